@@ -1,0 +1,14 @@
+"""The errors meant for users."""
+
+from collections.abc import Iterable
+
+
+class WorkbenchError(ValueError):
+    """Something the user can put right. The message says where the problem is and what to do next."""
+
+
+class NotFoundError(WorkbenchError):
+    def __init__(self, kind: str, name: str, known: Iterable[str]) -> None:
+        choices = ", ".join(map(repr, known))
+        hint = f"Choose from: {choices}." if choices else "There are none yet."
+        super().__init__(f"There is no {kind} named {name!r}. {hint}")

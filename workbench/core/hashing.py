@@ -1,0 +1,17 @@
+"""Stable hashes of JSON-like values. Stored projects depend on them, so they never change."""
+
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+
+def digest(value: Any, size: int = 16) -> str:
+    """`size` bytes of hash, in hex."""
+    encoded = orjson.dumps(value, default=dict, option=orjson.OPT_SORT_KEYS)
+    return blake2b(encoded, digest_size=size).hexdigest()
+
+
+def trace_key(trace_id: str) -> int:
+    """The 64-bit number that stands for an id in the store. Key order is a fixed random order."""
+    return int.from_bytes(blake2b(trace_id.encode(), digest_size=8).digest(), signed=True)

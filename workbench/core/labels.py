@@ -1,0 +1,130 @@
+"""Failure modes, and the labels that experts give under them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from uuid import uuid4
+
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+
+OWNER = "owner"
+
+
+@dataclass(frozen=True, slots=True)
+class Criteria:
+    """One version of a failure mode's definition."""
+
+    version: int
+    meaning: int  # the latest version that changed more than wording; labels and validations follow it
+    definition: str
+    exclusions: str  # what does not count
+    author: str
+    time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Mode:
+    id: int
+    name: str
+    criteria: Criteria  # the current version
+    reason_on_fail: bool
+    overlap: float  # the share of traces that go to more than one labeller
+    labellers_per_overlap: int
+    test_round: int  # goes up when the test split is retired
+
+
+class Part(StrEnum):
+    TRAIN = "train"
+    DEV = "dev"
+    TEST = "test"
+
+
+class Choice(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"
+    UNDO = "undo"
+
+
+class Queue(StrEnum):
+    """How a trace came before its labeller."""
+
+    IMPORT = "import"
+    RANDOM = "random"
+    SEARCH = "search"
+    SIMILAR = "similar"
+    FLAGGED = "flagged"
+    AUDIT = "audit"
+    RELABEL = "relabel"
+    SECOND_LOOK = "second_look"
+    ADJUDICATION = "adjudication"
+
+    @property
+    def follows_verdicts(self) -> bool:
+        """Traces found through a judge's verdicts would flatter its TPR, so they never enter test."""
+        return self in (Queue.FLAGGED, Queue.AUDIT)
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One entry of the append-only label log. A labeller's latest entry on a trace is the one that stands."""
+
+    trace_id: str
+    labeller: str
+    choice: Choice
+    criteria_version: int
+    queue: Queue
+    reason: str = ""
+    uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
+    time: str = ""  # set by the store
+
+
+@dataclass(frozen=True, slots=True)
+class FinalLabel:
+    verdict: Verdict | None  # None on a tie
+    reason: str
+    passes: int
+    fails: int
+    adjudicated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledTrace:
+    trace: Trace
+    verdict: Verdict
+    reason: str
+    found_by: Queue = Queue.IMPORT
+    unanimous: bool = True
+
+
+def standing(entries: Iterable[Label]) -> list[Label]:
+    """The Pass and Fail entries that stand on one trace, oldest first.
+
+    An adjudication stands beside its author's own vote. A skip takes nothing back; an undo does.
+    """
+    latest: dict[tuple[str, bool], Label] = {}
+    for entry in entries:
+        seat = (entry.labeller, entry.queue is Queue.ADJUDICATION)
+        if entry.choice is not Choice.SKIP:
+            latest.pop(seat, None)
+        if entry.choice in (Choice.PASS, Choice.FAIL):
+            latest[seat] = entry
+    return list(latest.values())
+
+
+def final_label(entries: Iterable[Label]) -> FinalLabel | None:
+    """The adjudicated label, else the majority, from one trace's entries in order. None if none stands."""
+    current = standing(entries)
+    if not current:
+        return None
+    rulings = [entry for entry in current if entry.queue is Queue.ADJUDICATION]
+    votes = [entry.choice for entry in current if entry.queue is not Queue.ADJUDICATION]
+    passes, fails = votes.count(Choice.PASS), votes.count(Choice.FAIL)
+    if not rulings and passes == fails:
+        return FinalLabel(None, "", passes, fails, adjudicated=False)
+    choice = rulings[-1].choice if rulings else Choice.PASS if passes > fails else Choice.FAIL
+    reasons = (
+        entry.reason for entry in (*rulings[::-1], *current) if entry.choice is choice and entry.reason
+    )
+    return FinalLabel(Verdict(choice.value), next(reasons, ""), passes, fails, bool(rulings))

@@ -1,0 +1,43 @@
+"""Results as plain JSON values, and as the words that pages, the CLI and reports share."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from workbench.core.estimate import Statistic, Undefined
+
+TPR = "Failures caught (TPR)"
+TNR = "Good answers passed (TNR)"
+
+
+def jsonable(value: Any) -> Any:
+    """A dataclass becomes an object of its fields, unless it has its own `as_json`."""
+    if isinstance(value, Undefined):
+        return {"undefined": value.reason}
+    if hasattr(value, "as_json"):
+        return jsonable(value.as_json())
+    if is_dataclass(value):
+        return {field.name: jsonable(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "_asdict"):
+        return jsonable(value._asdict())
+    if isinstance(value, Mapping):
+        return {jsonable(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if isinstance(value, Enum):
+        return value.value
+    return str(value) if isinstance(value, Path) else value
+
+
+def with_interval(statistic: Statistic, spec: str = ".1%") -> str:
+    """Such as "91.5% (84.0% to 97.2%)", or the reason why there is no figure."""
+    if isinstance(statistic, Undefined):
+        return statistic.reason
+    return f"{statistic.value:{spec}} ({statistic.low:{spec}} to {statistic.high:{spec}})"
+
+
+def counted(n: int, singular: str, plural: str = "") -> str:
+    """Such as "1 trace" or "1,200 traces"."""
+    return f"{n:,} {singular if n == 1 else plural or singular + 's'}"

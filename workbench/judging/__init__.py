@@ -1,0 +1,1 @@
+"""Judges, providers and the runner: the only network code."""

@@ -1,0 +1,1 @@
+"""The arithmetic of ratings and G-Eval."""
