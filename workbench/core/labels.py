@@ -8,8 +8,6 @@ from uuid import uuid4
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 
-OWNER = "owner"
-
 
 @dataclass(frozen=True, slots=True)
 class Criteria:

@@ -1,8 +1,10 @@
 """What a judge can say about a trace. Failure is the positive class throughout."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum
-from typing import NoReturn
+from typing import Any, NoReturn, Self
 
 
 class Verdict(Enum):
@@ -45,3 +47,30 @@ class Outcome:
     critique: str = ""
     fail_probability: float | None = None
     model: str = ""  # as the provider named it in its reply
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """One judge version's outcomes on a set of traces."""
+
+    passed: int
+    flagged: int
+    causes: Mapping[Cause, int]  # of the outcomes that are no verdict
+    unjudged: int
+    models: tuple[str, ...]  # those that gave the verdicts, as the provider named them
+
+    @property
+    def no_verdict(self) -> int:
+        return sum(self.causes.values())
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[Any]], size: int) -> Self:
+        """From (a Verdict's or Cause's value, model, count) rows, for a set of `size` traces."""
+        counts: Counter[str] = Counter()
+        models = set()
+        for result, model, n in rows:
+            counts[result] += n
+            if model and result not in set(Cause):
+                models.add(model)
+        causes = {cause: counts[cause] for cause in Cause if counts[cause]}
+        return cls(counts["pass"], counts["fail"], causes, size - counts.total(), tuple(sorted(models)))

@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from tests.support.browser import chromium, serving
+from workbench import Project
+from workbench.__main__ import app
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile("suite", deadline=None, derandomize=True, database=None)
+settings.load_profile("suite")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failed one")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--fail-on-skip"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the public data sets are not in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database of its own."""
+    server = os.environ.get("WORKBENCH_TEST_POSTGRES")
+    if not server:
+        pytest.skip("WORKBENCH_TEST_POSTGRES does not name a Postgres server")
+    import psycopg
+
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield f"{server}/{name}"
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def sqlite_project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+def pytest_generate_tests(metafunc):
+    both = metafunc.definition.path.parent.name in ("store", "workflows")
+    if both and "project" in metafunc.fixturenames:
+        metafunc.parametrize("project", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def project(request, sqlite_project):
+    """An empty project. Tests of the store and the workflows get one on each database."""
+    on_postgres = getattr(request, "param", None) == "postgres"
+    opened = Project(request.getfixturevalue("postgres_url")) if on_postgres else sqlite_project
+    yield opened
+    opened.engine.dispose()
+
+
+@pytest.fixture
+def cli(project):
+    """Runs a command on the project with --json, checks the exit code, and returns the object."""
+
+    def run(*arguments, code=0):
+        words = [*map(str, arguments), "--project", project.location, "--json"]
+        result = CliRunner().invoke(app, words, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return json.loads(result.stdout)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        yield context.new_page()
+
+
+@pytest.fixture
+def serve():
+    """Starts `workbench ui` on a project, and returns the Server."""
+    with ExitStack() as servers:
+        yield lambda project, *options, **more: servers.enter_context(serving(project, *options, **more))

@@ -1,0 +1,40 @@
+"""Fills projects with made-up traces, labels and verdicts."""
+
+from workbench.core.labels import Choice, Label, Queue
+from workbench.core.traces import Trace
+from workbench.core.verdicts import NoVerdict, Outcome, Verdict
+from workbench.store import batches, labels, modes, outcomes, traces
+from workbench.store.sql import chunks
+from workbench.workflows.judges import recorded_version
+
+
+def made_up(ids):
+    return [Trace(id_, f"What about {id_}?", f"The answer to {id_}.") for id_ in ids]
+
+
+def add_traces(project, batch, new):
+    with project.write() as db:
+        for chunk in chunks(new):
+            added = traces.add(db, chunk)
+            batches.join(
+                db, batches.ensure(db, batch), [t.id for t in added.new], [t.id for t in added.known]
+            )
+
+
+def add_labels(project, mode, by_id, labeller="expert", queue=Queue.IMPORT):
+    """Takes "pass" or "fail" for each trace id."""
+    with project.write() as db:
+        found = modes.named(db, mode)
+        entries = (
+            Label(id_, labeller, Choice(choice), found.criteria.version, queue, f"Reason for {id_}.")
+            for id_, choice in by_id.items()
+        )
+        labels.append(db, found, entries)
+
+
+def add_verdicts(project, mode, judge, by_id):
+    """Takes "pass", "fail" or a NoVerdict for each trace id."""
+    with project.write() as db:
+        version = recorded_version(db, judge, modes.named(db, mode), "owner")
+        verdicts = {id_: v if isinstance(v, NoVerdict) else Verdict(v) for id_, v in by_id.items()}
+        outcomes.save(db, version, {id_: Outcome(verdict) for id_, verdict in verdicts.items()})

@@ -1,0 +1,39 @@
+"""The `workbench` command: the one place that knows both the CLI and the app."""
+
+from typing import Annotated
+
+import typer
+
+from workbench.cli.command import ProjectOption, user_errors
+from workbench.cli.main import commands
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+def main(context: typer.Context, project: ProjectOption = None) -> None:
+    """Find out whether an LLM judge is right, and correct the numbers it reports. Alone, it opens the app."""
+    if context.invoked_subcommand is None:
+        ui(context)
+
+
+@app.command()
+def ui(
+    context: typer.Context,
+    project: ProjectOption = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
+) -> None:
+    """Open the app, on the demo where there is no project."""
+    from workbench.app.launcher import launch
+
+    with user_errors():
+        launch(project or context.find_root().params["project"], port=port, browser=browser)
+
+
+app.add_typer(commands)
+
+if __name__ == "__main__":
+    app(prog_name="workbench")

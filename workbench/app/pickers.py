@@ -1,0 +1,52 @@
+"""Choices that follow the visitor from page to page. Where there is nothing to choose, they lead on."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.core.labels import Mode
+from workbench.store.batches import Batch
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.workflows.listing import list_batches, list_judges, list_modes
+
+T = TypeVar("T")
+
+
+def remember(label: str, name: str) -> None:
+    """Choose for the visitor. Call it before the picker is drawn."""
+    st.session_state[f"picked {label}"] = name
+
+
+def pick(label: str, options: Mapping[str, T], default: int = 0) -> T:
+    names = list(options)
+    if st.session_state.get(f"picked {label}") not in options:
+        remember(label, names[default])
+    return options[st.selectbox(label, names, key=f"picked {label}", persist_state="session")]
+
+
+def stop_for(what: str, view: str, step: str) -> None:
+    """An empty state: say what is missing, link to where it is made, and end the page."""
+    st.info(what)
+    next_step(view, step)
+    st.stop()
+
+
+def pick_mode(store: Store) -> Mode:
+    if not (modes := list_modes(store)):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    return pick("Failure mode", {mode.name: mode for mode in modes})
+
+
+def pick_judge(store: Store, mode: Mode) -> Version:
+    if not (judges := list_judges(store, mode.name)):
+        stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
+    return pick("Judge", {version.judge: version for version in judges})
+
+
+def pick_batch(store: Store) -> Batch:
+    if not (batches := list_batches(store)):
+        stop_for("There are no traces yet.", "data", "Import traces")
+    return pick("Batch", {batch.name: batch for batch in batches}, default=-1)

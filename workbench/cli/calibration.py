@@ -1,0 +1,5 @@
+"""Commands: split, validate and report."""
+
+import typer
+
+app = typer.Typer()

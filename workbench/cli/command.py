@@ -1,0 +1,104 @@
+"""What every command shares: `--project`, `--json`, progress on stderr, and the exit codes."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import jsonable
+
+ProjectOption = Annotated[
+    str | None,
+    typer.Option(
+        "--project",
+        metavar="DIR",
+        help="The project's folder or Postgres URL. Default: WORKBENCH_PROJECT, else ./workbench-project.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+_SHARED = [
+    inspect.Parameter("project", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=ProjectOption),
+    inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=JsonOption),
+]
+# Users' text may hold escape sequences, which a terminal would obey.
+_CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�") | {13: ""}
+
+
+@dataclass(frozen=True)
+class Output:
+    data: Any  # printed with --json; must become one object
+    text: str  # printed otherwise, as it is
+    ok: bool = True  # False where a gate failed or a run is incomplete
+
+
+def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
+    """Register a function of the Store and the command's own parameters.
+
+    Such functions import their workflow inside, so that `--help` stays quick.
+    """
+
+    def register(function: Callable[..., Output]) -> None:
+        def run(context: typer.Context, *, project: str | None, as_json: bool, **arguments: Any) -> None:
+            from workbench.store.database import Store
+
+            with user_errors(as_json=as_json):
+                output = function(Store(project or context.find_root().params.get("project")), **arguments)
+            typer.echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else _shown(output.text))
+            raise typer.Exit(0 if output.ok else 1)
+
+        store, *own = inspect.signature(function).parameters.values()
+        context = store.replace(name="context", annotation=typer.Context)
+        run.__signature__ = inspect.Signature([context, *own, *_SHARED])  # type: ignore[attr-defined]
+        run.__annotations__ = {
+            parameter.name: parameter.annotation for parameter in [context, *own, *_SHARED]
+        }
+        app.command(name, help=function.__doc__)(run)
+
+    return register
+
+
+@contextmanager
+def user_errors(*, as_json: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except (WorkbenchError, OSError) as error:
+        typer.echo(_shown(f"Error: {error}"), err=True)
+        if as_json:
+            typer.echo(json.dumps({"error": str(error)}))
+        raise typer.Exit(2) from None
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        grid.add_row(*map(str, row))
+    console = Console(markup=False, emoji=False, color_system=None, width=160)
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Yields `report(done, total, note="")`; the total may be None."""
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=None, note="")
+        yield lambda done, total, note="": bar.update(task, completed=done, total=total, note=note)
+
+
+def _shown(text: str) -> str:
+    return text.translate(_CONTROLS)

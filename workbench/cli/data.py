@@ -1,0 +1,5 @@
+"""Commands: import and export."""
+
+import typer
+
+app = typer.Typer()

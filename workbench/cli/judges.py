@@ -1,0 +1,5 @@
+"""Commands: judge."""
+
+import typer
+
+app = typer.Typer()

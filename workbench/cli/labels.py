@@ -1,0 +1,5 @@
+"""Commands: labelling, agreement and invites."""
+
+import typer
+
+app = typer.Typer()

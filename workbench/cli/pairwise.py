@@ -1,0 +1,5 @@
+"""Commands: compare and rank."""
+
+import typer
+
+app = typer.Typer()

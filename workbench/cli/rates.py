@@ -1,0 +1,5 @@
+"""Commands: estimate, audit, plan and gate."""
+
+import typer
+
+app = typer.Typer()

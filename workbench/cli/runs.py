@@ -1,0 +1,5 @@
+"""Commands: run."""
+
+import typer
+
+app = typer.Typer()

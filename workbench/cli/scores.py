@@ -1,0 +1,5 @@
+"""Commands: score and probe."""
+
+import typer
+
+app = typer.Typer()

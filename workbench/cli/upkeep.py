@@ -1,0 +1,5 @@
+"""Commands: backup, copy and delete."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,66 @@
+"""Connections to SQLite and Postgres that behave alike: readers see one snapshot, and writers take turns."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import DatabaseError, OperationalError
+
+from workbench.core.errors import WorkbenchError
+from workbench.store.sql import Db
+
+WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn and never fails
+_WRITER_LOCK = 0x4A554447
+_PRAGMAS = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA foreign_keys = ON;
+    PRAGMA cache_size = -65536;
+    PRAGMA journal_size_limit = 67108864;
+"""
+
+
+def sqlite_engine(file: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": WRITER_WAIT_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(_PRAGMAS)
+
+    return engine
+
+
+def postgres_engine(url: str) -> Engine:
+    try:
+        return create_engine(make_url(url).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+    except ImportError:
+        raise WorkbenchError(
+            'Postgres needs the extra: run pip install ".[postgres]" in the checkout.'
+        ) from None
+
+
+@contextmanager
+def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
+    """Commits on leaving, and rolls back on any error."""
+    try:
+        with engine.begin() as db:
+            if engine.name == "sqlite":
+                db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+            elif writes:
+                db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+            else:
+                db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield db
+    except DatabaseError as error:
+        # These two are about the surroundings, such as a full disk. Their siblings are faults of ours.
+        if type(error) not in (DatabaseError, OperationalError):
+            raise
+        raise WorkbenchError(
+            f"The project's database cannot be used: {error.orig}. What was saved before is unchanged."
+        ) from error

@@ -1,0 +1,206 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_batches")),
+        sa.UniqueConstraint("name", name=op.f("uq_batches_name")),
+    )
+    op.create_table(
+        "modes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("reason_on_fail", sa.Boolean(), nullable=False),
+        sa.Column("overlap", sa.Float(), nullable=False),
+        sa.Column("labellers_per_overlap", sa.Integer(), nullable=False),
+        sa.Column("test_round", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_modes")),
+        sa.UniqueConstraint("name", name=op.f("uq_modes_name")),
+    )
+    op.create_table(
+        "traces",
+        sa.Column("key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("details", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_traces")),
+    )
+    op.create_table(
+        "criteria",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("meaning", sa.Integer(), nullable=False),
+        sa.Column("definition", sa.Text(), nullable=False),
+        sa.Column("exclusions", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_criteria_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", "version", name=op.f("pk_criteria")),
+    )
+    op.create_table(
+        "final_labels",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("meaning", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("passes", sa.Integer(), nullable=False),
+        sa.Column("fails", sa.Integer(), nullable=False),
+        sa.Column("adjudicated", sa.Boolean(), nullable=False),
+        sa.Column("found_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_final_labels_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", "meaning", "trace_key", name=op.f("pk_final_labels")),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "judges",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("current_number", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_judges_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_judges")),
+        sa.UniqueConstraint("name", name=op.f("uq_judges_name")),
+    )
+    op.create_table(
+        "labels",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("trace_id", sa.Text(), nullable=False),
+        sa.Column("labeller", sa.Text(), nullable=False),
+        sa.Column("choice", sa.Text(), nullable=False),
+        sa.Column("criteria_version", sa.Integer(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_labels_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_labels")),
+        sa.UniqueConstraint("uid", name=op.f("uq_labels_uid")),
+    )
+    op.create_index(
+        op.f("ix_labels_mode_id_labeller_id"), "labels", ["mode_id", "labeller", "id"], unique=False
+    )
+    op.create_index(op.f("ix_labels_mode_id_trace_key"), "labels", ["mode_id", "trace_key"], unique=False)
+    op.create_table(
+        "members",
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batches.id"], name=op.f("fk_members_batch_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("batch_id", "trace_key", name=op.f("pk_members")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_members_trace_key"), "members", ["trace_key"], unique=False)
+    op.create_table(
+        "splits",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("cluster", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_splits_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", "trace_key", name=op.f("pk_splits")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_splits_mode_id_part"), "splits", ["mode_id", "part"], unique=False)
+    op.create_table(
+        "judge_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("judge_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("spec", sa.JSON(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["judge_id"], ["judges.id"], name=op.f("fk_judge_versions_judge_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_judge_versions")),
+        sa.UniqueConstraint("judge_id", "fingerprint", name=op.f("uq_judge_versions_judge_id_fingerprint")),
+        sa.UniqueConstraint("judge_id", "number", name=op.f("uq_judge_versions_judge_id_number")),
+    )
+    op.create_table(
+        "outcomes",
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("critique", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("fail_probability", sa.Float(), nullable=True),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["judge_versions.id"], name=op.f("fk_outcomes_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("trace_key", "version_id", name=op.f("pk_outcomes")),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("n", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batches.id"], name=op.f("fk_tallies_batch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["judge_versions.id"], name=op.f("fk_tallies_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version_id", "batch_id", "result", "model", name=op.f("pk_tallies")),
+    )
+    op.create_table(
+        "test_openings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("test_round", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=True),
+        sa.Column("judge", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_test_openings_mode_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["judge_versions.id"],
+            name=op.f("fk_test_openings_version_id"),
+            ondelete="SET NULL",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_test_openings")),
+    )
+    op.create_table(
+        "validations",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["judge_versions.id"], name=op.f("fk_validations_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_validations")),
+    )

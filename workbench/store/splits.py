@@ -1,0 +1,90 @@
+"""Which part each labelled trace is in, and the labels of the parts that are open to tuning."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Index, Select, Table, Text, exists, func, select, update
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import trace_key
+from workbench.core.labels import LabelledTrace, Mode, Part, Queue
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+from workbench.store.labels import current_finals, finals
+from workbench.store.sql import Db, insert_rows, metadata, owned_by, trace_column
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+
+splits = Table(
+    "splits",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("part", Text, nullable=False),
+    Column("cluster", Text, nullable=False),  # shared by the traces of one group
+    Index(None, "mode_id", "part"),
+    sqlite_with_rowid=False,
+)
+
+
+def outside_test(mode: Mode, key: ColumnElement[int]) -> ColumnElement[bool]:
+    """The condition for any query that hands out labels or verdicts trace by trace."""
+    return ~exists().where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST, splits.c.trace_key == key)
+
+
+def finals_with_parts(mode: Mode, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    """A query on the traces that have a final label; their part is null until they are split."""
+    on = (splits.c.mode_id == finals.c.mode_id) & (splits.c.trace_key == finals.c.trace_key)
+    labelled_only = finals.c.verdict.is_not(None)
+    return (
+        select(*columns).select_from(finals.outerjoin(splits, on)).where(current_finals(mode), labelled_only)
+    )
+
+
+def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
+    """The labelled traces of train or dev or, for None, those not split yet. In a fixed random order."""
+    if part is Part.TEST:
+        raise WorkbenchError("The test split is sealed. Validate a judge to open it.")
+    query = (
+        finals_with_parts(mode, *TRACE_COLUMNS, *finals.c["verdict", "reason", "found_by", "passes", "fails"])
+        .join(traces, traces.c.key == finals.c.trace_key)
+        .where(splits.c.part == part)
+        .order_by(finals.c.trace_key)
+    )
+    return [
+        LabelledTrace(
+            as_trace(row),
+            Verdict(row.verdict),
+            row.reason,
+            Queue(row.found_by),
+            not (row.passes and row.fails),
+        )
+        for row in db.execute(query)
+    ]
+
+
+def class_counts(db: Db, mode: Mode) -> Counter[tuple[Part | None, Verdict]]:
+    query = finals_with_parts(mode, splits.c.part, finals.c.verdict, func.count())
+    rows = db.execute(query.group_by(splits.c.part, finals.c.verdict))
+    return Counter({(part and Part(part), Verdict(verdict)): n for part, verdict, n in rows})
+
+
+def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
+    """Every trace that has a part, with its part and cluster, and without its label."""
+    query = (
+        select(*TRACE_COLUMNS, splits.c.part, splits.c.cluster)
+        .join_from(splits, traces, traces.c.key == splits.c.trace_key)
+        .where(splits.c.mode_id == mode.id)
+        .order_by(splits.c.trace_key)
+    )
+    return [(as_trace(row), Part(row.part), row.cluster) for row in db.execute(query)]
+
+
+def assign(db: Db, mode: Mode, places: Iterable[tuple[str, Part, str]]) -> None:
+    """Takes (trace id, part, cluster). A trace that has a part keeps it."""
+    insert_rows(db, splits, [(mode.id, trace_key(id_), part.value, cluster) for id_, part, cluster in places])
+
+
+def move_test_to_dev(db: Db, mode: Mode) -> int:
+    test = (splits.c.mode_id == mode.id) & (splits.c.part == Part.TEST)
+    return db.execute(update(splits).where(test).values(part=Part.DEV)).rowcount

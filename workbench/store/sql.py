@@ -1,0 +1,60 @@
+"""What the table modules share. Each of them holds its own tables and the queries on them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import BigInteger, Column, Connection, ForeignKey, MetaData, Table
+
+T = TypeVar("T")
+Db = Connection  # an open transaction, from Store.read or Store.write
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def owned_by(name: str, target: str, *, primary_key: bool = False) -> Column[Any]:
+    """A reference to the row that this one is deleted with."""
+    return Column(name, ForeignKey(target, ondelete="CASCADE"), primary_key=primary_key, nullable=False)
+
+
+def trace_column(*, primary_key: bool = False) -> Column[int]:
+    """Holds `trace_key(id)`. It has no foreign key, whose check would slow every bulk write."""
+    return Column("trace_key", BigInteger, primary_key=primary_key, nullable=False, autoincrement=False)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
+    """Lists short enough for an IN clause."""
+    rest = iter(items)
+    while chunk := list(islice(rest, size)):
+        yield chunk
+
+
+def insert_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str = "NOTHING") -> None:
+    """Insert tuples in column order. By default a row whose primary key is taken is dropped.
+
+    This goes straight to the driver: SQLAlchemy's handling of each row costs more than the insert.
+    """
+    if not rows:
+        return
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
+    keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks}) ON CONFLICT ({keys}) DO {on_conflict}"
+    db.exec_driver_sql(statement, list(rows))
+
+
+def replace_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    updates = ", ".join(f'"{c.name}" = excluded."{c.name}"' for c in table.columns if not c.primary_key)
+    insert_rows(db, table, rows, on_conflict=f"UPDATE SET {updates}")
