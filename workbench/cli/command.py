@@ -74,17 +74,10 @@ def user_errors(*, as_json: bool = False) -> Iterator[None]:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from workbench.reports.document import Table
+    from workbench.reports.text import as_text
 
-    grid = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        grid.add_row(*map(str, row))
-    console = Console(markup=False, emoji=False, color_system=None, width=160)
-    with console.capture() as captured:
-        console.print(grid)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+    return as_text([Table(header, [list(map(str, row)) for row in rows])])
 
 
 @contextmanager

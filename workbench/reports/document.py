@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.core.estimate import Estimate
+from workbench.core.plain import with_interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +55,19 @@ class Document:
     title: str
     subtitle: str
     sections: Sequence[Section]
+
+
+def axis_range(chart: Intervals) -> tuple[float, float]:
+    """Room for every interval; rates stay within 0 and 1."""
+    low = min(estimate.low for _, estimate in chart.rows)
+    high = max(estimate.high for _, estimate in chart.rows)
+    margin = max((high - low) * 0.15, 0.01)
+    if chart.spec.endswith("%") and low >= 0:
+        return max(low - margin, 0), min(high + margin, 1)
+    return low - margin, high + margin
+
+
+def as_table(chart: Intervals) -> Table:
+    """For formats that cannot draw."""
+    rows = [(name, with_interval(estimate, chart.spec)) for name, estimate in chart.rows]
+    return Table(("Figure", "Value (95% interval)"), rows)

@@ -4,7 +4,20 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Index, Select, Table, Text, exists, func, select, update
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Float,
+    Index,
+    Select,
+    Table,
+    Text,
+    exists,
+    func,
+    select,
+    update,
+)
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
@@ -12,7 +25,7 @@ from workbench.core.labels import LabelledTrace, Mode, Part, Queue
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.labels import current_finals, finals
-from workbench.store.sql import Db, insert_rows, metadata, owned_by, trace_column
+from workbench.store.sql import Db, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 splits = Table(
@@ -24,6 +37,15 @@ splits = Table(
     Column("cluster", Text, nullable=False),  # shared by the traces of one group
     Index(None, "mode_id", "part"),
     sqlite_with_rowid=False,
+)
+settings = Table(
+    "split_settings",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    Column("train", Float, nullable=False),
+    Column("dev", Float, nullable=False),
+    Column("test", Float, nullable=False),
+    Column("seed", BigInteger, nullable=False),
 )
 
 
@@ -88,3 +110,13 @@ def assign(db: Db, mode: Mode, places: Iterable[tuple[str, Part, str]]) -> None:
 def move_test_to_dev(db: Db, mode: Mode) -> int:
     test = (splits.c.mode_id == mode.id) & (splits.c.part == Part.TEST)
     return db.execute(update(splits).where(test).values(part=Part.DEV)).rowcount
+
+
+def saved_settings(db: Db, mode: Mode) -> dict[str, Any]:
+    """The shares and the seed of the last split, if there was one."""
+    row = db.execute(select(*settings.c["train", "dev", "test", "seed"]).where(settings.c.mode_id == mode.id))
+    return dict(row.mappings().first() or {})
+
+
+def save_settings(db: Db, mode: Mode, train: float, dev: float, test: float, seed: int) -> None:
+    replace_rows(db, settings, [(mode.id, train, dev, test, seed)])

@@ -116,6 +116,18 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_members_trace_key"), "members", ["trace_key"], unique=False)
     op.create_table(
+        "split_settings",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("train", sa.Float(), nullable=False),
+        sa.Column("dev", sa.Float(), nullable=False),
+        sa.Column("test", sa.Float(), nullable=False),
+        sa.Column("seed", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_split_settings_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", name=op.f("pk_split_settings")),
+    )
+    op.create_table(
         "splits",
         sa.Column("mode_id", sa.Integer(), nullable=False),
         sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),

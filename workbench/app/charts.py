@@ -1,0 +1,62 @@
+"""Plotly charts in the app's style."""
+
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from workbench.core.plain import with_interval
+from workbench.reports.document import Intervals, axis_range
+
+# Readable on both the light and the dark background.
+ACCENT = "#1a9488"
+SECOND = "#d9822b"
+MUTED = "#8792a0"
+
+
+def chart_text(text: str) -> str:
+    """Plotly reads tags and entities in labels."""
+    return escape(text, quote=False)
+
+
+def show_chart(figure: Any, *, key: str | None = None) -> None:
+    figure.update_layout(margin={"l": 0, "r": 10, "t": 30, "b": 0}, dragmode=False)
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def interval_chart(chart: Intervals) -> Any:
+    """One row for each estimate, from the top, with its figures written above it."""
+    names = [chart_text(name) for name, _ in chart.rows]
+    estimates = [estimate for _, estimate in chart.rows]
+    rows = list(range(len(names)))
+    points = go.Scatter(
+        x=[estimate.value for estimate in estimates],
+        y=rows,
+        error_x={
+            "array": [estimate.high - estimate.value for estimate in estimates],
+            "arrayminus": [estimate.value - estimate.low for estimate in estimates],
+            "thickness": 3,
+            "width": 0,
+        },
+        mode="markers+text",
+        marker={"size": 12, "color": ACCENT},
+        text=[with_interval(estimate, chart.spec) for estimate in estimates],
+        textposition="top center",
+        textfont={"size": 14},
+        hoverinfo="skip",
+        cliponaxis=False,
+    )
+    tick_format = ".1~%" if chart.spec.endswith("%") else None
+    return go.Figure(points).update_layout(
+        height=70 + 52 * len(rows),
+        xaxis={"range": axis_range(chart), "tickformat": tick_format, "showgrid": True},
+        yaxis={
+            "tickvals": rows,
+            "ticktext": names,
+            "range": [len(rows) - 0.6, -0.6],
+            "tickfont": {"size": 14},
+            "showgrid": False,
+            "zeroline": False,
+        },
+    )

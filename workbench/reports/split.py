@@ -1,0 +1,38 @@
+"""The split's class counts in words."""
+
+from collections.abc import Mapping
+
+from workbench.calibration.split import WANTED_IN_TEST
+from workbench.core.labels import Part
+from workbench.core.plain import counted
+from workbench.core.verdicts import Verdict
+from workbench.reports.document import Table
+
+_USES = {
+    Part.TRAIN: "Examples in the judge's prompt",
+    Part.DEV: "Tuning the judge",
+    Part.TEST: "Sealed, for the final measurement",
+}
+
+
+def counts_table(counts: Mapping[Part, Mapping[Verdict, int]]) -> Table:
+    rows = [
+        (part.title(), f"{n[Verdict.PASS]:,}", f"{n[Verdict.FAIL]:,}", _USES[part])
+        for part, n in counts.items()
+    ]
+    return Table(("Part", "Pass", "Fail", "Used for"), rows)
+
+
+def needs_sentence(needs: Mapping[Verdict, int]) -> str:
+    nouns = {Verdict.FAIL: ("more failure", ""), Verdict.PASS: ("more pass", "more passes")}
+    missing = [counted(needs[label], *noun) for label, noun in nouns.items() if needs[label]]
+    if not missing:
+        return f"Test has at least {WANTED_IN_TEST} failures and {WANTED_IN_TEST} passes."
+    return f"Test needs {' and '.join(missing)} to reach {WANTED_IN_TEST} of each."
+
+
+def held_out_sentence(held_out: int) -> str:
+    return (
+        f"Left out of every part: {counted(held_out, 'labelled trace')}. Each is tied to traces in two parts, "
+        "or was picked by a judge's verdict and is tied to a test trace."
+    )
