@@ -1,0 +1,123 @@
+"""A pass rate from experts' labels on a stratified random sample. It assumes nothing of the judge."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from workbench.calibration.draws import RESAMPLES, Draws, Floats
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Estimate, Statistic, Undefined
+
+Counts = NDArray[np.int64]
+FLOOR = 5  # labels that every stratum gets before any gets more
+RAREST = 0.01  # no stratum is planned for as if it were purer than this
+
+
+def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int) -> list[int]:
+    """How many labels to draw from each stratum: Neyman allocation, with a floor.
+
+    Each label goes where it cuts the variance most, so a larger budget never takes one from a stratum.
+    The counts add up to the budget, or to the whole batch if that is smaller. Wrong expected rates cost
+    width, never validity.
+    """
+    traces = _counts(sizes, "sizes")
+    rates = _numbers(expected_failure_rates, "expected_failure_rates", len(traces))
+    if (rates > 1).any():
+        raise WorkbenchError("expected_failure_rates are fractions from 0 to 1.")
+    labels = int(_counts([budget], "budget")[0])
+    rates = rates.clip(RAREST, 1 - RAREST)
+    room = np.minimum(traces, labels)
+    stratum = np.repeat(np.arange(len(traces)), room)
+    held = np.concatenate([np.arange(n) for n in room])  # labels that the stratum has before this one
+    gain = (traces**2.0 * rates * (1 - rates))[stratum] / np.maximum(held * (held + 1), 1)
+    chosen = np.lexsort((-gain, np.minimum(held, FLOOR)))[:labels]
+    return [int(n) for n in np.bincount(stratum[chosen], minlength=len(traces))]
+
+
+def audited_pass_rate(
+    sizes: ArrayLike, labelled: ArrayLike, failures: ArrayLike, *, drawn: ArrayLike | None = None
+) -> Statistic:
+    """The size-weighted pass rate, from each stratum's size, its labels and the failures among them.
+
+    The interval is for the rate of the process that wrote the batch, so it keeps some width even when every
+    trace is labelled. It holds the batch's own rate at least as often. Traces that were `drawn` but not
+    labelled, and strata with no label, count as failures at the low end and as passes at the high end.
+    """
+    traces = _counts(sizes, "sizes")
+    seen, failed = _counts(labelled, "labelled", len(traces)), _counts(failures, "failures", len(traces))
+    asked = seen if drawn is None else _counts(drawn, "drawn", len(traces))
+    if (wrong := np.flatnonzero((failed > seen) | (seen > asked) | (asked > traces))).size:
+        at = wrong[0]
+        raise WorkbenchError(
+            f"Stratum {at + 1} has {failed[at]} failures in {seen[at]} labels, from {asked[at]} draws of "
+            f"{traces[at]} traces. None of these can be larger than the next."
+        )
+    if not seen.any():
+        return Undefined("No trace of the audit has a label yet. Ask the experts to label them.")
+    known = seen > 0
+    value = 1 - float(np.average(failed[known] / seen[known], weights=traces[known]))
+    draws = audit_draws(np.random.default_rng(0), traces, asked, failed, asked - seen)
+    gaps = (asked > seen).any() or traces[~known].any()
+    note = "Missing labels count as failures at the low end, and as passes at the high end." if gaps else ""
+    return Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note)
+
+
+def audit_draws(
+    rng: np.random.Generator,
+    sizes: Counts,
+    drawn: Counts,
+    failures: Counts,
+    missing: Counts,
+    size: tuple[int, ...] = (RESAMPLES,),
+) -> Draws:
+    """Draws of the pass rate. The strata's shares are drawn too. `failures[h]` broadcasts against `size`."""
+    low, high, total = np.zeros(size), np.zeros(size), np.zeros(size)
+    heaviest = np.argsort(-sizes / np.where(drawn, drawn, np.inf), kind="stable")[:2]
+    for at in np.flatnonzero(sizes):
+        weight = rng.gamma(sizes[at], size=size)
+        total += weight
+        if drawn[at] == missing[at]:
+            high += weight
+            continue
+        best = worst = _failure_rate(rng, failures[at], drawn[at], size, centred=at not in heaviest)
+        if missing[at]:
+            worst = _failure_rate(
+                rng, failures[at] + missing[at], drawn[at], size, centred=at not in heaviest
+            )
+        low += weight * (1 - worst)
+        high += weight * (1 - best)
+    return Draws((low / total).clip(0, 1), (high / total).clip(0, 1))
+
+
+def _failure_rate(
+    rng: np.random.Generator, k: Any, n: int, size: tuple[int, ...], *, centred: bool
+) -> Floats:
+    """Mid-p: an even mixture of Beta(k, n - k + 1) and Beta(k + 1, n - k).
+
+    The mixture leans towards 1/2, which protects the interval where failures are rare. Summed over many
+    strata the lean would become a bias, so only the two whose labels weigh most keep it.
+    """
+    extra = rng.integers(2, size=size)
+    failing, passing = rng.gamma(k + extra), rng.gamma(n - k + 1 - extra)
+    rate: Floats = failing / (failing + passing)
+    return rate - (k + 0.5) / (n + 1) + k / n if centred else rate
+
+
+def _numbers(values: Any, name: str, strata: int | None = None) -> Floats:
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.array([np.nan])
+    if numbers.ndim != 1 or not len(numbers) or not (np.isfinite(numbers) & (numbers >= 0)).all():
+        raise WorkbenchError(f"{name} takes numbers of 0 or more. Got {values!r}.")
+    if strata not in (None, len(numbers)):
+        raise WorkbenchError(f"{name} needs one number for each of the {strata} strata. Got {len(numbers)}.")
+    return numbers
+
+
+def _counts(values: Any, name: str, strata: int | None = None) -> Counts:
+    numbers = _numbers(values, name, strata)
+    if (numbers % 1).any():
+        raise WorkbenchError(f"{name} takes whole numbers. Got {values!r}.")
+    return numbers.astype(np.int64)

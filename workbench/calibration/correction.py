@@ -1,0 +1,136 @@
+"""A batch's pass rate, corrected for the errors that the judge made on the test split."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.draws import RESAMPLES, Draws, Floats, Share
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.intervals import Z95
+
+METHOD = "Rogan-Gladen correction, smoothed bootstrap"
+MOST_AT_CHANCE = 0.025  # past this share of draws, the 95% interval is the whole range
+
+
+def caught(test: Confusion) -> Share:
+    return Share(test.failures_caught, test.failures, test.failure_design_effect)
+
+
+def confirmed(test: Confusion) -> Share:
+    return Share(test.passes_confirmed, test.passes, test.pass_design_effect)
+
+
+def unclipped(test: Confusion, observed: Share) -> float:
+    """(observed pass rate + TPR - 1) / (TPR + TNR - 1), with failure as the positive class."""
+    tpr, tnr = caught(test).value, confirmed(test).value
+    return (observed.value + tpr - 1) / (tpr + tnr - 1)
+
+
+def corrected_draws(observed: Floats, tpr: Floats, tnr: Floats) -> Draws:
+    """A draw in which the judge is no better than chance leaves the rate anywhere from 0 to 1."""
+    skill = tpr + tnr - 1
+    useful = skill > 0
+    rate = np.clip((observed + tpr - 1) / np.where(useful, skill, 1), 0, 1)
+    return Draws(np.where(useful, rate, 0), np.where(useful, rate, 1))
+
+
+def resampled(
+    test: Confusion, observed: Share, seed: int = 0, size: int = RESAMPLES
+) -> tuple[Floats, Floats, Floats]:
+    """Draws of the observed pass rate, TPR and TNR: the three sources of sampling error."""
+    rng = np.random.default_rng(seed)
+    tpr, tnr = caught(test).draws(rng, size), confirmed(test).draws(rng, size)
+    return observed.draws(rng, size), tpr, tnr
+
+
+def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
+    """The Rogan-Gladen (1978) estimate. It assumes that TPR and TNR carry over to the batch."""
+    if not observed.n:
+        return Undefined("No trace here has a verdict yet. Run the judge on the batch.")
+    if not (test.failures and test.passes):
+        return Undefined("The test split needs verdicts on both failures and passes. Label more traces.")
+    rate, tpr, tnr = resampled(test, observed)
+    if not _above_chance(test) or np.mean(tpr + tnr <= 1) > MOST_AT_CHANCE:
+        return Undefined(
+            f"The judge is not shown to beat chance: it caught {test.failures_caught} of {test.failures} "
+            f"test failures and passed {test.passes_confirmed} of {test.passes} good answers. "
+            "Improve the judge, label more test traces, or audit the batch."
+        )
+    raw = unclipped(test, observed)
+    value, low, high = _interval(raw, corrected_draws(rate, tpr, tnr), observed)
+    note = "" if abs(raw - value) < 1e-9 else f"The formula gives {raw:.1%}, which is clipped to {value:.0%}."
+    return Estimate(value, low, high, observed.n, METHOD, note)
+
+
+def corrected_difference(test: Confusion, first: Share, second: Share) -> Estimate:
+    """First minus second, for two batches corrected with one validation of a judge that beats chance.
+
+    The judge's errors largely cancel, leaving (first - second) / (TPR + TNR - 1).
+    """
+    rate, tpr, tnr = resampled(test, first)
+    gap = rate - second.draws(np.random.default_rng(1))
+    change = np.clip(gap / np.maximum(tpr + tnr - 1, 1e-9), -1, 1)
+    value = min(max(unclipped(test, first) - unclipped(test, second), -1.0), 1.0)
+    return Estimate(*Draws(change, change).around(value), first.n + second.n, f"{METHOD}, shared calibration")
+
+
+def estimate_success_rate(
+    test_labels: ArrayLike,
+    test_preds: ArrayLike,
+    unlabeled_preds: ArrayLike,
+    bootstrap_iterations: int = RESAMPLES,
+    confidence_level: float = 0.95,
+) -> tuple[float, float, float]:
+    """The corrected pass rate and its interval, called as judgy's function is: 1 is Pass, 0 is Fail.
+
+    The estimate equals judgy's. The interval is seeded, and also covers the sampling error of
+    `unlabeled_preds`. It runs from 0 to 1 where the test set is too small to show that the judge beats
+    chance. Raises ValueError for bad input, and where TPR + TNR is at most 1.
+    """
+    if not 0 < confidence_level < 1:
+        raise WorkbenchError("confidence_level must be between 0 and 1, such as 0.95.")
+    if not isinstance(bootstrap_iterations, int | np.integer) or bootstrap_iterations <= 0:
+        raise WorkbenchError("bootstrap_iterations must be positive and a whole number.")
+    good, passed = _passes(test_labels, "test_labels"), _passes(test_preds, "test_preds")
+    if len(good) != len(passed):
+        raise WorkbenchError(
+            f"test_labels and test_preds must have the same length. Got {len(good)} and {len(passed)}."
+        )
+    batch = _passes(unlabeled_preds, "unlabeled_preds")
+    cells = (~good & ~passed, ~good & passed, good & passed, good & ~passed)
+    test = Confusion(*(int(cell.sum()) for cell in cells))
+    if not (test.failures and test.passes):
+        raise WorkbenchError("test_labels must contain both positive and negative examples (1 and 0).")
+    if not _above_chance(test):
+        total = caught(test).value + confirmed(test).value
+        raise WorkbenchError(f"Judge accuracy too low for correction: TPR + TNR = {total:.3f}, not above 1.")
+    observed = Share(int(batch.sum()), len(batch))
+    draws = corrected_draws(*resampled(test, observed, size=bootstrap_iterations))
+    return _interval(unclipped(test, observed), draws, observed, confidence_level)
+
+
+def _above_chance(test: Confusion) -> bool:
+    """TPR + TNR > 1, in whole numbers so that rounding cannot tip it."""
+    return test.failures_caught * test.passes_confirmed > test.failures_missed * test.false_alarms
+
+
+def _interval(
+    raw: float, draws: Draws, observed: Share, confidence: float = 0.95
+) -> tuple[float, float, float]:
+    value, low, high = draws.around(min(max(raw, 0.0), 1.0), confidence)
+    # Clipping could leave no width at all. Keep what even a faultless judge would leave open (Wilson).
+    margin = Z95**2 / (observed.n / observed.design_effect + Z95**2)
+    return value, min(low, 1 - margin), max(high, margin)
+
+
+def _passes(values: ArrayLike, name: str) -> NDArray[np.bool_]:
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.array([np.nan])
+    if numbers.ndim != 1 or not ((numbers == 0) | (numbers == 1)).all():
+        raise WorkbenchError(f"{name} must contain only 0 and 1 values (1 is Pass), in a flat list.")
+    if not len(numbers):
+        raise WorkbenchError(f"{name} cannot be empty.")
+    return np.equal(numbers, 1)

@@ -1,0 +1,54 @@
+"""Intervals from simulated rates. They need counts only, so their cost does not grow with the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+RESAMPLES = 20_000
+
+
+class Share(NamedTuple):
+    """`hits` out of `n` traces, of which `design_effect` are worth one independent trace."""
+
+    hits: int
+    n: int
+    design_effect: float = 1.0
+
+    @property
+    def value(self) -> float:
+        return self.hits / self.n
+
+    def draws(self, rng: np.random.Generator, size: int = RESAMPLES) -> Floats:
+        return smoothed(rng, self.hits, self.n, self.design_effect, size)
+
+
+class Draws(NamedTuple):
+    """Plausible values of a rate, along the last axis.
+
+    What the data leave open counts against the rate in `low` and for it in `high`.
+    """
+
+    low: Floats
+    high: Floats
+
+    def ends(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
+        tail = (1 - confidence) / 2
+        return np.quantile(self.low, tail, axis=-1), np.quantile(self.high, 1 - tail, axis=-1)
+
+    def around(self, value: float, confidence: float = 0.95) -> tuple[float, float, float]:
+        """The value, and an interval that holds it."""
+        low, high = self.ends(confidence)
+        return value, min(float(low), value), max(float(high), value)
+
+    def minus(self, other: "Draws") -> "Draws":
+        return Draws(self.low - other.high, self.high - other.low)
+
+
+def smoothed(
+    rng: np.random.Generator, hits: ArrayLike, n: int, design_effect: float, size: int | tuple[int, int]
+) -> Floats:
+    """Draws from Beta(k + 1/2, n - k + 1/2), which has width even where every trace agrees."""
+    k = np.asarray(hits, dtype=float)
+    return rng.beta(k / design_effect + 0.5, (n - k) / design_effect + 0.5, size)
