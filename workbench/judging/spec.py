@@ -1,14 +1,112 @@
 """Everything that decides a judge's verdicts, and its fingerprint."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
+from workbench.core.labels import LabelledTrace
+from workbench.core.traces import Message, Trace
+from workbench.core.verdicts import Verdict
+from workbench.judging.calls import Endpoint
+
+Kind = Literal["model", "rule", "python", "recorded"]
+RULE_MODEL = "rule:match"
+_DEFAULTS = Endpoint("")
+
+
+class Example(BaseModel):
+    """A train trace with its label, as they stood when the version was made."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    trace_id: str
+    verdict: Verdict
+    reason: str = ""
+    question: str
+    answer: str
+    references: tuple[str, ...] = ()
+    system: str = ""
+    history: tuple[Message, ...] = ()
+    tools: tuple[Message, ...] = ()
+    context: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, labelled: LabelledTrace) -> Self:
+        trace = labelled.trace
+        shown = {name: getattr(trace, name) for name in Trace._fields if name in cls.model_fields}
+        return cls(trace_id=trace.id, verdict=labelled.verdict, reason=labelled.reason, **shown)
+
+    @property
+    def trace(self) -> Trace:
+        return Trace(self.trace_id, **{name: value for name, value in self if name in Trace._fields})
 
 
 class JudgeSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: str  # PROVIDER:ID
+
+    # Model judges
+    base_url: str | None = None
+    key_env: str | None = None
+    temperature: float | None = Field(_DEFAULTS.temperature, ge=0, le=2)
+    max_tokens: int = Field(_DEFAULTS.max_tokens, ge=1, le=1_000_000)
+    allow_self_judging: bool = False
+    answers: Literal["verdict", "probability"] = "verdict"
+    pass_label: str = "Pass"
+    fail_label: str = "Fail"
+    threshold: float = Field(0.5, ge=0, le=1)  # Fail from this probability of failure up
+    criteria_version: int = 0  # the criteria's meaning, which an edit of their wording leaves alone
+    definition: str = ""
+    exclusions: str = ""
+    template: str = ""
+    examples: tuple[Example, ...] = ()
+
+    # Rule judges
+    keywords: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    exceptions: tuple[str, ...] = ()
+
+    # Python judges
+    source: str = ""
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.template, self.source))
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        """From a stored version's `spec`, or from what a user gave."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            # Pydantic's own message repeats the input, which may be a secret.
+            problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors())
+            raise WorkbenchError(f"The judge's settings are not valid. {'; '.join(problems)}.") from None
+
+    def changed(self, **changes: Any) -> Self:
+        return self.of(dict(self) | changes)
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def kind(self) -> Kind:
+        match self.provider:
+            case "rule" | "python" | "recorded" as kind:
+                return kind
+        return "model"
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        """None for the judges that ask no model."""
+        if self.kind != "model":
+            return None
+        return Endpoint(self.model, self.base_url, self.key_env, self.temperature, self.max_tokens)
 
     @property
     def fingerprint(self) -> str:

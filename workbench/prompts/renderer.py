@@ -1,0 +1,149 @@
+"""The one renderer of judge prompts: a single sandboxed pass, compiled once."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from jinja2 import ChainableUndefined, Template, TemplateError, TemplateSyntaxError, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.traces import Message
+from workbench.prompts import sandbox
+from workbench.prompts.delimiters import escaper
+from workbench.prompts.view import LISTS, TRACE_FIELDS
+
+MAX_TEMPLATE_LENGTH = 100_000
+MAX_PROMPT_LENGTH = 10_000_000
+
+
+class PromptTooLongError(WorkbenchError):
+    def __init__(self) -> None:
+        super().__init__(f"The prompt would be longer than {MAX_PROMPT_LENGTH:,} characters.")
+
+
+class Renderer:
+    """A checked template. The prompt for one item is `prefix + render(values)`.
+
+    `constants` are the same for every item, such as the definition and the examples. `fields` are the names
+    that `render` is given, and the template must print each of the `required` ones.
+    """
+
+    def __init__(
+        self,
+        template: str,
+        constants: Mapping[str, Any] | None = None,
+        *,
+        fields: Collection[str] = TRACE_FIELDS,
+        required: Collection[str] = ("answer",),
+        lists: sandbox.Lists = LISTS,
+    ) -> None:
+        if len(template) > MAX_TEMPLATE_LENGTH:
+            raise WorkbenchError(f"A template takes at most {MAX_TEMPLATE_LENGTH:,} characters.")
+        self._constants = dict(constants or {})
+        escape = escaper(template)
+        jinja = _Environment(
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=ChainableUndefined,  # names are checked here; metadata may lack a key
+            finalize=lambda value: escape(_as_text(value)),
+        )
+        try:
+            tree = jinja.parse(template)
+            sandbox.check(tree, [*fields, *self._constants], lists)
+            self.names = frozenset(_names(tree))
+            self._require(tree, required)
+            head, tail = (jinja.from_string(part.set_environment(jinja)) for part in _split(tree, fields))
+        except TemplateSyntaxError as error:
+            raise WorkbenchError(
+                f"Line {error.lineno} of the template: {error.message} "
+                "To show braces as text, put them between {% raw %} and {% endraw %}."
+            ) from None
+        except (RecursionError, SyntaxError, ValueError) as error:
+            if isinstance(error, WorkbenchError):
+                raise
+            raise WorkbenchError("The template is too deeply nested or too intricate. Simplify it.") from None
+        self._tail = tail
+        self.prefix = self._fill(head, {})
+
+    def render(self, values: Mapping[str, Any]) -> str:
+        """The prompt after its prefix."""
+        return self._fill(self._tail, values)
+
+    def _fill(self, template: Template, values: Mapping[str, Any]) -> str:
+        pieces, length = [], 0
+        context = template.new_context({**self._constants, **values}, shared=True)
+        try:
+            for piece in template.root_render_func(context):
+                length += len(piece)
+                if length > MAX_PROMPT_LENGTH:
+                    break
+                pieces.append(piece)
+            else:
+                return "".join(pieces)
+        except (TemplateError, TypeError, ValueError) as error:
+            raise WorkbenchError(f"The template cannot be filled in: {error}.") from None
+        raise PromptTooLongError
+
+    @staticmethod
+    def _require(tree: nodes.Template, required: Collection[str]) -> None:
+        printed = {name for output in tree.find_all(nodes.Output) for name in _printed(output)}
+        for name in required:
+            if name not in printed:
+                raise WorkbenchError(f"The judge would never see the {name}. Put {{{{ {name} }}}} in the template.")
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    """Reads keys and named tuples' fields only, so that `metadata.items` is a column and not a method."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, Message):
+            obj = obj._asdict()
+        if isinstance(obj, Mapping):
+            return obj.get(attribute, self.undefined(name=attribute))
+        value = super().getattr(obj, attribute)
+        return self.undefined(name=attribute) if callable(value) else value
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return self.getattr(obj, argument) if isinstance(argument, str) else super().getitem(obj, argument)
+
+
+def _names(node: nodes.Node) -> set[str]:
+    return {each.name for each in (node, *node.find_all(nodes.Name)) if isinstance(each, nodes.Name)}
+
+
+def _printed(node: nodes.Node | None) -> set[str]:
+    """The names whose text can reach the prompt through this node."""
+    match node:
+        case nodes.Output(nodes=children):
+            return {name for child in children for name in _printed(child)}
+        case nodes.Name(name=name):
+            return {name}
+        case nodes.Filter(name=name) if name not in ("length", "first", "last"):
+            return _printed(node.node)
+        case nodes.Getitem(arg=nodes.Slice()):
+            return _printed(node.node)
+        case nodes.CondExpr(expr1=left, expr2=right) | nodes.Or(left=left, right=right):
+            return _printed(left) | _printed(right)
+    return set()
+
+
+def _split(tree: nodes.Template, fields: Collection[str]) -> tuple[nodes.Template, nodes.Template]:
+    """The template up to its first use of a field, and from there on."""
+    steps: list[nodes.Node] = []
+    for node in tree.body:
+        steps += [nodes.Output([child]) for child in node.nodes] if isinstance(node, nodes.Output) else [node]
+    first = next((at for at, step in enumerate(steps) if not _names(step).isdisjoint(fields)), len(steps))
+    return nodes.Template(steps[:first]).set_lineno(1), nodes.Template(steps[first:]).set_lineno(1)  # type: ignore[return-value]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Message):
+        return f"{value.role.replace('_', ' ').capitalize()}: {value.text}"
+    if isinstance(value, tuple):
+        return "\n\n".join(map(_as_text, value))
+    if isinstance(value, Mapping | list):
+        return json.dumps(value, ensure_ascii=False, sort_keys=True, default=dict)
+    return "" if value is None else str(value)
