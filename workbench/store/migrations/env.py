@@ -1,4 +1,4 @@
-"""Alembic's entry point. The connection comes from `store.upgrade`, inside its transaction."""
+"""Alembic's entry point. The connection comes from `store.migrating`, inside its transaction."""
 
 from alembic import context
 

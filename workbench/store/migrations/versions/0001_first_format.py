@@ -18,6 +18,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_batches_name")),
     )
     op.create_table(
+        "invites",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created", sa.Text(), nullable=False),
+        sa.Column("revoked", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_invites")),
+        sa.UniqueConstraint("token_hash", name=op.f("uq_invites_token_hash")),
+    )
+    op.create_table(
         "modes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -27,6 +38,17 @@ def upgrade() -> None:
         sa.Column("test_round", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_modes")),
         sa.UniqueConstraint("name", name=op.f("uq_modes_name")),
+    )
+    op.create_table(
+        "site",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_site")),
+    )
+    op.create_table(
+        "ticket_keys",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_ticket_keys")),
     )
     op.create_table(
         "traces",
@@ -80,6 +102,19 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_judges")),
         sa.UniqueConstraint("name", name=op.f("uq_judges_name")),
+    )
+    op.create_table(
+        "label_requests",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("after_label", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_label_requests_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", "queue", "trace_key", name=op.f("pk_label_requests")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "labels",

@@ -1,0 +1,315 @@
+// Paints from the hand at once, and talks to the server in the background, one request at a time.
+
+const GUARD_MS = 300; // a press this soon after a new card was meant for the one before
+const RETRY_MS = 3000;
+const HEARTBEAT_MS = 4000; // renews claims, and brings new work and a new definition
+const IDLE_MS = 10 * 60 * 1000; // then the cards in hand go back to the others
+const SKIP = { value: "skip", label: "Skip", keys: ["s"], tone: "quiet" };
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+class LabellingScreen {
+  shownAt = Infinity;
+  undoneAt = -Infinity;
+  activeAt = Date.now();
+  askedAt = 0;
+  heardAt = Date.now();
+  raw = false;
+
+  constructor(root, scope) {
+    this.root = root;
+    this.outbox = new Outbox(scope);
+    this.parts = Object.fromEntries([...root.querySelectorAll("[id]")].map((part) => [part.id, part]));
+    this.stop = new AbortController();
+    const on = (target, type, act) => target.addEventListener(type, act, { capture: true, signal: this.stop.signal });
+    const { undo, back, forward, raw, help, save, notice } = this.parts;
+    on(document, "keydown", (event) => this.onKey(event));
+    for (const type of ["keydown", "pointermove", "wheel"]) on(document, type, () => (this.activeAt = Date.now()));
+    on(undo, "click", (event) => this.undo(event));
+    on(back, "click", () => this.move(-1));
+    on(forward, "click", () => this.move(1));
+    on(raw, "click", () => this.toggleRaw());
+    on(help, "click", () => this.parts.keys.togglePopover());
+    on(save, "click", (event) => this.saveReason(event));
+    on(notice, "click", () => this.tell(""));
+    this.timer = setInterval(() => this.tick(), 500);
+  }
+
+  tick() {
+    if (!this.root.isConnected) {
+      this.stop.abort();
+      clearInterval(this.timer);
+      delete this.root.screen;
+      return;
+    }
+    const pause = this.asked ? RETRY_MS : this.outbox.entries().length ? 500 : HEARTBEAT_MS;
+    if (Date.now() - this.askedAt > pause) this.ask();
+    this.paintStatus();
+  }
+
+  // The server
+
+  ask() {
+    const outbox = this.outbox.entries();
+    const idle = Date.now() - this.activeAt > IDLE_MS;
+    if (idle) this.hand.keep((card) => card.answer);
+    const ids = (cards) => cards.map(({ id }) => id);
+    if (!this.asked) this.silentSince = Date.now();
+    this.asked = { number: newId(), want: idle ? 0 : this.hand.want };
+    this.askedAt = Date.now();
+    this.changed = false;
+    this.send("request", {
+      ...this.asked,
+      deck: this.deck,
+      holder: holderName(),
+      held: [...ids(idle ? [] : this.hand.open), ...ids(outbox.slice(-1000))],
+      seen: ids(this.hand.cards),
+      outbox: outbox.slice(0, 100),
+    });
+  }
+
+  sync() {
+    this.changed = true;
+    if (!this.asked) this.ask();
+  }
+
+  receive({ deck, brief, reply, claimSeconds }, send) {
+    this.send = send;
+    const before = this.brief;
+    const sameDeck = deck === this.deck;
+    this.brief = brief;
+    if (sameDeck && brief.version !== before.version) {
+      this.tell("The definition has changed. Read it again before you go on.");
+      this.parts.guide.open = true;
+      this.guard();
+    }
+    if (!sameDeck || brief.meaning !== before.meaning) {
+      Object.assign(this, { deck, hand: new Hand(), asked: null, exhausted: false, changed: true });
+    }
+    for (const [uid, refusal] of Object.entries(reply?.receipts ?? {})) this.settle(uid, refusal);
+    if (reply && reply.number === this.asked?.number) {
+      // After a long silence, others may have been given the cards fetched ahead.
+      const lapsed = Date.now() - this.heardAt > claimSeconds * 1000;
+      if (lapsed) this.hand.keep((card) => card.answer);
+      if (this.asked.want) this.exhausted = reply.cards.length < this.asked.want;
+      this.hand.take(reply.cards);
+      Object.assign(this, { asked: null, heardAt: Date.now(), delay: reply.delay, changed: this.changed || lapsed });
+    } else if (reply) {
+      // An answer to an earlier request: the server is slow, not gone.
+      this.silentSince = Date.now();
+    }
+    this.paintBrief();
+    this.paint();
+    if (this.changed) this.sync();
+  }
+
+  settle(uid, refusal) {
+    this.outbox.remove(uid);
+    if (!refusal) return;
+    this.tell(`A label was not saved. ${refusal}`);
+    const card = this.hand.cards.find((each) => each.answer?.uid === uid);
+    if (card) card.answer = undefined;
+  }
+
+  post(card, choice, reason) {
+    const uid = this.outbox.add({ id: card.id, ticket: card.ticket, choice, reason, version: this.brief.version });
+    return { uid, choice, reason };
+  }
+
+  // The labeller
+
+  get options() {
+    return [...this.brief.options, SKIP];
+  }
+
+  onKey(event) {
+    if (!this.root.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    const target = event.composedPath()[0];
+    const act = target === this.parts.reason ? this.whileTyping(event) : this.shortcut(event, target);
+    if (!act) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat) act();
+  }
+
+  whileTyping(event) {
+    // The key that opened the reason box may still be held down.
+    if (event.repeat && event.key === this.heldKey) return () => {};
+    this.heldKey = null;
+    event.stopPropagation();
+    return { Enter: () => this.saveReason(event), Escape: () => this.leaveReason() }[event.key];
+  }
+
+  shortcut(event, target) {
+    if (target.closest?.("input, textarea, select, [role=listbox], [role=dialog]")) return null;
+    this.heldKey = event.key;
+    const key = event.key.toLowerCase();
+    const option = this.options.find(({ keys }) => keys.includes(key));
+    if (option) return () => this.choose(option, event);
+    return {
+      u: () => this.undo(event),
+      r: () => this.parts.reason.focus(),
+      v: () => this.toggleRaw(),
+      "?": () => this.parts.keys.togglePopover(),
+      arrowleft: () => this.move(-1),
+      arrowright: () => this.move(1),
+    }[key];
+  }
+
+  choose(option, event) {
+    const card = this.hand.current;
+    if (!card || event.timeStamp - this.shownAt < GUARD_MS) return;
+    let reason = this.parts.reason.value.trim();
+    if (reason === card.answer?.reason && option.value !== card.answer.choice) {
+      reason = this.parts.reason.value = ""; // it explained the other choice
+    }
+    if (option.needs_reason && !reason) {
+      this.pending = option;
+      this.parts.reason.focus();
+      return this.paint();
+    }
+    const same = option.value === card.answer?.choice && reason === card.answer.reason;
+    if (same || (option === SKIP && card.answer)) this.hand.advance();
+    else this.hand.answer(this.post(card, option.value, reason));
+    this.shown = undefined;
+    this.paint();
+    this.sync();
+  }
+
+  saveReason(event) {
+    const option = this.pending ?? this.options.find(({ value }) => value === this.hand.current?.answer?.choice);
+    if (option) this.choose(option, event);
+    else this.leaveReason();
+  }
+
+  leaveReason() {
+    this.pending = null;
+    this.root.focus({ preventScroll: true });
+    this.paint();
+  }
+
+  undo(event) {
+    const step = this.hand.steps.at(-1);
+    if (!step || event.timeStamp - this.undoneAt < GUARD_MS) return;
+    this.undoneAt = event.timeStamp;
+    const { card, before } = step;
+    const [choice, reason] = card.earlier ?? ["undo", ""];
+    if (!before || before.choice === "skip") this.post(card, choice, reason);
+    if (before) step.before = this.post(card, before.choice, before.reason);
+    this.hand.undo();
+    this.shown = undefined;
+    this.paint();
+    this.sync();
+  }
+
+  move(by) {
+    this.hand.move(by);
+    this.paint();
+    if (this.hand.want) this.sync();
+  }
+
+  toggleRaw() {
+    this.raw = !this.raw;
+    this.parts.raw.ariaPressed = this.raw;
+    this.paintCard();
+  }
+
+  // The page
+
+  guard() {
+    this.shownAt = Infinity;
+    requestAnimationFrame(() => (this.shownAt = performance.now()));
+  }
+
+  tell(text) {
+    this.parts.notice.textContent = text;
+  }
+
+  paint() {
+    const { current: card, cards, steps } = this.hand;
+    const { reason, item, save, empty, given, undo, back, choices } = this.parts;
+    if (card !== this.shown) {
+      this.shown = card;
+      this.pending = null;
+      reason.value = card?.answer?.reason ?? "";
+      this.paintCard();
+      this.guard();
+      if (card && !document.activeElement?.matches("input[aria-expanded=true]")) this.root.focus({ preventScroll: true });
+    }
+    const chosen = this.options.find(({ value }) => value === card?.answer?.choice);
+    item.hidden = reason.disabled = !card;
+    empty.hidden = Boolean(card);
+    empty.textContent = this.exhausted ? this.brief.when_empty : "Loading…";
+    given.textContent = chosen ? `You chose ${chosen.label}` : "";
+    reason.placeholder = this.pending ? `Why ${this.pending.label}? One sentence, then Enter` : "Reason, in one sentence";
+    save.hidden = !this.pending && !chosen;
+    undo.disabled = !steps.length;
+    back.disabled = !cards.length || card === cards[0];
+    for (const button of choices.children) {
+      button.disabled = !card;
+      button.ariaPressed = button.value === (this.pending ?? chosen)?.value;
+    }
+    this.paintStatus();
+  }
+
+  paintCard() {
+    const { item } = this.parts;
+    const card = this.hand.current;
+    item.innerHTML = card ? (this.raw ? card.raw_html : card.html) : "";
+    item.dataset.id = card?.id ?? "";
+    item.classList.toggle("raw", this.raw);
+    // A long conversation opens at its end, with the last question in view where there is room.
+    requestAnimationFrame(() => {
+      const top = (selector) => [...item.querySelectorAll(selector)].at(-1)?.offsetTop ?? 0;
+      const overflows = top(".final") > item.clientHeight * 0.6;
+      item.scrollTop = overflows ? Math.max(top(".user") - 12, top(".final") - item.clientHeight * 0.6) : 0;
+    });
+  }
+
+  paintStatus() {
+    const waiting = this.outbox.entries().length;
+    const offline = this.asked && Date.now() - this.silentSince > 2 * RETRY_MS;
+    const trouble = offline ? "No connection to the server." : waiting && this.delay;
+    const kept = waiting ? ` ${waiting} kept in this browser, to be saved as soon as possible.` : " All saved.";
+    const { status } = this.parts;
+    const text = trouble ? trouble + kept : waiting ? "Saving…" : "All saved";
+    if (status.textContent !== text) status.textContent = text;
+    status.className = trouble ? "trouble" : waiting ? "saving" : "saved";
+  }
+
+  paintBrief() {
+    const { meters, ...rest } = this.brief;
+    const { title, definition, choices, shortcuts } = this.parts;
+    this.parts.meters.replaceChildren(
+      ...meters.map(({ label, done, total }) => {
+        const count = done.toLocaleString() + (total === null ? "" : ` of ${total.toLocaleString()}`);
+        const bar = total === null ? [] : [element("progress", { value: done, max: total, ariaLabel: label })];
+        return element("span", {}, `${label} `, element("b", {}, count), ...bar);
+      }),
+    );
+    if (JSON.stringify(rest) === this.painted) return;
+    this.painted = JSON.stringify(rest);
+    title.textContent = rest.title;
+    definition.innerHTML = rest.guide_html;
+    const kbd = (key) => element("kbd", { ariaHidden: true }, key.toUpperCase());
+    choices.replaceChildren(
+      ...this.options.map((option) => {
+        const onclick = (event) => this.choose(option, event);
+        return element("button", { value: option.value, className: option.tone, onclick }, option.label, kbd(option.keys[0]));
+      }),
+    );
+    shortcuts.replaceChildren(
+      ...this.options.flatMap(({ keys, label }) => [element("dt", {}, ...keys.map(kbd)), element("dd", {}, label)]),
+    );
+  }
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  const root = parentElement.querySelector(".screen");
+  root.screen ??= new LabellingScreen(root, data.scope);
+  root.screen.receive(data, setStateValue);
+}

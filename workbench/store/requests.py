@@ -1,0 +1,42 @@
+"""Traces on which the experts are asked for a label: an audit's draws, and second looks."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Column, Integer, Table, Text, func, select
+
+from workbench.core.hashing import trace_key
+from workbench.core.labels import Mode, Part, Queue
+from workbench.store.labels import labels
+from workbench.store.splits import splits
+from workbench.store.sql import Db, metadata, owned_by, replace_rows, trace_column
+
+requests = Table(
+    "label_requests",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    Column("queue", Text, primary_key=True),
+    trace_column(primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("after_label", Integer, nullable=False),  # only a later entry of the log is a second look
+    sqlite_with_rowid=False,
+)
+
+
+def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
+    """Ask for labels in this order, after those asked for before.
+
+    An audit's draw is served until the trace has a label, and a second look until it gets a new one.
+    """
+    last = db.scalar(select(func.max(requests.c.position)).where(requests.c.mode_id == mode.id)) or 0
+    after_label = db.scalar(select(func.max(labels.c.id))) or 0
+    rows = [
+        (mode.id, queue.value, trace_key(trace_id), position, after_label)
+        for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)
+    ]
+    replace_rows(db, requests, rows)
+
+
+def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
+    this = (splits.c.mode_id == mode.id) & (splits.c.trace_key == trace_key(trace_id))
+    part = db.scalar(select(splits.c.part).where(this))
+    return Part(part) if part else None
