@@ -1,18 +1,119 @@
-"""Defining failure modes."""
+"""Defining failure modes, and following their criteria as they change."""
+
+from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Mode
+from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
-from workbench.store import modes
+from workbench.store import modes, votes
 from workbench.store.database import Store
+
+MAX_CRITERIA_LENGTH = 20_000
+MAX_LABELLERS_PER_OVERLAP = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """What has become of the final labels given before the criteria last changed their meaning."""
+
+    awaiting: int  # have no final label under the present meaning yet
+    relabelled: int
+    flipped: int
+    to_fail: int
+    to_pass: int
+
+
+@dataclass(frozen=True, slots=True)
+class ModeHistory:
+    mode: Mode
+    versions: list[Criteria]
+    labelled: int  # traces whose labels count now
+    drift: Drift
 
 
 def add_mode(store: Store, name: str, definition: str, *, exclusions: str = "") -> Mode:
     """Add a failure mode: what goes wrong, in the expert's words, and what does not count."""
     name = checked_name(name, "failure mode")
-    if not definition.strip():
-        raise WorkbenchError("Give the failure mode a definition: say what a failing answer does.")
+    definition, exclusions = _checked_criteria(definition, exclusions)
     with store.write() as db:
         if name in modes.names(db):
             raise WorkbenchError(f"There is already a failure mode named {name!r}. Edit it instead.")
-        return modes.add(db, name, definition.strip(), exclusions.strip(), store.user.name)
+        return modes.add(db, name, definition, exclusions, store.user.name)
+
+
+def edit_mode(
+    store: Store,
+    name: str,
+    *,
+    definition: str | None = None,
+    exclusions: str | None = None,
+    wording_only: bool = False,
+    reason_on_fail: bool | None = None,
+    overlap: float | None = None,
+    labellers_per_overlap: int | None = None,
+    based_on: int | None = None,
+) -> Mode:
+    """Change a failure mode's criteria or its labelling settings. What is not given stays as it is.
+
+    New criteria are a new version. Unless it is `wording_only`, earlier labels stop counting until they are
+    given again, and validations go stale. `based_on` is the version that the editor saw, if it might be old.
+    """
+    if overlap is not None and not 0 <= overlap <= 1:
+        raise WorkbenchError(f"The overlap is a share from 0 to 1, such as 0.2; it cannot be {overlap}.")
+    if labellers_per_overlap not in (None, *range(2, MAX_LABELLERS_PER_OVERLAP + 1)):
+        raise WorkbenchError(f"An overlapping trace goes to 2 to {MAX_LABELLERS_PER_OVERLAP} labellers.")
+    settings = {
+        "reason_on_fail": reason_on_fail,
+        "overlap": overlap,
+        "labellers_per_overlap": labellers_per_overlap,
+    }
+    with store.write() as db:
+        mode = modes.named(db, name)
+        old = mode.criteria
+        if based_on not in (None, old.version):
+            raise WorkbenchError(
+                f"{old.author} saved version {old.version} while you were editing. Read it, then save again."
+            )
+        definition, exclusions = _checked_criteria(
+            old.definition if definition is None else definition,
+            old.exclusions if exclusions is None else exclusions,
+        )
+        if (definition, exclusions) != (old.definition, old.exclusions):
+            same_words = (definition.split(), exclusions.split()) == (
+                old.definition.split(),
+                old.exclusions.split(),
+            )
+            modes.add_criteria(
+                db,
+                mode.id,
+                version=old.version + 1,
+                meaning=old.meaning if wording_only or same_words else old.version + 1,
+                definition=definition,
+                exclusions=exclusions,
+                author=store.user.name,
+            )
+        if given := {setting: value for setting, value in settings.items() if value is not None}:
+            modes.configure(db, mode, **given)
+        return modes.named(db, name)
+
+
+def mode_history(store: Store, name: str) -> ModeHistory:
+    """Every version of a failure mode's criteria, with how many labels await relabelling or have flipped."""
+    with store.read() as db:
+        mode = modes.named(db, name)
+        moves = votes.since_earlier_meaning(db, mode)
+        awaiting = moves["pass", None] + moves["fail", None]
+        to_fail, to_pass = moves["pass", "fail"], moves["fail", "pass"]
+        drift = Drift(awaiting, moves.total() - awaiting, to_fail + to_pass, to_fail, to_pass)
+        return ModeHistory(mode, modes.history(db, mode.id), sum(votes.tallies(db, mode).values()), drift)
+
+
+def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:
+    if not definition.strip():
+        raise WorkbenchError("Give the failure mode a definition: say what a failing answer does.")
+    text = definition + exclusions
+    if len(text) > MAX_CRITERIA_LENGTH:
+        raise WorkbenchError(f"Criteria take at most {MAX_CRITERIA_LENGTH:,} characters. Shorten them.")
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
+        raise WorkbenchError("The criteria hold bytes that are not text. Give them as UTF-8.")
+    return definition.strip(), exclusions.strip()

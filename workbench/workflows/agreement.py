@@ -1,0 +1,120 @@
+"""How well the experts agree with each other, and how well the judges agree with them."""
+
+from dataclasses import dataclass
+
+from workbench.calibration.agreement import PairCounts, cohen_kappa, fleiss_kappa, krippendorff_alpha
+from workbench.calibration.confusion import Confusion
+from workbench.core.estimate import Statistic, Undefined
+from workbench.core.labels import Choice, Mode
+from workbench.store import judges, modes, votes
+from workbench.store.database import Store
+from workbench.store.sql import Db
+from workbench.workflows.validation import standing_validation
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    a: str
+    b: str
+    n: int
+    kappa: Statistic
+    confusion: PairCounts
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeAgreement:
+    """Cohen's kappa between a judge's verdicts and the final labels."""
+
+    judge: str
+    version: int
+    dev: Statistic
+    test: Statistic  # from its validation
+    dev_no_verdict: int
+    test_no_verdict: int
+
+
+@dataclass(frozen=True, slots=True)
+class Conflicts:
+    """Traces with votes both ways."""
+
+    adjudicated: int
+    tied: int  # these have no final label
+    majority: int
+
+    @property
+    def unsettled(self) -> int:
+        return self.tied + self.majority
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    mode: str
+    labelled: int
+    shared: int  # traces with votes from two or more labellers
+    alpha: Statistic
+    fleiss_kappa: Statistic
+    fleiss_labellers: int  # the most common number of votes on a shared trace
+    pairs: list[Pair]
+    conflicts: Conflicts
+    judges: list[JudgeAgreement]
+
+
+def agreement(store: Store, mode: str) -> Agreement:
+    """Agreement between labellers under the present criteria, beside each judge's agreement with them.
+
+    Adjudications are not votes. The test split stays sealed.
+    """
+    with store.read() as db:
+        found = modes.named(db, mode)
+        tallies = votes.tallies(db, found)
+        shared = {cell: n for cell, n in tallies.items() if sum(cell) > 1}
+        panel = _commonest_panel(shared)
+        pairs = []
+        for (a, b), choices in votes.pairings(db, found).items():
+            order = (Choice.PASS, Choice.FAIL)
+            counts = PairCounts(*(choices[first, second] for second in order for first in order))
+            pairs.append(Pair(a, b, sum(counts), cohen_kappa(counts), counts))
+        return Agreement(
+            mode=found.name,
+            labelled=sum(tallies.values()),
+            shared=sum(shared.values()),
+            alpha=krippendorff_alpha(shared),
+            fleiss_kappa=fleiss_kappa(shared, panel),
+            fleiss_labellers=panel,
+            pairs=pairs,
+            conflicts=Conflicts(*votes.conflicts(db, found)),
+            judges=_judge_agreements(db, found),
+        )
+
+
+def _commonest_panel(shared: dict[tuple[int, int], int]) -> int:
+    sizes = sorted({sum(cell) for cell in shared})
+    return max(sizes, key=lambda size: sum(n for cell, n in shared.items() if sum(cell) == size), default=0)
+
+
+def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
+    found = []
+    for version in judges.listed(db, mode):
+        from workbench.workflows.tuning import dev_confusion
+
+        dev = dev_confusion(db, version)
+        validation = standing_validation(db, version)
+        test: Statistic
+        if isinstance(validation, Undefined):
+            test, test_no_verdict = Undefined("Not validated under the present criteria."), 0
+        else:
+            test, test_no_verdict = _kappa(validation.test), validation.test.no_verdict
+        found.append(
+            JudgeAgreement(version.judge, version.number, _kappa(dev), test, dev.no_verdict, test_no_verdict)
+        )
+    return found
+
+
+def _kappa(judged: Confusion) -> Statistic:
+    if not judged.failures + judged.passes:
+        return Undefined("Not run on dev yet.")
+    return cohen_kappa(
+        PairCounts(
+            judged.passes_confirmed, judged.failures_missed, judged.false_alarms, judged.failures_caught
+        )
+    )
