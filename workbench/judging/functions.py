@@ -76,7 +76,9 @@ def _source(function: Any, seen: set[Any]) -> str:
         parts = [textwrap.dedent(inspect.getsource(function))]
     except OSError:  # typed at the prompt
         parts = [f"# {digest(_compiled(function.__code__))}\n"]
-    used = {name: function.__globals__[name] for name in _names(function.__code__) & set(function.__globals__)}
+    used = {
+        name: function.__globals__[name] for name in _names(function.__code__) & set(function.__globals__)
+    }
     used |= inspect.getclosurevars(function).nonlocals
     used |= {"defaults": function.__defaults__, "keyword defaults": function.__kwdefaults__}
     for name, value in sorted(used.items()):

@@ -10,7 +10,9 @@ from workbench.core.verdicts import Cause, NoVerdict, Verdict
 _THOUGHT = r"(?:think|thinking|thought|scratchpad)"
 _THOUGHT_OPENS = re.compile(rf"<{_THOUGHT}>", re.IGNORECASE)
 _THOUGHT_CLOSES = re.compile(rf"</{_THOUGHT}>", re.IGNORECASE)
-_LEAD_IN = r"(?:verdict|judge?ment|decision|conclusion|result|answer|label|grade|rating|assessment|evaluation)"
+_LEAD_IN = (
+    r"(?:verdict|judge?ment|decision|conclusion|result|answer|label|grade|rating|assessment|evaluation)"
+)
 _DECORATION = r"[\s*_`#\"'“”‘’\[\]()✅❌✔✓✗️]"
 _WORD = r"(?P<word>pass|fail)(?:ed)?(?![^\W_])"
 # After the word comes the end of its line or sentence, or an explanation that does not offer the other word.
@@ -30,7 +32,9 @@ _UNCOMMITTED = re.compile(
     re.IGNORECASE,
 )
 _JSON_START = re.compile(r"\{\s*\"")
-_BROKEN_JSON_END = re.compile(rf"[,{{]\s*[\"']verdict[\"']\s*:\s*[\"']{_WORD}[\"']\s*,?\s*\}}[\s`]*\Z", re.IGNORECASE)
+_BROKEN_JSON_END = re.compile(
+    rf"[,{{]\s*[\"']verdict[\"']\s*:\s*[\"']{_WORD}[\"']\s*,?\s*\}}[\s`]*\Z", re.IGNORECASE
+)
 _CRITIQUE_KEYS = ("critique", "reasoning", "reason", "explanation", "rationale")
 _MOST_BROKEN_OBJECTS = 50
 
@@ -54,7 +58,9 @@ def parse_reply(reply: str) -> tuple[Verdict | NoVerdict, str]:
         return NoVerdict(Cause.UNPARSED, "The reply ends inside the model's reasoning."), reply
     statements = _statements(text)
     if not statements:
-        return NoVerdict(Cause.UNPARSED, "The reply gives no verdict." if text else "The reply is empty."), text
+        return NoVerdict(
+            Cause.UNPARSED, "The reply gives no verdict." if text else "The reply is empty."
+        ), text
     last = statements[-1]
     if last.verdict is None:
         return NoVerdict(Cause.UNPARSED, "The verdict is neither Pass nor Fail."), text

@@ -30,7 +30,9 @@ def renderer_for(spec: JudgeSpec) -> Renderer:
         view(example.trace) | {"verdict": labels[example.verdict], "reason": example.reason}
         for example in spec.examples
     ]
-    constants = {name: getattr(spec, name) for name in ("definition", "exclusions", "pass_label", "fail_label")}
+    constants = {
+        name: getattr(spec, name) for name in ("definition", "exclusions", "pass_label", "fail_label")
+    }
     return Renderer(spec.template, constants | {"examples": tuple(examples)})
 
 

@@ -84,7 +84,9 @@ class JudgeSpec(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             # Pydantic's own message repeats the input, which may be a secret.
-            problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors())
+            problems = (
+                f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors()
+            )
             raise WorkbenchError(f"The judge's settings are not valid. {'; '.join(problems)}.") from None
 
     def changed(self, **changes: Any) -> Self:

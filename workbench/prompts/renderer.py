@@ -90,7 +90,9 @@ class Renderer:
         printed = {name for output in tree.find_all(nodes.Output) for name in _printed(output)}
         for name in required:
             if name not in printed:
-                raise WorkbenchError(f"The judge would never see the {name}. Put {{{{ {name} }}}} in the template.")
+                raise WorkbenchError(
+                    f"The judge would never see the {name}. Put {{{{ {name} }}}} in the template."
+                )
 
 
 class _Environment(ImmutableSandboxedEnvironment):

@@ -47,8 +47,9 @@ def _check(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists,
         case nodes.Name(name=name):
             if name not in scope:
                 raise _refusal(node, f"{name!r} is not a name it can use. Use {_listed(scope)}.")
-        case nodes.Getattr(node=owner, attr=field) | nodes.Getitem(
-            node=owner, arg=nodes.Const(value=str(field))
+        case (
+            nodes.Getattr(node=owner, attr=field)
+            | nodes.Getitem(node=owner, arg=nodes.Const(value=str(field)))
         ):
             _check(owner, scope, lists, item)
             fields = _fields(owner, scope, lists)

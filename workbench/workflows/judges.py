@@ -1,14 +1,126 @@
 """Making judges and their versions."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
 from workbench.core.names import checked_name
-from workbench.judging.spec import JudgeSpec
-from workbench.store import judges
+from workbench.judging import functions, settings
+from workbench.judging.passfail import verdict_at
+from workbench.judging.spec import RULE_MODEL, JudgeSpec
+from workbench.prompts.templates import DEFAULT_TEMPLATES, parts_in, with_parts
+from workbench.store import dev, judges, modes, outcomes
+from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db
+from workbench.workflows.examples import (
+    USUAL_EXAMPLES,
+    ExampleChoice,
+    chosen_examples,
+    refuse_leaks,
+    relabelled,
+)
+
+_DERIVED = ("criteria_version", "definition", "exclusions", "source")
+
+
+def add_judge(
+    store: Store,
+    name: str,
+    mode: str | None = None,
+    model: str | functions.JudgeFunction | None = None,
+    **changes: Any,
+) -> Version:
+    """Add a judge, or its next version, which keeps whatever is not given. No change makes no new version.
+
+    `model` is "openai:ID", "anthropic:ID", "hf:ID", "rule", or a function of a Trace that returns "pass" or
+    "fail", alone or with a critique.
+
+    A model judge takes `template`; `examples` (train ids, or how many to pick); `parts` (of "system",
+    "history", "context" and "tools"); `base_url`, `key_env`, `temperature`, `max_tokens` and
+    `allow_self_judging`; and `answers="probability"` with `threshold`, `pass_label` and `fail_label`.
+    A rule judge takes `keywords`, `patterns` and `exceptions`.
+    """
+    found, spec = draft_judge(store, name, mode, model, **changes)
+    with store.write() as db:
+        before = _current(db, name)
+        version = save_version(db, name, found, spec, store.user.name)
+        if before and before.id != version.id:
+            _carry_over_dev(db, found, before, version)
+        return version
+
+
+def draft_judge(
+    store: Store,
+    name: str,
+    mode: str | None = None,
+    model: str | functions.JudgeFunction | None = None,
+    *,
+    examples: ExampleChoice | None = None,
+    parts: Collection[str] | None = None,
+    latest_wording: bool = False,
+    **changes: Any,
+) -> tuple[Mode, JudgeSpec]:
+    """What `add_judge` would save, checked."""
+    if unknown := sorted(set(changes) - (set(JudgeSpec.model_fields) - set(_DERIVED))):
+        raise WorkbenchError(f"A judge has no setting named {unknown[0]!r}.")
+    with store.read() as db:
+        version = _current(db, name)
+        previous = JudgeSpec.of(version.spec) if version else None
+        if previous and previous.kind == "recorded":
+            raise WorkbenchError(
+                f"{name!r} holds imported verdicts, which cannot be edited. Choose another name."
+            )
+        if not (mode := mode or (version and version.mode)):
+            raise WorkbenchError(f"Say which failure mode the new judge {name!r} looks for.")
+        found = modes.named(db, mode)
+        spec = _with_settings(store, previous, model, changes)
+        if spec.kind == "model":
+            spec = _with_template(spec, previous, changes, parts)
+            spec = _with_examples(db, found, spec, previous, examples)
+            # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
+            if latest_wording or not previous or _asks(previous) != _asks(spec):
+                spec = _with_criteria(spec, found)
+        elif examples or parts:
+            raise WorkbenchError(f"A {spec.kind} judge has no prompt, so it takes no examples or parts.")
+        settings.check(spec)
+        if spec.kind == "model":
+            refuse_leaks(db, found, spec)
+        return found, spec
+
+
+def current_version(store: Store, name: str) -> Version:
+    """The version to run. A model judge gets its next one when the meaning of its criteria has changed."""
+    with store.read() as db:
+        version = judges.named(db, name)
+        if not is_outdated(JudgeSpec.of(version.spec), modes.named(db, version.mode)):
+            return version
+    with store.write() as db:
+        version = judges.named(db, name)
+        mode = modes.named(db, version.mode)
+        spec = JudgeSpec.of(version.spec)
+        return save_version(db, name, mode, _under_new_meaning(db, mode, spec), store.user.name)
+
+
+def restore_judge(store: Store, name: str, number: int) -> Version:
+    """Go back to an earlier version, with its verdicts and validation. Later versions stay in the history."""
+    with store.write() as db:
+        version = judges.named(db, name, number)
+        judges.save(
+            db, name, modes.named(db, version.mode), version.fingerprint, version.spec, store.user.name
+        )
+    return current_version(store, name)
 
 
 def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) -> Version:
+    before = _current(db, name)
+    if before and (JudgeSpec.of(before.spec).kind == "recorded") != (spec.kind == "recorded"):
+        raise WorkbenchError(
+            f"The name {name!r} is taken by another kind of judge. Imported verdicts and those given here are "
+            "never mixed: choose another name."
+        )
     return judges.save(
         db, checked_name(name, "judge"), mode, spec.fingerprint, spec.model_dump(mode="json"), author
     )
@@ -16,4 +128,96 @@ def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) ->
 
 def recorded_version(db: Db, name: str, mode: Mode, author: str) -> Version:
     """The judge that holds verdicts imported under this name."""
-    return save_version(db, name, mode, JudgeSpec(model=f"recorded:{name}"), author)
+    return save_version(db, name, mode, JudgeSpec(model=f"recorded:{checked_name(name, 'judge')}"), author)
+
+
+def is_outdated(spec: JudgeSpec, mode: Mode) -> bool:
+    return spec.kind == "model" and spec.criteria_version != mode.criteria.meaning
+
+
+def _current(db: Db, name: str) -> Version | None:
+    name = checked_name(name, "judge")
+    return next((version for version in judges.listed(db) if version.judge == name), None)
+
+
+def _with_settings(
+    store: Store,
+    previous: JudgeSpec | None,
+    model: str | functions.JudgeFunction | None,
+    changes: dict[str, Any],
+) -> JudgeSpec:
+    if model is None and not previous and not (changes.get("keywords") or changes.get("patterns")):
+        raise WorkbenchError("Say which model the new judge uses, or give it keywords or patterns.")
+    if model is None:
+        model = previous.model if previous else RULE_MODEL
+    elif isinstance(model, str):
+        model = settings.model_id(model)
+        if model.startswith("python:"):
+            if not (previous and previous.model == model):
+                store.user.require_owner("make a Python function a judge")  # importing it runs code
+            model = functions.imported(model)
+    if not isinstance(model, str):
+        model, source = functions.hand_over(model)
+        changes = changes | {"source": source}
+    if model.startswith("hf:") and not (previous and previous.kind == "model"):
+        changes = {"answers": "probability"} | changes  # small local models write no usable critique
+    spec = settings.revised(previous, model, changes)
+    settings.check_rights(store.user, previous, spec)
+    return spec
+
+
+def _with_template(
+    spec: JudgeSpec, previous: JudgeSpec | None, changes: dict[str, Any], parts: Collection[str] | None
+) -> JudgeSpec:
+    template = spec.template
+    if "template" not in changes:
+        shown = parts_in(template)
+        if not template or (previous and template == with_parts(DEFAULT_TEMPLATES[previous.answers], shown)):
+            template = with_parts(DEFAULT_TEMPLATES[spec.answers], shown)
+    if spec.answers == "verdict":
+        plain = JudgeSpec(model=spec.model)
+        unset = {"pass_label", "fail_label", "threshold"}.difference(changes)
+        spec = spec.changed(**{name: getattr(plain, name) for name in unset})
+    return spec.changed(template=template if parts is None else with_parts(template, parts))
+
+
+def _with_examples(
+    db: Db, mode: Mode, spec: JudgeSpec, previous: JudgeSpec | None, choice: ExampleChoice | None
+) -> JudgeSpec:
+    if not (previous and previous.kind == "model"):
+        usual = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
+        choice = (usual if "examples" in spec.template else 0) if choice is None else choice
+    elif is_outdated(spec, mode):
+        spec = _under_new_meaning(db, mode, spec)
+    return spec if choice is None else spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))
+
+
+def _with_criteria(spec: JudgeSpec, mode: Mode) -> JudgeSpec:
+    criteria = mode.criteria
+    return spec.changed(
+        criteria_version=criteria.meaning, definition=criteria.definition, exclusions=criteria.exclusions
+    )
+
+
+def _under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:
+    return _with_criteria(spec, mode).changed(examples=relabelled(db, mode, spec.examples))
+
+
+def _asks(spec: JudgeSpec) -> JudgeSpec:
+    """The part of a spec that decides its replies."""
+    return spec.changed(threshold=0.5, allow_self_judging=False)
+
+
+def _carry_over_dev(db: Db, mode: Mode, before: Version, version: Version) -> None:
+    """A new threshold reads the same replies, so its dev results need no run."""
+    old, new = JudgeSpec.of(before.spec), JudgeSpec.of(version.spec)
+    if old.changed(threshold=new.threshold) != new:
+        return
+    judged = {row.key: row.outcome for row in dev.rows(db, mode, before) if row.outcome}
+    carried = {}
+    for key, trace_id in dev.trace_ids(db, list(judged)).items():
+        outcome = judged[key]
+        if outcome.fail_probability is not None:
+            outcome = replace(outcome, verdict=verdict_at(new.threshold, outcome.fail_probability))
+        carried[trace_id] = outcome
+    outcomes.save(db, version, carried)

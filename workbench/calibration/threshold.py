@@ -1,0 +1,74 @@
+"""The ROC curve of a judge that gives probabilities, and the threshold that costs least."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.verdicts import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class RocPoint:
+    threshold: float  # Fail from this probability of failure up
+    tpr: float
+    tnr: float
+
+
+@dataclass(frozen=True, slots=True)
+class Costs:
+    """The default weighs TPR and TNR alike: the labelled set's share of failures says nothing of production."""
+
+    miss: float = 1.0
+    false_alarm: float = 1.0
+    failure_rate: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not (0 < self.miss < math.inf and 0 < self.false_alarm < math.inf):
+            raise WorkbenchError("The cost of a miss and of a false alarm must be numbers above 0.")
+        if not 0 < self.failure_rate < 1:
+            raise WorkbenchError("The failure rate is a fraction between 0 and 1, such as 0.05.")
+
+    def at(self, point: RocPoint) -> float:
+        """The expected cost of one trace."""
+        misses, alarms = self.failure_rate * (1 - point.tpr), (1 - self.failure_rate) * (1 - point.tnr)
+        return self.miss * misses + self.false_alarm * alarms
+
+
+def roc_curve(scored: Iterable[tuple[Verdict, float]]) -> list[RocPoint] | Undefined:
+    """From (label, probability of failure): a point between each two probabilities, highest first."""
+    counts = Counter(scored)
+    failures, passes = (
+        sum(n for (each, _), n in counts.items() if each is label) for label in (Verdict.FAIL, Verdict.PASS)
+    )
+    if not (failures and passes):
+        return Undefined(
+            "A threshold needs probabilities for dev traces of both classes. Run the judge on dev."
+        )
+    points, caught, alarms = [], 0, 0
+    for above, below in pairwise(sorted({probability for _, probability in counts}, reverse=True)):
+        caught += counts[Verdict.FAIL, above]
+        alarms += counts[Verdict.PASS, above]
+        points.append(RocPoint(_between(below, above), caught / failures, 1 - alarms / passes))
+    return points or Undefined("The judge gives every dev trace the same probability. Revise its prompt.")
+
+
+def area_under(curve: Sequence[RocPoint]) -> float:
+    """The chance that a failure gets a higher probability than a good answer, with ties as half."""
+    corners = [(0.0, 0.0), *((1 - point.tnr, point.tpr) for point in curve), (1.0, 1.0)]
+    return sum((x1 - x0) * (y0 + y1) / 2 for (x0, y0), (x1, y1) in pairwise(corners))
+
+
+def cheapest(curve: Sequence[RocPoint], costs: Costs) -> RocPoint:
+    """Of equally cheap points, that whose two rates are closest."""
+    return min(curve, key=lambda point: (float(f"{costs.at(point):.12g}"), abs(point.tpr - point.tnr)))
+
+
+def _between(low: float, high: float) -> float:
+    """A short number near the middle."""
+    middle, reach = (low + high) / 2, (high - low) / 4
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next((each for each in rounded if abs(each - middle) <= reach and low < each <= high), high)

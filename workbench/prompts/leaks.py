@@ -1,0 +1,48 @@
+"""Finds the text of a trace in a prompt. A judge that has read a trace cannot be measured on it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from workbench.core.traces import Trace
+
+MIN_LENGTH = 25  # characters; shorter texts, such as "Yes" or "1990", turn up by chance
+EXCERPT_WORDS = 10
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character is a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+
+
+def said_in(trace: Trace) -> list[str]:
+    return [trace.question, trace.answer or "", *trace.references, *(turn.text for turn in trace.history)]
+
+
+def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str | None]:
+    """A function that returns the words of a trace which the prompt holds, ignoring case and punctuation.
+
+    Words that are also in `free_texts`, such as a policy that answers quote, belong to no one trace.
+    """
+    words = _words(prompt)
+    whole, excerpts = _spaced(words), set(_excerpts(words))
+    free = "|".join(_spaced(_words(text)) for text in set(free_texts))
+
+    def find(trace: Trace) -> str | None:
+        for said in map(_words, said_in(trace)):
+            text = _spaced(said)
+            found = [text] if len(text.strip()) >= MIN_LENGTH and text in whole else []
+            found += [_spaced(excerpt) for excerpt in _excerpts(said) if excerpt in excerpts]
+            if leaked := next((each for each in found if each not in free), None):
+                return leaked.strip()
+        return None
+
+    return find
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _spaced(words: Iterable[str]) -> str:
+    return f" {' '.join(words)} "
+
+
+def _excerpts(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[start:] for start in range(EXCERPT_WORDS)), strict=False)
