@@ -1,9 +1,12 @@
 """What goes to a model and what comes back: the same for pass/fail, pairwise and scoring judges."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
+from typing import Any, Protocol
 
+from workbench.core.hashing import digest
 from workbench.core.verdicts import Cause
 
 
@@ -17,6 +20,14 @@ class Endpoint:
     temperature: float | None = 0.0
     max_tokens: int = 2048
 
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def model_id(self) -> str:
+        return self.model.partition(":")[2]
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -25,11 +36,16 @@ class Request:
     schema: Mapping[str, Any] | None = None  # asks for structured output where the endpoint has it
     labels: tuple[str, ...] = ()  # asks for each label's probability as the final answer
     repeat: int = 0  # a deliberate rerun of the same prompt, cached apart from the first
+    about: tuple[str, ...] = ()  # the ids of the traces in the prompt: deleting one deletes the reply
+
+    @property
+    def prompt(self) -> str:
+        return self.prefix + self.text
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    text: str
+    text: str  # for Cause.ERROR, and where the provider turned the prompt down, the reason
     model: str  # as the provider named it
     cause: Cause | None = None  # why the reply cannot hold a verdict
     probabilities: Mapping[str, float] = field(default_factory=dict)  # by label, not renormalised
@@ -37,3 +53,44 @@ class Reply:
     output_tokens: int = 0
     cost: float | None = None  # dollars; None where the price is unknown
     seconds: float = 0.0
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those that took effect
+    cached_tokens: int = 0  # of the input tokens, those read from the provider's prompt cache
+    cache_write_tokens: int = 0  # of the input tokens, those written to it
+
+
+class Remedy(Enum):
+    """What to do about a failed call."""
+
+    RETRY = auto()
+    RECONNECT = auto()  # retry, and stop the run if the server stays out of reach
+    SLOW_DOWN = auto()
+    SKIP = auto()
+    STOP = auto()  # every other call would fail too
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """One attempt that brought no reply."""
+
+    message: str
+    remedy: Remedy
+    retry_after: float | None = None  # seconds
+
+
+class Backend(Protocol):
+    """Makes one attempt at each request of a shard. Retries, limits and the cache are the caller's."""
+
+    shard_size: int
+    capacity: int  # the most requests to have in flight
+
+    def submit(self, shard: Sequence[Request]) -> Future[list[Reply | Failure]]: ...
+
+    def close(self) -> None: ...
+
+
+def cache_key(endpoint: Endpoint, request: Request) -> str:
+    """Covers everything that can change the reply."""
+    served = [endpoint.model, endpoint.base_url, endpoint.temperature, endpoint.max_tokens]
+    # As a list, because the order of a schema's fields is the order in which the model writes them.
+    fields = list((request.schema or {}).get("properties", ()))
+    return digest([served, request.prompt, request.schema, fields, request.labels, request.repeat])

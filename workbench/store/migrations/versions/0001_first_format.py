@@ -40,6 +40,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_modes_name")),
     )
     op.create_table(
+        "replies",
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("reply", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("request", "trace_key", name=op.f("pk_replies")),
+    )
+    op.create_table(
         "site",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
@@ -59,6 +67,22 @@ def upgrade() -> None:
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("details", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("key", name=op.f("pk_traces")),
+    )
+    op.create_table(
+        "audits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("design", sa.JSON(), nullable=False),
+        sa.Column("sizes", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batches.id"], name=op.f("fk_audits_batch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_audits_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
+        sa.UniqueConstraint("mode_id", "batch_id", name=op.f("uq_audits_mode_id_batch_id")),
     )
     op.create_table(
         "criteria",
@@ -175,6 +199,18 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_splits_mode_id_part"), "splits", ["mode_id", "part"], unique=False)
+    op.create_table(
+        "audit_draws",
+        sa.Column("audit_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("stratum", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["audit_id"], ["audits.id"], name=op.f("fk_audit_draws_audit_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("audit_id", "trace_key", name=op.f("pk_audit_draws")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(op.f("ix_audit_draws_trace_key"), "audit_draws", ["trace_key"], unique=False)
     op.create_table(
         "judge_versions",
         sa.Column("id", sa.Integer(), nullable=False),
