@@ -1,0 +1,68 @@
+"""What a pairwise judge says about one showing of two answers, and the match that follows from it."""
+
+from typing import NamedTuple
+
+from workbench.core.verdicts import NoVerdict
+
+DRAW = 0.5
+
+
+class Preference(NamedTuple):
+    """A judge's result on two answers in one order."""
+
+    first: float | NoVerdict  # the share of the win that goes to the answer shown first: 1, 0.5, 0 or between
+    critique: str = ""
+    model: str = ""  # as the provider named it
+    cost: float | None = None  # dollars; None where the price is unknown
+    seconds: float = 0.0
+
+    @property
+    def share(self) -> float | None:
+        return None if isinstance(self.first, NoVerdict) else self.first
+
+
+class Match(NamedTuple):
+    """Two systems on one question. The texts are there where the source has them."""
+
+    question_id: str  # empty where the source does not say
+    model_a: str
+    model_b: str
+    score_a: float | None  # A's share of the win; None is no verdict
+    question: str = ""
+    answer_a: str | None = None
+    answer_b: str | None = None
+    critiques: tuple[str, ...] = ()
+    group: str = ""  # shared by questions that are not independent, such as one conversation's
+    dataset: str = ""
+    judge: str = ""
+
+    def swapped(self) -> "Match":
+        return self._replace(
+            model_a=self.model_b,
+            model_b=self.model_a,
+            score_a=opposite(self.score_a),
+            answer_a=self.answer_b,
+            answer_b=self.answer_a,
+        )
+
+    @property
+    def cluster(self) -> str:
+        """What is resampled as one; empty where the match stands alone."""
+        return self.group or self.question_id
+
+    @property
+    def result(self) -> str:
+        if self.score_a is None:
+            return "No verdict"
+        if self.score_a == DRAW:
+            return "Tie"
+        return f"{self.model_a if self.score_a > DRAW else self.model_b} wins"
+
+
+def opposite(score: float | None) -> float | None:
+    return None if score is None else 1 - score
+
+
+def rounded(score: float) -> float:
+    """A weighted preference as a win, a draw or a loss."""
+    return DRAW if score == DRAW else float(score > DRAW)

@@ -1,0 +1,90 @@
+"""Whether a judge keeps its mind when two answers change places (Zheng et al. 2023)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from workbench.core.estimate import Statistic
+from workbench.core.intervals import design_effect, wilson
+from workbench.pairwise.matches import DRAW, Match, rounded
+
+
+class Leaning(StrEnum):
+    CONSISTENT = "consistent"
+    ALWAYS_FIRST = "always_first"
+    ALWAYS_SECOND = "always_second"
+    FIRST_OR_TIE = "first_or_tie"  # the first answer wins in one order, and the other order is a tie
+    SECOND_OR_TIE = "second_or_tie"
+    FAILED = "failed"  # an order has no verdict
+
+
+@dataclass(frozen=True, slots=True)
+class PositionCounts:
+    """Pairs judged in both orders. The consistent, first, second and failed counts sum to `pairs`."""
+
+    pairs: int
+    consistent: int
+    favours_first: int
+    favours_second: int
+    failed: int
+    always_first: int
+    always_second: int
+    tie_in_one_order: int
+    consistency: Statistic  # among the pairs with two verdicts
+
+
+def leaning(forward: float | None, backward: float | None) -> Leaning:
+    """Each argument is the share of the answer shown first in that order, or None for no verdict."""
+    if forward is None or backward is None:
+        return Leaning.FAILED
+    by_first_wins = {
+        2.0: Leaning.ALWAYS_FIRST,
+        1 + DRAW: Leaning.FIRST_OR_TIE,
+        1.0: Leaning.CONSISTENT,
+        DRAW: Leaning.SECOND_OR_TIE,
+        0.0: Leaning.ALWAYS_SECOND,
+    }
+    return by_first_wins[rounded(forward) + rounded(backward)]
+
+
+def position_counts(pairs: Iterable[tuple[str, float | None, float | None]]) -> PositionCounts:
+    """From each pair's (question, forward, backward), the last two as `leaning` takes them."""
+    counts: Counter[Leaning] = Counter()
+    by_question: defaultdict[str, list[bool]] = defaultdict(list)
+    for question, forward, backward in pairs:
+        found = leaning(forward, backward)
+        counts[found] += 1
+        if found is not Leaning.FAILED:
+            by_question[question].append(found is Leaning.CONSISTENT)
+    return PositionCounts(
+        pairs=counts.total(),
+        consistent=counts[Leaning.CONSISTENT],
+        favours_first=counts[Leaning.ALWAYS_FIRST] + counts[Leaning.FIRST_OR_TIE],
+        favours_second=counts[Leaning.ALWAYS_SECOND] + counts[Leaning.SECOND_OR_TIE],
+        failed=counts[Leaning.FAILED],
+        always_first=counts[Leaning.ALWAYS_FIRST],
+        always_second=counts[Leaning.ALWAYS_SECOND],
+        tie_in_one_order=counts[Leaning.FIRST_OR_TIE] + counts[Leaning.SECOND_OR_TIE],
+        consistency=wilson(
+            counts[Leaning.CONSISTENT],
+            counts.total() - counts[Leaning.FAILED],
+            design_effect=design_effect((sum(each), len(each)) for each in by_question.values()),
+            if_empty="No pair has a verdict in both orders.",
+        ),
+    )
+
+
+def in_both_orders(showings: Iterable[Match]) -> list[tuple[str, float | None, float | None]]:
+    """Pairs up recorded matches whose `model_a` was shown first, for `position_counts`."""
+    scores: defaultdict[tuple[str, str, str], list[float | None]] = defaultdict(list)
+    for match in showings:
+        if match.question_id:
+            scores[match.question_id, match.model_a, match.model_b].append(match.score_a)
+    return [
+        (question, forward, backward)
+        for (question, a, b), forwards in scores.items()
+        if a < b
+        # Of repeated showings, those without a partner are left out.
+        for forward, backward in zip(forwards, scores.get((question, b, a), ()), strict=False)
+    ]

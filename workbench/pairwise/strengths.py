@@ -1,0 +1,62 @@
+"""The Bradley-Terry likelihood on win matrices, where `wins[..., i, j]` is how often i beat j."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_TOLERANCE = 1e-4  # on the last Newton step, which leaves an error of about its square
+_LONGEST_STEP = 2.0
+
+
+def reached(edges: Flags, start: int = 0) -> Flags:
+    """Which systems can be reached from one, in each of a stack of graphs."""
+    seen = edges[:, start].copy()
+    seen[:, start] = True
+    while not seen.all():
+        wider: Flags = seen | (edges & seen[:, :, None]).any(axis=1)
+        if (wider == seen).all():
+            break
+        seen = wider
+    return seen
+
+
+def has_finite_fit(wins: Floats) -> Flags:
+    """Whether each win graph of a stack is strongly connected (Ford 1957)."""
+    beat = wins > 0
+    return np.asarray((reached(beat) & reached(beat.swapaxes(1, 2))).all(axis=1))
+
+
+def fit(wins: Floats, start: Floats) -> Floats:
+    """Log strengths that sum to zero, by Newton's method, for a stack of matrices with finite fits."""
+    games, won = wins + wins.swapaxes(1, 2), wins.sum(axis=2)
+    strengths = np.tile(start, (len(wins), 1))
+    reach = np.full(len(wins), _LONGEST_STEP)
+    last = np.zeros_like(strengths)
+    for _ in range(500):
+        expected, curvature = expectation(games, strengths)
+        slope = won - expected
+        # Where the last step went past the top, shorten the steps so that they cannot swing for ever.
+        reach[((slope * last).sum(axis=1) < 0) & (np.abs(last).max(axis=1) > reach / 2)] /= 2
+        step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+        length = np.abs(step).max(axis=1)
+        last = step * (reach / np.maximum(length, reach))[:, None]
+        strengths += last
+        if length.max() < _TOLERANCE:
+            break
+    return np.asarray(strengths - strengths.mean(axis=1, keepdims=True))
+
+
+def expectation(games: Floats, strengths: Floats) -> tuple[Floats, Floats]:
+    """Each system's expected wins, and the Fisher information with 1 added to each cell to fix the level."""
+    power = np.exp(np.clip(strengths, -300, 300))
+    chance = power[:, :, None] + power[:, None, :]
+    np.divide(power[:, :, None], chance, out=chance)
+    cells = games * chance
+    expected = cells.sum(axis=2)
+    cells *= chance.swapaxes(1, 2)
+    diagonal = cells.sum(axis=2)
+    np.subtract(1, cells, out=cells)
+    np.einsum("bii->bi", cells)[:] += diagonal + 1e-12
+    return expected, cells
