@@ -59,7 +59,9 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
         )
     raw = unclipped(test, observed)
     value, low, high = _interval(raw, corrected_draws(rate, tpr, tnr), observed)
-    note = "" if abs(raw - value) < 1e-9 else f"The formula gives {raw:.1%}, which is clipped to {value:.0%}."
+    note = (
+        "" if abs(raw - value) < 1e-9 else f"The correction gives {raw:.1%}, which is clipped to {value:.0%}."
+    )
     return Estimate(value, low, high, observed.n, METHOD, note)
 
 

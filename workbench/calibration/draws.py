@@ -20,6 +20,12 @@ class Share(NamedTuple):
     def value(self) -> float:
         return self.hits / self.n
 
+    @property
+    def forecast(self) -> float:
+        """The rate to plan with, which is never quite 0 or 1."""
+        margin = 0.5 / (self.n + 1)
+        return min(max(self.hits / max(self.n, 1), margin), 1 - margin)
+
     def draws(self, rng: np.random.Generator, size: int = RESAMPLES) -> Floats:
         return smoothed(rng, self.hits, self.n, self.design_effect, size)
 

@@ -162,6 +162,12 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_labels_mode_id_labeller_id"), "labels", ["mode_id", "labeller", "id"], unique=False
     )
+    op.create_index(
+        op.f("ix_labels_mode_id_queue_labeller_trace_key"),
+        "labels",
+        ["mode_id", "queue", "labeller", "trace_key"],
+        unique=False,
+    )
     op.create_index(op.f("ix_labels_mode_id_trace_key"), "labels", ["mode_id", "trace_key"], unique=False)
     op.create_table(
         "members",

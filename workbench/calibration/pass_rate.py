@@ -1,0 +1,216 @@
+"""All that is known of one batch's pass rate, which figure to quote, and how two batches differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from workbench.calibration.correction import corrected_difference, corrected_draws, resampled
+from workbench.calibration.draws import Draws, Share
+from workbench.calibration.shift import Sign
+from workbench.calibration.strata import Audit, Mistakes, Stratum, expected_mistakes
+from workbench.calibration.validation import Validation
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.intervals import wilson
+from workbench.core.plain import counted
+from workbench.core.verdicts import Tally
+
+NOT_VALIDATED = (
+    "The judge is not validated for this batch, which does not look like the test split. "
+    "Audit the batch to learn its pass rate."
+)
+MOST_UNDECIDED = 0.1  # past this share of traces with no verdict, a corrected rate is not compared
+
+
+@dataclass(frozen=True, slots=True)
+class PassRate:
+    judge: str
+    version: int
+    mode: str
+    batch: str
+    tally: Tally
+    passed: Share  # of the traces that have a verdict
+    validation: Validation | Undefined  # Undefined where it is missing, stale or of another model
+    corrected: Statistic
+    shift: Sequence[Sign]
+    audit: Audit | None
+    audited: Statistic | None
+
+    @property
+    def size(self) -> int:
+        return self.passed.n + self.tally.no_verdict + self.tally.unjudged
+
+    @property
+    def observed(self) -> Statistic:
+        return observed_pass_rate(self.passed)
+
+    @property
+    def trusted_correction(self) -> Statistic:
+        """The corrected rate where it can stand for the batch, or why it cannot."""
+        if self.tally.unjudged:
+            return Undefined(
+                f"The judge has not seen {self.tally.unjudged:,} of the batch's "
+                f"{counted(self.size, 'trace')}. Run it on the batch."
+            )
+        return Undefined(NOT_VALIDATED) if self.shift else self.corrected
+
+    @property
+    def headline(self) -> Literal["audited", "corrected"] | None:
+        if self.audit and self.audit.finished and isinstance(self.audited, Estimate):
+            return "audited"
+        return "corrected" if isinstance(self.trusted_correction, Estimate) else None
+
+    @property
+    def pass_rate(self) -> Statistic:
+        """The figure to quote, or why there is none."""
+        return self.audited if self.audited and self.headline == "audited" else self.trusted_correction
+
+    @property
+    def strata_sizes(self) -> dict[Stratum, int]:
+        return {
+            Stratum.FLAGGED: self.tally.flagged,
+            Stratum.PASSED: self.tally.passed,
+            Stratum.NO_VERDICT: self.size - self.passed.n,
+        }
+
+    @property
+    def mistakes(self) -> Mistakes:
+        """What an audit should expect of the judge on this batch."""
+        return expected_mistakes(
+            self.validation.test if isinstance(self.validation, Validation) else None, self.passed
+        )
+
+    def case(self, rate: Statistic, *, best: bool) -> Statistic:
+        """A rate over the whole batch, if all traces without a verdict were good, or all were failures."""
+        if isinstance(rate, Undefined):
+            return rate
+        decided = self.passed.n / self.size
+        value, low, high = (decided * x + best * (1 - decided) for x in (rate.value, rate.low, rate.high))
+        return replace(rate, value=value, low=low, high=high, n=self.size)
+
+    @property
+    def audit_disagrees(self) -> bool:
+        """Whether chance cannot explain the gap between a finished audit and the correction."""
+        if self.headline != "audited" or isinstance(self.corrected, Undefined):
+            return False
+        decided = self.passed.n / self.size
+        low, high = self.draws("corrected", seed=1)
+        corrected = Draws(decided * low, decided * high + 1 - decided)
+        least, most = self.draws("audited", seed=0).minus(corrected).ends()
+        return bool(least > 0 or most < 0)
+
+    def draws(self, figure: str | None, seed: int) -> Draws:
+        if self.audit and figure == "audited":
+            return self.audit.draws(np.random.default_rng(seed))
+        assert isinstance(self.validation, Validation)
+        return corrected_draws(*resampled(self.validation.test, self.passed, seed))
+
+    def as_json(self) -> dict[str, Any]:
+        names = (
+            "judge",
+            "version",
+            "mode",
+            "batch",
+            "size",
+            "headline",
+            "pass_rate",
+            "observed",
+            "corrected",
+        )
+        cases = {
+            name: {
+                "observed": self.case(self.observed, best=best),
+                "corrected": self.case(self.corrected, best=best),
+            }
+            for name, best in (("best_case", True), ("worst_case", False))
+        }
+        audit = ("audited", "audit", "audit_disagrees") if self.audit else ()
+        return {
+            **{name: getattr(self, name) for name in (*names, *audit)},
+            "validated_for_batch": isinstance(self.trusted_correction, Estimate) and not self.audit_disagrees,
+            "shift": self.shift,
+            "passed": self.tally.passed,
+            "flagged": self.tally.flagged,
+            "no_verdict": self.tally.no_verdict,
+            "no_verdict_causes": self.tally.causes,
+            "unjudged": self.tally.unjudged,
+            **cases,
+        }
+
+
+def observed_pass_rate(passed: Share) -> Statistic:
+    empty = "No trace here has a verdict yet. Run the judge on the batch."
+    return wilson(passed.hits, passed.n, design_effect=passed.design_effect, if_empty=empty)
+
+
+@dataclass(frozen=True, slots=True)
+class ModeRate:
+    mode: str
+    judge: str
+    latest: PassRate | Undefined
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    name: str
+    traces: int
+    no_verdict: int  # or not judged
+    observed: Statistic
+    corrected: Statistic
+
+
+@dataclass(frozen=True, slots=True)
+class Slices:
+    batch: str
+    by: str
+    sampled: int
+    size: int
+    slices: Sequence[Slice]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    batch: PassRate
+    baseline: PassRate
+    change: Statistic  # the batch's pass rate less the baseline's
+
+    @property
+    def finding(self) -> Literal["better", "worse", "no clear difference"] | None:
+        if isinstance(self.change, Undefined):
+            return None
+        return "better" if self.change.low > 0 else "worse" if self.change.high < 0 else "no clear difference"
+
+    @property
+    def shares_calibration(self) -> bool:
+        return _share_calibration(self.batch, self.baseline)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("change", "finding", "batch", "baseline")}
+
+
+def difference(batch: PassRate, baseline: PassRate) -> Difference:
+    """Between the two headline figures. Batches corrected with one validation share its error."""
+    return Difference(batch, baseline, _change(batch, baseline))
+
+
+def _change(batch: PassRate, baseline: PassRate) -> Statistic:
+    rates = []
+    for side in (batch, baseline):
+        if isinstance(rate := side.pass_rate, Undefined):
+            return Undefined(f"There is no pass rate for {side.batch!r} to compare. {rate.reason}")
+        if side.headline == "corrected" and side.tally.no_verdict > MOST_UNDECIDED * side.size:
+            return Undefined(
+                f"{side.batch!r} has too many traces with no verdict to compare ({side.tally.no_verdict:,} "
+                f"of {side.size:,}). Run the judge again, or audit the batch."
+            )
+        rates.append(rate)
+    if _share_calibration(batch, baseline) and isinstance(batch.validation, Validation):
+        return corrected_difference(batch.validation.test, batch.passed, baseline.passed)
+    change = batch.draws(batch.headline, seed=0).minus(baseline.draws(baseline.headline, seed=1))
+    first, second = rates
+    return Estimate(*change.around(first.value - second.value), first.n + second.n, "Independent estimates")
+
+
+def _share_calibration(batch: PassRate, baseline: PassRate) -> bool:
+    return batch.headline == baseline.headline == "corrected" and batch.validation == baseline.validation

@@ -1,0 +1,140 @@
+"""Whether a batch looks like the test split that its judge was validated on.
+
+The correction assumes that failures look alike in both, and that good answers do, whatever their mix. Then
+any trait's share of the batch is a blend of its shares of test failures and of test passes. A trait is a
+sign of shift where the batch is far from every plausible blend, and chance cannot explain the distance.
+"""
+
+import math
+import string
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import resampled
+from workbench.calibration.draws import Share
+from workbench.core.estimate import Estimate
+from workbench.core.traces import Trace
+
+LEAST_GAP = 0.2  # smaller differences in a trait's share are let be, however sure
+LEAST_Z = 3.7  # strict, since many traits are tried
+SURELY_IMPOSSIBLE = 0.99
+_LENGTHS = (8, 12, 16, 24, 32, 48, 64, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000, 5000, 10_000)
+_OPENING = 1000  # characters of a text that are read for words
+
+
+class Aspect(StrEnum):
+    SYSTEM = "system"
+    LENGTH = "length"
+    WORDING = "wording"
+    QUESTIONS = "questions"
+    RATE = "rate"
+
+
+class Trait(NamedTuple):
+    aspect: Aspect
+    value: str | int  # a system, a least length or a word
+
+
+_NEW_SYSTEM = Trait(Aspect.SYSTEM, "")
+
+
+@dataclass(frozen=True, slots=True)
+class Sign:
+    """A trait's share of the batch, and the nearest share that the test split leads one to expect."""
+
+    aspect: Aspect
+    value: str | int
+    found: float
+    expected: float
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """How many of a set of traces have each trait."""
+
+    traits: Counter[tuple[Aspect, Any]]
+    n: int
+    independent: float  # the effective number of traces, if those in one group were all alike
+
+    @classmethod
+    def of(cls, grouped: Sequence[tuple[Trace, str]]) -> Self:
+        """From (trace, group) pairs."""
+        traits = Counter(trait for trace, _ in grouped for trait in _traits(trace))
+        pairs = sum(size**2 for size in Counter(group for _, group in grouped).values())
+        return cls(traits, len(grouped), len(grouped) ** 2 / max(pairs, 1))
+
+    @property
+    def systems(self) -> dict[str, int]:
+        return {value: n for (aspect, value), n in self.traits.items() if aspect is Aspect.SYSTEM}
+
+
+def signs_of_shift(failures: Profile, passes: Profile, batch: Profile, corrected: Estimate) -> list[Sign]:
+    """The strongest sign in each aspect, from the profiles of the test split's two classes."""
+    if not (failures.n and passes.n and batch.n):
+        return []
+    known = failures.systems | passes.systems
+    counts = batch.traits.copy()
+    counts[_NEW_SYSTEM] = sum(n for system, n in batch.systems.items() if system not in known)
+    candidates = {
+        Trait(*trait) for each in (failures.traits, passes.traits, counts) for trait in _common(each)
+    }
+    signs = []
+    for trait in candidates:
+        if trait.aspect is Aspect.SYSTEM and not (known and batch.systems):
+            continue
+        found = counts[trait] / batch.n
+        in_failures, in_passes = failures.traits[trait] / failures.n, passes.traits[trait] / passes.n
+        slope = in_passes - in_failures
+        mix = (found - in_failures) / slope if slope else corrected.value
+        mix = min(max(mix, corrected.low), corrected.high)
+        expected = in_failures + mix * slope
+        test_size = 1 / ((1 - mix) ** 2 / failures.independent + mix**2 / passes.independent)
+        if _differ(found, batch.independent, expected, test_size):
+            signs.append(Sign(*trait, found, expected))
+    signs.sort(key=lambda sign: (round(abs(sign.found - sign.expected), 9), sign.found, str(sign.value)))
+    strongest = {sign.aspect: sign for sign in signs}
+    return [strongest[aspect] for aspect in Aspect if aspect in strongest]
+
+
+def impossible_rate(test: Confusion, observed: Share) -> list[Sign]:
+    """With its TPR and TNR, a judge passes between 1 - TPR and TNR of any batch."""
+    rate, tpr, tnr = resampled(test, observed)
+    if np.mean(rate > tnr) > SURELY_IMPOSSIBLE:
+        return [Sign(Aspect.RATE, "most", observed.value, test.passes_confirmed / test.passes)]
+    if np.mean(rate < 1 - tpr) > SURELY_IMPOSSIBLE:
+        return [Sign(Aspect.RATE, "least", observed.value, test.failures_missed / test.failures)]
+    return []
+
+
+def _common(traits: Counter[tuple[Aspect, Any]]) -> Iterable[tuple[Aspect, Any]]:
+    """A trait that is rare on both sides cannot be LEAST_GAP apart."""
+    traces = traits[Aspect.LENGTH, 0]
+    return (trait for trait, n in traits.items() if n >= LEAST_GAP * traces)
+
+
+def _differ(first: float, n_first: float, second: float, n_second: float) -> bool:
+    """Two proportions, by size of the gap and by a z test with continuity correction."""
+    scale = 1 / n_first + 1 / n_second
+    pooled = (first * n_first + second * n_second) / (n_first + n_second)
+    gap = abs(first - second)
+    return gap >= LEAST_GAP and gap - scale / 2 > LEAST_Z * math.sqrt(pooled * (1 - pooled) * scale)
+
+
+def _traits(trace: Trace) -> Iterator[tuple[Aspect, Any]]:
+    answer = trace.answer or ""
+    if trace.model:
+        yield Aspect.SYSTEM, trace.model
+    yield from ((Aspect.LENGTH, length) for length in (0, *_LENGTHS) if len(answer) >= length)
+    yield from ((Aspect.WORDING, word) for word in _words(answer))
+    yield from ((Aspect.QUESTIONS, word) for word in _words(trace.question))
+
+
+def _words(text: str) -> Iterable[str]:
+    """Without numbers, ids and addresses, which differ between any two batches."""
+    return filter(str.isalpha, {word.strip(string.punctuation) for word in text[:_OPENING].lower().split()})

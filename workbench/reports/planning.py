@@ -1,0 +1,70 @@
+"""A plan for a narrower interval, in words."""
+
+from workbench.calibration.planning import Lever, Option, Plan
+from workbench.core.estimate import Estimate
+from workbench.reports.document import Block, Caution, Headline, Paragraph, Section, Table
+
+LEVERS = {
+    Lever.AUDIT_LABELS: "audit labels",
+    Lever.TEST_FAILURES: "test failures",
+    Lever.TEST_PASSES: "test passes",
+    Lever.TEST_LABELS: "test labels of both kinds",
+    Lever.JUDGED_TRACES: "judged traces",
+}
+
+
+def plan_section(plan: Plan) -> Section:
+    header = ("Add only", "How many more", "Expected width", "Cost in expert labels")
+    now = (
+        [Paragraph(f"The interval is {points(plan.now.width)} wide now.")]
+        if isinstance(plan.now, Estimate)
+        else []
+    )
+    blocks = [
+        _advice(plan),
+        *now,
+        Table(header, [_row(option) for option in plan.options]),
+        _assumptions(plan),
+    ]
+    return Section("A narrower interval", blocks)
+
+
+def points(width: float) -> str:
+    return f"{100 * width:.1f} points"
+
+
+def _advice(plan: Plan) -> Block:
+    target = points(plan.target_width)
+    best = next((option for option in plan.options if option.lever is plan.cheapest), None)
+    if best is None:
+        return Caution(f"No one of these ways reaches a width of {target}. Choose a wider target.")
+    if best.more:
+        return Headline(
+            f"The cheapest way to a width of {target} is {best.more:,} more {LEVERS[best.lever]}."
+        )
+    if isinstance(plan.now, Estimate) and plan.now.width <= plan.target_width:
+        return Headline(f"The interval is already within {target}.")
+    if best.lever is Lever.AUDIT_LABELS:
+        return Headline(
+            f"The audit's present draws should give about {target} or less, once all are labelled."
+        )
+    return Headline(f"The corrected interval is already about {target} wide, or less.")
+
+
+def _row(option: Option) -> tuple[str, ...]:
+    name = LEVERS[option.lever].capitalize()
+    if option.more is None or option.cost is None:
+        return name, f"Not enough, even with {option.most:,}", points(option.width), "–"
+    return name, f"{option.more:,}", points(option.width), f"{option.cost:,.0f}"
+
+
+def _assumptions(plan: Plan) -> Block:
+    text = "Widths are averages, if the rates seen so far hold; any one result will be somewhat wider or narrower. "
+    if plan.failure_rate is None:
+        return Paragraph(text + "Only an audit is offered, since no correction holds for this batch.")
+    return Paragraph(
+        text
+        + f"At this batch's failure rate, finding one test failure takes about {1 / plan.failure_rate:,.0f} "
+        f"labels, and a judged trace is priced at {plan.judge_cost:g} of a label. An audit serves one batch; "
+        "test labels serve every batch that looks like them. Only the labels that the split puts in test count."
+    )

@@ -1,0 +1,121 @@
+"""Pass rates over batches, by slice, between batches and across failure modes, in words."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.plain import counted, with_interval
+from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
+
+
+def version_changes(trend: Sequence[PassRate]) -> list[int]:
+    """The places of the batches whose judge version differs from the one before."""
+    return [at for at, (old, new) in enumerate(pairwise(trend), 1) if old.version != new.version]
+
+
+def trend_section(trend: Sequence[PassRate]) -> Section:
+    if not trend:
+        return Section("Over time", [Paragraph("The judge has not run on a batch yet.")])
+    changes = version_changes(trend)
+    chart = _chart([(f"{each.batch} (version {each.version})", each.pass_rate) for each in trend])
+    rows = [
+        (each.batch, f"{each.version}{' (changed)' * (at in changes)}", _figure(each.observed), _quoted(each))
+        for at, each in enumerate(trend)
+    ]
+    note = "Batches are in the order of import."
+    if changes:
+        note += " Where the judge's version changed, observed rates cannot be compared; the pass rates can."
+    return Section(
+        "Over time",
+        [*chart, Table(("Batch", "Judge version", "Observed", "Pass rate"), rows), Paragraph(note)],
+    )
+
+
+def slices_section(found: Slices) -> Section:
+    corrected = [(each.name, each.corrected) for each in found.slices]
+    rows = [
+        (
+            each.name,
+            f"{each.traces:,}",
+            f"{each.no_verdict:,}",
+            _figure(each.observed),
+            _figure(each.corrected),
+        )
+        for each in found.slices
+    ]
+    if chart := _chart(corrected):
+        note = (
+            "The chart shows corrected rates. They assume that the judge makes mistakes as often in each slice "
+            "as on the whole test split. Among many slices, one or two will stand out by chance."
+        )
+    else:
+        chart = _chart([(each.name, each.observed) for each in found.slices])
+        reasons = (rate.reason for _, rate in corrected if isinstance(rate, Undefined))
+        note = f"The chart shows observed rates, which include the judge's mistakes. {next(reasons, '')}"
+    if found.sampled < found.size:
+        note += (
+            f" Slices use {found.sampled:,} of the batch's {counted(found.size, 'trace')}: a random sample "
+            "from outside the test split. The intervals allow for that."
+        )
+    table = Table((found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected"), rows)
+    return Section(f"{found.batch} by {found.by}", [*chart, table, Paragraph(note)])
+
+
+def difference_sentence(found: Difference) -> str:
+    if isinstance(change := found.change, Undefined):
+        return change.reason
+    relation = {"better": "is better than", "worse": "is worse than"}.get(
+        found.finding or "", "is not clearly different from"
+    )
+    return (
+        f"{found.batch.batch!r} {relation} {found.baseline.batch!r}: the pass rate changed by "
+        f"{100 * change.value:+.1f} points ({100 * change.low:+.1f} to {100 * change.high:+.1f})."
+    )
+
+
+def difference_section(found: Difference) -> Section:
+    title = f"{found.batch.batch} against {found.baseline.batch}"
+    if isinstance(found.change, Undefined):
+        return Section(title, [Caution(found.change.reason)])
+    note = (
+        "Both rates are corrected with one validation, so its error moves them together. The difference is "
+        "therefore surer than the two intervals suggest."
+        if found.shares_calibration
+        else "The two rates rest on different evidence, so the difference carries the error of both."
+    )
+    chart = _chart(
+        [(f"{side.batch} ({side.headline})", side.pass_rate) for side in (found.baseline, found.batch)]
+    )
+    return Section(title, [Headline(difference_sentence(found)), *chart, Paragraph(note)])
+
+
+def overview_section(modes: Sequence[ModeRate]) -> Section:
+    rows = [
+        (each.mode, each.judge, "", each.latest.reason)
+        if isinstance(each.latest, Undefined)
+        else (each.mode, each.judge, each.latest.batch, _quoted(each.latest))
+        for each in modes
+    ]
+    chart = _chart(
+        [(f"{m.mode} ({m.judge})", m.latest.pass_rate) for m in modes if isinstance(m.latest, PassRate)]
+    )
+    return Section(
+        "All failure modes", [*chart, Table(("Failure mode", "Judge", "Latest batch", "Pass rate"), rows)]
+    )
+
+
+def _chart(rows: Sequence[tuple[str, Statistic]]) -> list[Block]:
+    defined = [(name, rate) for name, rate in rows if isinstance(rate, Estimate)]
+    return [Intervals(defined)] if defined else []
+
+
+def _figure(rate: Statistic) -> str:
+    return with_interval(rate) if isinstance(rate, Estimate) else "–"
+
+
+def _quoted(result: PassRate) -> str:
+    text = with_interval(result.pass_rate)
+    if result.headline == "corrected" and result.tally.no_verdict:
+        return f"{text}, corrected, leaving out {result.tally.no_verdict:,} with no verdict"
+    return f"{text}, {result.headline}" if result.headline else text

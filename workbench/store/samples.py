@@ -1,0 +1,62 @@
+"""Bounded looks at a batch and at the test split, for slices and the shift check."""
+
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from workbench.calibration.shift import Profile
+from workbench.core.labels import Mode, Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+from workbench.store.batches import Batch, members
+from workbench.store.judges import Version
+from workbench.store.labels import finals
+from workbench.store.outcomes import outcomes
+from workbench.store.splits import finals_with_parts, outside_test, splits
+from workbench.store.sql import Db
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+
+_VERDICTS = {verdict.value: verdict for verdict in Verdict}
+
+
+class Sampled(NamedTuple):
+    trace: Trace
+    verdict: Verdict | None  # None where the judge gave none, or has not run
+    fail_probability: float | None
+
+    @property
+    def group(self) -> str:
+        return self.trace.group or self.trace.id
+
+
+def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
+    """A fixed random sample of the batch, without the test split."""
+    keys = (
+        select(members.c.trace_key)
+        .where(members.c.batch_id == batch.id, outside_test(mode, members.c.trace_key))
+        .order_by(members.c.trace_key)
+        .limit(size)
+        .subquery()
+    )
+    query = (
+        select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
+        .join_from(keys, traces, traces.c.key == keys.c.trace_key)
+        .outerjoin(
+            outcomes, (outcomes.c.trace_key == keys.c.trace_key) & (outcomes.c.version_id == version.id)
+        )
+        .order_by(keys.c.trace_key)
+    )
+    return [Sampled(as_trace(row), _VERDICTS.get(row[-2]), row[-1]) for row in db.execute(query)]
+
+
+def profile_of_test(db: Db, mode: Mode, version: Version, label: Verdict, size: int) -> Profile:
+    """Counts over the test traces with this label that the version has judged. No one trace leaves."""
+    query = (
+        finals_with_parts(mode, *TRACE_COLUMNS, splits.c.cluster)
+        .join(traces, traces.c.key == finals.c.trace_key)
+        .join(outcomes, (outcomes.c.trace_key == finals.c.trace_key) & (outcomes.c.version_id == version.id))
+        .where(splits.c.part == Part.TEST, finals.c.verdict == label.value)
+        .order_by(finals.c.trace_key)
+        .limit(size)
+    )
+    return Profile.of([(as_trace(row), row.cluster) for row in db.execute(query)])

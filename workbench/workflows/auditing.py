@@ -1,0 +1,125 @@
+"""Drawing an audit of a batch, and topping it up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
+from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs, undrawn
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
+from workbench.core.labels import Mode, Queue
+from workbench.core.verdicts import Verdict
+from workbench.store import audits, batches, judges, modes, outcomes, requests, samples
+from workbench.store.audits import Design
+from workbench.store.batches import Batch
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.store.sql import Db
+from workbench.workflows.estimating import SAMPLE, pass_rate_of
+from workbench.workflows.judges import current_version
+
+FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata
+
+
+@dataclass(frozen=True, slots=True)
+class DrawnAudit:
+    """The ids are in mixed order, which says nothing of their verdicts."""
+
+    result: PassRate
+    ids: Sequence[str]
+    unlabelled_ids: Sequence[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.result.as_json() | {"ids": self.ids, "unlabelled_ids": self.unlabelled_ids}
+
+
+def audit(
+    store: Store,
+    judge: str,
+    batch: str,
+    *,
+    labels: int | None = None,
+    width: float | None = None,
+    seed: int | None = None,
+    finer_strata: bool = True,
+) -> DrawnAudit:
+    """Draw a stratified sample of the batch, and put it in the experts' blind queue.
+
+    Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
+    the batch's audit has tops it up. With neither, this shows the audit as it stands.
+    """
+    if labels is not None and width is not None:
+        raise WorkbenchError("Give a number of labels or a target width, not both.")
+    if labels is not None and labels not in range(FEWEST_AUDIT_LABELS, MOST_LABELS + 1):
+        raise WorkbenchError(f"An audit takes from {FEWEST_AUDIT_LABELS} to {MOST_LABELS:,} labels.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        mode, found = modes.named(db, version.mode), batches.named(db, batch)
+        result, design = pass_rate_of(db, version, found), audits.design_of(db, mode, found)
+        if design and seed not in (None, design.seed):
+            raise WorkbenchError(f"This batch's audit keeps its seed, {design.seed}. Leave the seed out.")
+        if labels is None and width is None:
+            if design is None:
+                raise WorkbenchError(
+                    "This batch has no audit yet. Give a number of labels or a target width."
+                )
+            return _drawn(db, mode, version, found)
+        if design is None:
+            enough = (labels or _labels_for(width, result)) >= FEWEST_FOR_FINER_STRATA
+            design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
+        sizes = audits.stratum_sizes(db, mode, found, design)
+        budget = max(labels or _labels_for(width, result, sizes), result.audit.drawn if result.audit else 0)
+        drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
+    with store.write() as db:
+        before = audits.drawn_ids(db, mode, found)
+        audits.save(db, mode, found, design, sizes, drawn)
+        new = audits.drawn_ids(db, mode, found).keys() - before
+        requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
+        return _drawn(db, mode, version, found)
+
+
+def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:
+    unlabelled = audits.drawn_ids(db, mode, batch)
+    ids = sorted(unlabelled, key=digest)
+    return DrawnAudit(pass_rate_of(db, version, batch), ids, [id_ for id_ in ids if unlabelled[id_]])
+
+
+def _labels_for(width: float | None, result: PassRate, sizes: Mapping[Stratum, int] | None = None) -> int:
+    assert width is not None
+    so_far = result.audit or undrawn(sizes or result.strata_sizes, result.mistakes)
+    option = audit_option(so_far, checked_width(width))
+    if option.more is None:
+        raise WorkbenchError(
+            f"An audit of this batch cannot reach a width of {width:.3g}: {so_far.drawn + option.most:,} labels "
+            f"would give about {option.width:.3f}. Choose a wider target."
+        )
+    return so_far.drawn + option.more
+
+
+def _design(
+    db: Db, mode: Mode, version: Version, batch: Batch, result: PassRate, seed: int, *, finer: bool
+) -> Design:
+    if not result.passed.n:
+        raise WorkbenchError(
+            f"{version.judge!r} has no verdict on {batch.name!r} to guide an audit. Run it first."
+        )
+    guide = f"the verdicts of {version.judge!r}, version {version.number}"
+    if finer:
+        sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
+        of_passes, of_flags = (
+            [
+                each.fail_probability
+                for each in sample
+                if each.verdict is verdict and each.fail_probability is not None
+            ]
+            for verdict in (Verdict.PASS, Verdict.FAIL)
+        )
+        if cutoffs := doubt_cutoffs(of_passes, of_flags):
+            return Design(f"{guide}, and how sure it was", version.id, seed, result.mistakes, cutoffs)
+        for other in judges.listed(db, mode):
+            if other.judge != version.judge and not outcomes.tally(db, other, batch).unjudged:
+                guide = f"{guide}, and whether {other.judge!r} agrees"
+                return Design(guide, version.id, seed, result.mistakes, second_version_id=other.id)
+    return Design(guide, version.id, seed, result.mistakes)

@@ -1,0 +1,77 @@
+"""A batch's pass rate: as the judge saw it, corrected, and audited."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from workbench.calibration.correction import corrected_pass_rate
+from workbench.calibration.draws import Share
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.shift import Profile, impossible_rate, signs_of_shift
+from workbench.calibration.validation import Validation
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.intervals import design_effect
+from workbench.core.verdicts import Tally, Verdict
+from workbench.store import audits, batches, modes, outcomes, samples
+from workbench.store.batches import Batch
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.store.samples import Sampled
+from workbench.store.sql import Db
+from workbench.workflows.judges import current_version
+from workbench.workflows.validation import standing_validation
+
+SAMPLE = 1000  # traces read for the shift check and the groups' sizes, however large the batch
+
+
+def estimate(store: Store, judge: str, batch: str) -> PassRate:
+    """The batch's observed, corrected and audited pass rates. `.pass_rate` is the one to quote."""
+    version = current_version(store, judge)
+    with store.read() as db:
+        return pass_rate_of(db, version, batches.named(db, batch))
+
+
+def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
+    mode = modes.named(db, version.mode)
+    tally = outcomes.tally(db, version, batch)
+    sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
+    decided = tally.passed + tally.flagged
+    passed = Share(tally.passed, decided, group_effect(sample, decided))
+    validation = _validation_for(db, version, tally)
+    corrected = (
+        validation if isinstance(validation, Undefined) else corrected_pass_rate(validation.test, passed)
+    )
+    shift = []
+    if isinstance(validation, Validation) and isinstance(corrected, Estimate):
+        failures, passes = (
+            samples.profile_of_test(db, mode, version, label, SAMPLE)
+            for label in (Verdict.FAIL, Verdict.PASS)
+        )
+        profile = Profile.of([(each.trace, each.group) for each in sample])
+        shift = signs_of_shift(failures, passes, profile, corrected) + impossible_rate(
+            validation.test, passed
+        )
+    audit = audits.standing(db, mode, batch)
+    names = (version.judge, version.number, mode.name, batch.name)
+    return PassRate(*names, tally, passed, validation, corrected, shift, audit, audit and audit.pass_rate)
+
+
+def group_effect(sample: Sequence[Sampled], population: int = 0) -> float:
+    """The design effect of the groups on the observed rate, in the sample or in the larger set it is from.
+
+    What groups add to it comes from pairs of traces in one group, which a random sample thins evenly.
+    """
+    sizes = Counter(each.group for each in sample if each.verdict is not None)
+    hits = Counter(each.group for each in sample if each.verdict is Verdict.PASS)
+    effect = design_effect((hits[group], size) for group, size in sizes.items())
+    return 1 + (effect - 1) * max((population - 1) / max(sizes.total() - 1, 1), 1)
+
+
+def _validation_for(db: Db, version: Version, tally: Tally) -> Validation | Undefined:
+    validation = standing_validation(db, version)
+    if isinstance(validation, Validation) and (others := set(tally.models) - set(validation.models)):
+        return Undefined(
+            f"The validation is stale: it was of the model {', '.join(validation.models) or '(unnamed)'}, but "
+            f"{', '.join(sorted(others))} gave verdicts on this batch. Give the judge a model id that does "
+            "not move, then validate and run it again, or audit the batch."
+        )
+    return validation

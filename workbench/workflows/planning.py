@@ -1,0 +1,43 @@
+"""What it would take to narrow a batch's interval."""
+
+import math
+
+from workbench.calibration.planning import (
+    JUDGE_COST,
+    Plan,
+    audit_option,
+    cheapest,
+    checked_width,
+    correction_options,
+)
+from workbench.calibration.strata import undrawn
+from workbench.calibration.validation import Validation
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Estimate
+from workbench.store.database import Store
+from workbench.workflows.estimating import estimate
+
+
+def plan(store: Store, judge: str, batch: str, width: float, *, judge_cost: float = JUDGE_COST) -> Plan:
+    """The ways to an interval of this width (0.05 is 5 points), and which is cheapest.
+
+    `judge_cost` is the cost of one judged trace in expert labels. Where the correction does not hold for
+    the batch, the only way is an audit.
+    """
+    checked_width(width)
+    if not 0 <= judge_cost < math.inf:
+        raise WorkbenchError(
+            "The cost of a judged trace is a number of expert labels, 0 or more, such as 0.01."
+        )
+    result = estimate(store, judge, batch)
+    if not result.passed.n and not result.audit:
+        raise WorkbenchError(
+            f"{judge!r} has no verdict on {batch!r} to plan from. Run it on the batch first."
+        )
+    audit = result.audit or undrawn(result.strata_sizes, result.mistakes)
+    options, failure_rate = [audit_option(audit, width)], None
+    holds = not result.shift and not result.audit_disagrees
+    if holds and isinstance(result.validation, Validation) and isinstance(result.corrected, Estimate):
+        failure_rate = min(max(1 - result.corrected.value, 0.01), 0.99)
+        options += correction_options(result.validation.test, result.passed, width, failure_rate, judge_cost)
+    return Plan(result.batch, width, result.pass_rate, options, cheapest(options), failure_rate, judge_cost)

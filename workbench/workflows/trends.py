@@ -1,0 +1,65 @@
+"""Pass rates over batches, between two batches, and across failure modes."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, difference
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.store import batches, judges, outcomes
+from workbench.store.batches import Batch
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.store.sql import Db
+from workbench.workflows.estimating import pass_rate_of
+from workbench.workflows.judges import current_version
+from workbench.workflows.listing import list_judges, list_modes
+
+MOST_BATCHES = 24
+
+
+def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRate]:
+    """The latest batches that the judge has run on, oldest first, each with the version that judged it."""
+    if last < 1:
+        raise WorkbenchError("Ask for at least one batch.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        return list(islice(_newest_first(db, version), last))[::-1]
+
+
+def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
+    """The batch's pass rate less the baseline's, with an interval that allows for their shared calibration."""
+    if batch == baseline:
+        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        pair = [batches.named(db, name) for name in (batch, baseline)]
+        return difference(
+            *(pass_rate_of(db, _judged_by(db, version, each) or version, each) for each in pair)
+        )
+
+
+def overview(store: Store) -> list[ModeRate]:
+    """Every failure mode's pass rate, on the latest batch that each of its judges has run on."""
+    rows = []
+    for mode in list_modes(store):
+        found = list_judges(store, mode.name)
+        if not found:
+            rows.append(ModeRate(mode.name, "", Undefined("It has no judge yet.")))
+        for version in found:
+            latest = next(iter(trend(store, version.judge, last=1)), Undefined("Run the judge on a batch."))
+            rows.append(ModeRate(mode.name, version.judge, latest))
+    return rows
+
+
+def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
+    for batch in reversed(batches.listed(db)):
+        if version := _judged_by(db, current, batch):
+            yield pass_rate_of(db, version, batch)
+
+
+def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
+    """The version that has judged most of the batch; among equals the current one, then the newest."""
+    versions = [current, *reversed(judges.history(db, current.judge))]
+    unjudged = [outcomes.tally(db, version, batch).unjudged for version in versions]
+    return versions[unjudged.index(min(unjudged))] if min(unjudged) < batch.size else None
