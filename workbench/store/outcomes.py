@@ -89,4 +89,6 @@ def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
     result, detail = (
         (verdict.value, "") if isinstance(verdict, Verdict) else (verdict.cause.value, verdict.detail)
     )
-    return result, outcome.critique, detail, outcome.fail_probability, outcome.model
+    # Postgres cannot hold a NUL.
+    critique, detail = outcome.critique.replace("\0", "\ufffd"), detail.replace("\0", "\ufffd")
+    return result, critique, detail, outcome.fail_probability, outcome.model

@@ -179,8 +179,13 @@ def _load(name: str) -> Loaded:
     except (OSError, ValueError) as error:
         raise WorkbenchError(f"Cannot load hf:{name}: {str(error).splitlines()[0]}") from error
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    revision = _hash_of_weights(folder) if folder.is_dir() else getattr(config, "_commit_hash", None)
-    return Loaded(model.to(device or "cpu").eval(), tokenizer, f"{name}@{revision[:8]}" if revision else name)
+    if folder.is_dir():
+        revision = _hash_of_weights(folder)
+    else:  # the hub's cache names each snapshot's folder after its commit
+        revision = Path(
+            transformers.utils.cached_file(name, "config.json", local_files_only=True)
+        ).parent.name
+    return Loaded(model.to(device or "cpu").eval(), tokenizer, f"{name}@{revision[:8]}")
 
 
 def _hash_of_weights(folder: Path) -> str:

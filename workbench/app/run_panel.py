@@ -1,0 +1,130 @@
+"""Starting, watching and cancelling work that goes on in its own process."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from workbench.app.text import literal, user_errors
+from workbench.core.plain import counted
+from workbench.core.verdicts import Cause
+from workbench.judging.options import MAX_CONCURRENCY, RunOptions
+from workbench.judging.prices import dollars
+from workbench.judging.spec import JudgeSpec
+from workbench.judging.wording import estimate_sentence, no_verdict_sentence
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.store.runs import Job, State
+from workbench.workflows.background import cancel_job, job_status, start_job
+from workbench.workflows.running import RunPlan, plan_version, run_version
+
+_QUICK = 5000  # a rule judges this many traces sooner than a process starts
+_FINAL = (Cause.ERROR, Cause.NO_ANSWER, Cause.NOT_RECORDED)  # asking again is automatic, or no use
+
+
+def run_panel(store: Store, version: Version, on: str) -> bool:
+    """Run a judge version on dev or a batch. Returns whether every trace there has an outcome."""
+    subject = f"run {version.id} {version.fingerprint} {on}"
+    job = show_job(store, subject)
+    if job and job.active:
+        return False
+    with user_errors():
+        kind = JudgeSpec.of(version.spec).kind
+        words, buttons = st.container(), st.container(horizontal=True)
+        start_slot, retry_slot = buttons.empty(), buttons.empty()
+        plan = plan_version(store, version, on)
+        retriable = sum(n for cause, n in plan.causes.items() if cause not in _FINAL)
+        options = RunOptions()
+        if kind == "model" and (plan.to_judge or retriable):
+            with buttons:
+                options = run_options(subject)
+            if options.input_price is not None:
+                plan = plan_version(store, version, on, **asdict(options))
+        with words:
+            _show_standing(plan, job)
+        verb = "Resume the run" if job and 0 < plan.to_judge < plan.total else "Run"
+        start = plan.to_judge and start_slot.button(
+            f"{verb} on {literal(on)}", key=f"start {subject}", type="primary", icon=":material/play_arrow:"
+        )
+        retry = retriable and retry_slot.button(
+            f"Retry {retriable:,} with no verdict", key=f"retry {subject}", icon=":material/refresh:"
+        )
+        if start or retry:
+            chosen = asdict(options) | {"retry": bool(retry)}
+            if kind in ("rule", "recorded") and plan.total <= _QUICK:
+                run_version(store, version, on, **chosen)
+            else:
+                start_job(store, subject, run_version, version, on, **chosen)
+            st.rerun()
+        return plan.to_judge == plan.causes.get(Cause.ERROR, 0)
+    return False
+
+
+def run_options(key: str) -> RunOptions:
+    """The limits of a run that calls a model, behind one button."""
+    with st.popover("Limits", icon=":material/tune:"):
+        cap = st.number_input("Spending cap ($)", 0.0, value=None, placeholder="None", key=f"cap {key}")
+        concurrency = st.number_input(
+            "Calls at once", 1, MAX_CONCURRENCY, RunOptions().concurrency, key=f"concurrency {key}"
+        )
+        input_price, output_price = (
+            st.number_input(
+                f"{side} price ($ a million tokens)",
+                0.0,
+                value=None,
+                placeholder="List price",
+                key=f"{side} price {key}",
+            )
+            for side in ("Input", "Output")
+        )
+    if input_price is None or output_price is None:  # the other is still being typed
+        return RunOptions(concurrency, cap)
+    return RunOptions(concurrency, cap, input_price, output_price)
+
+
+def show_job(store: Store, subject: str) -> Job | None:
+    """The live progress of `start_job(store, subject, ...)`, or how it ended if not well.
+
+    The page reruns when the job ends.
+    """
+    job = job_status(store, subject)
+    if job is None:
+        return None
+    if job.active:
+        _watch(store, subject)
+    elif job.state is State.FAILED:
+        st.error(literal(job.note), icon=":material/error:")
+    elif job.state is not State.FINISHED:
+        st.caption(f"The last run was {job.state.value}. Its replies are kept, and are not paid for again.")
+    return job
+
+
+@st.fragment(run_every=1)
+def _watch(store: Store, subject: str) -> None:
+    job = job_status(store, subject)
+    if job is None or not job.active:
+        st.rerun()
+    words = " · ".join(filter(None, [job.total and f"{job.done:,} of {job.total:,}", job.note]))
+    cancelling = job.state is State.CANCELLING
+    text = "Stopping after the calls under way…" if cancelling else literal(words) or "Starting…"
+    st.progress(min(1.0, job.done / job.total) if job.total else 0.0, text)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Cancel", key=f"cancel {subject}", disabled=cancelling, on_click=cancel_job, args=(store, subject)
+        )
+        st.caption("You can leave this page or close the app: the run goes on.")
+
+
+def _show_standing(plan: RunPlan, job: Job | None) -> None:
+    last = (job and job.result) or {}
+    if plan.to_judge and last.get("stopped"):
+        st.warning(literal(f"The run stopped early. {last['stopped']}"), icon=":material/pause_circle:")
+    elif plan.to_judge and last.get("last_error"):
+        st.warning(literal(f"Some calls failed. {last['last_error']}"), icon=":material/warning:")
+    if plan.to_judge:
+        standing = f"{plan.to_judge:,} of {counted(plan.total, 'trace')} to judge."
+        sentences = [standing, estimate_sentence(plan.cost)]
+    else:
+        sentences = [f"All {counted(plan.total, 'trace')} judged."]
+    if last.get("cost"):
+        sentences.append(f"The last run cost {dollars(last['cost'])}.")
+    st.caption(literal(" ".join([*sentences, no_verdict_sentence(plan.causes)])))

@@ -1,0 +1,71 @@
+"""The traces of a batch or of a split's part that a judge version has yet to judge."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import ColumnElement, Select, Table, func, or_, select
+
+from workbench.core.labels import Mode, Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Cause, Tally
+from workbench.store import outcomes as outcome_store
+from workbench.store.batches import Batch, members
+from workbench.store.judges import Version
+from workbench.store.outcomes import outcomes
+from workbench.store.splits import splits
+from workbench.store.sql import Db
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The traces that a run covers."""
+
+    name: str
+    table: Table
+    condition: ColumnElement[bool]
+    batch: Batch | None = None
+
+    @classmethod
+    def of_batch(cls, batch: Batch) -> Self:
+        return cls(batch.name, members, members.c.batch_id == batch.id, batch)
+
+    @classmethod
+    def of_part(cls, mode: Mode, part: Part) -> Self:
+        return cls(part.value, splits, (splits.c.mode_id == mode.id) & (splits.c.part == part))
+
+
+def tally(db: Db, version: Version, scope: Scope) -> Tally:
+    if scope.batch:
+        return outcome_store.tally(db, version, scope.batch)
+    cell = (outcomes.c.result, outcomes.c.model)
+    rows = db.execute(_with_outcomes(version, scope, *cell, func.count()).group_by(*cell)).all()
+    return Tally.of((row for row in rows if row.result), sum(row[2] for row in rows))
+
+
+def page(
+    db: Db, version: Version, scope: Scope, again: Collection[Cause], after: int | None, size: int
+) -> list[Trace]:
+    """In key order after this key: traces with no outcome, or with no verdict for a cause in `again`."""
+    key = scope.table.c.trace_key
+    query = (
+        _with_outcomes(version, scope, *TRACE_COLUMNS)
+        .join(traces, traces.c.key == key)
+        .where(or_(outcomes.c.result.is_(None), outcomes.c.result.in_([cause.value for cause in again])))
+        .order_by(key)
+        .limit(size)
+    )
+    return [as_trace(row) for row in db.execute(query if after is None else query.where(key > after))]
+
+
+def first(db: Db, scope: Scope, size: int) -> list[Trace]:
+    """A fixed random sample, judged or not."""
+    key = scope.table.c.trace_key
+    query = select(*TRACE_COLUMNS).join_from(scope.table, traces, traces.c.key == key).where(scope.condition)
+    return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
+
+
+def _with_outcomes(version: Version, scope: Scope, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    on = (outcomes.c.trace_key == scope.table.c.trace_key) & (outcomes.c.version_id == version.id)
+    return select(*columns).select_from(scope.table.outerjoin(outcomes, on)).where(scope.condition)
