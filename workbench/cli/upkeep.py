@@ -1,5 +1,44 @@
-"""Commands: backup, copy and delete."""
+"""`workbench backup`, `restore`, `copy` and `delete`"""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from workbench.cli.command import Output, command
+
+if TYPE_CHECKING:
+    from workbench.store.database import Store
+
 app = typer.Typer()
+
+
+@command(app, "backup")
+def backup(
+    store: "Store",
+    out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: a dated folder here.")] = None,
+) -> Output:
+    """Take a consistent copy while people work."""
+    from workbench.workflows import backups
+
+    place = backups.backup(store, out)
+    return Output({"backup": place}, f"Backed up to {place}. It opens as a project.")
+
+
+@command(app, "restore")
+def restore(store: "Store", backup: str) -> Output:
+    """Fill a new or empty project from a backup."""
+    from workbench.workflows import backups
+
+    place = backups.restore(store, backup)
+    return Output({"project": place}, f"Restored to {place}.")
+
+
+@command(app, "copy")
+def copy(
+    store: "Store", to: Annotated[str, typer.Option(metavar="URL", help="An empty database or a new folder.")]
+) -> Output:
+    """Copy the project into Postgres, or out of it."""
+    from workbench.workflows.backups import copy_to
+
+    place = copy_to(store, to)
+    return Output({"project": place}, f"Copied to {place}.")

@@ -10,9 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.users import OWNER, User
 from workbench.store.engines import postgres_engine, sqlite_engine, transaction
 from workbench.store.sql import Db
-from workbench.store.upgrade import bring_up_to_date
-
-DATABASE_FILE = "workbench.db"
+from workbench.store.upgrade import DATABASE_FILE, bring_up_to_date
 
 
 class Store:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
-from sqlalchemy.exc import DatabaseError, OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from workbench.core.errors import WorkbenchError
 from workbench.store.sql import Db
@@ -57,10 +57,11 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
             else:
                 db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             yield db
-    except DatabaseError as error:
+    except (DatabaseError, sqlite3.DatabaseError) as error:
         # These two are about the surroundings, such as a full disk. Their siblings are faults of ours.
-        if type(error) not in (DatabaseError, OperationalError):
+        if type(error).__name__ not in ("DatabaseError", "OperationalError"):
             raise
+        cause = getattr(error, "orig", error)
         raise WorkbenchError(
-            f"The project's database cannot be used: {error.orig}. What was saved before is unchanged."
+            f"The project's database cannot be used: {cause}. What was saved before is unchanged."
         ) from error

@@ -1,43 +1,34 @@
-"""Brings a database to this program's format, through Alembic."""
+"""Brings a database to this program's format."""
 
 from pathlib import Path
 
-from sqlalchemy import Engine, inspect
+from sqlalchemy import Engine
 
 from workbench.core.errors import WorkbenchError
+from workbench.store.copying import copy_to_file
 from workbench.store.engines import transaction
-from workbench.store.sql import Db
+from workbench.store.migrating import known_formats, migrate, stored_format
+from workbench.store.sql import now
 
-MIGRATIONS = Path(__file__).with_name("migrations")
-
-
-def _known_formats() -> list[str]:
-    """Read from the file names, because importing Alembic would slow every command."""
-    return sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
+DATABASE_FILE = "workbench.db"
 
 
-def stored_format(db: Db) -> str | None:
-    if not inspect(db).has_table("alembic_version"):
-        return None
-    return db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
-def migrate(db: Db, revision: str = "head") -> None:
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config(attributes={"connection": db})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, revision)
+def backup_folder(parent: Path, occasion: str = "") -> Path:
+    return parent / f"workbench-backup-{now()[:19].replace(':', '')}{occasion}"
 
 
 def bring_up_to_date(engine: Engine, backups: Path) -> None:
+    """An older project is first copied into `backups`, and a newer one is refused untouched."""
     with transaction(engine, writes=False) as db:
         stored = stored_format(db)
-    known = _known_formats()
+    known = known_formats()
     if stored == known[-1]:
         return
-    if stored is not None and stored not in known:
+    if stored in known:
+        folder = backup_folder(backups, f"-format-{stored}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        copy_to_file(engine, folder / DATABASE_FILE)
+    elif stored is not None:
         raise WorkbenchError(
             f"This project was saved by a newer Judge Workbench (format {stored}; this one reads up to "
             f"{known[-1]}). Upgrade the program to open it. The project is unchanged."

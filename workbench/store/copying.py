@@ -1,0 +1,41 @@
+"""Consistent copies of a whole database, of any format version, while others go on writing."""
+
+from pathlib import Path
+
+from sqlalchemy import Engine, MetaData, func, insert, select
+
+from workbench.store.engines import sqlite_engine, transaction
+from workbench.store.migrating import migrate, stored_format
+
+
+def copy_to_file(source: Engine, file: Path) -> None:
+    """The file appears whole or not at all."""
+    partial = file.with_name(f"{file.name}.partial")
+    partial.unlink(missing_ok=True)
+    target = sqlite_engine(partial)
+    try:
+        if source.name == "sqlite":
+            with transaction(source, writes=False) as db, target.connect() as copy:
+                db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
+        else:
+            copy_rows(source, target)
+        target.dispose()
+        partial.replace(file)
+    finally:
+        target.dispose()
+        partial.unlink(missing_ok=True)
+
+
+def copy_rows(source: Engine, target: Engine) -> None:
+    """Into a database with no rows, in one transaction."""
+    with transaction(source, writes=False) as old, transaction(target, writes=True) as new:
+        migrate(new, stored_format(old) or "head")
+        schema = MetaData()
+        schema.reflect(new, only=lambda name, _: name != "alembic_version")
+        for table in schema.sorted_tables:
+            rows = old.execute(select(table).execution_options(yield_per=2000)).mappings()
+            for chunk in rows.partitions():
+                new.execute(insert(table), chunk)
+            if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, serial.name)
+                new.execute(select(func.setval(sequence, func.max(serial))))

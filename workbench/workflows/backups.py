@@ -1,0 +1,41 @@
+"""Backing up, restoring and moving a project. A backup is itself a project folder."""
+
+import os
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.store.copying import copy_rows, copy_to_file
+from workbench.store.database import Store
+from workbench.store.schema import is_empty
+from workbench.store.upgrade import DATABASE_FILE, backup_folder
+
+Location = str | os.PathLike[str]
+
+
+def backup(store: Store, out: Location | None = None) -> str:
+    """Take a consistent copy while work goes on, and return where it is."""
+    return copy_to(store, out or backup_folder(Path.cwd()))
+
+
+def restore(store: Store, source: Location) -> str:
+    """Fill this project, which must be new or empty, from a backup."""
+    return copy_to(Store(source).as_user(store.user), store.location)
+
+
+def copy_to(store: Store, location: Location) -> str:
+    """Copy the whole project to a new folder or an empty Postgres database, and return its name."""
+    store.user.require_owner("copy the project")
+    with store.read():
+        target = Store(location)
+    if target.folder and not target.exists:
+        target.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        copy_to_file(store.engine, target.folder / DATABASE_FILE)
+        return target.name
+    try:
+        with target.read() as db:
+            if not is_empty(db):
+                raise WorkbenchError(f"{target.name} already holds a project. Choose a new place.")
+        copy_rows(store.engine, target.engine)
+    finally:
+        target.engine.dispose()
+    return target.name
