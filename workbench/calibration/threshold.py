@@ -20,7 +20,7 @@ class RocPoint:
 
 @dataclass(frozen=True, slots=True)
 class Costs:
-    """The default weighs TPR and TNR alike: the labelled set's share of failures says nothing of production."""
+    """The default weighs TPR and TNR alike: the labelled share of failures says nothing of production."""
 
     miss: float = 1.0
     false_alarm: float = 1.0

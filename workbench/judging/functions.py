@@ -35,7 +35,7 @@ def imported(model: str) -> JudgeFunction:
         function: JudgeFunction = pkgutil.resolve_name(name)
     except Exception as error:
         raise WorkbenchError(
-            f"Cannot import the Python judge {name} here ({type(error).__name__}: {error}). Put its module on "
+            f"Cannot import the Python judge {name} here ({type(error).__name__}: {error}). Put it on "
             "PYTHONPATH, or pass the function to Project.add_judge and run it in that same process."
         ) from None
     return function

@@ -47,8 +47,9 @@ def request_for(spec: JudgeSpec, trace: Trace, repeat: int = 0) -> Request | Out
         cause = Cause.TOO_LONG if isinstance(error, PromptTooLongError) else Cause.ERROR
         return Outcome(NoVerdict(cause, str(error)))
     if spec.answers == "probability":
-        return Request(renderer.prefix, text, labels=(spec.pass_label, spec.fail_label), repeat=repeat)
-    return Request(renderer.prefix, text, schema=VERDICT_SCHEMA, repeat=repeat)
+        labels = (spec.pass_label, spec.fail_label)
+        return Request(renderer.prefix, text, labels=labels, repeat=repeat, about=(trace.id,))
+    return Request(renderer.prefix, text, schema=VERDICT_SCHEMA, repeat=repeat, about=(trace.id,))
 
 
 def outcome_of(spec: JudgeSpec, reply: Reply) -> Outcome:

@@ -5,17 +5,19 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import User
+from workbench.judging.calls import Endpoint
 from workbench.judging.passfail import local_judge, renderer_for
+from workbench.judging.providers.access import check_endpoint
 from workbench.judging.spec import RULE_MODEL, JudgeSpec
 
 MODEL_PROVIDERS = ("openai", "anthropic", "hf")
 MAX_EXAMPLES = 50
 _RULES = ("keywords", "patterns", "exceptions")
-_OWN_SETTINGS = {
+OWN_SETTINGS = {
     "rule": set(_RULES),
     "python": {"source"},
     "model": set(JudgeSpec.model_fields) - {*_RULES, "source"},
@@ -46,7 +48,7 @@ def model_id(written: str) -> str:
 def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) -> JudgeSpec:
     """The previous settings with these changes. A URL or key variable never follows to another provider."""
     spec = JudgeSpec(model=model)
-    if stray := sorted(name for name in set(changes) - _OWN_SETTINGS[spec.kind] if changes[name]):
+    if stray := sorted(name for name in set(changes) - OWN_SETTINGS[spec.kind] if changes[name]):
         raise WorkbenchError(f"A {spec.kind} judge has no {stray[0].replace('_', ' ')}. Leave that out.")
     if previous and previous.kind == spec.kind:
         spec = previous.changed(model=model)
@@ -54,7 +56,7 @@ def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) 
             spec = spec.changed(base_url=None, key_env=None)
         if previous.model != model:
             spec = spec.changed(allow_self_judging=False)
-    changes = {name: value for name, value in changes.items() if name in _OWN_SETTINGS[spec.kind]}
+    changes = {name: value for name, value in changes.items() if name in OWN_SETTINGS[spec.kind]}
     if "base_url" in changes and _host(changes["base_url"]) != _host(spec.base_url):
         spec = spec.changed(key_env=None)
     spec = spec.changed(**changes)
@@ -67,7 +69,7 @@ def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) 
 
 
 def check_rights(user: User, previous: JudgeSpec | None, spec: JudgeSpec) -> None:
-    """Only the owner says where a key goes, which folder is read and what code runs. Others may keep those."""
+    """Only the owner says where a key goes, which folder is read and what code runs. Others keep those."""
     if (spec.base_url or spec.key_env) and not (previous and _destination(previous) == _destination(spec)):
         user.require_owner("set a judge's base URL or key variable")
     if not (previous and (previous.model, previous.source) == (spec.model, spec.source)):
@@ -81,9 +83,9 @@ def check(spec: JudgeSpec) -> None:
     """Refuse now whatever would go wrong during a run."""
     if spec.kind == "rule":
         local_judge(spec)
-    if spec.kind != "model":
+    if spec.endpoint is None:
         return
-    _check_endpoint(spec)
+    check_access(spec.endpoint)
     if len(spec.examples) > MAX_EXAMPLES:
         raise WorkbenchError(f"A judge takes at most {MAX_EXAMPLES} examples. A few clear ones work best.")
     names = renderer_for(spec).names
@@ -93,30 +95,19 @@ def check(spec: JudgeSpec) -> None:
         raise WorkbenchError("Only a judge that answers by probability has a threshold and its own labels.")
 
 
-def _check_endpoint(spec: JudgeSpec) -> None:
-    # No message here repeats the value, which may be a secret.
-    if spec.provider == "hf" and (spec.base_url or spec.key_env):
+def check_access(endpoint: Endpoint) -> None:
+    check_endpoint(endpoint)
+    if endpoint.provider == "hf" and (endpoint.base_url or endpoint.key_env):
         raise WorkbenchError("An hf: model runs on this machine, so it takes no base URL or key variable.")
-    if spec.key_env and not (re.fullmatch(r"[A-Z_][A-Z0-9_]*", spec.key_env) or spec.key_env in os.environ):
-        raise WorkbenchError(
-            "Give the name of the variable that holds the key, such as MY_API_KEY, not the key."
-        )
-    if spec.base_url:
-        if not (re.fullmatch(r"(?i)https?://\S+", spec.base_url) and _host(spec.base_url)):
-            raise WorkbenchError("The base URL is not valid. It looks like http://localhost:11434/v1.")
-        url = urlsplit(spec.base_url)
-        if "@" in url.netloc or url.fragment or set(parse_qs(url.query, True)) - {"api-version"}:
-            raise WorkbenchError(
-                "A base URL is stored and exported, so it cannot hold a user name, password or key. "
-                "Put the key in an environment variable, and name that variable."
-            )
+    # Many keys, such as gsk_x1Y2, would do as a variable's name, but have letters of both cases.
+    name = endpoint.key_env
+    if name and not (name.isupper() or name in os.environ):
+        raise WorkbenchError("Give the name of the key's variable, such as MY_API_KEY, and not the key.")
 
 
 def _check_labels(spec: JudgeSpec, names: frozenset[str]) -> None:
     if spec.provider == "anthropic":
-        raise WorkbenchError(
-            "Anthropic's models give no probabilities. Let this judge answer with a verdict."
-        )
+        raise WorkbenchError("Anthropic gives no probabilities. Let this judge answer with a verdict.")
     if len({"", spec.pass_label.strip().casefold(), spec.fail_label.strip().casefold()}) < 3:
         raise WorkbenchError("The pass label and the fail label must be two different words.")
     for name, label in (("pass_label", spec.pass_label), ("fail_label", spec.fail_label)):
@@ -133,8 +124,7 @@ def _destination(spec: JudgeSpec) -> tuple[str, str | None, str | None]:
 
 def _host(url: object) -> str | None:
     try:
-        parts = urlsplit(str(url or "").strip())
-        return parts.hostname if parts.port != 0 else None
+        return urlsplit(str(url or "").strip()).hostname
     except ValueError:
         return None
 

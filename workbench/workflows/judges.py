@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Mode
+from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
 from workbench.judging import functions, settings
 from workbench.judging.passfail import verdict_at
@@ -23,7 +23,7 @@ from workbench.workflows.examples import (
     relabelled,
 )
 
-_DERIVED = ("criteria_version", "definition", "exclusions", "source")
+DERIVED = ("criteria_version", "definition", "exclusions", "source")  # never set by hand
 
 
 def add_judge(
@@ -41,6 +41,7 @@ def add_judge(
     A model judge takes `template`; `examples` (train ids, or how many to pick); `parts` (of "system",
     "history", "context" and "tools"); `base_url`, `key_env`, `temperature`, `max_tokens` and
     `allow_self_judging`; and `answers="probability"` with `threshold`, `pass_label` and `fail_label`.
+    `wording` is a version of the criteria whose text the prompt should take up.
     A rule judge takes `keywords`, `patterns` and `exceptions`.
     """
     found, spec = draft_judge(store, name, mode, model, **changes)
@@ -60,11 +61,11 @@ def draft_judge(
     *,
     examples: ExampleChoice | None = None,
     parts: Collection[str] | None = None,
-    latest_wording: bool = False,
+    wording: int | None = None,
     **changes: Any,
 ) -> tuple[Mode, JudgeSpec]:
     """What `add_judge` would save, checked."""
-    if unknown := sorted(set(changes) - (set(JudgeSpec.model_fields) - set(_DERIVED))):
+    if unknown := sorted(set(changes) - (set(JudgeSpec.model_fields) - set(DERIVED))):
         raise WorkbenchError(f"A judge has no setting named {unknown[0]!r}.")
     with store.read() as db:
         version = _current(db, name)
@@ -81,8 +82,10 @@ def draft_judge(
             spec = _with_template(spec, previous, changes, parts)
             spec = _with_examples(db, found, spec, previous, examples)
             # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
-            if latest_wording or not previous or _asks(previous) != _asks(spec):
-                spec = _with_criteria(spec, found)
+            if wording is not None:
+                spec = _with_criteria(spec, _worded(db, found, wording))
+            elif not previous or _asks(previous) != _asks(spec):
+                spec = _with_criteria(spec, found.criteria)
         elif examples or parts:
             raise WorkbenchError(f"A {spec.kind} judge has no prompt, so it takes no examples or parts.")
         settings.check(spec)
@@ -118,8 +121,8 @@ def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) ->
     before = _current(db, name)
     if before and (JudgeSpec.of(before.spec).kind == "recorded") != (spec.kind == "recorded"):
         raise WorkbenchError(
-            f"The name {name!r} is taken by another kind of judge. Imported verdicts and those given here are "
-            "never mixed: choose another name."
+            f"The name {name!r} is taken by another kind of judge. Imported verdicts are never mixed "
+            "with others: choose another name."
         )
     return judges.save(
         db, checked_name(name, "judge"), mode, spec.fingerprint, spec.model_dump(mode="json"), author
@@ -192,15 +195,21 @@ def _with_examples(
     return spec if choice is None else spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))
 
 
-def _with_criteria(spec: JudgeSpec, mode: Mode) -> JudgeSpec:
-    criteria = mode.criteria
+def _worded(db: Db, mode: Mode, number: int) -> Criteria:
+    for criteria in modes.history(db, mode.id):
+        if criteria.version == number and criteria.meaning == mode.criteria.meaning:
+            return criteria
+    raise WorkbenchError(f"The criteria of {mode.name!r} are at version {mode.criteria.version}. Use that.")
+
+
+def _with_criteria(spec: JudgeSpec, criteria: Criteria) -> JudgeSpec:
     return spec.changed(
         criteria_version=criteria.meaning, definition=criteria.definition, exclusions=criteria.exclusions
     )
 
 
 def _under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:
-    return _with_criteria(spec, mode).changed(examples=relabelled(db, mode, spec.examples))
+    return _with_criteria(spec, mode.criteria).changed(examples=relabelled(db, mode, spec.examples))
 
 
 def _asks(spec: JudgeSpec) -> JudgeSpec:

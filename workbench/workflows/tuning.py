@@ -1,13 +1,15 @@
 """How a judge's versions do on dev. Nothing here reads the test split."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from workbench.calibration.confusion import Confusion, confusion
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.judging.description import what_changed
 from workbench.judging.spec import JudgeSpec
 from workbench.store import dev, judges, modes
 from workbench.store.database import Store
@@ -129,6 +131,16 @@ def identity(version: Version) -> dict[str, Any]:
         "version": version.number,
         "fingerprint": version.fingerprint,
     }
+
+
+def version_titles(history: Sequence[Version], current: Version) -> list[str]:
+    """Such as "3 (current): template, examples", naming what differs from the version before."""
+    specs = [JudgeSpec.of(version.spec) for version in history]
+    changes = ["the first", *(what_changed(old, new) for old, new in pairwise(specs))]
+    return [
+        f"{version.number}{' (current)' if version.id == current.id else ''}: {change}"
+        for version, change in zip(history, changes, strict=True)
+    ]
 
 
 def not_run(version: Version) -> WorkbenchError:

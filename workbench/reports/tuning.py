@@ -1,0 +1,108 @@
+"""A judge's dev results in words and tables, for the page and the terminal."""
+
+from collections.abc import Iterable, Mapping
+
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.paired import PairedTest
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.reports.document import Block, Caution, Headline, Paragraph, Table
+from workbench.reports.validation import confusion_table
+
+
+def dev_headline(counts: Confusion) -> Headline:
+    return Headline(
+        f"On dev, the judge caught {counts.failures_caught:,} of {counted(counts.failures, 'failure')} and "
+        f"passed {counts.passes_confirmed:,} of {counted(counts.passes, 'good answer')}."
+    )
+
+
+def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
+    cautions = [f"Not judged yet: {counted(unjudged, 'dev trace')}."] if unjudged else []
+    if causes:
+        why = ", ".join(f"{n:,} {cause.replace('_', ' ')}" for cause, n in causes.items())
+        total = counted(sum(causes.values()), "trace")
+        cautions.append(f"The judge gave no verdict on {total} ({why}); such traces count in neither rate.")
+    return list(map(Caution, cautions))
+
+
+def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) -> list[Block]:
+    rates = [(TPR, with_interval(counts.tpr)), (TNR, with_interval(counts.tnr))]
+    return [
+        dev_headline(counts),
+        *dev_cautions(causes, unjudged),
+        Table(("Figure", "Value (95% Wilson interval)"), rates),
+        confusion_table(counts),
+    ]
+
+
+def rate_in_words(rate: Statistic) -> str:
+    if isinstance(rate, Undefined):
+        return rate.reason
+    return f"The true rate is likely between {rate.low:.0%} and {rate.high:.0%} (95% Wilson interval)."
+
+
+def rates_table(title: str, rows: Iterable[tuple[str, Confusion]]) -> Table:
+    def cell(rate: Statistic) -> str:
+        return f"{with_interval(rate, '.0%')} of {rate.n:,}" if isinstance(rate, Estimate) else "–"
+
+    return Table(
+        (title, TPR, TNR, "No verdict"),
+        [(name, cell(counts.tpr), cell(counts.tnr), f"{counts.no_verdict:,}") for name, counts in rows],
+    )
+
+
+def comparison_blocks(
+    overall: PairedTest, on_failures: PairedTest, on_good_answers: PairedTest, left_out: int
+) -> list[Block]:
+    tests = (("All traces", overall), ("Failures", on_failures), ("Good answers", on_good_answers))
+    rows = [
+        (name, f"{test.fixed:,}", f"{test.broke:,}", _reading(test).capitalize(), _p_value(test))
+        for name, test in tests
+    ]
+    is_trade = on_failures.more_than_noise and on_good_answers.more_than_noise
+    is_trade &= (on_failures.fixed > on_failures.broke) != (on_good_answers.fixed > on_good_answers.broke)
+    reading = "it trades one kind of mistake for the other" if is_trade else _reading(overall)
+    missing = f"Left out: {counted(left_out, 'trace')} without a verdict from one of the two."
+    return [
+        Headline(
+            f"The change fixed {counted(overall.fixed, 'trace')} and broke {overall.broke:,}: {reading}."
+        ),
+        Table(("", "Fixed", "Broke", "Paired test", "p"), rows),
+        *([Paragraph(missing)] if left_out else []),
+    ]
+
+
+def flips_sentence(runs: int, rate: Statistic, flipped: int, left_out: int) -> str:
+    if isinstance(rate, Undefined):
+        return rate.reason
+    missing = f" Left out: {counted(left_out, 'trace')} with fewer than two verdicts." if left_out else ""
+    return (
+        f"Over {runs} runs the verdict flipped on {flipped:,} of {counted(rate.n, 'dev trace')}: "
+        f"{with_interval(rate)}.{missing}"
+    )
+
+
+def outcome_in_words(outcome: Outcome | None) -> tuple[str, str]:
+    """What the judge said, and why."""
+    if outcome is None:
+        return "No verdict", "There is none for this trace."
+    if isinstance(outcome.verdict, NoVerdict):
+        why = "\n".join(dict.fromkeys(filter(None, (outcome.verdict.detail, outcome.critique))))
+        return f"No verdict ({outcome.verdict.cause.replace('_', ' ')})", why
+    probability = outcome.fail_probability
+    fallback = (
+        "It gave no critique." if probability is None else f"Probability of failure: {probability:.3f}."
+    )
+    return outcome.verdict.value.title(), outcome.critique or fallback
+
+
+def _reading(test: PairedTest) -> str:
+    if not test.more_than_noise:
+        return "within noise" if test.fixed + test.broke else "no difference"
+    return f"{'better' if test.fixed > test.broke else 'worse'}, by more than noise"
+
+
+def _p_value(test: PairedTest) -> str:
+    return "< 0.001" if test.p_value < 0.001 else f"{test.p_value:.3f}"

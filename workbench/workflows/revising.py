@@ -1,0 +1,101 @@
+"""Has a model draft a judge's next template from its dev disagreements."""
+
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.verdicts import Cause, Verdict
+from workbench.judging import settings
+from workbench.judging.calls import Endpoint, Request
+from workbench.judging.options import RunOptions
+from workbench.judging.parsing import without_reasoning
+from workbench.judging.passfail import renderer_for
+from workbench.judging.spec import JudgeSpec
+from workbench.prompts.revision import read_revision, revision_prompt, shown_case
+from workbench.store.database import Store
+from workbench.workflows.asking import ask
+from workbench.workflows.judges import current_version, draft_judge
+from workbench.workflows.tuning import disagreements
+
+CASES_OF_A_KIND = 10
+_ROOM_FOR_THE_DRAFT = 8192  # tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    current: str
+    template: str
+    explanation: str
+    cases: int
+    problem: str  # why the draft cannot be saved as it is; empty if it can
+    cost: float | None
+
+
+def suggest_revision(
+    store: Store,
+    judge: str,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    key_env: str | None = None,
+    attempt: int = 1,
+    **run_options: Any,
+) -> Suggestion:
+    """Ask a model, by default the judge's own, for a better template. It sees dev only, and nothing is saved.
+
+    Accept the draft with `add_judge(judge, template=...)`. Another `attempt` asks afresh.
+    """
+    spec = JudgeSpec.of(current_version(store, judge).spec)
+    if spec.kind != "model":
+        raise WorkbenchError(f"{judge!r} is a {spec.kind} judge, which has no prompt to revise.")
+    endpoint = _reviser(store, spec, model, {"base_url": base_url, "key_env": key_env})
+    kinds = (
+        disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND) for kind in ("missed", "false_alarm")
+    )
+    cases = [case for turn in zip_longest(*kinds) for case in turn if case]
+    if not cases:
+        raise WorkbenchError(f"{judge!r} has no disagreements on dev to learn from. Has it been run on dev?")
+    shown = [
+        shown_case(
+            case.trace,
+            renderer_for(spec).names,
+            label=case.label.value.title(),
+            reason=case.reason,
+            verdict="Pass" if case.label is Verdict.FAIL else "Fail",
+            critique=case.outcome.critique if case.outcome else "",
+        )
+        for case in cases
+    ]
+    prompt = revision_prompt(spec.template, spec.definition, spec.exclusions, shown)
+    request = Request("", prompt, repeat=attempt - 1, about=tuple(case.trace.id for case in cases))
+    answers = ask(store, endpoint, [request], options=RunOptions(**run_options))
+    reply = answers.replies[0]
+    if reply.cause is Cause.ERROR:
+        raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
+    revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
+    if revision is None:
+        why = f" ({reply.cause.replace('_', ' ')})" if reply.cause else ""
+        raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
+    explanation, template = revision
+    return Suggestion(
+        spec.template, template, explanation, len(cases), _problem(store, judge, template), answers.cost
+    )
+
+
+def _reviser(store: Store, spec: JudgeSpec, model: str | None, access: dict[str, str | None]) -> Endpoint:
+    given = {name: value for name, value in access.items() if value is not None}
+    reviser = settings.revised(spec, settings.model_id(model) if model else spec.model, given)
+    settings.check_rights(store.user, spec, reviser)
+    if reviser.endpoint is None or (reviser.provider == "hf" and not model):
+        raise WorkbenchError("Name a chat model to draft the revision, such as openai:ID or anthropic:ID.")
+    settings.check_access(reviser.endpoint)
+    return replace(reviser.endpoint, temperature=None, max_tokens=max(spec.max_tokens, _ROOM_FOR_THE_DRAFT))
+
+
+def _problem(store: Store, judge: str, template: str) -> str:
+    try:
+        draft_judge(store, judge, template=template)
+    except WorkbenchError as error:
+        return str(error)
+    return ""
