@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
+from workbench.core.labels import Criteria
 from workbench.core.traces import Message, Trace
 
 CHAT_CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
@@ -80,8 +81,20 @@ def trace_html(trace: Trace, *, raw: bool = False) -> str:
     return f'<div class="chat">{lead_up_html(trace, raw=raw)}{answer}{reference}</div>'
 
 
+def criteria_html(criteria: Criteria) -> str:
+    """Goes inside an element of class `chat`."""
+    parts = {"Fail it when": criteria.definition, "What does not count": criteria.exclusions}
+    return "".join(
+        f'<div><b class="who">{title}</b>{plain_html(text)}</div>' for title, text in parts.items() if text
+    )
+
+
+def show_chat_html(html: str) -> None:
+    st.html(f"<style>{CHAT_CSS}</style>{html}")
+
+
 def show_trace(trace: Trace) -> None:
-    st.html(f"<style>{CHAT_CSS}</style>{trace_html(trace)}")
+    show_chat_html(trace_html(trace))
 
 
 def _folded(title: str, texts: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    func,
     insert,
     select,
 )
@@ -38,6 +39,7 @@ labels = Table(
     Column("time", Text, nullable=False),
     Index(None, "mode_id", "trace_key"),
     Index(None, "mode_id", "labeller", "id"),
+    Index(None, "mode_id", "queue", "labeller", "trace_key"),
 )
 # Derived from the log by `append`, one set of rows for each meaning that the criteria have had.
 finals = Table(
@@ -70,6 +72,19 @@ def log_of(mode: Mode) -> Select[*tuple[Any, ...]]:
 def as_label(row: Iterable[Any]) -> Label:
     trace_id, labeller, choice, criteria_version, queue, *rest = row
     return Label(trace_id, labeller, Choice(choice), criteria_version, Queue(queue), *rest)
+
+
+def last_id(db: Db) -> int:
+    """Where the log ends now."""
+    return db.scalar(select(func.max(labels.c.id))) or 0
+
+
+def on_trace(db: Db, mode: Mode, trace_id: str, *, up_to: int | None = None) -> list[Label]:
+    """One trace's entries under the present meaning, in order. Not for showing to tuning."""
+    query = log_of(mode).where(
+        labels.c.trace_key == trace_key(trace_id), labels.c.criteria_version >= mode.criteria.meaning
+    )
+    return list(map(as_label, db.execute(query if up_to is None else query.where(labels.c.id <= up_to))))
 
 
 def append(db: Db, mode: Mode, entries: Iterable[Label]) -> int:

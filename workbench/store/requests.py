@@ -1,4 +1,4 @@
-"""Traces on which the experts are asked for a label: an audit's draws, and second looks."""
+"""Traces on which the experts are asked for a label: an audit's draws, second looks and a judge's flags."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from sqlalchemy import Column, Integer, Table, Text, func, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode, Part, Queue
-from workbench.store.labels import labels
+from workbench.store.labels import last_id
 from workbench.store.splits import splits
 from workbench.store.sql import Db, metadata, owned_by, replace_rows, trace_column
 
@@ -25,10 +25,10 @@ requests = Table(
 def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
     """Ask for labels in this order, after those asked for before.
 
-    An audit's draw is served until the trace has a label, and a second look until it gets a new one.
+    A trace is served until it has a label or, for a second look, until it gets a new one.
     """
     last = db.scalar(select(func.max(requests.c.position)).where(requests.c.mode_id == mode.id)) or 0
-    after_label = db.scalar(select(func.max(labels.c.id))) or 0
+    after_label = last_id(db)
     rows = [
         (mode.id, queue.value, trace_key(trace_id), position, after_label)
         for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)

@@ -44,7 +44,6 @@ class Card:
     html: str  # safe HTML, from app.chat
     raw_html: str
     facts: Sequence[str] = ()  # come back with the answer; the browser can read them but not change them
-    earlier: tuple[str, str] | None = None  # the labeller's own choice and reason, which an undo puts back
 
 
 @dataclass(frozen=True, slots=True)

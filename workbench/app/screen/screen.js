@@ -4,6 +4,8 @@ const GUARD_MS = 300; // a press this soon after a new card was meant for the on
 const RETRY_MS = 3000;
 const HEARTBEAT_MS = 4000; // renews claims, and brings new work and a new definition
 const IDLE_MS = 10 * 60 * 1000; // then the cards in hand go back to the others
+const LEAST_HEIGHT = 520;
+const TOOLBAR_HEIGHT = 64;
 const SKIP = { value: "skip", label: "Skip", keys: ["s"], tone: "quiet" };
 
 function element(tag, properties, ...children) {
@@ -37,6 +39,7 @@ class LabellingScreen {
     on(save, "click", (event) => this.saveReason(event));
     on(notice, "click", () => this.tell(""));
     this.timer = setInterval(() => this.tick(), 500);
+    this.fit();
   }
 
   tick() {
@@ -49,6 +52,7 @@ class LabellingScreen {
     const pause = this.asked ? RETRY_MS : this.outbox.entries().length ? 500 : HEARTBEAT_MS;
     if (Date.now() - this.askedAt > pause) this.ask();
     this.paintStatus();
+    this.fit();
   }
 
   // The server
@@ -163,7 +167,7 @@ class LabellingScreen {
   choose(option, event) {
     const card = this.hand.current;
     if (!card || event.timeStamp - this.shownAt < GUARD_MS) return;
-    let reason = this.parts.reason.value.trim();
+    let reason = this.parts.reason.value.trim().toWellFormed();
     if (reason === card.answer?.reason && option.value !== card.answer.choice) {
       reason = this.parts.reason.value = ""; // it explained the other choice
     }
@@ -197,8 +201,7 @@ class LabellingScreen {
     if (!step || event.timeStamp - this.undoneAt < GUARD_MS) return;
     this.undoneAt = event.timeStamp;
     const { card, before } = step;
-    const [choice, reason] = card.earlier ?? ["undo", ""];
-    if (!before || before.choice === "skip") this.post(card, choice, reason);
+    if (!before || before.choice === "skip") this.post(card, "undo", "");
     if (before) step.before = this.post(card, before.choice, before.reason);
     this.hand.undo();
     this.shown = undefined;
@@ -220,9 +223,23 @@ class LabellingScreen {
 
   // The page
 
+  // Fill the window below the page's own controls. Where that leaves too little, fill all of it.
+  fit() {
+    const page = document.querySelector("[data-testid=stMain]");
+    const above = Math.round(this.root.getBoundingClientRect().top + (page?.scrollTop ?? 0));
+    this.cramped = document.documentElement.clientHeight - above < LEAST_HEIGHT;
+    this.root.style.setProperty("--above", `${this.cramped ? TOOLBAR_HEIGHT : above}px`);
+  }
+
   guard() {
     this.shownAt = Infinity;
     requestAnimationFrame(() => (this.shownAt = performance.now()));
+  }
+
+  takeFocus() {
+    if (document.activeElement?.matches("input[aria-expanded=true]")) return; // a picker's list is open
+    this.root.focus({ preventScroll: true });
+    if (this.cramped) this.root.scrollIntoView({ block: "end" });
   }
 
   tell(text) {
@@ -238,7 +255,7 @@ class LabellingScreen {
       reason.value = card?.answer?.reason ?? "";
       this.paintCard();
       this.guard();
-      if (card && !document.activeElement?.matches("input[aria-expanded=true]")) this.root.focus({ preventScroll: true });
+      if (card) this.takeFocus();
     }
     const chosen = this.options.find(({ value }) => value === card?.answer?.choice);
     item.hidden = reason.disabled = !card;

@@ -1,0 +1,65 @@
+"""My labels: look back over one's own labels, and correct them."""
+
+import streamlit as st
+
+from workbench.app.chat import criteria_html, show_chat_html, show_trace
+from workbench.app.navigation import next_step
+from workbench.app.pickers import pick_mode
+from workbench.app.text import literal, user_errors
+from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.traces import Trace
+from workbench.store.database import Store
+from workbench.workflows.labelling import MAX_REASON_LENGTH, add_label, own_labels
+from workbench.workflows.listing import list_modes
+
+_BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
+
+
+def show(store: Store) -> None:
+    st.title("My labels")
+    if not list_modes(store):
+        st.info("You have not labelled anything yet.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        mode = pick_mode(store)
+        only = st.segmented_control("Show only", list(_BADGES), format_func=str.capitalize)
+    page_key = f"history page {mode.id} {only}"
+    found = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
+    if not found.total:
+        st.info("You have no such labels for this failure mode yet.")
+        next_step("label", "Start labelling")
+        return
+    st.caption(f"{found.total:,} in all, newest first. Open one to read it again or to correct it.")
+    for label, trace in found.labels:
+        _show_label(store, mode, label, trace)
+    if found.pages > 1 or not found.labels:
+        st.pagination(found.pages, key=page_key)
+
+
+def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
+    marks = [_BADGES[label.choice]]
+    if label.queue is Queue.ADJUDICATION:
+        marks.append(":blue-badge[Ruling]")
+    if label.criteria_version < mode.criteria.meaning:
+        marks.append(":gray-badge[Earlier definition]")
+    start = trace.question[:100] + "…" * (len(trace.question) > 100)
+    row = st.expander(" ".join([*marks, literal(start)]), key=f"open {label.uid}", on_change="rerun")
+    if not row.open:
+        return
+    with row:
+        conversation, verdict = st.columns([3, 2], gap="medium")
+    with conversation:
+        show_trace(trace)
+    # The version is in the keys, so a form filled in under an earlier definition saves nothing.
+    key = f"{label.uid} {mode.criteria.version}"
+    with verdict, st.form(key):
+        show_chat_html(f'<div class="chat">{criteria_html(mode.criteria)}</div>')
+        choices = list(_BADGES)
+        choice = st.radio("Your label", choices, choices.index(label.choice), str.capitalize, horizontal=True)
+        reason = st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {key}")
+        st.caption(f"Given on {label.time[:10]}.")
+        if st.form_submit_button("Save", type="primary"):
+            with user_errors():
+                add_label(store, mode.name, label.trace_id, choice, reason, queue=label.queue)
+                st.toast("Saved. It is now at the top of the list.")
+                st.rerun()

@@ -1,0 +1,132 @@
+"""Label: choose a queue, and work through it on the keyboard screen."""
+
+import streamlit as st
+
+from workbench.app.chat import bubble_html, criteria_html, trace_html
+from workbench.app.navigation import next_step
+from workbench.app.pickers import pick, pick_mode, stop_for
+from workbench.app.screen import Answer, Brief, Card, Meter, Option, labelling_screen
+from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.users import Role
+from workbench.store.database import Store
+from workbench.workflows.desk import MAX_SEARCH_LENGTH, Desk, Offer, Source
+from workbench.workflows.labelling import Submission, save_labels
+from workbench.workflows.listing import list_batches, list_judges, list_modes
+from workbench.workflows.queues import labelling_progress, request_flagged
+
+_ALL_DONE = "There is nothing left for you to label here. New work appears by itself."
+# Each queue's name, and what it says when it is empty.
+_QUEUES = {
+    Source.NEXT: ("Next up", _ALL_DONE),
+    Source.RANDOM: ("Random", _ALL_DONE),
+    Source.AUDIT: ("Audit", "No audit is waiting for your labels."),
+    Source.RELABEL: ("Relabel", "Nothing needs a new label. Traces come here when the definition changes."),
+    Source.SEARCH: ("Text search", "No more unlabelled traces contain this text."),
+    Source.SIMILAR: ("Similar to known failures", _ALL_DONE),
+    Source.FLAGGED: ("Flagged by a judge", "This judge has no more flags on unlabelled traces."),
+    Source.SKIPPED: ("Skipped", "No trace that you skipped is still waiting."),
+    Source.ADJUDICATION: ("Adjudication", "There are no conflicts between labellers to settle."),
+}
+_FLAGS_PER_REQUEST = 30
+
+
+def show(store: Store) -> None:
+    st.title("Label")
+    expert = store.user.role is Role.LABELLER
+    batches = [batch.name for batch in list_batches(store)]
+    if expert and not (batches and list_modes(store)):
+        st.info("There is nothing to label yet. Whoever invited you is still setting up.")
+        return
+    if not batches:
+        stop_for("There are no traces yet.", "data", "Import traces")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        mode = pick_mode(store)
+        source = pick(
+            "Queue", {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
+        )
+        batch, text, judge = _narrowing(store, mode, source, batches)
+    if source is Source.SEARCH and not text.strip():
+        st.info("Type a word or phrase that failures tend to contain, and press Enter.")
+        return
+    deck = (mode.name, source, batch, text, judge)
+    if st.session_state.get("desk deck") != deck:
+        st.session_state["desk"] = Desk(store, *deck)
+        st.session_state["desk deck"] = deck
+    desk: Desk = st.session_state["desk"]
+    labelling_screen(
+        store,
+        kind="labels",
+        deck=deck,
+        brief=lambda: _brief(store, mode.name, source),
+        deal=lambda hand: [_card(mode.name, offer) for offer in desk.deal(hand)],
+        save=lambda answers: _save(store, answers),
+    )
+    if not expert:
+        next_step("split", "Enough labels? Split them")
+
+
+def _narrowing(
+    store: Store, mode: Mode, source: Source, batches: list[str]
+) -> tuple[str | None, str, str | None]:
+    """The batch, search text and judge, for the queues that take them."""
+    batch, text, judge = None, "", None
+    if source is Source.SEARCH:
+        text = st.text_input("Containing", max_chars=MAX_SEARCH_LENGTH)
+    if source is Source.FLAGGED:
+        if not (judges := list_judges(store, mode.name)):
+            stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
+        judge = pick("Judge", {version.judge: version.judge for version in judges})
+    if len(batches) > 1 and source in (Source.RANDOM, Source.SEARCH, Source.SIMILAR, Source.FLAGGED):
+        batch = st.selectbox("From batch", batches, index=None, placeholder="All batches")
+    hint = "They come up unmarked in everyone's Next up. Traces found by a judge never enter the test split."
+    if judge and st.button(f"Send {_FLAGS_PER_REQUEST} to the experts", help=hint):
+        sent = request_flagged(store, judge, count=_FLAGS_PER_REQUEST, batch=batch)
+        st.toast(f"{sent} flagged traces are now in Next up.")
+    return batch, text, judge
+
+
+def _brief(store: Store, name: str, source: Source) -> Brief:
+    progress = labelling_progress(store, name)
+    mode = progress.mode
+    meters = [
+        Meter("Your labels", progress.own),
+        Meter("Labelled in all", progress.labelled, progress.traces),
+    ]
+    if progress.audit_drawn:
+        meters[1] = Meter("Audit", progress.audit_labelled, progress.audit_drawn)
+    waiting = {
+        "To relabel": progress.to_relabel,
+        "Skipped": progress.skipped,
+        "Conflicts": progress.conflicts,
+    }
+    meters += [Meter(label, count) for label, count in waiting.items() if count]
+    options = (
+        Option("pass", "Pass", ("p", "1"), "good"),
+        Option("fail", "Fail", ("f", "2"), "bad", needs_reason=mode.reason_on_fail),
+    )
+    criteria = mode.criteria
+    guide = criteria_html(criteria)
+    return Brief(mode.name, guide, options, meters, _QUEUES[source][1], criteria.version, criteria.meaning)
+
+
+def _card(mode: str, offer: Offer) -> Card:
+    votes = "".join(
+        bubble_html("note", f"{vote.labeller}: {vote.choice}", vote.reason or "No reason given.", raw=True)
+        for vote in offer.votes
+    )
+    below = votes and f'<div class="chat"><div class="side-by-side">{votes}</div></div>'
+    html, raw_html = (trace_html(offer.trace, raw=raw) + below for raw in (False, True))
+    return Card(offer.trace.id, html, raw_html, (mode, offer.queue, str(offer.log_end)))
+
+
+def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
+    refused, submissions = {}, []
+    for answer in answers:
+        mode, queue, log_end = answer.facts
+        if answer.choice in set(Choice):
+            choice, name = Choice(answer.choice), store.user.name
+            label = Label(answer.id, name, choice, answer.version, Queue(queue), answer.reason, answer.uid)
+            submissions.append(Submission(mode, label, int(log_end)))
+        else:
+            refused[answer.uid] = "That is not one of the choices."
+    return refused | save_labels(store, submissions)

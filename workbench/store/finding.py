@@ -1,0 +1,71 @@
+"""The traces among which to look for rare failures, and those to go by."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import exists, or_, select
+
+from workbench.core.labels import Choice, Mode
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+from workbench.store.batches import Batch
+from workbench.store.judges import Version
+from workbench.store.labels import current_finals, finals, labels
+from workbench.store.outcomes import outcomes
+from workbench.store.queues import Query, fresh, in_batch
+from workbench.store.splits import outside_test
+from workbench.store.sql import Db
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+
+
+def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> Iterator[Trace]:
+    """Those whose conversation has this text, in any case. Metadata is not searched: it may hold verdicts."""
+    # LIKE narrows the search. It cannot fold other alphabets or see through JSON's escapes, so those
+    # characters become wildcards, and so do LIKE's own.
+    pattern = "".join(mark if mark.isascii() and (mark.isalnum() or mark == " ") else "_" for mark in text)
+    in_json = "".join("__" if mark in '"\\\n\r\t' else kept for mark, kept in zip(text, pattern, strict=True))
+    likely = or_(
+        traces.c.answer.ilike(f"%{pattern}%"),
+        traces.c.question.ilike(f"%{pattern}%"),
+        traces.c.details.ilike(f"%{in_json}%"),
+    )
+    for trace in _stream(db, fresh(mode, labeller, None).where(likely, in_batch(batch, traces.c.key))):
+        turns = (trace.question, trace.answer or "", *(turn.text for turn in trace.history + trace.tools))
+        if any(text.lower() in turn.lower() for turn in turns):
+            yield trace
+
+
+def flagged_by(db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version) -> Iterator[Trace]:
+    """Those that the judge failed.
+
+    One whose label was undone is left out: it would keep that label's queue, and could then enter test.
+    """
+    key = traces.c.key
+    flagged = select(outcomes.c.trace_key).where(
+        outcomes.c.trace_key == key,
+        outcomes.c.version_id == judge.id,
+        outcomes.c.result == Verdict.FAIL.value,
+    )
+    voted_on = exists().where(
+        labels.c.mode_id == mode.id,
+        labels.c.trace_key == key,
+        labels.c.choice.in_([Choice.PASS, Choice.FAIL]),
+    )
+    wanted = (flagged.exists(), in_batch(batch, key), ~voted_on, outside_test(mode, key))
+    return _stream(db, fresh(mode, labeller, None).where(*wanted).order_by(key))
+
+
+def _stream(db: Db, queue: Query) -> Iterator[Trace]:
+    with db.execute(queue.with_only_columns(*TRACE_COLUMNS).execution_options(yield_per=100)) as rows:
+        yield from map(as_trace, rows)
+
+
+def seeds(db: Db, mode: Mode, verdict: Verdict, count: int) -> list[Trace]:
+    """Traces outside test with this final label."""
+    query = (
+        select(*TRACE_COLUMNS)
+        .join_from(finals, traces, traces.c.key == finals.c.trace_key)
+        .where(
+            current_finals(mode), finals.c.verdict == verdict.value, outside_test(mode, finals.c.trace_key)
+        )
+    )
+    return [as_trace(row) for row in db.execute(query.order_by(finals.c.trace_key).limit(count))]

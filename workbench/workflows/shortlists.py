@@ -1,0 +1,51 @@
+"""The queues that hunt for failures. They are costly, so each makes a list that is dealt from for a while."""
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from workbench.calibration.groups import trace_groups
+from workbench.core.labels import Mode, Part
+from workbench.core.verdicts import Verdict
+from workbench.store import finding, queues, splits
+from workbench.store.batches import Batch
+from workbench.store.judges import Version
+from workbench.store.sql import Db, chunks
+
+if TYPE_CHECKING:
+    from workbench.calibration.similarity import Pool
+
+SHORTLIST = 500
+POOL = 3000  # the unlabelled traces that the similarity model ranks
+SEEDS = 300  # the most labels of each class that it learns from
+
+
+def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> list[str]:
+    return [trace.id for trace in islice(finding.containing(db, mode, labeller, batch, text), SHORTLIST)]
+
+
+def flagged(
+    db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version, count: int = SHORTLIST
+) -> list[str]:
+    """Without the twins of test traces: their flags would give test verdicts away, and they fit no part."""
+    test = [trace for trace, part, _ in splits.assigned(db, mode) if part is Part.TEST]
+    found: list[str] = []
+    for chunk in chunks(finding.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
+        apart = (group for group in trace_groups([*test, *chunk]) if min(group) >= len(test))
+        found += [chunk[index - len(test)].id for index in sorted(i for group in apart for i in group)]
+        if len(found) >= count:
+            break
+    return found[:count]
+
+
+def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | None":
+    from workbench.calibration.similarity import Pool
+
+    candidates = []
+    for queue in queues.at_random(mode, labeller, batch):
+        candidates += [trace for trace, _ in queues.first(db, queue, POOL - len(candidates))]
+    return Pool(candidates) if candidates else None
+
+
+def similar(db: Db, mode: Mode, pool: "Pool") -> list[str]:
+    failures, passes = (finding.seeds(db, mode, verdict, SEEDS) for verdict in (Verdict.FAIL, Verdict.PASS))
+    return pool.ranked(failures, passes)
