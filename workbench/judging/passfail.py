@@ -8,9 +8,11 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judging.calls import Reply, Request
 from workbench.judging.parsing import parse_reply
+from workbench.judging.rubric import rubric_renderer
 from workbench.judging.spec import JudgeSpec
 from workbench.prompts.renderer import PromptTooLongError, Renderer
 from workbench.prompts.view import view
+from workbench.scoring.overlap import overlap_score
 
 # The critique comes first, so that the model has reasoned before it decides.
 VERDICT_SCHEMA = {
@@ -25,6 +27,8 @@ _NO_ANSWER = Outcome(NoVerdict(Cause.NO_ANSWER, "The trace ends without an answe
 
 @lru_cache(maxsize=32)
 def renderer_for(spec: JudgeSpec) -> Renderer:
+    if spec.rubric:
+        return rubric_renderer(spec.rubric, spec.template)
     labels = {Verdict.PASS: spec.pass_label, Verdict.FAIL: spec.fail_label}
     examples = [
         view(example.trace) | {"verdict": labels[example.verdict], "reason": example.reason}
@@ -46,6 +50,8 @@ def request_for(spec: JudgeSpec, trace: Trace, repeat: int = 0) -> Request | Out
     except WorkbenchError as error:
         cause = Cause.TOO_LONG if isinstance(error, PromptTooLongError) else Cause.ERROR
         return Outcome(NoVerdict(cause, str(error)))
+    if spec.rubric:
+        return Request(renderer.prefix, text, labels=spec.rubric.weighed, repeat=repeat, about=(trace.id,))
     if spec.answers == "probability":
         labels = (spec.pass_label, spec.fail_label)
         return Request(renderer.prefix, text, labels=labels, repeat=repeat, about=(trace.id,))
@@ -55,6 +61,8 @@ def request_for(spec: JudgeSpec, trace: Trace, repeat: int = 0) -> Request | Out
 def outcome_of(spec: JudgeSpec, reply: Reply) -> Outcome:
     if reply.cause is not None:
         return Outcome(NoVerdict(reply.cause, reply.text), model=reply.model)
+    if spec.rubric and spec.pass_from is not None:
+        return spec.rubric.score_of(reply).at_threshold(spec.pass_from)
     if spec.answers == "probability":
         return _by_probability(spec, reply)
     return Outcome(*parse_reply(reply.text), model=reply.model)
@@ -78,6 +86,8 @@ def _by_probability(spec: JudgeSpec, reply: Reply) -> Outcome:
 
 def local_judge(spec: JudgeSpec) -> Callable[[Trace], Outcome]:
     """A judge that has no endpoint, as a function. A recorded judge knows nothing about a new trace."""
+    if spec.kind == "rule" and (pass_from := spec.pass_from) is not None:
+        return lambda trace: overlap_score(trace).at_threshold(pass_from)
     if spec.kind == "rule":
         from workbench.judging.rules import rule_judge
 

@@ -43,6 +43,11 @@ class Rubric(BaseModel):
         points = {} if self.method is Method.RATING else self.scale.points
         return tuple(sorted(points, key=points.__getitem__))
 
+    @property
+    def weighed(self) -> tuple[str, ...]:
+        """The labels whose probabilities are asked for."""
+        return self.labels if self.method is Method.GEVAL else ()
+
     def score_of(self, reply: Reply) -> Score:
         if reply.cause is not None:
             return Score(NoVerdict(reply.cause, reply.text), model=reply.model)

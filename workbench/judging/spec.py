@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
@@ -11,6 +11,7 @@ from workbench.core.labels import LabelledTrace
 from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Verdict
 from workbench.judging.calls import Endpoint
+from workbench.judging.rubric import Rubric
 
 Kind = Literal["model", "rule", "python", "recorded"]
 RULE_MODEL = "rule:match"
@@ -73,6 +74,18 @@ class JudgeSpec(BaseModel):
 
     # Python judges
     source: str = ""
+
+    # Scorers, which become pass/fail judges when given a threshold
+    rubric: Rubric | None = None
+    pass_from: float | None = None  # Pass at this score or above
+
+    @model_validator(mode="after")
+    def _scores_or_judges(self) -> Self:
+        if self.rubric and (self.examples or self.keywords or self.patterns or self.answers != "verdict"):
+            raise ValueError("this judge is a scorer with a threshold, so change the scorer instead")
+        if self.pass_from is not None and not self.rubric:
+            raise ValueError("only a scorer has a score to pass from")
+        return self
 
     def __hash__(self) -> int:
         return hash((self.model, self.template, self.source))

@@ -13,10 +13,12 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff
 
 def overlap_score(trace: Trace) -> Score:
     """Word-level F1 against the closest reference, from 0 to 1."""
+    if trace.answer is None:
+        return Score(NoVerdict(Cause.NO_ANSWER, "The trace ends without an answer."))
     references = list(filter(None, map(_words, trace.references)))
     if not references:
-        return Score(NoVerdict(Cause.UNPARSED, "The trace has no reference to compare with."))
-    answer = _words(trace.answer or "")
+        return Score(NoVerdict(Cause.NOT_RECORDED, "The trace has no reference to compare with."))
+    answer = _words(trace.answer)
     return Score(max(2 * (answer & each).total() / (answer.total() + each.total()) for each in references))
 
 

@@ -59,7 +59,7 @@ def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by
             members[category].append(each)
     if len(members) > MAX_CATEGORIES:
         raise WorkbenchError(
-            f"The column {by!r} has {len(members):,} different values. Choose one with at most {MAX_CATEGORIES}."
+            f"The column {by!r} has {len(members):,} values. Choose one with at most {MAX_CATEGORIES}."
         )
     return ScoreSummary(
         scorer,

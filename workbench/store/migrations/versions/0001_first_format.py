@@ -18,6 +18,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_batches_name")),
     )
     op.create_table(
+        "comparisons",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_comparisons")),
+        sa.UniqueConstraint("name", name=op.f("uq_comparisons_name")),
+    )
+    op.create_table(
         "invites",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("token_hash", sa.Text(), nullable=False),
@@ -62,6 +71,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("request", "trace_key", name=op.f("pk_replies")),
     )
     op.create_table(
+        "scorers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("spec", sa.JSON(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_scorers")),
+        sa.UniqueConstraint("name", "fingerprint", name=op.f("uq_scorers_name_fingerprint")),
+    )
+    op.create_table(
         "site",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
@@ -97,6 +116,29 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
         sa.UniqueConstraint("mode_id", "batch_id", name=op.f("uq_audits_mode_id_batch_id")),
+    )
+    op.create_table(
+        "comparison_outputs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("comparison_id", sa.Integer(), nullable=False),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("question_id", sa.Text(), nullable=False),
+        sa.Column("given_id", sa.Text(), nullable=False),
+        sa.Column("task_inputs", sa.Text(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["comparison_id"],
+            ["comparisons.id"],
+            name=op.f("fk_comparison_outputs_comparison_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_comparison_outputs")),
+        sa.UniqueConstraint(
+            "comparison_id",
+            "system",
+            "question_id",
+            name=op.f("uq_comparison_outputs_comparison_id_system_question_id"),
+        ),
     )
     op.create_table(
         "criteria",
@@ -195,6 +237,61 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_members_trace_key"), "members", ["trace_key"], unique=False)
     op.create_table(
+        "pair_openings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("comparison_id", sa.Integer(), nullable=False),
+        sa.Column("test_round", sa.Integer(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.Column("result", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["comparison_id"],
+            ["comparisons.id"],
+            name=op.f("fk_pair_openings_comparison_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_pair_openings")),
+    )
+    op.create_table(
+        "pair_parts",
+        sa.Column("comparison_id", sa.Integer(), nullable=False),
+        sa.Column("question_id", sa.Text(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["comparison_id"],
+            ["comparisons.id"],
+            name=op.f("fk_pair_parts_comparison_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("comparison_id", "question_id", name=op.f("pk_pair_parts")),
+    )
+    op.create_table(
+        "scores",
+        sa.Column("scorer_id", sa.Integer(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("value", sa.Float(), nullable=True),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("critique", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batches.id"], name=op.f("fk_scores_batch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["scorer_id"], ["scorers.id"], name=op.f("fk_scores_scorer_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("scorer_id", "batch_id", "trace_key", name=op.f("pk_scores")),
+    )
+    op.create_index(
+        op.f("ix_scores_scorer_id_batch_id_value_trace_key"),
+        "scores",
+        ["scorer_id", "batch_id", "value", "trace_key"],
+        unique=False,
+    )
+    op.create_table(
         "split_settings",
         sa.Column("mode_id", sa.Integer(), nullable=False),
         sa.Column("train", sa.Float(), nullable=False),
@@ -248,6 +345,29 @@ def upgrade() -> None:
         sa.UniqueConstraint("judge_id", "number", name=op.f("uq_judge_versions_judge_id_number")),
     )
     op.create_table(
+        "pairs",
+        sa.Column("key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("comparison_id", sa.Integer(), nullable=False),
+        sa.Column("a_id", sa.Integer(), nullable=False),
+        sa.Column("b_id", sa.Integer(), nullable=False),
+        sa.Column("question_id", sa.Text(), nullable=False),
+        sa.Column("identical", sa.Boolean(), nullable=False),
+        sa.Column("scheduled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["a_id"], ["comparison_outputs.id"], name=op.f("fk_pairs_a_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["b_id"], ["comparison_outputs.id"], name=op.f("fk_pairs_b_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["comparison_id"], ["comparisons.id"], name=op.f("fk_pairs_comparison_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_pairs")),
+    )
+    op.create_index(op.f("ix_pairs_a_id"), "pairs", ["a_id"], unique=False)
+    op.create_index(op.f("ix_pairs_b_id"), "pairs", ["b_id"], unique=False)
+    op.create_index(op.f("ix_pairs_comparison_id_key"), "pairs", ["comparison_id", "key"], unique=False)
+    op.create_table(
         "outcomes",
         sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("version_id", sa.Integer(), nullable=False),
@@ -260,6 +380,46 @@ def upgrade() -> None:
             ["version_id"], ["judge_versions.id"], name=op.f("fk_outcomes_version_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("trace_key", "version_id", name=op.f("pk_outcomes")),
+    )
+    op.create_table(
+        "pair_labels",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("pair_key", sa.BigInteger(), nullable=False),
+        sa.Column("labeller", sa.Text(), nullable=False),
+        sa.Column("act", sa.Text(), nullable=False),
+        sa.Column("score_a", sa.Double(), nullable=True),
+        sa.Column("swapped", sa.Boolean(), nullable=True),
+        sa.Column("drawn", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("criteria", sa.Text(), nullable=False),
+        sa.Column("time", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_key"], ["pairs.key"], name=op.f("fk_pair_labels_pair_key"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_pair_labels")),
+        sa.UniqueConstraint("uid", name=op.f("uq_pair_labels_uid")),
+    )
+    op.create_index(
+        op.f("ix_pair_labels_pair_key_labeller"), "pair_labels", ["pair_key", "labeller"], unique=False
+    )
+    op.create_table(
+        "preferences",
+        sa.Column("pair_key", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("swapped", sa.Boolean(), nullable=False),
+        sa.Column("run", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("first_share", sa.Double(), nullable=True),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("critique", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("cost", sa.Double(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_key"], ["pairs.key"], name=op.f("fk_preferences_pair_key"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pair_key", "fingerprint", "swapped", "run", name=op.f("pk_preferences")),
     )
     op.create_table(
         "tallies",

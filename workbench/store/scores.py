@@ -1,0 +1,166 @@
+"""Scorers, whose versions never change, and their scores on each batch."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    exists,
+    insert,
+    select,
+    update,
+)
+
+from workbench.core.errors import NotFoundError
+from workbench.core.hashing import trace_key
+from workbench.core.labels import Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Cause, NoVerdict
+from workbench.scoring.scale import Score
+from workbench.store.batches import Batch, members
+from workbench.store.modes import modes
+from workbench.store.splits import splits
+from workbench.store.sql import Db, metadata, owned_by, replace_rows, trace_column
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+
+scorers = Table(
+    "scorers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("spec", JSON, nullable=False),
+    Column("current", Boolean, nullable=False),
+    UniqueConstraint("name", "fingerprint"),
+)
+# Kept by batch, so that a batch's lowest scores come straight from the index.
+scores = Table(
+    "scores",
+    metadata,
+    owned_by("scorer_id", "scorers.id", primary_key=True),
+    owned_by("batch_id", "batches.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("value", Float),
+    Column("cause", Text),  # why there is no value
+    Column("detail", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("critique", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Index(None, "scorer_id", "batch_id", "value", "trace_key"),
+)
+_SCORE_COLUMNS = tuple(scores.c["value", "cause", "detail", "label", "critique", "model"])
+
+
+@dataclass(frozen=True, slots=True)
+class Scorer:
+    id: int
+    name: str
+    fingerprint: str
+    spec: Mapping[str, Any]  # a judging.spec.JudgeSpec with a rubric, as JSON
+
+
+class Scored(NamedTuple):
+    trace: Trace
+    score: Score | None  # None until tried
+    sealed: bool  # in a test split, where a threshold would make the score a test verdict
+
+
+class Listing(StrEnum):
+    LOWEST = "lowest"
+    HIGHEST = "highest"
+    NO_SCORE = "no score"
+
+
+def listed(db: Db) -> list[Scorer]:
+    """Each scorer's current version."""
+    query = select(*scorers.c["id", "name", "fingerprint", "spec"]).where(scorers.c.current)
+    return [Scorer(*row) for row in db.execute(query.order_by(scorers.c.name))]
+
+
+def named(db: Db, name: str) -> Scorer:
+    known = {scorer.name: scorer for scorer in listed(db)}
+    if name not in known:
+        raise NotFoundError("scorer", name, known)
+    return known[name]
+
+
+def save_scorer(db: Db, name: str, fingerprint: str, spec: Mapping[str, Any]) -> Scorer:
+    """Make this the scorer's current version. One that it had before comes back with its scores."""
+    own, same = scorers.c.name == name, scorers.c.fingerprint == fingerprint
+    if db.scalar(select(scorers.c.id).where(own, same)) is None:
+        db.execute(insert(scorers).values(name=name, fingerprint=fingerprint, spec=spec, current=True))
+    db.execute(update(scorers).where(own).values(current=same))
+    return named(db, name)
+
+
+def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) -> None:
+    rows = [(scorer.id, batch.id, trace_key(id_), *_as_row(score)) for id_, score in by_trace.items()]
+    replace_rows(db, scores, sorted(rows))
+
+
+def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:
+    """The batch in key order after this key. Sealed rows are for counting and running, never for showing."""
+    key = members.c.trace_key
+    query = (
+        select(*TRACE_COLUMNS, _sealed(key), *_SCORE_COLUMNS)
+        .join_from(members, traces, traces.c.key == key)
+        .outerjoin(scores, _of(scorer, batch) & (scores.c.trace_key == key))
+        .where(members.c.batch_id == batch.id)
+        .order_by(key)
+        .limit(size)
+    )
+    rows = db.execute(query if after is None else query.where(key > after))
+    return [Scored(as_trace(row), None if row[-1] is None else _as_score(row[5:]), row[4]) for row in rows]
+
+
+def ranked(
+    db: Db, scorer: Scorer, batch: Batch, listing: Listing, start: int, size: int
+) -> list[tuple[Trace, Score]]:
+    """A page of the scores that may be shown."""
+    value, key = scores.c.value, scores.c.trace_key
+    query = (
+        select(*TRACE_COLUMNS, *_SCORE_COLUMNS)
+        .join_from(scores, traces, traces.c.key == key)
+        .where(_of(scorer, batch), ~_sealed(key))
+        .where(value.is_(None) if listing is Listing.NO_SCORE else value.is_not(None))
+        .order_by(*((value.desc(), key.desc()) if listing is Listing.HIGHEST else (value, key)))
+    )
+    return [(as_trace(row), _as_score(row[4:])) for row in db.execute(query.offset(start).limit(size))]
+
+
+def everywhere(db: Db, scorer: Scorer) -> dict[str, Score]:
+    """The scorer's scores in all batches, by trace id. For making verdicts, never for showing."""
+    query = select(traces.c.id, *_SCORE_COLUMNS).join_from(scores, traces, traces.c.key == scores.c.trace_key)
+    return {row[0]: _as_score(row[1:]) for row in db.execute(query.where(scores.c.scorer_id == scorer.id))}
+
+
+def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:
+    return (scores.c.scorer_id == scorer.id) & (scores.c.batch_id == batch.id)
+
+
+def _sealed(key: ColumnElement[int]) -> ColumnElement[bool]:
+    """Under any failure mode, since a threshold can be set for any, and later."""
+    any_mode = splits.c.mode_id.in_(select(modes.c.id))  # lets the primary key find the row
+    return exists().where(any_mode, splits.c.trace_key == key, splits.c.part == Part.TEST)
+
+
+def _as_score(row: Iterable[Any]) -> Score:
+    value, cause, detail, label, critique, model = row
+    return Score(NoVerdict(Cause(cause), detail) if cause else value, label, critique, model)
+
+
+def _as_row(score: Score) -> tuple[Any, ...]:
+    value = score.value
+    result = (None, value.cause.value, value.detail) if isinstance(value, NoVerdict) else (value, None, "")
+    return *result, score.label, score.critique, score.model
