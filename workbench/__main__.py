@@ -25,12 +25,22 @@ def ui(
         int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free.")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but the local one turns invites on.")
+    ] = "127.0.0.1",
+    public_url: Annotated[
+        str | None, typer.Option(help="The address that others open, as behind a proxy. Turns invites on.")
+    ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Open the demo even where there is a project.")
+    ] = False,
 ) -> None:
     """Open the app, on the demo where there is no project."""
     from workbench.app.launcher import launch
 
     with user_errors():
-        launch(project or context.find_root().params["project"], port=port, browser=browser)
+        location = project or context.find_root().params["project"]
+        launch(location, host=host, port=port, public_url=public_url, browser=browser, demo=demo)
 
 
 app.add_typer(commands)

@@ -8,41 +8,58 @@ from streamlit.navigation.page import StreamlitPage
 
 from workbench.app.session import current_store
 from workbench.app.text import user_errors
+from workbench.core.users import Role, User
+
+MAIN_SECTION = "Calibrate a judge"
+_EVERYONE = tuple(Role)
 
 
 class View(NamedTuple):
     section: str
     title: str
     icon: str
+    roles: tuple[Role, ...] = (Role.OWNER, Role.ENGINEER)
 
 
 VIEWS = {
-    "home": View("", "Home", "home"),
-    "data": View("Calibrate a judge", "Data", "upload_file"),
-    "modes": View("Calibrate a judge", "Failure modes", "rule"),
-    "label": View("Calibrate a judge", "Label", "label"),
-    "split": View("Calibrate a judge", "Split", "call_split"),
-    "judge": View("Calibrate a judge", "Judge", "gavel"),
-    "validate": View("Calibrate a judge", "Validate", "verified"),
-    "pass_rate": View("Calibrate a judge", "Pass rate", "percent"),
-    "report": View("Calibrate a judge", "Report", "description"),
+    "home": View(MAIN_SECTION, "Home", "home"),
+    "data": View(MAIN_SECTION, "Data", "upload_file"),
+    "modes": View(MAIN_SECTION, "Failure modes", "rule"),
+    "label": View(MAIN_SECTION, "Label", "label", _EVERYONE),
+    "split": View(MAIN_SECTION, "Split", "call_split"),
+    "judge": View(MAIN_SECTION, "Judge", "gavel"),
+    "validate": View(MAIN_SECTION, "Validate", "verified"),
+    "pass_rate": View(MAIN_SECTION, "Pass rate", "percent"),
+    "report": View(MAIN_SECTION, "Report", "description"),
     "trends": View("Plan and follow", "Trends", "show_chart"),
     "planner": View("Plan and follow", "Planner", "calculate"),
     "compare": View("Compare systems", "Compare", "compare_arrows"),
     "leaderboard": View("Compare systems", "Leaderboard", "leaderboard"),
+    "label_pairs": View("Compare systems", "Label pairs", "thumbs_up_down", _EVERYONE),
     "pair_check": View("Compare systems", "Check the pair judge", "balance"),
     "scores": View("Compare systems", "Scores", "star"),
     "probes": View("Compare systems", "Bias probes", "science"),
-    "history": View("Team", "My labels", "history"),
+    "history": View("Team", "My labels", "history", _EVERYONE),
     "agreement": View("Team", "Agreement", "handshake"),
-    "invites": View("Team", "Invites", "person_add"),
+    "invites": View("Team", "Invites", "person_add", (Role.OWNER,)),
 }
+
+
+def may_open(user: User, name: str) -> bool:
+    return user.role in VIEWS[name].roles
 
 
 def page(name: str) -> StreamlitPage:
     def show() -> None:
-        with user_errors():
-            import_module(f"workbench.app.views.{name}").show(current_store())
+        store = current_store()
+        if may_open(store.user, name):
+            with user_errors():
+                import_module(f"workbench.app.views.{name}").show(store)
+        elif name == "home":
+            st.switch_page(page("label"))
+        else:
+            st.info("This page is not part of your invite.", icon=":material/lock:")
+            next_step("label", "Go to labelling")
 
     view = VIEWS[name]
     url_path = name.replace("_", "-")
@@ -52,5 +69,6 @@ def page(name: str) -> StreamlitPage:
 
 
 def next_step(name: str, label: str) -> None:
-    """A link to the page where the work goes on."""
-    st.page_link(page(name), label=f"**{label}**", icon=":material/arrow_forward:")
+    """A link to the page where the work goes on, if the visitor may open it."""
+    if may_open(current_store().user, name):
+        st.page_link(page(name), label=f"**{label}**", icon=":material/arrow_forward:")

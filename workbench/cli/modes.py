@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workbench.cli.command import Output, command, table
+from workbench.core.diff import marked_diff
+from workbench.core.plain import counted
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
+    from workbench.workflows.modes import ModeHistory
 
 app = typer.Typer()
 mode = typer.Typer(help="Define failure modes.", no_args_is_help=True)
@@ -36,3 +39,66 @@ def list_(store: "Store") -> Output:
     found = list_modes(store)
     rows = [(each.name, each.criteria.version, each.criteria.definition) for each in found]
     return Output({"modes": found}, table(("Name", "Version", "Definition"), rows))
+
+
+@command(mode, "edit")
+def edit(
+    store: "Store",
+    name: str,
+    definition: Annotated[str | None, typer.Option(help="The new definition.")] = None,
+    exclusions: Annotated[str | None, typer.Option(help="What does not count.")] = None,
+    wording_only: Annotated[
+        bool, typer.Option("--wording-only", help="The meaning is the same, so labels keep counting. Logged.")
+    ] = False,
+    reason_on_fail: Annotated[bool | None, typer.Option(help="Whether a Fail needs a reason.")] = None,
+    overlap: Annotated[
+        float | None, typer.Option(help="The share of traces, 0 to 1, that go to several labellers.")
+    ] = None,
+    labellers_per_overlap: Annotated[int | None, typer.Option(help="How many label each of those.")] = None,
+) -> Output:
+    """Change a failure mode's criteria or settings. A new meaning sends its labels to be redone."""
+    from workbench.workflows.modes import edit_mode, mode_history
+
+    edit_mode(
+        store,
+        name,
+        definition=definition,
+        exclusions=exclusions,
+        wording_only=wording_only,
+        reason_on_fail=reason_on_fail,
+        overlap=overlap,
+        labellers_per_overlap=labellers_per_overlap,
+    )
+    return _described(mode_history(store, name), versions=1)
+
+
+@command(mode, "show")
+def show(store: "Store", name: str) -> Output:
+    """Show a failure mode's versions, its settings, and how many labels await relabelling or have flipped."""
+    from workbench.workflows.modes import mode_history
+
+    history = mode_history(store, name)
+    return _described(history, versions=len(history.versions))
+
+
+def _described(history: "ModeHistory", *, versions: int) -> Output:
+    from workbench.workflows.modes import kind_of_change
+
+    found, drift = history.mode, history.drift
+    lines = [
+        f"{found.name}: {counted(history.labelled, 'labelled trace')}. "
+        f"A Fail {'needs a' if found.reason_on_fail else 'needs no'} reason. "
+        f"{found.overlap:.0%} of traces go to {found.labellers_per_overlap} labellers."
+    ]
+    if drift.awaiting + drift.relabelled:
+        lines.append(
+            f"Since version {found.criteria.meaning}: {drift.awaiting:,} awaiting relabelling, "
+            f"{drift.relabelled:,} relabelled, {drift.flipped:,} flipped "
+            f"({drift.to_fail:,} to Fail, {drift.to_pass:,} to Pass)."
+        )
+    for old, new in history.steps[:versions]:
+        lines += ["", f"Version {new.version}, {kind_of_change(new)} ({new.author}, {new.time})"]
+        lines.append(marked_diff(old.definition, new.definition))
+        if old.exclusions or new.exclusions:
+            lines.append(f"What does not count: {marked_diff(old.exclusions, new.exclusions)}")
+    return Output(history, "\n".join(lines))

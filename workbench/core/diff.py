@@ -23,3 +23,9 @@ def word_diff(old: str, new: str) -> Iterator[tuple[Change, str]]:
             yield Change.KEPT if tag == "equal" else Change.REMOVED, "".join(before[i:j])
         if k < m and tag != "equal":
             yield Change.ADDED, "".join(after[k:m])
+
+
+def marked_diff(old: str, new: str) -> str:
+    """As plain text, with [-removed-] and {+added+} words."""
+    marks = {Change.KEPT: "%s", Change.REMOVED: "[-%s-]", Change.ADDED: "{+%s+}"}
+    return "".join(marks[change] % words for change, words in word_diff(old, new))

@@ -1,62 +1,14 @@
 """How well the experts agree with each other, and how well the judges agree with them."""
 
-from dataclasses import dataclass
-
 from workbench.calibration.agreement import PairCounts, cohen_kappa, fleiss_kappa, krippendorff_alpha
 from workbench.calibration.confusion import Confusion
+from workbench.calibration.panel import Agreement, Conflicts, JudgeAgreement, Pair
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Choice, Mode
 from workbench.store import judges, modes, votes
 from workbench.store.database import Store
 from workbench.store.sql import Db
 from workbench.workflows.validation import standing_validation
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    a: str
-    b: str
-    n: int
-    kappa: Statistic
-    confusion: PairCounts
-
-
-@dataclass(frozen=True, slots=True)
-class JudgeAgreement:
-    """Cohen's kappa between a judge's verdicts and the final labels."""
-
-    judge: str
-    version: int
-    dev: Statistic
-    test: Statistic  # from its validation
-    dev_no_verdict: int
-    test_no_verdict: int
-
-
-@dataclass(frozen=True, slots=True)
-class Conflicts:
-    """Traces with votes both ways."""
-
-    adjudicated: int
-    tied: int  # these have no final label
-    majority: int
-
-    @property
-    def unsettled(self) -> int:
-        return self.tied + self.majority
-
-
-@dataclass(frozen=True, slots=True)
-class Agreement:
-    mode: str
-    labelled: int
-    shared: int  # traces with votes from two or more labellers
-    alpha: Statistic
-    fleiss_kappa: Statistic
-    fleiss_labellers: int  # the most common number of votes on a shared trace
-    pairs: list[Pair]
-    conflicts: Conflicts
-    judges: list[JudgeAgreement]
 
 
 def agreement(store: Store, mode: str) -> Agreement:

@@ -1,6 +1,7 @@
 """Defining failure modes, and following their criteria as they change."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
@@ -29,6 +30,11 @@ class ModeHistory:
     versions: list[Criteria]
     labelled: int  # traces whose labels count now
     drift: Drift
+
+    @property
+    def steps(self) -> list[tuple[Criteria, Criteria]]:
+        """Each version after the one before it, newest first. The first follows itself."""
+        return list(pairwise([self.versions[0], *self.versions]))[::-1]
 
 
 def add_mode(store: Store, name: str, definition: str, *, exclusions: str = "") -> Mode:
@@ -67,6 +73,8 @@ def edit_mode(
         "overlap": overlap,
         "labellers_per_overlap": labellers_per_overlap,
     }
+    with store.read() as db:  # a write would create the project before finding no such mode in it
+        modes.named(db, name)
     with store.write() as db:
         mode = modes.named(db, name)
         old = mode.criteria
@@ -106,6 +114,12 @@ def mode_history(store: Store, name: str) -> ModeHistory:
         to_fail, to_pass = moves["pass", "fail"], moves["fail", "pass"]
         drift = Drift(awaiting, moves.total() - awaiting, to_fail + to_pass, to_fail, to_pass)
         return ModeHistory(mode, modes.history(db, mode.id), sum(votes.tallies(db, mode).values()), drift)
+
+
+def kind_of_change(criteria: Criteria) -> str:
+    if criteria.meaning < criteria.version:
+        return "wording only"
+    return "the first" if criteria.version == 1 else "new meaning"
 
 
 def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:

@@ -1,0 +1,29 @@
+"""Agreement: between the experts, and between them and the judges."""
+
+import streamlit as st
+
+from workbench.app.blocks import show_blocks
+from workbench.app.navigation import next_step, page
+from workbench.app.pickers import pick_mode, remember
+from workbench.reports.agreement import CONFLICTS, agreement_sections
+from workbench.store.database import Store
+from workbench.workflows.agreement import agreement
+
+
+def show(store: Store) -> None:
+    st.title("Agreement")
+    mode = pick_mode(store)
+    result = agreement(store, mode.name)
+    for section in agreement_sections(result):
+        st.header(section.title, anchor=False)
+        show_blocks(section.blocks)
+        waiting = section.title == CONFLICTS and result.conflicts.unsettled
+        if waiting and st.button("Adjudicate the conflicts", type="primary"):
+            remember("Queue", "Adjudication")
+            st.switch_page(page("label"))
+    if not result.shared:
+        st.caption(
+            f"Once several people label, {mode.overlap:.0%} of traces go to "
+            f"{mode.labellers_per_overlap} of them, blind to each other. Set that share under Failure modes."
+        )
+        next_step("invites", "Invite another expert")

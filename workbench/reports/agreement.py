@@ -1,0 +1,92 @@
+"""Agreement in words, for the page, the terminal and reports."""
+
+from workbench.calibration.panel import Agreement
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.plain import counted, with_interval
+from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
+
+# Krippendorff's (2004) thresholds for relying on labels, and for drawing tentative conclusions.
+RELIABLE, TENTATIVE = 0.8, 0.667
+CONFLICTS = "Conflicts"
+_SPEC = ".2f"
+
+
+def agreement_sections(result: Agreement) -> list[Section]:
+    sections = [Section("Do the experts agree?", _overall(result))]
+    if result.pairs:
+        sections += [Section(CONFLICTS, _conflicts(result)), Section("Labeller by labeller", _pairs(result))]
+    if result.judges:
+        sections.append(Section("The judges beside the experts", _judges(result)))
+    return sections
+
+
+def _overall(result: Agreement) -> list[Block]:
+    alpha = result.alpha
+    if isinstance(alpha, Undefined):
+        return [Paragraph(alpha.reason)]
+    fleiss = result.fleiss_kappa
+    facts = [
+        ("Traces with two or more labellers", f"{result.shared:,} of {result.labelled:,}"),
+        ("Krippendorff's alpha", with_interval(alpha, _SPEC)),
+        (f"Fleiss' kappa, on traces with {result.fleiss_labellers} labellers", _figure(fleiss)),
+    ]
+    return [
+        Headline(_reading(alpha)),
+        Paragraph(
+            f"1 is perfect agreement and 0 is chance. Aim for {RELIABLE}. Brackets hold 95% intervals."
+        ),
+        Table((), facts),
+    ]
+
+
+def _reading(alpha: Estimate) -> str:
+    if alpha.low >= TENTATIVE:
+        return "The experts agree well." if alpha.value >= RELIABLE else "The experts mostly agree."
+    if alpha.high < TENTATIVE:
+        return "The experts often disagree. Go through the conflicts together, and sharpen the definition."
+    return "It is too early to say whether the experts agree well enough. Label more of the same traces."
+
+
+def _conflicts(result: Agreement) -> list[Block]:
+    conflicts = result.conflicts
+    settled = f"{counted(conflicts.adjudicated, 'conflict has', 'conflicts have')} been adjudicated."
+    if not conflicts.unsettled:
+        return [Paragraph(f"No conflict is waiting. {settled}")]
+    waiting = (
+        f"{counted(conflicts.unsettled, 'trace has', 'traces have')} conflicting labels: "
+        f"{conflicts.tied:,} tied, with no final label, and {conflicts.majority:,} left to a majority."
+    )
+    return [Caution(waiting), Paragraph(settled)]
+
+
+def _pairs(result: Agreement) -> list[Block]:
+    header = ("A", "B", "Traces", "Cohen's kappa", "Both Pass", "Only A Fails", "Only B Fails", "Both Fail")
+    rows = [
+        (pair.a, pair.b, f"{pair.n:,}", with_interval(pair.kappa, _SPEC), *(f"{n:,}" for n in pair.confusion))
+        for pair in result.pairs
+    ]
+    return [Table(header, rows)]
+
+
+def _judges(result: Agreement) -> list[Block]:
+    bars = [("Experts with each other", result.alpha)]
+    rows = []
+    for each in result.judges:
+        bars += [(f"{each.judge}, on dev", each.dev), (f"{each.judge}, on test", each.test)]
+        name = f"{each.judge}, version {each.version}"
+        rows.append((name, _figure(each.dev, each.dev_no_verdict), _figure(each.test, each.test_no_verdict)))
+    return [
+        Paragraph(
+            "Each judge's Cohen's kappa with the final labels. A judge that agrees with the experts about "
+            "as well as they agree with each other is near the limit of what these labels can show."
+        ),
+        Intervals([(name, bar) for name, bar in bars if isinstance(bar, Estimate)], _SPEC),
+        Table(("Judge", "On dev", "On test, from its validation"), rows),
+    ]
+
+
+def _figure(statistic: Statistic, no_verdict: int = 0) -> str:
+    size = f", {counted(statistic.n, 'trace')}" if isinstance(statistic, Estimate) else ""
+    return (
+        with_interval(statistic, _SPEC) + size + (f" ({no_verdict:,} with no verdict)" if no_verdict else "")
+    )
