@@ -45,12 +45,13 @@ def as_outcome(row: Iterable[Any]) -> Outcome:
 
 
 def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
-    """Store outcomes by trace id. A retry's outcome replaces the earlier one."""
+    """Store outcomes by trace id. A later one replaces the earlier, unless it is NOT_RECORDED."""
     for chunk in chunks(by_trace.items()):
         rows = sorted((trace_key(id_), version.id, *_as_row(outcome)) for id_, outcome in chunk)
         these = (outcomes.c.version_id == version.id, outcomes.c.trace_key.in_([row[0] for row in rows]))
         count_in_tallies(db, -1, *these)
-        replace_rows(db, outcomes, rows)
+        replace_rows(db, outcomes, [row for row in rows if row[2] != Cause.NOT_RECORDED])
+        insert_rows(db, outcomes, [row for row in rows if row[2] == Cause.NOT_RECORDED])
         count_in_tallies(db, +1, *these)
 
 

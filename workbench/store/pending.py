@@ -17,6 +17,8 @@ from workbench.store.splits import splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
+ALL_KEYS = range(-(2**63), 2**63)
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -45,18 +47,19 @@ def tally(db: Db, version: Version, scope: Scope) -> Tally:
 
 
 def page(
-    db: Db, version: Version, scope: Scope, again: Collection[Cause], after: int | None, size: int
+    db: Db, version: Version, scope: Scope, again: Collection[Cause], size: int, keys: range = ALL_KEYS
 ) -> list[Trace]:
-    """In key order after this key: traces with no outcome, or with no verdict for a cause in `again`."""
+    """In key order: traces with no outcome, or with no verdict for a cause in `again`."""
     key = scope.table.c.trace_key
     query = (
         _with_outcomes(version, scope, *TRACE_COLUMNS)
         .join(traces, traces.c.key == key)
         .where(or_(outcomes.c.result.is_(None), outcomes.c.result.in_([cause.value for cause in again])))
+        .where(key.between(keys.start, keys.stop - 1))
         .order_by(key)
         .limit(size)
     )
-    return [as_trace(row) for row in db.execute(query if after is None else query.where(key > after))]
+    return [as_trace(row) for row in db.execute(query)]
 
 
 def first(db: Db, scope: Scope, size: int) -> list[Trace]:

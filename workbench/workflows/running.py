@@ -20,7 +20,7 @@ from workbench.store import batches, modes, outcomes, pending
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.locks import try_lock
-from workbench.store.pending import Scope
+from workbench.store.pending import ALL_KEYS, Scope
 from workbench.store.sql import Db
 from workbench.workflows.asking import Asking, Progress, quote
 
@@ -113,7 +113,7 @@ def plan_version(store: Store, version: Version, on: str, **options: Any) -> Run
         # Picking out the few that are left of a large batch would mean reading all of it.
         exact = total <= 10 * _SAMPLE
         sample = (
-            pending.page(db, version, scope, _again(chosen), None, _SAMPLE)
+            pending.page(db, version, scope, _again(chosen), _SAMPLE)
             if exact
             else pending.first(db, scope, _SAMPLE)
         )
@@ -250,14 +250,16 @@ class _Run:
                     self._save()
 
     def _traces(self) -> Iterator[Trace]:
-        after = None
-        while True:
-            with self._store.read() as db:
-                page = pending.page(db, self._version, self._scope, _again(self._options), after, _PAGE)
-            yield from page
-            if len(page) < _PAGE:
-                return
-            after = trace_key(page[-1].id)
+        """From the first that was never tried, and round: calls that keep failing cannot hold up the rest."""
+        with self._store.read() as db:
+            untried = pending.page(db, self._version, self._scope, (), 1)
+        start = trace_key(untried[0].id) if untried else ALL_KEYS.stop
+        for keys in (range(start, ALL_KEYS.stop), range(ALL_KEYS.start, start)):
+            while keys:
+                with self._store.read() as db:
+                    page = pending.page(db, self._version, self._scope, _again(self._options), _PAGE, keys)
+                yield from page
+                keys = range(trace_key(page[-1].id) + 1 if len(page) == _PAGE else keys.stop, keys.stop)
 
     def _record(self, trace_id: str, outcome: Outcome) -> None:
         self._unsaved[trace_id] = outcome
