@@ -11,13 +11,12 @@ from workbench.core.estimate import Estimate, Statistic, Undefined
 
 Counts = NDArray[np.int64]
 FLOOR = 5  # labels that every stratum gets before any gets more
-RAREST = 0.01  # no stratum is planned for as if it were purer than this
 
 
 def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int) -> list[int]:
     """How many labels to draw from each stratum: Neyman allocation, with a floor.
 
-    Each label goes where it cuts the variance most, so a larger budget never takes one from a stratum.
+    Each label goes where it narrows the interval most, so a larger budget never takes one from a stratum.
     The counts add up to the budget, or to the whole batch if that is smaller. Wrong expected rates cost
     width, never validity.
     """
@@ -26,11 +25,16 @@ def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int)
     if (rates > 1).any():
         raise WorkbenchError("expected_failure_rates are fractions from 0 to 1.")
     labels = int(_counts([budget], "budget")[0])
-    rates = rates.clip(RAREST, 1 - RAREST)
     room = np.minimum(traces, labels)
     stratum = np.repeat(np.arange(len(traces)), room)
     held = np.concatenate([np.arange(n) for n in room])  # labels that the stratum has before this one
-    gain = (traces**2.0 * rates * (1 - rates))[stratum] / np.maximum(held * (held + 1), 1)
+
+    def variance(n: Counts) -> Floats:
+        # The half is the interval's own doubt about a stratum in which no failure turns up.
+        result: Floats = traces[stratum] ** 2.0 * ((rates * (1 - rates))[stratum] + 0.5 / n) / n
+        return result
+
+    gain = variance(held.clip(1)) - variance(held.clip(1) + 1)
     chosen = np.lexsort((-gain, np.minimum(held, FLOOR)))[:labels]
     return [int(n) for n in np.bincount(stratum[chosen], minlength=len(traces))]
 

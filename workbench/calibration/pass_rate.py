@@ -9,7 +9,7 @@ import numpy as np
 from workbench.calibration.correction import corrected_difference, corrected_draws, resampled
 from workbench.calibration.draws import Draws, Share
 from workbench.calibration.shift import Sign
-from workbench.calibration.strata import Audit, Mistakes, Stratum, expected_mistakes
+from workbench.calibration.strata import Audit, Stratum, expected_mistakes, undrawn
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import wilson
@@ -67,19 +67,17 @@ class PassRate:
         return self.audited if self.audited and self.headline == "audited" else self.trusted_correction
 
     @property
-    def strata_sizes(self) -> dict[Stratum, int]:
-        return {
+    def planned_audit(self) -> Audit:
+        """The batch's audit, or one with no draws yet."""
+        if self.audit:
+            return self.audit
+        test = self.validation.test if isinstance(self.validation, Validation) else None
+        sizes = {
             Stratum.FLAGGED: self.tally.flagged,
             Stratum.PASSED: self.tally.passed,
             Stratum.NO_VERDICT: self.size - self.passed.n,
         }
-
-    @property
-    def mistakes(self) -> Mistakes:
-        """What an audit should expect of the judge on this batch."""
-        return expected_mistakes(
-            self.validation.test if isinstance(self.validation, Validation) else None, self.passed
-        )
+        return undrawn(sizes, expected_mistakes(test, self.passed))
 
     def case(self, rate: Statistic, *, best: bool) -> Statistic:
         """A rate over the whole batch, if all traces without a verdict were good, or all were failures."""

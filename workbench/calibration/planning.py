@@ -18,7 +18,7 @@ from workbench.calibration.correction import caught, confirmed, corrected_draws
 from workbench.calibration.draws import Draws, Share, smoothed
 from workbench.calibration.strata import Audit, Stratum, allocate, expected_failure_rates
 from workbench.core.errors import WorkbenchError
-from workbench.core.estimate import Statistic
+from workbench.core.estimate import Estimate, Statistic
 
 FUTURES, DRAWS = 48, 500
 MOST_LABELS = 10_000
@@ -57,6 +57,10 @@ class Plan:
     cheapest: Lever | None
     failure_rate: float | None  # at which test labels are costed
     judge_cost: float
+
+    @property
+    def reached(self) -> bool:
+        return isinstance(self.now, Estimate) and self.now.width <= self.target_width
 
 
 def checked_width(width: float) -> float:

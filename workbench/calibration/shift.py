@@ -24,7 +24,9 @@ from workbench.core.traces import Trace
 LEAST_GAP = 0.2  # smaller differences in a trait's share are let be, however sure
 LEAST_Z = 3.7  # strict, since many traits are tried
 SURELY_IMPOSSIBLE = 0.99
-_LENGTHS = (8, 12, 16, 24, 32, 48, 64, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000, 5000, 10_000)
+_STEPS = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
+_LENGTHS = (0, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, *(n * k for k in (1, 10) for n in _STEPS), 10_000)
+_LEEWAY = 2  # steps of _LENGTHS, about half as long again, by which lengths may move and be let be
 _OPENING = 1000  # characters of a text that are read for words
 
 
@@ -84,19 +86,26 @@ def signs_of_shift(failures: Profile, passes: Profile, batch: Profile, corrected
     candidates = {
         Trait(*trait) for each in (failures.traits, passes.traits, counts) for trait in _common(each)
     }
+
+    def nearest_blend(trait: Trait, found: float) -> tuple[float, float]:
+        """The share, and how many independent test traces stand behind it."""
+        in_failures, in_passes = failures.traits[trait] / failures.n, passes.traits[trait] / passes.n
+        slope = in_passes - in_failures
+        mix = (found - in_failures) / slope if slope else corrected.value
+        mix = min(max(mix, corrected.low), corrected.high)
+        return in_failures + mix * slope, 1 / (
+            (1 - mix) ** 2 / failures.independent + mix**2 / passes.independent
+        )
+
     signs = []
     for trait in candidates:
         if trait.aspect is Aspect.SYSTEM and not (known and batch.systems):
             continue
         found = counts[trait] / batch.n
-        in_failures, in_passes = failures.traits[trait] / failures.n, passes.traits[trait] / passes.n
-        slope = in_passes - in_failures
-        mix = (found - in_failures) / slope if slope else corrected.value
-        mix = min(max(mix, corrected.low), corrected.high)
-        expected = in_failures + mix * slope
-        test_size = 1 / ((1 - mix) ** 2 / failures.independent + mix**2 / passes.independent)
-        if _differ(found, batch.independent, expected, test_size):
-            signs.append(Sign(*trait, found, expected))
+        blends = [nearest_blend(near, found) for near in _near(trait)]
+        one_side = len({found > share for share, _ in blends}) == 1
+        if one_side and all(_differ(found, batch.independent, *blend) for blend in blends):
+            signs.append(Sign(*trait, found, blends[0][0]))
     signs.sort(key=lambda sign: (round(abs(sign.found - sign.expected), 9), sign.found, str(sign.value)))
     strongest = {sign.aspect: sign for sign in signs}
     return [strongest[aspect] for aspect in Aspect if aspect in strongest]
@@ -118,6 +127,14 @@ def _common(traits: Counter[tuple[Aspect, Any]]) -> Iterable[tuple[Aspect, Any]]
     return (trait for trait, n in traits.items() if n >= LEAST_GAP * traces)
 
 
+def _near(trait: Trait) -> list[Trait]:
+    """The trait, and those so like it that a difference must hold against them too."""
+    if trait.aspect is not Aspect.LENGTH:
+        return [trait]
+    at = _LENGTHS.index(int(trait.value))
+    return [trait, *(Trait(Aspect.LENGTH, n) for n in _LENGTHS[max(at - _LEEWAY, 0) : at + _LEEWAY + 1])]
+
+
 def _differ(first: float, n_first: float, second: float, n_second: float) -> bool:
     """Two proportions, by size of the gap and by a z test with continuity correction."""
     scale = 1 / n_first + 1 / n_second
@@ -130,7 +147,7 @@ def _traits(trace: Trace) -> Iterator[tuple[Aspect, Any]]:
     answer = trace.answer or ""
     if trace.model:
         yield Aspect.SYSTEM, trace.model
-    yield from ((Aspect.LENGTH, length) for length in (0, *_LENGTHS) if len(answer) >= length)
+    yield from ((Aspect.LENGTH, length) for length in _LENGTHS if len(answer) >= length)
     yield from ((Aspect.WORDING, word) for word in _words(answer))
     yield from ((Aspect.QUESTIONS, word) for word in _words(trace.question))
 

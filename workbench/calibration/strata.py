@@ -122,8 +122,12 @@ class Audit:
         return sum(self.column("drawn")) - sum(self.column("labelled")) - self.skipped
 
     @property
+    def late(self) -> int:
+        return self.size_of(Stratum.LATE)
+
+    @property
     def finished(self) -> bool:
-        return not self.waiting and not self.size_of(Stratum.LATE)
+        return not self.waiting and not self.late
 
     @property
     def pass_rate(self) -> Statistic:

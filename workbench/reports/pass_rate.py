@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.shift import Aspect, Sign
-from workbench.calibration.strata import Audit, Stratum
+from workbench.calibration.strata import Audit
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import TNR, TPR, counted, with_interval
@@ -35,10 +35,8 @@ def shift_sentences(signs: Iterable[Sign]) -> list[str]:
 
 def audit_progress(audit: Audit) -> str:
     drawn = counted(audit.drawn, "drawn trace")
-    if late := audit.size_of(Stratum.LATE):
-        return (
-            f"The batch has grown by {counted(late, 'trace')} since the draw. Top up the audit to cover them."
-        )
+    if audit.late:
+        return f"The batch has grown by {counted(audit.late, 'trace')} since the draw. Top up the audit to cover them."
     if audit.waiting:
         return f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
     return f"The audit is finished, with {drawn}."
@@ -54,8 +52,8 @@ def audit_blocks(audit: Audit) -> list[Block]:
     if audit.skipped:
         blocks.append(
             Caution(
-                f"The experts skipped {counted(audit.skipped, 'draw')}. A skipped trace could be either a pass "
-                "or a failure, so the interval is wider. Labelling them would narrow it."
+                f"The experts skipped {counted(audit.skipped, 'draw')}. A skipped trace could be either a "
+                "pass or a failure, so the interval is wider. Labelling them would narrow it."
             )
         )
     if audit.sealed:
@@ -79,9 +77,9 @@ def assumption_blocks(result: PassRate) -> list[Block]:
         test = result.validation.test
         texts.append(
             "Corrected allows for the mistakes that the judge made on the test split. "
-            f"{TPR}: {test.failures_caught} of {test.failures}. {TNR}: {test.passes_confirmed} of {test.passes}. "
-            "It assumes that the judge makes mistakes as often on this batch. Its interval covers chance in "
-            "the test failures, the test passes and the batch."
+            f"{TPR}: {test.failures_caught} of {test.failures}. {TNR}: {test.passes_confirmed} of "
+            f"{test.passes}. It assumes that the judge makes mistakes as often on this batch. Its interval "
+            "covers chance in the test failures, the test passes and the batch."
         )
         if not result.shift:
             texts.append(
@@ -90,8 +88,8 @@ def assumption_blocks(result: PassRate) -> list[Block]:
             )
     if result.audit:
         texts.append(
-            "Audited comes from labels on a random sample of this batch, with each group weighted by its size. "
-            "It assumes that those labels are right, and nothing about the judge."
+            "Audited comes from labels on a random sample of this batch, with each group weighted by its "
+            "size. It assumes that those labels are right, and nothing about the judge."
         )
     texts.append(
         "Each range is a 95% interval: ranges made this way hold the true rate about 19 times in 20. "
@@ -120,8 +118,8 @@ def _explanations(result: PassRate) -> Iterator[Block]:
         )
     if result.audit_disagrees:
         yield Caution(
-            "The audit and the correction disagree by more than chance explains: the judge behaves differently "
-            "on this batch than on the test split. Trust the audit."
+            "The audit and the correction disagree by more than chance explains: the judge behaves "
+            "differently on this batch than on the test split. Trust the audit."
         )
     if result.shift:
         yield Paragraph(
@@ -148,8 +146,8 @@ def _without_verdict(result: PassRate) -> Iterator[Block]:
         else ("observed", result.observed)
     )
     yield Paragraph(
-        f"The {name} rate leaves out {counted(result.size - result.passed.n, 'trace')} with no verdict ({causes}). "
-        f"At worst all are failures, and it is {with_interval(result.case(rate, best=False))}. "
+        f"The {name} rate leaves out {counted(result.size - result.passed.n, 'trace')} with no verdict "
+        f"({causes}). At worst all are failures, and it is {with_interval(result.case(rate, best=False))}. "
         f"At best all pass, and it is {with_interval(result.case(rate, best=True))}."
     )
 
@@ -157,8 +155,8 @@ def _without_verdict(result: PassRate) -> Iterator[Block]:
 def _sign(sign: Sign) -> str:
     if sign.aspect is Aspect.RATE:
         return (
-            f"The judge passed {sign.found:.1%} of the batch, but with its measured mistakes it would pass at "
-            f"{sign.value} {sign.expected:.1%} of any batch."
+            f"The judge passed {sign.found:.1%} of the batch, but with its measured mistakes it would pass "
+            f"at {sign.value} {sign.expected:.1%} of any batch."
         )
     trait = {
         Aspect.SYSTEM: f"answers come from {repr(sign.value) if sign.value else 'systems new to the judge'}",

@@ -35,6 +35,8 @@ def points(width: float) -> str:
 
 def _advice(plan: Plan) -> Block:
     target = points(plan.target_width)
+    if plan.reached:
+        return Headline(f"The interval is already within {target}.")
     best = next((option for option in plan.options if option.lever is plan.cheapest), None)
     if best is None:
         return Caution(f"No one of these ways reaches a width of {target}. Choose a wider target.")
@@ -42,8 +44,6 @@ def _advice(plan: Plan) -> Block:
         return Headline(
             f"The cheapest way to a width of {target} is {best.more:,} more {LEVERS[best.lever]}."
         )
-    if isinstance(plan.now, Estimate) and plan.now.width <= plan.target_width:
-        return Headline(f"The interval is already within {target}.")
     if best.lever is Lever.AUDIT_LABELS:
         return Headline(
             f"The audit's present draws should give about {target} or less, once all are labelled."
@@ -66,5 +66,6 @@ def _assumptions(plan: Plan) -> Block:
         text
         + f"At this batch's failure rate, finding one test failure takes about {1 / plan.failure_rate:,.0f} "
         f"labels, and a judged trace is priced at {plan.judge_cost:g} of a label. An audit serves one batch; "
-        "test labels serve every batch that looks like them. Only the labels that the split puts in test count."
+        "test labels serve every batch that looks like them. Only the labels that the split puts in test "
+        "count."
     )

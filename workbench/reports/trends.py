@@ -46,8 +46,8 @@ def slices_section(found: Slices) -> Section:
     ]
     if chart := _chart(corrected):
         note = (
-            "The chart shows corrected rates. They assume that the judge makes mistakes as often in each slice "
-            "as on the whole test split. Among many slices, one or two will stand out by chance."
+            "The chart shows corrected rates. They assume that the judge makes mistakes as often in each "
+            "slice as on the whole test split. Among many slices, one or two will stand out by chance."
         )
     else:
         chart = _chart([(each.name, each.observed) for each in found.slices])

@@ -1,16 +1,17 @@
 """Drawing an audit of a batch, and topping it up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
-from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs, undrawn
+from workbench.calibration.strata import Audit, allocate, doubt_cutoffs, undrawn
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
 from workbench.core.verdicts import Verdict
+from workbench.reports.planning import points
 from workbench.store import audits, batches, judges, modes, outcomes, requests, samples
 from workbench.store.audits import Design
 from workbench.store.batches import Batch
@@ -66,11 +67,13 @@ def audit(
                     "This batch has no audit yet. Give a number of labels or a target width."
                 )
             return _drawn(db, mode, version, found)
+        so_far = result.planned_audit
         if design is None:
-            enough = (labels or _labels_for(width, result)) >= FEWEST_FOR_FINER_STRATA
+            enough = (labels or _labels_for(width, so_far)) >= FEWEST_FOR_FINER_STRATA
             design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
         sizes = audits.stratum_sizes(db, mode, found, design)
-        budget = max(labels or _labels_for(width, result, sizes), result.audit.drawn if result.audit else 0)
+        basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
+        budget = max(labels or _labels_for(width, basis), so_far.drawn)
         drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
         before = audits.drawn_ids(db, mode, found)
@@ -86,14 +89,14 @@ def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:
     return DrawnAudit(pass_rate_of(db, version, batch), ids, [id_ for id_ in ids if unlabelled[id_]])
 
 
-def _labels_for(width: float | None, result: PassRate, sizes: Mapping[Stratum, int] | None = None) -> int:
+def _labels_for(width: float | None, so_far: Audit) -> int:
     assert width is not None
-    so_far = result.audit or undrawn(sizes or result.strata_sizes, result.mistakes)
     option = audit_option(so_far, checked_width(width))
     if option.more is None:
         raise WorkbenchError(
-            f"An audit of this batch cannot reach a width of {width:.3g}: {so_far.drawn + option.most:,} labels "
-            f"would give about {option.width:.3f}. Choose a wider target."
+            f"An audit of this batch cannot reach a width of {points(width)}: "
+            f"{so_far.drawn + option.most:,} labels would give about {points(option.width)}. Choose a wider "
+            "target."
         )
     return so_far.drawn + option.more
 
@@ -106,6 +109,7 @@ def _design(
             f"{version.judge!r} has no verdict on {batch.name!r} to guide an audit. Run it first."
         )
     guide = f"the verdicts of {version.judge!r}, version {version.number}"
+    mistakes = result.planned_audit.mistakes
     if finer:
         sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
         of_passes, of_flags = (
@@ -117,9 +121,9 @@ def _design(
             for verdict in (Verdict.PASS, Verdict.FAIL)
         )
         if cutoffs := doubt_cutoffs(of_passes, of_flags):
-            return Design(f"{guide}, and how sure it was", version.id, seed, result.mistakes, cutoffs)
+            return Design(f"{guide}, and how sure it was", version.id, seed, mistakes, cutoffs)
         for other in judges.listed(db, mode):
             if other.judge != version.judge and not outcomes.tally(db, other, batch).unjudged:
                 guide = f"{guide}, and whether {other.judge!r} agrees"
-                return Design(guide, version.id, seed, result.mistakes, second_version_id=other.id)
-    return Design(guide, version.id, seed, result.mistakes)
+                return Design(guide, version.id, seed, mistakes, second_version_id=other.id)
+    return Design(guide, version.id, seed, mistakes)

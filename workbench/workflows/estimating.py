@@ -70,8 +70,8 @@ def _validation_for(db: Db, version: Version, tally: Tally) -> Validation | Unde
     validation = standing_validation(db, version)
     if isinstance(validation, Validation) and (others := set(tally.models) - set(validation.models)):
         return Undefined(
-            f"The validation is stale: it was of the model {', '.join(validation.models) or '(unnamed)'}, but "
-            f"{', '.join(sorted(others))} gave verdicts on this batch. Give the judge a model id that does "
-            "not move, then validate and run it again, or audit the batch."
+            f"The validation is stale: it was of the model {', '.join(validation.models) or '(unnamed)'}, "
+            f"but {', '.join(sorted(others))} gave verdicts on this batch. Give the judge a model id that "
+            "does not move, then validate and run it again, or audit the batch."
         )
     return validation

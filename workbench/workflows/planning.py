@@ -2,6 +2,7 @@
 
 import math
 
+from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import (
     JUDGE_COST,
     Plan,
@@ -10,7 +11,6 @@ from workbench.calibration.planning import (
     checked_width,
     correction_options,
 )
-from workbench.calibration.strata import undrawn
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
@@ -24,18 +24,20 @@ def plan(store: Store, judge: str, batch: str, width: float, *, judge_cost: floa
     `judge_cost` is the cost of one judged trace in expert labels. Where the correction does not hold for
     the batch, the only way is an audit.
     """
+    return plan_from(estimate(store, judge, batch), width, judge_cost)
+
+
+def plan_from(result: PassRate, width: float, judge_cost: float = JUDGE_COST) -> Plan:
     checked_width(width)
     if not 0 <= judge_cost < math.inf:
         raise WorkbenchError(
             "The cost of a judged trace is a number of expert labels, 0 or more, such as 0.01."
         )
-    result = estimate(store, judge, batch)
     if not result.passed.n and not result.audit:
         raise WorkbenchError(
-            f"{judge!r} has no verdict on {batch!r} to plan from. Run it on the batch first."
+            f"{result.judge!r} has no verdict on {result.batch!r} to plan from. Run it on the batch first."
         )
-    audit = result.audit or undrawn(result.strata_sizes, result.mistakes)
-    options, failure_rate = [audit_option(audit, width)], None
+    options, failure_rate = [audit_option(result.planned_audit, width)], None
     holds = not result.shift and not result.audit_disagrees
     if holds and isinstance(result.validation, Validation) and isinstance(result.corrected, Estimate):
         failure_rate = min(max(1 - result.corrected.value, 0.01), 0.99)

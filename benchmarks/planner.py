@@ -1,0 +1,76 @@
+"""The planner's predicted widths beside simulated ones, and how often two equal batches are called different."""
+
+import itertools
+
+import numpy as np
+
+from workbench import audited_pass_rate
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import corrected_difference, corrected_pass_rate
+from workbench.calibration.draws import Share
+from workbench.calibration.planning import audit_width, corrected_width
+from workbench.calibration.strata import Stratum, allocate, expected_mistakes, undrawn
+
+# A validation and a batch, whose rates are taken as the truth.
+STARTS = (
+    (Confusion(27, 3, 46, 4), Share(1700, 2000)),
+    (Confusion(42, 18, 85, 15), Share(148, 200)),
+    (Confusion(48, 12, 90, 10), Share(17_300, 20_000)),
+)
+ADDITIONS = ((100, 0, 0), (0, 300, 0), (0, 0, 5000), (200, 1000, 0))  # test failures, test passes, judged
+EQUAL_BATCHES = list(itertools.product((0.5, 0.85, 0.97), ((100, 100), (200, 5000), (2000, 2000))))
+
+
+def corrected_error(test, batch, more, repeats):
+    """The predicted width over the simulated mean, less 1."""
+    rng = np.random.default_rng(1)
+    rates = (test.tpr.value, test.tnr.value, batch.value)
+    widths = []
+    for caught, confirmed, passed in rng.binomial(more, rates, (repeats, 3)).tolist():
+        later = Confusion(
+            test.failures_caught + caught,
+            test.failures_missed + more[0] - caught,
+            test.passes_confirmed + confirmed,
+            test.false_alarms + more[1] - confirmed,
+        )
+        widths.append(corrected_pass_rate(later, Share(batch.hits + passed, batch.n + more[2])).width)
+    return corrected_width(test, batch, *more) / np.mean(widths) - 1
+
+
+def audit_error(test, batch, labels, repeats):
+    rng = np.random.default_rng(1)
+    sizes = {Stratum.FLAGGED: batch.n - batch.hits, Stratum.PASSED: batch.hits}
+    mistakes = expected_mistakes(test, batch)
+    failures = (1 - corrected_pass_rate(test, batch).value) * batch.n
+    rates = np.array([test.tpr.value, 1 - test.tpr.value]) * failures / list(sizes.values())
+    drawn = list(allocate(sizes, mistakes, labels).values())
+    found = rng.binomial(drawn, rates, (repeats, 2))
+    widths = [audited_pass_rate(list(sizes.values()), drawn, each).width for each in found]
+    return audit_width(undrawn(sizes, mistakes), labels) / np.mean(widths) - 1
+
+
+def called_different(observed_rate, sizes, repeats):
+    """For a judge with TPR 0.98 and TNR 0.98, validated afresh each time."""
+    rng = np.random.default_rng(2)
+    calls = []
+    for caught, confirmed, *passed in rng.binomial(
+        (30, 50, *sizes), (0.98, 0.98, *[observed_rate] * 2), (repeats, 4)
+    ):
+        test = Confusion(caught, 30 - caught, confirmed, 50 - confirmed)
+        change = corrected_difference(test, *map(Share, passed, sizes))
+        calls.append(change.low > 0 or change.high < 0)
+    return np.mean(calls)
+
+
+def main():
+    errors = [corrected_error(*start, more, 150) for start in STARTS for more in ADDITIONS]
+    errors += [audit_error(*start, labels, 300) for start in STARTS for labels in (40, 160)]
+    print(f"Largest error of {len(errors)} predicted widths: {max(errors, key=abs):+.1%} (target within 10%)")
+    calls = [called_different(*setting, 1200) for setting in EQUAL_BATCHES]
+    print(
+        f"Equal batches called different: {np.mean(calls):.1%}, at worst {max(calls):.1%} (target at most 6%)"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""The Pass rate page."""
+
+import streamlit as st
+
+from workbench.app.audit_panel import audit_panel
+from workbench.app.blocks import show_blocks
+from workbench.app.navigation import next_step
+from workbench.app.pickers import pick_batch, pick_judge, pick_mode
+from workbench.app.run_panel import run_panel
+from workbench.core.estimate import Undefined
+from workbench.reports.pass_rate import assumption_blocks, summary_blocks
+from workbench.store.database import Store
+from workbench.workflows.estimating import estimate
+from workbench.workflows.judges import current_version
+
+
+def show(store: Store) -> None:
+    st.title("Pass rate")
+    st.write("How many of a batch's answers are free of the failure mode, and how sure that figure is.")
+    with st.container(horizontal=True):
+        judge = pick_judge(store, pick_mode(store)).judge
+        batch = pick_batch(store).name
+    result = estimate(store, judge, batch)
+    if result.passed.n < result.size:
+        run_panel(store, current_version(store, judge), batch)
+    if not result.passed.n and not result.audit:
+        return
+    show_blocks(summary_blocks(result))
+    if isinstance(result.validation, Undefined) and not result.headline:
+        next_step("validate", "Validate the judge")
+    with st.expander("What the figures assume"):
+        show_blocks(assumption_blocks(result))
+    if result.headline:
+        with st.container(horizontal=True):
+            next_step("report", "Export the report")
+            next_step("planner", "Plan a narrower interval")
+    audit_panel(store, result)
