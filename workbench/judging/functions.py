@@ -75,7 +75,9 @@ def _source(function: Any, seen: set[Any]) -> str:
     try:
         parts = [textwrap.dedent(inspect.getsource(function))]
     except OSError:  # typed at the prompt
-        parts = [f"# {digest(_compiled(function.__code__))}\n"]
+        parts = []
+    if not parts or function.__name__ == "<lambda>":  # a lambda's source is the whole of its line
+        parts.append(f"# {digest(_compiled(function.__code__))}\n")
     used = {
         name: function.__globals__[name] for name in _names(function.__code__) & set(function.__globals__)
     }

@@ -26,10 +26,15 @@ _STATED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ALONE = re.compile(rf"{_DECORATION}*+{_WORD}(?:{_DECORATION}|[.!])*+", re.IGNORECASE)
-_UNCOMMITTED = re.compile(
-    r"(?:\b(?:if|unless|whether|would|could|might|not|never|either|or|says?|said|contains?|writes?|wrote"
-    r"|example|expected)\b|n't\b)[^.!?,;]*$",
-    re.IGNORECASE,
+_OPENING = re.compile(
+    rf"[*_#\s]*+{_WORD}[*_]*+(?:[.!:]|[ \t]+[-–—])[*_]*[ \t](?![\s*_]*(?:or|pass|fail)\b)", re.IGNORECASE
+)
+_VERDICT_LINE = re.compile(r"^[*_# ]*(?:final )?verdict[*_]*:.*\w", re.IGNORECASE | re.MULTILINE)
+_REPORTED = re.compile(
+    r"\b(?:says?|said|contains?|writes?|wrote|example|expected)\b[ :]*(?:\w+ +){0,2}$", re.IGNORECASE
+)
+_SUPPOSED = re.compile(
+    r"(?:\b(?:if|unless|whether|would|could|might|cannot|either)\b|n't\b)[^.!?]*$", re.IGNORECASE
 )
 _JSON_START = re.compile(r"\{\s*\"")
 _BROKEN_JSON_END = re.compile(
@@ -64,7 +69,9 @@ def parse_reply(reply: str) -> tuple[Verdict | NoVerdict, str]:
     last = statements[-1]
     if last.verdict is None:
         return NoVerdict(Cause.UNPARSED, "The verdict is neither Pass nor Fail."), text
-    if any(each.verdict is not last.verdict for each in statements) and not _concludes(text, last):
+    if any(each.verdict is not last.verdict for each in statements) and not _concludes(
+        text, *statements[-2:]
+    ):
         return NoVerdict(Cause.UNPARSED, "The reply gives both verdicts."), text
     return last.verdict, last.critique or text
 
@@ -104,31 +111,58 @@ def _statements(text: str) -> list[_Statement]:
     for start, end, fields in json_objects(text):
         pieces += [text[position:start], " " * (end - start)]
         position = end
-        keys = [key for key in ("verdict", "final_verdict") if key in fields]
-        keys = keys or [key for key in fields if re.fullmatch(_LEAD_IN, key)]
-        if keys and not _is_borrowed(text, start):
-            verdicts = {_alone(fields[key]) for key in keys}
-            critique = next((str(fields[key]) for key in _CRITIQUE_KEYS if fields.get(key)), "")
-            found.append(_Statement(start, end, verdicts.pop() if len(verdicts) == 1 else None, critique))
+        if (stated := _in_fields(fields)) and not _is_borrowed(text, start):
+            found.append(_Statement(start, end, *stated))
     prose = "".join([*pieces, text[position:]])
     if _JSON_START.match(prose.removeprefix("```json").lstrip("`\n")) or prose.startswith("{'"):
         # Broken JSON counts only if it was finished, and its last field is the verdict.
         ending = _BROKEN_JSON_END.search(prose)
-        return [_Statement(*ending.span(), Verdict(ending["word"].lower()))] if ending else []
+        return [_Statement(*ending.span(), _verdict(ending))] if ending else []
+    found += _in_prose(prose)
+    return sorted(found, key=lambda statement: statement.start) or _in_a_word(prose)
+
+
+def _in_fields(fields: dict[str, Any]) -> tuple[Verdict | None, str] | None:
+    values = [value for key, value in fields.items() if key in ("verdict", "final_verdict")]
+    values = values or [value for key, value in fields.items() if re.fullmatch(_LEAD_IN, key)]
+    if len(values) == 1 and isinstance(values[0], dict):
+        return _in_fields(values[0])
+    verdicts = set(map(_alone, values))
+    critique = next((str(fields[key]) for key in _CRITIQUE_KEYS if fields.get(key)), "")
+    return (verdicts.pop() if len(verdicts) == 1 else None, critique) if values else None
+
+
+def _in_prose(prose: str) -> list[_Statement]:
     stated = [match for match in _STATED.finditer(prose) if not _is_borrowed(prose, match.start())]
-    named = [match for match in stated if match["lead"].lower() == "verdict"]
-    found += [_Statement(*match.span(), Verdict(match["word"].lower())) for match in named or stated]
-    if not found:
-        lines = prose.strip().splitlines() or [""]
-        verdicts = {_alone(lines[0]), _alone(lines[-1])} - {None}
-        if len(verdicts) == 1 and {_alone(line) for line in lines} - {None} == verdicts:
-            found.append(_Statement(0, len(text), verdicts.pop()))
-    return sorted(found, key=lambda statement: statement.start)
+    # A code block, or a word other than "verdict", counts only where there is nothing better.
+    stated = [match for match in stated if prose.count("```", 0, match.start()) % 2 == 0] or stated
+    stated = [match for match in stated if match["lead"].lower() == "verdict"] or stated
+    found = [_Statement(*match.span(), _verdict(match)) for match in stated]
+    unclear = (
+        line
+        for line in _VERDICT_LINE.finditer(prose)
+        if not _STATED.search(prose, line.start(), line.end() + 200)
+    )
+    return found + [_Statement(*line.span(), None) for line in unclear]
+
+
+def _in_a_word(prose: str) -> list[_Statement]:
+    """A reply that opens with the bare word, or has it alone on its last line."""
+    lines = prose.strip().splitlines() or [""]
+    opening = _OPENING.match(prose)
+    at_the_edges = {_verdict(opening) if opening else _alone(lines[0]), _alone(lines[-1])} - {None}
+    if len(at_the_edges) == 1 and set(map(_alone, lines)) - {None} <= at_the_edges:
+        return [_Statement(0, len(prose), at_the_edges.pop())]
+    return []
+
+
+def _verdict(match: re.Match[str]) -> Verdict:
+    return Verdict.PASS if match["word"][0] in "pP" else Verdict.FAIL
 
 
 def _alone(value: object) -> Verdict | None:
     word = _ALONE.fullmatch(value) if isinstance(value, str) else None
-    return Verdict(word["word"].lower()) if word else None
+    return _verdict(word) if word else None
 
 
 def _line_before(text: str, position: int) -> str:
@@ -140,15 +174,19 @@ def _is_borrowed(text: str, position: int) -> bool:
     before = _line_before(text, position)
     return (
         before.lstrip().startswith(">")
-        or before.count('"') % 2 == 1
+        or (before.count('"') % 2 == 1 and '"' in text[position : position + 2000].partition("\n")[0])
         or before.count("“") > before.count("”")
         or before.replace("```", "").count("`") % 2 == 1
         or before.endswith(("'", "‘"))
-        or bool(_UNCOMMITTED.search(before[-80:]))
+        or bool(_REPORTED.search(before[-80:]))
+        or (text[position].islower() and bool(_SUPPOSED.search(before[-200:])))
     )
 
 
-def _concludes(text: str, statement: _Statement) -> bool:
-    """Whether the statement ends the reply on a line of its own, as the prompt asks of the verdict."""
-    before = _line_before(text, statement.start).strip("*_#< ").lower()
-    return before in ("", "final") and not text[statement.end :].strip("`*_. \n")
+def _concludes(text: str, earlier: _Statement, last: _Statement) -> bool:
+    """Whether the judge thought again, and then ended on a verdict with a line to itself."""
+    before = _line_before(text, last.start).strip("*_#< ").lower()
+    reconsidered = earlier.verdict is last.verdict or re.search(
+        r"\w{3}", text[earlier.end : last.start].replace("json", "")
+    )
+    return bool(reconsidered) and before in ("", "final") and not text[last.end :].strip("`*_. \n")

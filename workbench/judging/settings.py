@@ -113,8 +113,8 @@ def _check_labels(spec: JudgeSpec, names: frozenset[str]) -> None:
     for name, label in (("pass_label", spec.pass_label), ("fail_label", spec.fail_label)):
         if name not in names and label.casefold() not in spec.template.casefold():
             raise WorkbenchError(
-                f"The template never offers the answer {label!r}, whose probability is read. Ask for it, or set "
-                "the pass label and the fail label to the words that the template asks for."
+                f"The template never offers the answer {label!r}, whose probability is read. Ask for it, "
+                "or set the pass label and the fail label to the words that the template asks for."
             )
 
 

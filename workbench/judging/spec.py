@@ -54,13 +54,13 @@ class JudgeSpec(BaseModel):
     # Model judges
     base_url: str | None = None
     key_env: str | None = None
-    temperature: float | None = Field(_DEFAULTS.temperature, ge=0, le=2)
-    max_tokens: int = Field(_DEFAULTS.max_tokens, ge=1, le=1_000_000)
+    temperature: float | None = Field(default=_DEFAULTS.temperature, ge=0, le=2)
+    max_tokens: int = Field(default=_DEFAULTS.max_tokens, ge=1, le=1_000_000)
     allow_self_judging: bool = False
     answers: Literal["verdict", "probability"] = "verdict"
     pass_label: str = "Pass"
     fail_label: str = "Fail"
-    threshold: float = Field(0.5, ge=0, le=1)  # Fail from this probability of failure up
+    threshold: float = Field(default=0.5, ge=0, le=1)  # Fail from this probability of failure up
     criteria_version: int = 0  # the criteria's meaning, which an edit of their wording leaves alone
     definition: str = ""
     exclusions: str = ""

@@ -53,7 +53,7 @@ class Renderer:
             sandbox.check(tree, [*fields, *self._constants], lists)
             self.names = frozenset(_names(tree))
             self._require(tree, required)
-            head, tail = (jinja.from_string(part.set_environment(jinja)) for part in _split(tree, fields))
+            head, tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
         except TemplateSyntaxError as error:
             raise WorkbenchError(
                 f"Line {error.lineno} of the template: {error.message} "
@@ -87,11 +87,11 @@ class Renderer:
 
     @staticmethod
     def _require(tree: nodes.Template, required: Collection[str]) -> None:
-        printed = {name for output in tree.find_all(nodes.Output) for name in _printed(output)}
+        printed = _printed(tree)
         for name in required:
             if name not in printed:
                 raise WorkbenchError(
-                    f"The judge would never see the {name}. Put {{{{ {name} }}}} in the template."
+                    f"The judge must always see the {name}. Put {{{{ {name} }}}} in the template, outside any if or for."
                 )
 
 
@@ -115,10 +115,14 @@ def _names(node: nodes.Node) -> set[str]:
 
 
 def _printed(node: nodes.Node | None) -> set[str]:
-    """The names whose text can reach the prompt through this node."""
+    """The names whose text reaches the prompt through this node, whichever way its conditions go."""
     match node:
-        case nodes.Output(nodes=children):
+        case nodes.Template(body=children) | nodes.Output(nodes=children):
             return {name for child in children for name in _printed(child)}
+        case nodes.If():
+            branches = [node.body, *(other.body for other in node.elif_), node.else_]
+            printed = [_printed(nodes.Template(branch)) for branch in branches]
+            return set.intersection(*printed) | (printed[0] & _printed(node.test))
         case nodes.Name(name=name):
             return {name}
         case nodes.Filter(name=name) if name not in ("length", "first", "last"):
@@ -130,13 +134,19 @@ def _printed(node: nodes.Node | None) -> set[str]:
     return set()
 
 
-def _split(tree: nodes.Template, fields: Collection[str]) -> tuple[nodes.Template, nodes.Template]:
+def _split(tree: nodes.Template, fields: Collection[str]) -> tuple[list[nodes.Node], list[nodes.Node]]:
     """The template up to its first use of a field, and from there on."""
     steps: list[nodes.Node] = []
     for node in tree.body:
         steps += [nodes.Output([child]) for child in node.nodes] if isinstance(node, nodes.Output) else [node]
     first = next((at for at, step in enumerate(steps) if not _names(step).isdisjoint(fields)), len(steps))
-    return nodes.Template(steps[:first]).set_lineno(1), nodes.Template(steps[first:]).set_lineno(1)  # type: ignore[return-value]
+    return steps[:first], steps[first:]
+
+
+def _compiled(jinja: _Environment, steps: list[nodes.Node]) -> Template:
+    tree = nodes.Template(steps)
+    tree.set_lineno(1).set_environment(jinja)
+    return jinja.from_string(tree)
 
 
 def _as_text(value: Any) -> str:

@@ -33,10 +33,13 @@ _PLAIN = (
     nodes.Slice,
 )
 _LONGEST_SEPARATOR = 20
+MAX_NODES = 1000
 
 
 def check(tree: nodes.Template, names: Collection[str], lists: Lists) -> None:
     """Refuse unknown names, and anything whose cost could outgrow the text that it is given."""
+    if sum(1 for _ in tree.find_all(nodes.Node)) > MAX_NODES:
+        raise WorkbenchError("The template has too many values, conditions and loops. Simplify it.")
     _check(tree, {name: ("*",) if name == "metadata" else () for name in names}, lists, item=None)
 
 
@@ -59,7 +62,7 @@ def _check(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists,
             children = []
         case nodes.For(target=nodes.Name(name=variable), recursive=False):
             _check(node.iter, scope, lists, item)
-            if not _is_list(node.iter, scope, lists):
+            if not _is_list(node.iter, scope, lists) or "*" in _fields(node.iter, scope, lists):
                 raise _refusal(node, f"a loop goes over one of {_listed(set(lists) & set(scope))}.")
             if item and not _is_field_of(node.iter, item):
                 raise _refusal(node, f"a loop inside a loop can only go over a field of {item!r}.")
@@ -67,7 +70,7 @@ def _check(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists,
                 raise _refusal(node, f"the name {variable!r} is taken. Call the loop's item something else.")
             for otherwise in node.else_:
                 _check(otherwise, scope, lists, item)
-            scope = {**scope, variable: _item_fields(node.iter, scope, lists), "loop": _LOOP_FIELDS}
+            scope = {**scope, variable: lists[_name(node.iter)], "loop": _LOOP_FIELDS}
             children, item = [*node.body, *filter(None, [node.test])], variable
         case nodes.Filter(name=name):
             if name not in FILTERS:
@@ -107,10 +110,6 @@ def _fields(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists
         case nodes.Getitem(node=whole) | nodes.Filter(node=nodes.Node() as whole, name="first" | "last"):
             return lists.get(_name(whole), ())
     return ()
-
-
-def _item_fields(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists) -> Collection[str]:
-    return ("*",) if "*" in _fields(node, scope, lists) else lists[_name(node)]
 
 
 def _is_list(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists) -> bool:

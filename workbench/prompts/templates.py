@@ -117,5 +117,12 @@ def with_parts(template: str, parts: Collection[str]) -> str:
     return template
 
 
+def template_for(answers: str, template: str, before: str) -> str:
+    """The template for a judge that now `answers` in another way: the new default, unless it was edited."""
+    shown = parts_in(template)
+    unedited = template.strip() in ("", with_parts(DEFAULT_TEMPLATES[before], shown).strip())
+    return with_parts(DEFAULT_TEMPLATES[answers], shown) if unedited else template
+
+
 def _block(owner: str, part: str) -> str:
     return f"{{% if {owner}{part} %}}\n<{part}>\n{{{{ {owner}{part} }}}}\n</{part}>\n{{% endif %}}\n"

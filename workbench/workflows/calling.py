@@ -7,7 +7,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.intervals import wilson
-from workbench.core.labels import Mode, Part
+from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judging.calls import Request
@@ -92,21 +92,20 @@ def preview_prompt(
     found = current_version(store, judge)
     with store.read() as db:
         found = found if version is None else judges.named(db, judge, version)
-        mode = modes.named(db, found.mode)
     if not isinstance(trace, Trace):
-        trace = trace_to_preview(store, mode, trace)
+        known = traces_to_preview(store, found.mode)
+        if not (matching := [each for each in known if trace in (None, each.id)]):
+            raise WorkbenchError(f"{trace!r} is not a train or dev trace with an answer. Choose one that is.")
+        trace = matching[0]
     return prompt_of(JudgeSpec.of(found.spec), trace)
 
 
-def trace_to_preview(store: Store, mode: Mode, trace_id: str | None = None) -> Trace:
+def traces_to_preview(store: Store, mode: str) -> list[Trace]:
+    """Those of dev, then those of train; before any split, a stand-in."""
     with store.read() as db:
-        for part in (Part.DEV, Part.TRAIN):
-            for item in splits.labelled(db, mode, part):
-                if item.trace.id == trace_id or (trace_id is None and item.trace.answer is not None):
-                    return item.trace
-    if trace_id is not None:
-        raise WorkbenchError(f"{trace_id!r} is not a labelled trace of train or dev. Choose one that is.")
-    return STAND_IN
+        found = modes.named(db, mode)
+        labelled = [*splits.labelled(db, found, Part.DEV), *splits.labelled(db, found, Part.TRAIN)]
+    return [item.trace for item in labelled if item.trace.answer is not None] or [STAND_IN]
 
 
 def prompt_of(spec: JudgeSpec, trace: Trace) -> str:

@@ -10,7 +10,7 @@ from workbench.core.names import checked_name
 from workbench.judging import functions, settings
 from workbench.judging.passfail import verdict_at
 from workbench.judging.spec import RULE_MODEL, JudgeSpec
-from workbench.prompts.templates import DEFAULT_TEMPLATES, parts_in, with_parts
+from workbench.prompts.templates import template_for, with_parts
 from workbench.store import dev, judges, modes, outcomes
 from workbench.store.database import Store
 from workbench.store.judges import Version
@@ -74,7 +74,7 @@ def draft_judge(
             raise WorkbenchError(
                 f"{name!r} holds imported verdicts, which cannot be edited. Choose another name."
             )
-        if not (mode := mode or (version and version.mode)):
+        if not (mode := mode or (version.mode if version else None)):
             raise WorkbenchError(f"Say which failure mode the new judge {name!r} looks for.")
         found = modes.named(db, mode)
         spec = _with_settings(store, previous, model, changes)
@@ -174,9 +174,7 @@ def _with_template(
 ) -> JudgeSpec:
     template = spec.template
     if "template" not in changes:
-        shown = parts_in(template)
-        if not template or (previous and template == with_parts(DEFAULT_TEMPLATES[previous.answers], shown)):
-            template = with_parts(DEFAULT_TEMPLATES[spec.answers], shown)
+        template = template_for(spec.answers, template, (previous or spec).answers)
     if spec.answers == "verdict":
         plain = JudgeSpec(model=spec.model)
         unset = {"pass_label", "fail_label", "threshold"}.difference(changes)

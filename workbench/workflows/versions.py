@@ -8,13 +8,14 @@ from workbench.calibration.paired import PairedTest, paired_test
 from workbench.calibration.threshold import Costs, RocPoint, area_under, cheapest, roc_curve
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.hashing import trace_key
 from workbench.core.verdicts import Verdict
 from workbench.judging.spec import JudgeSpec
 from workbench.store import dev, judges
 from workbench.store.database import Store
-from workbench.store.dev import DevRow
+from workbench.store.dev import Case, DevRow
 from workbench.workflows.judges import add_judge, current_version
-from workbench.workflows.tuning import DevResult, dev_result, dev_results, dev_rows, not_run
+from workbench.workflows.tuning import DevResult, dev_cases, dev_result, dev_results, dev_rows, not_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +82,14 @@ def compare_versions(
             on_good_answers=test(Verdict.PASS),
             left_out=sum(None in change[:2] for change in changes),
         )
+
+
+def changed_cases(store: Store, comparison: VersionComparison, ids: Sequence[str]) -> list[tuple[Case, Case]]:
+    """These dev traces under the old version and under the new."""
+    keys = list(map(trace_key, ids))
+    with store.read() as db:
+        old, new = (dev_cases(db, each.version, keys) for each in (comparison.old, comparison.new))
+    return list(zip(old, new, strict=True))
 
 
 def fit_threshold(

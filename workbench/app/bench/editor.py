@@ -1,0 +1,40 @@
+"""Editing a judge. Saving makes its next version."""
+
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.bench import prompt, suggestion
+from workbench.app.bench.fields import forget, rule_fields
+from workbench.app.text import user_errors
+from workbench.judging.spec import JudgeSpec
+from workbench.store.database import Store
+from workbench.workflows.judges import add_judge
+from workbench.workflows.tuning import DevResult
+
+
+def show(store: Store, result: DevResult) -> None:
+    version, spec = result.version, JudgeSpec.of(result.version.spec)
+    key = f"edit {version.id}"
+    changes: dict[str, Any]
+    if spec.kind == "python":
+        st.caption(
+            "To change this judge, edit the function and add it again from Python or the command line."
+        )
+        st.code(spec.source)
+        return
+    if spec.kind == "rule":
+        changes = rule_fields(spec, key)
+    else:
+        suggestion.show(store, result, key)
+        changes = prompt.fields(store, version, key)
+    with st.container(horizontal=True):
+        save = st.button("Save as a new version", type="primary")
+        st.button("Discard changes", on_click=forget, args=(key,))
+    if save:
+        with user_errors():
+            if add_judge(store, version.judge, **changes).id == version.id:
+                st.info("Nothing has changed, so there is no new version.")
+            else:
+                forget(key)
+                st.rerun()

@@ -1,0 +1,68 @@
+"""Make a judge, run it on dev, and tune it on its disagreements with the experts."""
+
+import streamlit as st
+
+from workbench.app.bench import editor, history, new_judge, results, slices, stability, threshold
+from workbench.app.navigation import next_step
+from workbench.app.pickers import pick_judge, pick_mode
+from workbench.app.run_panel import run_panel
+from workbench.app.text import literal, user_errors
+from workbench.judging.spec import JudgeSpec
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.workflows.judges import current_version
+from workbench.workflows.listing import list_judges
+from workbench.workflows.tuning import DevResult, dev_results
+
+_KINDS = {
+    "model": "Asks {model} about each answer.",
+    "rule": "Fails an answer that holds one of its keywords or patterns. It needs no key and costs nothing.",
+    "python": "Calls the function {model}.",
+    "recorded": "Holds verdicts that were given elsewhere and imported, so it cannot be edited or run.",
+}
+
+
+def show(store: Store) -> None:
+    st.title("Judge")
+    st.caption(
+        "Tune a judge until it agrees with the experts on the dev traces. The test traces stay sealed."
+    )
+    mode_column, judge_column, button_column = st.columns([2, 2, 1], vertical_alignment="bottom")
+    with mode_column:
+        mode = pick_mode(store)
+    if not list_judges(store, mode.name):
+        st.subheader("Make the first judge")
+        new_judge.form(store, mode)
+        return
+    new_judge.pick_if_just_made()
+    with judge_column:
+        version = current_version(store, pick_judge(store, mode).judge)
+    if button_column.button("New judge", icon=":material/add:", width="stretch"):
+        st.dialog("New judge", width="medium")(new_judge.form)(store, mode)
+    spec = JudgeSpec.of(version.spec)
+    st.caption(literal(f"Version {version.number}. {_KINDS[spec.kind].format(model=spec.model)}"))
+    result = dev_results(store, version.judge)
+    if not result.judged + result.unjudged:
+        st.info("There are no dev traces to try the judge on yet.")
+        next_step("split", "Split the labelled traces")
+    elif spec.kind != "recorded":
+        run_panel(store, version, "dev")
+    _show_tabs(store, version, spec, result)
+
+
+def _show_tabs(store: Store, version: Version, spec: JudgeSpec, result: DevResult) -> None:
+    parts = {
+        "Results": (results.show, True),
+        "Edit": (editor.show, spec.kind != "recorded"),
+        "Threshold": (threshold.show, spec.answers != "verdict"),
+        "Versions": (history.show, True),
+        "Slices": (slices.show, True),
+        "Stability": (stability.show, spec.kind == "model"),
+    }
+    shown = {title: part for title, (part, applies) in parts.items() if applies}
+    # Keyed by the version, so that saving a new one leads back to its results.
+    tabs = st.tabs(list(shown), key=f"judge tabs {version.id}", on_change="rerun")
+    for tab, part in zip(tabs, shown.values(), strict=True):
+        if tab.open:
+            with tab, user_errors():
+                part(store, result)
