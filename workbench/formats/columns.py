@@ -1,0 +1,117 @@
+"""Which column holds which part of a trace."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.formats.json_values import pick
+from workbench.formats.judgements import look_like_critiques, look_like_verdicts
+from workbench.formats.messages import is_chat
+from workbench.formats.names import PLAIN_ANSWERS, ROLES, names_a_judgement, names_a_remark, plain
+from workbench.formats.times import utc_time
+
+NO_COLUMN = "none"
+ORIGINAL = "\0original"  # where a tool's reader keeps the record that it flattened
+PROBLEM = "\0problem"  # what that reader wants the user told about the record
+Sample = dict[str, list[Any]]  # the first rows' values by column, empty ones left out
+
+
+def cells_of(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every column with its value, those inside objects under dotted paths."""
+    for name, value in row.items():
+        if name not in (ORIGINAL, PROBLEM):
+            yield prefix + name, value
+            if isinstance(value, dict) and prefix.count(".") < 3:
+                yield from cells_of(value, f"{prefix}{name}.")
+
+
+def sample_of(rows: Iterable[Mapping[str, Any]]) -> Sample:
+    sample: Sample = {}
+    for row in rows:
+        for name, value in cells_of(row):
+            sample.setdefault(name, []).extend([] if value in (None, "", [], {}) else [value])
+    return sample
+
+
+def find_column(name: str, columns: Iterable[str]) -> str | None:
+    """By its name, in any case and spacing, or by the end of its path."""
+    columns = list(columns)
+    if name in columns:
+        return name
+    alike = [column for column in columns if plain(column) == plain(name)]
+    alike = alike or [column for column in columns if plain(column.rpartition(".")[2]) == plain(name)]
+    alike = alike or [f"scores.{part}" for part in name.split(".") if f"scores.{part}" in columns]
+    return alike[0] if len(alike) == 1 else None
+
+
+def no_such_column(name: str, columns: Iterable[str]) -> str:
+    return f"there is no column {name!r}. Its columns are: {', '.join(list(columns)[:60])}."
+
+
+def value_at(row: Mapping[str, Any], column: str) -> Any:
+    found = pick(row, column)
+    return pick(row.get(ORIGINAL), column) if found is None else found
+
+
+def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: Sample) -> dict[str, str]:
+    """The column of each role in rows shaped like this one. What the user `named` comes first."""
+    cells = dict(cells_of(row))
+    free = [name for name in cells if name not in named.values()]
+    by_name = {plain(name): name for name in reversed(free) if name in row}
+    if not by_name.keys() & {*ROLES["question"], *ROLES["messages"]} and not named.get("question"):
+        inner = (name for name in reversed(free) if not name.startswith(("scores.", "metadata.")))
+        by_name = {plain(name.rpartition(".")[2]): name for name in inner} | by_name
+    roles = {role: column for role, column in named.items() if column}
+    for role in ROLES:
+        if role in named:
+            continue
+        found = [by_name[name] for name in ROLES[role] if name in by_name]
+        found = [name for name in found if _suits(role, sample.get(name) or [cells[name]])]
+        if role == "answer" and len(found) > 1:
+            found = [name for name in found if sample.get(name)] or found[:1]
+            if len(found) > 1 and plain(found[0].rpartition(".")[2]) in PLAIN_ANSWERS:
+                raise WorkbenchError(
+                    f"both {found[0]!r} and {found[1]!r} could hold the answer to judge. Name it with "
+                    "--answer, and the other with --reference if it is the right answer."
+                )
+        if found:
+            roles[role] = found[0]
+    if "id" not in roles and "id" not in named and {"task_id", "model_id"} <= by_name.keys():
+        roles["id"] = f"{by_name['task_id']}+{by_name['model_id']}"
+    asked = roles.get("question", "")
+    if (
+        "messages" not in roles
+        and plain(asked) != "question"
+        and any(map(is_chat, sample.get(asked, [])[:5]))
+    ):
+        roles["messages"] = roles.pop("question")
+    return roles
+
+
+def _suits(role: str, values: list[Any]) -> bool:
+    if role == "messages":
+        return any(isinstance(value, list) or is_chat(value) for value in values[:20])
+    if role == "reference":
+        return not look_like_verdicts(values) or not any(plain(str(v)) in ("pass", "fail") for v in values)
+    return role != "time" or any(map(_is_time, values[:20]))
+
+
+def _is_time(value: Any) -> bool:
+    for day_first in (True, False):
+        try:
+            return bool(utc_time(value, day_first))
+        except WorkbenchError:
+            continue
+    return False
+
+
+def looks_like_labels(column: str, values: list[Any]) -> bool:
+    if any(isinstance(value, dict) for value in values) or names_a_remark(column.rpartition(".")[2]):
+        return False
+    return names_a_judgement(column) or look_like_verdicts(values)
+
+
+def gives_labels_away(column: str, values: list[Any]) -> bool:
+    """Such a column stays out of a trace's metadata, where a judge or a blind labeller could see it."""
+    by_name = names_a_judgement(column) or names_a_remark(column)
+    return by_name or look_like_verdicts(values) or look_like_critiques(values)

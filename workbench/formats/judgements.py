@@ -1,0 +1,115 @@
+"""Labels and verdicts as files spell them."""
+
+import math
+import re
+from enum import Enum
+from typing import Any, NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.verdicts import Verdict
+from workbench.formats.json_values import as_list, as_text
+from workbench.formats.names import plain
+from workbench.formats.sources import BadRowError, shown
+
+_PASS = ("pass", "passed", "ok", "good", "correct", "acceptable", "accept", "accepted", "success")
+_FAIL = ("fail", "failed", "failure", "bad", "incorrect", "wrong", "unacceptable", "reject", "rejected")
+_WORDS = dict.fromkeys(_PASS, Verdict.PASS) | dict.fromkeys(_FAIL, Verdict.FAIL)
+_BINARY = dict.fromkeys(("yes", "y", "true"), "1") | dict.fromkeys(("no", "n", "false"), "0")
+_EMPTY = ("", "-", "n/a", "na", "#n/a", "nan", "none", "null", "skip", "skipped")
+_MEANS_PASS = (*_PASS, "passes", "correctness", "kto_tag", "thumbs_up")  # columns in which yes is a pass
+_OPENS_WITH_VERDICT = re.compile(r"\W*(yes|no|pass|fail)[,.:;]", re.IGNORECASE)
+
+
+class Giver(Enum):
+    PERSON = "person"
+    MACHINE = "machine"
+    UNKNOWN = "unknown"
+
+
+class Score(NamedTuple):
+    """A judgement, with what its file says of who gave it."""
+
+    value: Any
+    giver: Giver = Giver.UNKNOWN
+    name: str = ""
+    remark: str = ""
+
+
+def scores_in(cell: Any) -> list[Score]:
+    return [item if isinstance(item, Score) else Score(item) for item in as_list(cell)]
+
+
+def _spelling(value: Any) -> str:
+    """One spelling for " FAIL " and "fail", and for "TRUE", "yes" and 1.0."""
+    text = as_text(value).strip().casefold()
+    number = _number(text)
+    return _BINARY.get(text, text) if number is None else as_text(number)
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def look_like_verdicts(cells: list[Any]) -> bool:
+    spellings = [_spelling(score.value) for cell in cells for score in scores_in(cell)]
+    given = [spelling for spelling in spellings if spelling not in _EMPTY]
+    return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
+
+
+def look_like_critiques(cells: list[Any]) -> bool:
+    return 2 * sum(isinstance(cell, str) and bool(_OPENS_WITH_VERDICT.match(cell)) for cell in cells) > len(
+        cells
+    )
+
+
+class Scale:
+    """Reads one column's values as Pass or Fail, and asks wherever that would be a guess."""
+
+    def __init__(self, column: str, pass_value: str | None = None, pass_from: float | None = None) -> None:
+        if pass_from is not None and not math.isfinite(pass_from):
+            raise WorkbenchError("--pass-from takes a number, such as 0.8.")
+        self.column, self.pass_from = column, pass_from
+        self.passing = None if pass_value is None else _spelling(pass_value)
+        if self.passing is None and plain(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS:
+            self.passing, self.failing = "1", "0"
+        else:
+            self.failing = ""  # the first other value met
+
+    def read(self, value: Any) -> Verdict | None:
+        spelling = _spelling(value)
+        number = _number(spelling)
+        if (
+            self.pass_from is not None
+            and number is not None
+            and as_text(value).strip().casefold() not in _BINARY
+        ):
+            return Verdict.PASS if number >= self.pass_from else Verdict.FAIL
+        if spelling == self.passing:
+            return Verdict.PASS
+        if spelling in _EMPTY:
+            return None
+        if spelling in _WORDS and _WORDS.get(self.passing or "") is not Verdict.FAIL:
+            self.failing = self.failing or (spelling if self.passing in _WORDS else "")
+            return _WORDS[spelling]
+        holds = f"the column {self.column!r} holds {shown(value)}"
+        if number is not None and (self.passing is None or not number.is_integer()):
+            raise WorkbenchError(
+                f"{holds}, and the file does not say what that means. Name the value that passes with "
+                "--pass-value, or the lowest score that passes with --pass-from."
+            )
+        if self.passing is None:
+            raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
+        if self._fails(spelling, number):
+            return Verdict.FAIL
+        raise BadRowError(f"{holds}, a third value beside the one that passes and the one that fails.")
+
+    def _fails(self, spelling: str, number: float | None) -> bool:
+        top = _number(self.passing or "")
+        if top is not None and (number is None or top > 1):  # below the top of a rating scale
+            return number is not None and number < top
+        self.failing = self.failing or spelling
+        return spelling == self.failing

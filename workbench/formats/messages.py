@@ -1,0 +1,204 @@
+"""The one way of reading a conversation, whichever tool wrote its messages."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from workbench.core.traces import Message
+from workbench.formats.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
+from workbench.formats.names import ROLES, plain
+from workbench.formats.sources import BadRowError, shown
+
+_SPEAKERS = {
+    "system": "system developer system_message",
+    "user": "user human customer client prompter human_message",
+    "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage_chunk",
+    "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call",
+    "tool_result": "tool function observation ipython tool_result tool_message function_call_output "
+    "tool_call_response function_response custom_tool_call_output",
+    "reasoning": "reasoning thinking redacted_thinking",
+}
+_ROLE_OF = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
+_TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
+_CUT_SHORT = ("length", "max_tokens", "model_length", "MAX_TOKENS")
+_LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
+
+
+class Turn(NamedTuple):
+    role: str  # a Message's role, "system", or "cut" for the mark of a reply that hit its token limit
+    text: str
+
+
+class Chat(NamedTuple):
+    question: str
+    answer: str | None
+    system: str
+    history: tuple[Message, ...]
+    tools: tuple[Message, ...]
+    cut_short: bool
+
+
+def without_reasoning(answer: str) -> str:
+    return _LEADING_THOUGHT.sub("", answer) if "<think" in answer else answer
+
+
+def chat_of(turns: Iterable[Turn]) -> Chat:
+    """The question is the last user turn. The answer is what ends the chat, if the assistant said it."""
+    system, said, cut_short = [], [], False
+    for role, text in turns:
+        cut_short = role == "cut"
+        if role == "system":
+            system.append(text)
+        elif not cut_short:
+            said.append(Message(role, text))  # type: ignore[arg-type]
+    at = max((at for at, (role, text) in enumerate(said) if role == "user" and text.strip()), default=-1)
+    answer = said.pop().text if said and said[-1].role == "assistant" else ""
+    return Chat(
+        said[at].text if at >= 0 else "",
+        answer or None,
+        "\n\n".join(dict.fromkeys(filter(None, system))),
+        tuple(message for message in said[: max(at, 0)] if message.text),
+        tuple(message for message in said[at + 1 :] if message.text),
+        cut_short,
+    )
+
+
+def exchange(given: Any, returned: Any) -> list[Turn]:
+    """A call's input and output. Agents often return the whole conversation, input included."""
+    before, after = turns_of(decoded(given), "user"), turns_of(decoded(returned), "assistant")
+    asked = [turn for turn in before if turn.role == "user"]
+    if not asked or asked[-1] not in after:
+        return before + (after or [Turn("assistant", "")])
+    if asked[0] in after:
+        return [turn for turn in before if turn.role == "system"] + after
+    return before[: _last(before, asked[-1])] + after[_last(after, asked[-1]) :]
+
+
+def _last(turns: list[Turn], turn: Turn) -> int:
+    return len(turns) - turns[::-1].index(turn) - 1
+
+
+def decoded(value: Any) -> Any:
+    """Tracing tools keep JSON inside strings, sometimes twice over."""
+    return embedded(embedded(value, '"'))
+
+
+def is_chat(value: Any) -> bool:
+    first = next(iter(as_list(value)), None)
+    return isinstance(first, Turn) or (isinstance(first, dict) and _speaker(first) in _ROLE_OF)
+
+
+def turns_of(value: Any, role: str) -> list[Turn]:
+    """From text, a message, a list of them, or a request or reply around them. `role` says plain text's."""
+    if isinstance(value, Turn):
+        return [value]
+    if isinstance(value, list):
+        if len(value) == 2 and isinstance(value[0], str) and value[0] in _ROLE_OF:
+            return _message({"content": value[1]}, _ROLE_OF[value[0]])
+        if value and all(isinstance(item, dict) and _is_part(item) for item in value):
+            return _message({"content": value}, role)
+        if all(isinstance(item, dict | list | Turn) for item in value) or len(value) == 1:
+            return [turn for item in value for turn in turns_of(item, role)]
+    if not isinstance(value, dict):
+        return [] if value is None else _message({"content": as_text(value)}, role)
+    speaker = _speaker(value)
+    if speaker in _ROLE_OF:
+        inner = as_dict(value.get("kwargs") or value.get("data")) if "content" not in value else {}
+        return _message(inner or value, _ROLE_OF[speaker]) + _cut_mark(value)
+    if value.keys() & {"role", "from", "speaker"} and value.keys() & {"content", "value", "text", "parts"}:
+        raise BadRowError(f"a message is from {shown(speaker)}. Use user, assistant, system or tool.")
+    return _unwrapped(value, role) + _cut_mark(value)
+
+
+def _speaker(message: dict[str, Any]) -> str:
+    if type(role := message.get("role")) is str and role in _ROLE_OF:
+        return role
+    paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
+    return plain(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
+
+
+def _is_part(item: dict[str, Any]) -> bool:
+    kind = as_text(item.get("type"))
+    return "role" not in item and kind != "" and (kind in _TEXT_PARTS or "image" in kind or "think" in kind)
+
+
+def _cut_mark(reply: dict[str, Any]) -> list[Turn]:
+    return [Turn("cut", "")] if (reply.get("finish_reason") or reply.get("stop_reason")) in _CUT_SHORT else []
+
+
+def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
+    """The messages inside a request, a reply or a function's arguments."""
+    system = turns_of(first_of(value, "system", "instructions", "system_instruction.parts"), "system")
+    wrappers = (
+        "messages",
+        "message",
+        "choices.0",
+        "generations.0.0",
+        "generations.0",
+        "candidates.0.content",
+    )
+    if (inner := first_of(value, *wrappers, "contents")) is not None:
+        return system + turns_of(inner, role)
+    if value.keys() == {"args", "kwargs"}:
+        named, placed = as_dict(value["kwargs"]), as_list(value["args"])
+        wanted = any(plain(key) in (*ROLES["question"], "messages") for key in named)
+        return turns_of(named if wanted or not placed else placed, role)
+    by_name = {plain(key): item for key, item in value.items() if item not in (None, "")}
+    names = (*ROLES["answer" if role == "assistant" else "question"], "result", "content", "text")
+    if name := next((name for name in names if name in by_name), None):
+        return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(by_name[name], role)
+    if role != "assistant" and len(by_name) == 1:
+        return turns_of(*by_name.values(), role)
+    return [Turn(role, as_text(value))] if by_name else []
+
+
+def earlier_turns(history: Any) -> list[Turn]:
+    """Messages, or [question, answer] pairs."""
+    turns = []
+    for item in as_list(history):
+        if isinstance(item, list) and len(item) == 2 and as_text(item[0]) not in _ROLE_OF:
+            turns += turns_of(item[0], "user") + turns_of(item[1], "assistant")
+        else:
+            turns += turns_of(item, "user")
+    return turns
+
+
+def _message(message: dict[str, Any], role: str) -> list[Turn]:
+    """Tool results come before a message's text, and its tool calls after. Reasoning is left out."""
+    content = message.get("content")
+    if type(content) is not str or not content:
+        keys = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
+        content = first_of(message, *keys)
+    if role == "reasoning":
+        return []
+    if role == "tool_call":
+        return [Turn(role, _call(message) if content is None else as_text(content))]
+    texts, results, calls = [], [], []
+    for part in content if isinstance(content, list) else [content]:
+        if not isinstance(part, dict):
+            texts.append(as_text(part))
+            continue
+        part = as_dict(part.get("message_content")) or part
+        kind = as_text(part.get("type"))
+        if _ROLE_OF.get(kind) == "tool_call" or "functionCall" in part:
+            calls.append(_call(part))
+        elif _ROLE_OF.get(kind) == "tool_result" or "functionResponse" in part:
+            results += _message(as_dict(part.get("functionResponse")) or part, "tool_result")
+        elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
+            texts.append("" if part.get("thought") else as_text(first_of(part, "text", "content", "refusal")))
+        elif role == "tool_result" or (not kind and part is content):
+            texts.append(as_text(part))
+    if role == "assistant" and (message.get("tool_calls") or message.get("function_call")):
+        listed = dicts_in(message.get("tool_calls") or message["function_call"])
+        calls = calls or [_call(call) for call in listed]
+    text = "\n".join(filter(None, texts))
+    said = (
+        [Turn(role, without_reasoning(text) if role == "assistant" else text)] if text or not results else []
+    )
+    return results + said + [Turn("tool_call", call) for call in calls]
+
+
+def _call(call: dict[str, Any]) -> str:
+    call = as_dict(first_of(call, "tool_call", "functionCall")) or call
+    name = first_of(call, "function.name", "name", "function", "type")
+    return f"{as_text(name)}({as_text(first_of(call, 'function.arguments', 'arguments', 'args', 'input'))})"

@@ -1,0 +1,43 @@
+"""Any table or JSON file as numbered rows, and rows as a file."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from workbench.formats.archives import eval_rows
+from workbench.formats.json_files import json_rows
+from workbench.formats.sources import Row, Source
+from workbench.formats.tables import delimited_rows
+from workbench.formats.writing import write_rows
+
+__all__ = ["SUFFIXES", "Row", "read_rows", "rows_of", "write_rows"]
+SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".eval")
+
+
+def read_rows(path: str | os.PathLike[str]) -> Iterator[Row]:
+    """(row number, cells by column) for each row of a file. The cells of a CSV file are all text."""
+    return rows_of(Source(Path(path)))
+
+
+def rows_of(source: Source) -> Iterator[Row]:
+    if not source.path.is_file():
+        raise source.error(f"there is no such file in {source.path.parent}.")
+    match source.suffix:
+        case ".csv" | ".tsv":
+            return delimited_rows(source)
+        case ".json" | ".jsonl" | ".ndjson":
+            return json_rows(source)
+        case ".txt" | ".log" | "":
+            first = next(filter(str.strip, source.lines()), "").lstrip()
+            return json_rows(source) if first.startswith(("{", "[")) else delimited_rows(source)
+        case ".eval":
+            return eval_rows(source)
+        case ".xlsx" | ".xlsm":
+            from workbench.formats.workbooks import workbook_rows
+
+            return workbook_rows(source)
+        case ".parquet":
+            from workbench.formats.parquet import parquet_rows
+
+            return parquet_rows(source)
+    raise source.error(f"cannot be read. Save it as one of: {', '.join(SUFFIXES)}, gzipped or not.")

@@ -1,0 +1,28 @@
+"""The row that every tool's reader makes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from workbench.formats.columns import ORIGINAL, PROBLEM
+from workbench.formats.json_values import as_text
+from workbench.formats.judgements import Score
+from workbench.formats.messages import Turn
+
+Record = dict[str, Any]
+
+
+def flat_row(
+    original: Record,
+    messages: list[Turn],
+    *,
+    scores: Iterable[tuple[Any, Score]] = (),
+    problem: str = "",
+    **columns: Any,
+) -> Record:
+    """Each named score becomes the column `scores.NAME`, a list of all that were given under that name."""
+    by_name: dict[str, list[Score]] = {}
+    for name, score in scores:
+        by_name.setdefault(as_text(name), []).append(score)
+    given = {name: value for name, value in columns.items() if value is not None}
+    turns = messages or [Turn("user", "")]
+    return {"messages": turns, **given, "scores": by_name, PROBLEM: problem, ORIGINAL: original}

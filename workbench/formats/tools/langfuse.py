@@ -1,0 +1,43 @@
+"""Langfuse traces and root observations, from its tables, its API and its storage exports."""
+
+from workbench.formats.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
+from workbench.formats.judgements import Giver, Score
+from workbench.formats.messages import exchange
+from workbench.formats.tools.flat import Record, flat_row
+
+_MARKS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
+_GIVERS = {"ANNOTATION": Giver.PERSON, "EVAL": Giver.MACHINE}
+_OWN = {"input", "output", "tags", "comments", "observations", "scores", "metadata", "public", "bookmarked"}
+
+
+def wrote(record: Record) -> bool:
+    keys = (as_dict(record.get("trace")) if "observations" in record else record).keys()
+    marked = keys & _MARKS or {"sessionId", "userId"} <= keys or {"project_id", "environment"} <= keys
+    return {"id", "input", "output"} <= keys and bool(marked)
+
+
+def flatten(record: Record) -> Record | None:
+    trace = record | as_dict(record.get("trace"))
+    if first_of(trace, "parentObservationId", "parent_observation_id"):
+        return None
+    others = {name: embedded(value) for name, value in trace.items() if name not in _OWN and name != "trace"}
+    # A table export has a column of values for each score, and does not say who gave them.
+    scores = [
+        (name, Score(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
+    ]
+    for score in dicts_in(trace.get("scores")):
+        value = first_of(score, "stringValue", "value")
+        giver = _GIVERS.get(as_text(score.get("source")), Giver.UNKNOWN)
+        author, comment = as_text(score.get("authorUserId")), as_text(score.get("comment"))
+        scores.append((as_text(score.get("name")), Score(value, giver, author, comment)))
+    plain = {
+        name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
+    }
+    return plain | flat_row(
+        record,
+        exchange(trace.get("input"), trace.get("output") or None),
+        scores=scores,
+        id=first_of(trace, "traceId", "trace_id", "id"),
+        metadata=as_dict(trace.get("metadata")),
+        tags=as_list(trace.get("tags")),
+    )

@@ -1,0 +1,43 @@
+"""LangSmith runs and dataset examples."""
+
+from workbench.formats.json_values import as_dict, first_of, pick
+from workbench.formats.judgements import Score
+from workbench.formats.messages import exchange
+from workbench.formats.tools.flat import Record, flat_row
+
+_EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are often corrected references"
+
+
+def wrote(record: Record) -> bool:
+    marked = record.keys() & {"run_type", "dataset_id", "dotted_order"}
+    return "inputs" in record and bool(marked or ("outputs" in record and isinstance(record["inputs"], dict)))
+
+
+def flatten(record: Record) -> Record | None:
+    if record.get("parent_run_id"):
+        return None
+    metadata = as_dict(first_of(record, "extra.metadata", "metadata"))
+    scores, problem = [], _EXAMPLES if "dataset_id" in record else ""
+    for name, stats in as_dict(record.get("feedback_stats")).items():
+        average, counts = pick(stats, "avg"), as_dict(pick(stats, "values"))
+        if isinstance(average, float) and 0 < average < 1 and pick(stats, "n") != 1:
+            problem, average = (
+                "Several scores disagree and the file has only their mean, so none was read",
+                None,
+            )
+        scores += [(name, Score(value)) for value in (counts if counts and average is None else [average])]
+    taken = ("inputs", "outputs", "extra", "feedback_stats", "events", "serialized", "session_id")
+    own = {} if "run_type" in record else {key: value for key, value in record.items() if key not in taken}
+    return own | flat_row(
+        record,
+        exchange(record.get("inputs"), record.get("outputs")),
+        scores=scores,
+        problem=problem,
+        id=record.get("id"),
+        # A run's own session_id is its project, which is no group.
+        group=first_of(metadata, "thread_id", "session_id", "conversation_id"),
+        model=metadata.get("ls_model_name"),
+        timestamp=first_of(record, "start_time", "created_at"),
+        context=first_of(record, "inputs.context", "outputs.context", "outputs.documents"),
+        metadata=metadata,
+    )
