@@ -35,6 +35,7 @@ class Match(NamedTuple):
     group: str = ""  # shared by questions that are not independent, such as one conversation's
     dataset: str = ""
     judge: str = ""
+    a_first: bool = False  # A is known to have been shown first
 
     def swapped(self) -> "Match":
         return self._replace(
@@ -43,6 +44,7 @@ class Match(NamedTuple):
             score_a=opposite(self.score_a),
             answer_a=self.answer_b,
             answer_b=self.answer_a,
+            a_first=False,
         )
 
     @property

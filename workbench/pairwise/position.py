@@ -79,7 +79,7 @@ def in_both_orders(showings: Iterable[Match]) -> list[tuple[str, float | None, f
     """Pairs up recorded matches whose `model_a` was shown first, for `position_counts`."""
     scores: defaultdict[tuple[str, str, str], list[float | None]] = defaultdict(list)
     for match in showings:
-        if match.question_id:
+        if match.question_id and match.a_first:
             scores[match.question_id, match.model_a, match.model_b].append(match.score_a)
     return [
         (question, forward, backward)

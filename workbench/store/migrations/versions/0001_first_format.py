@@ -368,6 +368,17 @@ def upgrade() -> None:
     op.create_index(op.f("ix_pairs_b_id"), "pairs", ["b_id"], unique=False)
     op.create_index(op.f("ix_pairs_comparison_id_key"), "pairs", ["comparison_id", "key"], unique=False)
     op.create_table(
+        "judge_trials",
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("said", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"], ["judge_versions.id"], name=op.f("fk_judge_trials_version_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("version_id", "trace_key", name=op.f("pk_judge_trials")),
+    )
+    op.create_table(
         "outcomes",
         sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("version_id", sa.Integer(), nullable=False),
@@ -402,6 +413,17 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_pair_labels_pair_key_labeller"), "pair_labels", ["pair_key", "labeller"], unique=False
+    )
+    op.create_table(
+        "pair_trials",
+        sa.Column("pair_key", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("said", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["pair_key"], ["pairs.key"], name=op.f("fk_pair_trials_pair_key"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("pair_key", "fingerprint", name=op.f("pk_pair_trials")),
     )
     op.create_table(
         "preferences",

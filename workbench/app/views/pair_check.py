@@ -1,0 +1,144 @@
+"""How well a comparison's judge agrees with the experts, and the win rates by their standard."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from workbench.app.blocks import show_blocks
+from workbench.app.navigation import next_step
+from workbench.app.pair_widgets import as_files, choose_row, pick_comparison, show_match
+from workbench.app.pickers import stop_for
+from workbench.app.run_panel import run_options, show_job
+from workbench.app.text import literal, user_errors
+from workbench.core.estimate import Undefined
+from workbench.core.plain import counted
+from workbench.judging.options import RunOptions
+from workbench.judging.spec import JudgeSpec
+from workbench.pairwise.check import PairCheck
+from workbench.reports.document import Table
+from workbench.reports.html import as_html
+from workbench.reports.pair_check import pair_check_document, pair_check_sections
+from workbench.store.comparisons import Comparison
+from workbench.store.database import Store
+from workbench.workflows.background import start_job
+from workbench.workflows.pair_checking import (
+    MAX_RUNS,
+    check_in_background,
+    check_pair_judge,
+    standing_pair_check,
+)
+from workbench.workflows.pair_labelling import (
+    PairSplit,
+    import_pair_labels,
+    pair_split_status,
+    retire_test_pairs,
+    split_pairs,
+)
+
+
+def show(store: Store) -> None:
+    st.title("Check the pair judge")
+    st.caption("A leaderboard is only as good as its judge. Hold the judge against your experts' choices.")
+    comparison = pick_comparison(store)
+    split = pair_split_status(store, comparison.name)
+    placed = split.train + split.dev + split.test
+    if not placed + split.waiting:
+        _import(store, comparison)
+        stop_for("No pair has a label yet. About 100 give a first check.", "label_pairs", "Label pairs")
+    if split.waiting and st.button(f"Split {counted(split.waiting, 'newly labelled pair')}", type="primary"):
+        split_pairs(store, comparison.name)
+        st.rerun()
+    if not placed:
+        st.caption(
+            "Train gives the judge examples, dev is for tuning it, and test stays sealed until the end."
+        )
+        return
+    st.caption(
+        f"Labelled pairs: {split.train:,} in train, {split.dev:,} in dev, {split.test:,} sealed in test."
+    )
+    dev, test = st.tabs(["Dev: tune the judge", "Test: the figures to quote"])
+    with dev, user_errors():
+        _dev(store, comparison)
+    with test, user_errors():
+        _test(store, comparison, split)
+    _import(store, comparison)
+    next_step("label_pairs", "Label more pairs")
+
+
+def _dev(store: Store, comparison: Comparison) -> None:
+    check = standing_pair_check(store, comparison.name, "dev")
+    if isinstance(check, Undefined):
+        st.info(literal(check.reason))
+        return
+    _show(check)
+    _run(store, comparison, "dev", "Judge dev")
+    if check.disagreements:
+        st.subheader("Where the judge and the experts differ")
+        found = [(each, each.match._replace(score_a=each.experts).result) for each in check.disagreements]
+        rows = [
+            {"Question": each.match.question[:120], "Judge": each.match.result, "Experts": experts}
+            for each, experts in found
+        ]
+        chosen, experts = found[choose_row(rows, f"disagreements {comparison.id}")]
+        show_match(chosen.match, [("The experts' choice", "\n\n".join([experts, *chosen.reasons]))])
+        next_step("compare", "Change the judge's prompt or examples")
+
+
+def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
+    check = standing_pair_check(store, comparison.name)
+    if isinstance(check, Undefined):
+        st.info(literal(f"{check.reason} Open test when you have finished tuning: every opening is logged."))
+    else:
+        _show(check)
+        report = as_html(pair_check_document(check))
+        st.download_button("Report", report, "pair-judge.html", on_click="ignore", icon=":material/download:")
+    _run(store, comparison, "test", "Open test" if isinstance(check, Undefined) else "Open test again")
+    if split.test_openings:
+        with st.expander(f"Test was opened {counted(len(split.test_openings), 'time')}"):
+            show_blocks([Table(("For", "By", "When"), [opening[:3] for opening in split.test_openings])])
+            if st.checkbox(
+                "Move every test pair into dev for good, to start a fresh test split"
+            ) and st.button("Retire test"):
+                retire_test_pairs(store, comparison.name)
+                st.rerun()
+
+
+def _show(check: PairCheck) -> None:
+    first, *rest = pair_check_sections(check)
+    show_blocks(first.blocks)
+    for section in rest:
+        st.subheader(section.title)
+        show_blocks(section.blocks)
+
+
+def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
+    subject, spec = f"pair check {comparison.id} {comparison.name} {on}", JudgeSpec.of(comparison.judge)
+    job = show_job(store, subject)
+    if job and job.active:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runs = st.number_input(
+            "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
+        )
+        start = st.button(verb, key=f"start {on}", icon=":material/play_arrow:")
+        options = run_options(subject) if spec.endpoint else RunOptions()
+    if start and spec.kind == "rule":
+        check_pair_judge(store, comparison.name, on, runs=runs)
+    elif start:
+        start_job(store, subject, check_in_background, comparison.name, on, runs=runs, **asdict(options))
+    if start:
+        st.rerun()
+
+
+def _import(store: Store, comparison: Comparison) -> None:
+    with (
+        st.expander("Import experts' labels from a file"),
+        st.form("pair labels", border=False),
+        user_errors(),
+    ):
+        upload = st.file_uploader("A table with question_id, model_a, model_b, winner and labeller")
+        drawn = st.checkbox("These pairs were drawn at random, so they can correct the win rates")
+        if st.form_submit_button("Import") and upload:
+            with as_files([upload]) as (path,):
+                import_pair_labels(store, path, comparison.name, random_sample=drawn)
+            st.rerun()

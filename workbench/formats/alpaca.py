@@ -1,0 +1,71 @@
+"""AlpacaEval's annotations and leaderboard, which hold preferences from 1 to 2 and percentages."""
+
+import csv
+import io
+from typing import Any
+
+import orjson
+
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.intervals import Z95
+from workbench.formats.tables import FORMULA
+from workbench.pairwise.leaderboard import Leaderboard
+from workbench.pairwise.matches import DRAW, Match
+
+_COLUMNS = (
+    *("", "win_rate", "standard_error", "n_wins", "n_wins_base", "n_draws", "n_total", "discrete_win_rate"),
+    *("mode", "avg_length", "length_controlled_winrate", "lc_standard_error"),
+)
+
+
+def score_of(preference: float | None) -> float | None:
+    """The first system's share. 1.5 and the older 0 are draws; anything else outside 1 to 2 is no verdict."""
+    if preference == 0:
+        return DRAW
+    return 2 - preference if preference is not None and 1 <= preference <= 2 else None
+
+
+def annotations(board: Leaderboard) -> bytes:
+    """The baseline, where there is one, is the first system of each."""
+    matches = (match.swapped() if match.model_b == board.baseline else match for match in board.matches)
+    return orjson.dumps(list(map(_annotation, matches)), option=orjson.OPT_INDENT_2)
+
+
+def _annotation(match: Match) -> dict[str, Any]:
+    own = {"question_id": match.question_id, "group": match.group, "critiques": match.critiques}
+    return {
+        "instruction": match.question,
+        "output_1": match.answer_a,
+        "generator_1": match.model_a,
+        "dataset": match.dataset,
+        "output_2": match.answer_b,
+        "generator_2": match.model_b,
+        "annotator": match.judge or "unknown",
+        "preference": None if match.score_a is None else 2 - match.score_a,
+    } | {name: value for name, value in own.items() if value and value != match.question}
+
+
+def leaderboard_csv(board: Leaderboard) -> bytes:
+    def percent(figure: Estimate | Undefined | float) -> float | None:
+        value = figure.value if isinstance(figure, Estimate) else figure
+        return None if isinstance(value, Undefined) else 100 * value
+
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for each in board.systems:
+        controlled = each.length_controlled
+        writer.writerow(
+            [
+                "'" + each.name if FORMULA.match(each.name) else each.name,
+                percent(each.win_rate),
+                percent(each.standard_error),
+                *(each.wins, each.losses, each.draws, each.wins + each.losses + each.draws),
+                percent(each.discrete_win_rate),
+                "community",
+                None if each.average_length is None else int(each.average_length),
+                percent(controlled),
+                None if isinstance(controlled, Undefined) else percent(controlled.width / 2 / Z95),
+            ]
+        )
+    return text.getvalue().encode()

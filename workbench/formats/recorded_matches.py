@@ -1,0 +1,157 @@
+"""Matches that were judged elsewhere: `model_a, model_b, winner` tables and AlpacaEval's annotations."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.formats import alpaca
+from workbench.formats.json_values import as_list, as_text
+from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
+from workbench.formats.rows import read_rows
+from workbench.formats.sources import shown
+from workbench.pairwise.matches import DRAW, Match
+
+# For each part of a match, the names of its column. Earlier names win.
+_COLUMNS = {
+    "model_a": ("model_a", "system_a", "generator_1", "model_1", "model1", "left", "a"),
+    "model_b": ("model_b", "system_b", "generator_2", "model_2", "model2", "right", "b"),
+    "winner": ("winner", "verdict", "result", "outcome", "choice"),
+    "score_a": ("score_a",),
+    "preference": ("preference",),
+    "question_id": ("question_id", "prompt_id", "qid", "instruction_id", "example_id", "task_id", "item_id"),
+    "question": ("question", "instruction", "prompt", "input", "query"),
+    "turn": ("turn",),
+    "group": ("group", "group_id", "conversation_id"),
+    "answer_a": ("answer_a", "response_a", "output_a", "output_1"),
+    "answer_b": ("answer_b", "response_b", "output_b", "output_2"),
+    "critiques": ("critiques", *CRITIQUES, *REASONS),
+    "dataset": ("dataset",),
+    "judge": (*LABELLERS, "judge"),
+}
+_SIDES = {
+    **dict.fromkeys(("model_a", "a", "system_a", "model_1", "left", "first"), 1.0),
+    **dict.fromkeys(("model_b", "b", "system_b", "model_2", "right", "second"), 0.0),
+    **dict.fromkeys(("tie", "tied", "draw", "tie_bothbad", "both_bad", "bothbad", "tie_inconsistent"), DRAW),
+}
+_NO_VERDICT = ("", "none", "null", "nan", "na", "n_a", "error", "no_verdict")
+Cells = Mapping[str, Any]  # by part
+
+
+def read_matches(path: Path) -> list[Match]:
+    """One match for each row, in order. A row that cannot be understood refuses the file."""
+    rows = list(read_rows(path))
+    names = dict.fromkeys(name for _, row in rows for name in row)
+    columns = _columns_among(names)
+    is_alpaca = "preference" in columns and not columns.keys() & {"winner", "score_a"}
+    if not rows or not (
+        is_alpaca or ({"model_a", "model_b"} <= columns.keys() and columns.keys() & {"winner", "score_a"})
+    ):
+        found = f"Its columns are: {', '.join(list(names)[:30])}." if rows else "It has no rows."
+        raise WorkbenchError(
+            f"{path.name} needs the columns model_a, model_b and winner, or AlpacaEval's preference. {found}"
+        )
+    records = [(number, {part: row.get(name) for part, name in columns.items()}) for number, row in rows]
+    unnamed = {
+        "model_a": "baseline",
+        "model_b": path.resolve().parent.name if path.stem == "annotations" else path.stem,
+    }
+    score: Callable[[Cells], float | None] = _given_score
+    if is_alpaca:
+        score = lambda cells: alpaca.score_of(_number(cells["preference"]))  # noqa: E731
+    elif "winner" in columns:
+        score = _winner_reader([cells for _, cells in records])
+    matches = []
+    for number, cells in records:
+        try:
+            matches.append(_match(unnamed | cells, score(cells), a_first=not is_alpaca))
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{path.name}, row {number}: {error}") from None
+    return matches
+
+
+def read_difficulty(path: Path) -> dict[str, float]:
+    """Each instruction's difficulty, by its text."""
+    found: dict[str, float] = {}
+    for number, row in read_rows(path):
+        cells = {plain(name): value for name, value in row.items()}
+        question = _text(cells.get("instruction", cells.get("question")))
+        value = _number(cells.get("instruction_difficulty", cells.get("difficulty")))
+        if not question or value is None or abs(value) > 1000 or found.setdefault(question, value) != value:
+            raise WorkbenchError(
+                f"{path.name}, row {number}: each row needs an `instruction` of its own, and its "
+                "`instruction_difficulty` as a number. Difficulty is joined by the instruction's text, never by position."
+            )
+    return found
+
+
+def _columns_among(names: Iterable[str]) -> dict[str, str]:
+    written = {plain(name): name for name in reversed(list(names))}
+    found = {part: [written[name] for name in known if name in written] for part, known in _COLUMNS.items()}
+    return {part: own[0] for part, own in found.items() if own}
+
+
+def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
+    a, b, question = _text(cells["model_a"]), _text(cells["model_b"]), as_text(cells.get("question"))
+    if not (a and b):
+        raise WorkbenchError("a system's name is missing. Fill it in, or remove the row.")
+    key, group = _text(cells.get("question_id")) or question.strip(), _text(cells.get("group"))
+    if key and (turn := _text(cells.get("turn"))):
+        key, group = f"{key}, turn {turn}", group or key
+    answer_a, answer_b = (
+        None if cells.get(side) is None else as_text(cells[side]) for side in ("answer_a", "answer_b")
+    )
+    said = cells.get("critiques")
+    critiques = tuple(map(as_text, as_list(said) if isinstance(said, list) else [said])) if said else ()
+    rest = (group, _text(cells.get("dataset")), _text(cells.get("judge")), a_first)
+    return Match(key, a, b, score, question, answer_a, answer_b, critiques, *rest)
+
+
+def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
+    """Where systems are called A or B, the rest of the file shows whether those words mean names or sides."""
+
+    def readings(cells: Cells) -> tuple[float | None, float | None]:
+        """By a system's name, and by the side."""
+        winner, a, b = _text(cells["winner"]), _text(cells["model_a"]), _text(cells["model_b"])
+        by_name = {b.casefold(): 0.0, a.casefold(): 1.0, b: 0.0, a: 1.0}
+        return by_name.get(winner, by_name.get(winner.casefold())), _SIDES.get(plain(winner))
+
+    seen = {readings(cells) for cells in rows}
+    uses_names = any(name is not None and side is None for name, side in seen)
+    uses_sides = any(name is None and side not in (None, DRAW) for name, side in seen)
+
+    def read(cells: Cells) -> float | None:
+        name, side = readings(cells)
+        if None not in (name, side) and name != side and uses_names and uses_sides:
+            raise WorkbenchError(
+                f"the winner {shown(cells['winner'])} could be a system or a side. Write model_a or model_b."
+            )
+        if name is None and side is None and plain(_text(cells["winner"])) not in _NO_VERDICT:
+            raise WorkbenchError(
+                f"the winner {shown(cells['winner'])} is neither of the row's systems. "
+                "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
+            )
+        return side if name is None or (uses_sides and side is not None) else name
+
+    return read
+
+
+def _given_score(cells: Cells) -> float | None:
+    score = _number(cells["score_a"])
+    if (score is None and plain(_text(cells["score_a"])) not in _NO_VERDICT) or not 0 <= (score or 0) <= 1:
+        raise WorkbenchError(f"score_a is {shown(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
+    return score
+
+
+def _text(value: object) -> str:
+    return as_text(value).strip()
+
+
+def _number(value: object) -> float | None:
+    """These are all small, so a comma can only be a decimal mark."""
+    try:
+        number = float(_text(value).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,120 @@
+"""The outputs of the systems in a comparison, with whatever says which question each one answers."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
+from workbench.core.names import checked_name
+from workbench.core.traces import Trace
+from workbench.formats.columns import ORIGINAL, value_at
+from workbench.formats.json_values import as_dict, as_list, as_text, first_of
+from workbench.formats.names import plain
+from workbench.formats.reading import Reading, files_in
+from workbench.formats.rows import read_rows
+from workbench.formats.sources import Source
+from workbench.formats.tools.leaderboards import flexeval_wrote
+from workbench.pairwise.alignment import Output, identity
+
+File = str | os.PathLike[str]
+Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]
+_NOT_INPUTS = ("messages", "id", "tool_calls", "tool_call_validation_result")
+
+
+def read_systems(systems: Systems) -> dict[str, list[Output]]:
+    """By name: that given, as a key or in `NAME=FILE`, else the model that a file names, else the file's.
+
+    A file or folder in which several models answer the same questions holds a system for each.
+    """
+    named: list[tuple[list[str], list[Output]]] = []  # the possible names of each, best first
+    for name, given in _entries(systems):
+        if not isinstance(given, str | os.PathLike):
+            named.append(([name], [Output(trace, _given_id(trace)) for trace in given]))
+            continue
+        path = Path(given)
+        outputs = [output for file in files_in(path) for output in _read(file)]
+        models = list(dict.fromkeys(output.trace.model for output in outputs))
+        questions = {output.given_id or identity(output) for output in outputs}
+        if name:
+            named.append(([name], outputs))
+        elif len(models) > 1 and all(models) and len(questions) < len(outputs):
+            named += [([model], [each for each in outputs if each.trace.model == model]) for model in models]
+        else:
+            model = models[0] if len(models) == 1 else ""
+            named.append(([*filter(None, [model, path.stem, path.resolve().parent.name])], outputs))
+    return _by_name(named)
+
+
+def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
+    if isinstance(systems, Mapping):
+        yield from ((checked_name(name, "system"), given) for name, given in systems.items())
+        return
+    for file in [systems] if isinstance(systems, str | os.PathLike) else systems:
+        name, _, path = os.fspath(file).partition("=")
+        yield (name, path) if path and isinstance(file, str) and not Path(file).exists() else ("", file)
+
+
+def _by_name(named: Sequence[tuple[list[str], list[Output]]]) -> dict[str, list[Output]]:
+    claims = Counter(name for names, _ in named for name in set(names))
+    systems = {}
+    for names, outputs in named:
+        if not (own := [name for name in names if claims[name] == 1]):
+            raise WorkbenchError(f"Two systems would be named {names[0]!r}. Name each one, as in NAME=FILE.")
+        if not outputs:
+            raise WorkbenchError(f"{own[0]!r} has no outputs.")
+        systems[checked_name(own[0], "system")] = outputs
+    return systems
+
+
+def _read(path: Path) -> list[Output]:
+    reading = Reading(Source(path), {})
+    original = reading.head[0][1].get(ORIGINAL, {})
+    bare_flexeval = flexeval_wrote(original) and not _asks(original)
+    if bare_flexeval or ("answer" in reading.roles and not reading.has_traces):
+        roles = (
+            {"answer": "lm_output", "reference": "references", "id": "id"} if bare_flexeval else reading.roles
+        )
+        return [_answer_alone(row, roles) for _, row in read_rows(path)]
+    reading.require_traces()
+    outputs = [Output(trace, _given_id(trace), _task_inputs(row)) for _, row, trace in reading]
+    # A question's own id is what systems share, where it tells one system's rows apart.
+    named_group = plain(reading.roles.get("group", "")) in ("question_id", "id")
+    if named_group and len(
+        {(each.trace.model, each.trace.group) for each in outputs if each.trace.group}
+    ) == len(outputs):
+        return [output._replace(given_id=output.trace.group) for output in outputs]
+    return outputs
+
+
+def _asks(record: Mapping[str, Any]) -> bool:
+    inputs = as_dict(first_of(record, "extra_info", "task_inputs"))
+    return bool(record.get("lm_prompt") or any(value for name, value in inputs.items() if name != "id"))
+
+
+def _answer_alone(row: Mapping[str, Any], roles: Mapping[str, str]) -> Output:
+    cells = {role: value_at(row, column) for role, column in roles.items()}
+    reference = cells.get("reference")
+    references = tuple(
+        filter(None, map(as_text, as_list(reference) if isinstance(reference, list) else [reference]))
+    )
+    trace = Trace(
+        "", "", as_text(cells["answer"]) or None, references, model=as_text(cells.get("model")).strip()
+    )
+    return Output(trace, as_text(cells.get("id", cells.get("group"))).strip())
+
+
+def _given_id(trace: Trace) -> str:
+    return "" if trace.id == trace.content_hash else trace.id
+
+
+def _task_inputs(row: Mapping[str, Any]) -> str:
+    inputs = as_dict(first_of(row.get(ORIGINAL, {}), "extra_info", "task_inputs"))
+    given = {
+        name: as_text(value)
+        for name, value in inputs.items()
+        if name not in _NOT_INPUTS and value is not None
+    }
+    return digest(given, size=8) if given else ""

@@ -1,0 +1,53 @@
+"""A system's win rate by the experts' standard, from the judge on all pairs and experts on a random few."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+import numpy as np
+from scipy.special import stdtrit
+
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.means import effective_size
+from workbench.pairwise.matches import DRAW, Match
+
+MIN_LABELLED = 10
+
+
+def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]]) -> Statistic:
+    """From each of a system's pairs, with it as `model_a`, and the experts' score where the pair was drawn.
+
+    Prediction-powered inference with a tuned weight (Angelopoulos et al. 2023): the judge's mean, plus the
+    mean gap between experts and judge in the sample. A useless judge gets weight 0, and does no harm. Each
+    opponent keeps its share, since a system that joined late has fewer labels. Identical answers are draws.
+    """
+    contested = [(match, expert) for match, expert in pairs if match.answer_a != match.answer_b]
+    drawn = [at for at, (_, expert) in enumerate(contested) if expert is not None]
+    if len(drawn) < MIN_LABELLED:
+        return Undefined(f"It has {len(drawn)} of the {MIN_LABELLED} randomly drawn, labelled pairs needed.")
+    opponents = [match.model_b for match, _ in contested]
+    sizes, sampled = Counter(opponents), Counter(opponents[at] for at in drawn)
+    if unseen := sorted(set(sizes) - set(sampled)):
+        return Undefined(f"None of its pairs with {unseen[0]!r} is labelled yet. Label more pairs.")
+
+    # The score only predicts the experts' here, so a pair without one is predicted by the others' mean.
+    usual = fmean([match.score_a for match, _ in contested if match.score_a is not None] or [DRAW])
+    judge = np.array([usual if match.score_a is None else match.score_a for match, _ in contested])
+    experts = np.array([contested[at][1] for at in drawn])
+    spread = judge[drawn].var(ddof=1)
+    weight = float(np.clip(np.cov(judge[drawn], experts)[0, 1] / spread, 0, 1)) if spread > 1e-12 else 0.0
+    gaps = experts - weight * judge[drawn]
+    shares = np.array([sizes[opponents[at]] / sampled[opponents[at]] for at in drawn]) / len(contested)
+    value = float(np.clip(weight * judge.mean() + shares @ gaps, 0, 1))
+
+    clusters = [match.cluster for match, _ in contested]
+    influence = len(drawn) * shares * (gaps - shares @ gaps)
+    sample = max(effective_size(influence, [clusters[at] for at in drawn]), 2)
+    # One full disagreement more than was seen, so that a small sample with none does not pass for certainty.
+    variance = (influence.var(ddof=1) + 1 / sample) / sample
+    variance += weight**2 * judge.var(ddof=1) / effective_size(judge, clusters)
+    margin, part = float(stdtrit(sample - 1, 0.975) * np.sqrt(variance)), len(contested) / len(pairs)
+    mean, low, high = (
+        part * min(max(each, 0), 1) + (1 - part) * DRAW for each in (value, value - margin, value + margin)
+    )
+    return Estimate(mean, low, high, len(drawn), "prediction-powered")

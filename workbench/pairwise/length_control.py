@@ -1,0 +1,123 @@
+"""The win rate that a system would have if its answers were as long as its opponent's (Dubois et al. 2024)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.intervals import Z95
+from workbench.pairwise.matches import DRAW, Match
+from workbench.pairwise.strengths import Floats
+
+MIN_MATCHES = 20
+FIRM_DIFFICULTY = 5  # other systems, from which on a fitted difficulty is trusted like a file's
+_RESAMPLES = 200
+_RIDGE = 0.01  # keeps the fit finite where length alone separates wins from losses
+
+
+def length_controlled(
+    own: Sequence[Match], others: Iterable[Match], difficulty: Mapping[str, float] | None = None
+) -> Statistic:
+    """A logistic fit of the score on tanh(length difference / its sd), difficulty and an intercept.
+
+    The result is its mean prediction at zero difference. `own` has the system as `model_a`. Each question's
+    difficulty comes from `difficulty`, by its text, or else from `others`: the other systems' matches.
+    """
+    own = sorted(
+        (match for match in own if match.score_a is not None),
+        key=lambda match: (match.cluster, match.question_id, match.model_b, match.score_a),
+    )
+    if any(match.answer_a is None or match.answer_b is None for match in own):
+        return Undefined("Length control needs the answers, and these matches do not have them.")
+    if len(own) < MIN_MATCHES:
+        return Undefined(f"Length control needs {MIN_MATCHES} matches with a verdict.")
+    if difficulty is None:
+        hardness, sources = _fitted_difficulty(own, others)
+        variant = "difficulty fitted from other systems" if sources else "length only, without difficulty"
+    elif missing := [match.question for match in own if match.question.strip() not in difficulty]:
+        return Undefined(f"The difficulty file lacks {len(missing):,} of the questions: {missing[0][:80]!r}.")
+    else:
+        hardness, sources = np.array([difficulty[match.question.strip()] for match in own]), FIRM_DIFFICULTY
+        variant = "difficulty from a file"
+
+    scores = np.array([match.score_a for match in own])
+    gap = np.array([len(match.answer_a or "") - len(match.answer_b or "") for match in own], dtype=float)
+    features = np.c_[np.tanh(gap / (gap.std(ddof=1) or 1)), hardness, np.ones(len(own))]
+    value, weights = _fit(features, scores, np.ones(len(own)), np.zeros(3))
+    credited = value > scores.mean() + 1e-6
+    if reason := _cut_off(own) or _too_little_overlap(gap, scores, credited, sources >= FIRM_DIFFICULTY):
+        return Undefined(reason)
+
+    _, cluster = np.unique([match.cluster or f" {at}" for at, match in enumerate(own)], return_inverse=True)
+    random, count = np.random.default_rng(0), cluster.max() + 1
+    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
+    spread = float(np.std([_fit(features, scores, draw[cluster] * 1.0, weights)[0] for draw in draws]))
+    margin = Z95 * math.hypot(spread, 1 / count)  # one question's worth more, for when all scores agree
+    return Estimate(value, max(value - margin, 0), min(value + margin, 1), len(own), variant)
+
+
+def _fit(features: Floats, scores: Floats, counts: Floats, start: Floats) -> tuple[float, Floats]:
+    weights = start.copy()
+    for _ in range(100):
+        chance = _logistic(features @ weights)
+        curvature = (features.T * (counts * chance * (1 - chance))) @ features + _RIDGE * np.eye(3)
+        step = np.linalg.solve(curvature, features.T @ (counts * (scores - chance)) - _RIDGE * weights)
+        weights += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-4:
+            break
+    return float(np.average(_logistic(features[:, 1:] @ weights[1:]), weights=counts)), weights
+
+
+def _logistic(logits: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+
+
+def _fitted_difficulty(own: Sequence[Match], others: Iterable[Match]) -> tuple[Floats, int]:
+    """The log-odds of other systems against the same opponent on the same question, and how many they are."""
+    seen: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+    systems, wanted = set(), {(match.question_id, match.model_b) for match in own if match.question_id}
+    for match in others:
+        if match.score_a is not None and (match.question_id, match.model_b) in wanted:
+            seen[match.question_id, match.model_b].append(match.score_a)
+            systems.add(match.model_a)
+    found = [seen[match.question_id, match.model_b] for match in own]
+    odds = [(math.fsum(scores) + 0.1) / (len(scores) - math.fsum(scores) + 0.1) for scores in found]
+    return np.log(odds), min(len(systems), sum(map(len, found)) // len(own) or 1)
+
+
+def _cut_off(own: Sequence[Match]) -> str:
+    """Truncated answers lose because they are broken, and the fit would put that down to their length."""
+
+    def stops_short(answer: str | None) -> bool:
+        text = (answer or "").rstrip()
+        return not text or text[-1].isalnum() or text.endswith((",", ";", ":", "-", "(", "…", "..."))
+
+    for matches in (own, [match for match in own if (match.score_a or 0) < DRAW]):
+        excess = sum(stops_short(match.answer_a) - stops_short(match.answer_b) for match in matches)
+        if excess >= max(3, 0.06 * len(matches)):
+            return (
+                "Many of its answers stop mid-sentence, and length control would reward that. "
+                "Check for a token limit, and read the plain win rate."
+            )
+    return ""
+
+
+def _too_little_overlap(gap: Floats, scores: Floats, credited: bool, firm: bool) -> str:
+    """A figure at equal length needs answers on both sides of it; credit for brevity needs losses there too.
+
+    Otherwise a system that cuts just its losing answers would have its losses explained away.
+    """
+    longer, lost, won = gap >= 0, scores < DRAW, scores > DRAW
+    rarer = min(longer.sum(), (gap <= 0).sum())
+    enough = min(10, len(gap) // 10)
+    needed = enough if firm else len(gap) / (3 if credited else 20)
+    supported = rarer >= max(needed, enough)
+    if credited and lost.any() and supported:
+        least_share = (longer[won].mean() if won.any() else 0) / (8 if firm else 3)
+        supported = longer[lost].sum() >= enough and longer[lost].mean() >= least_share
+    if supported:
+        return ""
+    hint = "Read the plain win rate." if firm else "Give a difficulty file, or read the plain win rate."
+    return f"Its answers' lengths overlap too little with its opponents' to support a figure. {hint}"

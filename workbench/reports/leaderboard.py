@@ -1,0 +1,137 @@
+"""A leaderboard in words and tables."""
+
+from collections import defaultdict
+
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.plain import counted, with_interval
+from workbench.pairwise.leaderboard import Leaderboard, Standing
+from workbench.pairwise.position import PositionCounts
+from workbench.reports.document import (
+    Block,
+    Caution,
+    Document,
+    Headline,
+    Intervals,
+    Paragraph,
+    Section,
+    Table,
+)
+
+_NONE = "–"
+_WIDEST_GRID = 15
+
+
+def leaderboard_document(board: Leaderboard, title: str) -> Document:
+    judges = ", ".join(sorted({match.judge for match in board.matches if match.judge})[:5])
+    matches = counted(len(board.matches) + board.sealed, "match", "matches")
+    sections = [
+        Section("Standings", [*standings_blocks(board), main_chart(board)]),
+        Section("Head to head", head_to_head_blocks(board)),
+        Section("How to read this", method_blocks(board)),
+    ]
+    return Document(title, matches + (f", judged by {judges}" if judges else ""), sections)
+
+
+def standings_blocks(board: Leaderboard) -> list[Block]:
+    controlled = any(isinstance(each.length_controlled, Estimate) for each in board.systems)
+    header = ["Rank", "System", "Win rate", "Std. error", "Won", "Lost", "Tied", "No verdict", "Rating"]
+    rows = [_row(each) + [figure(each.length_controlled)] * controlled for each in board.systems]
+    blocks: list[Block] = [headline(board), Table(header + ["Length-controlled"] * controlled, rows)]
+    if board.unjudged:
+        blocks.append(Caution(f"{counted(board.unjudged, 'pair')} not judged yet, and left out."))
+    if board.no_verdict:
+        blocks.append(
+            Paragraph(f"No verdict on {counted(board.no_verdict, 'match', 'matches')}: left out, not tied.")
+        )
+    return [*blocks, *position_blocks(board.position), *_missing(board)]
+
+
+def headline(board: Leaderboard) -> Headline:
+    best = board.systems[0]
+    if isinstance(best.rank_range, Undefined):
+        return Headline("These matches give no ratings, so the systems are listed by win rate.")
+    if best.rank_range == (1, 1):
+        return Headline(f"{best.name} is ahead of every other system, by this judge.")
+    close = [
+        each.name for each in board.systems if isinstance(each.rank_range, tuple) and each.rank_range[0] == 1
+    ]
+    return Headline(f"No clear leader: {', '.join(close[:6])}{'…' * (len(close) > 6)} could each be first.")
+
+
+def main_chart(board: Leaderboard) -> Intervals:
+    """The ratings or, where there are none, the win rates."""
+    ratings = [(each.name, each.rating) for each in board.systems if isinstance(each.rating, Estimate)]
+    rates = [(each.name, each.win_rate) for each in board.systems if isinstance(each.win_rate, Estimate)]
+    return Intervals(ratings, ".0f") if ratings else Intervals(rates)
+
+
+def head_to_head_blocks(board: Leaderboard) -> list[Block]:
+    names = list(board.head_to_head)[:_WIDEST_GRID]
+    rows = [
+        [name, *(f"{own[other]:.0%}" if other in own else _NONE for other in names)]
+        for name, own in board.head_to_head.items()
+    ]
+    return [Paragraph("The win rate of each row's system against each column's."), Table(["", *names], rows)]
+
+
+def position_blocks(position: PositionCounts) -> list[Block]:
+    if isinstance(position.consistency, Undefined):
+        return []
+    text = (
+        f"With the answers swapped, the judge keeps its verdict on {with_interval(position.consistency)} of "
+        f"{counted(position.consistency.n, 'pair')}. It favours the first answer on {position.favours_first:,} "
+        f"and the second on {position.favours_second:,}."
+    )
+    return [Paragraph(text)]
+
+
+def method_blocks(board: Leaderboard) -> list[Block]:
+    against = f"against {board.baseline}" if board.baseline else "against all of a system's opponents"
+    variants = {
+        each.length_controlled.method
+        for each in board.systems
+        if isinstance(each.length_controlled, Estimate)
+    }
+    sentences = [
+        f"Win rates are {against}, and a tie is half a win. Brackets hold 95% intervals.",
+        "Ratings are Bradley-Terry strengths: 1000 is average, and 400 points more means odds of 10 to 1. "
+        "A rank is a range wherever intervals overlap.",
+        "Every figure is the judge's opinion. Check the judge against experts before you act on it.",
+    ]
+    if variants:
+        sentences.insert(
+            1, f"The length-controlled rate is that at equal length ({'; '.join(sorted(variants))})."
+        )
+    return list(map(Paragraph, sentences))
+
+
+def figure(statistic: Statistic, spec: str = ".1%") -> str:
+    return _NONE if isinstance(statistic, Undefined) else with_interval(statistic, spec)
+
+
+def _row(system: Standing) -> list[str]:
+    ranks, error = system.rank_range, system.standard_error
+    return [
+        _NONE if isinstance(ranks, Undefined) else "–".join(map(str, dict.fromkeys(ranks))),
+        system.name,
+        figure(system.win_rate),
+        _NONE if isinstance(error, Undefined) else f"{error:.1%}",
+        *(f"{count:,}" for count in (system.wins, system.losses, system.draws, system.no_verdict)),
+        figure(system.rating, ".0f"),
+    ]
+
+
+def _missing(board: Leaderboard) -> list[Block]:
+    """Each reason for a missing score once, with the systems that it holds for."""
+    names = defaultdict(list)
+    for each in board.systems:
+        scores = {"Win rate": each.win_rate, "Rating": each.rating}
+        if each.name != board.baseline:
+            scores["Length-controlled rate"] = each.length_controlled
+        for title, score in scores.items():
+            if reason := score.reason if isinstance(score, Undefined) else score.note:
+                names[title, reason].append(each.name)
+    return [
+        Paragraph(f"{title}{'' if len(own) == len(board.systems) else ' of ' + ', '.join(own)}: {reason}")
+        for (title, reason), own in names.items()
+    ]

@@ -1,0 +1,82 @@
+"""A check of a pairwise judge, in words and tables."""
+
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.labels import Part
+from workbench.core.plain import counted, with_interval
+from workbench.pairwise.analysis import Habit
+from workbench.pairwise.check import PairCheck
+from workbench.reports.document import Block, Caution, Document, Headline, Paragraph, Section, Table
+from workbench.reports.leaderboard import figure, position_blocks
+
+_FEW_PAIRS, _WORN = 30, 3
+
+
+def pair_check_document(check: PairCheck) -> Document:
+    subtitle = f"{check.judge} in {check.comparison}, on {check.on}"
+    return Document("Check of a pairwise judge", subtitle, pair_check_sections(check))
+
+
+def pair_check_sections(check: PairCheck) -> list[Section]:
+    return [
+        Section("Agreement with the experts", _agreement(check)),
+        Section("Win rates by the experts' standard", _corrected(check)),
+        Section("Habits", _habits(check)),
+    ]
+
+
+def _agreement(check: PairCheck) -> list[Block]:
+    found = check.analysis
+    if isinstance(found.agreement, Undefined):
+        return [Caution(f"The judge has no verdict on any of the {counted(found.pairs, 'labelled pair')}.")]
+    blocks: list[Block] = [
+        Headline(
+            f"The judge agrees with the experts on {with_interval(found.agreement)} of {check.on} pairs."
+        ),
+        Paragraph(
+            f"{counted(found.pairs, 'pair')}, {found.no_verdict:,} of them without a verdict and left out. "
+            "A tie against a win is half right, so guessing scores 50%."
+        ),
+    ]
+    if found.agreement.low <= 0.5:
+        blocks.append(Caution("That is not shown to beat guessing. Improve the judge, or label more pairs."))
+    elif found.agreement.n < _FEW_PAIRS:
+        blocks.append(Caution(f"Fewer than {_FEW_PAIRS} pairs give a rough figure. Label more pairs."))
+    if check.on is Part.TEST and check.test_openings >= _WORN:
+        blocks.append(
+            Caution(f"Test was opened {check.test_openings} times. Retire it, and label fresh pairs.")
+        )
+    rows = [
+        ("Judge against the other experts' majority", with_interval(found.judge_leave_one_out)),
+        ("One expert against that same majority", with_interval(found.experts_leave_one_out)),
+        ("Bias: most runs disagree with most experts", with_interval(found.bias)),
+        ("Variance: a run disagrees with the other runs", with_interval(found.variance)),
+        ("Ranking of systems (Spearman)", with_interval(found.spearman, ".2f")),
+        ("Win rates of systems (Pearson)", with_interval(found.pearson, ".2f")),
+        (
+            "Price of 1,000 pairs",
+            "Unknown" if check.cost_per_1000 is None else f"${check.cost_per_1000:,.2f}",
+        ),
+        ("Time of 1,000 pairs, one call at a time", f"{check.seconds_per_1000:,.0f} s"),
+    ]
+    return [*blocks, Table((), rows)]
+
+
+def _corrected(check: PairCheck) -> list[Block]:
+    rows = [(each.name, figure(each.win_rate), with_interval(each.corrected)) for each in check.systems]
+    against = f"against {check.baseline}" if check.baseline else "against all of a system's opponents"
+    note = f"Win rates {against}, corrected by the randomly drawn pairs that experts labelled in {check.on}."
+    if check.on is Part.DEV and any(isinstance(each.corrected, Estimate) for each in check.systems):
+        note += " Tuning the judge on dev biases these: quote those from test."
+    return [Table(("System", "By the judge", "Corrected"), rows), Paragraph(note)]
+
+
+def _habits(check: PairCheck) -> list[Block]:
+    habits: dict[str, Habit] = {
+        "The longer answer": check.analysis.prefers_longer,
+        "The answer with a list": check.analysis.prefers_lists,
+        "The answer shown first": check.prefers_first,
+    }
+    rows = [
+        (name, with_interval(habit.judge), with_interval(habit.experts)) for name, habit in habits.items()
+    ]
+    return [Table(("How often it wins", "Judge", "Experts"), rows), *position_blocks(check.position)]

@@ -1,0 +1,221 @@
+"""Setting up a comparison: its systems, who meets whom, and its judge. Nothing here makes a call."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.hashing import digest
+from workbench.core.labels import Part
+from workbench.core.names import checked_name
+from workbench.formats.system_outputs import Systems, read_systems
+from workbench.judging.authorship import same_model
+from workbench.judging.pair_judge import PairFunction, revised_judge
+from workbench.judging.settings import MAX_EXAMPLES
+from workbench.judging.spec import JudgeSpec
+from workbench.pairwise.alignment import Output, align
+from workbench.pairwise.matches import DRAW
+from workbench.pairwise.orders import Order
+from workbench.pairwise.schedule import Schedule, pairings
+from workbench.prompts.pairs import DEFAULT_CRITERIA
+from workbench.store import batches, comparisons, pair_labels, traces
+from workbench.store.comparisons import Comparison
+from workbench.store.database import Store
+from workbench.store.sql import Db, chunks
+
+E = TypeVar("E", bound=StrEnum)
+
+DEFAULT_NAME = "comparison"
+MAX_PAIRS = 100_000
+_USUAL_SAMPLE = 100
+
+
+def set_up_comparison(
+    store: Store,
+    systems: Systems = (),
+    model: str | PairFunction | None = None,
+    *,
+    name: str = DEFAULT_NAME,
+    baseline: str | None = None,
+    schedule: str | None = None,
+    sample: int | None = None,
+    order: str | None = None,
+    by_row_order: bool = False,
+    criteria: str | None = None,
+    weighted: bool | None = None,
+    examples: int | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Make a comparison, or add systems to one and change what is given. See `compare` for the arguments."""
+    name = checked_name(name, "comparison")
+    new = read_systems(systems)
+    before = next((each for each in list_comparisons(store) if each.name == name), None)
+    criteria = (criteria or "").strip() or (before.criteria if before else DEFAULT_CRITERIA)
+    spec = revised_judge(
+        store.user, before and JudgeSpec.of(before.judge), model, weighted, criteria, settings
+    )
+    implied = (
+        "sample" if sample is not None else "baseline" if baseline else before.schedule if before else "all"
+    )
+    chosen: dict[str, Any] = {
+        "judge": spec.model_dump(mode="json", exclude_defaults=True),
+        "criteria": criteria,
+        "order": _choice(Order, order or (before.order if before else "agree"), "order policy"),
+        "schedule": _choice(Schedule, schedule or implied, "schedule"),
+        "sample": sample if sample is not None else before.sample if before else _USUAL_SAMPLE,
+        "by_row_order": by_row_order or bool(before and before.by_row_order),
+    }
+    if chosen["sample"] < 1:
+        raise WorkbenchError("A sample needs at least one question for each pair of systems.")
+    if not before:
+        _joined({}, new, by_row_order)  # so that files which do not join leave no project behind
+    with store.write() as db:
+        stored = comparisons.outputs_of(db, before) if before else {}
+        added = _joined(stored, new, chosen["by_row_order"])
+        outputs = {system: stored.get(system, {}) | own for system, own in added.items()}
+        _refuse_self_judging(spec, outputs)
+        if baseline and baseline not in outputs:
+            raise NotFoundError("system", baseline, outputs)
+        chosen["baseline"] = (
+            baseline or (before and before.baseline in outputs and before.baseline) or [*outputs][0]
+        )
+        shown = _examples(db, before, spec, examples)
+        comparison = comparisons.save(
+            db, name, **chosen, examples=shown, fingerprint=digest([spec.fingerprint, shown], 8)
+        )
+        for system, own in added.items():
+            _store(db, comparison, system, own)
+        _schedule(db, comparison, outputs)
+        return comparison
+
+
+def list_comparisons(store: Store) -> list[Comparison]:
+    """The project's comparisons, oldest first."""
+    if not store.exists:
+        return []
+    with store.read() as db:
+        return comparisons.listed(db)
+
+
+def comparison_named(store: Store, name: str | None = None) -> Comparison:
+    """The comparison with this name or, without one, the project's only comparison."""
+    found = {comparison.name: comparison for comparison in list_comparisons(store)}
+    if name is None and len(found) != 1:
+        known = (
+            f"Name one of: {', '.join(map(repr, found))}." if found else "Make one with `workbench compare`."
+        )
+        raise WorkbenchError(f"This project has {len(found) or 'no'} comparisons. {known}")
+    if name is not None and name not in found:
+        raise NotFoundError("comparison", name, found)
+    return found[name or next(iter(found))]
+
+
+def compared_systems(store: Store, comparison: str | None = None) -> dict[str, int]:
+    """How many outputs each of a comparison's systems has."""
+    found = comparison_named(store, comparison)
+    with store.read() as db:
+        return comparisons.sizes(db, found)
+
+
+def _choice(kind: type[E], value: str, words: str) -> E:
+    if value not in set(kind):
+        raise NotFoundError(words, value, (each.value for each in kind))
+    return kind(value)
+
+
+def _joined(
+    stored: Mapping[str, Mapping[str, Output]], new: Mapping[str, Sequence[Output]], by_row_order: bool
+) -> dict[str, dict[str, Output]]:
+    """For every system, the outputs that are not stored yet, by question. Stored questions keep their keys."""
+    everything = {system: list(own.values()) for system, own in stored.items()} | dict(new)
+    if len(everything) < 2:
+        raise WorkbenchError("A comparison needs the outputs of at least two systems.")
+    keys = align(everything, by_row_order=by_row_order)
+    # A file given again may add questions, but every stored answer must still be in it.
+    known: dict[str, str] = {}
+    for system, own in stored.items():
+        waiting: dict[tuple[str, str, str], list[str]] = {}
+        for key, output in zip(keys[system], everything[system], strict=True):
+            waiting.setdefault(_content(output), []).append(key)
+        for question, output in own.items():
+            if not waiting.get(_content(output)):
+                raise WorkbenchError(
+                    f"{system!r} is already in this comparison, with another answer to "
+                    f"{(output.trace.question or question)[:80]!r}. Add the new outputs under another name, "
+                    "as in NAME=FILE, or start another comparison."
+                )
+            known[waiting[_content(output)].pop(0)] = question
+    return {
+        system: {
+            question: output
+            for key, output in zip(keys[system], own, strict=True)
+            if (question := known.get(key, key)) not in stored.get(system, ())
+        }
+        for system, own in everything.items()
+    }
+
+
+def _content(output: Output) -> tuple[str, str, str]:
+    return output.given_id, output.task_inputs, output.trace.content_hash
+
+
+def _store(db: Db, comparison: Comparison, system: str, own: Mapping[str, Output]) -> None:
+    """Systems share their questions' ids, so each trace gets an id of its own. A batch holds each system's."""
+    stored = {}
+    for question, output in own.items():
+        trace = output.trace._replace(id="", model=output.trace.model or system)
+        unique = digest([comparison.name, system, question, trace.content_hash], size=6)
+        stored[question] = output._replace(trace=trace._replace(id=f"{output.given_id or 'output'}-{unique}"))
+    for chunk in chunks(output.trace for output in stored.values()):
+        added = traces.add(db, chunk)
+        batch = batches.ensure(db, f"{comparison.name}: {system}")
+        batches.join(db, batch, (trace.id for trace in added.new), (trace.id for trace in added.known))
+    comparisons.add_outputs(db, comparison, system, stored)
+
+
+def _schedule(db: Db, comparison: Comparison, outputs: Mapping[str, Mapping[str, Output]]) -> None:
+    questions, systems = next(iter(outputs.values())), len(outputs)
+    opponents = systems - 1 if comparison.schedule is Schedule.BASELINE else systems * (systems - 1) // 2
+    each = (
+        min(len(questions), comparison.sample) if comparison.schedule is Schedule.SAMPLE else len(questions)
+    )
+    if opponents * each > MAX_PAIRS:
+        raise WorkbenchError(
+            f"That makes {opponents * each:,} pairs, and a comparison takes at most {MAX_PAIRS:,}. "
+            "Compare against a baseline, or on a sample."
+        )
+    planned = pairings(comparison.schedule, list(outputs), questions, comparison.baseline, comparison.sample)
+    answers = (
+        {outputs[side][pairing.question_id].trace.answer for side in pairing[1:]} for pairing in planned
+    )
+    identical = (len(both) == 1 and None not in both for both in answers)
+    comparisons.schedule(db, comparison, zip(planned, identical, strict=True))
+
+
+def _refuse_self_judging(spec: JudgeSpec, outputs: Mapping[str, Mapping[str, Output]]) -> None:
+    authors = {output.trace.model or system for system, own in outputs.items() for output in own.values()}
+    own = [author for author in sorted(authors) if spec.endpoint and same_model(spec.model, author)]
+    if own and not spec.allow_self_judging:
+        raise WorkbenchError(
+            f"{own[0]} wrote some of these answers, and a model tends to favour its own. "
+            "Choose another judge, or allow self-judging (--allow-self-judging)."
+        )
+
+
+def _examples(db: Db, before: Comparison | None, spec: JudgeSpec, count: int | None) -> list[int]:
+    """The labels to show the judge: from train, with a winner that no expert disputes, reasons first."""
+    if count is None:
+        return (
+            list(before.examples) if before and spec.endpoint and spec.definition == before.criteria else []
+        )
+    if not 0 <= count <= MAX_EXAMPLES or (count and not spec.endpoint):
+        raise WorkbenchError(f"Only a model takes examples, and at most {MAX_EXAMPLES}.")
+    train = pair_labels.labelled(db, before, Part.TRAIN) if before else []
+    clear = [
+        max(votes, key=lambda vote: bool(vote.reason))
+        for _, votes in train
+        if len({vote.score_a for vote in votes}) == 1 and votes[0].score_a != DRAW
+    ]
+    if count and not clear:
+        raise WorkbenchError("No train pair has a clear winner to show. Label some pairs, and split them.")
+    return [vote.id for vote in sorted(clear, key=lambda vote: not vote.reason)[:count]]
