@@ -20,7 +20,7 @@ class Hand:
     holder: str
     want: int
     held: Collection[str] = ()  # ids that wait for an answer, or whose answer is not saved yet
-    seen: Collection[str] = ()  # ids that it has finished with
+    seen: Collection[str] = ()  # ids that it has skipped
 
 
 class _Claim(NamedTuple):

@@ -76,6 +76,9 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
     with store.write() as db:
         known = traces.by_id(db, (submission.label.trace_id for submission in submissions))
         for name, its in by_mode.items():
+            if name not in modes.names(db):
+                refused |= {each.label.uid: f"The failure mode {name!r} is gone." for each in its}
+                continue
             mode = modes.named(db, name)
             entries = []
             for _, sent, log_end in its:

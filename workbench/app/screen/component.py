@@ -22,11 +22,15 @@ from workbench.workflows.claims import CLAIM_SECONDS, Hand
 Save = Callable[[list[Answer]], Mapping[str, str]]
 Receipts = dict[str, str]  # by uid: why the entry was refused, or "" once it is saved
 
-_HERE = Path(__file__).parent
-_HTML, _CSS, _OUTBOX_JS, _HAND_JS, _SCREEN_JS = (
-    (_HERE / name).read_text(encoding="utf-8")
-    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "screen.js")
+_HTML, _CSS, *_SCRIPTS = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "line.js", "screen.js")
 )
+# More room for the conversation, and no fading while the server works.
+_PAGE_STYLE = """<style>
+[data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding-block: 3.75rem 1rem }
+[data-stale="true"]:has(.stBidiComponent) { opacity: 1 }
+</style>"""
 # Writes wait for the database here, so the screen goes on serving while an import holds it.
 _WRITER = ThreadPoolExecutor(1, "labels")
 _PATIENCE_SECONDS = 0.5
@@ -48,7 +52,7 @@ def labelling_screen(
     """
     scope = digest([store.name, store.user.name, kind])
     mount = st.components.v2.component(
-        "labelling_screen", html=_HTML, css=CHAT_CSS + _CSS, js=_OUTBOX_JS + _HAND_JS + _SCREEN_JS
+        "labelling_screen", html=_HTML, css=CHAT_CSS + _CSS, js="".join(_SCRIPTS)
     )
 
     def reply_to(request: Request) -> dict[str, Any]:
@@ -67,6 +71,7 @@ def labelling_screen(
             data = {"scope": scope, "deck": deck_id, "claimSeconds": CLAIM_SECONDS, "reply": reply}
             mount(key=scope, data=data | {"brief": asdict(brief())}, on_request_change=lambda: None)
 
+    st.html(_PAGE_STYLE)
     exchange()
 
 

@@ -19,7 +19,9 @@ class Hand {
     return ahead.length > AHEAD - 3 || this.open.length > MOST_OPEN ? 0 : AHEAD - ahead.length;
   }
 
+  // A card that comes again, as for a second look, replaces its answered copy.
   take(cards) {
+    this.keep((card) => !card.answer || !cards.some(({ id }) => id === card.id));
     this.cards.push(...cards.filter((card) => !this.cards.some(({ id }) => id === card.id)));
     this.current ??= this.open[0] ?? null;
   }

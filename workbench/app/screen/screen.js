@@ -1,10 +1,8 @@
-// Paints from the hand at once, and talks to the server in the background, one request at a time.
+// Paints from the hand at once, and talks to the server in the background.
 
 const GUARD_MS = 300; // a press this soon after a new card was meant for the one before
-const RETRY_MS = 3000;
-const HEARTBEAT_MS = 4000; // renews claims, and brings new work and a new definition
 const IDLE_MS = 10 * 60 * 1000; // then the cards in hand go back to the others
-const LEAST_HEIGHT = 520;
+const LEAST_AREA = 800 * 500;
 const TOOLBAR_HEIGHT = 64;
 const SKIP = { value: "skip", label: "Skip", keys: ["s"], tone: "quiet" };
 
@@ -18,8 +16,6 @@ class LabellingScreen {
   shownAt = Infinity;
   undoneAt = -Infinity;
   activeAt = Date.now();
-  askedAt = 0;
-  heardAt = Date.now();
   raw = false;
 
   constructor(root, scope) {
@@ -31,6 +27,7 @@ class LabellingScreen {
     const { undo, back, forward, raw, help, save, notice } = this.parts;
     on(document, "keydown", (event) => this.onKey(event));
     for (const type of ["keydown", "pointermove", "wheel"]) on(document, type, () => (this.activeAt = Date.now()));
+    on(document, "pointerdown", () => (this.typingElsewhere = false));
     on(undo, "click", (event) => this.undo(event));
     on(back, "click", () => this.move(-1));
     on(forward, "click", () => this.move(1));
@@ -49,40 +46,29 @@ class LabellingScreen {
       delete this.root.screen;
       return;
     }
-    const pause = this.asked ? RETRY_MS : this.outbox.entries().length ? 500 : HEARTBEAT_MS;
-    if (Date.now() - this.askedAt > pause) this.ask();
+    this.line.tick({ hurry: this.outbox.entries().length > 0 });
     this.paintStatus();
     this.fit();
   }
 
   // The server
 
-  ask() {
+  request() {
     const outbox = this.outbox.entries();
     const idle = Date.now() - this.activeAt > IDLE_MS;
     if (idle) this.hand.keep((card) => card.answer);
     const ids = (cards) => cards.map(({ id }) => id);
-    if (!this.asked) this.silentSince = Date.now();
-    this.asked = { number: newId(), want: idle ? 0 : this.hand.want };
-    this.askedAt = Date.now();
-    this.changed = false;
-    this.send("request", {
-      ...this.asked,
+    return {
       deck: this.deck,
       holder: holderName(),
-      held: [...ids(idle ? [] : this.hand.open), ...ids(outbox.slice(-1000))],
-      seen: ids(this.hand.cards),
+      want: idle ? 0 : this.hand.want,
+      held: ids([...(idle ? [] : this.hand.open), ...outbox.slice(-1000)]),
+      seen: ids(this.hand.cards.filter((card) => card.answer?.choice === SKIP.value)),
       outbox: outbox.slice(0, 100),
-    });
-  }
-
-  sync() {
-    this.changed = true;
-    if (!this.asked) this.ask();
+    };
   }
 
   receive({ deck, brief, reply, claimSeconds }, send) {
-    this.send = send;
     const before = this.brief;
     const sameDeck = deck === this.deck;
     this.brief = brief;
@@ -92,23 +78,21 @@ class LabellingScreen {
       this.guard();
     }
     if (!sameDeck || brief.meaning !== before.meaning) {
-      Object.assign(this, { deck, hand: new Hand(), asked: null, exhausted: false, changed: true });
+      Object.assign(this, { deck, hand: new Hand(), line: new Line(() => this.request()), exhausted: false });
     }
     for (const [uid, refusal] of Object.entries(reply?.receipts ?? {})) this.settle(uid, refusal);
-    if (reply && reply.number === this.asked?.number) {
-      // After a long silence, others may have been given the cards fetched ahead.
-      const lapsed = Date.now() - this.heardAt > claimSeconds * 1000;
+    // After a long silence, others may have been given the cards fetched ahead.
+    const lapsed = Date.now() - this.line.heardAt > claimSeconds * 1000;
+    const request = this.line.answeredBy(reply);
+    if (request) {
       if (lapsed) this.hand.keep((card) => card.answer);
-      if (this.asked.want) this.exhausted = reply.cards.length < this.asked.want;
+      if (request.want) this.exhausted = reply.cards.length < request.want;
       this.hand.take(reply.cards);
-      Object.assign(this, { asked: null, heardAt: Date.now(), delay: reply.delay, changed: this.changed || lapsed });
-    } else if (reply) {
-      // An answer to an earlier request: the server is slow, not gone.
-      this.silentSince = Date.now();
+      this.delay = reply.delay;
     }
     this.paintBrief();
     this.paint();
-    if (this.changed) this.sync();
+    this.line.connect(send);
   }
 
   settle(uid, refusal) {
@@ -149,7 +133,9 @@ class LabellingScreen {
   }
 
   shortcut(event, target) {
-    if (target.closest?.("input, textarea, select, [role=listbox], [role=dialog]")) return null;
+    const elsewhere = target.closest?.("input, textarea, select, [role=listbox], [role=dialog]");
+    this.typingElsewhere = elsewhere && event.key !== "Enter";
+    if (elsewhere) return null;
     this.heldKey = event.key;
     const key = event.key.toLowerCase();
     const option = this.options.find(({ keys }) => keys.includes(key));
@@ -166,7 +152,7 @@ class LabellingScreen {
 
   choose(option, event) {
     const card = this.hand.current;
-    if (!card || event.timeStamp - this.shownAt < GUARD_MS) return;
+    if (!card) return;
     let reason = this.parts.reason.value.trim().toWellFormed();
     if (reason === card.answer?.reason && option.value !== card.answer.choice) {
       reason = this.parts.reason.value = ""; // it explained the other choice
@@ -176,12 +162,13 @@ class LabellingScreen {
       this.parts.reason.focus();
       return this.paint();
     }
+    if (event.timeStamp - this.shownAt < GUARD_MS) return;
     const same = option.value === card.answer?.choice && reason === card.answer.reason;
     if (same || (option === SKIP && card.answer)) this.hand.advance();
     else this.hand.answer(this.post(card, option.value, reason));
     this.shown = undefined;
     this.paint();
-    this.sync();
+    this.line.sync();
   }
 
   saveReason(event) {
@@ -192,7 +179,7 @@ class LabellingScreen {
 
   leaveReason() {
     this.pending = null;
-    this.root.focus({ preventScroll: true });
+    this.parts.item.focus({ preventScroll: true });
     this.paint();
   }
 
@@ -206,13 +193,13 @@ class LabellingScreen {
     this.hand.undo();
     this.shown = undefined;
     this.paint();
-    this.sync();
+    this.line.sync();
   }
 
   move(by) {
     this.hand.move(by);
     this.paint();
-    if (this.hand.want) this.sync();
+    if (this.hand.want) this.line.sync();
   }
 
   toggleRaw() {
@@ -227,7 +214,7 @@ class LabellingScreen {
   fit() {
     const page = document.querySelector("[data-testid=stMain]");
     const above = Math.round(this.root.getBoundingClientRect().top + (page?.scrollTop ?? 0));
-    this.cramped = document.documentElement.clientHeight - above < LEAST_HEIGHT;
+    this.cramped = (document.documentElement.clientHeight - above) * this.root.clientWidth < LEAST_AREA;
     this.root.style.setProperty("--above", `${this.cramped ? TOOLBAR_HEIGHT : above}px`);
   }
 
@@ -237,8 +224,9 @@ class LabellingScreen {
   }
 
   takeFocus() {
-    if (document.activeElement?.matches("input[aria-expanded=true]")) return; // a picker's list is open
-    this.root.focus({ preventScroll: true });
+    // Letters meant for the search box or a picker's open list must not turn into labels.
+    if (this.typingElsewhere || document.activeElement?.matches("input[aria-expanded=true]")) return;
+    this.parts.item.focus({ preventScroll: true });
     if (this.cramped) this.root.scrollIntoView({ block: "end" });
   }
 
@@ -249,6 +237,7 @@ class LabellingScreen {
   paint() {
     const { current: card, cards, steps } = this.hand;
     const { reason, item, save, empty, given, undo, back, choices } = this.parts;
+    item.hidden = reason.disabled = !card;
     if (card !== this.shown) {
       this.shown = card;
       this.pending = null;
@@ -258,7 +247,6 @@ class LabellingScreen {
       if (card) this.takeFocus();
     }
     const chosen = this.options.find(({ value }) => value === card?.answer?.choice);
-    item.hidden = reason.disabled = !card;
     empty.hidden = Boolean(card);
     empty.textContent = this.exhausted ? this.brief.when_empty : "Loading…";
     given.textContent = chosen ? `You chose ${chosen.label}` : "";
@@ -289,8 +277,7 @@ class LabellingScreen {
 
   paintStatus() {
     const waiting = this.outbox.entries().length;
-    const offline = this.asked && Date.now() - this.silentSince > 2 * RETRY_MS;
-    const trouble = offline ? "No connection to the server." : waiting && this.delay;
+    const trouble = this.line.silent ? "The server is not answering." : waiting && this.delay;
     const kept = waiting ? ` ${waiting} kept in this browser, to be saved as soon as possible.` : " All saved.";
     const { status } = this.parts;
     const text = trouble ? trouble + kept : waiting ? "Saving…" : "All saved";

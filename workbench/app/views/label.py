@@ -4,14 +4,14 @@ import streamlit as st
 
 from workbench.app.chat import bubble_html, criteria_html, trace_html
 from workbench.app.navigation import next_step
-from workbench.app.pickers import pick, pick_mode, stop_for
+from workbench.app.pickers import pick, pick_judge, pick_mode, stop_for
 from workbench.app.screen import Answer, Brief, Card, Meter, Option, labelling_screen
 from workbench.core.labels import Choice, Label, Mode, Queue
 from workbench.core.users import Role
 from workbench.store.database import Store
 from workbench.workflows.desk import MAX_SEARCH_LENGTH, Desk, Offer, Source
 from workbench.workflows.labelling import Submission, save_labels
-from workbench.workflows.listing import list_batches, list_judges, list_modes
+from workbench.workflows.listing import list_batches, list_modes
 from workbench.workflows.queues import labelling_progress, request_flagged
 
 _ALL_DONE = "There is nothing left for you to label here. New work appears by itself."
@@ -31,7 +31,8 @@ _FLAGS_PER_REQUEST = 30
 
 
 def show(store: Store) -> None:
-    st.title("Label")
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    top.title("Label", anchor=False, width=120)
     expert = store.user.role is Role.LABELLER
     batches = [batch.name for batch in list_batches(store)]
     if expert and not (batches and list_modes(store)):
@@ -39,11 +40,14 @@ def show(store: Store) -> None:
         return
     if not batches:
         stop_for("There are no traces yet.", "data", "Import traces")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    if not list_modes(store):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    with top:
         mode = pick_mode(store)
         source = pick(
             "Queue", {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
         )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         batch, text, judge = _narrowing(store, mode, source, batches)
     if source is Source.SEARCH and not text.strip():
         st.info("Type a word or phrase that failures tend to contain, and press Enter.")
@@ -73,9 +77,7 @@ def _narrowing(
     if source is Source.SEARCH:
         text = st.text_input("Containing", max_chars=MAX_SEARCH_LENGTH)
     if source is Source.FLAGGED:
-        if not (judges := list_judges(store, mode.name)):
-            stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
-        judge = pick("Judge", {version.judge: version.judge for version in judges})
+        judge = pick_judge(store, mode).judge
     if len(batches) > 1 and source in (Source.RANDOM, Source.SEARCH, Source.SIMILAR, Source.FLAGGED):
         batch = st.selectbox("From batch", batches, index=None, placeholder="All batches")
     hint = "They come up unmarked in everyone's Next up. Traces found by a judge never enter the test split."

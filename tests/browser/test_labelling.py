@@ -1,0 +1,236 @@
+"""The keyboard screen in Chromium: nothing lost, nothing misplaced."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import serving
+from tests.support.labelling import Screen, label_log
+from tests.support.projects import add_labels, add_traces, made_up
+from workbench import Project
+from workbench.core.traces import Trace
+from workbench.workflows.invites import invite
+from workbench.workflows.modes import add_mode, edit_mode
+
+HOSTILE = "![x](http://127.0.0.1:9/x.png) <img src=y> <b>bold</b> $a*b*c$ :red[z] -- a -> b"
+
+
+def filled(project, count=400):
+    add_traces(project, "first", made_up(f"t{n}" for n in range(count)))
+    add_mode(project, "rude", "The answer is rude.")
+    return project
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    project = filled(Project(tmp_path_factory.mktemp("labelling")))
+    with serving(project) as server:
+        yield project, server.url
+
+
+@pytest.fixture
+def screen(site, page):
+    return Screen(page, f"{site[1]}/label")
+
+
+@pytest.fixture
+def written(site):
+    """What this test has added to the log."""
+    before = len(label_log(site[0], "rude"))
+    return lambda: [(e.trace_id, e.choice, e.reason) for e in label_log(site[0], "rude")[before:]]
+
+
+def test_each_key_does_its_job(screen, page, written):
+    first, second = screen.press("p"), screen.press("2")
+    page.keyboard.press("Enter")  # not without a reason
+    page.keyboard.type("Puts fuss 1st")
+    page.keyboard.press("Enter")
+    third, fourth = screen.press("s"), screen.press("1")
+    page.keyboard.press("u")
+    assert screen.shown() == fourth
+    for _ in range(2):
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator("#given")).to_have_text("You chose Fail")
+    assert screen.press("p") == second
+    page.keyboard.press("u")
+    page.keyboard.press("ArrowRight")
+    assert screen.shown() == third
+    page.keyboard.press("?")
+    expect(page.get_by_text("Undo the last label")).to_be_visible()
+    screen.saved()
+    assert written() == [
+        (first, "pass", ""),
+        (second, "fail", "Puts fuss 1st"),
+        (third, "skip", ""),
+        (fourth, "pass", ""),
+        (fourth, "undo", ""),
+        (second, "pass", ""),
+        (second, "fail", "Puts fuss 1st"),
+    ]
+
+
+def test_the_buttons_work_and_are_in_view_on_a_phone(site, page, written):
+    page.set_viewport_size({"width": 360, "height": 700})
+    screen = Screen(page, f"{site[1]}/label")
+    first = screen.shown()
+    for part in ("#choices", "#item .final", "#definition", "#status"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("button", name="Fail").click()
+    page.get_by_label("Reason").fill("Curt.")
+    page.get_by_role("button", name="Save").click()
+    second = screen.shown()
+    page.get_by_role("button", name="Pass").click()
+    page.get_by_role("button", name="Undo").click()
+    screen.saved()
+    assert written() == [(first, "fail", "Curt."), (second, "pass", ""), (second, "undo", "")]
+
+
+@pytest.mark.parametrize("presses", [2, 30], ids=["double press", "burst"])
+def test_quick_presses_label_only_the_trace_that_was_seen(screen, page, written, presses):
+    shown = screen.shown()
+    # Made in the page, so that a busy machine cannot space them out.
+    page.evaluate(
+        """async (presses) => {
+          const events = Array.from({ length: presses }, () => new KeyboardEvent("keydown", { key: "p" }));
+          for (const event of events) {
+            document.body.dispatchEvent(event);
+            await new Promise(requestAnimationFrame);
+          }
+        }""",
+        presses,
+    )
+    screen.saved()
+    assert written() == [(shown, "pass", "")]
+
+
+def test_a_held_key_labels_one_trace_and_types_no_reason(screen, page, written):
+    shown = screen.shown()
+    for key in "pf":
+        for _ in range(3):
+            page.keyboard.down(key)
+            screen.shown()
+        page.keyboard.up(key)
+    expect(page.get_by_label("Reason")).to_have_value("")
+    screen.saved()
+    assert written() == [(shown, "pass", "")]
+
+
+@pytest.mark.parametrize("leave", ["reload", "close"])
+def test_labels_wait_out_an_import_and_survive_leaving(site, screen, page, written, leave):
+    project, url = site
+    screen.shown()
+    with project.write():
+        # More than a hand holds, so the server has to go on dealing.
+        pressed = [screen.press("p") for _ in range(10 if leave == "reload" else 2)]
+        expect(screen.status).to_contain_text(f"busy, perhaps with an import. {len(pressed)} kept")
+        if leave == "reload":
+            page.reload()
+        else:
+            page.close()
+            screen = Screen(page.context.new_page(), f"{url}/label")
+        assert screen.shown() not in pressed
+        assert written() == []
+    screen.saved()
+    assert written() == [(id_, "pass", "") for id_ in pressed]
+
+
+def test_two_tabs_get_different_traces_and_write_each_label_once(site, screen, page, written):
+    project, url = site
+    other = Screen(page.context.new_page(), f"{url}/label")
+    with project.write():  # both tabs then send both tabs' labels
+        pressed = [tab.press("p") for tab in (screen, other, screen, other)]
+    screen.saved()
+    other.saved()
+    assert len(set(pressed)) == 4
+    assert written() == [(id_, "pass", "") for id_ in pressed]
+
+
+def test_a_label_for_a_trace_that_was_not_served_is_refused(screen, page, written):
+    shown = screen.shown()
+    page.locator(".screen").evaluate(
+        "(root, id) => { const card = root.screen.hand.current; card.ticket = card.ticket.replace(id, 't0') }",
+        shown,
+    )
+    page.keyboard.press("p")
+    expect(page.locator("#notice")).to_contain_text("A label was not saved")
+    assert written() == []
+
+
+def test_a_new_definition_reaches_the_open_screen(site, screen, page):
+    project, _ = site
+    old = screen.press("p")
+    screen.saved()
+    mode = edit_mode(project, "rude", definition="The answer is rude or curt.")
+    expect(page.locator("#definition")).to_contain_text("rude or curt")
+    expect(page.locator("#notice")).to_contain_text("The definition has changed")
+    expect(page.locator("#meters")).to_contain_text("To relabel")
+    screen.press("p")
+    screen.saved()
+    before, after = label_log(project, "rude")[-2:]
+    assert (before.trace_id, before.criteria_version) == (old, mode.criteria.version - 1)
+    assert (after.queue, after.criteria_version) == ("relabel", mode.criteria.version)
+
+
+def test_trace_text_shows_as_written_and_fetches_nothing(site, screen, page):
+    project, url = site
+    add_traces(project, "first", [Trace("odd", HOSTILE, HOSTILE, (HOSTILE,), metadata={"judge": "hidden"})])
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    screen.pick("Queue", "Text search")
+    page.get_by_label("Containing").fill("$a*b*c$")
+    page.keyboard.press("Enter")
+    expect(screen.item.get_by_text(HOSTILE, exact=True)).to_have_count(3)
+    expect(screen.item).not_to_contain_text("hidden")
+    screen.press("v")
+    expect(screen.item.locator(".plain")).to_have_text([HOSTILE] * 3)
+    screen.press("p")
+    expect(page.locator("#empty")).to_contain_text("No more unlabelled traces contain this text")
+    screen.saved()
+    page.goto(f"{url}/history")
+    page.get_by_text(HOSTILE).click()
+    expect(page.locator(".chat").get_by_text(HOSTILE, exact=True)).to_have_count(3)
+    assert [each for each in asked if urlsplit(each).path.endswith(("x.png", "/y"))] == []
+
+
+def test_conflicts_are_hidden_from_labellers_and_settled_by_the_owner(site, screen, page, browser):
+    project, url = site
+    add_traces(project, "first", made_up(["torn"]))
+    add_labels(project, "rude", {"torn": "pass"}, "Ann")
+    add_labels(project, "rude", {"torn": "fail"}, "Bob")
+    with browser.new_context() as context:
+        expert = Screen(context.new_page(), invite(project, "Cy", url=url).link)
+        labelled = expert.press("p")
+        expert.saved()
+        expect(expert.page.locator("#meters")).not_to_contain_text("Conflicts")
+        expert.page.get_by_role("combobox", name="Queue").click()
+        expect(expert.page.get_by_role("option", name="Skipped")).to_be_visible()
+        expect(expert.page.get_by_role("option", name="Adjudication")).to_have_count(0)
+    screen.pick("Queue", "Adjudication")
+    expect(screen.item).to_contain_text("Bob: failReason for torn.")
+    screen.press("p")
+    screen.saved()
+    assert [(e.trace_id, e.labeller, e.queue == "adjudication") for e in label_log(project, "rude")[-2:]] == [
+        (labelled, "Cy", False),
+        ("torn", "owner", True),
+    ]
+
+
+def test_labels_outlive_a_killed_server_and_keep_to_their_project(tmp_path, page):
+    ours, other = filled(Project(tmp_path / "ours"), 20), filled(Project(tmp_path / "other"), 20)
+    with serving(ours) as server:
+        screen = Screen(page, f"{server.url}/label")
+        pressed = [screen.press("p")]
+        screen.saved()
+        server.process.kill()
+        pressed += [screen.press("p"), screen.press("p")]
+        expect(screen.status).to_contain_text("The server is not answering. 2 kept")
+    with serving(other, port=server.port):
+        page.reload()
+        stranger = screen.press("s")
+        screen.saved()
+    with serving(ours, port=server.port):  # the page finds it again by itself
+        expect(page.locator("#meters")).to_contain_text("Your labels 3", timeout=90_000)
+        screen.saved()
+    assert [(e.trace_id, e.queue) for e in label_log(ours, "rude")] == [(id_, "random") for id_ in pressed]
+    assert [e.trace_id for e in label_log(other, "rude")] == [stranger]
