@@ -1,5 +1,118 @@
-"""Commands: import and export."""
+"""Commands: import, export and batches."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from workbench.cli.command import Output, command, progress_bar, table
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import counted
+
+if TYPE_CHECKING:
+    from workbench.store.database import Store
+
 app = typer.Typer()
+_TRACES = "Columns, where they are not recognised (a name, a dotted path, or none)"
+_MARKS = "Labels and recorded verdicts"
+_FILE = "Reading the file"
+
+
+def _option(panel: str, text: str, metavar: str | None = "COL", *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@command(app, "import")
+def import_(
+    store: "Store",
+    file: Annotated[
+        Path, typer.Argument(help="A CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval file, or a folder.")
+    ],
+    batch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
+    id: Annotated[str | None, _option(_TRACES, "A unique id. A+B joins two columns.")] = None,
+    question: Annotated[str | None, _option(_TRACES, "What the user asked.")] = None,
+    answer: Annotated[str | None, _option(_TRACES, "The answer to judge.")] = None,
+    messages: Annotated[str | None, _option(_TRACES, "A whole chat.")] = None,
+    reference: Annotated[str | None, _option(_TRACES, "The right answer or answers.")] = None,
+    passages: Annotated[str | None, _option(_TRACES, "Retrieved passages.", "COL", "--context")] = None,
+    system: Annotated[str | None, _option(_TRACES, "The system prompt.")] = None,
+    history: Annotated[str | None, _option(_TRACES, "The turns before the question.")] = None,
+    group: Annotated[str | None, _option(_TRACES, "Traces that share it stay together in a split.")] = None,
+    model: Annotated[str | None, _option(_TRACES, "The system that answered.")] = None,
+    time: Annotated[str | None, _option(_TRACES, "When it answered.")] = None,
+    mode: Annotated[str | None, _option(_MARKS, "Their failure mode, if there are several.", "NAME")] = None,
+    label: Annotated[str | None, _option(_MARKS, "People's labels.")] = None,
+    reason: Annotated[str | None, _option(_MARKS, "Their reasons.")] = None,
+    labeller: Annotated[str | None, _option(_MARKS, "Who gave them.", "NAME")] = None,
+    labeller_column: Annotated[str | None, _option(_MARKS, "Who gave each.")] = None,
+    relabel: Annotated[
+        bool, _option(_MARKS, "The file's labels replace their labellers' own.", None, "--relabel")
+    ] = False,
+    judge: Annotated[
+        str | None, _option(_MARKS, "A name for the judge that gave the verdicts.", "NAME")
+    ] = None,
+    verdict: Annotated[str | None, _option(_MARKS, "Its verdicts or scores.")] = None,
+    critique: Annotated[str | None, _option(_MARKS, "Its critiques.")] = None,
+    pass_value: Annotated[str | None, _option(_MARKS, "The value that means Pass.", "V")] = None,
+    pass_from: Annotated[float | None, _option(_MARKS, "The lowest score that passes.", "N")] = None,
+    where: Annotated[
+        list[str] | None, _option(_FILE, "Read only these rows. Repeatable.", "COL=VALUE")
+    ] = None,
+    sheet: Annotated[str | None, _option(_FILE, "The workbook's sheet.", "NAME")] = None,
+    encoding: Annotated[str | None, _option(_FILE, "Such as cp1250.", "NAME")] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 01/02/2026.", rich_help_panel=_FILE),
+    ] = None,
+    skip_bad_rows: Annotated[
+        Path | None, _option(_FILE, "Skip bad rows, and save them here.", "FILE")
+    ] = None,
+) -> Output:
+    """Import traces, with their labels and recorded verdicts. All or nothing, and never twice."""
+    options = dict(locals())
+    from workbench.workflows.importing import import_file
+
+    del options["store"], options["file"]
+    options["context"] = options.pop("passages")
+    if any("=" not in condition for condition in where or ()):
+        raise WorkbenchError("--where takes COLUMN=VALUE, such as criterion=faithfulness.")
+    options["where"] = dict(condition.split("=", 1) for condition in where or ())
+    with progress_bar("Importing") as report:
+        result = import_file(store, file, progress=report, **options)
+    columns = ", ".join(
+        role if role == name else f"{role} from {name!r}" for role, name in result.columns.items()
+    )
+    lines = [result.summary, f"Read as {result.format}: {columns}.", *result.notes]
+    return Output(result, "\n".join(lines + [f"The bad rows are in {skip_bad_rows}."] * bool(result.skipped)))
+
+
+@command(app, "export")
+def export(
+    store: "Store",
+    what: Annotated[
+        str, typer.Argument(help="traces, labels, verdicts, split, or a blind sheet to label offline.")
+    ],
+    out: Annotated[Path, typer.Option(help="A .csv, .jsonl, .xlsx or .parquet file.")],
+    mode: Annotated[str | None, typer.Option(help="The failure mode, if there are several.")] = None,
+    batch: Annotated[str | None, typer.Option(help="Only this batch's traces, verdicts or sheet.")] = None,
+    judge: Annotated[str | None, typer.Option(help="Only this judge's verdicts.")] = None,
+    size: Annotated[int, typer.Option(help="The rows of a sheet.")] = 200,
+) -> Output:
+    """Export data. Test labels and test verdicts count as an opening of the test split."""
+    from workbench.workflows import exporting
+
+    result = exporting.export(store, what, out, mode=mode, batch=batch, judge=judge, size=size)
+    text = f"Wrote {counted(result.rows, 'row')} to {out}."
+    if result.withheld:
+        text += f" Withheld {counted(result.withheld, 'test verdict')}: validate the judge to export them."
+    return Output(result, text)
+
+
+@command(app, "batches")
+def batches(store: "Store") -> Output:
+    """List the batches of traces."""
+    from workbench.workflows.listing import list_batches
+
+    found = list_batches(store)
+    rows = [(batch.name, f"{batch.size:,}", batch.time[:10]) for batch in found]
+    return Output({"batches": found}, table(("Batch", "Traces", "First imported"), rows))

@@ -9,10 +9,12 @@ from sqlalchemy import Column, ForeignKey, Integer, Table, Text, insert, select
 
 from workbench.core.labels import Label, Mode, Part, Queue
 from workbench.core.verdicts import Outcome, Verdict
+from workbench.store.batches import Batch
+from workbench.store.exports import outcomes_query
 from workbench.store.judges import Version
-from workbench.store.labels import as_label, finals, log_of
+from workbench.store.labels import as_label, finals, labels, log_of
 from workbench.store.outcomes import OUTCOME_COLUMNS, as_outcome, outcomes
-from workbench.store.splits import finals_with_parts, splits
+from workbench.store.splits import finals_with_parts, outside_test, splits
 from workbench.store.sql import Db, metadata, now, owned_by
 
 openings = Table(
@@ -73,11 +75,29 @@ def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> lis
 
 
 def open_for_label_export(db: Db, mode: Mode, actor: str) -> Iterator[Label]:
-    """The whole label log, in order."""
+    """The whole label log, trace by trace, and in order within each."""
     in_test = select(splits).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
     if db.scalar(select(in_test.exists())):
         _record(db, mode, Purpose.LABEL_EXPORT, actor)
-    return map(as_label, db.execute(log_of(mode)))
+    query = log_of(mode).order_by(None).order_by(labels.c.trace_key, labels.c.id)
+    return map(as_label, db.execute(query.execution_options(yield_per=2000)))
+
+
+def open_for_verdict_export(
+    db: Db, mode: Mode, version: Version, batch: Batch | None, actor: str
+) -> tuple[list[tuple[str, Outcome]], int]:
+    """A version's test outcomes by trace id, and how many are withheld: all, until it is validated."""
+    query = outcomes_query(version, batch).where(~outside_test(mode, outcomes.c.trace_key))
+    found = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
+    validated = select(openings).where(
+        openings.c.version_id == version.id,
+        openings.c.test_round == mode.test_round,
+        openings.c.purpose == Purpose.VALIDATION,
+    )
+    if not found or not db.scalar(select(validated.exists())):
+        return [], len(found)
+    _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
+    return found, 0
 
 
 def _record(db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None) -> None:

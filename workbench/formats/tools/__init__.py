@@ -1,4 +1,4 @@
-"""Other tools' exports. Each reader says whether a record is its own, and flattens records into our columns."""
+"""Other tools' exports. Each reader knows its own records, and flattens them into our columns."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice

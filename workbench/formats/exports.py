@@ -1,0 +1,62 @@
+"""The columns of our own exports. Each can be imported again."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from workbench.core.labels import Label, Mode
+from workbench.core.traces import Message, Trace
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.formats.matching import CUT
+from workbench.formats.writing import CELL_SIZE
+
+TRACES = ("id", "question", "answer", "references", "system", "history", "tool_steps", "context")
+TRACES += ("group", "model", "time", "metadata")
+LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time")
+VERDICTS = ("id", "judge", "version", "verdict", "no_verdict", "critique", "fail_probability", "judge_model")
+SPLIT = ("id", "part")
+SHEET = ("id", "earlier_turns", "question", "answer", "label", "reason", "good_answer", "sources")
+SHEET += ("criteria_version",)
+
+
+def trace_row(trace: Trace) -> tuple[Any, ...]:
+    history, steps = (
+        [{"role": m.role, "content": m.text} for m in turns] for turns in (trace.history, trace.tools)
+    )
+    said = (trace.id, trace.question, trace.answer, trace.references, trace.system, history, steps)
+    return *said, trace.context, trace.group, trace.model, trace.time, dict(trace.metadata)
+
+
+def label_row(label: Label) -> tuple[Any, ...]:
+    given = (label.trace_id, label.choice.value, label.labeller, label.reason)
+    return *given, label.criteria_version, label.queue.value, label.time
+
+
+def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tuple[Any, ...]:
+    verdict = outcome.verdict
+    result = (verdict.value, None) if isinstance(verdict, Verdict) else (None, verdict.cause.value)
+    return trace_id, judge, version, *result, outcome.critique, outcome.fail_probability, outcome.model
+
+
+def sheet_row(trace: Trace, mode: Mode) -> tuple[Any, ...]:
+    """What a labeller needs, and no verdict, label, part or model."""
+    earlier = _script([*([("system", trace.system)] if trace.system else []), *trace.history])
+    sources = "\n\n".join(filter(None, (_script(trace.tools), *trace.context)))
+    texts = (earlier, trace.question, trace.answer or "", "", "", trace.reference, sources)
+    fitted = (
+        text if len(text) < CELL_SIZE // 2 else text[: CELL_SIZE // 2 - len(CUT)] + CUT for text in texts
+    )
+    return trace.id, *fitted, mode.criteria.version
+
+
+def sheet_guide(mode: Mode) -> list[str]:
+    return [
+        f"Failure mode: {mode.name}",
+        f"An answer fails when: {mode.criteria.definition}"[:CELL_SIZE],
+        f"What does not count: {mode.criteria.exclusions or '(nothing listed)'}"[:CELL_SIZE],
+        "In the Data sheet, put Pass or Fail under label, and one sentence under reason. Leave the label "
+        "empty to skip a row. You may sort and delete rows, but leave the other cells as they are.",
+    ]
+
+
+def _script(turns: Iterable[Message | tuple[str, str]]) -> str:
+    return "\n\n".join(f"{role.replace('_', ' ').capitalize()}: {text}" for role, text in turns)

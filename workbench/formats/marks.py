@@ -1,0 +1,199 @@
+"""The labels and the recorded verdict that come with each row. Neither is ever taken for the other."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Queue
+from workbench.core.names import checked_name
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.formats.columns import find_column, no_such_column
+from workbench.formats.json_values import as_text, pick
+from workbench.formats.judgements import Giver, Scale, Score, look_like_verdicts, scores_in
+from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
+from workbench.formats.reading import SAMPLE_ROWS, Reading
+from workbench.formats.sources import BadRowError, shown
+
+_NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkOptions:
+    mode: str | None = None
+    label: str | None = None
+    reason: str | None = None
+    labeller: str | None = None
+    labeller_column: str | None = None
+    judge: str | None = None
+    verdict: str | None = None
+    critique: str | None = None
+    pass_value: str | None = None
+    pass_from: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        named = (self.label, self.reason, self.labeller_column, self.verdict, self.critique)
+        return [name for name in named if name]
+
+
+class GivenLabel(NamedTuple):
+    labeller: str
+    verdict: Verdict
+    reason: str
+    criteria_version: int | None  # where the file says, as our own exports do
+    queue: Queue
+
+
+class Marks:
+    """One file's label and verdict columns."""
+
+    def __init__(self, reading: Reading, options: MarkOptions) -> None:
+        self._reading, self._options = reading, options
+        self._unseen: set[str] = set()
+        self.label = self._column(options.label) or self._given_by_people()
+        self.verdict = self._column(options.verdict)
+        self._check_givers()
+        self._reason = self._column(options.reason) or self._beside(self.label, REASONS)
+        self._critique = self._column(options.critique) or self._beside(self.verdict, CRITIQUES)
+        self._labellers = self._column(options.labeller_column) or self._labeller_column()
+        self._version = find_column("criteria_version", reading.sample)
+        self._queue = self._version and find_column("queue", reading.sample)
+        # One threshold cannot suit both a person's ratings and a judge's scores.
+        label_from = None if self.verdict else options.pass_from
+        self._labels = Scale(self.label or "", options.pass_value, label_from)
+        self._verdicts = Scale(self.verdict or "", options.pass_value, options.pass_from)
+        self._labeller = options.labeller or self._default_labeller()
+        reading.hide(self.columns.values())
+
+    @property
+    def columns(self) -> dict[str, str]:
+        found = {"label": self.label, "reason": self._reason, "labeller": self._labellers}
+        found |= {"verdict": self.verdict, "critique": self._critique}
+        return {role: column for role, column in found.items() if column}
+
+    @property
+    def is_our_export(self) -> bool:
+        return bool(self._version)
+
+    def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
+        scores = self._scores(row, self.label, Giver.MACHINE)
+        verdicts = [
+            (score, verdict) for score in scores if (verdict := self._labels.read(score.value)) is not None
+        ]
+        if not verdicts:
+            return []
+        version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
+        if not re.fullmatch("[0-9]{0,9}", version) or queue not in set(Queue):
+            raise BadRowError(
+                "its criteria_version or queue is not one that an export wrote. Empty the cell."
+            )
+        labeller = self._text(row, self._labellers) if self._labellers else self._labeller
+        given = []
+        for position, (score, verdict) in enumerate(verdicts, 1):
+            try:
+                name = checked_name(score.name or labeller, "labeller")
+            except WorkbenchError as error:
+                raise BadRowError(str(error)) from None
+            name += f" {position}" if position > 1 and not score.name else ""
+            reason = (self._text(row, self._reason) or score.remark).strip()
+            given.append(GivenLabel(name, verdict, reason, int(version) if version else None, Queue(queue)))
+        return given
+
+    def outcome(self, row: dict[str, Any]) -> Outcome | None:
+        if not self.verdict:
+            return None
+        scores = self._scores(row, self.verdict, Giver.PERSON)
+        verdicts = [verdict for score in scores if (verdict := self._verdicts.read(score.value)) is not None]
+        critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
+        if len(set(verdicts)) == 1:
+            return Outcome(verdicts[0], critique)
+        return Outcome(
+            NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ." if verdicts else ""), critique
+        )
+
+    def check_columns_were_seen(self) -> None:
+        """A column that few rows have may first appear late, so this waits until all are read."""
+        for name in self._unseen:
+            raise self._reading.source.error(no_such_column(name, self._reading.sample))
+
+    def _column(self, name: str | None) -> str | None:
+        if not name:
+            return None
+        if found := find_column(name, self._reading.sample):
+            return found
+        self._unseen.add(name)
+        head = self._reading.head
+        if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
+            self.check_columns_were_seen()
+        return name
+
+    def _cell(self, row: dict[str, Any], column: str) -> Any:
+        cell = row[column] if column in row else pick(row, column)
+        if cell is not None and self._unseen:
+            self._unseen.discard(column)
+        return cell
+
+    def _text(self, row: dict[str, Any], column: str | None) -> str:
+        return as_text(self._cell(row, column)) if column else ""
+
+    def _scores(self, row: dict[str, Any], column: str | None, never: Giver) -> list[Score]:
+        return (
+            [each for each in scores_in(self._cell(row, column)) if each.giver is not never] if column else []
+        )
+
+    def _givers(self, column: str | None) -> set[Giver]:
+        return {
+            score.giver for cell in self._reading.sample.get(column or "", []) for score in scores_in(cell)
+        }
+
+    def _given_by_people(self) -> str | None:
+        """The scores that an export says people gave: those named like the failure mode, or its only ones."""
+        if not self._options.mode or self._options.verdict:
+            return None
+        scores = (name for name in self._reading.sample if name.startswith("scores."))
+        theirs = [name for name in scores if Giver.PERSON in self._givers(name)]
+        return find_column(self._options.mode, theirs) or (theirs[0] if len(theirs) == 1 else None)
+
+    def _check_givers(self) -> None:
+        error = self._reading.source.error
+        if self._givers(self.label) == {Giver.MACHINE}:
+            raise error(f"a machine gave {shown(self.label)}, so it is no label. Use --judge and --verdict.")
+        if self._givers(self.verdict) == {Giver.PERSON}:
+            raise error(f"people gave {shown(self.verdict)}, so it is no judge's verdict. Use --label.")
+        if self.label and self.label == self.verdict and Giver.UNKNOWN in self._givers(self.label):
+            raise error(f"{shown(self.label)} cannot be both the experts' label and the judge's verdict.")
+
+    def _beside(self, column: str | None, kinds: tuple[str, ...]) -> str | None:
+        """`gpt4_critique` goes with `gpt4`, `tone_reason` with `tone_label`, `reason` with `label`."""
+        if not column:
+            return None
+        stem = re.sub("_?(label|verdict)$", "", plain(column))
+        names = [f"{start}_{kind}".lstrip("_") for start in (plain(column), stem) for kind in kinds]
+        # A bare `reason` is somebody else's wherever the file has another column of judgements.
+        alone = not set(self._reading.label_columns) - {column} - set(self._who_columns())
+        by_name = {plain(name): name for name in self._reading.sample}
+        return next((by_name[name] for name in names + [*kinds] * alone if name in by_name), None)
+
+    def _who_columns(self) -> list[str]:
+        return [
+            name for name in self._reading.spare_columns if plain(name) in LABELLERS and name != self.label
+        ]
+
+    def _labeller_column(self) -> str | None:
+        named = self._options.labeller
+        if not self.label or (named and named not in self._who_columns()):
+            return None
+        sample = self._reading.sample
+        names = (
+            name for name in self._who_columns() if sample[name] and not look_like_verdicts(sample[name])
+        )
+        return named or next(names, None)
+
+    def _default_labeller(self) -> str:
+        """The column's name, as for `alice` or `annotator1`, unless that says nothing of who labelled."""
+        name = self.label or ""
+        nobody = (
+            "." in name or _NAMES_NOBODY.search(plain(name)) or plain(name) == plain(self._options.mode or "")
+        )
+        return "imported" if nobody else name

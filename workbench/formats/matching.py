@@ -1,0 +1,35 @@
+"""Whether a row of a labels file is about a stored trace, allowing for what spreadsheets do to text."""
+
+import unicodedata
+
+from workbench.core.traces import Trace
+
+CUT = " […cut to fit the cell]"
+
+
+def loose(text: str | None) -> str:
+    """Without the quote marks and spacing that saving a table can change."""
+    return " ".join(unicodedata.normalize("NFC", text or "").replace('"', "").split())
+
+
+def content_key(question: str, answer: str | None) -> int:
+    return hash((loose(question), loose(answer)))
+
+
+def describes(row: Trace, stored: Trace) -> bool:
+    """The row may leave parts of the trace out, but says nothing else than the trace does."""
+    pairs = ((row.question, stored.question), (row.answer or "", stored.answer or ""))
+    if not all(_same_text(given, kept) for given, kept in pairs if given):
+        return False
+    others = ("system", "history", "tools", "references", "context")
+    return all(
+        getattr(row, name) == getattr(stored, name)
+        for name in others
+        if getattr(row, name) and getattr(stored, name)
+    )
+
+
+def _same_text(given: str, kept: str) -> bool:
+    if given.endswith(CUT):
+        return loose(kept).startswith(loose(given.removesuffix(CUT))[:-1])
+    return loose(given) == loose(kept)

@@ -1,0 +1,1 @@
+"""The steps of an import. `workflows.importing` is the way in."""

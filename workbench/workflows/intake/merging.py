@@ -1,0 +1,151 @@
+"""A file's labels and verdicts meet those that the project has. Nothing is overwritten unasked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Choice, Label, Mode, Queue, standing
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.formats.marks import GivenLabel
+from workbench.formats.sources import Source, shown
+from workbench.store import imports, judges, labels, outcomes
+from workbench.store.judges import Version
+from workbench.store.sql import Db
+from workbench.workflows.intake.options import Imported
+
+_SUPERSEDED = (
+    "The label was given before, and has since been changed or its criteria have, so it was left out "
+    "(if the file is newer, pass --relabel)"
+)
+_OUTDATED = "The label was given under an earlier definition, so it does not count (--relabel makes it)"
+
+
+class Marked(NamedTuple):
+    number: int
+    row: dict[str, Any]
+    trace_id: str
+    labels: list[GivenLabel]
+    outcome: Outcome | None
+
+
+class Conflict(NamedTuple):
+    number: int
+    cause: str
+    row: dict[str, Any]
+
+
+@dataclass
+class LabelMerger:
+    db: Db
+    mode: Mode
+    relabel: bool
+    result: Imported
+    _seen: dict[tuple[str, str, bool], Verdict] = field(default_factory=dict)
+
+    def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
+        ids = {row.trace_id for row in rows if row.labels}
+        logs, sealed = imports.label_logs(self.db, self.mode, ids), imports.in_test(self.db, self.mode, ids)
+        new, conflicts = [], []
+        for row in rows:
+            log = logs[row.trace_id]
+            for given in row.labels:
+                entry = self._entry(source, row, given, log)
+                if isinstance(entry, str):
+                    conflicts.append(Conflict(row.number, entry, row.row))
+                elif entry:
+                    others = (each for each in self._standing(log) if each.labeller != entry.labeller)
+                    if row.trace_id not in sealed and any(each.choice is not entry.choice for each in others):
+                        self.result.disagreements += 1
+                        remark = (
+                            "The label differs from another labeller's, and both are kept (see Agreement)"
+                        )
+                        source.note(remark, row.number, f"id {shown(row.trace_id)}")
+                    log.append(entry)
+                    new.append(entry)
+        self.result.labels += labels.append(self.db, self.mode, new)
+        return conflicts
+
+    def _standing(self, log: Sequence[Label]) -> list[Label]:
+        return standing(entry for entry in log if entry.criteria_version >= self.mode.criteria.meaning)
+
+    def _entry(self, source: Source, row: Marked, given: GivenLabel, log: list[Label]) -> Label | str | None:
+        """What to append, or the conflict, or None where there is nothing new."""
+        criteria, choice = self.mode.criteria, Choice(given.verdict.value)
+        is_ruling = given.queue is Queue.ADJUDICATION
+        own = [
+            e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
+        ]
+        current = next(iter(self._standing(own)), None)
+        version = (
+            criteria.version
+            if self.relabel
+            else min(given.criteria_version or criteria.version, criteria.version)
+        )
+        entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
+        about = f"{given.labeller!r} labelled {shown(row.trace_id)}"
+        if (
+            self._seen.setdefault((row.trace_id, given.labeller, is_ruling), given.verdict)
+            is not given.verdict
+        ):
+            return (
+                f"{about} both Pass and Fail in this file. Name a --labeller-column, or choose rows with "
+                "--where COLUMN=VALUE."
+            )
+        if current and current.choice is choice:
+            if given.reason and not current.reason and version >= criteria.meaning:
+                return entry
+            self.result.labels_known += 1
+            return None
+        if self.relabel:
+            return entry
+        since = version if given.criteria_version else 0
+        if any(earlier.choice is choice and earlier.criteria_version >= since for earlier in own):
+            self.result.labels_known += 1
+            source.note(_SUPERSEDED, row.number)
+            return None
+        if version < criteria.meaning:
+            source.note(_OUTDATED, row.number)
+        elif current:
+            return (
+                f"conflict: {about} otherwise in the project, and the file says {choice.title()}. Pass "
+                "--relabel if the file is right, or --labeller NAME if it is someone else's."
+            )
+        return entry
+
+
+def verdict_holder(db: Db, judge: str, mode: Mode, author: str) -> Version:
+    from workbench.workflows.judges import recorded_version
+
+    if any(
+        not version.spec["model"].startswith("recorded:") for version in judges.history(db, judge.strip())
+    ):
+        raise WorkbenchError(f"{judge!r} is a judge that runs here. Give the recorded verdicts another name.")
+    return recorded_version(db, judge, mode, author)
+
+
+def merge_verdicts(
+    db: Db, version: Version, source: Source, rows: Sequence[Marked], result: Imported
+) -> list[Conflict]:
+    given = [(row, row.outcome) for row in rows if row.outcome is not None]
+    first = {row.trace_id: each.verdict for row, each in given[::-1] if isinstance(each.verdict, Verdict)}
+    same_as_stored = imports.same_verdicts(db, version, first)
+    new: dict[str, Outcome] = {}
+    conflicts = []
+    for row, outcome in given:
+        id_ = row.trace_id
+        if not isinstance(outcome.verdict, Verdict):
+            result.no_verdict += 1
+            source.note("The verdict is empty, which counts as no verdict", row.number)
+            if id_ not in first:
+                new[id_] = outcome  # which replaces no stored verdict
+        elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
+            cause = f"conflict: {version.judge!r} already has another verdict on {shown(id_)}."
+            conflicts.append(Conflict(row.number, f"{cause} Import a new run under a new --judge.", row.row))
+        elif id_ in same_as_stored or id_ in new:
+            result.verdicts_known += 1
+        else:
+            new[id_] = outcome
+            result.verdicts += 1
+    outcomes.save(db, version, new)
+    return conflicts

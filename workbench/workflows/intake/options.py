@@ -1,0 +1,76 @@
+"""What an import is told, and what it reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import counted
+from workbench.formats.marks import MarkOptions
+from workbench.formats.names import ROLES
+from workbench.formats.reading import Reading
+from workbench.formats.sources import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(MarkOptions):
+    named: Mapping[str, str | None] = field(default_factory=dict)  # columns by role
+    batch: str | None = None
+    where: Mapping[str, str] = field(default_factory=dict)
+    relabel: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        if unknown := given.keys() - ROLES.keys() - {each.name for each in fields(cls)}:
+            raise TypeError(f"An import takes no {min(unknown)!r}.")
+        options = cls(named={role: given.pop(role) for role in ROLES if role in given}, **given)
+        if bool(options.judge) != bool(options.verdict):
+            raise WorkbenchError("Recorded verdicts need both --judge NAME and --verdict COLUMN.")
+        if options.critique and not options.verdict:
+            raise WorkbenchError("--critique goes with --judge NAME and --verdict COLUMN.")
+        return options
+
+    def reading(self, source: Source) -> Reading:
+        return Reading(source, self.named, hidden=self.columns, where=self.where, day_first=self.day_first)
+
+
+@dataclass
+class Imported:
+    added: int = 0  # traces
+    known: int = 0  # rows whose trace was in the project, or earlier in the file
+    batch: str | None = None
+    no_answer: int = 0
+    labels: int = 0
+    labels_known: int = 0
+    disagreements: int = 0  # new labels that differ from another labeller's
+    verdicts: int = 0
+    verdicts_known: int = 0
+    no_verdict: int = 0
+    skipped: int = 0
+    skipped_file: Path | None = None
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # by role
+    label_columns: list[str] = field(default_factory=list)  # look like labels or verdicts, and were not read
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        into = f" to the batch {self.batch!r}" if self.batch else ""
+        known = f"; {self.known:,} already known" if self.known else ""
+        sentences = [f"Added {counted(self.added, 'trace')}{into}{known}."]
+        for kind, new, old in (
+            ("label", self.labels, self.labels_known),
+            ("verdict", self.verdicts, self.verdicts_known),
+        ):
+            if new or old:
+                sentences.append(
+                    f"Added {counted(new, kind)}" + (f"; {old:,} already known." if old else ".")
+                )
+        if self.skipped:
+            sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
+        return " ".join(sentences)
