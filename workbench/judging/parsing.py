@@ -184,9 +184,11 @@ def _is_borrowed(text: str, position: int) -> bool:
 
 
 def _concludes(text: str, earlier: _Statement, last: _Statement) -> bool:
-    """Whether the judge thought again, and then ended on a verdict with a line to itself."""
-    before = _line_before(text, last.start).strip("*_#< ").lower()
-    reconsidered = earlier.verdict is last.verdict or re.search(
-        r"\w{3}", text[earlier.end : last.start].replace("json", "")
-    )
-    return bool(reconsidered) and before in ("", "final") and not text[last.end :].strip("`*_. \n")
+    """Whether the reply ends on a verdict with a line to itself, which is not just the second of a list."""
+
+    def starts_a_line(statement: _Statement) -> bool:
+        return _line_before(text, statement.start).strip("*_#< ").lower() in ("", "final")
+
+    words_between = re.search(r"\w{3}", text[earlier.end : last.start].replace("json", ""))
+    is_listed = earlier.verdict is not last.verdict and starts_a_line(earlier) and not words_between
+    return starts_a_line(last) and not is_listed and not text[last.end :].strip("`*_. \n")

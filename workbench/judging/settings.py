@@ -12,13 +12,14 @@ from workbench.core.users import User
 from workbench.judging.calls import Endpoint
 from workbench.judging.passfail import local_judge, renderer_for
 from workbench.judging.providers.access import check_endpoint
+from workbench.judging.rubric import OVERLAP_MODEL
 from workbench.judging.spec import RULE_MODEL, JudgeSpec
 
 MODEL_PROVIDERS = ("openai", "anthropic", "hf")
 MAX_EXAMPLES = 50
 _RULES = ("keywords", "patterns", "exceptions")
 OWN_SETTINGS = {
-    "rule": set(_RULES),
+    "rule": {*_RULES, "rubric", "pass_from"},
     "python": {"source"},
     "model": set(JudgeSpec.model_fields) - {*_RULES, "source"},
 }
@@ -30,7 +31,7 @@ def model_id(written: str) -> str:
     provider, _, name = (part.strip() for part in written.partition(":"))
     provider = provider.lower()
     if provider in ("rule", "rules"):
-        return RULE_MODEL
+        return OVERLAP_MODEL if written == OVERLAP_MODEL else RULE_MODEL
     if provider == "recorded":
         raise WorkbenchError(
             "A recorded judge is made by importing its verdicts: see `workbench import --judge`."

@@ -91,7 +91,8 @@ class Renderer:
         for name in required:
             if name not in printed:
                 raise WorkbenchError(
-                    f"The judge must always see the {name}. Put {{{{ {name} }}}} in the template, outside any if or for."
+                    f"The judge must always see the {name}. "
+                    f"Put {{{{ {name} }}}} in the template, outside any if or for."
                 )
 
 

@@ -61,7 +61,11 @@ def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
     free += [trace.system for trace, _ in placed]
     free += [text for trace in train for text in (*said_in(trace), *trace.context)]
     in_examples = " | ".join(text for example in spec.examples for text in said_in(example.trace))
-    for where, prompt in (("The template", spec.template), ("An example", in_examples)):
+    template = spec.template
+    if spec.rubric:
+        template += spec.rubric.criteria
+        in_examples = " | ".join(f"{each.question} | {each.answer}" for each in spec.rubric.examples)
+    for where, prompt in (("The template", template), ("An example", in_examples)):
         find = leak_finder(prompt, free)
         for trace, part in sorted(placed, key=lambda place: place[1] is Part.TEST):
             if part is not Part.TRAIN and (words := find(trace)):

@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.bench import prompt, suggestion
 from workbench.app.bench.fields import forget, rule_fields
+from workbench.app.navigation import next_step
 from workbench.app.text import user_errors
 from workbench.judging.spec import JudgeSpec
 from workbench.store.database import Store
@@ -17,6 +18,9 @@ def show(store: Store, result: DevResult) -> None:
     version, spec = result.version, JudgeSpec.of(result.version.spec)
     key = f"edit {version.id}"
     changes: dict[str, Any]
+    if spec.rubric:
+        next_step("scores", "Change the scorer or its threshold")
+        return
     if spec.kind == "python":
         st.caption(
             "To change this judge, edit the function and add it again from Python or the command line."

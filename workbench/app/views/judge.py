@@ -20,6 +20,7 @@ _KINDS = {
     "python": "Calls the function {model}.",
     "recorded": "Holds verdicts that were given elsewhere and imported, so it cannot be edited or run.",
 }
+_SCORER = "Passes an answer that its scorer gives {:g} or more."
 
 
 def show(store: Store) -> None:
@@ -40,7 +41,8 @@ def show(store: Store) -> None:
     if button_column.button("New judge", icon=":material/add:", width="stretch"):
         st.dialog("New judge", width="medium")(new_judge.form)(store, mode)
     spec = JudgeSpec.of(version.spec)
-    st.caption(literal(f"Version {version.number}. {_KINDS[spec.kind].format(model=spec.model)}"))
+    kind = _SCORER.format(spec.pass_from) if spec.rubric else _KINDS[spec.kind].format(model=spec.model)
+    st.caption(literal(f"Version {version.number}. {kind}"))
     result = dev_results(store, version.judge)
     if not result.judged + result.unjudged:
         st.info("There are no dev traces to try the judge on yet.")
