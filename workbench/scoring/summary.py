@@ -21,7 +21,6 @@ class Observation(NamedTuple):
     group: str = ""
     categories: tuple[str, ...] = ()
     rating: float | None = None  # the experts'
-    sealed: bool = False  # in a test split
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,18 +42,17 @@ class ScoreSummary:
     by: str
     categories: Mapping[str, Mean]
     experts: Correlation | Undefined
-    sealed: int  # in the overall mean only
     batch: str = ""
+    sealed: int = 0  # traces of a test split, which are in no figure
+    off_scale: int = 0  # experts' ratings that were left out
     unscored: int = 0  # not tried yet
     sampled_from: int = 0  # the batch's size, where the figures come from a random sample of it
 
 
 def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by: str = "") -> ScoreSummary:
-    """Test traces count in the overall mean only: a finer figure could give one's score away."""
     overall = _mean(observations, scale)
-    unsealed = [each for each in observations if not each.sealed]
     members = defaultdict(list)
-    for each in unsealed:
+    for each in observations:
         for category in each.categories:
             members[category].append(each)
     if len(members) > MAX_CATEGORIES:
@@ -68,11 +66,10 @@ def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by
         overall.scored,
         overall.no_score,
         causes=dict(Counter(each.score for each in observations if isinstance(each.score, Cause))),
-        labels=dict(Counter(each.label for each in unsealed if each.label).most_common()),
+        labels=dict(Counter(each.label for each in observations if each.label).most_common()),
         by=by,
         categories={name: _mean(members[name], scale) for name in sorted(members)},
-        experts=_against_experts(unsealed),
-        sealed=len(observations) - len(unsealed),
+        experts=_against_experts(observations),
     )
 
 

@@ -31,7 +31,7 @@ from workbench.scoring.scale import Score
 from workbench.store.batches import Batch, members
 from workbench.store.modes import modes
 from workbench.store.splits import splits
-from workbench.store.sql import Db, metadata, owned_by, replace_rows, trace_column
+from workbench.store.sql import Db, chunks, metadata, owned_by, replace_rows, trace_column
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 scorers = Table(
@@ -110,7 +110,7 @@ def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) ->
 
 
 def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:
-    """The batch in key order after this key. Sealed rows are for counting and running, never for showing."""
+    """The batch in key order after this key. Sealed rows are for running, never for showing."""
     key = members.c.trace_key
     query = (
         select(*TRACE_COLUMNS, _sealed(key), *_SCORE_COLUMNS)
@@ -143,6 +143,16 @@ def everywhere(db: Db, scorer: Scorer) -> dict[str, Score]:
     """The scorer's scores in all batches, by trace id. For making verdicts, never for showing."""
     query = select(traces.c.id, *_SCORE_COLUMNS).join_from(scores, traces, traces.c.key == scores.c.trace_key)
     return {row[0]: _as_score(row[1:]) for row in db.execute(query.where(scores.c.scorer_id == scorer.id))}
+
+
+def outside(db: Db, batch: Batch, ids: Iterable[str]) -> list[str]:
+    """Those of the ids that are not in the batch."""
+    missing = {trace_key(id_): id_ for id_ in ids}
+    query = select(members.c.trace_key).where(members.c.batch_id == batch.id)
+    for keys in chunks(list(missing)):
+        for key in db.scalars(query.where(members.c.trace_key.in_(keys))):
+            del missing[key]
+    return list(missing.values())
 
 
 def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:

@@ -1,0 +1,81 @@
+"""A scorer's figures, as the page and the command give them."""
+
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.plain import counted, with_interval
+from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
+from workbench.scoring.correlation import Correlation
+from workbench.scoring.summary import ScoreSummary
+
+_MOST_DRAWN = 12
+
+
+def score_sections(summary: ScoreSummary) -> list[Section]:
+    sections = [Section("Mean score", _overall(summary))]
+    if summary.by:
+        sections.append(Section("By category", _by_category(summary)))
+    if isinstance(summary.experts, Correlation):
+        sections.append(Section("Against experts", _against_experts(summary.experts, summary.off_scale)))
+    return sections
+
+
+def _overall(summary: ScoreSummary) -> list[Block]:
+    scale = summary.scale
+    causes = ", ".join(f"{n:,} {cause.value.replace('_', ' ')}" for cause, n in summary.causes.items())
+    counts = f"Scored: {summary.scored:,}. No score: {summary.no_score:,}{f' ({causes})' if causes else ''}."
+    blocks: list[Block] = [
+        Paragraph(summary.mean.reason)
+        if isinstance(summary.mean, Undefined)
+        else Headline(
+            f"Mean score {with_interval(summary.mean, '.2f')}, on a scale of {scale.low:g} to {scale.high:g}."
+        ),
+        Paragraph(f"{counts} The range in brackets is a 95% interval."),
+    ]
+    if summary.labels:
+        given = ", ".join(f"{label} ({n:,})" for label, n in summary.labels.items())
+        blocks.append(Paragraph(f"Labels chosen: {given}."))
+    if summary.sampled_from:
+        tried = summary.scored + summary.no_score + summary.unscored + summary.sealed
+        blocks.append(
+            Paragraph(f"These figures are from a random {tried:,} of {summary.sampled_from:,} traces.")
+        )
+    if summary.sealed:
+        sealed = counted(summary.sealed, "trace is", "traces are")
+        blocks.append(Paragraph(f"{sealed} in a sealed test split, and so in no figure or list here."))
+    if summary.unscored:
+        blocks.append(Caution(f"{counted(summary.unscored, 'trace is', 'traces are')} not scored yet."))
+    return blocks
+
+
+def _by_category(summary: ScoreSummary) -> list[Block]:
+    rows = [
+        (name, with_interval(each.mean, ".2f"), f"{each.scored:,}", f"{each.no_score:,}")
+        for name, each in summary.categories.items()
+    ]
+    return [Table((summary.by, "Mean (95% interval)", "Scored", "No score"), rows)]
+
+
+def category_chart(summary: ScoreSummary) -> list[Block]:
+    """The table's means as a picture, where they are few enough to draw."""
+    drawn = [
+        (name, each.mean) for name, each in summary.categories.items() if isinstance(each.mean, Estimate)
+    ]
+    return [Intervals(drawn, ".2f")] if 1 < len(drawn) <= _MOST_DRAWN else []
+
+
+def _against_experts(found: Correlation, off_scale: int) -> list[Block]:
+    rows = [
+        ("Pearson (1 is perfect, 0 is no link)", with_interval(found.pearson, ".3f")),
+        ("Spearman (by rank)", with_interval(found.spearman, ".3f")),
+        ("Kendall (by order of pairs)", with_interval(found.kendall, ".3f")),
+        ("RMSE (typical error, in points)", with_interval(found.rmse, ".3f")),
+    ]
+    counts = f"Rated and scored: {found.n:,}. Rated, with no score: {found.no_score:,}."
+    blocks: list[Block] = [
+        Table(("Figure", "Value (95% interval)"), rows),
+        Paragraph(
+            counts + (f" Ratings off the experts' scale, left out: {off_scale:,}." if off_scale else "")
+        ),
+    ]
+    if isinstance(found.spearman, Estimate) and found.spearman.low <= 0:
+        blocks.append(Caution("These scores are not shown to rank answers as the experts do."))
+    return blocks

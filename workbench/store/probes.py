@@ -1,0 +1,94 @@
+"""What a judge said in each probe of a dev trace or pair. The figures are worked out when they are read."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import JSON, Column, ColumnElement, Table, Text, delete, insert, select
+
+from workbench.core.labels import Part
+from workbench.store.comparisons import Comparison, Pair, pairs, pairs_of
+from workbench.store.judges import Version
+from workbench.store.pair_labels import parts
+from workbench.store.sql import Db, metadata, owned_by, trace_column
+
+judge_trials = Table(
+    "judge_trials",
+    metadata,
+    owned_by("version_id", "judge_versions.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("family", Text, nullable=False),
+    Column("said", JSON, nullable=False),
+)
+pair_trials = Table(
+    "pair_trials",
+    metadata,
+    owned_by("pair_key", "pairs.key", primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("family", Text, nullable=False),
+    Column("said", JSON, nullable=False),
+)
+
+
+class Said(NamedTuple):
+    share: float | None  # 1 is a pass, or a win for the answer shown first; None is no verdict
+    critique: str
+
+
+class Trials(NamedTuple):
+    family: str  # the judge's
+    said: Mapping[int, Mapping[str, Said]]  # by the key of the trace or pair, then by variant
+
+
+def save_for_judge(db: Db, version: Version, trials: Trials) -> None:
+    db.execute(delete(judge_trials).where(judge_trials.c.version_id == version.id))
+    _insert(db, judge_trials, "trace_key", trials, version_id=version.id)
+
+
+def of_judge(db: Db, version: Version) -> Trials:
+    return _trials(db, judge_trials.c.trace_key, judge_trials.c.version_id == version.id)
+
+
+def save_for_comparison(db: Db, comparison: Comparison, trials: Trials) -> None:
+    db.execute(delete(pair_trials).where(_of(comparison)))
+    _insert(db, pair_trials, "pair_key", trials, fingerprint=comparison.fingerprint)
+
+
+def of_comparison(db: Db, comparison: Comparison) -> Trials:
+    return _trials(db, pair_trials.c.pair_key, _of(comparison))
+
+
+def is_split(db: Db, comparison: Comparison) -> bool:
+    return bool(db.scalar(select(select(parts).where(parts.c.comparison_id == comparison.id).exists())))
+
+
+def dev_pairs(db: Db, comparison: Comparison, limit: int | None, *, probed: bool = False) -> list[Pair]:
+    """The pairs with two different answers: those of dev or, where nothing is sealed yet, any."""
+    where: list[ColumnElement[bool]] = [~pairs.c.identical]
+    if is_split(db, comparison):
+        dev = select(parts.c.question_id).where(
+            parts.c.comparison_id == comparison.id, parts.c.part == Part.DEV
+        )
+        where.append(pairs.c.question_id.in_(dev))
+    if probed:
+        judged = pair_trials.c.fingerprint == comparison.fingerprint
+        where.append(pairs.c.key.in_(select(pair_trials.c.pair_key).where(judged)))
+    return pairs_of(db, comparison, *where, limit=limit)
+
+
+def _of(comparison: Comparison) -> ColumnElement[bool]:
+    own = select(pairs.c.key).where(pairs.c.comparison_id == comparison.id)
+    return (pair_trials.c.fingerprint == comparison.fingerprint) & pair_trials.c.pair_key.in_(own)
+
+
+def _insert(db: Db, table: Table, key_name: str, trials: Trials, **owner: Any) -> None:
+    rows = [
+        {key_name: key, "family": trials.family, "said": said, **owner} for key, said in trials.said.items()
+    ]
+    if rows:
+        db.execute(insert(table), rows)
+
+
+def _trials(db: Db, key: Column[Any], where: ColumnElement[bool]) -> Trials:
+    rows = db.execute(select(key, key.table.c.family, key.table.c.said).where(where).order_by(key)).all()
+    said = {row[0]: {variant: Said(*each) for variant, each in row.said.items()} for row in rows}
+    return Trials(rows[0].family if rows else "", said)

@@ -1,0 +1,157 @@
+"""A scorer's figures on a batch or in a file, and its scores trace by trace."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.traces import Trace
+from workbench.core.verdicts import NoVerdict
+from workbench.formats.json_values import pick
+from workbench.formats.rows import write_rows
+from workbench.formats.scores import File, cell_text, read_ratings
+from workbench.judging.options import RunOptions
+from workbench.scoring.experts import RatingReader
+from workbench.scoring.scale import Scale, Score
+from workbench.scoring.summary import Observation, ScoreSummary, summarise
+from workbench.store import scores
+from workbench.store.database import Store
+from workbench.store.scores import Listing, Scored
+from workbench.workflows.asking import Progress
+from workbench.workflows.scorers import rubric_of
+from workbench.workflows.scoring import ScoreRun, batch_rows, run_scorer, scorer_and_batch
+
+SYSTEM = "system"  # the model that wrote the answer, as a column
+_NONE = "(none)"
+_COLUMNS = ("id", "score", "label", "no_score", "critique", "question", "answer")
+
+
+@dataclass(frozen=True, slots=True)
+class Breakdown:
+    """What to work out beside the mean."""
+
+    by: str | None = None  # a metadata column, or "system"
+    rating: str | None = None  # the column of experts' ratings: in `ratings` if given, else in the metadata
+    ratings: File | None = None
+    rating_scale: str | None = None  # the experts' scale, where it is not the scorer's
+    id: str | None = None  # the column of `ratings` that holds trace ids
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreResult:
+    summary: ScoreSummary
+    run: ScoreRun
+
+    def as_json(self) -> dict[str, Any]:
+        return {field.name: getattr(self.summary, field.name) for field in fields(self.summary)} | {
+            "run": self.run
+        }
+
+
+def score(
+    store: Store, scorer: str, batch: str, *, progress: Progress | None = None, **settings: Any
+) -> ScoreResult:
+    """Score what is not scored yet of a batch, and sum it up.
+
+    The settings are those of `score_summary`, and the options of `run_judge`.
+    """
+    options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
+    run = run_scorer(store, scorer, batch, progress=progress, **options)
+    return ScoreResult(score_summary(store, scorer, batch, **settings), run)
+
+
+def score_summary(
+    store: Store, scorer: str, batch: str, *, most: int | None = None, **breakdown: Any
+) -> ScoreSummary:
+    """The mean of the stored scores, from all of a batch or a fixed random sample of `most`. It makes no call.
+
+    `by` names a column for means by category. `rating` names the column of experts' ratings, which is in the
+    file `ratings` (joined by its `id` column) or else in the metadata; `rating_scale` is the experts' scale.
+    """
+    found, within = scorer_and_batch(store, scorer, batch)
+    rows = batch_rows(store, found, within, most)
+    summary = summary_of(found.name, rubric_of(found).scale, rows, Breakdown(**breakdown))
+    return replace(summary, batch=batch, sampled_from=within.size if most and most < within.size else 0)
+
+
+def scored_traces(
+    store: Store, scorer: str, batch: str, listing: str = Listing.LOWEST, *, start: int = 0, size: int = 50
+) -> list[tuple[Trace, Score]]:
+    """A page of a batch's traces: the "lowest" scores, the "highest", or "no score". Test traces never show."""
+    if listing not in list(Listing):
+        raise NotFoundError("listing", listing, (each.value for each in Listing))
+    found, within = scorer_and_batch(store, scorer, batch)
+    with store.read() as db:
+        return scores.ranked(db, found, within, Listing(listing), max(start, 0), max(size, 0))
+
+
+def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
+    """Write a batch's scores as .csv, .jsonl, .xlsx or .parquet, without test traces. Returns how many."""
+    store.user.require_owner("write files on the server")
+    return write_scores(batch_rows(store, *scorer_and_batch(store, scorer, batch)), out)
+
+
+def write_scores(rows: Iterable[Scored], out: File) -> int:
+    cells = (
+        (trace.id, *_cells(given), trace.question, trace.answer)
+        for trace, given, sealed in rows
+        if given and not sealed
+    )
+    return write_rows(out, _COLUMNS, cells)
+
+
+def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdown) -> ScoreSummary:
+    """Test traces are in no figure: with a threshold, even a mean over a few would give their verdicts away."""
+    filed = None if wanted.ratings is None else read_ratings(wanted.ratings, wanted.rating, wanted.id)
+    reader = RatingReader(scale, Scale.parse(wanted.rating_scale) if wanted.rating_scale else None)
+    unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
+    columns: dict[str, None] = {}
+    observations, sealed, unscored, joined = [], 0, 0, False
+    for trace, given, in_test in rows:
+        if unseen:
+            columns |= dict.fromkeys(columns_of(trace))
+            unseen = {column for column in unseen if column not in columns and not _values(trace, column)}
+        joined = joined or filed is None or trace.id in filed
+        if in_test or given is None:
+            sealed, unscored = sealed + in_test, unscored + (not in_test)
+            continue
+        categories = (_values(trace, wanted.by) or [_NONE]) if wanted.by else ()
+        ratings = _values(trace, wanted.rating) if filed is None else filed.get(trace.id, ())
+        observations.append(
+            Observation(
+                given.value.cause if isinstance(given.value, NoVerdict) else given.value,
+                sys.intern(given.label),
+                trace.group,
+                tuple(map(sys.intern, dict.fromkeys(categories))),
+                reader.mean(trace.id, ratings),
+            )
+        )
+    if unseen:
+        raise NotFoundError("column", min(unseen), list(columns)[:60])
+    if filed is not None and not joined:
+        raise WorkbenchError(
+            "No id in the ratings file is the id of one of these traces. Name its id column (--id)."
+        )
+    summary = summarise(name, scale, observations, wanted.by or "")
+    return replace(summary, sealed=sealed, unscored=unscored, off_scale=reader.off_scale)
+
+
+def columns_of(trace: Trace) -> list[str]:
+    return [*trace.metadata, *([SYSTEM] if trace.model else [])]
+
+
+def _values(trace: Trace, column: str | None) -> Sequence[str]:
+    """A list in a cell is several categories, or several experts' ratings."""
+    if not column:
+        return ()
+    value = pick(dict(trace.metadata), column)
+    if value is None and column in (SYSTEM, "model"):
+        value = trace.model
+    return list(filter(None, map(cell_text, value if isinstance(value, list) else [value])))
+
+
+def _cells(given: Score) -> tuple[float | None, str, str, str]:
+    if isinstance(given.value, NoVerdict):
+        return None, given.label, given.value.cause.value, given.critique or given.value.detail
+    return given.value, given.label, "", given.critique
