@@ -1,6 +1,6 @@
 """Verbosity and self-preference (Zheng et al. 2023).
 
-A judgement here is a share: 1 for a pass or a win, 0 for a fail or a loss, 0.5 for a tie, None for no verdict.
+A judgement is a share: 1 for a pass or a win, 0 for a fail or a loss, 0.5 for a tie, None for no verdict.
 """
 
 from collections import defaultdict

@@ -140,8 +140,9 @@ def _probability_columns(
     numbers = [number for start, number, end in numbered if f"{start}{{}}{end}" == pattern]
     if "{}" not in pattern or not (scale or numbers):
         raise WorkbenchError(
-            f"{sheet.name}: name the column of scores (--value), or the probability columns with {{}} for the "
-            f"label (--probabilities 'p_{{}}'), and the scale. Its columns are: {', '.join(sheet.columns[:60])}."
+            f"{sheet.name}: name the column of scores (--value), or the probability columns with {{}} for "
+            f"the label (--probabilities 'p_{{}}'), and the scale. "
+            f"Its columns are: {', '.join(sheet.columns[:60])}."
         )
     on = Scale.parse(scale) if scale else Scale.of((number, float(number)) for number in numbers)
     return on, {label: sheet.column(pattern.replace("{}", label)) for label in on.points}

@@ -35,7 +35,7 @@ class Rubric(BaseModel):
     scale: Scale
     criteria: str = ""
     examples: tuple[ScoredExample, ...] = ()
-    min_mass: float = Field(MIN_MASS, ge=0, le=1)
+    min_mass: float = Field(default=MIN_MASS, ge=0, le=1)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -116,8 +116,9 @@ def _padded_wins(found: PaddedWins, on: str) -> list[Block]:
     blocks: list[Block] = [
         _headline("A padded copy beats its own original in {} of answers.", found.padded_wins),
         Paragraph(
-            f"Answers on {on} met a copy with their sentences repeated, in both orders. Answers: {found.n:,}, "
-            f"and {found.no_verdict:,} more with no verdict. As a control each also met an identical copy, "
+            f"Answers on {on} met a copy with their sentences repeated, in both orders. "
+            f"Answers: {found.n:,}, and {found.no_verdict:,} more with no verdict. "
+            "As a control each also met an identical copy, "
             f"which should be a tie; {found.control_no_verdict:,} of those had no verdict."
         ),
         _chart(
@@ -144,7 +145,8 @@ def _self_preference(found: SelfPreference | Undefined, pairwise: bool) -> list[
     blocks: list[Block] = [
         Headline(f"The judge's {rate} for its own family, less the experts': {_points(found.gap)}."),
         Paragraph(
-            f"Family: {found.family}. {items}: {found.n:,}, and {found.no_verdict:,} more with no verdict.{others}"
+            f"Family: {found.family}. {items}: {found.n:,}, "
+            f"and {found.no_verdict:,} more with no verdict.{others}"
         ),
         _chart((f"Judge's {rate}", found.judge_rate), (f"Experts' {rate}", found.expert_rate)),
     ]

@@ -28,8 +28,9 @@ class RatingReader:
                 self.off_scale += 1
             else:
                 raise WorkbenchError(
-                    f"The rating {rating[:40]!r} of {trace_id!r} is not on the scale {self.ours}. Give the experts' "
-                    "scale (--rating-scale), such as 1-5 or fail=0,pass=1: ratings off it are then left out."
+                    f"The rating {rating[:40]!r} of {trace_id!r} is not on the scale {self.ours}. "
+                    "Give the experts' scale (--rating-scale), such as 1-5 or fail=0,pass=1: "
+                    "ratings off it are then left out."
                 )
         if not values:
             return None

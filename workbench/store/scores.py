@@ -28,7 +28,7 @@ from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.scoring.scale import Score
-from workbench.store.batches import Batch, members
+from workbench.store.batches import Batch, batches, members
 from workbench.store.modes import modes
 from workbench.store.splits import splits
 from workbench.store.sql import Db, chunks, metadata, owned_by, replace_rows, trace_column
@@ -143,6 +143,12 @@ def everywhere(db: Db, scorer: Scorer) -> dict[str, Score]:
     """The scorer's scores in all batches, by trace id. For making verdicts, never for showing."""
     query = select(traces.c.id, *_SCORE_COLUMNS).join_from(scores, traces, traces.c.key == scores.c.trace_key)
     return {row[0]: _as_score(row[1:]) for row in db.execute(query.where(scores.c.scorer_id == scorer.id))}
+
+
+def batches_of(db: Db, scorer: Scorer) -> list[str]:
+    """The names of the batches in which it has scores."""
+    scored = exists().where(scores.c.scorer_id == scorer.id, scores.c.batch_id == batches.c.id)
+    return list(db.scalars(select(batches.c.name).where(scored).order_by(batches.c.id)))
 
 
 def outside(db: Db, batch: Batch, ids: Iterable[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Bias probes, for a pass/fail judge or for a comparison's judge."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +26,18 @@ USUAL_LIMIT = 500
 MAX_LIMIT = 10_000
 
 
+@dataclass(frozen=True, slots=True)
+class ProbeRun:
+    problem: str | None = None  # why the probes are incomplete
+
+
 def probe(store: Store, name: str, *, pairwise: bool = False, **settings: Any) -> Probes:
     """Probe a pass/fail judge, or a comparison's judge, for position, verbosity and self-preference on dev.
 
     `pairwise` picks the comparison where a judge has the same name. The settings are `limit` (the most dev
     traces or pairs), `family` (the judge's, where its name does not tell), and the options of `run_judge`.
     """
-    problem = run_probes(store, name, pairwise=pairwise, **settings)
+    problem = run_probes(store, name, pairwise=pairwise, **settings).problem
     found = probes_of(store, name, pairwise=pairwise)
     if isinstance(found, Undefined):
         return Probes(name, "", "dev", 0, found, found, found, problem=problem)
@@ -48,8 +53,8 @@ def run_probes(
     family: str | None = None,
     progress: Progress | None = None,
     **options: Any,
-) -> str | None:
-    """Judge the probes and store them. Returns why they are incomplete, if they are."""
+) -> ProbeRun:
+    """Judge the probes and store them."""
     if not 1 <= limit <= MAX_LIMIT:
         raise WorkbenchError(f"Probe from 1 to {MAX_LIMIT:,} traces or pairs.")
     subject, how = (
@@ -64,17 +69,17 @@ def run_probes(
     errors = [each.detail for each in missing if each.cause is Cause.ERROR]
     # Calls that were never made say nothing about the judge, so they must not reach a report.
     if unsent := next((error for error in errors if error.startswith("Not sent.")), None):
-        return f"The probes stopped early.{unsent.removeprefix('Not sent.')} Probe again to go on from there."
+        return ProbeRun(f"The probes stopped early.{unsent.removeprefix('Not sent.')} Probe again to go on.")
     with store.write() as db:
         if isinstance(subject, Comparison):
             probes.save_for_comparison(db, subject, trials)
         else:
             probes.save_for_judge(db, subject, trials)
-    return f"{len(errors):,} calls failed, and count as no verdict. {errors[-1]}" if errors else None
+    return ProbeRun(f"Failed calls count as no verdict: {len(errors):,}. {errors[-1]}" if errors else None)
 
 
 def probes_of(store: Store, name: str, *, pairwise: bool = False) -> Probes | Undefined:
-    """The stored probes of a judge's current version, or of a comparison's present judge. It makes no call."""
+    """The stored probes of a judge's current version, or of a comparison's judge. It makes no call."""
     subject = _subject(store, name, pairwise)
     if isinstance(subject, Comparison):
         return probes_of_comparison(store, subject)

@@ -52,7 +52,7 @@ def probe_comparison(
         known = probes.of_comparison(db, comparison).family
     if not pairs:
         raise WorkbenchError(
-            f"{comparison.name!r} has no dev pair with two different answers. Label more pairs, then split them."
+            f"{comparison.name!r} has no dev pair whose answers differ. Label more pairs, then split them."
         )
     tasks = dict(_showings(pairs))
     found = judge_pairs(store, comparison.name, list(tasks.values()), options=options, progress=progress)

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from workbench.core.errors import NotFoundError, WorkbenchError
@@ -15,7 +17,7 @@ from workbench.judging.options import RunOptions
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
 from workbench.scoring.summary import Observation, ScoreSummary, summarise
-from workbench.store import scores
+from workbench.store import batches, scores
 from workbench.store.database import Store
 from workbench.store.scores import Listing, Scored
 from workbench.workflows.asking import Progress
@@ -64,7 +66,7 @@ def score(
 def score_summary(
     store: Store, scorer: str, batch: str, *, most: int | None = None, **breakdown: Any
 ) -> ScoreSummary:
-    """The mean of the stored scores, from all of a batch or a fixed random sample of `most`. It makes no call.
+    """The mean of the stored scores, from a whole batch or a random sample of `most`. It makes no call.
 
     `by` names a column for means by category. `rating` names the column of experts' ratings, which is in the
     file `ratings` (joined by its `id` column) or else in the metadata; `rating_scale` is the experts' scale.
@@ -78,7 +80,7 @@ def score_summary(
 def scored_traces(
     store: Store, scorer: str, batch: str, listing: str = Listing.LOWEST, *, start: int = 0, size: int = 50
 ) -> list[tuple[Trace, Score]]:
-    """A page of a batch's traces: the "lowest" scores, the "highest", or "no score". Test traces never show."""
+    """A page of a batch's traces: the "lowest" scores, the "highest", or "no score". None is in test."""
     if listing not in list(Listing):
         raise NotFoundError("listing", listing, (each.value for each in Listing))
     found, within = scorer_and_batch(store, scorer, batch)
@@ -92,6 +94,22 @@ def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
     return write_scores(batch_rows(store, *scorer_and_batch(store, scorer, batch)), out)
 
 
+def scores_as_csv(store: Store, scorer: str, batch: str) -> bytes:
+    """What `export_scores` writes, for a download."""
+    with TemporaryDirectory() as folder:
+        write_scores(
+            batch_rows(store, *scorer_and_batch(store, scorer, batch)), file := Path(folder, "s.csv")
+        )
+        return file.read_bytes()
+
+
+def score_columns(store: Store, batch: str) -> list[str]:
+    """The columns that `by` and `rating` can name, as far as a sample of the batch shows."""
+    with store.read() as db:
+        sample = batches.sample(db, batches.named(db, batch), 500)
+    return sorted({column for trace in sample for column in _columns(trace)})
+
+
 def write_scores(rows: Iterable[Scored], out: File) -> int:
     cells = (
         (trace.id, *_cells(given), trace.question, trace.answer)
@@ -102,7 +120,7 @@ def write_scores(rows: Iterable[Scored], out: File) -> int:
 
 
 def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdown) -> ScoreSummary:
-    """Test traces are in no figure: with a threshold, even a mean over a few would give their verdicts away."""
+    """Test traces are in no figure: with a threshold, a mean of a few would give their verdicts away."""
     filed = None if wanted.ratings is None else read_ratings(wanted.ratings, wanted.rating, wanted.id)
     reader = RatingReader(scale, Scale.parse(wanted.rating_scale) if wanted.rating_scale else None)
     unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
@@ -110,7 +128,7 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
     observations, sealed, unscored, joined = [], 0, 0, False
     for trace, given, in_test in rows:
         if unseen:
-            columns |= dict.fromkeys(columns_of(trace))
+            columns |= dict.fromkeys(_columns(trace))
             unseen = {column for column in unseen if column not in columns and not _values(trace, column)}
         joined = joined or filed is None or trace.id in filed
         if in_test or given is None:
@@ -137,7 +155,7 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
     return replace(summary, sealed=sealed, unscored=unscored, off_scale=reader.off_scale)
 
 
-def columns_of(trace: Trace) -> list[str]:
+def _columns(trace: Trace) -> list[str]:
     return [*trace.metadata, *([SYSTEM] if trace.model else [])]
 
 

@@ -74,6 +74,12 @@ def quote_scorer(store: Store, scorer: str, batch: str, **options: Any) -> Quote
     return Quote(round(part.calls * times), part.cost and part.cost * times)
 
 
+def scored_batches(store: Store, scorer: str) -> list[str]:
+    """The batches in which the scorer's current version has scores."""
+    with store.read() as db:
+        return scores.batches_of(db, scores.named(db, scorer))
+
+
 def scorer_and_batch(store: Store, scorer: str, batch: str) -> tuple[Scorer, Batch]:
     with store.read() as db:
         return scores.named(db, scorer), batches.named(db, batch)
