@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli.command import ProjectOption, user_errors
+from workbench.cli.command import JsonOption, ProjectOption, user_errors
 from workbench.cli.main import commands
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -34,13 +34,16 @@ def ui(
     demo: Annotated[
         bool, typer.Option("--demo", help="Open the demo even where there is a project.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Open the app, on the demo where there is no project."""
     from workbench.app.launcher import launch
 
-    with user_errors():
+    with user_errors(as_json=as_json):
         location = project or context.find_root().params["project"]
-        launch(location, host=host, port=port, public_url=public_url, browser=browser, demo=demo)
+        launch(
+            location, host=host, port=port, public_url=public_url, browser=browser, demo=demo, as_json=as_json
+        )
 
 
 app.add_typer(commands)

@@ -1,8 +1,10 @@
 """The real server, spoken to without a browser."""
 
+import json
 import os
 import socket
 import subprocess
+import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -14,7 +16,7 @@ from typer.testing import CliRunner
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.browser import serving
+from tests.support.browser import free_port, serving
 from tests.support.listener import listening
 from workbench import Project
 from workbench.__main__ import app
@@ -146,6 +148,25 @@ def test_no_message_is_taken_after_revocation(public):
             drawn(websocket, "modes")
     assert "revoked" in get(public, cookie=cookie).text
     assert "revoked" in get(public, urlsplit(link).path).text
+
+
+def test_another_address_turns_invites_on(sqlite_project):
+    port = free_port()
+    words = ["ui", "--project", sqlite_project.location, "--host", "127.0.0.2", "--port", str(port)]
+    try:
+        socket.create_server(("127.0.0.2", port)).close()
+    except OSError:
+        pytest.skip("this system has only one loopback address")
+    command = [sys.executable, "-m", "workbench", *words, "--no-browser", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            link = urlsplit(json.loads(process.stdout.readline())["owner_link"])
+            for path, status in [("/", 403), (link.path, 303)]:
+                with closing(HTTPConnection(link.netloc)) as connection:
+                    connection.request("GET", path)
+                    assert connection.getresponse().status == status
+        finally:
+            process.kill()
 
 
 def test_a_taken_port_is_explained(sqlite_project):

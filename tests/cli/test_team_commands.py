@@ -27,7 +27,7 @@ def test_agreement(cli, printed, two_labellers):
 
 def test_editing_and_showing_a_mode(cli, printed, two_labellers):
     edited = cli("mode", "edit", "refunds", "--definition", "Implies a refund.", "--no-reason-on-fail")
-    assert (edited["drift"]["awaiting"], edited["mode"]["reason_on_fail"]) == (3, False)
+    assert (edited["drift"]["awaiting"], edited["mode"]["reason_on_fail"]) == (4, False)
     assert "[-Promises-]{+Implies+} a refund." in printed("mode", "show", "refunds")
 
 

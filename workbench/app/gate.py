@@ -54,7 +54,7 @@ class Gate:
         invite = await run_in_threadpool(invite_with_token, session.served_store(), token) if token else None
         if invite and invite.revoked:
             raise WorkbenchError(f"This invite has been revoked. {_ASK}")
-        return invite and User(invite.name, invite.role)
+        return User(invite.name, invite.role) if invite else None
 
     async def _visitor(self, token: str) -> User:
         if user := await self._holder(token):

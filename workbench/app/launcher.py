@@ -1,6 +1,7 @@
 """Starts the server."""
 
 import errno
+import json
 import os
 import socket
 import threading
@@ -26,7 +27,14 @@ from workbench.workflows.invites import JOIN_PATH, new_token, remember_site
 
 
 def launch(
-    location: str | None, *, host: str, port: int | None, public_url: str | None, browser: bool, demo: bool
+    location: str | None,
+    *,
+    host: str,
+    port: int | None,
+    public_url: str | None,
+    browser: bool,
+    demo: bool,
+    as_json: bool,
 ) -> None:
     host = host.strip("[] ").lower()
     public_url = None if public_url is None else checked_url(public_url)
@@ -39,7 +47,8 @@ def launch(
 
         @asynccontextmanager
         async def lifespan(_: object) -> AsyncIterator[None]:
-            print(_greeting(site, link), flush=True)
+            facts = {"url": site.url, "owner_link": link, "invites": site.needs_invites}
+            print(json.dumps(facts) if as_json else _greeting(site, link), flush=True)
             if browser:
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             with cleanup:  # here too, since SIGTERM ends the process as soon as the server has stopped

@@ -12,10 +12,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.database import Store
 
-# Streamlit fades captions below the contrast that small text needs.
+# Streamlit draws captions, folds and the chosen tab below the contrast that small text needs.
 _STYLE = """<style>
 [data-testid="stCaptionContainer"] { opacity: 0.8 }
-[data-testid="stSidebar"] summary * { color: inherit; opacity: 1 }
+[data-testid="stSidebar"] :is(summary, summary *), [role="tab"][aria-selected="true"] {
+  color: inherit !important; opacity: 1 !important
+}
 [data-testid="stMainBlockContainer"] { max-width: 82rem }
 [data-testid="stSidebarHeader"] { height: 2.5rem; margin-bottom: 0 }
 [data-testid="stSidebar"] [data-testid="stPageLink"] { margin-block: 0.375rem }

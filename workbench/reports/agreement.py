@@ -49,7 +49,7 @@ def _reading(alpha: Estimate) -> str:
 
 def _conflicts(result: Agreement) -> list[Block]:
     conflicts = result.conflicts
-    settled = f"{counted(conflicts.adjudicated, 'conflict has', 'conflicts have')} been adjudicated."
+    settled = f"Adjudicated so far: {conflicts.adjudicated:,}."
     if not conflicts.unsettled:
         return [Paragraph(f"No conflict is waiting. {settled}")]
     waiting = (
@@ -78,7 +78,8 @@ def _judges(result: Agreement) -> list[Block]:
     return [
         Paragraph(
             "Each judge's Cohen's kappa with the final labels. A judge that agrees with the experts about "
-            "as well as they agree with each other is near the limit of what these labels can show."
+            "as well as they agree with each other is near the limit of what these labels can show. "
+            "Tied traces have no final label, so the judges' figures flatter until those are adjudicated."
         ),
         Intervals([(name, bar) for name, bar in bars if isinstance(bar, Estimate)], _SPEC),
         Table(("Judge", "On dev", "On test, from its validation"), rows),

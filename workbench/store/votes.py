@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import func, select
 
 from workbench.core.labels import Choice, Mode, Queue
 from workbench.store.labels import current_finals, finals, labels
@@ -52,21 +52,20 @@ def conflicts(db: Db, mode: Mode) -> tuple[int, int, int]:
     return counts["adjudicated"], counts["tied"], counts["majority"]
 
 
-def since_earlier_meaning(db: Db, mode: Mode) -> Counter[tuple[str, str | None]]:
-    """Counts of (the last final label under an earlier meaning, the present final label or None)."""
-    old, newer = finals.alias("old_finals"), finals.alias("newer_finals")
-    superseded = exists().where(
-        newer.c.mode_id == mode.id,
-        newer.c.trace_key == old.c.trace_key,
-        newer.c.meaning.in_(range(1, mode.criteria.meaning)),  # a list lets the primary key find the trace
-        newer.c.meaning > old.c.meaning,
-        newer.c.verdict.is_not(None),
+def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
+    """Counts of (a trace's last final label under an earlier meaning, its present final label)."""
+    decided = finals.c.verdict.is_not(None)
+    newest_first = func.row_number().over(partition_by=finals.c.trace_key, order_by=finals.c.meaning.desc())
+    earlier = (
+        select(finals.c.trace_key, finals.c.verdict, newest_first.label("age"))
+        .where(finals.c.mode_id == mode.id, finals.c.meaning < mode.criteria.meaning, decided)
+        .subquery()
     )
+    cell = (earlier.c.verdict, finals.c.verdict)
     query = (
-        select(old.c.verdict, finals.c.verdict, func.count())
-        .select_from(old.outerjoin(finals, current_finals(mode) & (finals.c.trace_key == old.c.trace_key)))
-        .where(old.c.mode_id == mode.id, old.c.meaning < mode.criteria.meaning)
-        .where(old.c.verdict.is_not(None), ~superseded)
-        .group_by(old.c.verdict, finals.c.verdict)
+        select(*cell, func.count())
+        .join_from(earlier, finals, finals.c.trace_key == earlier.c.trace_key)
+        .where(earlier.c.age == 1, current_finals(mode), decided)
+        .group_by(*cell)
     )
     return Counter({(before, after): n for before, after, n in db.execute(query)})

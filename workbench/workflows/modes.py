@@ -6,7 +6,7 @@ from itertools import pairwise
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
-from workbench.store import modes, votes
+from workbench.store import modes, queues, votes
 from workbench.store.database import Store
 
 MAX_CRITERIA_LENGTH = 20_000
@@ -15,9 +15,9 @@ MAX_LABELLERS_PER_OVERLAP = 10
 
 @dataclass(frozen=True, slots=True)
 class Drift:
-    """What has become of the final labels given before the criteria last changed their meaning."""
+    """What has become of the labels given before the criteria last changed their meaning."""
 
-    awaiting: int  # have no final label under the present meaning yet
+    awaiting: int  # in the relabel queue
     relabelled: int
     flipped: int
     to_fail: int
@@ -109,10 +109,10 @@ def mode_history(store: Store, name: str) -> ModeHistory:
     """Every version of a failure mode's criteria, with how many labels await relabelling or have flipped."""
     with store.read() as db:
         mode = modes.named(db, name)
-        moves = votes.since_earlier_meaning(db, mode)
-        awaiting = moves["pass", None] + moves["fail", None]
+        moves = votes.relabelled(db, mode)
+        awaiting = queues.length(db, queues.to_relabel(mode))
         to_fail, to_pass = moves["pass", "fail"], moves["fail", "pass"]
-        drift = Drift(awaiting, moves.total() - awaiting, to_fail + to_pass, to_fail, to_pass)
+        drift = Drift(awaiting, moves.total(), to_fail + to_pass, to_fail, to_pass)
         return ModeHistory(mode, modes.history(db, mode.id), sum(votes.tallies(db, mode).values()), drift)
 
 
