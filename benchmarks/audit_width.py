@@ -40,7 +40,7 @@ def simulated_audits(rate, judge, batch, labels, repeats):
 
 
 def judgy_width(rate, judge, repeats):
-    """From 60 test failures and 100 test passes. Fewer resamples than its default make it a little narrower."""
+    """From 60 test failures and 100 test passes. Fewer resamples than usual narrow it a little."""
     import judgy
 
     rng = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""The planner's predicted widths beside simulated ones, and how often two equal batches are called different."""
+"""The planner's predicted widths beside simulated ones, and how often equal batches are called different."""
 
 import itertools
 

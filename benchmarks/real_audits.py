@@ -96,7 +96,7 @@ def audit_coverage(systems, repeats):
 
 
 def shift_checks(systems, repeats, *, named):
-    """Rows of `shift_check`: for each system against the others, and for batches drawn like the test split."""
+    """Rows of `shift_check`: for each system against the others, and for batches drawn like test."""
     rng, shifted, alike = np.random.default_rng(0), [], []
     everything = list({row["id"]: row for rows in systems.values() for row in rows}.values())
     for name, batch in systems.items():

@@ -113,5 +113,6 @@ def test_shared_calibration_finds_a_drop_that_overlapping_intervals_hide():
     assert change.high < 0
 
 
-def test_equal_batches_are_seldom_called_different():
-    assert 0.02 < called_different(0.85, (2000, 2000), 500) <= 0.06
+@pytest.mark.parametrize("setting", [(0.85, (2000, 2000)), (0.97, (100, 100))])
+def test_equal_batches_are_seldom_called_different(setting):
+    assert 0.005 < called_different(*setting, 500) <= 0.06

@@ -25,7 +25,7 @@ def test_the_trend_marks_a_new_version_and_does_not_correct_it_with_the_old_vali
     with project.write() as db:
         second = judges.save(db, JUDGE, modes.named(db, MODE), "other", {"model": "recorded:other"}, "owner")
         outcomes.save(db, second, dict.fromkeys("ab", Outcome(Verdict.PASS)))
-    found = trend(project, JUDGE, last=2)
+    found = trend(project, JUDGE)
     assert [(each.batch, each.version, each.headline) for each in found] == [
         ("live", 1, "corrected"),
         ("next", 2, None),

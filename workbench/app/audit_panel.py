@@ -11,7 +11,7 @@ from workbench.calibration.strata import Audit
 from workbench.reports.pass_rate import audit_blocks
 from workbench.reports.planning import points
 from workbench.store.database import Store
-from workbench.workflows.auditing import audit
+from workbench.workflows.auditing import audit, audit_sheet_bytes
 
 USUAL_LABELS = 160
 _BY_LABELS, _BY_WIDTH = "Number of labels", "Width of the interval"
@@ -27,17 +27,26 @@ def audit_panel(store: Store, result: PassRate) -> None:
             )
             _offer_draw(store, result, "Start the audit")
             return
-        _show_standing(result.audit)
+        _show_standing(store, result, result.audit)
         with st.expander("Top up the audit", expanded=bool(result.audit.late)):
             _offer_draw(store, result, "Top up")
 
 
-def _show_standing(found: Audit) -> None:
+def _show_standing(store: Store, result: PassRate, found: Audit) -> None:
     if found.waiting:
         st.progress(1 - found.waiting / sum(found.column("drawn")))
     show_blocks(audit_blocks(found))
     if found.waiting or found.skipped:
-        next_step("label", "Label the audit's traces")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            next_step("label", "Label the audit's traces")
+            st.download_button(
+                "Download them as a sheet",
+                lambda: audit_sheet_bytes(store, result.judge, result.batch, ".xlsx"),
+                "audit.xlsx",
+                help="To label in a spreadsheet. Import it on the Data page afterwards.",
+                type="tertiary",
+                icon=":material/download:",
+            )
 
 
 def _offer_draw(store: Store, result: PassRate, action: str) -> None:

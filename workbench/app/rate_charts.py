@@ -7,13 +7,14 @@ import plotly.graph_objects as go
 
 from workbench.app.charts import ACCENT, MUTED, SECOND, chart_text
 from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.planning import Lever, Plan
+from workbench.calibration.planning import MOST_LABELS, Lever, Plan
 from workbench.core.estimate import Estimate, Statistic
 from workbench.core.plain import with_interval
 from workbench.reports.planning import LEVERS
 from workbench.reports.trends import version_changes
 
 _LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+_FROM = 30  # labels; the far wider intervals before that would flatten the rest
 _STROKES = {
     Lever.AUDIT_LABELS: (ACCENT, "solid"),
     Lever.TEST_LABELS: (SECOND, "solid"),
@@ -42,7 +43,11 @@ def width_chart(plan: Plan) -> Any:
     figure = go.Figure()
     for option in plan.options:
         colour, dash = _STROKES[option.lever]
-        curve = [(more, 100 * width) for more, width in option.curve if more]
+        curve = [
+            (more, 100 * width)
+            for more, width in option.curve
+            if min(option.more or _FROM, _FROM) <= more <= max(option.more or 0, MOST_LABELS)
+        ]
         figure.add_scatter(
             x=[more for more, _ in curve],
             y=[width for _, width in curve],

@@ -72,9 +72,10 @@ def corrected_difference(test: Confusion, first: Share, second: Share) -> Estima
     """
     rate, tpr, tnr = resampled(test, first)
     gap = rate - second.draws(np.random.default_rng(1))
-    change = np.clip(gap / np.maximum(tpr + tnr - 1, 1e-9), -1, 1)
+    half_step = (1 / first.n + 1 / second.n) / 2  # Yates: without it small batches differ too often
+    change = Draws(*np.clip([gap - half_step, gap + half_step] / np.maximum(tpr + tnr - 1, 1e-9), -1, 1))
     value = min(max(unclipped(test, first) - unclipped(test, second), -1.0), 1.0)
-    return Estimate(*Draws(change, change).around(value), first.n + second.n, f"{METHOD}, shared calibration")
+    return Estimate(*change.around(value), first.n + second.n, f"{METHOD}, shared calibration")
 
 
 def estimate_success_rate(
@@ -135,4 +136,4 @@ def _passes(values: ArrayLike, name: str) -> NDArray[np.bool_]:
         raise WorkbenchError(f"{name} must contain only 0 and 1 values (1 is Pass), in a flat list.")
     if not len(numbers):
         raise WorkbenchError(f"{name} cannot be empty.")
-    return np.equal(numbers, 1)
+    return numbers.astype(bool)

@@ -29,6 +29,7 @@ class PassRate:
     version: int
     mode: str
     batch: str
+    labelled_set: bool  # the batch is what the judge was calibrated on
     tally: Tally
     passed: Share  # of the traces that have a verdict
     validation: Validation | Undefined  # Undefined where it is missing, stale or of another model
@@ -105,35 +106,22 @@ class PassRate:
         return corrected_draws(*resampled(self.validation.test, self.passed, seed))
 
     def as_json(self) -> dict[str, Any]:
-        names = (
-            "judge",
-            "version",
-            "mode",
-            "batch",
-            "size",
-            "headline",
-            "pass_rate",
-            "observed",
-            "corrected",
-        )
-        cases = {
-            name: {
-                "observed": self.case(self.observed, best=best),
-                "corrected": self.case(self.corrected, best=best),
-            }
-            for name, best in (("best_case", True), ("worst_case", False))
-        }
-        audit = ("audited", "audit", "audit_disagrees") if self.audit else ()
-        return {
-            **{name: getattr(self, name) for name in (*names, *audit)},
-            "validated_for_batch": isinstance(self.trusted_correction, Estimate) and not self.audit_disagrees,
-            "shift": self.shift,
+        names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "observed", "shift"]
+        names += ["audited", "audit", "audit_disagrees"] if self.audit else []
+        corrected, trusted = self.corrected, self.trusted_correction
+        if isinstance(corrected, Estimate) and isinstance(trusted, Undefined):
+            corrected = replace(corrected, note=f"{trusted.reason} {corrected.note}".strip())
+        rates = {"observed": self.observed, "corrected": corrected}
+        return {name: getattr(self, name) for name in names} | {
+            "corrected": corrected,
+            "validated_for_batch": isinstance(trusted, Estimate) and not self.audit_disagrees,
             "passed": self.tally.passed,
             "flagged": self.tally.flagged,
             "no_verdict": self.tally.no_verdict,
             "no_verdict_causes": self.tally.causes,
             "unjudged": self.tally.unjudged,
-            **cases,
+            "worst_case": {name: self.case(rate, best=False) for name, rate in rates.items()},
+            "best_case": {name: self.case(rate, best=True) for name, rate in rates.items()},
         }
 
 

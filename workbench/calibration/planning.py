@@ -140,7 +140,7 @@ def cheapest(options: Sequence[Option]) -> Lever | None:
 
 def _option(lever: Lever, forecast: Forecast, target: float, least: int, most: int, price: float) -> Option:
     width = cache(forecast)
-    steps = sorted({least, most, *(n for n in (10, 30, 100, 300, 1000, 3000) if least < n < most)})
+    steps = sorted({least, most, *(n for n in (30, 100, 300, 1000, 3000, 10_000) if least < n < most)})
     curve = [(n, width(n)) for n in steps]
     enough = next((n for n in steps if width(n) <= target), None)
     if enough is None:

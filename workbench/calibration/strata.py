@@ -150,4 +150,4 @@ class Audit:
 
 def undrawn(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> Audit:
     """An audit that is only being planned."""
-    return Audit("", 0, mistakes, [StratumCounts(stratum, size) for stratum, size in sizes.items()])
+    return Audit("", 0, mistakes, [StratumCounts(stratum, size) for stratum, size in sizes.items() if size])

@@ -36,7 +36,7 @@ def shift_sentences(signs: Iterable[Sign]) -> list[str]:
 def audit_progress(audit: Audit) -> str:
     drawn = counted(audit.drawn, "drawn trace")
     if audit.late:
-        return f"The batch has grown by {counted(audit.late, 'trace')} since the draw. Top up the audit to cover them."
+        return f"The batch has gained {counted(audit.late, 'trace')} since the draw. Top up the audit."
     if audit.waiting:
         return f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
     return f"The audit is finished, with {drawn}."
@@ -115,6 +115,11 @@ def _explanations(result: PassRate) -> Iterator[Block]:
         yield Paragraph(
             f"Version {result.version} of {result.judge!r} passed {result.tally.passed:,} and flagged "
             f"{result.tally.flagged:,} of the batch's {counted(result.size, 'trace')}."
+        )
+    if result.labelled_set:
+        yield Caution(
+            "This is the labelled set that the judge is measured on. If failures were added to it on "
+            "purpose, its pass rate says nothing about production."
         )
     if result.audit_disagrees:
         yield Caution(

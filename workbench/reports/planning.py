@@ -59,13 +59,12 @@ def _row(option: Option) -> tuple[str, ...]:
 
 
 def _assumptions(plan: Plan) -> Block:
-    text = "Widths are averages, if the rates seen so far hold; any one result will be somewhat wider or narrower. "
+    averages = "Widths are averages, if the rates seen so far hold: one result can be wider or narrower."
     if plan.failure_rate is None:
-        return Paragraph(text + "Only an audit is offered, since no correction holds for this batch.")
+        return Paragraph(f"{averages} Only an audit is offered, since no correction holds for this batch.")
     return Paragraph(
-        text
-        + f"At this batch's failure rate, finding one test failure takes about {1 / plan.failure_rate:,.0f} "
-        f"labels, and a judged trace is priced at {plan.judge_cost:g} of a label. An audit serves one batch; "
-        "test labels serve every batch that looks like them. Only the labels that the split puts in test "
-        "count."
+        f"{averages} At this batch's failure rate, finding one test failure takes about "
+        f"{1 / plan.failure_rate:,.0f} labels, and a judged trace is priced at {plan.judge_cost:g} of a "
+        "label. An audit serves one batch; test labels serve every batch that looks like them. Only the "
+        "labels that the split puts in test count."
     )

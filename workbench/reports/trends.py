@@ -16,14 +16,14 @@ def version_changes(trend: Sequence[PassRate]) -> list[int]:
 
 def trend_section(trend: Sequence[PassRate]) -> Section:
     if not trend:
-        return Section("Over time", [Paragraph("The judge has not run on a batch yet.")])
+        return Section("Over time", [Paragraph("The judge has not run on a production batch yet.")])
     changes = version_changes(trend)
     chart = _chart([(f"{each.batch} (version {each.version})", each.pass_rate) for each in trend])
     rows = [
         (each.batch, f"{each.version}{' (changed)' * (at in changes)}", _figure(each.observed), _quoted(each))
         for at, each in enumerate(trend)
     ]
-    note = "Batches are in the order of import."
+    note = "Batches are in the order of import, without the labelled set."
     if changes:
         note += " Where the judge's version changed, observed rates cannot be compared; the pass rates can."
     return Section(
@@ -59,7 +59,7 @@ def slices_section(found: Slices) -> Section:
             "from outside the test split. The intervals allow for that."
         )
     table = Table((found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected"), rows)
-    return Section(f"{found.batch} by {found.by}", [*chart, table, Paragraph(note)])
+    return Section(f"{found.batch} by {found.by}", [Paragraph(note), *chart, table])
 
 
 def difference_sentence(found: Difference) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import exists, func, select
 
 from workbench.calibration.shift import Profile
 from workbench.core.labels import Mode, Part
@@ -47,6 +47,16 @@ def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int)
         .order_by(keys.c.trace_key)
     )
     return [Sampled(as_trace(row), _VERDICTS.get(row[-2]), row[-1]) for row in db.execute(query)]
+
+
+def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
+    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == splits.c.trace_key)
+    query = (
+        select(func.count())
+        .select_from(splits)
+        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    )
+    return db.execute(query.where(in_batch)).scalar_one()
 
 
 def profile_of_test(db: Db, mode: Mode, version: Version, label: Verdict, size: int) -> Profile:

@@ -1,7 +1,10 @@
 """Drawing an audit of a batch, and topping it up."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from workbench.calibration.pass_rate import PassRate
@@ -11,8 +14,10 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
 from workbench.core.verdicts import Verdict
+from workbench.formats.exports import SHEET, sheet_guide, sheet_row
+from workbench.formats.writing import check_writable, write_rows
 from workbench.reports.planning import points
-from workbench.store import audits, batches, judges, modes, outcomes, requests, samples
+from workbench.store import audits, batches, judges, modes, outcomes, requests, samples, traces
 from workbench.store.audits import Design
 from workbench.store.batches import Batch
 from workbench.store.database import Store
@@ -45,17 +50,53 @@ def audit(
     width: float | None = None,
     seed: int | None = None,
     finer_strata: bool = True,
+    out: str | os.PathLike[str] | None = None,
 ) -> DrawnAudit:
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 
     Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
-    the batch's audit has tops it up. With neither, this shows the audit as it stands.
+    the batch's audit has tops it up. With neither, this shows the audit as it stands. `out` names a file
+    for the draws that need a label, to fill in and import.
     """
     if labels is not None and width is not None:
         raise WorkbenchError("Give a number of labels or a target width, not both.")
     if labels is not None and labels not in range(FEWEST_AUDIT_LABELS, MOST_LABELS + 1):
         raise WorkbenchError(f"An audit takes from {FEWEST_AUDIT_LABELS} to {MOST_LABELS:,} labels.")
-    version = current_version(store, judge)
+    if out is not None:
+        store.user.require_owner("name a file on the server")
+        check_writable(Path(out))
+    drawn = _draw(store, current_version(store, judge), batch, labels, width, seed, finer_strata=finer_strata)
+    if out is not None:
+        _write_sheet(store, drawn, Path(out))
+    return drawn
+
+
+def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> bytes:
+    """The file that `audit` writes to `out`, for a download."""
+    with TemporaryDirectory() as folder:
+        out = Path(folder, "audit").with_suffix(suffix)
+        _write_sheet(store, audit(store, judge, batch), out)
+        return out.read_bytes()
+
+
+def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
+    with store.read() as db:
+        mode, found = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
+    # The queue comes back with the labels, and keeps these traces out of the test split.
+    rows = ((*sheet_row(found[id_], mode), Queue.AUDIT.value) for id_ in drawn.unlabelled_ids)
+    write_rows(out, (*SHEET, "queue"), rows, guide=sheet_guide(mode))
+
+
+def _draw(
+    store: Store,
+    version: Version,
+    batch: str,
+    labels: int | None,
+    width: float | None,
+    seed: int | None,
+    *,
+    finer_strata: bool,
+) -> DrawnAudit:
     with store.read() as db:
         mode, found = modes.named(db, version.mode), batches.named(db, batch)
         result, design = pass_rate_of(db, version, found), audits.design_of(db, mode, found)

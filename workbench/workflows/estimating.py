@@ -10,6 +10,7 @@ from workbench.calibration.shift import Profile, impossible_rate, signs_of_shift
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import design_effect
+from workbench.core.labels import Mode
 from workbench.core.verdicts import Tally, Verdict
 from workbench.store import audits, batches, modes, outcomes, samples
 from workbench.store.batches import Batch
@@ -21,6 +22,7 @@ from workbench.workflows.judges import current_version
 from workbench.workflows.validation import standing_validation
 
 SAMPLE = 1000  # traces read for the shift check and the groups' sizes, however large the batch
+LABELLED_SET = 0.25  # a batch with more than this share in the test split
 
 
 def estimate(store: Store, judge: str, batch: str) -> PassRate:
@@ -51,8 +53,25 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
             validation.test, passed
         )
     audit = audits.standing(db, mode, batch)
-    names = (version.judge, version.number, mode.name, batch.name)
-    return PassRate(*names, tally, passed, validation, corrected, shift, audit, audit and audit.pass_rate)
+    return PassRate(
+        judge=version.judge,
+        version=version.number,
+        mode=mode.name,
+        batch=batch.name,
+        labelled_set=is_labelled_set(db, mode, batch),
+        tally=tally,
+        passed=passed,
+        validation=validation,
+        corrected=corrected,
+        shift=shift,
+        audit=audit,
+        audited=audit.pass_rate if audit else None,
+    )
+
+
+def is_labelled_set(db: Db, mode: Mode, batch: Batch) -> bool:
+    """Whether the batch is what the judge was calibrated on, rather than production."""
+    return samples.count_in_test(db, mode, batch) > LABELLED_SET * batch.size
 
 
 def group_effect(sample: Sequence[Sampled], population: int = 0) -> float:

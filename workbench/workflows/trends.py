@@ -6,12 +6,12 @@ from itertools import islice
 from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, difference
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
-from workbench.store import batches, judges, outcomes
+from workbench.store import batches, judges, modes, outcomes
 from workbench.store.batches import Batch
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db
-from workbench.workflows.estimating import pass_rate_of
+from workbench.workflows.estimating import is_labelled_set, pass_rate_of
 from workbench.workflows.judges import current_version
 from workbench.workflows.listing import list_judges, list_modes
 
@@ -19,7 +19,7 @@ MOST_BATCHES = 24
 
 
 def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRate]:
-    """The latest batches that the judge has run on, oldest first, each with the version that judged it."""
+    """The latest production batches, oldest first, each with the version of the judge that ran on it."""
     if last < 1:
         raise WorkbenchError("Ask for at least one batch.")
     version = current_version(store, judge)
@@ -28,7 +28,7 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRat
 
 
 def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
-    """The batch's pass rate less the baseline's, with an interval that allows for their shared calibration."""
+    """The batch's pass rate less the baseline's, with an interval that allows for shared calibration."""
     if batch == baseline:
         raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     version = current_version(store, judge)
@@ -47,14 +47,17 @@ def overview(store: Store) -> list[ModeRate]:
         if not found:
             rows.append(ModeRate(mode.name, "", Undefined("It has no judge yet.")))
         for version in found:
-            latest = next(iter(trend(store, version.judge, last=1)), Undefined("Run the judge on a batch."))
+            latest = next(
+                iter(trend(store, version.judge, last=1)), Undefined("Run the judge on a production batch.")
+            )
             rows.append(ModeRate(mode.name, version.judge, latest))
     return rows
 
 
 def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
+    mode = modes.named(db, current.mode)
     for batch in reversed(batches.listed(db)):
-        if version := _judged_by(db, current, batch):
+        if (version := _judged_by(db, current, batch)) and not is_labelled_set(db, mode, batch):
             yield pass_rate_of(db, version, batch)
 
 

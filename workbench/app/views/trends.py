@@ -40,7 +40,7 @@ def _over_time(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
     if not (batches := trend(store, judge)):
-        stop_for("The judge has not run on a batch yet.", "pass_rate", "Run the judge")
+        stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
     show_chart(trend_chart(batches))
     show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
 

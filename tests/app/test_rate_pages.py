@@ -1,0 +1,45 @@
+import pytest
+
+from tests.support.pages import open_page
+from tests.support.rates import JUDGE, add_batch, add_test_split, label_draws, standard_example
+from workbench.workflows.auditing import audit
+
+
+def words(app):
+    return " ".join(
+        element.proto.body for kind in ("html", "text", "warning", "info") for element in app.get(kind)
+    )
+
+
+@pytest.mark.parametrize("name", ["pass_rate", "trends", "planner"])
+def test_an_empty_project_leads_on(project, name):
+    assert "no failure mode yet" in open_page(project, name).info[0].value
+
+
+def test_an_audit_from_the_page_needs_no_validation(project):
+    add_test_split(project)
+    truth = add_batch(project, "live", (90, 10, 828, 72))
+    app = open_page(project, "pass_rate")
+    assert "not validated yet" in words(app)
+    next(button for button in app.button if button.label == "Start the audit").click().run()
+    assert "waiting for 160 labels" in words(app)
+    label_draws(project, audit(project, JUDGE, "live"), truth)
+    assert "pass, by the audit" in words(app.run())
+
+
+def test_the_planner_follows_the_target(project):
+    standard_example(project)
+    app = open_page(project, "planner")
+    assert "The cheapest way to a width of 6.0 points" in words(app)
+    assert "already within 30.0 points" in words(app.number_input[0].set_value(30.0).run())
+
+
+@pytest.mark.parametrize(
+    ("view", "expected"),
+    [("Over time", "order of import"), ("By date or field", "no dates"), ("Two batches", "better than")],
+)
+def test_each_view_of_the_trends(project, view, expected):
+    standard_example(project)
+    app = open_page(project, "trends")
+    assert "91.5%" in words(app)
+    assert expected in words(app.segmented_control[0].set_value(view).run())
