@@ -7,7 +7,6 @@ import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
 from workbench.core.errors import WorkbenchError
-from workbench.core.plain import counted
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -102,10 +101,7 @@ def export(
     from workbench.workflows import exporting
 
     result = exporting.export(store, what, out, mode=mode, batch=batch, judge=judge, size=size)
-    text = f"Wrote {counted(result.rows, 'row')} to {out}."
-    if result.withheld:
-        text += f" Withheld {counted(result.withheld, 'test verdict')}: validate the judge to export them."
-    return Output(result, text)
+    return Output(result, result.summary)
 
 
 @command(app, "batches")

@@ -45,6 +45,21 @@ class GivenLabel(NamedTuple):
     queue: Queue
 
 
+def people_columns(reading: Reading) -> list[str]:
+    """The scores that an export itself says people gave."""
+    scores = (name for name in reading.sample if name.startswith("scores."))
+    return [name for name in scores if Giver.PERSON in _givers(reading.sample[name])]
+
+
+def column_for_mode(mode: str, columns: list[str]) -> str | None:
+    """The one named like the failure mode, or the only one."""
+    return find_column(mode, columns) or (columns[0] if len(columns) == 1 else None)
+
+
+def _givers(cells: list[Any]) -> set[Giver]:
+    return {score.giver for cell in cells for score in scores_in(cell)}
+
+
 class Marks:
     """One file's label and verdict columns."""
 
@@ -143,17 +158,15 @@ class Marks:
         )
 
     def _givers(self, column: str | None) -> set[Giver]:
-        return {
-            score.giver for cell in self._reading.sample.get(column or "", []) for score in scores_in(cell)
-        }
+        return _givers(self._reading.sample.get(column or "", []))
 
     def _given_by_people(self) -> str | None:
-        """The scores that an export says people gave: those named like the failure mode, or its only ones."""
-        if not self._options.mode or self._options.verdict:
-            return None
-        scores = (name for name in self._reading.sample if name.startswith("scores."))
-        theirs = [name for name in scores if Giver.PERSON in self._givers(name)]
-        return find_column(self._options.mode, theirs) or (theirs[0] if len(theirs) == 1 else None)
+        mode = self._options.mode
+        return (
+            column_for_mode(mode, people_columns(self._reading))
+            if mode and not self._options.verdict
+            else None
+        )
 
     def _check_givers(self) -> None:
         error = self._reading.source.error

@@ -14,7 +14,6 @@ from workbench.formats.building import Builder, Layout, builder
 from workbench.formats.columns import (
     NO_COLUMN,
     find_column,
-    gives_labels_away,
     looks_like_labels,
     no_such_column,
     recognise,
@@ -107,12 +106,6 @@ class Reading:
         """Those that look like labels or verdicts."""
         spare = self.spare_columns
         return [name for name in spare if self.sample[name] and looks_like_labels(name, self.sample[name])]
-
-    @property
-    def withheld_columns(self) -> list[str]:
-        """Those kept out of the traces' metadata."""
-        leaves = (name for name in self.spare_columns if not isinstance((self.sample[name] or [{}])[0], dict))
-        return [name for name in leaves if gives_labels_away(name, self.sample[name])]
 
     def column(self, name: str) -> str:
         """The column or path that the user means by `name`."""

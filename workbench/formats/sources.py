@@ -64,6 +64,7 @@ class Source:
     notes: Notes = field(default_factory=Notes)
     skipped: list[Skipped] | None = None  # None where a bad row refuses the file
     on_progress: Callable[[int], None] = lambda position: None
+    in_folder: bool = False
     part: str = ""  # the sheet being read, where several are
     _block: tuple[int, list[str]] = (0, [])
 
@@ -79,7 +80,8 @@ class Source:
         return WorkbenchError(f"{self.name}: {cause}")
 
     def note(self, remark: str, number: int, detail: str = "") -> None:
-        self.notes.add(remark, f"{self.name}, row {number}" + (f", {detail}" if detail else ""))
+        place = (self.name if self.in_folder or self.part else "", f"row {number}", detail)
+        self.notes.add(remark, ", ".join(filter(None, place)))
 
     def reject(self, number: int, cause: object, content: Any) -> None:
         if self.skipped is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 
 from sqlalchemy import Column, Index, Integer, Table, Text, insert, select, update
 
@@ -58,17 +59,20 @@ def join(db: Db, batch: Batch, new_ids: Iterable[str], known_ids: Iterable[str] 
     """Put traces in a batch: those just stored, and those stored before, which may have outcomes."""
     from workbench.store.outcomes import count_in_tallies
 
-    def enrol(keys: list[int]) -> None:
-        insert_rows(db, members, [(batch.id, key) for key in keys])
-        db.execute(update(batches).where(batches.c.id == batch.id).values(size=batches.c.size + len(keys)))
-
-    enrol(sorted(map(trace_key, new_ids)))
+    enrol(db, batch, list(map(trace_key, new_ids)))
     here = members.c.batch_id == batch.id
     for keys in chunks(set(map(trace_key, known_ids))):
         inside = db.scalars(select(members.c.trace_key).where(here, members.c.trace_key.in_(keys)))
         if outside := sorted(set(keys).difference(inside)):
-            enrol(outside)
+            enrol(db, batch, outside)
             count_in_tallies(db, +1, here, members.c.trace_key.in_(outside))
+
+
+def enrol(db: Db, batch: Batch, keys: list[int]) -> None:
+    """Add the keys of traces that are not in the batch, and count no outcomes. Many at once is fastest."""
+    for chunk in chunks(sorted(keys)):
+        insert_rows(db, members, list(zip(repeat(batch.id), chunk)))
+    db.execute(update(batches).where(batches.c.id == batch.id).values(size=batches.c.size + len(keys)))
 
 
 def sample(db: Db, batch: Batch, size: int) -> list[Trace]:

@@ -1,6 +1,7 @@
 """Traces, which never change once stored."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -29,25 +30,28 @@ class Added(NamedTuple):
     new: list[Trace]
     known: list[Trace]
     conflicting: list[Trace]  # the id is taken by other content
+    new_keys: list[int]
 
 
 def add(db: Db, chunk: Sequence[Trace]) -> Added:
     """Store the traces that are new, out of at most one `chunks` length."""
     keys = [trace_key(trace.id) for trace in chunk]
-    query = select(traces.c.key, traces.c.content_hash).where(traces.c.key.in_(keys))
-    stored: dict[int, str] = dict(db.execute(query).all())
-    added = Added([], [], [])
-    rows = []
+    # The keys are numbers of our own making, and binding each one would cost more than looking it up.
+    lookup = f'SELECT "key", content_hash FROM traces WHERE "key" IN ({", ".join(map(str, keys or [0]))})'
+    stored = {key: content for key, content in db.exec_driver_sql(lookup)}  # noqa: C416 (a result has keys)
+    new, rows = [], []
+    known: list[Trace] = []
+    conflicting: list[Trace] = []
     for key, trace in zip(keys, chunk, strict=True):
         content = trace.content_hash
         if key in stored:
-            (added.known if stored[key] == content else added.conflicting).append(trace)
+            (known if stored[key] == content else conflicting).append(trace)
         else:
             stored[key] = content
-            added.new.append(trace)
+            new.append(trace)
             rows.append((key, trace.id, content, trace.question, trace.answer, _details(trace)))
     insert_rows(db, traces, rows)
-    return added
+    return Added(new, known, conflicting, [row[0] for row in rows])
 
 
 def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
@@ -74,8 +78,8 @@ def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
 
 
 def _details(trace: Trace) -> str:
-    details = {name: value for name, value in zip(_DETAILS, trace[3:], strict=True) if value}
-    return orjson.dumps(details, default=_plain).decode()
+    values = trace[3:]
+    return orjson.dumps(dict(compress(zip(_DETAILS, values), values)), _plain).decode()  # noqa: B905
 
 
 def _plain(value: Any) -> Any:

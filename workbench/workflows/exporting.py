@@ -11,6 +11,7 @@ from typing import Any
 
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.labels import Mode, standing
+from workbench.core.plain import counted
 from workbench.formats import exports as layouts
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store import batches, exports, judges, modes, seal
@@ -34,6 +35,11 @@ class Exported:
     rows: int
     out: Path
     withheld: int = 0  # test verdicts of judge versions that are not validated yet
+
+    @property
+    def summary(self) -> str:
+        withheld = f" Withheld {counted(self.withheld, 'test verdict')}: validate the judge to export them."
+        return f"Wrote {counted(self.rows, 'row')} to {self.out.name}.{withheld if self.withheld else ''}"
 
 
 def export(
@@ -62,11 +68,12 @@ def export_bytes(
     mode: str | None = None,
     batch: str | None = None,
     size: int = SHEET_SIZE,
-) -> bytes:
-    """The file that `export` would write, for a download."""
+) -> tuple[bytes, Exported]:
+    """The content of the file that `export` would write, for a download."""
     with TemporaryDirectory() as folder:
-        out = (Path(folder) / "export").with_suffix(suffix)
-        return _export(store, what, out, mode, batch, None, size).out.read_bytes()
+        out = Path(folder) / Path(f"{what}{suffix}").name
+        result = _export(store, what, out, mode, batch, None, size)
+        return out.read_bytes(), result
 
 
 def only_mode(db: Db, name: str | None) -> Mode:

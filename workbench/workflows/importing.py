@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -13,7 +12,7 @@ from workbench.core.names import checked_name
 from workbench.core.traces import Trace
 from workbench.formats.columns import NO_COLUMN, ORIGINAL
 from workbench.formats.json_values import as_text
-from workbench.formats.marks import Marks
+from workbench.formats.marks import people_columns
 from workbench.formats.reading import files_in
 from workbench.formats.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.writing import check_writable, write_rows
@@ -23,7 +22,7 @@ from workbench.workflows.intake.options import Imported, Options
 from workbench.workflows.intake.staging import Upload, as_first_write
 
 Place = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +30,8 @@ class Preview:
     format: str
     columns: dict[str, list[Any]]  # each with its first values
     roles: dict[str, str]
-    label_columns: list[str]
+    label_columns: list[str]  # that look like labels or verdicts
+    people_columns: list[str]  # that the file says people gave
     traces: list[Trace]
     notes: list[str]
     problem: str  # why the traces cannot be read as the columns stand
@@ -80,18 +80,14 @@ def preview_file(store: Store, path: Place | Upload, *, rows: int = 5, **options
         reading, problem = settings.reading(source), ""
     except WorkbenchError as error:  # the user needs the columns to put it right
         reading, problem = replace(settings, named={"answer": NO_COLUMN}).reading(source), str(error)
-    roles, traces = reading.roles, []
-    with suppress(WorkbenchError):  # the import itself will say why
-        roles = roles | Marks(reading, settings).columns
+    traces = []
     try:
         traces = [trace for _, _, trace in islice(reading, rows)] if reading.has_traces else []
     except WorkbenchError as error:
         problem = problem or str(error)
-    notes = [
-        *source.notes,
-        *(f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]),
-    ]
-    return Preview(reading.format, reading.sample, roles, reading.label_columns, traces, notes, problem)
+    bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
+    columns = (reading.sample, reading.roles, reading.label_columns, people_columns(reading))
+    return Preview(reading.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
 
 
 def batch_name(path: Path) -> str:
@@ -126,7 +122,9 @@ def _import(
         loader = Loader(db, options, batch, store.user.name)
         for file, size in zip(files, sizes, strict=True):
             try:
-                loader.load(Source(file, options.encoding, options.sheet, notes, skipped, report))
+                loader.load(
+                    Source(file, options.encoding, options.sheet, notes, skipped, report, len(files) > 1)
+                )
             except BadRowError as error:
                 advice = "Nothing was imported. To go on without such rows, pass --skip-bad-rows FILE."
                 raise WorkbenchError(f"{error}\n{advice}") from None

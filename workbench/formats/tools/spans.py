@@ -1,5 +1,7 @@
 """Spans in the OpenTelemetry GenAI and OpenInference (Phoenix) conventions, one trace for each trace id."""
 
+import re
+from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,8 +31,7 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
         scopes = [s for each in dicts_in(row.get("resourceSpans")) for s in dicts_in(each.get("scopeSpans"))]
         holders = scopes if "resourceSpans" in row else [row if "spans" in row else {"spans": [row]}]
         for span in (span for holder in holders for span in dicts_in(holder.get("spans"))):
-            trace_id = as_text(first_of(span, *_TRACE_ID)).removeprefix("0x")
-            traces.setdefault(trace_id, []).append(span)
+            traces.setdefault(_trace_id(span), []).append(span)
     for number, (trace_id, spans) in enumerate(traces.items(), 1):
         yield number, {"id": trace_id, "spans": spans}
 
@@ -69,6 +70,12 @@ def flatten(record: Record) -> Record:
         context=_anywhere(attributes[::-1], "retrieval.documents"),
         metadata=as_dict(own.get("metadata")),
     )
+
+
+def _trace_id(span: Record) -> str:
+    """In hex, as tracing tools show it. Protobuf's own JSON writer uses Base64."""
+    text = as_text(first_of(span, *_TRACE_ID))
+    return b64decode(text).hex() if re.fullmatch("[A-Za-z0-9+/]{22}==", text) else text.removeprefix("0x")
 
 
 def _time(span: Record, edge: str) -> str:

@@ -16,12 +16,15 @@ from workbench.workflows.intake.merging import Conflict, LabelMerger, Marked, me
 from workbench.workflows.intake.options import Imported, Options
 
 _CONFLICTS_SHOWN = 10
+_CHUNK = 500  # small, so that its rows are freed before the garbage collector walks them again
+_JOINING_AT_ONCE = 100_000
 
 
 class Loader:
     def __init__(self, db: Db, options: Options, batch: str, author: str) -> None:
         self.result = Imported()
         self._db, self._options, self._batch = db, options, batch
+        self._new_keys: list[int] = []  # of stored traces that have yet to join the batch
         self._labels = self._version = None
         if options.mode or options.label or options.verdict:
             mode = only_mode(db, options.mode)
@@ -44,8 +47,9 @@ class Loader:
                 f"--verdict: {', '.join(reading.label_columns)}. If it holds traces, name --question."
             )
         reading.require_traces()
-        for chunk in chunks(reading):
+        for chunk in chunks(reading, _CHUNK):
             self._settle(source, self._add_traces(source, chunk))
+        self._join_batch()
 
     def _describe(self, reading: Reading, marks: Marks) -> None:
         result, notes = self.result, reading.source.notes
@@ -68,7 +72,7 @@ class Loader:
         joiner = Joiner(self._db, may_add=has_content and not marks.is_our_export)
         new_rows: list[str] = []
         added_before, joined = self.result.added, 0
-        for chunk in chunks(reading):
+        for chunk in chunks(reading, _CHUNK):
             joiner.load([trace for _, _, trace in chunk])
             records, marked = [], []
             for number, row, own in chunk:
@@ -85,6 +89,7 @@ class Loader:
                 if trace is own and len(new_rows) < 5:
                     new_rows.append(f"row {number}, answer {shown(trace.answer)}")
             conflicts = self._add_traces(source, records)
+            self._join_batch()  # before their verdicts are counted
             refused = {id(conflict.row) for conflict in conflicts}
             marked = [each for each in marked if id(each.row) not in refused]
             if self._labels:
@@ -103,11 +108,11 @@ class Loader:
         result, added = self.result, traces.add(self._db, [trace for _, _, trace in records])
         result.added += len(added.new)
         result.known += len(added.known)
-        joining = added.known if self._options.batch else []
-        if added.new or joining:
-            batch = batches.ensure(self._db, self._batch)
-            batches.join(self._db, batch, [trace.id for trace in added.new], [trace.id for trace in joining])
-            result.batch = batch.name
+        self._new_keys += added.new_keys
+        if self._options.batch and added.known:
+            self._join_batch([trace.id for trace in added.known])
+        elif len(self._new_keys) >= _JOINING_AT_ONCE:
+            self._join_batch()
         if unanswered := {id(trace) for trace in added.new if trace.answer is None}:
             result.no_answer += len(unanswered)
             for number in (number for number, _, trace in records if id(trace) in unanswered):
@@ -123,6 +128,13 @@ class Loader:
             for n, row, trace in records
             if id(trace) in refused
         ]
+
+    def _join_batch(self, known_ids: Sequence[str] = ()) -> None:
+        if self._new_keys or known_ids:
+            batch = batches.ensure(self._db, self._batch)
+            batches.enrol(self._db, batch, self._new_keys)
+            batches.join(self._db, batch, (), known_ids)
+            self._new_keys, self.result.batch = [], batch.name
 
     def _settle(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)

@@ -54,7 +54,8 @@ class LabelMerger:
                 if isinstance(entry, str):
                     conflicts.append(Conflict(row.number, entry, row.row))
                 elif entry:
-                    others = (each for each in self._standing(log) if each.labeller != entry.labeller)
+                    earlier = self._standing(log)
+                    others = (e for e in earlier if (e.trace_id, e.labeller, False) not in self._seen)
                     if row.trace_id not in sealed and any(each.choice is not entry.choice for each in others):
                         self.result.disagreements += 1
                         remark = (
@@ -89,8 +90,8 @@ class LabelMerger:
             is not given.verdict
         ):
             return (
-                f"{about} both Pass and Fail in this file. Name a --labeller-column, or choose rows with "
-                "--where COLUMN=VALUE."
+                f"{about} both Pass and Fail in this file. Choose rows with "
+                "--where COLUMN=VALUE, or name a --labeller-column."
             )
         if current and current.choice is choice:
             if given.reason and not current.reason and version >= criteria.meaning:
