@@ -1,11 +1,12 @@
-"""Commands: compare, rank, and `workbench pairs ...` for checking the pairwise judge."""
+"""Commands: compare and rank."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.command import Output, command, progress_bar, table
+from workbench.cli.command import Output, command, progress_bar
+from workbench.cli.pairs import Named, option, pairs
 from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price, Retry, Scheduler, Timeout
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
@@ -13,22 +14,9 @@ from workbench.core.plain import counted, jsonable
 if TYPE_CHECKING:
     from workbench.store.database import Store
     from workbench.workflows.comparing import ComparisonRun
-    from workbench.workflows.pair_labelling import PairSplit
 
 app = typer.Typer()
-pairs = typer.Typer(
-    help="Read a comparison's matches, and check its judge against experts.", no_args_is_help=True
-)
 app.add_typer(pairs, name="pairs")
-Named = Annotated[
-    str | None,
-    typer.Option("--comparison", "--name", metavar="NAME", help="Default: the project's only one."),
-]
-Unseal = Annotated[bool, typer.Option("--unseal", help="Include the test pairs' matches, which is logged.")]
-
-
-def _text(metavar: str, help_: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, metavar=metavar, help=help_)  # type: ignore[no-any-return]
 
 
 @command(app, "compare")
@@ -37,27 +25,31 @@ def compare(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME=]FILE...", help="Systems' outputs.")
     ] = None,
-    model: Annotated[str | None, _text("PROVIDER:ID", "The judge; `overlap` needs no key.")] = None,
+    model: Annotated[str | None, option("PROVIDER:ID", "The judge; `overlap` needs no key.")] = None,
     name: Annotated[
-        str, _text("NAME", "The comparison to make or add to.", "--name", "--comparison")
+        str, option("NAME", "The comparison to make or add to.", "--name", "--comparison")
     ] = "comparison",
-    baseline: Annotated[str | None, _text("SYSTEM", "Let the others meet only this one.")] = None,
-    schedule: Annotated[str | None, _text("all|baseline|sample", "Who meets whom. Default: all.")] = None,
-    sample: Annotated[int | None, _text("N", "Questions for each pair of systems.")] = None,
+    baseline: Annotated[str | None, option("SYSTEM", "Let the others meet only this one.")] = None,
+    schedule: Annotated[str | None, option("all|baseline|sample", "Who meets whom. Default: all.")] = None,
+    sample: Annotated[int | None, option("N", "Questions for each pair of systems.")] = None,
     order: Annotated[
-        str | None, _text("agree|both|random", "Default: agree, where a win needs both orders.")
+        str | None, option("agree|both|random", "Default: agree, where a win needs both orders.")
     ] = None,
     by_row_order: Annotated[
         bool, typer.Option("--by-row-order", help="Join files that have no identity.")
     ] = False,
-    criteria: Annotated[str | None, _text("TEXT", "What makes an answer better.")] = None,
-    template: Annotated[Path | None, _text("FILE", "Your own prompt.")] = None,
-    examples: Annotated[int | None, _text("N", "Labelled train pairs to show the judge.")] = None,
+    criteria: Annotated[str | None, option("TEXT", "What makes an answer better.")] = None,
+    same_meaning: Annotated[
+        bool | None,
+        typer.Option("--same-meaning/--new-meaning", help="Whether new criteria keep the labels."),
+    ] = None,
+    template: Annotated[Path | None, option("FILE", "Your own prompt.")] = None,
+    examples: Annotated[int | None, option("N", "Labelled train pairs to show the judge.")] = None,
     weighted: Annotated[
         bool | None, typer.Option(help="Weigh preferences by the labels' probabilities.")
     ] = None,
-    base_url: Annotated[str | None, _text("URL", "An OpenAI-compatible server.")] = None,
-    key_env: Annotated[str | None, _text("NAME", "The variable that holds the key.")] = None,
+    base_url: Annotated[str | None, option("URL", "An OpenAI-compatible server.")] = None,
+    key_env: Annotated[str | None, option("NAME", "The variable that holds the key.")] = None,
     temperature: float | None = None,
     max_tokens: int | None = None,
     allow_self_judging: Annotated[
@@ -105,12 +97,13 @@ def compare(
         order=order,
         by_row_order=by_row_order,
         criteria=criteria,
+        same_meaning=same_meaning,
         weighted=weighted,
         examples=examples,
         **{setting: value for setting, value in settings.items() if value is not None},
     )
     plan = plan_comparison(store, found.name, **options)
-    ahead = f"{counted(plan.pairs, 'pair')}, {counted(plan.to_judge, 'verdict')} to get. {estimate_sentence(plan.cost)}"
+    ahead = f"{counted(plan.to_judge, 'verdict')} to get. {estimate_sentence(plan.cost)}"
     if dry_run:
         return Output(plan, ahead.strip())
     typer.echo(ahead.strip(), err=True)
@@ -130,13 +123,13 @@ def rank(
         list[Path] | None, typer.Argument(metavar="FILE...", help="Recorded comparisons.")
     ] = None,
     comparison: Named = None,
-    baseline: Annotated[str | None, _text("SYSTEM", "Give win rates against this one.")] = None,
+    baseline: Annotated[str | None, option("SYSTEM", "Give win rates against this one.")] = None,
     difficulty: Annotated[
-        Path | None, _text("FILE", "Each instruction's difficulty, for length control.")
+        Path | None, option("FILE", "Each instruction's difficulty, for length control.")
     ] = None,
     resamples: Annotated[int, typer.Option(min=100, max=100_000, help="For the ratings' intervals.")] = 1000,
     out: Annotated[
-        Path | None, _text("PATH", "A .json, .csv or .html file, or a folder for all three.")
+        Path | None, option("PATH", "A .json, .csv or .html file, or a folder for all three.")
     ] = None,
 ) -> Output:
     """Score `model_a, model_b, winner` tables, AlpacaEval annotations or, without files, a comparison."""
@@ -162,124 +155,6 @@ def rank(
     text = as_text([*standings_blocks(board), method_blocks(board)[0]])
     return Output(
         board.as_json() | {"written": written}, "\n".join([text, *(f"Wrote {path}." for path in written)])
-    )
-
-
-@command(pairs, "list")
-def list_(store: "Store") -> Output:
-    """List the comparisons."""
-    from workbench.workflows.comparisons import compared_systems, list_comparisons
-
-    header = ("name", "systems", "judge", "schedule", "order")
-    rows = [
-        (each.name, list(compared_systems(store, each.name)), each.judge["model"], each.schedule, each.order)
-        for each in list_comparisons(store)
-    ]
-    text = table(
-        [name.capitalize() for name in header], [(name, ", ".join(own), *rest) for name, own, *rest in rows]
-    )
-    return Output({"comparisons": [dict(zip(header, row, strict=True)) for row in rows]}, text)
-
-
-@command(pairs, "matches")
-def matches(
-    store: "Store",
-    comparison: Named = None,
-    system: Annotated[str | None, _text("NAME", "Only this system's.")] = None,
-    search: Annotated[str, _text("TEXT", "Only those whose question or id has this.")] = "",
-    limit: Annotated[int, typer.Option(min=1)] = 20,
-    unseal: Unseal = False,
-) -> Output:
-    """Read matches, with the judge's critiques."""
-    from workbench.workflows.ranking import leaderboard
-
-    board = leaderboard(store, comparison, resamples=1, unseal=unseal)
-    found = board.find(system, search)
-    texts = [
-        "\n".join(
-            [
-                f"{each.question_id}: {each.question}",
-                f"{each.model_a}: {each.answer_a}",
-                f"{each.model_b}: {each.answer_b}",
-                *each.critiques,
-                f"Result: {each.result}",
-            ]
-        )
-        for each in found[:limit]
-    ]
-    total = f"{len(texts):,} of {counted(len(found), 'match', 'matches')}; {board.sealed:,} more are sealed in test."
-    return Output(
-        {"matches": found[:limit], "total": len(found), "sealed": board.sealed}, "\n\n".join([*texts, total])
-    )
-
-
-@command(pairs, "import")
-def import_(
-    store: "Store",
-    file: Path,
-    comparison: Named = None,
-    labeller: Annotated[str | None, _text("NAME", "Default: the file's labeller column.")] = None,
-    random_sample: Annotated[
-        bool, typer.Option("--random-sample", help="The pairs were drawn at random.")
-    ] = False,
-) -> Output:
-    """Add experts' preferences from a `question_id, model_a, model_b, winner` table."""
-    from workbench.workflows.pair_labelling import import_pair_labels
-
-    added = import_pair_labels(store, file, comparison, labeller=labeller, random_sample=random_sample)
-    return Output({"added": added}, f"Added {counted(added, 'label')}.")
-
-
-@command(pairs, "split")
-def split(store: "Store", comparison: Named = None, seed: int = 0) -> Output:
-    """Assign newly labelled pairs to train, dev and test."""
-    from workbench.workflows.pair_labelling import split_pairs
-
-    return _split_output(split_pairs(store, comparison, seed=seed))
-
-
-@command(pairs, "retire")
-def retire(store: "Store", comparison: Named = None) -> Output:
-    """Move a worn test split into dev."""
-    from workbench.workflows.pair_labelling import retire_test_pairs
-
-    return _split_output(retire_test_pairs(store, comparison))
-
-
-@command(pairs, "check")
-def check(
-    store: "Store",
-    comparison: Named = None,
-    on: Annotated[str, _text("dev|test", "Opening test is logged.")] = "dev",
-    runs: Annotated[int, _text("N", "Judge each pair this often, for bias and variance.")] = 1,
-    out: Annotated[Path | None, _text("FILE", "Write an HTML report.")] = None,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-) -> Output:
-    """Hold the judge against the experts, and correct the win rates."""
-    from workbench.reports.html import as_html
-    from workbench.reports.pair_check import pair_check_document
-    from workbench.reports.text import as_text
-    from workbench.workflows.pair_checking import check_pair_judge
-
-    if out and (out.suffix.lower() != ".html" or not out.parent.is_dir()):
-        raise WorkbenchError("Name a report that ends in .html, in a folder that exists.")
-    prices = {"max_cost": max_cost, "input_price": input_price, "output_price": output_price}
-    with progress_bar("Judging") as report:
-        result = check_pair_judge(
-            store, comparison, on, runs=runs, progress=report, concurrency=concurrency, **prices
-        )
-    document = pair_check_document(result)
-    if out:
-        out.write_text(as_html(document), encoding="utf-8")
-    return Output(result, as_text(block for section in document.sections for block in section.blocks))
-
-
-def _split_output(status: "PairSplit") -> Output:
-    return Output(
-        status, f"Labelled pairs: {status.train:,} in train, {status.dev:,} in dev, {status.test:,} in test."
     )
 
 

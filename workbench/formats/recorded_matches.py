@@ -81,7 +81,7 @@ def read_difficulty(path: Path) -> dict[str, float]:
         if not question or value is None or abs(value) > 1000 or found.setdefault(question, value) != value:
             raise WorkbenchError(
                 f"{path.name}, row {number}: each row needs an `instruction` of its own, and its "
-                "`instruction_difficulty` as a number. Difficulty is joined by the instruction's text, never by position."
+                "`instruction_difficulty` as a number. Rows join by instruction, not by position."
             )
     return found
 

@@ -84,7 +84,7 @@ def _refuse_unidentified(systems: Mapping[str, Sequence[Output]], by_row_order: 
             )
     if not by_row_order:
         raise WorkbenchError(
-            f"The outputs of {', '.join(map(repr, systems))} have no id, question or reference to join them by. "
+            f"{', '.join(map(repr, systems))} have no id, question or reference to join their rows by. "
             "Add one or, if the rows are in the same order, join by row order (--by-row-order)."
         )
 
@@ -111,7 +111,7 @@ def _refuse_unmatched(
         hint = "Its system prompt, references or task inputs differ: give the rows ids to join them anyway."
     shown = ", ".join(_named(key, own[key]) for key in missing[:3])
     raise WorkbenchError(
-        f"{other!r} has no answer to {counted(len(missing), 'question')} that {name!r} answers: {shown}. {hint}"
+        f"{other!r} has no answer to {counted(len(missing), 'question')} of {name!r}: {shown}. {hint}"
     )
 
 
@@ -123,8 +123,8 @@ def _refuse_reused_ids(keyed: Mapping[str, Mapping[str, Output]]) -> None:
                 first, known = first_asked.setdefault(key, (name, trace))
                 if _asked(known) != _asked(trace):
                     raise WorkbenchError(
-                        f"The id {key!r} is one question in {first!r} ({known.question[:80]!r}) and another in "
-                        f"{name!r} ({trace.question[:80]!r}). Give each question the same id in every file."
+                        f"The id {key!r} is one question in {first!r} ({known.question[:80]!r}) and "
+                        f"another in {name!r} ({trace.question[:80]!r}). Give a question one id in all files."
                     )
 
 

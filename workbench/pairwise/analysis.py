@@ -152,5 +152,5 @@ def _correlation(values: Floats, systems: int) -> Statistic:
     if scale[0] < 1e-12:
         return Undefined("The judge or the experts give every system the same win rate.")
     each = np.clip(centred.prod(axis=2).sum(axis=1) / np.maximum(scale, 1e-12), -1, 1)
-    value, low, high = float(each[0]), *np.quantile(each, [0.025, 0.975]).tolist()
+    value, (low, high) = float(each[0]), np.quantile(each, [0.025, 0.975]).tolist()
     return Estimate(value, min(low, value), max(high, value), systems, "resampled questions")

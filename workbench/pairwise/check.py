@@ -28,7 +28,7 @@ class Disagreement:
 class PairCheck:
     comparison: str
     judge: str
-    fingerprint: str  # of the judge and the order policy
+    fingerprint: str  # of the judge, the systems and who meets whom
     on: Part
     runs: int
     analysis: Analysis

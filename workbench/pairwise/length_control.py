@@ -1,4 +1,4 @@
-"""The win rate that a system would have if its answers were as long as its opponent's (Dubois et al. 2024)."""
+"""A system's win rate if its answers were as long as its opponent's (Dubois et al. 2024)."""
 
 import math
 from collections import defaultdict
@@ -53,7 +53,9 @@ def length_controlled(
     _, cluster = np.unique([match.cluster or f" {at}" for at, match in enumerate(own)], return_inverse=True)
     random, count = np.random.default_rng(0), cluster.max() + 1
     draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES))
-    spread = float(np.std([_fit(features, scores, draw[cluster] * 1.0, weights)[0] for draw in draws]))
+    spread = float(
+        np.std([_fit(features, scores, draw[cluster].astype(float), weights)[0] for draw in draws])
+    )
     margin = Z95 * math.hypot(spread, 1 / count)  # one question's worth more, for when all scores agree
     return Estimate(value, max(value - margin, 0), min(value + margin, 1), len(own), variant)
 

@@ -50,7 +50,8 @@ def bradley_terry(
     a, b, scores = a[used], b[used], scores[used]
     question = np.arange(len(a)) if groups is None else _coded(_values(groups))[1][used]
     cell, mirror = a * size + b, b * size + a
-    wins = (np.bincount(cell, scores, size**2) + np.bincount(mirror, 1 - scores, size**2)).reshape(size, size)
+    totals = np.bincount(cell, scores, size**2) + np.bincount(mirror, 1 - scores, size**2)
+    wins = totals.astype(float).reshape(size, size)
     if not has_finite_fit(wins[None])[0]:
         return _why_not(names, wins)
 
@@ -108,7 +109,7 @@ def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any, re
 
 def _values(column: Any) -> Sequence[Any]:
     """Arrays and Series hand over their values much faster as a list."""
-    return column.tolist() if hasattr(column, "tolist") else list(column)  # type: ignore[no-any-return]
+    return column.tolist() if hasattr(column, "tolist") else list(column)
 
 
 def _coded(values: Sequence[Any]) -> tuple[list[Any], Codes]:
@@ -170,7 +171,7 @@ def _why_not(names: Sequence[str], wins: Floats) -> Undefined:
     linked = reached(beat | beat.swapaxes(1, 2))[0]
     if not linked.all():
         return Undefined(
-            f"No ratings: no verdict links {listed(linked)} with {listed(~linked)}. Compare them with each other."
+            f"No ratings: no verdict links {listed(linked)} with {listed(~linked)}. Compare them."
         )
     losers = min((reached(beat, start)[0] for start in range(len(names))), key=np.count_nonzero)
     return Undefined(

@@ -34,7 +34,7 @@ def leaderboard_document(board: Leaderboard, title: str) -> Document:
 
 def standings_blocks(board: Leaderboard) -> list[Block]:
     controlled = any(isinstance(each.length_controlled, Estimate) for each in board.systems)
-    header = ["Rank", "System", "Win rate", "Std. error", "Won", "Lost", "Tied", "No verdict", "Rating"]
+    header = ["Rank", "System", "Win rate", "SE", "Won/lost/tied", "Rating"]
     rows = [_row(each) + [figure(each.length_controlled)] * controlled for each in board.systems]
     blocks: list[Block] = [headline(board), Table(header + ["Length-controlled"] * controlled, rows)]
     if board.unjudged:
@@ -79,8 +79,8 @@ def position_blocks(position: PositionCounts) -> list[Block]:
         return []
     text = (
         f"With the answers swapped, the judge keeps its verdict on {with_interval(position.consistency)} of "
-        f"{counted(position.consistency.n, 'pair')}. It favours the first answer on {position.favours_first:,} "
-        f"and the second on {position.favours_second:,}."
+        f"{counted(position.consistency.n, 'pair')}. It favours the first answer on "
+        f"{position.favours_first:,} and the second on {position.favours_second:,}."
     )
     return [Paragraph(text)]
 
@@ -93,7 +93,8 @@ def method_blocks(board: Leaderboard) -> list[Block]:
         if isinstance(each.length_controlled, Estimate)
     }
     sentences = [
-        f"Win rates are {against}, and a tie is half a win. Brackets hold 95% intervals.",
+        f"Win rates are {against}, and a tie is half a win. SE is the standard error, and brackets "
+        "hold 95% intervals.",
         "Ratings are Bradley-Terry strengths: 1000 is average, and 400 points more means odds of 10 to 1. "
         "A rank is a range wherever intervals overlap.",
         "Every figure is the judge's opinion. Check the judge against experts before you act on it.",
@@ -116,7 +117,8 @@ def _row(system: Standing) -> list[str]:
         system.name,
         figure(system.win_rate),
         _NONE if isinstance(error, Undefined) else f"{error:.1%}",
-        *(f"{count:,}" for count in (system.wins, system.losses, system.draws, system.no_verdict)),
+        f"{system.wins}/{system.losses}/{system.draws}"
+        + f"\n{system.no_verdict} no verdict" * bool(system.no_verdict),
         figure(system.rating, ".0f"),
     ]
 

@@ -19,7 +19,6 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
-    delete,
     func,
     insert,
     select,
@@ -96,7 +95,8 @@ class Comparison:
     judge: Mapping[str, Any]  # a judging.spec.JudgeSpec, as JSON
     fingerprint: str  # of the judge with its examples
     examples: Sequence[int]  # ids of pair labels
-    criteria: str  # what the experts go by
+    criteria: str  # what the judge and the experts go by
+    meaning: str  # the criteria as they were when they last changed in more than wording
     order: Order
     schedule: Schedule
     baseline: str
@@ -187,10 +187,6 @@ def add_outputs(db: Db, comparison: Comparison, system: str, by_question: Mappin
     ]
     if rows:
         db.execute(insert(outputs), rows)
-
-
-def remove_system(db: Db, comparison: Comparison, system: str) -> None:
-    db.execute(delete(outputs).where(outputs.c.comparison_id == comparison.id, outputs.c.system == system))
 
 
 def schedule(db: Db, comparison: Comparison, pairings: Iterable[tuple[Pairing, bool]]) -> None:

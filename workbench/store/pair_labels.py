@@ -42,7 +42,7 @@ labels = Table(
     Column("swapped", Boolean),  # whether B was on the left; null where that is not known
     Column("drawn", Boolean, nullable=False),  # the pair was picked at random
     Column("reason", Text, nullable=False),
-    Column("criteria", Text, nullable=False),  # as they stood
+    Column("criteria", Text, nullable=False),  # the comparison's meaning at the time
     Column("time", Text, nullable=False),
     Index(None, "pair_key", "labeller"),
 )
@@ -101,7 +101,7 @@ class Opening(NamedTuple):
 
 def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
     """Write the entries whose uid is new, and return how many those were."""
-    written, shared = 0, {"criteria": comparison.criteria, "time": now()}
+    written, shared = 0, {"criteria": comparison.meaning, "time": now()}
     for chunk in chunks(entries):
         new = {entry.uid: entry for entry in chunk}
         for uid in db.scalars(select(labels.c.uid).where(labels.c.uid.in_(new))):
@@ -129,7 +129,7 @@ def _standing(
         .select_from(labels)
         .where(
             labels.c.pair_key.in_(_keys(comparison)),
-            labels.c.criteria == comparison.criteria,
+            labels.c.criteria == comparison.meaning,
             labels.c.act.in_([VOTE, SKIP] if skips else [VOTE]),
             ~overruled.exists(),
         )
@@ -206,6 +206,12 @@ def move_test_to_dev(db: Db, comparison: Comparison) -> int:
     return db.execute(update(parts).where(test).values(part=Part.DEV)).rowcount
 
 
+def open_all(db: Db, comparison: Comparison, actor: str) -> list[LabelledPair]:
+    """Every labelled pair, split or not. That opens test."""
+    open_test(db, comparison, "label export", actor)
+    return _with_votes(db, comparison, None)
+
+
 def open_test(db: Db, comparison: Comparison, purpose: str, actor: str) -> list[LabelledPair]:
     """The only way to the test labels. Every use that finds some is logged."""
     if found := _with_votes(db, comparison, Part.TEST):
@@ -228,7 +234,7 @@ def log(db: Db, comparison: Comparison) -> list[Opening]:
     return [Opening(*row) for row in db.execute(query.where(*this))]
 
 
-def _with_votes(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
+def _with_votes(db: Db, comparison: Comparison, part: Part | None) -> list[LabelledPair]:
     votes: dict[int, list[Vote]] = {}
     query = _standing(comparison, labels.c.pair_key, *labels.c[Vote._fields]).order_by(labels.c.id)
     for key, *vote in db.execute(query):

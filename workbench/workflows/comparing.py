@@ -76,11 +76,13 @@ def compare(
 
     `systems` are files, or a mapping from a name to a file or traces. They join the comparison `name`, which
     keeps whatever is not given. `model` is "openai:ID", "anthropic:ID", "hf:ID", "overlap" (with the
-    reference), or a function of two Traces that returns "A", "B", "tie" or A's share, alone or with a critique.
+    reference), or a function of two Traces. That returns "A", "B", "tie" or A's share of the win, alone or
+    with a critique.
 
     Who meets whom: `schedule` ("all", "baseline" or "sample"), `baseline`, `sample`, `order` ("agree", "both"
     or "random") and `by_row_order`. The judge: `criteria`, `template`, `weighted`, `examples` (how many),
-    `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging`. The run: `RunOptions`' fields.
+    `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging`. New criteria for labelled
+    pairs need `same_meaning`: true keeps the labels, false asks for new ones. The run: RunOptions' fields.
     """
     options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
     RunOptions(**options)

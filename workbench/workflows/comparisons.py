@@ -42,6 +42,7 @@ def set_up_comparison(
     order: str | None = None,
     by_row_order: bool = False,
     criteria: str | None = None,
+    same_meaning: bool | None = None,
     weighted: bool | None = None,
     examples: int | None = None,
     **settings: Any,
@@ -52,7 +53,7 @@ def set_up_comparison(
     before = next((each for each in list_comparisons(store) if each.name == name), None)
     criteria = (criteria or "").strip() or (before.criteria if before else DEFAULT_CRITERIA)
     spec = revised_judge(
-        store.user, before and JudgeSpec.of(before.judge), model, weighted, criteria, settings
+        store.user, JudgeSpec.of(before.judge) if before else None, model, weighted, criteria, settings
     )
     implied = (
         "sample" if sample is not None else "baseline" if baseline else before.schedule if before else "all"
@@ -76,10 +77,12 @@ def set_up_comparison(
         _refuse_self_judging(spec, outputs)
         if baseline and baseline not in outputs:
             raise NotFoundError("system", baseline, outputs)
-        chosen["baseline"] = (
-            baseline or (before and before.baseline in outputs and before.baseline) or [*outputs][0]
+        candidates = (baseline, before and before.baseline, *outputs)
+        chosen["baseline"] = next(system for system in candidates if system in outputs)
+        chosen["meaning"] = _meaning(db, before, criteria, same_meaning)
+        shown = _examples(
+            db, before if before and before.meaning == chosen["meaning"] else None, spec, examples
         )
-        shown = _examples(db, before, spec, examples)
         comparison = comparisons.save(
             db, name, **chosen, examples=shown, fingerprint=digest([spec.fingerprint, shown], 8)
         )
@@ -126,7 +129,7 @@ def _choice(kind: type[E], value: str, words: str) -> E:
 def _joined(
     stored: Mapping[str, Mapping[str, Output]], new: Mapping[str, Sequence[Output]], by_row_order: bool
 ) -> dict[str, dict[str, Output]]:
-    """For every system, the outputs that are not stored yet, by question. Stored questions keep their keys."""
+    """Each system's outputs that are not stored yet, by question. Stored questions keep their keys."""
     everything = {system: list(own.values()) for system, own in stored.items()} | dict(new)
     if len(everything) < 2:
         raise WorkbenchError("A comparison needs the outputs of at least two systems.")
@@ -160,7 +163,7 @@ def _content(output: Output) -> tuple[str, str, str]:
 
 
 def _store(db: Db, comparison: Comparison, system: str, own: Mapping[str, Output]) -> None:
-    """Systems share their questions' ids, so each trace gets an id of its own. A batch holds each system's."""
+    """As a batch. Systems share their questions' ids, so each trace gets an id of its own."""
     stored = {}
     for question, output in own.items():
         trace = output.trace._replace(id="", model=output.trace.model or system)
@@ -202,12 +205,21 @@ def _refuse_self_judging(spec: JudgeSpec, outputs: Mapping[str, Mapping[str, Out
         )
 
 
+def _meaning(db: Db, before: Comparison | None, criteria: str, same_meaning: bool | None) -> str:
+    if before and (same_meaning or criteria == before.criteria):
+        return before.meaning
+    if before and same_meaning is None and pair_labels.labelled_pairs(db, before):
+        raise WorkbenchError(
+            "Experts labelled pairs under the present criteria. Say whether the new words mean the same, "
+            "which keeps the labels (--same-meaning), or need new labels (--new-meaning)."
+        )
+    return criteria
+
+
 def _examples(db: Db, before: Comparison | None, spec: JudgeSpec, count: int | None) -> list[int]:
     """The labels to show the judge: from train, with a winner that no expert disputes, reasons first."""
     if count is None:
-        return (
-            list(before.examples) if before and spec.endpoint and spec.definition == before.criteria else []
-        )
+        return list(before.examples) if before and spec.endpoint else []
     if not 0 <= count <= MAX_EXAMPLES or (count and not spec.endpoint):
         raise WorkbenchError(f"Only a model takes examples, and at most {MAX_EXAMPLES}.")
     train = pair_labels.labelled(db, before, Part.TRAIN) if before else []

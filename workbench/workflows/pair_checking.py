@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
+from workbench.core.hashing import digest
 from workbench.core.labels import Part
 from workbench.core.means import bounded_mean
 from workbench.judging.options import RunOptions
@@ -88,17 +89,16 @@ def standing_pair_check(
                 _check(db, found, Part.DEV, labelled) if labelled else Undefined("Dev has no labelled pairs.")
             )
         checks = [_STORED.validate_python(each.result) for each in pair_labels.log(db, found) if each.result]
-    current = [check for check in checks if check.fingerprint == _fingerprint(found)]
-    reason = (
-        "The judge has changed since it was checked on test."
-        if checks
-        else "It has not been checked on test."
-    )
+        current = [check for check in checks if check.fingerprint == _fingerprint(db, found)]
+    reason = "The comparison has changed since its test." if checks else "It has not been checked on test."
     return current[-1] if current else Undefined(reason)
 
 
-def _fingerprint(comparison: Comparison) -> str:
-    return f"{comparison.fingerprint} {comparison.order}"
+def _fingerprint(db: Db, comparison: Comparison) -> str:
+    settings = ("fingerprint", "meaning", "order", "schedule", "baseline", "sample")
+    return digest(
+        [[getattr(comparison, name) for name in settings], comparisons.sizes(db, comparison)], size=8
+    )
 
 
 def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
@@ -129,7 +129,7 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
     return PairCheck(
         comparison=comparison.name,
         judge=comparison.judge["model"],
-        fingerprint=_fingerprint(comparison),
+        fingerprint=_fingerprint(db, comparison),
         on=part,
         runs=runs,
         analysis=analyse(rated),
@@ -183,6 +183,8 @@ def _corrected(
         for pair, votes in labelled
         if (scores := [vote.score_a for vote in votes if vote.drawn])
     }
+    judged = all(matches_of(comparison, pair, preferences) for pair in pairs)
+    unjudged = Undefined("Some pairs are not judged yet. Run the comparison first.")
     own: dict[str, list[tuple[Match, float | None]]] = {}
     for pair in pairs:
         match, experts = _as_one(comparison, pair, preferences), drawn.get(pair.key)
@@ -192,7 +194,7 @@ def _corrected(
         CorrectedRate(
             name,
             win_rate([match.score_a for match, _ in its], [match.cluster for match, _ in its]).win_rate,
-            corrected_win_rate(its),
+            corrected_win_rate(its) if judged else unjudged,
         )
         for name, its in sorted(own.items())
     ]

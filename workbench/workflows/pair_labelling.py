@@ -3,20 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 from workbench.calibration.groups import trace_groups
 from workbench.calibration.split import Group, Shares, place_groups
 from workbench.core.errors import WorkbenchError
-from workbench.core.hashing import digest
 from workbench.core.labels import Part
-from workbench.core.names import checked_name
 from workbench.core.traces import Trace
-from workbench.formats.recorded_matches import read_matches
-from workbench.formats.system_outputs import File
-from workbench.pairwise.matches import DRAW, Match, rounded
+from workbench.pairwise.matches import DRAW
 from workbench.pairwise.orders import coin
 from workbench.store import comparisons, pair_labels
 from workbench.store.comparisons import Comparison, Pair
@@ -99,52 +93,6 @@ def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoi
 def own_pair_count(store: Store, comparison: Comparison) -> int:
     with store.read() as db:
         return pair_labels.count_of(db, comparison, store.user.name)
-
-
-def import_pair_labels(
-    store: Store,
-    labels: File | Iterable[Match],
-    comparison: str | None = None,
-    *,
-    labeller: str | None = None,
-    random_sample: bool = False,
-) -> int:
-    """Add experts' preferences, in any form that `rank` reads, and return how many were new.
-
-    A row names its question by id or by text. Only a `random_sample` of the pairs can correct a win rate.
-    """
-    found = comparison_named(store, comparison)
-    matches = read_matches(Path(labels)) if isinstance(labels, str | PathLike) else list(labels)
-    with store.write() as db:
-        by_name: dict[tuple[str, str, str], list[Pair]] = {}
-        for pair in comparisons.pairs_of(db, found):
-            for question in {pair.question_id, pair.a.question.strip()}:
-                by_name.setdefault((question, pair.model_a, pair.model_b), []).append(pair)
-        entries = {}
-        for given in matches:
-            match = given if given.model_a < given.model_b else given.swapped()
-            named = by_name.get(match[:3]) or by_name.get((match.question.strip(), *match[1:3]), [])
-            if len(named) != 1:
-                raise WorkbenchError(
-                    f"{found.name!r} has {len(named) or 'no'} pairs of {match.model_a!r} and {match.model_b!r} on "
-                    f"{(match.question_id or match.question)[:80]!r}. Name each question by its id. Nothing was added."
-                )
-            if match.score_a is None:
-                continue
-            who = checked_name(labeller or match.judge or store.user.name, "labeller")
-            key, score, reason = named[0].key, rounded(match.score_a), " ".join(match.critiques)[:MAX_REASON]
-            uid = digest([key, who, score, reason, found.criteria, random_sample])
-            if (
-                entries.setdefault(
-                    (key, who), entry := PairLabel(key, who, score, reason, drawn=random_sample, uid=uid)
-                ).score_a
-                != entry.score_a
-            ):
-                raise WorkbenchError(
-                    f"{who!r} has two preferences for one pair on {match.question_id[:80]!r}. "
-                    "Name each row's expert in a `labeller` column. Nothing was added."
-                )
-        return pair_labels.append(db, found, entries.values())
 
 
 def split_pairs(store: Store, comparison: str | None = None, *, seed: int = 0) -> PairSplit:

@@ -58,7 +58,7 @@ def leaderboard(
     resamples: int = 1000,
     unseal: bool = False,
 ) -> Leaderboard:
-    """Score a comparison's matches. Those of labelled test pairs are listed only with `unseal`, which is logged."""
+    """Score a comparison's matches. Labelled test pairs are listed only with `unseal`, which is logged."""
     found = comparison_named(store, comparison)
     with store.write() if unseal else store.read() as db:
         pairs, preferences = comparisons.pairs_of(db, found), comparisons.preferences_of(db, found)
@@ -100,7 +100,7 @@ def export_paths(out: File) -> list[Path]:
 
 
 def write_leaderboard(board: Leaderboard, out: File, title: str = "Leaderboard") -> list[Path]:
-    """Write one file (see `exported`) or, into a folder, annotations.json, leaderboard.csv and report.html."""
+    """Write one file or, into a folder, annotations.json, leaderboard.csv and report.html."""
     contents = {path: exported(board, path.name, title) for path in export_paths(out)}
     for path, content in contents.items():
         path.parent.mkdir(parents=True, exist_ok=True)

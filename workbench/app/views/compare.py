@@ -37,6 +37,7 @@ _SCHEDULES = {
     Schedule.BASELINE: "Each meets the baseline",
     Schedule.SAMPLE: "Every two meet on a sample of questions",
 }
+_MEANINGS = {True: "They mean the same: keep the labels", False: "They mean something new: label again"}
 _QUICK = 5000  # the overlap judge gets through this many sooner than a process starts
 
 
@@ -132,11 +133,20 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
         "Judge",
         spec.model,
         placeholder="openai:gpt-5-mini",
-        help="openai:ID, anthropic:ID or hf:ID. Write overlap to count words shared with the reference, with no key.",
+        help="openai:ID, anthropic:ID or hf:ID. With no key: overlap (words shared with the reference).",
     )
     criteria = st.text_area(
         "What makes an answer better?", before.criteria if before else DEFAULT_CRITERIA, height=68
     )
+    same_meaning = None
+    if before:
+        same_meaning = st.selectbox(
+            "If you changed those words",
+            list(_MEANINGS),
+            None,
+            _MEANINGS.__getitem__,
+            placeholder="Say what they mean for the experts' labels",
+        )
     with st.expander("More about the judge"):
         locked = store.user.role is not Role.OWNER
         own = "" if spec.template in DEFAULT_TEMPLATES.values() else spec.template
@@ -162,6 +172,7 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value != was[name]} | {
         "model": None if model.strip() == spec.model else model,
         "criteria": criteria,
+        "same_meaning": same_meaning,
         "weighted": None if weighted == (spec.answers == "probability") else weighted,
         "examples": None if examples == shown else examples,
     }

@@ -34,30 +34,30 @@ def show(store: Store) -> None:
 
     def deal(hand: Hand) -> list[Card]:
         return [
-            Card(pair.id, _html(pair, raw=False), _html(pair, raw=True), [name, digest(comparison.criteria)])
+            Card(pair.id, _html(pair, raw=False), _html(pair, raw=True), [name, digest(comparison.meaning)])
             for pair in pairs_to_label(store, name, hand)
         ]
 
     def save(answers: list[Answer]) -> dict[str, str]:
-        refused = {}
+        refused: dict[str, str] = {}
         for of, shown in dict.fromkeys(tuple(answer.facts) for answer in answers):
             choices = [
                 PairChoice(each.uid, each.id, each.choice, each.reason)
                 for each in answers
                 if tuple(each.facts) == (of, shown)
             ]
-            if shown in [digest(each.criteria) for each in list_comparisons(store) if each.name == of]:
+            if shown in [digest(each.meaning) for each in list_comparisons(store) if each.name == of]:
                 refused |= label_pairs(store, of, choices)
             else:
                 refused |= {choice.uid: "The criteria have changed. Reload the page." for choice in choices}
         return refused
 
-    labelling_screen(store, kind="pairs", deck=[name, comparison.criteria], brief=brief, deal=deal, save=save)
+    labelling_screen(store, kind="pairs", deck=[name, comparison.meaning], brief=brief, deal=deal, save=save)
     next_step("pair_check", "Check the judge against these labels")
 
 
 def _html(pair: BlindPair, *, raw: bool) -> str:
-    """The lead-up is shown once where both sides have the same. A system prompt that differs would name its side."""
+    """A lead-up that both share is shown once. A system prompt that differs would give its side away."""
     left, right = pair.left, pair.right
     if left.system != right.system:
         left, right = left._replace(system=""), right._replace(system="")

@@ -27,9 +27,9 @@ from workbench.workflows.pair_checking import (
     check_pair_judge,
     standing_pair_check,
 )
+from workbench.workflows.pair_label_files import import_pair_labels
 from workbench.workflows.pair_labelling import (
     PairSplit,
-    import_pair_labels,
     pair_split_status,
     retire_test_pairs,
     split_pairs,

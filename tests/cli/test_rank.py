@@ -1,0 +1,74 @@
+import csv
+import json
+
+import pytest
+
+
+def by_name(result):
+    return {system["name"]: system for system in result["systems"]}
+
+
+@pytest.mark.parametrize("name", ["FuseChat-Llama-3.2-3B-Instruct", "gpt-3.5-turbo-1106", "claude-2"])
+def test_published_alpaca_eval_figures(shared, cli, project, tmp_path, name):
+    folder = shared / "data/alpaca_eval"
+    expected = json.loads((folder / "expected.json").read_text())["models"][name]
+    published, out = expected["published"], tmp_path / "out"
+    system = by_name(cli("rank", folder / expected["file"], "--out", out))[name]
+    assert 100 * system["win_rate"]["value"] == pytest.approx(published["win_rate"], abs=1e-8)
+    assert 100 * system["standard_error"] == pytest.approx(published["standard_error"], abs=1e-8)
+    with (out / "leaderboard.csv").open() as file:
+        row = next(row for row in csv.DictReader(file) if row[""] == name)
+    for column in (
+        "win_rate",
+        "standard_error",
+        "n_wins",
+        "n_wins_base",
+        "n_draws",
+        "n_total",
+        "discrete_win_rate",
+    ):
+        assert float(row[column]) == pytest.approx(published[column], abs=1e-8)
+    assert by_name(cli("rank", out / "annotations.json"))[name]["win_rate"] == system["win_rate"]
+    assert not project.exists
+
+
+def test_vicuna80(shared, cli):
+    result = cli("rank", shared / "data/vicuna80/battles.csv")
+    expected = json.loads((shared / "data/vicuna80/expected.json").read_text())
+    assert list(by_name(result)) == list(expected["bradley_terry_ties_half"])
+    for name, system in by_name(result).items():
+        assert system["rating"]["value"] == pytest.approx(
+            expected["bradley_terry_ties_half"][name]["elo_scale"], abs=0.05
+        )
+    position = result["position"]
+    assert position | {"pairs": position["consistency"]["n"]} | expected["position"] == position | {
+        "pairs": 2227
+    }
+    assert (round(position["consistency"]["value"], 3), result["no_verdict"]) == (0.614, 13)
+
+
+def test_draws_and_missing_preferences(cli, tmp_path):
+    rows = [
+        {"instruction": str(at), "generator_2": "new", "preference": each}
+        for at, each in enumerate([1, 1.9, 0, None])
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    new = by_name(cli("rank", tmp_path / "a.json"))["new"]
+    assert new["win_rate"]["value"] == pytest.approx(0.4667, abs=5e-5)
+    assert [new[count] for count in ("wins", "losses", "draws", "no_verdict")] == [1, 1, 1, 1]
+
+
+def test_one_win_gives_win_rates_and_a_reason_and_names_stay_text(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("model_a,model_b,winner\n<b>x</b>,=1+1,a")
+    winner, loser = cli("rank", tmp_path / "a.csv", "--out", tmp_path / "out")["systems"]
+    assert (winner["win_rate"]["value"], loser["win_rate"]["value"]) == (1, 0)
+    assert "'=1+1' never won" in winner["rating"]["undefined"]
+    assert "<b>x" not in (tmp_path / "out/report.html").read_text()
+    assert "\n'=1+1," in (tmp_path / "out/leaderboard.csv").read_text()
+
+
+def test_bad_input(cli, tmp_path):
+    (file := tmp_path / "a.csv").write_text("question,answer\nQ,A")
+    assert "model_a, model_b and winner" in cli("rank", file, code=2)["error"]
+    assert "one of the files to read" in cli("rank", file, "--out", file, code=2)["error"]
+    assert "no comparisons" in cli("rank", code=2)["error"]
