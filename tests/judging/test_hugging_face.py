@@ -49,11 +49,12 @@ def replies_to(endpoint, requests):
 def test_flan_t5_tells_praise_from_complaint_by_probability(flan, sqlite_project):
     reviews = ["I loved it. Wonderful!", "Awful. It broke at once and I hate it."]
     requests = [
-        Request("", f"Review: {text}\nIs this review positive?", labels=("Yes", "No")) for text in reviews
+        Request("", f"Review: {text}\nIs this review positive or negative?", labels=("Positive", "Negative"))
+        for text in reviews
     ]
     answers = ask(sqlite_project, flan, requests)
     good, bad = (reply.probabilities for reply in answers.replies)
-    assert good["Yes"] > 0.5 > bad["Yes"]
+    assert good["Positive"] > 0.9 > 0.1 > bad["Positive"]
     assert 0.9 < sum(bad.values()) <= 1
     assert answers.cost == 0
     assert answers.replies[0].model.startswith(f"{FLAN}@")

@@ -66,7 +66,12 @@ def chooses(probabilities):
 
 def default_reply(call):
     verdict = "Fail" if FAILS in call.prompt[-600:] else "Pass"
-    return json.dumps({"critique": "The answer was held against the definition.", "verdict": verdict})
+    critique = "The answer was held against the definition."
+    if "label" in call.body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get(
+        "required", ()
+    ):
+        return json.dumps({"explanation": critique, "label": verdict})  # as the benchmark's peer asks
+    return json.dumps({"critique": critique, "verdict": verdict})
 
 
 class MockModel:
@@ -83,7 +88,8 @@ class MockModel:
 
     def __enter__(self):
         app = web.Application(client_max_size=2**28)
-        app.router.add_post("/{path:.*}", self._handle)
+        for path in ("/v1/chat/completions", "/v1/messages"):
+            app.router.add_post(path, self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)

@@ -14,7 +14,8 @@ def ended(project):
     return wait_until(lambda: not (job := job_status(project, "work")).active and job)
 
 
-def test_a_job_reports_progress_and_can_be_cancelled_and_resumed(project):
+def test_a_job_reports_progress_and_can_be_cancelled_and_resumed(sqlite_project):
+    project = sqlite_project
     with MockModel(latency=0.1) as model:
         set_up(project, model.endpoint(), 300)
         for _ in range(2):  # a double click

@@ -1,6 +1,6 @@
 """Starting, watching and cancelling work that goes on in its own process."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import streamlit as st
 
@@ -49,7 +49,7 @@ def run_panel(store: Store, version: Version, on: str) -> bool:
             f"Retry {retriable:,} with no verdict", key=f"retry {subject}", icon=":material/refresh:"
         )
         if start or retry:
-            chosen = asdict(options) | {"retry": bool(retry)}
+            chosen = asdict(replace(options, retry=bool(retry)))
             if kind in ("rule", "recorded") and plan.total <= _QUICK:
                 run_version(store, version, on, **chosen)
             else:
@@ -103,7 +103,7 @@ def _watch(store: Store, subject: str) -> None:
     job = job_status(store, subject)
     if job is None or not job.active:
         st.rerun()
-    words = " · ".join(filter(None, [job.total and f"{job.done:,} of {job.total:,}", job.note]))
+    words = " · ".join(filter(None, [f"{job.done:,} of {job.total:,}" if job.total else "", job.note]))
     cancelling = job.state is State.CANCELLING
     text = "Stopping after the calls under way…" if cancelling else literal(words) or "Starting…"
     st.progress(min(1.0, job.done / job.total) if job.total else 0.0, text)

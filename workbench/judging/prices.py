@@ -1,7 +1,10 @@
 """What calls cost, in dollars. An unknown price is None, never 0."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from operator import mul
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -26,8 +29,7 @@ def price_of(endpoint: Endpoint, options: RunOptions) -> Price | None:
     sellers: list[dict[str, Any]] = [{"provider_api_url": endpoint.base_url}] if endpoint.base_url else []
     for seller in (*sellers, {"provider_id": endpoint.provider}):
         with suppress(LookupError):
-            listed = calc_price(Usage(input_tokens=1), endpoint.model_id, **seller).model_price
-            return lambda used: float(listed.calc_price(Usage(**_usage(used)))["total_price"])
+            return _list_price(calc_price(Usage(input_tokens=1), endpoint.model_id, **seller).model_price)
     return None
 
 
@@ -40,6 +42,8 @@ def likely_use(endpoint: Endpoint, request: Request) -> Reply:
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
@@ -88,7 +92,22 @@ class Budget:
         return cost
 
 
-def _usage(used: Reply) -> dict[str, int]:
-    usage = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens}
-    cached = {"cache_read_tokens": used.cached_tokens, "cache_write_tokens": used.cache_write_tokens}
-    return usage | cached if 0 < sum(cached.values()) <= used.input_tokens else usage
+def _list_price(listed: Any) -> Price:
+    """The library takes as long over a price as the SDK over a call, so its rates are worked out once."""
+    from genai_prices import Usage
+
+    @cache
+    def rates(size: int) -> tuple[float, ...]:
+        def each(**more: int) -> float:
+            return float(listed.calc_price(Usage(input_tokens=size, **more))["total_price"]) / size
+
+        plain = each()
+        extras = ("output_tokens", "cache_read_tokens", "cache_write_tokens")
+        return plain, *(each(**{name: size}) - plain for name in extras)
+
+    def price(used: Reply) -> float:
+        counts = (used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens)
+        size = max(1, math.ceil(used.input_tokens / 1000)) * 1000  # long prompts have dearer tiers
+        return max(0.0, sum(map(mul, counts, rates(size))))
+
+    return price

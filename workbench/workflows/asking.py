@@ -166,7 +166,8 @@ class Asking(Generic[T]):
 
     def _reusable(self, stored: replies.Stored) -> Reply | None:
         cause = stored.fields["cause"]
-        reply = Reply(**stored.fields | {"cause": cause and Cause(cause)})
+        fields: dict[str, Any] = stored.fields | {"cause": cause and Cause(cause)}
+        reply = Reply(**fields)
         return None if self._options.retry and stored.time < self._began and self._unusable(reply) else reply
 
     def _open(self, request: Request) -> Runner:

@@ -26,6 +26,7 @@ class Messages:
     def __init__(self, endpoint: Endpoint, access: Access) -> None:
         self.client = anthropic.AsyncAnthropic(**client_options(anthropic, access), open_telemetry=False)
         self._model = endpoint.model_id
+        self._url = f"{access.url.rstrip('/').removesuffix('/v1')}/v1/messages"
         self._headers: Json = dict.fromkeys((*access.withheld, "Authorization"), anthropic.omit)
         self._headers["X-Api-Key"] = access.key or anthropic.omit
         self._always: Json = {"max_tokens": endpoint.max_tokens}
@@ -51,7 +52,7 @@ class Messages:
         body = {"model": self._model, "messages": [{"role": "user", "content": content}], **settings}
         if "output_config" in settings:
             body["output_config"] = {"format": {"type": "json_schema", "schema": dict(request.schema or {})}}
-        data = await post(self.client, "/v1/messages", body, self._headers)
+        data = await post(self.client, self._url, body, self._headers)
         text = "".join(block["text"] for block in data["content"] if block["type"] == "text")
         usage = data.get("usage") or {}
         fresh, read, written, output = (

@@ -53,10 +53,10 @@ def client_options(sdk: Any, access: Access) -> Json:
     }
 
 
-async def post(client: Any, path: str, body: Json, headers: Mapping[str, Any]) -> Any:
+async def post(client: Any, url: str, body: Json, headers: Mapping[str, Any]) -> Any:
     """Below the SDK's typed layer, whose checks of each request and reply cost more than the call."""
     options = {"headers": headers}
-    response = await client.post(path, cast_to=httpx2.Response, content=orjson.dumps(body), options=options)
+    response = await client.post(url, cast_to=httpx2.Response, content=orjson.dumps(body), options=options)
     return orjson.loads(response.content)
 
 
@@ -111,7 +111,7 @@ class Hosted:
                 body = self._without_key(body)
             result = meaning_of(error.status_code, body, error.response.headers, self._access)
             if isinstance(result, Failure) and result.remedy is Remedy.SKIP:
-                self._api.give_way(settings, body.lower())
+                self._api.give_way(settings, result.message.lower())
             return result
         except TimeoutError:
             return Failure(f"No reply came within {self._timeout:g} seconds.", Remedy.RETRY)

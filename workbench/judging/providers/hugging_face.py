@@ -35,6 +35,7 @@ class LocalModel:
         config = self._model.config.get_text_config()
         self._two_part = self._model.config.is_encoder_decoder
         self._window = getattr(config, "max_position_embeddings", None) or self._tokenizer.model_max_length
+        self._specials = [str(t) for t in self._tokenizer.added_tokens_decoder.values() if t.special]
         self._thread = ThreadPoolExecutor(1)
 
     def submit(self, shard: Sequence[Request]) -> Future[list[Reply | Failure]]:
@@ -74,13 +75,15 @@ class LocalModel:
 
     def _encode(self, prompt: str) -> Tokens:
         """A special token's text inside a trace, such as an end of turn, stays text."""
+        for special in self._specials:
+            prompt = prompt.replace(special, f"{special[0]} {special[1:]}")
         encode = self._tokenizer.encode
         if not self._tokenizer.chat_template:
-            return tuple(encode(prompt, split_special_tokens=True, verbose=False))
+            return tuple(encode(prompt, verbose=False))
         turn = [{"role": "user", "content": "\ue000"}]
         frame = self._tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
         before, after = (encode(part, add_special_tokens=False) for part in frame.split("\ue000"))
-        inside = encode(prompt, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        inside = encode(prompt, add_special_tokens=False, verbose=False)
         return (*before, *inside, *after)
 
     def _padded(self, rows: Sequence[Tokens]) -> Any:

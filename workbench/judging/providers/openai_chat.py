@@ -25,6 +25,7 @@ class Chat:
     def __init__(self, endpoint: Endpoint, access: Access) -> None:
         self.client = openai.AsyncOpenAI(**client_options(openai, access))
         self._model = endpoint.model_id
+        self._url = f"{access.url.rstrip('/')}/chat/completions"
         foreign = () if access.at_home else ("OpenAI-Organization", "OpenAI-Project", *access.withheld)
         self._headers: Json = dict.fromkeys(foreign, openai.omit)
         self._headers["Authorization"] = f"Bearer {access.key}" if access.key else openai.omit
@@ -92,7 +93,7 @@ class Chat:
         if "response_format" in settings:
             schema = {"name": "judgement", "strict": True, "schema": dict(request.schema or {})}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return await post(self.client, "/chat/completions", body, self._headers)
+        return await post(self.client, self._url, body, self._headers)
 
     async def _was_cut(self, request: Request, tokens_read: int, on_ollama: bool) -> bool:
         """Some servers drop what does not fit their window, and say nothing."""

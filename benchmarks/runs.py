@@ -1,0 +1,70 @@
+"""A judge run's CPU beside arize-phoenix-evals, and its throughput, on a loopback mock.
+
+The peer is best kept apart: install arize-phoenix-evals and openai in another virtual environment, and name
+that environment's interpreter in PHOENIX_PYTHON.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.mock_model import base_url, mock_process
+from tests.support.projects import add_traces
+from tests.support.runs import numbered, set_up
+from workbench import Project
+from workbench.judging.calls import Endpoint
+from workbench.judging.passfail import request_for
+from workbench.judging.spec import JudgeSpec
+from workbench.workflows.running import run_judge
+
+TRACES, WARM_UP, CONCURRENCY = 3000, 50, 32
+MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}  # with list prices, so pricing is timed
+
+
+def ours(port, provider):
+    """CPU and wall seconds after imports, and the prompts. The time includes storing every reply and outcome."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(folder)
+        version = set_up(
+            project, Endpoint(f"{provider}:{MODELS[provider]}", base_url(port, provider)), WARM_UP
+        )
+        run_judge(project, "judge", "prod")
+        traces = list(numbered(TRACES, start=WARM_UP))
+        add_traces(project, "timed", traces)
+        cpu, wall = time.process_time(), time.perf_counter()
+        result = run_judge(project, "judge", "timed", concurrency=CONCURRENCY)
+        cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+        assert (result.judged, result.no_verdict) == (TRACES, 0)
+    spec = JudgeSpec.of(version.spec)
+    return cpu, wall, [request_for(spec, trace).prompt for trace in traces]
+
+
+def phoenix(port, prompts):
+    script = Path(__file__).with_name("peers") / "phoenix_run.py"
+    order = {"url": base_url(port), "prompts": prompts, "warm_up": WARM_UP, "concurrency": CONCURRENCY}
+    command = [os.environ.get("PHOENIX_PYTHON", sys.executable), script]
+    done = subprocess.run(command, input=json.dumps(order), capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"The peer did not run: {done.stderr.strip().splitlines()[-1]}\n{__doc__}")
+    return float(done.stdout.split()[-1])
+
+
+def main():
+    with mock_process(latency=0.2) as port:
+        rate = TRACES / ours(port, "openai")[1]
+    print(f"At 200 ms and concurrency 32: {rate:.1f} a second, {rate / 160:.1%} of 160 (target at least 90%)")
+    with mock_process() as port:
+        cpu, _, prompts = ours(port, "openai")
+        print(f"CPU a trace: {cpu / TRACES * 1000:.2f} ms on OpenAI's SDK")
+        print(f"CPU a trace: {ours(port, 'anthropic')[0] / TRACES * 1000:.2f} ms on Anthropic's SDK")
+        peer = phoenix(port, prompts)
+    print(f"arize-phoenix-evals, on OpenAI's SDK: {peer / TRACES * 1000:.2f} ms")
+    print(f"Ours is {cpu / peer:.2f} of that (target at most 0.50)")
+
+
+if __name__ == "__main__":
+    main()
