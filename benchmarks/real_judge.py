@@ -22,7 +22,9 @@ from workbench.workflows.versions import compare_versions, fit_threshold
 DATA = Path(__file__).parents[2] / "shared/data/nq301/traces.jsonl"
 MODE, JUDGE, RECORDED = "wrong answer", "flan-t5-base", "GPT-4"
 TEMPLATES = {
-    "question and answer": "Question: {{ question }}\nAnswer: {{ answer }}\nIs the answer correct? Yes or No.",
+    "question and answer": (
+        "Question: {{ question }}\nAnswer: {{ answer }}\nIs the answer correct? Yes or No."
+    ),
     "with the references": (
         "Question: {{ question }}\nCorrect answer: {{ references|join(' / ') }}\nCandidate: {{ answer }}\n"
         "Is the candidate correct? Yes or No."

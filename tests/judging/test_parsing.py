@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench import NoVerdict, Verdict, parse_verdict
-from workbench.judging.parsing import parse_reply
+from workbench.judging.parsing import parse_reply, storable
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("replies.jsonl").read_text().splitlines()]
 MORE = {
@@ -101,4 +101,11 @@ def test_replies(reply, expected):
 )
 def test_nothing_in_a_critique_changes_the_verdict(pieces, verdict):
     critique = "Why: " + "".join(pieces)
-    assert parse_reply(json.dumps({"critique": critique, "verdict": verdict.value})) == (verdict, critique)
+    assert parse_reply(json.dumps({"critique": critique, "verdict": verdict.value})) == (
+        verdict,
+        storable(critique),
+    )
+
+
+def test_a_critique_can_always_be_stored():
+    assert parse_reply(r'{"critique": "a\u0000b\ud83d", "verdict": "Pass"}')[1] == "a\ufffdb\ufffd"

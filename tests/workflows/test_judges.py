@@ -62,6 +62,13 @@ def test_everything_that_decides_a_verdict_is_in_the_fingerprint(bench):
     assert len({add_judge(bench, "j", MODE, **change).fingerprint for change in changes}) == len(changes)
 
 
+def test_examples_are_picked_once_a_template_shows_them(bench):
+    assert add_judge(bench, "j", MODE, "openai:a", template="{{ answer }}").spec["examples"] == []
+    assert len(add_judge(bench, "j", template="{{ examples[0].answer }} {{ answer }}").spec["examples"]) == 4
+    add_judge(bench, "j", examples=0)
+    assert add_judge(bench, "j", temperature=1).spec["examples"] == []
+
+
 def test_new_wording_leaves_the_version_alone(bench):
     first = add_judge(bench, "j", MODE, "hf:some/model")
     text = judge_toml(bench, "j")
@@ -91,6 +98,8 @@ def test_a_new_meaning_makes_the_next_version_with_relabelled_examples(bench):
         ({"examples": ["dev-1"]}, "train only"),
         ({"examples": ["test-1"]}, "train only"),
         ({"template": "{{ answer }} {{ label }}"}, "'label'"),
+        ({"template": "{{ answer }}", "examples": ["train-1"]}, "does not show examples"),
+        ({"template": "{{ answer }} \ud83d"}, "template"),
         ({"template": "{{ question }}"}, "always see the answer"),
         ({"template": "{{ answer }} " + trace_of("dev", 3).answer.upper()}, "dev trace 'dev-3'"),
         ({"base_url": "http://me:SECRET@127.0.0.1:9/v1"}, "password"),

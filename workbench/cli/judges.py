@@ -190,6 +190,8 @@ def _saved(version: "Version") -> Output:
 
     examples = [example["trace_id"] for example in version.spec["examples"]]
     lines = [f"The current version is {_named(version)}."]
+    if base_url := version.spec["base_url"]:
+        lines.append(f"Server: {base_url}. Key variable: {version.spec['key_env'] or 'none'}.")
     if "examples" in version.spec["template"]:
         lines.append(
             f"Examples: {', '.join(examples) or 'none. Once train has both classes, add --examples 4'}."

@@ -12,6 +12,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.judging.parsing import storable
 
 JudgeFunction = Callable[[Trace], Any]
 
@@ -50,7 +51,7 @@ def function_judge(model: str, source: str) -> Callable[[Trace], Outcome]:
         try:
             return _as_outcome(function(trace))
         except Exception as error:
-            return Outcome(NoVerdict(Cause.ERROR, f"{type(error).__name__}: {error}"))
+            return Outcome(NoVerdict(Cause.ERROR, storable(f"{type(error).__name__}: {error}")))
 
     return judge
 
@@ -62,7 +63,7 @@ def _as_outcome(result: object, critique: str = "") -> Outcome:
         case str() if result.lower() in ("pass", "fail"):
             return Outcome(Verdict(result.lower()), critique)
         case (verdict, str(reason)):
-            return _as_outcome(verdict, reason)
+            return _as_outcome(verdict, storable(reason))
     # True could mean "passes" as well as "shows the failure".
     detail = f"The function returned {result!r:.80}. Return 'pass' or 'fail', alone or with a critique."
     return Outcome(NoVerdict(Cause.UNPARSED, detail))

@@ -73,7 +73,12 @@ def parse_reply(reply: str) -> tuple[Verdict | NoVerdict, str]:
         text, *statements[-2:]
     ):
         return NoVerdict(Cause.UNPARSED, "The reply gives both verdicts."), text
-    return last.verdict, last.critique or text
+    return last.verdict, storable(last.critique) or text
+
+
+def storable(text: str) -> str:
+    """JSON escapes can spell characters that no database takes: NUL, and half of a surrogate pair."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
 
 
 def without_reasoning(reply: str) -> str | None:

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import User
 from workbench.judging.calls import Endpoint
+from workbench.judging.parsing import storable
 from workbench.judging.passfail import local_judge, renderer_for
 from workbench.judging.providers.access import check_endpoint
 from workbench.judging.rubric import OVERLAP_MODEL
@@ -82,6 +83,10 @@ def check_rights(user: User, previous: JudgeSpec | None, spec: JudgeSpec) -> Non
 
 def check(spec: JudgeSpec) -> None:
     """Refuse now whatever would go wrong during a run."""
+    for name, value in spec:
+        texts = [each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, str)]
+        if any(text != storable(text) for text in texts):
+            raise WorkbenchError(f"There is a character that is not text in the {name}. Remove it.")
     if spec.kind == "rule":
         local_judge(spec)
     if spec.endpoint is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from workbench.core.traces import Trace
 
@@ -22,14 +23,14 @@ def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str
     """
     words = _words(prompt)
     whole, excerpts = _spaced(words), set(_excerpts(words))
-    free = "|".join(_spaced(_words(text)) for text in set(free_texts))
+    free = cache(lambda: "|".join(_spaced(_words(text)) for text in set(free_texts)))
 
     def find(trace: Trace) -> str | None:
         for said in map(_words, said_in(trace)):
             text = _spaced(said)
             found = [text] if len(text.strip()) >= MIN_LENGTH and text in whole else []
             found += [_spaced(excerpt) for excerpt in _excerpts(said) if excerpt in excerpts]
-            if leaked := next((each for each in found if each not in free), None):
+            if leaked := next((each for each in found if each not in free()), None):
                 return leaked.strip()
         return None
 

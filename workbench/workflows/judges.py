@@ -8,7 +8,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
 from workbench.judging import functions, settings
-from workbench.judging.passfail import verdict_at
+from workbench.judging.passfail import renderer_for, verdict_at
 from workbench.judging.spec import RULE_MODEL, JudgeSpec
 from workbench.prompts.templates import template_for, with_parts
 from workbench.store import dev, judges, modes, outcomes
@@ -185,12 +185,20 @@ def _with_template(
 def _with_examples(
     db: Db, mode: Mode, spec: JudgeSpec, previous: JudgeSpec | None, choice: ExampleChoice | None
 ) -> JudgeSpec:
-    if not (previous and previous.kind == "model"):
-        usual = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
-        choice = (usual if "examples" in spec.template else 0) if choice is None else choice
-    elif is_outdated(spec, mode):
+    shown = _shows_examples(spec)
+    if choice and not shown and (isinstance(choice, int) or any(isinstance(each, str) for each in choice)):
+        raise WorkbenchError(
+            "The template does not show examples. Loop over `examples` in it, or choose none."
+        )
+    if previous and is_outdated(previous, mode):
         spec = _under_new_meaning(db, mode, spec)
+    if choice is None and shown and not (spec.examples or (previous and _shows_examples(previous))):
+        choice = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
     return spec if choice is None else spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))
+
+
+def _shows_examples(spec: JudgeSpec) -> bool:
+    return spec.kind == "model" and not spec.rubric and "examples" in renderer_for(spec).names
 
 
 def _worded(db: Db, mode: Mode, number: int) -> Criteria:

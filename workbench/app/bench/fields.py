@@ -52,7 +52,7 @@ def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 
 def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
-    """The model, and those of its base URL and key variable that the visitor changed."""
+    """The model and, for the owner, its base URL and key variable."""
     model = st.text_input(
         "Model",
         spec.model,
@@ -80,6 +80,4 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
             **kept(key, "key_env"),
         ),
     }
-    return {"model": model} | {
-        name: text for name, text in typed.items() if text != (getattr(spec, name) or "")
-    }
+    return {"model": model} | ({} if locked else typed)

@@ -1,0 +1,81 @@
+import pytest
+
+from tests.support.mock_model import MockModel, chooses
+from tests.support.pages import open_page
+from tests.support.projects import add_verdicts
+from tests.support.tuning import MODE, fill
+from workbench.workflows.judges import add_judge, current_version
+from workbench.workflows.modes import add_mode
+from workbench.workflows.running import run_judge
+
+
+def labelled(widgets, start):
+    return next(widget for widget in widgets if widget.label.startswith(start))
+
+
+def run(app, project, tab):
+    app.session_state[f"judge tabs {current_version(project, 'j').id}"] = tab
+    assert not app.run().exception
+    return app
+
+
+def test_a_rule_judge_is_made_run_and_edited(project):
+    app = open_page(fill(project), "judge")
+    app.segmented_control[0].set_value("Keywords").run()
+    labelled(app.text_input, "Name").set_value("j")
+    labelled(app.button, "Make the judge").click().run()
+    assert "keyword" in app.error[0].value
+    labelled(app.text_area, "Keywords").set_value("faulty")
+    labelled(app.button, "Make the judge").click().run()
+    labelled(app.button, "Run on dev").click().run()
+    assert [metric.value for metric in app.metric] == ["75%", "88%"]
+    assert sum(button.label.startswith("Send back") for button in app.button) == 6
+    run(app, project, "Edit")
+    labelled(app.text_area, "Exceptions").set_value("careful")
+    labelled(app.button, "Save").click()
+    run(app, project, "Edit")
+    assert current_version(project, "j").spec["exceptions"] == ["careful"]
+
+
+def test_disagreements_are_paged(project):
+    add_judge(fill(project), "j", MODE, keywords=["careful"])
+    run_judge(project, "j")
+    app, seen = open_page(project, "judge"), set()
+    for page in range(1, 5):
+        app.session_state[f"disagreements {current_version(project, 'j').id} all of 32"] = page
+        seen |= {button.key for button in app.run().button if button.label.startswith("Send back")}
+    assert seen == {f"second look dev-{n}" for n in range(32)}
+
+
+def test_the_editor_saves_only_a_change_and_the_threshold_is_fitted(project):
+    with MockModel(
+        lambda call: chooses({"Fail": 0.3 if "sloppy" in call.prompt[-150:] else 0.1, "Pass": 0.7})
+    ) as model:
+        add_judge(fill(project), "j", MODE, "openai:m", base_url=model.url)
+        app = run(open_page(project, "judge"), project, "Edit")
+        labelled(app.button, "Save").click()
+        assert "Nothing has changed" in run(app, project, "Edit").info[0].value
+        labelled(app.toggle, "Answer by probability").set_value(True)
+        assert "Reply with one word, Pass or Fail." in run(app, project, "Edit").code[0].value
+        labelled(app.button, "Save").click()
+        run(app, project, "Edit")
+        run_judge(project, "j")
+    labelled(run(app, project, "Threshold").button, "Use this threshold").click()
+    run(app, project, "Threshold")
+    assert current_version(project, "j").spec["threshold"] == 0.2
+
+
+@pytest.mark.parametrize("kind", ["recorded", "python", "before any label"])
+def test_every_tab_opens(project, kind):
+    if kind == "recorded":
+        add_verdicts(fill(project), MODE, "j", {"dev-1": "pass", "test-1": "pass"})
+    elif kind == "python":
+        add_judge(fill(project), "j", MODE, lambda trace: "pass")
+        run_judge(project, "j", "labelled")
+    else:
+        add_mode(project, MODE, "Anything.")
+        add_judge(project, "j", MODE, "hf:some/model")
+    app = open_page(project, "judge")
+    for tab in [tab.label for tab in app.tabs]:
+        assert not run(app, project, tab).error
+        assert not any("test-1" in text.value for text in app.text)
