@@ -72,3 +72,5 @@ def test_bad_input(cli, tmp_path):
     assert "model_a, model_b and winner" in cli("rank", file, code=2)["error"]
     assert "one of the files to read" in cli("rank", file, "--out", file, code=2)["error"]
     assert "no comparisons" in cli("rank", code=2)["error"]
+    file.write_text("model_a,model_b,winner\nold,new,a\nOld,new,b")
+    assert "differ only in case" in cli("rank", file, code=2)["error"]

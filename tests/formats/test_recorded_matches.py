@@ -31,7 +31,7 @@ def test_winners_as_people_write_them(tmp_path):
         "": None,
     }
     matches = table(
-        tmp_path, *(f"7;old;new;{each}" for each in winners), header="Question ID;Model A;Model B;Winner"
+        tmp_path, *(f"7.0;old;new;{each}" for each in winners), header="Question ID;Model A;Model B;Winner"
     )
     assert [match.score_a for match in matches] == list(winners.values())
     assert {match.question_id for match in matches} == {"7"}

@@ -2,15 +2,17 @@
 
 import csv
 import io
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import Z95
 from workbench.formats.tables import FORMULA
-from workbench.pairwise.leaderboard import Leaderboard
 from workbench.pairwise.matches import DRAW, Match
+
+if TYPE_CHECKING:
+    from workbench.pairwise.leaderboard import Leaderboard
 
 _COLUMNS = (
     *("", "win_rate", "standard_error", "n_wins", "n_wins_base", "n_draws", "n_total", "discrete_win_rate"),
@@ -25,7 +27,7 @@ def score_of(preference: float | None) -> float | None:
     return 2 - preference if preference is not None and 1 <= preference <= 2 else None
 
 
-def annotations(board: Leaderboard) -> bytes:
+def annotations(board: "Leaderboard") -> bytes:
     """The baseline, where there is one, is the first system of each."""
     matches = (match.swapped() if match.model_b == board.baseline else match for match in board.matches)
     return orjson.dumps(list(map(_annotation, matches)), option=orjson.OPT_INDENT_2)
@@ -45,7 +47,7 @@ def _annotation(match: Match) -> dict[str, Any]:
     } | {name: value for name, value in own.items() if value and value != match.question}
 
 
-def leaderboard_csv(board: Leaderboard) -> bytes:
+def leaderboard_csv(board: "Leaderboard") -> bytes:
     def percent(figure: Estimate | Undefined | float) -> float | None:
         value = figure.value if isinstance(figure, Estimate) else figure
         return None if isinstance(value, Undefined) else 100 * value

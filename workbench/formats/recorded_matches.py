@@ -22,6 +22,7 @@ _COLUMNS = {
     "preference": ("preference",),
     "question_id": ("question_id", "prompt_id", "qid", "instruction_id", "example_id", "task_id", "item_id"),
     "question": ("question", "instruction", "prompt", "input", "query"),
+    "id": ("question_no", "question_number", "question_index", "item", "id"),
     "turn": ("turn",),
     "group": ("group", "group_id", "conversation_id"),
     "answer_a": ("answer_a", "response_a", "output_a", "output_1"),
@@ -96,7 +97,10 @@ def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
     a, b, question = _text(cells["model_a"]), _text(cells["model_b"]), as_text(cells.get("question"))
     if not (a and b):
         raise WorkbenchError("a system's name is missing. Fill it in, or remove the row.")
-    key, group = _text(cells.get("question_id")) or question.strip(), _text(cells.get("group"))
+    key = _text(cells.get("question_id")) or question.strip() or _text(cells.get("id"))
+    if key.endswith(".0") and key[:-2].isdigit():  # as pandas saves a column of numbers with a gap
+        key = key[:-2]
+    group = _text(cells.get("group"))
     if key and (turn := _text(cells.get("turn"))):
         key, group = f"{key}, turn {turn}", group or key
     answer_a, answer_b = (
@@ -113,9 +117,9 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
 
     def readings(cells: Cells) -> tuple[float | None, float | None]:
         """By a system's name, and by the side."""
-        winner, a, b = _text(cells["winner"]), _text(cells["model_a"]), _text(cells["model_b"])
-        by_name = {b.casefold(): 0.0, a.casefold(): 1.0, b: 0.0, a: 1.0}
-        return by_name.get(winner, by_name.get(winner.casefold())), _SIDES.get(plain(winner))
+        winner = _text(cells["winner"]).casefold()
+        by_name = {_text(cells["model_b"]).casefold(): 0.0, _text(cells["model_a"]).casefold(): 1.0}
+        return by_name.get(winner), _SIDES.get(plain(winner))
 
     seen = {readings(cells) for cells in rows}
     uses_names = any(name is not None and side is None for name, side in seen)
@@ -145,7 +149,7 @@ def _given_score(cells: Cells) -> float | None:
 
 
 def _text(value: object) -> str:
-    return as_text(value).strip()
+    return "" if value is None else (value if isinstance(value, str) else as_text(value)).strip()
 
 
 def _number(value: object) -> float | None:

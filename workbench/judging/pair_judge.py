@@ -1,5 +1,6 @@
 """A pairwise judge: its settings, the request for two answers, and the judges that ask no model."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -124,8 +125,9 @@ def local_pair_judge(spec: JudgeSpec) -> Callable[[Trace, Trace], Preference]:
     function: Any = functions._handed_over[spec.model, spec.source]
 
     def judge(first: Trace, second: Trace) -> Preference:
+        start = time.perf_counter()
         try:
-            return _as_preference(function(first, second))
+            return _as_preference(function(first, second))._replace(seconds=time.perf_counter() - start)
         except Exception as error:
             return Preference(NoVerdict(Cause.ERROR, f"{type(error).__name__}: {error}"))
 

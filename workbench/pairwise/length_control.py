@@ -25,12 +25,12 @@ def length_controlled(
     The result is its mean prediction at zero difference. `own` has the system as `model_a`. Each question's
     difficulty comes from `difficulty`, by its text, or else from `others`: the other systems' matches.
     """
+    if any(None in (match.answer_a, match.answer_b) for match in own if match.score_a is not None):
+        return Undefined("It needs the answers, which these matches do not have.")
     own = sorted(
         (match for match in own if match.score_a is not None),
         key=lambda match: (match.cluster, match.question_id, match.model_b, match.score_a),
     )
-    if any(match.answer_a is None or match.answer_b is None for match in own):
-        return Undefined("Length control needs the answers, and these matches do not have them.")
     if len(own) < MIN_MATCHES:
         return Undefined(f"Length control needs {MIN_MATCHES} matches with a verdict.")
     if difficulty is None:

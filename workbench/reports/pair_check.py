@@ -27,7 +27,7 @@ def pair_check_sections(check: PairCheck) -> list[Section]:
 def _agreement(check: PairCheck) -> list[Block]:
     found = check.analysis
     if isinstance(found.agreement, Undefined):
-        return [Caution(f"The judge has no verdict on any of the {counted(found.pairs, 'labelled pair')}.")]
+        return [Caution(f"This judge has no verdict yet on {check.on}. Run it, and read any errors.")]
     blocks: list[Block] = [
         Headline(
             f"The judge agrees with the experts on {with_interval(found.agreement)} of {check.on} pairs."

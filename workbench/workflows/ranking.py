@@ -45,6 +45,10 @@ def rank(
     matches = [match for path in paths for match in read_matches(path)]
     if not matches:
         raise WorkbenchError("There are no matches to rank. Give a file with at least one.")
+    spellings: dict[str, str] = {}
+    for name in sorted({name for match in matches for name in (match.model_a, match.model_b)}):
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
     position = position_counts(in_both_orders(matches))
     return _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
 

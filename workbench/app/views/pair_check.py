@@ -1,6 +1,9 @@
 """How well a comparison's judge agrees with the experts, and the win rates by their standard."""
 
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import streamlit as st
 
@@ -27,7 +30,7 @@ from workbench.workflows.pair_checking import (
     check_pair_judge,
     standing_pair_check,
 )
-from workbench.workflows.pair_label_files import import_pair_labels
+from workbench.workflows.pair_label_files import export_pair_labels, import_pair_labels
 from workbench.workflows.pair_labelling import (
     PairSplit,
     pair_split_status,
@@ -62,7 +65,21 @@ def show(store: Store) -> None:
     with test, user_errors():
         _test(store, comparison, split)
     _import(store, comparison)
+    st.download_button(
+        "Labels, as CSV",
+        partial(_labels, store, comparison),
+        "pair-labels.csv",
+        help="They include test, so this is logged as an opening.",
+        on_click="ignore",
+        icon=":material/download:",
+    )
     next_step("label_pairs", "Label more pairs")
+
+
+def _labels(store: Store, comparison: Comparison) -> bytes:
+    with TemporaryDirectory() as folder:
+        export_pair_labels(store, path := Path(folder, "labels.csv"), comparison.name)
+        return path.read_bytes()
 
 
 def _dev(store: Store, comparison: Comparison) -> None:
@@ -70,8 +87,8 @@ def _dev(store: Store, comparison: Comparison) -> None:
     if isinstance(check, Undefined):
         st.info(literal(check.reason))
         return
-    _show(check)
     _run(store, comparison, "dev", "Judge dev")
+    _show(check)
     if check.disagreements:
         st.subheader("Where the judge and the experts differ")
         found = [(each, each.match._replace(score_a=each.experts).result) for each in check.disagreements]
