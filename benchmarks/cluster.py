@@ -31,7 +31,8 @@ def timed(name, port, scheduler=None, workers=()):
         after = time.perf_counter(), time.process_time(), cpu(workers)
     wall, own, theirs = ((end - start) / TRACES for start, end in zip(before, after, strict=True))
     print(
-        f"{name}: {1 / wall:,.0f} a second; CPU a trace {own * 1e3:.2f} ms here, {theirs * 1e3:.2f} ms on workers"
+        f"{name}: {1 / wall:,.0f} a second; "
+        f"CPU a trace {own * 1e3:.2f} ms here, {theirs * 1e3:.2f} ms on workers"
     )
     return 1 / wall
 
@@ -44,8 +45,8 @@ def main():
             with dask_cluster(size, folder) as (address, workers):
                 rates.append(timed(name, port, address, workers))
     print(
-        f"Two workers give {rates[1] / rates[0]:.2f}x the rate of one, on {psutil.cpu_count()} cores that they "
-        "share with the coordinator, the scheduler and the mock"
+        f"Two workers give {rates[1] / rates[0]:.2f}x the rate of one, on {psutil.cpu_count()} cores that "
+        "they share with the coordinator, the scheduler and the mock"
     )
 
 

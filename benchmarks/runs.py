@@ -26,7 +26,7 @@ MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}  # with list
 
 
 def ours(port, provider):
-    """CPU and wall seconds after imports, and the prompts. The time includes storing every reply and outcome."""
+    """CPU and wall seconds after imports, storing every reply and outcome included, and the prompts."""
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
         version = set_up(

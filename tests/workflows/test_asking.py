@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.browser import free_port
-from tests.support.mock_model import MockModel, Says, base_url, error
+from tests.support.mock_model import MockModel, Raw, Says, base_url, error
 from tests.support.runs import wait_until
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
@@ -132,6 +132,13 @@ def test_a_cap_holds_where_the_server_counts_no_tokens(sqlite_project):
         endpoint = model.endpoint(max_tokens=700)  # at most about $1.02 a call
         answers = ask(sqlite_project, endpoint, requests(100), options=RunOptions(max_cost=5, **PRICED))
     assert (answers.paid, answers.cost) == (4, None)
+
+
+def test_replies_lost_on_the_way_count_against_the_cap(sqlite_project):
+    with MockModel(lambda _: Raw(200, '{"choices": [', cut=True)) as model:
+        endpoint = model.endpoint(max_tokens=700)
+        answers = ask(sqlite_project, endpoint, requests(100), options=RunOptions(max_cost=5, **PRICED))
+    assert (len(model.calls), "spending cap" in answers.stopped) == (4, True)
 
 
 def test_an_unknown_price_is_unknown_and_cannot_be_capped(sqlite_project):

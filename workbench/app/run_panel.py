@@ -61,21 +61,25 @@ def run_panel(store: Store, version: Version, on: str) -> bool:
 
 def run_options(key: str) -> RunOptions:
     """The limits of a run that calls a model, behind one button."""
+
+    def amount(label: str, placeholder: str) -> float | None:
+        # Persisted, since the fields are hidden during a run and a resumed run must keep its cap.
+        return st.number_input(
+            label, 0.0, value=None, placeholder=placeholder, key=f"{label} {key}", persist_state="session"
+        )
+
     with st.popover("Limits", icon=":material/tune:"):
-        cap = st.number_input("Spending cap ($)", 0.0, value=None, placeholder="None", key=f"cap {key}")
+        cap = amount("Spending cap ($)", "None")
         concurrency = st.number_input(
-            "Calls at once", 1, MAX_CONCURRENCY, RunOptions().concurrency, key=f"concurrency {key}"
+            "Calls at once",
+            1,
+            MAX_CONCURRENCY,
+            RunOptions().concurrency,
+            key=f"calls {key}",
+            persist_state="session",
         )
-        input_price, output_price = (
-            st.number_input(
-                f"{side} price ($ a million tokens)",
-                0.0,
-                value=None,
-                placeholder="List price",
-                key=f"{side} price {key}",
-            )
-            for side in ("Input", "Output")
-        )
+        input_price = amount("Input price ($ a million tokens)", "List price")
+        output_price = amount("Output price ($ a million tokens)", "List price")
     if input_price is None or output_price is None:  # the other is still being typed
         return RunOptions(concurrency, cap)
     return RunOptions(concurrency, cap, input_price, output_price)

@@ -75,6 +75,7 @@ class Failure:
     message: str
     remedy: Remedy
     retry_after: float | None = None  # seconds
+    may_be_billed: bool = False  # the model may have done the work, though no reply came back
 
 
 class Backend(Protocol):

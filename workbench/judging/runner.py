@@ -123,7 +123,8 @@ class Runner:
             self._errors_in_a_row = 0
             self._limit = min(self.backend.capacity, self._limit + 0.25)
             return replace(result, cost=self.budget.settle(call.held, result))
-        self.budget.release(call.held)
+        if not result.may_be_billed:
+            self.budget.release(call.held)
         if result.remedy is Remedy.SLOW_DOWN and call.sent > self._slowed_at:  # once for each wave of calls
             self._limit, self._slowed_at = max(1.0, self._limit / 2), now
         pause = result.retry_after

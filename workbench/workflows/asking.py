@@ -99,7 +99,7 @@ class Asking(Generic[T]):
         self._runner: Runner | None = None  # opened at the first miss: a cached run needs no key or model
         self._waiting: dict[str, tuple[Request, list[T]]] = {}
         self._began = time.time()
-        self._first_reply_at = 0.0
+        self._pace_from: tuple[float, int] | None = None  # when the first replies came, and how many
         store.create()
 
     def __enter__(self) -> Self:
@@ -109,8 +109,9 @@ class Asking(Generic[T]):
         """However the run ends, calls in flight are paid for: wait for them and keep their replies."""
         if runner := self._runner:
             stopped, runner.stopped = runner.stopped, "The run was interrupted."
+            deadline = time.monotonic() + self._options.timeout  # a cluster can be left with no worker
             try:
-                while runner.busy:
+                while runner.busy and time.monotonic() < deadline:
                     self._keep(runner.step())
             finally:
                 runner.stopped = stopped
@@ -127,10 +128,11 @@ class Asking(Generic[T]):
     def note(self, left: int) -> str:
         """The cost so far and the time left, in words."""
         spent = "cost unknown" if self.cost is None else f"{dollars(self.cost)} spent"
-        elapsed = time.monotonic() - self._first_reply_at
-        if self.paid < 2 or elapsed < 1:
+        now = time.monotonic()
+        since, paid_then = self._pace_from or (now, 0)
+        if self.paid == paid_then or now - since < 1:
             return spent
-        seconds = left * elapsed / (self.paid - 1)
+        seconds = left * (now - since) / (self.paid - paid_then)
         span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
         return f"{spent}, about {span} left"
 
@@ -191,6 +193,6 @@ class Asking(Generic[T]):
         if paid:
             with self._store.write() as db:
                 replies.save(db, paid)
-            self._first_reply_at = self._first_reply_at or time.monotonic()
             self.paid += len(paid)
+            self._pace_from = self._pace_from or (time.monotonic(), self.paid)
         return answered

@@ -60,6 +60,10 @@ async def post(client: Any, url: str, body: Json, headers: Mapping[str, Any]) ->
     return orjson.loads(response.content)
 
 
+def _lost(message: str) -> Failure:
+    return Failure(message, Remedy.RETRY, may_be_billed=True)
+
+
 class Hosted:
     shard_size = 1
 
@@ -114,16 +118,16 @@ class Hosted:
                 self._api.give_way(settings, result.message.lower())
             return result
         except TimeoutError:
-            return Failure(f"No reply came within {self._timeout:g} seconds.", Remedy.RETRY)
+            return _lost(f"No reply came within {self._timeout:g} seconds.")
         except (self._api.connection_error, aiohttp.ClientError) as error:
             cause: BaseException = error
             while cause.__cause__ and not isinstance(cause, aiohttp.ClientError):
                 cause = cause.__cause__
             if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
                 return Failure(f"Cannot reach {self._access.url}: {cause}", Remedy.RECONNECT)
-            return Failure(f"The connection broke ({type(cause).__name__}).", Remedy.RETRY)
+            return _lost(f"The connection broke ({type(cause).__name__}).")
         except (ValueError, LookupError, TypeError, AttributeError):
-            return Failure("The server's reply is not in the shape that its API defines.", Remedy.RETRY)
+            return _lost("The server's reply is not in the shape that its API defines.")
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._access.key, "[key]") if self._access.key else text

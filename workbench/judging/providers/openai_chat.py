@@ -72,7 +72,7 @@ class Chat:
             text = "".join(part["text"] for part in text if part["type"] == "text")
         cause = Cause.REFUSED if message.get("refusal") else _ENDINGS.get(ending)
         if ending in ("error", "abort") or not isinstance(text, str) or not (message or cause):
-            return Failure("The server broke off its reply.", Remedy.RETRY)
+            return Failure("The server broke off its reply.", Remedy.RETRY, may_be_billed=True)
         reply = Reply(
             text,
             str(data.get("model") or self._model),

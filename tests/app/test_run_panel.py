@@ -1,0 +1,40 @@
+from streamlit.testing.v1 import AppTest
+
+from tests.support.mock_model import FAILS, MockModel
+from tests.support.runs import set_up, wait_until
+from workbench.workflows.background import job_status
+from workbench.workflows.judges import add_judge
+
+
+def panel(project, version):
+    import streamlit as st
+
+    from workbench.app.run_panel import run_panel
+
+    st.text(run_panel(project, version, "prod"))
+
+
+def opened(project, version):
+    return AppTest.from_function(panel, args=(project, version), default_timeout=60).run()
+
+
+def test_a_rule_runs_at_a_click(project):
+    with MockModel() as model:
+        set_up(project, model.endpoint(), 30)
+    app = opened(project, add_judge(project, "judge", model="rule", keywords=[FAILS]))
+    assert app.text[0].value == "False"
+    app.button[0].click().run()
+    assert (app.text[0].value, len(app.button)) == ("True", 0)
+
+
+def test_a_cap_stops_the_run_and_is_still_set_when_it_is_resumed(project):
+    with MockModel() as model:
+        version = set_up(project, model.endpoint(model="gpt-4o"), 300)
+        app = opened(project, version)
+        app.number_input[0].set_value(0.03)
+        app.button[0].click().run()
+        wait_until(lambda: not job_status(project, f"run {version.id} {version.fingerprint} prod").active)
+    app.run()
+    assert "spending cap" in app.warning[0].value
+    assert 0 < len(model.calls) < 300
+    assert (app.button[0].label, app.number_input[0].value) == ("Resume the run on prod", 0.03)

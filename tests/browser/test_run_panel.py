@@ -1,0 +1,46 @@
+import asyncio
+
+from playwright.sync_api import expect
+
+from tests.support.browser import serving
+from tests.support.mock_model import MockModel, default_reply
+from tests.support.projects import add_labels
+from tests.support.runs import set_up, wait_until
+from workbench.workflows.background import cancel_job
+from workbench.workflows.splitting import split
+
+
+def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
+    allowed = 5
+
+    async def held_back(call):
+        turn = model.calls.index(call) + 1
+        while turn > allowed:
+            await asyncio.sleep(0.02)
+        return default_reply(call)
+
+    with MockModel(held_back) as model:
+        version = set_up(project, model.endpoint(model="gpt-4o-mini"), 200)
+        add_labels(project, "refunds", {f"t{i}": "pass" if i % 5 else "fail" for i in range(200)})
+        split(project, "refunds")
+        try:
+            with serving(project) as server:
+                page.goto(f"{server.url}/judge")
+                expect(page.get_by_text("Estimated cost")).to_be_visible()
+                page.get_by_role("button", name="Run on dev").click()
+                wait_until(lambda: len(model.calls) > 5)
+            allowed = 10
+            with serving(project) as server:
+                page.goto(f"{server.url}/judge")
+                expect(page.get_by_text("10 of 85")).to_be_visible()
+                page.get_by_role("button", name="Cancel").click()
+                expect(page.get_by_text("Stopping after the calls under way")).to_be_visible()
+                page.wait_for_timeout(2000)  # for the run to hear of it
+                allowed, model.latency = 200, 0.5
+                resume = page.get_by_role("button", name="Resume the run on dev")
+                expect(resume).to_be_visible()
+                resume.click()
+                expect(page.get_by_text("All 85 traces judged")).to_be_visible()
+        finally:
+            cancel_job(project, f"run {version.id} {version.fingerprint} dev")
+    assert len(model.calls) == 85
