@@ -96,8 +96,8 @@ def main(sizes):
             met &= ratio <= MAX_RATIO
             peaks.append(ours["mb"])
             print(
-                f"{suffix:6} {size:>9,} traces: {ours['seconds']:5.1f} s, bare loop {bare['seconds']:5.1f} s, "
-                f"{ratio:.2f}x (target: at most {MAX_RATIO}x; by CPU time {ours['cpu'] / bare['cpu']:.2f}x), "
+                f"{suffix:6} {size:>9,} traces: {ours['seconds']:5.1f} s, bare {bare['seconds']:5.1f} s, "
+                f"{ratio:.2f}x (target: at most {MAX_RATIO}x; CPU time {ours['cpu'] / bare['cpu']:.2f}x), "
                 f"peak {ours['mb']:.0f} MB",
                 flush=True,
             )

@@ -52,7 +52,7 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
                 source.note("The answer was cut short by the model's token limit", number)
             if problem := get(PROBLEM):
                 source.note(problem, number)
-        if has_traces and (not question or question.isspace()) and not (answer is None and ORIGINAL in row):
+        if has_traces and (not question or question.isspace()) and not _is_uncaptured(row, answer):
             raise BadRowError("it has no question: no text from the user was found.")
         key, group, model = get(id_), get(group_, ""), get(model_, "")
         reference, context, time = get(reference_), get(context_), get(time_)
@@ -84,6 +84,11 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         return new(Trace, (trace.content_hash, *trace[1:]))
 
     return build
+
+
+def _is_uncaptured(row: dict[str, Any], answer: str | None) -> bool:
+    """A tool may record a trace without its messages, and our own export then holds it too."""
+    return answer is None and (ORIGINAL in row or "tool_steps" in row)
 
 
 def _cell(row: dict[str, Any], path: str) -> Any:

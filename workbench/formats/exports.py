@@ -9,13 +9,34 @@ from workbench.core.verdicts import Outcome, Verdict
 from workbench.formats.matching import CUT
 from workbench.formats.writing import CELL_SIZE
 
-TRACES = ("id", "question", "answer", "references", "system", "history", "tool_steps", "context")
-TRACES += ("group", "model", "time", "metadata")
+TRACES = (
+    "id",
+    "question",
+    "answer",
+    "references",
+    "system",
+    "history",
+    "tool_steps",
+    "context",
+    "group",
+    "model",
+    "time",
+    "metadata",
+)
 LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time")
 VERDICTS = ("id", "judge", "version", "verdict", "no_verdict", "critique", "fail_probability", "judge_model")
 SPLIT = ("id", "part")
-SHEET = ("id", "earlier_turns", "question", "answer", "label", "reason", "good_answer", "sources")
-SHEET += ("criteria_version",)
+SHEET = (
+    "id",
+    "earlier_turns",
+    "question",
+    "answer",
+    "label",
+    "reason",
+    "good_answer",
+    "sources",
+    "criteria_version",
+)
 
 
 def trace_row(trace: Trace) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import orjson
@@ -10,7 +11,8 @@ from workbench.formats import limits
 from workbench.formats.sources import BadRowError
 
 _TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit."
-LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)  # NaN is no value
+_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
+_LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)  # NaN is no value
 
 
 def check_nesting(value: Any) -> None:
@@ -26,7 +28,7 @@ def check_nesting(value: Any) -> None:
 def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
     """The value that starts here, and where it ends. Raises json.JSONDecodeError where there is none."""
     try:
-        value, end = LENIENT.raw_decode(text, start)
+        value, end = _LENIENT.raw_decode(text, start)
     except RecursionError:
         raise BadRowError(_TOO_DEEP) from None
     except json.JSONDecodeError:
@@ -42,7 +44,7 @@ def embedded(value: Any, starts: str = "[{") -> Any:
     if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
         return value
     try:
-        inner = orjson.loads(value.replace("\\u0000", "\\ufffd"))
+        inner = orjson.loads(_NUL.sub(r"\1\\ufffd", value) if "\\u0000" in value else value)
     except orjson.JSONDecodeError:
         return value
     check_nesting(inner)

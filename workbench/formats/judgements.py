@@ -93,7 +93,6 @@ class Scale:
         if spelling in _EMPTY:
             return None
         if spelling in _WORDS and _WORDS.get(self.passing or "") is not Verdict.FAIL:
-            self.failing = self.failing or (spelling if self.passing in _WORDS else "")
             return _WORDS[spelling]
         holds = f"the column {self.column!r} holds {shown(value)}"
         if number is not None and (self.passing is None or not number.is_integer()):
@@ -101,7 +100,7 @@ class Scale:
                 f"{holds}, and the file does not say what that means. Name the value that passes with "
                 "--pass-value, or the lowest score that passes with --pass-from."
             )
-        if self.passing is None:
+        if self.passing is None or _WORDS.get(self.passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
         if self._fails(spelling, number):
             return Verdict.FAIL

@@ -148,7 +148,7 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
     if name := next((name for name in names if name in by_name), None):
         return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(by_name[name], role)
     if role != "assistant" and len(by_name) == 1:
-        return turns_of(*by_name.values(), role)
+        return turns_of(next(iter(by_name.values())), role)
     return [Turn(role, as_text(value))] if by_name else []
 
 

@@ -36,8 +36,8 @@ _JUDGEMENT = re.compile(
     r"|has_error|hallucinat[a-z]+|eval(uation)?|kto_tag|preference|winner|thumb|vote)s?\d*(_|$)"
 )
 _REMARK = re.compile(
-    r"(^|_)(?<!finish_)(?<!stop_)(reason(ing)?|critique|rationale|explanation|justification|comment|note)"
-    r"s?\d*(_|$)"
+    r"(^|_)(?<!finish_)(?<!stop_)(reason(ing)?|critique|rationale|explanation|justification|comment|note"
+    r"|remark)s?\d*(_|$)"
 )
 
 

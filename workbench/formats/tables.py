@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from workbench.core.plain import counted
 from workbench.formats import limits
 from workbench.formats.names import KNOWN, plain
 from workbench.formats.sources import Row, Source
@@ -53,8 +54,8 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
             yield number, dict(zip(names, cells))  # noqa: B905 (the lengths were just compared)
         else:
             fix = "A column is missing" if len(cells) < width else "A column has no name, or text no quotes"
-            cause = f"has {len(cells)} cells, but the header names {width} columns ({', '.join(names)})."
-            source.reject(number, f"{cause} {fix}.", list(cells))
+            cause = f"has {counted(len(cells), 'cell')}, but the header names {width} columns"
+            source.reject(number, f"{cause} ({', '.join(names)}). {fix}.", list(cells))
 
 
 def delimited_rows(source: Source) -> Iterator[Row]:
@@ -100,7 +101,7 @@ def _records(source: Source, separator: str, *, spaced: bool) -> Iterator[tuple[
         except csv.Error as error:
             number += 1
             line = source.recent_line(last_line + 1).rstrip("\r\n")
-            if reader.line_num > last_line + 1 or "limit" in str(error):
+            if reader.line_num > last_line + 1 or "expected after" not in str(error):
                 raise source.error(
                     f"row {number} opens a quote that is not closed, or holds a cell over the limit of "
                     f"{limits.RECORD_SIZE // limits.MB} MB. Close the quote, and double those inside a cell."

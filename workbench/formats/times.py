@@ -32,8 +32,8 @@ def utc_time(value: Any, day_first: bool | None) -> str:
             moment = _spelled_otherwise(text, day_first)
         if moment.tzinfo is not UTC:
             moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        elif len(value := str(value)) == 20 and value[10] == "T" and value[16] == ":":
-            return value[:19] + "+00:00"  # the usual spelling, at a third of the cost
+        elif len(text := str(value)) == 20 and text[10] == "T" and text[16] == ":":
+            return text[:19] + "+00:00"  # the usual spelling, at a third of the cost
         return moment.isoformat(timespec="seconds")
     except WorkbenchError:
         raise

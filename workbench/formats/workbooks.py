@@ -41,7 +41,8 @@ def _sheets(source: Source) -> dict[str, CalamineSheet]:
         book = CalamineWorkbook.from_filelike(data)
         shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         names = book.sheet_names if source.sheet else shown
-        return {name: sheet for name in names if (sheet := book.get_sheet_by_name(name)).height}
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+        return {sheet.name: sheet for sheet in sheets if sheet.height}
     except WorkbenchError:
         raise
     except (CalamineError, *ZIP_ERRORS) as error:
@@ -85,8 +86,18 @@ def _chosen(source: Source, sheets: dict[str, CalamineSheet]) -> list[str]:
 
 
 def _cells(source: Source, sheet: CalamineSheet) -> Iterator[tuple[int, Cells]]:
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Cells] = sheet.iter_rows(preserve_errors=True)
+    left = sheet.start[1] if sheet.start else 0
+    # A cell merged down over several rows, as a question often is, belongs to each of them.
+    merged = {(top + 1, at - left): bottom + 1 for (top, at), (bottom, _) in sheet.merged_cell_ranges or ()}
+    carried: dict[int, tuple[int, Any]] = {}
+    for number, row in enumerate(rows, 1):
         cells = [_value(source, cell) for cell in row]
+        for at, cell in enumerate(cells if merged and any(cells) else ()):
+            if (number, at) in merged:
+                carried[at] = merged[number, at], cell
+            elif at in carried and number <= carried[at][0]:
+                cells[at] = carried[at][1]
         if any(str(cell).strip() for cell in cells):
             yield number, cells
 

@@ -35,8 +35,8 @@ class Joiner:
             raise BadRowError(f"several traces have this question and answer, such as {ids}. Add its id.")
         if not exact and not self._may_add:
             raise BadRowError(
-                f"no trace has the id {shown(row.id)}. Import the traces first, and check that no spreadsheet "
-                "changed the id."
+                f"no trace has the id {shown(row.id)}. Import the traces first, and check that no "
+                "spreadsheet changed the id."
             )
         return exact[0] if exact else row
 

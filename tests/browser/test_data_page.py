@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import settle
+from workbench.formats.rows import read_rows
+from workbench.workflows.modes import add_mode
+
+TABLE = "id;Pytanie;answer;has_error\n007;Czy mogę?;Tak.;0\n7;![x](http://127.0.0.1/x);=1+1;1\n8;Cut short\n"
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    settle(page)
+
+
+def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
+    add_mode(project, "tone", "Rude.")
+    (file := tmp_path / "week 1.csv").write_text(TABLE, encoding="utf-8")
+    page.goto(f"{serve(project).url}/data")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("No traces were recognised")).to_be_visible()
+    settle(page)
+    choose(page, "Question", "Pytanie")
+    expect(page.get_by_text("The first traces")).to_be_visible()
+    choose(page, "Column of people's labels", "has_error")
+    press(page, "Import")
+    expect(page.get_by_role("alert").filter(has_text="row 4: has 2 cells")).to_be_visible()
+    page.get_by_text("Sheet, encoding, dates and bad rows").click()
+    page.get_by_text("Skip bad rows, and give them").click()
+    settle(page)
+    press(page, "Import")
+    expect(page.get_by_role("alert").filter(has_text="does not say what that means")).to_be_visible()
+    page.get_by_label("The value that passes").fill("0")
+    page.keyboard.press("Enter")
+    settle(page)
+    press(page, "Import")
+    expect(
+        page.get_by_text("Added 2 traces to the batch 'week 1'. Added 2 labels. Skipped 1 bad row.")
+    ).to_be_visible()
+    expect(page.get_by_role("button", name="Download the skipped rows")).to_be_visible()
+    settle(page)
+    page.get_by_text("Export, or make a sheet").click()
+    press(page, "Make the file")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download labels.csv").click()
+    download.value.save_as(out := tmp_path / "labels.csv")
+    assert {row["id"]: row["label"] for _, row in read_rows(out)} == {"007": "pass", "7": "fail"}

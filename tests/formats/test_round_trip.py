@@ -1,0 +1,102 @@
+"""What is exported comes back unchanged, and never runs as a formula."""
+
+import csv
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+from openpyxl import load_workbook
+
+from workbench import Trace, WorkbenchError, read_traces
+from workbench.core.traces import Message
+from workbench.formats import exports
+from workbench.formats.writing import WRITABLE, write_rows
+
+AWKWARD = [
+    "=1+1",
+    "'=x",
+    "''-",
+    "+",
+    "@a",
+    "\t",
+    "\r",
+    "\r\n",
+    "\n",
+    '"',
+    ",",
+    ";",
+    " ",
+    "żółć",
+    "寝袋",
+    "👍🏽",
+]
+AWKWARD += [
+    "_x000D_",
+    "<r>",
+    "</r>",
+    "\\u0000",
+    "NA",
+    "007",
+    "1.0",
+    "{=A1}",
+    '["a"]',
+    "\x1b",
+    "\ufeff",
+    "&amp;",
+]
+letters = st.characters(codec="utf-8", exclude_characters="\0")
+texts = st.lists(st.sampled_from(AWKWARD) | st.text(letters, min_size=1), min_size=1, max_size=4).map("".join)
+words = texts.filter(str.strip)
+turns = st.builds(Message, st.sampled_from(["user", "assistant", "tool_call", "tool_result"]), texts)
+steps = st.builds(Message, st.sampled_from(["tool_call", "tool_result"]), texts)
+
+
+def some(values):
+    return st.lists(values, max_size=2).map(tuple)
+
+
+traces = st.builds(
+    Trace,
+    id=words.map(str.strip),
+    question=words,
+    answer=st.none() | texts,
+    references=some(texts),
+    system=st.just("") | texts,
+    history=some(turns),
+    tools=some(steps),
+    context=some(texts),
+    group=texts.map(str.strip),
+    model=st.just("m"),
+    time=st.sampled_from(["", "2026-03-02T09:00:00+00:00"]),
+    metadata=st.sampled_from([{}, {"channel": "=web", "tags": ["ż", 2]}]),
+)
+
+
+@pytest.mark.parametrize("suffix", WRITABLE)
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@given(written=st.lists(traces, min_size=1, max_size=3))
+@example(written=[Trace(text.strip() or "blank", f"{text}?", text) for text in [*AWKWARD, "<r>a&b</r>"]])
+def test_traces_come_back_unchanged(tmp_path, suffix, written):
+    file = tmp_path / f"a{suffix}"
+    assert write_rows(file, exports.TRACES, map(exports.trace_row, written)) == len(written)
+    assert read_traces(file) == written
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    rows = [
+        [text] for text in ("=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "{=A1}", "https://example.com")
+    ]
+    write_rows(tmp_path / "a.xlsx", ["=name"], rows)
+    cells = [cell for (cell,) in load_workbook(tmp_path / "a.xlsx").active]
+    assert [cell.value for cell in cells] == ["=name", *(text for (text,) in rows)]
+    assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
+    write_rows(tmp_path / "a.csv", ["=name"], rows[:6])
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert {cell[0] for (cell,) in csv.reader(file)} == {"'"}
+
+
+def test_a_refused_export_leaves_the_old_file(tmp_path):
+    (tmp_path / "a.xlsx").write_text("old")
+    with pytest.raises(WorkbenchError, match="Row 2 has a text longer"):
+        write_rows(tmp_path / "a.xlsx", ["answer"], [["x" * 40_000]])
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.xlsx", "old")]
