@@ -84,6 +84,18 @@ def test_truncation_never_lifts_the_rate(alpaca, name, with_file):
     assert lifted == {}
 
 
+@pytest.mark.parametrize("how", ["to 5 characters", "to half", "to the first sentence"])
+def test_cutting_only_some_losers_is_noticed(alpaca, how):
+    for own in alpaca[0].values():
+        attacked = [
+            match._replace(answer_a=CUTS[how](match.answer_a))
+            if match.score_a < 0.5 and at % 4 == 0
+            else match
+            for at, match in enumerate(own)
+        ]
+        assert "cut short" in length_controlled(attacked, [], alpaca[1]).reason
+
+
 def simulated(random, size=300, extra=300):
     """Equally good answers, and a judge that likes length."""
     gap = random.normal(extra, 400, size).round().astype(int)

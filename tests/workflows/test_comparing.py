@@ -1,15 +1,18 @@
 import copy
 import json
+import time
 
 import pytest
 from sqlalchemy import delete, func, select
 
 from tests.support.mock_model import MockModel, chooses, error
 from tests.support.pairs import better, fair_reply, label_as, outputs
-from workbench import Undefined, WorkbenchError
+from workbench import Trace, Undefined, WorkbenchError
 from workbench.core.users import Role, User
 from workbench.store import comparisons, pair_labels
-from workbench.workflows.comparing import compare, judge_pairs, plan_comparison
+from workbench.workflows.background import job_status, start_job
+from workbench.workflows.comparing import compare, judge_pairs, plan_comparison, run_comparison
+from workbench.workflows.comparisons import set_up_comparison
 from workbench.workflows.listing import list_batches
 from workbench.workflows.pair_labelling import split_pairs
 from workbench.workflows.ranking import leaderboard
@@ -177,3 +180,17 @@ def test_the_command(tmp_path, cli, model):
     again = cli("rank", tmp_path / "out/annotations.json")["systems"]
     assert again == cli("rank")["systems"]
     assert "order policy" in cli("compare", "--order", "first", code=2)["error"]
+
+
+def test_a_comparison_runs_in_the_background(sqlite_project, model):
+    set_up_comparison(sqlite_project, TWO, "openai:mock-judge", base_url=model.url)
+    start_job(sqlite_project, "compare", run_comparison, concurrency=4)
+    while (job := job_status(sqlite_project, "compare")).active:
+        time.sleep(0.1)
+    assert (job.result["judged"], leaderboard(sqlite_project)["new"].wins) == (24, 8)
+
+
+def test_silence_is_judged_and_loses(project):
+    said = Trace("q", "Where is it?", "In the depot.", ("In the depot.",))
+    compare(project, {"speaks": [said], "silent": [said._replace(answer=None)]}, "overlap")
+    assert (leaderboard(project)["silent"].losses, compare(project).judged) == (1, 0)

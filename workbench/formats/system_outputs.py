@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +66,17 @@ def _by_name(named: Sequence[tuple[list[str], list[Output]]]) -> dict[str, list[
             raise WorkbenchError(f"Two systems would be named {names[0]!r}. Name each one, as in NAME=FILE.")
         if not outputs:
             raise WorkbenchError(f"{own[0]!r} has no outputs.")
-        systems[checked_name(own[0], "system")] = outputs
+        systems[checked_name(own[0], "system")] = list(map(_answered, outputs))
     return systems
+
+
+def _answered(output: Output) -> Output:
+    """A missing answer is judged too, as its closing tool calls or as empty, or silence would never lose."""
+    trace = output.trace
+    if trace.answer is not None:
+        return output
+    calls = list(takewhile(lambda step: step.role == "tool_call", reversed(trace.tools)))
+    return output._replace(trace=trace._replace(answer="\n".join(step.text for step in reversed(calls))))
 
 
 def _read(path: Path) -> list[Output]:

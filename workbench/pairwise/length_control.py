@@ -47,7 +47,12 @@ def length_controlled(
     features = np.c_[np.tanh(gap / (gap.std(ddof=1) or 1)), hardness, np.ones(len(own))]
     value, weights = _fit(features, scores, np.ones(len(own)), np.zeros(3))
     credited = value > scores.mean() + 1e-6
-    if reason := _cut_off(own) or _too_little_overlap(gap, scores, credited, sources >= FIRM_DIFFICULTY):
+    if _stops_mid_sentence(own) or (credited and _loses_with_stubs(own, scores)):
+        return Undefined(
+            "Many of its answers look cut short, and length control would reward that. "
+            "Check for a token limit, and read the plain win rate."
+        )
+    if reason := _too_little_overlap(gap, scores, credited, sources >= FIRM_DIFFICULTY):
         return Undefined(reason)
 
     _, cluster = np.unique([match.cluster or f" {at}" for at, match in enumerate(own)], return_inverse=True)
@@ -89,21 +94,28 @@ def _fitted_difficulty(own: Sequence[Match], others: Iterable[Match]) -> tuple[F
     return np.log(odds), min(len(systems), sum(map(len, found)) // len(own) or 1)
 
 
-def _cut_off(own: Sequence[Match]) -> str:
+def _stops_mid_sentence(own: Sequence[Match]) -> bool:
     """Truncated answers lose because they are broken, and the fit would put that down to their length."""
 
     def stops_short(answer: str | None) -> bool:
         text = (answer or "").rstrip()
         return not text or text[-1].isalnum() or text.endswith((",", ";", ":", "-", "(", "…", "..."))
 
-    for matches in (own, [match for match in own if (match.score_a or 0) < DRAW]):
-        excess = sum(stops_short(match.answer_a) - stops_short(match.answer_b) for match in matches)
-        if excess >= max(3, 0.06 * len(matches)):
-            return (
-                "Many of its answers stop mid-sentence, and length control would reward that. "
-                "Check for a token limit, and read the plain win rate."
-            )
-    return ""
+    return any(
+        sum(stops_short(match.answer_a) - stops_short(match.answer_b) for match in matches)
+        >= max(3, 0.06 * len(matches))
+        for matches in (own, [match for match in own if (match.score_a or 0) < DRAW])
+    )
+
+
+def _loses_with_stubs(own: Sequence[Match], scores: Floats) -> bool:
+    """Whether many of its losing answers are under a quarter of the length that its winning ones suggest."""
+    ratio = np.array([(len(match.answer_a or "") + 1) / (len(match.answer_b or "") + 1) for match in own])
+    lost, won = scores < DRAW, scores > DRAW
+    if not (lost.any() and won.any()):
+        return False
+    stub = ratio < np.median(ratio[won]) / 4
+    return bool(stub[lost].mean() - stub[won].mean() >= max(3 / lost.sum(), 0.1))
 
 
 def _too_little_overlap(gap: Floats, scores: Floats, credited: bool, firm: bool) -> str:

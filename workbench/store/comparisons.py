@@ -115,7 +115,7 @@ class Pair(NamedTuple):
 
     @property
     def identical(self) -> bool:
-        return self.a.answer is not None and self.a.answer == self.b.answer
+        return self.a.answer == self.b.answer
 
 
 class Showing(NamedTuple):

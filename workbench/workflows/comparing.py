@@ -22,7 +22,6 @@ from workbench.store.sql import chunks
 from workbench.workflows.asking import DEFAULTS, Asking, Progress, quote
 from workbench.workflows.comparisons import DEFAULT_NAME, comparison_named, set_up_comparison
 
-_NO_ANSWER = Preference(NoVerdict(Cause.NO_ANSWER, "One of the two has no final answer."))
 Task = tuple[Trace, Trace, int]  # the answer shown first, the one shown second, and the run
 
 
@@ -216,10 +215,7 @@ def _judge(
 ) -> _Spent:
     """Hands the preferences to `keep` as they come, by their task's position."""
     spec, done = JudgeSpec.of(comparison.judge), 0
-    ready = {
-        at: _NO_ANSWER for at, (first, second, _) in enumerate(tasks) if None in (first.answer, second.answer)
-    }
-    answered = [(at, task) for at, task in enumerate(tasks) if at not in ready]
+    ready: dict[int, Preference] = {}
 
     def flush(note: str = "") -> None:
         nonlocal done
@@ -232,17 +228,16 @@ def _judge(
 
     if spec.endpoint is None:
         judge = local_pair_judge(spec)
-        for chunk in chunks(answered, 200):
+        for chunk in chunks(enumerate(tasks), 200):
             ready.update((at, judge(first, second)) for at, (first, second, _) in chunk)
             flush()
-        flush()
         return _Spent()
 
     def read(reply: Reply) -> Preference:
         return read_preference(reply, weighted=spec.answers == "probability")
 
     def requests() -> Iterator[tuple[int, Request]]:
-        for at, task in answered:
+        for at, task in enumerate(tasks):
             if isinstance(request := make(*task), Request):
                 yield at, request
             else:

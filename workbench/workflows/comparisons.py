@@ -191,7 +191,7 @@ def _schedule(db: Db, comparison: Comparison, outputs: Mapping[str, Mapping[str,
     answers = (
         {outputs[side][pairing.question_id].trace.answer for side in pairing[1:]} for pairing in planned
     )
-    identical = (len(both) == 1 and None not in both for both in answers)
+    identical = (len(both) == 1 for both in answers)
     comparisons.schedule(db, comparison, zip(planned, identical, strict=True))
 
 

@@ -13,7 +13,6 @@ from workbench.app.text import literal, user_errors
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.users import Role
-from workbench.core.verdicts import Cause
 from workbench.judging.options import RunOptions
 from workbench.judging.settings import MAX_EXAMPLES
 from workbench.judging.spec import JudgeSpec
@@ -82,7 +81,7 @@ def _run(store: Store, comparison: Comparison) -> None:
         no_verdict_sentence(plan.causes),
     ]
     st.text(" ".join(filter(None, sentences)))
-    retriable = spec.endpoint and sum(n for cause, n in plan.causes.items() if cause is not Cause.NO_ANSWER)
+    retriable = spec.endpoint and sum(plan.causes.values())
     with st.container(horizontal=True):
         start = plan.to_judge and st.button("Run the judge", type="primary", icon=":material/play_arrow:")
         retry = retriable and st.button(f"Retry {retriable:,} with no verdict", icon=":material/refresh:")
