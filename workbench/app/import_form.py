@@ -8,7 +8,7 @@ import streamlit as st
 from workbench.app.pickers import pick_mode
 from workbench.app.text import literal, user_errors
 from workbench.formats.columns import NO_COLUMN
-from workbench.formats.judgements import scores_in
+from workbench.formats.judgements import scores_in, speak_for_themselves
 from workbench.formats.marks import column_for_mode
 from workbench.formats.sources import shown
 from workbench.store.database import Store
@@ -117,6 +117,8 @@ def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
             chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
     if not (label or verdict):
         return {}
+    if all(speak_for_themselves(preview.columns.get(column, [])) for column in (label, verdict) if column):
+        return chosen
     with st.container(horizontal=True):
         hint = "Only where the values do not say"
         value = st.text_input(_CONTROLS["pass-value"], placeholder=hint, key=f"{key} pass value")

@@ -70,6 +70,7 @@ def import_(
     """Import traces, with their labels and recorded verdicts. All or nothing, and never twice."""
     options = dict(locals())
     from workbench.workflows.importing import import_file
+    from workbench.workflows.intake.options import how_it_was_read
 
     del options["store"], options["file"]
     options["context"] = options.pop("passages")
@@ -78,10 +79,7 @@ def import_(
     options["where"] = dict(condition.split("=", 1) for condition in where or ())
     with progress_bar("Importing") as report:
         result = import_file(store, file, progress=report, **options)
-    columns = ", ".join(
-        role if role == name else f"{role} from {name!r}" for role, name in result.columns.items()
-    )
-    lines = [result.summary, f"Read as {result.format}: {columns}.", *result.notes]
+    lines = [result.summary, how_it_was_read(result.format, result.columns), *result.notes]
     return Output(result, "\n".join(lines + [f"The bad rows are in {skip_bad_rows}."] * bool(result.skipped)))
 
 

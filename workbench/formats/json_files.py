@@ -28,7 +28,7 @@ def json_rows(source: Source) -> Iterator[Row]:
 
 
 def _line_rows(source: Source) -> Iterator[Row]:
-    loads, short = orjson.loads, 2 * limits.NESTING
+    loads = orjson.loads
     for number, line in enumerate(source.lines(), 1):
         try:
             try:
@@ -39,7 +39,8 @@ def _line_rows(source: Source) -> Iterator[Row]:
                 row = _lenient(source, line.strip().lstrip("\ufeff"))
             if type(row) is not dict:
                 raise BadRowError(_NOT_AN_OBJECT)
-            if len(line) > short and line.count("{") + line.count("[") > limits.NESTING:
+            nested = "[" in line or line.rfind("{") > 0
+            if nested and line.count("{") + line.count("[") > limits.NESTING:
                 check_nesting(row)
         except BadRowError as error:
             source.reject(number, error, line.rstrip("\r\n"))

@@ -60,6 +60,12 @@ def look_like_verdicts(cells: list[Any]) -> bool:
     return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
 
 
+def speak_for_themselves(cells: list[Any]) -> bool:
+    """Whether every value is a word for Pass or Fail, or empty."""
+    spellings = {_spelling(score.value) for cell in cells for score in scores_in(cell)}
+    return bool(spellings) and spellings <= {*_WORDS, *_EMPTY}
+
+
 def look_like_critiques(cells: list[Any]) -> bool:
     return 2 * sum(isinstance(cell, str) and bool(_OPENS_WITH_VERDICT.match(cell)) for cell in cells) > len(
         cells

@@ -36,9 +36,7 @@ class Added(NamedTuple):
 def add(db: Db, chunk: Sequence[Trace]) -> Added:
     """Store the traces that are new, out of at most one `chunks` length."""
     keys = [trace_key(trace.id) for trace in chunk]
-    # The keys are numbers of our own making, and binding each one would cost more than looking it up.
-    lookup = f'SELECT "key", content_hash FROM traces WHERE "key" IN ({", ".join(map(str, keys or [0]))})'
-    stored = {key: content for key, content in db.exec_driver_sql(lookup)}  # noqa: C416 (a result has keys)
+    stored = _content_hashes(db, keys)
     new, rows = [], []
     known: list[Trace] = []
     conflicting: list[Trace] = []
@@ -75,6 +73,13 @@ def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
         elif isinstance(value, list):
             details[name] = tuple(value)
     return Trace(row[0], row[1], row[2], **details)
+
+
+def _content_hashes(db: Db, keys: list[int]) -> dict[int, str]:
+    """Straight to the driver, as in `insert_rows`."""
+    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(keys))
+    query = f'SELECT "key", content_hash FROM traces WHERE "key" IN ({marks})'
+    return dict(db.exec_driver_sql(query, tuple(keys)).all()) if keys else {}
 
 
 def _details(trace: Trace) -> str:

@@ -36,6 +36,13 @@ class Preview:
     notes: list[str]
     problem: str  # why the traces cannot be read as the columns stand
 
+    @property
+    def only_points_at_traces(self) -> bool:
+        """As a file of labels or verdicts does, by id."""
+        return bool(self.label_columns) and self.roles.keys() & {"id", "question", "answer", "messages"} == {
+            "id"
+        }
+
 
 def import_file(
     store: Store,
@@ -144,6 +151,10 @@ def _import(
                 write_rows(skipped_file, Skipped._fields, rows),
                 skipped_file,
             )
+    if result.known and options.named.keys() & {"group", "model", "time"}:
+        notes.add(
+            "Traces never change once stored, so the known ones keep the group, model and time they had."
+        )
     result.notes = list(notes)
     return result
 

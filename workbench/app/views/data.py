@@ -13,7 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.database import Store
 from workbench.workflows.importing import Preview, batch_name, import_file, preview_file
-from workbench.workflows.intake.options import Imported
+from workbench.workflows.intake.options import Imported, how_it_was_read
 from workbench.workflows.intake.staging import Upload
 from workbench.workflows.listing import list_batches, list_modes
 
@@ -73,7 +73,7 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
         options = reading_choices(key)
         skip = st.checkbox("Skip bad rows, and give them to me as a file", key=f"{key} skip")
     recognised = _preview(store, file, key, options)
-    unsure = bool(recognised.problem or not (recognised.traces or recognised.label_columns))
+    unsure = bool(recognised.problem or not (recognised.traces or recognised.only_points_at_traces))
     with columns, st.expander("Change the columns", expanded=unsure):
         options |= column_choices(key, recognised)
     preview = _preview(store, file, key, options)
@@ -107,7 +107,7 @@ def _show_preview(preview: Preview) -> None:
     if preview.problem:
         _show_refusal(preview.problem)
     elif preview.traces:
-        st.caption(f"The first traces, read as {preview.format}:")
+        st.caption(literal(f"The first traces. {how_it_was_read(preview.format, preview.roles)}"))
         rows = [
             {
                 "Id": t.id,
@@ -121,7 +121,7 @@ def _show_preview(preview: Preview) -> None:
         ]
         used = [name for name in rows[0] if any(row[name] for row in rows)]
         st.dataframe(rows, hide_index=True, column_order=used)
-    elif "id" in preview.roles and preview.label_columns:
+    elif preview.only_points_at_traces:
         st.info("This file has no questions. Its labels or verdicts will join your traces by id.")
     else:
         st.warning("No traces were recognised. Choose the columns of the question and the answer below.")

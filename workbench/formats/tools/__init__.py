@@ -29,15 +29,16 @@ class Tool(NamedTuple):
 
 _TOOLS = (
     Tool("OpenTelemetry or Phoenix spans", spans.wrote, spans.flatten, spans.records),
-    Tool("Inspect log", inspect_ai.wrote, inspect_ai.flatten, inspect_ai.records),
+    Tool("an Inspect log", inspect_ai.wrote, inspect_ai.flatten, inspect_ai.records),
     Tool("promptfoo results", promptfoo.wrote, promptfoo.flatten, promptfoo.records),
-    Tool("Label Studio export", label_studio.wrote, label_studio.flatten),
-    Tool("LangSmith export", langsmith.wrote, langsmith.flatten),
-    Tool("Langfuse export", langfuse.wrote, langfuse.flatten),
+    Tool("a Label Studio export", label_studio.wrote, label_studio.flatten),
+    Tool("a LangSmith export", langsmith.wrote, langsmith.flatten),
+    Tool("a Langfuse export", langfuse.wrote, langfuse.flatten),
     Tool("MTRAG evaluations", mtrag.wrote, mtrag.flatten, mtrag.records),
     Tool("MT-Bench answers", mt_bench.wrote, mt_bench.flatten, mt_bench.records),
     Tool("flexeval outputs", leaderboards.flexeval_wrote, leaderboards.flatten_flexeval),
-    Tool("AlpacaEval file", leaderboards.alpaca_wrote, leaderboards.flatten_alpaca),
+    Tool("an AlpacaEval file", leaderboards.alpaca_wrote, leaderboards.flatten_alpaca),
+    Tool("an API log", chat_logs.wrote, chat_logs.flatten),
 )
 _ENVELOPES = ("data", "traces", "rows", "records", "items", "examples", "runs", "results", "samples")
 
@@ -50,13 +51,11 @@ def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
         for tool in _TOOLS:
             if any(tool.wrote(row) for _, row in head):
                 return tool.name, _flat_rows(source, tool, rows)
-        if any(chat_logs.wrote(row) for _, row in head):
-            return "API log", _flat_rows(source, Tool("", chat_logs.wrote, chat_logs.flatten), rows)
     except BadRowError as error:
         raise source.error(str(error)) from None
     if len(head) == 1 and (inside := _enveloped(head[0][1])):
         return flattened(source, enumerate(inside, 1))
-    return "table", rows
+    return "a table", rows
 
 
 def _enveloped(document: Record) -> list[Any]:

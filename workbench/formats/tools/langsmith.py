@@ -14,7 +14,7 @@ def wrote(record: Record) -> bool:
 
 
 def flatten(record: Record) -> Record | None:
-    if record.get("parent_run_id"):
+    if first_of(record, "parent_run_id", "parent_run_ids"):
         return None
     metadata = as_dict(first_of(record, "extra.metadata", "metadata"))
     scores, problem = [], _EXAMPLES if "dataset_id" in record else ""

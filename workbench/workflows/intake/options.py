@@ -74,3 +74,8 @@ class Imported:
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
         return " ".join(sentences)
+
+
+def how_it_was_read(format_: str, columns: Mapping[str, str]) -> str:
+    parts = (role if role == name else f"{role} from {name!r}" for role, name in columns.items())
+    return f"Read as {format_}: {', '.join(parts)}."
