@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 COLUMNS = ("id", "question", "answer", "channel")
+FILES = ("flat.jsonl", "flat.csv", "chats.jsonl")
 MAX_RATIO = 3
 MAX_GROWTH = 1.25
 
@@ -37,8 +38,16 @@ def write_file(path, size):
             writer = csv.writer(file)
             writer.writerow(COLUMNS)
             writer.writerows(rows)
+        elif path.stem == "chats":
+            file.writelines(json.dumps(as_chat(*row)) + "\n" for row in rows)
         else:
             file.writelines(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n" for row in rows)
+
+
+def as_chat(id_, question, answer, channel):
+    turns = {"system": "You answer for a shop. Be brief.", "user": question, "assistant": answer}
+    messages = [{"role": role, "content": text} for role, text in turns.items()]
+    return {"id": id_, "messages": messages, "channel": channel}
 
 
 def bare_loop(path, folder):
@@ -53,6 +62,16 @@ def bare_loop(path, folder):
         with path.open(newline="") as file, db:
             rows = csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file)
             values = ((row["id"], row["question"], row["answer"], row["channel"]) for row in rows)
+            if path.stem == "chats":
+                values = (
+                    (
+                        row["id"],
+                        row["messages"][-2]["content"],
+                        row["messages"][-1]["content"],
+                        row["channel"],
+                    )
+                    for row in rows
+                )
             return db.executemany("INSERT INTO traces VALUES (?, ?, ?, ?)", values).rowcount
 
     return run
@@ -83,27 +102,27 @@ def measure(name, path, size):
     return result
 
 
-def main(sizes):
+def main(sizes, names=FILES):
     met = True
-    for suffix in (".jsonl", ".csv"):
+    for name in names:
         peaks = []
         for size in sizes:
             with TemporaryDirectory() as folder:
-                path = Path(folder) / f"traces{suffix}"
+                path = Path(folder) / name
                 write_file(path, size)
                 bare, ours = measure("bare", path, size), measure("workbench", path, size)
             ratio = ours["seconds"] / bare["seconds"]
             met &= ratio <= MAX_RATIO
             peaks.append(ours["mb"])
             print(
-                f"{suffix:6} {size:>9,} traces: {ours['seconds']:5.1f} s, bare {bare['seconds']:5.1f} s, "
+                f"{name:11} {size:>9,} traces: {ours['seconds']:5.1f} s, bare {bare['seconds']:5.1f} s, "
                 f"{ratio:.2f}x (target: at most {MAX_RATIO}x; CPU time {ours['cpu'] / bare['cpu']:.2f}x), "
                 f"peak {ours['mb']:.0f} MB",
                 flush=True,
             )
         if len(peaks) > 1:
             met &= peaks[1] <= MAX_GROWTH * peaks[0]
-            print(f"{suffix:6} memory grew {peaks[1] / peaks[0]:.2f}x (target: at most {MAX_GROWTH}x)")
+            print(f"{name:11} memory grew {peaks[1] / peaks[0]:.2f}x (target: at most {MAX_GROWTH}x)")
     return 0 if met else 1
 
 

@@ -10,6 +10,7 @@ from openpyxl import load_workbook
 from workbench import Trace, WorkbenchError, read_traces
 from workbench.core.traces import Message
 from workbench.formats import exports
+from workbench.formats.messages import chat_of, plain_turns, turns_of
 from workbench.formats.writing import WRITABLE, write_rows
 
 AWKWARD = [
@@ -80,6 +81,17 @@ def test_traces_come_back_unchanged(tmp_path, suffix, written):
     file = tmp_path / f"a{suffix}"
     assert write_rows(file, exports.TRACES, map(exports.trace_row, written)) == len(written)
     assert read_traces(file) == written
+
+
+@given(
+    st.lists(
+        st.fixed_dictionaries(
+            {"role": st.sampled_from(["system", "user", "assistant"]), "content": st.just("") | texts}
+        )
+    )
+)
+def test_the_short_cut_for_plain_chats_reads_them_like_any_other(messages):
+    assert chat_of(plain_turns(messages)) == chat_of(turns_of(messages, "user"))
 
 
 def test_text_never_becomes_a_formula(tmp_path):

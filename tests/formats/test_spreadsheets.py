@@ -78,6 +78,31 @@ def test_a_resaved_table_reads_the_same(tmp_path, name):
     assert [list(trace[:3]) for trace in read(tmp_path, SAVED[name], name)] == ROWS
 
 
+@pytest.mark.parametrize(
+    ("encoding", "question", "answer"),
+    [
+        ("cp1252", "Où est ma commande?", "Elle arrive à 15h, désolé."),
+        ("cp1252", "Größe M?", "It’s “ja”, für 5 €."),
+        ("cp1251", "Где мой заказ?", "Он прибудет в пятницу."),
+        ("cp932", "注文した寝袋はいつ届きますか？", "寝袋は明日の午後に届く予定です。"),
+    ],
+)
+def test_windows_code_pages(tmp_path, encoding, question, answer):
+    [trace] = read(tmp_path, text([HEADER, ["1", question, answer]]).encode(encoding))
+    assert (trace.question, trace.answer) == (question, answer)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_files_that_pandas_wrote(tmp_path, suffix):
+    import pandas
+
+    chat = [{"role": "user", "content": "Who's there?"}, {"role": "assistant", "content": "Me."}]
+    frame = pandas.DataFrame({"messages": [chat], "contexts": [["a", "b"]]})
+    getattr(frame, f"to_{suffix}")(tmp_path / f"a.{suffix}")
+    [trace] = read_traces(tmp_path / f"a.{suffix}")
+    assert (trace.question, trace.answer, trace.context) == ("Who's there?", "Me.", ("a", "b"))
+
+
 def test_a_folder_is_read_file_by_file(tmp_path):
     (tmp_path / "a.csv").write_text(text([HEADER, ROWS[0]]), encoding="utf-8")
     (tmp_path / "deeper").mkdir()

@@ -209,6 +209,8 @@ USER = {"role": "user", "content": "Q"}
             "A",
         ),
         ({"input": [USER], "output": "A"}, "A"),
+        ({"question": "Q", "answer": {"name": "Bo", "text": "Hi"}}, '{"name": "Bo", "text": "Hi"}'),
+        ({"question": "Q", "answer": [{"n": 1}, {"n": 2}]}, '[{"n": 1}, {"n": 2}]'),
         ({"data": {"question": "Q", "answer": "A"}}, "A"),
         ({"prompt": "Q", "history": [["Old?", "Old."]], "completion": "A"}, "A"),
         ({"request": {"messages": [USER]}, "response": {"error": {"message": "Overloaded"}}}, None),

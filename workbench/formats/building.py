@@ -8,7 +8,15 @@ from typing import Any
 from workbench.core.traces import Trace
 from workbench.formats.columns import ORIGINAL, PROBLEM, Sample, gives_labels_away, value_at
 from workbench.formats.json_values import as_dict, as_list, as_text, first_of
-from workbench.formats.messages import Chat, Turn, chat_of, earlier_turns, turns_of, without_reasoning
+from workbench.formats.messages import (
+    Chat,
+    Turn,
+    chat_of,
+    earlier_turns,
+    plain_turns,
+    turns_of,
+    without_reasoning,
+)
 from workbench.formats.sources import BadRowError, Source, shown
 from workbench.formats.times import utc_time
 
@@ -36,7 +44,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         for role in ("id", "question", "answer", "reference", "context", "group", "model", "time")
     )
     paths = [column for column in roles.values() if column not in columns]
-    is_chat = bool(roles.keys() & {"messages", "history", "steps", "system"})
+    spoken = roles.keys() & {"question", "answer", "messages", "history", "steps", "system"}
+    is_chat, only_messages = spoken - {"question", "answer"}, spoken == {"messages"} and roles["messages"]
     has_id = "id" in roles
     metadata_of = _metadata_reader(layout, [name for name in columns if name not in roles.values()], roles)
     new = tuple.__new__
@@ -46,8 +55,11 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         question, answer = get(question_), get(answer_)
         system, history, tools = "", (), ()  # type: str, tuple[Any, ...], tuple[Any, ...]
         if is_chat or type(question) is not str or type(answer) is not str or "<think" in answer:
-            cells = {role: get(column) for role, column in roles.items()}
-            question, answer, system, history, tools, cut_short = _chat(cells, layout.named)
+            if only_messages and (turns := plain_turns(get(only_messages))):
+                chat = chat_of(turns)
+            else:
+                chat = _chat({role: get(column) for role, column in roles.items()}, layout.named)
+            question, answer, system, history, tools, cut_short = chat
             if cut_short:
                 source.note("The answer was cut short by the model's token limit", number)
             if problem := get(PROBLEM):
@@ -109,7 +121,7 @@ def _as_id(value: Any) -> str:
 
 
 def _texts(cell: Any) -> tuple[str, ...]:
-    if type(cell) is str and not cell.startswith(('["', "[{", "[]")):
+    if type(cell) is str and not cell.startswith(('["', "['", "[{", "[]")):
         return (cell,) if cell else ()
     paths = ("text", "content", "page_content", "document.content")
     texts = (first_of(item, *paths) or item if isinstance(item, dict) else item for item in as_list(cell))
@@ -128,6 +140,8 @@ def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
     if not all(isinstance(message, dict | list | Turn) for message in messages):
         raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
     turns += turns_of(messages, "user")
+    if "question" not in cells and "answer" not in cells:
+        return chat_of(turns)
     chat, question, final = chat_of(turns), chat_of(asked).question, chat_of(said)
     if question and "question" not in named and "answer" in cells and Turn("user", question) not in turns:
         chat = chat_of(turns + asked) if chat.answer not in (None, final.answer) else chat

@@ -79,6 +79,9 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
     if "id" not in roles and "id" not in named and {"task_id", "model_id"} <= by_name.keys():
         roles["id"] = f"{by_name['task_id']}+{by_name['model_id']}"
     asked = roles.get("question", "")
+    passages = [f"{asked}.{name}" for name in ROLES["context"] if f"{asked}.{name}" in cells]
+    if passages and "context" not in named:
+        roles.setdefault("context", passages[0])
     if (
         "messages" not in roles
         and plain(asked) != "question"

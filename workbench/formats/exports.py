@@ -14,7 +14,7 @@ TRACES = (
     "question",
     "answer",
     "references",
-    "system",
+    "system_prompt",
     "history",
     "tool_steps",
     "context",

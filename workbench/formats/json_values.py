@@ -1,8 +1,10 @@
 """JSON as other tools write it, and as text inside cells."""
 
+import ast
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -68,6 +70,9 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 
 def as_list(value: Any) -> list[Any]:
+    if isinstance(value, str) and value.startswith(("['", "[{'")):  # as pandas writes a list in a CSV file
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = json.dumps(ast.literal_eval(value)) if len(value) < limits.MB else value
     value = embedded(value, "[")
     return value if isinstance(value, list) else [] if value in (None, "") else [value]
 

@@ -1,7 +1,7 @@
 """The one way of reading a conversation, whichever tool wrote its messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from workbench.core.traces import Message
@@ -21,6 +21,7 @@ _SPEAKERS = {
 _ROLE_OF = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
 _TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
 _CUT_SHORT = ("length", "max_tokens", "model_length", "MAX_TOKENS")
+_COMPLETION_KEYS = {"text", "content", "type", "index", "logprobs", "finish_reason", "generation_info"}
 _LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
 
 
@@ -42,25 +43,41 @@ def without_reasoning(answer: str) -> str:
     return _LEADING_THOUGHT.sub("", answer) if "<think" in answer else answer
 
 
-def chat_of(turns: Iterable[Turn]) -> Chat:
+def chat_of(turns: Sequence[tuple[str, str]]) -> Chat:
     """The question is the last user turn. The answer is what ends the chat, if the assistant said it."""
-    system, said, cut_short = [], [], False
-    for role, text in turns:
-        cut_short = role == "cut"
+    system: dict[str, None] = {}
+    said: list[Message] = []
+    at, last = -1, ""
+    for turn in turns:
+        role, text = turn
         if role == "system":
-            system.append(text)
-        elif not cut_short:
-            said.append(Message(role, text))  # type: ignore[arg-type]
-    at = max((at for at, (role, text) in enumerate(said) if role == "user" and text.strip()), default=-1)
-    answer = said.pop().text if said and said[-1].role == "assistant" else ""
+            system[text] = None
+        elif role != "cut":
+            last = role if text else ""
+            if text:
+                at = len(said) if role == "user" and not text.isspace() else at
+                said.append(tuple.__new__(Message, turn))
+    answer = said.pop().text if last == "assistant" else None
+    history, question = (tuple(said[:at]), said[at].text) if at >= 0 else ((), "")
+    cut_short = bool(turns) and turns[-1][0] == "cut"
     return Chat(
-        said[at].text if at >= 0 else "",
-        answer or None,
-        "\n\n".join(dict.fromkeys(filter(None, system))),
-        tuple(message for message in said[: max(at, 0)] if message.text),
-        tuple(message for message in said[at + 1 :] if message.text),
-        cut_short,
+        question, answer, "\n\n".join(filter(None, system)), history, tuple(said[at + 1 :]), cut_short
     )
+
+
+def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
+    """A short cut past `turns_of` for the commonest chat, whose messages are just a role and a text."""
+    if type(messages) is not list:
+        return None
+    turns = []
+    for message in messages:
+        if type(message) is not dict or len(message) != 2:
+            return None
+        role, text = message.get("role"), message.get("content")
+        if role not in ("user", "assistant", "system") or type(text) is not str or "<think" in text:
+            return None
+        turns.append((role, text))
+    return turns
 
 
 def exchange(given: Any, returned: Any) -> list[Turn]:
@@ -97,7 +114,7 @@ def turns_of(value: Any, role: str) -> list[Turn]:
             return _message({"content": value[1]}, _ROLE_OF[value[0]])
         if value and all(isinstance(item, dict) and _is_part(item) for item in value):
             return _message({"content": value}, role)
-        if all(isinstance(item, dict | list | Turn) for item in value) or len(value) == 1:
+        if len(value) <= 1 or any(map(_holds_messages, value)):
             return [turn for item in value for turn in turns_of(item, role)]
     if not isinstance(value, dict):
         return [] if value is None else _message({"content": as_text(value)}, role)
@@ -105,7 +122,12 @@ def turns_of(value: Any, role: str) -> list[Turn]:
     if speaker in _ROLE_OF:
         inner = as_dict(value.get("kwargs") or value.get("data")) if "content" not in value else {}
         return _message(inner or value, _ROLE_OF[speaker]) + _cut_mark(value)
-    if value.keys() & {"role", "from", "speaker"} and value.keys() & {"content", "value", "text", "parts"}:
+    if value.keys() & {"role", "from", "speaker", "author"} and value.keys() & {
+        "content",
+        "value",
+        "text",
+        "parts",
+    }:
         raise BadRowError(f"a message is from {shown(speaker)}. Use user, assistant, system or tool.")
     return _unwrapped(value, role) + _cut_mark(value)
 
@@ -115,6 +137,16 @@ def _speaker(message: dict[str, Any]) -> str:
         return role
     paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
     return plain(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
+
+
+def _holds_messages(item: Any) -> bool:
+    if isinstance(item, dict):
+        return _speaker(item) in _ROLE_OF or bool(
+            item.keys() & {"role", "from", "speaker", "author", "message"}
+        )
+    return isinstance(item, Turn) or (
+        isinstance(item, list) and bool(item) and (as_text(item[0]) in _ROLE_OF or _holds_messages(item[0]))
+    )
 
 
 def _is_part(item: dict[str, Any]) -> bool:
@@ -144,7 +176,11 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
         wanted = any(plain(key) in (*ROLES["question"], "messages") for key in named)
         return turns_of(named if wanted or not placed else placed, role)
     by_name = {plain(key): item for key, item in value.items() if item not in (None, "")}
-    names = (*ROLES["answer" if role == "assistant" else "question"], "result", "content", "text")
+    names = (*ROLES["answer" if role == "assistant" else "question"], "result")
+    if (
+        role != "assistant" or by_name.keys() <= _COMPLETION_KEYS
+    ):  # else "text" is one field of a larger answer
+        names += ("content", "text")
     if name := next((name for name in names if name in by_name), None):
         return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(by_name[name], role)
     if role != "assistant" and len(by_name) == 1:

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 _NAMES = {
     "id": "id trace_id example_id sample_id record_id row_id uuid uid",
-    "messages": "messages conversations conversation dialogue dialog chat chat_messages transcript turns",
+    "messages": "messages conversations conversation dialogue dialog chat transcript turns contents",
     "question": "question user_input user_message user_query user_question user_prompt customer_message "
-    "query instruction input prompt inputs request user",
+    "query instruction input prompt inputs request",
     "answer": "model_answer model_response model_output lm_output llm_output llm_response actual_output "
     "generated_answer final_answer assistant_response assistant_message bot_response ai_response "
     "answer response output completion prediction generation reply outputs assistant",

@@ -187,15 +187,21 @@ class Source:
             return "utf-8"
         from charset_normalizer import from_bytes
 
-        best = from_bytes(head, cp_isolation=_ENCODINGS).best()
+        matches = list(from_bytes(head, cp_isolation=_ENCODINGS))
+        # A short text fits several code pages equally well, and the Western one is the commonest.
+        close = (
+            m for m in matches if m.chaos <= matches[0].chaos and m.coherence >= matches[0].coherence - 0.1
+        )
+        best = next(chain((m for m in close if "cp1252" in m.could_be_from_charset), matches), None)
         if best is None:
             raise self.error("is not text in a known encoding. Save it as UTF-8, or pass --encoding.")
+        encoding = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
         if not best.bom:
             self.notes.add(
-                f"{self.name} is not UTF-8, and was read as {best.encoding}. Check its accented letters; "
+                f"{self.name} is not UTF-8, and was read as {encoding}. Check its accented letters; "
                 "--encoding names another."
             )
-        return best.encoding
+        return encoding
 
 
 def suffix_of(path: Path) -> str:

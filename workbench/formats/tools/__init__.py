@@ -59,7 +59,10 @@ def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
 
 
 def _enveloped(document: Record) -> list[Any]:
-    """The records of a document such as {"data": [...], "meta": {...}}."""
+    """The records of a document such as {"data": [...], "meta": {...}}, or of one that pandas wrote."""
+    if all(isinstance(cells, dict) and all(map(str.isdecimal, cells)) for cells in document.values()):
+        indexes = dict.fromkeys(index for cells in document.values() for index in cells)
+        return [{name: cells.get(index) for name, cells in document.items()} for index in indexes]
     if document.keys() & {"question", "messages", "answer"}:
         return []
     lists = (value for key in _ENVELOPES if isinstance(value := document.get(key), list))
