@@ -12,13 +12,10 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 app = typer.Typer()
-_TRACES = "Columns, where they are not recognised (a name, a dotted path, or none)"
-_MARKS = "Labels and recorded verdicts"
-_FILE = "Reading the file"
 
 
-def _option(panel: str, text: str, metavar: str | None = "COL", *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+def _option(text: str, metavar: str | None = "COL", *names: str) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
 @command(app, "import")
@@ -28,46 +25,43 @@ def import_(
         Path, typer.Argument(help="A CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval file, or a folder.")
     ],
     batch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
-    id: Annotated[str | None, _option(_TRACES, "A unique id. A+B joins two columns.")] = None,
-    question: Annotated[str | None, _option(_TRACES, "What the user asked.")] = None,
-    answer: Annotated[str | None, _option(_TRACES, "The answer to judge.")] = None,
-    messages: Annotated[str | None, _option(_TRACES, "A whole chat.")] = None,
-    reference: Annotated[str | None, _option(_TRACES, "The right answer or answers.")] = None,
-    passages: Annotated[str | None, _option(_TRACES, "Retrieved passages.", "COL", "--context")] = None,
-    system: Annotated[str | None, _option(_TRACES, "The system prompt.")] = None,
-    history: Annotated[str | None, _option(_TRACES, "The turns before the question.")] = None,
-    group: Annotated[str | None, _option(_TRACES, "Traces that share it stay together in a split.")] = None,
-    model: Annotated[str | None, _option(_TRACES, "The system that answered.")] = None,
-    time: Annotated[str | None, _option(_TRACES, "When it answered.")] = None,
-    mode: Annotated[str | None, _option(_MARKS, "Their failure mode, if there are several.", "NAME")] = None,
-    label: Annotated[str | None, _option(_MARKS, "People's labels.")] = None,
-    reason: Annotated[str | None, _option(_MARKS, "Their reasons.")] = None,
-    labeller: Annotated[str | None, _option(_MARKS, "Who gave them.", "NAME")] = None,
-    labeller_column: Annotated[str | None, _option(_MARKS, "Who gave each.")] = None,
+    id: Annotated[str | None, _option("A unique id. A+B joins two columns.")] = None,
+    question: Annotated[str | None, _option("What the user asked.")] = None,
+    answer: Annotated[str | None, _option("The answer to judge.")] = None,
+    messages: Annotated[str | None, _option("A whole chat.")] = None,
+    reference: Annotated[str | None, _option("The right answer or answers.")] = None,
+    passages: Annotated[str | None, _option("Retrieved passages.", "COL", "--context")] = None,
+    system: Annotated[str | None, _option("The system prompt.")] = None,
+    history: Annotated[str | None, _option("The turns before the question.")] = None,
+    group: Annotated[str | None, _option("Traces that share it stay together in a split.")] = None,
+    model: Annotated[str | None, _option("The system that answered.")] = None,
+    time: Annotated[str | None, _option("When the answer was given.")] = None,
+    mode: Annotated[str | None, _option("The failure mode of the labels or verdicts.", "NAME")] = None,
+    label: Annotated[str | None, _option("People's labels.")] = None,
+    reason: Annotated[str | None, _option("The labels' reasons.")] = None,
+    labeller: Annotated[str | None, _option("Who gave the labels.", "NAME")] = None,
+    labeller_column: Annotated[str | None, _option("Who gave each label.")] = None,
     relabel: Annotated[
-        bool, _option(_MARKS, "The file's labels replace their labellers' own.", None, "--relabel")
+        bool, _option("Replace the same labellers' earlier labels.", None, "--relabel")
     ] = False,
-    judge: Annotated[
-        str | None, _option(_MARKS, "A name for the judge that gave the verdicts.", "NAME")
-    ] = None,
-    verdict: Annotated[str | None, _option(_MARKS, "Its verdicts or scores.")] = None,
-    critique: Annotated[str | None, _option(_MARKS, "Its critiques.")] = None,
-    pass_value: Annotated[str | None, _option(_MARKS, "The value that means Pass.", "V")] = None,
-    pass_from: Annotated[float | None, _option(_MARKS, "The lowest score that passes.", "N")] = None,
-    where: Annotated[
-        list[str] | None, _option(_FILE, "Read only these rows. Repeatable.", "COL=VALUE")
-    ] = None,
-    sheet: Annotated[str | None, _option(_FILE, "The workbook's sheet.", "NAME")] = None,
-    encoding: Annotated[str | None, _option(_FILE, "Such as cp1250.", "NAME")] = None,
+    judge: Annotated[str | None, _option("A name for the judge that gave the verdicts.", "NAME")] = None,
+    verdict: Annotated[str | None, _option("That judge's verdicts or scores.")] = None,
+    critique: Annotated[str | None, _option("That judge's critiques.")] = None,
+    pass_value: Annotated[str | None, _option("The value that means Pass.", "V")] = None,
+    pass_from: Annotated[float | None, _option("The lowest score that passes.", "N")] = None,
+    where: Annotated[list[str] | None, _option("Read only these rows. Repeatable.", "COL=VALUE")] = None,
+    sheet: Annotated[str | None, _option("The workbook's sheet.", "NAME")] = None,
+    encoding: Annotated[str | None, _option("The file's encoding, such as cp1250.", "NAME")] = None,
     day_first: Annotated[
         bool | None,
-        typer.Option("--day-first/--month-first", help="How to read 01/02/2026.", rich_help_panel=_FILE),
+        typer.Option("--day-first/--month-first", help="How to read 01/02/2026."),
     ] = None,
-    skip_bad_rows: Annotated[
-        Path | None, _option(_FILE, "Skip bad rows, and save them here.", "FILE")
-    ] = None,
+    skip_bad_rows: Annotated[Path | None, _option("Skip bad rows, and save them here.", "FILE")] = None,
 ) -> Output:
-    """Import traces, with their labels and recorded verdicts. All or nothing, and never twice."""
+    """Import traces, with their labels and recorded verdicts. All or nothing, and never twice.
+
+    Usual column names are recognised. A COL is a column's name, a dotted path into JSON, or none.
+    """
     options = dict(locals())
     from workbench.workflows.importing import import_file
     from workbench.workflows.intake.options import how_it_was_read
