@@ -76,16 +76,18 @@ def _show_sidebar(store: Store, current: str) -> None:
 
 
 def _show_demo_notice(store: Store, own: Store) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.caption(
-            "**This is a scratch demo.** Its traces are model-written and model-labelled. "
-            "Changes are thrown away when the app stops.",
-            width="stretch",
-        )
-        label = "Open your own project" if own.exists else "Start your own project"
-        if store.user.role is Role.OWNER and st.button(label, help=f"It is kept in {literal(own.name)}"):
-            with user_errors():
-                first_page = "home" if own.exists else "data"
-                own.create()
-                session.serve(own, session.current_site())
-                st.switch_page(page(first_page))
+    notice, offer = st.container(border=True).columns([5, 2], vertical_alignment="center")
+    notice.caption(
+        "**This is a scratch demo.** Its traces are model-written and model-labelled. "
+        "Changes are thrown away when the app stops."
+    )
+    if store.user.role is not Role.OWNER:
+        return
+    label, first_page = (
+        ("Open your own project", "home") if own.exists else ("Start your own project", "data")
+    )
+    if offer.button(label, help=f"It is kept in {literal(own.name)}", width="stretch"):
+        with user_errors():
+            own.create()
+            session.serve(own, session.current_site())
+            st.switch_page(page(first_page))
