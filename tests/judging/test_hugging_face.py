@@ -123,3 +123,13 @@ def test_special_tokens_in_a_trace_stay_text(causal):
 def test_a_folder_without_a_model_is_refused(flan, tmp_path):
     with pytest.raises(WorkbenchError, match="Cannot load"):
         open_backend(Endpoint(f"hf:{tmp_path}"), RunOptions())
+
+
+def test_a_model_whose_head_would_be_random_is_refused(causal, tmp_path):
+    import transformers
+
+    config = transformers.AutoConfig.from_pretrained(causal.model_id, tie_word_embeddings=False)
+    transformers.GPT2Model(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(causal.model_id).save_pretrained(tmp_path)
+    with pytest.raises(WorkbenchError, match="lacks the weights"):
+        open_backend(Endpoint(f"hf:{tmp_path}"), RunOptions())

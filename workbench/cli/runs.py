@@ -10,7 +10,7 @@ from workbench.judging.options import RunOptions
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
-    from workbench.workflows.running import RunResult
+    from workbench.workflows.judge_run import RunResult
 
 app = typer.Typer()
 DEFAULT = RunOptions()

@@ -46,7 +46,7 @@ class Runner:
         self._landed: SimpleQueue[tuple[list[_Call], Future[list[Reply | Failure]]]] = SimpleQueue()
         self._limit = float(backend.capacity)
         self._slowed_at = 0.0
-        self._heard = False  # until then one shard goes alone, so that a bad key costs one call
+        self._heard = False  # until then one call goes alone, so that a bad key costs no more
         self._errors_in_a_row = 0
 
     def add(self, key: str, request: Request) -> None:
@@ -84,7 +84,7 @@ class Runner:
 
     def _send(self) -> None:
         while not self.stopped and (self._heard or not self._in_flight):
-            size = min(self.backend.shard_size, int(self._limit))
+            size = min(self.backend.shard_size, int(self._limit)) if self._heard else 1
             if self._in_flight + size > self._limit:
                 return
             calls: list[_Call] = []

@@ -1,6 +1,7 @@
 """A Hugging Face model or a local folder, run in this process in batches."""
 
 import hashlib
+import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -165,7 +166,8 @@ def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
 
 @lru_cache(maxsize=1)
 def _load(name: str) -> Loaded:
-    transformers.logging.disable_progress_bar()
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
     try:
@@ -177,10 +179,16 @@ def _load(name: str) -> Loaded:
         )
         device = torch.accelerator.current_accelerator(check_available=True)
         # On a CPU, half precision is slow and makes a probability depend on the rest of its batch.
-        model = kind.from_pretrained(source, dtype="auto" if device else "float32", trust_remote_code=False)
+        model, found = kind.from_pretrained(
+            source, dtype="auto" if device else "float32", trust_remote_code=False, output_loading_info=True
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise WorkbenchError(f"Cannot load hf:{name}: {str(error).splitlines()[0]}") from error
+    if found["missing_keys"]:  # they would be filled at random
+        raise WorkbenchError(
+            f"hf:{name} lacks the weights for writing text. Choose an instruction-tuned model."
+        )
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     if folder.is_dir():
         revision = _hash_of_weights(folder)

@@ -13,7 +13,8 @@ from workbench.judging.providers.access import Access
 from workbench.judging.providers.hosted import Json, client_options, post
 from workbench.judging.providers.logprobs import label_probabilities
 
-_ENDINGS = {"length": Cause.TRUNCATED, "content_filter": Cause.FILTERED}
+_ENDINGS = {"length": Cause.TRUNCATED, "model_length": Cause.TRUNCATED, "content_filter": Cause.FILTERED}
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _NO_LOGPROBS = "The server gives no log-probabilities for this model. Use another, or judge by text."
 _SMALLEST_WINDOW = 256  # tokens
 
@@ -66,12 +67,13 @@ class Chat:
                 return Failure(_NO_LOGPROBS, Remedy.STOP)
             raise
         choice, usage = data["choices"][0], data.get("usage") or {}
-        message, ending = choice.get("message") or {}, choice.get("finish_reason")
+        message = choice.get("message") or {}
+        ending = str(choice.get("finish_reason")).partition(":")[0]  # some servers add a detail
         text = message.get("refusal") or message.get("content") or ""
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part["type"] == "text")
         cause = Cause.REFUSED if message.get("refusal") else _ENDINGS.get(ending)
-        if ending in ("error", "abort") or not isinstance(text, str) or not (message or cause):
+        if ending in _BROKEN_OFF or not isinstance(text, str) or not (message or cause):
             return Failure("The server broke off its reply.", Remedy.RETRY, may_be_billed=True)
         reply = Reply(
             text,
