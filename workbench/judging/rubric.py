@@ -19,7 +19,7 @@ OVERLAP_MODEL = "rule:overlap"
 
 
 class ScoredExample(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     question: str
     answer: str

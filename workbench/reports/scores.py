@@ -1,5 +1,7 @@
 """A scorer's figures, as the page and the command give them."""
 
+from collections.abc import Sequence
+
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
@@ -60,6 +62,16 @@ def category_chart(summary: ScoreSummary) -> list[Block]:
         (name, each.mean) for name, each in summary.categories.items() if isinstance(each.mean, Estimate)
     ]
     return [Intervals(drawn, ".2f")] if 1 < len(drawn) <= _MOST_DRAWN else []
+
+
+def batch_blocks(summaries: Sequence[ScoreSummary]) -> list[Block]:
+    """One scorer's mean in each of several batches."""
+    rows = [
+        (f"{each.batch} ({each.scored:,} scored, {each.no_score:,} no score)", each.mean)
+        for each in summaries
+        if isinstance(each.mean, Estimate)
+    ]
+    return [Intervals(rows, ".2f")]
 
 
 def _against_experts(found: Correlation, off_scale: int) -> list[Block]:

@@ -157,7 +157,10 @@ def _check(spec: JudgeSpec) -> None:
     assert spec.rubric
     rubric = spec.rubric
     settings.check(spec)
-    if "criteria" in renderer_for(spec).names and not rubric.criteria.strip():
+    names = renderer_for(spec).names
+    if rubric.examples and "examples" not in names:
+        raise WorkbenchError("The template does not show examples. Loop over `examples` in it, or give none.")
+    if "criteria" in names and not rubric.criteria.strip():
         raise WorkbenchError("Give the scorer criteria: what makes an answer score high or low.")
     if rubric.method is Method.GEVAL and spec.provider == "anthropic":
         raise WorkbenchError("Anthropic's models give no probabilities. Use a rating or a category instead.")

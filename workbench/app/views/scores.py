@@ -17,7 +17,7 @@ from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judging.options import RunOptions
 from workbench.judging.spec import JudgeSpec
 from workbench.judging.wording import estimate_sentence
-from workbench.reports.scores import category_chart, score_sections
+from workbench.reports.scores import batch_blocks, category_chart, score_sections
 from workbench.scoring.summary import ScoreSummary
 from workbench.store.batches import Batch
 from workbench.store.database import Store
@@ -31,6 +31,7 @@ from workbench.workflows.slicing import slice_fields
 
 SAMPLE = 5000  # of a large batch, so that the page takes as long for a million traces
 _PAGE = 25
+_MOST_BATCHES = 6
 
 
 def show(store: Store) -> None:
@@ -61,6 +62,13 @@ def show(store: Store) -> None:
             summary = _figures(store, scorer, batch)
         else:
             st.info("This batch has no scores from this scorer yet.")
+        if len(scored) > 1:
+            st.subheader("Across batches")
+            show_blocks(
+                batch_blocks(
+                    [score_summary(store, scorer.name, name, most=SAMPLE) for name in scored[-_MOST_BATCHES:]]
+                )
+            )
     with panel, user_errors():
         _run(store, scorer, batch, summary or score_summary(store, scorer.name, batch.name, most=SAMPLE))
     with tabs[1]:
