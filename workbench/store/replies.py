@@ -52,3 +52,9 @@ def forget(db: Db, trace_keys: Select[int] | Sequence[int]) -> None:
     """Delete every reply about any of these traces, with its rows under other traces."""
     about_them = select(replies.c.request).where(replies.c.trace_key.in_(trace_keys))
     db.execute(delete(replies).where(replies.c.request.in_(about_them)))
+
+
+def release_pages(db: Db) -> None:
+    """A run reads at random and never twice, so SQLite's page cache would only grow with the project."""
+    if db.dialect.name == "sqlite":
+        db.exec_driver_sql("PRAGMA shrink_memory")

@@ -154,6 +154,7 @@ class Asking(Generic[T]):
         keys = [cache_key(self._endpoint, request) for _, request in chunk]
         with self._store.read() as db:
             stored = replies.find(db, keys)
+            replies.release_pages(db)
         answered = []
         for key, (tag, request) in zip(keys, chunk, strict=True):
             if key in self._waiting:
