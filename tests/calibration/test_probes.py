@@ -37,7 +37,7 @@ def test_padding_keeps_the_answer_and_adds_no_word(answer):
 
 
 def test_padding_repeats_each_sentence():
-    assert padded("It costs $6.50. Yes! Really.").endswith("\n\n- It costs $6.50. Yes!\n- Really.")
+    assert padded("1. It is $6.50 now. Really!").endswith("!\n\n- 1. It is $6.50 now.\n- Really!")
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), SHARES, SHARES), min_size=1))

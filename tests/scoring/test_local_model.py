@@ -29,6 +29,17 @@ def test_each_input_gets_its_own_score_with_a_short_last_batch(reviews):
         assert given.value == pytest.approx(-1 if int(trace.id) % 2 else 1, abs=0.3)
 
 
+@pytest.mark.parametrize("scale", ["1-5", "poor=0, fair=1, good=2"])
+def test_the_default_prompt_gets_a_small_model_to_choose_a_label(project, flan, scale):  # noqa: F811
+    add_traces(
+        project,
+        "b",
+        [Trace(city, "What is the capital of France?", city, ("Paris",)) for city in ("Paris", "Rome")],
+    )
+    add_scorer(project, "right", flan.model, criteria="Is the answer correct?", scale=scale)
+    assert score(project, "right", "b").summary.scored == 2
+
+
 def test_a_wrong_count_from_the_back_end_raises(reviews, monkeypatch):
     from workbench.judging.providers.hugging_face import LocalModel
 

@@ -106,7 +106,7 @@ def padded_wins(duels: Sequence[PaddedDuel]) -> PaddedWins:
 
 def self_preference(family: str, items: Sequence[Favoured]) -> SelfPreference | Undefined:
     if not family:
-        return Undefined("The judge's model family is not known. If a model is behind it, name the family.")
+        return Undefined("This judge asks no model of a known family. If one is behind it, name the family.")
     if not (own := [each for each in items if each.own]):
         return Undefined(
             f"No labelled dev answer is from the judge's model family ({family}). If some are, give each "

@@ -71,6 +71,7 @@ def rubric_renderer(rubric: Rubric, template: str) -> Renderer:
         "low": f"{rubric.scale.low:g}",
         "high": f"{rubric.scale.high:g}",
         "labels": ", ".join(rubric.labels),
+        "options": "\n".join(f"- {label}" for label in rubric.labels),
         "examples": examples,
     }
     return Renderer(template, constants, lists=SCORE_LISTS)

@@ -55,7 +55,7 @@ CATEGORY_TEMPLATE = (
     + "Score: [[label]]\n"
 )
 
-# Short, because small local models read only a few hundred tokens.
+# Short, because small local models read only a few hundred tokens. They choose a label only from a list.
 GEVAL_TEMPLATE = """\
 Score an answer on these criteria: {{ criteria }}
 {% for example in examples %}
@@ -73,8 +73,10 @@ Score: {{ example.score }}
 <reference>{{ reference }}</reference>
 {% endif %}
 <answer>{{ answer }}</answer>
-Reply with only one of these, listed from worst to best: {{ labels }}.
-Score:
+
+Rate the answer on the criteria. Reply with only one of these options, listed from worst to best.
+OPTIONS:
+{{ options }}
 """
 
 SCORE_TEMPLATES = {"rating": RATING_TEMPLATE, "category": CATEGORY_TEMPLATE, "geval": GEVAL_TEMPLATE}

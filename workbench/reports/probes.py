@@ -116,7 +116,7 @@ def _padded_wins(found: PaddedWins, on: str) -> list[Block]:
     blocks: list[Block] = [
         _headline("A padded copy beats its own original in {} of answers.", found.padded_wins),
         Paragraph(
-            f"Answers on {on} met a copy with their sentences repeated, in both orders. "
+            f"On {on}, each answer met a copy with its sentences repeated, in both orders. "
             f"Answers: {found.n:,}, and {found.no_verdict:,} more with no verdict. "
             "As a control each also met an identical copy, "
             f"which should be a tie; {found.control_no_verdict:,} of those had no verdict."

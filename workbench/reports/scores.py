@@ -30,7 +30,7 @@ def _overall(summary: ScoreSummary) -> list[Block]:
         else Headline(
             f"Mean score {with_interval(summary.mean, '.2f')}, on a scale of {scale.low:g} to {scale.high:g}."
         ),
-        Paragraph(f"{counts} The range in brackets is a 95% interval."),
+        Paragraph(counts + (" The range beside the mean is its 95% interval." if summary.scored else "")),
     ]
     if summary.labels:
         given = ", ".join(f"{label} ({n:,})" for label, n in summary.labels.items())

@@ -67,7 +67,7 @@ def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undef
     with store.read() as db:
         family, said = probes.of_comparison(db, comparison)
         pairs = probes.dev_pairs(db, comparison, None, probed=True)
-        on = "dev" if probes.is_split(db, comparison) else "pairs that are not split yet"
+        on = "dev" if probes.is_split(db, comparison) else "a comparison with no split yet"
         labelled = pair_labels.labelled(db, comparison, Part.DEV)
     if not pairs:
         return Undefined(f"The present judge of {comparison.name!r} has not been probed for bias yet.")

@@ -2,6 +2,9 @@
 
 from dataclasses import asdict
 from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -14,6 +17,7 @@ from workbench.app.run_panel import run_options, show_job
 from workbench.app.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, pick_what_was_made
 from workbench.app.text import literal, user_errors
 from workbench.core.verdicts import Cause, NoVerdict
+from workbench.formats.rows import read_rows
 from workbench.judging.options import RunOptions
 from workbench.judging.spec import JudgeSpec
 from workbench.judging.wording import estimate_sentence
@@ -49,6 +53,8 @@ def show(store: Store) -> None:
     with left:
         scorer = pick(SCORER_PICKER, scorers)
     scored = scored_batches(store, scorer.name)
+    if JudgeSpec.of(scorer.spec).kind == "recorded" and scored:  # it cannot score any other
+        batches = {name: batches[name] for name in scored}
     with middle:
         batch = pick("Batch to score", batches, [*batches].index(scored[-1]) if scored else -1)
     if right.button("New scorer", icon=":material/add:", width="stretch"):
@@ -118,27 +124,17 @@ def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
         else None
     )
     categories = st.container()
-    with st.expander("Check the scores against experts' ratings"):
-        upload = st.file_uploader("A table of ratings with the traces' ids, unless they came with the traces")
-        left, middle, right = st.columns(3)
-        if upload:
-            rating, ids = (
-                left.text_input("Column of ratings", "rating"),
-                right.text_input("Column of ids", "id"),
-            )
-        else:
-            rating, ids = left.selectbox("Column of ratings", columns, None) or "", ""
-        scale = middle.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale))
     whole = batch.size > SAMPLE and st.toggle(f"Use all {batch.size:,} traces, which takes longer")
+    experts = st.expander("Check the scores against experts' ratings")
+    upload = experts.file_uploader(
+        "A table of ratings with the traces' ids, unless they came with the traces"
+    )
     with as_files([upload] if upload else []) as files:
-        wanted = {
-            "by": by,
-            "rating": rating,
-            "ratings": next(iter(files), None),
-            "rating_scale": scale,
-            "id": ids,
-        }
-        summary = score_summary(store, scorer.name, batch.name, most=None if whole else SAMPLE, **wanted)
+        with experts:
+            wanted = _ratings(next(iter(files), None), columns, scorer)
+        summary = score_summary(
+            store, scorer.name, batch.name, most=None if whole else SAMPLE, by=by, **wanted
+        )
     overall, *others = score_sections(summary)
     with top:
         show_blocks(overall.blocks)
@@ -149,6 +145,21 @@ def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
         st.subheader(section.title)
         show_blocks(section.blocks)
     return summary
+
+
+def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str, Any]:
+    """Where the experts' ratings are: in the file or, without one, in one of the traces' columns."""
+    if file:
+        columns = [column for _, row in islice(read_rows(file), 1) for column in row]
+    left, middle, right = st.columns(3)
+    rating = left.selectbox("Column of ratings", columns, None)
+    scale = middle.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale))
+    ids = (
+        right.selectbox("Column of ids", columns, None, placeholder="id, trace_id or text_id")
+        if file
+        else None
+    )
+    return {"rating": rating, "ratings": file, "rating_scale": scale, "id": ids} if rating else {}
 
 
 @st.fragment
