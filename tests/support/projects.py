@@ -3,7 +3,7 @@
 from workbench.core.labels import Choice, Label, Queue
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict, Outcome, Verdict
-from workbench.store import batches, labels, modes, outcomes, traces
+from workbench.store import batches, labels, modes, outcomes, splits, traces
 from workbench.store.sql import chunks
 from workbench.workflows.judges import recorded_version
 
@@ -38,3 +38,8 @@ def add_verdicts(project, mode, judge, by_id):
         version = recorded_version(db, judge, modes.named(db, mode), "owner")
         verdicts = {id_: v if isinstance(v, NoVerdict) else Verdict(v) for id_, v in by_id.items()}
         outcomes.save(db, version, {id_: Outcome(verdict) for id_, verdict in verdicts.items()})
+
+
+def parts_of(project, mode):
+    with project.read() as db:
+        return {trace.id: part for trace, part, _ in splits.assigned(db, modes.named(db, mode))}

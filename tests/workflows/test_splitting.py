@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.projects import add_labels, add_traces, made_up
+from tests.support.projects import add_labels, add_traces, made_up, parts_of
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part, Queue
 from workbench.core.traces import Trace
@@ -12,11 +12,6 @@ def label_new(project, prefix, passes, fails, queue=Queue.IMPORT):
     labels = {f"{prefix}{n}": "pass" if n < passes else "fail" for n in range(passes + fails)}
     add_traces(project, "b", made_up(labels))
     add_labels(project, "m", labels, queue=queue)
-
-
-def parts(project):
-    with project.read() as db:
-        return {trace.id: part for trace, part, _ in splits.assigned(db, modes.named(db, "m"))}
 
 
 @pytest.fixture(autouse=True)
@@ -34,11 +29,11 @@ def test_the_default_split_is_stratified_and_says_what_test_needs(project, cli):
 def test_new_labels_join_by_the_same_shares_without_moving_old_ones(project):
     label_new(project, "old", 20, 20)
     project.split("m", shares=(0.1, 0.2, 0.7), seed=3)
-    before = parts(project)
+    before = parts_of(project, "m")
     label_new(project, "new", 30, 30)
     assert project.split_status("m").waiting == 60
     status = project.split("m", seed=4)
-    assert parts(project).items() > before.items()
+    assert parts_of(project, "m").items() > before.items()
     assert status.counts[Part.TEST] == {Verdict.PASS: 35, Verdict.FAIL: 35}
 
 
@@ -47,13 +42,13 @@ def test_traces_picked_by_a_verdict_never_enter_test(project, queue):
     label_new(project, "picked", 20, 20, queue)
     add_labels(project, "m", {"picked0": "pass"}, labeller="second", queue=Queue.RANDOM)
     project.split("m")
-    assert set(parts(project).values()) == {Part.TRAIN, Part.DEV}
+    assert set(parts_of(project, "m").values()) == {Part.TRAIN, Part.DEV}
 
 
 def test_a_newcomer_follows_its_group_or_stays_out(project):
     label_new(project, "t", 10, 10)
     project.split("m")
-    one = {part: id_ for id_, part in parts(project).items()}
+    one = {part: id_ for id_, part in parts_of(project, "m").items()}
     essay = "word " * 60
     add_traces(project, "b", [Trace("dev twin", f"What about {one[Part.DEV]}?", essay)])
     add_labels(project, "m", {"dev twin": "fail"})
@@ -66,7 +61,7 @@ def test_a_newcomer_follows_its_group_or_stays_out(project):
     add_traces(project, "b", [Trace("bridge", in_test, essay)])
     add_labels(project, "m", {"bridge": "fail"})
     status = project.split("m")
-    found = parts(project)
+    found = parts_of(project, "m")
     assert [found.get(id_) for id_ in ("dev twin", "test twin", "flagged twin", "bridge")] == [
         Part.DEV,
         Part.TEST,

@@ -21,6 +21,7 @@ class Validation:
     failures_found_by: Mapping[Queue, int]
     time: str
     test_round: int = 1
+    errors: int = 0  # the calls that failed, among the traces with no verdict
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -1,10 +1,12 @@
-"""`workbench split`, `retire` and `validate`"""
+"""`workbench split`, `retire`, `validate`, `report` and `status`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.command import Output, command
+from workbench.cli.command import Output, command, progress_bar, table
+from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price, Retry, Scheduler, Timeout
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -36,6 +38,62 @@ def retire(store: "Store", mode: str) -> Output:
     from workbench.workflows.splitting import retire_test_split
 
     return _split_output(retire_test_split(store, mode))
+
+
+@command(app, "validate")
+def validate(
+    store: "Store",
+    judge: str,
+    concurrency: Concurrency = DEFAULT.concurrency,
+    max_cost: MaxCost = None,
+    input_price: Price = None,
+    output_price: Price = None,
+    retry: Retry = False,
+    timeout: Timeout = DEFAULT.timeout,
+    scheduler: Scheduler = None,
+) -> Output:
+    """Open the sealed test split to measure a judge. This is logged."""
+    from dataclasses import asdict
+
+    from workbench.judging.options import RunOptions
+    from workbench.reports.text import as_text
+    from workbench.reports.validation import validation_blocks
+    from workbench.workflows import validation
+
+    options = asdict(RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler))
+    with progress_bar("Judging the test split") as progress:
+        result = validation.validate(store, judge, progress=progress, **options)
+    return Output(result, as_text(validation_blocks(result)), ok=not result.validation.errors)
+
+
+@command(app, "report")
+def report(
+    store: "Store",
+    judge: str,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html, .md or .json.")],
+    batch: Annotated[str | None, typer.Option(metavar="NAME", help="Include its pass rate.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="A batch to compare with.")] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Slice by it. Repeatable.")] = None,
+    width: Annotated[float | None, typer.Option(help="Plan for an interval this wide, such as 0.05.")] = None,
+) -> Output:
+    """Write the report on a judge."""
+    from workbench.workflows import reporting
+
+    found = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by or (), width=width)
+    return Output({"out": out, **found.as_json()}, f"Wrote {out}.")
+
+
+@command(app, "status")
+def status(store: "Store") -> Output:
+    """Show where each failure mode stands, and the next step."""
+    from workbench.workflows.status import status
+
+    found = status(store)
+    rows = [
+        (each.mode, each.passes, each.failures, each.judge or "", each.next.action) for each in found.modes
+    ]
+    header = ("Failure mode", "Pass", "Fail", "Judge", "Next step")
+    return Output(found, f"{found.next.action}. {found.next.why}" if found.next else table(header, rows))
 
 
 def _split_output(status: "SplitStatus") -> Output:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.command import Output, command
+from workbench.cli.command import Output, command, table
+from workbench.core.plain import jsonable
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -42,3 +43,16 @@ def copy(
 
     place = copy_to(store, to)
     return Output({"project": place}, f"Copied to {place}.")
+
+
+@command(app, "delete")
+def delete(
+    store: "Store", batch: str, yes: Annotated[bool, typer.Option("--yes", help="Really delete it.")] = False
+) -> Output:
+    """Erase a batch for privacy. Without --yes, show what would go."""
+    from workbench.workflows.deleting import delete_batch, plan_deletion
+
+    found = (delete_batch if yes else plan_deletion)(store, batch)
+    listed = table(("Deleted" if yes else "To be deleted", ""), found.rows)
+    ending = "" if yes else " Nothing is deleted yet: add --yes."
+    return Output({"deleted": yes, **jsonable(found)}, f"{listed}\n\n{found.what_stays}{ending}")

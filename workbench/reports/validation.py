@@ -76,6 +76,8 @@ def _cautions(result: ValidationResult) -> list[str]:
                 f"{name} fell from {with_interval(on_dev)} on dev to {with_interval(on_test)} on test, which is "
                 "more than chance explains. The prompt has probably learnt the dev traces: trust the test figure."
             )
+    if errors := result.validation.errors:
+        cautions.append(f"{counted(errors, 'call')} to the judge failed. Validate again to retry.")
     if min(test.failures, test.passes) < WANTED_IN_TEST:
         cautions.append(
             f"The test split is small, so the intervals are wide. Aim for {WANTED_IN_TEST} failures and "

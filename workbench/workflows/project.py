@@ -1,24 +1,163 @@
 """The workflows as methods, for notebooks and scripts."""
 
 from workbench.store.database import Store
-from workbench.workflows import backups, listing, modes, splitting, validation
+from workbench.workflows import (
+    agreement,
+    auditing,
+    backups,
+    calling,
+    comparing,
+    comparisons,
+    deleting,
+    demo,
+    estimating,
+    examples,
+    exporting,
+    gating,
+    importing,
+    invites,
+    judge_files,
+    judges,
+    labelling,
+    listing,
+    modes,
+    pair_checking,
+    pair_label_files,
+    pair_labelling,
+    planning,
+    probing,
+    queues,
+    ranking,
+    recorded_scores,
+    reporting,
+    revising,
+    running,
+    score_results,
+    scorers,
+    scoring,
+    slicing,
+    splitting,
+    status,
+    trends,
+    tuning,
+    validation,
+    versions,
+)
 
 
 class Project(Store):
     """A project folder or Postgres URL. Each method is the function that the pages and the CLI call."""
 
-    add_mode = modes.add_mode
+    # Traces and files
+    import_file = importing.import_file
+    preview_file = importing.preview_file
     list_batches = listing.list_batches
-    list_judges = listing.list_judges
+    export = exporting.export
+
+    # Failure modes
+    add_mode = modes.add_mode
+    edit_mode = modes.edit_mode
+    mode_history = modes.mode_history
     list_modes = listing.list_modes
 
+    # Labels
+    next_to_label = queues.next_to_label
+    add_label = labelling.add_label
+    own_labels = labelling.own_labels
+    request_second_look = labelling.request_second_look
+    request_flagged = queues.request_flagged
+    labelling_progress = queues.labelling_progress
+    agreement = agreement.agreement
+    invite = invites.invite
+    list_invites = invites.list_invites
+    revoke_invite = invites.revoke_invite
+
+    # The split
     split = splitting.split
     split_status = splitting.split_status
     retire_test_split = splitting.retire_test_split
+
+    # Judges
+    add_judge = judges.add_judge
+    restore_judge = judges.restore_judge
+    list_judges = listing.list_judges
+    export_judge = judge_files.export_judge
+    import_judge = judge_files.import_judge
+    judge_toml = judge_files.judge_toml
+    train_traces = examples.train_traces
+    preview_prompt = calling.preview_prompt
+    pinned_judge = calling.pinned_judge
+    plan_run = running.plan_run
+    run_judge = running.run_judge
+
+    # Tuning
+    dev_results = tuning.dev_results
+    disagreements = tuning.disagreements
+    judge_history = tuning.judge_history
+    slice_columns = tuning.slice_columns
+    slice_results = tuning.slice_results
+    compare_versions = versions.compare_versions
+    changed_cases = versions.changed_cases
+    fit_threshold = versions.fit_threshold
+    repeat_run = calling.repeat_run
+    quote_repeat = calling.quote_repeat
+    suggest_revision = revising.suggest_revision
+    probe = probing.probe
+    probes_of = probing.probes_of
+
+    # Validation and the pass rate
+    plan_validation = validation.plan_validation
     validate = validation.validate
     validation_of = validation.validation_of
     openings_of_test = validation.openings_of_test
+    estimate = estimating.estimate
+    audit = auditing.audit
+    plan = planning.plan
+    slice_fields = slicing.slice_fields
+    slices = slicing.slices
+    trend = trends.trend
+    compare_batches = trends.compare_batches
+    overview = trends.overview
+    gate = gating.gate
+    report = reporting.report
+    status = status.status
 
+    # Comparing systems
+    compare = comparing.compare
+    set_up_comparison = comparisons.set_up_comparison
+    list_comparisons = comparisons.list_comparisons
+    compared_systems = comparisons.compared_systems
+    plan_comparison = comparing.plan_comparison
+    run_comparison = comparing.run_comparison
+    judge_pairs = comparing.judge_pairs
+    leaderboard = ranking.leaderboard
+    pairs_to_label = pair_labelling.pairs_to_label
+    label_pairs = pair_labelling.label_pairs
+    import_pair_labels = pair_label_files.import_pair_labels
+    export_pair_labels = pair_label_files.export_pair_labels
+    split_pairs = pair_labelling.split_pairs
+    pair_split_status = pair_labelling.pair_split_status
+    retire_test_pairs = pair_labelling.retire_test_pairs
+    dev_pairs = pair_labelling.dev_pairs
+    check_pair_judge = pair_checking.check_pair_judge
+    standing_pair_check = pair_checking.standing_pair_check
+
+    # Scores
+    add_scorer = scorers.add_scorer
+    list_scorers = scorers.list_scorers
+    threshold_scorer = scorers.threshold_scorer
+    quote_scorer = scoring.quote_scorer
+    run_scorer = scoring.run_scorer
+    score = score_results.score
+    score_summary = score_results.score_summary
+    scored_traces = score_results.scored_traces
+    export_scores = score_results.export_scores
+    import_scores = recorded_scores.import_scores
+
+    # Upkeep
     backup = backups.backup
     restore = backups.restore
     copy_to = backups.copy_to
+    plan_deletion = deleting.plan_deletion
+    delete_batch = deleting.delete_batch
+    build_demo = demo.build_demo

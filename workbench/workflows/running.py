@@ -73,9 +73,20 @@ def plan_run(store: Store, judge: str, on: str = "dev", **options: Any) -> RunPl
 
 
 def plan_version(store: Store, version: Version, on: str, **options: Any) -> RunPlan:
-    chosen, spec = RunOptions(**options), JudgeSpec.of(version.spec)
     with store.read() as db:
         scope = _scope(db, version, on)
+    return _plan(store, version, scope, RunOptions(**options))
+
+
+def plan_part(store: Store, version: Version, part: Part, **options: Any) -> RunPlan:
+    with store.read() as db:
+        scope = Scope.of_part(modes.named(db, version.mode), part)
+    return _plan(store, version, scope, RunOptions(**options))
+
+
+def _plan(store: Store, version: Version, scope: Scope, chosen: RunOptions) -> RunPlan:
+    spec = JudgeSpec.of(version.spec)
+    with store.read() as db:
         tally = pending.tally(db, version, scope)
         total, to_judge = size_of(tally), left_to_judge(tally, chosen)
         if not (spec.endpoint and to_judge):

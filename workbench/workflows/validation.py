@@ -15,6 +15,9 @@ from workbench.store import judges, modes, seal, splits, validations
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db, now
+from workbench.workflows.judges import current_version
+from workbench.workflows.running import RunPlan, judge_part, plan_part
+from workbench.workflows.tuning import dev_confusion
 
 
 def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
@@ -22,18 +25,20 @@ def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
 
     `run_options` are those of `run_judge`.
     """
-    from workbench.workflows.judges import current_version
-    from workbench.workflows.running import judge_part
-
     version = current_version(store, judge)
     with store.read() as db:
         _require_both_classes(db, modes.named(db, version.mode))
-    judge_part(store, version, Part.TEST, **run_options)
+    run = judge_part(store, version, Part.TEST, **run_options)
     with store.write() as db:
         mode = modes.named(db, version.mode)
-        validation = _open_test(db, mode, version, store.user.name)
+        validation = replace(_open_test(db, mode, version, store.user.name), errors=run.errors)
         validations.save(db, version, jsonable(validation))
         return _result(db, mode, version, validation)
+
+
+def plan_validation(store: Store, judge: str, **run_options: Any) -> RunPlan:
+    """What `validate` has left to judge, and about what that would cost. It makes no call."""
+    return plan_part(store, current_version(store, judge), Part.TEST, **run_options)
 
 
 def validation_of(store: Store, judge: str) -> ValidationResult | Undefined:
@@ -66,8 +71,8 @@ def _latest(db: Db, version: Version) -> Validation | Undefined:
         return Validation.from_json(stored)
     if others := [each.number for each in judges.history(db, version.judge) if validations.latest(db, each)]:
         return Undefined(
-            f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at version "
-            f"{version.number}. Validate it again, or go back to version {others[-1]}."
+            f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at "
+            f"version {version.number}. Validate it again, or go back to version {others[-1]}."
         )
     return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
 
@@ -119,8 +124,6 @@ def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
 
 
 def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> ValidationResult:
-    from workbench.workflows.tuning import dev_confusion
-
     log = seal.log(db, replace(mode, test_round=validation.test_round))
     scored = [opening.judge for opening in log if opening.purpose is seal.Purpose.VALIDATION]
     return ValidationResult(

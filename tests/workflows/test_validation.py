@@ -1,0 +1,167 @@
+import json
+
+import pytest
+
+from tests.support.mock_model import MockModel, default_reply, error
+from tests.support.projects import add_labels, add_traces, add_verdicts, made_up, parts_of
+from workbench import WorkbenchError
+from workbench.core.labels import Part, Queue
+from workbench.core.verdicts import Cause, NoVerdict
+
+
+def ids(prefix, n):
+    return [f"{prefix}{index}" for index in range(n)]
+
+
+def reference_project(project):
+    """27 of 30 failures caught, 46 of 50 passes confirmed, and 1,700 of 2,000 passed in production."""
+    project.add_mode("m", "Wrong.")
+    failures, passes, production = ids("f", 30), ids("p", 52), ids("x", 2000)
+    add_traces(project, "labelled", made_up(failures + passes))
+    add_traces(project, "production", made_up(production))
+    add_labels(project, "m", dict.fromkeys(failures[:20], "fail"), queue=Queue.RANDOM)
+    add_labels(project, "m", dict.fromkeys(failures[20:], "fail"), queue=Queue.SIMILAR)
+    add_labels(project, "m", dict.fromkeys(passes, "pass"))
+    flagged = {*failures[:27], *passes[:4], *production[:300]}
+    verdicts = {id_: "fail" if id_ in flagged else "pass" for id_ in failures + passes[:50] + production}
+    add_verdicts(project, "m", "j", verdicts | {passes[50]: NoVerdict(Cause.REFUSED)})
+    project.split("m", shares=(0, 0, 1))
+
+
+def tunable_project(project):
+    project.add_mode("m", "Wrong.")
+    labels = dict.fromkeys(ids("FAULTY", 100), "fail") | dict.fromkeys(ids("fine", 100), "pass")
+    add_traces(project, "labelled", made_up(labels))
+    add_labels(project, "m", labels)
+    project.split("m")
+    return labels
+
+
+def test_the_reference_counts_reach_every_form_of_the_report(project, cli, tmp_path):
+    reference_project(project)
+    result = cli("validate", "j")
+    counts = ("failures_caught", "failures_missed", "passes_confirmed", "false_alarms", "no_verdict")
+    assert [result[name] for name in counts] == [27, 3, 46, 4, 2]
+    assert (result["tpr"]["value"], result["tnr"]["value"], result["test_openings"]) == (0.9, 0.92, 1)
+    assert (result["tpr"]["low"], result["tpr"]["high"]) == pytest.approx((0.7438, 0.9654), abs=1e-4)
+
+    for suffix in ("html", "md", "json"):
+        cli("report", "j", "--batch", "production", "--width", 0.05, "--out", tmp_path / f"r.{suffix}")
+    data = json.loads((tmp_path / "r.json").read_text())
+    assert data["pass_rate"]["corrected"]["value"] == pytest.approx(0.914634, abs=1e-6)
+    assert data["validation"]["test_openings"] == 1
+    for suffix in ("html", "md"):
+        text = (tmp_path / f"r.{suffix}").read_text()
+        wanted = (
+            "91.5%",
+            "90.0% (74.4% to 96.5%)",
+            "30 failures, 50 passes, 2 with no verdict",
+            data["date"],
+        )
+        for words in (*wanted, result["fingerprint"], "20 met in random order", "10 found by likeness"):
+            assert words in text
+        assert "150 in every 1,000: 77 real failures and 73 false alarms" in text
+
+
+def test_nothing_shows_test_results_before_the_split_is_opened(project, cli, tmp_path):
+    reference_project(project)
+    report = cli("report", "j", "--batch", "production", "--out", tmp_path / "r.md")
+    assert "not validated" in report["validation"]["undefined"]
+    assert "not validated" in report["pass_rate"]["corrected"]["undefined"]
+    assert cli("status")["modes"][0]["test"] is None
+    assert "(TPR)" not in (tmp_path / "r.md").read_text()
+    assert project.openings_of_test("m") == []
+
+
+def test_openings_and_versions_are_counted_and_a_new_version_is_stale(project):
+    tunable_project(project)
+    project.add_judge("rule", "m", keywords=["FAULTY1"])
+    project.validate("rule")
+    project.validate("rule")
+    project.add_judge("rule", keywords=["FAULTY2"])
+    assert "stale" in project.validation_of("rule").reason
+    result = project.validate("rule")
+    assert (result.test_openings, result.versions_scored) == (3, 2)
+    project.retire_test_split("m")
+    assert project.validation_of("rule").test_openings == 3
+    assert project.openings_of_test("m") == []
+
+
+def test_only_a_change_of_meaning_makes_a_validation_stale(project):
+    reference_project(project)
+    project.validate("j")
+    project.edit_mode("m", definition="Wrong, that is.", wording_only=True)
+    assert not project.validation_of("j").stale
+    project.edit_mode("m", definition="Rude.")
+    assert "definition" in project.validation_of("j").stale
+    assert "stale" in project.estimate("j", "production").corrected.reason
+
+
+@pytest.mark.parametrize(("missed_on_test", "dropped"), [(2, False), (20, True)])
+def test_a_real_drop_from_dev_is_flagged_and_noise_is_not(project, cli, missed_on_test, dropped):
+    labels = tunable_project(project)
+    in_test = [
+        id_ for id_, part in parts_of(project, "m").items() if part is Part.TEST and labels[id_] == "fail"
+    ]
+    add_verdicts(project, "m", "j", labels | dict.fromkeys(in_test[:missed_on_test], "pass"))
+    result = cli("validate", "j")
+    assert (result["dev"]["tpr"]["value"], result["tpr_dropped"], result["tnr_dropped"]) == (
+        1,
+        dropped,
+        False,
+    )
+
+
+def test_a_judge_that_cannot_run_leaves_the_split_sealed(project):
+    tunable_project(project)
+    with MockModel(lambda call: error(401, "Bad key")) as model:
+        project.add_judge("j", "m", "openai:mock", base_url=model.url)
+        with pytest.raises(WorkbenchError, match="could not be judged"):
+            project.validate("j")
+    assert project.openings_of_test("m") == []
+
+
+def test_failed_calls_make_the_command_incomplete_until_it_is_run_again(project, cli):
+    tunable_project(project)
+    with MockModel(
+        lambda call: error(400, "No") if "fine1" in call.prompt[-400:] else default_reply(call)
+    ) as model:
+        project.add_judge("j", "m", "openai:mock", base_url=model.url, examples=0)
+        first = cli("validate", "j", code=1)
+        model.respond = default_reply
+        second = cli("validate", "j")
+    assert first["no_verdict"] == first["errors"] > 0
+    assert (second["no_verdict"], second["false_alarms"], second["failures_missed"]) == (0, 0, 0)
+
+
+def test_a_report_states_that_self_judging_was_allowed(project, tmp_path):
+    tunable_project(project)
+    project.add_judge("j", "m", "openai:mock", allow_self_judging=True)
+    project.report("j", out=tmp_path / "r.html")
+    assert "written by its own model" in (tmp_path / "r.html").read_text()
+    with pytest.raises(WorkbenchError, match=r"\.html, \.md or \.json"):
+        project.report("j", out=tmp_path / "r.pdf")
+
+
+def test_the_next_step_leads_through_the_whole_loop(project):
+    def step():
+        found = project.status()
+        return (found.next or found.modes[0].next).page
+
+    project.create()
+    assert step() == "data"
+    labels = dict.fromkeys(ids("FAULTY", 80), "fail") | dict.fromkeys(ids("fine", 80), "pass")
+    add_traces(project, "b", made_up([*labels, *ids("FAULTY-", 30), *ids("fine-", 90)]))
+    moves = {
+        "modes": lambda: project.add_mode("m", "Wrong."),
+        "label": lambda: add_labels(project, "m", labels),
+        "split": lambda: project.split("m"),
+        "judge": lambda: project.add_judge("j", "m", patterns=["FAULTY"]) and project.run_judge("j"),
+        "validate": lambda: project.validate("j"),
+        "pass_rate": lambda: project.run_judge("j", "b"),
+        "report": lambda: project.edit_mode("m", definition="Rude."),
+    }
+    for page, move in moves.items():
+        assert step() == page
+        move()
+    assert project.status().modes[0].next.action == "Relabel 160 traces"

@@ -1,0 +1,147 @@
+"""The report on one judge: what it looks for, how right it is, and the pass rate that follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.calibration.panel import Agreement
+from workbench.calibration.pass_rate import Difference, PassRate, Slices
+from workbench.calibration.planning import Plan
+from workbench.calibration.validation import ValidationResult
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.labels import Mode
+from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.reports.document import Block, Caution, Document, Paragraph, Section, Table, Verbatim
+from workbench.reports.pass_rate import pass_rate_sections
+from workbench.reports.planning import plan_section
+from workbench.reports.probes import Probes, probe_sections
+from workbench.reports.trends import difference_section, slices_section, trend_section
+from workbench.reports.validation import false_alarm_block, validation_blocks
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeFacts:
+    name: str
+    version: int
+    fingerprint: str
+    model: str
+    criteria_version: int  # of the definition in its prompt; 0 where it reads none
+    logic: str  # its template, rule or source; empty for recorded verdicts
+    examples: int
+    threshold: float | None
+    self_judging_allowed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    date: str
+    mode: Mode
+    judge: JudgeFacts
+    validation: ValidationResult | Undefined
+    agreement: Agreement
+    probes: Probes | Undefined
+    pass_rate: PassRate | None = None
+    against_baseline: Difference | None = None
+    slices: Sequence[Slices] = ()
+    trend: Sequence[PassRate] = ()
+    plan: Plan | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        names = ("judge", "validation", "pass_rate", "against_baseline", "slices", "trend", "plan", "probes")
+        return {
+            "date": self.date,
+            "failure_mode": self.mode.name,
+            "criteria": self.mode.criteria,
+            **{name: getattr(self, name) for name in names},
+            "agreement": self.agreement,
+        }
+
+
+def report_document(report: Report) -> Document:
+    sections = [
+        Section("Summary", _summary(report)),
+        Section("What counts as a failure", _criteria(report.mode)),
+    ]
+    if isinstance(report.validation, ValidationResult):
+        sections.append(Section("How right is the judge?", _validation(report, report.validation)))
+    if report.pass_rate:
+        sections += pass_rate_sections(report.pass_rate)
+    if report.against_baseline:
+        sections.append(difference_section(report.against_baseline))
+    sections += map(slices_section, report.slices)
+    if len(report.trend) > 1:
+        sections.append(trend_section(report.trend))
+    if report.plan:
+        sections.append(plan_section(report.plan))
+    sections += probe_sections(report.probes)
+    if report.judge.logic:
+        sections.append(Section("How the judge decides", _logic(report.judge)))
+    return Document(f"Judge report: {report.mode.name}", f"{report.judge.name}, {report.date}", sections)
+
+
+def _summary(report: Report) -> list[Block]:
+    judge, result = report.judge, report.validation
+    cautions = [result.reason if isinstance(result, Undefined) else result.stale]
+    if judge.self_judging_allowed:
+        cautions.append(
+            "This judge was allowed to grade answers written by its own model. Models tend to favour their own."
+        )
+    facts = [("Failure mode", report.mode.name)]
+    if rate := report.pass_rate:
+        kind = f", {rate.headline}" if rate.headline else ""
+        scope = rate.headline == "corrected" and rate.tally.no_verdict
+        left_out = f", leaving out {counted(scope, 'trace')} with no verdict" if scope else ""
+        facts.append((f"Pass rate of {rate.batch}{kind}", with_interval(rate.pass_rate) + left_out))
+    model, criteria = judge.model, f"{report.mode.criteria.version}"
+    if isinstance(result, ValidationResult):
+        validation, test = result.validation, result.validation.test
+        classes = f"{counted(test.failures, 'failure')}, {counted(test.passes, 'pass', 'passes')}"
+        facts += [
+            (TPR, with_interval(test.tpr)),
+            (TNR, with_interval(test.tnr)),
+            ("Test split", f"{classes}, {test.no_verdict:,} with no verdict"),
+            ("Test openings", f"{result.test_openings:,}"),
+            ("Validated on", validation.time[:10]),
+        ]
+        if validation.models:
+            model += f", which answered as {', '.join(validation.models)}"
+        if validation.criteria_version != report.mode.criteria.version:
+            criteria += f" (validated under version {validation.criteria_version})"
+    facts += [
+        ("Model", model),
+        ("Prompt version", f"{judge.version} (fingerprint {judge.fingerprint})"),
+        ("Criteria version", criteria),
+    ]
+    return [
+        *(Caution(text) for text in cautions if text),
+        Table((), facts),
+        Paragraph("The ranges in brackets are 95% intervals."),
+    ]
+
+
+def _criteria(mode: Mode) -> list[Block]:
+    exclusions = (
+        [Paragraph(f"What does not count: {mode.criteria.exclusions}")] if mode.criteria.exclusions else []
+    )
+    return [Paragraph(mode.criteria.definition), *exclusions]
+
+
+def _validation(report: Report, result: ValidationResult) -> list[Block]:
+    blocks = [block for block in validation_blocks(result) if block != Caution(result.stale)]
+    if report.pass_rate and isinstance(rate := report.pass_rate.pass_rate, Estimate):
+        blocks.append(false_alarm_block(result.validation.test, 1 - rate.value))
+    if isinstance(alpha := report.agreement.alpha, Estimate):
+        blocks.append(
+            Paragraph(
+                f"On the {counted(report.agreement.shared, 'trace')} with several labellers, their agreement with "
+                f"each other is {with_interval(alpha, '.2f')} (Krippendorff's alpha: 1 is perfect, 0 is chance)."
+            )
+        )
+    return blocks
+
+
+def _logic(judge: JudgeFacts) -> list[Block]:
+    notes = [f"The prompt holds {counted(judge.examples, 'example')} from train."] if judge.examples else []
+    if judge.threshold is not None:
+        notes.append(f"Its threshold is {judge.threshold:.4g}.")
+    return [*map(Paragraph, notes), Verbatim(judge.logic)]

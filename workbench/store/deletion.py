@@ -1,0 +1,67 @@
+"""Removes a batch's traces from every table."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Engine, Select, delete, exists, func, select, update
+
+from workbench.core.hashing import trace_key
+from workbench.store import replies
+from workbench.store.batches import Batch, batches, members
+from workbench.store.judges import Version, judges, versions
+from workbench.store.schema import whole_schema
+from workbench.store.sql import Db
+from workbench.store.traces import traces
+
+
+def _only_in(batch: Batch) -> Select[int]:
+    own, other = members.alias(), members.alias()
+    elsewhere = exists().where(other.c.trace_key == own.c.trace_key, other.c.batch_id != batch.id)
+    return select(own.c.trace_key).where(own.c.batch_id == batch.id, ~elsewhere)
+
+
+def rows_about(db: Db, batch: Batch) -> dict[str, int]:
+    """For each table that points at traces, its rows about those that are in no other batch."""
+    return {
+        table.name: db.execute(
+            select(func.count()).where(table.c.trace_key.in_(_only_in(batch)))
+        ).scalar_one()
+        for table in whole_schema().sorted_tables
+        if "trace_key" in table.c
+    }
+
+
+def takes_any(db: Db, batch: Batch, trace_ids: Iterable[str]) -> bool:
+    doomed = _only_in(batch)
+    return bool(
+        db.scalar(select(doomed.where(doomed.selected_columns[0].in_(map(trace_key, trace_ids))).exists()))
+    )
+
+
+def delete_batch(db: Db, batch: Batch) -> None:
+    doomed = _only_in(batch)
+    replies.forget(db, doomed)
+    for table in whole_schema().sorted_tables:
+        if "trace_key" in table.c and table is not members:
+            db.execute(delete(table).where(table.c.trace_key.in_(doomed)))
+    db.execute(delete(traces).where(traces.c.key.in_(doomed)))
+    db.execute(delete(batches).where(batches.c.id == batch.id))
+
+
+def delete_versions(db: Db, doomed: Iterable[Version]) -> None:
+    """A judge that loses its current version falls back to its latest, and one that loses all goes too."""
+    db.execute(delete(versions).where(versions.c.id.in_([version.id for version in doomed])))
+    own = versions.c.judge_id == judges.c.id
+    db.execute(delete(judges).where(~exists().where(own)))
+    latest = select(func.max(versions.c.number)).where(own).scalar_subquery()
+    orphaned = ~exists().where(own, versions.c.number == judges.c.current_number)
+    db.execute(update(judges).where(orphaned).values(current_number=latest))
+
+
+def scrub(engine: Engine) -> None:
+    """Rewrite the database's files, since deleted rows linger in free space and in the log."""
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+        if engine.name == "sqlite":
+            db.exec_driver_sql("VACUUM")
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        else:
+            db.exec_driver_sql(f"VACUUM {', '.join(whole_schema().tables)}")

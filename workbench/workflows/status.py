@@ -1,0 +1,106 @@
+"""Where each failure mode stands, and its one next step."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.split import WANTED_IN_TEST
+from workbench.calibration.validation import Validation
+from workbench.core.estimate import Undefined
+from workbench.core.labels import Mode
+from workbench.core.plain import counted
+from workbench.core.verdicts import Verdict
+from workbench.store import splits
+from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.workflows.listing import list_batches, list_judges, list_modes
+from workbench.workflows.queues import labelling_progress
+from workbench.workflows.splitting import status_in
+from workbench.workflows.trends import trend
+from workbench.workflows.tuning import dev_result
+from workbench.workflows.validation import standing_validation
+
+
+class Step(NamedTuple):
+    page: str
+    action: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class ModeStatus:
+    mode: str
+    passes: int
+    failures: int
+    judge: str | None  # the one that has come furthest
+    test: Confusion | None
+    pass_rate: PassRate | None  # of the latest batch that it has judged
+    next: Step
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    modes: list[ModeStatus]
+    next: Step | None  # what the project as a whole lacks
+
+
+def status(store: Store) -> Status:
+    """Where each failure mode stands, and what to do next."""
+    if not list_batches(store):
+        return Status([], Step("data", "Import traces", "Start with a file of your product's conversations."))
+    if not (modes := list_modes(store)):
+        why = "A judge looks for one kind of mistake, in an expert's words."
+        return Status([], Step("modes", "Describe a failure mode", why))
+    return Status([_mode_status(store, mode) for mode in modes], None)
+
+
+def _mode_status(store: Store, mode: Mode) -> ModeStatus:
+    with store.read() as db:
+        counts = splits.class_counts(db, mode)
+        split = status_in(db, mode)
+        judges = [(version, standing_validation(db, version)) for version in list_judges(store, mode.name)]
+        validated = [pair for pair in judges if isinstance(pair[1], Validation)]
+        version, validation = (validated or judges or [(None, None)])[-1]
+        tuned = version is not None and not dev_result(db, version).unjudged
+    passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
+    test = validation.test if isinstance(validation, Validation) else None
+    rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
+    progress = labelling_progress(store, mode.name)
+    wanted = math.ceil(WANTED_IN_TEST / max(split.shares.test, 0.1))
+    unlabelled = progress.traces is None or progress.labelled < progress.traces
+
+    if progress.to_relabel:
+        step = Step(
+            "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
+        )
+    elif waiting := progress.audit_drawn - progress.audit_labelled:
+        step = Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
+    elif rate and (test or rate.headline):
+        step = _step_from_rate(rate)
+    elif test:
+        step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
+    elif not split.placed and (not min(passes, failures) or (min(passes, failures) < wanted and unlabelled)):
+        step = Step("label", "Label traces", f"Aim for about {wanted} failures and {wanted} passes.")
+    elif split.waiting:
+        step = Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
+    else:
+        step = _step_from_judge(version, tuned=tuned)
+    return ModeStatus(mode.name, passes, failures, version and version.judge, test, rate, step)
+
+
+def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:
+    if version is None:
+        return Step("judge", "Make a judge", "The labels are split and ready.")
+    if not tuned:
+        return Step("judge", "Run the judge on dev", "See where it disagrees with the experts.")
+    return Step("validate", "Validate the judge", "When dev looks good, measure it on the sealed test split.")
+
+
+def _step_from_rate(rate: PassRate) -> Step:
+    if rate.headline:
+        return Step("report", "Export the report", "There is a pass rate to quote.")
+    if rate.tally.unjudged or isinstance(rate.validation, Undefined):
+        return Step("pass_rate", "Run the judge on the batch", "Its present version has not seen all of it.")
+    return Step("pass_rate", "Audit the batch", "The judge's verdicts alone give no rate to trust.")
