@@ -17,6 +17,9 @@ def score_sections(summary: ScoreSummary) -> list[Section]:
         sections.append(Section("By category", _by_category(summary)))
     if isinstance(summary.experts, Correlation):
         sections.append(Section("Against experts", _against_experts(summary.experts, summary.off_scale)))
+    elif summary.off_scale:
+        none = Caution(f"All {summary.off_scale:,} ratings are off the experts' scale. Check that scale.")
+        sections.append(Section("Against experts", [none]))
     return sections
 
 

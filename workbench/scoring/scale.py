@@ -77,7 +77,8 @@ class Scale:
 
     def __str__(self) -> str:
         named = ", ".join(f"{label}={_digits(points)}" for label, points in self.labels)
-        return named or f"{_digits(self.low)} to {_digits(self.high)}"
+        plain = [(str(step), step) for step in range(int(self.low), int(self.low) + len(self.labels))]
+        return named if list(self.labels) != plain else f"{_digits(self.low)} to {_digits(self.high)}"
 
     @property
     def points(self) -> Mapping[str, float]:

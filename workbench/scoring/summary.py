@@ -81,9 +81,13 @@ def _mean(observations: Sequence[Observation], scale: Scale) -> Mean:
 
 
 def _against_experts(observations: Sequence[Observation]) -> Correlation | Undefined:
-    rated = [(each.score, each.rating, each.group) for each in observations if each.rating is not None]
+    rated = [each for each in observations if each.rating is not None]
     if not rated:
         return Undefined("No trace has an expert's rating. Name a column or a file that holds them.")
-    both = [(score, rating, group) for score, rating, group in rated if not isinstance(score, Cause)]
-    scores, ratings, groups = zip(*both, strict=True) if both else ((), (), ())
-    return correlation(scores, ratings, groups, no_score=len(rated) - len(both))
+    scores, ratings, groups = [], [], []
+    for score, _, group, _, rating in rated:
+        if rating is not None and not isinstance(score, Cause):
+            scores.append(score)
+            ratings.append(rating)
+            groups.append(group)
+    return correlation(scores, ratings, groups, no_score=len(rated) - len(scores))

@@ -125,6 +125,7 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
     reader = RatingReader(scale, Scale.parse(wanted.rating_scale) if wanted.rating_scale else None)
     unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
     columns: dict[str, None] = {}
+    shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each, however large the batch
     observations, sealed, unscored, joined = [], 0, 0, False
     for trace, given, in_test in rows:
         if unseen:
@@ -134,14 +135,14 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
         if in_test or given is None:
             sealed, unscored = sealed + in_test, unscored + (not in_test)
             continue
-        categories = (_values(trace, wanted.by) or [_NONE]) if wanted.by else ()
+        categories = tuple(dict.fromkeys(_values(trace, wanted.by) or [_NONE])) if wanted.by else ()
         ratings = _values(trace, wanted.rating) if filed is None else filed.get(trace.id, ())
         observations.append(
             Observation(
                 given.value.cause if isinstance(given.value, NoVerdict) else given.value,
                 sys.intern(given.label),
                 trace.group,
-                tuple(map(sys.intern, dict.fromkeys(categories))),
+                shared.setdefault(categories, categories),
                 reader.mean(trace.id, ratings),
             )
         )
