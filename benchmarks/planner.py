@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from workbench import audited_pass_rate
+from workbench.calibration.audit import audit_draws
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import corrected_difference, corrected_pass_rate
 from workbench.calibration.draws import Share
@@ -62,11 +63,25 @@ def called_different(observed_rate, sizes, repeats):
     return np.mean(calls)
 
 
+def audits_called_different(repeats):
+    """For two audits of 160 labels, with failure rates of 50% among flags and 2% among passes."""
+    rng = np.random.default_rng(3)
+
+    def audit():
+        flagged, drawn = rng.binomial(2000, 0.15), np.array([60, 100])
+        sizes, failures = np.array([flagged, 2000 - flagged]), rng.binomial(drawn, (0.5, 0.02))
+        return audit_draws(rng, sizes, drawn, failures, 0 * drawn, (2000,))
+
+    low, high = np.transpose([audit().minus(audit()).ends() for _ in range(repeats)])
+    return np.mean((low > 0) | (high < 0))
+
+
 def main():
     errors = [corrected_error(*start, more, 150) for start in STARTS for more in ADDITIONS]
     errors += [audit_error(*start, labels, 300) for start in STARTS for labels in (40, 160)]
     print(f"Largest error of {len(errors)} predicted widths: {max(errors, key=abs):+.1%} (target within 10%)")
     calls = [called_different(*setting, 1200) for setting in EQUAL_BATCHES]
+    calls.append(audits_called_different(2000))
     print(
         f"Equal batches called different: {np.mean(calls):.1%}, at worst {max(calls):.1%} (target at most 6%)"
     )
