@@ -74,9 +74,7 @@ def _serve_project(project: Store, site: Site, cleanup: ExitStack, *, demo: bool
         raise WorkbenchError(
             "The demo is for this machine only. Leave out --demo, or --host and --public-url."
         )
-    if (demo or not (project.exists or site.needs_invites)) and __import__("importlib.util").util.find_spec(
-        "workbench.workflows.demo"
-    ):
+    if demo or not (project.exists or site.needs_invites):
         from workbench.workflows.demo import build_demo
 
         scratch = Store(cleanup.enter_context(TemporaryDirectory(prefix="workbench-demo-")))
