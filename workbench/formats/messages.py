@@ -45,24 +45,23 @@ def without_reasoning(answer: str) -> str:
 
 def chat_of(turns: Sequence[tuple[str, str]]) -> Chat:
     """The question is the last user turn. The answer is what ends the chat, if the assistant said it."""
-    system: dict[str, None] = {}
-    said: list[Message] = []
-    at, last = -1, ""
+    said: list[tuple[str, str]] = []
+    at, system, role, last = -1, "", "", ""
     for turn in turns:
         role, text = turn
         if role == "system":
-            system[text] = None
+            if text and text != system:
+                system = f"{system}\n\n{text}" if system else text
+        elif text:
+            if (last := role) == "user" and not text.isspace():
+                at = len(said)
+            said.append(turn)
         elif role != "cut":
-            last = role if text else ""
-            if text:
-                at = len(said) if role == "user" and not text.isspace() else at
-                said.append(tuple.__new__(Message, turn))
-    answer = said.pop().text if last == "assistant" else None
-    history, question = (tuple(said[:at]), said[at].text) if at >= 0 else ((), "")
-    cut_short = bool(turns) and turns[-1][0] == "cut"
-    return Chat(
-        question, answer, "\n\n".join(filter(None, system)), history, tuple(said[at + 1 :]), cut_short
-    )
+            last = ""
+    answer = said.pop()[1] if last == "assistant" else None
+    history = tuple(map(Message._make, said[:at])) if at > 0 else ()
+    tools = tuple(map(Message._make, said[at + 1 :])) if len(said) > at + 1 else ()
+    return Chat._make((said[at][1] if at >= 0 else "", answer, system, history, tools, role == "cut"))
 
 
 def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
