@@ -16,7 +16,8 @@ from workbench.workflows.intake.merging import Conflict, LabelMerger, Marked, me
 from workbench.workflows.intake.options import Imported, Options
 
 _CONFLICTS_SHOWN = 10
-_CHUNK = 500  # small, so that its rows are freed before the garbage collector walks them again
+_CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again
+_MARKED_CHUNK = 1000  # larger, since labels and verdicts take several queries a chunk
 _JOINING_AT_ONCE = 100_000
 
 
@@ -25,6 +26,7 @@ class Loader:
         self.result = Imported()
         self._db, self._options, self._batch = db, options, batch
         self._new_keys: list[int] = []  # of stored traces that have yet to join the batch
+        self._known_ids: list[str] = []
         self._labels = self._version = None
         if options.mode or options.label or options.verdict:
             mode = only_mode(db, options.mode)
@@ -72,7 +74,7 @@ class Loader:
         joiner = Joiner(self._db, may_add=has_content and not marks.is_our_export)
         new_rows: list[str] = []
         added_before, joined = self.result.added, 0
-        for chunk in chunks(reading, _CHUNK):
+        for chunk in chunks(reading, _MARKED_CHUNK):
             joiner.load([trace for _, _, trace in chunk])
             records, marked = [], []
             for number, row, own in chunk:
@@ -109,9 +111,9 @@ class Loader:
         result.added += len(added.new)
         result.known += len(added.known)
         self._new_keys += added.new_keys
-        if self._options.batch and added.known:
-            self._join_batch([trace.id for trace in added.known])
-        elif len(self._new_keys) >= _JOINING_AT_ONCE:
+        if self._options.batch:
+            self._known_ids += [trace.id for trace in added.known]
+        if len(self._new_keys) + len(self._known_ids) >= _JOINING_AT_ONCE:
             self._join_batch()
         if unanswered := {id(trace) for trace in added.new if trace.answer is None}:
             result.no_answer += len(unanswered)
@@ -129,12 +131,12 @@ class Loader:
             if id(trace) in refused
         ]
 
-    def _join_batch(self, known_ids: Sequence[str] = ()) -> None:
-        if self._new_keys or known_ids:
+    def _join_batch(self) -> None:
+        if self._new_keys or self._known_ids:
             batch = batches.ensure(self._db, self._batch)
             batches.enrol(self._db, batch, self._new_keys)
-            batches.join(self._db, batch, (), known_ids)
-            self._new_keys, self.result.batch = [], batch.name
+            batches.join(self._db, batch, (), self._known_ids)
+            self._new_keys, self._known_ids, self.result.batch = [], [], batch.name
 
     def _settle(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)
