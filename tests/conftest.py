@@ -60,7 +60,8 @@ def sqlite_project(tmp_path):
 
 def pytest_generate_tests(metafunc):
     both = metafunc.definition.path.parent.name in ("store", "workflows")
-    if both and "project" in metafunc.fixturenames:
+    chosen = any(mark.args[0] == "project" for mark in metafunc.definition.iter_markers("parametrize"))
+    if both and not chosen and "project" in metafunc.fixturenames:
         metafunc.parametrize("project", ["sqlite", "postgres"], indirect=True)
 
 

@@ -15,9 +15,12 @@ def _script(name):
     pages[name]._page()
 
 
-def open_page(project, name):
+def open_page(project, name, **picked):
     project.create()
     session.serve(project)
-    app = AppTest.from_function(_script, args=(name,), default_timeout=60).run()
+    app = AppTest.from_function(_script, args=(name,), default_timeout=60)
+    for label, choice in picked.items():
+        app.session_state[f"picked {label}"] = choice
+    app.run()
     assert not app.exception
     return app

@@ -30,6 +30,7 @@ def interval_chart(chart: Intervals) -> Any:
     names = [chart_text(name) for name, _ in chart.rows]
     estimates = [estimate for _, estimate in chart.rows]
     rows = list(range(len(names)))
+    left, right = axis_range(chart)
     points = go.Scatter(
         x=[estimate.value for estimate in estimates],
         y=rows,
@@ -42,7 +43,7 @@ def interval_chart(chart: Intervals) -> Any:
         mode="markers+text",
         marker={"size": 12, "color": ACCENT},
         text=[with_interval(estimate, chart.spec) for estimate in estimates],
-        textposition="top center",
+        textposition=[_beside(estimate.value, left, right) for estimate in estimates],
         textfont={"size": 14},
         hoverinfo="skip",
         cliponaxis=False,
@@ -50,7 +51,7 @@ def interval_chart(chart: Intervals) -> Any:
     tick_format = ".1~%" if chart.spec.endswith("%") else None
     return go.Figure(points).update_layout(
         height=70 + 52 * len(rows),
-        xaxis={"range": axis_range(chart), "tickformat": tick_format, "showgrid": True},
+        xaxis={"range": [left, right], "tickformat": tick_format, "showgrid": True},
         yaxis={
             "tickvals": rows,
             "ticktext": names,
@@ -60,3 +61,9 @@ def interval_chart(chart: Intervals) -> Any:
             "zeroline": False,
         },
     )
+
+
+def _beside(value: float, left: float, right: float) -> str:
+    """Where a point's text stays inside the chart."""
+    along = (value - left) / (right - left)
+    return "top right" if along < 0.25 else "top left" if along > 0.75 else "top center"

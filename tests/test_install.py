@@ -1,0 +1,56 @@
+"""The product as a stranger gets it: installed outside the checkout, with no source beside it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import free_port, settle, wait_for_port
+
+ROOT = Path(__file__).parents[1]
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+
+
+def from_wheel(folder):
+    subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def from_git(_):
+    if not (shutil.which("git") and (ROOT / ".git").exists()):
+        pytest.skip("this is not a git checkout")
+    return f"git+{ROOT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source, page, tmp_path):
+    site = tmp_path / "site"
+    subprocess.run(
+        [*PIP, "install", "--no-deps", "--no-compile", "--target", site, source(tmp_path)], check=True
+    )
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "WORKBENCH_PROJECT": ""}}
+    where = "from workbench.core.bundled import BUNDLED; print(BUNDLED)"
+    assert subprocess.check_output([sys.executable, "-c", where], text=True, **outside).startswith(str(site))
+
+    port = free_port()
+    words = [site / "bin/workbench", "ui", "--no-browser", "--port", str(port)]
+    with subprocess.Popen(words, **outside) as server:
+        try:
+            wait_for_port(port, server)
+            page.goto(f"http://127.0.0.1:{port}")
+            button = page.get_by_role("button", name="Export the report")
+            expect(button).to_have_css("background-color", "rgb(15, 107, 98)")
+            button.click()
+            settle(page)
+            with page.expect_download() as download:
+                page.get_by_role("button", name="Download the report").click()
+            assert "Judge report: refund-policy" in download.value.path().read_text(encoding="utf-8")
+            page.goto(f"http://127.0.0.1:{port}/label")
+            expect(page.get_by_text("Final answer", exact=True)).to_be_visible()
+        finally:
+            server.terminate()
+    assert not (tmp_path / "workbench-project").exists()

@@ -1,0 +1,83 @@
+"""Several processes on one project, and processes that die or run out of disk."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support.mock_model import MockModel
+from tests.support.projects import add_labels, add_traces, made_up
+
+
+def start(project, *words, **popen):
+    command = [sys.executable, "-m", "workbench", *map(str, words), "--project", project.location, "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **popen)
+
+
+def outcome(process):
+    printed = json.loads(process.communicate(timeout=180)[0])
+    return process.returncode, printed
+
+
+@pytest.fixture
+def labelled(project):
+    ids = [f"trace {n}" for n in range(3000)]
+    project.add_mode("m", "Wrong.")
+    add_traces(project, "b", made_up(ids))
+    add_labels(project, "m", dict(zip(ids, ["pass", "fail"] * 1500, strict=True)))
+    return project
+
+
+def test_labelling_an_import_and_a_run_at_once_all_succeed(labelled, tmp_path):
+    lines = (json.dumps({"question": f"Question {n}?", "answer": "Answer."}) for n in range(30_000))
+    (file := tmp_path / "more.jsonl").write_text("\n".join(lines))
+    with MockModel(record=False) as model:
+        labelled.add_judge("j", "m", "openai:mock", base_url=model.url)
+        run, importing = start(labelled, "run", "j", "--on", "b"), start(labelled, "import", file)
+        written = 0
+        while written < 3000 and None in (run.poll(), importing.poll()):
+            labelled.add_label("m", f"trace {written}", "pass", labeller="expert 2")
+            written += 1
+            time.sleep(0.05)
+        (run_code, ran), (import_code, imported) = outcome(run), outcome(importing)
+    assert (run_code, ran["judged"], import_code, imported["added"]) == (0, 3000, 0, 30_000)
+    assert labelled.agreement("m").shared == written > 0
+
+
+def test_a_split_that_is_killed_before_it_commits_places_nothing(labelled):
+    script = (
+        "import os, signal, sys, workbench, workbench.store.splits as splits\n"
+        "splits.save_settings = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)\n"
+        "workbench.Project(sys.argv[1]).split('m')"
+    )
+    assert subprocess.run([sys.executable, "-c", script, labelled.location]).returncode == -signal.SIGKILL
+    assert labelled.split_status("m").waiting == 3000
+    assert labelled.split("m").placed == 3000
+
+
+def full_at(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize("project", ["sqlite"], indirect=True)
+def test_a_full_disk_stops_a_split_or_a_run_and_keeps_what_was_saved(labelled, project):
+    project.engine.dispose()  # empties the log, so that the limit falls on new writes only
+    code, printed = outcome(start(project, "split", "m", preexec_fn=full_at(64_000)))
+    assert (code, "unchanged" in printed["error"]) == (2, True)
+    assert project.split_status("m").waiting == 3000
+
+    with MockModel() as model:
+        project.add_judge("j", "m", "openai:mock", base_url=model.url)
+        project.engine.dispose()
+        code, printed = outcome(
+            start(project, "run", "j", "--on", "b", "--concurrency", 8, preexec_fn=full_at(900_000))
+        )
+        assert (code, "unchanged" in printed["error"]) == (2, True)
+        resumed = project.run_judge("j", "b")
+    assert resumed.complete
+    assert resumed.cached > 0
+    assert len(model.calls) <= 3000 + 8
