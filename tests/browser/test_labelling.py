@@ -149,7 +149,7 @@ def test_two_tabs_get_different_traces_and_write_each_label_once(site, screen, p
 def test_a_label_for_a_trace_that_was_not_served_is_refused(screen, page, written):
     shown = screen.shown()
     page.locator(".screen").evaluate(
-        "(root, id) => { const card = root.screen.hand.current; card.ticket = card.ticket.replace(id, 't0') }",
+        "({ screen: { hand } }, id) => (hand.current.ticket = hand.current.ticket.replace(id, 'other'))",
         shown,
     )
     page.keyboard.press("p")

@@ -7,4 +7,6 @@ def test_one_label_is_given_from_the_command_line(project, cli):
     cli("mode", "add", "rude", "--definition", "The answer is rude.")
     assert "needs a reason" in cli("label", "rude", "t1", "fail", code=2)["error"]
     assert cli("label", "rude", "t1", "fail", "--reason", "Curt.", "--labeller", "Ann")["label"] == "fail"
-    assert [(e.trace_id, e.labeller, e.reason) for e in label_log(project, "rude")] == [("t1", "Ann", "Curt.")]
+    assert [(e.trace_id, e.labeller, e.reason) for e in label_log(project, "rude")] == [
+        ("t1", "Ann", "Curt.")
+    ]

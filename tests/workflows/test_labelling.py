@@ -61,7 +61,9 @@ def test_submissions_are_written_once_in_the_users_name_and_a_bad_one_holds_up_n
         good = Submission("rude", Label("t4", "Bob", Choice.PASS, 1, Queue.SEARCH, uid="same"), 0)
         refused = save_labels(project.as_user(User("Ann", Role.LABELLER)), [*bad, good])
         assert set(refused) == {submission.label.uid for submission in bad}
-    assert [(e.trace_id, e.labeller, e.queue) for e in label_log(project, "rude")] == [("t4", "Ann", "search")]
+    assert [(e.trace_id, e.labeller, e.queue) for e in label_log(project, "rude")] == [
+        ("t4", "Ann", "search")
+    ]
 
 
 def test_a_label_given_under_a_superseded_definition_is_kept_but_does_not_count(project):

@@ -85,7 +85,12 @@ def test_audit_draws_come_first_in_order_with_their_own_progress(project):
     assert offered(project, count=3) == offered(project, "audit") == ["t7", "t3", "t5"]
     label_all(project, ["t7"])
     progress = labelling_progress(project, "rude")
-    assert (progress.audit_labelled, progress.audit_drawn, progress.labelled, progress.traces) == (2, 4, 2, 30)
+    assert (progress.audit_labelled, progress.audit_drawn, progress.labelled, progress.traces) == (
+        2,
+        4,
+        2,
+        30,
+    )
     assert label_log(project, "rude")[-1].queue is Queue.AUDIT
     label_all(project, ["t3", "t5"])
     assert labelling_progress(project, "rude").audit_drawn == 0
@@ -144,7 +149,9 @@ def test_conflicts_come_ties_first_and_give_no_test_label_away(project):
     place(project, Part.TEST, ["t2", "t3"])
     *ties, last = next_to_label(project, "rude", "adjudication", count=9)
     assert {offer.trace.id for offer in ties} == {"t3", "t4"}
-    assert [(vote.trace_id, vote.labeller) for vote in last.votes] == [("t1", n) for n in ("Ann", "Bob", "Cy")]
+    assert [(vote.trace_id, vote.labeller) for vote in last.votes] == [
+        ("t1", n) for n in ("Ann", "Bob", "Cy")
+    ]
     label_all(project, ["t1", "t3", "t4"])
     assert labelling_progress(project, "rude").conflicts == 0
 

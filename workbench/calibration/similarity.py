@@ -29,7 +29,7 @@ class Pool:
             return self.ids
         known = self._features_of(_counts([*failures, *passes]))
         if passes:
-            model = LogisticRegression(class_weight="balanced", solver="liblinear", random_state=0)
+            model = LogisticRegression(class_weight="balanced", solver="liblinear", dual=True, random_state=0)
             scores = model.fit(known, np.arange(known.shape[0]) < len(failures)).decision_function(
                 self._features
             )
