@@ -27,7 +27,8 @@ _any_final, _old_final = finals.alias("any_final"), finals.alias("old_final")
 def first(db: Db, queue: Query, count: int, taken: Collection[str] = ()) -> list[tuple[Trace, Queue]]:
     """The head of a queue, without the traces whose ids are taken."""
     free = queue.where(queue.selected_columns[0].not_in([trace_key(id_) for id_ in taken]))
-    if not (head := dict(db.execute(free.limit(count)).all())):
+    head: dict[int, str] = dict(db.execute(free.limit(count)).all())
+    if not head:
         return []
     rows = db.execute(select(*TRACE_COLUMNS, traces.c.key).where(traces.c.key.in_(head)))
     found = {row.key: as_trace(row) for row in rows}

@@ -69,7 +69,7 @@ def add_label(
 
 def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, str]:
     """Write them in order and in the user's name, once per uid. Returns the uids refused, each with why."""
-    refused = {}
+    refused: dict[str, str] = {}
     by_mode: defaultdict[str, list[Submission]] = defaultdict(list)
     for submission in submissions:
         by_mode[submission.mode].append(submission)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from workbench.calibration.groups import trace_groups
 from workbench.core.labels import Mode, Part
+from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store import finding, queues, splits
 from workbench.store.batches import Batch
@@ -40,7 +41,7 @@ def flagged(
 def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | None":
     from workbench.calibration.similarity import Pool
 
-    candidates = []
+    candidates: list[Trace] = []
     for queue in queues.at_random(mode, labeller, batch):
         candidates += [trace for trace, _ in queues.first(db, queue, POOL - len(candidates))]
     return Pool(candidates) if candidates else None
