@@ -42,6 +42,7 @@ VIEWS = {
     "history": View("Team", "My labels", "history", _EVERYONE),
     "agreement": View("Team", "Agreement", "handshake"),
     "invites": View("Team", "Invites", "person_add", (Role.OWNER,)),
+    "upkeep": View("Team", "Backup and privacy", "shield", (Role.OWNER,)),
 }
 
 

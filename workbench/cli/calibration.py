@@ -79,7 +79,7 @@ def report(
     """Write the report on a judge."""
     from workbench.workflows import reporting
 
-    found = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by or (), width=width)
+    found = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by, width=width)
     return Output({"out": out, **found.as_json()}, f"Wrote {out}.")
 
 

@@ -2,8 +2,20 @@
 
 import typer
 
-from workbench.cli import calibration, data, judges, labels, modes, pairwise, rates, runs, scores, upkeep
+from workbench.cli import (
+    calibration,
+    data,
+    judges,
+    labelling,
+    labels,
+    modes,
+    pairwise,
+    rates,
+    runs,
+    scores,
+    upkeep,
+)
 
 commands = typer.Typer()
-for group in (data, modes, labels, judges, runs, calibration, rates, pairwise, scores, upkeep):
+for group in (data, modes, labelling, labels, judges, runs, calibration, rates, pairwise, scores, upkeep):
     commands.add_typer(group.app)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.calibration.panel import Agreement
-from workbench.calibration.pass_rate import Difference, PassRate, Slices
+from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
 from workbench.calibration.planning import Plan
-from workbench.calibration.validation import ValidationResult
+from workbench.calibration.validation import ValidationResult, likely_failure_rate
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode
 from workbench.core.plain import TNR, TPR, counted, with_interval
@@ -15,7 +15,7 @@ from workbench.reports.document import Block, Caution, Document, Paragraph, Sect
 from workbench.reports.pass_rate import pass_rate_sections
 from workbench.reports.planning import plan_section
 from workbench.reports.probes import Probes, probe_sections
-from workbench.reports.trends import difference_section, slices_section, trend_section
+from workbench.reports.trends import difference_section, overview_section, slices_section, trend_section
 from workbench.reports.validation import false_alarm_block, validation_blocks
 
 
@@ -40,6 +40,7 @@ class Report:
     validation: ValidationResult | Undefined
     agreement: Agreement
     probes: Probes | Undefined
+    overview: Sequence[ModeRate]
     pass_rate: PassRate | None = None
     against_baseline: Difference | None = None
     slices: Sequence[Slices] = ()
@@ -54,6 +55,7 @@ class Report:
             "criteria": self.mode.criteria,
             **{name: getattr(self, name) for name in names},
             "agreement": self.agreement,
+            "overview": self.overview,
         }
 
 
@@ -73,6 +75,8 @@ def report_document(report: Report) -> Document:
         sections.append(trend_section(report.trend))
     if report.plan:
         sections.append(plan_section(report.plan))
+    if len(report.overview) > 1:
+        sections.append(overview_section(report.overview))
     sections += probe_sections(report.probes)
     if report.judge.logic:
         sections.append(Section("How the judge decides", _logic(report.judge)))
@@ -84,7 +88,7 @@ def _summary(report: Report) -> list[Block]:
     cautions = [result.reason if isinstance(result, Undefined) else result.stale]
     if judge.self_judging_allowed:
         cautions.append(
-            "This judge was allowed to grade answers written by its own model. Models tend to favour their own."
+            "This judge was allowed to grade answers written by its own model, which models tend to favour."
         )
     facts = [("Failure mode", report.mode.name)]
     if rate := report.pass_rate:
@@ -129,12 +133,13 @@ def _criteria(mode: Mode) -> list[Block]:
 def _validation(report: Report, result: ValidationResult) -> list[Block]:
     blocks = [block for block in validation_blocks(result) if block != Caution(result.stale)]
     if report.pass_rate and isinstance(rate := report.pass_rate.pass_rate, Estimate):
-        blocks.append(false_alarm_block(result.validation.test, 1 - rate.value))
+        blocks.append(false_alarm_block(result.validation.test, likely_failure_rate(rate)))
     if isinstance(alpha := report.agreement.alpha, Estimate):
         blocks.append(
             Paragraph(
-                f"On the {counted(report.agreement.shared, 'trace')} with several labellers, their agreement with "
-                f"each other is {with_interval(alpha, '.2f')} (Krippendorff's alpha: 1 is perfect, 0 is chance)."
+                f"On the {counted(report.agreement.shared, 'trace')} with several labellers, their agreement "
+                f"with each other is {with_interval(alpha, '.2f')}. "
+                "That is Krippendorff's alpha: 1 is perfect, and 0 is chance."
             )
         )
     return blocks

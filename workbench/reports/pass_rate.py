@@ -104,6 +104,9 @@ def _headline(result: PassRate) -> Block:
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
     source = "by the audit" if result.headline == "audited" else "once the judge's mistakes are allowed for"
     scope = " with a verdict" if result.headline == "corrected" and result.tally.no_verdict else ""
+    if rate.value in (0, 1):  # the end of the scale is no best guess, so only the other bound is quoted
+        bound = f"At least {rate.low:.1%}" if rate.value else f"At most {rate.high:.1%}"
+        return Headline(f"{bound} of the answers{scope} very likely pass, {source}.")
     return Headline(
         f"About {rate.value:.1%} of the answers{scope} pass, {source}. "
         f"The true rate is very likely between {rate.low:.1%} and {rate.high:.1%}."

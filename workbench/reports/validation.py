@@ -35,8 +35,9 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
         Intervals(rates),
         confusion_table(test),
         Paragraph(
-            f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}; "
-            "such traces count in neither rate."
+            f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}, left out of both rates."
+            if test.no_verdict
+            else "The judge gave a verdict on every test trace."
         ),
         Paragraph(_provenance(result)),
     ]
@@ -62,8 +63,8 @@ def false_alarm_block(test: Confusion, failure_rate: float) -> Paragraph:
         return Paragraph(flags.reason)
     real, false = map(round, flags)
     return Paragraph(
-        f"If {failure_rate:.1%} of production traces fail, the judge will flag about {real + false:,} in every "
-        f"1,000: {counted(real, 'real failure')} and {counted(false, 'false alarm')}."
+        f"If {failure_rate:.1%} of production traces fail, the judge will flag about {real + false:,} "
+        f"in every 1,000: {counted(real, 'real failure')} and {counted(false, 'false alarm')}."
     )
 
 
@@ -73,8 +74,9 @@ def _cautions(result: ValidationResult) -> list[str]:
     for name, on_dev, on_test in ((TPR, dev.tpr, test.tpr), (TNR, dev.tnr, test.tnr)):
         if really_dropped(on_dev, on_test):
             cautions.append(
-                f"{name} fell from {with_interval(on_dev)} on dev to {with_interval(on_test)} on test, which is "
-                "more than chance explains. The prompt has probably learnt the dev traces: trust the test figure."
+                f"{name} fell from {with_interval(on_dev)} on dev to {with_interval(on_test)} on test, "
+                "which is more than chance explains. The prompt has probably learnt the dev traces: "
+                "trust the test figure."
             )
     if errors := result.validation.errors:
         cautions.append(f"{counted(errors, 'call')} to the judge failed. Validate again to retry.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Estimate
 from workbench.judging.spec import JudgeSpec
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
@@ -18,9 +19,12 @@ from workbench.workflows.estimating import estimate
 from workbench.workflows.judges import current_version
 from workbench.workflows.planning import plan_from
 from workbench.workflows.probing_judges import probes_of_version
-from workbench.workflows.slicing import slices
-from workbench.workflows.trends import compare_batches, trend
+from workbench.workflows.slicing import slice_fields, slices
+from workbench.workflows.trends import compare_batches, overview, trend
 from workbench.workflows.validation import validation_of
+
+USUAL_SLICES = 2
+_USUAL_WIDTH = 0.1
 
 
 def report(
@@ -30,13 +34,13 @@ def report(
     *,
     out: str | os.PathLike[str] | None = None,
     baseline: str | None = None,
-    by: Sequence[str] = (),
+    by: Sequence[str] | None = None,
     width: float | None = None,
 ) -> Report:
     """The report on a judge, written to `out` (.html, .md or .json) if that is given.
 
-    With a batch it has the pass rate and its trend and, if asked, the difference from a `baseline` batch,
-    slices `by` metadata fields, and the ways to an interval of some `width`.
+    With a batch it has the pass rate and its trend, the difference from a `baseline` (by default the batch
+    before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's).
     """
     if batch is None and (baseline or by or width):
         raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
@@ -44,21 +48,41 @@ def report(
     with store.read() as db:
         mode = modes.named(db, version.mode)
     known = (validation_of(store, judge), agreement(store, mode.name), probes_of_version(store, version))
-    found = Report(now()[:10], mode, _facts(version), *known)
+    found = Report(now()[:10], mode, _facts(version), *known, overview(store))
     if batch is not None:
-        rate = estimate(store, judge, batch)
-        found = replace(
-            found,
-            pass_rate=rate,
-            against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
-            slices=[slices(store, judge, batch, field) for field in by],
-            trend=trend(store, judge),
-            plan=plan_from(rate, width) if width else None,
-        )
+        found = _with_batch(store, found, batch, baseline, by, width)
     if out is not None:
         store.user.require_owner("write files on the server")
         Path(out).write_text(file_text(out, found, report_document), encoding="utf-8")
     return found
+
+
+def _with_batch(
+    store: Store,
+    found: Report,
+    batch: str,
+    baseline: str | None,
+    by: Sequence[str] | None,
+    width: float | None,
+) -> Report:
+    judge = found.judge.name
+    rate, rates = estimate(store, judge, batch), trend(store, judge)
+    if not rate.passed.n:
+        return replace(found, pass_rate=rate, trend=rates)
+    names = [each.batch for each in rates if each.headline]
+    if baseline is None and batch in names[1:]:
+        baseline = names[names.index(batch) - 1]
+    if width is None:
+        width = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
+    fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
+    return replace(
+        found,
+        pass_rate=rate,
+        against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
+        slices=[slices(store, judge, batch, field) for field in fields],
+        trend=rates,
+        plan=plan_from(rate, width),
+    )
 
 
 def _facts(version: Version) -> JudgeFacts:

@@ -11,10 +11,12 @@ from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import jsonable
 from workbench.core.verdicts import Verdict
+from workbench.judging.spec import JudgeSpec
 from workbench.store import judges, modes, seal, splits, validations
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db, now
+from workbench.workflows.examples import refuse_leaks
 from workbench.workflows.judges import current_version
 from workbench.workflows.running import RunPlan, judge_part, plan_part
 from workbench.workflows.tuning import dev_confusion
@@ -27,7 +29,10 @@ def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
     """
     version = current_version(store, judge)
     with store.read() as db:
-        _require_both_classes(db, modes.named(db, version.mode))
+        mode = modes.named(db, version.mode)
+        _require_both_classes(db, mode)
+        if (spec := JudgeSpec.of(version.spec)).kind == "model":
+            refuse_leaks(db, mode, spec)  # a trace that it quotes may have joined test since it was saved
     run = judge_part(store, version, Part.TEST, **run_options)
     with store.write() as db:
         mode = modes.named(db, version.mode)

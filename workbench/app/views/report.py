@@ -5,6 +5,7 @@ import re
 import streamlit as st
 
 from workbench.app.blocks import show_blocks
+from workbench.app.exports import show_exports
 from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.text import literal
@@ -13,26 +14,27 @@ from workbench.reports.files import file_text
 from workbench.reports.judge_report import Report, report_document
 from workbench.store.database import Store
 from workbench.workflows.listing import list_batches
-from workbench.workflows.reporting import report
+from workbench.workflows.reporting import USUAL_SLICES, report
 from workbench.workflows.slicing import slice_fields
 
 _FORMATS = {"html": "Download the report (HTML)", "md": "Markdown", "json": "JSON"}
 
 
 def show(store: Store) -> None:
-    from workbench.app.exports import show_exports
-
     st.title("Report")
     st.write("One page to share or print, with every figure and what it assumes.")
     with st.container(horizontal=True):
         mode = pick_mode(store)
         judge = pick_judge(store, mode).judge
         batch = pick_batch(store).name
-    with st.expander("Add slices, a baseline or a plan"), st.container(horizontal=True):
-        by = st.multiselect("Slice by", slice_fields(store, batch), placeholder="Nothing")
+    with st.expander("Change the slices, the baseline or the plan"), st.container(horizontal=True):
+        fields = slice_fields(store, batch)
+        by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
         others = [each.name for each in list_batches(store) if each.name != batch]
-        baseline = st.selectbox("Compare with", others, index=None, placeholder="No other batch")
-        points = st.number_input("Plan for an interval of (points)", 1.0, 50.0, None, placeholder="No plan")
+        baseline = st.selectbox("Compare with", others, index=None, placeholder="The batch before")
+        points = st.number_input(
+            "Plan for an interval of (points)", 1.0, 50.0, None, placeholder="Half as wide"
+        )
     found = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
     if not isinstance(found.validation, ValidationResult) or found.validation.stale:
         next_step("validate", "Validate the judge first")

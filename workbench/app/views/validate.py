@@ -9,7 +9,7 @@ from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_judge, pick_mode, stop_for
 from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal, user_errors
-from workbench.calibration.validation import ValidationResult
+from workbench.calibration.validation import ValidationResult, likely_failure_rate
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Part
 from workbench.core.plain import counted
@@ -90,7 +90,7 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
 def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     st.subheader("How many flags will be false alarms?", anchor=False)
     rates = [each.pass_rate for each in trend(store, result.validation.judge, last=1)]
-    known = [100 * (1 - rate.value) for rate in rates if isinstance(rate, Estimate)]
+    known = [100 * likely_failure_rate(rate) for rate in rates if isinstance(rate, Estimate)]
     label = "Failures in production, % " + ("(from the latest batch)" if known else "(your guess)")
     percent = st.number_input(label, 0.0, 100.0, known[0] if known else 5.0, 1.0, "%.1f", width=340)
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])
@@ -106,8 +106,9 @@ def _show_openings(store: Store, mode: str) -> None:
     if scored > 1:
         with st.expander("Retire this test split"):
             st.write(
-                "A test split that helps to choose between versions slowly turns into dev. Retiring moves its "
-                "traces into dev for good, and new labels then fill a fresh one. Validations so far still hold."
+                "A test split that helps to choose between versions slowly turns into dev. Retiring moves "
+                "its traces into dev for good, and new labels then fill a fresh one. "
+                "Validations so far still hold."
             )
             sure = st.checkbox("I understand that this cannot be undone.")
             if st.button("Retire it into dev", disabled=not sure):
