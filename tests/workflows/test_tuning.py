@@ -125,7 +125,7 @@ def test_a_pinned_judge_keeps_the_prompt_and_model_that_were_validated(bench, mo
     assert judge(new).verdict is Verdict.FAIL
     assert model.calls[-1].prompt == validated_prompt
     assert judge("A question", "An answer").verdict is Verdict.PASS
-    with pytest.raises(WorkbenchError, match="its own answers"):
+    with pytest.raises(WorkbenchError, match="wrote some of these answers"):
         judge(new._replace(model="mock"))
     model.respond = lambda call: Says(json.dumps({"verdict": "Pass"}), model="mock-2")
     assert isinstance(judge("Another", "An answer").verdict, NoVerdict)

@@ -1,12 +1,11 @@
 """`workbench split`, `retire`, `validate`, `report` and `status`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
-from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price, Retry, Scheduler, Timeout
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -41,28 +40,14 @@ def retire(store: "Store", mode: str) -> Output:
 
 
 @command(app, "validate")
-def validate(
-    store: "Store",
-    judge: str,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-    retry: Retry = False,
-    timeout: Timeout = DEFAULT.timeout,
-    scheduler: Scheduler = None,
-) -> Output:
+def validate(store: "Store", judge: str, **run_options: Any) -> Output:
     """Open the sealed test split to measure a judge. This is logged."""
-    from dataclasses import asdict
-
-    from workbench.judging.options import RunOptions
     from workbench.reports.text import as_text
     from workbench.reports.validation import validation_blocks
     from workbench.workflows import validation
 
-    options = asdict(RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler))
     with progress_bar("Judging the test split") as progress:
-        result = validation.validate(store, judge, progress=progress, **options)
+        result = validation.validate(store, judge, progress=progress, **run_options)
     return Output(result, as_text(validation_blocks(result)), ok=not result.validation.errors)
 
 

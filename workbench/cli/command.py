@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from workbench.cli.run_options import RUN_OPTIONS, check_run_options
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
 
@@ -39,19 +40,26 @@ class Output:
 def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
     """Register a function of the Store and the command's own parameters.
 
+    One that ends in `**run_options` takes --concurrency, --max-cost and the rest, to pass on to its workflow.
     Such functions import their workflow inside, so that `--help` stays quick.
     """
 
     def register(function: Callable[..., Output]) -> None:
+        store, *own = inspect.signature(function).parameters.values()
+        calls_a_model = bool(own) and own[-1].name == "run_options"
+        if calls_a_model:
+            own[-1:] = RUN_OPTIONS
+
         def run(context: typer.Context, *, project: str | None, as_json: bool, **arguments: Any) -> None:
             from workbench.store.database import Store
 
             with user_errors(as_json=as_json):
+                if calls_a_model:
+                    check_run_options(arguments)
                 output = function(Store(project or context.find_root().params.get("project")), **arguments)
             typer.echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else _shown(output.text))
             raise typer.Exit(0 if output.ok else 1)
 
-        store, *own = inspect.signature(function).parameters.values()
         context = store.replace(name="context", annotation=typer.Context)
         run.__signature__ = inspect.Signature([context, *own, *_SHARED])  # type: ignore[attr-defined]
         run.__annotations__ = {

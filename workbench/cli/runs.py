@@ -1,6 +1,6 @@
 """`workbench run`, and the options of every command that calls a model."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -29,29 +29,20 @@ def run(
     store: "Store",
     judge: str,
     on: Annotated[str, typer.Option(metavar="dev|BATCH", help="The traces to judge.")] = "dev",
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-    retry: Retry = False,
-    timeout: Timeout = DEFAULT.timeout,
-    scheduler: Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the work and its cost.")] = False,
+    **run_options: Any,
 ) -> Output:
     """Judge the traces that are not judged yet."""
-    from dataclasses import asdict
-
     from workbench.judging.wording import estimate_sentence
     from workbench.workflows.running import plan_run, run_judge
 
-    options = asdict(RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler))
-    plan = plan_run(store, judge, on, **options)
+    plan = plan_run(store, judge, on, **run_options)
     ahead = f"{plan.to_judge:,} of {counted(plan.total, 'trace')} to judge. {estimate_sentence(plan.cost)}"
     if dry_run:
         return Output(plan, ahead.strip())
     typer.echo(ahead.strip(), err=True)
     with progress_bar("Judging") as report:
-        result = run_judge(store, judge, on, progress=report, **options)
+        result = run_judge(store, judge, on, progress=report, **run_options)
     return Output(result, _summary(result), ok=result.complete)
 
 

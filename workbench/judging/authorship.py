@@ -1,9 +1,25 @@
 """Whether a judge is the model that wrote an answer."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
+from workbench.core.errors import WorkbenchError
+from workbench.judging.spec import JudgeSpec
+
 _SNAPSHOT = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d|latest)|:latest)$")
+
+
+def refuse_self_judging(spec: JudgeSpec, writers: Iterable[str]) -> None:
+    """`writers` names the model behind each answer. It is read only where the version calls a model."""
+    if spec.endpoint is None or spec.allow_self_judging:
+        return
+    for writer in writers:
+        if same_model(spec.model, writer):
+            raise WorkbenchError(
+                f"{writer} wrote some of these answers, and a model tends to favour its own. Choose another "
+                "model, or allow self-judging in the settings (--allow-self-judging)."
+            )
 
 
 def same_model(judge: str, writer: str) -> bool:

@@ -42,10 +42,15 @@ def imported(model: str) -> JudgeFunction:
     return function
 
 
-def function_judge(model: str, source: str) -> Callable[[Trace], Outcome]:
+def handed_over(model: str, source: str) -> Callable[..., Any]:
+    """The function of a version, imported if need be. Refuses code that has changed since."""
     if (model, source) not in _handed_over and hand_over(imported(model)) != (model, source):
         raise WorkbenchError(f"The code of {model} has changed since this version. Add the judge again.")
-    function = _handed_over[model, source]
+    return _handed_over[model, source]
+
+
+def function_judge(model: str, source: str) -> Callable[[Trace], Outcome]:
+    function = handed_over(model, source)
 
     def judge(trace: Trace) -> Outcome:
         try:

@@ -10,7 +10,7 @@ from workbench.core.intervals import wilson
 from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
-from workbench.judging.authorship import same_model
+from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import local_judge, outcome_of, request_for
@@ -171,8 +171,7 @@ def _judge(
     """Each repeat's outcomes, and what they cost."""
     if spec.endpoint is None:
         return [list(map(local_judge(spec), traces)) for _ in repeats], 0.0
-    if not spec.allow_self_judging and any(same_model(spec.model, trace.model) for trace in traces):
-        raise WorkbenchError(f"{spec.model} cannot judge its own answers unless the version allows that.")
+    refuse_self_judging(spec, (trace.model for trace in traces))
     planned = [[request_for(spec, trace, repeat) for trace in traces] for repeat in repeats]
     requests = [each for run in planned for each in run if isinstance(each, Request)]
     answers = ask(store, spec.endpoint, requests, options=options, progress=progress)

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally
-from workbench.judging.authorship import same_model
+from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.calls import Endpoint, Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import local_judge, outcome_of, request_for
@@ -125,7 +124,7 @@ class JudgeRun:
 
     def _ask_model(self, endpoint: Endpoint) -> dict[str, Any]:
         spec = self._spec
-        self._refuse_self_judging()
+        refuse_self_judging(self._spec, (trace.model for trace in self._traces()))
         with Asking[str](
             self._store,
             endpoint,
@@ -140,16 +139,6 @@ class JudgeRun:
                 self._progress(self._done, self._total, asking.note(self._total - self._done))
         stopped = asking.stopped if self._done - self._errors < self._total else None
         return {"cached": asking.cached, "cost": asking.cost, "settings": asking.settings, "stopped": stopped}
-
-    def _refuse_self_judging(self) -> None:
-        if self._spec.allow_self_judging:
-            return
-        for trace in self._traces():
-            if same_model(self._spec.model, trace.model):
-                raise WorkbenchError(
-                    f"{trace.model} wrote some of these answers, and a model tends to favour its own. Choose "
-                    "another model, or allow self-judging in the judge's settings, which reports then state."
-                )
 
     def _requests(self) -> Iterator[tuple[str, Request]]:
         for trace in self._traces():
