@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 
@@ -65,6 +66,13 @@ def test_one_win_gives_win_rates_and_a_reason_and_names_stay_text(cli, tmp_path)
     assert "'=1+1' never won" in winner["rating"]["undefined"]
     assert "<b>x" not in (tmp_path / "out/report.html").read_text()
     assert "\n'=1+1," in (tmp_path / "out/leaderboard.csv").read_text()
+
+
+def test_the_report_shades_head_to_head_rates_by_who_leads(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("model_a,model_b,winner\nx,y,a\nx,y,a\nx,y,a\nx,y,b")
+    cli("rank", tmp_path / "a.csv", "--out", report := tmp_path / "report.html")
+    cells = re.findall(r"background: rgb\((.*?) / (.*?)\)\">(\d+%)", report.read_text())
+    assert cells == [("15 140 125", "0.33", "75%"), ("217 119 6", "0.33", "25%")]
 
 
 def test_bad_input(cli, tmp_path):

@@ -35,7 +35,7 @@ def alpaca(shared):
     folder = shared / "data/alpaca_eval"
     own = {
         name: [match.swapped() for match in read_matches(next((folder / "results" / name).glob("*/*.json")))]
-        for name in PUBLISHED
+        for name in (*PUBLISHED, "claude-2")
     }
     return own, read_difficulty(folder / "length_control/instruction_difficulty_recovered.csv")
 
@@ -51,7 +51,7 @@ def test_published_rates_with_the_difficulty_file(alpaca, name):
 
 
 def test_without_difficulty_it_does_not_extrapolate(alpaca):
-    fuse, turbo = alpaca[0].values()
+    fuse, turbo, _ = alpaca[0].values()
     assert length_controlled(fuse, []).value == pytest.approx(0.5395, abs=1e-4)
     assert length_controlled(fuse, turbo).method == "difficulty fitted from other systems"
     assert "overlap too little" in length_controlled(turbo, []).reason
@@ -86,7 +86,7 @@ def test_truncation_never_lifts_the_rate(alpaca, name, with_file):
 
 @pytest.mark.parametrize("how", ["to 5 characters", "to half", "to the first sentence"])
 def test_cutting_only_some_losers_is_noticed(alpaca, how):
-    for own in alpaca[0].values():
+    for own in map(alpaca[0].get, PUBLISHED):
         attacked = [
             match._replace(answer_a=CUTS[how](match.answer_a))
             if match.score_a < 0.5 and at % 4 == 0
@@ -94,6 +94,29 @@ def test_cutting_only_some_losers_is_noticed(alpaca, how):
             for at, match in enumerate(own)
         ]
         assert "cut short" in length_controlled(attacked, [], alpaca[1]).reason
+
+
+@pytest.mark.parametrize("how", ["to the first sentence", "to the sentences in 60%"])
+def test_a_wordy_system_gains_nothing_by_cutting_its_losers(alpaca, how):
+    own = alpaca[0]["claude-2"]
+    cut = [
+        match._replace(answer_a=CUTS[how](match.answer_a)) if match.score_a == 0 else match for match in own
+    ]
+    assert length_controlled(own, [], alpaca[1]).value == pytest.approx(0.711, abs=1e-3)
+    assert "cut short" in length_controlled(cut, [], alpaca[1]).reason
+
+
+@pytest.mark.parametrize("every", [1, 50])
+def test_beside_its_original_even_the_lightest_cut_has_no_figure(alpaca, every):
+    own = alpaca[0]["FuseChat-Llama-3.2-3B-Instruct"]
+    cut = [
+        match._replace(model_a="cut", answer_a=at_sentence_end(match.answer_a, 0.97))
+        if match.score_a < 0.5 and at % every == 0
+        else match._replace(model_a="cut")
+        for at, match in enumerate(own)
+    ]
+    assert "those of FuseChat" in length_controlled(cut, own, alpaca[1]).reason
+    assert length_controlled(own, cut, alpaca[1]) == length_controlled(own, [], alpaca[1])
 
 
 def simulated(random, size=300, extra=300):

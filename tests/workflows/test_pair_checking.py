@@ -128,11 +128,14 @@ def test_only_a_random_sample_corrects_a_win_rate(project, tmp_path, cli):
     assert cli("pairs", "split")["test"] > 20
     assert isinstance(check_pair_judge(project).systems[0].corrected, Undefined)
     cli("pairs", "import", file, "--random-sample")
+    probed = cli("probe", "comparison")
     found = cli("pairs", "check", "--on", "test", "--out", tmp_path / "check.html")
     assert (found["analysis"]["agreement"]["value"], found["systems"][0]["corrected"]["value"]) == (
         0,
         pytest.approx(1),
     )
     assert "not shown to beat guessing" in (tmp_path / "check.html").read_text()
+    assert "survives a swap of sides" in (tmp_path / "check.html").read_text()
+    assert found["probes"] == probed
     file.write_text("question_id,model_a,model_b,winner\nq99,old,new,tie")
     assert "'q99'" in cli("pairs", "import", file, code=2)["error"]

@@ -14,6 +14,7 @@ from workbench.core.users import Role, User
 from workbench.core.verdicts import Cause
 from workbench.formats.rows import read_rows
 from workbench.store import traces
+from workbench.workflows import score_results
 from workbench.workflows.judges import add_judge
 from workbench.workflows.recorded_scores import import_scores
 from workbench.workflows.running import run_judge
@@ -79,7 +80,6 @@ def test_ratings_are_averaged_by_category_and_held_against_experts(project):
         given.value for _, given in scored_traces(project, "quality", "b", "highest", start=1, size=2)
     ] == [5, 4]
     assert {trace.id for trace, _ in scored_traces(project, "quality", "b", "no score")} == {"off", "silent"}
-    assert score_summary(project, "quality", "b", most=4).sampled_from == 12
 
 
 def test_categories_are_worth_their_points(sqlite_project):
@@ -166,20 +166,48 @@ def test_a_threshold_makes_a_judge_that_validates_on_the_stored_replies(project)
         add_judge(project, "quality", answers="probability")
 
 
-def test_nothing_shown_or_written_depends_on_a_test_traces_score(project, tmp_path):
-    fill(project)
-    shown = []
-    for rating in (1, 10):
-        with MockModel(
-            lambda call, n=rating: f"[[{n}]]" if "parcel test" in call.prompt else by_fault(call)
-        ) as model:
-            scorer(project, model)
-            summary = score(project, "quality", "labelled", by="topic").summary
+def test_test_scores_count_in_the_mean_and_are_withheld_once_they_are_verdicts(project, tmp_path):
+    def seen():
+        summary = score(project, "quality", "labelled", by="topic").summary
         export_scores(project, "quality", "labelled", tmp_path / "scores.jsonl")
-        shown.append((summary, values(project, "labelled"), list(read_rows(tmp_path / "scores.jsonl"))))
-    assert shown[0] == shown[1]
-    summary, listed, written = shown[0]
-    assert (summary.sealed, summary.scored, len(listed), len(written)) == (8, 40, 40, 40)
+        return summary, values(project, "labelled"), list(read_rows(tmp_path / "scores.jsonl"))
+
+    def rates_test(rating):
+        return MockModel(lambda call: f"[[{rating}]]" if "parcel test" in call.prompt else by_fault(call))
+
+    fill(project)
+    with rates_test(1) as model:
+        scorer(project, model)
+        free, listed, written = seen()
+        assert (free.sealed, free.scored, len(listed), len(written)) == (0, 48, 40, 48)
+        assert sum(each.scored for each in free.categories.values()) == 48
+        threshold_scorer(project, "quality", MODE, 5)
+        low, *shown = seen()
+    with rates_test(10) as model:
+        scorer(project, model, criteria="Is it very good?")  # a later version stays sealed
+        high, *shown_later = seen()
+    assert (low.mean, low.sealed, len(shown[1])) == (free.mean, 8, 40)
+    assert high.mean.value - low.mean.value == pytest.approx(9 * 8 / 48)
+    assert (high.categories, shown_later) == (low.categories, shown)
+
+
+def test_a_large_batch_has_an_exact_mean_and_every_filed_rating(project, tmp_path, monkeypatch):
+    add_traces(project, "b", [*graded(40), Trace("silent", "?", None)])
+    with MockModel(rates) as model:
+        scorer(project, model, scale="1-5")
+        score(project, "quality", "b")
+    add_traces(project, "b", [Trace("late", "?", "Grade 1 work.")])
+    (file := tmp_path / "ratings.csv").write_text("id;rating\nt0;1,5\nt1;2,5\nt2;3,5\nt3;4,5\nt4;4,5\n")
+    monkeypatch.setattr(score_results, "SAMPLE", 10)
+    part, whole = (
+        score_summary(project, "quality", "b", by="topic", ratings=file, whole=whole)
+        for whole in (False, True)
+    )
+    assert (part.mean.value, part.mean.low) == pytest.approx((3, whole.mean.low))
+    assert (part.scored, part.causes, part.unscored) == (40, {Cause.NO_ANSWER: 1}, 1)
+    assert (part.experts, part.experts.rmse.value) == (whole.experts, 0.5)
+    assert (part.sampled, part.sampled_from, whole.sampled) == (10, 42, 0)
+    assert sum(each.scored for each in part.categories.values()) <= 10
 
 
 def test_a_scorer_whose_example_is_a_test_trace_cannot_become_a_judge(sqlite_project):

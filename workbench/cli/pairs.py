@@ -1,14 +1,14 @@
 """`workbench pairs ...`: a comparison's matches, and checking its judge."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
-from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price
+from workbench.cli.scores import sections_text
 from workbench.core.errors import WorkbenchError
-from workbench.core.plain import counted
+from workbench.core.plain import counted, jsonable
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -127,28 +127,23 @@ def check(
     on: Annotated[str, option("dev|test", "Opening test is logged.")] = "dev",
     runs: Annotated[int, option("N", "Judge each pair this often, for bias and variance.")] = 1,
     out: Annotated[Path | None, option("FILE", "Write an HTML report.")] = None,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
+    **run_options: Any,
 ) -> Output:
     """Hold the judge against the experts, and correct the win rates."""
     from workbench.reports.html import as_html
     from workbench.reports.pair_check import pair_check_document
-    from workbench.reports.text import as_text
     from workbench.workflows.pair_checking import check_pair_judge
+    from workbench.workflows.probing import probes_of
 
     if out and (out.suffix.lower() != ".html" or not out.parent.is_dir()):
         raise WorkbenchError("Name a report that ends in .html, in a folder that exists.")
-    prices = {"max_cost": max_cost, "input_price": input_price, "output_price": output_price}
     with progress_bar("Judging") as report:
-        result = check_pair_judge(
-            store, comparison, on, runs=runs, progress=report, concurrency=concurrency, **prices
-        )
-    document = pair_check_document(result)
+        result = check_pair_judge(store, comparison, on, runs=runs, progress=report, **run_options)
+    probes = probes_of(store, result.comparison, pairwise=True)
+    document = pair_check_document(result, probes)
     if out:
         out.write_text(as_html(document), encoding="utf-8")
-    return Output(result, as_text(block for section in document.sections for block in section.blocks))
+    return Output(jsonable(result) | {"probes": probes}, sections_text(document.sections))
 
 
 def _split_output(status: "PairSplit") -> Output:

@@ -1,13 +1,12 @@
 """Commands: compare and rank."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar
 from workbench.cli.pairs import Named, option, pairs
-from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price, Retry, Scheduler, Timeout
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 
@@ -55,21 +54,13 @@ def compare(
     allow_self_judging: Annotated[
         bool | None, typer.Option(help="Let a model judge its own answers.")
     ] = None,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-    retry: Retry = False,
-    timeout: Timeout = DEFAULT.timeout,
-    scheduler: Scheduler = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Set it up, and only estimate the cost.")
     ] = False,
+    **run_options: Any,
 ) -> Output:
     """Judge systems' answers in pairs. Adding a system reuses every earlier match."""
-    from dataclasses import asdict
-
-    from workbench.judging.options import RunOptions
+    from workbench.formats.sources import Source
     from workbench.judging.wording import estimate_sentence
     from workbench.reports.leaderboard import standings_blocks
     from workbench.reports.text import as_text
@@ -77,9 +68,8 @@ def compare(
     from workbench.workflows.comparisons import set_up_comparison
     from workbench.workflows.ranking import leaderboard
 
-    options = asdict(RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler))
     settings = {
-        "template": template and template.read_text(encoding="utf-8-sig", errors="replace"),
+        "template": template and "".join(Source(template).lines()),
         "base_url": base_url,
         "key_env": key_env,
         "temperature": temperature,
@@ -102,13 +92,13 @@ def compare(
         examples=examples,
         **{setting: value for setting, value in settings.items() if value is not None},
     )
-    plan = plan_comparison(store, found.name, **options)
+    plan = plan_comparison(store, found.name, **run_options)
     ahead = f"{counted(plan.to_judge, 'verdict')} to get. {estimate_sentence(plan.cost)}"
     if dry_run:
         return Output(plan, ahead.strip())
     typer.echo(ahead.strip(), err=True)
     with progress_bar("Comparing") as report:
-        run = run_comparison(store, found.name, progress=report, **options)
+        run = run_comparison(store, found.name, progress=report, **run_options)
     if not run.complete:
         return Output(run, _summary(run), ok=False)
     board = leaderboard(store, found.name)

@@ -7,9 +7,7 @@ import typer
 
 from workbench.cli import scorers
 from workbench.cli.command import Output, command, progress_bar
-from workbench.cli.runs import DEFAULT, Concurrency, MaxCost, Price, Retry, Scheduler, Timeout
 from workbench.core.errors import WorkbenchError
-from workbench.judging.options import RunOptions
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -46,6 +44,9 @@ def score(
     id: Annotated[
         str | None, _figures("The id column of the files. Default: id, trace_id or text_id.")
     ] = None,
+    whole: Annotated[
+        bool, typer.Option("--all", help="Break down all of a large batch.", rich_help_panel="Figures")
+    ] = False,
     recorded: Annotated[
         Path | None, _recorded("A table. With SCORER and --batch it is kept.", "FILE")
     ] = None,
@@ -56,17 +57,9 @@ def score(
     scale: Annotated[str | None, _recorded("Such as 1-5, or bad=0,good=1.", "SCALE")] = None,
     min_mass: Annotated[float | None, _recorded("No score under this total probability.", "P")] = None,
     where: Annotated[list[str] | None, _recorded("Read only such rows. Repeatable.", "COL=VALUE")] = None,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-    retry: Retry = False,
-    timeout: Timeout = DEFAULT.timeout,
-    scheduler: Scheduler = None,
+    **run_options: Any,
 ) -> Output:
     """Score a batch, or read recorded scores: means, and correlation with experts' ratings."""
-    from dataclasses import asdict
-
     from workbench.formats.writing import check_writable
     from workbench.reports.scores import score_sections
     from workbench.workflows import score_results
@@ -92,7 +85,7 @@ def score(
         check_writable(out)
     if recorded and not (scorer or batch):
         summary = score_recorded(recorded, out=out, **columns, **figures)
-        return Output(summary, _text(score_sections(summary)))
+        return Output(summary, sections_text(score_sections(summary)))
     if not (scorer and batch):
         raise WorkbenchError("Name a scorer and a --batch, or only a file of scores with --recorded.")
     if recorded:
@@ -101,13 +94,14 @@ def score(
         raise WorkbenchError(
             f"--{min(columns).replace('_', '-')} goes with --recorded. See `workbench scorer add`."
         )
-    options = asdict(RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler))
     with progress_bar("Scoring") as report:
-        result = score_results.score(store, scorer, batch, progress=report, **figures, **options)
+        result = score_results.score(
+            store, scorer, batch, progress=report, whole=whole, **figures, **run_options
+        )
     if out:
         score_results.export_scores(store, scorer, batch, out)
     problem = result.run.problem
-    return Output(result, _text(score_sections(result.summary), problem), ok=not problem)
+    return Output(result, sections_text(score_sections(result.summary), problem), ok=not problem)
 
 
 @command(app, "probe")
@@ -125,36 +119,27 @@ def probe(
         Path | None,
         typer.Option(metavar="FILE", help="Matches judged elsewhere in both orders, as for rank."),
     ] = None,
-    concurrency: Concurrency = DEFAULT.concurrency,
-    max_cost: MaxCost = None,
-    input_price: Price = None,
-    output_price: Price = None,
-    retry: Retry = False,
-    timeout: Timeout = DEFAULT.timeout,
-    scheduler: Scheduler = None,
+    **run_options: Any,
 ) -> Output:
     """Probe a judge on dev for position bias, verbosity bias and self-preference."""
-    from dataclasses import asdict
-
     from workbench.reports.probes import probe_sections
     from workbench.workflows import probing
 
     if recorded and not name:
         found = probing.probe_recorded(recorded)
     elif name and not recorded:
-        options = asdict(
-            RunOptions(concurrency, max_cost, input_price, output_price, retry, timeout, scheduler)
-        )
         with progress_bar("Probing") as report:
             found = probing.probe(
-                store, name, pairwise=pairwise, limit=limit, family=family, progress=report, **options
+                store, name, pairwise=pairwise, limit=limit, family=family, progress=report, **run_options
             )
     else:
         raise WorkbenchError("Name either a judge or a comparison, or a file of matches with --recorded.")
-    return Output(found, _text(probe_sections(found) if found.n else [], found.problem), ok=not found.problem)
+    return Output(
+        found, sections_text(probe_sections(found) if found.n else [], found.problem), ok=not found.problem
+    )
 
 
-def _text(sections: "Iterable[Section]", problem: str | None = None) -> str:
+def sections_text(sections: "Iterable[Section]", problem: str | None = None) -> str:
     from workbench.reports.text import as_text
 
     parts = [

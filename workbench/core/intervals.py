@@ -24,20 +24,21 @@ def wilson(
     return Estimate(share, low, high, n, "Wilson" if design_effect == 1 else "Wilson, allowing for groups")
 
 
-def design_effect(groups: Iterable[tuple[int, int]]) -> float:
-    """How many traces are worth one independent trace, from each group's (hits, size).
+def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = None) -> float:
+    """How many traces are worth one independent trace, from each group's (sum, size).
 
-    The variance of the ratio over groups (Kish 1965) divided by the binomial variance, and at least 1.
-    Where all traces agree the data cannot say, so each group counts as one trace.
+    The variance of the mean over groups (Kish 1965) divided by that over traces, and at least 1. Where all
+    traces agree the data cannot say, so each group counts as one trace. Values other than 0 and 1 need
+    the sum of their `squares`.
     """
-    counts = [(hits, size) for hits, size in groups if size]
-    n = sum(size for _, size in counts)
-    if n == len(counts):
+    sums = [(total, size) for total, size in groups if size]
+    n = sum(size for _, size in sums)
+    if n == len(sums):
         return 1.0
-    share = sum(hits for hits, _ in counts) / n
-    whole_groups = sum(size**2 for _, size in counts) / n
-    if share in (0, 1) or len(counts) == 1:
+    mean = (overall := sum(total for total, _ in sums)) / n
+    within = ((overall if squares is None else squares) - overall * mean) * n / (n - 1)
+    whole_groups = sum(size**2 for _, size in sums) / n
+    if within <= 0 or len(sums) == 1:
         return whole_groups
-    between = sum((hits - share * size) ** 2 for hits, size in counts) / (len(counts) - 1) * len(counts)
-    within = share * (1 - share) * n * n / (n - 1)
+    between = sum((total - mean * size) ** 2 for total, size in sums) / (len(sums) - 1) * len(sums)
     return min(max(between / within, 1.0), whole_groups)

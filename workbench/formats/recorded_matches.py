@@ -155,7 +155,7 @@ def _text(value: object) -> str:
 def _number(value: object) -> float | None:
     """These are all small, so a comma can only be a decimal mark."""
     try:
-        number = float(_text(value).replace(",", "."))
+        number = float(_text(value).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

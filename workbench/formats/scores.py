@@ -19,6 +19,7 @@ from workbench.scoring.scale import Scale, Score
 File = str | os.PathLike[str]
 _IDS = ("id", "trace_id", "text_id", "_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
+_DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")
 _MISSING = Score(NoVerdict(Cause.NOT_RECORDED, "The file has no score for this trace."))
 
 
@@ -58,6 +59,11 @@ def cell_text(value: object) -> str:
     return as_text(value).strip()
 
 
+def number_text(value: object) -> str:
+    """A cell that may hold a score, with a decimal comma as a point. 1,000 could be either, and stays."""
+    return _DECIMAL_COMMA.sub(r"\1.\2", cell_text(value))
+
+
 def read_recorded(
     file: File,
     *,
@@ -77,7 +83,7 @@ def read_recorded(
     rows = _by_id(sheet, sheet.column(*([id] if id else _IDS)), where or {})
     if value and scale:
         on, column = Scale.parse(scale), sheet.column(value)
-        scores = {id_: _given(cell_text(row[1].get(column)), on) for id_, row in rows.items()}
+        scores = {id_: _given(number_text(row[1].get(column)), on) for id_, row in rows.items()}
     else:
         on, columns = _probability_columns(sheet, probabilities, scale)
         scores = {id_: _weighted(sheet, row, columns, on, min_mass) for id_, row in rows.items()}
@@ -90,7 +96,7 @@ def read_ratings(file: File, rating: str | None, id: str | None = None) -> dict[
     ids, column = sheet.column(*filter(None, (id, *_IDS))), sheet.column(rating or "rating")
     found = defaultdict(list)
     for row in sheet.rows:
-        if text := cell_text(row[1].get(column)):
+        if text := number_text(row[1].get(column)):
             found[sheet.text(row, ids)].append(text)
     return dict(found)
 
@@ -144,7 +150,7 @@ def _probability_columns(
             f"the label (--probabilities 'p_{{}}'), and the scale. "
             f"Its columns are: {', '.join(sheet.columns[:60])}."
         )
-    on = Scale.parse(scale) if scale else Scale.of((number, float(number)) for number in numbers)
+    on = Scale.parse(scale) if scale else Scale.of((each, float(each)) for each in sorted(numbers, key=int))
     return on, {label: sheet.column(pattern.replace("{}", label)) for label in on.points}
 
 
@@ -154,7 +160,7 @@ def _given(text: str, scale: Scale) -> Score:
 
 def _weighted(sheet: _Sheet, row: Row, columns: Mapping[str, str], scale: Scale, min_mass: float) -> Score:
     cells = [cell_text(row[1].get(column)) for column in columns.values()]
-    if not any(cells):
+    if all(cell.lower() in ("", "nan", "na", "n/a") for cell in cells):
         return _MISSING
     if (chances := _probabilities(cells)) is None:
         raise sheet.error(

@@ -121,8 +121,7 @@ def request_maker(
 def local_pair_judge(spec: JudgeSpec) -> Callable[[Trace, Trace], Preference]:
     if spec.kind == "rule":
         return _by_overlap
-    functions.function_judge(spec.model, spec.source)  # imports it, and refuses code that has changed
-    function: Any = functions._handed_over[spec.model, spec.source]
+    function = functions.handed_over(spec.model, spec.source)
 
     def judge(first: Trace, second: Trace) -> Preference:
         start = time.perf_counter()

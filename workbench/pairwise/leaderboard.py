@@ -82,11 +82,12 @@ def leaderboard(
         raise NotFoundError("system", baseline, sorted(own))
     ratings = _guarded("The ratings", lambda: _ratings(played, resamples))
     ranks = {} if isinstance(ratings, Undefined) else rank_ranges(ratings)
+    has_answers = any(match.answer_a is not None for match in played)
 
     def standing(name: str) -> Standing:
         counted = [match for match in own[name] if baseline in (None, name, match.model_b)]
         rate = win_rate([match.score_a for match in counted], [match.cluster for match in counted])
-        others = (match for other in own if other != name for match in own[other])
+        others = [match for other in own if other != name for match in own[other]] if has_answers else []
         controlled: Statistic = Undefined("It is the baseline, which is 50% by definition.")
         if name != baseline:
             controlled = _guarded("Length control", lambda: length_controlled(counted, others, difficulty))

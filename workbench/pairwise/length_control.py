@@ -14,16 +14,20 @@ from workbench.pairwise.strengths import Floats
 MIN_MATCHES = 20
 FIRM_DIFFICULTY = 5  # other systems, from which on a fitted difficulty is trusted like a file's
 _RESAMPLES = 200
+_ENDINGS = " \n.…"  # what a cut may add
 _RIDGE = 0.01  # keeps the fit finite where length alone separates wins from losses
 
 
 def length_controlled(
-    own: Sequence[Match], others: Iterable[Match], difficulty: Mapping[str, float] | None = None
+    own: Sequence[Match], others: Sequence[Match], difficulty: Mapping[str, float] | None = None
 ) -> Statistic:
     """A logistic fit of the score on tanh(length difference / its sd), difficulty and an intercept.
 
     The result is its mean prediction at zero difference. `own` has the system as `model_a`. Each question's
     difficulty comes from `difficulty`, by its text, or else from `others`: the other systems' matches.
+
+    Lengths and verdicts cannot tell a concise system from a wordy one that was cut, so the fit alone would
+    reward cutting. There is no figure where the texts show a cut.
     """
     if any(None in (match.answer_a, match.answer_b) for match in own if match.score_a is not None):
         return Undefined("It needs the answers, which these matches do not have.")
@@ -33,6 +37,13 @@ def length_controlled(
     )
     if len(own) < MIN_MATCHES:
         return Undefined(f"Length control needs {MIN_MATCHES} matches with a verdict.")
+    if original := _cut_from(own, others):
+        return Undefined(f"Its answers are those of {original}, cut short. Read the plain win rate.")
+    if _stops_mid_sentence(own) or _loses_with_stubs(own):
+        return Undefined(
+            "Many of its answers look cut short, and length control would reward that. "
+            "Check for a token limit, and read the plain win rate."
+        )
     if difficulty is None:
         hardness, sources = _fitted_difficulty(own, others)
         variant = "difficulty fitted from other systems" if sources else "length only, without difficulty"
@@ -47,11 +58,6 @@ def length_controlled(
     features = np.c_[np.tanh(gap / (gap.std(ddof=1) or 1)), hardness, np.ones(len(own))]
     value, weights = _fit(features, scores, np.ones(len(own)), np.zeros(3))
     credited = value > scores.mean() + 1e-6
-    if _stops_mid_sentence(own) or (credited and _loses_with_stubs(own, scores)):
-        return Undefined(
-            "Many of its answers look cut short, and length control would reward that. "
-            "Check for a token limit, and read the plain win rate."
-        )
     if reason := _too_little_overlap(gap, scores, credited, sources >= FIRM_DIFFICULTY):
         return Undefined(reason)
 
@@ -94,6 +100,20 @@ def _fitted_difficulty(own: Sequence[Match], others: Iterable[Match]) -> tuple[F
     return np.log(odds), min(len(systems), sum(map(len, found)) // len(own) or 1)
 
 
+def _cut_from(own: Sequence[Match], others: Iterable[Match]) -> str | None:
+    """A system whose answers all begin with this one's, and sometimes go on."""
+    answers = {match.question_id: (match.answer_a or "").rstrip(_ENDINGS) for match in own}
+    shared: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for match in others:
+        if match.question_id and match.question_id in answers and match.answer_a is not None:
+            shared[match.model_a].append((answers[match.question_id], match.answer_a.rstrip(_ENDINGS)))
+    for name, both in sorted(shared.items()):
+        begins = len(both) >= MIN_MATCHES and all(long.startswith(short) for short, long in both)
+        if begins and any(short != long for short, long in both):
+            return name
+    return None
+
+
 def _stops_mid_sentence(own: Sequence[Match]) -> bool:
     """Truncated answers lose because they are broken, and the fit would put that down to their length."""
 
@@ -108,13 +128,14 @@ def _stops_mid_sentence(own: Sequence[Match]) -> bool:
     )
 
 
-def _loses_with_stubs(own: Sequence[Match], scores: Floats) -> bool:
-    """Whether many of its losing answers are under a quarter of the length that its winning ones suggest."""
+def _loses_with_stubs(own: Sequence[Match]) -> bool:
+    """Whether many losers are under a quarter as long as both the opponent and its own winners suggest."""
+    scores = np.array([match.score_a for match in own])
     ratio = np.array([(len(match.answer_a or "") + 1) / (len(match.answer_b or "") + 1) for match in own])
     lost, won = scores < DRAW, scores > DRAW
     if not (lost.any() and won.any()):
         return False
-    stub = ratio < np.median(ratio[won]) / 4
+    stub = ratio < min(float(np.median(ratio[won])), 1) / 4
     return bool(stub[lost].mean() - stub[won].mean() >= max(3 / lost.sum(), 0.1))
 
 

@@ -21,6 +21,16 @@ _NONE = "–"
 _WIDEST_GRID = 15
 
 
+class _Shaded(str):
+    """A win rate as text, which HTML shows as a cell of a heat map."""
+
+    def __html__(self) -> str:
+        lead = float(self.rstrip("%")) / 100 - 0.5
+        colour = f"rgb({'15 140 125' if lead > 0 else '217 119 6'} / {1.3 * abs(lead):.2f})"
+        box = "display: block; margin: -.3rem -.8rem -.3rem 0; padding: .3rem; text-align: center"
+        return f'<span style="{box}; background: {colour}">{self}</span>'
+
+
 def leaderboard_document(board: Leaderboard, title: str) -> Document:
     judges = ", ".join(sorted({match.judge for match in board.matches if match.judge})[:5])
     matches = counted(len(board.matches) + board.sealed, "match", "matches")
@@ -68,10 +78,11 @@ def main_chart(board: Leaderboard) -> Intervals:
 def head_to_head_blocks(board: Leaderboard) -> list[Block]:
     names = list(board.head_to_head)[:_WIDEST_GRID]
     rows = [
-        [name, *(f"{own[other]:.0%}" if other in own else _NONE for other in names)]
+        [name, *(_Shaded(f"{own[other]:.0%}") if other in own else _NONE for other in names)]
         for name, own in board.head_to_head.items()
     ]
-    return [Paragraph("The win rate of each row's system against each column's."), Table(["", *names], rows)]
+    key = "The win rate of each row's system against each column's: green is ahead, and orange behind."
+    return [Paragraph(key), Table(["", *names], rows)]
 
 
 def position_blocks(position: PositionCounts) -> list[Block]:

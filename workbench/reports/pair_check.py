@@ -7,13 +7,15 @@ from workbench.pairwise.analysis import Habit
 from workbench.pairwise.check import PairCheck
 from workbench.reports.document import Block, Caution, Document, Headline, Paragraph, Section, Table
 from workbench.reports.leaderboard import figure, position_blocks
+from workbench.reports.probes import Probes, probe_sections
 
 _FEW_PAIRS, _WORN = 30, 3
 
 
-def pair_check_document(check: PairCheck) -> Document:
+def pair_check_document(check: PairCheck, probes: Probes | Undefined) -> Document:
     subtitle = f"{check.judge} in {check.comparison}, on {check.on}"
-    return Document("Check of a pairwise judge", subtitle, pair_check_sections(check))
+    sections = [*pair_check_sections(check), *probe_sections(probes)]
+    return Document("Check of a pairwise judge", subtitle, sections)
 
 
 def pair_check_sections(check: PairCheck) -> list[Section]:

@@ -23,29 +23,37 @@ def score_sections(summary: ScoreSummary) -> list[Section]:
     return sections
 
 
+def _digits(summary: ScoreSummary) -> str:
+    return ".3f" if summary.scale.high - summary.scale.low <= 1 else ".2f"
+
+
 def _overall(summary: ScoreSummary) -> list[Block]:
-    scale = summary.scale
+    scale, mean = summary.scale, with_interval(summary.mean, _digits(summary))
     causes = ", ".join(f"{n:,} {cause.value.replace('_', ' ')}" for cause, n in summary.causes.items())
     counts = f"Scored: {summary.scored:,}. No score: {summary.no_score:,}{f' ({causes})' if causes else ''}."
     blocks: list[Block] = [
         Paragraph(summary.mean.reason)
         if isinstance(summary.mean, Undefined)
-        else Headline(
-            f"Mean score {with_interval(summary.mean, '.2f')}, on a scale of {scale.low:g} to {scale.high:g}."
-        ),
+        else Headline(f"Mean score {mean}, on a scale of {scale.low:g} to {scale.high:g}."),
         Paragraph(counts + (" The range beside the mean is its 95% interval." if summary.scored else "")),
     ]
     if summary.labels:
         given = ", ".join(f"{label} ({n:,})" for label, n in summary.labels.items())
         blocks.append(Paragraph(f"Labels chosen: {given}."))
-    if summary.sampled_from:
-        tried = summary.scored + summary.no_score + summary.unscored + summary.sealed
+    if summary.sampled and (summary.labels or summary.by or isinstance(summary.experts, Correlation)):
         blocks.append(
-            Paragraph(f"These figures are from a random {tried:,} of {summary.sampled_from:,} traces.")
+            Paragraph(
+                "The mean is of all traces. Labels, categories and ratings in the metadata are from a "
+                f"random {summary.sampled:,} of {summary.sampled_from:,}."
+            )
         )
     if summary.sealed:
-        sealed = counted(summary.sealed, "trace is", "traces are")
-        blocks.append(Paragraph(f"{sealed} in a sealed test split, and so in no figure or list here."))
+        blocks.append(
+            Paragraph(
+                f"{counted(summary.sealed, 'trace is', 'traces are')} in the test split of a judge made of "
+                "this scorer: in the mean, but in no category, correlation or file."
+            )
+        )
     if summary.unscored:
         blocks.append(Caution(f"{counted(summary.unscored, 'trace is', 'traces are')} not scored yet."))
     return blocks
@@ -53,7 +61,7 @@ def _overall(summary: ScoreSummary) -> list[Block]:
 
 def _by_category(summary: ScoreSummary) -> list[Block]:
     rows = [
-        (name, with_interval(each.mean, ".2f"), f"{each.scored:,}", f"{each.no_score:,}")
+        (name, with_interval(each.mean, _digits(summary)), f"{each.scored:,}", f"{each.no_score:,}")
         for name, each in summary.categories.items()
     ]
     return [Table((summary.by, "Mean (95% interval)", "Scored", "No score"), rows)]

@@ -43,10 +43,11 @@ class ScoreSummary:
     categories: Mapping[str, Mean]
     experts: Correlation | Undefined
     batch: str = ""
-    sealed: int = 0  # traces of a test split, which are in no figure
+    sealed: int = 0  # test traces of a judge made of this scorer, which count in the overall figures only
     off_scale: int = 0  # experts' ratings that were left out
     unscored: int = 0  # not tried yet
-    sampled_from: int = 0  # the batch's size, where the figures come from a random sample of it
+    sampled: int = 0  # the sample's size
+    sampled_from: int = 0  # the batch's size, where labels and categories come from a sample of it
 
 
 def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by: str = "") -> ScoreSummary:

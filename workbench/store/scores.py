@@ -1,6 +1,6 @@
 """Scorers, whose versions never change, and their scores on each batch."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     exists,
+    func,
     insert,
     select,
     update,
@@ -28,6 +29,7 @@ from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.scoring.scale import Score
+from workbench.store import judges
 from workbench.store.batches import Batch, batches, members
 from workbench.store.modes import modes
 from workbench.store.splits import splits
@@ -73,7 +75,17 @@ class Scorer:
 class Scored(NamedTuple):
     trace: Trace
     score: Score | None  # None until tried
-    sealed: bool  # in a test split, where a threshold would make the score a test verdict
+    sealed: bool  # the score is a test verdict of a judge made of this scorer
+
+
+class Totals(NamedTuple):
+    """Of a whole batch."""
+
+    scored: int
+    mean: float
+    variance: float
+    causes: Mapping[Cause, int]  # of the traces with no score
+    unscored: int  # not tried yet
 
 
 class Listing(StrEnum):
@@ -110,29 +122,37 @@ def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) ->
 
 
 def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:
-    """The batch in key order after this key. Sealed rows are for running, never for showing."""
-    key = members.c.trace_key
-    query = (
-        select(*TRACE_COLUMNS, _sealed(key), *_SCORE_COLUMNS)
-        .join_from(members, traces, traces.c.key == key)
-        .outerjoin(scores, _of(scorer, batch) & (scores.c.trace_key == key))
-        .where(members.c.batch_id == batch.id)
-        .order_by(key)
-        .limit(size)
-    )
-    rows = db.execute(query if after is None else query.where(key > after))
-    return [Scored(as_trace(row), None if row[-1] is None else _as_score(row[5:]), row[4]) for row in rows]
+    """The batch in key order after this key. Sealed rows are for running and for totals only."""
+    return _rows(db, scorer, batch, size, *([] if after is None else [members.c.trace_key > after]))
+
+
+def by_id(db: Db, scorer: Scorer, batch: Batch, ids: Collection[str]) -> list[Scored]:
+    """Those of these traces that are in the batch."""
+    return [
+        row
+        for keys in chunks(sorted(map(trace_key, ids)))
+        for row in _rows(db, scorer, batch, len(keys), members.c.trace_key.in_(keys))
+    ]
+
+
+def totals(db: Db, scorer: Scorer, batch: Batch) -> Totals:
+    value, own = scores.c.value, _of(scorer, batch)
+    sums = select(func.count(), func.avg(value), func.avg(value * value)).where(own, value.is_not(None))
+    n, mean, square = (each or 0 for each in db.execute(sums).one())
+    by_cause = select(scores.c.cause, func.count()).where(own, value.is_(None)).group_by(scores.c.cause)
+    causes = {Cause(cause): count for cause, count in db.execute(by_cause)}
+    return Totals(n, mean, max(square - mean**2, 0), causes, batch.size - n - sum(causes.values()))
 
 
 def ranked(
     db: Db, scorer: Scorer, batch: Batch, listing: Listing, start: int, size: int
 ) -> list[tuple[Trace, Score]]:
-    """A page of the scores that may be shown."""
+    """A page of scores for tuning to read, so it has no test trace of any failure mode."""
     value, key = scores.c.value, scores.c.trace_key
     query = (
         select(*TRACE_COLUMNS, *_SCORE_COLUMNS)
         .join_from(scores, traces, traces.c.key == key)
-        .where(_of(scorer, batch), ~_sealed(key))
+        .where(_of(scorer, batch), ~_in_test(key))
         .where(value.is_(None) if listing is Listing.NO_SCORE else value.is_not(None))
         .order_by(*((value.desc(), key.desc()) if listing is Listing.HIGHEST else (value, key)))
     )
@@ -165,10 +185,29 @@ def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:
     return (scores.c.scorer_id == scorer.id) & (scores.c.batch_id == batch.id)
 
 
-def _sealed(key: ColumnElement[int]) -> ColumnElement[bool]:
-    """Under any failure mode, since a threshold can be set for any, and later."""
-    any_mode = splits.c.mode_id.in_(select(modes.c.id))  # lets the primary key find the row
-    return exists().where(any_mode, splits.c.trace_key == key, splits.c.part == Part.TEST)
+def _rows(db: Db, scorer: Scorer, batch: Batch, size: int, *where: ColumnElement[bool]) -> list[Scored]:
+    key = members.c.trace_key
+    query = (
+        select(*TRACE_COLUMNS, _in_test(key, modes.c.name.in_(_modes_judged_by(db, scorer))), *_SCORE_COLUMNS)
+        .join_from(members, traces, traces.c.key == key)
+        .outerjoin(scores, _of(scorer, batch) & (scores.c.trace_key == key))
+        .where(members.c.batch_id == batch.id, *where)
+    )
+    rows = db.execute(query.order_by(key).limit(size))
+    return [Scored(as_trace(row), None if row[-1] is None else _as_score(row[5:]), row[4]) for row in rows]
+
+
+def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
+    """Where any version of the scorer was made a judge, since its next version is that judge's tuning."""
+    specs = db.scalars(select(scorers.c.spec).where(scorers.c.name == scorer.name))
+    own = [(spec["model"], spec["rubric"]) for spec in specs]
+    versions = (each for judge in judges.listed(db) for each in judges.history(db, judge.judge))
+    return {each.mode for each in versions if (each.spec["model"], each.spec.get("rubric")) in own}
+
+
+def _in_test(key: ColumnElement[int], *which_modes: ColumnElement[bool]) -> ColumnElement[bool]:
+    of_modes = splits.c.mode_id.in_(select(modes.c.id).where(*which_modes))  # so the primary key is used
+    return exists().where(of_modes, splits.c.trace_key == key, splits.c.part == Part.TEST)
 
 
 def _as_score(row: Iterable[Any]) -> Score:

@@ -21,6 +21,7 @@ from workbench.store.database import Store
 from workbench.store.sql import chunks
 from workbench.workflows.asking import DEFAULTS, Asking, Progress, quote
 from workbench.workflows.comparisons import DEFAULT_NAME, comparison_named, set_up_comparison
+from workbench.workflows.rejudging import StoppedError
 
 Task = tuple[Trace, Trace, int]  # the answer shown first, the one shown second, and the run
 
@@ -119,16 +120,16 @@ def judge_pairs(
     comparison: str | None,
     pairs: Sequence[tuple[Trace, Trace]],
     *,
-    repeat: int = 0,
     options: RunOptions = DEFAULTS,
     progress: Progress | None = None,
 ) -> list[Preference]:
     """Put any (first, second) answers, identical ones too, to a comparison's judge. Only replies are kept."""
     found: dict[int, Preference] = {}
-    tasks = [(first, second, repeat) for first, second in pairs]
+    tasks = [(first, second, 0) for first, second in pairs]
     spent = _judge(store, comparison_named(store, comparison), tasks, options, progress, found.update)
-    unsent = Preference(NoVerdict(Cause.ERROR, f"Not sent. {spent.stopped}"))
-    return [found.get(at, unsent) for at in range(len(pairs))]
+    if spent.stopped:
+        raise StoppedError(spent.stopped)
+    return [found[at] for at in range(len(pairs))]
 
 
 def run_pairs(

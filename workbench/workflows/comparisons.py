@@ -9,7 +9,7 @@ from workbench.core.hashing import digest
 from workbench.core.labels import Part
 from workbench.core.names import checked_name
 from workbench.formats.system_outputs import Systems, read_systems
-from workbench.judging.authorship import same_model
+from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.pair_judge import PairFunction, revised_judge
 from workbench.judging.settings import MAX_EXAMPLES
 from workbench.judging.spec import JudgeSpec
@@ -74,7 +74,8 @@ def set_up_comparison(
         stored = comparisons.outputs_of(db, before) if before else {}
         added = _joined(stored, new, chosen["by_row_order"])
         outputs = {system: stored.get(system, {}) | own for system, own in added.items()}
-        _refuse_self_judging(spec, outputs)
+        writers = {each.trace.model or system for system, own in outputs.items() for each in own.values()}
+        refuse_self_judging(spec, sorted(writers))
         if baseline and baseline not in outputs:
             raise NotFoundError("system", baseline, outputs)
         candidates = (baseline, before and before.baseline, *outputs)
@@ -193,16 +194,6 @@ def _schedule(db: Db, comparison: Comparison, outputs: Mapping[str, Mapping[str,
     )
     identical = (len(both) == 1 for both in answers)
     comparisons.schedule(db, comparison, zip(planned, identical, strict=True))
-
-
-def _refuse_self_judging(spec: JudgeSpec, outputs: Mapping[str, Mapping[str, Output]]) -> None:
-    authors = {output.trace.model or system for system, own in outputs.items() for output in own.values()}
-    own = [author for author in sorted(authors) if spec.endpoint and same_model(spec.model, author)]
-    if own and not spec.allow_self_judging:
-        raise WorkbenchError(
-            f"{own[0]} wrote some of these answers, and a model tends to favour its own. "
-            "Choose another judge, or allow self-judging (--allow-self-judging)."
-        )
 
 
 def _meaning(db: Db, before: Comparison | None, criteria: str, same_meaning: bool | None) -> str:

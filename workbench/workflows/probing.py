@@ -21,6 +21,7 @@ from workbench.workflows.asking import Progress
 from workbench.workflows.judges import current_version
 from workbench.workflows.probing_judges import probe_version, probes_of_version
 from workbench.workflows.probing_pairs import probe_comparison, probes_of_comparison
+from workbench.workflows.rejudging import StoppedError
 
 USUAL_LIMIT = 500
 MAX_LIMIT = 10_000
@@ -57,19 +58,17 @@ def run_probes(
     """Judge the probes and store them."""
     if not 1 <= limit <= MAX_LIMIT:
         raise WorkbenchError(f"Probe from 1 to {MAX_LIMIT:,} traces or pairs.")
-    subject, how = (
-        _subject(store, name, pairwise),
-        (limit, family and family_of(family), RunOptions(**options)),
-    )
-    if isinstance(subject, Comparison):
-        trials, missing = probe_comparison(store, subject, *how, progress)
-    else:
-        subject = current_version(store, name)
-        trials, missing = probe_version(store, subject, *how, progress)
+    subject = _subject(store, name, pairwise)
+    how = limit, family and family_of(family), RunOptions(**options), progress
+    try:
+        if isinstance(subject, Comparison):
+            trials, missing = probe_comparison(store, subject, *how)
+        else:
+            subject = current_version(store, name)
+            trials, missing = probe_version(store, subject, *how)
+    except StoppedError as stop:  # calls that were never made say nothing about the judge
+        return ProbeRun(f"The probes stopped early. {stop} Probe again to go on.")
     errors = [each.detail for each in missing if each.cause is Cause.ERROR]
-    # Calls that were never made say nothing about the judge, so they must not reach a report.
-    if unsent := next((error for error in errors if error.startswith("Not sent.")), None):
-        return ProbeRun(f"The probes stopped early.{unsent.removeprefix('Not sent.')} Probe again to go on.")
     with store.write() as db:
         if isinstance(subject, Comparison):
             probes.save_for_comparison(db, subject, trials)

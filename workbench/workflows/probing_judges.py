@@ -1,6 +1,6 @@
 """The bias probes of a pass/fail judge."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from workbench.calibration.families import family_of
 from workbench.calibration.padding import padded
@@ -10,9 +10,7 @@ from workbench.core.estimate import Undefined
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
-from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
-from workbench.judging.passfail import local_judge, outcome_of, request_for
 from workbench.judging.spec import JudgeSpec
 from workbench.reports.probes import EXAMPLES_SHOWN, SELF_PREFERENCE, VERBOSITY, ProbeExample, Probes
 from workbench.store import dev, modes, probes
@@ -20,7 +18,8 @@ from workbench.store.database import Store
 from workbench.store.dev import Case
 from workbench.store.judges import Version
 from workbench.store.probes import Said, Trials
-from workbench.workflows.asking import Progress, ask
+from workbench.workflows.asking import Progress
+from workbench.workflows.rejudging import judge_each
 
 _SHARES = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
 _WORDS = {1.0: "Pass", 0.0: "Fail", None: "No verdict"}
@@ -50,7 +49,8 @@ def probe_version(
         tasks = {
             (case.trace.id, name): task for case in cases for name, task in _variants(case.trace).items()
         }
-        found = dict(zip(tasks, _judged(store, spec, list(tasks.values()), options, progress), strict=True))
+        outcomes, _ = judge_each(store, spec, list(tasks.values()), options, progress)
+        found = dict(zip(tasks, outcomes, strict=True))
     said: dict[int, dict[str, Said]] = {}
     for (trace_id, variant), outcome in found.items():
         share = _SHARES[outcome.verdict] if isinstance(outcome.verdict, Verdict) else None
@@ -114,29 +114,6 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
 def _variants(trace: Trace) -> dict[str, tuple[Trace, int]]:
     longer = trace._replace(answer=trace.answer and padded(trace.answer))
     return {"original": (trace, 0), "padded": (longer, 0), "rerun": (trace, 1)}
-
-
-def _judged(
-    store: Store,
-    spec: JudgeSpec,
-    tasks: Sequence[tuple[Trace, int]],
-    options: RunOptions,
-    progress: Progress | None,
-) -> list[Outcome]:
-    if spec.endpoint is None:
-        judge = local_judge(spec)
-        return [judge(trace) for trace, _ in tasks]
-    asked = [request_for(spec, trace, repeat) for trace, repeat in tasks]
-    answers = ask(
-        store,
-        spec.endpoint,
-        [each for each in asked if isinstance(each, Request)],
-        options=options,
-        progress=progress,
-        unusable=lambda reply: isinstance(outcome_of(spec, reply).verdict, NoVerdict),
-    )
-    replies = iter(answers.replies)
-    return [outcome_of(spec, next(replies)) if isinstance(each, Request) else each for each in asked]
 
 
 def _example(probe: str, case: Case, said: Mapping[str, Said]) -> ProbeExample:

@@ -1,29 +1,33 @@
 """A scorer's figures on a batch or in a file, and its scores trace by trace."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.means import effective_size, mean_of_moments
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict
 from workbench.formats.json_values import pick
 from workbench.formats.rows import write_rows
-from workbench.formats.scores import File, cell_text, read_ratings
+from workbench.formats.scores import File, cell_text, number_text, read_ratings
 from workbench.judging.options import RunOptions
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
 from workbench.scoring.summary import Observation, ScoreSummary, summarise
 from workbench.store import batches, scores
 from workbench.store.database import Store
-from workbench.store.scores import Listing, Scored
+from workbench.store.scores import Listing, Scored, Totals
 from workbench.workflows.asking import Progress
 from workbench.workflows.scorers import rubric_of
 from workbench.workflows.scoring import ScoreRun, batch_rows, run_scorer, scorer_and_batch
 
+SAMPLE = 10_000  # of a larger batch, so that a million traces take no longer
 SYSTEM = "system"  # the model that wrote the answer, as a column
 _NONE = "(none)"
 _COLUMNS = ("id", "score", "label", "no_score", "critique", "question", "answer")
@@ -38,6 +42,9 @@ class Breakdown:
     ratings: File | None = None
     rating_scale: str | None = None  # the experts' scale, where it is not the scorer's
     id: str | None = None  # the column of `ratings` that holds trace ids
+
+    def filed(self) -> Mapping[str, Sequence[str]] | None:
+        return None if self.ratings is None else read_ratings(self.ratings, self.rating, self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,17 +71,28 @@ def score(
 
 
 def score_summary(
-    store: Store, scorer: str, batch: str, *, most: int | None = None, **breakdown: Any
+    store: Store, scorer: str, batch: str, *, whole: bool = False, **breakdown: Any
 ) -> ScoreSummary:
-    """The mean of the stored scores, from a whole batch or a random sample of `most`. It makes no call.
+    """The mean of a batch's stored scores. It makes no call.
 
     `by` names a column for means by category. `rating` names the column of experts' ratings, which is in the
     file `ratings` (joined by its `id` column) or else in the metadata; `rating_scale` is the experts' scale.
+    Figures from metadata use a random 10,000 traces of a larger batch, unless you ask for it `whole`.
     """
     found, within = scorer_and_batch(store, scorer, batch)
-    rows = batch_rows(store, found, within, most)
-    summary = summary_of(found.name, rubric_of(found).scale, rows, Breakdown(**breakdown))
-    return replace(summary, batch=batch, sampled_from=within.size if most and most < within.size else 0)
+    scale, wanted = rubric_of(found).scale, Breakdown(**breakdown)
+    if whole or within.size <= SAMPLE:
+        return replace(summary_of(found.name, scale, batch_rows(store, found, within), wanted), batch=batch)
+    sample = list(batch_rows(store, found, within, SAMPLE))
+    summary = summary_of(found.name, scale, sample, Breakdown(wanted.by) if wanted.ratings else wanted)
+    with store.read() as db:
+        summary = _of_all(summary, sample, scores.totals(db, found, within))
+        if filed := wanted.filed():  # a sample would hold few of the rated traces
+            rated = summary_of(
+                found.name, scale, scores.by_id(db, found, within, filed), replace(wanted, by=None)
+            )
+            summary = replace(summary, experts=rated.experts, off_scale=rated.off_scale)
+    return replace(summary, batch=batch, sampled=SAMPLE, sampled_from=within.size)
 
 
 def scored_traces(
@@ -89,7 +107,7 @@ def scored_traces(
 
 
 def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
-    """Write a batch's scores as .csv, .jsonl, .xlsx or .parquet, without test traces. Returns how many."""
+    """Write a batch's scores as .csv, .jsonl, .xlsx or .parquet, but for sealed ones. Returns how many."""
     store.user.require_owner("write files on the server")
     return write_scores(batch_rows(store, *scorer_and_batch(store, scorer, batch)), out)
 
@@ -120,8 +138,8 @@ def write_scores(rows: Iterable[Scored], out: File) -> int:
 
 
 def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdown) -> ScoreSummary:
-    """Test traces are in no figure: with a threshold, a mean of a few would give their verdicts away."""
-    filed = None if wanted.ratings is None else read_ratings(wanted.ratings, wanted.rating, wanted.id)
+    """Sealed traces count in the overall figures only: a mean of a few would give their verdicts away."""
+    filed = wanted.filed()
     reader = RatingReader(scale, Scale.parse(wanted.rating_scale) if wanted.rating_scale else None)
     unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
     columns: dict[str, None] = {}
@@ -132,11 +150,16 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
             columns |= dict.fromkeys(_columns(trace))
             unseen = {column for column in unseen if column not in columns and not _values(trace, column)}
         joined = joined or filed is None or trace.id in filed
-        if in_test or given is None:
-            sealed, unscored = sealed + in_test, unscored + (not in_test)
+        if given is None:
+            unscored += 1
             continue
-        categories = tuple(dict.fromkeys(_values(trace, wanted.by) or [_NONE])) if wanted.by else ()
-        ratings = _values(trace, wanted.rating) if filed is None else filed.get(trace.id, ())
+        sealed += in_test
+        categories: tuple[str, ...] = ()
+        ratings: Sequence[str] = ()
+        if not in_test:
+            categories = tuple(dict.fromkeys(_values(trace, wanted.by) or [_NONE])) if wanted.by else ()
+            given_here = map(number_text, _values(trace, wanted.rating))
+            ratings = list(given_here) if filed is None else filed.get(trace.id, ())
         observations.append(
             Observation(
                 given.value.cause if isinstance(given.value, NoVerdict) else given.value,
@@ -154,6 +177,27 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
         )
     summary = summarise(name, scale, observations, wanted.by or "")
     return replace(summary, sealed=sealed, unscored=unscored, off_scale=reader.off_scale)
+
+
+def _of_all(summary: ScoreSummary, sample: Sequence[Scored], totals: Totals) -> ScoreSummary:
+    """A sample's summary with the whole batch's mean and counts."""
+    mean, n = summary.mean, totals.scored
+    if n:
+        seen = [
+            (row.score.value, row.trace.group)
+            for row in sample
+            if row.score and not isinstance(row.score.value, NoVerdict)
+        ]
+        effective = effective_size(np.array([value for value, _ in seen]), [group for _, group in seen])
+        # What groups add comes from pairs of traces in one group, which a random sample thins evenly.
+        effect = 1 + (len(seen) / effective - 1) * n / len(seen) if seen else 1
+        mean = mean_of_moments(
+            n, totals.mean, totals.variance, summary.scale.low, summary.scale.high, n / effect
+        )
+    no_score = sum(totals.causes.values())
+    return replace(
+        summary, mean=mean, scored=n, no_score=no_score, causes=totals.causes, unscored=totals.unscored
+    )
 
 
 def _columns(trace: Trace) -> list[str]:

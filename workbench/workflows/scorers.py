@@ -5,11 +5,11 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
-from workbench.core.verdicts import NoVerdict, Verdict
+from workbench.core.verdicts import NoVerdict
 from workbench.judging import settings
 from workbench.judging.passfail import renderer_for
 from workbench.judging.rubric import OVERLAP_MODEL, Rubric
-from workbench.judging.spec import Example, JudgeSpec
+from workbench.judging.spec import JudgeSpec
 from workbench.prompts.scores import SCORE_TEMPLATES
 from workbench.prompts.templates import parts_in, with_parts
 from workbench.scoring.scale import Method, Scale
@@ -100,7 +100,7 @@ def threshold_scorer(
                 definition=criteria.definition,
                 exclusions=criteria.exclusions,
             )
-            refuse_leaks(db, found, _as_read(spec, rubric_of(source)))
+            refuse_leaks(db, found, spec)
         version = save_version(db, name, found, spec, store.user.name)
         record_verdicts(db, source)
         return version
@@ -170,14 +170,3 @@ def _check(spec: JudgeSpec) -> None:
         off_scale = isinstance(rubric.scale.value_of(example.score), NoVerdict)
         if off_scale or (rubric.labels and example.score not in rubric.labels):
             raise WorkbenchError(f"Example {number}: {example.score!r} is not on the scale {rubric.scale}.")
-
-
-def _as_read(spec: JudgeSpec, rubric: Rubric) -> JudgeSpec:
-    """The scorer's own texts, in the places where a judge's are checked for leaks."""
-    examples = [
-        Example(trace_id="", verdict=Verdict.PASS, question=each.question, answer=each.answer)
-        for each in rubric.examples
-    ]
-    return spec.changed(
-        rubric=None, pass_from=None, template=rubric.criteria + spec.template, examples=examples
-    )

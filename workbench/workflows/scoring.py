@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.judging.authorship import same_model
+from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.calls import Endpoint, Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import request_for
@@ -45,18 +44,21 @@ def run_scorer(
     """Score the traces of a batch that are not scored yet. The options are those of `run_judge`."""
     found, within = scorer_and_batch(store, scorer, batch)
     spec, chosen, report = JudgeSpec.of(found.spec), RunOptions(**options), progress or (lambda *_: None)
-    if spec.kind == "recorded":
+    with store.read() as db:
+        before = scores.totals(db, found, within)
+    total = before.unscored + sum(n for cause, n in before.causes.items() if _tried_again(cause, chosen))
+    if spec.kind == "recorded" or not total:
         return ScoreRun()
     with try_lock(store, f"score {found.id} {within.id}") as alone:
         if not alone:  # a second run would pay twice
             return ScoreRun(problem=f"Another run is scoring {batch!r} with {scorer!r}. Wait for it to end.")
         if spec.endpoint:
-            return _ask_model(store, found, within, spec.endpoint, chosen, report)
+            return _ask_model(store, found, within, spec.endpoint, chosen, total, report)
         done = 0
         for traces in chunks(_waiting(store, found, within, chosen)):
             _save(store, found, within, {trace.id: overlap_score(trace) for trace in traces})
             done += len(traces)
-            report(done, within.size, "")
+            report(done, total, "")
         return ScoreRun(done)
 
 
@@ -102,17 +104,16 @@ def batch_rows(store: Store, scorer: Scorer, batch: Batch, most: int | None = No
 
 
 def _ask_model(
-    store: Store, scorer: Scorer, batch: Batch, endpoint: Endpoint, options: RunOptions, report: Progress
+    store: Store,
+    scorer: Scorer,
+    batch: Batch,
+    endpoint: Endpoint,
+    options: RunOptions,
+    total: int,
+    report: Progress,
 ) -> ScoreRun:
     spec, rubric = JudgeSpec.of(scorer.spec), rubric_of(scorer)
-    total = 0
-    for trace in _waiting(store, scorer, batch, options):
-        total += 1
-        if not spec.allow_self_judging and same_model(spec.model, trace.model):
-            raise WorkbenchError(
-                f"{trace.model} wrote some of these answers, and a model tends to favour its own. "
-                "Choose another model, or allow self-judging in the scorer's settings."
-            )
+    refuse_self_judging(spec, (trace.model for trace in _waiting(store, scorer, batch, options)))
     unsaved: dict[str, Score] = {}
     run = ScoreRun()
 
@@ -156,7 +157,11 @@ def _waiting(store: Store, scorer: Scorer, batch: Batch, options: RunOptions) ->
 def _waits(score: Score | None, options: RunOptions) -> bool:
     if score is None:
         return True
-    return isinstance(score.value, NoVerdict) and (options.retry or score.value.cause is Cause.ERROR)
+    return isinstance(score.value, NoVerdict) and _tried_again(score.value.cause, options)
+
+
+def _tried_again(cause: Cause, options: RunOptions) -> bool:
+    return options.retry or cause is Cause.ERROR
 
 
 def _save(store: Store, scorer: Scorer, batch: Batch, by_trace: dict[str, Score]) -> None:

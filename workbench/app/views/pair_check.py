@@ -37,6 +37,7 @@ from workbench.workflows.pair_labelling import (
     retire_test_pairs,
     split_pairs,
 )
+from workbench.workflows.probing import probes_of
 
 
 def show(store: Store) -> None:
@@ -107,7 +108,7 @@ def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
         st.info(literal(f"{check.reason} Open test when you have finished tuning: every opening is logged."))
     else:
         _show(check)
-        report = as_html(pair_check_document(check))
+        report = as_html(pair_check_document(check, probes_of(store, comparison.name, pairwise=True)))
         st.download_button("Report", report, "pair-judge.html", on_click="ignore", icon=":material/download:")
     _run(store, comparison, "test", "Open test" if isinstance(check, Undefined) else "Open test again")
     if split.test_openings:

@@ -28,12 +28,17 @@ from workbench.store.database import Store
 from workbench.store.scores import Listing, Scorer
 from workbench.workflows.background import start_job
 from workbench.workflows.listing import list_batches, list_modes
-from workbench.workflows.score_results import score_columns, score_summary, scored_traces, scores_as_csv
+from workbench.workflows.score_results import (
+    SAMPLE,
+    score_columns,
+    score_summary,
+    scored_traces,
+    scores_as_csv,
+)
 from workbench.workflows.scorers import list_scorers, rubric_of, threshold_scorer
 from workbench.workflows.scoring import quote_scorer, run_scorer, scored_batches
 from workbench.workflows.slicing import slice_fields
 
-SAMPLE = 5000  # of a large batch, so that the page takes as long for a million traces
 _PAGE = 25
 _MOST_BATCHES = 6
 
@@ -70,13 +75,11 @@ def show(store: Store) -> None:
             st.info("This batch has no scores from this scorer yet.")
         if len(scored) > 1:
             st.subheader("Across batches")
-            show_blocks(
-                batch_blocks(
-                    [score_summary(store, scorer.name, name, most=SAMPLE) for name in scored[-_MOST_BATCHES:]]
-                )
-            )
+            others = [name for name in scored[-_MOST_BATCHES:] if not (summary and name == batch.name)]
+            summaries = [score_summary(store, scorer.name, name) for name in others]
+            show_blocks(batch_blocks([*summaries, *filter(None, [summary])]))
     with panel, user_errors():
-        _run(store, scorer, batch, summary or score_summary(store, scorer.name, batch.name, most=SAMPLE))
+        _run(store, scorer, batch, summary or score_summary(store, scorer.name, batch.name))
     with tabs[1]:
         _traces(store, scorer, batch)
     with tabs[2], user_errors():
@@ -91,12 +94,12 @@ def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> N
     job = show_job(store, subject)
     waiting = summary.unscored or summary.causes.get(Cause.ERROR)
     retriable = spec.endpoint and summary.no_score
-    if spec.kind == "recorded" or (job and job.active) or not (waiting or retriable or summary.sampled_from):
+    if spec.kind == "recorded" or (job and job.active) or not (waiting or retriable):
         return
     if waiting and job and job.result and job.result.get("problem"):
         st.warning(literal(job.result["problem"]), icon=":material/warning:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        label = "Score the batch" if waiting or not retriable else "Retry those with no score"
+        label = "Score the batch" if waiting else "Retry those with no score"
         start = st.button(label, type="primary" if waiting else "secondary", icon=":material/play_arrow:")
         options = asdict(run_options(subject) if spec.endpoint else RunOptions())
         if spec.endpoint and waiting:
@@ -104,7 +107,7 @@ def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> N
                 literal(estimate_sentence(quote_scorer(store, scorer.name, batch.name, **options).cost))
             )
     if start:
-        options["retry"] = bool(retriable and not waiting)
+        options["retry"] = not waiting
         if spec.endpoint or batch.size > SAMPLE:
             start_job(store, subject, run_scorer, scorer.name, batch.name, **options)
         else:
@@ -124,7 +127,7 @@ def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
         else None
     )
     categories = st.container()
-    whole = batch.size > SAMPLE and st.toggle(f"Use all {batch.size:,} traces, which takes longer")
+    whole = batch.size > SAMPLE and st.toggle(f"Break down all {batch.size:,} traces, which takes longer")
     experts = st.expander("Check the scores against experts' ratings")
     upload = experts.file_uploader(
         "A table of ratings with the traces' ids, unless they came with the traces"
@@ -132,9 +135,7 @@ def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
     with as_files([upload] if upload else []) as files:
         with experts:
             wanted = _ratings(next(iter(files), None), columns, scorer)
-        summary = score_summary(
-            store, scorer.name, batch.name, most=None if whole else SAMPLE, by=by, **wanted
-        )
+        summary = score_summary(store, scorer.name, batch.name, whole=whole, by=by, **wanted)
     overall, *others = score_sections(summary)
     with top:
         show_blocks(overall.blocks)
