@@ -1,15 +1,15 @@
 """A judge run's CPU beside arize-phoenix-evals, and its throughput, on a loopback mock.
 
-The peer is best kept apart: install arize-phoenix-evals and openai in another virtual environment, and name
-that environment's interpreter in PHOENIX_PYTHON.
+The peer gets a virtual environment inside this one, made on first use, so that it moves none of our versions.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
+import venv
+from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.mock_model import base_url, mock_process
@@ -22,6 +22,7 @@ from workbench.judging.spec import JudgeSpec
 from workbench.workflows.running import run_judge
 
 TRACES, WARM_UP, CONCURRENCY = 3000, 50, 32
+PEER = ("arize-phoenix-evals==3.9.4", f"openai=={version('openai')}")  # on the same SDK as ours
 MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}  # with list prices, so pricing is timed
 
 
@@ -29,9 +30,7 @@ def ours(port, provider):
     """CPU and wall seconds after imports, storing every reply and outcome included, and the prompts."""
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
-        version = set_up(
-            project, Endpoint(f"{provider}:{MODELS[provider]}", base_url(port, provider)), WARM_UP
-        )
+        judge = set_up(project, Endpoint(f"{provider}:{MODELS[provider]}", base_url(port, provider)), WARM_UP)
         run_judge(project, "judge", "prod")
         traces = list(numbered(TRACES, start=WARM_UP))
         add_traces(project, "timed", traces)
@@ -39,17 +38,24 @@ def ours(port, provider):
         result = run_judge(project, "judge", "timed", concurrency=CONCURRENCY)
         cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
         assert (result.judged, result.no_verdict) == (TRACES, 0)
-    spec = JudgeSpec.of(version.spec)
+    spec = JudgeSpec.of(judge.spec)
     return cpu, wall, [request_for(spec, trace).prompt for trace in traces]
 
 
+def peer_python():
+    folder = Path(sys.prefix) / "phoenix"
+    if not (folder / "bin/pip").exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([folder / "bin/pip", "install", "--quiet", *PEER], check=True)
+    return folder / "bin/python"
+
+
 def phoenix(port, prompts):
-    script = Path(__file__).with_name("peers") / "phoenix_run.py"
+    command = [peer_python(), Path(__file__).with_name("peers") / "phoenix_run.py"]
     order = {"url": base_url(port), "prompts": prompts, "warm_up": WARM_UP, "concurrency": CONCURRENCY}
-    command = [os.environ.get("PHOENIX_PYTHON", sys.executable), script]
     done = subprocess.run(command, input=json.dumps(order), capture_output=True, text=True, check=False)
     if done.returncode:
-        sys.exit(f"The peer did not run: {done.stderr.strip().splitlines()[-1]}\n{__doc__}")
+        sys.exit(f"The peer did not run: {done.stderr.strip().splitlines()[-1]}")
     return float(done.stdout.split()[-1])
 
 

@@ -60,6 +60,7 @@ def test_the_editor_saves_only_a_change_and_the_threshold_is_fitted(project):
         labelled(app.button, "Save").click()
         run(app, project, "Edit")
         run_judge(project, "j")
+    assert "default threshold" in run(app, project, "Results").info[0].value
     labelled(run(app, project, "Threshold").button, "Use this threshold").click()
     run(app, project, "Threshold")
     assert current_version(project, "j").spec["threshold"] == 0.2
@@ -79,3 +80,12 @@ def test_every_tab_opens(project, kind):
     for tab in [tab.label for tab in app.tabs]:
         assert not run(app, project, tab).error
         assert not any("test-1" in text.value for text in app.text)
+
+
+def test_a_recorded_judge_leads_to_one_that_can_be_tuned_and_says_what_that_cannot_see(project):
+    add_verdicts(fill(project), MODE, "imported", {"dev-1": "pass"})
+    add_judge(project, "j", MODE, "openai:m", base_url="http://127.0.0.1:1/v1", parts=["system"])
+    app = open_page(project, "judge")
+    labelled(app.button, "Tune j instead").click().run()
+    assert "Edit" in [tab.label for tab in app.tabs]
+    assert any("parts of your traces: earlier turns." in caption.value for caption in app.caption)

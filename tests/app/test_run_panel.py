@@ -2,6 +2,7 @@ from streamlit.testing.v1 import AppTest
 
 from tests.support.mock_model import FAILS, MockModel
 from tests.support.runs import set_up, wait_until
+from workbench.app import session
 from workbench.workflows.background import job_status
 from workbench.workflows.judges import add_judge
 
@@ -15,6 +16,7 @@ def panel(project, version):
 
 
 def opened(project, version):
+    session.serve(project)
     return AppTest.from_function(panel, args=(project, version), default_timeout=60).run()
 
 
@@ -27,14 +29,14 @@ def test_a_rule_runs_at_a_click(project):
     assert (app.text[0].value, len(app.button)) == ("True", 0)
 
 
-def test_a_cap_stops_the_run_and_is_still_set_when_it_is_resumed(project):
+def test_a_cap_stops_the_run_and_is_still_set_after_a_reload(project):
     with MockModel() as model:
         version = set_up(project, model.endpoint(model="gpt-4o"), 300)
         app = opened(project, version)
         app.number_input[0].set_value(0.03)
         app.button[0].click().run()
         wait_until(lambda: not job_status(project, f"run {version.id} {version.fingerprint} prod").active)
-    app.run()
+    app = opened(project, version)
     assert "spending cap" in app.warning[0].value
     assert 0 < len(model.calls) < 300
     assert (app.button[0].label, app.number_input[0].value) == ("Resume the run on prod", 0.03)

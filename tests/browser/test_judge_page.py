@@ -36,13 +36,15 @@ def test_from_no_judge_to_a_compared_revision(project, serve, page):
         press(page, "Edit", "tab")
         preview = page.get_by_test_id("stCode")
         expect(preview).not_to_contain_text("Hello from")
-        page.get_by_text("Earlier turns").click()
+        page.get_by_text("Earlier turns", exact=True).click()
         expect(preview).to_contain_text("Hello from devh")
 
         model.respond = lambda call: "<revised_template>Is it SLOPPY? {{ answer }}</revised_template>"
         page.get_by_text("Suggest a revision").click()
         press(page, "Draft a revision")
         expect(page.locator("ins", has_text="SLOPPY")).to_be_visible()
+        page.reload()
+        press(page, "Edit", "tab")
         press(page, "Accept")
         model.respond = lambda call: "Fail" if "sloppy" in call.prompt else "Pass"
         press(page, "Run on dev")

@@ -242,3 +242,32 @@ def test_openai_itself_is_asked_not_to_store_the_conversation():
         endpoint = model.endpoint()
         settings = Chat(endpoint, replace(access_to(endpoint), at_home=True)).settings(PLAIN)
     assert settings == {"max_completion_tokens": 2048, "store": False, "temperature": 0}
+
+
+@pytest.mark.parametrize(
+    ("host", "header"), [("desk.openai.azure.com", KEY), ("azure.com.invalid", None)], ids=["Azure", "other"]
+)
+def test_only_azure_gets_the_key_in_its_own_header(host, header, monkeypatch):
+    """No call is made: the request is taken where it would leave."""
+    sent = []
+
+    async def post(_client, url, _body, headers):
+        sent.append((url, headers.get("api-key")))
+        return {"choices": [{"message": {"content": "Pass"}}]}
+
+    monkeypatch.setattr("workbench.judging.providers.openai_chat.post", post)
+    monkeypatch.setenv("AZURE_KEY", KEY)
+    attempt(Endpoint("openai:deployment", f"https://{host}/openai/v1", "AZURE_KEY"))
+    assert sent == [(f"https://{host}/openai/v1/chat/completions", header)]
+
+
+def test_a_server_that_fails_on_a_schema_is_asked_without_one():
+    def plain_only(call):
+        return (
+            error(500, "1 validation error: response_format.type")
+            if "response_format" in call.body
+            else "Pass"
+        )
+
+    with MockModel(plain_only) as model:
+        assert attempt(model.endpoint(), STRUCTURED).text == "Pass"

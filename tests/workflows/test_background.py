@@ -5,6 +5,7 @@ from pathlib import Path
 from tests.support.mock_model import MockModel
 from tests.support.runs import set_up, wait_until
 from workbench.core.users import Role, User
+from workbench.store import replies
 from workbench.store.runs import State
 from workbench.workflows.background import cancel_job, job_status, start_job
 from workbench.workflows.running import run_judge
@@ -46,6 +47,9 @@ def test_a_killed_job_shows_as_interrupted_and_starts_again_as_its_user(project,
     assert ended(project).state is State.INTERRUPTED
     start_job(engineer, "work", die_once, tmp_path / "marker")
     assert ended(project).result == {"by": {"name": "Ada", "role": "engineer"}}
+    with project.write() as db:
+        replies.forget(db, [])  # as deleting a batch does
+    assert ended(project).result is None
 
 
 def test_a_refusal_is_kept_for_the_page(sqlite_project):

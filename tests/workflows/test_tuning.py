@@ -10,7 +10,7 @@ from workbench import NoVerdict, Verdict, WorkbenchError
 from workbench.calibration.confusion import Confusion
 from workbench.workflows.calling import pinned_judge, preview_prompt, quote_repeat, repeat_run
 from workbench.workflows.judges import add_judge, current_version
-from workbench.workflows.revising import suggest_revision
+from workbench.workflows.revising import quote_revision, suggest_revision
 from workbench.workflows.running import run_judge
 from workbench.workflows.tuning import dev_results, disagreements, slice_results
 from workbench.workflows.validation import validate
@@ -96,7 +96,11 @@ def test_a_suggestion_sees_dev_disagreements_only_and_saves_nothing(bench, model
     run_judge(bench, "j", "labelled")
     template = "Sloppy answers fail. <answer>{{ answer }}</answer>\n"
     model.respond = lambda call: f"Added a rule.\n<revised_template>\n{template}</revised_template>"
+    price = quote_revision(bench, "j", input_price=0, output_price=1e6)
+    assert price.calls == 1
+    assert price.cost > len(current_version(bench, "j").spec["template"]) / 4  # a whole template's tokens
     draft = suggest_revision(bench, "j")
+    assert quote_revision(bench, "j").calls == 0
     assert (draft.template, draft.explanation, draft.cases, draft.problem) == (
         template,
         "Added a rule.",

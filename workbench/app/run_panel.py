@@ -1,16 +1,18 @@
 """Starting, watching and cancelling work that goes on in its own process."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import streamlit as st
 
+from workbench.app.session import served_store
 from workbench.app.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judging.options import MAX_CONCURRENCY, RunOptions
 from workbench.judging.prices import dollars
 from workbench.judging.spec import JudgeSpec
-from workbench.judging.wording import estimate_sentence, no_verdict_sentence
+from workbench.judging.wording import ahead_sentence, no_verdict_sentence
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.runs import Job, State
@@ -29,7 +31,7 @@ def run_panel(store: Store, version: Version, on: str) -> bool:
         return False
     with user_errors():
         kind = JudgeSpec.of(version.spec).kind
-        words, buttons = st.container(), st.container(horizontal=True)
+        words, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
         start_slot, retry_slot = buttons.empty(), buttons.empty()
         plan = plan_version(store, version, on)
         retriable = sum(n for cause, n in plan.causes.items() if cause not in _FINAL)
@@ -59,27 +61,28 @@ def run_panel(store: Store, version: Version, on: str) -> bool:
     return False
 
 
-def run_options(key: str) -> RunOptions:
-    """The limits of a run that calls a model, behind one button."""
+def run_options(subject: str) -> RunOptions:
+    """The limits of a run that calls a model, behind one button.
 
-    def amount(label: str, placeholder: str) -> float | None:
-        # Persisted, since the fields are hidden during a run and a resumed run must keep its cap.
-        return st.number_input(
-            label, 0.0, value=None, placeholder=placeholder, key=f"{label} {key}", persist_state="session"
-        )
+    They start as those of the last job on the subject, so that a run keeps its cap when anyone resumes it.
+    """
+    job = job_status(served_store(), subject)
+    last = RunOptions(**job.limits) if job else RunOptions()
+
+    def field(name: str) -> dict[str, Any]:
+        st.session_state.setdefault(f"{name} {subject}", getattr(last, name))
+        return {"key": f"{name} {subject}", "persist_state": "session"}
+
+    def amount(label: str, name: str, placeholder: str) -> float | None:
+        return st.number_input(label, 0.0, value=None, placeholder=placeholder, **field(name))
 
     with st.popover("Limits", icon=":material/tune:"):
-        cap = amount("Spending cap ($)", "None")
-        concurrency = st.number_input(
-            "Calls at once",
-            1,
-            MAX_CONCURRENCY,
-            RunOptions().concurrency,
-            key=f"calls {key}",
-            persist_state="session",
-        )
-        input_price = amount("Input price ($ a million tokens)", "List price")
-        output_price = amount("Output price ($ a million tokens)", "List price")
+        cap = amount("Spending cap ($)", "max_cost", "None")
+        concurrency = st.number_input("Calls at once", 1, MAX_CONCURRENCY, **field("concurrency"))
+        input_price = amount("Input price ($ a million tokens)", "input_price", "List price")
+        output_price = amount("Output price ($ a million tokens)", "output_price", "List price")
+    if cap is not None:
+        st.caption(literal(f"Spends at most {dollars(cap)} each time it is started."))
     if input_price is None or output_price is None:  # the other is still being typed
         return RunOptions(concurrency, cap)
     return RunOptions(concurrency, cap, input_price, output_price)
@@ -125,8 +128,7 @@ def _show_standing(plan: RunPlan, job: Job | None) -> None:
     elif plan.to_judge and last.get("last_error"):
         st.warning(literal(f"Some calls failed. {last['last_error']}"), icon=":material/warning:")
     if plan.to_judge:
-        standing = f"{plan.to_judge:,} of {counted(plan.total, 'trace')} to judge."
-        sentences = [standing, estimate_sentence(plan.cost)]
+        sentences = [ahead_sentence(plan.to_judge, plan.total, plan.cost)]
     else:
         sentences = [f"All {counted(plan.total, 'trace')} judged."]
     if last.get("cost"):

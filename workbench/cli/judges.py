@@ -92,7 +92,7 @@ def add(
     changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if temperature is not None:
         changes["temperature"] = None if temperature.lower() in ("none", "") else temperature
-    return _saved(add_judge(store, name, mode, model, **changes))
+    return _saved(store, add_judge(store, name, mode, model, **changes))
 
 
 @command(judge, "list")
@@ -137,7 +137,7 @@ def restore(store: "Store", name: str, version: int) -> Output:
     """Go back to an earlier version."""
     from workbench.workflows.judges import restore_judge
 
-    return _saved(restore_judge(store, name, version))
+    return _saved(store, restore_judge(store, name, version))
 
 
 @command(judge, "export")
@@ -166,7 +166,7 @@ def import_(
     """Add the judge in a TOML file."""
     from workbench.workflows.judge_files import import_judge
 
-    return _saved(import_judge(store, file, name=name, mode=mode, examples=examples))
+    return _saved(store, import_judge(store, file, name=name, mode=mode, examples=examples))
 
 
 def _template_in(file: Path) -> str:
@@ -183,9 +183,13 @@ def _named(version: "Version") -> str:
     return f"{version.judge!r}, version {version.number} (fingerprint {version.fingerprint})"
 
 
-def _saved(version: "Version") -> Output:
+def _saved(store: "Store", version: "Version") -> Output:
     from shlex import quote
 
+    from workbench.judging.spec import JudgeSpec
+    from workbench.judging.wording import unseen_sentence
+    from workbench.prompts.templates import parts_in
+    from workbench.workflows.calling import unseen_parts
     from workbench.workflows.tuning import identity
 
     examples = [example["trace_id"] for example in version.spec["examples"]]
@@ -196,5 +200,10 @@ def _saved(version: "Version") -> Output:
         lines.append(
             f"Examples: {', '.join(examples) or 'none. Once train has both classes, add --examples 4'}."
         )
+    if unseen := unseen_parts(store, version):
+        options = " ".join(f"--show {part}" for part in [*parts_in(version.spec["template"]), *unseen])
+        lines.append(f"{unseen_sentence(unseen)} Where the decision needs them, add: {options}")
     lines.append(f"Next: workbench run {quote(version.judge)} --on dev")
-    return Output(identity(version) | {"examples": examples}, "\n".join(lines))
+    if JudgeSpec.of(version.spec).needs_a_threshold:
+        lines.append(f"Then fit its threshold: workbench judge threshold {quote(version.judge)}")
+    return Output(identity(version) | {"examples": examples, "unseen": unseen}, "\n".join(lines))

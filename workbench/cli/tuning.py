@@ -127,15 +127,20 @@ def suggest(
     attempt: Annotated[int, typer.Option(min=1, help="The same number gives the same draft, free.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the draft here, to edit.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Make the draft the next version.")] = False,
+    **run_options: Any,
 ) -> Output:
     """Have a model draft a better template from the dev disagreements."""
     from workbench.core.plain import jsonable
     from workbench.judging.description import line_diff
+    from workbench.judging.wording import calls_sentence
     from workbench.workflows.judges import add_judge
-    from workbench.workflows.revising import suggest_revision
+    from workbench.workflows.revising import quote_revision, suggest_revision
     from workbench.workflows.tuning import identity
 
-    draft = suggest_revision(store, name, model=model, base_url=base_url, key_env=key_env, attempt=attempt)
+    asked = {"model": model, "base_url": base_url, "key_env": key_env, "attempt": attempt, **run_options}
+    price = quote_revision(store, name, **asked)
+    typer.echo(calls_sentence(price.calls, price.cost), err=True)
+    draft = suggest_revision(store, name, **asked)
     if out:
         out.write_text(draft.template, encoding="utf-8")
     diff = line_diff(draft.current, draft.template)
@@ -152,15 +157,17 @@ def repeat(
     store: "Store",
     name: str,
     times: Annotated[int, typer.Option(help="How many more times to judge dev.")] = 1,
-    concurrency: Annotated[int, typer.Option(help="The most calls in flight.")] = 16,
-    max_cost: Annotated[float | None, typer.Option(help="Stop at this many dollars.")] = None,
+    **run_options: Any,
 ) -> Output:
     """Judge dev again, to see how often verdicts flip."""
+    from workbench.judging.wording import calls_sentence
     from workbench.reports.tuning import flips_sentence
-    from workbench.workflows.calling import repeat_run
+    from workbench.workflows.calling import quote_repeat, repeat_run
 
+    price = quote_repeat(store, name, times, **run_options)
+    typer.echo(calls_sentence(price.calls, price.cost), err=True)
     with progress_bar("Repeating") as progress:
-        found = repeat_run(store, name, times, progress=progress, concurrency=concurrency, max_cost=max_cost)
+        found = repeat_run(store, name, times, progress=progress, **run_options)
     lines = [flips_sentence(found.runs, found.flip_rate, len(found.flipped), found.left_out)]
     lines += [f"Flipped: {', '.join(found.flipped)}"] if found.flipped else []
     lines += [f"{counted(found.errors, 'call')} failed. Repeat the command to retry."] if found.errors else []

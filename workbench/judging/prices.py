@@ -14,7 +14,7 @@ from workbench.judging.options import RunOptions
 Price = Callable[[Reply], float]  # of the tokens that a reply counts
 _BYTES_A_TOKEN = 4
 _FRAMING_TOKENS = 300  # a chat template, and the instructions that providers add for a schema
-_CRITIQUE_TOKENS = 150
+CRITIQUE_BYTES = 600
 
 
 def price_of(endpoint: Endpoint, options: RunOptions) -> Price | None:
@@ -33,9 +33,9 @@ def price_of(endpoint: Endpoint, options: RunOptions) -> Price | None:
     return None
 
 
-def likely_use(endpoint: Endpoint, request: Request) -> Reply:
+def likely_use(endpoint: Endpoint, request: Request, reply_bytes: int = CRITIQUE_BYTES) -> Reply:
     """A guess at a call's tokens, for estimates."""
-    output = min(endpoint.max_tokens, _CRITIQUE_TOKENS)
+    output = min(endpoint.max_tokens, reply_bytes // _BYTES_A_TOKEN)
     return Reply("", "", input_tokens=len(request.prompt.encode()) // _BYTES_A_TOKEN, output_tokens=output)
 
 

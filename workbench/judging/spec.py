@@ -124,6 +124,11 @@ class JudgeSpec(BaseModel):
         return Endpoint(self.model, self.base_url, self.key_env, self.temperature, self.max_tokens)
 
     @property
+    def needs_a_threshold(self) -> bool:
+        """A model's probabilities are seldom centred on the default."""
+        return self.answers == "probability" and self.threshold == JudgeSpec.model_fields["threshold"].default
+
+    @property
     def fingerprint(self) -> str:
         # Without defaults, so that a setting added later leaves stored fingerprints as they are.
         return digest(self.model_dump(mode="json", exclude_defaults=True), size=8)

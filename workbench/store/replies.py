@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy import Column, Double, Select, Table, Text, delete, select
 
 from workbench.core.hashing import trace_key
+from workbench.store import runs
 from workbench.store.sql import Db, chunks, metadata, replace_rows, trace_column
 
 # A reply has a row for each trace that it is about, so that deleting any of them finds it.
@@ -52,6 +53,7 @@ def forget(db: Db, trace_keys: Select[int] | Sequence[int]) -> None:
     """Delete every reply about any of these traces, with its rows under other traces."""
     about_them = select(replies.c.request).where(replies.c.trace_key.in_(trace_keys))
     db.execute(delete(replies).where(replies.c.request.in_(about_them)))
+    runs.forget_results(db)  # one may hold a reply, such as a suggested revision
 
 
 def release_pages(db: Db) -> None:

@@ -1,5 +1,6 @@
 """Background jobs: what each was asked to do, and how far it has come."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -20,6 +21,7 @@ jobs = Table(
     Column("total", Integer),
     Column("note", Text, nullable=False),  # the progress in words, or why it failed
     Column("result", JSON),
+    Column("limits", JSON, nullable=False),
 )
 
 
@@ -44,14 +46,17 @@ class Job:
     total: int | None
     note: str
     result: Any  # what the workflow returned, as JSON
+    limits: Mapping[str, Any]  # the run options that it was given, such as its spending cap
 
     @property
     def active(self) -> bool:
         return self.state in (State.STARTING, State.RUNNING, State.CANCELLING)
 
 
-def add(db: Db, subject: str, actor: str) -> int:
-    new = insert(jobs).values(subject=subject, actor=actor, time=now(), state=State.STARTING, done=0, note="")
+def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any]) -> int:
+    new = insert(jobs).values(
+        subject=subject, actor=actor, time=now(), state=State.STARTING, done=0, note="", limits=limits
+    )
     return int(db.execute(new.returning(jobs.c.id)).scalar_one())
 
 
@@ -65,3 +70,7 @@ def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **
     """Whether the job was in one of the states, and so was changed."""
     changed = db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(only_if)).values(**values))
     return changed.rowcount > 0
+
+
+def forget_results(db: Db) -> None:
+    db.execute(update(jobs).values(result=None))

@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judging.calls import Endpoint, Reply, Request, cache_key
 from workbench.judging.options import RunOptions
-from workbench.judging.prices import Budget, dollars, likely_use, price_of
+from workbench.judging.prices import CRITIQUE_BYTES, Budget, dollars, likely_use, price_of
 from workbench.judging.providers import open_backend
 from workbench.judging.runner import Runner
 from workbench.store import replies
@@ -68,7 +68,12 @@ def ask(
 
 
 def quote(
-    store: Store, endpoint: Endpoint, requests: Sequence[Request], options: RunOptions = DEFAULTS
+    store: Store,
+    endpoint: Endpoint,
+    requests: Sequence[Request],
+    options: RunOptions = DEFAULTS,
+    *,
+    reply_bytes: int = CRITIQUE_BYTES,
 ) -> Quote:
     """What `ask` would pay for. It makes no call."""
     by_key = {cache_key(endpoint, request): request for request in requests}
@@ -82,7 +87,8 @@ def quote(
     if not new:
         return Quote(0, 0.0)
     price = price_of(endpoint, options)
-    return Quote(len(new), sum(price(likely_use(endpoint, request)) for request in new) if price else None)
+    uses = (likely_use(endpoint, request, reply_bytes) for request in new)
+    return Quote(len(new), sum(map(price, uses)) if price else None)
 
 
 class Asking(Generic[T]):

@@ -21,6 +21,7 @@ from workbench.store.runs import Job, State
 
 START_WITHIN = timedelta(seconds=60)
 _REPORT_EVERY_SECONDS = 0.5
+_LIMITS = ("concurrency", "max_cost", "input_price", "output_price")
 _GOING = (State.STARTING, State.RUNNING)
 
 
@@ -38,7 +39,9 @@ def start_job(store: Store, subject: str, workflow: Callable[..., Any], /, *args
         latest = runs.latest(db, subject)
         if (before and before.active) or (latest and latest.id) != (before and before.id):
             return
-        job_id = runs.add(db, subject, store.user.name)
+        job_id = runs.add(
+            db, subject, store.user.name, {name: kwargs[name] for name in _LIMITS if name in kwargs}
+        )
     # Through a pipe: a command line is visible to all, and the location may hold a password.
     order = pickle.dumps((store.location, store.user, job_id, partial(_call, workflow, args, kwargs)))
     process = subprocess.Popen(
@@ -75,6 +78,11 @@ def cancel_job(store: Store, subject: str) -> None:
     with store.write() as db:
         if job := runs.latest(db, subject):
             runs.change(db, job.id, _GOING, state=State.CANCELLING)
+
+
+def forget_result(store: Store, job: Job) -> None:
+    with store.write() as db:
+        runs.change(db, job.id, result=None)
 
 
 def work() -> None:

@@ -13,8 +13,9 @@ from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
-from workbench.judging.passfail import local_judge, outcome_of, request_for
+from workbench.judging.passfail import local_judge, outcome_of, renderer_for, request_for
 from workbench.judging.spec import JudgeSpec
+from workbench.prompts.templates import PARTS
 from workbench.store import judges, modes, splits
 from workbench.store.database import Store
 from workbench.store.judges import Version
@@ -107,6 +108,15 @@ def traces_to_preview(store: Store, mode: str) -> list[Trace]:
         found = modes.named(db, mode)
         labelled = [*splits.labelled(db, found, Part.DEV), *splits.labelled(db, found, Part.TRAIN)]
     return [item.trace for item in labelled if item.trace.answer is not None] or [STAND_IN]
+
+
+def unseen_parts(store: Store, version: Version) -> list[str]:
+    """The parts, such as "history", that train and dev traces have and this version's prompt leaves out."""
+    spec = JudgeSpec.of(version.spec)
+    if spec.kind != "model" or spec.rubric:
+        return []
+    traces, named = traces_to_preview(store, version.mode), renderer_for(spec).names
+    return [part for part in PARTS if part not in named and any(getattr(trace, part) for trace in traces)]
 
 
 def prompt_of(spec: JudgeSpec, trace: Trace) -> str:

@@ -14,7 +14,7 @@ from workbench.judging.passfail import renderer_for
 from workbench.judging.spec import JudgeSpec
 from workbench.prompts.revision import read_revision, revision_prompt, shown_case
 from workbench.store.database import Store
-from workbench.workflows.asking import ask
+from workbench.workflows.asking import Progress, Quote, ask, quote
 from workbench.workflows.judges import current_version, draft_judge
 from workbench.workflows.tuning import disagreements
 
@@ -40,12 +40,46 @@ def suggest_revision(
     base_url: str | None = None,
     key_env: str | None = None,
     attempt: int = 1,
+    progress: Progress | None = None,
     **run_options: Any,
 ) -> Suggestion:
     """Ask a model, by default the judge's own, for a better template. It sees dev only, and nothing is saved.
 
     Accept the draft with `add_judge(judge, template=...)`. Another `attempt` asks afresh.
     """
+    spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
+    answers = ask(store, endpoint, [request], options=RunOptions(**run_options), progress=progress)
+    reply = answers.replies[0]
+    if reply.cause is Cause.ERROR:
+        raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
+    revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
+    if revision is None:
+        why = f" ({reply.cause.replace('_', ' ')})" if reply.cause else ""
+        raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
+    explanation, template = revision
+    problem = _problem(store, judge, template)
+    return Suggestion(spec.template, template, explanation, len(request.about), problem, answers.cost)
+
+
+def quote_revision(
+    store: Store,
+    judge: str,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    key_env: str | None = None,
+    attempt: int = 1,
+    **run_options: Any,
+) -> Quote:
+    """What `suggest_revision` would pay for."""
+    spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
+    # The draft is about as long as the template, and comes with an explanation.
+    return quote(store, endpoint, [request], RunOptions(**run_options), reply_bytes=len(spec.template) + 1000)
+
+
+def _question(
+    store: Store, judge: str, model: str | None, base_url: str | None, key_env: str | None, attempt: int
+) -> tuple[JudgeSpec, Endpoint, Request]:
     spec = JudgeSpec.of(current_version(store, judge).spec)
     if spec.kind != "model":
         raise WorkbenchError(f"{judge!r} is a {spec.kind} judge, which has no prompt to revise.")
@@ -68,19 +102,8 @@ def suggest_revision(
         for case in cases
     ]
     prompt = revision_prompt(spec.template, spec.definition, spec.exclusions, shown)
-    request = Request("", prompt, repeat=attempt - 1, about=tuple(case.trace.id for case in cases))
-    answers = ask(store, endpoint, [request], options=RunOptions(**run_options))
-    reply = answers.replies[0]
-    if reply.cause is Cause.ERROR:
-        raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
-    revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
-    if revision is None:
-        why = f" ({reply.cause.replace('_', ' ')})" if reply.cause else ""
-        raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
-    explanation, template = revision
-    return Suggestion(
-        spec.template, template, explanation, len(cases), _problem(store, judge, template), answers.cost
-    )
+    about = tuple(case.trace.id for case in cases)
+    return spec, endpoint, Request("", prompt, repeat=attempt - 1, about=about)
 
 
 def _reviser(store: Store, spec: JudgeSpec, model: str | None, access: dict[str, str | None]) -> Endpoint:

@@ -34,7 +34,8 @@ def form(store: Store, mode: Mode) -> None:
     else:
         fields = model_fields(store, JudgeSpec(model=""), _KEY)
         st.caption(
-            "Its first prompt holds the definition and examples from train. You can edit it afterwards."
+            "Its first prompt holds the definition and examples from train. You can read and change it under "
+            "**Edit**. Nothing is sent, and no key is needed, until you run it."
         )
     if st.button("Make the judge", type="primary", disabled=kind == _FILE and file is None):
         with user_errors():
@@ -47,6 +48,9 @@ def form(store: Store, mode: Mode) -> None:
             st.session_state["judge just made"] = version.judge
             forget(_KEY)
             st.rerun()
+
+
+dialog = st.dialog("New judge", width="medium")(form)
 
 
 def pick_if_just_made() -> None:

@@ -12,6 +12,7 @@ from workbench.app.text import literal
 from workbench.core.estimate import Estimate
 from workbench.core.plain import TNR, TPR
 from workbench.core.verdicts import Outcome
+from workbench.judging.spec import JudgeSpec
 from workbench.reports.tuning import dev_cautions, dev_headline, outcome_in_words, rate_in_words
 from workbench.reports.validation import confusion_table
 from workbench.store.database import Store
@@ -26,6 +27,8 @@ def show(store: Store, result: DevResult) -> None:
     if not has_run(result):
         return
     counts = result.counts
+    if JudgeSpec.of(result.version.spec).needs_a_threshold:
+        st.info("The default threshold seldom suits a model. Fit one under **Threshold**.")
     show_blocks([dev_headline(counts), *dev_cautions(result.causes, result.unjudged)])
     *columns, matrix = st.columns([3, 3, 5])
     for column, title, rate in zip(columns, (TPR, TNR), (counts.tpr, counts.tnr), strict=True):

@@ -9,8 +9,7 @@ from workbench.app.blocks import show_blocks
 from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.plain import counted
-from workbench.judging.wording import estimate_sentence
+from workbench.judging.wording import calls_sentence
 from workbench.reports.document import Headline, Verbatim
 from workbench.reports.tuning import flips_sentence
 from workbench.store.database import Store
@@ -40,7 +39,7 @@ def show(store: Store, result: DevResult) -> None:
         start = st.button("Repeat the dev run", type="primary")
         options = asdict(run_options(subject))
     price = quote_repeat(store, judge, times, **options)
-    st.caption(literal(f"{counted(price.calls, 'new call')}. {estimate_sentence(price.cost)}"))
+    st.caption(literal(calls_sentence(price.calls, price.cost)))
     if start:
         start_job(store, subject, repeat_run, judge, times, **options)
         st.rerun()

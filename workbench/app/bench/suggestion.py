@@ -1,45 +1,61 @@
 """A model's draft of the next template, to accept or reject."""
 
+from dataclasses import asdict
+
 import streamlit as st
 
 from workbench.app.bench.fields import forget, model_fields
+from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal, show_diff, user_errors
 from workbench.core.plain import counted
 from workbench.judging.spec import JudgeSpec
+from workbench.judging.wording import calls_sentence
 from workbench.store.database import Store
+from workbench.store.judges import Version
+from workbench.store.runs import Job
+from workbench.workflows.background import forget_result, start_job
 from workbench.workflows.judges import add_judge
-from workbench.workflows.revising import Suggestion, suggest_revision
+from workbench.workflows.revising import Suggestion, quote_revision, suggest_revision
 from workbench.workflows.tuning import DevResult
 
 
 def show(store: Store, result: DevResult, key: str) -> None:
     """`key` is the editor's, whose template box can take the draft."""
-    if draft := st.session_state.get(f"{key} draft"):
+    subject = f"revise {result.version.id} {result.version.fingerprint}"
+    job = show_job(store, subject)
+    if job and job.active:
+        return
+    if job and job.result:
         with st.container(border=True):
-            _review(store, result.version.judge, draft, key)
+            _review(store, result.version.judge, job, key)
     elif result.counts.failures_missed + result.counts.false_alarms:
-        with st.expander("Suggest a revision", icon=":material/lightbulb:"), user_errors():
-            _ask(store, result, key)
+        box = st.expander("Suggest a revision", icon=":material/lightbulb:", key=subject, on_change="rerun")
+        if box.open:
+            with box, user_errors():
+                _ask(store, result.version, subject, job.id + 1 if job else 1, key)
 
 
-def _ask(store: Store, result: DevResult, key: str) -> None:
-    st.caption(
-        "One call: a model reads dev disagreements and the experts' reasons, and drafts a new template."
-    )
-    spec = JudgeSpec.of(result.version.spec)
-    fields = model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, f"{key} reviser")
-    if st.button("Draft a revision"):
-        attempts = f"drafts of {result.version.id}"
-        st.session_state[attempts] = attempt = st.session_state.get(attempts, 0) + 1
-        with st.spinner("Drafting…"):
-            draft = suggest_revision(store, result.version.judge, attempt=attempt, **fields)
-        st.session_state[f"{key} draft"] = draft
+def _ask(store: Store, version: Version, subject: str, attempt: int, key: str) -> None:
+    st.caption("A model reads dev disagreements and the experts' reasons, and drafts a new template.")
+    spec = JudgeSpec.of(version.spec)
+    asked = model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, f"{key} reviser")
+    if not asked["model"]:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = st.button("Draft a revision")
+        asked |= asdict(run_options(subject)) | {"attempt": attempt}
+    price = quote_revision(store, version.judge, **asked)
+    st.caption(literal(calls_sentence(price.calls, price.cost)))
+    if start:
+        start_job(store, subject, suggest_revision, version.judge, **asked)
         st.rerun()
 
 
-def _review(store: Store, judge: str, draft: Suggestion, key: str) -> None:
+def _review(store: Store, judge: str, job: Job, key: str) -> None:
+    draft = Suggestion(**job.result)
+
     def close(*, edit: bool) -> None:
-        st.session_state.pop(f"{key} draft", None)
+        forget_result(store, job)
         if edit:
             st.session_state[f"{key} template"] = draft.template
 
@@ -55,5 +71,6 @@ def _review(store: Store, judge: str, draft: Suggestion, key: str) -> None:
         st.button("Reject", on_click=close, kwargs={"edit": False})
     if accept:
         add_judge(store, judge, template=draft.template)
+        forget_result(store, job)
         forget(key)
         st.rerun()

@@ -59,7 +59,7 @@ def access_to(endpoint: Endpoint) -> Access:
         raise WorkbenchError(f"Set the environment variable {variable} to the API key for {url.hostname}.")
     custom = "" if at_home else os.environ.get(f"{prefix}_CUSTOM_HEADERS", "")
     withheld = tuple(line.partition(":")[0].strip() for line in custom.split("\n") if ":" in line)
-    advice = f"Check the key in {variable}." if variable else "Name the key's variable in the judge."
+    advice = f"Check the key in {variable}." if variable else "None was sent: name its variable (--key-env)."
     return Access(url._replace(query="").geturl(), dict(parse_qsl(url.query)), at_home, key, withheld, advice)
 
 

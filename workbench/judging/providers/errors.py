@@ -37,7 +37,8 @@ def meaning_of(status: int, body: str, headers: Mapping[str, str], access: Acces
         return Reply(said, "", Cause.TOO_LONG)
     if status in (404, 405) or status < 400:
         return Failure(f"Check the model's name and the base URL, {access.url}. {said}", Remedy.STOP)
-    if status in (408, 409) or status >= 500:
+    # Some servers answer a format that they lack with a 500.
+    if status in (408, 409) or (status >= 500 and "response_format" not in body):
         return Failure(said, Remedy.RETRY, _retry_after(headers))
     return Failure(said, Remedy.SKIP)
 

@@ -170,6 +170,8 @@ def _load(name: str) -> Loaded:
         transformers.logging.disable_progress_bar()
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # its remarks on a checkpoint are for the model's author
     try:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         kind = (
@@ -185,6 +187,8 @@ def _load(name: str) -> Loaded:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise WorkbenchError(f"Cannot load hf:{name}: {str(error).splitlines()[0]}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     if found["missing_keys"]:  # they would be filled at random
         raise WorkbenchError(
             f"hf:{name} lacks the weights for writing text. Choose an instruction-tuned model."
