@@ -1,6 +1,7 @@
 """Import speed beside a bare parse-and-insert loop, and its memory from 100,000 to 1,000,000 traces.
 
 Each measurement runs in a process of its own. `--quick` stops at 100,000 traces.
+Ids are random, except in the "counted" files, whose rising ids let the bare loop append to its index.
 """
 
 import csv
@@ -15,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 COLUMNS = ("id", "question", "answer", "channel")
-FILES = ("flat.jsonl", "flat.csv", "chats.jsonl")
+FILES = ("flat.jsonl", "flat.csv", "chats.jsonl", "counted.jsonl", "counted.csv")
 MAX_RATIO = 3
 MAX_GROWTH = 1.25
 
@@ -26,7 +27,7 @@ def write_file(path, size):
     texts = [[" ".join(dice.choices(words, k=length)) for _ in range(1000)] for length in (12, 50)]
     rows = (
         (
-            f"{dice.getrandbits(128):032x}",
+            f"t{n:07}" if path.stem == "counted" else f"{dice.getrandbits(128):032x}",
             f"{dice.choice(texts[0])} {n}?",
             f"{dice.choice(texts[1])}, {n}.",
             "web",
@@ -115,14 +116,14 @@ def main(sizes, names=FILES):
             met &= ratio <= MAX_RATIO
             peaks.append(ours["mb"])
             print(
-                f"{name:11} {size:>9,} traces: {ours['seconds']:5.1f} s, bare {bare['seconds']:5.1f} s, "
+                f"{name:13} {size:>9,} traces: {ours['seconds']:5.1f} s, bare {bare['seconds']:5.1f} s, "
                 f"{ratio:.2f}x (target: at most {MAX_RATIO}x; CPU time {ours['cpu'] / bare['cpu']:.2f}x), "
                 f"peak {ours['mb']:.0f} MB",
                 flush=True,
             )
         if len(peaks) > 1:
             met &= peaks[1] <= MAX_GROWTH * peaks[0]
-            print(f"{name:11} memory grew {peaks[1] / peaks[0]:.2f}x (target: at most {MAX_GROWTH}x)")
+            print(f"{name:13} memory grew {peaks[1] / peaks[0]:.2f}x (target: at most {MAX_GROWTH}x)")
     return 0 if met else 1
 
 

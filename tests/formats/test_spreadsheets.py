@@ -83,12 +83,16 @@ def test_a_resaved_table_reads_the_same(tmp_path, name):
     [
         ("cp1252", "Où est ma commande?", "Elle arrive à 15h, désolé."),
         ("cp1252", "Größe M?", "It’s “ja”, für 5 €."),
+        ("cp1250", "Czy mogę zwrócić żółtą kurtkę?", "Yes."),
+        ("cp1250", "Gdzie są moje buty?", "On their way."),
+        ("cp932", "返品できますか", "Yes."),
         ("cp1251", "Где мой заказ?", "Он прибудет в пятницу."),
         ("cp932", "注文した寝袋はいつ届きますか？", "寝袋は明日の午後に届く予定です。"),
     ],
 )
 def test_windows_code_pages(tmp_path, encoding, question, answer):
-    [trace] = read(tmp_path, text([HEADER, ["1", question, answer]]).encode(encoding))
+    english = [[n, "Where is my order?", "It should reach you on Friday."] for n in range(60)]
+    *_, trace = read(tmp_path, text([HEADER, *english, ["x", question, answer]]).encode(encoding))
     assert (trace.question, trace.answer) == (question, answer)
 
 
@@ -177,6 +181,7 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_asked(tmp_path):
     table = "question,answer,date\nQ,A,01/02/2026\n"
     assert read(tmp_path, table + "R,B,25/02/2026\n")[0].time.startswith("2026-02-01")
     assert read(tmp_path, table + "R,B,02/25/2026\n")[0].time.startswith("2026-01-02")
+    assert read(tmp_path, table + "R,B,unknown\n", day_first=True)[1].time == ""
     with pytest.raises(WorkbenchError, match=r"row 2: '01/02/2026' .* --day-first"):
         read(tmp_path, table)
 
@@ -209,12 +214,14 @@ def test_spellings_of_a_label(column, options, passes, fails):
         ("label", "yes", ["unsure"]),
         ("label", "pass", ["pas"]),
         ("label", "keep", ["drop", "kep"]),
+        ("label", "save", ["safe", "safe"]),
+        ("label", "5", [0, 1]),
     ],
 )
 def test_a_label_that_would_be_a_guess_is_refused(column, pass_value, values):
     scale = Scale(column, pass_value)
     with pytest.raises(WorkbenchError, match=column):
-        list(map(scale.read, values))
+        [*map(scale.read, values), scale.check()]
 
 
 GOOD = '{"question": "Q", "answer": "A"}\n'

@@ -106,6 +106,48 @@ def test_skipped_rows_are_saved_with_their_cause(filled, table, tmp_path):
     assert json.loads(saved["4"]["content"])["answer"] == "Changed"
 
 
+def test_a_conflict_names_the_part_that_differs_and_advises_once(filled, table):
+    file = table([*TRACES[0], "reference"], ["a", "Q1", "A1", "R"], ["b", "Q2", "Changed", ""])
+    with pytest.raises(
+        WorkbenchError, match=r"in its references\.\nrow 3: .* in its answer\.\nIf the"
+    ) as error:
+        import_file(filled, file)
+    assert str(error.value).count("--id none") == 1
+
+
+def test_a_stray_verdict_is_no_verdict_but_a_column_of_them_is_refused(filled, table, stored):
+    file = table(["id", "gpt", "mood"], ["a", "Fail.", "sad"], ["b", "error", "glad"], ["c", "pass", "pass"])
+    import_file(filled, file, judge="gpt", verdict="gpt")
+    expected = [("a", "fail", None), ("b", None, "unparsed"), ("c", "pass", None)]
+    assert stored("verdicts", "id", "verdict", "no_verdict") == expected
+    with pytest.raises(WorkbenchError, match=r"row 2: .* neither Pass nor Fail"):
+        import_file(filled, file, judge="other", verdict="mood")
+
+
+def test_a_pass_value_of_zero_is_not_meant_for_a_column_named_correct(filled, table, stored):
+    file = table(["id", "has_error", "correct"], ["a", 0, 1], ["b", 1, 0])
+    import_file(filled, file, label="has_error", judge="gpt", verdict="correct", pass_value="0")
+    assert (
+        stored("labels", "id", "label")
+        == stored("verdicts", "id", "verdict")
+        == [("a", "pass"), ("b", "fail")]
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "words"), [(["maybe", "safe", "unsafe"], "only one"), (["Save"] * 3, "no row")]
+)
+def test_skipping_rows_does_not_settle_what_fails(filled, table, tmp_path, values, words):
+    file = table(["id", "ann"], *zip("abc", values, strict=True))
+    with pytest.raises(WorkbenchError, match=words):
+        import_file(filled, file, label="ann", pass_value="safe", skip_bad_rows=tmp_path / "bad.csv")
+
+
+def test_our_own_sheet_needs_no_column_named(filled, table, stored):
+    import_file(filled, table(["id", "label", "criteria_version"], ["a", "Fail", 1]), mode="tone")
+    assert stored("labels", "id", "label") == [("a", "fail")]
+
+
 def test_labels_join_by_id_or_by_content(filled, table, stored):
     import_file(filled, table(["id", "ann", "reason"], ["a", "Fail", "Curt."]), label="ann")
     by_content = table(["question", "answer", "label"], [" Q2", '"A2"', "pass"])

@@ -10,6 +10,7 @@ from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
+    from workbench.workflows.intake.options import Imported
 
 app = typer.Typer()
 
@@ -74,7 +75,18 @@ def import_(
     with progress_bar("Importing") as report:
         result = import_file(store, file, progress=report, **options)
     lines = [result.summary, how_it_was_read(result.format, result.columns), *result.notes]
-    return Output(result, "\n".join(lines + [f"The bad rows are in {skip_bad_rows}."] * bool(result.skipped)))
+    lines += [f"The bad rows are in {skip_bad_rows}."] * bool(result.skipped)
+    return Output(result, "\n".join([*lines, f"Next: {_after_import(store, result)}"]))
+
+
+def _after_import(store: "Store", result: "Imported") -> str:
+    from workbench.workflows.listing import list_modes
+
+    if not list_modes(store):
+        return "describe what can go wrong, with `workbench mode add NAME --definition TEXT`."
+    if result.labels:
+        return "split the labelled traces, with `workbench split MODE`."
+    return "`workbench status` shows where each failure mode stands, and `workbench ui` opens the app."
 
 
 @command(app, "export")

@@ -13,6 +13,7 @@ from workbench.formats.messages import (
     Turn,
     chat_of,
     earlier_turns,
+    holds_messages,
     plain_turns,
     turns_of,
     without_reasoning,
@@ -64,8 +65,12 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
                 source.note("The answer was cut short by the model's token limit", number)
             if problem := get(PROBLEM):
                 source.note(problem, number)
-        if has_traces and (not question or question.isspace()) and not _is_uncaptured(row, answer):
-            raise BadRowError("it has no question: no text from the user was found.")
+        if has_traces and (not question or question.isspace()):
+            # A tool may record a trace without its input, and our own export then holds it too.
+            if ORIGINAL not in row and "tool_steps" not in row:
+                raise BadRowError("it has no question: no text from the user was found.")
+            if answer:
+                source.note("No text from the user was recorded, so the question is empty", number)
         key, group, model = get(id_), get(group_, ""), get(model_, "")
         reference, context, time = get(reference_), get(context_), get(time_)
         if type(key) is not str or len(key) > _MAX_ID_LENGTH:
@@ -96,11 +101,6 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         return new(Trace, (trace.content_hash, *trace[1:]))
 
     return build
-
-
-def _is_uncaptured(row: dict[str, Any], answer: str | None) -> bool:
-    """A tool may record a trace without its messages, and our own export then holds it too."""
-    return answer is None and (ORIGINAL in row or "tool_steps" in row)
 
 
 def _cell(row: dict[str, Any], path: str) -> Any:
@@ -137,7 +137,7 @@ def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
     if not (messages := as_list(cells.get("messages"))):
         before = turns if chat_of(asked).question else []  # an earlier turn never stands in for the question
         return chat_of(before + asked + steps + (said or [Turn("assistant", "")]))
-    if not all(isinstance(message, dict | list | Turn) for message in messages):
+    if not all(map(holds_messages, messages)):
         raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
     turns += turns_of(messages, "user")
     if "question" not in cells and "answer" not in cells:

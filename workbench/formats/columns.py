@@ -56,28 +56,19 @@ def value_at(row: Mapping[str, Any], column: str) -> Any:
 def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: Sample) -> dict[str, str]:
     """The column of each role in rows shaped like this one. What the user `named` comes first."""
     cells = dict(cells_of(row))
-    free = [name for name in cells if name not in named.values()]
-    by_name = {plain(name): name for name in reversed(free) if name in row}
-    if not by_name.keys() & {*ROLES["question"], *ROLES["messages"]} and not named.get("question"):
-        inner = (name for name in reversed(free) if not name.startswith(("scores.", "metadata.")))
-        by_name = {plain(name.rpartition(".")[2]): name for name in inner} | by_name
+    by_name = _by_name([name for name in cells if name not in named.values()], row, named)
     roles = {role: column for role, column in named.items() if column}
     for role in ROLES:
-        if role in named:
-            continue
-        found = [by_name[name] for name in ROLES[role] if name in by_name]
+        found = [column for name in ROLES[role] for column in by_name.get(name, ()) if role not in named]
         found = [name for name in found if _suits(role, sample.get(name) or [cells[name]])]
-        if role == "answer" and len(found) > 1:
-            found = [name for name in found if sample.get(name)] or found[:1]
-            if len(found) > 1 and plain(found[0].rpartition(".")[2]) in PLAIN_ANSWERS:
-                raise WorkbenchError(
-                    f"both {found[0]!r} and {found[1]!r} could hold the answer to judge. Name it with "
-                    "--answer, and the other with --reference if it is the right answer."
-                )
         if found:
-            roles[role] = found[0]
+            roles[role] = _the_answer(found, sample) if role == "answer" else found[0]
+    if not roles.keys() & {"question", "messages"} and not named.keys() & {"question", "messages"}:
+        speakers = by_name.get("user", by_name.get("human", [])) if "assistant" in by_name else []
+        chats = [name for name in row if name not in roles.values() and is_chat(row[name])]
+        roles |= {role: found[0] for role, found in (("question", speakers), ("messages", chats)) if found}
     if "id" not in roles and "id" not in named and {"task_id", "model_id"} <= by_name.keys():
-        roles["id"] = f"{by_name['task_id']}+{by_name['model_id']}"
+        roles["id"] = f"{by_name['task_id'][0]}+{by_name['model_id'][0]}"
     asked = roles.get("question", "")
     passages = [f"{asked}.{name}" for name in ROLES["context"] if f"{asked}.{name}" in cells]
     if passages and "context" not in named:
@@ -89,6 +80,34 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
     ):
         roles["messages"] = roles.pop("question")
     return roles
+
+
+def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Columns by plain name. Where none holds the question, a dotted path also goes by its last part."""
+    outer: dict[str, list[str]] = {}
+    inner: dict[str, list[str]] = {}
+    for name in free:
+        if name in row:
+            outer.setdefault(plain(name), []).append(name)
+        first, _, last = name.rpartition(".")
+        if not name.startswith(("scores.", "metadata.")):
+            is_reference = plain(first).removesuffix("_outputs") in ROLES["reference"]
+            inner.setdefault("reference" if is_reference else plain(last), []).append(name)
+    has_question = named.get("question") or outer.keys() & {*ROLES["question"], *ROLES["messages"]}
+    return outer if has_question else inner | outer
+
+
+def _the_answer(found: list[str], sample: Sample) -> str:
+    """`model_answer` wins over `answer`, which may be a reference. Any other choice would be a guess."""
+    found = [name for name in found if sample.get(name)] or found[:1]
+    found = [name for name in found if not any(name.startswith(f"{other}.") for other in found)]
+    telling = [name for name in found if plain(name.rpartition(".")[2]) not in PLAIN_ANSWERS] or found
+    if len(telling) > 1:
+        raise WorkbenchError(
+            f"both {telling[0]!r} and {telling[1]!r} could hold the answer to judge. Name it with "
+            "--answer, and the other with --reference if it is the right answer."
+        )
+    return telling[0]
 
 
 def _suits(role: str, values: list[Any]) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -14,6 +14,7 @@ from workbench.formats.sources import BadRowError, Row, Source
 
 _SPACE = re.compile(r"\s*")
 _ODD_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
+_MESSAGE_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id", "refusal", "from", "value"}
 _NOT_AN_OBJECT = 'a record must be a JSON object, such as {"question": "…", "answer": "…"}.'
 
 
@@ -67,12 +68,24 @@ def _document_rows(source: Source) -> Iterator[Row]:
     text = "".join(parts)
     parts.clear()
     values = documents(source, text)
-    records = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    arrays = (value if isinstance(value, list) and not _is_one_chat(value) else [value] for value in values)
+    records = chain.from_iterable(arrays)
     for number, record in enumerate(records, 1):
         if isinstance(record, dict):
             yield number, record
+        elif _is_one_chat(record):
+            yield number, {"messages": record}
         else:
             source.reject(number, _NOT_AN_OBJECT, record)
+
+
+def _is_one_chat(value: Any) -> bool:
+    """With any other key, such as a conversation's id, a list of messages may be many chats."""
+    return (
+        isinstance(value, list)
+        and all(isinstance(item, dict) and item.keys() <= _MESSAGE_KEYS for item in value)
+        and any(item.keys() & {"role", "from"} for item in value)
+    )
 
 
 def documents(source: Source, text: str) -> Iterator[Any]:

@@ -41,7 +41,7 @@ def scores_in(cell: Any) -> list[Score]:
 
 def _spelling(value: Any) -> str:
     """One spelling for " FAIL " and "fail", and for "TRUE", "yes" and 1.0."""
-    text = as_text(value).strip().casefold()
+    text = as_text(value).strip().rstrip(".!").casefold()
     number = _number(text)
     return _BINARY.get(text, text) if number is None else as_text(number)
 
@@ -60,6 +60,10 @@ def look_like_verdicts(cells: list[Any]) -> bool:
     return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
 
 
+def is_zero(value: Any) -> bool:
+    return _spelling(value) == "0"
+
+
 def speak_for_themselves(cells: list[Any]) -> bool:
     """Whether every value is a word for Pass or Fail, or empty."""
     spellings = {_spelling(score.value) for cell in cells for score in scores_in(cell)}
@@ -72,49 +76,73 @@ def look_like_critiques(cells: list[Any]) -> bool:
     )
 
 
+def yes_passes(column: str) -> bool:
+    return plain(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS
+
+
 class Scale:
-    """Reads one column's values as Pass or Fail, and asks wherever that would be a guess."""
+    """Reads one column's values as Pass or Fail, and asks wherever that would be a guess.
+
+    A stray value raises BadRowError. Any other error is about the whole column.
+    """
 
     def __init__(self, column: str, pass_value: str | None = None, pass_from: float | None = None) -> None:
         if pass_from is not None and not math.isfinite(pass_from):
             raise WorkbenchError("--pass-from takes a number, such as 0.8.")
-        self.column, self.pass_from = column, pass_from
-        self.passing = None if pass_value is None else _spelling(pass_value)
-        if self.passing is None and plain(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS:
-            self.passing, self.failing = "1", "0"
-        else:
-            self.failing = ""  # the first other value met
+        self.column, self._pass_from = column, pass_from
+        self._passing = (
+            _spelling(pass_value) if pass_value is not None else "1" if yes_passes(column) else None
+        )
+        self._failing = {"1": "0", "0": "1"}.get(self._passing or "")
+        self._known: dict[str, Verdict | None] = {}
+        self._passed = self._inferred = False
 
     def read(self, value: Any) -> Verdict | None:
-        spelling = _spelling(value)
+        text = as_text(value)
+        if text not in self._known:
+            if len(self._known) > 1000:
+                self._known.clear()
+            self._known[text] = self._meaning(text)
+        return self._known[text]
+
+    def check(self) -> None:
+        """After the last row. A misspelled --pass-value would otherwise fail every trace."""
+        if self._inferred and not self._passed:
+            raise WorkbenchError(
+                f"no row of the column {self.column!r} holds {shown(self._passing)}. "
+                "Check --pass-value. If every row does fail, write Fail in them."
+            )
+
+    def _meaning(self, text: str) -> Verdict | None:
+        spelling = _spelling(text)
         number = _number(spelling)
-        if (
-            self.pass_from is not None
-            and number is not None
-            and as_text(value).strip().casefold() not in _BINARY
-        ):
-            return Verdict.PASS if number >= self.pass_from else Verdict.FAIL
-        if spelling == self.passing:
+        if self._pass_from is not None and _number(text) is not None and number is not None:
+            return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
+        if spelling == self._passing:
+            self._passed = True
             return Verdict.PASS
         if spelling in _EMPTY:
             return None
-        if spelling in _WORDS and _WORDS.get(self.passing or "") is not Verdict.FAIL:
+        if spelling == self._failing:
+            return Verdict.FAIL
+        if spelling in _WORDS and _WORDS.get(self._passing or "") is not Verdict.FAIL:
             return _WORDS[spelling]
-        holds = f"the column {self.column!r} holds {shown(value)}"
-        if number is not None and (self.passing is None or not number.is_integer()):
+        holds = f"the column {self.column!r} holds {shown(text)}"
+        if number is not None and (self._passing is None or not number.is_integer()):
             raise WorkbenchError(
                 f"{holds}, and the file does not say what that means. Name the value that passes with "
                 "--pass-value, or the lowest score that passes with --pass-from."
             )
-        if self.passing is None or _WORDS.get(self.passing) is Verdict.PASS:
+        if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
-        if self._fails(spelling, number):
-            return Verdict.FAIL
-        raise BadRowError(f"{holds}, a third value beside the one that passes and the one that fails.")
-
-    def _fails(self, spelling: str, number: float | None) -> bool:
-        top = _number(self.passing or "")
-        if top is not None and (number is None or top > 1):  # below the top of a rating scale
-            return number is not None and number < top
-        self.failing = self.failing or spelling
-        return spelling == self.failing
+        if (top := _number(self._passing)) is None:
+            if self._failing:
+                raise WorkbenchError(
+                    f"{holds} and {shown(self._failing)}, and only one value can be the one that fails. "
+                    "Write Pass or Fail in those rows, or empty them."
+                )
+            self._failing = spelling
+        elif number is None or top <= 1 or number > top:  # else it is below the top of a rating scale
+            raise BadRowError(f"{holds}, a third value beside the one that passes and the one that fails.")
+        self._inferred = True
+        return Verdict.FAIL

@@ -1,7 +1,9 @@
 """The labels and the recorded verdict that come with each row. Neither is ever taken for the other."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
@@ -10,7 +12,15 @@ from workbench.core.names import checked_name
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.formats.columns import find_column, no_such_column
 from workbench.formats.json_values import as_text, pick
-from workbench.formats.judgements import Giver, Scale, Score, look_like_verdicts, scores_in
+from workbench.formats.judgements import (
+    Giver,
+    Scale,
+    Score,
+    is_zero,
+    look_like_verdicts,
+    scores_in,
+    yes_passes,
+)
 from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
 from workbench.formats.reading import SAMPLE_ROWS, Reading
 from workbench.formats.sources import BadRowError, shown
@@ -47,6 +57,8 @@ class GivenLabel(NamedTuple):
 
 def people_columns(reading: Reading) -> list[str]:
     """The scores that an export itself says people gave."""
+    if {"criteria_version", "label"} <= reading.sample.keys():  # our own labels, or a sheet to label offline
+        return ["label"]
     scores = (name for name in reading.sample if name.startswith("scores."))
     return [name for name in scores if Giver.PERSON in _givers(reading.sample[name])]
 
@@ -76,8 +88,8 @@ class Marks:
         self._queue = self._version and find_column("queue", reading.sample)
         # One threshold cannot suit both a person's ratings and a judge's scores.
         label_from = None if self.verdict else options.pass_from
-        self._labels = Scale(self.label or "", options.pass_value, label_from)
-        self._verdicts = Scale(self.verdict or "", options.pass_value, options.pass_from)
+        self._labels = self._scale(self.label, self.verdict, label_from)
+        self._verdicts = self._scale(self.verdict, self.label, options.pass_from)
         self._labeller = options.labeller or self._default_labeller()
         reading.hide(self.columns.values())
 
@@ -119,16 +131,48 @@ class Marks:
         if not self.verdict:
             return None
         scores = self._scores(row, self.verdict, Giver.PERSON)
-        verdicts = [verdict for score in scores if (verdict := self._verdicts.read(score.value)) is not None]
         critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
+        try:
+            verdicts = [each for score in scores if (each := self._verdicts.read(score.value)) is not None]
+        except BadRowError:
+            if not self._verdicts_are_readable:
+                raise
+            # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
+            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {shown(scores[0].value)}."), critique)
         if len(set(verdicts)) == 1:
             return Outcome(verdicts[0], critique)
         return Outcome(
             NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ." if verdicts else ""), critique
         )
 
-    def check_columns_were_seen(self) -> None:
-        """A column that few rows have may first appear late, so this waits until all are read."""
+    def check(self) -> None:
+        """Once all rows are read, since a column or a value that few rows have may first appear late."""
+        self._check_columns_were_seen()
+        try:
+            self._labels.check()
+            self._verdicts.check()
+        except WorkbenchError as error:
+            raise self._reading.source.error(str(error)) from None
+
+    def _scale(self, column: str | None, other: str | None, pass_from: float | None) -> Scale:
+        """Beside `has_error`, --pass-value 0 is not meant for a column named `correct`."""
+        value = self._options.pass_value
+        is_for_other = is_zero(value) and yes_passes(column or "") and other and not yes_passes(other)
+        return Scale(column or "", None if is_for_other else value, pass_from)
+
+    @cached_property
+    def _verdicts_are_readable(self) -> bool:
+        """Most of the first ones are, so the column is the right one and its scale is understood."""
+        scores = [
+            score for cell in self._reading.sample.get(self.verdict or "", []) for score in scores_in(cell)
+        ]
+        readable = 0
+        for score in scores:
+            with suppress(WorkbenchError):
+                readable += self._verdicts.read(score.value) is not None
+        return 2 * readable >= len(scores) > 0
+
+    def _check_columns_were_seen(self) -> None:
         for name in self._unseen:
             raise self._reading.source.error(no_such_column(name, self._reading.sample))
 
@@ -140,7 +184,7 @@ class Marks:
         self._unseen.add(name)
         head = self._reading.head
         if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
-            self.check_columns_were_seen()
+            self._check_columns_were_seen()
         return name
 
     def _cell(self, row: dict[str, Any], column: str) -> Any:

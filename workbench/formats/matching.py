@@ -5,6 +5,7 @@ import unicodedata
 from workbench.core.traces import Trace
 
 CUT = " […cut to fit the cell]"
+_OTHERS = ("system", "history", "tools", "references", "context")
 
 
 def loose(text: str | None) -> str:
@@ -21,12 +22,20 @@ def describes(row: Trace, stored: Trace) -> bool:
     pairs = ((row.question, stored.question), (row.answer or "", stored.answer or ""))
     if not all(_same_text(given, kept) for given, kept in pairs if given):
         return False
-    others = ("system", "history", "tools", "references", "context")
     return all(
         getattr(row, name) == getattr(stored, name)
-        for name in others
+        for name in _OTHERS
         if getattr(row, name) and getattr(stored, name)
     )
+
+
+def differences(row: Trace, stored: Trace) -> list[str]:
+    return [name for name in ("question", "answer", *_OTHERS) if getattr(row, name) != getattr(stored, name)]
+
+
+def left_out(row: Trace, stored: Trace) -> list[str]:
+    """The parts that only the row has."""
+    return [name for name in _OTHERS if getattr(row, name) and not getattr(stored, name)]
 
 
 def _same_text(given: str, kept: str) -> bool:

@@ -13,15 +13,29 @@ _SPEAKERS = {
     "system": "system developer system_message",
     "user": "user human customer client prompter human_message",
     "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage_chunk",
-    "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call",
+    "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call "
+    "computer_call code_interpreter_call image_generation_call local_shell_call shell_call apply_patch_call "
+    "mcp_call mcp_approval_request mcp_tool_use server_tool_use server_tool_call",
     "tool_result": "tool function observation ipython tool_result tool_message function_call_output "
-    "tool_call_response function_response custom_tool_call_output",
+    "tool_call_response function_response custom_tool_call_output computer_call_output shell_call_output "
+    "local_shell_call_output apply_patch_call_output mcp_list_tools server_tool_call_response",
     "reasoning": "reasoning thinking redacted_thinking",
 }
 _ROLE_OF = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
 _TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
+_WRAPPERS = (
+    "messages",
+    "message",
+    "choices.0",
+    "generations.0.0",
+    "generations.0",
+    "candidates.0.content",
+    "contents",
+)
 _CUT_SHORT = ("length", "max_tokens", "model_length", "MAX_TOKENS")
 _COMPLETION_KEYS = {"text", "content", "type", "index", "logprobs", "finish_reason", "generation_info"}
+_PART_KEYS = ("functionCall", "functionResponse", "toolUse", "toolResult")  # Gemini's and Bedrock's
+_CALL_IN_TEXT = "</tool_call>"
 _LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
 
 
@@ -73,7 +87,9 @@ def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
         if type(message) is not dict or len(message) != 2:
             return None
         role, text = message.get("role"), message.get("content")
-        if role not in ("user", "assistant", "system") or type(text) is not str or "<think" in text:
+        if role not in ("user", "assistant", "system") or type(text) is not str:
+            return None
+        if "<" in text and ("<think" in text or _CALL_IN_TEXT in text):
             return None
         turns.append((role, text))
     return turns
@@ -81,7 +97,11 @@ def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
 
 def exchange(given: Any, returned: Any) -> list[Turn]:
     """A call's input and output. Agents often return the whole conversation, input included."""
-    before, after = turns_of(decoded(given), "user"), turns_of(decoded(returned), "assistant")
+    given, returned = decoded(given), decoded(returned)
+    if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
+        echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
+        returned = {key: item for key, item in returned.items() if key not in echoed} or returned
+    before, after = turns_of(given, "user"), turns_of(returned, "assistant")
     asked = [turn for turn in before if turn.role == "user"]
     if not asked or asked[-1] not in after:
         return before + (after or [Turn("assistant", "")])
@@ -109,11 +129,11 @@ def turns_of(value: Any, role: str) -> list[Turn]:
     if isinstance(value, Turn):
         return [value]
     if isinstance(value, list):
-        if len(value) == 2 and isinstance(value[0], str) and value[0] in _ROLE_OF:
+        if len(value) == 2 and value[0] in ("system", "user", "human", "assistant", "ai", "tool"):
             return _message({"content": value[1]}, _ROLE_OF[value[0]])
         if value and all(isinstance(item, dict) and _is_part(item) for item in value):
             return _message({"content": value}, role)
-        if len(value) <= 1 or any(map(_holds_messages, value)):
+        if len(value) <= 1 or any(map(holds_messages, value)):
             return [turn for item in value for turn in turns_of(item, role)]
     if not isinstance(value, dict):
         return [] if value is None else _message({"content": as_text(value)}, role)
@@ -138,13 +158,13 @@ def _speaker(message: dict[str, Any]) -> str:
     return plain(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
 
 
-def _holds_messages(item: Any) -> bool:
+def holds_messages(item: Any) -> bool:
     if isinstance(item, dict):
         return _speaker(item) in _ROLE_OF or bool(
             item.keys() & {"role", "from", "speaker", "author", "message"}
         )
     return isinstance(item, Turn) or (
-        isinstance(item, list) and bool(item) and (as_text(item[0]) in _ROLE_OF or _holds_messages(item[0]))
+        isinstance(item, list) and bool(item) and (as_text(item[0]) in _ROLE_OF or holds_messages(item[0]))
     )
 
 
@@ -160,31 +180,34 @@ def _cut_mark(reply: dict[str, Any]) -> list[Turn]:
 def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
     """The messages inside a request, a reply or a function's arguments."""
     system = turns_of(first_of(value, "system", "instructions", "system_instruction.parts"), "system")
-    wrappers = (
-        "messages",
-        "message",
-        "choices.0",
-        "generations.0.0",
-        "generations.0",
-        "candidates.0.content",
-    )
-    if (inner := first_of(value, *wrappers, "contents")) is not None:
-        return system + turns_of(inner, role)
     if value.keys() == {"args", "kwargs"}:
-        named, placed = as_dict(value["kwargs"]), as_list(value["args"])
-        wanted = any(plain(key) in (*ROLES["question"], "messages") for key in named)
-        return turns_of(named if wanted or not placed else placed, role)
+        return turns_of(_argument(as_list(value["args"]), as_dict(value["kwargs"])), role)
     by_name = {plain(key): item for key, item in value.items() if item not in (None, "")}
     names = (*ROLES["answer" if role == "assistant" else "question"], "result")
-    if (
-        role != "assistant" or by_name.keys() <= _COMPLETION_KEYS
-    ):  # else "text" is one field of a larger answer
+    if role != "assistant" or by_name.keys() <= _COMPLETION_KEYS:  # else it is a field of a larger answer
         names += ("content", "text")
-    if name := next((name for name in names if name in by_name), None):
-        return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(by_name[name], role)
+    said = next((by_name[name] for name in names if name in by_name), None)
+    if (inner := first_of(value, *_WRAPPERS)) is not None:
+        turns = earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(inner, role)
+        if not isinstance(said, str) or said in (inner, by_name.get("result")):
+            return system + turns
+        # An agent's state may hold its question or its answer beside the messages.
+        if role == "assistant":
+            return turns if chat_of(turns).answer == said else turns_of(said, role)
+        return system + turns + (turns_of(said, role) if chat_of(turns).answer else [])
+    if said is not None:
+        return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(said, role)
     if role != "assistant" and len(by_name) == 1:
         return turns_of(next(iter(by_name.values())), role)
-    return [Turn(role, as_text(value))] if by_name else []
+    is_empty = not by_name or (role == "assistant" and any(plain(key) in ROLES["answer"] for key in value))
+    return [] if is_empty else [Turn(role, as_text(value))]
+
+
+def _argument(placed: list[Any], named: dict[str, Any]) -> Any:
+    """What a traced function was asked: a keyword that says so, else a chat among its arguments, else all."""
+    if not placed or any(plain(key) in (*ROLES["question"], "messages") for key in named):
+        return named
+    return next(filter(is_chat, placed), placed)
 
 
 def earlier_turns(history: Any) -> list[Turn]:
@@ -199,11 +222,11 @@ def earlier_turns(history: Any) -> list[Turn]:
 
 
 def _message(message: dict[str, Any], role: str) -> list[Turn]:
-    """Tool results come before a message's text, and its tool calls after. Reasoning is left out."""
+    """Tool results come before a message's text, and unanswered calls after it. Reasoning is left out."""
     content = message.get("content")
     if type(content) is not str or not content:
         keys = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
-        content = first_of(message, *keys)
+        content = first_of(message, *keys, "audio.transcript")
     if role == "reasoning":
         return []
     if role == "tool_call":
@@ -215,25 +238,27 @@ def _message(message: dict[str, Any], role: str) -> list[Turn]:
             continue
         part = as_dict(part.get("message_content")) or part
         kind = as_text(part.get("type"))
-        if _ROLE_OF.get(kind) == "tool_call" or "functionCall" in part:
-            calls.append(_call(part))
-        elif _ROLE_OF.get(kind) == "tool_result" or "functionResponse" in part:
-            results += _message(as_dict(part.get("functionResponse")) or part, "tool_result")
+        if key := next((key for key in _PART_KEYS if key in part), None):
+            kind, part = key, as_dict(part[key])
+        if _ROLE_OF.get(kind := plain(kind[:50])) == "tool_call":
+            calls.append(Turn("tool_call", _call(part)))
+        elif _ROLE_OF.get(kind) == "tool_result" or kind.endswith("_tool_result"):
+            results += calls + _message(part, "tool_result")
+            calls = []
         elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
             texts.append("" if part.get("thought") else as_text(first_of(part, "text", "content", "refusal")))
         elif role == "tool_result" or (not kind and part is content):
             texts.append(as_text(part))
-    if role == "assistant" and (message.get("tool_calls") or message.get("function_call")):
-        listed = dicts_in(message.get("tool_calls") or message["function_call"])
-        calls = calls or [_call(call) for call in listed]
     text = "\n".join(filter(None, texts))
-    said = (
-        [Turn(role, without_reasoning(text) if role == "assistant" else text)] if text or not results else []
-    )
-    return results + said + [Turn("tool_call", call) for call in calls]
+    if role == "assistant":
+        text = without_reasoning(text)
+        listed = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
+        calls = calls or [Turn("tool_call", _call(call)) for call in dicts_in(listed)]
+        role = "tool_call" if text.rstrip().endswith(_CALL_IN_TEXT) else role
+    return results + ([Turn(role, text)] if text or not results else []) + calls
 
 
 def _call(call: dict[str, Any]) -> str:
-    call = as_dict(first_of(call, "tool_call", "functionCall")) or call
-    name = first_of(call, "function.name", "name", "function", "type")
+    call = as_dict(call.get("tool_call")) or call
+    name = first_of(call, "function.name", "name", "function", "toolName", "type")
     return f"{as_text(name)}({as_text(first_of(call, 'function.arguments', 'arguments', 'args', 'input'))})"

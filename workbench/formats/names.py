@@ -4,14 +4,23 @@ import re
 import unicodedata
 from functools import lru_cache
 
+
+def _joined(starts: str, ends: str) -> str:
+    return " ".join(f"{start}_{end}" for start in starts.split() for end in ends.split())
+
+
+_ASKED = _joined("user customer human", "input message query question prompt")
+_ANSWERED = _joined(
+    "model lm llm actual generated predicted candidate final assistant agent bot chatbot ai",
+    "answer response output reply message completion text",
+)
 _NAMES = {
     "id": "id trace_id example_id sample_id record_id row_id uuid uid",
     "messages": "messages conversations conversation dialogue dialog chat transcript turns contents",
-    "question": "question user_input user_message user_query user_question user_prompt customer_message "
-    "query instruction input prompt inputs request",
-    "answer": "model_answer model_response model_output lm_output llm_output llm_response actual_output "
-    "generated_answer final_answer assistant_response assistant_message bot_response ai_response "
-    "answer response output completion prediction generation reply outputs assistant",
+    "question": f"question {_ASKED} query instruction input prompt inputs request question_text input_text "
+    "input_question input_input input_query message",
+    "answer": f"{_ANSWERED} answer response output completion prediction generation reply outputs assistant "
+    "answer_text response_text output_text output_answer output_output output_response",
     "reference": "reference references reference_answer reference_answers gold_answer gold_answers "
     "expected_answer expected_output expected_response ground_truth ground_truths ideal target targets gold "
     "expected",

@@ -32,7 +32,14 @@ SAMPLE_ROWS = 500
 Record = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace
 
 
-def read_traces(path: str | os.PathLike[str], **columns: str | None) -> list[Trace]:
+def read_traces(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    day_first: bool | None = None,
+    **columns: str | None,
+) -> list[Trace]:
     """The traces of a file or folder, in order. Name columns as in `question="input.text"`, if need be.
 
     Without an id column, a trace's id is its `content_hash`.
@@ -41,7 +48,7 @@ def read_traces(path: str | os.PathLike[str], **columns: str | None) -> list[Tra
         raise TypeError(f"read_traces takes no {min(unknown)!r}. Choose from: {', '.join(ROLES)}.")
     traces: list[Trace] = []
     for file in files_in(Path(path)):
-        reading = Reading(Source(file), columns)
+        reading = Reading(Source(file, encoding, sheet), columns, day_first=day_first)
         reading.require_traces()
         traces += (trace for _, _, trace in reading)
     return traces

@@ -18,8 +18,8 @@ from workbench.core.plain import counted
 from workbench.formats import limits
 
 Row = tuple[int, dict[str, Any]]  # a row's number as an editor or a spreadsheet shows it, and its cells
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp932", "gb18030", "cp949", "cp950"]
-_ENCODINGS += [f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256)]
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5hkscs"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _REPLACED = "NUL characters or halves of Unicode characters were replaced with �."
 
@@ -185,23 +185,19 @@ class Source:
         invalid = len(text) - len(text.encode(errors="ignore").decode())
         if 2 * invalid <= len(text) - len(text.encode("ascii", "ignore")) and b"\0" not in head[:4]:
             return "utf-8"
-        from charset_normalizer import from_bytes
+        from chardet import detect
 
-        matches = list(from_bytes(head, cp_isolation=_ENCODINGS))
-        # A short text fits several code pages equally well, and the Western one is the commonest.
-        close = (
-            m for m in matches if m.chaos <= matches[0].chaos and m.coherence >= matches[0].coherence - 0.1
-        )
-        best = next(chain((m for m in close if "cp1252" in m.could_be_from_charset), matches), None)
-        if best is None:
+        telling = b"\n".join(line for line in head.split(b"\n") if not line.isascii())
+        sample = head if b"\0" in head else telling
+        guess = detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        if guess is None:
             raise self.error("is not text in a known encoding. Save it as UTF-8, or pass --encoding.")
-        encoding = "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
-        if not best.bom:
+        if not guess.startswith("utf"):
             self.notes.add(
-                f"{self.name} is not UTF-8, and was read as {encoding}. Check its accented letters; "
+                f"{self.name} is not UTF-8, and was read as {guess}. Check its accented letters; "
                 "--encoding names another."
             )
-        return encoding
+        return guess
 
 
 def suffix_of(path: Path) -> str:

@@ -42,7 +42,8 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
     at = header_index([cells for _, cells in head])
     if at:
         source.notes.add(f"{source.name}: the header is row {head[at][0]}; the rows above it were left out.")
-    header = [str(cell).strip() for cell in head[at][1]]
+    as_written = head[at][1]
+    header = [str(cell).strip() for cell in as_written]
     while not header[-1]:
         header.pop()
     if twice := [name for name, n in Counter(header).items() if name and n > 1]:
@@ -50,7 +51,9 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
     names = [name or f"column {position}" for position, name in enumerate(header, 1)]
     width = len(names)
     for number, cells in chain(head[at + 1 :], numbered):
-        if len(cells) == width or (len(cells) > width and not _filled(cells[width:])):
+        if cells == as_written:
+            source.note("The header is repeated, and was left out", number)
+        elif len(cells) == width or (len(cells) > width and not _filled(cells[width:])):
             yield number, dict(zip(names, cells))  # noqa: B905 (the lengths were just compared)
         else:
             fix = "A column is missing" if len(cells) < width else "A column has no name, or text no quotes"

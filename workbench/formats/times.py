@@ -27,7 +27,7 @@ def utc_time(value: Any, day_first: bool | None) -> str:
         try:
             moment = datetime.fromisoformat(value if value[4] == "-" else "")
         except (ValueError, LookupError, TypeError):
-            if not (text := as_text(value).strip()):
+            if not any(map(str.isdigit, text := as_text(value).strip())):  # empty, "n/a" or "unknown"
                 return ""
             moment = _spelled_otherwise(text, day_first)
         if moment.tzinfo is not UTC:

@@ -6,20 +6,26 @@ from workbench.formats.messages import exchange
 from workbench.formats.tools.flat import Record, flat_row
 
 _MARKS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
+_PAIRS = ({"sessionId", "userId"}, {"project_id", "environment"}, {"timestamp", "name"})
 _GIVERS = {"ANNOTATION": Giver.PERSON, "EVAL": Giver.MACHINE}
 _OWN = {"input", "output", "tags", "comments", "observations", "scores", "metadata", "public", "bookmarked"}
 
 
 def wrote(record: Record) -> bool:
     keys = (as_dict(record.get("trace")) if "observations" in record else record).keys()
-    marked = keys & _MARKS or {"sessionId", "userId"} <= keys or {"project_id", "environment"} <= keys
+    marked = keys & _MARKS or any(pair <= keys for pair in _PAIRS)
     return {"id", "input", "output"} <= keys and bool(marked)
 
 
-def flatten(record: Record) -> Record | None:
+def is_child(record: Record) -> bool:
+    return bool(record.get("parentObservationId") or record.get("parent_observation_id"))
+
+
+def flatten(record: Record) -> Record:
     trace = record | as_dict(record.get("trace"))
-    if first_of(trace, "parentObservationId", "parent_observation_id"):
-        return None
+    given, returned = (
+        None if trace.get(key) in ("", "null") else trace.get(key) for key in ("input", "output")
+    )
     others = {name: embedded(value) for name, value in trace.items() if name not in _OWN and name != "trace"}
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
@@ -35,9 +41,10 @@ def flatten(record: Record) -> Record | None:
     }
     return plain | flat_row(
         record,
-        exchange(trace.get("input"), trace.get("output") or None),
+        exchange(given, returned),
         scores=scores,
-        id=first_of(trace, "traceId", "trace_id", "id"),
+        id=trace.get("id"),
+        group=first_of(trace, "sessionId", "session_id", "traceId", "trace_id"),
         metadata=as_dict(trace.get("metadata")),
         tags=as_list(trace.get("tags")),
     )

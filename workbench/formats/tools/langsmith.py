@@ -1,6 +1,6 @@
 """LangSmith runs and dataset examples."""
 
-from workbench.formats.json_values import as_dict, first_of, pick
+from workbench.formats.json_values import as_dict, as_text, first_of, pick
 from workbench.formats.judgements import Score
 from workbench.formats.messages import exchange
 from workbench.formats.tools.flat import Record, flat_row
@@ -10,12 +10,15 @@ _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are
 
 def wrote(record: Record) -> bool:
     marked = record.keys() & {"run_type", "dataset_id", "dotted_order"}
-    return "inputs" in record and bool(marked or ("outputs" in record and isinstance(record["inputs"], dict)))
+    return "inputs" in record and bool(marked or ("outputs" in record and as_dict(record["inputs"])))
 
 
-def flatten(record: Record) -> Record | None:
-    if first_of(record, "parent_run_id", "parent_run_ids"):
-        return None
+def is_child(record: Record) -> bool:
+    parent = record.get("parent_run_id") or record.get("parent_run_ids") not in (None, "", [], "[]")
+    return bool(parent) or "." in as_text(record.get("dotted_order"))
+
+
+def flatten(record: Record) -> Record:
     metadata = as_dict(first_of(record, "extra.metadata", "metadata"))
     scores, problem = [], _EXAMPLES if "dataset_id" in record else ""
     for name, stats in as_dict(record.get("feedback_stats")).items():
@@ -28,9 +31,12 @@ def flatten(record: Record) -> Record | None:
         scores += [(name, Score(value)) for value in (counts if counts and average is None else [average])]
     taken = ("inputs", "outputs", "extra", "feedback_stats", "events", "serialized", "session_id")
     own = {} if "run_type" in record else {key: value for key, value in record.items() if key not in taken}
+    outputs = as_dict(record.get("outputs"))
+    only = next(iter(outputs.values())) if len(outputs) == 1 else None  # LangSmith needs a key for it
+    returned = {"output": only} if isinstance(only, str) else record.get("outputs")
     return own | flat_row(
         record,
-        exchange(record.get("inputs"), record.get("outputs")),
+        exchange(record.get("inputs"), returned),
         scores=scores,
         problem=problem,
         id=record.get("id"),

@@ -32,14 +32,25 @@ def flatten_flexeval(record: Record) -> Record:
 def alpaca_wrote(record: Record) -> bool:
     """Plain model outputs are an ordinary table, unless an `input` completes the instruction."""
     keys = record.keys()
-    return {"instruction", "output_2"} <= keys or {"instruction", "input", "output"} <= keys
+    return {"instruction", "output_2"} <= keys or (
+        {"instruction", "input"} <= keys and bool(keys & {"output", "response"})
+    )
 
 
 def flatten_alpaca(record: Record) -> Record:
     """Of an annotated pair, the candidate's answer is the trace."""
     question = "\n\n".join(filter(None, (as_text(record.get(key)) for key in ("instruction", "input"))))
-    answer = as_text(first_of(record, "output_2", "output"))
-    own = ("instruction", "input", "output", "output_1", "output_2", "generator_1", "raw_completion")
+    answer = as_text(first_of(record, "output_2", "output", "response"))
+    own = (
+        "instruction",
+        "input",
+        "output",
+        "response",
+        "output_1",
+        "output_2",
+        "generator_1",
+        "raw_completion",
+    )
     return {name: value for name, value in record.items() if name not in own} | flat_row(
         record, [Turn("user", question), *turns_of(answer, "assistant")], model=record.get("generator_2")
     )

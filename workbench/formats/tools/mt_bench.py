@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.formats.json_values import as_list, as_text, first_of, pick
-from workbench.formats.messages import Turn, turns_of
+from workbench.formats.messages import is_chat, turns_of
 from workbench.formats.rows import read_rows
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools.flat import Record, flat_row
@@ -15,7 +15,8 @@ _ANSWERS = "choices.0.turns"
 
 
 def wrote(record: Record) -> bool:
-    return "question_id" in record and isinstance(first_of(record, _ANSWERS, "turns"), list)
+    turns = first_of(record, _ANSWERS, "turns") if "question_id" in record else None
+    return isinstance(turns, list) and not is_chat(turns)
 
 
 def is_companion(file: Path, folder: Path) -> bool:
@@ -52,8 +53,9 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
 
 def flatten(record: Record) -> Record:
     turns = []
-    for asked, said in record["pairs"]:
-        turns += [Turn("user", as_text(asked)), *turns_of(said, "assistant")]
+    for pair in record["pairs"]:  # Arena-Hard wraps each turn in an object
+        asked, said = (turn.get("content") if isinstance(turn, dict) else turn for turn in pair)
+        turns += turns_of(asked, "user") + turns_of(said, "assistant")
     return flat_row(
         record,
         turns,

@@ -1,5 +1,6 @@
 """promptfoo results. A person's rating overwrites `success`, so verdicts come from the assertions."""
 
+import re
 from collections.abc import Iterator
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, embedded, first_of, pick
@@ -8,6 +9,9 @@ from workbench.formats.messages import Turn, is_chat, turns_of
 from workbench.formats.names import ROLES, plain
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools.flat import Record, flat_row
+
+_SIGNED_THOUGHT = re.compile(r"\AThinking: .*?\nSignature: \S*\n\n", re.DOTALL)
+_UNSIGNED_THOUGHT = "The output opens with the model's thinking (set showThinking to false in promptfoo)"
 
 
 def _results(row: Record) -> list[Record]:
@@ -28,10 +32,12 @@ def flatten(result: Record) -> Record:
     prompt = pick(result, "prompt.raw")
     asked = embedded(prompt) if is_chat(prompt) else first_of(by_name, *ROLES["question"]) or prompt
     output = pick(result, "response.output")
+    output = _SIGNED_THOUGHT.sub("", output) if isinstance(output, str) else output
     said = turns_of(output, "assistant") if isinstance(output, str) or is_chat(output) else []
     machine, scores = [], []
     grading = as_dict(result.get("gradingResult"))
-    for check in dicts_in(grading.get("componentResults")) or dicts_in(grading or None):
+    was_graded = grading and grading.get("reason") != "No assertions"  # which promptfoo calls a pass
+    for check in dicts_in(grading.get("componentResults")) or ([grading] if was_graded else []):
         kind = as_text(first_of(check, "assertion.metric", "assertion.type")) or "assertion"
         verdict = None if check.get("pass") is None else "pass" if check["pass"] else "fail"
         if pick(check, "assertion.type") == "human":
@@ -46,6 +52,7 @@ def flatten(result: Record) -> Record:
         result,
         turns_of(asked, "user") + (said or [Turn("assistant", as_text(output))]),
         scores=scores,
+        problem=_UNSIGNED_THOUGHT if as_text(output).startswith("Thinking: ") else "",
         id=result.get("id"),
         model=first_of(result, "provider.id"),
         reference=first_of(by_name, *ROLES["reference"]),

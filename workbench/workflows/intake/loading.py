@@ -6,6 +6,7 @@ from dataclasses import replace
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.formats.marks import Marks
+from workbench.formats.matching import differences, left_out
 from workbench.formats.reading import Reading, Record
 from workbench.formats.sources import BadRowError, Source, shown
 from workbench.store import batches, traces
@@ -88,6 +89,8 @@ class Loader:
                     raise WorkbenchError(f"{source.name}, row {number}: {error}") from None
                 records.append((number, row, trace))
                 joined += trace is not own
+                if trace is not own and (parts := left_out(own, trace)):
+                    source.note(f"A stored trace never changes, so it gained no {parts[0]}", number)
                 if trace is own and len(new_rows) < 5:
                     new_rows.append(f"row {number}, answer {shown(trace.answer)}")
             conflicts = self._add_traces(source, records)
@@ -99,7 +102,7 @@ class Loader:
             if self._version:
                 conflicts += merge_verdicts(self._db, self._version, source, marked, self.result)
             self._settle(source, conflicts)
-        marks.check_columns_were_seen()
+        marks.check()
         if 0 < (added := self.result.added - added_before) < joined:
             source.notes.add(
                 f"{source.name}: most rows joined stored traces, but {added:,} matched none and came in as "
@@ -121,14 +124,13 @@ class Loader:
                 source.note("There is no final answer, so the trace is kept but cannot be judged", number)
         if not (refused := set(map(id, added.conflicting))):
             return []
-        cause = (
-            "conflict: the id {} already belongs to a trace with other content. If the column is no unique "
-            "id, pass --id none, or name it with --group."
-        )
+        stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
+        cause = "conflict: the id {} already belongs to a trace that differs in its {}."
+        advice = "If the column is no unique id, pass --id none, or name it with --group."
         return [
-            Conflict(n, cause.format(shown(trace.id)), row)
-            for n, row, trace in records
-            if id(trace) in refused
+            Conflict(n, cause.format(shown(t.id), " and ".join(differences(t, stored[t.id]))), advice, row)
+            for n, row, t in records
+            if id(t) in refused
         ]
 
     def _join_batch(self) -> None:
@@ -140,9 +142,10 @@ class Loader:
 
     def _settle(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)
-        if source.skipped is None and len(conflicts) > 1:
-            lines = [f"row {number}: {cause}" for number, cause, _ in conflicts[:_CONFLICTS_SHOWN]]
-            more = [f"And at least {len(conflicts) - len(lines):,} more."] * (len(conflicts) > len(lines))
-            raise BadRowError(f"{source.name}, " + "\n".join(lines + more))
-        for conflict in conflicts:
-            source.reject(*conflict)
+        if source.skipped is None and conflicts:
+            lines = [f"row {each.number}: {each.cause}" for each in conflicts[:_CONFLICTS_SHOWN]]
+            lines += [f"And at least {len(conflicts) - len(lines):,} more."] * (len(conflicts) > len(lines))
+            lines += dict.fromkeys(each.advice for each in conflicts)
+            raise BadRowError(f"{source.name}, " + "\n".join(lines))
+        for each in conflicts:
+            source.reject(each.number, f"{each.cause} {each.advice}", each.row)

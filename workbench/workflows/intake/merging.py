@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
-from workbench.core.verdicts import Outcome, Verdict
+from workbench.core.verdicts import Cause, Outcome, Verdict
 from workbench.formats.marks import GivenLabel
 from workbench.formats.sources import Source, shown
 from workbench.store import imports, judges, labels, outcomes
@@ -32,6 +32,7 @@ class Marked(NamedTuple):
 class Conflict(NamedTuple):
     number: int
     cause: str
+    advice: str  # said once, however many rows it applies to
     row: dict[str, Any]
 
 
@@ -51,8 +52,8 @@ class LabelMerger:
             log = logs[row.trace_id]
             for given in row.labels:
                 entry = self._entry(source, row, given, log)
-                if isinstance(entry, str):
-                    conflicts.append(Conflict(row.number, entry, row.row))
+                if isinstance(entry, Conflict):
+                    conflicts.append(entry)
                 elif entry:
                     earlier = self._standing(log)
                     others = (e for e in earlier if (e.trace_id, e.labeller, False) not in self._seen)
@@ -70,7 +71,9 @@ class LabelMerger:
     def _standing(self, log: Sequence[Label]) -> list[Label]:
         return standing(entry for entry in log if entry.criteria_version >= self.mode.criteria.meaning)
 
-    def _entry(self, source: Source, row: Marked, given: GivenLabel, log: list[Label]) -> Label | str | None:
+    def _entry(
+        self, source: Source, row: Marked, given: GivenLabel, log: list[Label]
+    ) -> Label | Conflict | None:
         """What to append, or the conflict, or None where there is nothing new."""
         criteria, choice = self.mode.criteria, Choice(given.verdict.value)
         is_ruling = given.queue is Queue.ADJUDICATION
@@ -89,10 +92,8 @@ class LabelMerger:
             self._seen.setdefault((row.trace_id, given.labeller, is_ruling), given.verdict)
             is not given.verdict
         ):
-            return (
-                f"{about} both Pass and Fail in this file. Choose rows with "
-                "--where COLUMN=VALUE, or name a --labeller-column."
-            )
+            advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
+            return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
         if current and current.choice is choice:
             if given.reason and not current.reason and version >= criteria.meaning:
                 return entry
@@ -108,10 +109,9 @@ class LabelMerger:
         if version < criteria.meaning:
             source.note(_OUTDATED, row.number)
         elif current:
-            return (
-                f"conflict: {about} otherwise in the project, and the file says {choice.title()}. Pass "
-                "--relabel if the file is right, or --labeller NAME if it is someone else's."
-            )
+            cause = f"conflict: {about} otherwise in the project, and the file says {choice.title()}."
+            advice = "Pass --relabel if the file is right, or --labeller NAME if it is someone else's."
+            return Conflict(row.number, cause, advice, row.row)
         return entry
 
 
@@ -137,12 +137,13 @@ def merge_verdicts(
         id_ = row.trace_id
         if not isinstance(outcome.verdict, Verdict):
             result.no_verdict += 1
-            source.note("The verdict is empty, which counts as no verdict", row.number)
+            what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
+            source.note(f"The verdict {what}, which counts as no verdict", row.number)
             if id_ not in first:
                 new[id_] = outcome  # which replaces no stored verdict
         elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
             cause = f"conflict: {version.judge!r} already has another verdict on {shown(id_)}."
-            conflicts.append(Conflict(row.number, f"{cause} Import a new run under a new --judge.", row.row))
+            conflicts.append(Conflict(row.number, cause, "Import a new run under a new --judge.", row.row))
         elif id_ in same_as_stored or id_ in new:
             result.verdicts_known += 1
         else:

@@ -61,8 +61,12 @@ class Imported:
     @property
     def summary(self) -> str:
         into = f" to the batch {self.batch!r}" if self.batch else ""
-        known = f"; {self.known:,} already known" if self.known else ""
-        sentences = [f"Added {counted(self.added, 'trace')}{into}{known}."]
+        if self.added:
+            known = f"; {self.known:,} already known" if self.known else ""
+            sentences = [f"Added {counted(self.added, 'trace')}{into}{known}."]
+        else:
+            joined = f", now in the batch {self.batch!r}" if self.batch else ""
+            sentences = [f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."]
         for kind, new, old in (
             ("label", self.labels, self.labels_known),
             ("verdict", self.verdicts, self.verdicts_known),
