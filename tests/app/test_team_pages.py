@@ -68,7 +68,7 @@ def test_settings(labelled):
 def test_agreement_with_one_labeller_and_then_two(labelled):
     assert "No trace has labels from two" in open_page(labelled, "agreement").text[0].value
     add_labels(labelled, "refunds", {"a": "fail", "b": "fail"}, "Bo")
-    assert "1 trace has conflicting labels" in open_page(labelled, "agreement").warning[0].value
+    assert "1 conflict is in the adjudication" in open_page(labelled, "agreement").warning[0].value
 
 
 def test_inviting_and_revoking(project):

@@ -6,7 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.calibration.agreement import PairCounts, cohen_kappa, fleiss_kappa, krippendorff_alpha
+from workbench.calibration.agreement import (
+    PairCounts,
+    cohen_kappa,
+    fleiss_kappa,
+    grouping_effect,
+    krippendorff_alpha,
+)
 from workbench.core.estimate import Estimate, Undefined
 
 panels = st.lists(st.lists(st.booleans(), min_size=1, max_size=5), max_size=12)
@@ -42,6 +48,10 @@ def test_fleiss_kappa_counts_only_complete_panels():
     assert (kappa.value, kappa.n) == (pytest.approx((5 / 6 - 74 / 144) / (70 / 144)), 4)
 
 
+def test_fleiss_kappa_is_not_made_perfect_by_tie_breakers():
+    assert isinstance(fleiss_kappa({(2, 0): 40, (0, 2): 40, (2, 1): 20}, 2), Undefined)
+
+
 @pytest.mark.parametrize("counts", [(0, 0, 0, 0), (9, 0, 0, 0), (0, 0, 0, 9)])
 def test_kappa_is_undefined_without_both_classes(counts):
     assert isinstance(cohen_kappa(PairCounts(*counts)), Undefined)
@@ -73,3 +83,20 @@ def test_intervals_cover_the_true_agreement():
                     covered[name].append(estimate.low <= truth <= estimate.high)
         for name, hits in covered.items():
             assert 0.92 <= np.mean(hits) <= 0.99, (name, failure_rate, slip, n)
+
+
+def test_intervals_allow_for_conversations_that_are_judged_alike():
+    chance = np.random.default_rng(0)
+    truth = 1 - 0.1 * 0.9 / (0.34 * 0.66)
+    covered = []
+    for _ in range(200):
+        fails = (chance.random((40, 1, 1)) < 0.3) ^ (chance.random((40, 1, 2)) < 0.1)
+        fresh = (chance.random((40, 6, 1)) < 0.3) ^ (chance.random((40, 6, 2)) < 0.1)
+        counts = np.where(chance.random((40, 6, 1)) < 0.7, fails, fresh).sum(axis=2)
+        groups = [[(2 - n, n) for n in group] for group in counts.tolist()]
+        votes = Counter(cell for group in groups for cell in group)
+        both = (krippendorff_alpha(votes, effect) for effect in (1, grouping_effect(groups)))
+        covered.append([alpha.low <= truth <= alpha.high for alpha in both])
+    as_independent, as_grouped = np.mean(covered, axis=0)
+    assert as_independent < 0.85
+    assert 0.92 <= as_grouped <= 0.99

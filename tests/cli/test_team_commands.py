@@ -21,7 +21,7 @@ def two_labellers(cli, project):
 def test_agreement(cli, printed, two_labellers):
     (pair,) = cli("agreement", "refunds")["pairs"]
     assert (pair["a"], pair["b"], pair["n"], pair["kappa"]["value"]) == ("Ana", "Bo", 4, 0.5)
-    assert "1 trace has conflicting labels" in printed("agreement", "refunds")
+    assert "1 conflict is in the adjudication queue" in printed("agreement", "refunds")
     assert "refunds" in cli("agreement", "refund", code=2)["error"]
 
 

@@ -30,7 +30,7 @@ def test_conflicts_and_confusion(project):
     with_votes(project, "m", {"Ana": ana, "Bo": dict.fromkeys("abcd", "pass"), "Cy": {"a": "pass"}})
     add_labels(project, "m", {"b": "pass"}, "Ana", Queue.ADJUDICATION)
     result = agreement(project, "m")
-    assert (result.labelled, result.shared, result.conflicts) == (5, 4, Conflicts(1, 1, 1))
+    assert (result.labelled, result.shared, result.conflicts) == (5, 4, Conflicts(1, 1, 1, 0, 2))
     assert [(pair.a, pair.b, pair.n) for pair in result.pairs] == [
         ("Ana", "Bo", 4),
         ("Ana", "Cy", 1),
@@ -68,6 +68,19 @@ def test_the_votes_counted_are_those_that_stand(project):
     }
     assert len(found) == 3
     assert found == expected
+
+
+def test_copies_of_a_conversation_do_not_narrow_the_intervals(project):
+    for mode, copies in (("once", 1), ("often", 8)):
+        add_mode(project, mode, "It goes wrong.")
+        numbers = {f"{mode} {n} {copy}": n for n in range(30) for copy in range(copies)}
+        add_traces(project, mode, [t._replace(group=str(numbers[t.id])) for t in made_up(numbers)])
+        for name, cut in (("Ana", 10), ("Bo", 14)):
+            add_labels(
+                project, mode, {id_: "fail" if n < cut else "pass" for id_, n in numbers.items()}, name
+            )
+    once, often = (agreement(project, mode).pairs[0].kappa for mode in ("once", "often"))
+    assert (often.n, often.low) == (240, pytest.approx(once.low, abs=0.02))
 
 
 def test_a_judge_is_scored_on_test_only_by_its_validation(project):

@@ -98,11 +98,13 @@ def test_own_labels_are_paged_newest_first_and_hold_only_what_stands(project):
     assert own_labels(project, "rude").total == labelling_progress(project, "rude").own == 19
 
 
-def test_own_labels_do_not_list_an_imported_test_split(project):
-    add_labels(project, "rude", {"t1": "pass", "t2": "fail"}, "owner")
+@pytest.mark.parametrize(("role", "listed"), [(Role.LABELLER, ["t3", "t1"]), (Role.ENGINEER, ["t1"])])
+def test_own_test_labels_are_listed_only_to_a_labeller_who_was_shown_them(project, role, listed):
+    add_labels(project, "rude", {"t1": "pass", "t2": "pass"}, "Ann")
+    add_labels(project, "rude", {"t3": "pass"}, "Ann", Queue.RANDOM)
     with project.write() as db:
-        splits.assign(db, modes.named(db, "rude"), [("t2", Part.TEST, "t2")])
-    assert own(project) == [("t1", "pass")]
+        splits.assign(db, modes.named(db, "rude"), [(id_, Part.TEST, id_) for id_ in ("t2", "t3")])
+    assert own(project.as_user(User("Ann", role))) == [(id_, "pass") for id_ in listed]
 
 
 def test_a_ticket_is_good_for_one_user_and_project_also_after_a_restart(project, tmp_path, monkeypatch):

@@ -1,13 +1,15 @@
 import pytest
 
 from tests.support.labelling import label_log
-from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
+from tests.support.projects import add_labels, add_traces, add_verdicts, made_up, parts_of
+from workbench.calibration.panel import Conflicts
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part, Queue
 from workbench.core.traces import Message, Trace
 from workbench.core.users import Role, User
 from workbench.store import modes, requests, splits
 from workbench.workflows import claims, shortlists
+from workbench.workflows.agreement import agreement
 from workbench.workflows.claims import Hand
 from workbench.workflows.desk import Desk, Source
 from workbench.workflows.labelling import add_label, request_second_look
@@ -40,6 +42,11 @@ def place(project, part, ids):
 def draw_audit(project, ids):
     with project.write() as db:
         requests.add(db, modes.named(db, "rude"), ids, Queue.AUDIT)
+
+
+def found_by(project):
+    with project.read() as db:
+        return {each.trace.id: each.found_by for each in splits.labelled(db, modes.named(db, "rude"), None)}
 
 
 def test_a_lone_labeller_gets_each_trace_once_and_none_that_was_imported_with_a_label(project):
@@ -152,6 +159,7 @@ def test_conflicts_come_ties_first_and_give_no_test_label_away(project):
     assert [(vote.trace_id, vote.labeller) for vote in last.votes] == [
         ("t1", n) for n in ("Ann", "Bob", "Cy")
     ]
+    assert agreement(project, "rude").conflicts == Conflicts(0, tied=2, majority=2, sealed=1, waiting=3)
     label_all(project, ["t1", "t3", "t4"])
     assert labelling_progress(project, "rude").conflicts == 0
 
@@ -162,6 +170,7 @@ def test_a_second_look_that_contradicts_a_ruling_reopens_it(project):
     request_second_look(project, "rude", "t1")
     label_all(project, ["t1"], "fail", labeller="Ann")
     assert offered(project, "adjudication") == ["t1"]
+    assert agreement(project, "rude").conflicts.waiting == 1
     label_all(project, ["t1"])
     assert offered(project, "adjudication") == []
 
@@ -226,13 +235,35 @@ def test_a_spent_shortlist_is_made_again(project, monkeypatch):
 
 def test_flags_leave_out_test_traces_and_their_twins(project):
     add_traces(project, "first", [Trace("twin", "What about t1?", "The answer to t1.")])
-    add_verdicts(project, "rude", "judge", dict.fromkeys(["t1", "twin", "t2", "t3"], "fail") | {"t4": "pass"})
+    add_verdicts(project, "rude", "judge", dict.fromkeys(["t1", "twin", "t2"], "fail") | {"t4": "pass"})
     place(project, Part.TEST, ["t1"])
-    label_all(project, ["t3"], queue="random")
-    label_all(project, ["t3"], "undo")
+    label_all(project, ["t2"], queue="random")
+    label_all(project, ["t2"], "undo")
     assert offered(project, "flagged", judge="judge") == ["t2"]
     label_all(project, ["t2"], "fail")
-    assert label_log(project, "rude")[-1].queue is Queue.FLAGGED
+    assert found_by(project) == {"t2": Queue.FLAGGED}
+
+
+def test_a_trace_that_a_verdict_asked_for_stays_out_of_test_however_its_label_comes(project, tmp_path):
+    add_labels(project, "rude", {"t0": "pass"})
+    label_all(project, ["t1"], queue="random")
+    label_all(project, ["t1"], "undo")
+    draw_audit(project, IDS[:20])
+    add_verdicts(project, "rude", "judge", dict.fromkeys(IDS[20:], "fail"))
+    request_flagged(project, "judge")
+    label_all(project, ["t1", "t2"], queue="search")
+    label_all(project, ["t3"], queue="adjudication")
+    (tmp_path / "labels.csv").write_text("id,label\n" + "".join(f"{id_},fail\n" for id_ in IDS[4:]))
+    project.import_file(tmp_path / "labels.csv", mode="rude", label="label")
+    assert {entry.queue for entry in label_log(project, "rude")[-26:]} == {Queue.AUDIT, Queue.FLAGGED}
+
+    draw_audit(project, IDS[:20])  # as another batch's audit may
+    edit_mode(project, "rude", definition="It is curt.")
+    add_labels(project, "rude", dict.fromkeys(IDS, "fail"))
+    picked = dict.fromkeys(IDS[1:20], Queue.AUDIT) | dict.fromkeys(IDS[20:], Queue.FLAGGED)
+    assert found_by(project) == picked | {"t0": Queue.IMPORT}
+    project.split("rude")
+    assert Part.TEST not in {part for id_, part in parts_of(project, "rude").items() if id_ in picked}
 
 
 def test_flags_can_be_sent_to_the_experts(project):

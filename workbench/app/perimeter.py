@@ -59,7 +59,7 @@ def _content_security_policy() -> str:
     return "; ".join(
         [
             "default-src 'self' data: blob:",
-            # Components load from blobs, and the tables' and charts' libraries compile code.
+            # Components load from blobs. The pages need no eval, but Playwright's waits do.
             f"script-src 'self' blob: 'unsafe-eval' {hashes}",
             "style-src 'self' 'unsafe-inline'",
             "object-src 'none'",

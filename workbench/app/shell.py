@@ -12,10 +12,11 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.database import Store
 
-# Streamlit draws captions, folds and the chosen tab below the contrast that small text needs.
+# Streamlit draws captions, folds, and the chosen tab or segment below the contrast that small text needs.
 _STYLE = """<style>
 [data-testid="stCaptionContainer"] { opacity: 0.8 }
-[data-testid="stSidebar"] :is(summary, summary *), [role="tab"][aria-selected="true"] {
+[data-testid="stSidebar"] :is(summary, summary *), [role="tab"][aria-selected="true"],
+[data-testid="stButtonGroup"] button:is([aria-checked="true"], [aria-pressed="true"]) {
   color: inherit !important; opacity: 1 !important
 }
 [data-testid="stMainBlockContainer"] { max-width: 82rem }

@@ -2,16 +2,18 @@
 
 Each coefficient is a function of a few counts. Its interval is a smoothed bootstrap: the counts' shares are
 drawn from a Dirichlet distribution with two traces' worth of prior, so that a small sample with no
-disagreement does not get an interval of no width. The cost does not grow with the data.
+disagreement does not get an interval of no width. Where traces come in groups, the counts are first divided
+by a design effect.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench.core import intervals
 from workbench.core.estimate import Estimate, Statistic, Undefined
 
 Floats = NDArray[np.float64]
@@ -20,6 +22,10 @@ Votes = Mapping[tuple[int, int], int]  # (Pass votes, Fail votes) on a trace -> 
 _DRAWS = 4000
 _NO_OVERLAP = Undefined("No trace has labels from two labellers yet.")
 _ONE_CLASS = Undefined("Every label is the same, so agreement cannot be told from chance. Label more traces.")
+# Leaving those traces out would leave the disagreements out.
+_TIE_BREAKERS = Undefined(
+    "Some traces have extra votes, such as tie-breaks. Read Krippendorff's alpha instead."
+)
 
 
 class PairCounts(NamedTuple):
@@ -31,7 +37,25 @@ class PairCounts(NamedTuple):
     both_fail: int
 
 
-def cohen_kappa(counts: PairCounts, *, seed: int = 0) -> Statistic:
+def grouping_effect(groups: Sequence[Sequence[tuple[int, int]]]) -> float:
+    """The design effect on alpha, from the (Pass, Fail) votes on each trace of each group.
+
+    It is that of the mean of the traces' influences on alpha, which are its first-order expansion.
+    """
+    passes, fails = np.array([cell for group in groups for cell in group], float).reshape(-1, 2).T
+    if not (passes.any() and fails.any()):
+        return 1.0
+    size = passes + fails
+    disagreement = passes * fails / (size - 1)
+    through_chance = size / size.mean() - passes / passes.mean() - fails / fails.mean()
+    influence = disagreement + disagreement.mean() * through_chance
+    parts = np.split(influence, np.cumsum([len(group) for group in groups])[:-1])
+    return intervals.design_effect(
+        ((float(part.sum()), len(part)) for part in parts), float(influence @ influence)
+    )
+
+
+def cohen_kappa(counts: PairCounts, design_effect: float = 1.0) -> Statistic:
     """(observed - chance) / (1 - chance), with chance from each labeller's own failure rate (Cohen 1960)."""
     n = sum(counts)
     if n == 0:
@@ -44,23 +68,25 @@ def cohen_kappa(counts: PairCounts, *, seed: int = 0) -> Statistic:
         a, b = only_a + both, only_b + both
         return np.asarray(1 - (only_a + only_b) / (a * (1 - b) + b * (1 - a)))
 
-    return _estimate(kappa, np.array(counts, float), np.full(4, 0.5), "Cohen's kappa", seed)
+    return _estimate(kappa, np.array(counts, float), np.full(4, 0.5), "Cohen's kappa", design_effect)
 
 
-def krippendorff_alpha(votes: Votes, *, seed: int = 0) -> Statistic:
+def krippendorff_alpha(votes: Votes, design_effect: float = 1.0) -> Statistic:
     """1 - observed / expected disagreement, over all traces with two or more votes (Krippendorff 2011)."""
     shared = {cell: n for cell, n in votes.items() if sum(cell) > 1 and n}
     labels = sum(sum(cell) * n for cell, n in shared.items())
-    return _pooled(shared, "Krippendorff's alpha", seed, small_sample_factor=1 - 1 / max(labels, 1))
+    return _pooled(shared, "Krippendorff's alpha", design_effect, small_sample_factor=1 - 1 / max(labels, 1))
 
 
-def fleiss_kappa(votes: Votes, labellers: int, *, seed: int = 0) -> Statistic:
+def fleiss_kappa(votes: Votes, labellers: int, design_effect: float = 1.0) -> Statistic:
     """Fleiss' (1971) kappa, over the traces with exactly this many votes."""
+    if any(sum(cell) > labellers and n for cell, n in votes.items()):
+        return _TIE_BREAKERS
     complete = {cell: n for cell, n in votes.items() if sum(cell) == labellers > 1 and n}
-    return _pooled(complete, "Fleiss' kappa", seed)
+    return _pooled(complete, "Fleiss' kappa", design_effect)
 
 
-def _pooled(votes: Votes, name: str, seed: int, small_sample_factor: float = 1.0) -> Statistic:
+def _pooled(votes: Votes, name: str, design_effect: float, small_sample_factor: float = 1.0) -> Statistic:
     """Alpha and Fleiss' kappa both take chance from all labellers' votes together."""
     if not votes:
         return _NO_OVERLAP
@@ -76,7 +102,7 @@ def _pooled(votes: Votes, name: str, seed: int, small_sample_factor: float = 1.0
         return np.asarray(1 - small_sample_factor * observed / expected)
 
     counts = np.array([votes.get(cell, 0) for cell in prior], float)
-    return _estimate(coefficient, counts, np.array(list(prior.values())), name, seed)
+    return _estimate(coefficient, counts, np.array(list(prior.values())), name, design_effect)
 
 
 def _prior(votes: Votes) -> dict[tuple[int, int], float]:
@@ -92,10 +118,10 @@ def _prior(votes: Votes) -> dict[tuple[int, int], float]:
 
 
 def _estimate(
-    coefficient: Callable[[Floats], Floats], counts: Floats, prior: Floats, name: str, seed: int
+    coefficient: Callable[[Floats], Floats], counts: Floats, prior: Floats, name: str, design_effect: float
 ) -> Estimate:
     value = float(coefficient(counts / counts.sum()))
-    draws = coefficient(np.random.default_rng(seed).dirichlet(counts + prior, _DRAWS))
+    draws = coefficient(np.random.default_rng(0).dirichlet(counts / design_effect + prior, _DRAWS))
     low, high = map(float, np.quantile(draws, [0.025, 0.975]))
     return Estimate(
         value, min(low, value), max(high, value), int(counts.sum()), f"{name}, smoothed bootstrap"

@@ -34,10 +34,8 @@ class Conflicts:
     adjudicated: int
     tied: int  # these have no final label
     majority: int
-
-    @property
-    def unsettled(self) -> int:
-        return self.tied + self.majority
+    sealed: int  # those of `majority` that are in test, where showing the votes would give the label away
+    waiting: int  # the adjudication queue: the ties, the other majorities, and contradicted rulings
 
 
 @dataclass(frozen=True, slots=True)

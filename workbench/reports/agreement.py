@@ -13,8 +13,10 @@ _SPEC = ".2f"
 
 def agreement_sections(result: Agreement) -> list[Section]:
     sections = [Section("Do the experts agree?", _overall(result))]
+    if result.pairs or result.conflicts.waiting:
+        sections.append(Section(CONFLICTS, _conflicts(result)))
     if result.pairs:
-        sections += [Section(CONFLICTS, _conflicts(result)), Section("Labeller by labeller", _pairs(result))]
+        sections.append(Section("Labeller by labeller", _pairs(result)))
     if result.judges:
         sections.append(Section("The judges beside the experts", _judges(result)))
     return sections
@@ -49,14 +51,18 @@ def _reading(alpha: Estimate) -> str:
 
 def _conflicts(result: Agreement) -> list[Block]:
     conflicts = result.conflicts
-    settled = f"Adjudicated so far: {conflicts.adjudicated:,}."
-    if not conflicts.unsettled:
-        return [Paragraph(f"No conflict is waiting. {settled}")]
-    waiting = (
-        f"{counted(conflicts.unsettled, 'trace has', 'traces have')} conflicting labels: "
-        f"{conflicts.tied:,} tied, with no final label, and {conflicts.majority:,} left to a majority."
-    )
-    return [Caution(waiting), Paragraph(settled)]
+    majority = conflicts.majority - conflicts.sealed
+    kinds = {
+        "Waiting: tied, so with no final label": conflicts.tied,
+        "Waiting: the majority's label counts meanwhile": majority,
+        "Waiting: a second look contradicts the ruling": conflicts.waiting - conflicts.tied - majority,
+        "In the sealed test split, where the majority's label stays": conflicts.sealed,
+        "Adjudicated": conflicts.adjudicated,
+    }
+    rows = [(kind, f"{n:,}") for kind, n in kinds.items() if n]
+    waiting = f"{counted(conflicts.waiting, 'conflict is', 'conflicts are')} in the adjudication queue."
+    summary = Caution(waiting) if conflicts.waiting else Paragraph("No conflict is waiting.")
+    return [summary, Table((), rows)] if rows else [summary]
 
 
 def _pairs(result: Agreement) -> list[Block]:

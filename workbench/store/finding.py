@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import exists, or_, select
+from sqlalchemy import or_, select
 
-from workbench.core.labels import Choice, Mode
+from workbench.core.labels import Mode
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.batches import Batch
 from workbench.store.judges import Version
-from workbench.store.labels import current_finals, finals, labels
+from workbench.store.labels import current_finals, finals
 from workbench.store.outcomes import outcomes
 from workbench.store.queues import Query, fresh, in_batch
 from workbench.store.splits import outside_test
@@ -35,22 +35,14 @@ def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str
 
 
 def flagged_by(db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version) -> Iterator[Trace]:
-    """Those that the judge failed.
-
-    One whose label was undone is left out: it would keep that label's queue, and could then enter test.
-    """
+    """Those that the judge failed."""
     key = traces.c.key
     flagged = select(outcomes.c.trace_key).where(
         outcomes.c.trace_key == key,
         outcomes.c.version_id == judge.id,
         outcomes.c.result == Verdict.FAIL.value,
     )
-    voted_on = exists().where(
-        labels.c.mode_id == mode.id,
-        labels.c.trace_key == key,
-        labels.c.choice.in_([Choice.PASS, Choice.FAIL]),
-    )
-    wanted = (flagged.exists(), in_batch(batch, key), ~voted_on, outside_test(mode, key))
+    wanted = (flagged.exists(), in_batch(batch, key), outside_test(mode, key))
     return _stream(db, fresh(mode, labeller, None).where(*wanted).order_by(key))
 
 

@@ -1,7 +1,8 @@
-"""The append-only label log, and the final labels that follow from it."""
+"""The append-only label log, the requests that it answers, and the final labels that follow from it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import (
@@ -53,7 +54,17 @@ finals = Table(
     Column("passes", Integer, nullable=False),
     Column("fails", Integer, nullable=False),
     Column("adjudicated", Boolean, nullable=False),
-    Column("found_by", Text, nullable=False),  # the queue of the trace's first Pass or Fail ever
+    Column("found_by", Text, nullable=False),  # how the trace was picked when it first got a label
+    sqlite_with_rowid=False,
+)
+requests = Table(
+    "label_requests",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    Column("queue", Text, primary_key=True),
+    trace_column(primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("after_label", Integer, nullable=False),  # only a later entry of the log is a second look
     sqlite_with_rowid=False,
 )
 
@@ -90,24 +101,61 @@ def on_trace(db: Db, mode: Mode, trace_id: str, *, up_to: int | None = None) -> 
 def append(db: Db, mode: Mode, entries: Iterable[Label]) -> int:
     """Write the entries whose uid is new, and return how many those were. Read `mode` in this transaction."""
     written = 0
-    shared = {"mode_id": mode.id, "time": now()}
     for chunk in chunks(entries):
         new = {entry.uid: entry for entry in chunk}
         for uid in db.scalars(select(labels.c.uid).where(labels.c.uid.in_(new))):
             del new[uid]
         if new:
-            db.execute(insert(labels), [_as_row(entry) | shared for entry in new.values()])
-            _settle(db, mode, list({trace_key(entry.trace_id) for entry in new.values()}))
+            _write(db, mode, [(trace_key(entry.trace_id), entry) for entry in new.values()])
             written += len(new)
     return written
 
 
-def _as_row(entry: Label) -> dict[str, Any]:
-    row = {name: getattr(entry, name) for name in Label.__slots__}
-    return row | {"trace_key": trace_key(entry.trace_id)}
+def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:
+    keys = list({key for key, _ in entries})
+    found_by = _found_by(db, mode, keys)
+    # However its first label comes, a trace that a judge's verdict asked for was picked by that verdict.
+    asked = {key: queue for key, queue in _asked_by_verdicts(db, mode, keys).items() if key not in found_by}
+    shared = {"mode_id": mode.id, "time": now()}
+    rows = [
+        {name: getattr(entry, name) for name in Label.__slots__}
+        | shared
+        | {
+            "trace_key": key,
+            "queue": asked.get(key, entry.queue) if entry.queue is Queue.IMPORT else entry.queue,
+        }
+        for key, entry in entries
+    ]
+    db.execute(insert(labels), rows)
+    _settle(db, mode, keys, found_by | asked)
 
 
-def _settle(db: Db, mode: Mode, keys: list[int]) -> None:
+def _found_by(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
+    query = select(finals.c.trace_key, finals.c.found_by).where(
+        finals.c.mode_id == mode.id,
+        finals.c.meaning.in_(range(1, mode.criteria.meaning + 1)),
+        finals.c.trace_key.in_(keys),
+    )
+    return dict(db.execute(query).all())
+
+
+def _asked_by_verdicts(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
+    query = select(requests.c.trace_key, requests.c.queue).where(
+        requests.c.mode_id == mode.id,
+        requests.c.queue.in_([queue for queue in Queue if queue.follows_verdicts]),
+        requests.c.trace_key.in_(keys),
+    )
+    return dict(db.execute(query).all())
+
+
+def _picked_by(entries: list[Label]) -> Queue:
+    """How a trace came to its first label. A judge's pick counts even if it was skipped or undone."""
+    by_verdict = (entry for entry in entries if entry.queue.follows_verdicts)
+    votes = (entry for entry in entries if entry.choice in (Choice.PASS, Choice.FAIL))
+    return next(chain(by_verdict, votes)).queue
+
+
+def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> None:
     logs: defaultdict[str, list[Label]] = defaultdict(list)
     for entry in map(as_label, db.execute(log_of(mode).where(labels.c.trace_key.in_(keys)))):
         logs[entry.trace_id].append(entry)
@@ -115,9 +163,8 @@ def _settle(db: Db, mode: Mode, keys: list[int]) -> None:
     rows = []
     for trace_id, log in logs.items():
         if final := final_label(entry for entry in log if entry.criteria_version >= meaning):
-            verdict = None if final.verdict is None else final.verdict.value
-            found_by = next(entry.queue for entry in log if entry.choice in (Choice.PASS, Choice.FAIL))
-            summary = (final.reason, final.passes, final.fails, final.adjudicated, found_by.value)
-            rows.append((mode.id, meaning, trace_key(trace_id), verdict, *summary))
+            key, verdict = trace_key(trace_id), None if final.verdict is None else final.verdict.value
+            summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)
+            rows.append((mode.id, meaning, key, *summary, found_by.get(key) or _picked_by(log).value))
     db.execute(delete(finals).where(current_finals(mode), finals.c.trace_key.in_(keys)))
     insert_rows(db, finals, rows)

@@ -1,11 +1,11 @@
 """How far the labelling has come, and each labeller's own labels."""
 
-from sqlalchemy import exists, func, or_, select
+from sqlalchemy import exists, false, func, or_, select
 
 from workbench.core.labels import Choice, Label, Mode, Queue
-from workbench.store.labels import as_label, current_finals, finals, labels, log_of
+from workbench.core.users import Role, User
+from workbench.store.labels import as_label, current_finals, finals, labels, log_of, requests
 from workbench.store.queues import Query, length
-from workbench.store.requests import requests
 from workbench.store.splits import outside_test
 from workbench.store.sql import Db
 from workbench.store.traces import traces
@@ -42,14 +42,15 @@ def own_count(db: Db, mode: Mode, labeller: str) -> int:
 
 
 def own_page(
-    db: Db, mode: Mode, labeller: str, choice: Choice | None, offset: int, limit: int
+    db: Db, mode: Mode, user: User, choice: Choice | None, offset: int, limit: int
 ) -> tuple[list[Label], int]:
-    """A page of the labeller's votes and rulings, newest first, and how many there are in all.
+    """A page of the user's votes and rulings, newest first, and how many there are in all.
 
-    Those imported in their name are left out where they are in test: nobody has been shown these.
+    Of the test split a labeller sees what they were shown before, and whoever can tune a judge sees nothing.
     """
-    query = _standing(mode, labeller).where(
-        or_(labels.c.queue != Queue.IMPORT, outside_test(mode, labels.c.trace_key)),
+    shown_before = labels.c.queue != Queue.IMPORT if user.role is Role.LABELLER else false()
+    query = _standing(mode, user.name).where(
+        or_(shown_before, outside_test(mode, labels.c.trace_key)),
         labels.c.choice.in_([choice] if choice else list(Choice)),
     )
     page = query.order_by(None).order_by(labels.c.id.desc()).offset(offset).limit(limit)

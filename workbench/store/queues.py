@@ -9,8 +9,7 @@ from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Mode, Queue
 from workbench.core.traces import Trace
 from workbench.store.batches import Batch, members
-from workbench.store.labels import current_finals, finals, labels
-from workbench.store.requests import requests
+from workbench.store.labels import current_finals, finals, labels, requests
 from workbench.store.splits import outside_test
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces

@@ -2,24 +2,13 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Column, Integer, Table, Text, func, select
+from sqlalchemy import func, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode, Part, Queue
-from workbench.store.labels import last_id
+from workbench.store.labels import last_id, requests
 from workbench.store.splits import splits
-from workbench.store.sql import Db, metadata, owned_by, replace_rows, trace_column
-
-requests = Table(
-    "label_requests",
-    metadata,
-    owned_by("mode_id", "modes.id", primary_key=True),
-    Column("queue", Text, primary_key=True),
-    trace_column(primary_key=True),
-    Column("position", Integer, nullable=False),
-    Column("after_label", Integer, nullable=False),  # only a later entry of the log is a second look
-    sqlite_with_rowid=False,
-)
+from workbench.store.sql import Db, replace_rows
 
 
 def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:

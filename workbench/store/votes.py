@@ -2,11 +2,14 @@
 
 from collections import Counter
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
+from workbench.calibration.groups import trace_groups
 from workbench.core.labels import Choice, Mode, Queue
 from workbench.store.labels import current_finals, finals, labels
+from workbench.store.splits import outside_test
 from workbench.store.sql import Db
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 
 def tallies(db: Db, mode: Mode) -> dict[tuple[int, int], int]:
@@ -14,6 +17,18 @@ def tallies(db: Db, mode: Mode) -> dict[tuple[int, int], int]:
     cell = (finals.c.passes, finals.c.fails)
     query = select(*cell, func.count()).where(current_finals(mode)).group_by(*cell)
     return {(passes, fails): n for passes, fails, n in db.execute(query)}
+
+
+def grouped(db: Db, mode: Mode, most: int) -> list[list[tuple[int, int]]]:
+    """The (Pass, Fail) votes on a random `most` of the traces with several, group by group."""
+    query = (
+        select(*TRACE_COLUMNS, finals.c.passes, finals.c.fails)
+        .join_from(finals, traces, traces.c.key == finals.c.trace_key)
+        .where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
+    )
+    rows = db.execute(query.order_by(finals.c.trace_key).limit(most)).all()
+    groups = trace_groups([as_trace(row) for row in rows])
+    return [[(rows[index].passes, rows[index].fails) for index in group] for group in groups]
 
 
 def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, Choice]]]:
@@ -42,14 +57,20 @@ def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, 
     return dict(sorted(found.items()))
 
 
-def conflicts(db: Db, mode: Mode) -> tuple[int, int, int]:
-    """Of the traces with votes both ways: how many are adjudicated, tied, and left to a majority."""
-    cell = (finals.c.adjudicated, finals.c.verdict)
-    query = select(*cell, func.count()).where(current_finals(mode), finals.c.passes > 0, finals.c.fails > 0)
-    counts: Counter[str] = Counter()
-    for adjudicated, verdict, n in db.execute(query.group_by(*cell)):
-        counts["adjudicated" if adjudicated else "majority" if verdict else "tied"] += n
-    return counts["adjudicated"], counts["tied"], counts["majority"]
+def conflicts(db: Db, mode: Mode) -> Counter[str]:
+    """Of the traces with votes both ways: how many are adjudicated, tied, and left to a majority.
+
+    The last are "sealed" where they are in test.
+    """
+    state = case(
+        (finals.c.adjudicated, "adjudicated"),
+        (finals.c.verdict.is_(None), "tied"),
+        (outside_test(mode, finals.c.trace_key), "majority"),
+        else_="sealed",
+    )
+    both_ways = (current_finals(mode), finals.c.passes > 0, finals.c.fails > 0)
+    states = select(state.label("state")).select_from(finals).where(*both_ways).subquery()
+    return Counter(dict(db.execute(select(states.c.state, func.count()).group_by(states.c.state)).all()))
 
 
 def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:

@@ -1,14 +1,22 @@
 """How well the experts agree with each other, and how well the judges agree with them."""
 
-from workbench.calibration.agreement import PairCounts, cohen_kappa, fleiss_kappa, krippendorff_alpha
+from workbench.calibration.agreement import (
+    PairCounts,
+    cohen_kappa,
+    fleiss_kappa,
+    grouping_effect,
+    krippendorff_alpha,
+)
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.panel import Agreement, Conflicts, JudgeAgreement, Pair
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Choice, Mode
-from workbench.store import judges, modes, votes
+from workbench.store import judges, modes, queues, votes
 from workbench.store.database import Store
 from workbench.store.sql import Db
 from workbench.workflows.validation import standing_validation
+
+_MOST_TRACES_GROUPED = 5000
 
 
 def agreement(store: Store, mode: str) -> Agreement:
@@ -21,22 +29,28 @@ def agreement(store: Store, mode: str) -> Agreement:
         tallies = votes.tallies(db, found)
         shared = {cell: n for cell, n in tallies.items() if sum(cell) > 1}
         panel = _commonest_panel(shared)
+        effect = grouping_effect(votes.grouped(db, found, _MOST_TRACES_GROUPED))
         pairs = []
         for (a, b), choices in votes.pairings(db, found).items():
             order = (Choice.PASS, Choice.FAIL)
             counts = PairCounts(*(choices[first, second] for second in order for first in order))
-            pairs.append(Pair(a, b, sum(counts), cohen_kappa(counts), counts))
+            pairs.append(Pair(a, b, sum(counts), cohen_kappa(counts, effect), counts))
         return Agreement(
             mode=found.name,
             labelled=sum(tallies.values()),
             shared=sum(shared.values()),
-            alpha=krippendorff_alpha(shared),
-            fleiss_kappa=fleiss_kappa(shared, panel),
+            alpha=krippendorff_alpha(shared, effect),
+            fleiss_kappa=fleiss_kappa(shared, panel, effect),
             fleiss_labellers=panel,
             pairs=pairs,
-            conflicts=Conflicts(*votes.conflicts(db, found)),
+            conflicts=_conflicts(db, found),
             judges=_judge_agreements(db, found),
         )
+
+
+def _conflicts(db: Db, mode: Mode) -> Conflicts:
+    n, waiting = votes.conflicts(db, mode), queues.length(db, queues.conflicts(mode))
+    return Conflicts(n["adjudicated"], n["tied"], n["majority"] + n["sealed"], n["sealed"], waiting)
 
 
 def _commonest_panel(shared: dict[tuple[int, int], int]) -> int:
@@ -65,8 +79,7 @@ def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
 def _kappa(judged: Confusion) -> Statistic:
     if not judged.failures + judged.passes:
         return Undefined("Not run on dev yet.")
-    return cohen_kappa(
-        PairCounts(
-            judged.passes_confirmed, judged.failures_missed, judged.false_alarms, judged.failures_caught
-        )
+    counts = PairCounts(
+        judged.passes_confirmed, judged.failures_missed, judged.false_alarms, judged.failures_caught
     )
+    return cohen_kappa(counts, max(judged.failure_design_effect, judged.pass_design_effect))

@@ -101,7 +101,7 @@ def own_labels(store: Store, mode: str, *, page: int = 1, choice: str | None = N
     with store.read() as db:
         found = modes.named(db, mode)
         offset = (page - 1) * PAGE_SIZE
-        listed, total = progress.own_page(db, found, store.user.name, only, offset, PAGE_SIZE)
+        listed, total = progress.own_page(db, found, store.user, only, offset, PAGE_SIZE)
         shown = traces.by_id(db, (label.trace_id for label in listed))
     return OwnLabels([(label, shown[label.trace_id]) for label in listed], total, -(-total // PAGE_SIZE))
 

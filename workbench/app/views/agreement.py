@@ -12,12 +12,13 @@ from workbench.workflows.agreement import agreement
 
 def show(store: Store) -> None:
     st.title("Agreement")
+    st.write("Experts who often disagree on the same traces need a clearer definition.")
     mode = pick_mode(store)
     result = agreement(store, mode.name)
     for section in agreement_sections(result):
         st.header(section.title, anchor=False)
         show_blocks(section.blocks)
-        waiting = section.title == CONFLICTS and result.conflicts.unsettled
+        waiting = section.title == CONFLICTS and result.conflicts.waiting
         if waiting and st.button("Adjudicate the conflicts", type="primary"):
             remember("Queue", "Adjudication")
             st.switch_page(page("label"))

@@ -8,6 +8,7 @@ from workbench.app.pickers import pick_mode
 from workbench.app.text import literal, user_errors
 from workbench.core.labels import Choice, Label, Mode, Queue
 from workbench.core.traces import Trace
+from workbench.core.users import Role
 from workbench.store.database import Store
 from workbench.workflows.labelling import MAX_REASON_LENGTH, add_label, own_labels
 from workbench.workflows.listing import list_modes
@@ -17,6 +18,9 @@ _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
 
 def show(store: Store) -> None:
     st.title("My labels")
+    tunes = store.user.role is not Role.LABELLER
+    sealed = " Those on traces in the sealed test split are left out." if tunes else ""
+    st.write(f"Open a label to read its trace again, or to correct it.{sealed}")
     if not list_modes(store):
         st.info("You have not labelled anything yet.")
         return
@@ -29,7 +33,7 @@ def show(store: Store) -> None:
         st.info("You have no such labels for this failure mode yet.")
         next_step("label", "Start labelling")
         return
-    st.caption(f"{found.total:,} in all, newest first. Open one to read it again or to correct it.")
+    st.caption(f"{found.total:,} in all, newest first.")
     for label, trace in found.labels:
         _show_label(store, mode, label, trace)
     if found.pages > 1 or not found.labels:

@@ -11,7 +11,7 @@ from workbench.workflows.invites import INVITED_ROLES, NewInvite, invite, list_i
 
 def show(store: Store) -> None:
     st.title("Invites")
-    st.caption("Each person gets a link of their own, and their labels are kept under their name.")
+    st.write("Each person gets a link of their own, and their labels are kept under their name.")
     site = current_site()
     if not site.needs_invites:
         st.info(

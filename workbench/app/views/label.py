@@ -25,7 +25,10 @@ _QUEUES = {
     Source.SIMILAR: ("Similar to known failures", _ALL_DONE),
     Source.FLAGGED: ("Flagged by a judge", "This judge has no more flags on unlabelled traces."),
     Source.SKIPPED: ("Skipped", "No trace that you skipped is still waiting."),
-    Source.ADJUDICATION: ("Adjudication", "There are no conflicts between labellers to settle."),
+    Source.ADJUDICATION: (
+        "Adjudication",
+        "No conflict is waiting. In the sealed test split, a majority's label stays.",
+    ),
 }
 _FLAGS_PER_REQUEST = 30
 
