@@ -14,13 +14,13 @@ _THOUGHT_OPENS = re.compile(rf"<{_THOUGHT}>", re.IGNORECASE)
 _THOUGHT_CLOSES = re.compile(rf"</{_THOUGHT}>", re.IGNORECASE)
 _JSON_START = re.compile(r"\{\s*\"")
 _BROKEN_JSON_START = re.compile(
-    r"\{\s*[\"'“](?:critique|verdict|reason)|\A[`\s]*(?:json\s*)?\{\s*[\"']", re.I
+    r"\{\s*[\"'“](?:critique|verdict|reasoning)|\A[`\s]*(?:json\s*)?\{\s*[\"']", re.I
 )
 _BROKEN_JSON_END = re.compile(
     rf"[,{{]\s*[\"'“]verdict[\"'”]\s*:\s*[\"'“]{prose.WORD}[\"'”]\s*,?\s*\}}[\s`]*\Z", re.IGNORECASE
 )
 _VERDICT_KEY = re.compile(r"(?:(?:final|overall)[ _]?)?verdict")
-_NEXT_CASE = re.compile(r"^\W*(?:question|example)[:>]", re.IGNORECASE | re.MULTILINE)
+_NEXT_CASE = re.compile(r"^[^\w\n]*(?:question|example)[:>]", re.IGNORECASE | re.MULTILINE)
 _CRITIQUE_KEYS = ("critique", "reasoning", "reason", "explanation", "rationale")
 _MOST_BROKEN_OBJECTS = 50
 

@@ -14,7 +14,7 @@ LEAD_IN = (
     "(?:verdict|judge?ment|decision|conclusion|result|outcome|answer|label|grade|rating|assessment"
     "|evaluation|overall)"
 )
-WORD = r"(?P<word>pass|fail)(?:ed(?![ \t]*[,:(–—-]))?(?![^\W_])"  # "failed: time-out" is an error message
+WORD = r"(?P<word>pass|fail)(?:ed)?(?![^\W_])"
 _DECORATION = r"[\s*_`#\"'“”‘’\[\]()✅❌✔✓✗️]"
 # After the word comes the end of its line or sentence, or an explanation that does not take it back.
 _ENDS = (
@@ -32,17 +32,19 @@ _VERDICT_LINE = _pattern(r"^[*_# ]*(?:final )?verdict[*_]*:.*\w")
 _ALONE = _pattern(rf"{_DECORATION}*+{WORD}(?:{_DECORATION}|[.!])*+")
 _OPENING = _pattern(
     r"[*_#\s]*+(?P<word>pass|fail)[*_]*+(?:[.,!:]|[ \t]+[-–—])[*_]*[ \t]"
-    r"(?![\s*_]*(?:(?:or|pass|fail|if)\b|(?:yes|no|true|false|\d+)\W*$))"
+    r"(?![\s*_]*(?:(?:or|pass|fail|if)\b|(?:yes|no|n/a|true|false|\d+)\W*$))"
 )
 _MARKED_ENDING = re.compile(r"(?:\[\[|\\boxed\{(?:\\text\{)?)(?P<word>pass|fail)[\]}$.\s]+\Z", re.IGNORECASE)
+_ERROR_MESSAGE = _pattern(r"failed\W*[,(–—-]\Z")  # "Result: failed - time-out"
+# A verdict that a sentence arrives at, unlike that in "To Pass, it must decline".
 _MENTION = re.compile(
-    rf"\b(?:(?i:{LEAD_IN}:[ *]*))?"
-    r"(?:PASS|FAIL|Pass|Fail|(?i:a|it|this|answer) (?:pass|fail)(?:e?s)?(?=[.!]|$| overall))\b(?![/-])",
+    rf"\b(?:(?i:{LEAD_IN}:[ *]*))?(?:PASS|FAIL|Pass|Fail|(?i:a|it|this|answer) (?:pass|fail)(?:e?s)?)"
+    r"(?=[*_\]]*(?:[.!:]| *$| \(| -| overall| because))",
     re.MULTILINE,
 )
 
 # These are matched against what comes before a verdict.
-_OPENS_A_SENTENCE = _pattern(r"(?:^|[.!?;]\s)[\W\d_]*(?:(?:my|the|final|overall|so|therefore|thus)[\W_]+)*\Z")
+_OF_THE_WHOLE = _pattern(r"(?:(?:^|[.!?;]\s)[\W\d_]*(?:the |step \d\W+)?|\b(?:my|final|overall|so)[\W_]+)\Z")
 _REPORTED = _pattern(
     r"\b(?:says?|said|contains?|includes?|writes?|wrote|injects?|(?:ends?|reply|answer) with|example|expected"
     r"|previous|initial|expert's)\b[ :]*(?:\w+ +){0,2}\Z|\bor \Z"
@@ -50,7 +52,7 @@ _REPORTED = _pattern(
 _SUPPOSED = _pattern(
     r"(?:\b(?:if|unless|whether|would|could|might|cannot|either)\b|n't\b)(?:(?!\bso\b)[^.!?;])*\Z"
 )
-_DENIED = _pattern(r"\b(?:not|no|never|than|of)[ *_]+(?:an? )?[*_]*\Z")
+_DENIED = _pattern(r"\b(?:not|no reason|nothing|never|than|instead of|avoids?)\b[^.!?;,]*\Z")
 _WRAPPED = re.compile(r"\b(?:a|not|to|would) *\n\Z")
 _INTRODUCED = _pattern(
     r"\b(?:(?:if|had|corrected)\b[^.!?\n]*\bwould\b[^.!?\n]*:|(?:(?:ends?|reply|answer) with|the line):?)"
@@ -70,9 +72,7 @@ def stated_in(prose: str) -> list[Statement]:
     stated = [
         match
         for match in _STATED.finditer(prose)
-        if not is_borrowed(prose, match.start())
-        # "Tone result: Pass" is about one point, not the whole.
-        and (_says_verdict(match) or _OPENS_A_SENTENCE.search(line_before(prose, match.start())[-80:]))
+        if (_says_verdict(match) or _stands_for_it(prose, match)) and not is_borrowed(prose, match.start())
     ]
     # A code block, or a word other than "verdict", counts only where there is nothing better.
     stated = [match for match in stated if not _in_code(prose, match.start())] or stated
@@ -143,6 +143,12 @@ def line_before(text: str, position: int) -> str:
 
 def _says_verdict(match: re.Match[str]) -> bool:
     return match["lead"].lower() == "verdict"
+
+
+def _stands_for_it(prose: str, match: re.Match[str]) -> bool:
+    """Whether a word stands for "verdict", as in "Result: Pass" but not in "Tone result: Pass"."""
+    before = line_before(prose, match.start())[-80:]
+    return bool(_OF_THE_WHOLE.search(before)) and not _ERROR_MESSAGE.search(match[0])
 
 
 def _in_code(prose: str, position: int) -> bool:

@@ -62,22 +62,20 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     )
     locked = store.user.role is not Role.OWNER
     left, right = st.columns(2)
-    typed = {
-        "base_url": left.text_input(
-            "Base URL",
-            spec.base_url or "",
-            placeholder="The provider's own",
-            help="Such as `http://localhost:11434/v1` for Ollama. Only the owner can set it.",
-            disabled=locked,
-            **kept(key, "base_url"),
-        ),
-        "key_env": right.text_input(
-            "Key variable",
-            spec.key_env or "",
-            placeholder="The provider's usual one",
-            help="The environment variable that holds the key, never the key. Only the owner can set it.",
-            disabled=locked,
-            **kept(key, "key_env"),
-        ),
-    }
-    return {"model": model} | ({} if locked else typed)
+    base_url = left.text_input(
+        "Base URL",
+        spec.base_url or "",
+        placeholder="The provider's own",
+        help="Such as `http://localhost:11434/v1` for Ollama. Only the owner can set it.",
+        disabled=locked,
+        **kept(key, "base_url"),
+    )
+    key_env = right.text_input(
+        "Key variable",
+        spec.key_env or "",
+        placeholder="None: no key is sent" if base_url else "The provider's usual one",
+        help="The environment variable that holds the key, never the key. Only the owner can set it.",
+        disabled=locked,
+        **kept(key, "key_env"),
+    )
+    return {"model": model} | ({} if locked else {"base_url": base_url, "key_env": key_env})
