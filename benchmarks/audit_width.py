@@ -9,14 +9,14 @@ import numpy as np
 
 from benchmarks.correction import as_lists, simulated_counts
 from workbench import audited_pass_rate, plan_audit
-from workbench.calibration.draws import Share
+from workbench.calibration.draws import RESAMPLES, Share
 from workbench.calibration.strata import expected_mistakes
 
 STANDARD = ((0.915, (0.9, 0.92)), (0.95, (0.8, 0.9)), (0.8, (0.7, 0.85)))
 LABELS, BATCH = 160, 20_000
 
 
-def simulated_audits(rate, judge, batch, labels, repeats):
+def simulated_audits(rate, judge, batch, labels, repeats, resamples=RESAMPLES):
     """The mean width, and how often the interval holds the process's rate and the batch's own."""
     rng = np.random.default_rng(0)
     tpr, tnr = judge
@@ -31,9 +31,8 @@ def simulated_audits(rate, judge, batch, labels, repeats):
     for caught, alarms, missed, confirmed in rng.multinomial(batch, cells, repeats):
         sizes = [caught + alarms, missed + confirmed]
         drawn = planned(sizes[0])
-        found = audited_pass_rate(
-            sizes, drawn, rng.hypergeometric([caught, missed], [alarms, confirmed], drawn)
-        )
+        failures = rng.hypergeometric([caught, missed], [alarms, confirmed], drawn)
+        found = audited_pass_rate(sizes, drawn, failures, resamples=resamples)
         own = (alarms + confirmed) / batch
         rows.append((found.width, found.low <= rate <= found.high, found.low <= own <= found.high))
     return np.mean(rows, axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 from workbench import audited_pass_rate
 from workbench.calibration.audit import audit_draws
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import corrected_difference, corrected_pass_rate
+from workbench.calibration.correction import corrected_difference, corrected_pass_rate, unclipped
 from workbench.calibration.draws import Share
 from workbench.calibration.planning import audit_width, corrected_width
 from workbench.calibration.strata import Stratum, allocate, expected_mistakes, undrawn
@@ -17,6 +17,7 @@ STARTS = (
     (Confusion(27, 3, 46, 4), Share(1700, 2000)),
     (Confusion(42, 18, 85, 15), Share(148, 200)),
     (Confusion(48, 12, 90, 10), Share(17_300, 20_000)),
+    (Confusion(24, 6, 45, 5), Share(1730, 2000)),
 )
 ADDITIONS = ((100, 0, 0), (0, 300, 0), (0, 0, 5000), (200, 1000, 0))  # test failures, test passes, judged
 EQUAL_BATCHES = list(itertools.product((0.5, 0.85, 0.97), ((100, 100), (200, 5000), (2000, 2000))))
@@ -50,6 +51,27 @@ def audit_error(test, batch, labels, repeats):
     return audit_width(undrawn(sizes, mistakes), labels) / np.mean(widths) - 1
 
 
+def sampled_audit_errors(rate, judge, repeats):
+    """For 160 labels planned from a validation of 30 + 50 on 2,000 traces, all sampled from a known truth.
+
+    The error of the mean forecast: of all, and of those whose corrected rate came out over 98%.
+    """
+    rng = np.random.default_rng(4)
+    tpr, tnr = judge
+    passing = rate * tnr + (1 - rate) * (1 - tpr)
+    failing = np.array([tpr / (1 - passing), (1 - tpr) / passing]) * (1 - rate)
+    rows = []
+    for caught, confirmed, passed in rng.binomial((30, 50, 2000), (tpr, tnr, passing), (repeats, 3)).tolist():
+        test, batch = Confusion(caught, 30 - caught, confirmed, 50 - confirmed), Share(passed, 2000)
+        sizes = {Stratum.FLAGGED: 2000 - passed, Stratum.PASSED: passed}
+        mistakes = expected_mistakes(test, batch)
+        drawn = list(allocate(sizes, mistakes, 160).values())
+        real = audited_pass_rate(list(sizes.values()), drawn, rng.binomial(drawn, failing), resamples=2000)
+        rows.append((audit_width(undrawn(sizes, mistakes), 160), real.width, unclipped(test, batch) > 0.98))
+    forecast, real, near_bound = np.transpose(rows)
+    return [forecast[kept].mean() / real[kept].mean() - 1 for kept in (near_bound >= 0, near_bound > 0)]
+
+
 def called_different(observed_rate, sizes, repeats):
     """For a judge with TPR 0.98 and TNR 0.98, validated afresh each time."""
     rng = np.random.default_rng(2)
@@ -77,9 +99,15 @@ def audits_called_different(repeats):
 
 
 def main():
-    errors = [corrected_error(*start, more, 150) for start in STARTS for more in ADDITIONS]
-    errors += [audit_error(*start, labels, 300) for start in STARTS for labels in (40, 160)]
+    errors = [corrected_error(*start, more, 60) for start in STARTS for more in ADDITIONS]
+    errors += [audit_error(*start, labels, 150) for start in STARTS for labels in (40, 160)]
     print(f"Largest error of {len(errors)} predicted widths: {max(errors, key=abs):+.1%} (target within 10%)")
+    for rate, judge in ((0.915, (0.9, 0.92)), (0.95, (0.8, 0.9)), (0.9, (0.8, 0.88))):
+        overall, near_bound = sampled_audit_errors(rate, judge, 200)
+        print(
+            f"Forecast from a sampled validation, pass rate {rate}, TPR/TNR {judge}: {overall:+.1%} on "
+            f"average, {near_bound:+.1%} where the corrected rate came out over 98%"
+        )
     calls = [called_different(*setting, 1200) for setting in EQUAL_BATCHES]
     calls.append(audits_called_different(2000))
     print(

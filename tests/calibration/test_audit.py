@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.audit_coverage import MANY_STRATA, coverage_of_strata
 from benchmarks.audit_width import BATCH, LABELS, STANDARD, simulated_audits
 from benchmarks.real_audits import audit_coverage, read_nq301
 from workbench import Undefined, WorkbenchError, audited_pass_rate, plan_audit
@@ -89,7 +90,12 @@ def test_it_is_half_as_wide_as_judgys():
 
 @pytest.mark.parametrize("setting", [(0.99, (0.8, 0.9), BATCH, 160), (0.8, (0.55, 0.6), 100, 40)])
 def test_coverage_with_rare_failures_and_with_a_weak_judge_on_a_small_batch(setting):
-    assert simulated_audits(*setting, 300)[1:].min() >= 0.92
+    assert simulated_audits(*setting, 300, 2000)[1:].min() >= 0.92
+
+
+@pytest.mark.parametrize("name", ["20 strata of 5 labels", "30 strata of 2 labels"])
+def test_coverage_with_few_labels_in_each_of_many_strata(name):
+    assert coverage_of_strata(*MANY_STRATA[name], 200) >= 0.92
 
 
 def test_many_pure_strata_do_not_bias_the_interval():

@@ -55,9 +55,11 @@ def test_a_top_up_keeps_every_draw_and_narrows_the_interval(project):
     truth = standard_example(project)
     first = audit(project, JUDGE, "live", labels=60, seed=5)
     label_draws(project, first, truth)
+    before = estimate(project, JUDGE, "live").audited
     assert audit(project, JUDGE, "live", labels=20).ids == first.ids
     more = audit(project, JUDGE, "live", width=0.05)
     assert set(more.ids) - set(more.unlabelled_ids) == set(first.ids)
+    assert (more.result.headline, more.result.audited) == ("audited", before)
     label_draws(project, more, truth)
     assert estimate(project, JUDGE, "live").audited.width == pytest.approx(0.05, rel=0.25)
     with pytest.raises(WorkbenchError, match="keeps its seed"):
@@ -106,6 +108,23 @@ def test_a_judge_that_behaves_differently_is_found_out(sqlite_project):
     assert "the judge behaves differently on this batch" in as_text(summary_blocks(result))
     assert not gate(sqlite_project, JUDGE, batch="harder", min_pass_rate=0.8).passed
     assert not gate(sqlite_project, JUDGE, batch="harder", baseline="live").passed
+    audit(sqlite_project, JUDGE, "harder", labels=1000)
+    assert not gate(sqlite_project, JUDGE, batch="harder", min_pass_rate=0.8).passed
+
+
+def test_an_unfinished_audit_can_already_refute_the_correction(sqlite_project):
+    standard_example(sqlite_project)
+    truth = add_batch(sqlite_project, "harder", (150, 600, 1100, 150))
+    ids = audit(sqlite_project, JUDGE, "harder", labels=160).ids
+    add_labels(sqlite_project, MODE, {id_: truth[id_] for id_ in ids[1:]})
+    assert "does not hold" in estimate(sqlite_project, JUDGE, "harder").pass_rate.reason
+
+
+def test_auditing_the_baseline_does_not_hide_a_drop(sqlite_project):
+    truth = standard_example(sqlite_project)
+    add_batch(sqlite_project, "next", (243, 27, 1592, 138))
+    label_draws(sqlite_project, audit(sqlite_project, JUDGE, "live", labels=160), truth)
+    assert "is worse than" in gate(sqlite_project, JUDGE, batch="next", baseline="live").checks[-1].reason
 
 
 def test_an_audit_does_not_open_the_test_split(project):
@@ -120,6 +139,7 @@ def test_an_audit_does_not_open_the_test_split(project):
     with project.write() as db:
         splits.assign(db, modes.named(db, MODE), [("live-0", Part.TEST, "live-0")])
     assert jsonable(estimate(project, JUDGE, "live"))["audit"]["strata"] == []
+    assert audit(project, JUDGE, "live", labels=100).ids == drawn.ids
 
 
 def test_a_second_judge_makes_finer_strata(project):

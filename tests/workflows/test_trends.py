@@ -58,6 +58,15 @@ def test_slices_by_field_and_by_date(project):
         slices(project, JUDGE, "rich", "region")
 
 
+def test_days_with_a_few_traces_each_become_longer_periods(sqlite_project):
+    standard_example(sqlite_project)
+    add_batch(sqlite_project, "thin", (2, 0, 20, 2), described)
+    assert [each.name for each in slices(sqlite_project, JUDGE, "thin", "date").slices] == [
+        "2026-01",
+        "2026-02",
+    ]
+
+
 def test_slices_of_a_large_batch_count_only_their_sample(sqlite_project, monkeypatch):
     monkeypatch.setattr(slicing, "SLICE_SAMPLE", 200)
     standard_example(sqlite_project)

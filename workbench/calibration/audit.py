@@ -40,7 +40,12 @@ def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int)
 
 
 def audited_pass_rate(
-    sizes: ArrayLike, labelled: ArrayLike, failures: ArrayLike, *, drawn: ArrayLike | None = None
+    sizes: ArrayLike,
+    labelled: ArrayLike,
+    failures: ArrayLike,
+    *,
+    drawn: ArrayLike | None = None,
+    resamples: int = RESAMPLES,
 ) -> Statistic:
     """The size-weighted pass rate, from each stratum's size, its labels and the failures among them.
 
@@ -61,7 +66,7 @@ def audited_pass_rate(
         return Undefined("No trace of the audit has a label yet. Ask the experts to label them.")
     known = seen > 0
     value = 1 - float(np.average(failed[known] / seen[known], weights=traces[known]))
-    draws = audit_draws(np.random.default_rng(0), traces, asked, failed, asked - seen)
+    draws = audit_draws(np.random.default_rng(0), traces, asked, failed, asked - seen, (resamples,))
     gaps = (asked > seen).any() or traces[~known].any()
     note = "Missing labels count as failures at the low end, and as passes at the high end." if gaps else ""
     return Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note)
@@ -84,11 +89,10 @@ def audit_draws(
         if drawn[at] == missing[at]:
             high += weight
             continue
-        best = worst = _failure_rate(rng, failures[at], drawn[at], size, centred=at not in heaviest)
+        centred = at not in heaviest
+        best = worst = _failure_rate(rng, failures[at], drawn[at], size, centred=centred)
         if missing[at]:
-            worst = _failure_rate(
-                rng, failures[at] + missing[at], drawn[at], size, centred=at not in heaviest
-            )
+            worst = _failure_rate(rng, failures[at] + missing[at], drawn[at], size, centred=centred)
         low += weight * (1 - worst)
         high += weight * (1 - best)
     return Draws((low / total).clip(0, 1), (high / total).clip(0, 1))
@@ -100,12 +104,18 @@ def _failure_rate(
     """Mid-p: an even mixture of Beta(k, n - k + 1) and Beta(k + 1, n - k).
 
     The mixture leans towards 1/2, which protects the interval where failures are rare. Summed over many
-    strata the lean would become a bias, so only the two whose labels weigh most keep it.
+    strata the lean would become a bias, so only the two whose labels weigh most keep it. The others are
+    centred, and stretched to the sample's own variance, which the mixture understates for a few labels.
     """
     extra = rng.integers(2, size=size)
     failing, passing = rng.gamma(k + extra), rng.gamma(n - k + 1 - extra)
     rate: Floats = failing / (failing + passing)
-    return rate - (k + 0.5) / (n + 1) + k / n if centred else rate
+    if not centred:
+        return rate
+    of_mixture = (k * (n - k) + (3 * n + 2) / 4) / ((n + 1) ** 2 * (n + 2))
+    of_sample = k * (n - k) / (n**2 * (n - 1)) if n > 1 else 1 / 4
+    stretched: Floats = k / n + (rate - (k + 0.5) / (n + 1)) * np.sqrt(np.maximum(of_sample / of_mixture, 1))
+    return stretched
 
 
 def _numbers(values: Any, name: str, strata: int | None = None) -> Floats:

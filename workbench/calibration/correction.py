@@ -1,5 +1,8 @@
 """A batch's pass rate, corrected for the errors that the judge made on the test split."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -63,6 +66,38 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
         "" if abs(raw - value) < 1e-9 else f"The correction gives {raw:.1%}, which is clipped to {value:.0%}."
     )
     return Estimate(value, low, high, observed.n, METHOD, note)
+
+
+class Outlook(NamedTuple):
+    """The rates to forecast with. None is quite 0 or 1."""
+
+    observed: float
+    tpr: float
+    tnr: float
+    failing: float  # the batch's true failure rate
+
+
+def outlook(test: Confusion, observed: Share) -> Outlook:
+    """The measured rates, unless they put the corrected rate within its own error of 0 or 1.
+
+    The truth can then lie on one side only, on average 0.8 standard errors in (the mean of a half-normal).
+    The forecast stays that far in, and the judge's rate that this bears on is moved to fit.
+    """
+    passing, tpr, tnr = (share.forecast for share in (observed, caught(test), confirmed(test)))
+    if not (observed.n and _above_chance(test) and tpr + tnr > 1):
+        return Outlook(passing, tpr, tnr, 1 - passing)
+
+    def margin(share: Share) -> float:
+        return math.sqrt(2 / math.pi * (observed.variance + share.variance)) / (tpr + tnr - 1)
+
+    failing = 1 - unclipped(test, observed)
+    least = min(margin(confirmed(test)), 1 - passing, passing)
+    most = 1 - min(margin(caught(test)), passing, 1 - passing)
+    if failing < least:
+        return Outlook(passing, tpr, (passing - least * (1 - tpr)) / (1 - least), least)
+    if failing > most:
+        return Outlook(passing, (1 - passing - (1 - most) * (1 - tnr)) / most, tnr, most)
+    return Outlook(passing, tpr, tnr, failing)
 
 
 def corrected_difference(test: Confusion, first: Share, second: Share) -> Estimate:

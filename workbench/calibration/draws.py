@@ -26,6 +26,10 @@ class Share(NamedTuple):
         margin = 0.5 / (self.n + 1)
         return min(max(self.hits / max(self.n, 1), margin), 1 - margin)
 
+    @property
+    def variance(self) -> float:
+        return self.forecast * (1 - self.forecast) * self.design_effect / self.n
+
     def draws(self, rng: np.random.Generator, size: int = RESAMPLES) -> Floats:
         return smoothed(rng, self.hits, self.n, self.design_effect, size)
 

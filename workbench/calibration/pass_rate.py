@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from workbench.calibration.correction import corrected_difference, corrected_draws, resampled
+from workbench.calibration.correction import corrected_difference, corrected_draws, outlook, resampled
 from workbench.calibration.draws import Draws, Share
 from workbench.calibration.shift import Sign
 from workbench.calibration.strata import Audit, Stratum, expected_mistakes, undrawn
-from workbench.calibration.validation import Validation
+from workbench.calibration.validation import Validation, likely_failure_rate
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import wilson
 from workbench.core.plain import counted
@@ -20,10 +21,11 @@ NOT_VALIDATED = (
     "The judge is not validated for this batch, which does not look like the test split. "
     "Audit the batch to learn its pass rate."
 )
+REFUTED = "The audit shows that the correction does not hold for this batch."
 MOST_UNDECIDED = 0.1  # past this share of traces with no verdict, a corrected rate is not compared
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PassRate:
     judge: str
     version: int
@@ -36,7 +38,6 @@ class PassRate:
     corrected: Statistic
     shift: Sequence[Sign]
     audit: Audit | None
-    audited: Statistic | None
 
     @property
     def size(self) -> int:
@@ -46,6 +47,10 @@ class PassRate:
     def observed(self) -> Statistic:
         return observed_pass_rate(self.passed)
 
+    @cached_property
+    def audited(self) -> Statistic | None:
+        return self.audit and self.audit.quoted.pass_rate
+
     @property
     def trusted_correction(self) -> Statistic:
         """The corrected rate where it can stand for the batch, or why it cannot."""
@@ -54,11 +59,13 @@ class PassRate:
                 f"The judge has not seen {self.tally.unjudged:,} of the batch's "
                 f"{counted(self.size, 'trace')}. Run it on the batch."
             )
+        if self.audit_disagrees:
+            return Undefined(REFUTED)
         return Undefined(NOT_VALIDATED) if self.shift else self.corrected
 
     @property
     def headline(self) -> Literal["audited", "corrected"] | None:
-        if self.audit and self.audit.finished and isinstance(self.audited, Estimate):
+        if self.audit and self.audit.quoted.finished and isinstance(self.audited, Estimate):
             return "audited"
         return "corrected" if isinstance(self.trusted_correction, Estimate) else None
 
@@ -66,6 +73,13 @@ class PassRate:
     def pass_rate(self) -> Statistic:
         """The figure to quote, or why there is none."""
         return self.audited if self.audited and self.headline == "audited" else self.trusted_correction
+
+    @property
+    def likely_failure_rate(self) -> float | None:
+        """To forecast with: near 0 or 1, the corrected rate itself would promise too much."""
+        if self.headline == "corrected" and isinstance(self.validation, Validation):
+            return outlook(self.validation.test, self.passed).failing
+        return likely_failure_rate(self.pass_rate) if isinstance(self.pass_rate, Estimate) else None
 
     @property
     def planned_audit(self) -> Audit:
@@ -88,10 +102,10 @@ class PassRate:
         value, low, high = (decided * x + best * (1 - decided) for x in (rate.value, rate.low, rate.high))
         return replace(rate, value=value, low=low, high=high, n=self.size)
 
-    @property
+    @cached_property
     def audit_disagrees(self) -> bool:
-        """Whether chance cannot explain the gap between a finished audit and the correction."""
-        if self.headline != "audited" or isinstance(self.corrected, Undefined):
+        """Whether chance cannot explain the gap between audit and correction, whatever labels are to come."""
+        if not isinstance(self.audited, Estimate) or isinstance(self.corrected, Undefined):
             return False
         decided = self.passed.n / self.size
         low, high = self.draws("corrected", seed=1)
@@ -101,7 +115,7 @@ class PassRate:
 
     def draws(self, figure: str | None, seed: int) -> Draws:
         if self.audit and figure == "audited":
-            return self.audit.draws(np.random.default_rng(seed))
+            return self.audit.quoted.draws(np.random.default_rng(seed))
         assert isinstance(self.validation, Validation)
         return corrected_draws(*resampled(self.validation.test, self.passed, seed))
 
@@ -114,7 +128,7 @@ class PassRate:
         rates = {"observed": self.observed, "corrected": corrected}
         return {name: getattr(self, name) for name in names} | {
             "corrected": corrected,
-            "validated_for_batch": isinstance(trusted, Estimate) and not self.audit_disagrees,
+            "validated_for_batch": isinstance(trusted, Estimate),
             "passed": self.tally.passed,
             "flagged": self.tally.flagged,
             "no_verdict": self.tally.no_verdict,
@@ -176,7 +190,7 @@ class Difference:
 
 
 def difference(batch: PassRate, baseline: PassRate) -> Difference:
-    """Between the two headline figures. Batches corrected with one validation share its error."""
+    """Batches corrected with one validation share its error. Others are compared by their headlines."""
     return Difference(batch, baseline, _change(batch, baseline))
 
 
@@ -185,7 +199,7 @@ def _change(batch: PassRate, baseline: PassRate) -> Statistic:
     for side in (batch, baseline):
         if isinstance(rate := side.pass_rate, Undefined):
             return Undefined(f"There is no pass rate for {side.batch!r} to compare. {rate.reason}")
-        if side.headline == "corrected" and side.tally.no_verdict > MOST_UNDECIDED * side.size:
+        if side.headline == "corrected" and _too_undecided(side):
             return Undefined(
                 f"{side.batch!r} has too many traces with no verdict to compare ({side.tally.no_verdict:,} "
                 f"of {side.size:,}). Run the judge again, or audit the batch."
@@ -199,4 +213,14 @@ def _change(batch: PassRate, baseline: PassRate) -> Statistic:
 
 
 def _share_calibration(batch: PassRate, baseline: PassRate) -> bool:
-    return batch.headline == baseline.headline == "corrected" and batch.validation == baseline.validation
+    """An audit of one side alone does not count: against it, the other's whole error would hide a change."""
+    sides = batch, baseline
+    return (
+        batch.validation == baseline.validation
+        and any(side.headline == "corrected" for side in sides)
+        and all(isinstance(side.trusted_correction, Estimate) and not _too_undecided(side) for side in sides)
+    )
+
+
+def _too_undecided(side: PassRate) -> bool:
+    return side.tally.no_verdict > MOST_UNDECIDED * side.size

@@ -1,22 +1,22 @@
 """How many more labels or judged traces it takes to reach an interval of a given width.
 
-A forecast keeps the counts at hand, simulates the ones to come at today's rates, and averages the widths of
-the intervals that the product would then give.
+A forecast keeps the counts at hand, simulates the ones to come at the likely rates, and averages the
+widths of the intervals that the product would then give.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from workbench.calibration.audit import Counts, audit_draws
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import caught, confirmed, corrected_draws
+from workbench.calibration.correction import caught, confirmed, corrected_draws, outlook
 from workbench.calibration.draws import Draws, Share, smoothed
-from workbench.calibration.strata import Audit, Stratum, allocate, expected_failure_rates
+from workbench.calibration.strata import Audit, Mistakes, Stratum, allocate, expected_failure_rates
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic
 
@@ -25,7 +25,7 @@ MOST_LABELS = 10_000
 MOST_JUDGED = 1_000_000
 FEWEST_AUDIT_LABELS = 10
 JUDGE_COST = 0.01  # of one judged trace, in expert labels
-PRIOR_LABELS = 10  # what a stratum's expected failure rate is worth beside its audit labels
+TELLING_LABELS = 10  # from this many, a stratum's own labels forecast its failure rate
 
 Forecast = Callable[[int], float]  # the mean width after this many more
 
@@ -57,6 +57,7 @@ class Plan:
     cheapest: Lever | None
     failure_rate: float | None  # at which test labels are costed
     judge_cost: float
+    audit_at_worst: Option | None = None  # if the true rate is as near 50% as today's interval allows
 
     @property
     def reached(self) -> bool:
@@ -75,23 +76,27 @@ def corrected_width(
     """The corrected interval's mean width after more test failures, test passes and judged traces."""
     rng = np.random.default_rng(0)
 
-    def future(share: Share, more: int) -> np.ndarray:
-        hits = share.hits + _spread(rng, more, share.forecast)
+    def future(share: Share, more: int, rate: float) -> np.ndarray:
+        hits = share.hits + _spread(rng, more, rate)
         return smoothed(rng, hits, share.n + more, share.design_effect, (FUTURES, DRAWS))
 
-    rates = future(observed, judged), future(caught(test), failures), future(confirmed(test), passes)
+    shares, additions = (observed, caught(test), confirmed(test)), (judged, failures, passes)
+    rates = map(future, shares, additions, outlook(test, observed))
     return _mean_width(corrected_draws(*rates))
 
 
-def audit_width(audit: Audit, more: int) -> float:
-    """The audited interval's mean width, once it is topped up by `more` and no draw is waiting."""
+def audit_width(audit: Audit, more: int, truth: Mistakes | None = None) -> float:
+    """The audited interval's mean width, once it is topped up by `more` and no draw is waiting.
+
+    `truth` is what the judge's mistakes turn out to be, if not those that the audit was planned for.
+    """
     rng = np.random.default_rng(0)
     sizes = {counts.stratum: counts.size for counts in audit.strata}
     plan = allocate(sizes, audit.mistakes, audit.drawn + more)
-    expected = expected_failure_rates(sizes, audit.mistakes)
+    expected = expected_failure_rates(sizes, truth or audit.mistakes)
     drawn, failures = [], []
     for counts, prior in zip(audit.strata, expected, strict=True):
-        rate = (counts.failures + PRIOR_LABELS * prior) / (counts.labelled + PRIOR_LABELS)
+        rate = (counts.failures + 0.5) / (counts.labelled + 1) if counts.labelled >= TELLING_LABELS else prior
         drawn.append(max(plan[counts.stratum], counts.drawn))
         failures.append(counts.failures + _spread(rng, drawn[-1] - counts.labelled - counts.skipped, rate))
     columns = (audit.column("size"), drawn, failures, audit.column("skipped"))
@@ -99,10 +104,10 @@ def audit_width(audit: Audit, more: int) -> float:
     return _mean_width(audit_draws(rng, size, asked, failed, skipped, (FUTURES, DRAWS)))
 
 
-def audit_option(audit: Audit, target: float) -> Option:
+def audit_option(audit: Audit, target: float, truth: Mistakes | None = None) -> Option:
     most = min(sum(audit.column("size")) - audit.size_of(Stratum.TEST), MOST_LABELS) - audit.drawn
     least = min(max(FEWEST_AUDIT_LABELS - audit.drawn, 0), most)
-    return _option(Lever.AUDIT_LABELS, lambda more: audit_width(audit, more), target, least, most, 1)
+    return _option(Lever.AUDIT_LABELS, lambda more: audit_width(audit, more, truth), target, least, most, 1)
 
 
 def correction_options(
@@ -114,21 +119,12 @@ def correction_options(
         failures = round(more * failure_rate)
         return corrected_width(test, observed, failures, more - failures)
 
+    width = partial(corrected_width, test, observed)
     levers: list[tuple[Lever, Forecast, int, float]] = [
-        (
-            Lever.TEST_FAILURES,
-            lambda n: corrected_width(test, observed, failures=n),
-            MOST_LABELS,
-            1 / failure_rate,
-        ),
-        (
-            Lever.TEST_PASSES,
-            lambda n: corrected_width(test, observed, passes=n),
-            MOST_LABELS,
-            1 / (1 - failure_rate),
-        ),
+        (Lever.TEST_FAILURES, lambda n: width(failures=n), MOST_LABELS, 1 / failure_rate),
+        (Lever.TEST_PASSES, lambda n: width(passes=n), MOST_LABELS, 1 / (1 - failure_rate)),
         (Lever.TEST_LABELS, mixed, MOST_LABELS, 1),
-        (Lever.JUDGED_TRACES, lambda n: corrected_width(test, observed, judged=n), MOST_JUDGED, judge_cost),
+        (Lever.JUDGED_TRACES, lambda n: width(judged=n), MOST_JUDGED, judge_cost),
     ]
     return [_option(lever, forecast, target, 0, most, price) for lever, forecast, most, price in levers]
 

@@ -23,10 +23,11 @@ from workbench.core.traces import Trace
 
 LEAST_GAP = 0.2  # smaller differences in a trait's share are let be, however sure
 LEAST_Z = 3.7  # strict, since many traits are tried
+FEWEST_WORDS = 3  # one word put for another, such as a month or a name, is no change of wording
 SURELY_IMPOSSIBLE = 0.99
 _STEPS = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
-_LENGTHS = (0, 10, 12, 16, 20, 25, 32, 40, 50, 64, 80, *(n * k for k in (1, 10) for n in _STEPS), 10_000)
-_LEEWAY = 2  # steps of _LENGTHS, about half as long again, by which lengths may move and be let be
+_LENGTHS = (0, 8, 16, 24, 32, 40, 50, 64, 80, *(n * k for k in (1, 10) for n in _STEPS), 10_000)
+_LEEWAY = 2  # steps of _LENGTHS, half as long again or a few words, by which lengths may move and be let be
 _OPENING = 1000  # characters of a text that are read for words
 
 
@@ -107,7 +108,8 @@ def signs_of_shift(failures: Profile, passes: Profile, batch: Profile, corrected
         if one_side and all(_differ(found, batch.independent, *blend) for blend in blends):
             signs.append(Sign(*trait, found, blends[0][0]))
     signs.sort(key=lambda sign: (round(abs(sign.found - sign.expected), 9), sign.found, str(sign.value)))
-    strongest = {sign.aspect: sign for sign in signs}
+    words = Counter(sign.aspect for sign in signs if sign.aspect in (Aspect.WORDING, Aspect.QUESTIONS))
+    strongest = {sign.aspect: sign for sign in signs if not 0 < words[sign.aspect] < FEWEST_WORDS}
     return [strongest[aspect] for aspect in Aspect if aspect in strongest]
 
 

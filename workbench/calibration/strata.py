@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.calibration.audit import audit_draws, audited_pass_rate, plan_audit
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import caught, confirmed, corrected_pass_rate
+from workbench.calibration.correction import caught, outlook
 from workbench.calibration.draws import Draws, Share
 from workbench.core.estimate import Statistic, Undefined
 
@@ -36,15 +36,17 @@ class Mistakes(NamedTuple):
 
 
 def expected_mistakes(test: Confusion | None, observed: Share) -> Mistakes:
-    """By Bayes' rule, from TPR, TNR and the batch's corrected failure rate."""
-    test = test or TYPICAL_JUDGE
-    corrected = corrected_pass_rate(test, observed)
-    flags = 1 - (observed.hits + 0.5) / (observed.n + 1)
-    failing = flags if isinstance(corrected, Undefined) else 1 - corrected.value
-    failing = min(max(failing, flags / 10), 1 - (1 - flags) / 10)  # a clipped rate is no forecast
-    tpr, tnr = caught(test).forecast, confirmed(test).forecast
+    """By Bayes' rule, from TPR, TNR and the batch's likely failure rate."""
+    _, tpr, tnr, failing = outlook(test or TYPICAL_JUDGE, observed)
     false_alarms, misses = (1 - failing) * (1 - tnr), failing * (1 - tpr)
     return Mistakes(false_alarms / (false_alarms + failing * tpr), misses / (misses + (1 - failing) * tnr))
+
+
+def mistakes_if(test: Confusion, observed: Share, failing: float) -> Mistakes:
+    """If the batch has this failure rate, and the judge catches its usual share of the failures."""
+    flags = 1 - observed.forecast
+    found = min(failing * caught(test).forecast, flags)
+    return Mistakes(1 - found / flags, min((failing - found) / (1 - flags), 1))
 
 
 def expected_failure_rates(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> list[float]:
@@ -102,6 +104,7 @@ class Audit:
     mistakes: Mistakes
     strata: Sequence[StratumCounts]
     sealed: bool = False  # some draws have joined the test split since, so their strata stay unseen
+    before_top_up: "Audit | None" = None  # the finished audit that stands while a top-up is being labelled
 
     def column(self, name: str) -> list[int]:
         return [getattr(counts, name) for counts in self.strata]
@@ -128,6 +131,10 @@ class Audit:
     @property
     def finished(self) -> bool:
         return not self.waiting and not self.late
+
+    @property
+    def quoted(self) -> "Audit":
+        return self.before_top_up or self
 
     @property
     def pass_rate(self) -> Statistic:

@@ -7,15 +7,21 @@ from typing import Any
 from workbench.calibration.panel import Agreement
 from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
 from workbench.calibration.planning import Plan
-from workbench.calibration.validation import ValidationResult, likely_failure_rate
+from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode
 from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Document, Paragraph, Section, Table, Verbatim
-from workbench.reports.pass_rate import pass_rate_sections
+from workbench.reports.pass_rate import pass_rate_sections, verdict_blocks
 from workbench.reports.planning import plan_section
 from workbench.reports.probes import Probes, probe_sections
-from workbench.reports.trends import difference_section, overview_section, slices_section, trend_section
+from workbench.reports.trends import (
+    difference_section,
+    difference_sentence,
+    overview_section,
+    slices_section,
+    trend_section,
+)
 from workbench.reports.validation import false_alarm_block, validation_blocks
 
 
@@ -70,9 +76,9 @@ def report_document(report: Report) -> Document:
         sections += pass_rate_sections(report.pass_rate)
     if report.against_baseline:
         sections.append(difference_section(report.against_baseline))
-    sections += map(slices_section, report.slices)
     if len(report.trend) > 1:
         sections.append(trend_section(report.trend))
+    sections += [slices_section(each, table=False) for each in report.slices]
     if report.plan:
         sections.append(plan_section(report.plan))
     if len(report.overview) > 1:
@@ -90,12 +96,16 @@ def _summary(report: Report) -> list[Block]:
         cautions.append(
             "This judge was allowed to grade answers written by its own model, which models tend to favour."
         )
+    opening = list(verdict_blocks(report.pass_rate)) if report.pass_rate else []
+    if (change := report.against_baseline) and change.finding:
+        opening.append(Paragraph(difference_sentence(change)))
     facts = [("Failure mode", report.mode.name)]
     if rate := report.pass_rate:
         kind = f", {rate.headline}" if rate.headline else ""
         scope = rate.headline == "corrected" and rate.tally.no_verdict
         left_out = f", leaving out {counted(scope, 'trace')} with no verdict" if scope else ""
-        facts.append((f"Pass rate of {rate.batch}{kind}", with_interval(rate.pass_rate) + left_out))
+        figure = with_interval(rate.pass_rate) if rate.headline else "None to quote yet"
+        facts.append((f"Pass rate of {rate.batch}{kind}", figure + left_out))
     model, criteria = judge.model, f"{report.mode.criteria.version}"
     if isinstance(result, ValidationResult):
         validation, test = result.validation, result.validation.test
@@ -117,9 +127,13 @@ def _summary(report: Report) -> list[Block]:
         ("Criteria version", criteria),
     ]
     return [
-        *(Caution(text) for text in cautions if text),
+        *opening,
+        *(Caution(text) for text in cautions if text and not any(text in each.text for each in opening)),
         Table((), facts),
-        Paragraph("The ranges in brackets are 95% intervals."),
+        Paragraph(
+            "The ranges in brackets are 95% intervals. The test split is a set of answers labelled by "
+            "experts and kept out of the judge's tuning; dev is the set that it was tuned on."
+        ),
     ]
 
 
@@ -132,8 +146,8 @@ def _criteria(mode: Mode) -> list[Block]:
 
 def _validation(report: Report, result: ValidationResult) -> list[Block]:
     blocks = [block for block in validation_blocks(result) if block != Caution(result.stale)]
-    if report.pass_rate and isinstance(rate := report.pass_rate.pass_rate, Estimate):
-        blocks.append(false_alarm_block(result.validation.test, likely_failure_rate(rate)))
+    if report.pass_rate and (failing := report.pass_rate.likely_failure_rate) is not None:
+        blocks.append(false_alarm_block(result.validation.test, failing))
     if isinstance(alpha := report.agreement.alpha, Estimate):
         blocks.append(
             Paragraph(

@@ -10,6 +10,8 @@ from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 
+ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
+
 
 def pass_rate_sections(result: PassRate) -> list[Section]:
     sections = [Section(f"Pass rate of {result.batch}", summary_blocks(result))]
@@ -19,14 +21,37 @@ def pass_rate_sections(result: PassRate) -> list[Section]:
 
 
 def summary_blocks(result: PassRate) -> list[Block]:
+    doubted = result.shift or result.audit_disagrees
     figures = {
         "Audited" if result.headline == "audited" else "Audited (unfinished)": result.audited,
-        "Corrected (not validated)" if result.shift else "Corrected": result.corrected,
+        "Corrected (not validated)" if doubted else "Corrected": result.corrected,
         "Observed by the judge": result.observed,
     }
     rows = [(name, figure) for name, figure in figures.items() if isinstance(figure, Estimate)]
     chart = [Intervals(rows)] if rows else []
-    return [_headline(result), *chart, *_explanations(result), *_without_verdict(result)]
+    return [*verdict_blocks(result), *chart, *_explanations(result), *_without_verdict(result)]
+
+
+def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
+    """The figure to quote, and what must be read with it."""
+    yield _headline(result)
+    if result.labelled_set:
+        yield Caution(
+            "This is the labelled set that the judge is measured on. If failures were added to it on "
+            "purpose, its pass rate says nothing about production."
+        )
+    if result.audit_disagrees:
+        yield Caution(
+            "The audit and the correction disagree by more than chance explains: the judge behaves "
+            "differently on this batch than on the test split. Trust the audit."
+        )
+    if isinstance(rate := result.pass_rate, Estimate) and rate.width > ROUGH:
+        remedy = "An audit of the batch"
+        if result.audit:
+            remedy = "Topping up the audit" if result.audit.finished else "Finishing the audit"
+        yield Paragraph(
+            f"That range is wide, so quote the range and not one figure. {remedy} would narrow it."
+        )
 
 
 def shift_sentences(signs: Iterable[Sign]) -> list[str]:
@@ -98,7 +123,7 @@ def assumption_blocks(result: PassRate) -> list[Block]:
     return [Paragraph(text) for text in texts]
 
 
-def _headline(result: PassRate) -> Block:
+def _headline(result: PassRate) -> Headline | Caution:
     rate = result.pass_rate
     if isinstance(rate, Undefined):
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
@@ -119,16 +144,6 @@ def _explanations(result: PassRate) -> Iterator[Block]:
             f"Version {result.version} of {result.judge!r} passed {result.tally.passed:,} and flagged "
             f"{result.tally.flagged:,} of the batch's {counted(result.size, 'trace')}."
         )
-    if result.labelled_set:
-        yield Caution(
-            "This is the labelled set that the judge is measured on. If failures were added to it on "
-            "purpose, its pass rate says nothing about production."
-        )
-    if result.audit_disagrees:
-        yield Caution(
-            "The audit and the correction disagree by more than chance explains: the judge behaves "
-            "differently on this batch than on the test split. Trust the audit."
-        )
     if result.shift:
         yield Paragraph(
             " ".join(["How this batch differs from the test split:", *shift_sentences(result.shift)])
@@ -139,7 +154,12 @@ def _explanations(result: PassRate) -> Iterator[Block]:
     elif result.corrected.note:
         yield Paragraph(result.corrected.note)
     if result.audit and not result.audit.finished:
-        yield Paragraph(f"{audit_progress(result.audit)} Until then, what is missing widens its interval.")
+        meanwhile = (
+            f"the audited rate is that of the first {result.audit.quoted.drawn:,} draws"
+            if result.audit.before_top_up
+            else "what is missing widens its interval"
+        )
+        yield Paragraph(f"{audit_progress(result.audit)} Until then, {meanwhile}.")
 
 
 def _without_verdict(result: PassRate) -> Iterator[Block]:

@@ -23,6 +23,7 @@ def plan_section(plan: Plan) -> Section:
     blocks = [
         _advice(plan),
         *now,
+        *_at_worst(plan),
         Table(header, [_row(option) for option in plan.options]),
         _assumptions(plan),
     ]
@@ -51,6 +52,24 @@ def _advice(plan: Plan) -> Block:
     return Headline(f"The corrected interval is already about {target} wide, or less.")
 
 
+def _at_worst(plan: Plan) -> list[Block]:
+    """Said only where it would change the budget."""
+    likely, worst = plan.options[0].more, plan.audit_at_worst
+    if plan.reached or not likely or not worst or (worst.more and worst.more < 1.2 * likely):
+        return []
+    outcome = (
+        f"need about {worst.more:,} labels, not {likely:,}"
+        if worst.more
+        else f"give about {points(worst.width)} even with {worst.most:,} labels"
+    )
+    return [
+        Paragraph(
+            "How many labels it takes depends on the true rate, which is still in doubt. At the "
+            f"far end of today's interval, an audit would {outcome}. An audit can be topped up."
+        )
+    ]
+
+
 def _row(option: Option) -> tuple[str, ...]:
     name = LEVERS[option.lever].capitalize()
     if option.more is None or option.cost is None:
@@ -59,7 +78,7 @@ def _row(option: Option) -> tuple[str, ...]:
 
 
 def _assumptions(plan: Plan) -> Block:
-    averages = "Widths are averages, if the rates seen so far hold: one result can be wider or narrower."
+    averages = "Widths are averages, at the rates that now look likely: one result can be wider or narrower."
     if plan.failure_rate is None:
         return Paragraph(f"{averages} Only an audit is offered, since no correction holds for this batch.")
     return Paragraph(

@@ -32,8 +32,9 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
     )
 
 
-def slices_section(found: Slices) -> Section:
-    corrected = [(each.name, each.corrected) for each in found.slices]
+def slices_section(found: Slices, *, table: bool = True) -> Section:
+    named = [(f"{each.name} ({counted(each.traces, 'trace')})", each) for each in found.slices]
+    corrected = [(name, each.corrected) for name, each in named]
     rows = [
         (
             each.name,
@@ -50,7 +51,7 @@ def slices_section(found: Slices) -> Section:
             "slice as on the whole test split. Among many slices, one or two will stand out by chance."
         )
     else:
-        chart = _chart([(each.name, each.observed) for each in found.slices])
+        chart = _chart([(name, each.observed) for name, each in named])
         reasons = (rate.reason for _, rate in corrected if isinstance(rate, Undefined))
         note = f"The chart shows observed rates, which include the judge's mistakes. {next(reasons, '')}"
     if found.sampled < found.size:
@@ -58,8 +59,10 @@ def slices_section(found: Slices) -> Section:
             f" Slices use {found.sampled:,} of the batch's {counted(found.size, 'trace')}: a random sample "
             "from outside the test split. The intervals allow for that."
         )
-    table = Table((found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected"), rows)
-    return Section(f"{found.batch} by {found.by}", [Paragraph(note), *chart, table])
+    header = (found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected")
+    # The chart cannot show traces with no verdict, so the table stays wherever there are some.
+    details = [Table(header, rows)] if table or any(each.no_verdict for each in found.slices) else []
+    return Section(f"Pass rate of {found.batch} by {found.by}", [Paragraph(note), *chart, *details])
 
 
 def difference_sentence(found: Difference) -> str:
@@ -75,7 +78,7 @@ def difference_sentence(found: Difference) -> str:
 
 
 def difference_section(found: Difference) -> Section:
-    title = f"{found.batch.batch} against {found.baseline.batch}"
+    title = f"Pass rate of {found.batch.batch} against {found.baseline.batch}"
     if isinstance(found.change, Undefined):
         return Section(title, [Caution(found.change.reason)])
     note = (
@@ -85,7 +88,12 @@ def difference_section(found: Difference) -> Section:
         else "The two rates rest on different evidence, so the difference carries the error of both."
     )
     chart = _chart(
-        [(f"{side.batch} ({side.headline})", side.pass_rate) for side in (found.baseline, found.batch)]
+        [
+            (f"{side.batch} (corrected)", side.corrected)
+            if found.shares_calibration
+            else (f"{side.batch} ({side.headline})", side.pass_rate)
+            for side in (found.baseline, found.batch)
+        ]
     )
     return Section(title, [Headline(difference_sentence(found)), *chart, Paragraph(note)])
 

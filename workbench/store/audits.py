@@ -1,7 +1,8 @@
 """A batch's audit: its design, its draws, and the labels that those have so far."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import (
@@ -64,6 +65,7 @@ class Design:
     mistakes: Mistakes
     cutoffs: tuple[float, float] | None = None  # see `doubt_cutoffs`
     second_version_id: int | None = None  # a verdict is in doubt where this judge gives the other one
+    before_top_up: Mapping[str, int] | None = None  # each stratum's draws when the audit was last finished
 
 
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
@@ -86,7 +88,7 @@ def draw(
     A larger plan therefore draws the same traces and more, and is as random a sample as the smaller one.
     """
     stratified = _stratified(mode, batch, design).subquery()
-    key, start = stratified.c.trace_key, trace_key(f"audit {design.seed}")
+    key, start = stratified.c.trace_key, _start(design)
     drawn: list[tuple[int, str]] = []
     for stratum, wanted in plan.items():
         keys: list[int] = []
@@ -117,15 +119,25 @@ def standing(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     if (design := design_of(db, mode, batch)) is None:
         return None
     sizes = db.execute(select(audits.c.sizes).where(*_of(mode, batch))).scalar_one()
-    state = _state(mode, batch).subquery()
-    conditions = (state.c.verdict.is_not(None), state.c.verdict == _FAIL, state.c.skipped, ~state.c.open)
-    query = select(state.c.stratum, func.count(), *(func.count().filter(each) for each in conditions))
-    found = {stratum: counts for stratum, *counts in db.execute(query.group_by(state.c.stratum))}
-    strata = [StratumCounts(Stratum(name), size, *found.get(name, [])[:4]) for name, size in sizes.items()]
-    if (late := batch.size - sum(sizes.values())) > 0:
-        strata.append(StratumCounts(Stratum.LATE, late))
-    sealed = any(counts[4] for name, counts in found.items() if name != Stratum.TEST)
-    return Audit(design.guide, design.seed, design.mistakes, strata, sealed)
+    start, key = _start(design), draws.c.trace_key
+    rows = db.execute(_state(mode, batch).order_by(key < start, key)).all()
+    sealed = any(not row.open and row.stratum != Stratum.TEST for row in rows)
+
+    def of_first(most: Mapping[str, int]) -> Audit:
+        strata = []
+        for name, size in sizes.items():
+            own = [row for row in rows if row.stratum == name][: most.get(name, 0)]
+            verdicts = Counter(row.verdict for row in own)
+            counts = len(own), len(own) - verdicts[None], verdicts[_FAIL], sum(row.skipped for row in own)
+            strata.append(StratumCounts(Stratum(name), size, *counts))
+        if (late := batch.size - sum(sizes.values())) > 0:
+            strata.append(StratumCounts(Stratum.LATE, late))
+        return Audit(design.guide, design.seed, design.mistakes, strata, sealed)
+
+    whole = of_first(sizes)
+    if design.before_top_up and not whole.finished and (earlier := of_first(design.before_top_up)).finished:
+        return replace(whole, before_top_up=earlier)
+    return whole
 
 
 def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
@@ -134,6 +146,10 @@ def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
     unlabelled = state.c.verdict.is_(None)
     query = select(traces.c.id, unlabelled).join_from(state, traces, traces.c.key == state.c.trace_key)
     return dict(db.execute(query.where(unlabelled | (state.c.stratum != Stratum.TEST.value))).all())
+
+
+def _start(design: Design) -> int:
+    return trace_key(f"audit {design.seed}")
 
 
 def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:

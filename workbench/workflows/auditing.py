@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -102,19 +102,21 @@ def _draw(
         result, design = pass_rate_of(db, version, found), audits.design_of(db, mode, found)
         if design and seed not in (None, design.seed):
             raise WorkbenchError(f"This batch's audit keeps its seed, {design.seed}. Leave the seed out.")
-        if labels is None and width is None:
-            if design is None:
-                raise WorkbenchError(
-                    "This batch has no audit yet. Give a number of labels or a target width."
-                )
-            return _drawn(db, mode, version, found)
         so_far = result.planned_audit
         if design is None:
+            if labels is None and width is None:
+                raise WorkbenchError("This batch has no audit yet. Give a number of labels or a width.")
             enough = (labels or _labels_for(width, so_far)) >= FEWEST_FOR_FINER_STRATA
             design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
+        elif labels is None and width is None:
+            return _drawn(db, mode, version, found)
+        elif so_far.finished:
+            design = replace(design, before_top_up={each.stratum: each.drawn for each in so_far.strata})
         sizes = audits.stratum_sizes(db, mode, found, design)
         basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
         budget = max(labels or _labels_for(width, basis), so_far.drawn)
+        if budget == so_far.drawn > 0 and not so_far.late:
+            return _drawn(db, mode, version, found)
         drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
         before = audits.drawn_ids(db, mode, found)

@@ -49,10 +49,8 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
             for label in (Verdict.FAIL, Verdict.PASS)
         )
         profile = Profile.of([(each.trace, each.group) for each in sample])
-        shift = signs_of_shift(failures, passes, profile, corrected) + impossible_rate(
-            validation.test, passed
-        )
-    audit = audits.standing(db, mode, batch)
+        shift = signs_of_shift(failures, passes, profile, corrected)
+        shift += impossible_rate(validation.test, passed)
     return PassRate(
         judge=version.judge,
         version=version.number,
@@ -64,8 +62,7 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
         validation=validation,
         corrected=corrected,
         shift=shift,
-        audit=audit,
-        audited=audit.pass_rate if audit else None,
+        audit=audits.standing(db, mode, batch),
     )
 
 

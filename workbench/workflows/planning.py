@@ -11,6 +11,7 @@ from workbench.calibration.planning import (
     checked_width,
     correction_options,
 )
+from workbench.calibration.strata import mistakes_if
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
@@ -37,9 +38,16 @@ def plan_from(result: PassRate, width: float, judge_cost: float = JUDGE_COST) ->
         raise WorkbenchError(
             f"{result.judge!r} has no verdict on {result.batch!r} to plan from. Run it on the batch first."
         )
-    options, failure_rate = [audit_option(result.planned_audit, width)], None
-    holds = not result.shift and not result.audit_disagrees
-    if holds and isinstance(result.validation, Validation) and isinstance(result.corrected, Estimate):
-        failure_rate = min(max(1 - result.corrected.value, 0.01), 0.99)
-        options += correction_options(result.validation.test, result.passed, width, failure_rate, judge_cost)
-    return Plan(result.batch, width, result.pass_rate, options, cheapest(options), failure_rate, judge_cost)
+    audit = result.planned_audit
+    options, failure_rate, at_worst = [audit_option(audit, width)], None, None
+    corrected = result.trusted_correction
+    if isinstance(result.validation, Validation) and isinstance(corrected, Estimate):
+        test = result.validation.test
+        failure_rate = min(max(result.likely_failure_rate or 0, 0.01), 0.99)
+        options += correction_options(test, result.passed, width, failure_rate, judge_cost)
+        if not audit.drawn:
+            hardest = 1 - min(max(0.5, corrected.low), corrected.high)
+            at_worst = audit_option(audit, width, mistakes_if(test, result.passed, hardest))
+    return Plan(
+        result.batch, width, result.pass_rate, options, cheapest(options), failure_rate, judge_cost, at_worst
+    )

@@ -73,7 +73,8 @@ def _with_batch(
     if baseline is None and batch in names[1:]:
         baseline = names[names.index(batch) - 1]
     if width is None:
-        width = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
+        today = rate.pass_rate
+        width = max(round(today.width / 2, 2), 0.01) if isinstance(today, Estimate) else _USUAL_WIDTH
     fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
     return replace(
         found,

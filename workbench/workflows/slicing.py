@@ -21,6 +21,7 @@ from workbench.workflows.judges import current_version
 SLICE_SAMPLE = 5000
 MOST_SLICES = 12
 MOST_DATES = 31
+FEWEST_A_PERIOD = 30  # traces on average; with fewer, the intervals span most of the scale
 DATE, SYSTEM = "date", "system"
 NONE, OTHERS = "(none)", "(all others)"
 _PERIODS: Sequence[Callable[[date], str]] = (
@@ -68,8 +69,6 @@ def _slice(name: str, sample: Sequence[Sampled], whole: PassRate) -> Slice:
     verdicts = Counter(each.verdict for each in sample)
     passed = Share(verdicts[Verdict.PASS], len(sample) - verdicts[None], group_effect(sample))
     corrected: Statistic = whole.trusted_correction
-    if whole.audit_disagrees:
-        corrected = Undefined("The audit shows that the correction does not hold for this batch.")
     if not isinstance(corrected, Undefined) and isinstance(whole.validation, Validation):
         corrected = corrected_pass_rate(whole.validation.test, passed)
     return Slice(name, len(sample), verdicts[None], observed_pass_rate(passed), corrected)
@@ -91,10 +90,14 @@ def _largest(values: Sequence[str]) -> list[str]:
 
 
 def _periods(traces: Sequence[Trace]) -> list[str]:
-    """Days, or else the shortest period of which there are few enough."""
+    """Days, or else the shortest period that gives few enough slices, large enough. Never just one."""
     days = {trace.time[:10] for trace in traces if trace.time}
+    names: dict[str, str] = {}
     for period in _PERIODS:
-        names = {day: period(date.fromisoformat(day)) for day in days}
-        if len(set(names.values())) <= MOST_DATES:
+        longer = {day: period(date.fromisoformat(day)) for day in days}
+        if names and len(set(longer.values())) == 1:
+            break
+        names = longer
+        if len(set(names.values())) <= min(MOST_DATES, len(traces) / FEWEST_A_PERIOD):
             break
     return [names.get(trace.time[:10], NONE) for trace in traces]
