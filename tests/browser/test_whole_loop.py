@@ -124,3 +124,15 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
     wanted = json.loads((shared / "data/nq301/expected.json").read_text())["judges"]["gpt4"]
     ours = ("failures_caught", "failures_missed", "false_alarms", "passes_confirmed", "no_verdict")
     assert [found[name] for name in ours] == [wanted[name] for name in ("tp", "fn", "fp", "tn", "left_out")]
+
+
+def test_the_batch_in_view_follows_from_page_to_page(project, serve, page):
+    project.build_demo()
+    page.goto(serve(project).url)
+    for name in ("Pass rate", "Report", "Pass rate"):
+        go(page, name)
+        expect(page.get_by_role("combobox", name="Batch")).to_have_value("production")
+    choose(page, "Batch", "labelled")
+    go(page, "Report")
+    expect(page.get_by_text("Pass rate of labelled", exact=True).last).to_be_visible()
+    expect(page.get_by_role("combobox", name="Batch")).to_have_value("labelled")

@@ -43,3 +43,12 @@ def test_an_instruction_over_many_documents_is_not_one_question():
     ]
     assert sorted(map(len, trace_groups(traces))) == [2] * 30
     assert len(trace_groups(traces[:6])) == 1
+
+
+def test_a_shared_greeting_does_not_make_one_conversation():
+    greeting = (*after("Hi", "Hello!"), *after("I need help", "With what?"))
+    first = [Trace(f"{n}", f"Order {n}?", "Sent.", history=greeting) for n in range(8)]
+    later = [
+        Trace(f"{n}", "When?", "Today.", history=greeting + after(f"Order {n}?", "Sent.")) for n in range(8)
+    ]
+    assert ids_by_group(*first, *later) == [f"{n}{n}" for n in range(8)]

@@ -1,5 +1,6 @@
 import shutil
 import threading
+from pathlib import Path
 
 import pytest
 from sqlalchemy import select
@@ -103,3 +104,21 @@ def test_a_file_that_is_no_database_gets_a_clear_error(tmp_path):
     (tmp_path / "workbench.db").write_text("not a database, " * 100)
     with pytest.raises(WorkbenchError, match="not a database"):
         Project(tmp_path).list_modes()
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda whole: b"", lambda whole: whole[:40_000] + bytes(len(whole) - 40_000)]
+)
+def test_a_damaged_backup_is_refused(filled, tmp_path, damage):
+    file = Path(filled.backup(tmp_path / "backup"), "workbench.db")
+    assert file.stat().st_mode & 0o077 == 0
+    file.write_bytes(damage(file.read_bytes()))
+    restored = Project(tmp_path / "restored")
+    with pytest.raises(WorkbenchError, match=r"damaged|malformed"):
+        restored.restore(file.parent)
+    assert not restored.exists
+
+
+def test_another_kind_of_url_is_not_taken_for_a_folder():
+    with pytest.raises(WorkbenchError, match="postgresql://"):
+        Project("mysql://user:password@127.0.0.1/judge")

@@ -7,6 +7,8 @@ from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench import WorkbenchError
 from workbench.core.labels import Part, Queue
 from workbench.core.verdicts import Cause, NoVerdict
+from workbench.reports.text import as_text
+from workbench.reports.validation import validation_blocks
 
 
 def ids(prefix, n):
@@ -165,3 +167,30 @@ def test_the_next_step_leads_through_the_whole_loop(project):
         assert step() == page
         move()
     assert project.status().modes[0].next.action == "Relabel 160 traces"
+
+
+def test_a_validation_goes_stale_when_its_labels_change_sides_or_are_deleted(project):
+    reference_project(project)
+    project.validate("j")
+    add_labels(project, "m", {"f0": "pass"}, labeller="second")
+    assert not project.validation_of("j").stale  # a tie settles nothing
+    add_labels(project, "m", {"f0": "pass"}, labeller="third")
+    assert "1 of the test labels" in project.estimate("j", "production").corrected.reason
+    assert project.validate("j").validation.test.failures == 29
+    assert project.estimate("j", "production").headline == "corrected"
+    project.delete_batch("labelled")
+    assert "82 of the test labels" in project.estimate("j", "production").corrected.reason
+
+
+def test_home_follows_the_judge_validated_last_and_offers_only_possible_steps(project):
+    tunable_project(project)
+    project.add_judge("good", "m", patterns=["FAULTY"])
+    project.add_judge("blind", "m", patterns=["never"])
+    assert "not shown to beat chance" in as_text(validation_blocks(project.validate("blind")))
+    assert project.status().modes[0].next.action == "Improve the judge"
+    project.validate("good")
+    assert project.status().modes[0].judge == "good"
+    project.retire_test_split("m")
+    project.add_judge("good", patterns=["FAULT"])
+    project.add_judge("blind", patterns=["ever"])
+    assert project.status().modes[0].next.page == "label"

@@ -21,10 +21,10 @@ def remember(label: str, name: str) -> None:
 
 
 def pick(label: str, options: Mapping[str, T], default: int = 0) -> T:
-    names = list(options)
-    if st.session_state.get(f"picked {label}") not in options:
-        remember(label, names[default])
-    return options[st.selectbox(label, names, key=f"picked {label}", persist_state="session")]
+    names, key = list(options), f"picked {label}"
+    # Set on every run, or a page that opens with the choice already made would show the first option.
+    remember(label, st.session_state[key] if st.session_state.get(key) in options else names[default])
+    return options[st.selectbox(label, names, key=key, persist_state="session")]
 
 
 def stop_for(what: str, view: str, step: str) -> None:

@@ -31,6 +31,10 @@ class Confusion:
         return self.passes_confirmed + self.false_alarms
 
     @property
+    def size(self) -> int:
+        return self.failures + self.passes + self.no_verdict
+
+    @property
     def tpr(self) -> Statistic:
         return wilson(
             self.failures_caught,

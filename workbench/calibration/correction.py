@@ -47,21 +47,27 @@ def resampled(
     return observed.draws(rng, size), tpr, tnr
 
 
+def beats_chance(test: Confusion) -> bool:
+    """Whether the test split shows that TPR + TNR is above 1."""
+    rng = np.random.default_rng(0)
+    skill = caught(test).draws(rng) + confirmed(test).draws(rng) - 1
+    return _above_chance(test) and bool(np.mean(skill <= 0) <= MOST_AT_CHANCE)
+
+
 def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
     """The Rogan-Gladen (1978) estimate. It assumes that TPR and TNR carry over to the batch."""
     if not observed.n:
         return Undefined("No trace here has a verdict yet. Run the judge on the batch.")
     if not (test.failures and test.passes):
         return Undefined("The test split needs verdicts on both failures and passes. Label more traces.")
-    rate, tpr, tnr = resampled(test, observed)
-    if not _above_chance(test) or np.mean(tpr + tnr <= 1) > MOST_AT_CHANCE:
+    if not beats_chance(test):
         return Undefined(
             f"The judge is not shown to beat chance: it caught {test.failures_caught} of {test.failures} "
             f"test failures and passed {test.passes_confirmed} of {test.passes} good answers. "
             "Improve the judge, label more test traces, or audit the batch."
         )
     raw = unclipped(test, observed)
-    value, low, high = _interval(raw, corrected_draws(rate, tpr, tnr), observed)
+    value, low, high = _interval(raw, corrected_draws(*resampled(test, observed)), observed)
     note = (
         "" if abs(raw - value) < 1e-9 else f"The correction gives {raw:.1%}, which is clipped to {value:.0%}."
     )

@@ -8,6 +8,9 @@ from workbench.core.traces import Trace
 
 # A question asked of more documents than this is an instruction, such as "Summarise this".
 MAX_CONTEXTS_OF_A_QUESTION = 20
+# An opening that goes on in more ways than this is a greeting, such as "Hi", and no one conversation.
+MAX_BRANCHES = 3
+_LONGEST_GREETING = 5  # turns
 # Shorter answers, such as "Yes", recur by chance.
 MIN_DUPLICATE_ANSWER = 200
 _SPACING = re.compile(r"[\s?!.,;:'\"’“”？！。、]+")
@@ -35,36 +38,33 @@ def connected(marks: Iterable[Iterable[Hashable]]) -> list[list[int]]:
 
 
 def trace_groups(traces: Sequence[Trace]) -> list[list[int]]:
-    """Group by a named group, the same conversation, the same question, or a duplicate long answer."""
-    questions = [_question(trace) for trace in traces]
-    contexts = defaultdict(set)
-    for question, trace in zip(questions, traces, strict=True):
-        contexts[question].add(trace.context)
+    """Group by a named group, the same conversation or question, or a duplicate long answer."""
+    conversations = [_user_turns(trace) for trace in traces]
+    contexts, next_turns = defaultdict(set), defaultdict(set)
+    for turns, trace in zip(conversations, traces, strict=True):
+        contexts[turns].add(trace.context)
+        for length in range(1, min(len(turns), _LONGEST_GREETING + 1)):
+            next_turns[turns[:length]].add(turns[length])
 
-    def marks(question: tuple[str, ...], trace: Trace) -> Iterator[Hashable]:
-        is_instruction = len(contexts[question]) > MAX_CONTEXTS_OF_A_QUESTION
-        context = trace.context if is_instruction else ()
-        yield "question", question, context
-        yield "opening", _opening(trace), context
+    def opening(turns: tuple[str, ...]) -> tuple[str, ...]:
+        """The first turns that tell one conversation from the others."""
+        lengths = range(1, min(len(turns), _LONGEST_GREETING + 1))
+        greeting = max((n for n in lengths if len(next_turns[turns[:n]]) > MAX_BRANCHES), default=0)
+        return turns[: greeting + 1]
+
+    def marks(turns: tuple[str, ...], trace: Trace) -> Iterator[Hashable]:
+        is_instruction = len(contexts[turns]) > MAX_CONTEXTS_OF_A_QUESTION
+        yield ("task", turns, trace.context) if is_instruction else ("opening", opening(turns))
         if trace.group:
             yield "group", trace.group
         if trace.answer and len(trace.answer) >= MIN_DUPLICATE_ANSWER:
             yield "answer", _plain(trace.answer)
 
-    return connected(map(marks, questions, traces))
+    return connected(map(marks, conversations, traces))
 
 
-def _question(trace: Trace) -> tuple[str, ...]:
-    """All of the user's turns, since a last one such as "yes please" means nothing alone."""
+def _user_turns(trace: Trace) -> tuple[str, ...]:
     return (*(_plain(turn.text) for turn in trace.history if turn.role == "user"), _plain(trace.question))
-
-
-def _opening(trace: Trace) -> tuple[str, ...]:
-    """The first question and its answer, which all turns of one conversation share."""
-    turns = [turn for turn in trace.history if turn.role in ("user", "assistant")]
-    start = next((index for index, turn in enumerate(turns) if turn.role == "user"), len(turns))
-    texts = (*(turn.text for turn in turns[start:]), trace.question, trace.answer or "")
-    return tuple(map(_plain, texts[:2]))
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,7 @@
 """A validation in words and tables."""
 
 from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import ValidationResult, flags_per_thousand, really_dropped
 from workbench.core.estimate import Estimate, Undefined
@@ -71,6 +72,11 @@ def false_alarm_block(test: Confusion, failure_rate: float) -> Paragraph:
 def _cautions(result: ValidationResult) -> list[str]:
     test, dev = result.validation.test, result.dev
     cautions = [result.stale] if result.stale else []
+    if not beats_chance(test):
+        cautions.append(
+            "The judge is not shown to beat chance: it flags good answers about as often as failures. "
+            "Its verdicts cannot be corrected into a pass rate. Improve it, or audit the batch."
+        )
     for name, on_dev, on_test in ((TPR, dev.tpr, test.tpr), (TNR, dev.tnr, test.tnr)):
         if really_dropped(on_dev, on_test):
             cautions.append(
@@ -90,7 +96,7 @@ def _cautions(result: ValidationResult) -> list[str]:
             f"This test split has scored {result.versions_scored} judge versions. Picking the best of them "
             "flatters it: retire the split into dev and label a fresh one."
         )
-    if (joined := result.test_size_now - test.failures - test.passes - test.no_verdict) > 0:
+    if (joined := result.test_size_now - test.size) > 0:
         cautions.append(
             f"The test split has gained {counted(joined, 'label')} since. Validate again to use them."
         )

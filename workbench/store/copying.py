@@ -12,6 +12,7 @@ def copy_to_file(source: Engine, file: Path) -> None:
     """The file appears whole or not at all."""
     partial = file.with_name(f"{file.name}.partial")
     partial.unlink(missing_ok=True)
+    partial.touch(mode=0o600)
     target = sqlite_engine(partial)
     try:
         if source.name == "sqlite":
@@ -24,6 +25,13 @@ def copy_to_file(source: Engine, file: Path) -> None:
     finally:
         target.dispose()
         partial.unlink(missing_ok=True)
+
+
+def is_sound(engine: Engine) -> bool:
+    """Whether the database is a project, and undamaged as far as it can tell."""
+    with transaction(engine, writes=False) as db:
+        intact = engine.name != "sqlite" or db.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+        return intact and stored_format(db) is not None
 
 
 def copy_rows(source: Engine, target: Engine) -> None:

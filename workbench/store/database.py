@@ -19,6 +19,8 @@ class Store:
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         place = os.fspath(location or os.environ.get("WORKBENCH_PROJECT") or "workbench-project")
         in_postgres = place.startswith(("postgres://", "postgresql://", "postgresql+psycopg://"))
+        if "://" in place and not in_postgres:
+            raise WorkbenchError("A project is a folder, or a URL that starts with postgresql://.")
         self.folder = None if in_postgres else Path(place).expanduser().resolve()
         self.engine = sqlite_engine(self.folder / DATABASE_FILE) if self.folder else postgres_engine(place)
         self.location = str(self.folder or place)  # may hold a password: show `name` instead
@@ -36,15 +38,18 @@ class Store:
         view.user = user
         return view
 
+    def make_folder(self) -> None:
+        try:
+            if self.folder:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise WorkbenchError(f"Cannot make a project folder at {self.name}: {error.strerror}.") from error
+
     def create(self) -> None:
         """Make the project if there is none, and migrate it if it is older than this program."""
         if self._up_to_date:
             return
-        if self.folder:
-            try:
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            except OSError as error:
-                raise WorkbenchError(f"Cannot make a project at {self.name}: {error.strerror}.") from error
+        self.make_folder()
         bring_up_to_date(self.engine, backups=self.folder or Path.cwd())
         self._up_to_date = True
 

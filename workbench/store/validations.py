@@ -1,12 +1,15 @@
 """The results of opening the test split, as they stood at the time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Column, Integer, Table, insert, select
+from sqlalchemy import JSON, Column, ColumnElement, Integer, Table, Text, func, insert, literal, select
 
+from workbench.core.labels import Mode, Part
 from workbench.store.judges import Version
-from workbench.store.sql import Db, metadata, owned_by
+from workbench.store.labels import current_finals, finals
+from workbench.store.splits import finals_with_parts, splits
+from workbench.store.sql import Db, metadata, owned_by, trace_column
 
 validations = Table(
     "validations",
@@ -15,13 +18,45 @@ validations = Table(
     owned_by("version_id", "judge_versions.id"),
     Column("result", JSON, nullable=False),
 )
+# The test labels that each validation rests on. Only counts over them leave the store.
+evidence = Table(
+    "validated_traces",
+    metadata,
+    owned_by("validation_id", "validations.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("label", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
 
 
-def save(db: Db, version: Version, result: Mapping[str, Any]) -> None:
-    db.execute(insert(validations).values(version_id=version.id, result=result))
+def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> None:
+    saved = insert(validations).values(version_id=version.id, result=result).returning(validations.c.id)
+    labels = finals_with_parts(mode, literal(db.scalar(saved)), finals.c.trace_key, finals.c.verdict)
+    db.execute(insert(evidence).from_select(list(evidence.c), labels.where(splits.c.part == Part.TEST)))
 
 
 def latest(db: Db, version: Version) -> Mapping[str, Any] | None:
-    query = select(validations.c.result).where(validations.c.version_id == version.id)
-    result: Mapping[str, Any] | None = db.scalar(query.order_by(validations.c.id.desc()).limit(1))
+    result: Mapping[str, Any] | None = db.scalar(
+        select(validations.c.result).where(validations.c.id == latest_id(version))
+    )
     return result
+
+
+def latest_id(version: Version) -> ColumnElement[int]:
+    each = validations.alias()
+    return select(func.max(each.c.id)).where(each.c.version_id == version.id).scalar_subquery()
+
+
+def evidence_left(db: Db, mode: Mode, version: Version) -> int:
+    """The labels of the latest validation whose traces are not deleted, and have not changed sides."""
+    overturned = select(finals).where(
+        current_finals(mode), finals.c.trace_key == evidence.c.trace_key, finals.c.verdict != evidence.c.label
+    )
+    query = select(func.count()).where(evidence.c.validation_id == latest_id(version), ~overturned.exists())
+    return db.execute(query).scalar_one()
+
+
+def last_validated(db: Db, among: Sequence[Version]) -> Version | None:
+    by_id = {version.id: version for version in among}
+    query = select(validations.c.version_id).where(validations.c.version_id.in_(by_id))
+    return by_id.get(db.scalar(query.order_by(validations.c.id.desc()).limit(1)) or 0)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
-from workbench.store.copying import copy_rows, copy_to_file
+from workbench.store.copying import copy_rows, copy_to_file, is_sound
 from workbench.store.database import Store
 from workbench.store.schema import is_empty
 from workbench.store.upgrade import DATABASE_FILE, backup_folder
@@ -19,7 +19,13 @@ def backup(store: Store, out: Location | None = None) -> str:
 
 def restore(store: Store, source: Location) -> str:
     """Fill this project, which must be new or empty, from a backup."""
-    return copy_to(Store(source).as_user(store.user), store.location)
+    store.user.require_owner("restore a backup")
+    found = Store(source)
+    if not found.exists:
+        raise WorkbenchError(f"There is no backup at {found.name}. Name the folder that `backup` made.")
+    if not is_sound(found.engine):
+        raise WorkbenchError(f"The backup at {found.name} is damaged or empty. Try an earlier one.")
+    return copy_to(found, store.location)
 
 
 def copy_to(store: Store, location: Location) -> str:
@@ -28,7 +34,7 @@ def copy_to(store: Store, location: Location) -> str:
     with store.read():
         target = Store(location)
     if target.folder and not target.exists:
-        target.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target.make_folder()
         copy_to_file(store.engine, target.folder / DATABASE_FILE)
         return target.name
     try:

@@ -39,7 +39,7 @@ class Deletion:
     @property
     def what_stays(self) -> str:
         shared = f"Other batches keep {counted(self.kept, 'trace')} of this one. " if self.kept else ""
-        return f"{shared}Validations keep their counts. Backups and exported files are not changed."
+        return f"{shared}Validations that used these traces go stale. Backups and exports are not changed."
 
 
 def plan_deletion(store: Store, batch: str) -> Deletion:

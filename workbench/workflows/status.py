@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import beats_chance
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
-from workbench.core.labels import Mode
+from workbench.core.labels import Mode, Part
 from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
-from workbench.store import splits
+from workbench.store import splits, validations
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.workflows.listing import list_batches, list_judges, list_modes
-from workbench.workflows.queues import labelling_progress
-from workbench.workflows.splitting import status_in
+from workbench.workflows.queues import Progress, labelling_progress
+from workbench.workflows.splitting import SplitStatus, status_in
 from workbench.workflows.trends import trend
 from workbench.workflows.tuning import dev_result
 from workbench.workflows.validation import standing_validation
@@ -34,7 +35,7 @@ class ModeStatus:
     mode: str
     passes: int
     failures: int
-    judge: str | None  # the one that has come furthest
+    judge: str | None  # the one validated last, else the newest
     test: Confusion | None
     pass_rate: PassRate | None  # of the latest batch that it has judged
     next: Step
@@ -57,37 +58,55 @@ def status(store: Store) -> Status:
 
 
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
+    judges = list_judges(store, mode.name)
     with store.read() as db:
-        counts = splits.class_counts(db, mode)
-        split = status_in(db, mode)
-        judges = [(version, standing_validation(db, version)) for version in list_judges(store, mode.name)]
-        validated = [pair for pair in judges if isinstance(pair[1], Validation)]
-        version, validation = (validated or judges or [(None, None)])[-1]
+        counts, split = splits.class_counts(db, mode), status_in(db, mode)
+        version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
+        validation = version and standing_validation(db, version)
         tuned = version is not None and not dev_result(db, version).unjudged
     passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
     progress = labelling_progress(store, mode.name)
-    wanted = math.ceil(WANTED_IN_TEST / max(split.shares.test, 0.1))
-    unlabelled = progress.traces is None or progress.labelled < progress.traces
 
-    if progress.to_relabel:
-        step = Step(
-            "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
-        )
-    elif waiting := progress.audit_drawn - progress.audit_labelled:
-        step = Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
+    if requested := _requested_labels(progress):
+        step = requested
+    elif test and not beats_chance(test) and not (rate and rate.headline):
+        step = Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
     elif rate and (test or rate.headline):
         step = _step_from_rate(rate)
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
-    elif not split.placed and (not min(passes, failures) or (min(passes, failures) < wanted and unlabelled)):
-        step = Step("label", "Label traces", f"Aim for about {wanted} failures and {wanted} passes.")
-    elif split.waiting:
-        step = Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
     else:
-        step = _step_from_judge(version, tuned=tuned)
+        step = _step_from_split(split, min(passes, failures), progress) or _step_from_judge(
+            version, tuned=tuned
+        )
     return ModeStatus(mode.name, passes, failures, version and version.judge, test, rate, step)
+
+
+def _requested_labels(progress: Progress) -> Step | None:
+    if progress.to_relabel:
+        return Step(
+            "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
+        )
+    waiting = progress.audit_drawn - progress.audit_labelled
+    if 0 < waiting <= (progress.conflicts or 0):
+        return Step("agreement", "Settle the experts' ties", "The audit is waiting for final labels.")
+    if waiting:
+        return Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
+    return None
+
+
+def _step_from_split(split: SplitStatus, rarer_class: int, progress: Progress) -> Step | None:
+    wanted = math.ceil(WANTED_IN_TEST / max(split.shares.test, 0.1))
+    unlabelled = progress.traces is None or progress.labelled < progress.traces
+    if not split.placed and (not rarer_class or (rarer_class < wanted and unlabelled)):
+        return Step("label", "Label traces", f"Aim for about {wanted} failures and {wanted} passes.")
+    if split.waiting:
+        return Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
+    if not all(split.counts[Part.TEST].values()):
+        return Step("label", "Label more traces", "The test split needs both failures and passes.")
+    return None
 
 
 def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:

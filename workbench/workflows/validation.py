@@ -37,7 +37,7 @@ def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
     with store.write() as db:
         mode = modes.named(db, version.mode)
         validation = replace(_open_test(db, mode, version, store.user.name), errors=run.errors)
-        validations.save(db, version, jsonable(validation))
+        validations.save(db, mode, version, jsonable(validation))
         return _result(db, mode, version, validation)
 
 
@@ -67,7 +67,7 @@ def standing_validation(db: Db, version: Version) -> Validation | Undefined:
     validation = _latest(db, version)
     if isinstance(validation, Undefined):
         return validation
-    stale = _staleness(modes.named(db, version.mode), validation)
+    stale = _staleness(db, modes.named(db, version.mode), version, validation)
     return Undefined(stale) if stale else validation
 
 
@@ -82,22 +82,28 @@ def _latest(db: Db, version: Version) -> Validation | Undefined:
     return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
 
 
-def _staleness(mode: Mode, validation: Validation) -> str:
-    if validation.criteria_version >= mode.criteria.meaning:
-        return ""
-    return (
-        f"The validation is stale: the definition of {mode.name!r} has changed since. "
-        "Relabel the traces, then validate again."
-    )
+def _staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> str:
+    if validation.criteria_version < mode.criteria.meaning:
+        return (
+            f"The validation is stale: the definition of {mode.name!r} has changed since. "
+            "Relabel the traces, then validate again."
+        )
+    if gone := validation.test.size - validations.evidence_left(db, mode, version):
+        return (
+            f"The validation is stale: {gone:,} of the test labels behind it changed sides or were deleted. "
+            "Validate again."
+        )
+    return ""
 
 
 def _require_both_classes(db: Db, mode: Mode) -> None:
     counts = splits.class_counts(db, mode)
     for label in Verdict:
         if not counts[Part.TEST, label]:
+            advice = "Split the labelled traces." if counts[None, label] else "Label more traces, then split."
             raise WorkbenchError(
                 f"The test split of {mode.name!r} has no trace labelled {label.value.title()}, so it cannot "
-                "measure a judge. Label more traces, then split."
+                f"measure a judge. {advice}"
             )
 
 
@@ -138,5 +144,5 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         versions_scored=len(set(scored)),
         exports=len(log) - len(scored),
         test_size_now=_test_size(db, mode),
-        stale=_staleness(mode, validation),
+        stale=_staleness(db, mode, version, validation),
     )

@@ -490,3 +490,17 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_validations")),
     )
+    op.create_table(
+        "validated_traces",
+        sa.Column("validation_id", sa.Integer(), nullable=False),
+        sa.Column("trace_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["validation_id"],
+            ["validations.id"],
+            name=op.f("fk_validated_traces_validation_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("validation_id", "trace_key", name=op.f("pk_validated_traces")),
+        sqlite_with_rowid=False,
+    )
