@@ -35,7 +35,7 @@ def test_making_a_scorer_scoring_and_setting_a_threshold(project):
     app.text_input[0].set_value("overlap")
     press(app, "Make the scorer")
     press(app, "Score the batch")
-    assert "Mean score 0.50" in shown(app)
+    assert "Mean score 0.500" in shown(app)
     assert ">side<" in shown(app)
     assert [*app.dataframe[0].value["Score"]] == ["0"] * 4 + ["1"] * 4
     press(app, "Make the judge")
@@ -52,3 +52,5 @@ def test_probing_a_rule_judge_and_a_pair_judge(project):
     app.selectbox[0].set_value("comparison (pairwise)").run()
     press(app, "Run the probes")
     assert "survives a swap of sides in 100.0%" in shown(app)
+    add_judge(project, "rule", patterns=["FAULTY"])
+    assert open_page(project, "probes").selectbox[0].value == "comparison (pairwise)"

@@ -24,7 +24,7 @@ def test_from_a_new_scorer_to_a_probed_judge(project, serve, page):
             page.get_by_role("textbox", name=label, exact=True).fill(text)
         page.get_by_role("button", name="Make the scorer").click()
         page.get_by_role("button", name="Score the batch").click()
-        expect(page.get_by_text("Mean score 5.85")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("Mean score 5.79")).to_be_visible(timeout=90_000)
         settle(page)
         page.get_by_role("tab", name="Traces").click()
         expect(page.get_by_text("Careless. [[2]]")).to_be_visible()

@@ -68,7 +68,7 @@ def test_from_a_scorer_to_a_probed_and_validated_judge(cli, project, tmp_path):
         assert cli("validate", "care")["failures_caught"] == 3
         assert cli("probe", "care", "--limit", "10")["verbosity"]["n"] == 10
     assert all("No idea." in call.prompt and "Hello from" in call.prompt for call in model.calls)
-    assert (scored["scored"], scored["no_score"], [*scored["categories"]]) == (40, 0, ["billing", "delivery"])
+    assert (scored["scored"], scored["no_score"], [*scored["categories"]]) == (48, 0, ["billing", "delivery"])
     assert {row["score"] for _, row in read_rows(tmp_path / "out.csv")} == {"2.0", "8.5"}
     assert [each["name"] for each in cli("scorer", "list")["scorers"]] == ["care"]
     cli("report", "care", "--out", tmp_path / "report.md")

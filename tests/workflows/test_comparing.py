@@ -194,3 +194,8 @@ def test_silence_is_judged_and_loses(project):
     said = Trace("q", "Where is it?", "In the depot.", ("In the depot.",))
     compare(project, {"speaks": [said], "silent": [said._replace(answer=None)]}, "overlap")
     assert (leaderboard(project)["silent"].losses, compare(project).judged) == (1, 0)
+
+
+def test_overlap_without_references_is_refused(sqlite_project):
+    with pytest.raises(WorkbenchError, match="needs a reference"):
+        compare(sqlite_project, TWO, "overlap")

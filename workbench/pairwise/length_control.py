@@ -41,8 +41,8 @@ def length_controlled(
         return Undefined(f"Its answers are those of {original}, cut short. Read the plain win rate.")
     if _stops_mid_sentence(own) or _loses_with_stubs(own):
         return Undefined(
-            "Many of its answers look cut short, and length control would reward that. "
-            "Check for a token limit, and read the plain win rate."
+            "Many of its answers look cut short, or it loses with very short ones, and length control would "
+            "reward that. Check for a token limit, and read the plain win rate."
         )
     if difficulty is None:
         hardness, sources = _fitted_difficulty(own, others)

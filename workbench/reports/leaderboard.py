@@ -78,10 +78,12 @@ def main_chart(board: Leaderboard) -> Intervals:
 def head_to_head_blocks(board: Leaderboard) -> list[Block]:
     names = list(board.head_to_head)[:_WIDEST_GRID]
     rows = [
-        [name, *(_Shaded(f"{own[other]:.0%}") if other in own else _NONE for other in names)]
+        [name, *(_Shaded(f"{own[other]:.0%}") if other in own else "" for other in names)]
         for name, own in board.head_to_head.items()
     ]
     key = "The win rate of each row's system against each column's: green is ahead, and orange behind."
+    if len(rows) > len(names):
+        key += f" The columns are the best {len(names)}."
     return [Paragraph(key), Table(["", *names], rows)]
 
 
@@ -97,7 +99,9 @@ def position_blocks(position: PositionCounts) -> list[Block]:
 
 
 def method_blocks(board: Leaderboard) -> list[Block]:
-    against = f"against {board.baseline}" if board.baseline else "against all of a system's opponents"
+    against = "against all of a system's opponents"
+    if board.baseline:
+        against = f"against {board.baseline} (whose own is against all the others)"
     variants = {
         each.length_controlled.method
         for each in board.systems

@@ -76,6 +76,11 @@ def set_up_comparison(
         outputs = {system: stored.get(system, {}) | own for system, own in added.items()}
         writers = {each.trace.model or system for system, own in outputs.items() for each in own.values()}
         refuse_self_judging(spec, sorted(writers))
+        referenced = (each.trace.references for own in outputs.values() for each in own.values())
+        if spec.kind == "rule" and not any(referenced):
+            raise WorkbenchError(
+                "Overlap needs a reference for each question, and there are none. Use a model."
+            )
         if baseline and baseline not in outputs:
             raise NotFoundError("system", baseline, outputs)
         candidates = (baseline, before and before.baseline, *outputs)

@@ -85,6 +85,13 @@ def probes_of(store: Store, name: str, *, pairwise: bool = False) -> Probes | Un
     return probes_of_version(store, subject)
 
 
+def was_probed(store: Store, subject: Version | Comparison) -> bool:
+    with store.read() as db:
+        if isinstance(subject, Comparison):
+            return bool(probes.of_comparison(db, subject).said)
+        return bool(probes.of_judge(db, subject).said)
+
+
 def probe_recorded(file: str | os.PathLike[str]) -> Probes:
     """The position probe of a `question_id, model_a, model_b, winner` table, where `model_a` came first."""
     from workbench.formats.recorded_matches import read_matches

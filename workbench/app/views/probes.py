@@ -20,7 +20,7 @@ from workbench.store.judges import Version
 from workbench.workflows.background import start_job
 from workbench.workflows.comparisons import list_comparisons
 from workbench.workflows.listing import list_judges
-from workbench.workflows.probing import MAX_LIMIT, USUAL_LIMIT, probes_of, run_probes
+from workbench.workflows.probing import MAX_LIMIT, USUAL_LIMIT, probes_of, run_probes, was_probed
 
 
 def show(store: Store) -> None:
@@ -34,7 +34,8 @@ def show(store: Store) -> None:
     subjects |= {f"{each.name} (pairwise)": each for each in list_comparisons(store)}
     if not subjects:
         stop_for("There is no judge to probe yet.", "judge", "Make a judge")
-    subject = pick("Judge to probe", subjects)
+    probed = (at for at, each in enumerate(subjects.values()) if was_probed(store, each))
+    subject = pick("Judge to probe", subjects, next(probed, 0))
     pairwise = isinstance(subject, Comparison)
     name = subject.name if isinstance(subject, Comparison) else subject.judge
     found = probes_of(store, name, pairwise=pairwise)
