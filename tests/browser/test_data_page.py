@@ -1,21 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import settle
+from tests.support.browser import choose, press, settle
 from workbench.formats.rows import read_rows
 from workbench.workflows.modes import add_mode
 
 TABLE = "id;Pytanie;answer;has_error\n007;Czy mogę?;Tak.;0\n7;![x](http://127.0.0.1/x);=1+1;1\n8;Cut short\n"
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settle(page)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    settle(page)
 
 
 def test_upload_put_right_import_and_download(project, serve, page, tmp_path):

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 
 import orjson
 
+from tests.formats.test_shapes import ANSWERED
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
 from workbench.formats.marks import MarkOptions, Marks
@@ -90,6 +91,8 @@ def good_files(folder):
     mtrag = {"metrics": [{"name": "m", "author": "human"}], "tasks": [{"task_id": "t", "input": turns}]}
     bench = {"question_id": 1, "turns": ["Q"], "choices": [{"turns": ["A"]}], "tstamp": 1.7e9}
     found["mtrag.json"] = json.dumps(mtrag | {"evaluations": [scored]}).encode()
+    for name, records in ANSWERED.items():
+        found[f"{name}.jsonl"] = "\n".join(map(json.dumps, records)).encode()
     return found | {"bench.jsonl": json.dumps(bench).encode(), "a.csv.gz": gzip.compress(found["export.csv"])}
 
 

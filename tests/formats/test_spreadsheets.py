@@ -189,7 +189,7 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_asked(tmp_path):
 @pytest.mark.parametrize(
     ("column", "options", "passes", "fails"),
     [
-        ("label", {}, ["Pass", "correct"], [" FAIL ", "bad"]),
+        ("label", {}, ["Pass", "correct", "ｐａｓｓ"], [" FAIL ", "bad", "Fail."]),
         ("Acceptable?", {}, ["Yes", "TRUE", 1.0, "1.0", True], ["no", "FALSE", 0, "0,0", False]),
         ("has_error", {"pass_value": "0"}, ["no", False, 0.0], ["yes", "TRUE", "1.0"]),
         ("rating", {"pass_value": "4"}, ["4"], [1, "2", 3.0]),

@@ -143,6 +143,13 @@ def test_skipping_rows_does_not_settle_what_fails(filled, table, tmp_path, value
         import_file(filled, file, label="ann", pass_value="safe", skip_bad_rows=tmp_path / "bad.csv")
 
 
+def test_labellers_who_differ_within_one_file_are_reported(filled, table):
+    file = table(["id", "label", "annotator"], ["a", "Fail", "ann"], ["a", "Pass", "bo"], ["b", "Pass", "bo"])
+    result = import_file(filled, file, label="label")
+    assert (result.labels, result.disagreements) == (3, 1)
+    assert "row 3, id 'a'" in result.notes[0]
+
+
 def test_our_own_sheet_needs_no_column_named(filled, table, stored):
     import_file(filled, table(["id", "label", "criteria_version"], ["a", "Fail", 1]), mode="tone")
     assert stored("labels", "id", "label") == [("a", "fail")]

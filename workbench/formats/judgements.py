@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ def scores_in(cell: Any) -> list[Score]:
 
 def _spelling(value: Any) -> str:
     """One spelling for " FAIL " and "fail", and for "TRUE", "yes" and 1.0."""
-    text = as_text(value).strip().rstrip(".!").casefold()
+    text = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".!").casefold()
     number = _number(text)
     return _BINARY.get(text, text) if number is None else as_text(number)
 

@@ -18,10 +18,8 @@ def _halves(record: Record) -> tuple[Record, Any, tuple[str, ...]] | None:
             if "messages" in request or ("input" in request and asked != "input"):
                 return request, first_of(record, f"{returned}.body", returned), (asked, returned)
     if "messages" in record and (first_of(record, "choices.0.message") or record.get("role") == "assistant"):
-        request, reply = (
-            {key: record[key] for key in keys if key in record}
-            for keys in (("system", "messages"), _REPLY_KEYS)
-        )
+        reply = {key: record[key] for key in _REPLY_KEYS if key in record}
+        request = {"system": record.get("system"), "messages": record["messages"]}
         return request, reply, (*request, *reply)
     return None
 

@@ -18,6 +18,7 @@ _SUPERSEDED = (
     "The label was given before, and has since been changed or its criteria have, so it was left out "
     "(if the file is newer, pass --relabel)"
 )
+_DISPUTED = "The label differs from another labeller's, and both are kept (see Agreement)"
 _OUTDATED = "The label was given under an earlier definition, so it does not count (--relabel makes it)"
 
 
@@ -55,14 +56,10 @@ class LabelMerger:
                 if isinstance(entry, Conflict):
                     conflicts.append(entry)
                 elif entry:
-                    earlier = self._standing(log)
-                    others = (e for e in earlier if (e.trace_id, e.labeller, False) not in self._seen)
+                    others = (each for each in self._standing(log) if each.labeller != entry.labeller)
                     if row.trace_id not in sealed and any(each.choice is not entry.choice for each in others):
                         self.result.disagreements += 1
-                        remark = (
-                            "The label differs from another labeller's, and both are kept (see Agreement)"
-                        )
-                        source.note(remark, row.number, f"id {shown(row.trace_id)}")
+                        source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
                     log.append(entry)
                     new.append(entry)
         self.result.labels += labels.append(self.db, self.mode, new)
