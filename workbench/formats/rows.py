@@ -21,7 +21,7 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[Row]:
 
 def rows_of(source: Source) -> Iterator[Row]:
     if not source.path.is_file():
-        raise source.error(f"there is no such file in {source.path.parent}.")
+        raise source.error(f"there is no such file in {source.path.absolute().parent}.")
     match source.suffix:
         case ".csv" | ".tsv":
             return delimited_rows(source)
