@@ -1,13 +1,28 @@
 """The `workbench` command: the one place that knows both the CLI and the app."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from workbench.cli.command import JsonOption, ProjectOption, user_errors
 from workbench.cli.main import commands
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        """A mistyped command line is bad input like any other, so --json gets its one object."""
+        as_json = "--json" in context.args
+        try:
+            return super().invoke(context)
+        except typer.TyperException as error:
+            if as_json:
+                typer.echo(json.dumps({"error": error.format_message()}))
+            raise
+
+
+app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)

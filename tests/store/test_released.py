@@ -1,0 +1,59 @@
+"""What users stored with a released format opens whole. These files are never rewritten; add one for each format."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from workbench import Project
+from workbench.calibration.confusion import Confusion
+from workbench.formats.rows import read_rows
+from workbench.judging.spec import JudgeSpec
+from workbench.store import traces
+from workbench.store.migrating import known_formats
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.fixture(params=known_formats())
+def stored(request, tmp_path):
+    packed = (RELEASED / f"{request.param}.db.gz").read_bytes()
+    (tmp_path / "workbench.db").write_bytes(gzip.decompress(packed))
+    return Project(tmp_path)
+
+
+def test_traces_labels_and_the_split_are_there(stored, tmp_path):
+    with stored.read() as db:
+        trace = traces.by_id(db, ["007"])["007"]
+    assert (trace.question, trace.answer, trace.references) == ("Czy mogę? 注文", "=Tak 🙂", ("Tak",))
+    assert ([turn.text for turn in trace.history], trace.metadata) == (["Hi", "Hello"], {"channel": "chat"})
+    with stored.write() as db:
+        assert traces.add(db, [trace]).known == [trace]  # its key and content hash are as they were
+    stored.export("labels", tmp_path / "labels.csv")
+    assert len(list(read_rows(tmp_path / "labels.csv"))) == 54
+    assert stored.list_modes()[0].criteria.version == 2
+    assert stored.split_status("refunds").placed == 40
+    assert [invite.name for invite in stored.list_invites()] == ["Labeller"]
+
+
+def test_the_judge_keeps_its_fingerprint_validation_audit_and_paid_replies(stored):
+    (version,) = stored.list_judges()
+    spec = JudgeSpec.of(version.spec)
+    assert spec.fingerprint == version.fingerprint
+    found = stored.report("gpt", "production")
+    assert (found.validation.validation.test, found.validation.stale) == (Confusion(9, 0, 9, 0), "")
+    assert (found.pass_rate.corrected.value, found.pass_rate.audited.value) == (0.75, 0.75)
+    assert found.probes.verbosity.flipped.n == 3
+    stored.add_judge(
+        "twin", "refunds", spec.model, base_url=spec.base_url, template=spec.template, examples=spec.examples
+    )
+    plan = stored.plan_run("twin", "production", input_price=1, output_price=1)
+    assert (plan.to_judge, plan.cost) == (20, 0)
+
+
+def test_comparisons_and_scores_are_there(stored):
+    assert [(each.wins, each.losses, each.draws) for each in stored.leaderboard("bots").systems] == [
+        (2, 2, 2)
+    ] * 2
+    assert len(stored.dev_pairs("bots")) > 0
+    assert stored.score_summary("overlap", "bots: a").mean.n == 6
