@@ -42,6 +42,7 @@ def test_a_small_difference_is_no_shift_however_large_the_batch():
         (profile((GOOD + " 1234567", 200)), []),
         (profile(("Voici donc notre politique.", 200)), [Aspect.WORDING]),
         (profile((GOOD.replace("policy", "rule"), 200), question="May I return it?"), []),
+        (profile((GOOD, 100), (f"Well, {GOOD}", 100)), [Aspect.WORDING]),
         (profile((GOOD, 200), question="Where is my parcel?"), [Aspect.QUESTIONS]),
         (profile((GOOD, 200), question="Can I return it? order-77 1234"), []),
     ],

@@ -180,3 +180,16 @@ def test_a_bad_request_draws_nothing(sqlite_project, options, message):
     with pytest.raises(WorkbenchError, match=message):
         audit(sqlite_project, JUDGE, "live", **options)
     assert estimate(sqlite_project, JUDGE, "live").audit is None
+
+
+def test_labels_that_join_test_after_the_validation_do_not_hide_a_shift(project):
+    standard_example(project)
+    truth = add_batch(
+        project, "long", (30, 3, 340, 27), lambda trace, _: trace._replace(answer="Well. " * 90)
+    )
+    joining = dict(list(truth.items())[:300])
+    add_labels(project, MODE, joining)
+    with project.write() as db:
+        splits.assign(db, modes.named(db, MODE), [(id_, Part.TEST, id_) for id_ in joining])
+    length = estimate(project, JUDGE, "long").shift[0]
+    assert (length.aspect, length.found, length.expected) == ("length", 1, 0)

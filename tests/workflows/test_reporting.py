@@ -22,6 +22,14 @@ def test_the_summary_opens_with_what_a_reader_must_not_miss(sqlite_project):
     assert "'harder' is worse than 'live'" in summary
 
 
+def test_the_reader_is_not_told_of_a_target_that_nobody_set_and_nothing_reaches(sqlite_project):
+    standard_example(sqlite_project)
+    truth = add_batch(sqlite_project, "small", (9, 1, 37, 3))
+    label_draws(sqlite_project, audit(sqlite_project, JUDGE, "small", labels=50), truth)
+    assert report(sqlite_project, JUDGE, "small").plan is None
+    assert report(sqlite_project, JUDGE, "small", width=0.01).plan.cheapest is None
+
+
 def test_a_rate_near_its_bound_does_not_promise_too_much(sqlite_project):
     standard_example(sqlite_project)
     add_batch(sqlite_project, "clean", (0, 0, 920, 80))  # corrected: 100%

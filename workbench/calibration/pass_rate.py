@@ -49,7 +49,7 @@ class PassRate:
 
     @cached_property
     def audited(self) -> Statistic | None:
-        return self.audit and self.audit.quoted.pass_rate
+        return self.audit.quoted.pass_rate if self.audit else None
 
     @property
     def trusted_correction(self) -> Statistic:

@@ -23,7 +23,7 @@ from workbench.core.traces import Trace
 
 LEAST_GAP = 0.2  # smaller differences in a trait's share are let be, however sure
 LEAST_Z = 3.7  # strict, since many traits are tried
-FEWEST_WORDS = 3  # one word put for another, such as a month or a name, is no change of wording
+FEWEST_WORDS = 3  # of those that say little alone
 SURELY_IMPOSSIBLE = 0.99
 _STEPS = (100, 125, 160, 200, 250, 320, 400, 500, 640, 800)
 _LENGTHS = (0, 8, 16, 24, 32, 40, 50, 64, 80, *(n * k for k in (1, 10) for n in _STEPS), 10_000)
@@ -108,8 +108,8 @@ def signs_of_shift(failures: Profile, passes: Profile, batch: Profile, corrected
         if one_side and all(_differ(found, batch.independent, *blend) for blend in blends):
             signs.append(Sign(*trait, found, blends[0][0]))
     signs.sort(key=lambda sign: (round(abs(sign.found - sign.expected), 9), sign.found, str(sign.value)))
-    words = Counter(sign.aspect for sign in signs if sign.aspect in (Aspect.WORDING, Aspect.QUESTIONS))
-    strongest = {sign.aspect: sign for sign in signs if not 0 < words[sign.aspect] < FEWEST_WORDS}
+    weak = Counter(sign.aspect for sign in signs if _weak_alone(sign))
+    strongest = {s.aspect: s for s in signs if not _weak_alone(s) or weak[s.aspect] >= FEWEST_WORDS}
     return [strongest[aspect] for aspect in Aspect if aspect in strongest]
 
 
@@ -121,6 +121,12 @@ def impossible_rate(test: Confusion, observed: Share) -> list[Sign]:
     if np.mean(rate < 1 - tpr) > SURELY_IMPOSSIBLE:
         return [Sign(Aspect.RATE, "least", observed.value, test.failures_missed / test.failures)]
     return []
+
+
+def _weak_alone(sign: Sign) -> bool:
+    """A topic that labellers sought out, or fixed text in nearly every answer, such as a month or name."""
+    in_fixed_text = sign.aspect is Aspect.WORDING and abs(sign.found - sign.expected) > 0.8
+    return in_fixed_text or sign.aspect is Aspect.QUESTIONS
 
 
 def _common(traits: Counter[tuple[Aspect, Any]]) -> Iterable[tuple[Aspect, Any]]:

@@ -10,11 +10,11 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
-from workbench.store.labels import finals
 from workbench.store.outcomes import outcomes
-from workbench.store.splits import finals_with_parts, outside_test, splits
+from workbench.store.splits import outside_test, splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.validations import evidence, latest_id
 
 _VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
@@ -60,13 +60,13 @@ def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
 
 
 def profile_of_test(db: Db, mode: Mode, version: Version, label: Verdict, size: int) -> Profile:
-    """Counts over the test traces with this label that the version has judged. No one trace leaves."""
+    """Counts over the traces with this label that the version was validated on. No one trace leaves."""
     query = (
-        finals_with_parts(mode, *TRACE_COLUMNS, splits.c.cluster)
-        .join(traces, traces.c.key == finals.c.trace_key)
-        .join(outcomes, (outcomes.c.trace_key == finals.c.trace_key) & (outcomes.c.version_id == version.id))
-        .where(splits.c.part == Part.TEST, finals.c.verdict == label.value)
-        .order_by(finals.c.trace_key)
+        select(*TRACE_COLUMNS, splits.c.cluster)
+        .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
+        .join(splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key))
+        .where(evidence.c.validation_id == latest_id(version), evidence.c.label == label.value)
+        .order_by(evidence.c.trace_key)
         .limit(size)
     )
     return Profile.of([(as_trace(row), row.cluster) for row in db.execute(query)])

@@ -24,7 +24,7 @@ from workbench.workflows.trends import compare_batches, overview, trend
 from workbench.workflows.validation import validation_of
 
 USUAL_SLICES = 2
-_USUAL_WIDTH = 0.1
+_USUAL_WIDTH, _NARROW_ENOUGH = 0.1, 0.05
 
 
 def report(
@@ -40,7 +40,8 @@ def report(
     """The report on a judge, written to `out` (.html, .md or .json) if that is given.
 
     With a batch it has the pass rate and its trend, the difference from a `baseline` (by default the batch
-    before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's).
+    before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's,
+    but 5 points at least).
     """
     if batch is None and (baseline or by or width):
         raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
@@ -53,7 +54,7 @@ def report(
         found = _with_batch(store, found, batch, baseline, by, width)
     if out is not None:
         store.user.require_owner("write files on the server")
-        Path(out).write_text(file_text(out, found, report_document), encoding="utf-8")
+        Path(out).write_text(file_text(Path(out), found, report_document), encoding="utf-8")
     return found
 
 
@@ -72,9 +73,8 @@ def _with_batch(
     names = [each.batch for each in rates if each.headline]
     if baseline is None and batch in names[1:]:
         baseline = names[names.index(batch) - 1]
-    if width is None:
-        today = rate.pass_rate
-        width = max(round(today.width / 2, 2), 0.01) if isinstance(today, Estimate) else _USUAL_WIDTH
+    half = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
+    plan = plan_from(rate, max(round(half, 2), _NARROW_ENOUGH) if width is None else width)
     fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
     return replace(
         found,
@@ -82,7 +82,7 @@ def _with_batch(
         against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
         slices=[slices(store, judge, batch, field) for field in fields],
         trend=rates,
-        plan=plan_from(rate, width),
+        plan=plan if plan.cheapest or plan.reached or width else None,
     )
 
 
