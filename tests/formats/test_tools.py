@@ -65,7 +65,7 @@ def test_every_record_has_its_label(name):
         marked(name, **LABELS.get(name, {})), EXPECTED[name]["records"], strict=True
     ):
         expected = record.get("human_labels") or ([record["label"]] if record["label"] else [])
-        assert [label.verdict.value for label in labels] == expected
+        assert [label.choice.value for label in labels] == expected
         assert len({label.labeller for label in labels}) == len(labels)
         if "label_note" in record:
             assert labels[0].reason == record["label_note"]

@@ -1,4 +1,4 @@
-"""What users stored with a released format opens whole. These files are never rewritten; add one for each format."""
+"""What users stored in a released format opens whole. Add a file for each format, and never rewrite one."""
 
 import gzip
 from pathlib import Path

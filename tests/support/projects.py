@@ -13,6 +13,7 @@ def made_up(ids):
 
 
 def add_traces(project, batch, new):
+    project.create()
     with project.write() as db:
         for chunk in chunks(new):
             added = traces.add(db, chunk)

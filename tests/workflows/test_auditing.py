@@ -76,6 +76,16 @@ def test_skipped_draws_widen_a_finished_audit(project):
     assert estimate(project, JUDGE, "live").audited.width < skipped.audited.width - 0.03
 
 
+def test_skips_in_an_imported_file_finish_an_audit(project, tmp_path):
+    truth = standard_example(project)
+    drawn = audit(project, JUDGE, "live", labels=40)
+    rows = (f"{id_},{' Skip' if at < 3 else truth[id_]}" for at, id_ in enumerate(drawn.ids))
+    (file := tmp_path / "back.csv").write_text("\n".join(["id,label", *rows]))
+    assert [project.import_file(file, label="label").labels for _ in range(2)] == [37, 0]
+    found = estimate(project, JUDGE, "live")
+    assert (found.headline, found.audit.skipped) == ("audited", 3)
+
+
 def test_labels_count_only_under_the_present_criteria(sqlite_project):
     truth = standard_example(sqlite_project)
     add_labels(sqlite_project, MODE, truth)

@@ -11,7 +11,7 @@ from workbench.calibration.correction import corrected_difference, corrected_dra
 from workbench.calibration.draws import Draws, Share
 from workbench.calibration.shift import Sign
 from workbench.calibration.strata import Audit, Stratum, expected_mistakes, undrawn
-from workbench.calibration.validation import Validation, likely_failure_rate
+from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import wilson
 from workbench.core.plain import counted
@@ -79,7 +79,9 @@ class PassRate:
         """To forecast with: near 0 or 1, the corrected rate itself would promise too much."""
         if self.headline == "corrected" and isinstance(self.validation, Validation):
             return outlook(self.validation.test, self.passed).failing
-        return likely_failure_rate(self.pass_rate) if isinstance(self.pass_rate, Estimate) else None
+        if isinstance(rate := self.pass_rate, Undefined):
+            return None
+        return 1 - (rate.value if 0 < rate.value < 1 else (rate.low + rate.high) / 2)
 
     @property
     def planned_audit(self) -> Audit:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from workbench.calibration.confusion import Confusion
-from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Queue
 
 
@@ -38,11 +38,6 @@ def really_dropped(dev: Statistic, test: Statistic) -> bool:
     if isinstance(dev, Undefined) or isinstance(test, Undefined):
         return False
     return dev.value - test.value > math.hypot(dev.value - dev.low, test.high - test.value)
-
-
-def likely_failure_rate(pass_rate: Estimate) -> float:
-    """A rate clipped to 0 or 1 is no forecast, so the middle of its interval stands in."""
-    return 1 - (pass_rate.value if 0 < pass_rate.value < 1 else (pass_rate.low + pass_rate.high) / 2)
 
 
 def flags_per_thousand(test: Confusion, failure_rate: float) -> tuple[float, float] | Undefined:

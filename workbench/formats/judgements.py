@@ -16,7 +16,8 @@ _PASS = ("pass", "passed", "ok", "good", "correct", "acceptable", "accept", "acc
 _FAIL = ("fail", "failed", "failure", "bad", "incorrect", "wrong", "unacceptable", "reject", "rejected")
 _WORDS = dict.fromkeys(_PASS, Verdict.PASS) | dict.fromkeys(_FAIL, Verdict.FAIL)
 _BINARY = dict.fromkeys(("yes", "y", "true"), "1") | dict.fromkeys(("no", "n", "false"), "0")
-_EMPTY = ("", "-", "n/a", "na", "#n/a", "nan", "none", "null", "skip", "skipped")
+_SKIP = ("skip", "skipped")
+_EMPTY = ("", "-", "n/a", "na", "#n/a", "nan", "none", "null", *_SKIP)
 _MEANS_PASS = (*_PASS, "passes", "correctness", "kto_tag", "thumbs_up")  # columns in which yes is a pass
 _OPENS_WITH_VERDICT = re.compile(r"\W*(yes|no|pass|fail)[,.:;]", re.IGNORECASE)
 
@@ -59,6 +60,10 @@ def look_like_verdicts(cells: list[Any]) -> bool:
     spellings = [_spelling(score.value) for cell in cells for score in scores_in(cell)]
     given = [spelling for spelling in spellings if spelling not in _EMPTY]
     return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
+
+
+def says_skip(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().casefold() in _SKIP
 
 
 def is_zero(value: Any) -> bool:

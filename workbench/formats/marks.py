@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Queue
+from workbench.core.labels import Choice, Queue
 from workbench.core.names import checked_name
-from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.formats.columns import find_column, no_such_column
 from workbench.formats.json_values import as_text, pick
 from workbench.formats.judgements import (
@@ -18,6 +18,7 @@ from workbench.formats.judgements import (
     Score,
     is_zero,
     look_like_verdicts,
+    says_skip,
     scores_in,
     yes_passes,
 )
@@ -49,7 +50,7 @@ class MarkOptions:
 
 class GivenLabel(NamedTuple):
     labeller: str
-    verdict: Verdict
+    choice: Choice
     reason: str
     criteria_version: int | None  # where the file says, as our own exports do
     queue: Queue
@@ -105,10 +106,8 @@ class Marks:
 
     def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
         scores = self._scores(row, self.label, Giver.MACHINE)
-        verdicts = [
-            (score, verdict) for score in scores if (verdict := self._labels.read(score.value)) is not None
-        ]
-        if not verdicts:
+        choices = [(score, choice) for score in scores if (choice := self._choice(score.value))]
+        if not choices:
             return []
         version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
         if not re.fullmatch("[0-9]{0,9}", version) or queue not in set(Queue):
@@ -117,15 +116,20 @@ class Marks:
             )
         labeller = self._text(row, self._labellers) if self._labellers else self._labeller
         given = []
-        for position, (score, verdict) in enumerate(verdicts, 1):
+        for position, (score, choice) in enumerate(choices, 1):
             try:
                 name = checked_name(score.name or labeller, "labeller")
             except WorkbenchError as error:
                 raise BadRowError(str(error)) from None
             name += f" {position}" if position > 1 and not score.name else ""
             reason = (self._text(row, self._reason) or score.remark).strip()
-            given.append(GivenLabel(name, verdict, reason, int(version) if version else None, Queue(queue)))
+            given.append(GivenLabel(name, choice, reason, int(version) if version else None, Queue(queue)))
         return given
+
+    def _choice(self, value: Any) -> Choice | None:
+        if (verdict := self._labels.read(value)) is not None:
+            return Choice(verdict.value)
+        return Choice.SKIP if says_skip(value) else None
 
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:

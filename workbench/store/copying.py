@@ -43,7 +43,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
         for table in schema.sorted_tables:
             rows = old.execute(select(table).execution_options(yield_per=2000)).mappings()
             for chunk in rows.partitions():
-                new.execute(insert(table), chunk)
+                new.execute(insert(table), [dict(row) for row in chunk])
             if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
                 sequence = func.pg_get_serial_sequence(table.name, serial.name)
                 new.execute(select(func.setval(sequence, func.max(serial))))

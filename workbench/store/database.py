@@ -1,4 +1,4 @@
-"""A project's database, opened on first use and created on first write."""
+"""A project's database, opened on first use. The workflows that can start a project call `create`."""
 
 import os
 from contextlib import AbstractContextManager
@@ -54,12 +54,14 @@ class Store:
         self._up_to_date = True
 
     def read(self) -> AbstractContextManager[Db]:
-        if not self.exists:
-            raise WorkbenchError(f"There is no project at {self.name}. Import traces to start one.")
-        self.create()
-        return transaction(self.engine, writes=False)
+        return self._open(writes=False)
 
     def write(self) -> AbstractContextManager[Db]:
         """One writer at a time, across processes: keep slow work outside, and never nest two."""
+        return self._open(writes=True)
+
+    def _open(self, *, writes: bool) -> AbstractContextManager[Db]:
+        if not self.exists:
+            raise WorkbenchError(f"There is no project at {self.name}. Import traces to start one.")
         self.create()
-        return transaction(self.engine, writes=True)
+        return transaction(self.engine, writes=writes)

@@ -70,6 +70,7 @@ def set_up_comparison(
         raise WorkbenchError("A sample needs at least one question for each pair of systems.")
     if not before:
         _joined({}, new, by_row_order)  # so that files which do not join leave no project behind
+        store.create()
     with store.write() as db:
         stored = comparisons.outputs_of(db, before) if before else {}
         added = _joined(stored, new, chosen["by_row_order"])

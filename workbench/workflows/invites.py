@@ -36,6 +36,7 @@ def invite(store: Store, name: str, role: str = Role.LABELLER, *, url: str | Non
         raise NotFoundError("role", role, map(str, INVITED_ROLES))
     url = url and checked_url(url)
     token = new_token()
+    store.create()
     with store.write() as db:
         replaced = invites.revoke(db, name)
         invites.add(db, name, Role(role), token)

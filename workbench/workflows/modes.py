@@ -41,6 +41,7 @@ def add_mode(store: Store, name: str, definition: str, *, exclusions: str = "") 
     """Add a failure mode: what goes wrong, in the expert's words, and what does not count."""
     name = checked_name(name, "failure mode")
     definition, exclusions = _checked_criteria(definition, exclusions)
+    store.create()
     with store.write() as db:
         if name in modes.names(db):
             raise WorkbenchError(f"There is already a failure mode named {name!r}. Edit it instead.")
@@ -73,8 +74,6 @@ def edit_mode(
         "overlap": overlap,
         "labellers_per_overlap": labellers_per_overlap,
     }
-    with store.read() as db:  # a write would create the project before finding no such mode in it
-        modes.named(db, name)
     with store.write() as db:
         mode = modes.named(db, name)
         old = mode.criteria

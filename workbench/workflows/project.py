@@ -102,6 +102,7 @@ class Project(Store):
     repeat_run = calling.repeat_run
     quote_repeat = calling.quote_repeat
     suggest_revision = revising.suggest_revision
+    quote_revision = revising.quote_revision
     probe = probing.probe
     probes_of = probing.probes_of
 

@@ -81,7 +81,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         step = _step_from_split(split, min(passes, failures), progress) or _step_from_judge(
             version, tuned=tuned
         )
-    return ModeStatus(mode.name, passes, failures, version and version.judge, test, rate, step)
+    return ModeStatus(mode.name, passes, failures, version.judge if version else None, test, rate, step)
 
 
 def _requested_labels(progress: Progress) -> Step | None:
@@ -120,6 +120,6 @@ def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:
 def _step_from_rate(rate: PassRate) -> Step:
     if rate.headline:
         return Step("report", "Export the report", "There is a pass rate to quote.")
-    if rate.tally.unjudged or isinstance(rate.validation, Undefined):
-        return Step("pass_rate", "Run the judge on the batch", "Its present version has not seen all of it.")
+    if rate.tally.unjudged or not rate.passed.n or isinstance(rate.validation, Undefined):
+        return Step("pass_rate", "Get the batch's verdicts", "The judge's present version has not given all.")
     return Step("pass_rate", "Audit the batch", "The judge's verdicts alone give no rate to trust.")

@@ -42,12 +42,12 @@ def _show_mode(mode: ModeStatus) -> None:
     labels.metric("Labelled traces", f"{mode.passes + mode.failures:,}")
     labels.caption(f"{mode.passes:,} Pass, {mode.failures:,} Fail")
     with caught:
-        _show_figure(TPR, mode.test and mode.test.tpr, "Not validated")
+        _show_figure(TPR, mode.test.tpr if mode.test else None, "Not validated")
     with passed:
-        _show_figure(TNR, mode.test and mode.test.tnr, "Not validated")
+        _show_figure(TNR, mode.test.tnr if mode.test else None, "Not validated")
     with rate:
         title = f"Pass rate of {literal(mode.pass_rate.batch)}" if mode.pass_rate else "Pass rate"
-        _show_figure(title, mode.pass_rate and mode.pass_rate.pass_rate, "None to quote yet")
+        _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
     if _step_button(mode.next, f"next {mode.mode}"):
         remember("Failure mode", mode.mode)
         if mode.judge:

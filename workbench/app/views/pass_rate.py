@@ -8,6 +8,7 @@ from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.run_panel import run_panel
 from workbench.core.estimate import Undefined
+from workbench.judging.spec import JudgeSpec
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
 from workbench.store.database import Store
 from workbench.workflows.estimating import estimate
@@ -21,8 +22,13 @@ def show(store: Store) -> None:
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name
     result = estimate(store, judge, batch)
-    if result.passed.n < result.size:
-        run_panel(store, current_version(store, judge), batch)
+    version = current_version(store, judge)
+    if JudgeSpec.of(version.spec).kind != "recorded":
+        if result.passed.n < result.size:
+            run_panel(store, version, batch)
+    elif result.tally.unjudged or not result.passed.n:
+        st.info("This judge's verdicts come from a file, and some of this batch's are not imported yet.")
+        next_step("data", "Import its verdicts")
     if not result.passed.n and not result.audit:
         return
     show_blocks(summary_blocks(result))

@@ -9,8 +9,8 @@ from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_judge, pick_mode, stop_for
 from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal, user_errors
-from workbench.calibration.validation import ValidationResult, likely_failure_rate
-from workbench.core.estimate import Estimate, Undefined
+from workbench.calibration.validation import ValidationResult
+from workbench.core.estimate import Undefined
 from workbench.core.labels import Part
 from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
@@ -89,8 +89,8 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
 
 def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     st.subheader("How many flags will be false alarms?", anchor=False)
-    rates = [each.pass_rate for each in trend(store, result.validation.judge, last=1)]
-    known = [100 * likely_failure_rate(rate) for rate in rates if isinstance(rate, Estimate)]
+    latest = trend(store, result.validation.judge, last=1)
+    known = [100 * rate.likely_failure_rate for rate in latest if rate.likely_failure_rate is not None]
     label = "Failures in production, % " + ("(from the latest batch)" if known else "(your guess)")
     percent = st.number_input(label, 0.0, 100.0, known[0] if known else 5.0, 1.0, "%.1f", width=340)
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])

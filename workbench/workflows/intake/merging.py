@@ -43,7 +43,7 @@ class LabelMerger:
     mode: Mode
     relabel: bool
     result: Imported
-    _seen: dict[tuple[str, str, bool], Verdict] = field(default_factory=dict)
+    _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
 
     def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
         ids = {row.trace_id for row in rows if row.labels}
@@ -57,12 +57,14 @@ class LabelMerger:
                     conflicts.append(entry)
                 elif entry:
                     others = (each for each in self._standing(log) if each.labeller != entry.labeller)
-                    if row.trace_id not in sealed and any(each.choice is not entry.choice for each in others):
+                    shown_vote = entry.choice is not Choice.SKIP and row.trace_id not in sealed
+                    if shown_vote and any(each.choice is not entry.choice for each in others):
                         self.result.disagreements += 1
                         source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
                     log.append(entry)
                     new.append(entry)
-        self.result.labels += labels.append(self.db, self.mode, new)
+        labels.append(self.db, self.mode, new)
+        self.result.labels += sum(entry.choice is not Choice.SKIP for entry in new)
         return conflicts
 
     def _standing(self, log: Sequence[Label]) -> list[Label]:
@@ -72,7 +74,7 @@ class LabelMerger:
         self, source: Source, row: Marked, given: GivenLabel, log: list[Label]
     ) -> Label | Conflict | None:
         """What to append, or the conflict, or None where there is nothing new."""
-        criteria, choice = self.mode.criteria, Choice(given.verdict.value)
+        criteria, choice = self.mode.criteria, given.choice
         is_ruling = given.queue is Queue.ADJUDICATION
         own = [
             e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
@@ -85,10 +87,9 @@ class LabelMerger:
         )
         entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
         about = f"{given.labeller!r} labelled {shown(row.trace_id)}"
-        if (
-            self._seen.setdefault((row.trace_id, given.labeller, is_ruling), given.verdict)
-            is not given.verdict
-        ):
+        if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
+            return None if any(earlier.criteria_version >= version for earlier in own) else entry
+        if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
         if current and current.choice is choice:

@@ -47,6 +47,7 @@ def as_first_write(store: Store, work: Callable[[Store], T]) -> T:
         with TemporaryDirectory(prefix=".unfinished-import-", dir=folder) as place:
             draft = Store(place).as_user(store.user)
             try:
+                draft.create()
                 result = work(draft)
             finally:
                 draft.engine.dispose()  # the last connection to close folds the log into the database
