@@ -75,9 +75,14 @@ def user_errors(*, as_json: bool = False) -> Iterator[None]:
     try:
         yield
     except (WorkbenchError, OSError) as error:
-        typer.echo(_shown(f"Error: {error}"), err=True)
+        message = (
+            f"{error.filename}: {error.strerror}."
+            if isinstance(error, OSError) and error.filename
+            else str(error)
+        )
+        typer.echo(_shown(f"Error: {message}"), err=True)
         if as_json:
-            typer.echo(json.dumps({"error": str(error)}))
+            typer.echo(json.dumps({"error": message}))
         raise typer.Exit(2) from None
 
 

@@ -137,7 +137,8 @@ class Scale:
         if number is not None and (self._passing is None or not number.is_integer()):
             raise WorkbenchError(
                 f"{holds}, and the file does not say what that means. Name the value that passes with "
-                "--pass-value, or the lowest score that passes with --pass-from."
+                "--pass-value, or the lowest score that passes with --pass-from (which is for the verdicts, "
+                "where labels come with them)."
             )
         if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")

@@ -33,6 +33,6 @@ def needs_sentence(needs: Mapping[Verdict, int]) -> str:
 
 def held_out_sentence(held_out: int) -> str:
     return (
-        f"Left out of every part: {counted(held_out, 'labelled trace')}. Each is tied to traces in two parts, "
+        f"Left out of every part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, "
         "or was picked by a judge's verdict and is tied to a test trace."
     )

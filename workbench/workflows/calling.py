@@ -13,14 +13,15 @@ from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
-from workbench.judging.passfail import local_judge, outcome_of, renderer_for, request_for
+from workbench.judging.passfail import renderer_for, request_for
 from workbench.judging.spec import JudgeSpec
 from workbench.prompts.templates import PARTS
 from workbench.store import judges, modes, splits
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.workflows.asking import Progress, Quote, ask, quote
+from workbench.workflows.asking import Progress, Quote, quote
 from workbench.workflows.judges import current_version
+from workbench.workflows.rejudging import judge_each
 from workbench.workflows.validation import standing_validation
 
 MAX_REPEATS = 20
@@ -52,9 +53,10 @@ class PinnedJudge:
 
     def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
         """Judge many traces concurrently."""
-        spec = JudgeSpec.of(self.version.spec)
-        runs, _ = _judge(self.store, spec, list(traces), [0], self.options)
-        return [self._as_validated(outcome) for outcome in runs[0]]
+        spec, tasks = JudgeSpec.of(self.version.spec), [(trace, 0) for trace in traces]
+        refuse_self_judging(spec, (trace.model for trace, _ in tasks))
+        outcomes, _ = judge_each(self.store, spec, tasks, self.options)
+        return list(map(self._as_validated, outcomes))
 
     def _as_validated(self, outcome: Outcome) -> Outcome:
         if self.validated_models and outcome.model and outcome.model not in self.validated_models:
@@ -134,14 +136,15 @@ def repeat_run(
 ) -> Stability:
     """Judge dev `times` more, to see how often a verdict flips. The stored verdicts stay as they are."""
     spec, traces = _to_repeat(store, judge, times)
-    runs, cost = _judge(store, spec, traces, range(times + 1), RunOptions(**run_options), progress)
-    verdicts = {
-        trace.id: [outcome.verdict for outcome in outcomes if isinstance(outcome.verdict, Verdict)]
-        for trace, *outcomes in zip(traces, *runs, strict=True)
-    }
+    tasks = [(trace, repeat) for repeat in range(times + 1) for trace in traces]
+    outcomes, cost = judge_each(store, spec, tasks, RunOptions(**run_options), progress)
+    verdicts: dict[str, list[Verdict]] = {trace.id: [] for trace in traces}
+    for (trace, _), outcome in zip(tasks, outcomes, strict=True):
+        if isinstance(outcome.verdict, Verdict):
+            verdicts[trace.id].append(outcome.verdict)
     compared = sum(len(given) > 1 for given in verdicts.values())
     flipped = [trace_id for trace_id, given in verdicts.items() if len(set(given)) > 1]
-    causes = [each.verdict.cause for run in runs for each in run if isinstance(each.verdict, NoVerdict)]
+    causes = [each.verdict.cause for each in outcomes if isinstance(each.verdict, NoVerdict)]
     rate = wilson(len(flipped), compared, if_empty="No dev trace got a verdict in two runs.")
     return Stability(times + 1, rate, flipped, len(traces) - compared, causes.count(Cause.ERROR), cost)
 
@@ -167,27 +170,5 @@ def _to_repeat(store: Store, judge: str, times: int) -> tuple[JudgeSpec, list[Tr
         labelled = splits.labelled(db, modes.named(db, version.mode), Part.DEV)
     if not labelled:
         raise WorkbenchError(f"The dev split of {version.mode!r} is empty. Label traces, then split them.")
+    refuse_self_judging(spec, (item.trace.model for item in labelled))
     return spec, [item.trace for item in labelled]
-
-
-def _judge(
-    store: Store,
-    spec: JudgeSpec,
-    traces: Sequence[Trace],
-    repeats: Sequence[int],
-    options: RunOptions,
-    progress: Progress | None = None,
-) -> tuple[list[list[Outcome]], float | None]:
-    """Each repeat's outcomes, and what they cost."""
-    if spec.endpoint is None:
-        return [list(map(local_judge(spec), traces)) for _ in repeats], 0.0
-    refuse_self_judging(spec, (trace.model for trace in traces))
-    planned = [[request_for(spec, trace, repeat) for trace in traces] for repeat in repeats]
-    requests = [each for run in planned for each in run if isinstance(each, Request)]
-    answers = ask(store, spec.endpoint, requests, options=options, progress=progress)
-    if answers.stopped:
-        raise WorkbenchError(answers.stopped)
-    given = (outcome_of(spec, reply) for reply in answers.replies)
-    return [
-        [next(given) if isinstance(each, Request) else each for each in run] for run in planned
-    ], answers.cost
