@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from workbench import Project, read_traces
@@ -92,57 +93,58 @@ def build(folder, size):
 
 
 def command(folder, words):
-    """The better time of two runs, and the peak megabytes."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "workbench", *words.split(), "--project", folder],
-            cwd=folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        times.append(time.perf_counter() - start)
-        assert os.waitstatus_to_exitcode(status) in (0, 1), words  # a gate may fail
-    return min(times), usage.ru_maxrss / 1024
+    """Its seconds and peak megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "workbench", *words.split(), "--project", folder],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1), words  # a gate may fail
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def in_one_process(folder):
-    """Prints the pages' and calls' times, with the peak megabytes so far, as a server would reach them."""
+def show(name, measure, places, rounds):
+    """The sizes take turns, so that a slow spell of the machine falls on both."""
+    taken = [[measure(place) for place in places] for _ in range(rounds)]
+    (small, _), (large, megabytes) = (min(each) for each in zip(*taken, strict=True))
+    miss = "  MISSED" * (large > 2 * small or megabytes > 500)
+    print(f"{name:64}{small:9.3f}s{large:10.3f}s{large / small:7.2f}{megabytes:19.0f}{miss}", flush=True)
+
+
+def in_one_process(folders):
+    """The megabytes are the peak so far, as a server would reach it."""
     from tests.support.pages import open_page
     from workbench.app.navigation import VIEWS
 
-    project = Project(folder)
     picked = {"Judge": JUDGE, "Batch": "big"}
-    work = {f"page {name}": lambda _, name=name: open_page(project, name, **picked) for name in VIEWS}
+    work = {f"page {name}": partial(open_page, name=name, **picked) for name in VIEWS}
     work |= {f"Project.{name}": call for name, call in CALLS.items()}
-    found = {}
+
+    def measure(call, project):
+        return timed(partial(call, project)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+    projects = [Project(folder) for folder in folders]
     for name, call in work.items():
-        seconds = min(timed(lambda call=call: call(project)) for _ in range(3))
-        found[name] = seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps(found))
+        show(name, partial(measure, call), projects, rounds=3)
 
 
 def apart(function, *arguments, **options):
     """In a fresh process, whose memory is its own and is not inherited by the commands."""
     script = f"from pathlib import PosixPath; import benchmarks.scale as s; s.{function}(*{arguments!r})"
-    return subprocess.run([sys.executable, "-c", script], check=True, **options).stdout
+    subprocess.run([sys.executable, "-c", script], check=True, **options)
 
 
 def main(parent):
-    results = []
-    for size in SIZES:
-        folder = parent / str(size)
+    folders = [parent / str(size) for size in SIZES]
+    for folder, size in zip(folders, SIZES, strict=True):
         apart("build", folder, size)
-        found = json.loads(apart("in_one_process", folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
-        results.append(found | {f"workbench {words}": command(folder, words) for words in COMMANDS})
-    small, large = results
-    print(f"{'':72}{SIZES[0]:>10,}{SIZES[1]:>11,}  ratio (2 at most)  MB (500 at most)")
-    for name, (seconds, megabytes) in large.items():
-        ratio = seconds / small[name][0]
-        miss = "  MISSED" * (ratio > 2 or megabytes > 500)
-        print(f"{name:72}{small[name][0]:9.3f}s{seconds:10.3f}s{ratio:7.2f}{megabytes:19.0f}{miss}")
+    print(f"{'':64}{SIZES[0]:>10,}{SIZES[1]:>11,}  ratio (2 at most)  MB (500 at most)", flush=True)
+    apart("in_one_process", folders, stderr=subprocess.DEVNULL)
+    for words in COMMANDS:
+        show(f"workbench {words}", partial(command, words=words), folders, rounds=2)
 
 
 if __name__ == "__main__":

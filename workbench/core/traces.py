@@ -35,5 +35,5 @@ class Trace(NamedTuple):
     @property
     def content_hash(self) -> str:
         """Covers what was said, and none of the bookkeeping around it."""
-        turns = [list(message) for message in (*self.history, ("user", self.question), *self.tools)]
+        turns = [*map(list, self.history), ["user", self.question], *map(list, self.tools)]
         return digest([self.system, turns, self.answer, self.references, self.context], size=10)

@@ -1,8 +1,10 @@
 """Scorers, whose versions never change, and their scores on each batch."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from math import fsum
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -10,6 +12,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Double,
     Float,
     Index,
     Integer,
@@ -17,7 +20,6 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     exists,
-    func,
     insert,
     select,
     update,
@@ -33,7 +35,7 @@ from workbench.store import judges
 from workbench.store.batches import Batch, batches, members
 from workbench.store.modes import modes
 from workbench.store.splits import splits
-from workbench.store.sql import Db, chunks, metadata, owned_by, replace_rows, trace_column
+from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 scorers = Table(
@@ -60,6 +62,17 @@ scores = Table(
     Column("critique", Text, nullable=False),
     Column("model", Text, nullable=False),
     Index(None, "scorer_id", "batch_id", "value", "trace_key"),
+)
+# Kept as scores are saved, so that no page adds up a whole batch.
+sums = Table(
+    "score_sums",
+    metadata,
+    owned_by("scorer_id", "scorers.id", primary_key=True),
+    owned_by("batch_id", "batches.id", primary_key=True),
+    Column("cause", Text, primary_key=True),  # empty for the traces that have a value
+    Column("n", Integer, nullable=False),
+    Column("total", Double, nullable=False),
+    Column("squares", Double, nullable=False),
 )
 _SCORE_COLUMNS = tuple(scores.c["value", "cause", "detail", "label", "critique", "model"])
 
@@ -118,7 +131,11 @@ def save_scorer(db: Db, name: str, fingerprint: str, spec: Mapping[str, Any]) ->
 
 def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) -> None:
     rows = [(scorer.id, batch.id, trace_key(id_), *_as_row(score)) for id_, score in by_trace.items()]
-    replace_rows(db, scores, sorted(rows))
+    for chunk in chunks(sorted(rows)):
+        keys = [row[2] for row in chunk]
+        _add_to_sums(db, scorer, batch, keys, -1)
+        replace_rows(db, scores, chunk)
+        _add_to_sums(db, scorer, batch, keys, +1)
 
 
 def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:
@@ -136,11 +153,11 @@ def by_id(db: Db, scorer: Scorer, batch: Batch, ids: Collection[str]) -> list[Sc
 
 
 def totals(db: Db, scorer: Scorer, batch: Batch) -> Totals:
-    value, own = scores.c.value, _of(scorer, batch)
-    sums = select(func.count(), func.avg(value), func.avg(value * value)).where(own, value.is_not(None))
-    n, mean, square = (each or 0 for each in db.execute(sums).one())
-    by_cause = select(scores.c.cause, func.count()).where(own, value.is_(None)).group_by(scores.c.cause)
-    causes = {Cause(cause): count for cause, count in db.execute(by_cause)}
+    query = select(sums).where(sums.c.scorer_id == scorer.id, sums.c.batch_id == batch.id, sums.c.n > 0)
+    rows = {row.cause: row for row in db.execute(query)}
+    valued = rows.pop("", None)
+    n, mean, square = (valued.n, valued.total / valued.n, valued.squares / valued.n) if valued else (0, 0, 0)
+    causes = {Cause(cause): row.n for cause, row in rows.items()}
     return Totals(n, mean, max(square - mean**2, 0), causes, batch.size - n - sum(causes.values()))
 
 
@@ -179,6 +196,26 @@ def outside(db: Db, batch: Batch, ids: Iterable[str]) -> list[str]:
         for key in db.scalars(query.where(members.c.trace_key.in_(keys))):
             del missing[key]
     return list(missing.values())
+
+
+def _add_to_sums(db: Db, scorer: Scorer, batch: Batch, keys: list[int], sign: int) -> None:
+    query = select(scores.c.cause, scores.c.value).where(_of(scorer, batch), scores.c.trace_key.in_(keys))
+    by_cause = defaultdict(list)
+    for cause, value in db.execute(query):
+        by_cause[cause or ""].append(value or 0.0)
+    changes = [
+        (
+            scorer.id,
+            batch.id,
+            cause,
+            sign * len(values),
+            sign * fsum(values),
+            sign * fsum(x * x for x in values),
+        )
+        for cause, values in by_cause.items()
+    ]
+    added = ", ".join(f"{name} = score_sums.{name} + excluded.{name}" for name in ("n", "total", "squares"))
+    insert_rows(db, sums, changes, on_conflict=f"UPDATE SET {added}")
 
 
 def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:

@@ -45,9 +45,7 @@ _MOST_BATCHES = 6
 
 def show(store: Store) -> None:
     st.title("Scores")
-    st.caption(
-        "Grade answers on a scale, see where they are weak, and check the scores against your experts'."
-    )
+    st.write("Grade answers on a scale, see where they are weak, and check the scores against your experts'.")
     if not (batches := {batch.name: batch for batch in list_batches(store)}):
         stop_for("There are no traces to score yet.", "data", "Import traces")
     if not (scorers := {scorer.name: scorer for scorer in list_scorers(store)}):

@@ -268,6 +268,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("comparison_id", "question_id", name=op.f("pk_pair_parts")),
     )
     op.create_table(
+        "score_sums",
+        sa.Column("scorer_id", sa.Integer(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("n", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Double(), nullable=False),
+        sa.Column("squares", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batches.id"], name=op.f("fk_score_sums_batch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["scorer_id"], ["scorers.id"], name=op.f("fk_score_sums_scorer_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("scorer_id", "batch_id", "cause", name=op.f("pk_score_sums")),
+    )
+    op.create_table(
         "scores",
         sa.Column("scorer_id", sa.Integer(), nullable=False),
         sa.Column("batch_id", sa.Integer(), nullable=False),
