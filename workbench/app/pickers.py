@@ -29,8 +29,9 @@ def pick(label: str, options: Mapping[str, T], default: int = 0) -> T:
 
 def stop_for(what: str, view: str, step: str) -> None:
     """An empty state: say what is missing, link to where it is made, and end the page."""
-    st.info(what)
-    next_step(view, step)
+    with st.container():  # one column, even among a row of pickers
+        st.info(what)
+        next_step(view, step)
     st.stop()
 
 

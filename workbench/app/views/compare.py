@@ -42,7 +42,7 @@ _QUICK = 5000  # the overlap judge gets through this many sooner than a process 
 
 def show(store: Store) -> None:
     st.title("Compare")
-    st.caption("Is the new system better? A judge reads two answers to each question, and picks the better.")
+    st.write("Is the new system better? A judge reads two answers to each question, and picks the better.")
     if made := st.session_state.pop("comparison made", None):
         remember(PICKER, made)
     if not list_comparisons(store):

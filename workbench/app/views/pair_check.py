@@ -42,7 +42,7 @@ from workbench.workflows.probing import probes_of
 
 def show(store: Store) -> None:
     st.title("Check the pair judge")
-    st.caption("A leaderboard is only as good as its judge. Hold the judge against your experts' choices.")
+    st.write("A leaderboard is only as good as its judge. Hold the judge against your experts' choices.")
     comparison = pick_comparison(store)
     split = pair_split_status(store, comparison.name)
     placed = split.train + split.dev + split.test

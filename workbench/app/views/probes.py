@@ -25,9 +25,7 @@ from workbench.workflows.probing import MAX_LIMIT, USUAL_LIMIT, probes_of, run_p
 
 def show(store: Store) -> None:
     st.title("Bias probes")
-    st.caption(
-        "Is the judge swayed by which answer comes first, by sheer length, or by who wrote the answer?"
-    )
+    st.write("Is the judge swayed by which answer comes first, by sheer length, or by who wrote the answer?")
     subjects: dict[str, Version | Comparison] = {
         f"{each.judge} (pass/fail)": each for each in list_judges(store)
     }
