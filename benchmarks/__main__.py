@@ -14,4 +14,4 @@ if __name__ == "__main__":
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
             failed.append(name)
         print(f"({time.perf_counter() - start:.0f} s)", flush=True)
-    sys.exit(f"These did not finish: {', '.join(failed)}" if failed else 0)
+    sys.exit(f"These failed or missed a target: {', '.join(failed)}" if failed else 0)

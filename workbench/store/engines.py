@@ -14,6 +14,7 @@ from workbench.store.sql import Db
 WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn and never fails
 _WRITER_LOCK = 0x4A554447
 _PRAGMAS = """
+    PRAGMA page_size = 8192;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
