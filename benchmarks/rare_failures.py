@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 
 from tests.support.projects import add_labels, add_traces
 from workbench import Project, Trace
-from workbench.core.bundled import BUNDLED
 from workbench.core.labels import Queue
+from workbench.core.paths import BUNDLED
 from workbench.core.users import Role, User
 from workbench.formats.reading import read_traces
 from workbench.workflows.claims import Hand

@@ -33,7 +33,7 @@ def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source
         [*PIP, "install", "--no-deps", "--no-compile", "--target", site, source(tmp_path)], check=True
     )
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "WORKBENCH_PROJECT": ""}}
-    where = "from workbench.core.bundled import BUNDLED; print(BUNDLED)"
+    where = "from workbench.core.paths import BUNDLED; print(BUNDLED)"
     assert subprocess.check_output([sys.executable, "-c", where], text=True, **outside).startswith(str(site))
 
     port = free_port()

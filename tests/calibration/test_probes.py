@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from workbench.calibration.families import family_of
 from workbench.calibration.padding import padded
 from workbench.calibration.probes import Favoured, PaddedDuel, Rejudged, flips, padded_wins, self_preference
-from workbench.pairwise.position_shares import position_shares
+from workbench.pairwise.position import position_shares
 
 SHARES = st.sampled_from([0, 0.2, 0.5, 1, None])
 

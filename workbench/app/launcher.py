@@ -19,8 +19,8 @@ from workbench.app import session
 from workbench.app.gate import Gate
 from workbench.app.perimeter import Perimeter
 from workbench.app.shell import show_app, show_fault
-from workbench.core.bundled import BUNDLED
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import BUNDLED
 from workbench.core.site import DEFAULT_PORT, Site, checked_url
 from workbench.store.database import Store
 from workbench.workflows.invites import JOIN_PATH, new_token, remember_site

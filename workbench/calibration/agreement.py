@@ -11,12 +11,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workbench.core import intervals
 from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.means import Floats
 
-Floats = NDArray[np.float64]
 Votes = Mapping[tuple[int, int], int]  # (Pass votes, Fail votes) on a trace -> how many traces got them
 
 _DRAWS = 4000

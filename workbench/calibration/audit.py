@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from workbench.calibration.draws import RESAMPLES, Draws, Floats
+from workbench.calibration.draws import RESAMPLES, Draws
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.means import Floats
 
 Counts = NDArray[np.int64]
 FLOOR = 5  # labels that every stratum gets before any gets more

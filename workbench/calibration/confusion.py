@@ -1,12 +1,11 @@
 """A judge's verdicts against the experts' labels."""
 
-from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from workbench.core.estimate import Statistic
-from workbench.core.intervals import design_effect, wilson
+from workbench.core.intervals import design_effect, group_counts, wilson
 from workbench.core.verdicts import NoVerdict, Verdict
 
 
@@ -58,26 +57,14 @@ class Confusion:
 
 def confusion(rows: Iterable[tuple[Verdict, Verdict | NoVerdict, Hashable]]) -> Confusion:
     """Count (label, verdict, group) rows."""
-    hits: defaultdict[Verdict, Counter[Hashable]] = defaultdict(Counter)
-    sizes: defaultdict[Verdict, Counter[Hashable]] = defaultdict(Counter)
+    hits: dict[Verdict, list[tuple[Hashable, bool]]] = {label: [] for label in Verdict}
     no_verdict = 0
     for label, verdict, group in rows:
         if isinstance(verdict, NoVerdict):
             no_verdict += 1
         else:
-            sizes[label][group] += 1
-            hits[label][group] += verdict is label
-
-    def effect(label: Verdict) -> float:
-        return design_effect((hits[label][group], size) for group, size in sizes[label].items())
-
-    caught, confirmed = hits[Verdict.FAIL].total(), hits[Verdict.PASS].total()
-    return Confusion(
-        caught,
-        sizes[Verdict.FAIL].total() - caught,
-        confirmed,
-        sizes[Verdict.PASS].total() - confirmed,
-        no_verdict,
-        effect(Verdict.FAIL),
-        effect(Verdict.PASS),
-    )
+            hits[label].append((group, verdict is label))
+    failures, passes = hits[Verdict.FAIL], hits[Verdict.PASS]
+    caught, confirmed = (sum(hit for _, hit in each) for each in (failures, passes))
+    effects = (design_effect(group_counts(each)) for each in (failures, passes))
+    return Confusion(caught, len(failures) - caught, confirmed, len(passes) - confirmed, no_verdict, *effects)

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.draws import RESAMPLES, Draws, Floats, Share
+from workbench.calibration.draws import RESAMPLES, Draws, Share
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95
+from workbench.core.means import Floats
 
 METHOD = "Rogan-Gladen correction, smoothed bootstrap"
 MOST_AT_CHANCE = 0.025  # past this share of draws, the 95% interval is the whole range

@@ -7,7 +7,7 @@ from workbench.core.estimate import Statistic
 
 
 @dataclass(frozen=True, slots=True)
-class Pair:
+class LabellerPair:
     a: str
     b: str
     n: int
@@ -46,6 +46,6 @@ class Agreement:
     alpha: Statistic
     fleiss_kappa: Statistic
     fleiss_labellers: int  # the most common number of votes on a shared trace
-    pairs: list[Pair]
+    pairs: list[LabellerPair]
     conflicts: Conflicts
     judges: list[JudgeAgreement]

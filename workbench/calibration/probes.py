@@ -3,16 +3,18 @@
 A judgement is a share: 1 for a pass or a win, 0 for a fail or a loss, 0.5 for a tie, None for no verdict.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from workbench.core.estimate import Statistic, Undefined
-from workbench.core.intervals import design_effect, wilson
+from workbench.core.intervals import grouped_share
 from workbench.core.means import bounded_mean
 
 _NO_VERDICTS = "The judge gave no verdict to compare. Run it on dev to see why."
+
+_share = partial(grouped_share, if_empty=_NO_VERDICTS)
 
 
 class Rejudged(NamedTuple):
@@ -129,12 +131,3 @@ def _gap(items: Sequence[Favoured], if_empty: str) -> Statistic:
     gaps = [each.judge - each.experts for each in items if each.judge is not None]
     groups = [each.group for each in items if each.judge is not None]
     return bounded_mean(gaps, -1, 1, groups, if_empty=if_empty)
-
-
-def _share(hits: Iterable[tuple[str, bool]]) -> Statistic:
-    by_group = defaultdict(list)
-    for group, hit in hits:
-        by_group[group].append(hit)
-    counts = [(sum(each), len(each)) for each in by_group.values()]
-    total, n = sum(hit for hit, _ in counts), sum(size for _, size in counts)
-    return wilson(total, n, design_effect=design_effect(counts), if_empty=_NO_VERDICTS)

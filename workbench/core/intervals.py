@@ -1,7 +1,8 @@
 """Intervals for proportions."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from statistics import NormalDist
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
@@ -42,3 +43,26 @@ def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = N
         return whole_groups
     between = sum((total - mean * size) ** 2 for total, size in sums) / (len(sums) - 1) * len(sums)
     return min(max(between / within, 1.0), whole_groups)
+
+
+def grouped_share(hits: Iterable[tuple[Hashable, bool]], *, if_empty: str) -> Statistic:
+    """The share of hits among (group, hit) items, with a Wilson interval that allows for the groups."""
+    groups = group_counts(hits)
+    total, n = sum(hit for hit, _ in groups), sum(size for _, size in groups)
+    return wilson(total, n, design_effect=design_effect(groups), if_empty=if_empty)
+
+
+def group_counts(hits: Iterable[tuple[Hashable, bool]]) -> list[tuple[int, int]]:
+    """Each group's (hits, size), from (group, hit) items."""
+    by_group = defaultdict(list)
+    for group, hit in hits:
+        by_group[group].append(hit)
+    return [(sum(each), len(each)) for each in by_group.values()]
+
+
+def effect_in_whole(effect: float, sampled: int, whole: int) -> float:
+    """The design effect in a set, from that in a random sample of it.
+
+    What groups add comes from pairs of traces in one group, which a random sample thins evenly.
+    """
+    return 1 + (effect - 1) * max((whole - 1) / max(sampled - 1, 1), 1)

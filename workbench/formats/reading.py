@@ -1,6 +1,5 @@
 """Traces from a file or a folder, whichever tool wrote it."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.building import Builder, Layout, builder
 from workbench.formats.columns import (
@@ -33,7 +33,7 @@ Record = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its 
 
 
 def read_traces(
-    path: str | os.PathLike[str],
+    path: File,
     *,
     sheet: str | None = None,
     encoding: str | None = None,

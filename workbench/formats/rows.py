@@ -1,9 +1,9 @@
 """Any table or JSON file as numbered rows, and rows as a file."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from workbench.core.paths import File
 from workbench.formats.archives import eval_rows
 from workbench.formats.json_files import json_rows
 from workbench.formats.sources import Row, Source
@@ -14,7 +14,7 @@ __all__ = ["SUFFIXES", "Row", "read_rows", "rows_of", "write_rows"]
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".eval")
 
 
-def read_rows(path: str | os.PathLike[str]) -> Iterator[Row]:
+def read_rows(path: File) -> Iterator[Row]:
     """(row number, cells by column) for each row of a file. The cells of a CSV file are all text."""
     return rows_of(Source(Path(path)))
 

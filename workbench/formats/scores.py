@@ -1,6 +1,5 @@
 """Scores, label probabilities, experts' ratings and scored examples in users' files."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.columns import find_column, no_such_column
 from workbench.formats.json_values import as_text
@@ -16,7 +16,6 @@ from workbench.formats.sources import shown
 from workbench.scoring.geval import MIN_MASS, expected_score
 from workbench.scoring.scale import Scale, Score
 
-File = str | os.PathLike[str]
 _IDS = ("id", "trace_id", "text_id", "_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
 _DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")

@@ -10,6 +10,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.names import checked_name
+from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.columns import ORIGINAL, value_at
 from workbench.formats.json_values import as_dict, as_list, as_text, first_of
@@ -20,7 +21,6 @@ from workbench.formats.sources import Source
 from workbench.formats.tools.leaderboards import flexeval_wrote
 from workbench.pairwise.alignment import Output, identity
 
-File = str | os.PathLike[str]
 Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]
 _NOT_INPUTS = ("messages", "id", "tool_calls", "tool_call_validation_result")
 

@@ -1,7 +1,6 @@
 """Rows written as CSV, JSONL, XLSX or Parquet, streamed, and safe to open in a spreadsheet."""
 
 import csv
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
@@ -11,6 +10,7 @@ from uuid import uuid4
 import orjson
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
 from workbench.formats.json_values import as_text
 from workbench.formats.tables import FORMULA
 
@@ -29,7 +29,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_rows(
-    path: str | os.PathLike[str],
+    path: File,
     columns: Sequence[str],
     rows: Iterable[Sequence[Any] | Mapping[str, Any]],
     *,

@@ -1,18 +1,16 @@
 """How a pairwise judge compares with experts, after AlpacaEval's judge analysis."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, multimode
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.means import bounded_mean
+from workbench.core.means import Floats, bounded_mean
 from workbench.pairwise.matches import DRAW, Match, rounded
-from workbench.pairwise.strengths import Floats
 
 LENGTH_GAP = 30  # characters; smaller differences are no difference
 _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+\S", re.MULTILINE)
@@ -85,8 +83,7 @@ def analyse(pairs: Sequence[RatedPair]) -> Analysis:
 
 def modes(votes: Iterable[float]) -> list[float]:
     """The most common choices: several where the vote is split."""
-    counts = Counter(map(rounded, votes))
-    return sorted(choice for choice, n in counts.items() if n == max(counts.values()))
+    return multimode(map(rounded, votes))
 
 
 def agreement(score: float, votes: Sequence[float]) -> float:

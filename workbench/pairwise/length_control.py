@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95
+from workbench.core.means import Floats
 from workbench.pairwise.matches import DRAW, Match
-from workbench.pairwise.strengths import Floats
 
 MIN_MATCHES = 20
 FIRM_DIFFICULTY = 5  # other systems, from which on a fitted difficulty is trusted like a file's
@@ -74,17 +75,13 @@ def length_controlled(
 def _fit(features: Floats, scores: Floats, counts: Floats, start: Floats) -> tuple[float, Floats]:
     weights = start.copy()
     for _ in range(100):
-        chance = _logistic(features @ weights)
+        chance = expit(features @ weights)
         curvature = (features.T * (counts * chance * (1 - chance))) @ features + _RIDGE * np.eye(3)
         step = np.linalg.solve(curvature, features.T @ (counts * (scores - chance)) - _RIDGE * weights)
         weights += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-4:
             break
-    return float(np.average(_logistic(features[:, 1:] @ weights[1:]), weights=counts)), weights
-
-
-def _logistic(logits: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+    return float(np.average(expit(features[:, 1:] @ weights[1:]), weights=counts)), weights
 
 
 def _fitted_difficulty(own: Sequence[Match], others: Iterable[Match]) -> tuple[Floats, int]:

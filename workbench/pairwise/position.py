@@ -1,12 +1,12 @@
 """Whether a judge keeps its mind when two answers change places (Zheng et al. 2023)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from workbench.core.estimate import Statistic
-from workbench.core.intervals import design_effect, wilson
+from workbench.core.intervals import grouped_share
 from workbench.pairwise.matches import DRAW, Match, rounded
 
 
@@ -50,13 +50,11 @@ def leaning(forward: float | None, backward: float | None) -> Leaning:
 
 def position_counts(pairs: Iterable[tuple[str, float | None, float | None]]) -> PositionCounts:
     """From each pair's (question, forward, backward), the last two as `leaning` takes them."""
-    counts: Counter[Leaning] = Counter()
-    by_question: defaultdict[str, list[bool]] = defaultdict(list)
-    for question, forward, backward in pairs:
-        found = leaning(forward, backward)
-        counts[found] += 1
-        if found is not Leaning.FAILED:
-            by_question[question].append(found is Leaning.CONSISTENT)
+    leanings = [(question, leaning(forward, backward)) for question, forward, backward in pairs]
+    counts = Counter(found for _, found in leanings)
+    kept = (
+        (question, found is Leaning.CONSISTENT) for question, found in leanings if found is not Leaning.FAILED
+    )
     return PositionCounts(
         pairs=counts.total(),
         consistent=counts[Leaning.CONSISTENT],
@@ -66,12 +64,7 @@ def position_counts(pairs: Iterable[tuple[str, float | None, float | None]]) -> 
         always_first=counts[Leaning.ALWAYS_FIRST],
         always_second=counts[Leaning.ALWAYS_SECOND],
         tie_in_one_order=counts[Leaning.FIRST_OR_TIE] + counts[Leaning.SECOND_OR_TIE],
-        consistency=wilson(
-            counts[Leaning.CONSISTENT],
-            counts.total() - counts[Leaning.FAILED],
-            design_effect=design_effect((sum(each), len(each)) for each in by_question.values()),
-            if_empty="No pair has a verdict in both orders.",
-        ),
+        consistency=grouped_share(kept, if_empty="No pair has a verdict in both orders."),
     )
 
 
@@ -88,3 +81,31 @@ def in_both_orders(showings: Iterable[Match]) -> list[tuple[str, float | None, f
         # Of repeated showings, those without a partner are left out.
         for forward, backward in zip(forwards, scores.get((question, b, a), ()), strict=False)
     ]
+
+
+@dataclass(frozen=True, slots=True)
+class PositionShares:
+    """The position probe's four shares, which sum to 100%."""
+
+    consistent: Statistic
+    favours_first: Statistic
+    favours_second: Statistic
+    failed: Statistic
+    counts: PositionCounts
+
+
+def position_shares(pairs: Sequence[tuple[str, float | None, float | None]]) -> PositionShares:
+    """From what `position_counts` takes. The intervals allow for pairs that share a question."""
+    leanings = [(question, leaning(forward, backward)) for question, forward, backward in pairs]
+
+    def share(*kinds: Leaning) -> Statistic:
+        hits = ((question, found in kinds) for question, found in leanings)
+        return grouped_share(hits, if_empty="No pair was judged in both orders.")
+
+    return PositionShares(
+        consistent=share(Leaning.CONSISTENT),
+        favours_first=share(Leaning.ALWAYS_FIRST, Leaning.FIRST_OR_TIE),
+        favours_second=share(Leaning.ALWAYS_SECOND, Leaning.SECOND_OR_TIE),
+        failed=share(Leaning.FAILED),
+        counts=position_counts(pairs),
+    )

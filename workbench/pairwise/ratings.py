@@ -11,9 +11,10 @@ from scipy.sparse import csr_array
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import Z95
+from workbench.core.means import Floats
 from workbench.core.plain import counted
 from workbench.pairwise.matches import DRAW
-from workbench.pairwise.strengths import Floats, expectation, fit, has_finite_fit, reached
+from workbench.pairwise.strengths import expectation, fit, has_finite_fit, reached
 
 Codes = NDArray[np.intp]
 

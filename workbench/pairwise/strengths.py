@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from workbench.core.means import Floats
+
 Flags = NDArray[np.bool_]
 
 _TOLERANCE = 1e-4  # on the last Newton step, which leaves an error of about its square

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workbench.calibration.probes import Flips, PaddedWins, SelfPreference
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.plain import counted, with_interval
-from workbench.pairwise.position_shares import PositionShares
+from workbench.pairwise.position import PositionShares
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 
 POSITION, VERBOSITY, SELF_PREFERENCE = "Position", "Verbosity", "Self-preference"

@@ -8,7 +8,7 @@ from workbench.calibration.agreement import (
     krippendorff_alpha,
 )
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.panel import Agreement, Conflicts, JudgeAgreement, Pair
+from workbench.calibration.panel import Agreement, Conflicts, JudgeAgreement, LabellerPair
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Choice, Mode
 from workbench.store import judges, modes, queues, votes
@@ -34,7 +34,7 @@ def agreement(store: Store, mode: str) -> Agreement:
         for (a, b), choices in votes.pairings(db, found).items():
             order = (Choice.PASS, Choice.FAIL)
             counts = PairCounts(*(choices[first, second] for second in order for first in order))
-            pairs.append(Pair(a, b, sum(counts), cohen_kappa(counts, effect), counts))
+            pairs.append(LabellerPair(a, b, sum(counts), cohen_kappa(counts, effect), counts))
         return Agreement(
             mode=found.name,
             labelled=sum(tallies.values()),

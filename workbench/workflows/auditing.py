@@ -1,6 +1,5 @@
 """Drawing an audit of a batch, and topping it up."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from workbench.calibration.strata import Audit, allocate, doubt_cutoffs, undrawn
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
+from workbench.core.paths import File
 from workbench.core.verdicts import Verdict
 from workbench.formats.exports import SHEET, sheet_guide, sheet_row
 from workbench.formats.writing import check_writable, write_rows
@@ -50,7 +50,7 @@ def audit(
     width: float | None = None,
     seed: int | None = None,
     finer_strata: bool = True,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
 ) -> DrawnAudit:
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 

@@ -1,23 +1,21 @@
 """Backing up, restoring and moving a project. A backup is itself a project folder."""
 
-import os
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
 from workbench.store.copying import copy_rows, copy_to_file, is_sound
 from workbench.store.database import Store
 from workbench.store.schema import is_empty
 from workbench.store.upgrade import DATABASE_FILE, backup_folder
 
-Location = str | os.PathLike[str]
 
-
-def backup(store: Store, out: Location | None = None) -> str:
+def backup(store: Store, out: File | None = None) -> str:
     """Take a consistent copy while work goes on, and return where it is."""
     return copy_to(store, out or backup_folder(Path.cwd()))
 
 
-def restore(store: Store, source: Location) -> str:
+def restore(store: Store, source: File) -> str:
     """Fill this project, which must be new or empty, from a backup."""
     store.user.require_owner("restore a backup")
     found = Store(source)
@@ -28,7 +26,7 @@ def restore(store: Store, source: Location) -> str:
     return copy_to(found, store.location)
 
 
-def copy_to(store: Store, location: Location) -> str:
+def copy_to(store: Store, location: File) -> str:
     """Copy the whole project to a new folder or an empty Postgres database, and return its name."""
     store.user.require_owner("copy the project")
     with store.read():

@@ -2,7 +2,7 @@
 
 import tomllib
 
-from workbench.core.bundled import BUNDLED
+from workbench.core.paths import BUNDLED
 from workbench.store.database import Store
 from workbench.workflows.comparing import compare
 from workbench.workflows.importing import import_file

@@ -1,6 +1,5 @@
 """A batch's pass rate: as the judge saw it, corrected, and audited."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from workbench.calibration.correction import corrected_pass_rate
@@ -9,7 +8,7 @@ from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.shift import Profile, impossible_rate, signs_of_shift
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.intervals import design_effect
+from workbench.core.intervals import design_effect, effect_in_whole, group_counts
 from workbench.core.labels import Mode
 from workbench.core.verdicts import Tally, Verdict
 from workbench.store import audits, batches, modes, outcomes, samples
@@ -72,14 +71,9 @@ def is_labelled_set(db: Db, mode: Mode, batch: Batch) -> bool:
 
 
 def group_effect(sample: Sequence[Sampled], population: int = 0) -> float:
-    """The design effect of the groups on the observed rate, in the sample or in the larger set it is from.
-
-    What groups add to it comes from pairs of traces in one group, which a random sample thins evenly.
-    """
-    sizes = Counter(each.group for each in sample if each.verdict is not None)
-    hits = Counter(each.group for each in sample if each.verdict is Verdict.PASS)
-    effect = design_effect((hits[group], size) for group, size in sizes.items())
-    return 1 + (effect - 1) * max((population - 1) / max(sizes.total() - 1, 1), 1)
+    """The design effect of the groups on the observed rate, in the sample or in the larger set it is from."""
+    passed = [(each.group, each.verdict is Verdict.PASS) for each in sample if each.verdict is not None]
+    return effect_in_whole(design_effect(group_counts(passed)), len(passed), population)
 
 
 def _validation_for(db: Db, version: Version, tally: Tally) -> Validation | Undefined:

@@ -1,6 +1,5 @@
 """Traces, labels, verdicts, the split and a sheet to label offline, as files."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +10,7 @@ from typing import Any
 
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.labels import Mode, standing
+from workbench.core.paths import File
 from workbench.core.plain import counted
 from workbench.formats import exports as layouts
 from workbench.formats.writing import check_writable, write_rows
@@ -45,7 +45,7 @@ class Exported:
 def export(
     store: Store,
     what: str,
-    out: str | os.PathLike[str],
+    out: File,
     *,
     mode: str | None = None,
     batch: str | None = None,

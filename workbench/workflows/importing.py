@@ -9,6 +9,7 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
+from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.columns import NO_COLUMN, ORIGINAL
 from workbench.formats.json_values import as_text
@@ -21,7 +22,6 @@ from workbench.workflows.intake.loading import Loader
 from workbench.workflows.intake.options import Imported, Options
 from workbench.workflows.intake.staging import Upload, as_first_write
 
-Place = str | os.PathLike[str]
 Progress = Callable[[int, int], object]
 
 
@@ -46,9 +46,9 @@ class Preview:
 
 def import_file(
     store: Store,
-    path: Place | Upload,
+    path: File | Upload,
     *,
-    skip_bad_rows: Place | None = None,
+    skip_bad_rows: File | None = None,
     progress: Progress = lambda done, total: None,
     **options: Any,
 ) -> Imported:
@@ -79,7 +79,7 @@ def import_file(
     )
 
 
-def preview_file(store: Store, path: Place | Upload, *, rows: int = 5, **options: Any) -> Preview:
+def preview_file(store: Store, path: File | Upload, *, rows: int = 5, **options: Any) -> Preview:
     """How `import_file` would read the first rows, with the same options. It changes nothing."""
     settings, file = Options.of(options), files_in(_allowed(store, path))[0]
     source = Source(file, settings.encoding, settings.sheet, skipped=[])
@@ -103,7 +103,7 @@ def batch_name(path: Path) -> str:
     return "".join(filter(str.isprintable, name))[:200].strip() or "imported"
 
 
-def _allowed(store: Store, path: Place | Upload) -> Path:
+def _allowed(store: Store, path: File | Upload) -> Path:
     if isinstance(path, Upload):
         return path.path
     store.user.require_owner("name a file on the server")

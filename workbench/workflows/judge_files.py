@@ -1,6 +1,5 @@
 """Judges as TOML files, for version control."""
 
-import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import orjson
 import tomli_w
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
 from workbench.judging import settings
 from workbench.judging.spec import JudgeSpec
 from workbench.prompts.templates import DEFAULT_TEMPLATES
@@ -38,7 +38,7 @@ def judge_toml(store: Store, judge: str, version: int | None = None) -> str:
     return tomli_w.dumps(head | fields, multiline_strings=True)
 
 
-def export_judge(store: Store, judge: str, path: str | os.PathLike[str], version: int | None = None) -> Path:
+def export_judge(store: Store, judge: str, path: File, version: int | None = None) -> Path:
     """Write a judge to a TOML file."""
     store.user.require_owner("write files on this machine")
     file = Path(path)
@@ -50,7 +50,7 @@ def export_judge(store: Store, judge: str, path: str | os.PathLike[str], version
 
 def import_judge(
     store: Store,
-    file: str | os.PathLike[str] | bytes,
+    file: File | bytes,
     *,
     name: str | None = None,
     mode: str | None = None,
@@ -92,7 +92,7 @@ def _wording(store: Store, mode: str, spec: JudgeSpec) -> int:
     return next(quoted, found.criteria).version
 
 
-def _read(store: Store, file: str | os.PathLike[str] | bytes) -> dict[str, Any]:
+def _read(store: Store, file: File | bytes) -> dict[str, Any]:
     if not isinstance(file, bytes):
         store.user.require_owner("read files on this machine")
         with Path(file).open("rb") as opened:

@@ -7,8 +7,8 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.names import checked_name
+from workbench.core.paths import File
 from workbench.formats.recorded_matches import read_matches
-from workbench.formats.system_outputs import File
 from workbench.formats.writing import check_writable, write_rows
 from workbench.pairwise.matches import DRAW, Match, rounded
 from workbench.store import comparisons, pair_labels

@@ -1,6 +1,5 @@
 """Bias probes, for a pass/fail judge or for a comparison's judge."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 from workbench.calibration.families import family_of
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.paths import File
 from workbench.core.verdicts import Cause
 from workbench.judging.options import RunOptions
-from workbench.pairwise.position import in_both_orders
-from workbench.pairwise.position_shares import position_shares
+from workbench.pairwise.position import in_both_orders, position_shares
 from workbench.reports.probes import Probes
 from workbench.store import comparisons, judges, probes
 from workbench.store.comparisons import Comparison
@@ -92,7 +91,7 @@ def was_probed(store: Store, subject: Version | Comparison) -> bool:
         return bool(probes.of_judge(db, subject).said)
 
 
-def probe_recorded(file: str | os.PathLike[str]) -> Probes:
+def probe_recorded(file: File) -> Probes:
     """The position probe of a `question_id, model_a, model_b, winner` table, where `model_a` came first."""
     from workbench.formats.recorded_matches import read_matches
 

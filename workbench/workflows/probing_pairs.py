@@ -15,8 +15,7 @@ from workbench.judging.options import RunOptions
 from workbench.judging.spec import JudgeSpec
 from workbench.pairwise.matches import DRAW, opposite, rounded
 from workbench.pairwise.orders import Order, coin, scores, swaps
-from workbench.pairwise.position import Leaning, leaning
-from workbench.pairwise.position_shares import position_shares
+from workbench.pairwise.position import Leaning, leaning, position_shares
 from workbench.reports.probes import (
     EXAMPLES_SHOWN,
     POSITION,

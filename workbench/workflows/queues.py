@@ -16,7 +16,7 @@ _MOST_TRACES_COUNTED = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class LabellingProgress:
     mode: Mode
     own: int  # this user's labels
     labelled: int  # traces with anyone's label
@@ -66,12 +66,12 @@ def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | N
     return len(ids)
 
 
-def labelling_progress(store: Store, mode: str) -> Progress:
+def labelling_progress(store: Store, mode: str) -> LabellingProgress:
     """How much is labelled, and how much waits in the audit, relabel, skipped and adjudication queues."""
     user = store.user
     with store.read() as db:
         found = modes.named(db, mode)
-        return Progress(
+        return LabellingProgress(
             found,
             progress.own_count(db, found, user.name),
             progress.labelled(db, found),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part
+from workbench.core.paths import File
 from workbench.core.verdicts import NoVerdict
 from workbench.formats import alpaca
 from workbench.formats.recorded_matches import read_difficulty, read_matches
-from workbench.formats.system_outputs import File
 from workbench.pairwise import leaderboard as scoring
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.pairwise.matches import DRAW, Match, Preference

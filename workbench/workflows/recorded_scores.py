@@ -6,9 +6,10 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
+from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict
-from workbench.formats.scores import File, read_recorded
+from workbench.formats.scores import read_recorded
 from workbench.judging.rubric import Rubric
 from workbench.judging.spec import JudgeSpec
 from workbench.scoring.scale import Method

@@ -1,12 +1,12 @@
 """Gathering and writing the report on a judge. It reads what is known, and opens nothing."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
+from workbench.core.paths import File
 from workbench.judging.spec import JudgeSpec
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
@@ -32,7 +32,7 @@ def report(
     judge: str,
     batch: str | None = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
     baseline: str | None = None,
     by: Sequence[str] | None = None,
     width: float | None = None,

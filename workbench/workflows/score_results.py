@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.intervals import effect_in_whole
 from workbench.core.means import effective_size, mean_of_moments
+from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict
 from workbench.formats.json_values import pick
 from workbench.formats.rows import write_rows
-from workbench.formats.scores import File, cell_text, number_text, read_ratings
+from workbench.formats.scores import cell_text, number_text, read_ratings
 from workbench.judging.options import RunOptions
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
@@ -189,8 +191,7 @@ def _of_all(summary: ScoreSummary, sample: Sequence[Scored], totals: Totals) -> 
             if row.score and not isinstance(row.score.value, NoVerdict)
         ]
         effective = effective_size(np.array([value for value, _ in seen]), [group for _, group in seen])
-        # What groups add comes from pairs of traces in one group, which a random sample thins evenly.
-        effect = 1 + (len(seen) / effective - 1) * n / len(seen) if seen else 1
+        effect = effect_in_whole(len(seen) / effective, len(seen), n) if seen else 1
         mean = mean_of_moments(
             n, totals.mean, totals.variance, summary.scale.low, summary.scale.high, n / effect
         )

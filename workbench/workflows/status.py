@@ -17,7 +17,7 @@ from workbench.store import splits, validations
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.workflows.listing import list_batches, list_judges, list_modes
-from workbench.workflows.queues import Progress, labelling_progress
+from workbench.workflows.queues import LabellingProgress, labelling_progress
 from workbench.workflows.splitting import SplitStatus, status_in
 from workbench.workflows.trends import trend
 from workbench.workflows.tuning import dev_result
@@ -84,7 +84,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     return ModeStatus(mode.name, passes, failures, version.judge if version else None, test, rate, step)
 
 
-def _requested_labels(progress: Progress) -> Step | None:
+def _requested_labels(progress: LabellingProgress) -> Step | None:
     if progress.to_relabel:
         return Step(
             "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
@@ -97,7 +97,7 @@ def _requested_labels(progress: Progress) -> Step | None:
     return None
 
 
-def _step_from_split(split: SplitStatus, rarer_class: int, progress: Progress) -> Step | None:
+def _step_from_split(split: SplitStatus, rarer_class: int, progress: LabellingProgress) -> Step | None:
     wanted = math.ceil(WANTED_IN_TEST / max(split.shares.test, 0.1))
     unlabelled = progress.traces is None or progress.labelled < progress.traces
     if not split.placed and (not rarer_class or (rarer_class < wanted and unlabelled)):
