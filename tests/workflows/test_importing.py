@@ -14,7 +14,8 @@ from workbench import WorkbenchError
 from workbench.core.users import Role, User
 from workbench.core.verdicts import Cause
 from workbench.formats.rows import read_rows
-from workbench.store import batches, judges, modes, outcomes, traces
+from workbench.store import batches, judges, modes, outcomes, scopes, traces
+from workbench.store.scopes import Scope
 from workbench.store.splits import class_counts
 from workbench.workflows.exporting import export
 from workbench.workflows.importing import import_file, preview_file
@@ -341,7 +342,7 @@ def test_mtrag_comes_in_with_its_peoples_labels_and_its_judge(project, shared):
         counts = {
             verdict.value: n for (_, verdict), n in class_counts(db, modes.named(db, "faithfulness")).items()
         }
-        sample = batches.sample(db, batches.named(db, "all"), 477)
+        sample = scopes.sample(db, Scope.of_batch(batches.named(db, "all")), 477)
     assert counts == {"pass": 319, "fail": 155}
     assert len({trace.group for trace in sample}) == 20
     assert any(trace.history and trace.context and trace.references for trace in sample)

@@ -3,7 +3,8 @@ import pytest
 from tests.support.pairs import better, label_as, outputs
 from workbench import Undefined, WorkbenchError
 from workbench.core.labels import Part
-from workbench.store import pair_labels
+from workbench.formats.rows import read_rows
+from workbench.store import pair_labels, pair_splits
 from workbench.workflows.claims import Hand
 from workbench.workflows.comparing import compare
 from workbench.workflows.comparisons import comparison_named, set_up_comparison
@@ -59,7 +60,7 @@ def test_the_test_split_is_sealed_and_every_opening_is_logged(project, tmp_path)
     with project.read() as db:
         with pytest.raises(WorkbenchError, match="sealed"):
             pair_labels.labelled(db, comparison_named(project), Part.TEST)
-        parts = pair_labels.parts_of(db, comparison_named(project))
+        parts = pair_splits.parts_of(db, comparison_named(project))
     assert {parts[each.pair.question_id] for each in dev_pairs(project)} == {Part.DEV}
     board = leaderboard(project)
     assert (board.sealed, len(board.matches), board["old"].wins) == (split.test, 180 - split.test, 120)
@@ -87,7 +88,7 @@ def test_the_test_split_is_sealed_and_every_opening_is_logged(project, tmp_path)
     label_as(project, "ann", 30)
     split_pairs(project, seed=5)
     with project.read() as db:
-        assert parts.items() <= pair_labels.parts_of(db, comparison_named(project)).items()
+        assert parts.items() <= pair_splits.parts_of(db, comparison_named(project)).items()
     retired = retire_test_pairs(project)
     assert (retired.test, retired.test_openings) == (0, [])
 
@@ -139,3 +140,12 @@ def test_only_a_random_sample_corrects_a_win_rate(project, tmp_path, cli):
     assert found["probes"] == probed
     file.write_text("question_id,model_a,model_b,winner\nq99,old,new,tie")
     assert "'q99'" in cli("pairs", "import", file, code=2)["error"]
+
+
+def test_a_reason_that_no_database_holds_does_not_block_the_choices_behind_it(project, tmp_path):
+    compare(project, SYSTEMS, better)
+    one, other = pairs_to_label(project, hand=Hand("tab", 2))
+    choices = [PairChoice("1", one.id, "a", "pasted\0text\ud83d"), PairChoice("2", other.id, "b")]
+    assert label_pairs(project, None, choices) == {}
+    export_pair_labels(project, out := tmp_path / "labels.jsonl")
+    assert {row["reason"] for _, row in read_rows(out)} == {"pasted\ufffdtext\ufffd", ""}

@@ -1,5 +1,6 @@
 """Stable hashes of JSON-like values. Stored projects depend on them, so they never change."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any
 
@@ -15,3 +16,7 @@ def digest(value: Any, size: int = 16) -> str:
 def trace_key(trace_id: str) -> int:
     """The 64-bit number that stands for an id in the store. Key order is a fixed random order."""
     return int.from_bytes(blake2b(trace_id.encode(), digest_size=8).digest(), signed=True)
+
+
+def ids_by_key(trace_ids: Iterable[str]) -> dict[int, str]:
+    return {trace_key(id_): id_ for id_ in trace_ids}

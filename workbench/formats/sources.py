@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,12 +14,12 @@ from typing import IO, Any, NamedTuple, cast
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
+from workbench.core.text import storable
 from workbench.formats import limits
 
 Row = tuple[int, dict[str, Any]]  # a row's number as an editor or a spreadsheet shows it, and its cells
 _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5hkscs"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _REPLACED = "NUL characters or halves of Unicode characters were replaced with �."
 
 
@@ -91,12 +90,12 @@ class Source:
     def storable(self, value: Any) -> Any:
         """Without the characters that one database or another cannot hold."""
         if isinstance(value, str):
-            value, replaced = _UNSTORABLE.subn("�", value)
-            if replaced:
+            if (kept := storable(value)) != value:
                 self.notes.add(_REPLACED)
-        elif isinstance(value, dict):
+            return kept
+        if isinstance(value, dict):
             return {self.storable(key): self.storable(item) for key, item in value.items()}
-        elif isinstance(value, list):
+        if isinstance(value, list):
             return [self.storable(item) for item in value]
         return value
 

@@ -8,9 +8,7 @@ from sqlalchemy import Column, Index, Integer, Table, Text, insert, select, upda
 
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import trace_key
-from workbench.core.traces import Trace
 from workbench.store.sql import Db, chunks, insert_rows, metadata, now, owned_by, trace_column
-from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 batches = Table(
     "batches",
@@ -73,15 +71,3 @@ def enrol(db: Db, batch: Batch, keys: list[int]) -> None:
     for chunk in chunks(sorted(keys)):
         insert_rows(db, members, list(zip(repeat(batch.id), chunk)))
     db.execute(update(batches).where(batches.c.id == batch.id).values(size=batches.c.size + len(keys)))
-
-
-def sample(db: Db, batch: Batch, size: int) -> list[Trace]:
-    """A fixed random sample, at a cost that does not grow with the batch."""
-    query = (
-        select(*TRACE_COLUMNS)
-        .join_from(members, traces, traces.c.key == members.c.trace_key)
-        .where(members.c.batch_id == batch.id)
-        .order_by(members.c.trace_key)
-        .limit(size)
-    )
-    return [as_trace(row) for row in db.execute(query)]

@@ -27,6 +27,7 @@ from sqlalchemy import (
 
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import digest, trace_key
+from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.pairwise.alignment import Output
@@ -233,12 +234,9 @@ def save_preferences(db: Db, comparison: Comparison, found: Mapping[Showing, Pre
         keys = {showing.pair_key for showing, _ in chunk}
         alive = set(db.scalars(select(pairs.c.key).where(pairs.c.key.in_(keys))))
         rows = [
-            (key, comparison.fingerprint, swapped, run, *result, *rest)
-            for (key, swapped, run), (first, *rest) in chunk
+            (key, comparison.fingerprint, swapped, run, *_as_row(preference))
+            for (key, swapped, run), preference in chunk
             if key in alive
-            for result in [
-                (None, first.cause.value, first.detail) if isinstance(first, NoVerdict) else (first, None, "")
-            ]
         ]
         replace_rows(db, preferences, rows)
     save(db, comparison.name)
@@ -254,3 +252,13 @@ def preferences_of(db: Db, comparison: Comparison) -> dict[Showing, Preference]:
         Showing(key, swapped, run): Preference(NoVerdict(Cause(cause), detail) if cause else share, *rest)
         for key, _, swapped, run, share, cause, detail, *rest in db.execute(query)
     }
+
+
+def _as_row(preference: Preference) -> tuple[Any, ...]:
+    first, critique, *rest = preference
+    result = (
+        (None, first.cause.value, storable(first.detail))
+        if isinstance(first, NoVerdict)
+        else (first, None, "")
+    )
+    return *result, storable(critique), *rest

@@ -75,6 +75,10 @@ def history(db: Db, name: str) -> list[Version]:
     return _versions(db, judges.c.name == name)
 
 
+def every_version(db: Db) -> list[Version]:
+    return _versions(db)
+
+
 def named(db: Db, name: str, number: int | None = None) -> Version:
     """A judge's current version, or the one with this number."""
     wanted = judges.c.current_number if number is None else number

@@ -98,6 +98,15 @@ def on_trace(db: Db, mode: Mode, trace_id: str, *, up_to: int | None = None) -> 
     return list(map(as_label, db.execute(query if up_to is None else query.where(labels.c.id <= up_to))))
 
 
+def logs(db: Db, mode: Mode, keys: Iterable[int]) -> defaultdict[str, list[Label]]:
+    """These traces' entries under every meaning, in order and by trace id. Not for showing."""
+    found = defaultdict(list)
+    for chunk in chunks(keys):
+        for entry in map(as_label, db.execute(log_of(mode).where(labels.c.trace_key.in_(chunk)))):
+            found[entry.trace_id].append(entry)
+    return found
+
+
 def append(db: Db, mode: Mode, entries: Iterable[Label]) -> int:
     """Write the entries whose uid is new, and return how many those were. Read `mode` in this transaction."""
     written = 0
@@ -156,12 +165,9 @@ def _picked_by(entries: list[Label]) -> Queue:
 
 
 def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> None:
-    logs: defaultdict[str, list[Label]] = defaultdict(list)
-    for entry in map(as_label, db.execute(log_of(mode).where(labels.c.trace_key.in_(keys)))):
-        logs[entry.trace_id].append(entry)
     meaning = mode.criteria.meaning
     rows = []
-    for trace_id, log in logs.items():
+    for trace_id, log in logs(db, mode, keys).items():
         if final := final_label(entry for entry in log if entry.criteria_version >= meaning):
             key, verdict = trace_key(trace_id), None if final.verdict is None else final.verdict.value
             summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)

@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Float, Integer, Table, Text, func, select
 
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Mode
+from workbench.core.text import storable
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally, Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
@@ -34,13 +35,13 @@ tallies = Table(
     Column("n", Integer, nullable=False),
 )
 OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probability", "model"])
-_VERDICTS = {verdict.value: verdict for verdict in Verdict}
+VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
 
 def as_outcome(row: Iterable[Any]) -> Outcome:
     """From the values of OUTCOME_COLUMNS."""
     result, critique, detail, fail_probability, model = row
-    verdict = _VERDICTS[result] if result in _VERDICTS else NoVerdict(Cause(result), detail)
+    verdict = VERDICTS[result] if result in VERDICTS else NoVerdict(Cause(result), detail)
     return Outcome(verdict, critique, fail_probability, model)
 
 
@@ -62,7 +63,7 @@ def unsealed(db: Db, mode: Mode, version: Version, ids: Iterable[str]) -> dict[s
         outcomes.c.version_id == version.id, outside_test(mode, outcomes.c.trace_key)
     )
     for chunk in chunks(ids):
-        id_of = {trace_key(id_): id_ for id_ in chunk}
+        id_of = ids_by_key(chunk)
         for key, *row in db.execute(query.where(outcomes.c.trace_key.in_(id_of))):
             found[id_of[key]] = as_outcome(row)
     return found
@@ -90,6 +91,4 @@ def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
     result, detail = (
         (verdict.value, "") if isinstance(verdict, Verdict) else (verdict.cause.value, verdict.detail)
     )
-    # Postgres cannot hold a NUL.
-    critique, detail = outcome.critique.replace("\0", "\ufffd"), detail.replace("\0", "\ufffd")
-    return result, critique, detail, outcome.fail_probability, outcome.model
+    return result, storable(outcome.critique), storable(detail), outcome.fail_probability, outcome.model

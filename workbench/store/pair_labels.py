@@ -1,12 +1,11 @@
-"""Experts' append-only labels on pairs, their split, and the one logged door to its test part."""
+"""Experts' append-only labels on pairs."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from sqlalchemy import (
-    JSON,
     Boolean,
     Column,
     ColumnElement,
@@ -19,13 +18,13 @@ from sqlalchemy import (
     func,
     insert,
     select,
-    update,
 )
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part
 from workbench.store.comparisons import Comparison, Pair, pairs, pairs_of
-from workbench.store.sql import Db, chunks, insert_rows, metadata, now, owned_by
+from workbench.store.pair_splits import in_part
+from workbench.store.sql import Db, chunks, metadata, now, owned_by
 
 SKIP, UNDO, VOTE = "skip", "undo", "vote"
 OVERLAP_ONE_IN, OVERLAP_LABELLERS = 4, 3  # so many pairs go to so many experts
@@ -45,24 +44,6 @@ labels = Table(
     Column("criteria", Text, nullable=False),  # the comparison's meaning at the time
     Column("time", Text, nullable=False),
     Index(None, "pair_key", "labeller"),
-)
-parts = Table(
-    "pair_parts",
-    metadata,
-    owned_by("comparison_id", "comparisons.id", primary_key=True),
-    Column("question_id", Text, primary_key=True),
-    Column("part", Text, nullable=False),
-)
-openings = Table(
-    "pair_openings",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    owned_by("comparison_id", "comparisons.id"),
-    Column("test_round", Integer, nullable=False),
-    Column("purpose", Text, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("time", Text, nullable=False),
-    Column("result", JSON(none_as_null=True)),  # of a check
 )
 
 
@@ -90,13 +71,6 @@ class Vote(NamedTuple):
 class LabelledPair(NamedTuple):
     pair: Pair
     votes: Sequence[Vote]  # one for each expert
-
-
-class Opening(NamedTuple):
-    purpose: str
-    actor: str
-    time: str
-    result: Mapping[str, Any] | None
 
 
 def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
@@ -141,12 +115,6 @@ def _keys(comparison: Comparison) -> Select[int]:
     return select(own.c.key).where(own.c.comparison_id == comparison.id, own.c.scheduled)
 
 
-def _in_part(comparison: Comparison, part: Part) -> ColumnElement[bool]:
-    return pairs.c.question_id.in_(
-        select(parts.c.question_id).where(parts.c.comparison_id == comparison.id, parts.c.part == part)
-    )
-
-
 def next_pairs(
     db: Db, comparison: Comparison, labeller: str, taken: Collection[int], count: int
 ) -> list[Pair]:
@@ -170,14 +138,14 @@ def count_of(db: Db, comparison: Comparison, labeller: str) -> int:
 
 def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> list[Pair]:
     """Which pairs have a label, in one part or in all, without the labels."""
-    inside = [_in_part(comparison, part)] if part else []
+    inside = [in_part(comparison, part)] if part else []
     return pairs_of(db, comparison, pairs.c.key.in_(_standing(comparison, labels.c.pair_key)), *inside)
 
 
 def labelled(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
     if part is Part.TEST:
         raise WorkbenchError("The test pairs are sealed. Check the judge on test to open them.")
-    return _with_votes(db, comparison, part)
+    return with_votes(db, comparison, part)
 
 
 def examples(db: Db, comparison: Comparison) -> list[tuple[Pair, float, str]]:
@@ -191,50 +159,8 @@ def examples(db: Db, comparison: Comparison) -> list[tuple[Pair, float, str]]:
     return [(by_key[rows[id_][0]], rows[id_][1], rows[id_][2]) for id_ in comparison.examples if id_ in rows]
 
 
-def parts_of(db: Db, comparison: Comparison) -> dict[str, Part]:
-    query = select(parts.c.question_id, parts.c.part).where(parts.c.comparison_id == comparison.id)
-    return {question: Part(part) for question, part in db.execute(query)}
-
-
-def assign(db: Db, comparison: Comparison, by_question: Mapping[str, Part]) -> None:
-    """A question that has a part keeps it."""
-    insert_rows(db, parts, [(comparison.id, question, part.value) for question, part in by_question.items()])
-
-
-def move_test_to_dev(db: Db, comparison: Comparison) -> int:
-    test = (parts.c.comparison_id == comparison.id) & (parts.c.part == Part.TEST)
-    return db.execute(update(parts).where(test).values(part=Part.DEV)).rowcount
-
-
-def open_all(db: Db, comparison: Comparison, actor: str) -> list[LabelledPair]:
-    """Every labelled pair, split or not. That opens test."""
-    open_test(db, comparison, "label export", actor)
-    return _with_votes(db, comparison, None)
-
-
-def open_test(db: Db, comparison: Comparison, purpose: str, actor: str) -> list[LabelledPair]:
-    """The only way to the test labels. Every use that finds some is logged."""
-    if found := _with_votes(db, comparison, Part.TEST):
-        entry = {"test_round": comparison.test_round, "purpose": purpose, "actor": actor, "time": now()}
-        db.execute(insert(openings).values(comparison_id=comparison.id, **entry))
-    return found
-
-
-def keep_result(db: Db, comparison: Comparison, result: Mapping[str, Any]) -> None:
-    """Store a check's result with the opening that this transaction made for it."""
-    latest = (
-        select(func.max(openings.c.id)).where(openings.c.comparison_id == comparison.id).scalar_subquery()
-    )
-    db.execute(update(openings).where(openings.c.id == latest).values(result=result))
-
-
-def log(db: Db, comparison: Comparison) -> list[Opening]:
-    query = select(*openings.c["purpose", "actor", "time", "result"]).order_by(openings.c.id)
-    this = (openings.c.comparison_id == comparison.id, openings.c.test_round == comparison.test_round)
-    return [Opening(*row) for row in db.execute(query.where(*this))]
-
-
-def _with_votes(db: Db, comparison: Comparison, part: Part | None) -> list[LabelledPair]:
+def with_votes(db: Db, comparison: Comparison, part: Part | None) -> list[LabelledPair]:
+    """For the store's own use: it can reach test."""
     votes: dict[int, list[Vote]] = {}
     query = _standing(comparison, labels.c.pair_key, *labels.c[Vote._fields]).order_by(labels.c.id)
     for key, *vote in db.execute(query):

@@ -1,41 +1,20 @@
 """The traces of a batch or of a split's part that a judge version has yet to judge."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, func, or_, select
+from sqlalchemy import ColumnElement, Select, func, or_, select
 
-from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, Tally
 from workbench.store import outcomes as outcome_store
-from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
 from workbench.store.outcomes import outcomes
-from workbench.store.splits import splits
+from workbench.store.scopes import Scope
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 ALL_KEYS = range(-(2**63), 2**63)
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The traces that a run covers."""
-
-    name: str
-    table: Table
-    condition: ColumnElement[bool]
-    batch: Batch | None = None
-
-    @classmethod
-    def of_batch(cls, batch: Batch) -> Self:
-        return cls(batch.name, members, members.c.batch_id == batch.id, batch)
-
-    @classmethod
-    def of_part(cls, mode: Mode, part: Part) -> Self:
-        return cls(part.value, splits, (splits.c.mode_id == mode.id) & (splits.c.part == part))
 
 
 def tally(db: Db, version: Version, scope: Scope) -> Tally:
@@ -60,13 +39,6 @@ def page(
         .limit(size)
     )
     return [as_trace(row) for row in db.execute(query)]
-
-
-def first(db: Db, scope: Scope, size: int) -> list[Trace]:
-    """A fixed random sample, judged or not."""
-    key = scope.table.c.trace_key
-    query = select(*TRACE_COLUMNS).join_from(scope.table, traces, traces.c.key == key).where(scope.condition)
-    return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
 
 
 def _with_outcomes(version: Version, scope: Scope, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:

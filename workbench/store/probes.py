@@ -8,7 +8,7 @@ from sqlalchemy import JSON, Column, ColumnElement, Table, Text, delete, insert,
 from workbench.core.labels import Part
 from workbench.store.comparisons import Comparison, Pair, pairs, pairs_of
 from workbench.store.judges import Version
-from workbench.store.pair_labels import parts
+from workbench.store.pair_splits import in_part, is_split
 from workbench.store.sql import Db, metadata, owned_by, trace_column
 
 judge_trials = Table(
@@ -57,18 +57,11 @@ def of_comparison(db: Db, comparison: Comparison) -> Trials:
     return _trials(db, pair_trials.c.pair_key, _of(comparison))
 
 
-def is_split(db: Db, comparison: Comparison) -> bool:
-    return bool(db.scalar(select(select(parts).where(parts.c.comparison_id == comparison.id).exists())))
-
-
 def dev_pairs(db: Db, comparison: Comparison, limit: int | None, *, probed: bool = False) -> list[Pair]:
     """The pairs with two different answers: those of dev or, where nothing is sealed yet, any."""
     where: list[ColumnElement[bool]] = [~pairs.c.identical]
     if is_split(db, comparison):
-        dev = select(parts.c.question_id).where(
-            parts.c.comparison_id == comparison.id, parts.c.part == Part.DEV
-        )
-        where.append(pairs.c.question_id.in_(dev))
+        where.append(in_part(comparison, Part.DEV))
     if probed:
         judged = pair_trials.c.fingerprint == comparison.fingerprint
         where.append(pairs.c.key.in_(select(pair_trials.c.pair_key).where(judged)))

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, func, literal, or_, select, true
 
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Choice, Mode, Queue
 from workbench.core.traces import Trace
 from workbench.store.batches import Batch, members
@@ -40,7 +40,7 @@ def length(db: Db, queue: Query) -> int:
 
 def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> set[str]:
     """Those of the ids that are in the queue."""
-    id_of = {trace_key(id_): id_ for id_ in trace_ids}
+    id_of = ids_by_key(trace_ids)
     return {id_of[key] for key in db.scalars(queue.where(queue.selected_columns[0].in_(id_of)))}
 
 

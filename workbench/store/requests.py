@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from sqlalchemy import func, select
 
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Mode, Part, Queue
+from workbench.core.labels import Mode, Queue
 from workbench.store.labels import last_id, requests
-from workbench.store.splits import splits
 from workbench.store.sql import Db, replace_rows
 
 
@@ -23,9 +22,3 @@ def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
         for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)
     ]
     replace_rows(db, requests, rows)
-
-
-def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
-    this = (splits.c.mode_id == mode.id) & (splits.c.trace_key == trace_key(trace_id))
-    part = db.scalar(select(splits.c.part).where(this))
-    return Part(part) if part else None

@@ -10,13 +10,11 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
-from workbench.store.outcomes import outcomes
+from workbench.store.outcomes import VERDICTS, outcomes
 from workbench.store.splits import outside_test, splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.validations import evidence, latest_id
-
-_VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
 
 class Sampled(NamedTuple):
@@ -46,7 +44,7 @@ def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int)
         )
         .order_by(keys.c.trace_key)
     )
-    return [Sampled(as_trace(row), _VERDICTS.get(row[-2]), row[-1]) for row in db.execute(query)]
+    return [Sampled(as_trace(row), VERDICTS.get(row[-2]), row[-1]) for row in db.execute(query)]
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:

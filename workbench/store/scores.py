@@ -26,8 +26,9 @@ from sqlalchemy import (
 )
 
 from workbench.core.errors import NotFoundError
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Part
+from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.scoring.scale import Score
@@ -190,7 +191,7 @@ def batches_of(db: Db, scorer: Scorer) -> list[str]:
 
 def outside(db: Db, batch: Batch, ids: Iterable[str]) -> list[str]:
     """Those of the ids that are not in the batch."""
-    missing = {trace_key(id_): id_ for id_ in ids}
+    missing = ids_by_key(ids)
     query = select(members.c.trace_key).where(members.c.batch_id == batch.id)
     for keys in chunks(list(missing)):
         for key in db.scalars(query.where(members.c.trace_key.in_(keys))):
@@ -238,7 +239,7 @@ def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
     """Where any version of the scorer was made a judge, since its next version is that judge's tuning."""
     specs = db.scalars(select(scorers.c.spec).where(scorers.c.name == scorer.name))
     own = [(spec["model"], spec["rubric"]) for spec in specs]
-    versions = (each for judge in judges.listed(db) for each in judges.history(db, judge.judge))
+    versions = judges.every_version(db)
     return {each.mode for each in versions if (each.spec["model"], each.spec.get("rubric")) in own}
 
 
@@ -254,5 +255,9 @@ def _as_score(row: Iterable[Any]) -> Score:
 
 def _as_row(score: Score) -> tuple[Any, ...]:
     value = score.value
-    result = (None, value.cause.value, value.detail) if isinstance(value, NoVerdict) else (value, None, "")
-    return *result, score.label, score.critique, score.model
+    result = (
+        (None, value.cause.value, storable(value.detail))
+        if isinstance(value, NoVerdict)
+        else (value, None, "")
+    )
+    return *result, score.label, storable(score.critique), score.model

@@ -120,3 +120,9 @@ def saved_settings(db: Db, mode: Mode) -> dict[str, Any]:
 
 def save_settings(db: Db, mode: Mode, train: float, dev: float, test: float, seed: int) -> None:
     replace_rows(db, settings, [(mode.id, train, dev, test, seed)])
+
+
+def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
+    this = (splits.c.mode_id == mode.id) & (splits.c.trace_key == trace_key(trace_id))
+    part = db.scalar(select(splits.c.part).where(this))
+    return Part(part) if part else None

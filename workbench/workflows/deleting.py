@@ -74,8 +74,7 @@ def _plan(db: Db, batch: Batch) -> Deletion:
 def _quoting(db: Db, batch: Batch) -> list[Version]:
     return [
         version
-        for current in judges.listed(db)
-        for version in judges.history(db, current.judge)
+        for version in judges.every_version(db)
         if deletion.takes_any(
             db, batch, [example.trace_id for example in JudgeSpec.of(version.spec).examples]
         )

@@ -18,7 +18,8 @@ from workbench.store import batches, outcomes, pending
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.locks import try_lock
-from workbench.store.pending import ALL_KEYS, Scope
+from workbench.store.pending import ALL_KEYS
+from workbench.store.scopes import Scope
 from workbench.workflows.asking import Asking, Progress
 
 _PAGE = 1000

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Label, Mode, Part, Queue, standing
 from workbench.core.names import checked_name
+from workbench.core.text import checked_text
 from workbench.core.traces import Trace
 from workbench.core.users import User
-from workbench.store import labels, modes, progress, queues, requests, traces
+from workbench.store import labels, modes, progress, queues, requests, splits, traces
 from workbench.store.database import Store
 from workbench.store.sql import Db
 from workbench.workflows.desk import Offer, Source
@@ -110,7 +111,7 @@ def request_second_look(store: Store, mode: str, trace_id: str) -> None:
     """Send a train or dev trace back to the experts, who are not told why it came."""
     with store.write() as db:
         found = modes.named(db, mode)
-        if requests.part_of(db, found, trace_id) not in (Part.TRAIN, Part.DEV):
+        if splits.part_of(db, found, trace_id) not in (Part.TRAIN, Part.DEV):
             raise WorkbenchError(
                 f"{trace_id!r} is not in train or dev. Only those traces can be sent back for a second look."
             )
@@ -150,10 +151,7 @@ def _check(user: User, mode: Mode, label: Label, known: dict[str, Trace]) -> Non
         raise WorkbenchError(f"The definition of {mode.name!r} has no version {label.criteria_version}.")
     if label.choice is Choice.FAIL and mode.reason_on_fail and not label.reason:
         raise WorkbenchError("A Fail needs a reason. Say in one sentence what is wrong.")
-    if len(label.reason) > MAX_REASON_LENGTH:
-        raise WorkbenchError(f"A reason takes at most {MAX_REASON_LENGTH:,} characters. Shorten it.")
-    if any(mark == "\0" or "\ud800" <= mark <= "\udfff" for mark in label.reason):
-        raise WorkbenchError("The reason holds bytes that are not text. Give it as UTF-8.")
+    checked_text(label.reason, "A reason", MAX_REASON_LENGTH)
 
 
 def _restored(db: Db, mode: Mode, label: Label, log_end: int) -> list[Label]:

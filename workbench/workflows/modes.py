@@ -6,6 +6,7 @@ from itertools import pairwise
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
+from workbench.core.text import checked_text
 from workbench.store import modes, queues, votes
 from workbench.store.database import Store
 
@@ -124,9 +125,5 @@ def kind_of_change(criteria: Criteria) -> str:
 def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:
     if not definition.strip():
         raise WorkbenchError("Give the failure mode a definition: say what a failing answer does.")
-    text = definition + exclusions
-    if len(text) > MAX_CRITERIA_LENGTH:
-        raise WorkbenchError(f"Criteria take at most {MAX_CRITERIA_LENGTH:,} characters. Shorten them.")
-    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in text):
-        raise WorkbenchError("The criteria hold bytes that are not text. Give them as UTF-8.")
+    checked_text(definition + exclusions, "A definition, with its exclusions,", MAX_CRITERIA_LENGTH)
     return definition.strip(), exclusions.strip()

@@ -20,7 +20,7 @@ from workbench.pairwise.matches import DRAW, Match, opposite, rounded
 from workbench.pairwise.schedule import Schedule
 from workbench.pairwise.win_rates import win_rate
 from workbench.prompts.leaks import leak_finder
-from workbench.store import comparisons, pair_labels
+from workbench.store import comparisons, pair_labels, pair_seal
 from workbench.store.comparisons import Comparison, Pair
 from workbench.store.database import Store
 from workbench.store.pair_labels import LabelledPair
@@ -67,8 +67,8 @@ def check_pair_judge(
         with store.read() as db:
             return _check(db, found, part, pair_labels.labelled(db, found, part))
     with store.write() as db:
-        check = _check(db, found, part, pair_labels.open_test(db, found, "check", store.user.name))
-        pair_labels.keep_result(db, found, _STORED.dump_python(check, mode="json"))
+        check = _check(db, found, part, pair_seal.open_test(db, found, "check", store.user.name))
+        pair_seal.keep_result(db, found, _STORED.dump_python(check, mode="json"))
         return check
 
 
@@ -88,7 +88,7 @@ def standing_pair_check(
             return (
                 _check(db, found, Part.DEV, labelled) if labelled else Undefined("Dev has no labelled pairs.")
             )
-        checks = [_STORED.validate_python(each.result) for each in pair_labels.log(db, found) if each.result]
+        checks = [_STORED.validate_python(each.result) for each in pair_seal.log(db, found) if each.result]
         current = [check for check in checks if check.fingerprint == _fingerprint(db, found)]
     reason = "The comparison has changed since its test." if checks else "It has not been checked on test."
     return current[-1] if current else Undefined(reason)
@@ -139,7 +139,7 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         seconds_per_1000=per_1000 * sum(each.seconds for each in first_run),
         baseline=baseline,
         systems=_corrected(comparison, comparisons.pairs_of(db, comparison), preferences, labelled),
-        test_openings=len(pair_labels.log(db, comparison)),
+        test_openings=len(pair_seal.log(db, comparison)),
         disagreements=[
             Disagreement(match, fmean(scores), [vote.reason for vote in votes if vote.reason])
             for (match, scores, _), (_, votes) in zip(rated, labelled, strict=True)

@@ -8,10 +8,11 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.names import checked_name
 from workbench.core.paths import File
+from workbench.core.text import storable
 from workbench.formats.recorded_matches import read_matches
 from workbench.formats.writing import check_writable, write_rows
 from workbench.pairwise.matches import DRAW, Match, rounded
-from workbench.store import comparisons, pair_labels
+from workbench.store import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.comparisons import Pair
 from workbench.store.database import Store
 from workbench.store.pair_labels import PairLabel
@@ -53,7 +54,11 @@ def import_pair_labels(
             if match.score_a is None:
                 continue
             who = checked_name(labeller or match.judge or store.user.name, "labeller")
-            key, score, reason = named[0].key, rounded(match.score_a), " ".join(match.critiques)[:MAX_REASON]
+            key, score, reason = (
+                named[0].key,
+                rounded(match.score_a),
+                storable(" ".join(match.critiques)[:MAX_REASON]),
+            )
             uid = digest([key, who, score, reason, found.meaning, random_sample])
             entry = PairLabel(key, who, score, reason, drawn=random_sample, uid=uid)
             if entries.setdefault((key, who), entry).score_a != score:
@@ -69,7 +74,7 @@ def export_pair_labels(store: Store, out: File, comparison: str | None = None) -
     found = comparison_named(store, comparison)
     check_writable(Path(out))
     with store.write() as db:
-        labelled, parts = pair_labels.open_all(db, found, store.user.name), pair_labels.parts_of(db, found)
+        labelled, parts = pair_seal.open_all(db, found, store.user.name), pair_splits.parts_of(db, found)
     rows = (
         (
             question,

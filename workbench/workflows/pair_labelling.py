@@ -9,13 +9,15 @@ from workbench.calibration.groups import trace_groups
 from workbench.calibration.split import Group, Shares, place_groups
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part
+from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.pairwise.matches import DRAW
 from workbench.pairwise.orders import coin
-from workbench.store import comparisons, pair_labels
+from workbench.store import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.comparisons import Comparison, Pair
 from workbench.store.database import Store
-from workbench.store.pair_labels import SKIP, UNDO, LabelledPair, Opening, PairLabel
+from workbench.store.pair_labels import SKIP, UNDO, LabelledPair, PairLabel
+from workbench.store.pair_seal import Opening
 from workbench.workflows.claims import Hand, claim
 from workbench.workflows.comparisons import comparison_named
 
@@ -82,7 +84,9 @@ def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoi
                 swapped, left = _swapped(user, key), _LEFT_SHARES[choice]
                 score = 1 - left if swapped else left
                 entries.append(
-                    PairLabel(key, user, score, reason.strip(), swapped=swapped, drawn=True, uid=uid)
+                    PairLabel(
+                        key, user, score, storable(reason.strip()), swapped=swapped, drawn=True, uid=uid
+                    )
                 )
             else:
                 entries.append(PairLabel(key, user, None, act=choice, uid=uid))
@@ -99,12 +103,12 @@ def split_pairs(store: Store, comparison: str | None = None, *, seed: int = 0) -
     """Give each labelled pair that has no part its part for life. A question's pairs stay together."""
     found = comparison_named(store, comparison)
     with store.write() as db:
-        labelled, placed = pair_labels.labelled_pairs(db, found), pair_labels.parts_of(db, found)
+        labelled, placed = pair_labels.labelled_pairs(db, found), pair_splits.parts_of(db, found)
         if not labelled:
             raise WorkbenchError(f"No pair of {found.name!r} has a label yet. Label some first.")
         questions = next(iter(comparisons.outputs_of(db, found).values()))
         traces = {key: questions[key].trace._replace(answer=None) for key in sorted(questions)}
-        pair_labels.assign(db, found, _places(traces, labelled, placed, seed))
+        pair_splits.assign(db, found, _places(traces, labelled, placed, seed))
     return pair_split_status(store, found.name)
 
 
@@ -112,9 +116,9 @@ def pair_split_status(store: Store, comparison: str | None = None) -> PairSplit:
     """How many labelled pairs each part has, and who opened test."""
     found = comparison_named(store, comparison)
     with store.read() as db:
-        placed = pair_labels.parts_of(db, found)
+        placed = pair_splits.parts_of(db, found)
         counts = Counter(placed.get(pair.question_id) for pair in pair_labels.labelled_pairs(db, found))
-        log = [opening._replace(result=None) for opening in pair_labels.log(db, found)]
+        log = [opening._replace(result=None) for opening in pair_seal.log(db, found)]
     return PairSplit(counts[Part.TRAIN], counts[Part.DEV], counts[Part.TEST], counts[None], log)
 
 
@@ -122,7 +126,7 @@ def retire_test_pairs(store: Store, comparison: str | None = None) -> PairSplit:
     """Move a worn test split into dev. New labels then fill a fresh one."""
     found = comparison_named(store, comparison)
     with store.write() as db:
-        if not pair_labels.move_test_to_dev(db, found):
+        if not pair_splits.move_test_to_dev(db, found):
             raise WorkbenchError(f"The test split of {found.name!r} is empty, so there is nothing to retire.")
         comparisons.save(db, found.name, test_round=found.test_round + 1)
     return pair_split_status(store, found.name)

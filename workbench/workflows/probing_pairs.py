@@ -24,7 +24,7 @@ from workbench.reports.probes import (
     ProbeExample,
     Probes,
 )
-from workbench.store import pair_labels, probes
+from workbench.store import pair_labels, pair_splits, probes
 from workbench.store.comparisons import Comparison, Pair
 from workbench.store.database import Store
 from workbench.store.probes import Said, Trials
@@ -66,7 +66,7 @@ def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undef
     with store.read() as db:
         family, said = probes.of_comparison(db, comparison)
         pairs = probes.dev_pairs(db, comparison, None, probed=True)
-        on = "dev" if probes.is_split(db, comparison) else "a comparison with no split yet"
+        on = "dev" if pair_splits.is_split(db, comparison) else "a comparison with no split yet"
         labelled = pair_labels.labelled(db, comparison, Part.DEV)
     if not pairs:
         return Undefined(f"The present judge of {comparison.name!r} has not been probed for bias yet.")

@@ -19,7 +19,7 @@ from workbench.pairwise.position import PositionCounts, in_both_orders, position
 from workbench.pairwise.schedule import Schedule
 from workbench.reports.html import as_html
 from workbench.reports.leaderboard import leaderboard_document
-from workbench.store import comparisons, pair_labels
+from workbench.store import comparisons, pair_labels, pair_seal
 from workbench.store.comparisons import Comparison, Pair, Showing
 from workbench.store.database import Store
 from workbench.workflows.comparisons import comparison_named
@@ -68,7 +68,7 @@ def leaderboard(
         pairs, preferences = comparisons.pairs_of(db, found), comparisons.preferences_of(db, found)
         sealed = {pair.key for pair in pair_labels.labelled_pairs(db, found, Part.TEST)}
         if unseal:
-            pair_labels.open_test(db, found, "reading matches", store.user.name)
+            pair_seal.open_test(db, found, "reading matches", store.user.name)
             sealed.clear()
     pairs.sort(key=lambda pair: pair[1:4])
     by_pair = {pair.key: matches_of(found, pair, preferences) for pair in pairs}

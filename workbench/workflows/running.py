@@ -11,10 +11,10 @@ from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import request_for
 from workbench.judging.spec import JudgeSpec
-from workbench.store import batches, modes, pending
+from workbench.store import batches, modes, pending, scopes
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.store.pending import Scope
+from workbench.store.scopes import Scope
 from workbench.store.sql import Db
 from workbench.workflows.asking import Progress, quote
 from workbench.workflows.judge_run import JudgeRun, RunResult, causes_to_retry, left_to_judge, size_of
@@ -96,7 +96,7 @@ def _plan(store: Store, version: Version, scope: Scope, chosen: RunOptions) -> R
         sample = (
             pending.page(db, version, scope, causes_to_retry(chosen), _SAMPLE)
             if exact
-            else pending.first(db, scope, _SAMPLE)
+            else scopes.sample(db, scope, _SAMPLE)
         )
     requests = [each for trace in sample if isinstance(each := request_for(spec, trace), Request)]
     if not exact and to_judge < total:  # the sample's own replies say nothing of the traces that are left
@@ -108,7 +108,7 @@ def _plan(store: Store, version: Version, scope: Scope, chosen: RunOptions) -> R
 def _scope(db: Db, version: Version, on: str) -> Scope:
     if on == Part.DEV:
         scope = Scope.of_part(modes.named(db, version.mode), Part.DEV)
-        if not pending.first(db, scope, 1):
+        if not scopes.sample(db, scope, 1):
             raise WorkbenchError(
                 f"{version.mode!r} has no dev traces yet. Label some traces, then split them."
             )

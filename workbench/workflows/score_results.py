@@ -22,8 +22,9 @@ from workbench.judging.options import RunOptions
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
 from workbench.scoring.summary import Observation, ScoreSummary, summarise
-from workbench.store import batches, scores
+from workbench.store import batches, scopes, scores
 from workbench.store.database import Store
+from workbench.store.scopes import Scope
 from workbench.store.scores import Listing, Scored, Totals
 from workbench.workflows.asking import Progress
 from workbench.workflows.scorers import rubric_of
@@ -126,7 +127,7 @@ def scores_as_csv(store: Store, scorer: str, batch: str) -> bytes:
 def score_columns(store: Store, batch: str) -> list[str]:
     """The columns that `by` and `rating` can name, as far as a sample of the batch shows."""
     with store.read() as db:
-        sample = batches.sample(db, batches.named(db, batch), 500)
+        sample = scopes.sample(db, Scope.of_batch(batches.named(db, batch)), 500)
     return sorted({column for trace in sample for column in _columns(trace)})
 
 

@@ -111,7 +111,7 @@ def record_verdicts(db: Db, scorer: Scorer) -> None:
     source = JudgeSpec.of(scorer.spec)
     if source.kind != "recorded":
         return
-    for version in (each for current in judges.listed(db) for each in judges.history(db, current.judge)):
+    for version in judges.every_version(db):
         spec = JudgeSpec.of(version.spec)
         if spec.pass_from is not None and spec.changed(pass_from=None) == source:
             recorded = scores.everywhere(db, scorer).items()

@@ -12,9 +12,10 @@ from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
-from workbench.store import batches, modes, samples
+from workbench.store import batches, modes, samples, scopes
 from workbench.store.database import Store
 from workbench.store.samples import Sampled
+from workbench.store.scopes import Scope
 from workbench.workflows.estimating import SAMPLE, group_effect, pass_rate_of
 from workbench.workflows.judges import current_version
 
@@ -35,7 +36,7 @@ _PERIODS: Sequence[Callable[[date], str]] = (
 def slice_fields(store: Store, batch: str) -> list[str]:
     """What the batch can be sliced by: the fields whose values vary and repeat."""
     with store.read() as db:
-        sample = batches.sample(db, batches.named(db, batch), SAMPLE)
+        sample = scopes.sample(db, Scope.of_batch(batches.named(db, batch)), SAMPLE)
     values = {name: {_value(trace, name) for trace in sample} for name in _fields(sample)}
     return [
         name

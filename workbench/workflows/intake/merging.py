@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
 from workbench.core.verdicts import Cause, Outcome, Verdict
 from workbench.formats.marks import GivenLabel
@@ -47,7 +48,10 @@ class LabelMerger:
 
     def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
         ids = {row.trace_id for row in rows if row.labels}
-        logs, sealed = imports.label_logs(self.db, self.mode, ids), imports.in_test(self.db, self.mode, ids)
+        logs, sealed = (
+            labels.logs(self.db, self.mode, map(trace_key, ids)),
+            imports.in_test(self.db, self.mode, ids),
+        )
         new, conflicts = [], []
         for row in rows:
             log = logs[row.trace_id]
