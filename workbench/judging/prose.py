@@ -15,10 +15,12 @@ LEAD_IN = (
     "|evaluation|overall)"
 )
 WORD = r"(?P<word>pass|fail)(?:ed)?(?![^\W_])"
-_DECORATION = r"[\s*_`#\"'“”‘’\[\]()✅❌✔✓✗️]"
+_TICKS, _CROSSES = "✅✔✓", "❌✗✘✖"
+_MARKS = f"{_TICKS}{_CROSSES}\ufe0f"
+_DECORATION = rf"[\s*_`#\"'“”‘’\[\](){_MARKS}]"
 # After the word comes the end of its line or sentence, or an explanation that does not take it back.
 _ENDS = (
-    r"[*_`\"'”’\])]*+(?:[ \t✅❌️]*+(?:$|\}|<[/|]|(?:\| )?(?:critique|reason\w*|explanation):)"
+    rf"[*_`\"'”’\])]*+(?:[ \t{_MARKS}]*+(?:$|\}}|<[/|]|(?:\| )?(?:critique|reason\w*|explanation):)"
     r"|[.!;](?!\S)[*_]*"
     r"|(?:,|[ \t]+[-–—(]|[–—]|[ \t]+(?:because|since)\b)"
     r"(?![\s*_]*(?:or|pass|fail|if|unless|but|maybe|partial\w*)\b))"
@@ -41,6 +43,13 @@ _MENTION = re.compile(
     rf"\b(?:(?i:{LEAD_IN}:[ *]*))?(?:PASS|FAIL|Pass|Fail|(?i:a|it|this|answer) (?:pass|fail)(?:e?s)?)"
     r"(?=[*_\]]*(?:[.!:]| *$| \(| -| overall| because))",
     re.MULTILINE,
+)
+# A clause that only holds a verdict open, as in "could be Fail", unlike "could pass if it declined".
+_HELD_OPEN = _pattern(
+    r"(?:[(\[,;:.–—-]|\b(?:but|though|although|and|or))[ *_]*+(?:(?:it|this)(?: is|'s)? )?"
+    r"(?:(?:could|might|may|should|maybe|perhaps|possibly|probably|likely|arguably|actually|leaning) )+"
+    r"(?:(?:also|well|still|equally|really|be|towards?|to|an?) )*+[*_]*+"
+    rf"{WORD}[*_]*+(?: too| as well| though| instead)? *+(?:[)\].;!?]|,(?! *but\b)|$)"
 )
 
 # These are matched against what comes before a verdict.
@@ -100,6 +109,29 @@ def bare_in(prose: str) -> list[Statement]:
 
 
 def is_contradicted(prose: str, statement: Statement) -> bool:
+    """By its own line, or by what follows."""
+    said = prose[statement.start : statement.end]
+    if line_before(prose, statement.start).strip("*_# \ufe0f") in set(_CROSSES):  # a tick there is a bullet
+        said += _CROSSES
+    line_end = statement.end + len(prose[statement.end :].partition("\n")[0])
+    held_open = {
+        verdict_of(match)
+        for match in _HELD_OPEN.finditer(prose, statement.start, line_end)
+        if not _is_quoted(prose, match.start())
+    }
+    return (
+        _is_mismarked(said, statement.verdict)
+        or bool(held_open - {statement.verdict})
+        or _names_the_other(prose, statement)
+    )
+
+
+def _is_mismarked(said: str, verdict: Verdict | None) -> bool:
+    """Such as "❌ Pass"."""
+    return any(mark in said for mark in (_CROSSES if verdict is Verdict.PASS else _TICKS))
+
+
+def _names_the_other(prose: str, statement: Statement) -> bool:
     """Whether the judge goes on to name the other verdict, neither quoting, supposing nor denying it."""
     for mention in _MENTION.finditer(prose, statement.end):
         before = line_before(prose, mention.start())[-200:]
@@ -117,14 +149,21 @@ def is_borrowed(text: str, position: int) -> bool:
     """Whether the words here are quoted, or only supposed, rather than the judge's own."""
     before = line_before(text, position)
     return (
+        _is_quoted(text, position)
+        or bool(_REPORTED.search(before[-80:]))
+        or bool(_INTRODUCED.search(text[max(0, position - 200) : position]))
+        or (text[position].islower() and bool(_SUPPOSED.search(before[-200:])))
+    )
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    before = line_before(text, position)
+    return (
         before.lstrip().startswith(">")
         or (before.count('"') % 2 == 1 and '"' in text[position : position + 2000].partition("\n")[0])
         or before.count("“") > before.count("”")
         or before.replace("```", "").count("`") % 2 == 1
         or before.endswith(("'", "‘"))
-        or bool(_REPORTED.search(before[-80:]))
-        or bool(_INTRODUCED.search(text[max(0, position - 200) : position]))
-        or (text[position].islower() and bool(_SUPPOSED.search(before[-200:])))
     )
 
 
@@ -134,7 +173,7 @@ def verdict_of(match: re.Match[str]) -> Verdict:
 
 def verdict_alone(value: object) -> Verdict | None:
     word = _ALONE.fullmatch(value) if isinstance(value, str) else None
-    return verdict_of(word) if word else None
+    return verdict_of(word) if word and not _is_mismarked(word[0], verdict_of(word)) else None
 
 
 def line_before(text: str, position: int) -> str:
