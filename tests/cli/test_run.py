@@ -1,9 +1,11 @@
+import asyncio
 import os
 
 import pytest
 
-from tests.support.mock_model import MockModel, error
+from tests.support.mock_model import MockModel, default_reply, error
 from tests.support.runs import Faults, dask_cluster, finish, kill_when, run_command, set_up, stored_results
+from workbench import Verdict
 
 
 def test_exit_codes_and_keys(project, cli):
@@ -71,3 +73,28 @@ def test_a_cluster_survives_a_killed_worker_and_a_killed_coordinator(project, cl
     assert stored_results(project, 500) == Faults.expected(500)  # as the local run above gives
     assert faults.repeated <= 2 * 16
     assert keys == {"Bearer workers-own-key"}
+
+
+def test_the_cap_counts_the_calls_of_a_killed_worker(project, cli, tmp_path):
+    pytest.importorskip("distributed", reason="the `cluster` extra is not installed")
+
+    async def respond(call):
+        """Bills each call in full on arrival, and kills a worker once all that the cap allows are out."""
+        if len(model.calls) == 9:
+            workers[0].kill()
+        while len(model.calls) > 1 and workers[0].poll() is None:
+            await asyncio.sleep(0.01)
+        return default_reply(call)
+
+    with MockModel(respond) as model, dask_cluster(2, tmp_path) as (address, workers):
+        set_up(project, model.endpoint(), 20, max_tokens=20)
+        run = ["run", "judge", "--on", "prod", "--scheduler", address, "--concurrency", 8]
+        a_dollar_a_call = ["--input-price", 0, "--output-price", 50_000]
+        capped = cli(*run, *a_dollar_a_call, "--max-cost", 9.5, code=1)
+        assert len(model.calls) == 9
+        assert "spending cap" in capped["stopped"]
+        assert (capped["judged"] < 9, capped["errors"]) == (True, 0)
+        assert cli(*run)["cached"] == capped["judged"]
+    assert stored_results(project, 20) == {
+        f"t{i}": Verdict.PASS if i % 5 else Verdict.FAIL for i in range(20)
+    }

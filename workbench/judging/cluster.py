@@ -2,6 +2,9 @@
 
 The cache, the retries and the caps stay with the coordinator, so they hold across the cluster. A worker needs
 this package and the key in its own environment, and no database.
+
+Dask runs a dead worker's tasks again, which would pay for their calls a second time outside the cap. So
+each shard has a permit at the scheduler, which its first start uses up. A second start only reports the loss.
 """
 
 from collections.abc import Sequence
@@ -19,6 +22,7 @@ from workbench.judging.providers import open_backend
 _SHARDS_A_WORKER = 2  # so that it has one to work on while the other's replies travel
 _LOCAL_SHARD = 32
 _WAIT_SECONDS = 30
+_WORKER_LOST = Failure("A worker was lost with this call.", Remedy.RETRY, may_be_billed=True)
 _opening = Lock()
 
 
@@ -48,6 +52,9 @@ class Cluster:
         self._running: set[Any] = set()  # Dask forgets a task that nothing refers to
 
     def submit(self, shard: Sequence[Request]) -> Future[list[Reply | Failure]]:
+        from distributed import Event
+
+        key = f"judge-{uuid4().hex}"
         landed: Future[list[Reply | Failure]] = Future()
 
         def collect(task: Any) -> None:
@@ -55,13 +62,14 @@ class Cluster:
             try:
                 landed.set_result(task.result())
             except BaseException as error:  # a cancelled task raises what is no Exception
-                landed.set_result([_lost(error)] * len(shard))
+                landed.set_result([_broken(error)] * len(shard))
 
         try:
+            Event(key, self._client).set()
             # Bound into the function, so that Dask does not search each request for futures.
-            task = self._client.submit(partial(self._task, list(shard)), key=f"judge-{uuid4().hex}")
+            task = self._client.submit(partial(self._task, key, list(shard)), key=key)
         except (OSError, RuntimeError) as error:
-            landed.set_result([_lost(error)] * len(shard))
+            landed.set_result([_broken(error)] * len(shard))
         else:
             self._running.add(task)
             task.add_done_callback(collect)
@@ -71,16 +79,22 @@ class Cluster:
         self._client.close()
 
 
-def _lost(error: BaseException) -> Failure:
-    return Failure(f"The cluster failed ({type(error).__name__}: {error}).", Remedy.STOP)
+def _broken(error: BaseException) -> Failure:
+    return Failure(f"The cluster failed ({type(error).__name__}: {error}).", Remedy.STOP, may_be_billed=True)
 
 
-def _attempt(endpoint: Endpoint, options: RunOptions, shard: list[Request]) -> list[Reply | Failure]:
+def _attempt(
+    endpoint: Endpoint, options: RunOptions, key: str, shard: list[Request]
+) -> list[Reply | Failure]:
     """Runs on a worker."""
-    from distributed import secede
+    from distributed import Event, secede
 
     if endpoint.provider != "hf":
         secede()  # waiting on the network need not take up one of the worker's threads
+    permit = Event(key)
+    if not permit.is_set():
+        return [_WORKER_LOST] * len(shard)
+    permit.clear()
     try:
         with _opening:
             backend = _backend(endpoint, options)
