@@ -1,10 +1,13 @@
 """Real models: flan-t5-small from the hub, and a tiny causal one in a local folder."""
 
+import shutil
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
+from tests.support.projects import add_traces
+from tests.support.runs import numbered, set_up, stored_outcomes
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judging.calls import Endpoint, Request
@@ -133,3 +136,41 @@ def test_a_model_whose_head_would_be_random_is_refused(causal, tmp_path):
     transformers.AutoTokenizer.from_pretrained(causal.model_id).save_pretrained(tmp_path)
     with pytest.raises(WorkbenchError, match="lacks the weights"):
         open_backend(Endpoint(f"hf:{tmp_path}"), RunOptions())
+
+
+@pytest.fixture
+def trained(causal, tmp_path):
+    return replace(causal, model=f"hf:{shutil.copytree(causal.model_id, tmp_path / 'trained')}")
+
+
+def retrain(endpoint):
+    import transformers
+
+    transformers.set_seed(1)
+    config = transformers.AutoConfig.from_pretrained(endpoint.model_id)
+    transformers.GPT2LMHeadModel(config).save_pretrained(endpoint.model_id)
+
+
+def test_retrained_weights_give_their_own_replies(trained, sqlite_project):
+    requests = [Request("", "Rate it", labels=SCALE)]
+    old, again = (ask(sqlite_project, trained, requests) for _ in range(2))
+    retrain(trained)
+    new = ask(sqlite_project, trained, requests)
+    assert (old.paid, again.paid, new.paid) == (1, 0, 1)
+    assert new.replies[0].probabilities != old.replies[0].probabilities
+
+
+def test_retrained_weights_are_another_version_of_a_judge(trained, sqlite_project):
+    project = sqlite_project
+    first = set_up(project, trained, 2, template="{{ answer }} Pass or Fail?")
+    project.run_judge("judge", "prod")
+    old = stored_outcomes(project, 2)["t0"]
+    assert project.add_judge("judge") == first
+    retrain(trained)
+    add_traces(project, "more", numbered(2, start=2))
+    with pytest.raises(WorkbenchError, match="have changed since this version"):
+        project.run_judge("judge", "more")
+    assert project.add_judge("judge").fingerprint != first.fingerprint
+    assert project.run_judge("judge", "prod").judged == 2
+    assert stored_outcomes(project, 2)["t0"].model != old.model
+    assert project.add_judge("judge", model=f"hf:{FLAN}").spec["source"] == ""

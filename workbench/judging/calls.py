@@ -19,6 +19,7 @@ class Endpoint:
     key_env: str | None = None  # the name of the environment variable, never the key
     temperature: float | None = 0.0
     max_tokens: int = 2048
+    weights: str = ""  # the hash of a model folder's
 
     @property
     def provider(self) -> str:
@@ -92,6 +93,7 @@ class Backend(Protocol):
 def cache_key(endpoint: Endpoint, request: Request) -> str:
     """Covers everything that can change the reply."""
     served = [endpoint.model, endpoint.base_url, endpoint.temperature, endpoint.max_tokens]
+    served += [endpoint.weights] if endpoint.weights else []
     # As a list, because the order of a schema's fields is the order in which the model writes them.
     fields = list((request.schema or {}).get("properties", ()))
     return digest([served, request.prompt, request.schema, fields, request.labels, request.repeat])

@@ -12,6 +12,8 @@ def described(spec: JudgeSpec) -> str:
     given = spec.model_dump(mode="json", exclude_defaults=True)
     if spec.answers != "verdict":
         given["threshold"] = spec.threshold
+    if spec.endpoint and spec.source:
+        given["weights"] = given.pop("source")
     given["examples"] = [f"{each.trace_id}, {each.verdict.value}. {each.reason}" for each in spec.examples]
     lines = [f"{_title(name)}: {value}" for name, value in given.items() if name not in _BLOCKS]
     for name in filter(given.get, _BLOCKS):
@@ -22,7 +24,8 @@ def described(spec: JudgeSpec) -> str:
 
 def what_changed(old: JudgeSpec, new: JudgeSpec) -> str:
     """Such as "template, examples"."""
-    return ", ".join(name.replace("_", " ") for name, value in new if getattr(old, name) != value)
+    changed = ", ".join(name.replace("_", " ") for name, value in new if getattr(old, name) != value)
+    return changed.replace("source", "weights") if old.endpoint and new.endpoint else changed
 
 
 def line_diff(old: str, new: str) -> str:

@@ -15,6 +15,7 @@ from workbench.judging.passfail import local_judge, renderer_for
 from workbench.judging.providers.access import check_endpoint
 from workbench.judging.rubric import OVERLAP_MODEL
 from workbench.judging.spec import RULE_MODEL, JudgeSpec
+from workbench.judging.weights import weights_of
 
 MODEL_PROVIDERS = ("openai", "anthropic", "hf")
 MAX_EXAMPLES = 50
@@ -57,7 +58,9 @@ def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) 
         if previous.provider != spec.provider:
             spec = spec.changed(base_url=None, key_env=None)
         if previous.model != model:
-            spec = spec.changed(allow_self_judging=False)
+            spec = spec.changed(allow_self_judging=False, source="")
+    if weights := weights_of(model):
+        spec = spec.changed(source=weights)
     changes = {name: value for name, value in changes.items() if name in OWN_SETTINGS[spec.kind]}
     if "base_url" in changes and _host(changes["base_url"]) != _host(spec.base_url):
         spec = spec.changed(key_env=None)

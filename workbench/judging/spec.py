@@ -72,7 +72,7 @@ class JudgeSpec(BaseModel):
     patterns: tuple[str, ...] = ()
     exceptions: tuple[str, ...] = ()
 
-    # Python judges
+    # What the model's name stood for: a Python judge's code, or the hash of a model folder's weights
     source: str = ""
 
     # Scorers, which become pass/fail judges when given a threshold
@@ -121,7 +121,9 @@ class JudgeSpec(BaseModel):
         """None for the judges that ask no model."""
         if self.kind != "model":
             return None
-        return Endpoint(self.model, self.base_url, self.key_env, self.temperature, self.max_tokens)
+        return Endpoint(
+            self.model, self.base_url, self.key_env, self.temperature, self.max_tokens, self.source
+        )
 
     @property
     def needs_a_threshold(self) -> bool:

@@ -13,6 +13,7 @@ from workbench.judging.options import RunOptions
 from workbench.judging.prices import CRITIQUE_BYTES, Budget, dollars, likely_use, price_of
 from workbench.judging.providers import open_backend
 from workbench.judging.runner import Runner
+from workbench.judging.weights import refuse_retrained, with_weights
 from workbench.store import replies
 from workbench.store.database import Store
 
@@ -76,6 +77,7 @@ def quote(
     reply_bytes: int = CRITIQUE_BYTES,
 ) -> Quote:
     """What `ask` would pay for. It makes no call."""
+    endpoint = with_weights(endpoint)
     by_key = {cache_key(endpoint, request): request for request in requests}
     with store.read() as db:
         stored = replies.find(db, by_key)
@@ -99,9 +101,11 @@ class Asking(Generic[T]):
     ) -> None:
         if options.scheduler:
             store.user.require_owner("send a run to a cluster")
+        refuse_retrained(endpoint)
         self.paid = self.cached = 0
         self.settings: Mapping[str, Any] = {}  # those that took effect in the latest call
-        self._store, self._endpoint, self._options, self._unusable = store, endpoint, options, unusable
+        self._store, self._options, self._unusable = store, options, unusable
+        self._endpoint = with_weights(endpoint)
         self._runner: Runner | None = None  # opened at the first miss: a cached run needs no key or model
         self._waiting: dict[str, tuple[Request, list[T]]] = {}
         self._began = time.time()

@@ -1,6 +1,5 @@
 """A Hugging Face model or a local folder, run in this process in batches."""
 
-import hashlib
 import sys
 import time
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ import transformers
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judging.calls import Endpoint, Failure, Reply, Request
+from workbench.judging.weights import refuse_retrained, weights_of
 
 Tokens = tuple[int, ...]
 BATCH_TOKENS = 2048  # bounds the memory and the padding of one forward pass
@@ -31,8 +31,9 @@ class LocalModel:
     shard_size = capacity = 32
 
     def __init__(self, endpoint: Endpoint) -> None:
+        refuse_retrained(endpoint)
         self._endpoint = endpoint
-        self._model, self._tokenizer, self._name = _load(endpoint.model_id)
+        self._model, self._tokenizer, self._name = _load(endpoint.model_id, weights_of(endpoint.model))
         config = self._model.config.get_text_config()
         self._two_part = self._model.config.is_encoder_decoder
         self._window = getattr(config, "max_position_embeddings", None) or self._tokenizer.model_max_length
@@ -165,7 +166,8 @@ def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
 
 
 @lru_cache(maxsize=1)
-def _load(name: str) -> Loaded:
+def _load(name: str, weights: str) -> Loaded:
+    """`weights` is the hash of a folder's, and empty for a model from the hub."""
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     folder = Path(name).expanduser()
@@ -194,18 +196,9 @@ def _load(name: str) -> Loaded:
             f"hf:{name} lacks the weights for writing text. Choose an instruction-tuned model."
         )
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    if folder.is_dir():
-        revision = _hash_of_weights(folder)
-    else:  # the hub's cache names each snapshot's folder after its commit
-        revision = Path(
-            transformers.utils.cached_file(name, "config.json", local_files_only=True)
-        ).parent.name
+    # The hub's cache names each snapshot's folder after its commit.
+    revision = (
+        weights
+        or Path(transformers.utils.cached_file(source, "config.json", local_files_only=True)).parent.name
+    )
     return Loaded(model.to(device or "cpu").eval(), tokenizer, f"{name}@{revision[:8]}")
-
-
-def _hash_of_weights(folder: Path) -> str:
-    whole = hashlib.sha256()
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()
