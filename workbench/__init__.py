@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from workbench.formats.reading import read_traces as read_traces
     from workbench.judging.parsing import parse_verdict as parse_verdict
     from workbench.pairwise.ratings import bradley_terry as bradley_terry
+    from workbench.workflows.leaderboard_files import write_leaderboard as write_leaderboard
     from workbench.workflows.probing import probe_recorded as probe_recorded
     from workbench.workflows.project import Project as Project
     from workbench.workflows.ranking import rank as rank
-    from workbench.workflows.ranking import write_leaderboard as write_leaderboard
     from workbench.workflows.recorded_scores import score_recorded as score_recorded
 
 # Loaded on first use, so that the command line starts without NumPy or SQLAlchemy.
@@ -40,7 +40,7 @@ _HOMES = {
     "rank": "workflows.ranking",
     "read_traces": "formats.reading",
     "score_recorded": "workflows.recorded_scores",
-    "write_leaderboard": "workflows.ranking",
+    "write_leaderboard": "workflows.leaderboard_files",
 }
 __all__ = list(_HOMES)
 

@@ -12,7 +12,7 @@ from openpyxl import Workbook
 
 from workbench import Verdict, WorkbenchError, read_traces
 from workbench.formats import limits
-from workbench.formats.judgements import Scale
+from workbench.formats.judgements import VerdictReader
 from workbench.formats.reading import Reading
 from workbench.formats.sources import Source
 from workbench.formats.times import utc_time
@@ -198,7 +198,7 @@ def test_an_ambiguous_date_is_settled_by_its_column_or_asked(tmp_path):
     ],
 )
 def test_spellings_of_a_label(column, options, passes, fails):
-    scale = Scale(column, **options)
+    scale = VerdictReader(column, **options)
     assert {scale.read(value) for value in passes} == {Verdict.PASS}
     assert {scale.read(value) for value in fails} == {Verdict.FAIL}
     assert {scale.read(value) for value in (None, "", " ", "n/a")} == {None}
@@ -219,7 +219,7 @@ def test_spellings_of_a_label(column, options, passes, fails):
     ],
 )
 def test_a_label_that_would_be_a_guess_is_refused(column, pass_value, values):
-    scale = Scale(column, pass_value)
+    scale = VerdictReader(column, pass_value)
     with pytest.raises(WorkbenchError, match=column):
         [*map(scale.read, values), scale.check()]
 

@@ -5,8 +5,8 @@ from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench import Project, Trace, WorkbenchError
 from workbench.core.labels import Queue
 from workbench.core.traces import Message
-from workbench.formats.rows import read_rows, write_rows
-from workbench.formats.writing import WRITABLE
+from workbench.formats.rows import read_rows
+from workbench.formats.writing import WRITABLE, write_rows
 from workbench.store.seal import Purpose
 from workbench.workflows.exporting import export
 from workbench.workflows.importing import import_file

@@ -8,6 +8,7 @@ from workbench.store import pair_labels, pair_splits
 from workbench.workflows.claims import Hand
 from workbench.workflows.comparing import compare
 from workbench.workflows.comparisons import comparison_named, set_up_comparison
+from workbench.workflows.leaderboard_files import exported
 from workbench.workflows.pair_checking import check_pair_judge, standing_pair_check
 from workbench.workflows.pair_label_files import export_pair_labels, import_pair_labels
 from workbench.workflows.pair_labelling import (
@@ -19,7 +20,7 @@ from workbench.workflows.pair_labelling import (
     retire_test_pairs,
     split_pairs,
 )
-from workbench.workflows.ranking import exported, leaderboard
+from workbench.workflows.ranking import leaderboard
 
 SYSTEMS = {name: outputs(name, quality, 60) for name, quality in (("old", 4), ("new", 5), ("best", 6))}
 

@@ -1,11 +1,13 @@
 """Plotly charts in the app's style."""
 
+from collections.abc import Collection
 from html import escape
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.core.estimate import Estimate
 from workbench.core.plain import with_interval
 from workbench.reports.document import Intervals, axis_range
 
@@ -25,6 +27,14 @@ def show_chart(figure: Any, *, key: str | None = None) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
+def error_bars(estimates: Collection[Estimate]) -> dict[str, Any]:
+    return {
+        "array": [each.high - each.value for each in estimates],
+        "arrayminus": [each.value - each.low for each in estimates],
+        "width": 0,
+    }
+
+
 def interval_chart(chart: Intervals) -> Any:
     """One row for each estimate, from the top, with its figures written above it."""
     names = [chart_text(name) for name, _ in chart.rows]
@@ -34,12 +44,7 @@ def interval_chart(chart: Intervals) -> Any:
     points = go.Scatter(
         x=[estimate.value for estimate in estimates],
         y=rows,
-        error_x={
-            "array": [estimate.high - estimate.value for estimate in estimates],
-            "arrayminus": [estimate.value - estimate.low for estimate in estimates],
-            "thickness": 3,
-            "width": 0,
-        },
+        error_x=error_bars(estimates) | {"thickness": 3},
         mode="markers+text",
         marker={"size": 12, "color": ACCENT},
         text=[with_interval(estimate, chart.spec) for estimate in estimates],

@@ -8,7 +8,7 @@ import streamlit as st
 from workbench.app.pickers import pick_mode
 from workbench.app.text import literal, user_errors
 from workbench.formats.columns import NO_COLUMN
-from workbench.formats.judgements import scores_in, speak_for_themselves
+from workbench.formats.judgements import judgements_in, speak_for_themselves
 from workbench.formats.marks import column_for_mode
 from workbench.formats.sources import shown
 from workbench.store.database import Store
@@ -138,7 +138,7 @@ def _column(title: str, key: str, columns: list[str], recognised: str | None) ->
 
 
 def _show_values(preview: Preview, column: str) -> None:
-    values = (score.value for cell in preview.columns.get(column, []) for score in scores_in(cell))
+    values = (score.value for cell in preview.columns.get(column, []) for score in judgements_in(cell))
     distinct = list(dict.fromkeys(shown(value, 20) for value in values if value is not None))
     if distinct:
         st.caption(literal(f"It holds {', '.join(distinct[:6])}{' and more' * (len(distinct) > 6)}."))

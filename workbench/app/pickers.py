@@ -16,14 +16,15 @@ T = TypeVar("T")
 
 
 def remember(label: str, name: str) -> None:
-    """Choose for the visitor. Call it before the picker is drawn."""
-    st.session_state[f"picked {label}"] = name
+    """Choose for the visitor, from the next time that the picker is drawn."""
+    st.session_state[f"to pick {label}"] = name
 
 
 def pick(label: str, options: Mapping[str, T], default: int = 0) -> T:
     names, key = list(options), f"picked {label}"
+    wanted = st.session_state.pop(f"to pick {label}", st.session_state.get(key))
     # Set on every run, or a page that opens with the choice already made would show the first option.
-    remember(label, st.session_state[key] if st.session_state.get(key) in options else names[default])
+    st.session_state[key] = wanted if wanted in options else names[default]
     return options[st.selectbox(label, names, key=key, persist_state="session")]
 
 
@@ -51,3 +52,16 @@ def pick_batch(store: Store) -> Batch:
     if not (batches := list_batches(store)):
         stop_for("There are no traces yet.", "data", "Import traces")
     return pick("Batch", {batch.name: batch for batch in batches}, default=-1)
+
+
+def choose_row(rows: list[dict[str, str]], key: str) -> int:
+    """A table in which one row is always chosen. Returns its position."""
+    table = st.dataframe(
+        rows,
+        key=key,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        hide_index=True,
+        height=min(38 + 35 * len(rows), 283),
+    )
+    return min(next(iter(table["selection"]["rows"]), 0), len(rows) - 1)

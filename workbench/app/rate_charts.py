@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from workbench.app.charts import ACCENT, MUTED, SECOND, chart_text
+from workbench.app.charts import ACCENT, MUTED, SECOND, chart_text, error_bars
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import MOST_LABELS, Lever, Plan
 from workbench.core.estimate import Estimate, Statistic
@@ -72,11 +72,7 @@ def _series(name: str, rates: Sequence[Statistic], colour: str, shift: float) ->
         name=name,
         x=list(known),
         y=[rate.value for rate in known.values()],
-        error_y={
-            "array": [rate.high - rate.value for rate in known.values()],
-            "arrayminus": [rate.value - rate.low for rate in known.values()],
-            "width": 0,
-        },
+        error_y=error_bars(known.values()),
         mode="markers",
         marker={"color": colour, "size": 10},
         hovertext=[with_interval(rate) for rate in known.values()],

@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.bench.fields import model_fields
-from workbench.app.pair_widgets import as_files
 from workbench.app.pickers import remember
 from workbench.app.text import user_errors
+from workbench.app.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
 from workbench.formats.scores import read_examples
@@ -55,14 +55,8 @@ def new_scorer(store: Store) -> None:
                 raise WorkbenchError(f"There is a scorer named {name!r} already. Choose another name.")
             else:
                 _save(store, name, settings)
-            st.session_state["made scorer"] = name
+            remember(SCORER_PICKER, name)
             st.rerun()
-
-
-def pick_what_was_made() -> None:
-    """Call it before the scorer's picker is drawn."""
-    if made := st.session_state.pop("made scorer", None):
-        remember(SCORER_PICKER, made)
 
 
 def edit_scorer(store: Store, scorer: Scorer) -> None:

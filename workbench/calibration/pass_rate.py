@@ -41,7 +41,7 @@ class PassRate:
 
     @property
     def size(self) -> int:
-        return self.passed.n + self.tally.no_verdict + self.tally.unjudged
+        return self.tally.size
 
     @property
     def observed(self) -> Statistic:

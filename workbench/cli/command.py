@@ -5,13 +5,16 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from workbench.cli.run_options import RUN_OPTIONS, check_run_options
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
+
+if TYPE_CHECKING:
+    from workbench.reports.document import Section
 
 ProjectOption = Annotated[
     str | None,
@@ -84,6 +87,13 @@ def user_errors(*, as_json: bool = False) -> Iterator[None]:
         if as_json:
             typer.echo(json.dumps({"error": message}))
         raise typer.Exit(2) from None
+
+
+def in_sections(data: Any, sections: "Iterable[Section]", problem: str | None = None) -> Output:
+    """With a `problem`, the work is incomplete."""
+    from workbench.reports.text import sections_text
+
+    return Output(data, "\n\n".join(filter(None, [sections_text(sections), problem])), ok=not problem)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

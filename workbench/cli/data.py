@@ -1,22 +1,22 @@
 """Commands: import, export and batches."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
-from workbench.core.errors import WorkbenchError
+from workbench.cli.options import (
+    Where,
+    conditions,
+    option,
+)
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
     from workbench.workflows.intake.options import Imported
 
 app = typer.Typer()
-
-
-def _option(text: str, metavar: str | None = "COL", *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
 @command(app, "import")
@@ -26,38 +26,38 @@ def import_(
         Path, typer.Argument(help="A CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval file, or a folder.")
     ],
     batch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
-    id: Annotated[str | None, _option("A unique id. A+B joins two columns.")] = None,
-    question: Annotated[str | None, _option("What the user asked.")] = None,
-    answer: Annotated[str | None, _option("The answer to judge.")] = None,
-    messages: Annotated[str | None, _option("A whole chat.")] = None,
-    reference: Annotated[str | None, _option("The right answer or answers.")] = None,
-    passages: Annotated[str | None, _option("Retrieved passages.", "COL", "--context")] = None,
-    system: Annotated[str | None, _option("The system prompt.")] = None,
-    history: Annotated[str | None, _option("The turns before the question.")] = None,
-    group: Annotated[str | None, _option("Traces that share it stay together in a split.")] = None,
-    model: Annotated[str | None, _option("The system that answered.")] = None,
-    time: Annotated[str | None, _option("When the answer was given.")] = None,
-    mode: Annotated[str | None, _option("The failure mode of the labels or verdicts.", "NAME")] = None,
-    label: Annotated[str | None, _option("People's labels.")] = None,
-    reason: Annotated[str | None, _option("The labels' reasons.")] = None,
-    labeller: Annotated[str | None, _option("Who gave the labels.", "NAME")] = None,
-    labeller_column: Annotated[str | None, _option("Who gave each label.")] = None,
+    id: Annotated[str | None, option("COL", "A unique id. A+B joins two columns.")] = None,
+    question: Annotated[str | None, option("COL", "What the user asked.")] = None,
+    answer: Annotated[str | None, option("COL", "The answer to judge.")] = None,
+    messages: Annotated[str | None, option("COL", "A whole chat.")] = None,
+    reference: Annotated[str | None, option("COL", "The right answer or answers.")] = None,
+    passages: Annotated[str | None, option("COL", "Retrieved passages.", "--context")] = None,
+    system: Annotated[str | None, option("COL", "The system prompt.")] = None,
+    history: Annotated[str | None, option("COL", "The turns before the question.")] = None,
+    group: Annotated[str | None, option("COL", "Traces that share it stay together in a split.")] = None,
+    model: Annotated[str | None, option("COL", "The system that answered.")] = None,
+    time: Annotated[str | None, option("COL", "When the answer was given.")] = None,
+    mode: Annotated[str | None, option("NAME", "The failure mode of the labels or verdicts.")] = None,
+    label: Annotated[str | None, option("COL", "People's labels.")] = None,
+    reason: Annotated[str | None, option("COL", "The labels' reasons.")] = None,
+    labeller: Annotated[str | None, option("NAME", "Who gave the labels.")] = None,
+    labeller_column: Annotated[str | None, option("COL", "Who gave each label.")] = None,
     relabel: Annotated[
-        bool, _option("Replace the same labellers' earlier labels.", None, "--relabel")
+        bool, option(None, "Replace the same labellers' earlier labels.", "--relabel")
     ] = False,
-    judge: Annotated[str | None, _option("A name for the judge that gave the verdicts.", "NAME")] = None,
-    verdict: Annotated[str | None, _option("That judge's verdicts or scores.")] = None,
-    critique: Annotated[str | None, _option("That judge's critiques.")] = None,
-    pass_value: Annotated[str | None, _option("The value that means Pass.", "V")] = None,
-    pass_from: Annotated[float | None, _option("The lowest score that passes.", "N")] = None,
-    where: Annotated[list[str] | None, _option("Read only these rows. Repeatable.", "COL=VALUE")] = None,
-    sheet: Annotated[str | None, _option("The workbook's sheet.", "NAME")] = None,
-    encoding: Annotated[str | None, _option("The file's encoding, such as cp1250.", "NAME")] = None,
+    judge: Annotated[str | None, option("NAME", "A name for the judge that gave the verdicts.")] = None,
+    verdict: Annotated[str | None, option("COL", "That judge's verdicts or scores.")] = None,
+    critique: Annotated[str | None, option("COL", "That judge's critiques.")] = None,
+    pass_value: Annotated[str | None, option("V", "The value that means Pass.")] = None,
+    pass_from: Annotated[float | None, option("N", "The lowest score that passes.")] = None,
+    where: Where = None,
+    sheet: Annotated[str | None, option("NAME", "The workbook's sheet.")] = None,
+    encoding: Annotated[str | None, option("NAME", "The file's encoding, such as cp1250.")] = None,
     day_first: Annotated[
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read 01/02/2026."),
     ] = None,
-    skip_bad_rows: Annotated[Path | None, _option("Skip bad rows, and save them here.", "FILE")] = None,
+    skip_bad_rows: Annotated[Path | None, option("FILE", "Skip bad rows, and save them here.")] = None,
 ) -> Output:
     """Import traces, with their labels and recorded verdicts. All or nothing, and never twice.
 
@@ -69,9 +69,7 @@ def import_(
 
     del options["store"], options["file"]
     options["context"] = options.pop("passages")
-    if any("=" not in condition for condition in where or ()):
-        raise WorkbenchError("--where takes COLUMN=VALUE, such as criterion=faithfulness.")
-    options["where"] = dict(condition.split("=", 1) for condition in where or ())
+    options["where"] = conditions(where)
     with progress_bar("Importing") as report:
         result = import_file(store, file, progress=report, **options)
     lines = [result.summary, how_it_was_read(result.format, result.columns), *result.notes]

@@ -1,13 +1,24 @@
 """`workbench judge ...`: making judges. The commands that tune them are in `tuning`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli import tuning
 from workbench.cli.command import Output, command, table
-from workbench.cli.tuning import BaseUrl, KeyEnv, VersionNumber
+from workbench.cli.options import (
+    BaseUrl,
+    KeyEnv,
+    MaxTokens,
+    SelfJudging,
+    Show,
+    Template,
+    VersionNumber,
+    given,
+    option,
+    template_in,
+)
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -18,10 +29,6 @@ app = typer.Typer()
 judge = typer.Typer(help="Make judges and tune them on dev.", no_args_is_help=True)
 app.add_typer(judge, name="judge")
 judge.add_typer(tuning.app)
-
-
-def _option(panel: str, help_: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help_, rich_help_panel=panel, **more)
 
 
 @command(judge, "add")
@@ -40,29 +47,37 @@ def add(
     temperature: Annotated[
         str | None, typer.Option(help="From 0 (the default) to 2, or 'none' to leave it to the model.")
     ] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="The longest reply, with its reasoning.")] = None,
-    allow_self_judging: Annotated[
-        bool | None, typer.Option(help="Let a model judge its own answers. Reports say so.")
+    max_tokens: MaxTokens = None,
+    allow_self_judging: SelfJudging = None,
+    template: Template = None,
+    show: Show = None,
+    example: Annotated[
+        list[str] | None, option(None, "A train trace's id. Repeatable.", panel="Prompt")
     ] = None,
-    template: Annotated[Path | None, _option("Prompt", "A Jinja template.", metavar="FILE")] = None,
-    show: Annotated[
-        list[str] | None, _option("Prompt", "Also show system, history, context or tools. Repeatable.")
+    examples: Annotated[
+        int | None, option(None, "Pick this many from train; 0 for none.", panel="Prompt")
     ] = None,
-    example: Annotated[list[str] | None, _option("Prompt", "A train trace's id. Repeatable.")] = None,
-    examples: Annotated[int | None, _option("Prompt", "Pick this many from train; 0 for none.")] = None,
-    wording: Annotated[int | None, _option("Prompt", "Take up this version of the criteria's text.")] = None,
+    wording: Annotated[
+        int | None, option(None, "Take up this version of the criteria's text.", panel="Prompt")
+    ] = None,
     probability: Annotated[
-        bool | None, _option("Probability", "Answer by the labels' probabilities. The default for hf:.")
+        bool | None,
+        option(None, "Answer by the labels' probabilities. The default for hf:.", panel="Probability"),
     ] = None,
-    threshold: Annotated[float | None, _option("Probability", "Fail from this probability up.")] = None,
-    pass_label: Annotated[str | None, _option("Probability", "The model's word for Pass.")] = None,
-    fail_label: Annotated[str | None, _option("Probability", "The model's word for Fail.")] = None,
-    keyword: Annotated[list[str] | None, _option("Rules", "Words that fail an answer. Repeatable.")] = None,
+    threshold: Annotated[
+        float | None, option(None, "Fail from this probability up.", panel="Probability")
+    ] = None,
+    pass_label: Annotated[str | None, option(None, "The model's word for Pass.", panel="Probability")] = None,
+    fail_label: Annotated[str | None, option(None, "The model's word for Fail.", panel="Probability")] = None,
+    keyword: Annotated[
+        list[str] | None, option(None, "Words that fail an answer. Repeatable.", panel="Rules")
+    ] = None,
     pattern: Annotated[
-        list[str] | None, _option("Rules", "A regular expression that does. Repeatable.")
+        list[str] | None, option(None, "A regular expression that does. Repeatable.", panel="Rules")
     ] = None,
     exception: Annotated[
-        list[str] | None, _option("Rules", "A regular expression that excuses an answer. Repeatable.")
+        list[str] | None,
+        option(None, "A regular expression that excuses an answer. Repeatable.", panel="Rules"),
     ] = None,
 ) -> Output:
     """Add a judge, or its next version, which keeps what you leave out. Clear a setting with ''."""
@@ -72,24 +87,23 @@ def add(
         raise WorkbenchError(
             "Name the examples with --example or have them picked with --examples, not both."
         )
-    given = {
-        "base_url": base_url,
-        "key_env": key_env,
-        "max_tokens": max_tokens,
-        "allow_self_judging": allow_self_judging,
-        "template": template and _template_in(template),
-        "parts": None if show is None else list(filter(None, show)),
-        "examples": example or examples,
-        "wording": wording,
-        "answers": {True: "probability", False: "verdict", None: None}[probability],
-        "threshold": threshold,
-        "pass_label": pass_label,
-        "fail_label": fail_label,
-        "keywords": keyword,
-        "patterns": pattern,
-        "exceptions": exception,
-    }
-    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    changes = given(
+        base_url=base_url,
+        key_env=key_env,
+        max_tokens=max_tokens,
+        allow_self_judging=allow_self_judging,
+        template=template_in(template),
+        parts=None if show is None else list(filter(None, show)),
+        examples=example or examples,
+        wording=wording,
+        answers={True: "probability", False: "verdict", None: None}[probability],
+        threshold=threshold,
+        pass_label=pass_label,
+        fail_label=fail_label,
+        keywords=keyword,
+        patterns=pattern,
+        exceptions=exception,
+    )
     if temperature is not None:
         changes["temperature"] = None if temperature.lower() in ("none", "") else temperature
     return _saved(store, add_judge(store, name, mode, model, **changes))
@@ -167,16 +181,6 @@ def import_(
     from workbench.workflows.judge_files import import_judge
 
     return _saved(store, import_judge(store, file, name=name, mode=mode, examples=examples))
-
-
-def _template_in(file: Path) -> str:
-    from workbench.prompts.renderer import MAX_TEMPLATE_LENGTH
-
-    try:
-        with file.open(encoding="utf-8-sig") as opened:
-            return opened.read(MAX_TEMPLATE_LENGTH + 1)
-    except UnicodeDecodeError:
-        raise WorkbenchError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _named(version: "Version") -> str:

@@ -7,15 +7,15 @@ from workbench.cli import (
     data,
     judges,
     labelling,
-    labels,
     modes,
     pairwise,
     rates,
     runs,
     scores,
+    team,
     upkeep,
 )
 
 commands = typer.Typer()
-for group in (data, modes, labelling, labels, judges, runs, calibration, rates, pairwise, scores, upkeep):
+for group in (data, modes, labelling, team, judges, runs, calibration, rates, pairwise, scores, upkeep):
     commands.add_typer(group.app)

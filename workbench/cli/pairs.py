@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from workbench.cli.command import Output, command, progress_bar, table
-from workbench.cli.scores import sections_text
+from workbench.cli.command import Output, command, in_sections, progress_bar, table
+from workbench.cli.options import (
+    Comparison,
+    option,
+)
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 
@@ -17,15 +20,7 @@ if TYPE_CHECKING:
 pairs = typer.Typer(
     help="Read a comparison's matches, and check its judge against experts.", no_args_is_help=True
 )
-Named = Annotated[
-    str | None,
-    typer.Option("--comparison", "--name", metavar="NAME", help="Default: the project's only one."),
-]
 Unseal = Annotated[bool, typer.Option("--unseal", help="Include the test pairs' matches, which is logged.")]
-
-
-def option(metavar: str, help_: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, metavar=metavar, help=help_)  # type: ignore[no-any-return]
 
 
 @command(pairs, "list")
@@ -47,7 +42,7 @@ def list_(store: "Store") -> Output:
 @command(pairs, "matches")
 def matches(
     store: "Store",
-    comparison: Named = None,
+    comparison: Comparison = None,
     system: Annotated[str | None, option("NAME", "Only this system's.")] = None,
     search: Annotated[str, option("TEXT", "Only those whose question or id has this.")] = "",
     limit: Annotated[int, typer.Option(min=1)] = 20,
@@ -80,7 +75,7 @@ def matches(
 def import_(
     store: "Store",
     file: Path,
-    comparison: Named = None,
+    comparison: Comparison = None,
     labeller: Annotated[str | None, option("NAME", "Default: the file's labeller column.")] = None,
     random_sample: Annotated[
         bool, typer.Option("--random-sample", help="The pairs were drawn at random.")
@@ -95,7 +90,7 @@ def import_(
 
 @command(pairs, "export")
 def export(
-    store: "Store", out: Annotated[Path, typer.Option(metavar="FILE")], comparison: Named = None
+    store: "Store", out: Annotated[Path, typer.Option(metavar="FILE")], comparison: Comparison = None
 ) -> Output:
     """Write the experts' preferences. That is logged as an opening of test."""
     from workbench.workflows.pair_label_files import export_pair_labels
@@ -105,7 +100,7 @@ def export(
 
 
 @command(pairs, "split")
-def split(store: "Store", comparison: Named = None, seed: int = 0) -> Output:
+def split(store: "Store", comparison: Comparison = None, seed: int = 0) -> Output:
     """Assign newly labelled pairs to train, dev and test."""
     from workbench.workflows.pair_labelling import split_pairs
 
@@ -113,7 +108,7 @@ def split(store: "Store", comparison: Named = None, seed: int = 0) -> Output:
 
 
 @command(pairs, "retire")
-def retire(store: "Store", comparison: Named = None) -> Output:
+def retire(store: "Store", comparison: Comparison = None) -> Output:
     """Move a worn test split into dev."""
     from workbench.workflows.pair_labelling import retire_test_pairs
 
@@ -123,7 +118,7 @@ def retire(store: "Store", comparison: Named = None) -> Output:
 @command(pairs, "check")
 def check(
     store: "Store",
-    comparison: Named = None,
+    comparison: Comparison = None,
     on: Annotated[str, option("dev|test", "Opening test is logged.")] = "dev",
     runs: Annotated[int, option("N", "Judge each pair this often, for bias and variance.")] = 1,
     out: Annotated[Path | None, option("FILE", "Write an HTML report.")] = None,
@@ -143,7 +138,7 @@ def check(
     document = pair_check_document(result, probes)
     if out:
         out.write_text(as_html(document), encoding="utf-8")
-    return Output(jsonable(result) | {"probes": probes}, sections_text(document.sections))
+    return in_sections(jsonable(result) | {"probes": probes}, document.sections)
 
 
 def _split_output(status: "PairSplit") -> Output:

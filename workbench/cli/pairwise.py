@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.command import Output, command, progress_bar
-from workbench.cli.pairs import Named, option, pairs
+from workbench.cli.options import (
+    BaseUrl,
+    Comparison,
+    DryRun,
+    KeyEnv,
+    MaxTokens,
+    SelfJudging,
+    Template,
+    given,
+    option,
+    template_in,
+)
+from workbench.cli.pairs import pairs
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 
@@ -42,25 +54,20 @@ def compare(
         bool | None,
         typer.Option("--same-meaning/--new-meaning", help="Whether new criteria keep the labels."),
     ] = None,
-    template: Annotated[Path | None, option("FILE", "Your own prompt.")] = None,
+    template: Template = None,
     examples: Annotated[int | None, option("N", "Labelled train pairs to show the judge.")] = None,
     weighted: Annotated[
         bool | None, typer.Option(help="Weigh preferences by the labels' probabilities.")
     ] = None,
-    base_url: Annotated[str | None, option("URL", "An OpenAI-compatible server.")] = None,
-    key_env: Annotated[str | None, option("NAME", "The variable that holds the key.")] = None,
+    base_url: BaseUrl = None,
+    key_env: KeyEnv = None,
     temperature: float | None = None,
-    max_tokens: int | None = None,
-    allow_self_judging: Annotated[
-        bool | None, typer.Option(help="Let a model judge its own answers.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Set it up, and only estimate the cost.")
-    ] = False,
+    max_tokens: MaxTokens = None,
+    allow_self_judging: SelfJudging = None,
+    dry_run: DryRun = False,
     **run_options: Any,
 ) -> Output:
     """Judge systems' answers in pairs. Adding a system reuses every earlier match."""
-    from workbench.formats.sources import Source
     from workbench.judging.wording import estimate_sentence
     from workbench.reports.leaderboard import standings_blocks
     from workbench.reports.text import as_text
@@ -68,14 +75,14 @@ def compare(
     from workbench.workflows.comparisons import set_up_comparison
     from workbench.workflows.ranking import leaderboard
 
-    settings = {
-        "template": template and "".join(Source(template).lines()),
-        "base_url": base_url,
-        "key_env": key_env,
-        "temperature": temperature,
-        "max_tokens": max_tokens,
-        "allow_self_judging": allow_self_judging,
-    }
+    settings = given(
+        template=template_in(template),
+        base_url=base_url,
+        key_env=key_env,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        allow_self_judging=allow_self_judging,
+    )
     found = set_up_comparison(
         store,
         files or [],
@@ -90,7 +97,7 @@ def compare(
         same_meaning=same_meaning,
         weighted=weighted,
         examples=examples,
-        **{setting: value for setting, value in settings.items() if value is not None},
+        **settings,
     )
     plan = plan_comparison(store, found.name, **run_options)
     ahead = f"{counted(plan.to_judge, 'verdict')} to get. {estimate_sentence(plan.cost)}"
@@ -112,7 +119,7 @@ def rank(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="FILE...", help="Recorded comparisons.")
     ] = None,
-    comparison: Named = None,
+    comparison: Comparison = None,
     baseline: Annotated[str | None, option("SYSTEM", "Give win rates against this one.")] = None,
     difficulty: Annotated[
         Path | None, option("FILE", "Each instruction's difficulty, for length control.")
@@ -126,8 +133,9 @@ def rank(
     from workbench.reports.leaderboard import method_blocks, standings_blocks
     from workbench.reports.text import as_text
     from workbench.workflows import ranking
+    from workbench.workflows.leaderboard_files import export_paths, write_leaderboard
 
-    targets = ranking.export_paths(out) if out else []
+    targets = export_paths(out) if out else []
     if files and comparison:
         raise WorkbenchError("Rank either files or a comparison, not both.")
     if taken := {path.resolve() for path in targets} & {
@@ -141,7 +149,7 @@ def rank(
         board = ranking.leaderboard(
             store, comparison, baseline=baseline, difficulty=difficulty, resamples=resamples, unseal=unseal
         )
-    written = ranking.write_leaderboard(board, out) if out else []
+    written = write_leaderboard(board, out) if out else []
     text = as_text([*standings_blocks(board), method_blocks(board)[0]])
     return Output(
         board.as_json() | {"written": written}, "\n".join([text, *(f"Wrote {path}." for path in written)])

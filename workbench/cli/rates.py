@@ -1,25 +1,18 @@
 """Commands for a batch's pass rate: estimate, audit, plan, trend, slices, difference, overview and gate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.command import Output, command
+from workbench.cli.command import Output, command, in_sections
 
 if TYPE_CHECKING:
-    from workbench.reports.document import Section
     from workbench.store.database import Store
 
 app = typer.Typer()
 BatchOption = Annotated[str, typer.Option(metavar="NAME", help="The batch of traces.")]
 WIDTH_HELP = "The interval's target width, from end to end, as a fraction: 0.05 is 5 points."
-
-
-def _output(data: Any, *sections: "Section", ok: bool = True) -> Output:
-    from workbench.reports.text import as_text
-
-    return Output(data, "\n\n".join(f"{each.title}\n\n{as_text(each.blocks)}" for each in sections), ok)
 
 
 @command(app, "estimate")
@@ -29,7 +22,7 @@ def estimate(store: "Store", judge: str, batch: BatchOption) -> Output:
     from workbench.workflows.estimating import estimate
 
     result = estimate(store, judge, batch)
-    return _output(result, *pass_rate_sections(result))
+    return in_sections(result, pass_rate_sections(result))
 
 
 @command(app, "audit")
@@ -65,7 +58,7 @@ def audit(
             else "get them as a file with --out"
         )
         sections.append(Section("Next", [Paragraph(f"Label the draws on the Label page, or {way}.")]))
-    return _output(drawn, *sections)
+    return in_sections(drawn, sections)
 
 
 @command(app, "plan")
@@ -81,7 +74,7 @@ def plan(
     from workbench.workflows.planning import plan
 
     found = plan(store, judge, batch, width, judge_cost=judge_cost)
-    return _output(found, plan_section(found))
+    return in_sections(found, [plan_section(found)])
 
 
 @command(app, "trend")
@@ -93,7 +86,7 @@ def trend(
     from workbench.workflows.trends import trend
 
     found = trend(store, judge, last=last)
-    return _output({"batches": found}, trend_section(found))
+    return in_sections({"batches": found}, [trend_section(found)])
 
 
 @command(app, "slices")
@@ -108,7 +101,7 @@ def slices(
     from workbench.workflows.slicing import slices
 
     found = slices(store, judge, batch, by)
-    return _output(found, slices_section(found))
+    return in_sections(found, [slices_section(found)])
 
 
 @command(app, "difference")
@@ -123,7 +116,7 @@ def difference(
     from workbench.workflows.trends import compare_batches
 
     found = compare_batches(store, judge, batch, baseline)
-    return _output(found, difference_section(found))
+    return in_sections(found, [difference_section(found)])
 
 
 @command(app, "overview")
@@ -133,7 +126,7 @@ def overview(store: "Store") -> Output:
     from workbench.workflows.trends import overview
 
     found = overview(store)
-    return _output({"modes": found}, overview_section(found))
+    return in_sections({"modes": found}, [overview_section(found)])
 
 
 @command(app, "gate")

@@ -8,7 +8,6 @@ import typer
 
 from workbench.judging.options import RunOptions
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimate the work and its cost.")]
 _PRICE = "DOLLARS", "For a million tokens. Default: the list price."
 _HELP = {
     "concurrency": ("N", "The most calls in flight at once."),

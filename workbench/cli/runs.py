@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.command import Output, command, progress_bar
-from workbench.cli.run_options import DryRun
+from workbench.cli.options import DryRun
 
 if TYPE_CHECKING:
     from workbench.store.database import Store

@@ -1,21 +1,26 @@
 """`workbench scorer ...`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli.command import Output, command, table
-from workbench.cli.tuning import BaseUrl, KeyEnv
+from workbench.cli.options import (
+    BaseUrl,
+    KeyEnv,
+    MaxTokens,
+    SelfJudging,
+    Show,
+    Template,
+    given,
+    template_in,
+)
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
 
 app = typer.Typer(help="Make scorers, and pass/fail judges of them.", no_args_is_help=True)
-
-
-def given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 @command(app, "add")
@@ -36,21 +41,16 @@ def add(
     examples: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table with question, answer, score and reason.")
     ] = None,
-    template: Annotated[Path | None, typer.Option(metavar="FILE", help="A Jinja template.")] = None,
-    show: Annotated[
-        list[str] | None, typer.Option(help="Also show system, history, context or tools. Repeatable.")
-    ] = None,
+    template: Template = None,
+    show: Show = None,
     base_url: BaseUrl = None,
     key_env: KeyEnv = None,
     temperature: Annotated[float | None, typer.Option(help="From 0 (the default) to 2.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="The longest reply, with its reasoning.")] = None,
-    allow_self_judging: Annotated[
-        bool | None, typer.Option(help="Let a model score its own answers.")
-    ] = None,
+    max_tokens: MaxTokens = None,
+    allow_self_judging: SelfJudging = None,
 ) -> Output:
     """Add a scorer, or change one, keeping what you leave out."""
     from workbench.formats.scores import read_examples
-    from workbench.formats.sources import Source
     from workbench.workflows.scorers import add_scorer
 
     settings = given(
@@ -59,7 +59,7 @@ def add(
         scale=scale,
         min_mass=min_mass,
         examples=examples and read_examples(examples),
-        template=template and "".join(Source(template).lines()),
+        template=template_in(template),
         parts=show,
         base_url=base_url,
         key_env=key_env,

@@ -1,30 +1,28 @@
 """Commands: score and probe. Those that make scorers are in `scorers`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from workbench.cli import scorers
-from workbench.cli.command import Output, command, progress_bar
+from workbench.cli.command import Output, command, in_sections, progress_bar
+from workbench.cli.options import (
+    Where,
+    conditions,
+    given,
+    option,
+)
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from workbench.reports.document import Section
     from workbench.store.database import Store
 
 app = typer.Typer()
 app.add_typer(scorers.app, name="scorer")
-
-
-def _figures(help_: str, metavar: str = "COL") -> Any:
-    return typer.Option(help=help_, metavar=metavar, rich_help_panel="Figures")
-
-
-def _recorded(help_: str, metavar: str = "COL") -> Any:
-    return typer.Option(help=help_, metavar=metavar, rich_help_panel="Scores recorded elsewhere")
+_figures = partial(option, panel="Figures")
+_recorded = partial(option, panel="Scores recorded elsewhere")
 
 
 @command(app, "score")
@@ -33,30 +31,30 @@ def score(
     scorer: Annotated[str | None, typer.Argument(help="A name from `workbench scorer add`.")] = None,
     batch: Annotated[str | None, typer.Option(metavar="NAME", help="The traces to score.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each trace's score.")] = None,
-    by: Annotated[str | None, _figures("Means by this metadata column, or by system.")] = None,
+    by: Annotated[str | None, _figures("COL", "Means by this metadata column, or by system.")] = None,
     rating: Annotated[
-        str | None, _figures("Experts' ratings: in --ratings, or else in the metadata.")
+        str | None, _figures("COL", "Experts' ratings: in --ratings, or else in the metadata.")
     ] = None,
-    ratings: Annotated[Path | None, _figures("A table of experts' ratings, joined by id.", "FILE")] = None,
+    ratings: Annotated[Path | None, _figures("FILE", "A table of experts' ratings, joined by id.")] = None,
     rating_scale: Annotated[
-        str | None, _figures("The experts' scale. Default: the scorer's.", "SCALE")
+        str | None, _figures("SCALE", "The experts' scale. Default: the scorer's.")
     ] = None,
     id: Annotated[
-        str | None, _figures("The id column of the files. Default: id, trace_id or text_id.")
+        str | None, _figures("COL", "The id column of the files. Default: id, trace_id or text_id.")
     ] = None,
     whole: Annotated[
         bool, typer.Option("--all", help="Break down all of a large batch.", rich_help_panel="Figures")
     ] = False,
     recorded: Annotated[
-        Path | None, _recorded("A table. With SCORER and --batch it is kept.", "FILE")
+        Path | None, _recorded("FILE", "A table. With SCORER and --batch it is kept.")
     ] = None,
-    value: Annotated[str | None, _recorded("The column of scores.")] = None,
+    value: Annotated[str | None, _recorded("COL", "The column of scores.")] = None,
     probabilities: Annotated[
-        str | None, _recorded("The labels' probability columns, as p_{}.", "NAME")
+        str | None, _recorded("NAME", "The labels' probability columns, as p_{}.")
     ] = None,
-    scale: Annotated[str | None, _recorded("Such as 1-5, or bad=0,good=1.", "SCALE")] = None,
-    min_mass: Annotated[float | None, _recorded("No score under this total probability.", "P")] = None,
-    where: Annotated[list[str] | None, _recorded("Read only such rows. Repeatable.", "COL=VALUE")] = None,
+    scale: Annotated[str | None, _recorded("SCALE", "Such as 1-5, or bad=0,good=1.")] = None,
+    min_mass: Annotated[float | None, _recorded("P", "No score under this total probability.")] = None,
+    where: Where = None,
     **run_options: Any,
 ) -> Output:
     """Score a batch, or read recorded scores: means, and correlation with experts' ratings."""
@@ -65,27 +63,15 @@ def score(
     from workbench.workflows import score_results
     from workbench.workflows.recorded_scores import import_scores, score_recorded
 
-    figures: dict[str, Any] = {
-        "by": by,
-        "rating": rating,
-        "ratings": ratings,
-        "rating_scale": rating_scale,
-        "id": id,
-    }
-    columns: dict[str, Any] = {
-        "value": value,
-        "probabilities": probabilities,
-        "scale": scale,
-        "min_mass": min_mass,
-    }
-    columns = scorers.given(
-        **columns, where=where and dict(condition.partition("=")[::2] for condition in where)
+    figures = given(by=by, rating=rating, ratings=ratings, rating_scale=rating_scale, id=id)
+    columns = given(
+        value=value, probabilities=probabilities, scale=scale, min_mass=min_mass, where=conditions(where)
     )
     if out:
         check_writable(out)
     if recorded and not (scorer or batch):
         summary = score_recorded(recorded, out=out, **columns, **figures)
-        return Output(summary, sections_text(score_sections(summary)))
+        return in_sections(summary, score_sections(summary))
     if not (scorer and batch):
         raise WorkbenchError("Name a scorer and a --batch, or only a file of scores with --recorded.")
     if recorded:
@@ -100,8 +86,7 @@ def score(
         )
     if out:
         score_results.export_scores(store, scorer, batch, out)
-    problem = result.run.problem
-    return Output(result, sections_text(score_sections(result.summary), problem), ok=not problem)
+    return in_sections(result, score_sections(result.summary), result.run.problem)
 
 
 @command(app, "probe")
@@ -134,15 +119,4 @@ def probe(
             )
     else:
         raise WorkbenchError("Name either a judge or a comparison, or a file of matches with --recorded.")
-    return Output(
-        found, sections_text(probe_sections(found) if found.n else [], found.problem), ok=not found.problem
-    )
-
-
-def sections_text(sections: "Iterable[Section]", problem: str | None = None) -> str:
-    from workbench.reports.text import as_text
-
-    parts = [
-        f"{section.title}\n{'=' * len(section.title)}\n{as_text(section.blocks)}" for section in sections
-    ]
-    return "\n\n".join(filter(None, [*parts, problem]))
+    return in_sections(found, probe_sections(found) if found.n else [], found.problem)

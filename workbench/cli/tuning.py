@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.command import Output, command, progress_bar
+from workbench.cli.options import (
+    BaseUrl,
+    KeyEnv,
+    VersionNumber,
+)
 from workbench.core.plain import TNR, TPR, counted
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
 
 app = typer.Typer()
-
-VersionNumber = Annotated[int | None, typer.Option(metavar="N", help="Default: the current version.")]
-BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The server, if not the provider's own.")]
-KeyEnv = Annotated[str | None, typer.Option(metavar="NAME", help="The environment variable with the key.")]
 
 
 @command(app, "results")

@@ -7,9 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.estimate import Statistic, Undefined
+from workbench.core.verdicts import Cause
 
 TPR = "Failures caught (TPR)"
 TNR = "Good answers passed (TNR)"
+CAUSES = {
+    Cause.UNPARSED: "unreadable",
+    Cause.TRUNCATED: "cut off",
+    Cause.REFUSED: "refused",
+    Cause.FILTERED: "filtered",
+    Cause.TOO_LONG: "too long for the model",
+    Cause.NO_ANSWER: "without an answer",
+    Cause.NOT_RECORDED: "not recorded",
+    Cause.ERROR: "with an error",
+}
 
 
 def jsonable(value: Any) -> Any:
@@ -41,3 +52,13 @@ def with_interval(statistic: Statistic, spec: str = ".1%") -> str:
 def counted(n: int, singular: str, plural: str = "") -> str:
     """Such as "1 trace" or "1,200 traces"."""
     return f"{n:,} {singular if n == 1 else plural or singular + 's'}"
+
+
+def figure(statistic: Statistic, spec: str = ".1%") -> str:
+    """For a table's cell: a dash where there is no figure."""
+    return "–" if isinstance(statistic, Undefined) else with_interval(statistic, spec)
+
+
+def causes_in_words(causes: Mapping[Cause, int]) -> str:
+    """Such as "3 unreadable, 1 cut off"."""
+    return ", ".join(f"{n:,} {CAUSES[cause]}" for cause, n in causes.items())

@@ -49,6 +49,9 @@ class Outcome:
     model: str = ""  # as the provider named it in its reply
 
 
+NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))
+
+
 @dataclass(frozen=True, slots=True)
 class Tally:
     """One judge version's outcomes on a set of traces."""
@@ -62,6 +65,10 @@ class Tally:
     @property
     def no_verdict(self) -> int:
         return sum(self.causes.values())
+
+    @property
+    def size(self) -> int:
+        return self.passed + self.flagged + self.no_verdict + self.unjudged
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[Any]], size: int) -> Self:

@@ -99,3 +99,16 @@ def pick(value: Any, path: str) -> Any:
 
 def first_of(value: Any, *paths: str) -> Any:
     return next((found for path in paths if (found := pick(value, path)) not in (None, "", [])), None)
+
+
+def cell_text(value: object) -> str:
+    return as_text(value).strip()
+
+
+def small_number(value: object) -> float | None:
+    """A finite number, such as a score, that is too small for a comma to be other than a decimal mark."""
+    try:
+        number = float(cell_text(value).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Verdict
-from workbench.formats.json_values import as_list, as_text
+from workbench.formats.json_values import as_list, as_text, small_number
 from workbench.formats.names import plain
 from workbench.formats.sources import BadRowError, shown
 
@@ -28,8 +28,8 @@ class Giver(Enum):
     UNKNOWN = "unknown"
 
 
-class Score(NamedTuple):
-    """A judgement, with what its file says of who gave it."""
+class Judgement(NamedTuple):
+    """A label, verdict or score, with what its file says of who gave it."""
 
     value: Any
     giver: Giver = Giver.UNKNOWN
@@ -37,27 +37,19 @@ class Score(NamedTuple):
     remark: str = ""
 
 
-def scores_in(cell: Any) -> list[Score]:
-    return [item if isinstance(item, Score) else Score(item) for item in as_list(cell)]
+def judgements_in(cell: Any) -> list[Judgement]:
+    return [item if isinstance(item, Judgement) else Judgement(item) for item in as_list(cell)]
 
 
 def _spelling(value: Any) -> str:
     """One spelling for " FAIL " and "fail", and for "TRUE", "yes" and 1.0."""
     text = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".!").casefold()
-    number = _number(text)
+    number = small_number(text)
     return _BINARY.get(text, text) if number is None else as_text(number)
 
 
-def _number(text: str) -> float | None:
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
-
-
 def look_like_verdicts(cells: list[Any]) -> bool:
-    spellings = [_spelling(score.value) for cell in cells for score in scores_in(cell)]
+    spellings = [_spelling(score.value) for cell in cells for score in judgements_in(cell)]
     given = [spelling for spelling in spellings if spelling not in _EMPTY]
     return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
 
@@ -72,21 +64,20 @@ def is_zero(value: Any) -> bool:
 
 def speak_for_themselves(cells: list[Any]) -> bool:
     """Whether every value is a word for Pass or Fail, or empty."""
-    spellings = {_spelling(score.value) for cell in cells for score in scores_in(cell)}
+    spellings = {_spelling(score.value) for cell in cells for score in judgements_in(cell)}
     return bool(spellings) and spellings <= {*_WORDS, *_EMPTY}
 
 
 def look_like_critiques(cells: list[Any]) -> bool:
-    return 2 * sum(isinstance(cell, str) and bool(_OPENS_WITH_VERDICT.match(cell)) for cell in cells) > len(
-        cells
-    )
+    critiques = [cell for cell in cells if isinstance(cell, str) and _OPENS_WITH_VERDICT.match(cell)]
+    return 2 * len(critiques) > len(cells)
 
 
 def yes_passes(column: str) -> bool:
     return plain(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS
 
 
-class Scale:
+class VerdictReader:
     """Reads one column's values as Pass or Fail, and asks wherever that would be a guess.
 
     A stray value raises BadRowError. Any other error is about the whole column.
@@ -121,8 +112,8 @@ class Scale:
 
     def _meaning(self, text: str) -> Verdict | None:
         spelling = _spelling(text)
-        number = _number(spelling)
-        if self._pass_from is not None and _number(text) is not None and number is not None:
+        number = small_number(spelling)
+        if self._pass_from is not None and small_number(text) is not None and number is not None:
             return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
         if spelling == self._passing:
             self._passed = True
@@ -142,7 +133,7 @@ class Scale:
             )
         if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
-        if (top := _number(self._passing)) is None:
+        if (top := small_number(self._passing)) is None:
             if self._failing:
                 raise WorkbenchError(
                     f"{holds} and {shown(self._failing)}, and only one value can be the one that fails. "

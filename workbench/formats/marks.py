@@ -14,12 +14,12 @@ from workbench.formats.columns import find_column, no_such_column
 from workbench.formats.json_values import as_text, pick
 from workbench.formats.judgements import (
     Giver,
-    Scale,
-    Score,
+    Judgement,
+    VerdictReader,
     is_zero,
+    judgements_in,
     look_like_verdicts,
     says_skip,
-    scores_in,
     yes_passes,
 )
 from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
@@ -70,7 +70,7 @@ def column_for_mode(mode: str, columns: list[str]) -> str | None:
 
 
 def _givers(cells: list[Any]) -> set[Giver]:
-    return {score.giver for cell in cells for score in scores_in(cell)}
+    return {score.giver for cell in cells for score in judgements_in(cell)}
 
 
 class Marks:
@@ -89,8 +89,8 @@ class Marks:
         self._queue = self._version and find_column("queue", reading.sample)
         # One threshold cannot suit both a person's ratings and a judge's scores.
         label_from = None if self.verdict else options.pass_from
-        self._labels = self._scale(self.label, self.verdict, label_from)
-        self._verdicts = self._scale(self.verdict, self.label, options.pass_from)
+        self._labels = self._reader(self.label, self.verdict, label_from)
+        self._verdicts = self._reader(self.verdict, self.label, options.pass_from)
         self._labeller = options.labeller or self._default_labeller()
         reading.hide(self.columns.values())
 
@@ -158,17 +158,19 @@ class Marks:
         except WorkbenchError as error:
             raise self._reading.source.error(str(error)) from None
 
-    def _scale(self, column: str | None, other: str | None, pass_from: float | None) -> Scale:
+    def _reader(self, column: str | None, other: str | None, pass_from: float | None) -> VerdictReader:
         """Beside `has_error`, --pass-value 0 is not meant for a column named `correct`."""
         value = self._options.pass_value
         is_for_other = is_zero(value) and yes_passes(column or "") and other and not yes_passes(other)
-        return Scale(column or "", None if is_for_other else value, pass_from)
+        return VerdictReader(column or "", None if is_for_other else value, pass_from)
 
     @cached_property
     def _verdicts_are_readable(self) -> bool:
         """Most of the first ones are, so the column is the right one and its scale is understood."""
         scores = [
-            score for cell in self._reading.sample.get(self.verdict or "", []) for score in scores_in(cell)
+            score
+            for cell in self._reading.sample.get(self.verdict or "", [])
+            for score in judgements_in(cell)
         ]
         readable = 0
         for score in scores:
@@ -200,9 +202,11 @@ class Marks:
     def _text(self, row: dict[str, Any], column: str | None) -> str:
         return as_text(self._cell(row, column)) if column else ""
 
-    def _scores(self, row: dict[str, Any], column: str | None, never: Giver) -> list[Score]:
+    def _scores(self, row: dict[str, Any], column: str | None, never: Giver) -> list[Judgement]:
         return (
-            [each for each in scores_in(self._cell(row, column)) if each.giver is not never] if column else []
+            [each for each in judgements_in(self._cell(row, column)) if each.giver is not never]
+            if column
+            else []
         )
 
     def _givers(self, column: str | None) -> set[Giver]:

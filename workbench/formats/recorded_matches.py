@@ -1,13 +1,12 @@
 """Matches that were judged elsewhere: `model_a, model_b, winner` tables and AlpacaEval's annotations."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats import alpaca
-from workbench.formats.json_values import as_list, as_text
+from workbench.formats.json_values import as_list, as_text, cell_text, small_number
 from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
 from workbench.formats.rows import read_rows
 from workbench.formats.sources import shown
@@ -60,7 +59,7 @@ def read_matches(path: Path) -> list[Match]:
     }
     score: Callable[[Cells], float | None] = _given_score
     if is_alpaca:
-        score = lambda cells: alpaca.score_of(_number(cells["preference"]))  # noqa: E731
+        score = lambda cells: alpaca.score_of(small_number(cells["preference"]))  # noqa: E731
     elif "winner" in columns:
         score = _winner_reader([cells for _, cells in records])
     matches = []
@@ -77,8 +76,8 @@ def read_difficulty(path: Path) -> dict[str, float]:
     found: dict[str, float] = {}
     for number, row in read_rows(path):
         cells = {plain(name): value for name, value in row.items()}
-        question = _text(cells.get("instruction", cells.get("question")))
-        value = _number(cells.get("instruction_difficulty", cells.get("difficulty")))
+        question = cell_text(cells.get("instruction", cells.get("question")))
+        value = small_number(cells.get("instruction_difficulty", cells.get("difficulty")))
         if not question or value is None or abs(value) > 1000 or found.setdefault(question, value) != value:
             raise WorkbenchError(
                 f"{path.name}, row {number}: each row needs an `instruction` of its own, and its "
@@ -94,21 +93,21 @@ def _columns_among(names: Iterable[str]) -> dict[str, str]:
 
 
 def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
-    a, b, question = _text(cells["model_a"]), _text(cells["model_b"]), as_text(cells.get("question"))
+    a, b, question = cell_text(cells["model_a"]), cell_text(cells["model_b"]), as_text(cells.get("question"))
     if not (a and b):
         raise WorkbenchError("a system's name is missing. Fill it in, or remove the row.")
-    key = _text(cells.get("question_id")) or question.strip() or _text(cells.get("id"))
+    key = cell_text(cells.get("question_id")) or question.strip() or cell_text(cells.get("id"))
     if key.endswith(".0") and key[:-2].isdigit():  # as pandas saves a column of numbers with a gap
         key = key[:-2]
-    group = _text(cells.get("group"))
-    if key and (turn := _text(cells.get("turn"))):
+    group = cell_text(cells.get("group"))
+    if key and (turn := cell_text(cells.get("turn"))):
         key, group = f"{key}, turn {turn}", group or key
     answer_a, answer_b = (
         None if cells.get(side) is None else as_text(cells[side]) for side in ("answer_a", "answer_b")
     )
     said = cells.get("critiques")
     critiques = tuple(map(as_text, as_list(said) if isinstance(said, list) else [said])) if said else ()
-    rest = (group, _text(cells.get("dataset")), _text(cells.get("judge")), a_first)
+    rest = (group, cell_text(cells.get("dataset")), cell_text(cells.get("judge")), a_first)
     return Match(key, a, b, score, question, answer_a, answer_b, critiques, *rest)
 
 
@@ -117,8 +116,8 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
 
     def readings(cells: Cells) -> tuple[float | None, float | None]:
         """By a system's name, and by the side."""
-        winner = _text(cells["winner"]).casefold()
-        by_name = {_text(cells["model_b"]).casefold(): 0.0, _text(cells["model_a"]).casefold(): 1.0}
+        winner = cell_text(cells["winner"]).casefold()
+        by_name = {cell_text(cells["model_b"]).casefold(): 0.0, cell_text(cells["model_a"]).casefold(): 1.0}
         return by_name.get(winner), _SIDES.get(plain(winner))
 
     seen = {readings(cells) for cells in rows}
@@ -131,7 +130,7 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
             raise WorkbenchError(
                 f"the winner {shown(cells['winner'])} could be a system or a side. Write model_a or model_b."
             )
-        if name is None and side is None and plain(_text(cells["winner"])) not in _NO_VERDICT:
+        if name is None and side is None and plain(cell_text(cells["winner"])) not in _NO_VERDICT:
             raise WorkbenchError(
                 f"the winner {shown(cells['winner'])} is neither of the row's systems. "
                 "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
@@ -142,20 +141,9 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
 
 
 def _given_score(cells: Cells) -> float | None:
-    score = _number(cells["score_a"])
-    if (score is None and plain(_text(cells["score_a"])) not in _NO_VERDICT) or not 0 <= (score or 0) <= 1:
+    score = small_number(cells["score_a"])
+    if (score is None and plain(cell_text(cells["score_a"])) not in _NO_VERDICT) or not 0 <= (
+        score or 0
+    ) <= 1:
         raise WorkbenchError(f"score_a is {shown(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
     return score
-
-
-def _text(value: object) -> str:
-    return "" if value is None else (value if isinstance(value, str) else as_text(value)).strip()
-
-
-def _number(value: object) -> float | None:
-    """These are all small, so a comma can only be a decimal mark."""
-    try:
-        number = float(_text(value).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -1,4 +1,4 @@
-"""Any table or JSON file as numbered rows, and rows as a file."""
+"""Any table or JSON file as numbered rows."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +8,7 @@ from workbench.formats.archives import eval_rows
 from workbench.formats.json_files import json_rows
 from workbench.formats.sources import Row, Source
 from workbench.formats.tables import delimited_rows
-from workbench.formats.writing import write_rows
 
-__all__ = ["SUFFIXES", "Row", "read_rows", "rows_of", "write_rows"]
 SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".eval")
 
 

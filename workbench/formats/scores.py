@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,15 +10,16 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.columns import find_column, no_such_column
-from workbench.formats.json_values import as_text
-from workbench.formats.rows import Row, read_rows
-from workbench.formats.sources import shown
+from workbench.formats.json_values import cell_text, small_number
+from workbench.formats.rows import read_rows
+from workbench.formats.sources import Row, shown
 from workbench.scoring.geval import MIN_MASS, expected_score
 from workbench.scoring.scale import Scale, Score
 
 _IDS = ("id", "trace_id", "text_id", "_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
 _DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")
+_MOST_AFTER_ROUNDING = 1.05  # of probabilities that add up to 1
 _MISSING = Score(NoVerdict(Cause.NOT_RECORDED, "The file has no score for this trace."))
 
 
@@ -52,10 +53,6 @@ class _Sheet:
 
     def error(self, row: Row, problem: str) -> WorkbenchError:
         return WorkbenchError(f"{self.name}, row {row[0]}: {problem}")
-
-
-def cell_text(value: object) -> str:
-    return as_text(value).strip()
 
 
 def number_text(value: object) -> str:
@@ -168,11 +165,8 @@ def _weighted(sheet: _Sheet, row: Row, columns: Mapping[str, str], scale: Scale,
     return expected_score(dict(zip(columns, chances, strict=True)), scale.points, min_mass)
 
 
-def _probabilities(cells: Iterable[str]) -> Sequence[float] | None:
-    try:
-        chances = [float(cell.replace(",", ".") or 0) for cell in cells]
-    except ValueError:
-        return None
-    return (
-        chances if all(0 <= chance <= 1 for chance in chances) and sum(chances) <= 1.05 else None
-    )  # rounding
+def _probabilities(cells: Sequence[str]) -> Sequence[float] | None:
+    chances = [
+        chance for cell in cells if (chance := small_number(cell or 0)) is not None and 0 <= chance <= 1
+    ]
+    return chances if len(chances) == len(cells) and sum(chances) <= _MOST_AFTER_ROUNDING else None

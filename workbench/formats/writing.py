@@ -1,10 +1,11 @@
 """Rows written as CSV, JSONL, XLSX or Parquet, streamed, and safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import orjson
@@ -18,6 +19,7 @@ WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits
 _SHEET_ROWS = 1_048_575
 _WIDE = frozenset(("question", "answer", "reason", "critique", "earlier_turns", "sources", "good_answer"))
+T = TypeVar("T")
 Rows = Iterable[Sequence[Any]]
 
 
@@ -146,3 +148,10 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
             ]
             writer.write_table(pyarrow.table(arrays, schema=schema))
             batch = list(islice(flat, 10_000))
+
+
+def written(suffix: str, write: Callable[[Path], T]) -> tuple[bytes, T]:
+    """For a download: the content of the file that `write` makes, and what it returns."""
+    with TemporaryDirectory() as folder:
+        result = write(path := Path(folder, Path(f"download{suffix}").name))
+        return path.read_bytes(), result

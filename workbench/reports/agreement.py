@@ -87,7 +87,7 @@ def _judges(result: Agreement) -> list[Block]:
             "as well as they agree with each other is near the limit of what these labels can show. "
             "Tied traces have no final label, so the judges' figures flatter until those are adjudicated."
         ),
-        Intervals([(name, bar) for name, bar in bars if isinstance(bar, Estimate)], _SPEC),
+        Intervals.of(bars, _SPEC),
         Table(("Judge", "On dev", "On test, from its validation"), rows),
     ]
 

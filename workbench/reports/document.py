@@ -1,9 +1,10 @@
 """A report before it has a format. Every string in it is plain text, which the renderers escape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from workbench.core.estimate import Estimate
+from workbench.core.estimate import Estimate, Statistic
 from workbench.core.plain import with_interval
 
 
@@ -40,6 +41,11 @@ class Intervals:
     rows: Sequence[tuple[str, Estimate]]
     spec: str = ".1%"
 
+    @classmethod
+    def of(cls, rows: Iterable[tuple[str, Statistic | None]], spec: str = ".1%") -> Self:
+        """Of the statistics that exist. A chart with no rows is not drawn."""
+        return cls([(name, figure) for name, figure in rows if isinstance(figure, Estimate)], spec)
+
 
 Block = Paragraph | Headline | Caution | Verbatim | Table | Intervals
 
@@ -71,3 +77,7 @@ def as_table(chart: Intervals) -> Table:
     """For formats that cannot draw."""
     rows = [(name, with_interval(estimate, chart.spec)) for name, estimate in chart.rows]
     return Table(("Figure", "Value (95% interval)"), rows)
+
+
+def drawn(blocks: Iterable[Block]) -> list[Block]:
+    return [block for block in blocks if not isinstance(block, Intervals) or block.rows]

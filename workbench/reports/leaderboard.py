@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.plain import counted, with_interval
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.plain import counted, figure, with_interval
 from workbench.pairwise.leaderboard import Leaderboard, Standing
 from workbench.pairwise.position import PositionCounts
 from workbench.reports.document import (
@@ -70,9 +70,8 @@ def headline(board: Leaderboard) -> Headline:
 
 def main_chart(board: Leaderboard) -> Intervals:
     """The ratings or, where there are none, the win rates."""
-    ratings = [(each.name, each.rating) for each in board.systems if isinstance(each.rating, Estimate)]
-    rates = [(each.name, each.win_rate) for each in board.systems if isinstance(each.win_rate, Estimate)]
-    return Intervals(ratings, ".0f") if ratings else Intervals(rates)
+    ratings = Intervals.of(((each.name, each.rating) for each in board.systems), ".0f")
+    return ratings if ratings.rows else Intervals.of((each.name, each.win_rate) for each in board.systems)
 
 
 def head_to_head_blocks(board: Leaderboard) -> list[Block]:
@@ -119,10 +118,6 @@ def method_blocks(board: Leaderboard) -> list[Block]:
             1, f"The length-controlled rate is that at equal length ({'; '.join(sorted(variants))})."
         )
     return list(map(Paragraph, sentences))
-
-
-def figure(statistic: Statistic, spec: str = ".1%") -> str:
-    return _NONE if isinstance(statistic, Undefined) else with_interval(statistic, spec)
 
 
 def _row(system: Standing) -> list[str]:

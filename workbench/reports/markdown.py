@@ -12,6 +12,7 @@ from workbench.reports.document import (
     Table,
     Verbatim,
     as_table,
+    drawn,
 )
 
 # Inline markup and emoji codes anywhere, and whatever would start a heading, list or rule.
@@ -22,7 +23,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 def as_markdown(document: Document) -> str:
     parts = [f"# {_text(document.title)}", _text(document.subtitle)]
     for section in document.sections:
-        parts += [f"## {_text(section.title)}", *map(_block, section.blocks)]
+        parts += [f"## {_text(section.title)}", *map(_block, drawn(section.blocks))]
     return "\n\n".join(parts) + "\n"
 
 

@@ -2,11 +2,11 @@
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Part
-from workbench.core.plain import counted, with_interval
+from workbench.core.plain import counted, figure, with_interval
 from workbench.pairwise.analysis import Habit
 from workbench.pairwise.check import PairCheck
 from workbench.reports.document import Block, Caution, Document, Headline, Paragraph, Section, Table
-from workbench.reports.leaderboard import figure, position_blocks
+from workbench.reports.leaderboard import position_blocks
 from workbench.reports.probes import Probes, probe_sections
 
 _FEW_PAIRS, _WORN = 30, 3

@@ -7,7 +7,7 @@ from workbench.calibration.shift import Aspect, Sign
 from workbench.calibration.strata import Audit
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.plain import CAUSES, TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 
 ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
@@ -27,9 +27,12 @@ def summary_blocks(result: PassRate) -> list[Block]:
         "Corrected (not validated)" if doubted else "Corrected": result.corrected,
         "Observed by the judge": result.observed,
     }
-    rows = [(name, figure) for name, figure in figures.items() if isinstance(figure, Estimate)]
-    chart = [Intervals(rows)] if rows else []
-    return [*verdict_blocks(result), *chart, *_explanations(result), *_without_verdict(result)]
+    return [
+        *verdict_blocks(result),
+        Intervals.of(figures.items()),
+        *_explanations(result),
+        *_without_verdict(result),
+    ]
 
 
 def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
@@ -165,7 +168,7 @@ def _explanations(result: PassRate) -> Iterator[Block]:
 def _without_verdict(result: PassRate) -> Iterator[Block]:
     if not result.passed.n or result.passed.n == result.size:
         return
-    counts = {cause.replace("_", " "): n for cause, n in result.tally.causes.items()}
+    counts = {CAUSES[cause]: n for cause, n in result.tally.causes.items()}
     counts["not judged yet"] = result.tally.unjudged
     causes = ", ".join(f"{name}: {n:,}" for name, n in counts.items() if n)
     name, rate = (

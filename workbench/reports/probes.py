@@ -166,7 +166,7 @@ def _headline(sentence: str, figure: Statistic) -> Block:
 
 
 def _chart(*rows: tuple[str, Statistic]) -> Intervals:
-    return Intervals([(name, figure) for name, figure in rows if isinstance(figure, Estimate)])
+    return Intervals.of(rows)
 
 
 def _above(figure: Statistic, other: Statistic | None = None) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.plain import counted, with_interval
+from workbench.core.plain import causes_in_words, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 from workbench.scoring.correlation import Correlation
 from workbench.scoring.summary import ScoreSummary
@@ -29,7 +29,7 @@ def _digits(summary: ScoreSummary) -> str:
 
 def _overall(summary: ScoreSummary) -> list[Block]:
     scale, mean = summary.scale, with_interval(summary.mean, _digits(summary))
-    causes = ", ".join(f"{n:,} {cause.value.replace('_', ' ')}" for cause, n in summary.causes.items())
+    causes = causes_in_words(summary.causes)
     counts = f"Scored: {summary.scored:,}. No score: {summary.no_score:,}{f' ({causes})' if causes else ''}."
     blocks: list[Block] = [
         Paragraph(summary.mean.reason)
@@ -69,10 +69,8 @@ def _by_category(summary: ScoreSummary) -> list[Block]:
 
 def category_chart(summary: ScoreSummary) -> list[Block]:
     """The table's means as a picture, where they are few enough to draw."""
-    drawn = [
-        (name, each.mean) for name, each in summary.categories.items() if isinstance(each.mean, Estimate)
-    ]
-    return [Intervals(drawn, ".2f")] if 1 < len(drawn) <= _MOST_DRAWN else []
+    chart = Intervals.of(((name, each.mean) for name, each in summary.categories.items()), ".2f")
+    return [chart] if 1 < len(chart.rows) <= _MOST_DRAWN else []
 
 
 def batch_blocks(summaries: Sequence[ScoreSummary]) -> list[Block]:
@@ -80,9 +78,8 @@ def batch_blocks(summaries: Sequence[ScoreSummary]) -> list[Block]:
     rows = [
         (f"{each.batch} ({each.scored:,} scored, {each.no_score:,} no score)", each.mean)
         for each in summaries
-        if isinstance(each.mean, Estimate)
     ]
-    return [Intervals(rows, ".2f")]
+    return [Intervals.of(rows, ".2f")]
 
 
 def _against_experts(found: Correlation, off_scale: int) -> list[Block]:

@@ -6,11 +6,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 
-from workbench.reports.document import Block, Caution, Intervals, Table, as_table
+from workbench.reports.document import Block, Caution, Intervals, Section, Table, as_table, drawn
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return "\n\n".join(map(_block, drawn(blocks)))
 
 
 def _block(block: Block) -> str:
@@ -30,3 +30,7 @@ def _block(block: Block) -> str:
         case Caution(text):
             return f"Caution: {text}"
     return block.text
+
+
+def sections_text(sections: Iterable[Section]) -> str:
+    return "\n\n".join(f"{each.title}\n{'=' * len(each.title)}\n{as_text(each.blocks)}" for each in sections)

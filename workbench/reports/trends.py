@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
-from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.plain import counted, with_interval
-from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
+from workbench.core.estimate import Undefined
+from workbench.core.plain import counted, figure, with_interval
+from workbench.reports.document import Caution, Headline, Intervals, Paragraph, Section, Table
 
 
 def version_changes(trend: Sequence[PassRate]) -> list[int]:
@@ -18,9 +18,9 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
     if not trend:
         return Section("Over time", [Paragraph("The judge has not run on a production batch yet.")])
     changes = version_changes(trend)
-    chart = _chart([(f"{each.batch} (version {each.version})", each.pass_rate) for each in trend])
+    chart = Intervals.of([(f"{each.batch} (version {each.version})", each.pass_rate) for each in trend])
     rows = [
-        (each.batch, f"{each.version}{' (changed)' * (at in changes)}", _figure(each.observed), _quoted(each))
+        (each.batch, f"{each.version}{' (changed)' * (at in changes)}", figure(each.observed), _quoted(each))
         for at, each in enumerate(trend)
     ]
     note = "Batches are in the order of import, without the labelled set."
@@ -28,7 +28,7 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
         note += " Where the judge's version changed, observed rates cannot be compared; the pass rates can."
     return Section(
         "Over time",
-        [*chart, Table(("Batch", "Judge version", "Observed", "Pass rate"), rows), Paragraph(note)],
+        [chart, Table(("Batch", "Judge version", "Observed", "Pass rate"), rows), Paragraph(note)],
     )
 
 
@@ -40,18 +40,18 @@ def slices_section(found: Slices, *, table: bool = True) -> Section:
             each.name,
             f"{each.traces:,}",
             f"{each.no_verdict:,}",
-            _figure(each.observed),
-            _figure(each.corrected),
+            figure(each.observed),
+            figure(each.corrected),
         )
         for each in found.slices
     ]
-    if chart := _chart(corrected):
+    if (chart := Intervals.of(corrected)).rows:
         note = (
             "The chart shows corrected rates. They assume that the judge makes mistakes as often in each "
             "slice as on the whole test split. Among many slices, one or two will stand out by chance."
         )
     else:
-        chart = _chart([(name, each.observed) for name, each in named])
+        chart = Intervals.of([(name, each.observed) for name, each in named])
         reasons = (rate.reason for _, rate in corrected if isinstance(rate, Undefined))
         note = f"The chart shows observed rates, which include the judge's mistakes. {next(reasons, '')}"
     if found.sampled < found.size:
@@ -62,7 +62,7 @@ def slices_section(found: Slices, *, table: bool = True) -> Section:
     header = (found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected")
     # The chart cannot show traces with no verdict, so the table stays wherever there are some.
     details = [Table(header, rows)] if table or any(each.no_verdict for each in found.slices) else []
-    return Section(f"Pass rate of {found.batch} by {found.by}", [Paragraph(note), *chart, *details])
+    return Section(f"Pass rate of {found.batch} by {found.by}", [Paragraph(note), chart, *details])
 
 
 def difference_sentence(found: Difference) -> str:
@@ -87,7 +87,7 @@ def difference_section(found: Difference) -> Section:
         if found.shares_calibration
         else "The two rates rest on different evidence, so the difference carries the error of both."
     )
-    chart = _chart(
+    chart = Intervals.of(
         [
             (f"{side.batch} (corrected)", side.corrected)
             if found.shares_calibration
@@ -95,7 +95,7 @@ def difference_section(found: Difference) -> Section:
             for side in (found.baseline, found.batch)
         ]
     )
-    return Section(title, [Headline(difference_sentence(found)), *chart, Paragraph(note)])
+    return Section(title, [Headline(difference_sentence(found)), chart, Paragraph(note)])
 
 
 def overview_section(modes: Sequence[ModeRate]) -> Section:
@@ -105,21 +105,12 @@ def overview_section(modes: Sequence[ModeRate]) -> Section:
         else (each.mode, each.judge, each.latest.batch, _quoted(each.latest))
         for each in modes
     ]
-    chart = _chart(
+    chart = Intervals.of(
         [(f"{m.mode} ({m.judge})", m.latest.pass_rate) for m in modes if isinstance(m.latest, PassRate)]
     )
     return Section(
-        "All failure modes", [*chart, Table(("Failure mode", "Judge", "Latest batch", "Pass rate"), rows)]
+        "All failure modes", [chart, Table(("Failure mode", "Judge", "Latest batch", "Pass rate"), rows)]
     )
-
-
-def _chart(rows: Sequence[tuple[str, Statistic]]) -> list[Block]:
-    defined = [(name, rate) for name, rate in rows if isinstance(rate, Estimate)]
-    return [Intervals(defined)] if defined else []
-
-
-def _figure(rate: Statistic) -> str:
-    return with_interval(rate) if isinstance(rate, Estimate) else "–"
 
 
 def _quoted(result: PassRate) -> str:

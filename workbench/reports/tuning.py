@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.paired import PairedTest
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.plain import CAUSES, TNR, TPR, causes_in_words, counted, with_interval
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Table
 from workbench.reports.validation import confusion_table
@@ -21,7 +21,7 @@ def dev_headline(counts: Confusion) -> Headline:
 def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
     cautions = [f"Not judged yet: {counted(unjudged, 'dev trace')}."] if unjudged else []
     if causes:
-        why = ", ".join(f"{n:,} {cause.replace('_', ' ')}" for cause, n in causes.items())
+        why = causes_in_words(causes)
         total = counted(sum(causes.values()), "trace")
         cautions.append(f"The judge gave no verdict on {total} ({why}); such traces count in neither rate.")
     return list(map(Caution, cautions))
@@ -90,7 +90,7 @@ def outcome_in_words(outcome: Outcome | None) -> tuple[str, str]:
         return "No verdict", "There is none for this trace."
     if isinstance(outcome.verdict, NoVerdict):
         why = "\n".join(dict.fromkeys(filter(None, (outcome.verdict.detail, outcome.critique))))
-        return f"No verdict ({outcome.verdict.cause.replace('_', ' ')})", why
+        return f"No verdict ({CAUSES[outcome.verdict.cause]})", why
     probability = outcome.fail_probability
     fallback = (
         "It gave no critique." if probability is None else f"Probability of failure: {probability:.3f}."

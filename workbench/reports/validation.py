@@ -4,7 +4,7 @@ from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import ValidationResult, flags_per_thousand, really_dropped
-from workbench.core.estimate import Estimate, Undefined
+from workbench.core.estimate import Undefined
 from workbench.core.labels import Queue
 from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Table
@@ -24,7 +24,6 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
         (f"{name}, {part}", rate)
         for name, on_test, on_dev in ((TPR, test.tpr, dev.tpr), (TNR, test.tnr, dev.tnr))
         for part, rate in (("test", on_test), ("dev", on_dev))
-        if isinstance(rate, Estimate)
     ]
     return [
         Headline(
@@ -33,7 +32,7 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
             f"{counted(test.passes, 'good answer')}."
         ),
         *map(Caution, _cautions(result)),
-        Intervals(rates),
+        Intervals.of(rates),
         confusion_table(test),
         Paragraph(
             f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}, left out of both rates."

@@ -14,6 +14,7 @@ from workbench.core.labels import Choice, Mode
 from workbench.store import judges, modes, queues, votes
 from workbench.store.database import Store
 from workbench.store.sql import Db
+from workbench.workflows.tuning import dev_confusion
 from workbench.workflows.validation import standing_validation
 
 _MOST_TRACES_GROUPED = 5000
@@ -61,8 +62,6 @@ def _commonest_panel(shared: dict[tuple[int, int], int]) -> int:
 def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
     found = []
     for version in judges.listed(db, mode):
-        from workbench.workflows.tuning import dev_confusion
-
         dev = dev_confusion(db, version)
         validation = standing_validation(db, version)
         test: Statistic

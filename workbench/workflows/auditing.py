@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from workbench.calibration.pass_rate import PassRate
@@ -15,7 +15,7 @@ from workbench.core.labels import Mode, Queue
 from workbench.core.paths import File
 from workbench.core.verdicts import Verdict
 from workbench.formats.exports import SHEET, sheet_guide, sheet_row
-from workbench.formats.writing import check_writable, write_rows
+from workbench.formats.writing import check_writable, write_rows, written
 from workbench.reports.planning import points
 from workbench.store import audits, batches, judges, modes, outcomes, requests, samples, traces
 from workbench.store.audits import Design
@@ -73,10 +73,7 @@ def audit(
 
 def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> bytes:
     """The file that `audit` writes to `out`, for a download."""
-    with TemporaryDirectory() as folder:
-        out = Path(folder, "audit").with_suffix(suffix)
-        _write_sheet(store, audit(store, judge, batch), out)
-        return out.read_bytes()
+    return written(suffix, partial(_write_sheet, store, audit(store, judge, batch)))[0]
 
 
 def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:

@@ -1,11 +1,10 @@
 """Traces, labels, verdicts, the split and a sheet to label offline, as files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import chain, groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from workbench.core.errors import NotFoundError, WorkbenchError
@@ -13,11 +12,12 @@ from workbench.core.labels import Mode, standing
 from workbench.core.paths import File
 from workbench.core.plain import counted
 from workbench.formats import exports as layouts
-from workbench.formats.writing import check_writable, write_rows
+from workbench.formats.writing import check_writable, write_rows, written
 from workbench.store import batches, exports, judges, modes, seal
 from workbench.store.batches import Batch
 from workbench.store.database import Store
 from workbench.store.sql import Db
+from workbench.workflows.listing import only_mode
 
 SHEET_SIZE = 200
 
@@ -70,21 +70,8 @@ def export_bytes(
     size: int = SHEET_SIZE,
 ) -> tuple[bytes, Exported]:
     """The content of the file that `export` would write, for a download."""
-    with TemporaryDirectory() as folder:
-        out = Path(folder) / Path(f"{what}{suffix}").name
-        result = _export(store, what, out, mode, batch, None, size)
-        return out.read_bytes(), result
-
-
-def only_mode(db: Db, name: str | None) -> Mode:
-    """The failure mode of this name or, without a name, the project's only one."""
-    known = modes.names(db)
-    if name is None and len(known) != 1:
-        choices = (
-            f"Choose from: {', '.join(map(repr, known))}." if known else "Add one with `workbench mode add`."
-        )
-        raise WorkbenchError(f"Name the failure mode with --mode. {choices}")
-    return modes.named(db, known[0] if name is None else name)
+    content, result = written(suffix, lambda out: _export(store, what, out, mode, batch, None, size))
+    return content, replace(result, out=Path(f"{what}{suffix}"))
 
 
 def _export(

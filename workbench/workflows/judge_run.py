@@ -57,10 +57,6 @@ def left_to_judge(tally: Tally, options: RunOptions) -> int:
     return tally.unjudged + sum(tally.causes.get(cause, 0) for cause in causes_to_retry(options))
 
 
-def size_of(tally: Tally) -> int:
-    return tally.passed + tally.flagged + tally.no_verdict + tally.unjudged
-
-
 class JudgeRun:
     def __init__(
         self, store: Store, version: Version, scope: Scope, options: RunOptions, progress: Progress | None
@@ -76,7 +72,7 @@ class JudgeRun:
     def finish(self) -> RunResult:
         with self._alone():
             before = self._tally()
-            self._total = size_of(before)
+            self._total = before.size
             self._done = known = self._total - left_to_judge(before, self._options)
             how: dict[str, Any] = {"cached": 0}
             try:
@@ -92,7 +88,7 @@ class JudgeRun:
             self._version.judge,
             self._version.number,
             self._scope.name,
-            total=size_of(after),
+            total=after.size,
             judged=self._done - cached - self._errors,
             cached=cached,
             no_verdict=after.no_verdict,

@@ -83,9 +83,9 @@ def draft_judge(
             spec = _with_examples(db, found, spec, previous, examples)
             # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
             if wording is not None:
-                spec = _with_criteria(spec, _worded(db, found, wording))
+                spec = with_criteria(spec, _worded(db, found, wording))
             elif not previous or _asks(previous) != _asks(spec):
-                spec = _with_criteria(spec, found.criteria)
+                spec = with_criteria(spec, found.criteria)
         elif examples or parts:
             raise WorkbenchError(f"A {spec.kind} judge has no prompt, so it takes no examples or parts.")
         settings.check(spec)
@@ -208,14 +208,14 @@ def _worded(db: Db, mode: Mode, number: int) -> Criteria:
     raise WorkbenchError(f"The criteria of {mode.name!r} are at version {mode.criteria.version}. Use that.")
 
 
-def _with_criteria(spec: JudgeSpec, criteria: Criteria) -> JudgeSpec:
+def with_criteria(spec: JudgeSpec, criteria: Criteria) -> JudgeSpec:
     return spec.changed(
         criteria_version=criteria.meaning, definition=criteria.definition, exclusions=criteria.exclusions
     )
 
 
 def _under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:
-    return _with_criteria(spec, mode.criteria).changed(examples=relabelled(db, mode, spec.examples))
+    return with_criteria(spec, mode.criteria).changed(examples=relabelled(db, mode, spec.examples))
 
 
 def _asks(spec: JudgeSpec) -> JudgeSpec:

@@ -1,8 +1,10 @@
 """What a project holds."""
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
 from workbench.store import batches, judges, modes
 from workbench.store.database import Store
+from workbench.store.sql import Db
 
 
 def list_modes(store: Store) -> list[Mode]:
@@ -19,3 +21,14 @@ def list_judges(store: Store, mode: str | None = None) -> list[judges.Version]:
     """The current version of each judge, or of each judge of one failure mode."""
     with store.read() as db:
         return judges.listed(db, None if mode is None else modes.named(db, mode))
+
+
+def only_mode(db: Db, name: str | None) -> Mode:
+    """The failure mode of this name or, without a name, the project's only one."""
+    known = modes.names(db)
+    if name is None and len(known) != 1:
+        choices = (
+            f"Choose from: {', '.join(map(repr, known))}." if known else "Add one with `workbench mode add`."
+        )
+        raise WorkbenchError(f"Name the failure mode with --mode. {choices}")
+    return modes.named(db, known[0] if name is None else name)

@@ -28,7 +28,7 @@ from workbench.store.sql import Db
 from workbench.workflows.asking import Progress
 from workbench.workflows.comparing import run_pairs
 from workbench.workflows.comparisons import comparison_named
-from workbench.workflows.ranking import Preferences, matches_of, position_of, unjudged_match
+from workbench.workflows.matches import Preferences, matches_of, position_of, unjudged_match
 
 MAX_RUNS = 10
 _STORED = TypeAdapter(PairCheck)

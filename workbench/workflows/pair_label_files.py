@@ -10,7 +10,7 @@ from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.text import storable
 from workbench.formats.recorded_matches import read_matches
-from workbench.formats.writing import check_writable, write_rows
+from workbench.formats.writing import check_writable, write_rows, written
 from workbench.pairwise.matches import DRAW, Match, rounded
 from workbench.store import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.comparisons import Pair
@@ -89,3 +89,8 @@ def export_pair_labels(store: Store, out: File, comparison: str | None = None) -
         for vote in votes
     )
     return write_rows(out, _COLUMNS, rows)
+
+
+def pair_labels_as_csv(store: Store, comparison: str) -> bytes:
+    """What `export_pair_labels` writes, for a download."""
+    return written(".csv", lambda out: export_pair_labels(store, out, comparison))[0]

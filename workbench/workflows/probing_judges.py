@@ -9,7 +9,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.core.verdicts import NOT_RECORDED, NoVerdict, Outcome, Verdict
 from workbench.judging.options import RunOptions
 from workbench.judging.spec import JudgeSpec
 from workbench.reports.probes import EXAMPLES_SHOWN, SELF_PREFERENCE, VERBOSITY, ProbeExample, Probes
@@ -23,7 +23,6 @@ from workbench.workflows.rejudging import judge_each
 
 _SHARES = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
 _WORDS = {1.0: "Pass", 0.0: "Fail", None: "No verdict"}
-_NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))
 
 
 def probe_version(
@@ -44,7 +43,7 @@ def probe_version(
         raise WorkbenchError(f"{version.mode!r} has no dev traces yet. Label some traces, then split them.")
     found: dict[tuple[str, str], Outcome]
     if spec.kind == "recorded":
-        found = {(case.trace.id, "original"): case.outcome or _NOT_RECORDED for case in cases}
+        found = {(case.trace.id, "original"): case.outcome or NOT_RECORDED for case in cases}
     else:
         tasks = {
             (case.trace.id, name): task for case in cases for name, task in _variants(case.trace).items()

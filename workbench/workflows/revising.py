@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.plain import CAUSES
 from workbench.core.verdicts import Cause, Verdict
 from workbench.judging import settings
 from workbench.judging.calls import Endpoint, Request
@@ -54,7 +55,7 @@ def suggest_revision(
         raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
     revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
     if revision is None:
-        why = f" ({reply.cause.replace('_', ' ')})" if reply.cause else ""
+        why = f" ({CAUSES[reply.cause]})" if reply.cause else ""
         raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
     explanation, template = revision
     problem = _problem(store, judge, template)

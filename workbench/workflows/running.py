@@ -17,7 +17,8 @@ from workbench.store.judges import Version
 from workbench.store.scopes import Scope
 from workbench.store.sql import Db
 from workbench.workflows.asking import Progress, quote
-from workbench.workflows.judge_run import JudgeRun, RunResult, causes_to_retry, left_to_judge, size_of
+from workbench.workflows.judge_run import JudgeRun, RunResult, causes_to_retry, left_to_judge
+from workbench.workflows.judges import current_version
 
 _SAMPLE = 200  # traces behind a cost estimate
 
@@ -38,8 +39,6 @@ def run_judge(
     Earlier errors are tried again. The options are `concurrency`, `max_cost`, `input_price`, `output_price`,
     `retry` (other traces with no verdict too), `timeout` and `scheduler`.
     """
-    from workbench.workflows.judges import current_version
-
     return run_version(store, current_version(store, judge), on, progress=progress, **options)
 
 
@@ -67,8 +66,6 @@ def judge_part(
 
 def plan_run(store: Store, judge: str, on: str = "dev", **options: Any) -> RunPlan:
     """What `run_judge` has left to do, and about what that would cost. It makes no call."""
-    from workbench.workflows.judges import current_version
-
     return plan_version(store, current_version(store, judge), on, **options)
 
 
@@ -88,7 +85,7 @@ def _plan(store: Store, version: Version, scope: Scope, chosen: RunOptions) -> R
     spec = JudgeSpec.of(version.spec)
     with store.read() as db:
         tally = pending.tally(db, version, scope)
-        total, to_judge = size_of(tally), left_to_judge(tally, chosen)
+        total, to_judge = tally.size, left_to_judge(tally, chosen)
         if not (spec.endpoint and to_judge):
             return RunPlan(total, to_judge, tally.causes, 0.0)
         # Picking out the few that are left of a large batch would mean reading all of it.

@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,9 @@ from workbench.core.means import effective_size, mean_of_moments
 from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict
-from workbench.formats.json_values import pick
-from workbench.formats.rows import write_rows
-from workbench.formats.scores import cell_text, number_text, read_ratings
+from workbench.formats.json_values import cell_text, pick
+from workbench.formats.scores import number_text, read_ratings
+from workbench.formats.writing import write_rows, written
 from workbench.judging.options import RunOptions
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
@@ -117,11 +116,9 @@ def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
 
 def scores_as_csv(store: Store, scorer: str, batch: str) -> bytes:
     """What `export_scores` writes, for a download."""
-    with TemporaryDirectory() as folder:
-        write_scores(
-            batch_rows(store, *scorer_and_batch(store, scorer, batch)), file := Path(folder, "s.csv")
-        )
-        return file.read_bytes()
+    return written(".csv", partial(write_scores, batch_rows(store, *scorer_and_batch(store, scorer, batch))))[
+        0
+    ]
 
 
 def score_columns(store: Store, batch: str) -> list[str]:

@@ -19,7 +19,7 @@ from workbench.store.judges import Version
 from workbench.store.scores import Scorer
 from workbench.store.sql import Db
 from workbench.workflows.examples import refuse_leaks
-from workbench.workflows.judges import save_version
+from workbench.workflows.judges import save_version, with_criteria
 
 _OVERLAP = JudgeSpec(model=OVERLAP_MODEL, rubric=Rubric(method=Method.RATING, scale=Scale(0, 1)))
 _USUAL_SCALES = {Method.RATING: "1-10", Method.CATEGORY: "poor=0, fair=0.5, good=1", Method.GEVAL: "1-5"}
@@ -94,12 +94,7 @@ def threshold_scorer(
             raise WorkbenchError(f"The name {name!r} is taken by a judge that is no scorer. Choose another.")
         spec = JudgeSpec.of(source.spec).changed(pass_from=pass_from)
         if spec.endpoint:
-            criteria = found.criteria
-            spec = spec.changed(
-                criteria_version=criteria.meaning,
-                definition=criteria.definition,
-                exclusions=criteria.exclusions,
-            )
+            spec = with_criteria(spec, found.criteria)
             refuse_leaks(db, found, spec)
         version = save_version(db, name, found, spec, store.user.name)
         record_verdicts(db, source)

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.calibration.confusion import Confusion, confusion
 from workbench.core.errors import NotFoundError, WorkbenchError
-from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judging.description import what_changed
 from workbench.judging.spec import JudgeSpec
 from workbench.store import dev, judges, modes
@@ -17,7 +17,6 @@ from workbench.store.dev import Case, DevRow
 from workbench.store.judges import Version
 from workbench.store.sql import Db
 
-_NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))
 _TRACE_COLUMNS = ("model", "group")
 
 
@@ -115,7 +114,7 @@ def dev_result(db: Db, version: Version) -> DevResult:
 def dev_rows(db: Db, version: Version) -> list[DevRow]:
     rows = dev.rows(db, modes.named(db, version.mode), version)
     if JudgeSpec.of(version.spec).kind == "recorded":  # no run can fill its gaps
-        return [row if row.outcome else row._replace(outcome=_NOT_RECORDED) for row in rows]
+        return [row if row.outcome else row._replace(outcome=NOT_RECORDED) for row in rows]
     return rows
 
 

@@ -86,7 +86,7 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
 def _chart(history: Sequence[DevResult]) -> Any:
     import plotly.graph_objects as go
 
-    from workbench.app.charts import ACCENT, SECOND
+    from workbench.app.charts import ACCENT, SECOND, error_bars
 
     figure = go.Figure()
     for title, name, colour, shift in ((TPR, "tpr", ACCENT, -0.03), (TNR, "tnr", SECOND, 0.03)):
@@ -95,11 +95,7 @@ def _chart(history: Sequence[DevResult]) -> Any:
         figure.add_scatter(
             x=list(rates),
             y=[rate.value for rate in rates.values()],
-            error_y={
-                "array": [rate.high - rate.value for rate in rates.values()],
-                "arrayminus": [rate.value - rate.low for rate in rates.values()],
-                "width": 0,
-            },
+            error_y=error_bars(rates.values()),
             name=title,
             mode="lines+markers",
             marker={"color": colour, "size": 9},

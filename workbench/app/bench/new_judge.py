@@ -45,14 +45,9 @@ def form(store: Store, mode: Mode) -> None:
                 raise WorkbenchError(f"There is already a judge named {name!r}. Choose another name.")
             else:
                 version = add_judge(store, name, mode.name, **fields)
-            st.session_state["judge just made"] = version.judge
+            remember("Judge", version.judge)
             forget(_KEY)
             st.rerun()
 
 
 dialog = st.dialog("New judge", width="medium")(form)
-
-
-def pick_if_just_made() -> None:
-    if name := st.session_state.pop("judge just made", None):
-        remember("Judge", name)

@@ -6,10 +6,11 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pair_widgets import PICKER, as_files, pick_comparison
+from workbench.app.pair_widgets import PICKER, pick_comparison
 from workbench.app.pickers import remember
 from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal, user_errors
+from workbench.app.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.users import Role
@@ -43,8 +44,6 @@ _QUICK = 5000  # the overlap judge gets through this many sooner than a process 
 def show(store: Store) -> None:
     st.title("Compare")
     st.write("Is the new system better? A judge reads two answers to each question, and picks the better.")
-    if made := st.session_state.pop("comparison made", None):
-        remember(PICKER, made)
     if not list_comparisons(store):
         _form(store, None, [])
         return
@@ -122,7 +121,7 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
         with user_errors(), as_files(uploads or []) as paths:
             if not before and " ".join(name.split()) in [each.name for each in list_comparisons(store)]:
                 raise WorkbenchError("A comparison has that name already. Choose another.")
-            st.session_state["comparison made"] = set_up_comparison(store, paths, name=name, **settings).name
+            remember(PICKER, set_up_comparison(store, paths, name=name, **settings).name)
             st.rerun()
 
 

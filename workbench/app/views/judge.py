@@ -38,7 +38,6 @@ def show(store: Store) -> None:
         st.subheader("Make the first judge")
         new_judge.form(store, mode)
         return
-    new_judge.pick_if_just_made()
     with judge_column:
         version = current_version(store, pick_judge(store, mode).judge)
     if button_column.button("New judge", icon=":material/add:", width="stretch"):

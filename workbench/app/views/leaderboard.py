@@ -11,16 +11,18 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from workbench.app.blocks import show_blocks
 from workbench.app.charts import ACCENT, SECOND, chart_text, show_chart
 from workbench.app.navigation import next_step
-from workbench.app.pair_widgets import as_files, choose_row, pick_comparison, show_match
-from workbench.app.pickers import stop_for
+from workbench.app.pair_widgets import pick_comparison, show_match
+from workbench.app.pickers import choose_row, stop_for
+from workbench.app.uploads import as_files
 from workbench.core.plain import counted
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
 from workbench.store.database import Store
 from workbench.workflows.comparing import plan_comparison
 from workbench.workflows.comparisons import compared_systems, list_comparisons
+from workbench.workflows.leaderboard_files import EXPORTS, exported
 from workbench.workflows.pair_labelling import pair_split_status
-from workbench.workflows.ranking import EXPORTS, exported, leaderboard, rank
+from workbench.workflows.ranking import leaderboard, rank
 
 _MOST_ROWS = 500
 _SOURCES = ("A comparison", "Recorded files")

@@ -32,8 +32,6 @@ def show(store: Store) -> None:
     if not list_modes(store):
         _show_new(store)
         return
-    if added := st.session_state.pop("added mode", None):
-        remember("Failure mode", added)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mode = pick_mode(store)
         if st.button("Add another", icon=":material/add:"):
@@ -60,7 +58,7 @@ def _show_new(store: Store) -> None:
         )
         exclusions = st.text_area(_EXCLUSIONS, placeholder="Offering to ask a manager is not a promise.")
         if st.form_submit_button("Add failure mode", type="primary"):
-            st.session_state["added mode"] = add_mode(store, name, definition, exclusions=exclusions).name
+            remember("Failure mode", add_mode(store, name, definition, exclusions=exclusions).name)
             _saved("Added the failure mode.")
 
 

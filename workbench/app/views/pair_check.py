@@ -2,17 +2,16 @@
 
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import streamlit as st
 
 from workbench.app.blocks import show_blocks
 from workbench.app.navigation import next_step
-from workbench.app.pair_widgets import as_files, choose_row, pick_comparison, show_match
-from workbench.app.pickers import stop_for
+from workbench.app.pair_widgets import pick_comparison, show_match
+from workbench.app.pickers import choose_row, stop_for
 from workbench.app.run_panel import run_options, show_job
 from workbench.app.text import literal, user_errors
+from workbench.app.uploads import as_files
 from workbench.core.estimate import Undefined
 from workbench.core.plain import counted
 from workbench.judging.options import RunOptions
@@ -30,7 +29,7 @@ from workbench.workflows.pair_checking import (
     check_pair_judge,
     standing_pair_check,
 )
-from workbench.workflows.pair_label_files import export_pair_labels, import_pair_labels
+from workbench.workflows.pair_label_files import import_pair_labels, pair_labels_as_csv
 from workbench.workflows.pair_labelling import (
     PairSplit,
     pair_split_status,
@@ -68,19 +67,13 @@ def show(store: Store) -> None:
     _import(store, comparison)
     st.download_button(
         "Labels, as CSV",
-        partial(_labels, store, comparison),
+        partial(pair_labels_as_csv, store, comparison.name),
         "pair-labels.csv",
         help="They include test, so this is logged as an opening.",
         on_click="ignore",
         icon=":material/download:",
     )
     next_step("label_pairs", "Label more pairs")
-
-
-def _labels(store: Store, comparison: Comparison) -> bytes:
-    with TemporaryDirectory() as folder:
-        export_pair_labels(store, path := Path(folder, "labels.csv"), comparison.name)
-        return path.read_bytes()
 
 
 def _dev(store: Store, comparison: Comparison) -> None:

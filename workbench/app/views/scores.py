@@ -11,11 +11,11 @@ import streamlit as st
 from workbench.app.blocks import show_blocks
 from workbench.app.chat import show_trace
 from workbench.app.navigation import next_step
-from workbench.app.pair_widgets import as_files, choose_row
-from workbench.app.pickers import pick, remember, stop_for
+from workbench.app.pickers import choose_row, pick, remember, stop_for
 from workbench.app.run_panel import run_options, show_job
-from workbench.app.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, pick_what_was_made
+from workbench.app.scorer_form import SCORER_PICKER, edit_scorer, new_scorer
 from workbench.app.text import literal, user_errors
+from workbench.app.uploads import as_files
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.rows import read_rows
 from workbench.judging.options import RunOptions
@@ -51,7 +51,6 @@ def show(store: Store) -> None:
     if not (scorers := {scorer.name: scorer for scorer in list_scorers(store)}):
         new_scorer(store)
         return
-    pick_what_was_made()
     left, middle, right = st.columns([2, 2, 1], vertical_alignment="bottom")
     with left:
         scorer = pick(SCORER_PICKER, scorers)

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.formats.columns import ORIGINAL, PROBLEM
 from workbench.formats.json_values import as_text
-from workbench.formats.judgements import Score
+from workbench.formats.judgements import Judgement
 from workbench.formats.messages import Turn
 
 Record = dict[str, Any]
@@ -15,12 +15,12 @@ def flat_row(
     original: Record,
     messages: list[Turn],
     *,
-    scores: Iterable[tuple[Any, Score]] = (),
+    scores: Iterable[tuple[Any, Judgement]] = (),
     problem: str = "",
     **columns: Any,
 ) -> Record:
     """Each named score becomes the column `scores.NAME`, a list of all that were given under that name."""
-    by_name: dict[str, list[Score]] = {}
+    by_name: dict[str, list[Judgement]] = {}
     for name, score in scores:
         by_name.setdefault(as_text(name), []).append(score)
     given = {name: value for name, value in columns.items() if value is not None}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, first_of, pick
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import Turn, chat_of, turns_of
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools.flat import Record, flat_row
@@ -42,7 +42,7 @@ def flatten(sample: Record) -> Record:
         for column, grade in parts.items():
             if (grade := _GRADES.get(as_text(grade), grade)) is None:
                 problem = "A grade is partial or missing, which is no verdict"
-            scores.append((column, Score(grade, Giver.MACHINE, remark=remark)))
+            scores.append((column, Judgement(grade, Giver.MACHINE, remark=remark)))
     return flat_row(
         sample,
         turns,

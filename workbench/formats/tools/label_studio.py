@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.formats.columns import ORIGINAL
 from workbench.formats.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.names import ROLES, plain
 from workbench.formats.tools.flat import Record
 
@@ -17,7 +17,7 @@ def wrote(record: Record) -> bool:
 def flatten(task: Record) -> Record:
     """The keys of a task's `data` are the user's own, and are recognised like any table's columns."""
     data = as_dict(task.get("data"))
-    scores: dict[str, list[Score]] = {}
+    scores: dict[str, list[Judgement]] = {}
     for key, giver in (("annotations", Giver.PERSON), ("predictions", Giver.MACHINE)):
         for annotation in dicts_in(task.get(key)):
             for name, score in () if annotation.get("was_cancelled") else _scores(annotation, giver):
@@ -26,7 +26,7 @@ def flatten(task: Record) -> Record:
     return ({} if has_id else {"id": task.get("id")}) | data | {"scores": scores, ORIGINAL: task}
 
 
-def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Score]]:
+def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Judgement]]:
     results = dicts_in(annotation.get("result"))
     notes: list[Any] = [pick(each, "value.text") for each in results if each.get("type") == "textarea"]
     remark = " ".join(as_text(line) for note in notes for line in as_list(note))
@@ -34,4 +34,4 @@ def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Score]]:
     for result in results:
         for value in as_list(first_of(result, "value.choices", "value.rating", "value.number")):
             name = f"annotator {who}" if who.isdecimal() else who
-            yield as_text(result.get("from_name")), Score(value, giver, name, remark)
+            yield as_text(result.get("from_name")), Judgement(value, giver, name, remark)

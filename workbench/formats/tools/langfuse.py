@@ -1,7 +1,7 @@
 """Langfuse traces and root observations, from its tables, its API and its storage exports."""
 
 from workbench.formats.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import exchange
 from workbench.formats.tools.flat import Record, flat_row
 
@@ -29,13 +29,13 @@ def flatten(record: Record) -> Record:
     others = {name: embedded(value) for name, value in trace.items() if name not in _OWN and name != "trace"}
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
-        (name, Score(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
+        (name, Judgement(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
     ]
     for score in dicts_in(trace.get("scores")):
         value = first_of(score, "stringValue", "value")
         giver = _GIVERS.get(as_text(score.get("source")), Giver.UNKNOWN)
         author, comment = as_text(score.get("authorUserId")), as_text(score.get("comment"))
-        scores.append((as_text(score.get("name")), Score(value, giver, author, comment)))
+        scores.append((as_text(score.get("name")), Judgement(value, giver, author, comment)))
     plain = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }

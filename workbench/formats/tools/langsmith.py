@@ -1,7 +1,7 @@
 """LangSmith runs and dataset examples."""
 
 from workbench.formats.json_values import as_dict, as_text, first_of, pick
-from workbench.formats.judgements import Score
+from workbench.formats.judgements import Judgement
 from workbench.formats.messages import exchange
 from workbench.formats.tools.flat import Record, flat_row
 
@@ -28,7 +28,9 @@ def flatten(record: Record) -> Record:
                 "Several scores disagree and the file has only their mean, so none was read",
                 None,
             )
-        scores += [(name, Score(value)) for value in (counts if counts and average is None else [average])]
+        scores += [
+            (name, Judgement(value)) for value in (counts if counts and average is None else [average])
+        ]
     taken = ("inputs", "outputs", "extra", "feedback_stats", "events", "serialized", "session_id")
     own = {} if "run_type" in record else {key: value for key, value in record.items() if key not in taken}
     outputs = as_dict(record.get("outputs"))

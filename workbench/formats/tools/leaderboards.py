@@ -1,7 +1,7 @@
 """flexeval's outputs, and AlpacaEval's outputs and annotations."""
 
 from workbench.formats.json_values import as_dict, as_text, first_of
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import Turn, turns_of
 from workbench.formats.tools.flat import Record, flat_row
 
@@ -19,7 +19,7 @@ def flatten_flexeval(record: Record) -> Record:
         record,
         asked + turns_of(reply | {"finish_reason": record.get("finish_reason")}, "assistant"),
         scores=[
-            (name, Score(value, Giver.MACHINE, remark=as_text(record.get(f"{name}_output"))))
+            (name, Judgement(value, Giver.MACHINE, remark=as_text(record.get(f"{name}_output"))))
             for name, value in metrics.items()
             if name != "id"
         ],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, pick
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import turns_of
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools.flat import Record, flat_row
@@ -32,7 +32,10 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
 def flatten(record: Record) -> Record:
     task_id, model = as_text(record.get("task_id")), as_text(record.get("model_id"))
     scores = [
-        (metric, Score(pick(given, "value"), _GIVERS.get(record["authors"].get(metric), Giver.UNKNOWN), who))
+        (
+            metric,
+            Judgement(pick(given, "value"), _GIVERS.get(record["authors"].get(metric), Giver.UNKNOWN), who),
+        )
         for metric, by_giver in as_dict(record.get("annotations")).items()
         for who, given in as_dict(by_giver).items()
     ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, embedded, first_of, pick
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import Turn, is_chat, turns_of
 from workbench.formats.names import ROLES, plain
 from workbench.formats.sources import Row, Source
@@ -42,9 +42,9 @@ def flatten(result: Record) -> Record:
         verdict = None if check.get("pass") is None else "pass" if check["pass"] else "fail"
         if pick(check, "assertion.type") == "human":
             remark = as_text(first_of(check, "comment", "reason"))
-            scores.append(("human", Score(verdict, Giver.PERSON, remark=remark)))
+            scores.append(("human", Judgement(verdict, Giver.PERSON, remark=remark)))
         else:
-            machine.append(Score(verdict, Giver.MACHINE, remark=as_text(check.get("reason"))))
+            machine.append(Judgement(verdict, Giver.MACHINE, remark=as_text(check.get("reason"))))
             scores.append((kind, machine[-1]))
     if machine:  # the first assertion that failed, else the first
         scores.append(("success", min(machine, key=lambda score: score.value != "fail")))

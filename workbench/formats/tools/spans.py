@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, first_of, pick
-from workbench.formats.judgements import Giver, Score
+from workbench.formats.judgements import Giver, Judgement
 from workbench.formats.messages import Turn, chat_of, decoded, exchange, turns_of
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools import otlp
@@ -87,10 +87,12 @@ def _tool_use(attributes: Record) -> list[Turn]:
     return [Turn("tool_call", f"{as_text(name)}({given})"), Turn("tool_result", returned)]
 
 
-def _score(annotation: Record) -> tuple[Any, Score]:
+def _score(annotation: Record) -> tuple[Any, Judgement]:
     giver = _GIVERS.get(as_text(annotation.get("annotator_kind")), Giver.UNKNOWN)
     value, remark = (
         first_of(annotation, "result.label", "result.score"),
         pick(annotation, "result.explanation"),
     )
-    return annotation.get("name"), Score(value, giver, as_text(annotation.get("user_id")), as_text(remark))
+    return annotation.get("name"), Judgement(
+        value, giver, as_text(annotation.get("user_id")), as_text(remark)
+    )

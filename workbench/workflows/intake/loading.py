@@ -11,10 +11,10 @@ from workbench.formats.reading import Reading, Record
 from workbench.formats.sources import BadRowError, Source, shown
 from workbench.store import batches, traces
 from workbench.store.sql import Db, chunks
-from workbench.workflows.exporting import only_mode
 from workbench.workflows.intake.joining import Joiner
 from workbench.workflows.intake.merging import Conflict, LabelMerger, Marked, merge_verdicts, verdict_holder
 from workbench.workflows.intake.options import Imported, Options
+from workbench.workflows.listing import only_mode
 
 _CONFLICTS_SHOWN = 10
 _CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again

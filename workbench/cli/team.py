@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli.command import Output, command, table
+from workbench.cli.command import Output, command, in_sections, table
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -17,12 +17,10 @@ app = typer.Typer()
 def agreement(store: "Store", mode: str) -> Output:
     """Show how well the labellers agree with each other, and the judges with them."""
     from workbench.reports.agreement import agreement_sections
-    from workbench.reports.text import as_text
     from workbench.workflows.agreement import agreement
 
     result = agreement(store, mode)
-    sections = agreement_sections(result)
-    return Output(result, "\n\n".join(f"{each.title}\n\n{as_text(each.blocks)}" for each in sections))
+    return in_sections(result, agreement_sections(result))
 
 
 @command(app, "invite")
