@@ -11,6 +11,7 @@ from workbench import Trace, WorkbenchError, read_traces
 from workbench.core.traces import Message
 from workbench.formats import exports
 from workbench.formats.messages import chat_of, plain_turns, turns_of
+from workbench.formats.rows import read_rows
 from workbench.formats.writing import WRITABLE, write_rows
 
 AWKWARD = [
@@ -112,3 +113,10 @@ def test_a_refused_export_leaves_the_old_file(tmp_path):
     with pytest.raises(WorkbenchError, match="Row 2 has a text longer"):
         write_rows(tmp_path / "a.xlsx", ["answer"], [["x" * 40_000]])
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.xlsx", "old")]
+
+
+def test_a_parquet_column_of_numbers_stays_one_however_late_the_first_comes(tmp_path):
+    rows = [(1, None)] * 10_000 + [(2, 0.25)]
+    write_rows(out := tmp_path / "verdicts.parquet", ["version", "fail_probability"], rows)
+    *_, (_, last) = read_rows(out)
+    assert repr(last) == "{'version': 2, 'fail_probability': 0.25}"

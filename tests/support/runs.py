@@ -14,7 +14,7 @@ from tests.support.mock_model import FAILS, Raw, Says, default_reply, error
 from tests.support.projects import add_traces
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Verdict
-from workbench.store import modes, outcomes
+from workbench.store import exports, modes
 from workbench.workflows.judges import add_judge, current_version
 from workbench.workflows.modes import add_mode
 
@@ -43,7 +43,8 @@ def set_up(project, endpoint, n, **settings):
 def stored_outcomes(project, n):
     version = current_version(project, "judge")
     with project.read() as db:
-        return outcomes.unsealed(db, modes.named(db, "refunds"), version, (f"t{i}" for i in range(n)))
+        found = dict(exports.unsealed_outcomes(db, modes.named(db, "refunds"), version, None))
+    return {id_: found[id_] for i in range(n) if (id_ := f"t{i}") in found}
 
 
 def stored_results(project, n):

@@ -19,6 +19,7 @@ from workbench.scoring.scale import Scale, Score
 _IDS = ("id", "trace_id", "text_id", "_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
 _DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")
+_FOOTER = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|overall|count|min|max", re.IGNORECASE)
 _MOST_AFTER_ROUNDING = 1.05  # of probabilities that add up to 1
 _MISSING = Score(NoVerdict(Cause.NOT_RECORDED, "The file has no score for this trace."))
 
@@ -36,6 +37,8 @@ class _Sheet:
     def __init__(self, file: File) -> None:
         self.name = Path(file).name
         self.rows = list(read_rows(file))
+        while self.rows and _sums_up(self.rows[-1][1]):
+            self.rows.pop()
         self.columns = list(dict.fromkeys(column for _, row in self.rows for column in row))
         if not self.rows:
             raise WorkbenchError(f"{self.name} has no rows.")
@@ -107,6 +110,12 @@ def read_examples(file: File) -> list[dict[str, str]]:
         | {name: cell_text(row[1].get(column)) for name, column in more.items()}
         for row in sheet.rows
     ]
+
+
+def _sums_up(row: Mapping[str, Any]) -> bool:
+    """As the rows under a spreadsheet's table do: a word such as Total or Average, and only numbers."""
+    first, *others = [text for cell in row.values() if (text := cell_text(cell))] or [""]
+    return bool(_FOOTER.fullmatch(first.rstrip(": "))) and None not in map(small_number, others)
 
 
 def _by_id(sheet: _Sheet, ids: str, where: Mapping[str, str]) -> dict[str, Row]:

@@ -19,6 +19,10 @@ WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits
 _SHEET_ROWS = 1_048_575
 _WIDE = frozenset(("question", "answer", "reason", "critique", "earlier_turns", "sources", "good_answer"))
+# Parquet needs each column's type before the first row, and that row's cell may be empty.
+_NUMBERS = dict.fromkeys(("criteria_version", "row", "version"), "int64") | dict.fromkeys(
+    ("fail_probability", "score"), "float64"
+)
 T = TypeVar("T")
 Rows = Iterable[Sequence[Any]]
 
@@ -135,19 +139,15 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     import pyarrow
     import pyarrow.parquet
 
+    schema = pyarrow.schema((name, _NUMBERS.get(name, "string")) for name in columns)
     flat = _flat(rows)
-    batch = list(islice(flat, 10_000))
-    numeric = [any(type(row[at]) in (int, float) for row in batch) for at in range(len(columns))]
-    types = [pyarrow.float64() if number else pyarrow.string() for number in numeric]
-    schema = pyarrow.schema(zip(columns, types, strict=True))
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        while batch:
+        while batch := list(islice(flat, 10_000)):
             arrays = [
-                cells if number else [None if cell is None else as_text(cell) for cell in cells]
-                for number, cells in zip(numeric, zip(*batch, strict=True), strict=True)
+                cells if name in _NUMBERS else [None if cell is None else as_text(cell) for cell in cells]
+                for name, cells in zip(columns, zip(*batch, strict=True), strict=True)
             ]
             writer.write_table(pyarrow.table(arrays, schema=schema))
-            batch = list(islice(flat, 10_000))
 
 
 def written(suffix: str, write: Callable[[Path], T]) -> tuple[bytes, T]:

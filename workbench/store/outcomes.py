@@ -5,13 +5,11 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Float, Integer, Table, Text, func, select
 
-from workbench.core.hashing import ids_by_key, trace_key
-from workbench.core.labels import Mode
+from workbench.core.hashing import trace_key
 from workbench.core.text import storable
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally, Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
-from workbench.store.splits import outside_test
 from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
 
 outcomes = Table(
@@ -54,19 +52,6 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
         replace_rows(db, outcomes, [row for row in rows if row[2] != Cause.NOT_RECORDED])
         insert_rows(db, outcomes, [row for row in rows if row[2] == Cause.NOT_RECORDED])
         count_in_tallies(db, +1, *these)
-
-
-def unsealed(db: Db, mode: Mode, version: Version, ids: Iterable[str]) -> dict[str, Outcome]:
-    """The outcomes of these traces, leaving out those not judged and those in the test split."""
-    found = {}
-    query = select(outcomes.c.trace_key, *OUTCOME_COLUMNS).where(
-        outcomes.c.version_id == version.id, outside_test(mode, outcomes.c.trace_key)
-    )
-    for chunk in chunks(ids):
-        id_of = ids_by_key(chunk)
-        for key, *row in db.execute(query.where(outcomes.c.trace_key.in_(id_of))):
-            found[id_of[key]] = as_outcome(row)
-    return found
 
 
 def tally(db: Db, version: Version, batch: Batch) -> Tally:
