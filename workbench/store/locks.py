@@ -1,35 +1,44 @@
 """Named locks across processes. One ends with its process, so a held lock proves that its holder lives."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import func, select
+from sqlalchemy import Engine, func, select
+from sqlalchemy.exc import OperationalError
 
 from workbench.core.hashing import trace_key
 from workbench.store.database import Store
+from workbench.store.engines import autocommit
 
 
-@contextmanager
-def try_lock(store: Store, name: str) -> Iterator[bool]:
+def try_lock(store: Store, name: str) -> AbstractContextManager[bool]:
     """Yields at once whether the lock was free, in which case it is held through the block."""
     number = trace_key(name)
     if store.folder is None:
-        with store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-            taken = bool(db.scalar(select(func.pg_try_advisory_lock(number))))
-            try:
-                yield taken
-            finally:
-                if taken:
+        return _in_postgres(store.engine, number)
+    return _on_file(store.folder / "locks" / f"{abs(number):x}")
+
+
+@contextmanager
+def _in_postgres(engine: Engine, number: int) -> Iterator[bool]:
+    with autocommit(engine) as db:
+        taken = bool(db.scalar(select(func.pg_try_advisory_lock(number))))
+        try:
+            yield taken
+        finally:
+            if taken:
+                with suppress(OperationalError):  # a lost connection has given the lock up already
                     db.execute(select(func.pg_advisory_unlock(number)))
-        return
-    lock = FileLock(store.folder / "locks" / f"{abs(number):x}")
-    try:
+
+
+@contextmanager
+def _on_file(file: Path) -> Iterator[bool]:
+    lock = FileLock(file)
+    with suppress(Timeout):
         lock.acquire(blocking=False)
-    except Timeout:
-        yield False
-        return
     try:
-        yield True
+        yield lock.is_locked
     finally:
         lock.release()
