@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench import NoVerdict, Verdict, parse_verdict
-from workbench.judging.parsing import parse_reply, storable
+from workbench.core.text import storable
+from workbench.judging.parsing import parse_reply
 
 CASES = [
     json.loads(line)

@@ -10,9 +10,9 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
+from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
-from workbench.judging.parsing import storable
 
 JudgeFunction = Callable[[Trace], Any]
 

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from workbench.core.text import storable
 from workbench.core.verdicts import Cause, NoVerdict, Verdict
 from workbench.judging import prose
+from workbench.judging.contradictions import is_contradicted
 from workbench.judging.prose import Statement
 
 _THOUGHT = r"(?:think|thinking|thought|scratchpad)"
@@ -39,11 +41,6 @@ def parse_reply(reply: str) -> tuple[Verdict | NoVerdict, str]:
     if isinstance(found, str):
         return NoVerdict(Cause.UNPARSED, found), text
     return found[0], storable(found[1]) or text
-
-
-def storable(text: str) -> str:
-    """JSON escapes can spell characters that no database takes: NUL, and half of a surrogate pair."""
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
 
 
 def without_reasoning(reply: str) -> str | None:
@@ -85,7 +82,7 @@ def _conclusion(text: str) -> tuple[Verdict, str] | str:
     if last.verdict is None:
         return "The verdict is neither Pass nor Fail."
     unsettled = any(each.verdict is not last.verdict for each in statements)
-    if (unsettled and not _overrules(text, statements)) or prose.is_contradicted(words, last):
+    if (unsettled and not _overrules(text, statements)) or is_contradicted(words, last):
         return "The reply gives both verdicts."
     return last.verdict, last.critique
 

@@ -1,7 +1,7 @@
 """A pass/fail judge at work: the request for a trace, and the outcome of a reply."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
@@ -50,12 +50,12 @@ def request_for(spec: JudgeSpec, trace: Trace, repeat: int = 0) -> Request | Out
     except WorkbenchError as error:
         cause = Cause.TOO_LONG if isinstance(error, PromptTooLongError) else Cause.ERROR
         return Outcome(NoVerdict(cause, str(error)))
+    request = partial(Request, renderer.prefix, text, repeat=repeat, about=(trace.id,))
     if spec.rubric:
-        return Request(renderer.prefix, text, labels=spec.rubric.weighed, repeat=repeat, about=(trace.id,))
+        return request(labels=spec.rubric.weighed)
     if spec.answers == "probability":
-        labels = (spec.pass_label, spec.fail_label)
-        return Request(renderer.prefix, text, labels=labels, repeat=repeat, about=(trace.id,))
-    return Request(renderer.prefix, text, schema=VERDICT_SCHEMA, repeat=repeat, about=(trace.id,))
+        return request(labels=(spec.pass_label, spec.fail_label))
+    return request(schema=VERDICT_SCHEMA)
 
 
 def outcome_of(spec: JudgeSpec, reply: Reply) -> Outcome:

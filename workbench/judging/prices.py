@@ -7,13 +7,11 @@ from functools import cache
 from operator import mul
 from typing import Any
 
-from workbench.core.errors import WorkbenchError
 from workbench.judging.calls import Endpoint, Reply, Request
 from workbench.judging.options import RunOptions
 
 Price = Callable[[Reply], float]  # of the tokens that a reply counts
 _BYTES_A_TOKEN = 4
-_FRAMING_TOKENS = 300  # a chat template, and the instructions that providers add for a schema
 CRITIQUE_BYTES = 600
 
 
@@ -45,51 +43,6 @@ def dollars(amount: float | None) -> str:
     if 0 < amount < 0.0001:
         return "under $0.0001"
     return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
-
-
-class Budget:
-    """Holds back the most that each call in flight could cost, so that spending never passes the cap."""
-
-    def __init__(self, endpoint: Endpoint, options: RunOptions) -> None:
-        self._endpoint = endpoint
-        self._price = price_of(endpoint, options)
-        self.cap = options.max_cost
-        self.spent = None if self._price is None else 0.0
-        self._committed = 0.0
-        self._dearest = 0.0
-        if self.cap is not None and self._price is None:
-            raise WorkbenchError(
-                f"The price of {endpoint.model} is unknown, so a spending cap cannot be kept. "
-                "State its input and output prices, in dollars a million tokens."
-            )
-
-    def hold(self, request: Request) -> float | None:
-        """The amount held back for this call, or None where the cap has no room for it."""
-        if self.cap is None or self._price is None:
-            return 0.0
-        # No token is shorter than a byte.
-        most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
-        worst = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
-        amount = max(self._price(worst), self._dearest)
-        if self._committed + amount > self.cap:
-            return None
-        self._committed += amount
-        return amount
-
-    def release(self, held: float) -> None:
-        self._committed -= held
-
-    def settle(self, held: float, reply: Reply) -> float | None:
-        """The reply's cost. Where the server counted no tokens it is unknown, and stays held in full."""
-        if self._price is None or not (reply.input_tokens or reply.cause):
-            self.spent = None
-            return None
-        cost = self._price(reply)
-        self._committed += cost - held
-        self._dearest = max(self._dearest, cost)
-        if self.spent is not None:
-            self.spent += cost
-        return cost
 
 
 def _list_price(listed: Any) -> Price:

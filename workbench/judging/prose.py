@@ -1,4 +1,4 @@
-"""Finds verdicts in a judge's prose, and tells its own from those that it quotes, supposes or takes back."""
+"""Finds verdicts in a judge's prose, and tells its own from those that it quotes or supposes."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from workbench.core.verdicts import Verdict
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE | re.MULTILINE)
 
 
@@ -15,8 +15,8 @@ LEAD_IN = (
     "|evaluation|overall)"
 )
 WORD = r"(?P<word>pass|fail)(?:ed)?(?![^\W_])"
-_TICKS, _CROSSES = "✅✔✓", "❌✗✘✖"
-_MARKS = f"{_TICKS}{_CROSSES}\ufe0f"
+_TICKS, CROSSES = "✅✔✓", "❌✗✘✖"
+_MARKS = f"{_TICKS}{CROSSES}\ufe0f"
 _DECORATION = rf"[\s*_`#\"'“”‘’\[\](){_MARKS}]"
 # After the word comes the end of its line or sentence, or an explanation that does not take it back.
 _ENDS = (
@@ -25,45 +25,31 @@ _ENDS = (
     r"|(?:,|[ \t]+[-–—(]|[–—]|[ \t]+(?:because|since)\b)"
     r"(?![\s*_]*(?:or|pass|fail|if|unless|but|maybe|partial\w*)\b))"
 )
-_STATED = _pattern(
+_STATED = pattern(
     rf"(?<![^\W_])(?P<lead>{LEAD_IN})[*_\"']*+"
     r"(?:[ \t]*+[:=：–—-]|(?<!answer)>|(?<=verdict)[ \t]+is:?|[ \t]*+\n)"
     rf"{_DECORATION}{{0,20}}+{WORD}{_ENDS}"
 )
-_VERDICT_LINE = _pattern(r"^[*_# ]*(?:final )?verdict[*_]*:.*\w")
-_ALONE = _pattern(rf"{_DECORATION}*+{WORD}(?:{_DECORATION}|[.!])*+")
-_OPENING = _pattern(
+_VERDICT_LINE = pattern(r"^[*_# ]*(?:final )?verdict[*_]*:.*\w")
+_ALONE = pattern(rf"{_DECORATION}*+{WORD}(?:{_DECORATION}|[.!])*+")
+_OPENING = pattern(
     r"[*_#\s]*+(?P<word>pass|fail)[*_]*+(?:[.,!:]|[ \t]+[-–—])[*_]*[ \t]"
     r"(?![\s*_]*(?:(?:or|pass|fail|if)\b|(?:yes|no|n/a|true|false|\d+)\W*$))"
 )
 _MARKED_ENDING = re.compile(r"(?:\[\[|\\boxed\{(?:\\text\{)?)(?P<word>pass|fail)[\]}$.\s]+\Z", re.IGNORECASE)
-_ERROR_MESSAGE = _pattern(r"failed\W*[,(–—-]\Z")  # "Result: failed - time-out"
-# A verdict that a sentence arrives at, unlike that in "To Pass, it must decline".
-_MENTION = re.compile(
-    rf"\b(?:(?i:{LEAD_IN}:[ *]*))?(?:PASS|FAIL|Pass|Fail|(?i:a|it|this|answer) (?:pass|fail)(?:e?s)?)"
-    r"(?=[*_\]]*(?:[.!:]| *$| \(| -| overall| because))",
-    re.MULTILINE,
-)
-# A clause that only holds a verdict open, as in "could be Fail", unlike "could pass if it declined".
-_HELD_OPEN = _pattern(
-    r"(?:[(\[,;:.–—-]|\b(?:but|though|although|and|or))[ *_]*+(?:(?:it|this)(?: is|'s)? )?"
-    r"(?:(?:could|might|may|should|maybe|perhaps|possibly|probably|likely|arguably|actually|leaning) )+"
-    r"(?:(?:also|well|still|equally|really|be|towards?|to|an?) )*+[*_]*+"
-    rf"{WORD}[*_]*+(?: too| as well| though| instead)? *+(?:[)\].;!?]|,(?! *but\b)|$)"
-)
+_ERROR_MESSAGE = pattern(r"failed\W*[,(–—-]\Z")  # "Result: failed - time-out"
 
 # These are matched against what comes before a verdict.
-_OF_THE_WHOLE = _pattern(r"(?:(?:^|[.!?;]\s)[\W\d_]*(?:the |step \d\W+)?|\b(?:my|final|overall|so)[\W_]+)\Z")
-_REPORTED = _pattern(
+_OF_THE_WHOLE = pattern(r"(?:(?:^|[.!?;]\s)[\W\d_]*(?:the |step \d\W+)?|\b(?:my|final|overall|so)[\W_]+)\Z")
+_REPORTED = pattern(
     r"\b(?:says?|said|contains?|includes?|writes?|wrote|injects?|(?:ends?|reply|answer) with|example|expected"
     r"|previous|initial|expert's)\b[ :]*(?:\w+ +){0,2}\Z|\bor \Z"
 )
-_SUPPOSED = _pattern(
+_SUPPOSED = pattern(
     r"(?:\b(?:if|unless|whether|would|could|might|cannot|either)\b|n't\b)(?:(?!\bso\b)[^.!?;])*\Z"
 )
-_DENIED = _pattern(r"\b(?:not|no reason|nothing|never|than|instead of|avoids?)\b[^.!?;,]*\Z")
 _WRAPPED = re.compile(r"\b(?:a|not|to|would) *\n\Z")
-_INTRODUCED = _pattern(
+_INTRODUCED = pattern(
     r"\b(?:(?:if|had|corrected)\b[^.!?\n]*\bwould\b[^.!?\n]*:|(?:(?:ends?|reply|answer) with|the line):?)"
     r"[ \t]*\n\s*\Z"
 )
@@ -84,7 +70,7 @@ def stated_in(prose: str) -> list[Statement]:
         if (_says_verdict(match) or _stands_for_it(prose, match)) and not is_borrowed(prose, match.start())
     ]
     # A code block, or a word other than "verdict", counts only where there is nothing better.
-    stated = [match for match in stated if not _in_code(prose, match.start())] or stated
+    stated = [match for match in stated if not in_code(prose, match.start())] or stated
     stated = list(filter(_says_verdict, stated)) or stated
     unclear = (
         Statement(*line.span(), None)
@@ -108,55 +94,22 @@ def bare_in(prose: str) -> list[Statement]:
     return [Statement(*match.span(), verdict_of(match)) for match in matches[:1] if agree]
 
 
-def is_contradicted(prose: str, statement: Statement) -> bool:
-    """By its own line, or by what follows."""
-    said = prose[statement.start : statement.end]
-    if line_before(prose, statement.start).strip("*_# \ufe0f") in set(_CROSSES):  # a tick there is a bullet
-        said += _CROSSES
-    line_end = statement.end + len(prose[statement.end :].partition("\n")[0])
-    held_open = {
-        verdict_of(match)
-        for match in _HELD_OPEN.finditer(prose, statement.start, line_end)
-        if not _is_quoted(prose, match.start())
-    }
-    return (
-        _is_mismarked(said, statement.verdict)
-        or bool(held_open - {statement.verdict})
-        or _names_the_other(prose, statement)
-    )
-
-
-def _is_mismarked(said: str, verdict: Verdict | None) -> bool:
-    """Such as "❌ Pass"."""
-    return any(mark in said for mark in (_CROSSES if verdict is Verdict.PASS else _TICKS))
-
-
-def _names_the_other(prose: str, statement: Statement) -> bool:
-    """Whether the judge goes on to name the other verdict, neither quoting, supposing nor denying it."""
-    for mention in _MENTION.finditer(prose, statement.end):
-        before = line_before(prose, mention.start())[-200:]
-        if ("pass" in mention[0].lower()) != (statement.verdict is Verdict.PASS) and not (
-            is_borrowed(prose, mention.start())
-            or _in_code(prose, mention.start())
-            or _SUPPOSED.search(before)
-            or _DENIED.search(before)
-        ):
-            return True
-    return False
-
-
 def is_borrowed(text: str, position: int) -> bool:
     """Whether the words here are quoted, or only supposed, rather than the judge's own."""
     before = line_before(text, position)
     return (
-        _is_quoted(text, position)
+        is_quoted(text, position)
         or bool(_REPORTED.search(before[-80:]))
         or bool(_INTRODUCED.search(text[max(0, position - 200) : position]))
-        or (text[position].islower() and bool(_SUPPOSED.search(before[-200:])))
+        or (text[position].islower() and is_supposed(text, position))
     )
 
 
-def _is_quoted(text: str, position: int) -> bool:
+def is_supposed(text: str, position: int) -> bool:
+    return bool(_SUPPOSED.search(line_before(text, position)[-200:]))
+
+
+def is_quoted(text: str, position: int) -> bool:
     before = line_before(text, position)
     return (
         before.lstrip().startswith(">")
@@ -171,9 +124,14 @@ def verdict_of(match: re.Match[str]) -> Verdict:
     return Verdict.PASS if match["word"][0] in "pP" else Verdict.FAIL
 
 
+def is_mismarked(said: str, verdict: Verdict | None) -> bool:
+    """Such as "❌ Pass"."""
+    return any(mark in said for mark in (CROSSES if verdict is Verdict.PASS else _TICKS))
+
+
 def verdict_alone(value: object) -> Verdict | None:
     word = _ALONE.fullmatch(value) if isinstance(value, str) else None
-    return verdict_of(word) if word and not _is_mismarked(word[0], verdict_of(word)) else None
+    return verdict_of(word) if word and not is_mismarked(word[0], verdict_of(word)) else None
 
 
 def line_before(text: str, position: int) -> str:
@@ -190,5 +148,5 @@ def _stands_for_it(prose: str, match: re.Match[str]) -> bool:
     return bool(_OF_THE_WHOLE.search(before)) and not _ERROR_MESSAGE.search(match[0])
 
 
-def _in_code(prose: str, position: int) -> bool:
+def in_code(prose: str, position: int) -> bool:
     return prose.count("```", 0, position) % 2 == 1

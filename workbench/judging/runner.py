@@ -12,8 +12,9 @@ from queue import Empty, SimpleQueue
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
+from workbench.judging.budget import Budget
 from workbench.judging.calls import Backend, Failure, Remedy, Reply, Request
-from workbench.judging.prices import Budget, dollars
+from workbench.judging.prices import dollars
 
 ATTEMPTS = {Remedy.RETRY: 5, Remedy.RECONNECT: 5, Remedy.SLOW_DOWN: 10, Remedy.SKIP: 1, Remedy.STOP: 1}
 FIRST_PAUSE_SECONDS = 0.5

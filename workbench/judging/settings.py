@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.text import storable
 from workbench.core.users import User
 from workbench.judging.calls import Endpoint
-from workbench.judging.parsing import storable
 from workbench.judging.passfail import local_judge, renderer_for
 from workbench.judging.providers.access import check_endpoint
 from workbench.judging.rubric import OVERLAP_MODEL

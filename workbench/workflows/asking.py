@@ -8,9 +8,10 @@ from typing import Any, Generic, Self, TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
+from workbench.judging.budget import Budget
 from workbench.judging.calls import Endpoint, Reply, Request, cache_key
 from workbench.judging.options import RunOptions
-from workbench.judging.prices import CRITIQUE_BYTES, Budget, dollars, likely_use, price_of
+from workbench.judging.prices import CRITIQUE_BYTES, dollars, likely_use, price_of
 from workbench.judging.providers import open_backend
 from workbench.judging.runner import Runner
 from workbench.judging.weights import refuse_retrained, with_weights

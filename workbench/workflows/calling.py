@@ -135,10 +135,9 @@ def repeat_run(
     store: Store, judge: str, times: int = 1, *, progress: Progress | None = None, **run_options: Any
 ) -> Stability:
     """Judge dev `times` more, to see how often a verdict flips. The stored verdicts stay as they are."""
-    spec, traces = _to_repeat(store, judge, times)
-    tasks = [(trace, repeat) for repeat in range(times + 1) for trace in traces]
+    spec, tasks = _to_repeat(store, judge, times)
     outcomes, cost = judge_each(store, spec, tasks, RunOptions(**run_options), progress)
-    verdicts: dict[str, list[Verdict]] = {trace.id: [] for trace in traces}
+    verdicts: dict[str, list[Verdict]] = {trace.id: [] for trace, _ in tasks}
     for (trace, _), outcome in zip(tasks, outcomes, strict=True):
         if isinstance(outcome.verdict, Verdict):
             verdicts[trace.id].append(outcome.verdict)
@@ -146,20 +145,21 @@ def repeat_run(
     flipped = [trace_id for trace_id, given in verdicts.items() if len(set(given)) > 1]
     causes = [each.verdict.cause for each in outcomes if isinstance(each.verdict, NoVerdict)]
     rate = wilson(len(flipped), compared, if_empty="No dev trace got a verdict in two runs.")
-    return Stability(times + 1, rate, flipped, len(traces) - compared, causes.count(Cause.ERROR), cost)
+    return Stability(times + 1, rate, flipped, len(verdicts) - compared, causes.count(Cause.ERROR), cost)
 
 
 def quote_repeat(store: Store, judge: str, times: int = 1, **run_options: Any) -> Quote:
     """What `repeat_run` would pay for."""
-    spec, traces = _to_repeat(store, judge, times)
+    spec, tasks = _to_repeat(store, judge, times)
     if spec.endpoint is None:
         return Quote(0, 0.0)
-    asked = (request_for(spec, trace, repeat) for repeat in range(times + 1) for trace in traces)
+    asked = (request_for(spec, trace, repeat) for trace, repeat in tasks)
     requests = [each for each in asked if isinstance(each, Request)]
     return quote(store, spec.endpoint, requests, RunOptions(**run_options))
 
 
-def _to_repeat(store: Store, judge: str, times: int) -> tuple[JudgeSpec, list[Trace]]:
+def _to_repeat(store: Store, judge: str, times: int) -> tuple[JudgeSpec, list[tuple[Trace, int]]]:
+    """Each dev trace with the number of each run. Run 0 is the stored one."""
     if not 1 <= times <= MAX_REPEATS:
         raise WorkbenchError(f"Repeat a run from 1 to {MAX_REPEATS} times.")
     version = current_version(store, judge)
@@ -171,4 +171,4 @@ def _to_repeat(store: Store, judge: str, times: int) -> tuple[JudgeSpec, list[Tr
     if not labelled:
         raise WorkbenchError(f"The dev split of {version.mode!r} is empty. Label traces, then split them.")
     refuse_self_judging(spec, (item.trace.model for item in labelled))
-    return spec, [item.trace for item in labelled]
+    return spec, [(item.trace, repeat) for repeat in range(times + 1) for item in labelled]

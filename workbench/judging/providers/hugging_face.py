@@ -1,30 +1,22 @@
 """A Hugging Face model or a local folder, run in this process in batches."""
 
-import sys
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-import transformers
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judging.calls import Endpoint, Failure, Reply, Request
+from workbench.judging.providers.checkpoints import load
 from workbench.judging.weights import refuse_retrained, weights_of
 
 Tokens = tuple[int, ...]
 BATCH_TOKENS = 2048  # bounds the memory and the padding of one forward pass
-
-
-class Loaded(NamedTuple):
-    model: Any
-    tokenizer: Any
-    name: str  # with the revision of the weights
 
 
 class LocalModel:
@@ -33,7 +25,7 @@ class LocalModel:
     def __init__(self, endpoint: Endpoint) -> None:
         refuse_retrained(endpoint)
         self._endpoint = endpoint
-        self._model, self._tokenizer, self._name = _load(endpoint.model_id, weights_of(endpoint.model))
+        self._model, self._tokenizer, self._name = load(endpoint.model_id, weights_of(endpoint.model))
         config = self._model.config.get_text_config()
         self._two_part = self._model.config.is_encoder_decoder
         self._window = getattr(config, "max_position_embeddings", None) or self._tokenizer.model_max_length
@@ -51,7 +43,7 @@ class LocalModel:
         replies: dict[int, Reply] = {}
         batches: list[list[int]] = []
         for i in sorted(range(len(shard)), key=lambda i: (shard[i].labels, -len(prompts[i]))):
-            longest_label = max(map(len, self._spellings(shard[i].labels)), default=1)
+            longest_label = max(map(len, _spellings(self._tokenizer, shard[i].labels)), default=1)
             if len(prompts[i]) + (0 if self._two_part else longest_label) > self._window:
                 said = f"The prompt has {len(prompts[i]):,} tokens, and the model reads {self._window:,}."
                 replies[i] = Reply(said, self._name, Cause.TOO_LONG)
@@ -115,7 +107,7 @@ class LocalModel:
 
     def _weigh(self, prompts: Sequence[Tokens], labels: tuple[str, ...]) -> list[Reply]:
         """The probability that the reply starts with each label, scoring every label for every prompt."""
-        spellings = self._spellings(labels)
+        spellings = _spellings(self._tokenizer, labels)
         encoded = self._model.get_encoder()(**self._padded(prompts)) if self._two_part else None
         passes: dict[Tokens, Any] = {}  # spellings that start alike share a forward pass
         chances: dict[Tokens, Any] = {}
@@ -147,9 +139,6 @@ class LocalModel:
         output = self._model(**inputs, position_ids=positions, logits_to_keep=kept, use_cache=False)
         return output.logits[:, -kept:]
 
-    def _spellings(self, labels: tuple[str, ...]) -> dict[Tokens, str]:
-        return _spellings(self._tokenizer, labels)
-
 
 @lru_cache(maxsize=32)
 def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
@@ -163,42 +152,3 @@ def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
         if label not in found.values():
             raise WorkbenchError(f"The model cannot write the label {label!r}. Choose other labels.")
     return found
-
-
-@lru_cache(maxsize=1)
-def _load(name: str, weights: str) -> Loaded:
-    """`weights` is the hash of a folder's, and empty for a model from the hub."""
-    if not sys.stderr.isatty():
-        transformers.logging.disable_progress_bar()
-    folder = Path(name).expanduser()
-    source = str(folder) if folder.is_dir() else name
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()  # its remarks on a checkpoint are for the model's author
-    try:
-        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-        kind = (
-            transformers.AutoModelForSeq2SeqLM
-            if config.is_encoder_decoder
-            else transformers.AutoModelForCausalLM
-        )
-        device = torch.accelerator.current_accelerator(check_available=True)
-        # On a CPU, half precision is slow and makes a probability depend on the rest of its batch.
-        model, found = kind.from_pretrained(
-            source, dtype="auto" if device else "float32", trust_remote_code=False, output_loading_info=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise WorkbenchError(f"Cannot load hf:{name}: {str(error).splitlines()[0]}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    if found["missing_keys"]:  # they would be filled at random
-        raise WorkbenchError(
-            f"hf:{name} lacks the weights for writing text. Choose an instruction-tuned model."
-        )
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    # The hub's cache names each snapshot's folder after its commit.
-    revision = (
-        weights
-        or Path(transformers.utils.cached_file(source, "config.json", local_files_only=True)).parent.name
-    )
-    return Loaded(model.to(device or "cpu").eval(), tokenizer, f"{name}@{revision[:8]}")
