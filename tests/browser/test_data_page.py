@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, press, settle
@@ -29,7 +31,9 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     settle(page)
     press(page, "Import")
     expect(
-        page.get_by_text("Added 2 traces to the batch 'week 1'. Added 2 labels. Skipped 1 bad row.")
+        page.get_by_text(
+            re.compile(r"Added 2 traces to the batch 'week 1'. Added 2 labels by .* Skipped 1 bad row.")
+        )
     ).to_be_visible()
     expect(page.get_by_role("button", name="Download the skipped rows")).to_be_visible()
     settle(page)

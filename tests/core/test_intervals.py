@@ -45,3 +45,22 @@ def test_allowing_for_groups_restores_coverage():
         grouped += wider.low <= 0.8 <= wider.high
     assert plain < 800
     assert grouped >= 925
+
+
+@pytest.mark.parametrize("groups", [4, 8, 20, 100])
+def test_few_groups_widen_the_interval_as_students_t_does(groups):
+    from scipy.stats import norm, t
+
+    plain = (groups * 20 - 1) / (groups - 1) * 0.16
+    expected = plain * (t.ppf(0.975, groups - 1) / norm.ppf(0.975)) ** 2
+    assert design_effect([(6, 20), (14, 20)] * (groups // 2)) == pytest.approx(expected, rel=0.02)
+
+
+def test_eight_conversations_still_give_an_interval_that_holds():
+    rng = np.random.default_rng(0)
+    held = 0
+    for _ in range(2000):
+        hits = rng.binomial(9, rng.beta(2.8, 1.2, size=8)).tolist()
+        found = wilson(sum(hits), 72, design_effect=design_effect((k, 9) for k in hits))
+        held += found.low <= 0.7 <= found.high
+    assert held >= 0.94 * 2000

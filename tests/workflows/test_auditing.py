@@ -203,3 +203,21 @@ def test_labels_that_join_test_after_the_validation_do_not_hide_a_shift(project)
         splits.assign(db, modes.named(db, MODE), [(id_, Part.TEST, id_) for id_ in joining])
     length = estimate(project, JUDGE, "long").shift[0]
     assert (length.aspect, length.found, length.expected) == ("length", 1, 0)
+
+
+def test_an_audit_of_some_test_traces_hides_their_failures_and_is_logged(project):
+    standard_example(project)
+    add_traces(project, "live", made_up(["labelled-0"]))
+    found = project.audit(JUDGE, "live", labels=20).result
+    assert [each["failures"] for each in found.audit.as_json()["strata"] if each["size"] == 1] == [None]
+    assert [each.purpose for each in project.openings_of_test(MODE)] == ["validation", "audit"]
+
+
+def test_an_audit_says_which_of_its_draws_are_tied_and_they_are_ruled_on_first(project):
+    truth = standard_example(project)
+    tied = project.audit(JUDGE, "live", labels=20).ids[0]
+    others = sorted(truth.keys() - project.audit(JUDGE, "live").ids)[:20]
+    for labeller, label in (("ann", "pass"), ("bob", "fail")):
+        add_labels(project, MODE, dict.fromkeys([*others, tied], label), labeller)
+    assert project.estimate(JUDGE, "live").audit.tied == 1
+    assert project.next_to_label(MODE, "adjudication")[0].trace.id == tied

@@ -66,7 +66,7 @@ def test_traces_with_no_verdict_give_a_best_and_a_worst_case(sqlite_project):
     assert (result["no_verdict"], result["observed"]["value"]) == (500, 0.85)
     assert result["worst_case"]["observed"]["value"] == pytest.approx(1700 / 2500)
     assert result["best_case"]["corrected"]["value"] == pytest.approx(0.8 * 0.914634 + 0.2)
-    assert "500 traces with no verdict (too long: 500)" in as_text(summary_blocks(found))
+    assert "500 traces with no verdict (too long for the model: 500)" in as_text(summary_blocks(found))
     assert not gate(sqlite_project, JUDGE, batch="live", min_pass_rate=0.8).passed
 
 

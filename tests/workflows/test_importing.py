@@ -346,3 +346,15 @@ def test_mtrag_comes_in_with_its_peoples_labels_and_its_judge(project, shared):
     assert counts == {"pass": 319, "fail": 155}
     assert len({trace.group for trace in sample}) == 20
     assert any(trace.history and trace.context and trace.references for trace in sample)
+
+
+@pytest.mark.parametrize(("scores", "threshold"), [((0.2, 0.9), 80), ((2, 5), 0.8)])
+def test_a_threshold_on_another_scale_is_refused(project, scores, threshold):
+    import pandas
+
+    project.add_mode("m", "Wrong.")
+    frame = pandas.DataFrame({"question": ["a", "b"], "answer": ["c", "d"], "grade": scores})
+    with pytest.raises(WorkbenchError, match="another scale"):
+        import_file(project, frame, judge="j", verdict="grade", pass_from=threshold)
+    found = import_file(project, frame, judge="j", verdict="grade", pass_from=max(scores))
+    assert found.summary.endswith("Added 2 verdicts for 'm' (1 Pass, 1 Fail).")

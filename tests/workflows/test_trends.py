@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.projects import add_traces, add_verdicts, made_up
-from tests.support.rates import JUDGE, MODE, add_batch, standard_example
+from tests.support.rates import JUDGE, MODE, add_batch, add_test_split, standard_example
 from workbench import Undefined, Verdict, WorkbenchError
 from workbench.core.verdicts import Outcome
 from workbench.reports.trends import trend_section
@@ -87,3 +87,11 @@ def test_the_overview_has_every_failure_mode(sqlite_project):
         None,
     )
     assert isinstance(off_topic.latest, Undefined)
+
+
+def test_a_judge_at_chance_fails_the_gate_and_a_failed_gate_is_false(project):
+    add_test_split(project, (15, 15, 25, 25))
+    project.validate(JUDGE)
+    found = project.gate(JUDGE)
+    assert not found
+    assert "not shown to beat chance" in found.checks[0].reason

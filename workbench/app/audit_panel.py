@@ -3,7 +3,8 @@
 import streamlit as st
 
 from workbench.app.blocks import show_blocks
-from workbench.app.navigation import next_step
+from workbench.app.navigation import next_step, page
+from workbench.app.pickers import remember
 from workbench.app.text import user_errors
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_width
@@ -38,7 +39,11 @@ def _show_standing(store: Store, result: PassRate, found: Audit) -> None:
     show_blocks(audit_blocks(found))
     if found.waiting or found.skipped:
         with st.container(horizontal=True, vertical_alignment="center"):
-            next_step("label", "Label the audit's traces")
+            if found.tied and st.button("Settle the ties", type="primary"):
+                remember("Queue", "Adjudication")
+                st.switch_page(page("label"))
+            if found.waiting > found.tied or found.skipped:
+                next_step("label", "Label the audit's traces")
             st.download_button(
                 "Download them as a sheet",
                 lambda: audit_sheet_bytes(store, result.judge, result.batch, ".xlsx"),

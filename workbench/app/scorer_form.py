@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from workbench.app.bench.fields import model_fields
 from workbench.app.pickers import remember
@@ -71,6 +72,11 @@ def edit_scorer(store: Store, scorer: Scorer) -> None:
             st.rerun()
 
 
+def only_rows(place: DeltaGenerator) -> dict[str, str] | None:
+    column, _, wanted = place.text_input("Only the rows with", placeholder="criterion=tone").partition("=")
+    return {column: wanted} if column else None
+
+
 def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     rubric = spec.rubric
     settings = model_fields(store, spec, key)
@@ -126,12 +132,10 @@ def _recorded_settings(store: Store) -> dict[str, Any]:
         ),
         "id": right.text_input("Column of ids", placeholder="id, trace_id or text_id"),
     }
-    column, _, wanted = left.text_input("Only the rows with", placeholder="criterion=Q0").partition("=")
-    where = {column: wanted} if column else None
     return {name: text or None for name, text in typed.items()} | {
         "upload": upload,
         "batch": batch,
-        "where": where,
+        "where": only_rows(left),
     }
 
 

@@ -1,7 +1,7 @@
 """How an audit divides a batch, what it expects of each stratum, and what the experts found there."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -94,6 +94,10 @@ class StratumCounts:
     failures: int = 0
     skipped: int = 0
 
+    @property
+    def failures_to_show(self) -> int | None:
+        return None if self.stratum is Stratum.TEST else self.failures
+
 
 @dataclass(frozen=True, slots=True)
 class Audit:
@@ -104,6 +108,7 @@ class Audit:
     mistakes: Mistakes
     strata: Sequence[StratumCounts]
     sealed: bool = False  # some draws have joined the test split since, so their strata stay unseen
+    tied: int = 0  # of the waiting draws, those whose votes are split evenly
     before_top_up: "Audit | None" = None  # the finished audit that stands while a top-up is being labelled
 
     def column(self, name: str) -> list[int]:
@@ -151,8 +156,9 @@ class Audit:
         return audit_draws(rng, sizes, drawn, failures, drawn - labelled)
 
     def as_json(self) -> dict[str, Any]:
-        names = ("guide", "seed", "drawn", "waiting", "skipped", "finished")
-        return {name: getattr(self, name) for name in names} | {"strata": [] if self.sealed else self.strata}
+        names = ("guide", "seed", "drawn", "waiting", "tied", "skipped", "finished")
+        strata = [asdict(each) | {"failures": each.failures_to_show} for each in self.strata]
+        return {name: getattr(self, name) for name in names} | {"strata": [] if self.sealed else strata}
 
 
 def undrawn(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> Audit:

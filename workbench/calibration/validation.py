@@ -58,7 +58,7 @@ class ValidationResult:
     dev: Confusion
     test_openings: int
     versions_scored: int  # by this test split, over all judges
-    exports: int  # of the test labels or verdicts
+    exports: int  # of the test labels or verdicts, and audits of a part of them
     test_size_now: int
     stale: str  # why it no longer holds; empty while it does
 

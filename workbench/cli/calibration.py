@@ -7,6 +7,7 @@ import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
 from workbench.cli.options import DryRun
+from workbench.core.labels import Part
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -52,7 +53,8 @@ def validate(store: "Store", judge: str, dry_run: DryRun = False, **run_options:
     ahead = ahead_sentence(plan.to_judge, plan.total, plan.cost)
     if dry_run:  # without the causes of no verdict, which are results on test
         return Output({"total": plan.total, "to_judge": plan.to_judge, "cost": plan.cost}, ahead)
-    typer.echo(ahead, err=True)
+    if plan.total:
+        typer.echo(ahead, err=True)
     with progress_bar("Judging the test split") as progress:
         result = validation.validate(store, judge, progress=progress, **run_options)
     return Output(result, as_text(validation_blocks(result)), ok=not result.validation.errors)
@@ -89,11 +91,18 @@ def status(store: "Store") -> Output:
 
 
 def _split_output(status: "SplitStatus") -> Output:
-    from workbench.reports.split import counts_table, held_out_sentence, needs_sentence
+    from workbench.reports.split import counts_table, few_groups_sentence, held_out_sentence, needs_sentence
     from workbench.reports.text import as_text
 
+    few = few_groups_sentence(status.test_groups, status.counts[Part.TEST])
     held_out = [held_out_sentence(status.held_out)] if status.held_out else []
     return Output(
         status,
-        "\n\n".join([as_text([counts_table(status.counts)]), needs_sentence(status.test_needs), *held_out]),
+        "\n\n".join(
+            [
+                as_text([counts_table(status.counts)]),
+                f"{needs_sentence(status.test_needs)} {few}".strip(),
+                *held_out,
+            ]
+        ),
     )

@@ -154,6 +154,18 @@ def restore(store: "Store", name: str, version: int) -> Output:
     return _saved(store, restore_judge(store, name, version))
 
 
+@command(judge, "remove")
+def remove(
+    store: "Store", name: str, yes: Annotated[bool, option(None, "Really remove it.", "--yes")] = False
+) -> Output:
+    """Delete a judge with its versions, verdicts and validations."""
+    from workbench.workflows.retracting import remove_judge
+
+    if not yes:
+        raise WorkbenchError(f"That deletes every verdict and validation of {name!r}. Add --yes to go on.")
+    return Output({"removed": name, "versions": remove_judge(store, name)}, f"Removed the judge {name!r}.")
+
+
 @command(judge, "export")
 def export(
     store: "Store",

@@ -1,10 +1,11 @@
-"""`workbench label`"""
+"""`workbench label` and `withdraw`"""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli.command import Output, command
+from workbench.core.plain import counted
 
 if TYPE_CHECKING:
     from workbench.store.database import Store
@@ -34,3 +35,12 @@ def label(
     shown = {"id": trace_id, "label": saved.choice, "labeller": saved.labeller, "reason": saved.reason}
     data = shown | {"queue": saved.queue, "criteria_version": saved.criteria_version}
     return Output(data, f"Saved {saved.labeller}'s {saved.choice} on {trace_id!r}.")
+
+
+@command(app, "withdraw")
+def withdraw(store: "Store", mode: str, labeller: Annotated[str, typer.Option(metavar="NAME")]) -> Output:
+    """Undo all of one labeller's labels, as after importing the wrong column."""
+    from workbench.workflows.retracting import withdraw_labels
+
+    withdrawn = withdraw_labels(store, mode, labeller)
+    return Output({"withdrawn": withdrawn}, f"Withdrew {counted(withdrawn, 'label')} by {labeller!r}.")

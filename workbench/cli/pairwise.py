@@ -36,6 +36,7 @@ def compare(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME=]FILE...", help="Systems' outputs.")
     ] = None,
+    batch: Annotated[list[str] | None, option("NAME", "An imported batch of outputs. Repeatable.")] = None,
     model: Annotated[str | None, option("PROVIDER:ID", "The judge; `overlap` needs no key.")] = None,
     name: Annotated[
         str, option("NAME", "The comparison to make or add to.", "--name", "--comparison")
@@ -88,6 +89,7 @@ def compare(
         files or [],
         model,
         name=name,
+        batches=batch or (),
         baseline=baseline,
         schedule=schedule,
         sample=sample,

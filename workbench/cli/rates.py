@@ -51,7 +51,7 @@ def audit(
         store, judge, batch, labels=labels, width=width, seed=seed, finer_strata=finer_strata, out=out
     )
     sections = pass_rate_sections(drawn.result)[:-1]
-    if drawn.unlabelled_ids:
+    if len(drawn.unlabelled_ids) > drawn.result.planned_audit.tied:
         way = (
             f"fill in {out} and import it with --mode and --label label"
             if out

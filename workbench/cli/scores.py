@@ -36,11 +36,14 @@ def score(
         str | None, _figures("COL", "Experts' ratings: in --ratings, or else in the metadata.")
     ] = None,
     ratings: Annotated[Path | None, _figures("FILE", "A table of experts' ratings, joined by id.")] = None,
+    ratings_where: Annotated[
+        list[str] | None, _figures("COL=VALUE", "Read only these ratings. Repeatable.")
+    ] = None,
     rating_scale: Annotated[
         str | None, _figures("SCALE", "The experts' scale. Default: the scorer's.")
     ] = None,
     id: Annotated[
-        str | None, _figures("COL", "The id column of the files. Default: id, trace_id or text_id.")
+        str | None, _figures("COL", "The files' id column, or A+B. Default: id, trace_id or text_id.")
     ] = None,
     whole: Annotated[
         bool, typer.Option("--all", help="Break down all of a large batch.", rich_help_panel="Figures")
@@ -63,7 +66,14 @@ def score(
     from workbench.workflows import score_results
     from workbench.workflows.recorded_scores import import_scores, score_recorded
 
-    figures = given(by=by, rating=rating, ratings=ratings, rating_scale=rating_scale, id=id)
+    figures = given(
+        by=by,
+        rating=rating,
+        ratings=ratings,
+        ratings_where=conditions(ratings_where),
+        rating_scale=rating_scale,
+        id=id,
+    )
     columns = given(
         value=value, probabilities=probabilities, scale=scale, min_mass=min_mass, where=conditions(where)
     )
@@ -78,7 +88,8 @@ def score(
         import_scores(store, scorer, batch, recorded, id=id, **columns)
     elif columns:
         raise WorkbenchError(
-            f"--{min(columns).replace('_', '-')} goes with --recorded. See `workbench scorer add`."
+            f"--{min(columns).replace('_', '-')} goes with --recorded. See `workbench scorer add`, "
+            "or --ratings-where."
         )
     with progress_bar("Scoring") as report:
         result = score_results.score(

@@ -1,5 +1,6 @@
 """`workbench judge ...`: tuning a judge on dev."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 app = typer.Typer()
+_IDS_SHOWN = 10
 
 
 @command(app, "results")
@@ -85,7 +87,7 @@ def compare(
             "", ((f"{each.version.judge}, version {each.version.number}", each.counts) for each in both)
         ),
     ]
-    ids = f"Fixed: {', '.join(found.fixed) or 'none'}\nBroke: {', '.join(found.broke) or 'none'}"
+    ids = f"Fixed: {_some(found.fixed)}\nBroke: {_some(found.broke)}"
     verdict = {"p_value": found.overall.p_value, "more_than_noise": found.overall.more_than_noise}
     return Output(jsonable(found) | verdict | {"diff": diff}, f"{as_text(blocks)}\n\n{ids}\n\n{diff}")
 
@@ -170,7 +172,7 @@ def repeat(
     with progress_bar("Repeating") as progress:
         found = repeat_run(store, name, times, progress=progress, **run_options)
     lines = [flips_sentence(found.runs, found.flip_rate, len(found.flipped), found.left_out)]
-    lines += [f"Flipped: {', '.join(found.flipped)}"] if found.flipped else []
+    lines += [f"Flipped: {_some(found.flipped)}"] if found.flipped else []
     lines += [f"{counted(found.errors, 'call')} failed. Repeat the command to retry."] if found.errors else []
     return Output(found, "\n".join(lines), ok=not found.errors)
 
@@ -190,3 +192,8 @@ def slice_(
     slices = slice_results(store, name, by, version)
     listed = [{"value": value} | counts.as_json() for value, counts in slices.items()]
     return Output({"column": by, "slices": listed}, as_text([rates_table(by, slices.items())]))
+
+
+def _some(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _IDS_SHOWN:,} more (--json lists all)" if ids[_IDS_SHOWN:] else ""
+    return (", ".join(ids[:_IDS_SHOWN]) or "none") + more

@@ -8,6 +8,7 @@ from statistics import NormalDist
 from workbench.core.estimate import Estimate, Statistic, Undefined
 
 Z95 = NormalDist().inv_cdf(0.975)
+_FEW_GROUPS = 100  # with more, t is within 1.3% of z
 
 
 def wilson(
@@ -42,7 +43,24 @@ def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = N
     if within <= 0 or len(sums) == 1:
         return whole_groups
     between = sum((total - mean * size) ** 2 for total, size in sums) / (len(sums) - 1) * len(sums)
-    return min(max(between / within, 1.0), whole_groups)
+    return min(max(between / within * _doubt(len(sums)), 1.0), whole_groups)
+
+
+def _doubt(groups: int) -> float:
+    """(t / z)^2, for a variance that few groups measure (Korn and Graubard 1998).
+
+    t is from Abramowitz and Stegun's series 26.7.5, since importing SciPy would slow every command.
+    """
+    if groups > _FEW_GROUPS:
+        return 1.0
+    square, freedom = Z95**2, groups - 1
+    terms = (
+        1,
+        (square + 1) / 4,
+        (5 * square**2 + 16 * square + 3) / 96,
+        (3 * square**3 + 19 * square**2 + 17 * square - 15) / 384,
+    )
+    return sum(term / freedom**power for power, term in enumerate(terms)) ** 2
 
 
 def grouped_share(hits: Iterable[tuple[Hashable, bool]], *, if_empty: str) -> Statistic:

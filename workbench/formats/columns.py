@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.formats.json_values import pick
+from workbench.formats.json_values import as_text, pick
 from workbench.formats.judgements import look_like_critiques, look_like_verdicts
 from workbench.formats.messages import is_chat
 from workbench.formats.names import PLAIN_ANSWERS, ROLES, names_a_judgement, names_a_remark, plain
+from workbench.formats.sources import Row
 from workbench.formats.times import utc_time
 
 NO_COLUMN = "none"
@@ -137,3 +138,8 @@ def gives_labels_away(column: str, values: list[Any]) -> bool:
     """Such a column stays out of a trace's metadata, where a judge or a blind labeller could see it."""
     by_name = names_a_judgement(column) or names_a_remark(column)
     return by_name or look_like_verdicts(values) or look_like_critiques(values)
+
+
+def rows_with(rows: Iterator[Row], column: str, wanted: str) -> Iterator[Row]:
+    wanted = wanted.strip().casefold()
+    return (row for row in rows if as_text(value_at(row[1], column)).strip().casefold() == wanted)

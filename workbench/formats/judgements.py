@@ -93,6 +93,7 @@ class VerdictReader:
         self._failing = {"1": "0", "0": "1"}.get(self._passing or "")
         self._known: dict[str, Verdict | None] = {}
         self._passed = self._inferred = False
+        self._scores: set[float] = set()  # the lowest and the highest
 
     def read(self, value: Any) -> Verdict | None:
         text = as_text(value)
@@ -104,6 +105,13 @@ class VerdictReader:
 
     def check(self) -> None:
         """After the last row. A misspelled --pass-value would otherwise fail every trace."""
+        if self._pass_from is not None and len(self._scores) > 1:
+            low, high = sorted(self._scores)
+            if high <= 1 < self._pass_from or 0 < self._pass_from < 1 <= low:
+                raise WorkbenchError(
+                    f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self._pass_from:g} "
+                    "is on another scale. Check --pass-from."
+                )
         if self._inferred and not self._passed:
             raise WorkbenchError(
                 f"no row of the column {self.column!r} holds {shown(self._passing)}. "
@@ -114,6 +122,7 @@ class VerdictReader:
         spelling = _spelling(text)
         number = small_number(spelling)
         if self._pass_from is not None and small_number(text) is not None and number is not None:
+            self._scores = {pick([number, *self._scores]) for pick in (min, max)}
             return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
         if spelling == self._passing:
             self._passed = True
@@ -125,6 +134,8 @@ class VerdictReader:
         if spelling in _WORDS and _WORDS.get(self._passing or "") is not Verdict.FAIL:
             return _WORDS[spelling]
         holds = f"the column {self.column!r} holds {shown(text)}"
+        if number is not None and self._passing and not (small_number(self._passing) or 0.0).is_integer():
+            raise WorkbenchError(f"{holds}, which is a score. Use --pass-from, and not --pass-value.")
         if number is not None and (self._passing is None or not number.is_integer()):
             raise WorkbenchError(
                 f"{holds}, and the file does not say what that means. Name the value that passes with "

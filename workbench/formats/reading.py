@@ -17,6 +17,7 @@ from workbench.formats.columns import (
     looks_like_labels,
     no_such_column,
     recognise,
+    rows_with,
     sample_of,
     value_at,
 )
@@ -87,7 +88,7 @@ class Reading:
         self.sample = sample_of(row for _, row in self.head)
         self._rows: Iterator[Row] = chain(self.head, rows)
         for name, wanted in (where or {}).items():
-            self._rows = _matching(self._rows, self.column(name), wanted)
+            self._rows = rows_with(self._rows, self.column(name), wanted)
         self._named = {role: self._named_column(name) for role, name in named.items() if name is not None}
         self._hidden = {find_column(name, self.sample) or name for name in hidden}
         self.roles = self._recognise_head()
@@ -180,8 +181,3 @@ class Reading:
             pairs[id_].add(tuple(pair))
         one_question = all(len({question for question, _ in each}) == 1 for each in pairs.values())
         return one_question and sum(len(each) > 1 for each in pairs.values()) >= max(10, len(pairs) / 2)
-
-
-def _matching(rows: Iterator[Row], column: str, wanted: str) -> Iterator[Row]:
-    wanted = wanted.strip().casefold()
-    return (row for row in rows if as_text(value_at(row[1], column)).strip().casefold() == wanted)

@@ -2,21 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.formats.columns import find_column, no_such_column
+from workbench.formats.columns import find_column, no_such_column, rows_with
 from workbench.formats.json_values import cell_text, small_number
+from workbench.formats.names import LABELLERS
 from workbench.formats.rows import read_rows
 from workbench.formats.sources import Row, shown
 from workbench.scoring.geval import MIN_MASS, expected_score
 from workbench.scoring.scale import Scale, Score
 
-_IDS = ("id", "trace_id", "text_id", "_id")
+_IDS = ("id", "trace_id", "text_id", "_id", "task_id+model_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
 _DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")
 _FOOTER = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|overall|count|min|max", re.IGNORECASE)
@@ -32,9 +33,9 @@ class Recorded(NamedTuple):
 
 
 class _Sheet:
-    """A file's rows, with errors that say where they are."""
+    """The rows of a file that hold the values `where` asks for, with errors that say where they are."""
 
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, where: Mapping[str, str] | None = None) -> None:
         self.name = Path(file).name
         self.rows = list(read_rows(file))
         while self.rows and _sums_up(self.rows[-1][1]):
@@ -42,17 +43,33 @@ class _Sheet:
         self.columns = list(dict.fromkeys(column for _, row in self.rows for column in row))
         if not self.rows:
             raise WorkbenchError(f"{self.name} has no rows.")
+        for name, wanted in (where or {}).items():
+            if not (kept := list(rows_with(iter(self.rows), self.column(name), cell_text(wanted)))):
+                raise WorkbenchError(f"{self.name} has no row with {name}={wanted}.")
+            self.rows = kept
 
-    def column(self, *names: str) -> str:
-        for name in names:
-            if found := find_column(name, self.columns):
-                return found
-        raise WorkbenchError(f"{self.name}: {no_such_column(names[0], self.columns)}")
+    def column(self, name: str) -> str:
+        if found := find_column(name, self.columns):
+            return found
+        raise WorkbenchError(f"{self.name}: {no_such_column(name, self.columns)}")
+
+    def with_ids(self, *names: str) -> Iterator[tuple[str, Row]]:
+        """By the first of these columns that the file has. As in an import, `a+b` joins two with a slash."""
+        choices = [[name] if name in self.columns else name.split("+") for name in names]
+        known = (parts for parts in choices if all(find_column(part, self.columns) for part in parts))
+        columns = list(map(self.column, next(known, choices[0])))
+        return (("/".join(self.text(row, column) for column in columns), row) for row in self.rows)
 
     def text(self, row: Row, column: str) -> str:
         if not (text := cell_text(row[1].get(column))):
             raise self.error(row, f"{column} is empty. Fill it in, or remove the row.")
         return text
+
+    def difference(self, earlier: Row, row: Row, *besides: str) -> str:
+        """A condition that keeps the earlier row and not the other, as COLUMN=VALUE."""
+        columns = [name for name in self.columns if name not in besides]
+        column = next((name for name in columns if earlier[1].get(name) != row[1].get(name)), None)
+        return f"{column}={cell_text(earlier[1].get(column))[:40]}" if column else ""
 
     def error(self, row: Row, problem: str) -> WorkbenchError:
         return WorkbenchError(f"{self.name}, row {row[0]}: {problem}")
@@ -78,8 +95,8 @@ def read_recorded(
         raise WorkbenchError("The least probability mass must be from 0 to 1.")
     if value and (probabilities or not scale):
         raise WorkbenchError("A column of scores takes a scale, such as 1-5, and no probability columns.")
-    sheet = _Sheet(file)
-    rows = _by_id(sheet, sheet.column(*([id] if id else _IDS)), where or {})
+    sheet = _Sheet(file, where)
+    rows = _by_id(sheet, [id] if id else _IDS)
     if value and scale:
         on, column = Scale.parse(scale), sheet.column(value)
         scores = {id_: _given(number_text(row[1].get(column)), on) for id_, row in rows.items()}
@@ -89,15 +106,34 @@ def read_recorded(
     return Recorded(on, not value, scores, {id_: row[1] for id_, row in rows.items()})
 
 
-def read_ratings(file: File, rating: str | None, id: str | None = None) -> dict[str, list[str]]:
+def read_ratings(
+    file: File, rating: str | None, id: str | None = None, where: Mapping[str, str] | None = None
+) -> dict[str, list[str]]:
     """Each trace's ratings as they are written. Several experts' ratings are several rows."""
-    sheet = _Sheet(file)
-    ids, column = sheet.column(*filter(None, (id, *_IDS))), sheet.column(rating or "rating")
+    sheet = _Sheet(file, where)
+    column = sheet.column(rating or "rating")
+    sheet.rows = [row for row in sheet.rows if cell_text(row[1].get(column))]
+    rated = list(sheet.with_ids(*filter(None, (id, *_IDS))))
+    _refuse_mixed_criteria(sheet, rated, column)
     found = defaultdict(list)
-    for row in sheet.rows:
-        if text := number_text(row[1].get(column)):
-            found[sheet.text(row, ids)].append(text)
+    for id_, row in rated:
+        found[id_].append(number_text(row[1][column]))
     return dict(found)
+
+
+def _refuse_mixed_criteria(sheet: _Sheet, rated: Sequence[tuple[str, Row]], rating: str) -> None:
+    """Where experts mostly rate a trace several times, the rows are about several things."""
+    if not (who := next(filter(None, (find_column(name, sheet.columns) for name in LABELLERS)), None)):
+        return
+    first: dict[tuple[str, str], Row] = {}
+    pairs = [(first.setdefault((id_, cell_text(row[1].get(who))), row), row) for id_, row in rated]
+    again = [(earlier, row) for earlier, row in pairs if earlier is not row]
+    if len(again) >= len(first) > 0 and (differs := sheet.difference(*again[0], rating)):
+        raise sheet.error(
+            again[0][1],
+            f"this {who} rated the same trace in row {again[0][0][0]}. "
+            f"Choose the rows to use, as with --ratings-where {differs}.",
+        )
 
 
 def read_examples(file: File) -> list[dict[str, str]]:
@@ -118,24 +154,14 @@ def _sums_up(row: Mapping[str, Any]) -> bool:
     return bool(_FOOTER.fullmatch(first.rstrip(": "))) and None not in map(small_number, others)
 
 
-def _by_id(sheet: _Sheet, ids: str, where: Mapping[str, str]) -> dict[str, Row]:
-    wanted = {sheet.column(column): cell_text(text) for column, text in where.items()}
+def _by_id(sheet: _Sheet, ids: Sequence[str]) -> dict[str, Row]:
     found: dict[str, Row] = {}
-    for row in sheet.rows:
-        if all(cell_text(row[1].get(column)) == text for column, text in wanted.items()):
-            earlier = found.setdefault(id_ := sheet.text(row, ids), row)
-            if earlier is not row:
-                column = next(
-                    (name for name in sheet.columns if earlier[1].get(name) != row[1].get(name)), ids
-                )
-                raise sheet.error(
-                    row,
-                    f"the id {shown(id_)} is also in row {earlier[0]}. Keep one row a trace, "
-                    f"as with --where {column}={cell_text(earlier[1].get(column))[:40]}.",
-                )
-    if not found:
-        conditions = " and ".join(f"{column}={text}" for column, text in wanted.items())
-        raise WorkbenchError(f"{sheet.name} has no row with {conditions}.")
+    for id_, row in sheet.with_ids(*ids):
+        if (earlier := found.setdefault(id_, row)) is not row:
+            way = f", as with --where {differs}" if (differs := sheet.difference(earlier, row)) else ""
+            raise sheet.error(
+                row, f"the id {shown(id_)} is also in row {earlier[0]}. Keep one row a trace{way}."
+            )
     return found
 
 

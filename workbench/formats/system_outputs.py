@@ -22,31 +22,46 @@ from workbench.formats.tools.leaderboards import flexeval_wrote
 from workbench.pairwise.alignment import Output, identity
 
 Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]
+_Named = tuple[list[str], list[Output]]  # a system's possible names, best first
 _NOT_INPUTS = ("messages", "id", "tool_calls", "tool_call_validation_result")
 
 
-def read_systems(systems: Systems) -> dict[str, list[Output]]:
-    """By name: that given, as a key or in `NAME=FILE`, else the model that a file names, else the file's.
+def read_systems(
+    systems: Systems, batches: Mapping[str, Sequence[Trace]] | None = None
+) -> dict[str, list[Output]]:
+    """By name: that given, as a key or in `NAME=FILE`, else the model that a source names, else its own.
 
-    A file or folder in which several models answer the same questions holds a system for each.
+    A file, folder or batch in which several models answer the same questions holds a system for each.
     """
-    named: list[tuple[list[str], list[Output]]] = []  # the possible names of each, best first
+    named: list[_Named] = []
     for name, given in _entries(systems):
         if not isinstance(given, str | os.PathLike):
-            named.append(([name], [Output(trace, _given_id(trace)) for trace in given]))
+            named.append(([name], _as_outputs(given)))
             continue
         path = Path(given)
         outputs = [output for file in files_in(path) for output in _read(file)]
-        models = list(dict.fromkeys(output.trace.model for output in outputs))
-        questions = {output.given_id or identity(output) for output in outputs}
-        if name:
-            named.append(([name], outputs))
-        elif len(models) > 1 and all(models) and len(questions) < len(outputs):
-            named += [([model], [each for each in outputs if each.trace.model == model]) for model in models]
-        else:
-            model = models[0] if len(models) == 1 else ""
-            named.append(([*filter(None, [model, path.stem, path.resolve().parent.name])], outputs))
+        named += [([name], outputs)] if name else _by_model(outputs, path.stem, path.resolve().parent.name)
+    for name, traces in (batches or {}).items():
+        named += _by_model(_as_outputs(traces), name)
     return _by_name(named)
+
+
+def _as_outputs(traces: Sequence[Trace]) -> list[Output]:
+    return [Output(trace, _given_id(trace)) for trace in traces]
+
+
+def _by_model(outputs: list[Output], *source_names: str) -> list[_Named]:
+    models = list(dict.fromkeys(output.trace.model for output in outputs))
+    if len(models) > 1 and all(models) and _share_questions(outputs):
+        return [([model], [each for each in outputs if each.trace.model == model]) for model in models]
+    return [([*filter(None, [*models * (len(models) == 1), *source_names])], outputs)]
+
+
+def _share_questions(outputs: list[Output]) -> bool:
+    """Whether two models answer one question. An id may name the question, or only its row."""
+    ids = {output.given_id or identity(output) for output in outputs}
+    answered = {(identity(output), output.trace.model) for output in outputs}
+    return len(ids) < len(outputs) or 2 * len({question for question, _ in answered}) <= len(answered)
 
 
 def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
@@ -58,7 +73,7 @@ def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
         yield (name, path) if path and isinstance(file, str) and not Path(file).exists() else ("", file)
 
 
-def _by_name(named: Sequence[tuple[list[str], list[Output]]]) -> dict[str, list[Output]]:
+def _by_name(named: Sequence[_Named]) -> dict[str, list[Output]]:
     claims = Counter(name for names, _ in named for name in set(names))
     systems = {}
     for names, outputs in named:

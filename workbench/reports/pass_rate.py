@@ -66,7 +66,9 @@ def audit_progress(audit: Audit) -> str:
     if audit.late:
         return f"The batch has gained {counted(audit.late, 'trace')} since the draw. Top up the audit."
     if audit.waiting:
-        return f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
+        waiting = f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
+        ties = f" The experts are tied on {audit.tied:,} of those: rule on them in the Adjudication queue."
+        return waiting + ties * bool(audit.tied)
     return f"The audit is finished, with {drawn}."
 
 
@@ -89,7 +91,8 @@ def audit_blocks(audit: Audit) -> list[Block]:
     rows = [
         (
             each.stratum.capitalize(),
-            *(f"{n:,}" for n in (each.size, each.drawn, each.labelled, each.failures)),
+            *(f"{n:,}" for n in (each.size, each.drawn, each.labelled)),
+            "Sealed" if each.failures_to_show is None else f"{each.failures:,}",
         )
         for each in audit.strata
     ]

@@ -47,7 +47,7 @@ def _advice(plan: Plan) -> Block:
         )
     if best.lever is Lever.AUDIT_LABELS:
         return Headline(
-            f"The audit's present draws should give about {target} or less, once all are labelled."
+            f"The audit's present draws should give about {points(best.width)}, once all are labelled."
         )
     return Headline(f"The corrected interval is already about {target} wide, or less.")
 

@@ -8,6 +8,7 @@ from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
 from workbench.reports.document import Table
 
+_FEW_GROUPS = 20
 _USES = {
     Part.TRAIN: "Examples in the judge's prompt",
     Part.DEV: "Tuning the judge",
@@ -36,3 +37,11 @@ def held_out_sentence(held_out: int) -> str:
         f"Left out of every part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, "
         "or was picked by a judge's verdict and is tied to a test trace."
     )
+
+
+def few_groups_sentence(groups: int, test: Mapping[Verdict, int]) -> str:
+    """Empty unless the number of traces would flatter the test split."""
+    if not 0 < groups < min(_FEW_GROUPS, sum(test.values()) / 2):
+        return ""
+    sources = counted(groups, "conversation or question", "conversations or questions")
+    return f"Its traces come from only {sources}, so the ranges will be wider. Labels on new ones help most."

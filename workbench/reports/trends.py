@@ -47,13 +47,13 @@ def slices_section(found: Slices, *, table: bool = True) -> Section:
     ]
     if (chart := Intervals.of(corrected)).rows:
         note = (
-            "The chart shows corrected rates. They assume that the judge makes mistakes as often in each "
+            "These are corrected rates. They assume that the judge makes mistakes as often in each "
             "slice as on the whole test split. Among many slices, one or two will stand out by chance."
         )
     else:
         chart = Intervals.of([(name, each.observed) for name, each in named])
         reasons = (rate.reason for _, rate in corrected if isinstance(rate, Undefined))
-        note = f"The chart shows observed rates, which include the judge's mistakes. {next(reasons, '')}"
+        note = f"These are observed rates, which include the judge's mistakes. {next(reasons, '')}"
     if found.sampled < found.size:
         note += (
             f" Slices use {found.sampled:,} of the batch's {counted(found.size, 'trace')}: a random sample "

@@ -108,7 +108,9 @@ def _provenance(result: ValidationResult) -> str:
         for queue, n in result.validation.failures_found_by.items()
     )
     exports = (
-        f" Its labels or verdicts were exported {counted(result.exports, 'time')}." if result.exports else ""
+        f" Its labels or verdicts were exported or audited {counted(result.exports, 'time')}."
+        if result.exports
+        else ""
     )
     return (
         f"The test split was opened {counted(result.test_openings, 'time')} and has scored "

@@ -1,7 +1,7 @@
 """A batch's audit: its design, its draws, and the labels that those have so far."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -26,7 +26,7 @@ from workbench.calibration.strata import Audit, Mistakes, Stratum, StratumCounts
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Mode
 from workbench.core.verdicts import Verdict
-from workbench.store.batches import Batch, members
+from workbench.store.batches import Batch, batches, members
 from workbench.store.labels import current_finals, finals, labels
 from workbench.store.outcomes import outcomes
 from workbench.store.splits import outside_test
@@ -71,6 +71,14 @@ class Design:
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
     stored = db.scalar(select(audits.c.design).where(*_of(mode, batch)))
     return stored and Design(**stored | {"mistakes": Mistakes(*stored["mistakes"])})
+
+
+def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
+    """One whose audit needs any of these versions for a top-up."""
+    for batch, design in db.execute(select(batches.c.name, audits.c.design).join_from(audits, batches)):
+        if design["version_id"] in version_ids or design["second_version_id"] in version_ids:
+            return str(batch)
+    return None
 
 
 def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stratum, int]:
@@ -132,7 +140,9 @@ def standing(db: Db, mode: Mode, batch: Batch) -> Audit | None:
             strata.append(StratumCounts(Stratum(name), size, *counts))
         if (late := batch.size - sum(sizes.values())) > 0:
             strata.append(StratumCounts(Stratum.LATE, late))
-        return Audit(design.guide, design.seed, design.mistakes, strata, sealed)
+        return Audit(
+            design.guide, design.seed, design.mistakes, strata, sealed, sum(row.tied for row in rows)
+        )
 
     whole = of_first(sizes)
     if design.before_top_up and not whole.finished and (earlier := of_first(design.before_top_up)).finished:
@@ -170,6 +180,7 @@ def _state(mode: Mode, batch: Batch) -> Select[*tuple[Any, ...]]:
             draws.c.stratum,
             finals.c.verdict,
             skipped.label("skipped"),
+            (finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)).label("tied"),
             is_open.label("open"),
         )
         .join_from(audits, draws)

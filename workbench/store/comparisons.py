@@ -157,6 +157,16 @@ def save(db: Db, name: str, **settings: Any) -> Comparison:
     return named(db, name)
 
 
+def batch_name(comparison: Comparison, system: str) -> str:
+    return f"{comparison.name}: {system}"
+
+
+def outputs_in(batch: str) -> ColumnElement[bool]:
+    """Picks the outputs of the system whose batch has this name, if there is one."""
+    name = select(comparisons.c.name).where(comparisons.c.id == outputs.c.comparison_id).scalar_subquery()
+    return name + ": " + outputs.c.system == batch
+
+
 def outputs_of(db: Db, comparison: Comparison) -> dict[str, dict[str, Output]]:
     """By system and question, each in the order in which they were added."""
     query = (

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Engine, Select, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Engine, Select, Table, delete, exists, func, select, update
 
 from workbench.core.hashing import trace_key
 from workbench.store import replies
 from workbench.store.batches import Batch, batches, members
+from workbench.store.comparisons import outputs, outputs_in
 from workbench.store.judges import Version, judges, versions
 from workbench.store.schema import whole_schema
 from workbench.store.sql import Db
@@ -19,11 +20,17 @@ def _only_in(batch: Batch) -> Select[int]:
     return select(own.c.trace_key).where(own.c.batch_id == batch.id, ~elsewhere)
 
 
+def _doomed_in(table: Table, batch: Batch) -> ColumnElement[bool]:
+    """A system leaves its comparison with its batch, even where other batches keep its answers."""
+    about = table.c.trace_key.in_(_only_in(batch))
+    return about | outputs_in(batch.name) if table is outputs else about
+
+
 def rows_about(db: Db, batch: Batch) -> dict[str, int]:
     """For each table that points at traces, its rows about those that are in no other batch."""
     return {
         table.name: db.execute(
-            select(func.count()).where(table.c.trace_key.in_(_only_in(batch)))
+            select(func.count()).select_from(table).where(_doomed_in(table, batch))
         ).scalar_one()
         for table in whole_schema().sorted_tables
         if "trace_key" in table.c
@@ -42,7 +49,7 @@ def delete_batch(db: Db, batch: Batch) -> None:
     replies.forget(db, doomed)
     for table in whole_schema().sorted_tables:
         if "trace_key" in table.c and table is not members:
-            db.execute(delete(table).where(table.c.trace_key.in_(doomed)))
+            db.execute(delete(table).where(_doomed_in(table, batch)))
     db.execute(delete(traces).where(traces.c.key.in_(doomed)))
     db.execute(delete(batches).where(batches.c.id == batch.id))
 

@@ -4,7 +4,7 @@ from sqlalchemy import exists, false, func, or_, select
 
 from workbench.core.labels import Choice, Label, Mode, Queue
 from workbench.core.users import Role, User
-from workbench.store.labels import as_label, current_finals, finals, labels, log_of, requests
+from workbench.store.labels import append, as_label, current_finals, finals, labels, log_of, requests
 from workbench.store.queues import Query, length
 from workbench.store.splits import outside_test
 from workbench.store.sql import Db
@@ -38,7 +38,16 @@ def audit(db: Db, mode: Mode) -> tuple[int, int]:
 
 def own_count(db: Db, mode: Mode, labeller: str) -> int:
     """Under the present meaning."""
-    return length(db, _standing(mode, labeller).where(labels.c.criteria_version >= mode.criteria.meaning))
+    return length(db, _counting(mode, labeller))
+
+
+def withdraw(db: Db, mode: Mode, labeller: str, reason: str) -> int:
+    """Undo each of a labeller's standing votes and rulings, and return how many those were."""
+    undone = [
+        Label(each.trace_id, labeller, Choice.UNDO, mode.criteria.version, each.queue, reason)
+        for each in map(as_label, db.execute(_counting(mode, labeller)))
+    ]
+    return append(db, mode, undone)
 
 
 def own_page(
@@ -55,6 +64,10 @@ def own_page(
     )
     page = query.order_by(None).order_by(labels.c.id.desc()).offset(offset).limit(limit)
     return list(map(as_label, db.execute(page))), length(db, query)
+
+
+def _counting(mode: Mode, labeller: str) -> Query:
+    return _standing(mode, labeller).where(labels.c.criteria_version >= mode.criteria.meaning)
 
 
 def _standing(mode: Mode, labeller: str) -> Query:

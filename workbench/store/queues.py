@@ -131,6 +131,7 @@ def skipped(mode: Mode, labeller: str) -> Query:
 def conflicts(mode: Mode) -> Query:
     """Votes both ways with no ruling, and rulings that a second look has contradicted. Ties come first.
 
+    An audit waits for its ties, so they lead.
     Of the test split only ties are here: the votes on any other would give its label away.
     """
     key = finals.c.trace_key
@@ -150,12 +151,15 @@ def conflicts(mode: Mode) -> Query:
         ~_undone(),
         ~ruled_since,
     )
+    in_audit = exists().where(
+        requests.c.mode_id == mode.id, requests.c.queue == Queue.AUDIT, requests.c.trace_key == key
+    )
     split_vote = (finals.c.passes > 0) & (finals.c.fails > 0) & ~finals.c.adjudicated
     return (
         select(key, literal(Queue.ADJUDICATION.value))
         .where(current_finals(mode), or_(split_vote, finals.c.adjudicated & contradicted))
         .where(or_(finals.c.verdict.is_(None), outside_test(mode, key)))
-        .order_by(finals.c.verdict.is_not(None), key)
+        .order_by(finals.c.verdict.is_not(None), ~in_audit, key)
     )
 
 

@@ -1,10 +1,12 @@
 """Bounded looks at a batch and at the test split, for slices and the shift check."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from workbench.calibration.shift import Profile
+from workbench.core.intervals import group_counts
 from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
@@ -29,9 +31,13 @@ class Sampled(NamedTuple):
 
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
     """A fixed random sample of the batch, without the test split."""
+    return _sample(db, version, batch, size, outside_test(mode, members.c.trace_key))
+
+
+def _sample(db: Db, version: Version, batch: Batch, size: int, *where: ColumnElement[bool]) -> list[Sampled]:
     keys = (
         select(members.c.trace_key)
-        .where(members.c.batch_id == batch.id, outside_test(mode, members.c.trace_key))
+        .where(members.c.batch_id == batch.id, *where)
         .order_by(members.c.trace_key)
         .limit(size)
         .subquery()
@@ -68,3 +74,15 @@ def profile_of_test(db: Db, mode: Mode, version: Version, label: Verdict, size: 
         .limit(size)
     )
     return Profile.of([(as_trace(row), row.cluster) for row in db.execute(query)])
+
+
+def passed_by_group(db: Db, version: Version, batch: Batch, size: int) -> list[tuple[int, int]]:
+    """`in_groups` of a fixed random sample. It counts test traces too, so no group's name leaves."""
+    return in_groups(_sample(db, version, batch, size))
+
+
+def in_groups(sample: Iterable[Sampled]) -> list[tuple[int, int]]:
+    """Each group's (passes, verdicts)."""
+    return group_counts(
+        (each.group, each.verdict is Verdict.PASS) for each in sample if each.verdict is not None
+    )

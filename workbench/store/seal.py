@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Column, ForeignKey, Integer, Table, Text, insert, select
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text, func, insert, select
 
 from workbench.core.labels import Label, Mode, Part, Queue
 from workbench.core.verdicts import Outcome, Verdict
@@ -35,6 +35,7 @@ class Purpose(StrEnum):
     VALIDATION = "validation"
     LABEL_EXPORT = "label export"
     VERDICT_EXPORT = "verdict export"
+    AUDIT = "audit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +99,13 @@ def open_for_verdict_export(
         return [], len(found)
     _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
     return found, 0
+
+
+def open_for_audit(db: Db, mode: Mode, traces: int, actor: str) -> None:
+    """An audited rate counts the failures among a batch's test traces. Of the whole split, that is known."""
+    in_test = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    if 0 < traces < db.execute(in_test).scalar_one():
+        _record(db, mode, Purpose.AUDIT, actor)
 
 
 def _record(db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None) -> None:

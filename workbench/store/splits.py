@@ -126,3 +126,8 @@ def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
     this = (splits.c.mode_id == mode.id) & (splits.c.trace_key == trace_key(trace_id))
     part = db.scalar(select(splits.c.part).where(this))
     return Part(part) if part else None
+
+
+def groups_in_test(db: Db, mode: Mode) -> int:
+    query = select(func.count(splits.c.cluster.distinct())).where(splits.c.mode_id == mode.id)
+    return db.execute(query.where(splits.c.part == Part.TEST)).scalar_one()

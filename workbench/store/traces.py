@@ -1,5 +1,6 @@
 """Traces, which never change once stored."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from types import MappingProxyType
@@ -60,6 +61,16 @@ def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
         for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)))
     )
     return {trace.id: trace for trace in found}
+
+
+def by_content(db: Db, wanted: Iterable[Trace]) -> dict[str, list[Trace]]:
+    """The stored traces that say the same as any of these, by content hash. This reads every trace's hash."""
+    hashes, found = {trace.content_hash for trace in wanted}, defaultdict(list)
+    every = select(traces.c.id, traces.c.content_hash).execution_options(yield_per=5000)
+    ids = [id_ for id_, content in db.execute(every) if content in hashes] if hashes else []
+    for _, trace in sorted(by_id(db, ids).items()):
+        found[trace.content_hash].append(trace)
+    return found
 
 
 def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:

@@ -48,11 +48,10 @@ def latest_id(version: Version) -> ColumnElement[int]:
 
 
 def evidence_left(db: Db, mode: Mode, version: Version) -> int:
-    """The labels of the latest validation whose traces are not deleted, and have not changed sides."""
-    overturned = select(finals).where(
-        current_finals(mode), finals.c.trace_key == evidence.c.trace_key, finals.c.verdict != evidence.c.label
-    )
-    query = select(func.count()).where(evidence.c.validation_id == latest_id(version), ~overturned.exists())
+    """The labels of the latest validation that are not deleted or withdrawn, and have not changed sides."""
+    same = func.coalesce(finals.c.verdict, evidence.c.label) == evidence.c.label  # a tie is on no side
+    stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
+    query = select(func.count()).where(evidence.c.validation_id == latest_id(version), stands.exists())
     return db.execute(query).scalar_one()
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import case, func, select
 
 from workbench.calibration.groups import trace_groups
 from workbench.core.labels import Choice, Mode, Queue
+from workbench.store import progress
 from workbench.store.labels import current_finals, finals, labels
 from workbench.store.splits import outside_test
 from workbench.store.sql import Db
@@ -90,3 +91,9 @@ def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
         .group_by(*cell)
     )
     return Counter({(before, after): n for before, after, n in db.execute(query)})
+
+
+def by_labeller(db: Db, mode: Mode) -> dict[str, int]:
+    """How many labels each labeller has standing, under the present meaning."""
+    names = db.scalars(select(labels.c.labeller).where(labels.c.mode_id == mode.id).distinct()).all()
+    return {name: n for name in sorted(names) if (n := progress.own_count(db, mode, name))}

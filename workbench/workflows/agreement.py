@@ -66,7 +66,7 @@ def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
         validation = standing_validation(db, version)
         test: Statistic
         if isinstance(validation, Undefined):
-            test, test_no_verdict = Undefined("Not validated under the present criteria."), 0
+            test, test_no_verdict = Undefined("Not validated, or no longer."), 0
         else:
             test, test_no_verdict = _kappa(validation.test), validation.test.no_verdict
         found.append(
@@ -78,6 +78,9 @@ def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
 def _kappa(judged: Confusion) -> Statistic:
     if not judged.failures + judged.passes:
         return Undefined("Not run on dev yet.")
+    flagged = judged.failures_caught + judged.false_alarms
+    if flagged in (0, judged.failures + judged.passes):
+        return Undefined(f"It says {'Fail' if flagged else 'Pass'} to every trace.")
     counts = PairCounts(
         judged.passes_confirmed, judged.failures_missed, judged.false_alarms, judged.failures_caught
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
-from workbench.calibration.strata import Audit, allocate, doubt_cutoffs, undrawn
+from workbench.calibration.strata import Audit, Stratum, allocate, doubt_cutoffs, undrawn
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
@@ -17,7 +17,7 @@ from workbench.core.verdicts import Verdict
 from workbench.formats.exports import SHEET, sheet_guide, sheet_row
 from workbench.formats.writing import check_writable, write_rows, written
 from workbench.reports.planning import points
-from workbench.store import audits, batches, judges, modes, outcomes, requests, samples, traces
+from workbench.store import audits, batches, judges, modes, outcomes, requests, samples, seal, traces
 from workbench.store.audits import Design
 from workbench.store.batches import Batch
 from workbench.store.database import Store
@@ -117,6 +117,7 @@ def _draw(
         drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
         before = audits.drawn_ids(db, mode, found)
+        seal.open_for_audit(db, mode, sizes.get(Stratum.TEST, 0), store.user.name)
         audits.save(db, mode, found, design, sizes, drawn)
         new = audits.drawn_ids(db, mode, found).keys() - before
         requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
@@ -163,7 +164,8 @@ def _design(
         if cutoffs := doubt_cutoffs(of_passes, of_flags):
             return Design(f"{guide}, and how sure it was", version.id, seed, mistakes, cutoffs)
         for other in judges.listed(db, mode):
-            if other.judge != version.judge and not outcomes.tally(db, other, batch).unjudged:
+            tally = outcomes.tally(db, other, batch)
+            if other.judge != version.judge and tally.passed and tally.flagged and not tally.unjudged:
                 guide = f"{guide}, and whether {other.judge!r} agrees"
                 return Design(guide, version.id, seed, mistakes, second_version_id=other.id)
     return Design(guide, version.id, seed, mistakes)

@@ -74,10 +74,10 @@ def compare(
 ) -> ComparisonRun:
     """Join systems' outputs by question, and judge the pairs that are not judged yet.
 
-    `systems` are files, or a mapping from a name to a file or traces. They join the comparison `name`, which
-    keeps whatever is not given. `model` is "openai:ID", "anthropic:ID", "hf:ID", "overlap" (with the
-    reference), or a function of two Traces. That returns "A", "B", "tie" or A's share of the win, alone or
-    with a critique.
+    `systems` are files, or a mapping from a name to a file or traces; `batches` names imported ones. They
+    join the comparison `name`, which keeps whatever is not given. `model` is "openai:ID", "anthropic:ID",
+    "hf:ID", "overlap" (with the reference), or a function of two Traces. That returns "A", "B", "tie" or
+    A's share of the win, alone or with a critique.
 
     Who meets whom: `schedule` ("all", "baseline" or "sample"), `baseline`, `sample`, `order` ("agree", "both"
     or "random") and `by_row_order`. The judge: `criteria`, `template`, `weighted`, `examples` (how many),

@@ -13,15 +13,16 @@ from workbench.judging.authorship import refuse_self_judging
 from workbench.judging.pair_judge import PairFunction, revised_judge
 from workbench.judging.settings import MAX_EXAMPLES
 from workbench.judging.spec import JudgeSpec
-from workbench.pairwise.alignment import Output, align
+from workbench.pairwise.alignment import Output
 from workbench.pairwise.matches import DRAW
 from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Schedule, pairings
 from workbench.prompts.pairs import DEFAULT_CRITERIA
-from workbench.store import batches, comparisons, pair_labels, traces
+from workbench.store import comparisons, pair_labels
 from workbench.store.comparisons import Comparison
 from workbench.store.database import Store
-from workbench.store.sql import Db, chunks
+from workbench.store.sql import Db
+from workbench.workflows.comparison_outputs import joined, keep_outputs, traces_of
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -36,6 +37,7 @@ def set_up_comparison(
     model: str | PairFunction | None = None,
     *,
     name: str = DEFAULT_NAME,
+    batches: Sequence[str] = (),
     baseline: str | None = None,
     schedule: str | None = None,
     sample: int | None = None,
@@ -49,7 +51,7 @@ def set_up_comparison(
 ) -> Comparison:
     """Make a comparison, or add systems to one and change what is given. See `compare` for the arguments."""
     name = checked_name(name, "comparison")
-    new = read_systems(systems)
+    new = read_systems(systems, {batch: traces_of(store, batch) for batch in batches})
     before = next((each for each in list_comparisons(store) if each.name == name), None)
     criteria = (criteria or "").strip() or (before.criteria if before else DEFAULT_CRITERIA)
     spec = revised_judge(
@@ -69,11 +71,11 @@ def set_up_comparison(
     if chosen["sample"] < 1:
         raise WorkbenchError("A sample needs at least one question for each pair of systems.")
     if not before:
-        _joined({}, new, by_row_order)  # so that files which do not join leave no project behind
+        joined({}, new, by_row_order)  # so that files which do not join leave no project behind
         store.create()
     with store.write() as db:
         stored = comparisons.outputs_of(db, before) if before else {}
-        added = _joined(stored, new, chosen["by_row_order"])
+        added = joined(stored, new, chosen["by_row_order"])
         outputs = {system: stored.get(system, {}) | own for system, own in added.items()}
         writers = {each.trace.model or system for system, own in outputs.items() for each in own.values()}
         refuse_self_judging(spec, sorted(writers))
@@ -93,8 +95,7 @@ def set_up_comparison(
         comparison = comparisons.save(
             db, name, **chosen, examples=shown, fingerprint=digest([spec.fingerprint, shown], 8)
         )
-        for system, own in added.items():
-            _store(db, comparison, system, own)
+        keep_outputs(db, comparison, added)
         _schedule(db, comparison, outputs)
         return comparison
 
@@ -131,56 +132,6 @@ def _choice(kind: type[E], value: str, words: str) -> E:
     if value not in set(kind):
         raise NotFoundError(words, value, (each.value for each in kind))
     return kind(value)
-
-
-def _joined(
-    stored: Mapping[str, Mapping[str, Output]], new: Mapping[str, Sequence[Output]], by_row_order: bool
-) -> dict[str, dict[str, Output]]:
-    """Each system's outputs that are not stored yet, by question. Stored questions keep their keys."""
-    everything = {system: list(own.values()) for system, own in stored.items()} | dict(new)
-    if len(everything) < 2:
-        raise WorkbenchError("A comparison needs the outputs of at least two systems.")
-    keys = align(everything, by_row_order=by_row_order)
-    # A file given again may add questions, but every stored answer must still be in it.
-    known: dict[str, str] = {}
-    for system, own in stored.items():
-        waiting: dict[tuple[str, str, str], list[str]] = {}
-        for key, output in zip(keys[system], everything[system], strict=True):
-            waiting.setdefault(_content(output), []).append(key)
-        for question, output in own.items():
-            if not waiting.get(_content(output)):
-                raise WorkbenchError(
-                    f"{system!r} is already in this comparison, with another answer to "
-                    f"{(output.trace.question or question)[:80]!r}. Add the new outputs under another name, "
-                    "as in NAME=FILE, or start another comparison."
-                )
-            known[waiting[_content(output)].pop(0)] = question
-    return {
-        system: {
-            question: output
-            for key, output in zip(keys[system], own, strict=True)
-            if (question := known.get(key, key)) not in stored.get(system, ())
-        }
-        for system, own in everything.items()
-    }
-
-
-def _content(output: Output) -> tuple[str, str, str]:
-    return output.given_id, output.task_inputs, output.trace.content_hash
-
-
-def _store(db: Db, comparison: Comparison, system: str, own: Mapping[str, Output]) -> None:
-    """As a batch. Systems share their questions' ids, so each trace gets an id of its own."""
-    stored = {}
-    for question, output in own.items():
-        trace = output.trace._replace(id="", model=output.trace.model or system)
-        unique = digest([comparison.name, system, question, trace.content_hash], size=6)
-        stored[question] = output._replace(trace=trace._replace(id=f"{output.given_id or 'output'}-{unique}"))
-    for chunk in chunks(output.trace for output in stored.values()):
-        added = traces.add(db, chunk)
-        batch = batches.ensure(db, f"{comparison.name}: {system}")
-        batches.join(db, batch, (trace.id for trace in added.new), (trace.id for trace in added.known))
-    comparisons.add_outputs(db, comparison, system, stored)
 
 
 def _schedule(db: Db, comparison: Comparison, outputs: Mapping[str, Mapping[str, Output]]) -> None:

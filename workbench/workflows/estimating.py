@@ -1,21 +1,18 @@
 """A batch's pass rate: as the judge saw it, corrected, and audited."""
 
-from collections.abc import Sequence
-
 from workbench.calibration.correction import corrected_pass_rate
 from workbench.calibration.draws import Share
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.shift import Profile, impossible_rate, signs_of_shift
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.intervals import design_effect, effect_in_whole, group_counts
+from workbench.core.intervals import design_effect, effect_in_whole
 from workbench.core.labels import Mode
 from workbench.core.verdicts import Tally, Verdict
 from workbench.store import audits, batches, modes, outcomes, samples
 from workbench.store.batches import Batch
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.store.samples import Sampled
 from workbench.store.sql import Db
 from workbench.workflows.judges import current_version
 from workbench.workflows.validation import standing_validation
@@ -34,9 +31,10 @@ def estimate(store: Store, judge: str, batch: str) -> PassRate:
 def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
     mode = modes.named(db, version.mode)
     tally = outcomes.tally(db, version, batch)
-    sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
     decided = tally.passed + tally.flagged
-    passed = Share(tally.passed, decided, group_effect(sample, decided))
+    groups = samples.passed_by_group(db, version, batch, SAMPLE)
+    effect = effect_in_whole(design_effect(groups), sum(size for _, size in groups), decided)
+    passed = Share(tally.passed, decided, effect)
     validation = _validation_for(db, version, tally)
     corrected = (
         validation if isinstance(validation, Undefined) else corrected_pass_rate(validation.test, passed)
@@ -47,6 +45,7 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
             samples.profile_of_test(db, mode, version, label, SAMPLE)
             for label in (Verdict.FAIL, Verdict.PASS)
         )
+        sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
         profile = Profile.of([(each.trace, each.group) for each in sample])
         shift = signs_of_shift(failures, passes, profile, corrected)
         shift += impossible_rate(validation.test, passed)
@@ -68,12 +67,6 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
 def is_labelled_set(db: Db, mode: Mode, batch: Batch) -> bool:
     """Whether the batch is what the judge was calibrated on, rather than production."""
     return samples.count_in_test(db, mode, batch) > LABELLED_SET * batch.size
-
-
-def group_effect(sample: Sequence[Sampled], population: int = 0) -> float:
-    """The design effect of the groups on the observed rate, in the sample or in the larger set it is from."""
-    passed = [(each.group, each.verdict is Verdict.PASS) for each in sample if each.verdict is not None]
-    return effect_in_whole(design_effect(group_counts(passed)), len(passed), population)
 
 
 def _validation_for(db: Db, version: Version, tally: Tally) -> Validation | Undefined:

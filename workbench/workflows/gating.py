@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.calibration.correction import beats_chance
 from workbench.calibration.pass_rate import PassRate, difference
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
@@ -33,6 +34,9 @@ class Gate:
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def as_json(self) -> dict[str, Any]:
         reasons = [check.reason for check in self.checks if not check.passed]
         return {"passed": self.passed, "reasons": reasons, "checks": self.checks}
@@ -59,7 +63,10 @@ def gate(
     with store.read() as db:
         validation = result.validation if result else standing_validation(db, version)
     if isinstance(validation, Validation):
-        checks = [Check("validation", True, f"Version {version.number} of {judge!r} is validated.")]
+        # With a batch, its pass rate decides: a correction needs a judge that beats chance, an audit none.
+        sound = batch is not None or beats_chance(validation.test)
+        finding = "is validated" if sound else "is not shown to beat chance on the test split"
+        checks = [Check("validation", sound, f"Version {version.number} of {judge!r} {finding}.")]
         limits = (("tpr", TPR, validation.test.tpr, min_tpr), ("tnr", TNR, validation.test.tnr, min_tnr))
         checks += [
             _at_least(name, title, rate, limit) for name, title, rate, limit in limits if limit is not None

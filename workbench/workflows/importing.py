@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
@@ -21,6 +21,9 @@ from workbench.store.database import Store
 from workbench.workflows.intake.loading import Loader
 from workbench.workflows.intake.options import Imported, Options
 from workbench.workflows.intake.staging import Upload, as_first_write
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Progress = Callable[[int, int], object]
 
@@ -46,13 +49,13 @@ class Preview:
 
 def import_file(
     store: Store,
-    path: File | Upload,
+    path: "File | Upload | DataFrame",
     *,
     skip_bad_rows: File | None = None,
     progress: Progress = lambda done, total: None,
     **options: Any,
 ) -> Imported:
-    """Import a file or a folder, all or nothing. Importing it again adds nothing.
+    """Import a file, a folder or a pandas DataFrame, all or nothing. Importing it again adds nothing.
 
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
     `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `mode`; for labels `label`,
@@ -60,6 +63,7 @@ def import_file(
     `pass_value`, `pass_from`, `where={column: value}`, `sheet`, `encoding` and `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
+    path = path if isinstance(path, str | os.PathLike | Upload) else Upload.of_frame(path)
     settings, place = Options.of(options), _allowed(store, path)
     skipped_file = None if skip_bad_rows is None else Path(skip_bad_rows)
     files = files_in(place)

@@ -138,7 +138,9 @@ def _favoured(
     pair: Pair, family: str, order: Order, shares: Sequence[float | None], experts: float
 ) -> Favoured | None:
     """The own family's side of a pair in which it meets another family."""
-    own_a, own_b = (family_of(trace.model) == family for trace in (pair.a, pair.b))
+    own_a, own_b = (
+        family_of(model) == family for model in (pair.a.model or pair.model_a, pair.b.model or pair.model_b)
+    )
     if own_a == own_b:
         return None
     each = scores(order, {swapped: shares[swapped] for swapped in swaps(order, *pair[1:4])})

@@ -30,6 +30,7 @@ from workbench.workflows import (
     ranking,
     recorded_scores,
     reporting,
+    retracting,
     revising,
     running,
     score_results,
@@ -68,6 +69,8 @@ class Project(Store):
     request_flagged = queues.request_flagged
     labelling_progress = queues.labelling_progress
     agreement = agreement.agreement
+    list_labellers = retracting.list_labellers
+    withdraw_labels = retracting.withdraw_labels
     invite = invites.invite
     list_invites = invites.list_invites
     revoke_invite = invites.revoke_invite
@@ -80,6 +83,7 @@ class Project(Store):
     # Judges
     add_judge = judges.add_judge
     restore_judge = judges.restore_judge
+    remove_judge = retracting.remove_judge
     list_judges = listing.list_judges
     export_judge = judge_files.export_judge
     import_judge = judge_files.import_judge

@@ -48,6 +48,12 @@ def run_version(
     """`run_judge` for any version, current or not."""
     with store.read() as db:
         scope = _scope(db, version, on)
+        tally = pending.tally(db, version, scope)
+    if JudgeSpec.of(version.spec).kind == "recorded" and not tally.passed + tally.flagged:
+        raise WorkbenchError(
+            f"{version.judge!r} holds imported verdicts, and has none on {on!r}. "
+            "Import them with --judge and --verdict."
+        )
     return JudgeRun(store, version, scope, RunOptions(**options), progress).finish()
 
 

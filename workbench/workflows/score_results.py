@@ -43,10 +43,15 @@ class Breakdown:
     rating: str | None = None  # the column of experts' ratings: in `ratings` if given, else in the metadata
     ratings: File | None = None
     rating_scale: str | None = None  # the experts' scale, where it is not the scorer's
+    ratings_where: Mapping[str, str] | None = None  # the rows of `ratings` to read
     id: str | None = None  # the column of `ratings` that holds trace ids
 
     def filed(self) -> Mapping[str, Sequence[str]] | None:
-        return None if self.ratings is None else read_ratings(self.ratings, self.rating, self.id)
+        return (
+            None
+            if self.ratings is None
+            else read_ratings(self.ratings, self.rating, self.id, self.ratings_where)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +73,9 @@ def score(
     The settings are those of `score_summary`, and the options of `run_judge`.
     """
     options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
+    Breakdown(
+        **{name: value for name, value in settings.items() if name != "whole"}
+    ).filed()  # before any call
     run = run_scorer(store, scorer, batch, progress=progress, **options)
     return ScoreResult(score_summary(store, scorer, batch, **settings), run)
 
@@ -78,7 +86,8 @@ def score_summary(
     """The mean of a batch's stored scores. It makes no call.
 
     `by` names a column for means by category. `rating` names the column of experts' ratings, which is in the
-    file `ratings` (joined by its `id` column) or else in the metadata; `rating_scale` is the experts' scale.
+    file `ratings` (joined by its `id` column, and narrowed by `ratings_where={column: value}`) or else in the
+    metadata; `rating_scale` is the experts' scale.
     Figures from metadata use a random 10,000 traces of a larger batch, unless you ask for it `whole`.
     """
     found, within = scorer_and_batch(store, scorer, batch)

@@ -10,13 +10,14 @@ from workbench.calibration.pass_rate import PassRate, Slice, Slices, observed_pa
 from workbench.calibration.validation import Validation
 from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Statistic, Undefined
+from workbench.core.intervals import design_effect
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store import batches, modes, samples, scopes
 from workbench.store.database import Store
 from workbench.store.samples import Sampled
 from workbench.store.scopes import Scope
-from workbench.workflows.estimating import SAMPLE, group_effect, pass_rate_of
+from workbench.workflows.estimating import SAMPLE, pass_rate_of
 from workbench.workflows.judges import current_version
 
 SLICE_SAMPLE = 5000
@@ -68,7 +69,9 @@ def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
 
 def _slice(name: str, sample: Sequence[Sampled], whole: PassRate) -> Slice:
     verdicts = Counter(each.verdict for each in sample)
-    passed = Share(verdicts[Verdict.PASS], len(sample) - verdicts[None], group_effect(sample))
+    passed = Share(
+        verdicts[Verdict.PASS], len(sample) - verdicts[None], design_effect(samples.in_groups(sample))
+    )
     corrected: Statistic = whole.trusted_correction
     if not isinstance(corrected, Undefined) and isinstance(whole.validation, Validation):
         corrected = corrected_pass_rate(whole.validation.test, passed)

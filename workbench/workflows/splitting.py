@@ -22,6 +22,7 @@ class SplitStatus:
     held_out: int  # labelled, and in no part, because any part would leak or bias test
     shares: Shares
     seed: int
+    test_groups: int  # conversations or questions that are independent of each other
 
     @property
     def placed(self) -> int:
@@ -32,7 +33,10 @@ class SplitStatus:
         return {label: max(WANTED_IN_TEST - n, 0) for label, n in self.counts[Part.TEST].items()}
 
     def as_json(self) -> dict[str, Any]:
-        rest = {name: getattr(self, name) for name in ("test_needs", "waiting", "held_out", "shares", "seed")}
+        rest = {
+            name: getattr(self, name)
+            for name in ("test_needs", "waiting", "held_out", "shares", "seed", "test_groups")
+        }
         return {part.value: classes for part, classes in self.counts.items()} | rest
 
 
@@ -80,7 +84,7 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
     # Only a trace tied to one already placed can be held out.
     waiting = len(_places(db, mode, shares, seed)) if 0 < unplaced < counts.total() else unplaced
     by_part = {part: {label: counts[part, label] for label in Verdict} for part in Part}
-    return SplitStatus(by_part, waiting, unplaced - waiting, shares, seed)
+    return SplitStatus(by_part, waiting, unplaced - waiting, shares, seed, splits.groups_in_test(db, mode))
 
 
 def _settings(db: Db, mode: Mode) -> tuple[Shares, int]:

@@ -90,7 +90,7 @@ def _staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> 
         )
     if gone := validation.test.size - validations.evidence_left(db, mode, version):
         return (
-            f"The validation is stale: {gone:,} of the test labels behind it changed sides or were deleted. "
+            f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
             "Validate again."
         )
     return ""
@@ -98,6 +98,8 @@ def _staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> 
 
 def _require_both_classes(db: Db, mode: Mode) -> None:
     counts = splits.class_counts(db, mode)
+    if counts and not any(part for part, _ in counts):
+        raise WorkbenchError(f"The labelled traces of {mode.name!r} are not split yet. Split them first.")
     for label in Verdict:
         if not counts[Part.TEST, label]:
             advice = "Split the labelled traces." if counts[None, label] else "Label more traces, then split."

@@ -108,7 +108,10 @@ def fit_threshold(
     costs = Costs(miss_cost, false_alarm_cost, failure_rate)
     version = current_version(store, judge)
     if JudgeSpec.of(version.spec).answers == "verdict":
-        raise WorkbenchError(f"{judge!r} has no threshold: only a judge that answers by probability has one.")
+        raise WorkbenchError(
+            f"{judge!r} has no threshold to fit: only a judge that answers by probability has one. To try "
+            "another on recorded scores, import them under a new name with another --pass-from."
+        )
     with store.read() as db:
         rows = dev_rows(db, version)
     curve = roc_curve(

@@ -26,6 +26,7 @@ from workbench.store.database import Store
 from workbench.workflows.background import start_job
 from workbench.workflows.comparing import plan_comparison, run_comparison
 from workbench.workflows.comparisons import compared_systems, list_comparisons, set_up_comparison
+from workbench.workflows.listing import list_batches
 
 _ORDERS = {
     Order.AGREE: "Both orders, and a win needs both",
@@ -111,7 +112,10 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
             help="Any file that the Data page reads, or AlpacaEval's or flexeval's outputs. "
             "A system is named by its model column, or else by its file.",
         )
+        names = [batch.name for batch in list_batches(store)]
+        batches = st.multiselect("Or batches that you have imported", names) if names else []
         settings = _judge_fields(store, before)
+        settings["batches"] = batches
         with st.expander("Who meets whom"):
             settings |= _schedule_fields(before, systems)
         submitted = st.form_submit_button(

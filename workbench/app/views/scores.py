@@ -13,7 +13,7 @@ from workbench.app.chat import show_trace
 from workbench.app.navigation import next_step
 from workbench.app.pickers import choose_row, pick, remember, stop_for
 from workbench.app.run_panel import run_options, show_job
-from workbench.app.scorer_form import SCORER_PICKER, edit_scorer, new_scorer
+from workbench.app.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, only_rows
 from workbench.app.text import literal, user_errors
 from workbench.app.uploads import as_files
 from workbench.core.verdicts import Cause, NoVerdict
@@ -149,15 +149,17 @@ def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str,
     """Where the experts' ratings are: in the file or, without one, in one of the traces' columns."""
     if file:
         columns = [column for _, row in islice(read_rows(file), 1) for column in row]
-    left, middle, right = st.columns(3)
-    rating = left.selectbox("Column of ratings", columns, None)
-    scale = middle.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale))
-    ids = (
-        right.selectbox("Column of ids", columns, None, placeholder="id, trace_id or text_id")
-        if file
-        else None
-    )
-    return {"rating": rating, "ratings": file, "rating_scale": scale, "id": ids} if rating else {}
+    left, right = st.columns(2)
+    wanted: dict[str, Any] = {
+        "rating": left.selectbox("Column of ratings", columns, None),
+        "rating_scale": right.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale)),
+    }
+    if file:
+        ids = left.selectbox(
+            "Column of ids", columns, None, placeholder="Recognised", accept_new_options=True
+        )
+        wanted |= {"ratings": file, "id": ids, "ratings_where": only_rows(right)}
+    return wanted if wanted["rating"] else {}
 
 
 @st.fragment

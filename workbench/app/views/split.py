@@ -5,8 +5,9 @@ import streamlit as st
 from workbench.app.blocks import show_blocks
 from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_mode, stop_for
+from workbench.core.labels import Part
 from workbench.core.plain import counted
-from workbench.reports.split import counts_table, held_out_sentence, needs_sentence
+from workbench.reports.split import counts_table, few_groups_sentence, held_out_sentence, needs_sentence
 from workbench.store.database import Store
 from workbench.workflows.splitting import SplitStatus, split, split_status
 
@@ -26,10 +27,11 @@ def show(store: Store) -> None:
     if status.placed:
         show_blocks([counts_table(status.counts)])
         short = any(status.test_needs.values())
-        (st.warning if short else st.success)(needs_sentence(status.test_needs))
+        few = few_groups_sentence(status.test_groups, status.counts[Part.TEST])
+        (st.warning if short or few else st.success)(f"{needs_sentence(status.test_needs)} {few}")
         if status.held_out:
             st.caption(held_out_sentence(status.held_out))
-        if short:
+        if short or few:
             next_step("label", "Label more traces")
         next_step("judge", "Tune a judge on dev")
 

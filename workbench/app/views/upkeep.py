@@ -3,24 +3,31 @@
 import streamlit as st
 
 from workbench.app.blocks import show_blocks
-from workbench.app.text import literal
+from workbench.app.text import literal, user_errors
+from workbench.core.plain import counted
 from workbench.reports.document import Table
 from workbench.store.database import Store
 from workbench.workflows.backups import backup
 from workbench.workflows.deleting import delete_batch, plan_deletion
-from workbench.workflows.listing import list_batches
+from workbench.workflows.listing import list_batches, list_judges, list_modes
+from workbench.workflows.retracting import list_labellers, remove_judge, withdraw_labels
 
 
 def show(store: Store) -> None:
     st.title("Backup and privacy")
+    if done := st.session_state.pop("upkeep done", None):
+        st.success(literal(done))
     st.subheader("Back up", anchor=False)
     st.write("People can go on labelling meanwhile. The copy opens as a project of its own.")
     if st.button("Take a backup"):
         st.success(literal(f"Backed up to {backup(store)}"))
+    for part in (_delete_batch, _withdraw_labels, _remove_judge):
+        with user_errors():
+            part(store)
 
+
+def _delete_batch(store: Store) -> None:
     st.subheader("Delete a batch", anchor=False)
-    if deleted := st.session_state.pop("deleted batch", None):
-        st.success(literal(f"Deleted {deleted}."))
     names = [batch.name for batch in list_batches(store)]
     if batch := st.selectbox("Batch to delete", names, index=None, placeholder="See what depends on a batch"):
         plan = plan_deletion(store, batch)
@@ -28,5 +35,32 @@ def show(store: Store) -> None:
         st.caption(plan.what_stays)
         typed = st.text_input("This cannot be undone. Type the batch's name to go on.", key=f"delete {batch}")
         if st.button("Delete for good", type="primary", disabled=typed.strip() != batch):
-            st.session_state["deleted batch"] = delete_batch(store, batch).batch
-            st.rerun()
+            _done(f"Deleted {delete_batch(store, batch).batch}.")
+
+
+def _withdraw_labels(store: Store) -> None:
+    st.subheader("Withdraw a labeller's labels", anchor=False)
+    given = {
+        f"{name}: {counted(n, 'label')} for {mode.name}": (mode.name, name)
+        for mode in list_modes(store)
+        for name, n in list_labellers(store, mode.name).items()
+    }
+    if chosen := st.selectbox("Labels to withdraw", given, index=None, placeholder="As after a wrong import"):
+        st.caption("They stop counting. Traces keep their part of the split, and validations may go stale.")
+        if st.button("Withdraw them", type="primary"):
+            _done(f"Withdrew {counted(withdraw_labels(store, *given[chosen]), 'label')}.")
+
+
+def _remove_judge(store: Store) -> None:
+    st.subheader("Remove a judge", anchor=False)
+    names = [version.judge for version in list_judges(store)]
+    if judge := st.selectbox("Judge to remove", names, index=None, placeholder="One made by mistake"):
+        st.caption("Its versions, verdicts and validations go for good. The log of the test split stays.")
+        if st.button("Remove for good", type="primary"):
+            remove_judge(store, judge)
+            _done(f"Removed {judge}.")
+
+
+def _done(message: str) -> None:
+    st.session_state["upkeep done"] = message
+    st.rerun()

@@ -1,6 +1,7 @@
 """MTRAG evaluations, in the InspectorRAGet layout: tasks, documents and each model's scored response."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from workbench.formats.json_values import as_dict, as_text, dicts_in, pick
 from workbench.formats.judgements import Giver, Judgement
@@ -8,6 +9,7 @@ from workbench.formats.messages import turns_of
 from workbench.formats.sources import Row, Source
 from workbench.formats.tools.flat import Record, flat_row
 
+_OWN = ("task_id", "task_type", "input", "contexts", "targets", "annotations")  # of a task
 _GIVERS = {"human": Giver.PERSON, "algorithm": Giver.MACHINE}
 
 
@@ -48,4 +50,10 @@ def flatten(record: Record) -> Record:
         model=model,
         reference=record["task"].get("targets"),
         context=record["passages"],
+        metadata={name: _single(value) for name, value in record["task"].items() if name not in _OWN},
     )
+
+
+def _single(value: Any) -> Any:
+    """A task's tags come as lists, most of them of one."""
+    return " + ".join(map(as_text, value)) if isinstance(value, list) else value

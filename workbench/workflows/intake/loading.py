@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
+from workbench.formats.columns import find_column
 from workbench.formats.marks import Marks
 from workbench.formats.matching import differences, left_out
 from workbench.formats.reading import Reading, Record
@@ -31,7 +32,7 @@ class Loader:
         self._labels = self._version = None
         if options.mode or options.label or options.verdict:
             mode = only_mode(db, options.mode)
-            self._options = replace(options, mode=mode.name)
+            self._options, self.result.mode = replace(options, mode=mode.name), mode.name
             self._labels = LabelMerger(db, mode, options.relabel, self.result)
             self._version = verdict_holder(db, options.judge, mode, author) if options.judge else None
 
@@ -66,6 +67,12 @@ class Loader:
             )
         elif marks.label and not self._options.label:
             notes.add(f"The file says that people gave {marks.label!r}, so it was read as the labels.")
+        elif marks.label and (namesake := find_column(result.mode or "", unread)):
+            notes.add(
+                f"The labels were read from {marks.label!r}, though {namesake!r} is named like the failure "
+                "mode. If that is wrong, withdraw them: under Backup and privacy, or with "
+                "`workbench withdraw`."
+            )
 
     def _load_marked(self, reading: Reading, marks: Marks) -> None:
         source = reading.source

@@ -54,7 +54,7 @@ class LabelMerger:
         )
         new, conflicts = [], []
         for row in rows:
-            log = logs[row.trace_id]
+            log, disputed = logs[row.trace_id], self.result.disagreements
             for given in row.labels:
                 entry = self._entry(source, row, given, log)
                 if isinstance(entry, Conflict):
@@ -64,11 +64,15 @@ class LabelMerger:
                     shown_vote = entry.choice is not Choice.SKIP and row.trace_id not in sealed
                     if shown_vote and any(each.choice is not entry.choice for each in others):
                         self.result.disagreements += 1
-                        source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
                     log.append(entry)
                     new.append(entry)
+            if self.result.disagreements > disputed:
+                source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
         labels.append(self.db, self.mode, new)
-        self.result.labels += sum(entry.choice is not Choice.SKIP for entry in new)
+        votes, result = [entry for entry in new if entry.choice is not Choice.SKIP], self.result
+        result.labels += len(votes)
+        result.failing_labels += sum(vote.choice is Choice.FAIL for vote in votes)
+        result.labellers = sorted({*result.labellers, *(vote.labeller for vote in votes)})
         return conflicts
 
     def _standing(self, log: Sequence[Label]) -> list[Label]:
@@ -151,5 +155,6 @@ def merge_verdicts(
         else:
             new[id_] = outcome
             result.verdicts += 1
+            result.failing_verdicts += outcome.verdict is Verdict.FAIL
     outcomes.save(db, version, new)
     return conflicts

@@ -47,9 +47,13 @@ class Imported:
     no_answer: int = 0
     labels: int = 0
     labels_known: int = 0
+    mode: str | None = None
+    labellers: list[str] = field(default_factory=list)  # of the new labels
+    failing_labels: int = 0
     disagreements: int = 0  # new labels that differ from another labeller's
     verdicts: int = 0
     verdicts_known: int = 0
+    failing_verdicts: int = 0
     no_verdict: int = 0
     skipped: int = 0
     skipped_file: Path | None = None
@@ -67,13 +71,15 @@ class Imported:
         else:
             joined = f", now in the batch {self.batch!r}" if self.batch else ""
             sentences = [f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."]
-        for kind, new, old in (
-            ("label", self.labels, self.labels_known),
-            ("verdict", self.verdicts, self.verdicts_known),
+        who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
+        for kind, by, new, failing, old in (
+            ("label", f" by {who}", self.labels, self.failing_labels, self.labels_known),
+            ("verdict", "", self.verdicts, self.failing_verdicts, self.verdicts_known),
         ):
+            about = f"{by} for {self.mode!r} ({new - failing:,} Pass, {failing:,} Fail)" if new else ""
             if new or old:
                 sentences.append(
-                    f"Added {counted(new, kind)}" + (f"; {old:,} already known." if old else ".")
+                    f"Added {counted(new, kind)}{about}" + (f"; {old:,} already known." if old else ".")
                 )
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")

@@ -1,11 +1,12 @@
 """Files that are not yet part of a project: uploads, and the database of a first import."""
 
+import io
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, TypeVar
+from typing import IO, Any, Self, TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.store.database import Store
@@ -34,6 +35,14 @@ class Upload:
                     f"Cannot keep {name!r}. Give each file a plain name of its own."
                 ) from error
         self.path = saved[0] if len(saved) == 1 else folder
+
+    @classmethod
+    def of_frame(cls, frame: Any) -> Self:
+        if not hasattr(frame, "to_json"):
+            raise WorkbenchError(f"Import a path or a pandas DataFrame, not a {type(frame).__name__}.")
+        named = frame.reset_index() if any(frame.index.names) else frame
+        lines = named.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
+        return cls([("imported.jsonl", io.BytesIO(lines.encode()))])
 
 
 def as_first_write(store: Store, work: Callable[[Store], T]) -> T:
