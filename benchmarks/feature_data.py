@@ -45,7 +45,10 @@ def conversations(writer, name, size):
 
 
 def write_files(folder, size):
-    """`size` labelled traces, as many unlabelled, and 2.5 times as many pairs, a tenth of them labelled."""
+    """`size` labelled traces, as many unlabelled, and 2.5 times as many pairs, a tenth of them labelled.
+
+    The entrants, one for each 200 traces, all meet one baseline on 400 questions.
+    """
     writer = Writer(size)
 
     def write(name, rows):
@@ -75,3 +78,6 @@ def write_files(folder, size):
     write("matches", (with_answers(*pair) for pair in pairs))
     chosen = writer.sample(pairs, len(pairs) // 10)
     write("choices", (match(*pair) | {"labeller": name} for pair in chosen for name in ("ann", "bo")))
+    entrants = [f"system {n}" for n in range(size // 200)]
+    answers |= {system: {id_: writer.text(40) for id_ in list(asked)[:400]} for system in entrants}
+    write("entrants", (with_answers(id_, SYSTEMS[0], each) for each in entrants for id_ in answers[each]))

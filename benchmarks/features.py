@@ -2,7 +2,8 @@
 
 Each interface works through `FEATURES` on a project of its own, one process a step. The figures are CPU
 seconds and peak megabytes. A command's include its start-up. A page's are those of its last click, with any
-job that this starts, or else of opening it. Name a folder to keep the projects.
+job that this starts, or else of opening it; its memory includes the test client's copies of an upload.
+Name a new folder to keep the projects.
 """
 
 import gc
@@ -60,6 +61,11 @@ def exporting(what, suffix):
         "data",
         {"What to export": what, "File type": suffix, "Make the file": CLICK},
     )
+
+
+def ranking(name, file):
+    inputs = {"Matches from": "Recorded files", "A table": [file]}
+    return Feature(name, lambda _: workbench.rank(file), f"rank {file}", "leaderboard", inputs)
 
 
 def queue(name):
@@ -131,8 +137,8 @@ FEATURES = [
             "pair_check", {"Open test": CLICK}),
     Feature("Pairs to label", lambda p: p.pairs_to_label(), "", "label_pairs"),
     Feature("Leaderboard", lambda p: p.leaderboard(), "rank", "leaderboard"),
-    Feature("Rank a file", lambda _: workbench.rank("matches.jsonl"), "rank matches.jsonl",
-            "leaderboard", {"Matches from": "Recorded files", "A table": ["matches.jsonl"]}),
+    ranking("Rank a file", "matches.jsonl"),
+    ranking("Rank 10 or 100 systems", "entrants.jsonl"),
     Feature("Probe a pair judge", lambda p: p.probe(PAIRS), f"probe {PAIRS}",
             "probes", {"Judge to probe": f"{PAIRS} (pairwise)", "Run the probes": CLICK}),
     Feature("Back up", lambda p: p.backup("backup"), "backup --out backup", "upkeep", {"Take a": CLICK}),
