@@ -21,14 +21,12 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     choose(page, "Column of people's labels", "has_error")
     press(page, "Import")
     expect(page.get_by_role("alert").filter(has_text="row 4: has 2 cells")).to_be_visible()
-    page.get_by_text("Sheet, encoding, dates and bad rows").click()
+    page.get_by_text("Sheet, encoding, dates, and which rows").click()
     page.get_by_text("Skip bad rows, and give them").click()
     settle(page)
     press(page, "Import")
     expect(page.get_by_role("alert").filter(has_text="does not say what that means")).to_be_visible()
-    page.get_by_label("The value that passes").fill("0")
-    page.keyboard.press("Enter")
-    settle(page)
+    choose(page, "The value that passes", "0")
     press(page, "Import")
     expect(
         page.get_by_text(

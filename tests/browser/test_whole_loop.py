@@ -67,7 +67,7 @@ def test_from_an_upload_to_the_downloaded_report(project, serve, page, tmp_path)
     upload(page, write_traces(tmp_path / "production.csv", 30, 170, labelled=False))
     press(page, "Import")
 
-    follow(page, "Label some traces")
+    go(page, "Label")
     expect(page.get_by_text("Final answer", exact=True)).to_be_visible()
     page.wait_for_timeout(500)
     page.keyboard.press("s")
@@ -109,7 +109,7 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
     choose(page, "Column of people's labels", "human")
     choose(page, "Column of a judge's verdicts", "gpt4")
     press(page, "Import")
-    follow(page, "Split the labelled traces")
+    follow(page, "Split 1,4")
     page.get_by_text("Shares and seed").click()
     for label, percent in (("Train, %", "0"), ("Test, %", "100")):
         page.get_by_label(label, exact=True).fill(percent)

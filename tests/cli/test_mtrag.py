@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from workbench.formats.rows import read_rows
+
 
 @pytest.fixture
 def mtrag(shared, cli):
@@ -66,3 +68,24 @@ def test_labels_from_the_wrong_column_are_pointed_out_and_can_be_withdrawn(cli, 
     expected = json.loads((mtrag / "expected.json").read_text())["criteria"]["faithfulness"]["majority"]
     [status] = project.status().modes
     assert (status.passes, status.failures) == (expected["pass"], expected["fail"])
+
+
+def test_a_table_with_a_row_for_each_criterion_says_how_to_choose_one(cli, mtrag):
+    cli("mode", "add", "other", "--definition", "Wrong.")
+    command = (
+        "import",
+        mtrag / "ratings.csv",
+        "--mode",
+        "other",
+        "--label",
+        "rating",
+        "--label-pass-from",
+        3,
+    )
+    assert "--where criterion=VALUE" in cli(*command, code=2)["error"]
+    found = cli(*command, "--where", "criterion=naturalness")
+    rows = [row for _, row in read_rows(mtrag / "ratings.csv") if row["criterion"] == "naturalness"]
+    assert (found["labels"], found["failing_labels"]) == (
+        len(rows),
+        sum(int(row["rating"]) < 3 for row in rows),
+    )

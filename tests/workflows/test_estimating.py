@@ -93,3 +93,15 @@ def test_large_groups_in_the_batch_widen_the_interval(sqlite_project):
     grouped, plain = (estimate(sqlite_project, JUDGE, name) for name in ("grouped", "live"))
     assert grouped.passed.design_effect == pytest.approx(100, rel=0.15)
     assert grouped.corrected.width > 1.5 * plain.corrected.width
+
+
+def test_a_labelled_set_alone_leads_to_the_report_and_gives_the_experts_own_count(project):
+    add_test_split(project)
+    project.validate(JUDGE)
+    assert project.status().modes[0].next.page == "report"
+    assert project.estimate(JUDGE, "labelled").by_experts == (50, 80)
+    add_traces(project, "one", made_up(["labelled-0"]))
+    assert project.estimate(JUDGE, "one").by_experts is None
+    add_traces(project, "new", made_up("abc"))
+    assert project.status().modes[0].next.page == "pass_rate"
+    assert [len(project.list_traces(batch, start=1)) for batch in ("labelled", "new")] == [0, 2]

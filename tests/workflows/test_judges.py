@@ -6,10 +6,10 @@ from workbench import WorkbenchError
 from workbench.core.users import Role, User
 from workbench.store import modes
 from workbench.store.database import Store
-from workbench.workflows.calling import preview_prompt
 from workbench.workflows.judge_files import export_judge, import_judge, judge_toml
 from workbench.workflows.judges import add_judge, current_version, restore_judge
 from workbench.workflows.modes import add_mode
+from workbench.workflows.previews import preview_prompt
 from workbench.workflows.running import run_judge
 from workbench.workflows.tuning import dev_results, judge_history
 

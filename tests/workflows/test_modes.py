@@ -67,3 +67,17 @@ def test_a_refused_edit_changes_nothing(project, change):
     with pytest.raises(WorkbenchError):
         edit_mode(project, "refunds", **change)
     assert mode_history(project, "refunds").mode == before
+
+
+def test_going_back_to_a_version_brings_back_its_labels_and_none_given_since(project):
+    project.add_mode("m", "Wrong.")
+    add_traces(project, "b", made_up("abcd"))
+    add_labels(project, "m", {"a": "pass", "b": "fail", "c": "fail"})
+    project.add_label("m", "c", "undo", labeller="expert")
+    project.edit_mode("m", definition="Rude.")
+    add_labels(project, "m", {"a": "fail", "d": "fail"})
+    assert project.restore_mode("m", 1).criteria.definition == "Wrong."
+    [status] = project.status().modes
+    assert (status.passes, status.failures, project.mode_history("m").drift.awaiting) == (1, 1, 1)
+    with pytest.raises(WorkbenchError, match="earlier"):
+        project.restore_mode("m", 3)

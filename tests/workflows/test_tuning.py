@@ -8,8 +8,10 @@ from tests.support.projects import add_verdicts
 from tests.support.tuning import MODE, fill, trace_of
 from workbench import NoVerdict, Verdict, WorkbenchError
 from workbench.calibration.confusion import Confusion
-from workbench.workflows.calling import pinned_judge, preview_prompt, quote_repeat, repeat_run
 from workbench.workflows.judges import add_judge, current_version
+from workbench.workflows.pinning import pinned_judge
+from workbench.workflows.previews import preview_prompt
+from workbench.workflows.repeating import quote_repeat, repeat_run
 from workbench.workflows.revising import quote_revision, suggest_revision
 from workbench.workflows.running import run_judge
 from workbench.workflows.tuning import dev_results, disagreements, slice_results

@@ -8,7 +8,8 @@ import streamlit as st
 from workbench.app.pickers import pick_mode
 from workbench.app.text import literal, user_errors
 from workbench.formats.columns import NO_COLUMN
-from workbench.formats.judgements import judgements_in, speak_for_themselves
+from workbench.formats.json_values import cell_text
+from workbench.formats.judgements import are_scores, judgements_in, speak_for_themselves, yes_passes
 from workbench.formats.marks import column_for_mode
 from workbench.formats.sources import shown
 from workbench.store.database import Store
@@ -38,7 +39,8 @@ _CONTROLS = _ROLES | {
     "verdict": "Column of a judge's verdicts",
     "judge": "The judge's name",
     "pass-value": "The value that passes",
-    "pass-from": "Or the lowest score that passes",
+    "pass-from": "The lowest that passes",
+    "label-pass-from": "The lowest that passes",
     "sheet": "Sheet",
     "encoding": "Encoding",
     "where": "Only rows whose column",
@@ -46,7 +48,7 @@ _CONTROLS = _ROLES | {
     "month-first": "Month first",
     "skip-bad-rows": "Skip bad rows",
 }
-_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME|FILE|COLUMN(?:=VALUE)?))?")
+_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME|FILE|\S+=VALUE|COLUMN))?")
 
 
 def in_page_words(message: str) -> str:
@@ -93,14 +95,15 @@ def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     people, machine = st.columns(2, gap="large")
     with people:
         theirs = column_for_mode(chosen["mode"], preview.people_columns)
-        label = _column(_CONTROLS["label"], key, [*likely_first, NO_COLUMN], theirs) or theirs
+        offered = list(dict.fromkeys(filter(None, [theirs, *likely_first, NO_COLUMN])))
+        label = _column(_CONTROLS["label"], f"{key} {theirs}", offered, None, index=0 if theirs else None)
         chosen["label"] = label = None if label == NO_COLUMN else label
         if label:
-            _show_values(preview, label)
+            chosen |= _what_passes(key, preview, label, "label_")
             chosen["reason"] = _column(
                 "Column of their reasons", key, list(preview.columns), "Recognised, if any"
             )
-            hint = "A name, or a column of names"
+            hint = "A name, such as whoever filled in the sheet, or a column of names"
             who = (
                 st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
             )
@@ -109,39 +112,43 @@ def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     with machine:
         chosen["verdict"] = _column(_CONTROLS["verdict"], key, likely_first, None)
         if verdict := chosen["verdict"]:
-            _show_values(preview, verdict)
+            chosen |= _what_passes(key, preview, verdict, "")
             chosen["critique"] = _column(
                 "Column of its critiques", key, list(preview.columns), "Recognised, if any"
             )
             name = verdict.removeprefix("scores.")
             chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
-    if not (label or verdict):
-        return {}
-    if all(speak_for_themselves(preview.columns.get(column, [])) for column in (label, verdict) if column):
-        return chosen
-    with st.container(horizontal=True):
-        hint = "Only where the values do not say"
-        value = st.text_input(_CONTROLS["pass-value"], placeholder=hint, key=f"{key} pass value")
-        lowest = st.number_input(_CONTROLS["pass-from"], value=None, key=f"{key} pass from")
-    return chosen | {"pass_value": value.strip() or None, "pass_from": lowest}
+    return chosen if label or verdict else {}
 
 
-def _column(title: str, key: str, columns: list[str], recognised: str | None) -> str | None:
+def _column(
+    title: str, key: str, columns: list[str], recognised: str | None, index: int | None = None
+) -> str | None:
     return st.selectbox(
         title,
         columns,
-        index=None,
+        index=index,
         key=f"{key} {title}",
         placeholder=recognised or "None",
         accept_new_options=True,
     )
 
 
-def _show_values(preview: Preview, column: str) -> None:
-    values = (score.value for cell in preview.columns.get(column, []) for score in judgements_in(cell))
-    distinct = list(dict.fromkeys(shown(value, 20) for value in values if value is not None))
-    if distinct:
-        st.caption(literal(f"It holds {', '.join(distinct[:6])}{' and more' * (len(distinct) > 6)}."))
+def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[str, Any]:
+    """One question, where the column's values do not answer it."""
+    cells = preview.columns.get(column, [])
+    given = (each.value for cell in cells for each in judgements_in(cell))
+    values = sorted({cell_text(value) for value in given} - {""})
+    if values:
+        some = ", ".join(shown(value, 20) for value in values[:6])
+        st.caption(literal(f"It holds {some}{' and more' * (len(values) > 6)}."))
+    if speak_for_themselves(cells):
+        return {}
+    key = f"{key} {prefix} {column}"
+    if are_scores(cells):
+        return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
+    usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
+    return {f"{prefix}pass_value": _column(_CONTROLS["pass-value"], key, values[:50], usual)}
 
 
 def _offer_a_mode(store: Store) -> None:

@@ -20,12 +20,13 @@ def remember(label: str, name: str) -> None:
     st.session_state[f"to pick {label}"] = name
 
 
-def pick(label: str, options: Mapping[str, T], default: int = 0) -> T:
+def pick(label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True) -> T:
+    """A choice that does not follow the visitor is back at its default when they return."""
     names, key = list(options), f"picked {label}"
     wanted = st.session_state.pop(f"to pick {label}", st.session_state.get(key))
     # Set on every run, or a page that opens with the choice already made would show the first option.
     st.session_state[key] = wanted if wanted in options else names[default]
-    return options[st.selectbox(label, names, key=key, persist_state="session")]
+    return options[st.selectbox(label, names, key=key, persist_state="session" if follows else None)]
 
 
 def stop_for(what: str, view: str, step: str) -> None:

@@ -38,6 +38,7 @@ class PassRate:
     corrected: Statistic
     shift: Sequence[Sign]
     audit: Audit | None
+    by_experts: tuple[int, int] | None = None  # (passes, final labels) in a labelled set
 
     @property
     def size(self) -> int:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from workbench.cli.run_options import RUN_OPTIONS, check_run_options
+from workbench.cli.run_options import RUN_OPTIONS
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
+from workbench.judging.options import run_options_among
 
 if TYPE_CHECKING:
     from workbench.reports.document import Section
@@ -58,7 +59,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
 
             with user_errors(as_json=as_json):
                 if calls_a_model:
-                    check_run_options(arguments)
+                    run_options_among(dict(arguments))
                 output = function(Store(project or context.find_root().params.get("project")), **arguments)
             typer.echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else _shown(output.text))
             raise typer.Exit(0 if output.ok else 1)

@@ -50,6 +50,8 @@ def import_(
     critique: Annotated[str | None, option("COL", "That judge's critiques.")] = None,
     pass_value: Annotated[str | None, option("V", "The value that means Pass.")] = None,
     pass_from: Annotated[float | None, option("N", "The lowest score that passes.")] = None,
+    label_pass_value: Annotated[str | None, option("V", "--pass-value for the labels alone.")] = None,
+    label_pass_from: Annotated[float | None, option("N", "--pass-from for the labels alone.")] = None,
     where: Where = None,
     sheet: Annotated[str | None, option("NAME", "The workbook's sheet.")] = None,
     encoding: Annotated[str | None, option("NAME", "The file's encoding, such as cp1250.")] = None,

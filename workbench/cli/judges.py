@@ -140,7 +140,7 @@ def preview(
     version: VersionNumber = None,
 ) -> Output:
     """Print the exact prompt for one trace."""
-    from workbench.workflows.calling import preview_prompt
+    from workbench.workflows.previews import preview_prompt
 
     prompt = preview_prompt(store, name, trace, version)
     return Output({"prompt": prompt}, prompt)
@@ -205,7 +205,7 @@ def _saved(store: "Store", version: "Version") -> Output:
     from workbench.judging.spec import JudgeSpec
     from workbench.judging.wording import unseen_sentence
     from workbench.prompts.templates import parts_in
-    from workbench.workflows.calling import unseen_parts
+    from workbench.workflows.previews import unseen_parts
     from workbench.workflows.tuning import identity
 
     examples = [example["trace_id"] for example in version.spec["examples"]]

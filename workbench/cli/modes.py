@@ -72,6 +72,15 @@ def edit(
     return _described(mode_history(store, name), versions=1)
 
 
+@command(mode, "restore")
+def restore(store: "Store", name: str, version: int) -> Output:
+    """Go back to an earlier version of the criteria. The labels given under it count again."""
+    from workbench.workflows.modes import mode_history, restore_mode
+
+    restore_mode(store, name, version)
+    return _described(mode_history(store, name), versions=1)
+
+
 @command(mode, "show")
 def show(store: "Store", name: str) -> Output:
     """Show a failure mode's versions, its settings, and how many labels await relabelling or have flipped."""

@@ -29,7 +29,3 @@ def _parameter(name: str, kind: Any, default: object) -> inspect.Parameter:
 
 
 RUN_OPTIONS = [_parameter(field.name, field.type, field.default) for field in fields(RunOptions)]
-
-
-def check_run_options(arguments: dict[str, Any]) -> None:
-    RunOptions(**{name: arguments[name] for name in _HELP})

@@ -165,7 +165,7 @@ def repeat(
     """Judge dev again, to see how often verdicts flip."""
     from workbench.judging.wording import calls_sentence
     from workbench.reports.tuning import flips_sentence
-    from workbench.workflows.calling import quote_repeat, repeat_run
+    from workbench.workflows.repeating import quote_repeat, repeat_run
 
     price = quote_repeat(store, name, times, **run_options)
     typer.echo(calls_sentence(price.calls, price.cost), err=True)

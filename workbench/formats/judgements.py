@@ -68,6 +68,13 @@ def speak_for_themselves(cells: list[Any]) -> bool:
     return bool(spellings) and spellings <= {*_WORDS, *_EMPTY}
 
 
+def are_scores(cells: list[Any]) -> bool:
+    """Whether the values are numbers, and other than just 0 and 1."""
+    spellings = {_spelling(score.value) for cell in cells for score in judgements_in(cell)} - set(_EMPTY)
+    numbers = sum(small_number(spelling) is not None for spelling in spellings)
+    return 2 * numbers > len(spellings) and not spellings <= {"0", "1"}
+
+
 def look_like_critiques(cells: list[Any]) -> bool:
     critiques = [cell for cell in cells if isinstance(cell, str) and _OPENS_WITH_VERDICT.match(cell)]
     return 2 * len(critiques) > len(cells)
@@ -83,10 +90,16 @@ class VerdictReader:
     A stray value raises BadRowError. Any other error is about the whole column.
     """
 
-    def __init__(self, column: str, pass_value: str | None = None, pass_from: float | None = None) -> None:
+    def __init__(
+        self,
+        column: str,
+        pass_value: str | None = None,
+        pass_from: float | None = None,
+        threshold_option: str = "--pass-from",
+    ) -> None:
         if pass_from is not None and not math.isfinite(pass_from):
             raise WorkbenchError("--pass-from takes a number, such as 0.8.")
-        self.column, self._pass_from = column, pass_from
+        self.column, self._pass_from, self._threshold_option = column, pass_from, threshold_option
         self._passing = (
             _spelling(pass_value) if pass_value is not None else "1" if yes_passes(column) else None
         )
@@ -138,9 +151,8 @@ class VerdictReader:
             raise WorkbenchError(f"{holds}, which is a score. Use --pass-from, and not --pass-value.")
         if number is not None and (self._passing is None or not number.is_integer()):
             raise WorkbenchError(
-                f"{holds}, and the file does not say what that means. Name the value that passes with "
-                "--pass-value, or the lowest score that passes with --pass-from (which is for the verdicts, "
-                "where labels come with them)."
+                f"{holds}, and the file does not say what that means. Use --pass-value, or for scores "
+                f"{self._threshold_option}."
             )
         if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")

@@ -41,6 +41,8 @@ class MarkOptions:
     critique: str | None = None
     pass_value: str | None = None
     pass_from: float | None = None
+    label_pass_value: str | None = None  # for the labels, where verdicts come with them
+    label_pass_from: float | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -87,10 +89,10 @@ class Marks:
         self._labellers = self._column(options.labeller_column) or self._labeller_column()
         self._version = find_column("criteria_version", reading.sample)
         self._queue = self._version and find_column("queue", reading.sample)
-        # One threshold cannot suit both a person's ratings and a judge's scores.
-        label_from = None if self.verdict else options.pass_from
-        self._labels = self._reader(self.label, self.verdict, label_from)
-        self._verdicts = self._reader(self.verdict, self.label, options.pass_from)
+        self._labels = self._label_reader()
+        self._verdicts = VerdictReader(
+            self.verdict or "", self._pass_value(self.verdict, self.label), options.pass_from
+        )
         self._labeller = options.labeller or self._default_labeller()
         reading.hide(self.columns.values())
 
@@ -158,11 +160,20 @@ class Marks:
         except WorkbenchError as error:
             raise self._reading.source.error(str(error)) from None
 
-    def _reader(self, column: str | None, other: str | None, pass_from: float | None) -> VerdictReader:
+    def _label_reader(self) -> VerdictReader:
+        options, column = self._options, self.label or ""
+        if options.label_pass_value is not None or options.label_pass_from is not None:
+            return VerdictReader(column, options.label_pass_value, options.label_pass_from)
+        value = self._pass_value(column, self.verdict)
+        if self.verdict:  # one threshold cannot suit both a person's ratings and a judge's scores
+            return VerdictReader(column, value, threshold_option="--label-pass-from")
+        return VerdictReader(column, value, options.pass_from)
+
+    def _pass_value(self, column: str | None, other: str | None) -> str | None:
         """Beside `has_error`, --pass-value 0 is not meant for a column named `correct`."""
         value = self._options.pass_value
         is_for_other = is_zero(value) and yes_passes(column or "") and other and not yes_passes(other)
-        return VerdictReader(column or "", None if is_for_other else value, pass_from)
+        return None if is_for_other else value
 
     @cached_property
     def _verdicts_are_readable(self) -> bool:

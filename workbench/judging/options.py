@@ -1,7 +1,8 @@
 """How a run goes about its calls. Nothing here changes a reply."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from workbench.core.errors import WorkbenchError
 
@@ -28,3 +29,10 @@ class RunOptions:
             raise WorkbenchError("The spending cap and prices must be dollar amounts of 0 or more.")
         if (self.input_price is None) != (self.output_price is None):
             raise WorkbenchError("State both the input price and the output price, or neither.")
+
+
+def run_options_among(settings: dict[str, Any]) -> dict[str, Any]:
+    """Take RunOptions' fields out of the settings, checked."""
+    options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
+    RunOptions(**options)
+    return options

@@ -1,26 +1,22 @@
 """A pairwise judge: its settings, the request for two answers, and the judges that ask no model."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
-from workbench.core.users import User
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.judging import functions, settings
+from workbench.judging import functions
 from workbench.judging.calls import Request
 from workbench.judging.pair_replies import LABELS, share_named
-from workbench.judging.rubric import OVERLAP_MODEL
 from workbench.judging.spec import JudgeSpec
 from workbench.pairwise.matches import DRAW, Preference
-from workbench.prompts.pairs import DEFAULT_CRITERIA, DEFAULT_TEMPLATES, pair_renderer, pair_view
+from workbench.prompts.pairs import pair_renderer, pair_view
 from workbench.prompts.renderer import PromptTooLongError
 from workbench.scoring.overlap import overlap_score
 
 PairFunction = Callable[[Trace, Trace], Any]
-SETTINGS = ("template", "base_url", "key_env", "temperature", "max_tokens", "allow_self_judging")
 _SCHEMA = {
     "type": "object",
     "properties": {"critique": {"type": "string"}, "winner": {"type": "string", "enum": ["A", "B", "tie"]}},
@@ -35,65 +31,6 @@ class PairExample(NamedTuple):
     second: Trace
     share: float  # the first answer's
     reason: str
-
-
-def revised_judge(
-    user: User,
-    previous: JudgeSpec | None,
-    model: str | PairFunction | None,
-    weighted: bool | None,
-    criteria: str | None,
-    changes: Mapping[str, Any],
-) -> JudgeSpec:
-    """The previous judge with these changes, checked. Its `definition` holds the criteria."""
-    if unknown := sorted(set(changes).difference(SETTINGS)):
-        raise WorkbenchError(f"A comparison has no setting named {unknown[0]!r}.")
-    if model is None and previous is None:
-        raise WorkbenchError(
-            "Say which model judges: openai:ID, anthropic:ID, hf:ID, python:NAME or overlap."
-        )
-    name, changes = _named(user, previous, model, dict(changes))
-    spec = settings.revised(previous, name, changes)
-    settings.check_rights(user, previous, spec)
-    if (endpoint := spec.endpoint) is None:
-        if weighted:
-            raise WorkbenchError(
-                "Only a model gives probabilities. A function may return a share from 0 to 1."
-            )
-        return spec
-    if weighted is None:  # small local models write no usable critique
-        weighted = previous.answers == "probability" if previous and previous.endpoint else name[:3] == "hf:"
-    answers = "probability" if weighted else "verdict"
-    if not spec.template or spec.template in DEFAULT_TEMPLATES.values():
-        spec = spec.changed(template=DEFAULT_TEMPLATES[answers])
-    spec = spec.changed(answers=answers, definition=(criteria or spec.definition or DEFAULT_CRITERIA).strip())
-    if weighted and spec.provider == "anthropic":
-        raise WorkbenchError("Anthropic's models give no probabilities. Judge without weighted preferences.")
-    settings.check_access(endpoint)
-    pair_renderer(spec.template, spec.definition)
-    return spec
-
-
-def _named(
-    user: User, previous: JudgeSpec | None, model: str | PairFunction | None, changes: dict[str, Any]
-) -> tuple[str, dict[str, Any]]:
-    if model is None and previous:
-        return previous.model, changes
-    if isinstance(model, str):
-        if model.strip().lower() in ("overlap", OVERLAP_MODEL):
-            return OVERLAP_MODEL, changes
-        name = settings.model_id(model)
-        if name.startswith("rule:"):
-            raise WorkbenchError(
-                "Keyword rules cannot compare two answers. For a keyless judge, use overlap."
-            )
-        if not name.startswith("python:"):
-            return name, changes
-        if not (previous and previous.model == name):
-            user.require_owner("make a Python function a judge")  # importing it runs code
-    function: Any = functions.imported(name) if isinstance(model, str) else model
-    name, source = functions.hand_over(function)
-    return name, changes | {"source": source}
 
 
 def request_maker(

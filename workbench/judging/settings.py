@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from workbench.core.errors import WorkbenchError
 from workbench.core.text import storable
 from workbench.core.users import User
+from workbench.judging import functions
 from workbench.judging.calls import Endpoint
 from workbench.judging.passfail import local_judge, renderer_for
 from workbench.judging.providers.access import check_endpoint
@@ -140,3 +141,17 @@ def _host(url: object) -> str | None:
 
 def _is_folder(name: str) -> bool:
     return not _HUB_ID.fullmatch(name) or os.path.exists(name)  # noqa: PTH110, as Path's raises on long names
+
+
+def named_model(
+    user: User, previous: JudgeSpec | None, model: str | Callable[..., Any]
+) -> tuple[str, dict[str, str]]:
+    """The model's id and, for a Python function, its `source` as a change."""
+    if isinstance(model, str):
+        if not (model := model_id(model)).startswith("python:"):
+            return model, {}
+        if not (previous and previous.model == model):
+            user.require_owner("make a Python function a judge")  # importing it runs code
+        model = functions.imported(model)
+    name, source = functions.hand_over(model)
+    return name, {"source": source}

@@ -32,8 +32,8 @@ def with_weights(endpoint: Endpoint) -> Endpoint:
     return replace(endpoint, weights=endpoint.weights or weights_of(endpoint.model))
 
 
-def refuse_retrained(endpoint: Endpoint) -> None:
-    if endpoint.weights and weights_of(endpoint.model) not in ("", endpoint.weights):
+def refuse_retrained(endpoint: Endpoint | None) -> None:
+    if endpoint and endpoint.weights and weights_of(endpoint.model) not in ("", endpoint.weights):
         raise WorkbenchError(
             f"The weights in {endpoint.model_id} have changed since this version. "
             "Add or save the judge or scorer again, which makes a version of the new weights."

@@ -2,26 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from workbench.core.plain import counted
+from workbench.core.plain import causes_in_words, counted
 from workbench.core.verdicts import Cause
 from workbench.judging.prices import dollars
 from workbench.prompts.templates import PARTS
 
-_CAUSES = {
-    Cause.UNPARSED: "unreadable",
-    Cause.TRUNCATED: "cut off",
-    Cause.REFUSED: "refused",
-    Cause.FILTERED: "filtered",
-    Cause.TOO_LONG: "too long for the model",
-    Cause.NO_ANSWER: "without an answer",
-    Cause.NOT_RECORDED: "not recorded",
-    Cause.ERROR: "with an error",
-}
-
 
 def no_verdict_sentence(causes: Mapping[Cause, int]) -> str:
-    each = ", ".join(f"{n:,} {_CAUSES[cause]}" for cause, n in causes.items())
-    return f"No verdict on {sum(causes.values()):,}: {each}." if causes else ""
+    return f"No verdict on {sum(causes.values()):,}: {causes_in_words(causes)}." if causes else ""
 
 
 def estimate_sentence(cost: float | None) -> str:

@@ -7,7 +7,7 @@ from workbench.reports.document import Block, Caution, Headline, Intervals, Para
 
 # Krippendorff's (2004) thresholds for relying on labels, and for drawing tentative conclusions.
 RELIABLE, TENTATIVE = 0.8, 0.667
-CONFLICTS = "Conflicts"
+CONFLICTS, PAIRS = "Conflicts", "Labeller by labeller"
 _SPEC = ".2f"
 
 
@@ -16,7 +16,7 @@ def agreement_sections(result: Agreement) -> list[Section]:
     if result.pairs or result.conflicts.waiting:
         sections.append(Section(CONFLICTS, _conflicts(result)))
     if result.pairs:
-        sections.append(Section("Labeller by labeller", _pairs(result)))
+        sections.append(Section(PAIRS, _pairs(result)))
     if result.judges:
         sections.append(Section("The judges beside the experts", _judges(result)))
     return sections
@@ -26,7 +26,8 @@ def _overall(result: Agreement) -> list[Block]:
     alpha = result.alpha
     if isinstance(alpha, Undefined):
         return [Paragraph(alpha.reason)]
-    fleiss = result.fleiss_kappa
+    fleiss, conflicts = result.fleiss_kappa, result.conflicts
+    disputed = conflicts.adjudicated + conflicts.tied + conflicts.majority
     facts = [
         ("Traces with two or more labellers", f"{result.shared:,} of {result.labelled:,}"),
         ("Krippendorff's alpha", with_interval(alpha, _SPEC)),
@@ -35,6 +36,8 @@ def _overall(result: Agreement) -> list[Block]:
     return [
         Headline(_reading(alpha)),
         Paragraph(
+            f"They all gave the same label on {result.shared - disputed:,} of "
+            f"{counted(result.shared, 'shared trace')}. The figures below allow for matches by chance: "
             f"1 is perfect agreement and 0 is chance. Aim for {RELIABLE}. Brackets hold 95% intervals."
         ),
         Table((), facts),

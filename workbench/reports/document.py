@@ -1,5 +1,6 @@
 """A report before it has a format. Every string in it is plain text, which the renderers escape."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -68,9 +69,9 @@ def axis_range(chart: Intervals) -> tuple[float, float]:
     low = min(estimate.low for _, estimate in chart.rows)
     high = max(estimate.high for _, estimate in chart.rows)
     margin = max((high - low) * 0.15, 0.01)
-    if chart.spec.endswith("%") and low >= 0:
-        return max(low - margin, 0), min(high + margin, 1)
-    return low - margin, high + margin
+    step = 10 ** math.floor(math.log10(2 * margin))  # so that the ends are round
+    left, right = math.floor((low - margin) / step) * step, math.ceil((high + margin) / step) * step
+    return (max(left, 0), min(right, 1)) if chart.spec.endswith("%") and low >= 0 else (left, right)
 
 
 def as_table(chart: Intervals) -> Table:

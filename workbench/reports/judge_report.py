@@ -147,7 +147,7 @@ def _criteria(mode: Mode) -> list[Block]:
 def _validation(report: Report, result: ValidationResult) -> list[Block]:
     blocks = [block for block in validation_blocks(result) if block != Caution(result.stale)]
     if report.pass_rate and (failing := report.pass_rate.likely_failure_rate) is not None:
-        blocks.append(false_alarm_block(result.validation.test, failing))
+        blocks.append(false_alarm_block(result.validation.test, failing, ", as the batch's range allows"))
     if isinstance(alpha := report.agreement.alpha, Estimate):
         blocks.append(
             Paragraph(

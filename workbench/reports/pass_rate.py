@@ -43,12 +43,18 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
             "This is the labelled set that the judge is measured on. If failures were added to it on "
             "purpose, its pass rate says nothing about production."
         )
+    if result.by_experts:
+        passes, labelled = result.by_experts
+        yield Paragraph(
+            f"The experts have labelled {labelled:,} of its {counted(result.size, 'trace')} themselves, "
+            f"and passed {passes:,} ({passes / max(labelled, 1):.1%})."
+        )
     if result.audit_disagrees:
         yield Caution(
             "The audit and the correction disagree by more than chance explains: the judge behaves "
             "differently on this batch than on the test split. Trust the audit."
         )
-    if isinstance(rate := result.pass_rate, Estimate) and rate.width > ROUGH:
+    if isinstance(rate := result.pass_rate, Estimate) and rate.width > ROUGH and not result.labelled_set:
         remedy = "An audit of the batch"
         if result.audit:
             remedy = "Topping up the audit" if result.audit.finished else "Finishing the audit"

@@ -32,7 +32,7 @@ def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) ->
     return [
         dev_headline(counts),
         *dev_cautions(causes, unjudged),
-        Table(("Figure", "Value (95% Wilson interval)"), rates),
+        Table(("Figure", "Value (95% interval)"), rates),
         confusion_table(counts),
     ]
 
@@ -40,7 +40,7 @@ def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) ->
 def rate_in_words(rate: Statistic) -> str:
     if isinstance(rate, Undefined):
         return rate.reason
-    return f"The true rate is likely between {rate.low:.0%} and {rate.high:.0%} (95% Wilson interval)."
+    return f"The true rate is likely between {rate.low:.0%} and {rate.high:.0%} (95% interval)."
 
 
 def rates_table(title: str, rows: Iterable[tuple[str, Confusion]]) -> Table:

@@ -12,7 +12,7 @@ from workbench.reports.document import Block, Caution, Headline, Intervals, Para
 WORN_AFTER_VERSIONS = 3
 _FOUND_BY = {
     Queue.IMPORT: "imported with their labels",
-    Queue.RANDOM: "met in random order",
+    Queue.RANDOM: "labelled in random order",
     Queue.SEARCH: "found by text search",
     Queue.SIMILAR: "found by likeness to known failures",
 }
@@ -57,14 +57,15 @@ def confusion_table(counts: Confusion) -> Table:
     )
 
 
-def false_alarm_block(test: Confusion, failure_rate: float) -> Paragraph:
+def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> Paragraph:
     flags = flags_per_thousand(test, failure_rate)
     if isinstance(flags, Undefined):
         return Paragraph(flags.reason)
     real, false = map(round, flags)
     return Paragraph(
-        f"If {failure_rate:.1%} of production traces fail, the judge will flag about {real + false:,} "
-        f"in every 1,000: {counted(real, 'real failure')} and {counted(false, 'false alarm')}."
+        f"If {failure_rate:.1%} of production traces fail{aside}, the judge will flag about "
+        f"{real + false:,} in every 1,000: {counted(real, 'real failure')} and "
+        f"{counted(false, 'false alarm')}."
     )
 
 

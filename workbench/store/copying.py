@@ -1,6 +1,7 @@
 """Consistent copies of a whole database, of any format version, while others go on writing."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import Engine, MetaData, func, insert, select
 
@@ -10,21 +11,19 @@ from workbench.store.migrating import migrate, stored_format
 
 def copy_to_file(source: Engine, file: Path) -> None:
     """The file appears whole or not at all."""
-    partial = file.with_name(f"{file.name}.partial")
-    partial.unlink(missing_ok=True)
-    partial.touch(mode=0o600)
-    target = sqlite_engine(partial)
-    try:
-        if source.name == "sqlite":
-            with transaction(source, writes=False) as db, target.connect() as copy:
-                db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
-        else:
-            copy_rows(source, target)
-        target.dispose()
+    with TemporaryDirectory(prefix=".unfinished-copy-", dir=file.parent) as place:
+        partial = Path(place, file.name)
+        partial.touch(mode=0o600)
+        target = sqlite_engine(partial)
+        try:
+            if source.name == "sqlite":
+                with transaction(source, writes=False) as db, target.connect() as copy:
+                    db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
+            else:
+                copy_rows(source, target)
+        finally:
+            target.dispose()
         partial.replace(file)
-    finally:
-        target.dispose()
-        partial.unlink(missing_ok=True)
 
 
 def is_sound(engine: Engine) -> bool:

@@ -8,6 +8,7 @@ from workbench.core.hashing import trace_key
 from workbench.store import replies
 from workbench.store.batches import Batch, batches, members
 from workbench.store.comparisons import outputs, outputs_in
+from workbench.store.engines import autocommit
 from workbench.store.judges import Version, judges, versions
 from workbench.store.schema import whole_schema
 from workbench.store.sql import Db
@@ -66,7 +67,7 @@ def delete_versions(db: Db, doomed: Iterable[Version]) -> None:
 
 def scrub(engine: Engine) -> None:
     """Rewrite the database's files, since deleted rows linger in free space and in the log."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+    with autocommit(engine) as db:
         if engine.name == "sqlite":
             db.exec_driver_sql("VACUUM")
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

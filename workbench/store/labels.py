@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, groupby
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import (
     Boolean,
@@ -21,7 +23,7 @@ from sqlalchemy import (
 )
 
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Choice, Label, Mode, Queue, final_label
+from workbench.core.labels import Choice, Label, Mode, Queue, final_label, standing
 from workbench.store.sql import Db, chunks, insert_rows, metadata, now, owned_by, trace_column
 
 labels = Table(
@@ -118,6 +120,18 @@ def append(db: Db, mode: Mode, entries: Iterable[Label]) -> int:
             _write(db, mode, [(trace_key(entry.trace_id), entry) for entry in new.values()])
             written += len(new)
     return written
+
+
+def carry_over(db: Db, mode: Mode, versions: list[int]) -> None:
+    """Give the labels that stood under these versions of the criteria again, under the present one."""
+    log = log_of(mode).where(labels.c.criteria_version.in_(versions)).order_by(None)
+    entries = map(as_label, db.execute(log.order_by(labels.c.trace_key, labels.c.id)).all())
+    again = (
+        replace(entry, criteria_version=mode.criteria.version, uid=uuid4().hex)
+        for _, own in groupby(entries, key=lambda entry: entry.trace_id)
+        for entry in standing(own)
+    )
+    append(db, mode, again)
 
 
 def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:

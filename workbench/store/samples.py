@@ -12,8 +12,9 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
+from workbench.store.labels import finals
 from workbench.store.outcomes import VERDICTS, outcomes
-from workbench.store.splits import outside_test, splits
+from workbench.store.splits import finals_with_parts, outside_test, splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.validations import evidence, latest_id
@@ -86,3 +87,15 @@ def in_groups(sample: Iterable[Sampled]) -> list[tuple[int, int]]:
     return group_counts(
         (each.group, each.verdict is Verdict.PASS) for each in sample if each.verdict is not None
     )
+
+
+def passed_by_experts(db: Db, mode: Mode, batch: Batch) -> tuple[int, int] | None:
+    """(passes, final labels) in the batch. None unless it holds all of test, whose totals are no secret."""
+    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == finals.c.trace_key)
+    cell = (in_batch.label("inside"), splits.c.part, finals.c.verdict)
+    labelled = finals_with_parts(mode, *cell).subquery()
+    rows = db.execute(select(*labelled.c, func.count().label("n")).group_by(*labelled.c)).all()
+    if any(row.part == Part.TEST and not row.inside for row in rows):
+        return None
+    inside = [row for row in rows if row.inside]
+    return sum(row.n for row in inside if row.verdict == Verdict.PASS.value), sum(row.n for row in inside)

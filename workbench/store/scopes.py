@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, select
 from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.store.batches import Batch, members
-from workbench.store.splits import splits
+from workbench.store.splits import in_any_test, splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
@@ -34,3 +34,10 @@ def sample(db: Db, scope: Scope, size: int) -> list[Trace]:
     key = scope.table.c.trace_key
     query = select(*TRACE_COLUMNS).join_from(scope.table, traces, traces.c.key == key).where(scope.condition)
     return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
+
+
+def outside_every_test(db: Db, scope: Scope, start: int, size: int) -> list[Trace]:
+    key = scope.table.c.trace_key
+    page = select(key).where(scope.condition, ~in_any_test(key)).order_by(key).offset(start).limit(size)
+    query = select(*TRACE_COLUMNS).where(traces.c.key.in_(page)).order_by(traces.c.key)
+    return [as_trace(row) for row in db.execute(query)]

@@ -27,7 +27,6 @@ from sqlalchemy import (
 
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import ids_by_key, trace_key
-from workbench.core.labels import Part
 from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
@@ -35,7 +34,7 @@ from workbench.scoring.scale import Score
 from workbench.store import judges
 from workbench.store.batches import Batch, batches, members
 from workbench.store.modes import modes
-from workbench.store.splits import splits
+from workbench.store.splits import in_any_test
 from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
@@ -170,7 +169,7 @@ def ranked(
     query = (
         select(*TRACE_COLUMNS, *_SCORE_COLUMNS)
         .join_from(scores, traces, traces.c.key == key)
-        .where(_of(scorer, batch), ~_in_test(key))
+        .where(_of(scorer, batch), ~in_any_test(key))
         .where(value.is_(None) if listing is Listing.NO_SCORE else value.is_not(None))
         .order_by(*((value.desc(), key.desc()) if listing is Listing.HIGHEST else (value, key)))
     )
@@ -226,7 +225,9 @@ def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:
 def _rows(db: Db, scorer: Scorer, batch: Batch, size: int, *where: ColumnElement[bool]) -> list[Scored]:
     key = members.c.trace_key
     query = (
-        select(*TRACE_COLUMNS, _in_test(key, modes.c.name.in_(_modes_judged_by(db, scorer))), *_SCORE_COLUMNS)
+        select(
+            *TRACE_COLUMNS, in_any_test(key, modes.c.name.in_(_modes_judged_by(db, scorer))), *_SCORE_COLUMNS
+        )
         .join_from(members, traces, traces.c.key == key)
         .outerjoin(scores, _of(scorer, batch) & (scores.c.trace_key == key))
         .where(members.c.batch_id == batch.id, *where)
@@ -241,11 +242,6 @@ def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
     own = [(spec["model"], spec["rubric"]) for spec in specs]
     versions = judges.every_version(db)
     return {each.mode for each in versions if (each.spec["model"], each.spec.get("rubric")) in own}
-
-
-def _in_test(key: ColumnElement[int], *which_modes: ColumnElement[bool]) -> ColumnElement[bool]:
-    of_modes = splits.c.mode_id.in_(select(modes.c.id).where(*which_modes))  # so the primary key is used
-    return exists().where(of_modes, splits.c.trace_key == key, splits.c.part == Part.TEST)
 
 
 def _as_score(row: Iterable[Any]) -> Score:

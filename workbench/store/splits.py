@@ -25,6 +25,7 @@ from workbench.core.labels import LabelledTrace, Mode, Part, Queue
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.labels import current_finals, finals
+from workbench.store.modes import modes
 from workbench.store.sql import Db, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
@@ -131,3 +132,8 @@ def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
 def groups_in_test(db: Db, mode: Mode) -> int:
     query = select(func.count(splits.c.cluster.distinct())).where(splits.c.mode_id == mode.id)
     return db.execute(query.where(splits.c.part == Part.TEST)).scalar_one()
+
+
+def in_any_test(key: ColumnElement[int], *which_modes: ColumnElement[bool]) -> ColumnElement[bool]:
+    of_modes = splits.c.mode_id.in_(select(modes.c.id).where(*which_modes))  # so the primary key is used
+    return exists().where(of_modes, splits.c.trace_key == key, splits.c.part == Part.TEST)

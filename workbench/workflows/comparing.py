@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.system_outputs import Systems
 from workbench.judging.calls import Reply, Request
-from workbench.judging.options import RunOptions
+from workbench.judging.options import RunOptions, run_options_among
 from workbench.judging.pair_judge import PairExample, PairFunction, local_pair_judge, request_maker
 from workbench.judging.pair_replies import read_preference
 from workbench.judging.spec import JudgeSpec
+from workbench.judging.weights import refuse_retrained
 from workbench.pairwise.matches import Preference
 from workbench.pairwise.orders import swaps
 from workbench.store import comparisons, pair_labels
@@ -84,8 +85,7 @@ def compare(
     `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging`. New criteria for labelled
     pairs need `same_meaning`: true keeps the labels, false asks for new ones. The run: RunOptions' fields.
     """
-    options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
-    RunOptions(**options)
+    options = run_options_among(settings)
     comparison = set_up_comparison(store, systems, model, name=name, **settings)
     return run_comparison(store, comparison.name, progress=progress, **options)
 
@@ -95,6 +95,7 @@ def run_comparison(
 ) -> ComparisonRun:
     """Judge the pairs of a comparison that are not judged yet. The options are RunOptions' fields."""
     found = comparison_named(store, comparison)
+    refuse_retrained(JudgeSpec.of(found.judge).endpoint)
     with store.read() as db:
         pairs = comparisons.pairs_of(db, found)
     return run_pairs(store, found, pairs, 1, RunOptions(**options), progress)

@@ -10,7 +10,8 @@ from workbench.core.labels import Part
 from workbench.core.names import checked_name
 from workbench.formats.system_outputs import Systems, read_systems
 from workbench.judging.authorship import refuse_self_judging
-from workbench.judging.pair_judge import PairFunction, revised_judge
+from workbench.judging.pair_judge import PairFunction
+from workbench.judging.pair_settings import revised_judge
 from workbench.judging.settings import MAX_EXAMPLES
 from workbench.judging.spec import JudgeSpec
 from workbench.pairwise.alignment import Output

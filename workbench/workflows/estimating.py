@@ -49,18 +49,20 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
         profile = Profile.of([(each.trace, each.group) for each in sample])
         shift = signs_of_shift(failures, passes, profile, corrected)
         shift += impossible_rate(validation.test, passed)
+    labelled_set = is_labelled_set(db, mode, batch)
     return PassRate(
         judge=version.judge,
         version=version.number,
         mode=mode.name,
         batch=batch.name,
-        labelled_set=is_labelled_set(db, mode, batch),
+        labelled_set=labelled_set,
         tally=tally,
         passed=passed,
         validation=validation,
         corrected=corrected,
         shift=shift,
         audit=audits.standing(db, mode, batch),
+        by_experts=samples.passed_by_experts(db, mode, batch) if labelled_set else None,
     )
 
 

@@ -60,7 +60,8 @@ def import_file(
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
     `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `mode`; for labels `label`,
     `reason`, `labeller`, `labeller_column` and `relabel`; for verdicts `judge`, `verdict` and `critique`;
-    `pass_value`, `pass_from`, `where={column: value}`, `sheet`, `encoding` and `day_first`.
+    `pass_value` and `pass_from`, each also after `label_`; `where={column: value}`, `sheet`, `encoding` and
+    `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
     path = path if isinstance(path, str | os.PathLike | Upload) else Upload.of_frame(path)

@@ -153,15 +153,9 @@ def _with_settings(
         raise WorkbenchError("Say which model the new judge uses, or give it keywords or patterns.")
     if model is None:
         model = previous.model if previous else RULE_MODEL
-    elif isinstance(model, str):
-        model = settings.model_id(model)
-        if model.startswith("python:"):
-            if not (previous and previous.model == model):
-                store.user.require_owner("make a Python function a judge")  # importing it runs code
-            model = functions.imported(model)
-    if not isinstance(model, str):
-        model, source = functions.hand_over(model)
-        changes = changes | {"source": source}
+    else:
+        model, source = settings.named_model(store.user, previous, model)
+        changes = changes | source
     if model.startswith("hf:") and not (previous and previous.kind == "model"):
         changes = {"answers": "probability"} | changes  # small local models write no usable critique
     spec = settings.revised(previous, model, changes)

@@ -7,7 +7,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
 from workbench.core.text import checked_text
-from workbench.store import modes, queues, votes
+from workbench.store import labels, modes, queues, votes
 from workbench.store.database import Store
 
 MAX_CRITERIA_LENGTH = 20_000
@@ -103,6 +103,23 @@ def edit_mode(
         if given := {setting: value for setting, value in settings.items() if value is not None}:
             modes.configure(db, mode, **given)
         return modes.named(db, name)
+
+
+def restore_mode(store: Store, name: str, version: int) -> Mode:
+    """Go back to an earlier version of the criteria, as a new one. The labels given under it count again."""
+    with store.write() as db:
+        mode = modes.named(db, name)
+        history, latest = modes.history(db, mode.id), mode.criteria
+        if not 1 <= version < latest.version:
+            raise WorkbenchError(f"{name!r} is at version {latest.version}. Name an earlier one.")
+        old, number = history[version - 1], latest.version + 1
+        meaning = latest.meaning if old.meaning == latest.meaning else number
+        words = {"definition": old.definition, "exclusions": old.exclusions, "author": store.user.name}
+        modes.add_criteria(db, mode.id, version=number, meaning=meaning, **words)
+        restored = modes.named(db, name)
+        if meaning == number:
+            labels.carry_over(db, restored, [each.version for each in history if each.meaning == old.meaning])
+        return restored
 
 
 def mode_history(store: Store, name: str) -> ModeHistory:

@@ -5,7 +5,6 @@ from workbench.workflows import (
     agreement,
     auditing,
     backups,
-    calling,
     comparing,
     comparisons,
     deleting,
@@ -24,11 +23,14 @@ from workbench.workflows import (
     pair_checking,
     pair_label_files,
     pair_labelling,
+    pinning,
     planning,
+    previews,
     probing,
     queues,
     ranking,
     recorded_scores,
+    repeating,
     reporting,
     retracting,
     revising,
@@ -53,11 +55,13 @@ class Project(Store):
     import_file = importing.import_file
     preview_file = importing.preview_file
     list_batches = listing.list_batches
+    list_traces = listing.list_traces
     export = exporting.export
 
     # Failure modes
     add_mode = modes.add_mode
     edit_mode = modes.edit_mode
+    restore_mode = modes.restore_mode
     mode_history = modes.mode_history
     list_modes = listing.list_modes
 
@@ -89,8 +93,8 @@ class Project(Store):
     import_judge = judge_files.import_judge
     judge_toml = judge_files.judge_toml
     train_traces = examples.train_traces
-    preview_prompt = calling.preview_prompt
-    pinned_judge = calling.pinned_judge
+    preview_prompt = previews.preview_prompt
+    pinned_judge = pinning.pinned_judge
     plan_run = running.plan_run
     run_judge = running.run_judge
 
@@ -103,8 +107,8 @@ class Project(Store):
     compare_versions = versions.compare_versions
     changed_cases = versions.changed_cases
     fit_threshold = versions.fit_threshold
-    repeat_run = calling.repeat_run
-    quote_repeat = calling.quote_repeat
+    repeat_run = repeating.repeat_run
+    quote_repeat = repeating.quote_repeat
     suggest_revision = revising.suggest_revision
     quote_revision = revising.quote_revision
     probe = probing.probe

@@ -82,7 +82,7 @@ def _with_batch(
         against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
         slices=[slices(store, judge, batch, field) for field in fields],
         trend=rates,
-        plan=plan if plan.cheapest or plan.reached or width else None,
+        plan=plan if width or ((plan.cheapest or plan.reached) and not rate.labelled_set) else None,
     )
 
 

@@ -11,6 +11,7 @@ from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import request_for
 from workbench.judging.spec import JudgeSpec
+from workbench.judging.weights import refuse_retrained
 from workbench.store import batches, modes, pending, scopes
 from workbench.store.database import Store
 from workbench.store.judges import Version
@@ -49,7 +50,9 @@ def run_version(
     with store.read() as db:
         scope = _scope(db, version, on)
         tally = pending.tally(db, version, scope)
-    if JudgeSpec.of(version.spec).kind == "recorded" and not tally.passed + tally.flagged:
+    spec = JudgeSpec.of(version.spec)
+    refuse_retrained(spec.endpoint)
+    if spec.kind == "recorded" and not tally.passed + tally.flagged:
         raise WorkbenchError(
             f"{version.judge!r} holds imported verdicts, and has none on {on!r}. "
             "Import them with --judge and --verdict."

@@ -17,7 +17,7 @@ from workbench.core.verdicts import NoVerdict
 from workbench.formats.json_values import cell_text, pick
 from workbench.formats.scores import number_text, read_ratings
 from workbench.formats.writing import write_rows, written
-from workbench.judging.options import RunOptions
+from workbench.judging.options import run_options_among
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.scale import Scale, Score
 from workbench.scoring.summary import Observation, ScoreSummary, summarise
@@ -72,7 +72,7 @@ def score(
 
     The settings are those of `score_summary`, and the options of `run_judge`.
     """
-    options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
+    options = run_options_among(settings)
     Breakdown(
         **{name: value for name, value in settings.items() if name != "whole"}
     ).filed()  # before any call

@@ -13,6 +13,7 @@ from workbench.judging.calls import Endpoint, Request
 from workbench.judging.options import RunOptions
 from workbench.judging.passfail import request_for
 from workbench.judging.spec import JudgeSpec
+from workbench.judging.weights import refuse_retrained
 from workbench.scoring.overlap import overlap_score
 from workbench.scoring.scale import Score
 from workbench.store import batches, scores
@@ -44,6 +45,7 @@ def run_scorer(
     """Score the traces of a batch that are not scored yet. The options are those of `run_judge`."""
     found, within = scorer_and_batch(store, scorer, batch)
     spec, chosen, report = JudgeSpec.of(found.spec), RunOptions(**options), progress or (lambda *_: None)
+    refuse_retrained(spec.endpoint)
     with store.read() as db:
         before = scores.totals(db, found, within)
     total = before.unscored + sum(n for cause, n in before.causes.items() if _tried_again(cause, chosen))

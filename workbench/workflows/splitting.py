@@ -1,5 +1,6 @@
 """Splitting labelled traces into train, dev and test."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass
@@ -31,6 +32,11 @@ class SplitStatus:
     @property
     def test_needs(self) -> dict[Verdict, int]:
         return {label: max(WANTED_IN_TEST - n, 0) for label, n in self.counts[Part.TEST].items()}
+
+    @property
+    def labels_wanted(self) -> int:
+        """Of each class, for test to get enough."""
+        return math.ceil(WANTED_IN_TEST / max(self.shares.test, 0.1))
 
     def as_json(self) -> dict[str, Any]:
         rest = {

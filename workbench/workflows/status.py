@@ -1,21 +1,20 @@
 """Where each failure mode stands, and its one next step."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
-from workbench.store import splits, validations
+from workbench.store import batches, splits, validations, votes
 from workbench.store.database import Store
 from workbench.store.judges import Version
+from workbench.workflows.estimating import is_labelled_set
 from workbench.workflows.listing import list_batches, list_judges, list_modes
 from workbench.workflows.queues import LabellingProgress, labelling_progress
 from workbench.workflows.splitting import SplitStatus, status_in
@@ -28,6 +27,7 @@ class Step(NamedTuple):
     page: str
     action: str
     why: str
+    queue: str = ""  # on the Label page, if not the usual one
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class ModeStatus:
     mode: str
     passes: int
     failures: int
+    tied: int  # traces whose votes are split evenly, so that they have no final label
     judge: str | None  # the one validated last, else the newest
     test: Confusion | None
     pass_rate: PassRate | None  # of the latest batch that it has judged
@@ -63,6 +64,8 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         counts, split = splits.class_counts(db, mode), status_in(db, mode)
         version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
         validation = version and standing_validation(db, version)
+        tied = votes.conflicts(db, mode)["tied"]
+        production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
         tuned = version is not None and not dev_result(db, version).unjudged
     passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
     test = validation.test if isinstance(validation, Validation) else None
@@ -75,13 +78,17 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         step = Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
     elif rate and (test or rate.headline):
         step = _step_from_rate(rate)
+    elif test and not production:
+        step = Step(
+            "report", "Export the report", "The judge is validated. A pass rate needs a batch of new traces."
+        )
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
         step = _step_from_split(split, min(passes, failures), progress) or _step_from_judge(
             version, tuned=tuned
         )
-    return ModeStatus(mode.name, passes, failures, version.judge if version else None, test, rate, step)
+    return ModeStatus(mode.name, passes, failures, tied, version.judge if version else None, test, rate, step)
 
 
 def _requested_labels(progress: LabellingProgress) -> Step | None:
@@ -91,14 +98,16 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
         )
     waiting = progress.audit_drawn - progress.audit_labelled
     if 0 < waiting <= (progress.conflicts or 0):
-        return Step("agreement", "Settle the experts' ties", "The audit is waiting for final labels.")
+        return Step(
+            "label", "Settle the experts' ties", "The audit is waiting for final labels.", "Adjudication"
+        )
     if waiting:
         return Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
     return None
 
 
 def _step_from_split(split: SplitStatus, rarer_class: int, progress: LabellingProgress) -> Step | None:
-    wanted = math.ceil(WANTED_IN_TEST / max(split.shares.test, 0.1))
+    wanted = split.labels_wanted
     unlabelled = progress.traces is None or progress.labelled < progress.traces
     if not split.placed and (not rarer_class or (rarer_class < wanted and unlabelled)):
         return Step("label", "Label traces", f"Aim for about {wanted} failures and {wanted} passes.")

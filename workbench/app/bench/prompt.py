@@ -12,10 +12,10 @@ from workbench.prompts.examples import pick_examples
 from workbench.prompts.templates import PARTS, parts_in, template_for, with_parts
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.workflows.calling import prompt_of, traces_to_preview
 from workbench.workflows.examples import USUAL_EXAMPLES, train_traces
 from workbench.workflows.judges import draft_judge
 from workbench.workflows.listing import list_modes
+from workbench.workflows.previews import prompt_of, traces_to_preview
 
 _HEIGHT = 460
 _NAMES = (

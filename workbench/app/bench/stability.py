@@ -14,7 +14,7 @@ from workbench.reports.document import Headline, Verbatim
 from workbench.reports.tuning import flips_sentence
 from workbench.store.database import Store
 from workbench.workflows.background import start_job
-from workbench.workflows.calling import MAX_REPEATS, quote_repeat, repeat_run
+from workbench.workflows.repeating import MAX_REPEATS, quote_repeat, repeat_run
 from workbench.workflows.tuning import DevResult
 
 

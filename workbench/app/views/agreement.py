@@ -5,9 +5,11 @@ import streamlit as st
 from workbench.app.blocks import show_blocks
 from workbench.app.navigation import next_step, page
 from workbench.app.pickers import pick_mode, remember
-from workbench.reports.agreement import CONFLICTS, agreement_sections
+from workbench.reports.agreement import CONFLICTS, PAIRS, agreement_sections
 from workbench.store.database import Store
 from workbench.workflows.agreement import agreement
+
+_PAIRS_IN_VIEW = 6
 
 
 def show(store: Store) -> None:
@@ -17,7 +19,9 @@ def show(store: Store) -> None:
     result = agreement(store, mode.name)
     for section in agreement_sections(result):
         st.header(section.title, anchor=False)
-        show_blocks(section.blocks)
+        long = section.title == PAIRS and len(result.pairs) > _PAIRS_IN_VIEW
+        with st.expander(f"{len(result.pairs):,} pairs of labellers") if long else st.container():
+            show_blocks(section.blocks)
         waiting = section.title == CONFLICTS and result.conflicts.waiting
         if waiting and st.button("Adjudicate the conflicts", type="primary"):
             remember("Queue", "Adjudication")

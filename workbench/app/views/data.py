@@ -9,6 +9,7 @@ from workbench.app.exports import show_exports
 from workbench.app.import_form import column_choices, in_page_words, mark_choices, reading_choices
 from workbench.app.navigation import next_step
 from workbench.app.text import literal
+from workbench.app.trace_list import show_traces
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.database import Store
@@ -16,6 +17,7 @@ from workbench.workflows.importing import Preview, batch_name, import_file, prev
 from workbench.workflows.intake.options import Imported, how_it_was_read
 from workbench.workflows.intake.staging import Upload
 from workbench.workflows.listing import list_batches, list_modes
+from workbench.workflows.status import status
 
 _ROUND = "data round"  # goes up after each import, which empties the form
 
@@ -44,6 +46,9 @@ def show(store: Store) -> None:
         st.dataframe(
             rows, hide_index=True, column_config={"Traces": st.column_config.NumberColumn(format="localized")}
         )
+        if (reading := st.expander("Read the traces", key="read traces", on_change="rerun")).open:
+            with reading:
+                show_traces(store)
         with st.expander("Export, or make a sheet to label offline"):
             names = [mode.name for mode in list_modes(store)]
             show_exports(
@@ -69,7 +74,7 @@ def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
 
 def _offer_import(store: Store, file: str | Upload, key: str) -> None:
     summary, marks, columns = st.container(), st.container(), st.container()
-    with st.expander("Sheet, encoding, dates and bad rows"):
+    with st.expander("Sheet, encoding, dates, and which rows to read"):
         options = reading_choices(key)
         skip = st.checkbox("Skip bad rows, and give them to me as a file", key=f"{key} skip")
     recognised = _preview(store, file, key, options)
@@ -120,7 +125,9 @@ def _show_preview(preview: Preview) -> None:
             for t in preview.traces
         ]
         used = [name for name in rows[0] if any(row[name] for row in rows)]
-        st.dataframe(rows, hide_index=True, column_order=used)
+        widths = {"Id": 90, "Question": 240, "Answer": 300, "Reference": 200, "Group": 90}
+        config = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
+        st.dataframe(rows, hide_index=True, column_order=used, column_config=config)
     elif preview.only_points_at_traces:
         st.info("This file has no questions. Its labels or verdicts will join your traces by id.")
     else:
@@ -157,9 +164,6 @@ def _show_result(store: Store, result: Imported, skipped: bytes) -> None:
         st.caption(literal(in_page_words(note)))
     if skipped:
         st.download_button("Download the skipped rows", skipped, "skipped.jsonl", on_click="ignore")
-    if not list_modes(store):
-        next_step("modes", "Describe what can go wrong")
-    elif result.labels:
-        next_step("split", "Split the labelled traces")
-    else:
-        next_step("label", "Label some traces")
+    found = status(store)
+    step = found.next or next(each.next for each in found.modes if result.mode in (None, each.mode))
+    next_step(step.page, step.action)

@@ -11,7 +11,7 @@ from workbench.store.database import Store
 from workbench.workflows.status import ModeStatus, Step, status
 
 _THE_LOOP = """
-1. **Label.** Experts mark some of your product's answers Pass or Fail.
+1. **Label.** Experts mark some traces Pass or Fail. A trace is one answer, with the chat that led to it.
 2. **Judge.** An LLM judge, or a simple rule, is tuned to agree with them.
 3. **Validate.** Labels that it has never seen show how often it is right.
 4. **Pass rate.** Its count of production failures is corrected for its mistakes.
@@ -40,7 +40,9 @@ def _show_mode(mode: ModeStatus) -> None:
         st.caption(f"Judge: {literal(mode.judge)}")
     labels, caught, passed, rate = st.columns(4)
     labels.metric("Labelled traces", f"{mode.passes + mode.failures:,}")
-    labels.caption(f"{mode.passes:,} Pass, {mode.failures:,} Fail")
+    labels.caption(
+        f"{mode.passes:,} Pass, {mode.failures:,} Fail" + f", and {mode.tied:,} tied" * bool(mode.tied)
+    )
     with caught:
         _show_figure(TPR, mode.test.tpr if mode.test else None, "Not validated")
     with passed:
@@ -50,6 +52,7 @@ def _show_mode(mode: ModeStatus) -> None:
         _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
     if _step_button(mode.next, f"next {mode.mode}"):
         remember("Failure mode", mode.mode)
+        remember("Queue", mode.next.queue)
         if mode.judge:
             remember("Judge", mode.judge)
         if mode.pass_rate:

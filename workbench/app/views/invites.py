@@ -44,6 +44,7 @@ def _show_link(new: NewInvite) -> None:
     earlier = " Their earlier link has stopped working." if new.replaced else ""
     st.success(f"Send this link to {literal(new.name)} privately. It is shown only once.{earlier}")
     st.code(new.link, language=None, wrap_lines=True)
+    st.caption("Opening it yourself signs this browser in as them. Try it in a private window.")
 
 
 def _show_person(store: Store, person: Invite) -> None:

@@ -14,9 +14,9 @@ from workbench.judging.spec import JudgeSpec
 from workbench.judging.wording import unseen_sentence
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.workflows.calling import unseen_parts
 from workbench.workflows.judges import current_version
 from workbench.workflows.listing import list_judges
+from workbench.workflows.previews import unseen_parts
 from workbench.workflows.tuning import DevResult, dev_results
 
 _KINDS = {

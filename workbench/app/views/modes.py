@@ -1,5 +1,7 @@
 """Failure modes: what can go wrong, and how the criteria have changed."""
 
+from typing import Any
+
 import streamlit as st
 
 from workbench.app.navigation import next_step
@@ -16,10 +18,12 @@ from workbench.workflows.modes import (
     edit_mode,
     kind_of_change,
     mode_history,
+    restore_mode,
 )
 
 _DEFINITION = "What does a failing answer do?"
 _EXCLUSIONS = "What does not count? (optional)"
+_DRAFT: dict[str, Any] = {"height": "content", "persist_state": "session"}
 _NEW_MEANING = "The meaning has changed: label again"
 _WORDING_ONLY = "Only the wording has changed: keep the labels"
 
@@ -46,7 +50,7 @@ def show(store: Store) -> None:
     with settings, user_errors():
         _show_settings(store, mode)
     with versions:
-        _show_versions(history)
+        _show_versions(store, history)
     next_step("label", "Relabel traces" if history.drift.awaiting else "Label traces")
 
 
@@ -88,8 +92,8 @@ def _show_editor(store: Store, history: ModeHistory) -> None:
         seen = st.session_state[f"seen {mode.id}"] = now
         st.session_state[f"definition {mode.id}"] = now.definition
         st.session_state[f"exclusions {mode.id}"] = now.exclusions
-    definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", height="content").strip()
-    exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", height="content").strip()
+    definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", **_DRAFT).strip()
+    exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", **_DRAFT).strip()
     changed = (definition, exclusions) != (now.definition, now.exclusions)
     kind: str | None = _NEW_MEANING
     if changed:
@@ -124,7 +128,7 @@ def _ask_kind(history: ModeHistory) -> str | None:
         (_NEW_MEANING, _WORDING_ONLY),
         index=None,
         captions=(
-            f"{labels} will wait to be relabelled, and validations will go stale.",
+            f"{labels} will wait to be relabelled, and validations will go stale. Versions has a way back.",
             "No label would come out differently. This is logged under your name.",
         ),
         key=f"kind {history.mode.id} {history.mode.criteria.version}",
@@ -159,13 +163,18 @@ def _show_settings(store: Store, mode: Mode) -> None:
             _saved("Saved the settings.")
 
 
-def _show_versions(history: ModeHistory) -> None:
+def _show_versions(store: Store, history: ModeHistory) -> None:
     for before, version in history.steps:
         with st.container(border=True):
             when = version.time[:16].replace("T", " ")
             st.markdown(f"**Version {version.version}**, {kind_of_change(version)}")
             st.caption(f"{literal(version.author)}, {when} UTC")
             _show_change(before, version.definition, version.exclusions)
+            if version != history.mode.criteria and st.button(
+                "Go back to this version and its labels", key=f"restore {history.mode.id} {version.version}"
+            ):
+                restore_mode(store, history.mode.name, version.version)
+                _saved(f"Went back to version {version.version}.")
 
 
 def _show_change(old: Criteria, definition: str, exclusions: str) -> None:

@@ -39,6 +39,11 @@ def show(store: Store) -> None:
 def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
     with st.container(border=True):
         st.write(f"Not in a part yet: **{counted(status.waiting, 'labelled trace')}**.")
+        if not status.placed:
+            st.caption(
+                f"A good test takes about {status.labels_wanted} failures and as many passes in all. "
+                "You can split fewer now, and add to the split later."
+            )
         with st.expander("Shares and seed"), st.container(horizontal=True):
             train = st.number_input("Train, %", 0.0, 100.0, status.shares.train * 100, 2.5, format="%.1f")
             test = st.number_input("Test, %", 0.0, 100.0, status.shares.test * 100, 2.5, format="%.1f")

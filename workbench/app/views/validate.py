@@ -69,7 +69,7 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
     if any(split.test_needs.values()):
         st.warning(f"{needs_sentence(split.test_needs)} With fewer, the intervals will be wide.")
     kind = JudgeSpec.of(version.spec).kind
-    sure = st.checkbox(f"I have finished tuning. Pin version {version.number}.", key=f"sure {subject}")
+    sure = st.checkbox(f"I have finished tuning. Measure version {version.number}.", key=f"sure {subject}")
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(
             "Open the test split", type="primary", disabled=not sure, icon=":material/lock_open:"

@@ -1,5 +1,6 @@
 """A file's labels and verdicts meet those that the project has. Nothing is overwritten unasked."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
 from workbench.core.verdicts import Cause, Outcome, Verdict
+from workbench.formats.json_values import cell_text
+from workbench.formats.judgements import are_scores, look_like_verdicts
 from workbench.formats.marks import GivenLabel
 from workbench.formats.sources import Source, shown
 from workbench.store import imports, judges, labels, outcomes
@@ -15,6 +18,7 @@ from workbench.store.judges import Version
 from workbench.store.sql import Db
 from workbench.workflows.intake.options import Imported
 
+_MOST_CRITERIA = 20
 _SUPERSEDED = (
     "The label was given before, and has since been changed or its criteria have, so it was left out "
     "(if the file is newer, pass --relabel)"
@@ -44,6 +48,7 @@ class LabelMerger:
     mode: Mode
     relabel: bool
     result: Imported
+    _rows: Sequence[Marked] = ()  # those being merged
     _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
 
     def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
@@ -52,7 +57,7 @@ class LabelMerger:
             labels.logs(self.db, self.mode, map(trace_key, ids)),
             imports.in_test(self.db, self.mode, ids),
         )
-        new, conflicts = [], []
+        new, conflicts, self._rows = [], [], rows
         for row in rows:
             log, disputed = logs[row.trace_id], self.result.disagreements
             for given in row.labels:
@@ -98,6 +103,11 @@ class LabelMerger:
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
             return None if any(earlier.criteria_version >= version for earlier in own) else entry
         if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
+            if column := _criterion_column(row, self._rows):
+                raise source.error(
+                    f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
+                    f"Choose the rows of one, with --where {column}=VALUE."
+                )
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
         if current and current.choice is choice:
@@ -119,6 +129,21 @@ class LabelMerger:
             advice = "Pass --relabel if the file is right, or --labeller NAME if it is someone else's."
             return Conflict(row.number, cause, advice, row.row)
         return entry
+
+
+def _criterion_column(row: Marked, rows: Sequence[Marked]) -> str | None:
+    """The column of words that tells apart the rows of one trace and labeller, where most have several."""
+    alike = defaultdict(list)
+    for each in rows:
+        alike[each.trace_id, *(given.labeller for given in each.labels)].append(each.row)
+    repeated = [cells for cells in alike.values() if len(cells) > 1]
+    for name in row.row if 2 * len(repeated) > len(alike) > 1 else ():
+        values = [[cell_text(cells.get(name)) for cells in own] for own in repeated]
+        distinct = list({value for own in values for value in own})
+        words = len(distinct) <= _MOST_CRITERIA and not (look_like_verdicts(distinct) or are_scores(distinct))
+        if words and all(len(set(own)) == len(own) for own in values):
+            return name
+    return None
 
 
 def verdict_holder(db: Db, judge: str, mode: Mode, author: str) -> Version:
