@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.app.chat import markdown_html, trace_html
+from workbench.app.chat import markdown_html, trace_html, votes_html
+from workbench.core.labels import Choice, Label, Queue
 from workbench.core.traces import Message, Trace
 
 DRAWN = "p br em strong code pre blockquote hr ul ol li table thead tbody tr th td h1 h2 h3 h4 h5 h6"
@@ -58,6 +59,23 @@ def test_a_trace_is_shown_in_order_and_without_its_bookkeeping(raw):
     assert re.findall(r"&lt;(\d)&gt;", html) == list("12345678")
     assert re.findall(r"<details>.*?&lt;(\d)", html) == list("156")
     assert "HIDDEN" not in html
+
+
+@pytest.mark.parametrize(("reference", "shown"), [("It is  blue.\n", False), ("It is red.", True)])
+def test_a_reference_is_left_out_where_it_repeats_the_answer(reference, shown):
+    assert ("Expected answer" in trace_html(Trace("id", "Colour?", "It is blue.", (reference,)))) is shown
+
+
+def test_folding_hides_earlier_turns_only():
+    trace = Trace("id", "Now?", "Yes.", history=(Message("user", "Before?"), Message("assistant", "No.")))
+    folded, rest = trace_html(trace, fold_history=True).split("</details>")
+    assert all(text in folded for text in ("Earlier turns (2)", "Before?", "No."))
+    assert all(text in rest for text in ("Now?", "Yes."))
+
+
+def test_votes_stay_text():
+    html = votes_html([Label("id", "<i>", Choice.FAIL, 1, Queue.RANDOM, "<img>")])
+    assert "<b>&lt;i&gt;: Fail</b> &lt;img&gt;" in html
 
 
 def test_a_missing_answer_is_said_to_be_missing():

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.labelling import label_log
 from tests.support.pages import open_page
-from tests.support.projects import add_traces, add_verdicts, made_up
+from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench.core.users import Role, User
 from workbench.workflows.labelling import add_label
 from workbench.workflows.modes import add_mode
@@ -20,6 +20,45 @@ def test_empty_pages_say_what_is_missing(project):
     assert "no traces" in open_page(project, "label").info[0].value
     assert "not labelled" in open_page(project, "history").info[0].value
     assert "still setting up" in open_page(project.as_user(User("Ann", Role.LABELLER)), "label").info[0].value
+
+
+def test_the_split_is_offered_only_while_enough_labels_wait_for_it(ready):
+    def advice():
+        app = open_page(ready, "label")
+        return " ".join(
+            [*(each.value for each in app.caption), *(e.proto.label for e in app.get("page_link"))]
+        )
+
+    assert "Aim for about" in advice()
+    assert "Split them" not in advice()
+    add_labels(ready, "rude", {"t1": "pass", "t2": "fail"})
+    assert "Split them" in advice()
+    ready.split("rude")
+    assert "Split them" not in advice()
+
+
+def test_an_empty_queue_says_where_to_go_on(ready):
+    def when_empty(queue, user=ready.user):
+        screen = open_page(ready.as_user(user), "label", Queue=queue).get("bidi_component")[0].proto
+        return screen.json or screen.mixed.json
+
+    add_labels(ready, "rude", {"t1": "pass"}, "Ann")
+    add_labels(ready, "rude", {"t1": "fail"}, "Bob")
+    assert "choose Next up" in when_empty("Audit")
+    assert "1 conflict, choose Adjudication" in when_empty("Next up")
+    assert "Adjudication" not in when_empty("Next up", User("Cy", Role.LABELLER))
+
+
+def test_the_history_shows_reasons_and_counts_what_is_sealed(ready):
+    ids = [f"s{n}" for n in range(10)]
+    add_traces(ready, "first", made_up(ids))
+    add_labels(ready, "rude", dict.fromkeys(ids, "fail"), "owner")
+    sealed = sum(ready.split("rude").counts["test"].values())
+    app = open_page(ready, "history")
+    assert (
+        app.caption[0].value == f"{10 - sealed} listed, newest first. {sealed} more sealed in the test split."
+    )
+    assert "**Reason:** Reason for s" in app.expander[0].label
 
 
 def test_flags_are_sent_to_the_experts_from_the_page(ready):

@@ -7,7 +7,8 @@ from tests.support.browser import serving
 from tests.support.labelling import Screen, label_log
 from tests.support.projects import add_labels, add_traces, made_up
 from workbench import Project
-from workbench.core.traces import Trace
+from workbench.core.labels import standing
+from workbench.core.traces import Message, Trace
 from workbench.workflows.invites import invite
 from workbench.workflows.modes import add_mode, edit_mode
 
@@ -18,6 +19,16 @@ QUICK_PRESSES = """async (presses) => {
   for (const event of events) {
     document.body.dispatchEvent(event);
     await new Promise(requestAnimationFrame);
+  }
+}"""
+
+# Keys 140 ms apart by the events' own clock, for the same reason.
+TYPE = """async (text) => {
+  const start = performance.now();
+  for (const [n, key] of [...text].entries()) {
+    const event = new KeyboardEvent("keydown", { key });
+    document.body.dispatchEvent(Object.defineProperty(event, "timeStamp", { value: start + 140 * n }));
+    await new Promise((done) => setTimeout(done, start + 140 * (n + 1) - performance.now()));
   }
 }"""
 
@@ -101,6 +112,53 @@ def test_a_double_press_or_a_burst_labels_only_the_trace_that_was_seen(screen, p
     assert written() == [(id_, "pass", "") for id_ in shown]
 
 
+def test_a_sentence_typed_outside_the_reason_box_changes_no_label(site, screen, page, written):
+    first, second = screen.press("p"), screen.shown()
+    expect(page.locator("#given")).to_have_text("Last: Pass")
+    for sentence in ("passage does", "suppo", "pro", "un", "va"):
+        page.evaluate(TYPE, sentence)
+        expect(page.locator("#notice")).to_contain_text("looked like typing")
+        expect(page.locator("#raw")).not_to_have_attribute("aria-pressed", "true")
+        page.wait_for_timeout(600)
+        assert screen.shown() == second
+    screen.saved()
+    touched = {id_ for id_, _, _ in written()}
+    stand = [
+        e for id_ in touched for e in standing(e for e in label_log(site[0], "rude") if e.trace_id == id_)
+    ]
+    assert [(e.trace_id, e.choice) for e in stand] == [(first, "pass")]
+    screen.press("p")
+    expect(page.locator("#notice")).to_be_hidden()
+    screen.saved()
+    assert written()[-1] == (second, "pass", "")
+
+
+def test_a_slip_of_the_finger_spares_earlier_choices(screen, page, written):
+    pressed = [screen.press("p"), screen.press("1")]
+    slipped = screen.shown()
+    page.evaluate(TYPE, "po")
+    screen.saved()
+    assert written() == [*((id_, "pass", "") for id_ in (*pressed, slipped)), (slipped, "undo", "")]
+
+
+def test_passages_and_answer_are_read_together_in_small_windows(site, page):
+    history = (Message("user", "Earlier. " * 200),)
+    trace = Trace("rag", "Needle?", "A line.\n" * 8, history=history, context=("Long. " * 900, HOSTILE))
+    add_traces(site[0], "first", [trace])
+    screen = Screen(page, f"{site[1]}/label")
+    screen.pick("Queue", "Text search")
+    page.get_by_label("Containing").fill("needle")
+    page.keyboard.press("Enter")
+    expect(screen.item).to_contain_text("Needle?")
+    for width, height in ((1280, 620), (1024, 768)):
+        page.set_viewport_size({"width": width, "height": height})
+        screen.press("v")  # paints the trace afresh
+        expect(page.get_by_text("Passage 1 of 2")).to_be_in_viewport()
+        page.locator("#passages").get_by_text(HOSTILE, exact=True).scroll_into_view_if_needed()
+        for part in ("#item .final", "#choices", "#help kbd"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+
+
 def test_a_held_key_labels_one_trace_and_types_no_reason(screen, page, written):
     shown = screen.shown()
     for key in "pf":
@@ -171,16 +229,18 @@ def test_a_new_definition_reaches_the_open_screen(site, screen, page):
 
 def test_search_finds_a_trace_and_both_views_show_it_without_metadata(site, screen, page):
     project, _ = site
-    add_traces(project, "first", [Trace("odd", HOSTILE, HOSTILE, (HOSTILE,), metadata={"judge": "hidden"})])
+    add_traces(
+        project, "first", [Trace("odd", HOSTILE, HOSTILE, (f"{HOSTILE}!",), metadata={"judge": "hidden"})]
+    )
     screen.pick("Queue", "Text search")
     page.get_by_label("Containing").fill("$a*b*c$")
     page.keyboard.press("Enter")
-    expect(screen.item.get_by_text(HOSTILE, exact=True)).to_have_count(3)
+    expect(screen.item.get_by_text(HOSTILE)).to_have_count(3)
     expect(screen.item).not_to_contain_text("hidden")
     screen.press("v")
-    expect(screen.item.locator(".plain")).to_have_text([HOSTILE] * 3)
+    expect(screen.item.locator(".plain")).to_have_text([HOSTILE, HOSTILE, f"{HOSTILE}!"])
     screen.press("p")
-    expect(page.locator("#empty")).to_contain_text("No more unlabelled traces contain this text")
+    expect(page.locator("#empty")).to_contain_text("No unlabelled trace contains this text")
     screen.saved()
 
 
@@ -198,7 +258,8 @@ def test_conflicts_are_hidden_from_labellers_and_settled_by_the_owner(site, scre
         expect(expert.page.get_by_role("option", name="Skipped")).to_be_visible()
         expect(expert.page.get_by_role("option", name="Adjudication")).to_have_count(0)
     screen.pick("Queue", "Adjudication")
-    expect(screen.item).to_contain_text("Bob: failReason for torn.")
+    for text in ("Your choice is final", "Bob: Fail Reason for torn."):
+        expect(page.locator("footer").get_by_text(text)).to_be_in_viewport()
     screen.press("p")
     screen.saved()
     assert [(e.trace_id, e.labeller, e.queue == "adjudication") for e in label_log(project, "rude")[-2:]] == [

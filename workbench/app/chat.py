@@ -1,7 +1,7 @@
 """Traces as chat bubbles. The HTML holds no link, image or markup of the trace's own."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-from workbench.core.labels import Criteria
+from workbench.core.labels import Criteria, Label
 from workbench.core.traces import Message, Trace
 
 CHAT_CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
@@ -58,27 +58,52 @@ def bubble_html(kind: str, title: str, text: str, *, raw: bool = False) -> str:
     return f'<div class="bubble {kind}"><b class="who">{escape(title)}</b><div dir="auto">{body}</div></div>'
 
 
-def lead_up_html(trace: Trace, *, raw: bool = False) -> str:
+def passages_html(passages: Sequence[str]) -> str:
+    """Goes inside an element of class `chat`."""
+    return "".join(
+        f'<div class="passage"><b class="who">Passage {n} of {len(passages)}</b>{plain_html(text)}</div>'
+        for n, text in enumerate(map(str.strip, passages), 1)
+    )
+
+
+def lead_up_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
     """All that came before the final answer. Goes inside an element of class `chat`."""
-    parts = [_folded("System prompt", [trace.system])] if trace.system else []
-    for role, text in (*trace.history, Message("user", trace.question), *trace.tools):
-        spoken = role in ("user", "assistant")
-        title = _SPEAKERS[role]
-        parts.append(bubble_html(role, title, text, raw=raw) if spoken else _folded(title, [text]))
-    if trace.context:
-        parts.append(_folded(f"Retrieved context ({len(trace.context)})", trace.context))
-    return "".join(parts)
+    system = _folded("System prompt", plain_html(trace.system)) if trace.system else ""
+    history = _turns_html(trace.history, raw=raw)
+    if history and fold_history:
+        history = _folded(f"Earlier turns ({len(trace.history)})", f'<div class="chat">{history}</div>')
+    last_turn = _turns_html([Message("user", trace.question), *trace.tools], raw=raw)
+    if passages := passages_html(trace.context):
+        passages = _folded(
+            f"Retrieved passages ({len(trace.context)})", f'<div class="chat">{passages}</div>'
+        )
+    return system + history + last_turn + passages
 
 
-def trace_html(trace: Trace, *, raw: bool = False) -> str:
+def reference_html(references: Iterable[str], answers: Iterable[str | None], *, raw: bool = False) -> str:
+    """A reference that repeats an answer word for word adds nothing, and would seem to vouch for it."""
+    shown = [answer.split() for answer in answers if answer]
+    text = "\n".join(each for each in references if each.split() not in shown)
+    return bubble_html("note", "Expected answer, for comparison", text, raw=raw) if text else ""
+
+
+def trace_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
     """The conversation, its final answer and its references, without metadata. Styled by CHAT_CSS."""
     if trace.answer is None:
         answer = bubble_html("note", "No final answer", "The conversation ends without one.")
     else:
         answer = bubble_html("final", "Final answer", trace.answer, raw=raw)
-    references = "\n".join(trace.references)
-    reference = bubble_html("note", "Reference", references, raw=raw) if references else ""
-    return f'<div class="chat">{lead_up_html(trace, raw=raw)}{answer}{reference}</div>'
+    lead_up = lead_up_html(trace, raw=raw, fold_history=fold_history)
+    reference = reference_html(trace.references, [trace.answer], raw=raw)
+    return f'<div class="chat">{lead_up}{answer}{reference}</div>'
+
+
+def votes_html(votes: Iterable[Label]) -> str:
+    """Goes inside an element of class `chat`."""
+    return "".join(
+        f'<div dir="auto"><b>{escape(vote.labeller)}: {vote.choice.title()}</b> {escape(vote.reason)}</div>'
+        for vote in votes
+    )
 
 
 def criteria_html(criteria: Criteria) -> str:
@@ -94,8 +119,17 @@ def show_chat_html(html: str) -> None:
 
 
 def show_trace(trace: Trace) -> None:
-    show_chat_html(trace_html(trace))
+    show_chat_html(trace_html(trace, fold_history=True))
 
 
-def _folded(title: str, texts: Iterable[str]) -> str:
-    return f"<details><summary>{title}</summary>{''.join(map(plain_html, texts))}</details>"
+def _turns_html(turns: Iterable[Message], *, raw: bool) -> str:
+    return "".join(
+        bubble_html(role, _SPEAKERS[role], text, raw=raw)
+        if role in ("user", "assistant")
+        else _folded(_SPEAKERS[role], plain_html(text))
+        for role, text in turns
+    )
+
+
+def _folded(title: str, html: str) -> str:
+    return f"<details><summary>{title}</summary>{html}</details>"

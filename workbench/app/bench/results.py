@@ -52,14 +52,14 @@ def page_start(total: int, key: str) -> int:
 
 
 def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
-    """The trace, and under it the expert's reason beside each judge's critique."""
-    show_trace(case.trace)
+    """The expert's reason beside each judge's critique, and under them the trace."""
     opinions = [("Experts", case.label.value.title(), case.reason or "They gave no reason.")]
     opinions += [(who, *outcome_in_words(outcome)) for who, outcome in judges]
     for column, (who, verdict, why) in zip(st.columns(len(opinions)), opinions, strict=True):
         colour = {"Pass": "green", "Fail": "red"}.get(verdict, "gray")
         column.markdown(f"**{literal(who)}** :{colour}-badge[{verdict}]")
         column.text(why)
+    show_trace(case.trace)
 
 
 def _show_disagreements(store: Store, result: DevResult) -> None:

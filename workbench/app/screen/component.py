@@ -24,11 +24,11 @@ Receipts = dict[str, str]  # by uid: why the entry was refused, or "" once it is
 
 _HTML, _CSS, *_SCRIPTS = (
     Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "line.js", "screen.js")
+    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "line.js", "typing.js", "screen.js")
 )
 # More room for the conversation, and no fading while the server works.
 _PAGE_STYLE = """<style>
-[data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding-block: 3.75rem 1rem }
+[data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding: 3.75rem min(2rem, 2.5vw) 1rem }
 [data-stale="true"]:has(.stBidiComponent) { opacity: 1 }
 </style>"""
 # Writes wait for the database here, so the screen goes on serving while an import holds it.

@@ -31,8 +31,8 @@ class Hand {
     this.steps = this.steps.filter(({ card }) => this.cards.includes(card));
   }
 
-  answer(answer) {
-    const card = this.current;
+  answer(card, answer) {
+    this.current = card;
     this.steps.push({ card, before: card.answer });
     card.answer = answer;
     this.advance();

@@ -44,6 +44,8 @@ class Card:
     html: str  # safe HTML, from app.chat
     raw_html: str
     facts: Sequence[str] = ()  # come back with the answer; the browser can read them but not change them
+    passages_html: str = ""  # beside the item, with a scroll of its own
+    footer_html: str = ""  # above the buttons, always in view
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,11 @@
 
 const GUARD_MS = 300; // a press this soon after a new card was meant for the one before
 const IDLE_MS = 10 * 60 * 1000; // then the cards in hand go back to the others
-const LEAST_AREA = 800 * 500;
+const LEAST_AREA = 800 * 450;
 const TOOLBAR_HEIGHT = 64;
+const MARGIN = 8;
 const SKIP = { value: "skip", label: "Skip", keys: ["s"], tone: "quiet" };
+const TYPED = "That looked like typing, so shortcuts are ignored until you pause. To write a reason, press R or click its box first.";
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -14,9 +16,11 @@ function element(tag, properties, ...children) {
 
 class LabellingScreen {
   shownAt = Infinity;
+  chosenAt = -Infinity;
   undoneAt = -Infinity;
   activeAt = Date.now();
   raw = false;
+  typing = new Typing();
 
   constructor(root, scope) {
     this.root = root;
@@ -114,6 +118,10 @@ class LabellingScreen {
     return [...this.brief.options, SKIP];
   }
 
+  chosenFor(card) {
+    return this.options.find(({ value }) => value === card?.answer?.choice);
+  }
+
   onKey(event) {
     if (!this.root.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     const target = event.composedPath()[0];
@@ -128,6 +136,7 @@ class LabellingScreen {
     // The key that opened the reason box may still be held down.
     if (event.repeat && event.key === this.heldKey) return () => {};
     this.heldKey = null;
+    this.typing = new Typing();
     event.stopPropagation();
     return { Enter: () => this.saveReason(event), Escape: () => this.leaveReason() }[event.key];
   }
@@ -137,9 +146,19 @@ class LabellingScreen {
     this.typingElsewhere = elsewhere && event.key !== "Enter";
     if (elsewhere) return null;
     this.heldKey = event.key;
+    const act = this.actionFor(event);
+    const isText = event.key.length === 1 || event.key === "Backspace";
+    if (isText && this.typing.catches(event, Boolean(act))) return () => this.refuseTyping();
+    return act && (() => this.perform(act));
+  }
+
+  // An action returns what reverses it, where there is anything to reverse.
+  actionFor(event) {
     const key = event.key.toLowerCase();
     const option = this.options.find(({ keys }) => keys.includes(key));
     if (option) return () => this.choose(option, event);
+    // The R of "promises" comes too soon after a choice to be meant for the next card.
+    if (key === "r" && event.timeStamp - this.chosenAt < GUARD_MS) return null;
     return {
       u: () => this.undo(event),
       r: () => this.parts.reason.focus(),
@@ -148,6 +167,16 @@ class LabellingScreen {
       arrowleft: () => this.move(-1),
       arrowright: () => this.move(1),
     }[key];
+  }
+
+  perform(act) {
+    const reverse = act();
+    if (typeof reverse === "function") this.typing.reversals.push(reverse);
+  }
+
+  refuseTyping() {
+    this.typing.takeBack();
+    this.tell(TYPED);
   }
 
   choose(option, event) {
@@ -164,15 +193,38 @@ class LabellingScreen {
     }
     if (event.timeStamp - this.shownAt < GUARD_MS) return;
     const same = option.value === card.answer?.choice && reason === card.answer.reason;
-    if (same || (option === SKIP && card.answer)) this.hand.advance();
-    else this.hand.answer(this.post(card, option.value, reason));
+    this.chosenAt = event.timeStamp;
+    if (this.parts.notice.textContent === TYPED) this.tell("");
+    if (same || (option === SKIP && card.answer)) {
+      this.hand.advance();
+      this.showChange();
+      return () => this.returnTo(card);
+    }
+    this.answer(card, option.value, reason);
+    return () => {
+      this.stepBack();
+      this.parts.reason.value = reason;
+    };
+  }
+
+  answer(card, choice, reason) {
+    this.hand.answer(card, this.post(card, choice, reason));
+    this.showChange();
+  }
+
+  returnTo(card) {
+    this.hand.current = card;
+    this.paint();
+  }
+
+  showChange() {
     this.shown = undefined;
     this.paint();
     this.line.sync();
   }
 
   saveReason(event) {
-    const option = this.pending ?? this.options.find(({ value }) => value === this.hand.current?.answer?.choice);
+    const option = this.pending ?? this.chosenFor(this.hand.current);
     if (option) this.choose(option, event);
     else this.leaveReason();
   }
@@ -187,13 +239,20 @@ class LabellingScreen {
     const step = this.hand.steps.at(-1);
     if (!step || event.timeStamp - this.undoneAt < GUARD_MS) return;
     this.undoneAt = event.timeStamp;
+    const { card } = step;
+    const { answer } = card;
+    this.stepBack();
+    return answer && (() => this.answer(card, answer.choice, answer.reason));
+  }
+
+  stepBack() {
+    const step = this.hand.steps.at(-1);
+    if (!step) return;
     const { card, before } = step;
     if (!before || before.choice === "skip") this.post(card, "undo", "");
     if (before) step.before = this.post(card, before.choice, before.reason);
     this.hand.undo();
-    this.shown = undefined;
-    this.paint();
-    this.line.sync();
+    this.showChange();
   }
 
   move(by) {
@@ -206,6 +265,7 @@ class LabellingScreen {
     this.raw = !this.raw;
     this.parts.raw.ariaPressed = this.raw;
     this.paintCard();
+    return () => this.toggleRaw();
   }
 
   // The page
@@ -246,10 +306,10 @@ class LabellingScreen {
       this.guard();
       if (card) this.takeFocus();
     }
-    const chosen = this.options.find(({ value }) => value === card?.answer?.choice);
+    const [chosen, last] = [card, steps.at(-1)?.card].map((each) => this.chosenFor(each));
     empty.hidden = Boolean(card);
     empty.textContent = this.exhausted ? this.brief.when_empty : "Loading…";
-    given.textContent = chosen ? `You chose ${chosen.label}` : "";
+    given.textContent = chosen ? `You chose ${chosen.label}` : last ? `Last: ${last.label}` : "";
     reason.placeholder = this.pending ? `Why ${this.pending.label}? One sentence, then Enter` : "Reason, in one sentence";
     save.hidden = !this.pending && !chosen;
     undo.disabled = !steps.length;
@@ -262,16 +322,22 @@ class LabellingScreen {
   }
 
   paintCard() {
-    const { item } = this.parts;
+    const { item, passages, remarks } = this.parts;
     const card = this.hand.current;
     item.innerHTML = card ? (this.raw ? card.raw_html : card.html) : "";
     item.dataset.id = card?.id ?? "";
     item.classList.toggle("raw", this.raw);
-    // A long conversation opens at its end, with the last question in view where there is room.
+    passages.innerHTML = card?.passages_html ?? "";
+    passages.parentElement.classList.toggle("wide", Boolean(card?.passages_html));
+    remarks.innerHTML = card?.footer_html ?? "";
+    // A long conversation opens at its last question, or further down if that shows more of the answer.
     requestAnimationFrame(() => {
-      const top = (selector) => [...item.querySelectorAll(selector)].at(-1)?.offsetTop ?? 0;
-      const overflows = top(".final") > item.clientHeight * 0.6;
-      item.scrollTop = overflows ? Math.max(top(".user") - 12, top(".final") - item.clientHeight * 0.6) : 0;
+      const question = [...item.querySelectorAll(".user")].at(-1);
+      const answer = item.querySelector(".final");
+      const top = (bubble) => (bubble?.offsetTop ?? 0) - MARGIN;
+      const hidden = answer ? top(answer) + answer.offsetHeight + 2 * MARGIN - item.clientHeight : Infinity;
+      item.scrollTop = hidden > 0 ? Math.max(top(question), Math.min(hidden, top(answer))) : 0;
+      passages.scrollTop = 0;
     });
   }
 
@@ -286,7 +352,7 @@ class LabellingScreen {
   }
 
   paintBrief() {
-    const { meters, ...rest } = this.brief;
+    const { meters, when_empty, ...rest } = this.brief;
     const { title, definition, choices, shortcuts } = this.parts;
     this.parts.meters.replaceChildren(
       ...meters.map(({ label, done, total }) => {

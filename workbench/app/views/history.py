@@ -12,6 +12,7 @@ from workbench.core.users import Role
 from workbench.store.database import Store
 from workbench.workflows.labelling import MAX_REASON_LENGTH, add_label, own_labels
 from workbench.workflows.listing import list_modes
+from workbench.workflows.queues import labelling_progress
 
 _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
 
@@ -29,15 +30,28 @@ def show(store: Store) -> None:
         only = st.segmented_control("Show only", list(_BADGES), format_func=str.capitalize)
     page_key = f"history page {mode.id} {only}"
     found = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
+    hidden = "" if only else _sealed_note(store, mode, found.total)
     if not found.total:
-        st.info("You have no such labels for this failure mode yet.")
+        st.info(f"You have no such labels to list for this failure mode.{hidden}")
         next_step("label", "Start labelling")
         return
-    st.caption(f"{found.total:,} in all, newest first.")
+    st.caption(f"{found.total:,} listed, newest first.{hidden}")
     for label, trace in found.labels:
         _show_label(store, mode, label, trace)
     if found.pages > 1 or not found.labels:
         st.pagination(found.pages, key=page_key)
+
+
+def _sealed_note(store: Store, mode: Mode, listed: int) -> str:
+    """Accounts for the gap between this list and the Label page's count."""
+    sealed = labelling_progress(store, mode.name).own - listed
+    # Labels under an earlier meaning are listed but not counted there.
+    bound = "At least " if mode.criteria.meaning > 1 else ""
+    return f" {bound}{sealed:,} more sealed in the test split." if sealed > 0 else ""
+
+
+def _start(text: str) -> str:
+    return literal(text[:100] + "…" * (len(text) > 100))
 
 
 def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
@@ -46,8 +60,10 @@ def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
         marks.append(":blue-badge[Ruling]")
     if label.criteria_version < mode.criteria.meaning:
         marks.append(":gray-badge[Earlier definition]")
-    start = trace.question[:100] + "…" * (len(trace.question) > 100)
-    row = st.expander(" ".join([*marks, literal(start)]), key=f"open {label.uid}", on_change="rerun")
+    reason = [f"**Reason:** {_start(label.reason)}"] if label.reason else []
+    row = st.expander(
+        " ".join([*marks, _start(trace.question), *reason]), key=f"open {label.uid}", on_change="rerun"
+    )
     if not row.open:
         return
     with row:

@@ -2,28 +2,30 @@
 
 import streamlit as st
 
-from workbench.app.chat import bubble_html, criteria_html, trace_html
+from workbench.app.chat import criteria_html, passages_html, trace_html, votes_html
 from workbench.app.navigation import next_step
 from workbench.app.pickers import pick, pick_judge, pick_mode, stop_for
 from workbench.app.screen import Answer, Brief, Card, Meter, Option, labelling_screen
 from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.plain import counted
 from workbench.core.users import Role
 from workbench.store.database import Store
 from workbench.workflows.desk import MAX_SEARCH_LENGTH, Desk, Offer, Source
 from workbench.workflows.labelling import Submission, save_labels
 from workbench.workflows.listing import list_batches, list_modes
 from workbench.workflows.queues import labelling_progress, request_flagged
+from workbench.workflows.status import status
 
-_ALL_DONE = "There is nothing left for you to label here. New work appears by itself."
+_ALL_DONE = "There is nothing left for you to label here."
 # Each queue's name, and what it says when it is empty.
 _QUEUES = {
     Source.NEXT: ("Next up", _ALL_DONE),
     Source.RANDOM: ("Random", _ALL_DONE),
     Source.AUDIT: ("Audit", "No audit is waiting for your labels."),
     Source.RELABEL: ("Relabel", "Nothing needs a new label. Traces come here when the definition changes."),
-    Source.SEARCH: ("Text search", "No more unlabelled traces contain this text."),
+    Source.SEARCH: ("Text search", "No unlabelled trace contains this text."),
     Source.SIMILAR: ("Similar to known failures", _ALL_DONE),
-    Source.FLAGGED: ("Flagged by a judge", "This judge has no more flags on unlabelled traces."),
+    Source.FLAGGED: ("Flagged by a judge", "This judge has flagged no trace that is unlabelled."),
     Source.SKIPPED: ("Skipped", "No trace that you skipped is still waiting."),
     Source.ADJUDICATION: (
         "Adjudication",
@@ -31,6 +33,8 @@ _QUEUES = {
     ),
 }
 _FLAGS_PER_REQUEST = 30
+_MOST_LABELS_ADVISED = 2000  # working out the next step reads every label, and the page must open quickly
+_RULING = '<div class="ruling">Your choice is final. It overrules these votes:</div>'
 
 
 def show(store: Store) -> None:
@@ -50,6 +54,8 @@ def show(store: Store) -> None:
         source = pick(
             "Queue", {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
         )
+        if not expert:
+            _show_goal(store, mode.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         batch, text, judge = _narrowing(store, mode, source, batches)
     if source is Source.SEARCH and not text.strip():
@@ -68,8 +74,17 @@ def show(store: Store) -> None:
         deal=lambda hand: [_card(mode.name, offer) for offer in desk.deal(hand)],
         save=lambda answers: _save(store, answers),
     )
-    if not expert:
+
+
+def _show_goal(store: Store, mode: str) -> None:
+    """How many labels to aim for, or the way on once there are enough."""
+    if labelling_progress(store, mode).labelled > _MOST_LABELS_ADVISED:
+        return
+    step = next(each.next for each in status(store).modes if each.mode == mode)
+    if step.page == "split":
         next_step("split", "Enough labels? Split them")
+    elif step.page == "label":
+        st.caption(f"**{step.action}.** {step.why}", width=190)
 
 
 def _narrowing(
@@ -111,17 +126,25 @@ def _brief(store: Store, name: str, source: Source) -> Brief:
     )
     criteria = mode.criteria
     guide = criteria_html(criteria)
-    return Brief(mode.name, guide, options, meters, _QUEUES[source][1], criteria.version, criteria.meaning)
+    when_empty = _when_empty(source, progress.conflicts)
+    return Brief(mode.name, guide, options, meters, when_empty, criteria.version, criteria.meaning)
+
+
+def _when_empty(source: Source, conflicts: int | None) -> str:
+    if source is not Source.NEXT:
+        way_on = "To go on labelling, choose Next up under Queue."
+    elif conflicts:
+        way_on = f"To settle {counted(conflicts, 'conflict')}, choose Adjudication under Queue."
+    else:
+        way_on = "New work appears by itself."
+    return f"{_QUEUES[source][1]} {way_on}"
 
 
 def _card(mode: str, offer: Offer) -> Card:
-    votes = "".join(
-        bubble_html("note", f"{vote.labeller}: {vote.choice}", vote.reason or "No reason given.", raw=True)
-        for vote in offer.votes
-    )
-    below = votes and f'<div class="chat"><div class="side-by-side">{votes}</div></div>'
-    html, raw_html = (trace_html(offer.trace, raw=raw) + below for raw in (False, True))
-    return Card(offer.trace.id, html, raw_html, (mode, offer.queue, str(offer.log_end)))
+    trace, facts = offer.trace, (mode, offer.queue, str(offer.log_end))
+    html, raw_html = (trace_html(trace._replace(context=()), raw=raw) for raw in (False, True))
+    votes = _RULING + votes_html(offer.votes) if offer.votes else ""
+    return Card(trace.id, html, raw_html, facts, passages_html(trace.context), votes)
 
 
 def _save(store: Store, answers: list[Answer]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Experts choose the better of two answers, without knowing whose they are or what the judge said."""
 
-from workbench.app.chat import bubble_html, lead_up_html, markdown_html
+from workbench.app.chat import bubble_html, lead_up_html, markdown_html, passages_html, reference_html
 from workbench.app.navigation import next_step
 from workbench.app.pair_widgets import pick_comparison
 from workbench.app.screen import Answer, Brief, Card, Meter, Option, labelling_screen
@@ -33,10 +33,7 @@ def show(store: Store) -> None:
         return Brief("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS, [done])
 
     def deal(hand: Hand) -> list[Card]:
-        return [
-            Card(pair.id, _html(pair, raw=False), _html(pair, raw=True), [name, digest(comparison.meaning)])
-            for pair in pairs_to_label(store, name, hand)
-        ]
+        return [_card(pair, [name, digest(comparison.meaning)]) for pair in pairs_to_label(store, name, hand)]
 
     def save(answers: list[Answer]) -> dict[str, str]:
         refused: dict[str, str] = {}
@@ -56,11 +53,19 @@ def show(store: Store) -> None:
     next_step("pair_check", "Check the judge against these labels")
 
 
-def _html(pair: BlindPair, *, raw: bool) -> str:
-    """A lead-up that both share is shown once. A system prompt that differs would give its side away."""
-    left, right = pair.left, pair.right
+def _card(pair: BlindPair, facts: list[str]) -> Card:
+    """Passages that both share go beside them. A system prompt that differs would give its side away."""
+    left, right, passages = pair.left, pair.right, ""
     if left.system != right.system:
         left, right = left._replace(system=""), right._replace(system="")
+    if left.context == right.context:
+        passages = passages_html(left.context)
+        left, right = left._replace(context=()), right._replace(context=())
+    return Card(pair.id, _html(left, right, raw=False), _html(left, right, raw=True), facts, passages)
+
+
+def _html(left: Trace, right: Trace, *, raw: bool) -> str:
+    """A lead-up that both share is shown once."""
     lead_ups = [lead_up_html(side, raw=raw) for side in (left, right)]
     shared = lead_ups[0] if lead_ups[0] == lead_ups[1] else ""
 
@@ -69,6 +74,5 @@ def _html(pair: BlindPair, *, raw: bool) -> str:
         return f'<div class="chat">{lead_up}{answer}</div>' if not shared else answer
 
     sides = column("Answer A", left, lead_ups[0]) + column("Answer B", right, lead_ups[1])
-    reference = left.reference or right.reference
-    note = bubble_html("note", "Reference", reference, raw=raw) if reference else ""
+    note = reference_html(left.references or right.references, [left.answer, right.answer], raw=raw)
     return f'<div class="chat">{shared}<div class="side-by-side">{sides}</div>{note}</div>'
