@@ -60,9 +60,9 @@ def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
         marks.append(":blue-badge[Ruling]")
     if label.criteria_version < mode.criteria.meaning:
         marks.append(":gray-badge[Earlier definition]")
-    reason = [f"**Reason:** {_start(label.reason)}"] if label.reason else []
+    why = [f"**Reason:** {_start(label.reason)}"] if label.reason else []
     row = st.expander(
-        " ".join([*marks, _start(trace.question), *reason]), key=f"open {label.uid}", on_change="rerun"
+        " ".join([*marks, _start(trace.question), *why]), key=f"open {label.uid}", on_change="rerun"
     )
     if not row.open:
         return
