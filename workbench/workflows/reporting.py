@@ -19,7 +19,7 @@ from workbench.workflows.estimating import estimate
 from workbench.workflows.judges import current_version
 from workbench.workflows.planning import plan_from
 from workbench.workflows.probing_judges import probes_of_version
-from workbench.workflows.slicing import slice_fields, slices
+from workbench.workflows.slicing import slice_fields, slices_of
 from workbench.workflows.trends import compare_batches, overview, trend
 from workbench.workflows.validation import validation_of
 
@@ -51,7 +51,7 @@ def report(
     known = (validation_of(store, judge), agreement(store, mode.name), probes_of_version(store, version))
     found = Report(now()[:10], mode, _facts(version), *known, overview(store))
     if batch is not None:
-        found = _with_batch(store, found, batch, baseline, by, width)
+        found = _with_batch(store, found, version, batch, baseline, by, width)
     if out is not None:
         store.user.require_owner("write files on the server")
         Path(out).write_text(file_text(Path(out), found, report_document), encoding="utf-8")
@@ -61,13 +61,16 @@ def report(
 def _with_batch(
     store: Store,
     found: Report,
+    version: Version,
     batch: str,
     baseline: str | None,
     by: Sequence[str] | None,
     width: float | None,
 ) -> Report:
-    judge = found.judge.name
-    rate, rates = estimate(store, judge, batch), trend(store, judge)
+    judge = version.judge
+    rates = trend(store, judge)
+    in_trend = (each for each in rates if (each.batch, each.version) == (batch, version.number))
+    rate = next(in_trend, None) or estimate(store, judge, batch)
     if not rate.passed.n:
         return replace(found, pass_rate=rate, trend=rates)
     names = [each.batch for each in rates if each.headline]
@@ -76,11 +79,13 @@ def _with_batch(
     half = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
     plan = plan_from(rate, max(round(half, 2), _NARROW_ENOUGH) if width is None else width)
     fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
+    with store.read() as db:
+        slices = slices_of(db, version, rate, fields)
     return replace(
         found,
         pass_rate=rate,
         against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
-        slices=[slices(store, judge, batch, field) for field in fields],
+        slices=slices,
         trend=rates,
         plan=plan if width or ((plan.cheapest or plan.reached) and not rate.labelled_set) else None,
     )

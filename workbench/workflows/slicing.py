@@ -15,8 +15,10 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store import batches, modes, samples, scopes
 from workbench.store.database import Store
+from workbench.store.judges import Version
 from workbench.store.samples import Sampled
 from workbench.store.scopes import Scope
+from workbench.store.sql import Db
 from workbench.workflows.estimating import SAMPLE, pass_rate_of
 from workbench.workflows.judges import current_version
 
@@ -51,8 +53,17 @@ def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
     version = current_version(store, judge)
     with store.read() as db:
         found = batches.named(db, batch)
-        whole = pass_rate_of(db, version, found)
-        sample = samples.with_verdicts(db, modes.named(db, version.mode), version, found, SLICE_SAMPLE)
+        return slices_of(db, version, pass_rate_of(db, version, found), [by])[0]
+
+
+def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) -> list[Slices]:
+    """By each field, of the batch whose pass rate is `whole`."""
+    mode, batch = modes.named(db, version.mode), batches.named(db, whole.batch)
+    sample = samples.with_verdicts(db, mode, version, batch, SLICE_SAMPLE) if fields else []
+    return [Slices(batch.name, by, len(sample), batch.size, _slices(sample, by, whole)) for by in fields]
+
+
+def _slices(sample: Sequence[Sampled], by: str, whole: PassRate) -> list[Slice]:
     traces = [each.trace for each in sample]
     if by not in (fields := _fields(traces)):
         raise NotFoundError("field", by, fields)
@@ -64,7 +75,7 @@ def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
     order = sorted(
         members, key=lambda name: (name in (NONE, OTHERS), 0 if dated else -len(members[name]), name)
     )
-    return Slices(batch, by, len(sample), found.size, [_slice(name, members[name], whole) for name in order])
+    return [_slice(name, members[name], whole) for name in order]
 
 
 def _slice(name: str, sample: Sequence[Sampled], whole: PassRate) -> Slice:
