@@ -7,10 +7,12 @@ sign of shift where the batch is far from every plausible blend, and chance cann
 
 import math
 import string
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,7 +70,11 @@ class Profile:
     @classmethod
     def of(cls, grouped: Sequence[tuple[Trace, str]]) -> Self:
         """From (trace, group) pairs."""
-        traits = Counter(trait for trace, _ in grouped for trait in _traits(trace))
+        traces = [trace for trace, _ in grouped]
+        traits: Counter[tuple[Aspect, Any]] = Counter()
+        for aspect, values in _VALUES.items():
+            counts = Counter(chain.from_iterable(map(values, traces)))
+            traits.update({(aspect, value): n for value, n in counts.items()})
         pairs = sum(size**2 for size in Counter(group for _, group in grouped).values())
         return cls(traits, len(grouped), len(grouped) ** 2 / max(pairs, 1))
 
@@ -151,15 +157,14 @@ def _differ(first: float, n_first: float, second: float, n_second: float) -> boo
     return gap >= LEAST_GAP and gap - scale / 2 > LEAST_Z * math.sqrt(pooled * (1 - pooled) * scale)
 
 
-def _traits(trace: Trace) -> Iterator[tuple[Aspect, Any]]:
-    answer = trace.answer or ""
-    if trace.model:
-        yield Aspect.SYSTEM, trace.model
-    yield from ((Aspect.LENGTH, length) for length in _LENGTHS if len(answer) >= length)
-    yield from ((Aspect.WORDING, word) for word in _words(answer))
-    yield from ((Aspect.QUESTIONS, word) for word in _words(trace.question))
-
-
 def _words(text: str) -> Iterable[str]:
     """Without numbers, ids and addresses, which differ between any two batches."""
     return filter(str.isalpha, {word.strip(string.punctuation) for word in text[:_OPENING].lower().split()})
+
+
+_VALUES: dict[Aspect, Callable[[Trace], Iterable[str | int]]] = {
+    Aspect.SYSTEM: lambda trace: [trace.model] if trace.model else [],
+    Aspect.LENGTH: lambda trace: _LENGTHS[: bisect(_LENGTHS, len(trace.answer or ""))],
+    Aspect.WORDING: lambda trace: _words(trace.answer or ""),
+    Aspect.QUESTIONS: lambda trace: _words(trace.question),
+}
