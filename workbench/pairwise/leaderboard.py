@@ -5,11 +5,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.pairwise.length_control import length_controlled
+from workbench.pairwise.length_control import Field, length_controlled
 from workbench.pairwise.matches import Match
 from workbench.pairwise.position import PositionCounts
 from workbench.pairwise.ratings import bradley_terry, rank_ranges
@@ -83,19 +84,19 @@ def leaderboard(
     ratings = _guarded("The ratings", lambda: _ratings(played, resamples))
     ranks = {} if isinstance(ratings, Undefined) else rank_ranges(ratings)
     has_answers = any(match.answer_a is not None for match in played)
+    field = Field(chain.from_iterable(own.values()) if has_answers else ())
 
     def standing(name: str) -> Standing:
         counted = [match for match in own[name] if baseline in (None, name, match.model_b)]
         rate = win_rate([match.score_a for match in counted], [match.cluster for match in counted])
-        others = [match for other in own if other != name for match in own[other]] if has_answers else []
         controlled: Statistic = Undefined("It is the baseline, which is 50% by definition.")
         if name != baseline:
-            controlled = _guarded("Length control", lambda: length_controlled(counted, others, difficulty))
+            controlled = _guarded("Length control", lambda: length_controlled(counted, field, difficulty))
         no_rating = ratings if isinstance(ratings, Undefined) else Undefined("It has met no other system.")
         lengths = [len(match.answer_a) for match in own[name] if match.answer_a is not None]
         return Standing(
             name,
-            **{field: getattr(rate, field) for field in rate.__slots__},
+            **{slot: getattr(rate, slot) for slot in rate.__slots__},
             length_controlled=controlled,
             rating=no_rating if isinstance(ratings, Undefined) else ratings.get(name, no_rating),
             rank_range=ranks.get(name, no_rating),

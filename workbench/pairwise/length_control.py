@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -17,15 +17,32 @@ FIRM_DIFFICULTY = 5  # other systems, from which on a fitted difficulty is trust
 _RESAMPLES = 200
 _ENDINGS = " \n.…"  # what a cut may add
 _RIDGE = 0.01  # keeps the fit finite where length alone separates wins from losses
+_Meeting = tuple[str, str]  # a question and an opponent
+
+
+class Field:
+    """The systems' matches, each with its system as `model_a`, arranged once for a whole leaderboard."""
+
+    def __init__(self, matches: Iterable[Match] = ()) -> None:
+        self.matches: defaultdict[str, list[Match]] = defaultdict(list)
+        self.scores: defaultdict[str, dict[_Meeting, list[float]]] = defaultdict(dict)
+        everyone: defaultdict[_Meeting, list[float]] = defaultdict(list)
+        for match in (match for match in matches if match.question_id):
+            self.matches[match.model_a].append(match)
+            if match.score_a is not None:
+                meeting = match.question_id, match.model_b
+                self.scores[match.model_a].setdefault(meeting, []).append(match.score_a)
+                everyone[meeting].append(match.score_a)
+        self.totals = {meeting: _total(scores) for meeting, scores in everyone.items()}
 
 
 def length_controlled(
-    own: Sequence[Match], others: Sequence[Match], difficulty: Mapping[str, float] | None = None
+    own: Sequence[Match], field: Field, difficulty: Mapping[str, float] | None = None
 ) -> Statistic:
     """A logistic fit of the score on tanh(length difference / its sd), difficulty and an intercept.
 
     The result is its mean prediction at zero difference. `own` has the system as `model_a`. Each question's
-    difficulty comes from `difficulty`, by its text, or else from `others`: the other systems' matches.
+    difficulty comes from `difficulty`, by its text, or else from the other systems of the `field`.
 
     Lengths and verdicts cannot tell a concise system from a wordy one that was cut, so the fit alone would
     reward cutting. There is no figure where the texts show a cut.
@@ -38,7 +55,7 @@ def length_controlled(
     )
     if len(own) < MIN_MATCHES:
         return Undefined(f"Length control needs {MIN_MATCHES} matches with a verdict.")
-    if original := _cut_from(own, others):
+    if original := _cut_from(own, field):
         return Undefined(f"Its answers are those of {original}, cut short. Read the plain win rate.")
     if _stops_mid_sentence(own) or _loses_with_stubs(own):
         return Undefined(
@@ -46,7 +63,7 @@ def length_controlled(
             "reward that. Check for a token limit, and read the plain win rate."
         )
     if difficulty is None:
-        hardness, sources = _fitted_difficulty(own, others)
+        hardness, sources = _fitted_difficulty(own, field)
         variant = "difficulty fitted from other systems" if sources else "length only, without difficulty"
     elif missing := [match.question for match in own if match.question.strip() not in difficulty]:
         return Undefined(f"The difficulty file lacks {len(missing):,} of the questions: {missing[0][:80]!r}.")
@@ -84,30 +101,36 @@ def _fit(features: Floats, scores: Floats, counts: Floats, start: Floats) -> tup
     return float(np.average(expit(features[:, 1:] @ weights[1:]), weights=counts)), weights
 
 
-def _fitted_difficulty(own: Sequence[Match], others: Iterable[Match]) -> tuple[Floats, int]:
+def _fitted_difficulty(own: Sequence[Match], field: Field) -> tuple[Floats, int]:
     """The log-odds of other systems against the same opponent on the same question, and how many they are."""
-    seen: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-    systems, wanted = set(), {(match.question_id, match.model_b) for match in own if match.question_id}
-    for match in others:
-        if match.score_a is not None and (match.question_id, match.model_b) in wanted:
-            seen[match.question_id, match.model_b].append(match.score_a)
-            systems.add(match.model_a)
-    found = [seen[match.question_id, match.model_b] for match in own]
-    odds = [(math.fsum(scores) + 0.1) / (len(scores) - math.fsum(scores) + 0.1) for scores in found]
-    return np.log(odds), min(len(systems), sum(map(len, found)) // len(own) or 1)
+    meetings = [(match.question_id, match.model_b) for match in own]
+    others = dict(field.scores)
+    its = others.pop(own[0].model_a, {})
+    of_all = [field.totals.get(at, (0, 0)) for at in meetings]
+    won, played = np.subtract(of_all, [_total(its.get(at, ())) for at in meetings]).T
+    wanted = set(meetings)
+    systems = sum(not scores.keys().isdisjoint(wanted) for scores in others.values())
+    return np.log((won + 0.1) / (played - won + 0.1)), min(systems, int(played.sum()) // len(own) or 1)
 
 
-def _cut_from(own: Sequence[Match], others: Iterable[Match]) -> str | None:
+def _total(scores: Sequence[float]) -> tuple[float, int]:
+    return math.fsum(scores), len(scores)
+
+
+def _cut_from(own: Sequence[Match], field: Field) -> str | None:
     """A system whose answers all begin with this one's, and sometimes go on."""
     answers = {match.question_id: (match.answer_a or "").rstrip(_ENDINGS) for match in own}
-    shared: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for match in others:
-        if match.question_id and match.question_id in answers and match.answer_a is not None:
-            shared[match.model_a].append((answers[match.question_id], match.answer_a.rstrip(_ENDINGS)))
-    for name, both in sorted(shared.items()):
-        begins = len(both) >= MIN_MATCHES and all(long.startswith(short) for short, long in both)
-        if begins and any(short != long for short, long in both):
-            return name
+
+    def shared(name: str) -> Iterator[tuple[str, str]]:
+        for match in field.matches[name]:
+            if match.question_id in answers and match.answer_a is not None:
+                yield answers[match.question_id], match.answer_a.rstrip(_ENDINGS)
+
+    for name in sorted(field.matches.keys() - {own[0].model_a}):
+        if all(long.startswith(short) for short, long in shared(name)):
+            longer = [short != long for short, long in shared(name)]
+            if len(longer) >= MIN_MATCHES and any(longer):
+                return name
     return None
 
 
