@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -57,7 +58,7 @@ def request_maker(
 
 def local_pair_judge(spec: JudgeSpec) -> Callable[[Trace, Trace], Preference]:
     if spec.kind == "rule":
-        return _by_overlap
+        return partial(_by_overlap, cache(_overlap))  # each answer meets every other system's, in two orders
     function = functions.handed_over(spec.model, spec.source)
 
     def judge(first: Trace, second: Trace) -> Preference:
@@ -70,9 +71,13 @@ def local_pair_judge(spec: JudgeSpec) -> Callable[[Trace, Trace], Preference]:
     return judge
 
 
-def _by_overlap(first: Trace, second: Trace) -> Preference:
+def _overlap(answer: str | None, references: tuple[str, ...]) -> float | NoVerdict:
+    return overlap_score(Trace("", "", answer, references=references)).value
+
+
+def _by_overlap(overlap: Callable[..., float | NoVerdict], first: Trace, second: Trace) -> Preference:
     references = first.references or second.references
-    a, b = (overlap_score(trace._replace(references=references)).value for trace in (first, second))
+    a, b = overlap(first.answer, references), overlap(second.answer, references)
     if isinstance(a, NoVerdict) or isinstance(b, NoVerdict):
         return Preference(a if isinstance(a, NoVerdict) else b, cost=0.0)
     critique = f"Words shared with the reference (F1): A {a:.2f}, B {b:.2f}."
