@@ -55,17 +55,21 @@ def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]
 
 
 def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
-    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)]
-    train = [trace for trace, part in placed if part is Part.TRAIN]
-    free = [spec.definition, spec.exclusions, *DEFAULT_TEMPLATES.values()]
-    free += [trace.system for trace, _ in placed]
-    free += [text for trace in train for text in (*said_in(trace), *trace.context)]
     in_examples = " | ".join(text for example in spec.examples for text in said_in(example.trace))
     template = spec.template
     if spec.rubric:
         template += spec.rubric.criteria
         in_examples = " | ".join(f"{each.question} | {each.answer}" for each in spec.rubric.examples)
-    for where, prompt in (("The template", template), ("An example", in_examples)):
+    prompts = {"The template": template, "An example": in_examples}
+    written = {
+        where: text for where, text in prompts.items() if text not in ("", *DEFAULT_TEMPLATES.values())
+    }
+    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)] if written else []
+    train = [trace for trace, part in placed if part is Part.TRAIN]
+    free = [spec.definition, spec.exclusions, *DEFAULT_TEMPLATES.values()]
+    free += [trace.system for trace, _ in placed]
+    free += [text for trace in train for text in (*said_in(trace), *trace.context)]
+    for where, prompt in written.items():
         find = leak_finder(prompt, free)
         for trace, part in sorted(placed, key=lambda place: place[1] is Part.TEST):
             if part is not Part.TRAIN and (words := find(trace)):
