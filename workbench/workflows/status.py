@@ -17,7 +17,7 @@ from workbench.store.judges import Version
 from workbench.workflows.estimating import is_labelled_set
 from workbench.workflows.listing import list_batches, list_judges, list_modes
 from workbench.workflows.queues import LabellingProgress, labelling_progress
-from workbench.workflows.splitting import SplitStatus, status_in
+from workbench.workflows.splitting import SplitStatus, split_status
 from workbench.workflows.trends import trend
 from workbench.workflows.tuning import dev_result
 from workbench.workflows.validation import standing_validation
@@ -61,7 +61,7 @@ def status(store: Store) -> Status:
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     judges = list_judges(store, mode.name)
     with store.read() as db:
-        counts, split = splits.class_counts(db, mode), status_in(db, mode)
+        counts = splits.class_counts(db, mode)
         version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
         validation = version and standing_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
@@ -85,6 +85,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
+        split = split_status(store, mode.name)  # costly: it groups every labelled trace
         step = _step_from_split(split, min(passes, failures), progress) or _step_from_judge(
             version, tuned=tuned
         )
