@@ -11,16 +11,28 @@ from workbench.store.comparisons import Comparison, Pair, Showing
 Preferences = Mapping[Showing, Preference]
 
 
-def matches_of(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> list[Match]:
-    """The pair's matches under the order policy: none until every order that it needs is judged."""
+def shown_of(
+    comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0
+) -> dict[bool, Preference]:
+    """The judge's preferences by whether B came first: none until every order that is needed is judged."""
     orders = swaps(comparison.order, pair.question_id, pair.model_a, pair.model_b)
     if pair.identical:
-        shown = dict.fromkeys(orders, Preference(DRAW))
-    elif all(Showing(pair.key, swapped, run) in preferences for swapped in orders):
-        shown = {swapped: preferences[Showing(pair.key, swapped, run)] for swapped in orders}
-    else:
+        return dict.fromkeys(orders, Preference(DRAW))
+    try:
+        return {swapped: preferences[Showing(pair.key, swapped, run)] for swapped in orders}
+    except KeyError:
+        return {}
+
+
+def scores_of(comparison: Comparison, shown: Mapping[bool, Preference]) -> list[float | None]:
+    return scores(comparison.order, {swapped: each.share for swapped, each in shown.items()}) if shown else []
+
+
+def matches_of(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> list[Match]:
+    """The pair's matches under the order policy."""
+    if not (shown := shown_of(comparison, pair, preferences, run)):
         return []
-    results = scores(comparison.order, {swapped: each.share for swapped, each in shown.items()})
+    results = scores_of(comparison, shown)
     critiques = [_critique(pair, swapped, each) for swapped, each in shown.items()]
     by_match = [critiques] if len(results) == 1 else [[each] for each in critiques]
     return [

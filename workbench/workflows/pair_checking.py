@@ -1,6 +1,6 @@
 """Checking a comparison's judge against the experts, and correcting its win rates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -28,7 +28,14 @@ from workbench.store.sql import Db
 from workbench.workflows.asking import Progress
 from workbench.workflows.comparing import run_pairs
 from workbench.workflows.comparisons import comparison_named
-from workbench.workflows.matches import Preferences, matches_of, position_of, unjudged_match
+from workbench.workflows.matches import (
+    Preferences,
+    matches_of,
+    position_of,
+    scores_of,
+    shown_of,
+    unjudged_match,
+)
 
 MAX_RUNS = 10
 _STORED = TypeAdapter(PairCheck)
@@ -151,9 +158,15 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
 def _as_one(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> Match:
     """The pair with the mean score of its matches."""
     matches = matches_of(comparison, pair, preferences, run)
-    scores = [match.score_a for match in matches if match.score_a is not None]
     critiques = tuple(critique for match in matches for critique in match.critiques)
-    return unjudged_match(pair)._replace(score_a=fmean(scores) if scores else None, critiques=critiques)
+    return unjudged_match(pair)._replace(
+        score_a=_mean(match.score_a for match in matches), critiques=critiques
+    )
+
+
+def _mean(scores: Iterable[float | None]) -> float | None:
+    given = [score for score in scores if score is not None]
+    return fmean(given) if given else None
 
 
 def _prefers_first(labelled: Sequence[LabelledPair], shown: Preferences) -> Habit:
@@ -183,11 +196,12 @@ def _corrected(
         for pair, votes in labelled
         if (scores := [vote.score_a for vote in votes if vote.drawn])
     }
-    judged = all(matches_of(comparison, pair, preferences) for pair in pairs)
+    results = [scores_of(comparison, shown_of(comparison, pair, preferences)) for pair in pairs]
+    judged = all(results)
     unjudged = Undefined("Some pairs are not judged yet. Run the comparison first.")
     own: dict[str, list[tuple[Match, float | None]]] = {}
-    for pair in pairs:
-        match, experts = _as_one(comparison, pair, preferences), drawn.get(pair.key)
+    for pair, result in zip(pairs, results, strict=True):
+        match, experts = unjudged_match(pair)._replace(score_a=_mean(result)), drawn.get(pair.key)
         own.setdefault(pair.model_a, []).append((match, experts))
         own.setdefault(pair.model_b, []).append((match.swapped(), opposite(experts)))
     return [
