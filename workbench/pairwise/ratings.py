@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
@@ -58,12 +59,15 @@ def bradley_terry(
 
     best = fit(wins[None], np.zeros(size))[0]
     fitted, unbounded = [], 0
-    for stack in _resampled_wins(cell, mirror, scores, None if groups is None else question, size, resamples):
-        # Dropping these would cut off just the most extreme resamples, so they stay, far out in the tail.
-        broken = ~has_finite_fit(stack)
-        stack[broken] += _TOKEN_WIN * np.minimum(wins, 1) + _TOKEN_WIN * np.minimum(wins, 1).T
-        unbounded += int(broken.sum())
-        fitted.append(fit(stack, best))
+    with threadpool_limits(1):  # on small matrices, threads only wait for each other where cores are busy
+        for stack in _resampled_wins(
+            cell, mirror, scores, None if groups is None else question, size, resamples
+        ):
+            # Dropping these would cut off just the most extreme resamples, so they stay, far out in the tail.
+            broken = ~has_finite_fit(stack)
+            stack[broken] += _TOKEN_WIN * np.minimum(wins, 1) + _TOKEN_WIN * np.minimum(wins, 1).T
+            unbounded += int(broken.sum())
+            fitted.append(fit(stack, best))
     low, high = np.quantile(np.vstack([best, *fitted]), [0.025, 0.975], axis=0)
 
     decisive = scores != DRAW
