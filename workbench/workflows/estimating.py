@@ -28,7 +28,11 @@ def estimate(store: Store, judge: str, batch: str) -> PassRate:
         return pass_rate_of(db, version, batches.named(db, batch))
 
 
-def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
+def pass_rate_of(
+    db: Db, version: Version, batch: Batch, of_test: dict[int, list[Profile]] | None = None
+) -> PassRate:
+    """`of_test` keeps each version's profiles of the test split from one batch to the next."""
+    of_test = {} if of_test is None else of_test
     mode = modes.named(db, version.mode)
     tally = outcomes.tally(db, version, batch)
     decided = tally.passed + tally.flagged
@@ -41,10 +45,10 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
     )
     shift = []
     if isinstance(validation, Validation) and isinstance(corrected, Estimate):
-        failures, passes = (
+        failures, passes = of_test[version.id] = of_test.get(version.id) or [
             samples.profile_of_test(db, mode, version, label, SAMPLE)
             for label in (Verdict.FAIL, Verdict.PASS)
-        )
+        ]
         sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
         profile = Profile.of([(each.trace, each.group) for each in sample])
         shift = signs_of_shift(failures, passes, profile, corrected)

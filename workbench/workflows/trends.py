@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, difference
+from workbench.calibration.shift import Profile
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.store import batches, judges, modes, outcomes
@@ -56,9 +57,10 @@ def overview(store: Store) -> list[ModeRate]:
 
 def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
     mode = modes.named(db, current.mode)
+    of_test: dict[int, list[Profile]] = {}
     for batch in reversed(batches.listed(db)):
         if (version := _judged_by(db, current, batch)) and not is_labelled_set(db, mode, batch):
-            yield pass_rate_of(db, version, batch)
+            yield pass_rate_of(db, version, batch, of_test)
 
 
 def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
