@@ -142,7 +142,7 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     schema = pyarrow.schema((name, _NUMBERS.get(name, "string")) for name in columns)
     flat = _flat(rows)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        while batch := list(islice(flat, 10_000)):
+        while batch := list(islice(flat, 1000)):
             arrays = [
                 cells if name in _NUMBERS else [None if cell is None else as_text(cell) for cell in cells]
                 for name, cells in zip(columns, zip(*batch, strict=True), strict=True)
