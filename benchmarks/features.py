@@ -31,6 +31,7 @@ MAX_GROWTH, MAX_MEGABYTES = 12, 500  # ten times the work, with room for sorting
 MODE, JUDGE, BATCH, PAIRS = "refunds", "rule", "production", "bots"
 OUTPUTS = [f"{system}.jsonl" for system in SYSTEMS]
 CLICK = True
+TABS, TEST_TAB = "pair check tabs", "Test: the figures to quote"
 
 
 class Feature(NamedTuple):
@@ -134,7 +135,7 @@ FEATURES = [
             "pair_check", {"A table": ["choices.jsonl"], "These pairs": CLICK, "Import": CLICK}),
     Feature("Split pairs", lambda p: p.split_pairs(), "pairs split", "pair_check", {"Split": CLICK}),
     Feature("Check the pair judge", lambda p: p.check_pair_judge(on="test"), "pairs check --on test",
-            "pair_check", {"Open test": CLICK}),
+            "pair_check", {TABS: TEST_TAB, "Open test": CLICK}),
     Feature("Pairs to label", lambda p: p.pairs_to_label(), "", "label_pairs"),
     Feature("Leaderboard", lambda p: p.leaderboard(), "rank", "leaderboard"),
     ranking("Rank a file", "matches.jsonl"),
@@ -163,6 +164,11 @@ def on_page(project, feature):
     start = usage()[0]
     app = open_page(project, feature.page, **{"Judge": JUDGE, "Judge to probe": f"{JUDGE} (pass/fail)"})
     for label, value in (feature.inputs or {}).items():
+        if label == TABS:
+            app.session_state[label] = value
+            app.run(timeout=600)
+            app.session_state[label] = value  # the test client does not send the open tab back
+            continue
         widget = next(w for w in app.main if isinstance(w, Widget) and w.label.startswith(label))
         files = isinstance(value, list) and [(name, Path(name).read_bytes(), "text/plain") for name in value]
         widget.set_value(files or value)

@@ -1,5 +1,6 @@
 """The `workbench` command: the one place that knows both the CLI and the app."""
 
+import gc
 import json
 from typing import Annotated, Any
 
@@ -28,6 +29,7 @@ app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=F
 @app.callback(invoke_without_command=True)
 def main(context: typer.Context, project: ProjectOption = None) -> None:
     """Find out whether an LLM judge is right, and correct the numbers it reports. Alone, it opens the app."""
+    gc.set_threshold(50_000)  # rows come by the thousand and hold no cycles, so collecting often only costs
     if context.invoked_subcommand is None:
         ui(context)
 

@@ -65,7 +65,10 @@ def settle(page):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label, exact=True).click()
+    box = page.get_by_role("combobox", name=label, exact=True)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(100)  # a scroll that ends after the click would close the list
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 

@@ -60,7 +60,7 @@ def test_the_reference_counts_reach_every_form_of_the_report(project, cli, tmp_p
             "30 failures, 50 passes, 2 with no verdict",
             data["date"],
         )
-        for words in (*wanted, result["fingerprint"], "20 met in random order", "10 found by likeness"):
+        for words in (*wanted, result["fingerprint"], "20 labelled in random order", "10 found by likeness"):
             assert words in text
         assert "150 in every 1,000: 77 real failures and 73 false alarms" in text
 

@@ -103,7 +103,7 @@ def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
             chosen["reason"] = _column(
                 "Column of their reasons", key, list(preview.columns), "Recognised, if any"
             )
-            hint = "A name, such as whoever filled in the sheet, or a column of names"
+            hint = "Their name, or a column of names"
             who = (
                 st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
             )

@@ -23,6 +23,11 @@ class Shares:
         if min(shares) < 0 or not math.isclose(sum(shares), 1, abs_tol=1e-3):
             raise WorkbenchError("The shares of train, dev and test must add up to 100%, with none below 0.")
 
+    @property
+    def labels_wanted(self) -> int:
+        """Of each class, for test to get enough."""
+        return math.ceil(WANTED_IN_TEST / max(self.test, 0.1))
+
     def of(self, part: Part) -> float:
         return float(getattr(self, part))
 

@@ -1,5 +1,6 @@
 """Matches that were judged elsewhere: `model_a, model_b, winner` tables and AlpacaEval's annotations."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ Cells = Mapping[str, Any]  # by part
 
 def read_matches(path: Path) -> list[Match]:
     """One match for each row, in order. A row that cannot be understood refuses the file."""
-    rows = list(read_rows(path))
+    rows = [(number, _interned(row)) for number, row in read_rows(path)]
     names = dict.fromkeys(name for _, row in rows for name in row)
     columns = _columns_among(names)
     is_alpaca = "preference" in columns and not columns.keys() & {"winner", "score_a"}
@@ -84,6 +85,11 @@ def read_difficulty(path: Path) -> dict[str, float]:
                 "`instruction_difficulty` as a number. Rows join by instruction, not by position."
             )
     return found
+
+
+def _interned(row: Mapping[str, Any]) -> dict[str, Any]:
+    """An answer comes again in each of its matches, and is kept once."""
+    return {name: sys.intern(cell) if type(cell) is str else cell for name, cell in row.items()}
 
 
 def _columns_among(names: Iterable[str]) -> dict[str, str]:

@@ -55,12 +55,16 @@ def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]
 
 
 def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
-    in_examples = " | ".join(text for example in spec.examples for text in said_in(example.trace))
-    template = spec.template
+    in_train = {text for item in splits.labelled(db, mode, Part.TRAIN) for text in said_in(item.trace)}
+    template, examples = spec.template, [text for each in spec.examples for text in said_in(each.trace)]
     if spec.rubric:
         template += spec.rubric.criteria
-        in_examples = " | ".join(f"{each.question} | {each.answer}" for each in spec.rubric.examples)
-    prompts = {"The template": template, "An example": in_examples}
+        examples = [text for each in spec.rubric.examples for text in (each.question, each.answer)]
+    prompts = {
+        "The template": template,
+        "An example": " | ".join(text for text in examples if text not in in_train),
+    }
+    # Most judges have a default template and examples from train, and then no trace needs reading.
     written = {
         where: text for where, text in prompts.items() if text not in ("", *DEFAULT_TEMPLATES.values())
     }

@@ -1,17 +1,16 @@
 """Splitting labelled traces into train, dev and test."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.calibration.groups import trace_groups
 from workbench.calibration.split import WANTED_IN_TEST, Group, Shares, place_groups
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode, Part
 from workbench.core.verdicts import Verdict
-from workbench.store import modes, splits
+from workbench.store import modes, progress, splits
 from workbench.store.database import Store
 from workbench.store.sql import Db
 
@@ -33,17 +32,28 @@ class SplitStatus:
     def test_needs(self) -> dict[Verdict, int]:
         return {label: max(WANTED_IN_TEST - n, 0) for label, n in self.counts[Part.TEST].items()}
 
-    @property
-    def labels_wanted(self) -> int:
-        """Of each class, for test to get enough."""
-        return math.ceil(WANTED_IN_TEST / max(self.shares.test, 0.1))
-
     def as_json(self) -> dict[str, Any]:
         rest = {
             name: getattr(self, name)
             for name in ("test_needs", "waiting", "held_out", "shares", "seed", "test_groups")
         }
         return {part.value: classes for part, classes in self.counts.items()} | rest
+
+
+class LabelGoal(NamedTuple):
+    passes: int
+    failures: int
+    wanted: int  # of each
+    is_split: bool
+    all_labelled: bool
+
+    @property
+    def reached(self) -> bool:
+        return min(self.passes, self.failures) >= (1 if self.all_labelled else self.wanted)
+
+    @property
+    def in_words(self) -> str:
+        return f"Aim for about {self.wanted} failures and {self.wanted} passes."
 
 
 def split(
@@ -124,3 +134,14 @@ def _places(db: Db, mode: Mode, shares: Shares, seed: int) -> list[tuple[str, Pa
         for (joining, cluster), part in zip(members, parts, strict=True)
         for item in joining
     ]
+
+
+def label_goal(store: Store, mode: str) -> LabelGoal:
+    """Unlike `split_status`, it reads no trace."""
+    with store.read() as db:
+        found = modes.named(db, mode)
+        counts = splits.class_counts(db, found)
+        passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
+        wanted, is_split = _settings(db, found)[0].labels_wanted, any(part for part, _ in counts)
+        all_labelled = progress.trace_count(db, most=progress.labelled(db, found)) is not None
+        return LabelGoal(passes, failures, wanted, is_split, all_labelled)

@@ -10,14 +10,13 @@ from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import counted
-from workbench.core.verdicts import Verdict
-from workbench.store import batches, splits, validations, votes
+from workbench.store import batches, validations, votes
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.workflows.estimating import is_labelled_set
 from workbench.workflows.listing import list_batches, list_judges, list_modes
 from workbench.workflows.queues import LabellingProgress, labelling_progress
-from workbench.workflows.splitting import SplitStatus, split_status
+from workbench.workflows.splitting import LabelGoal, label_goal, split_status
 from workbench.workflows.trends import trend
 from workbench.workflows.tuning import dev_result
 from workbench.workflows.validation import standing_validation
@@ -61,13 +60,12 @@ def status(store: Store) -> Status:
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     judges = list_judges(store, mode.name)
     with store.read() as db:
-        counts = splits.class_counts(db, mode)
         version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
         validation = version and standing_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
         production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
         tuned = version is not None and not dev_result(db, version).unjudged
-    passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
+    goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
     progress = labelling_progress(store, mode.name)
@@ -85,11 +83,10 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
-        split = split_status(store, mode.name)  # costly: it groups every labelled trace
-        step = _step_from_split(split, min(passes, failures), progress) or _step_from_judge(
-            version, tuned=tuned
-        )
-    return ModeStatus(mode.name, passes, failures, tied, version.judge if version else None, test, rate, step)
+        step = _step_from_split(store, mode, goal) or _step_from_judge(version, tuned=tuned)
+    return ModeStatus(
+        mode.name, goal.passes, goal.failures, tied, version.judge if version else None, test, rate, step
+    )
 
 
 def _requested_labels(progress: LabellingProgress) -> Step | None:
@@ -107,11 +104,10 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
     return None
 
 
-def _step_from_split(split: SplitStatus, rarer_class: int, progress: LabellingProgress) -> Step | None:
-    wanted = split.labels_wanted
-    unlabelled = progress.traces is None or progress.labelled < progress.traces
-    if not split.placed and (not rarer_class or (rarer_class < wanted and unlabelled)):
-        return Step("label", "Label traces", f"Aim for about {wanted} failures and {wanted} passes.")
+def _step_from_split(store: Store, mode: Mode, goal: LabelGoal) -> Step | None:
+    if not (goal.is_split or goal.reached):
+        return Step("label", "Label traces", goal.in_words)
+    split = split_status(store, mode.name)  # costly: it may group every labelled trace
     if split.waiting:
         return Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
     if not all(split.counts[Part.TEST].values()):

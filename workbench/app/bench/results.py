@@ -36,6 +36,7 @@ def show(store: Store, result: DevResult) -> None:
         column.caption(rate_in_words(rate))
     with matrix:
         show_blocks([confusion_table(counts)])
+    st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
     next_step("validate", "Good enough? Validate it on the test split")
     _show_disagreements(store, result)
 

@@ -1,5 +1,7 @@
 """The Data page."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +31,10 @@ def show(store: Store) -> None:
         "Phoenix, OpenTelemetry, Label Studio, Inspect or promptfoo. Labels and verdicts can come along."
     )
     outcome = st.container()
-    try:
+    with _refusals():
         if chosen := _chosen_file(store):
             st.session_state.pop("data imported", None)
             _offer_import(store, *chosen)
-    except WorkbenchError as error:
-        _show_refusal(str(error))
     if done := st.session_state.get("data imported"):
         with outcome:
             _show_result(store, *done)
@@ -89,11 +89,13 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
             st.caption(literal(f"These look like labels or verdicts: {', '.join(preview.label_columns)}."))
         options |= mark_choices(store, key, preview)
     default = batch_name(file.path if isinstance(file, Upload) else Path(file))
+    refusal = st.container()  # where the button was, since under it may be off the screen
     with st.container(horizontal=True, vertical_alignment="bottom"):
         batch = st.text_input("Batch name", placeholder=default, key=f"{key} batch", width=320).strip()
         asked = st.button("Import", type="primary")
     if asked:
-        _import(store, file, options | {"batch": batch or None}, skip=skip)
+        with refusal, _refusals():
+            _import(store, file, options | {"batch": batch or None}, skip=skip)
 
 
 def _preview(store: Store, file: str | Upload, key: str, options: dict[str, Any]) -> Preview:
@@ -152,6 +154,14 @@ def _import(store: Store, file: str | Upload, options: dict[str, Any], *, skip: 
     st.session_state["data imported"] = result, scratch.skipped_file.read_bytes() if result.skipped else b""
     st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
     st.rerun()
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except WorkbenchError as error:
+        _show_refusal(str(error))
 
 
 def _show_refusal(message: str) -> None:

@@ -14,7 +14,7 @@ from workbench.workflows.desk import MAX_SEARCH_LENGTH, Desk, Offer, Source
 from workbench.workflows.labelling import Submission, save_labels
 from workbench.workflows.listing import list_batches, list_modes
 from workbench.workflows.queues import labelling_progress, request_flagged
-from workbench.workflows.status import status
+from workbench.workflows.splitting import label_goal
 
 _ALL_DONE = "There is nothing left for you to label here."
 # Each queue's name, and what it says when it is empty.
@@ -33,7 +33,6 @@ _QUEUES = {
     ),
 }
 _FLAGS_PER_REQUEST = 30
-_MOST_LABELS_ADVISED = 2000  # working out the next step reads every label, and the page must open quickly
 _RULING = '<div class="ruling">Your choice is final. It overrules these votes:</div>'
 
 
@@ -51,9 +50,8 @@ def show(store: Store) -> None:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     with top:
         mode = pick_mode(store)
-        source = pick(
-            "Queue", {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
-        )
+        queues = {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
+        source = pick("Queue", queues, follows=False)
         if not expert:
             _show_goal(store, mode.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -77,14 +75,14 @@ def show(store: Store) -> None:
 
 
 def _show_goal(store: Store, mode: str) -> None:
-    """How many labels to aim for, or the way on once there are enough."""
-    if labelling_progress(store, mode).labelled > _MOST_LABELS_ADVISED:
+    """Until the first split: how many labels to aim for, or the way on once there are enough."""
+    goal = label_goal(store, mode)
+    if goal.is_split:
         return
-    step = next(each.next for each in status(store).modes if each.mode == mode)
-    if step.page == "split":
+    if goal.reached:
         next_step("split", "Enough labels? Split them")
-    elif step.page == "label":
-        st.caption(f"**{step.action}.** {step.why}", width=190)
+    else:
+        st.caption(goal.in_words, width=190)
 
 
 def _narrowing(

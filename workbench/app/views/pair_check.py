@@ -59,11 +59,14 @@ def show(store: Store) -> None:
     st.caption(
         f"Labelled pairs: {split.train:,} in train, {split.dev:,} in dev, {split.test:,} sealed in test."
     )
-    dev, test = st.tabs(["Dev: tune the judge", "Test: the figures to quote"])
-    with dev, user_errors():
-        _dev(store, comparison)
-    with test, user_errors():
-        _test(store, comparison, split)
+    dev, test = st.tabs(
+        ["Dev: tune the judge", "Test: the figures to quote"], key="pair check tabs", on_change="rerun"
+    )
+    with test if test.open else dev, user_errors():
+        if test.open:
+            _test(store, comparison, split)
+        else:
+            _dev(store, comparison)
     _import(store, comparison)
     st.download_button(
         "Labels, as CSV",

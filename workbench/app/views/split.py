@@ -41,7 +41,7 @@ def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
         st.write(f"Not in a part yet: **{counted(status.waiting, 'labelled trace')}**.")
         if not status.placed:
             st.caption(
-                f"A good test takes about {status.labels_wanted} failures and as many passes in all. "
+                f"A good test takes about {status.shares.labels_wanted} failures and as many passes in all. "
                 "You can split fewer now, and add to the split later."
             )
         with st.expander("Shares and seed"), st.container(horizontal=True):
