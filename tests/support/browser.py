@@ -66,7 +66,7 @@ def settle(page):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label, exact=True)
-    box.scroll_into_view_if_needed()
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")  # clear of the header
     page.wait_for_timeout(100)  # a scroll that ends after the click would close the list
     box.click()
     page.get_by_role("option", name=option, exact=True).click()

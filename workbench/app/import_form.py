@@ -8,7 +8,7 @@ import streamlit as st
 from workbench.app.pickers import pick_mode
 from workbench.app.text import literal, user_errors
 from workbench.formats.columns import NO_COLUMN
-from workbench.formats.json_values import cell_text
+from workbench.formats.json_values import cell_text, small_number
 from workbench.formats.judgements import are_scores, judgements_in, speak_for_themselves, yes_passes
 from workbench.formats.marks import column_for_mode
 from workbench.formats.sources import shown
@@ -136,17 +136,18 @@ def _column(
 
 def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[str, Any]:
     """One question, where the column's values do not answer it."""
-    cells = preview.columns.get(column, [])
+    cells, key = preview.columns.get(column, []), f"{key} {prefix} {column}"
     given = (each.value for cell in cells for each in judgements_in(cell))
     values = sorted({cell_text(value) for value in given} - {""})
+    if are_scores(cells):
+        numbers = [number for value in values if (number := small_number(value)) is not None]
+        st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
+        return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
     if values:
         some = ", ".join(shown(value, 20) for value in values[:6])
         st.caption(literal(f"It holds {some}{' and more' * (len(values) > 6)}."))
     if speak_for_themselves(cells):
         return {}
-    key = f"{key} {prefix} {column}"
-    if are_scores(cells):
-        return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
     usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
     return {f"{prefix}pass_value": _column(_CONTROLS["pass-value"], key, values[:50], usual)}
 

@@ -73,7 +73,7 @@ def _show_drift(history: ModeHistory) -> None:
     with st.container(border=True):
         st.markdown(
             f"**The meaning changed in version {history.mode.criteria.meaning}.** "
-            "Earlier labels do not count, so their traces are labelled again."
+            + ("Earlier labels do not count, so their traces are labelled again." * bool(drift.awaiting))
         )
         with st.container(horizontal=True):
             st.metric("Awaiting relabelling", f"{drift.awaiting:,}")
