@@ -99,3 +99,10 @@ def test_answers_alone_have_no_identity(tmp_path, rest):
     with pytest.raises(WorkbenchError, match="--by-row-order"):
         align(systems)
     assert systems["b"][0].trace.answer == "b"
+
+
+def test_scores_are_read_however_their_digits_are_spelled(tmp_path):
+    (file := tmp_path / "m.csv").write_text(
+        "model_a,model_b,score_a\nx,y,０．５\nx,y,NaN\n", encoding="utf-8"
+    )
+    assert [match.score_a for match in read_matches(file)] == [0.5, None]

@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -105,10 +106,15 @@ def cell_text(value: object) -> str:
     return as_text(value).strip()
 
 
+def plain_digits(value: object) -> str:
+    """A cell's text, with full-width digits and the minus sign as in ASCII."""
+    return unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
+
+
 def small_number(value: object) -> float | None:
     """A finite number, such as a score, that is too small for a comma to be other than a decimal mark."""
     try:
-        number = float(cell_text(value).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        number = float(plain_digits(value).replace(",", "."))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

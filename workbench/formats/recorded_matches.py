@@ -136,7 +136,7 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
             raise WorkbenchError(
                 f"the winner {shown(cells['winner'])} could be a system or a side. Write model_a or model_b."
             )
-        if name is None and side is None and plain(cell_text(cells["winner"])) not in _NO_VERDICT:
+        if name is None and side is None and not _says_no_verdict(cells["winner"]):
             raise WorkbenchError(
                 f"the winner {shown(cells['winner'])} is neither of the row's systems. "
                 "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
@@ -148,8 +148,10 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
 
 def _given_score(cells: Cells) -> float | None:
     score = small_number(cells["score_a"])
-    if (score is None and plain(cell_text(cells["score_a"])) not in _NO_VERDICT) or not 0 <= (
-        score or 0
-    ) <= 1:
+    if (score is None and not _says_no_verdict(cells["score_a"])) or not 0 <= (score or 0) <= 1:
         raise WorkbenchError(f"score_a is {shown(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
     return score
+
+
+def _says_no_verdict(cell: object) -> bool:
+    return plain(cell_text(cell).casefold()) in _NO_VERDICT

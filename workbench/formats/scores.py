@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.columns import find_column, no_such_column, rows_with
-from workbench.formats.json_values import cell_text, small_number
+from workbench.formats.json_values import cell_text, plain_digits, small_number
 from workbench.formats.names import LABELLERS
 from workbench.formats.rows import read_rows
 from workbench.formats.sources import Row, shown
@@ -77,7 +77,9 @@ class _Sheet:
 
 def number_text(value: object) -> str:
     """A cell that may hold a score, with a decimal comma as a point. 1,000 could be either, and stays."""
-    return _DECIMAL_COMMA.sub(r"\1.\2", cell_text(value))
+    return (
+        cell_text(value) if small_number(value) is None else _DECIMAL_COMMA.sub(r"\1.\2", plain_digits(value))
+    )
 
 
 def read_recorded(
