@@ -43,6 +43,7 @@ def test_a_comparison_of_its_systems_makes_no_unsealed_copies(cli, mtrag, tmp_pa
     assert cli("export", "traces", "--out", tmp_path / "all.jsonl")["rows"] == 477
     assert cli("export", "verdicts", "--batch", "c: gpt-4o", "--out", tmp_path / "v.csv")["withheld"] > 40
 
+    assert len(cli("delete", "mtrag")["kept_by"]) == 3
     assert cli("delete", "c: gpt-4o", "--yes")["kept"] == 159
     assert "gpt-4o" not in [system["name"] for system in cli("rank")["systems"]]
 

@@ -94,6 +94,14 @@ def test_a_bad_file_of_scores_is_refused(cli, tmp_path, table, options, message)
 
 
 def test_the_totals_under_a_table_of_scores_are_no_traces(cli, tmp_path):
-    (tmp_path / "scores.csv").write_text("id,topic,mark\nmean,x,1\na,y,２．０\nAverage:,,1.5\n,TOTAL,3\n")
+    (tmp_path / "scores.csv").write_text(
+        "id,topic,mark\nmean,x,1\na,y,２．０\nAverage:,,1.5\n,TOTAL,3\nStdev,,1\n"
+    )
     found = cli("score", "--recorded", tmp_path / "scores.csv", "--value", "mark", "--scale", "1-5")
     assert (found["scored"], found["no_score"], found["mean"]["value"]) == (2, 0, 1.5)
+
+
+def test_rows_that_only_look_like_totals_are_kept(cli, tmp_path):
+    (tmp_path / "s.csv").write_text("criterion,id,mark\nclarity,a,2\noverall,a,4\noverall,max,1\n")
+    options = ("--value", "mark", "--scale", "1-5", "--where", "criterion=overall")
+    assert cli("score", "--recorded", tmp_path / "s.csv", *options)["mean"]["value"] == 2.5

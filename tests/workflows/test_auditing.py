@@ -210,7 +210,7 @@ def test_an_audit_of_some_test_traces_hides_their_failures_and_is_logged(project
     add_traces(project, "live", made_up(["labelled-0"]))
     found = project.audit(JUDGE, "live", labels=20).result
     assert [each["failures"] for each in found.audit.as_json()["strata"] if each["size"] == 1] == [None]
-    assert [each.purpose for each in project.openings_of_test(MODE)] == ["validation", "audit"]
+    assert project.openings_of_test(MODE)[-1].judge == "Totals only, for an audit"
 
 
 def test_an_audit_says_which_of_its_draws_are_tied_and_they_are_ruled_on_first(project):

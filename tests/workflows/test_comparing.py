@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, select
 
 from tests.support.mock_model import MockModel, chooses, error
 from tests.support.pairs import better, fair_reply, label_as, outputs
+from tests.support.projects import add_traces
 from workbench import Trace, Undefined, WorkbenchError
 from workbench.core.users import Role, User
 from workbench.store import comparisons, pair_labels
@@ -199,3 +200,14 @@ def test_silence_is_judged_and_loses(project):
 def test_overlap_without_references_is_refused(sqlite_project):
     with pytest.raises(WorkbenchError, match="needs a reference"):
         compare(sqlite_project, TWO, "overlap")
+
+
+def test_an_answer_is_judged_with_the_metadata_that_came_with_it(project):
+    slow = [trace._replace(metadata={"seconds": 9}) for trace in outputs("a", 4, 3)]
+    add_traces(project, "earlier", slow)
+    systems = {
+        "quick": [trace._replace(metadata={"seconds": 1}) for trace in slow],
+        "usual": [trace._replace(metadata={"seconds": 5}) for trace in outputs("b", 4, 3)],
+    }
+    project.compare(systems, lambda a, b: "A" if a.metadata["seconds"] < b.metadata["seconds"] else "B")
+    assert project.leaderboard()["quick"].wins == 3

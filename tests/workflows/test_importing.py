@@ -348,7 +348,9 @@ def test_mtrag_comes_in_with_its_peoples_labels_and_its_judge(project, shared):
     assert any(trace.history and trace.context and trace.references for trace in sample)
 
 
-@pytest.mark.parametrize(("scores", "threshold"), [((0.2, 0.9), 80), ((2, 5), 0.8)])
+@pytest.mark.parametrize(
+    ("scores", "threshold"), [((0.2, 0.9), 4), ((1, 5), 80), ((2, 5), 0.8), ((0, 95), 0.8)]
+)
 def test_a_threshold_on_another_scale_is_refused(project, scores, threshold):
     import pandas
 
@@ -358,3 +360,19 @@ def test_a_threshold_on_another_scale_is_refused(project, scores, threshold):
         import_file(project, frame, judge="j", verdict="grade", pass_from=threshold)
     found = import_file(project, frame, judge="j", verdict="grade", pass_from=max(scores))
     assert found.summary.endswith("Added 2 verdicts for 'm' (1 Pass, 1 Fail).")
+
+
+def test_a_data_frame_keeps_its_ids_scores_and_gaps(project):
+    from uuid import UUID
+
+    import numpy
+    import pandas
+
+    project.add_mode("m", "Wrong.")
+    columns = {"id": [UUID(int=5), UUID(int=6)], "question": ["a", "b"], "answer": ["c", "d"]}
+    columns |= {"grade": numpy.array([0.7, numpy.nan], "float32"), "context": [numpy.array(["x"]), None]}
+    frame = pandas.DataFrame(columns).set_index("id", drop=False)
+    assert project.preview_file(frame).traces[0].context == ("x",)
+    found = import_file(project, frame, judge="j", verdict="grade", pass_from=0.7)
+    assert (found.verdicts, found.failing_verdicts, found.no_verdict) == (1, 0, 1)
+    assert str(UUID(int=5)) in [trace.id for trace in project.list_traces("imported")]

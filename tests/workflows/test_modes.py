@@ -81,3 +81,20 @@ def test_going_back_to_a_version_brings_back_its_labels_and_none_given_since(pro
     assert (status.passes, status.failures, project.mode_history("m").drift.awaiting) == (1, 1, 1)
     with pytest.raises(WorkbenchError, match="earlier"):
         project.restore_mode("m", 3)
+
+
+def test_going_back_twice_keeps_what_was_done_in_between_and_a_judges_examples(project):
+    project.add_mode("m", "Wrong.")
+    add_traces(project, "b", made_up("abcde"))
+    add_labels(project, "m", {"a": "pass", "b": "fail"})
+    add_labels(project, "m", {"c": "fail"}, labeller="wrong")
+    project.split("m", shares=(1, 0, 0))
+    project.add_judge("j", "m", "openai:x", examples=["a", "b"])
+    project.edit_mode("m", definition="Rude.")
+    assert "The answer to a." not in project.preview_prompt("j", made_up("e")[0])
+    project.restore_mode("m", 1)
+    add_labels(project, "m", {"d": "pass"})
+    project.withdraw_labels("m", "wrong")
+    project.restore_mode("m", 1)
+    assert project.list_labellers("m") == {"expert": 3}
+    assert "The answer to a." in project.preview_prompt("j", made_up("e")[0])

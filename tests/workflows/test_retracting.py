@@ -44,3 +44,11 @@ def test_only_the_owner_takes_things_back(project):
         engineer.withdraw_labels(MODE, "expert")
     with pytest.raises(WorkbenchError, match="owner"):
         engineer.remove_judge(JUDGE)
+
+
+def test_the_right_column_comes_in_whole_after_the_wrong_one_is_withdrawn(project, tmp_path):
+    project.add_mode(MODE, "Wrong.")
+    (file := tmp_path / "t.csv").write_text("id,question,answer,one,two\na,Q,A,pass,pass\nb,R,B,pass,fail\n")
+    project.import_file(file, label="one", labeller="ann")
+    project.withdraw_labels(MODE, "ann")
+    assert project.import_file(file, label="two", labeller="ann").labels == 2

@@ -43,4 +43,7 @@ def withdraw(store: "Store", mode: str, labeller: Annotated[str, typer.Option(me
     from workbench.workflows.retracting import withdraw_labels
 
     withdrawn = withdraw_labels(store, mode, labeller)
-    return Output({"withdrawn": withdrawn}, f"Withdrew {counted(withdrawn, 'label')} by {labeller!r}.")
+    return Output(
+        {"withdrawn": withdrawn},
+        f"Withdrew {counted(withdrawn, 'label')} by {labeller!r}. Judges keep their examples.",
+    )

@@ -8,6 +8,8 @@ from uuid import uuid4
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 
+WITHDRAWN = "Withdrawn by "  # opens the reason of such an undo
+
 
 @dataclass(frozen=True, slots=True)
 class Criteria:
@@ -76,6 +78,11 @@ class Label:
     reason: str = ""
     uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
     time: str = ""  # set by the store
+
+    @property
+    def withdraws(self) -> bool:
+        """Unlike a labeller's own undo, it says that what came before was never theirs."""
+        return self.choice is Choice.UNDO and self.reason.startswith(WITHDRAWN)
 
 
 @dataclass(frozen=True, slots=True)

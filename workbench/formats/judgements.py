@@ -105,7 +105,7 @@ class VerdictReader:
         )
         self._failing = {"1": "0", "0": "1"}.get(self._passing or "")
         self._known: dict[str, Verdict | None] = {}
-        self._passed = self._inferred = False
+        self._passed = self._inferred = self._fractions = False
         self._scores: set[float] = set()  # the lowest and the highest
 
     def read(self, value: Any) -> Verdict | None:
@@ -118,24 +118,31 @@ class VerdictReader:
 
     def check(self) -> None:
         """After the last row. A misspelled --pass-value would otherwise fail every trace."""
-        if self._pass_from is not None and len(self._scores) > 1:
+        if self._pass_from is not None and len(self._scores) > 1 and self._is_off_scale(self._pass_from):
             low, high = sorted(self._scores)
-            if high <= 1 < self._pass_from or 0 < self._pass_from < 1 <= low:
-                raise WorkbenchError(
-                    f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self._pass_from:g} "
-                    "is on another scale. Check --pass-from."
-                )
+            raise WorkbenchError(
+                f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self._pass_from:g} "
+                f"is on another scale. Check {self._threshold_option}."
+            )
         if self._inferred and not self._passed:
             raise WorkbenchError(
                 f"no row of the column {self.column!r} holds {shown(self._passing)}. "
                 "Check --pass-value. If every row does fail, write Fail in them."
             )
 
+    def _is_off_scale(self, threshold: float) -> bool:
+        """Only where it is plain. A poor batch may well have no score that passes."""
+        low, high = sorted(self._scores)
+        if 0 < threshold < 1:
+            return not self._fractions and (low >= 1 or high > 10)
+        return threshold > 10 * high > 0 or (self._fractions and 0 <= low < high <= 1 < threshold)
+
     def _meaning(self, text: str) -> Verdict | None:
         spelling = _spelling(text)
         number = small_number(spelling)
         if self._pass_from is not None and small_number(text) is not None and number is not None:
             self._scores = {pick([number, *self._scores]) for pick in (min, max)}
+            self._fractions |= not number.is_integer()
             return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
         if spelling == self._passing:
             self._passed = True

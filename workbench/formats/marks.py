@@ -163,7 +163,9 @@ class Marks:
     def _label_reader(self) -> VerdictReader:
         options, column = self._options, self.label or ""
         if options.label_pass_value is not None or options.label_pass_from is not None:
-            return VerdictReader(column, options.label_pass_value, options.label_pass_from)
+            return VerdictReader(
+                column, options.label_pass_value, options.label_pass_from, "--label-pass-from"
+            )
         value = self._pass_value(column, self.verdict)
         if self.verdict:  # one threshold cannot suit both a person's ratings and a judge's scores
             return VerdictReader(column, value, threshold_option="--label-pass-from")

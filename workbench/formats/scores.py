@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +21,8 @@ from workbench.scoring.scale import Scale, Score
 _IDS = ("id", "trace_id", "text_id", "_id", "task_id+model_id")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+)(\D*)")
 _DECIMAL_COMMA = re.compile(r"^(?![-+]?[1-9]\d{0,2},\d{3}$)([-+]?\d+),(\d+)$")
-_FOOTER = re.compile(r"(grand )?totals?|sum|average|avg|mean|median|overall|count|min|max", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?|sum|average|avg|mean|overall")
+_OTHER_SUMMARY = re.compile(r"median|count|n|min(imum)?|max(imum)?|st(d ?)?dev|std|sd")
 _MOST_AFTER_ROUNDING = 1.05  # of probabilities that add up to 1
 _MISSING = Score(NoVerdict(Cause.NOT_RECORDED, "The file has no score for this trace."))
 
@@ -38,8 +40,6 @@ class _Sheet:
     def __init__(self, file: File, where: Mapping[str, str] | None = None) -> None:
         self.name = Path(file).name
         self.rows = list(read_rows(file))
-        while self.rows and _sums_up(self.rows[-1][1]):
-            self.rows.pop()
         self.columns = list(dict.fromkeys(column for _, row in self.rows for column in row))
         if not self.rows:
             raise WorkbenchError(f"{self.name} has no rows.")
@@ -58,7 +58,8 @@ class _Sheet:
         choices = [[name] if name in self.columns else name.split("+") for name in names]
         known = (parts for parts in choices if all(find_column(part, self.columns) for part in parts))
         columns = list(map(self.column, next(known, choices[0])))
-        return (("/".join(self.text(row, column) for column in columns), row) for row in self.rows)
+        rows = _without_footer(self.rows, columns[0])
+        return (("/".join(self.text(row, column) for column in columns), row) for row in rows)
 
     def text(self, row: Row, column: str) -> str:
         if not (text := cell_text(row[1].get(column))):
@@ -150,10 +151,16 @@ def read_examples(file: File) -> list[dict[str, str]]:
     ]
 
 
-def _sums_up(row: Mapping[str, Any]) -> bool:
-    """As the rows under a spreadsheet's table do: a word such as Total or Average, and only numbers."""
-    first, *others = [text for cell in row.values() if (text := cell_text(cell))] or [""]
-    return bool(_FOOTER.fullmatch(first.rstrip(": "))) and None not in map(small_number, others)
+def _without_footer(rows: Sequence[Row], ids: str) -> Sequence[Row]:
+    """A spreadsheet's last rows may have a word such as Total in place of an id. Max alone may be an id."""
+
+    def title(row: Row) -> str:
+        texts = map(cell_text, [row[1].get(ids), *row[1].values()])
+        return next(filter(None, texts), "").rstrip(": ").casefold()
+
+    titles = map(title, reversed(rows))
+    footer = list(takewhile(lambda word: _TOTAL.fullmatch(word) or _OTHER_SUMMARY.fullmatch(word), titles))
+    return rows[: -len(footer)] if any(map(_TOTAL.fullmatch, footer)) else rows
 
 
 def _by_id(sheet: _Sheet, ids: Sequence[str]) -> dict[str, Row]:

@@ -73,3 +73,13 @@ def scrub(engine: Engine) -> None:
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
         else:
             db.exec_driver_sql(f"VACUUM {', '.join(whole_schema().tables)}")
+
+
+def keepers(db: Db, batch: Batch) -> list[str]:
+    """The other batches that hold any of this one's traces."""
+    other = members.alias()
+    shared = select(other.c.batch_id).join_from(members, other, other.c.trace_key == members.c.trace_key)
+    holding = batches.c.id.in_(shared.where(members.c.batch_id == batch.id))
+    return list(
+        db.scalars(select(batches.c.name).where(holding, batches.c.id != batch.id).order_by(batches.c.id))
+    )

@@ -129,9 +129,14 @@ def carry_over(db: Db, mode: Mode, versions: list[int]) -> None:
     again = (
         replace(entry, criteria_version=mode.criteria.version, uid=uuid4().hex)
         for _, own in groupby(entries, key=lambda entry: entry.trace_id)
-        for entry in standing(own)
+        for entry in _to_carry(list(own))
     )
     append(db, mode, again)
+
+
+def _to_carry(log: list[Label]) -> list[Label]:
+    """Where no label stands, a last skip still lets an audit finish without the trace."""
+    return standing(log) or [entry for entry in log[-1:] if entry.choice is Choice.SKIP]
 
 
 def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:

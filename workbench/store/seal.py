@@ -35,7 +35,6 @@ class Purpose(StrEnum):
     VALIDATION = "validation"
     LABEL_EXPORT = "label export"
     VERDICT_EXPORT = "verdict export"
-    AUDIT = "audit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,17 +104,19 @@ def open_for_audit(db: Db, mode: Mode, traces: int, actor: str) -> None:
     """An audited rate counts the failures among a batch's test traces. Of the whole split, that is known."""
     in_test = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
     if 0 < traces < db.execute(in_test).scalar_one():
-        _record(db, mode, Purpose.AUDIT, actor)
+        _record(db, mode, Purpose.LABEL_EXPORT, actor, about="Totals only, for an audit")
 
 
-def _record(db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None) -> None:
+def _record(
+    db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None, about: str = ""
+) -> None:
     db.execute(
         insert(openings).values(
             mode_id=mode.id,
             test_round=mode.test_round,
             purpose=purpose,
             version_id=version and version.id,
-            judge=f"{version.judge}, version {version.number}" if version else "",
+            judge=f"{version.judge}, version {version.number}" if version else about,
             actor=actor,
             time=now(),
         )

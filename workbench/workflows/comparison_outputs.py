@@ -1,6 +1,6 @@
 """Systems' outputs, joined by question and kept as traces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
@@ -71,7 +71,11 @@ def keep_outputs(db: Db, comparison: Comparison, by_system: Mapping[str, Mapping
         kept = {}
         for question, output in own.items():
             trace = output.trace._replace(id="", model=output.trace.model or system)
-            alike = (each for each in stored.get(trace.content_hash, ()) if _stands_for(each, trace))
+            alike = (
+                each
+                for each in stored.get(trace.content_hash, ())
+                if _stands_for(each, output.trace, by_system.keys() - {system})
+            )
             # Systems share their questions' ids, so a new trace gets an id of its own.
             unique = digest([comparison.name, system, question, trace.content_hash], size=6)
             new = trace._replace(id=f"{output.given_id or 'output'}-{unique}")
@@ -83,5 +87,10 @@ def keep_outputs(db: Db, comparison: Comparison, by_system: Mapping[str, Mapping
         comparisons.add_outputs(db, comparison, system, kept)
 
 
-def _stands_for(stored: Trace, given: Trace) -> bool:
-    return stored.model in ("", given.model) and given.group in ("", stored.group)
+def _stands_for(stored: Trace, given: Trace, other_systems: Collection[str]) -> bool:
+    """Whether the stored trace has all that was given with the answer, which a judge may go by."""
+    return (
+        (stored.model == given.model if given.model else stored.model not in other_systems)
+        and given.group in ("", stored.group)
+        and all(stored.metadata.get(name) == value for name, value in given.metadata.items())
+    )

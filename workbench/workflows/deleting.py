@@ -27,6 +27,7 @@ class Deletion:
     batch: str
     traces: int
     kept: int  # because another batch holds them too
+    kept_by: list[str]
     dependants: Mapping[str, int]
     judge_versions: list[str]  # whose prompts quote these traces as examples
 
@@ -38,7 +39,9 @@ class Deletion:
 
     @property
     def what_stays(self) -> str:
-        shared = f"Other batches keep {counted(self.kept, 'trace')} of this one. " if self.kept else ""
+        others = ", ".join(map(repr, self.kept_by))
+        kept = f"Other batches keep {counted(self.kept, 'trace')} of this one. "
+        shared = f"{kept}To erase those, delete {others} too. " if self.kept else ""
         return f"{shared}Validations that used these traces go stale. Backups and exports are not changed."
 
 
@@ -66,6 +69,7 @@ def _plan(db: Db, batch: Batch) -> Deletion:
         batch.name,
         traces=rows["members"],
         kept=batch.size - rows["members"],
+        kept_by=deletion.keepers(db, batch) if batch.size > rows["members"] else [],
         dependants={name: rows[name] for name in _DEPENDANTS},
         judge_versions=[f"{version.judge}, version {version.number}" for version in _quoting(db, batch)],
     )

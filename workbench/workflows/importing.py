@@ -64,7 +64,7 @@ def import_file(
     `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
-    path = path if isinstance(path, str | os.PathLike | Upload) else Upload.of_frame(path)
+    path = _as_file(path)
     settings, place = Options.of(options), _allowed(store, path)
     skipped_file = None if skip_bad_rows is None else Path(skip_bad_rows)
     files = files_in(place)
@@ -84,8 +84,11 @@ def import_file(
     )
 
 
-def preview_file(store: Store, path: File | Upload, *, rows: int = 5, **options: Any) -> Preview:
+def preview_file(
+    store: Store, path: "File | Upload | DataFrame", *, rows: int = 5, **options: Any
+) -> Preview:
     """How `import_file` would read the first rows, with the same options. It changes nothing."""
+    path = _as_file(path)
     settings, file = Options.of(options), files_in(_allowed(store, path))[0]
     source = Source(file, settings.encoding, settings.sheet, skipped=[])
     try:
@@ -106,6 +109,10 @@ def batch_name(path: Path) -> str:
     """The batch that a file's traces join unless another is named."""
     name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
     return "".join(filter(str.isprintable, name))[:200].strip() or "imported"
+
+
+def _as_file(given: "File | Upload | DataFrame") -> File | Upload:
+    return given if isinstance(given, str | os.PathLike | Upload) else Upload.of_frame(given)
 
 
 def _allowed(store: Store, path: File | Upload) -> Path:

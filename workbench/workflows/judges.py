@@ -103,7 +103,7 @@ def current_version(store: Store, name: str) -> Version:
     with store.write() as db:
         version = judges.named(db, name)
         mode = modes.named(db, version.mode)
-        spec = JudgeSpec.of(version.spec)
+        spec = _as_last_under(db, name, mode.criteria, JudgeSpec.of(version.spec))
         return save_version(db, name, mode, _under_new_meaning(db, mode, spec), store.user.name)
 
 
@@ -206,6 +206,13 @@ def with_criteria(spec: JudgeSpec, criteria: Criteria) -> JudgeSpec:
     return spec.changed(
         criteria_version=criteria.meaning, definition=criteria.definition, exclusions=criteria.exclusions
     )
+
+
+def _as_last_under(db: Db, name: str, criteria: Criteria, spec: JudgeSpec) -> JudgeSpec:
+    """Criteria that come back bring back the examples that the same judge had under them."""
+    wanted = with_criteria(spec, criteria).changed(criteria_version=0, examples=())
+    earlier = (JudgeSpec.of(each.spec) for each in reversed(judges.history(db, name)))
+    return next((each for each in earlier if each.changed(criteria_version=0, examples=()) == wanted), spec)
 
 
 def _under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:

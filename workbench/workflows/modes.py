@@ -118,7 +118,14 @@ def restore_mode(store: Store, name: str, version: int) -> Mode:
         modes.add_criteria(db, mode.id, version=number, meaning=meaning, **words)
         restored = modes.named(db, name)
         if meaning == number:
-            labels.carry_over(db, restored, [each.version for each in history if each.meaning == old.meaning])
+            # These words may have held more than once, and each time's labels and corrections count.
+            same = (
+                each
+                for each in history
+                if (each.definition, each.exclusions) == (old.definition, old.exclusions)
+            )
+            meanings = {each.meaning for each in same}
+            labels.carry_over(db, restored, [each.version for each in history if each.meaning in meanings])
         return restored
 
 

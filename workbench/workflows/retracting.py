@@ -1,6 +1,7 @@
 """Taking back what came in by mistake: a labeller's labels, or a judge."""
 
 from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.labels import WITHDRAWN
 from workbench.store import audits, deletion, judges, modes, progress, votes
 from workbench.store.database import Store
 
@@ -16,7 +17,7 @@ def withdraw_labels(store: Store, mode: str, labeller: str) -> int:
     store.user.require_owner("withdraw a labeller's labels")
     with store.write() as db:
         found = modes.named(db, mode)
-        if withdrawn := progress.withdraw(db, found, labeller, f"Withdrawn by {store.user.name}."):
+        if withdrawn := progress.withdraw(db, found, labeller, WITHDRAWN + store.user.name):
             return withdrawn
         raise NotFoundError("labeller with labels", labeller, votes.by_labeller(db, found))
 

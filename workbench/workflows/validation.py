@@ -86,7 +86,7 @@ def _staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> 
     if validation.criteria_version < mode.criteria.meaning:
         return (
             f"The validation is stale: the definition of {mode.name!r} has changed since. "
-            "Relabel the traces, then validate again."
+            "Validate again, once no trace waits to be relabelled."
         )
     if gone := validation.test.size - validations.evidence_left(db, mode, version):
         return (

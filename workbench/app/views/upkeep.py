@@ -46,7 +46,9 @@ def _withdraw_labels(store: Store) -> None:
         for name, n in list_labellers(store, mode.name).items()
     }
     if chosen := st.selectbox("Labels to withdraw", given, index=None, placeholder="As after a wrong import"):
-        st.caption("They stop counting. Traces keep their part of the split, and validations may go stale.")
+        st.caption(
+            "They stop counting. Traces keep their parts and judges their examples. Validations may go stale."
+        )
         if st.button("Withdraw them", type="primary"):
             _done(f"Withdrew {counted(withdraw_labels(store, *given[chosen]), 'label')}.")
 

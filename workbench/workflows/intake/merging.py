@@ -92,6 +92,7 @@ class LabelMerger:
         own = [
             e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
         ]
+        own = own[max((at + 1 for at, each in enumerate(own) if each.withdraws), default=0) :]
         current = next(iter(self._standing(own)), None)
         version = (
             criteria.version
@@ -106,7 +107,8 @@ class LabelMerger:
             if column := _criterion_column(row, self._rows):
                 raise source.error(
                     f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
-                    f"Choose the rows of one, with --where {column}=VALUE."
+                    f"Choose the rows of one with --where {column}=VALUE or, if those are people, "
+                    "name it with --labeller-column."
                 )
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)

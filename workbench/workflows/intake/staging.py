@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, Self, TypeVar
 
 from workbench.core.errors import WorkbenchError
+from workbench.formats.frames import frame_as_jsonl
 from workbench.store.database import Store
 from workbench.store.upgrade import DATABASE_FILE
 
@@ -38,11 +39,7 @@ class Upload:
 
     @classmethod
     def of_frame(cls, frame: Any) -> Self:
-        if not hasattr(frame, "to_json"):
-            raise WorkbenchError(f"Import a path or a pandas DataFrame, not a {type(frame).__name__}.")
-        named = frame.reset_index() if any(frame.index.names) else frame
-        lines = named.to_json(orient="records", lines=True, date_format="iso", double_precision=15)
-        return cls([("imported.jsonl", io.BytesIO(lines.encode()))])
+        return cls([("imported.jsonl", io.BytesIO(frame_as_jsonl(frame)))])
 
 
 def as_first_write(store: Store, work: Callable[[Store], T]) -> T:
