@@ -7,6 +7,7 @@ Name a new folder to keep the projects.
 """
 
 import gc
+import logging
 import multiprocessing
 import os
 import resource
@@ -222,6 +223,7 @@ def warm_up(interface):
     if interface == "page":
         from tests.support.pages import open_page
 
+        logging.disable(logging.WARNING)  # Streamlit warns of every run without a server
         for module in ("pandas", "plotly.graph_objects"):
             import_module(module)
         open_page(workbench.Project("empty"), "home")
