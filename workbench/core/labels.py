@@ -55,6 +55,7 @@ class Queue(StrEnum):
     SEARCH = "search"
     SIMILAR = "similar"
     FLAGGED = "flagged"
+    HUNTED = "hunted"  # imported, and picked elsewhere for its content or for a verdict
     AUDIT = "audit"
     RELABEL = "relabel"
     SECOND_LOOK = "second_look"
