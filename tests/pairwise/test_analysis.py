@@ -17,6 +17,34 @@ def test_judge_and_experts_are_scored_against_the_same_left_out_majorities():
     assert (found.judge_leave_one_out.value, found.agreement.value, found.no_verdict) == (0.5, 0.5, 1)
 
 
+def test_pairs_with_no_verdict_count_against_the_judge_at_the_low_end():
+    def analysed(score, count):
+        rest = [pair(at, 1, [1, 1], [1], a="x" * 50) for at in range(count, 200)]
+        return analyse([pair(at, score, [1, 1], [1], a="x" * 50) for at in range(count)] + rest)
+
+    few, wrong, many = analysed(None, 16), analysed(0, 16), analysed(None, 194)
+    assert (few.agreement.value, few.agreement.low) == (1, wrong.agreement.low)
+    assert few.judge_leave_one_out.low == wrong.judge_leave_one_out.low
+    assert few.prefers_longer.judge.low == wrong.prefers_longer.judge.low
+    assert few.variance.high == wrong.variance.high
+    for figure in (
+        many.agreement,
+        many.judge_leave_one_out,
+        many.bias,
+        many.prefers_longer.judge,
+        many.pearson,
+    ):
+        assert "194 of 200 pairs have no verdict" in figure.reason
+    assert many.experts_leave_one_out.n == 200
+
+
+def test_the_correlation_covers_the_order_that_no_verdicts_could_give():
+    close = ([1] * 9 + [0] * 7 + [None] * 4) * 30
+    pairs = [pair(at, 1, [1], systems=two) for at in range(600) for two in ("ab", "ac")]
+    found = analyse(pairs + [pair(at, score, [1], systems="bc") for at, score in enumerate(close)]).spearman
+    assert (found.value, found.low) == pytest.approx((1, 0.5))
+
+
 def test_bias_and_variance_need_reruns():
     assert "more than once" in analyse([pair(0, 1, [1])]).variance.reason
     found = analyse([pair(0, 1, [0], [1, 1, 1]), pair(1, 0, [1], [1, 1, 1])])

@@ -1,159 +1,155 @@
-import re
-
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from workbench import Estimate, Undefined
-from workbench.formats.recorded_matches import read_difficulty, read_matches
-from workbench.pairwise.length_control import Field, length_controlled
+from benchmarks import length_control as benchmark
+from benchmarks.length_control import CUTS, TARGET, lifts, with_losers_cut
+from workbench.pairwise.length_control import length_controlled_rates
 from workbench.pairwise.matches import Match
 
-PUBLISHED = {"FuseChat-Llama-3.2-3B-Instruct": 0.5400, "gpt-3.5-turbo-1106": 0.1930}
-
-
-def at_sentence_end(text, share):
-    ends = [found.end() for found in re.finditer(r"[.!?](?=\s)", text)] or [len(text)]
-    return text[: max([ends[0], *(end for end in ends if end <= share * len(text))])]
-
-
-CUTS = {
-    "to nothing": lambda text: "",
-    "to 5 characters": lambda text: text[:5],
-    "to 300 characters": lambda text: text[:300],
-    "to 30 words": lambda text: " ".join(text.split()[:30]),
-    "to half": lambda text: text[: len(text) // 2],
-    "to 90%": lambda text: text[: len(text) * 9 // 10],
-    "to half, with an ellipsis": lambda text: text[: len(text) // 2] + "...",
-    "to half, with a full stop": lambda text: text[: len(text) // 2] + ".",
-    "to the first sentence": lambda text: at_sentence_end(text, 0),
-    "to the sentences in 60%": lambda text: at_sentence_end(text, 0.6),
-}
+FUSE, TURBO = "FuseChat-Llama-3.2-3B-Instruct", "gpt-3.5-turbo-1106"
+PUBLISHED = {FUSE: 0.5400, TURBO: 0.1930}
 
 
 @pytest.fixture(scope="module")
 def alpaca(shared):
-    folder = shared / "data/alpaca_eval"
-    own = {
-        name: [match.swapped() for match in read_matches(next((folder / "results" / name).glob("*/*.json")))]
-        for name in (*PUBLISHED, "claude-2")
-    }
-    return own, read_difficulty(folder / "length_control/instruction_difficulty_recovered.csv")
+    return benchmark.alpaca_eval(shared / "data/alpaca_eval/results")
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
-def test_published_rates_with_the_difficulty_file(alpaca, name):
-    own, difficulty = alpaca
-    found = length_controlled(own[name], Field(), difficulty)
-    assert found.value == pytest.approx(PUBLISHED[name], abs=0.015)
-    assert found.low < PUBLISHED[name] < found.high
-    assert found.method == "difficulty from a file"
-    assert length_controlled(own[name][::-1], Field(), dict(reversed(difficulty.items()))) == found
+@pytest.fixture(scope="module")
+def difficulty(shared):
+    return benchmark.difficulty_file(shared / "data")
 
 
-def test_without_difficulty_it_does_not_extrapolate(alpaca):
-    fuse, turbo, _ = alpaca[0].values()
-    assert length_controlled(fuse, Field()).value == pytest.approx(0.5395, abs=1e-4)
-    assert length_controlled(fuse, Field(turbo)).method == "difficulty fitted from other systems"
-    assert "overlap too little" in length_controlled(turbo, Field()).reason
-    assert "overlap too little" in length_controlled(turbo, Field(fuse)).reason
+def alone(matches, difficulty=None):
+    return length_controlled_rates({matches[0].model_a: matches}, difficulty)[matches[0].model_a]
+
+
+def plain_rate(matches):
+    return np.mean([match.score_a for match in matches])
+
+
+def simulated(random, name, ratio, quality=0.0, size=300):
+    """A judge that likes length, and a system whose answers are `ratio` times as long as the baseline's."""
+    log_ratio = random.normal(np.log(ratio), 0.4, size)
+    won = random.random(size) < expit(quality + 1.5 * np.tanh(log_ratio / 0.4))
+    lengths = (500 * np.exp(log_ratio)).astype(int)
+    return [
+        Match(f"q{i}", name, "base", float(won[i]), f"q{i}", "x" * lengths[i], "y" * 500) for i in range(size)
+    ]
+
+
+def others(random):
+    return {name: simulated(random, name, ratio) for name, ratio in (("a", 0.9), ("b", 1), ("c", 1.2))}
+
+
+@pytest.mark.parametrize(("name", "refitted"), [(FUSE, 0.5353), (TURBO, 0.1820)])
+def test_alone_a_system_gets_alpaca_evals_fit_and_an_interval_out_to_its_plain_rate(
+    alpaca, difficulty, name, refitted
+):
+    found = alone(alpaca[name], difficulty)
+    assert found.value == pytest.approx(refitted, abs=1e-3)
+    assert found.low <= plain_rate(alpaca[name]) + 1e-9 < PUBLISHED[name] < found.high
+    assert (found.method, "reaches back" in found.note) == ("difficulty from a file", True)
+    assert alone(alpaca[name][::-1], dict(reversed(difficulty.items()))) == found
+
+
+def test_alone_and_without_difficulty_it_does_not_extrapolate(alpaca):
+    assert alone(alpaca[FUSE]).value == pytest.approx(0.5395, abs=1e-3)
+    assert "overlap too little" in alone(alpaca[TURBO]).reason
+
+
+@pytest.mark.parametrize("how", CUTS)
+def test_alone_a_cut_cannot_lift_the_low_end_above_the_plain_rate(alpaca, difficulty, how):
+    cut = with_losers_cut(alpaca, FUSE, CUTS[how])[FUSE]
+    assert alone(cut, difficulty).low <= plain_rate(cut) + 1e-9
 
 
 @pytest.mark.parametrize("with_file", [True, False])
-@pytest.mark.parametrize("name", PUBLISHED)
-def test_truncation_never_lifts_the_rate(alpaca, name, with_file):
-    own, difficulty = alpaca[0][name], alpaca[1] if with_file else None
-    honest = length_controlled(own, Field(), difficulty)
-    ceiling = honest.value if isinstance(honest, Estimate) else np.mean([match.score_a for match in own])
-    attacks = {
-        "the losers": lambda match, short: match._replace(answer_a=short) if match.score_a < 0.5 else match,
-        "the losers, which then lose outright": lambda match, short: (
-            match._replace(answer_a=short, score_a=0.0) if match.score_a < 0.5 else match
-        ),
-        "all but sure wins": lambda match, short: (
-            match._replace(answer_a=short, score_a=0.0) if match.score_a < 0.9 else match
-        ),
-        "all, at no cost in wins": lambda match, short: match._replace(answer_a=short),
-    }
-    lifted = {}
-    for how, cut in CUTS.items():
-        shortened = [cut(match.answer_a) for match in own]
-        for which, attack in attacks.items():
-            found = length_controlled(list(map(attack, own, shortened)), Field(), difficulty)
-            if isinstance(found, Estimate) and found.value > ceiling:
-                lifted[which, how] = found.value
-    assert lifted == {}
+def test_beside_another_system_cutting_losers_gains_nothing(alpaca, difficulty, with_file):
+    hardness = difficulty if with_file else None
+    assert max(map(max, lifts(alpaca, hardness, PUBLISHED).values())) <= TARGET
+    for name, found in length_controlled_rates(alpaca, hardness).items():
+        assert found.low < PUBLISHED[name] < found.high
+        assert found.note == ""
 
 
-@pytest.mark.parametrize("how", ["to 5 characters", "to half", "to the first sentence"])
-def test_cutting_only_some_losers_is_noticed(alpaca, how):
-    for own in map(alpaca[0].get, PUBLISHED):
-        attacked = [
-            match._replace(answer_a=CUTS[how](match.answer_a))
-            if match.score_a < 0.5 and at % 4 == 0
-            else match
+def test_in_a_round_robin_cutting_losers_gains_nothing(shared):
+    found = lifts(benchmark.vicuna80(shared / "data"), None, ["guanaco-65b", "bard"])
+    assert max(map(max, found.values())) <= TARGET
+
+
+def test_the_words_of_an_answer_do_not_matter(alpaca, difficulty):
+    signed = [
+        match._replace(answer_a=match.answer_a[:-12] + "\nCheers, Sam"[-len(match.answer_a) :])
+        for match in alpaca[TURBO]
+    ]
+    found = length_controlled_rates(alpaca | {TURBO: signed}, difficulty)[TURBO]
+    assert found.value == length_controlled_rates(alpaca, difficulty)[TURBO].value
+
+
+@pytest.mark.parametrize(("ratio", "quality"), [(1.4, 0), (0.7, 0), (0.25, 0.5), (3, -1)])
+def test_a_liking_for_length_is_taken_out_and_the_interval_covers(ratio, quality):
+    random, found, plain, truth = np.random.default_rng(0), [], [], expit(quality)
+    for _ in range(50):
+        own = simulated(random, "own", ratio, quality)
+        found.append(length_controlled_rates(others(random) | {"own": own})["own"])
+        plain.append(plain_rate(own))
+    assert abs(np.mean(plain) - truth) > 0.13
+    assert np.mean([each.value for each in found]) == pytest.approx(truth, abs=0.02)
+    assert sum(each.low <= truth <= each.high for each in found) >= 46
+
+
+def test_alone_the_interval_covers_too():
+    random = np.random.default_rng(0)
+    found = [alone(simulated(random, "own", 1.2)) for _ in range(50)]
+    assert sum(each.low <= 0.5 <= each.high for each in found) >= 46
+
+
+def test_an_opponent_or_another_judge_does_not_give_the_effect():
+    random = np.random.default_rng(0)
+    own = simulated(random, "own", 1.2)
+    elsewhere = [match._replace(judge="another") for match in simulated(random, "other", 1)]
+    systems = {"own": own, "base": [match.swapped() for match in own], "other": elsewhere}
+    assert "reaches back" in length_controlled_rates(systems)["own"].note
+
+
+@pytest.mark.parametrize("company", [True, False])
+def test_no_verdicts_are_bounded(company):
+    random = np.random.default_rng(0)
+    own, field = simulated(random, "own", 1.2, quality=1, size=2000), others(random) if company else {}
+
+    def rate(lost_below):
+        matches = [
+            match._replace(score_a=None) if match.score_a == 0 and at < lost_below else match
             for at, match in enumerate(own)
         ]
-        assert "cut short" in length_controlled(attacked, Field(), alpaca[1]).reason
+        return length_controlled_rates(field | {"own": matches})["own"]
+
+    whole, some = rate(0), rate(700)
+    assert some.low == pytest.approx(whole.low, abs=0.002)
+    assert some.value > whole.value + 0.04
+    assert "no verdict" in rate(2000).reason
 
 
-@pytest.mark.parametrize("how", ["to the first sentence", "to the sentences in 60%"])
-def test_a_wordy_system_gains_nothing_by_cutting_its_losers(alpaca, how):
-    own = alpaca[0]["claude-2"]
-    cut = [
-        match._replace(answer_a=CUTS[how](match.answer_a)) if match.score_a == 0 else match for match in own
-    ]
-    assert length_controlled(own, Field(), alpaca[1]).value == pytest.approx(0.711, abs=1e-3)
-    assert "cut short" in length_controlled(cut, Field(), alpaca[1]).reason
-
-
-@pytest.mark.parametrize("every", [1, 50])
-def test_beside_its_original_even_the_lightest_cut_has_no_figure(alpaca, every):
-    own = alpaca[0]["FuseChat-Llama-3.2-3B-Instruct"]
-    cut = [
-        match._replace(model_a="cut", answer_a=at_sentence_end(match.answer_a, 0.97))
-        if match.score_a < 0.5 and at % every == 0
-        else match._replace(model_a="cut")
+def test_missing_answers_are_not_excused_as_short_ones():
+    own = simulated(np.random.default_rng(0), "own", 1, size=1000)
+    crashed = [
+        match._replace(answer_a="") if match.score_a == 0 and at % 2 else match
         for at, match in enumerate(own)
     ]
-    assert "those of FuseChat" in length_controlled(cut, Field(own), alpaca[1]).reason
-    assert length_controlled(own, Field(cut), alpaca[1]) == length_controlled(own, Field(), alpaca[1])
-
-
-def simulated(random, size=300, extra=300):
-    """Equally good answers, and a judge that likes length."""
-    gap = random.normal(extra, 400, size).round().astype(int)
-    won = random.random(size) < 1 / (1 + np.exp(-1.5 * np.tanh(gap / 400)))
-    return [
-        Match(f"q{i}", "long", "base", float(won[i]), f"q{i}", "x" * (2000 + gap[i]) + ".", "y" * 2000 + ".")
-        for i in range(size)
-    ]
-
-
-def test_a_liking_for_length_is_taken_out_and_the_interval_covers():
-    random = np.random.default_rng(0)
-    samples = [simulated(random) for _ in range(40)]
-    found = [length_controlled(matches, Field()) for matches in samples]
-    assert np.mean([match.score_a for matches in samples for match in matches]) > 0.63
-    assert np.mean([each.value for each in found]) == pytest.approx(0.5, abs=0.02)
-    assert sum(each.low <= 0.5 <= each.high for each in found) >= 36
+    assert alone(crashed).value <= alone(own).value + 0.005
 
 
 def test_what_is_missing_is_named():
-    matches = simulated(np.random.default_rng(0))
-    assert "lacks 299 of the questions" in length_controlled(matches, Field(), {"q0": 0.0}).reason
-    assert "needs 20 matches" in length_controlled(matches[:5], Field()).reason
-    assert isinstance(length_controlled(simulated(np.random.default_rng(0), extra=1500), Field()), Undefined)
+    matches = simulated(np.random.default_rng(0), "own", 1)
+    assert "lacks 299 of the questions" in alone(matches, {"q0": 0.0}).reason
+    assert "needs 20 matches" in alone(matches[:5]).reason
+    assert "needs the answers" in alone([match._replace(answer_b=None) for match in matches]).reason
 
 
 def test_equal_lengths_leave_the_win_rate_as_it_is():
     matches = [Match(f"q{i}", "a", "b", float(i % 4 > 0), "", "Yes.", "Nah.") for i in range(100)]
-    assert length_controlled(matches, Field()).value == pytest.approx(0.75, abs=1e-3)
-
-
-def test_a_system_is_not_held_against_its_own_matches():
-    random = np.random.default_rng(0)
-    own, other = simulated(random, extra=0), [each._replace(model_a="other") for each in simulated(random)]
-    found = length_controlled(own, Field(other))
-    assert found.method == "difficulty fitted from other systems"
-    assert length_controlled(own, Field([*own, *other])) == found
-    assert length_controlled(own, Field(own)) == length_controlled(own, Field())
+    assert alone(matches).value == pytest.approx(0.75, abs=1e-3)
+    beside = length_controlled_rates(others(np.random.default_rng(0)) | {"own": matches})["own"]
+    assert beside.value == pytest.approx(0.75, abs=1e-3)

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import math
 
@@ -55,6 +56,26 @@ def test_vicuna80(shared):
 )
 def test_no_finite_fit_is_undefined_and_names_the_systems(matches, words):
     assert words in rate(matches).reason
+
+
+def test_no_verdicts_anywhere_are_bounded_however_they_would_end():
+    known = wins({"AB": 300, "BA": 200, "BC": 260, "CB": 240, "CD": 200, "DC": 300})
+    missing = [("A", "B"), ("B", "C"), ("C", "D")]
+    plain, bounded = rate(known), rate(known + [(*two, None) for two in missing] * 40)
+    ends = [
+        rate(known + [(*two, score) for two, score in zip(missing, scores, strict=True)] * 40, resamples=1)
+        for scores in itertools.product((0, 1), repeat=3)
+    ]
+    for name, rating in bounded.items():
+        shifts = [each[name].value - plain[name].value for each in ends]
+        assert rating.value == plain[name].value
+        assert rating.low == pytest.approx(plain[name].low + min(shifts), abs=0.01)
+        assert rating.high == pytest.approx(plain[name].high + max(shifts), abs=0.01)
+
+
+def test_no_ratings_where_a_system_s_no_verdicts_dominate():
+    found = rate(wins({"AB": 160, "BA": 80}) + [("A", "B", None)] * 160)
+    assert "160 of 400 matches have no verdict" in found.reason
 
 
 def test_a_cycle_has_finite_ratings_and_wide_intervals():

@@ -86,7 +86,7 @@ def _by_name(named: Sequence[_Named]) -> dict[str, list[Output]]:
 
 
 def _answered(output: Output) -> Output:
-    """A missing answer is judged too, as its closing tool calls or as empty, or silence would never lose."""
+    """A missing answer is its closing tool calls, or else empty, which loses to any answer."""
     trace = output.trace
     if trace.answer is not None:
         return output

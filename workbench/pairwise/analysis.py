@@ -1,16 +1,18 @@
 """How a pairwise judge compares with experts, after AlpacaEval's judge analysis."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, multimode
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.means import Floats, bounded_mean
+from workbench.core.means import Floats
 from workbench.pairwise.matches import DRAW, Match, rounded
+from workbench.pairwise.unknown import mean_with_unknown
 
 LENGTH_GAP = 30  # characters; smaller differences are no difference
 _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+\S", re.MULTILINE)
@@ -21,7 +23,7 @@ class RatedPair(NamedTuple):
 
     match: Match  # with the judge's score in its first run
     votes: Sequence[float]  # one for each expert
-    reruns: Sequence[float] = ()  # the judge's scores in further runs
+    reruns: Sequence[float | None] = ()  # the judge's scores in further runs
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,35 +50,31 @@ class Analysis:
 
 
 def analyse(pairs: Sequence[RatedPair]) -> Analysis:
-    """Agreement is 1 less the gap between two scores, so a tie against a win is half right."""
-    judged = [(pair, score) for pair in pairs if (score := pair.match.score_a) is not None]
-    several = [(pair, score) for pair, score in judged if len(pair.votes) > 1]
-    repeated = [(pair, [score, *pair.reruns]) for pair, score in judged if pair.reruns]
+    """Agreement is 1 less the gap between two scores, so a tie against a win is half right.
+
+    A pair with no verdict counts against the judge at an interval's low end, and for it at the high end.
+    """
+    several = [pair for pair in pairs if len(pair.votes) > 1]
+    repeated = [pair for pair in pairs if pair.reruns]
     one_expert, one_run = (
         "No pair has two experts' labels yet.",
         "Judge the pairs more than once to see this.",
     )
-    spearman, pearson = _correlations(judged)
+    overall = _of_judge(pairs, agreement, "No verdicts.")
+    spearman, pearson = (overall, overall) if isinstance(overall, Undefined) else _bounded_correlations(pairs)
     return Analysis(
         pairs=len(pairs),
-        no_verdict=len(pairs) - len(judged),
-        agreement=_mean(((pair, agreement(score, pair.votes)) for pair, score in judged), "No verdicts."),
-        judge_leave_one_out=_mean(
-            ((pair, _leave_one_out(pair.votes, score)) for pair, score in several), one_expert
-        ),
-        experts_leave_one_out=_mean(((pair, _leave_one_out(pair.votes)) for pair, _ in several), one_expert),
-        bias=_mean(
-            ((pair, 1 - fmean(agreement(top, pair.votes) for top in modes(runs))) for pair, runs in repeated),
-            one_run,
-        ),
-        variance=_mean(
-            ((pair, 1 - _leave_one_out([*map(rounded, runs)])) for pair, runs in repeated), one_run
-        ),
+        no_verdict=sum(pair.match.score_a is None for pair in pairs),
+        agreement=overall,
+        judge_leave_one_out=_of_judge(several, lambda score, votes: _leave_one_out(votes, score), one_expert),
+        experts_leave_one_out=_mean(((pair, _leave_one_out(pair.votes)) for pair in several), one_expert),
+        bias=_of_runs(repeated, _bias, one_run),
+        variance=_of_runs(repeated, lambda runs, _: 1 - _leave_one_out([*map(rounded, runs)]), one_run),
         spearman=spearman,
         pearson=pearson,
-        prefers_longer=_habit(judged, lambda a, b: len(a) - len(b) > LENGTH_GAP, "differ in length"),
+        prefers_longer=_habit(pairs, lambda a, b: len(a) - len(b) > LENGTH_GAP, "differ in length"),
         prefers_lists=_habit(
-            judged, lambda a, b: _has_list(a) and not _has_list(b), "differ in having a list"
+            pairs, lambda a, b: _has_list(a) and not _has_list(b), "differ in having a list"
         ),
     )
 
@@ -97,29 +95,88 @@ def _leave_one_out(votes: Sequence[float], stand_in: float | None = None) -> flo
     )
 
 
-def _mean(values: Iterable[tuple[RatedPair, float]], if_empty: str) -> Statistic:
+def _bias(runs: Sequence[float], votes: Sequence[float]) -> float:
+    return 1 - fmean(agreement(top, votes) for top in modes(runs))
+
+
+def _of_judge(
+    pairs: Sequence[RatedPair], measure: Callable[[float, Sequence[float]], float], if_empty: str
+) -> Statistic:
+    """The mean of a measure of the judge's score and the experts' votes."""
+
+    def value(pair: RatedPair) -> float | None:
+        return None if pair.match.score_a is None else measure(pair.match.score_a, pair.votes)
+
+    return _mean(((pair, value(pair)) for pair in pairs), if_empty)
+
+
+def _of_runs(
+    pairs: Sequence[RatedPair], measure: Callable[[Sequence[float], Sequence[float]], float], if_empty: str
+) -> Statistic:
+    """The mean of a measure of the judge's runs and the votes, unknown where a run has no verdict."""
+
+    def value(pair: RatedPair) -> float | None:
+        runs = [score for score in (pair.match.score_a, *pair.reruns) if score is not None]
+        return measure(runs, pair.votes) if len(runs) > len(pair.reruns) else None
+
+    return _mean(((pair, value(pair)) for pair in pairs), if_empty)
+
+
+def _mean(values: Iterable[tuple[RatedPair, float | None]], if_empty: str) -> Statistic:
     kept = list(values)
     clusters = [pair.match.cluster for pair, _ in kept]
-    return bounded_mean([value for _, value in kept], 0, 1, clusters, if_empty=if_empty)
+    return mean_with_unknown([value for _, value in kept], clusters, if_empty=if_empty)
 
 
 def _has_list(text: str) -> bool:
     return len(_LIST_ITEM.findall(text)) > 1
 
 
-def _habit(judged: Sequence[tuple[RatedPair, float]], has: Callable[[str, str], bool], differ: str) -> Habit:
-    def share(scores: Iterable[tuple[RatedPair, Sequence[float]]]) -> Statistic:
-        found = []
+def _habit(pairs: Sequence[RatedPair], has: Callable[[str, str], bool], differ: str) -> Habit:
+    def share(scores: Iterable[tuple[RatedPair, Sequence[float | None]]]) -> Statistic:
+        found: list[tuple[RatedPair, float | None]] = []
         for pair, each in scores:
             a, b = pair.match.answer_a or "", pair.match.answer_b or ""
-            decisive = [score for score in each if score != DRAW]
-            if decisive and (has(a, b) or has(b, a)):
+            if not (has(a, b) or has(b, a)):
+                continue
+            decisive = [score for score in each if score is not None and score != DRAW]
+            if None in each:
+                found.append((pair, None))
+            elif decisive:
                 found.append((pair, fmean((score > DRAW) == has(a, b) for score in decisive)))
         return _mean(found, f"No pair with a winner has answers that {differ}.")
 
     return Habit(
-        share((pair, [score]) for pair, score in judged), share((pair, pair.votes) for pair, _ in judged)
+        share((pair, [pair.match.score_a]) for pair in pairs), share((pair, pair.votes) for pair in pairs)
     )
+
+
+def _bounded_correlations(pairs: Sequence[RatedPair]) -> tuple[Statistic, Statistic]:
+    """The intervals also cover giving every pair with no verdict to the experts' worse system, or better."""
+    judged = [(pair, pair.match.score_a) for pair in pairs if pair.match.score_a is not None]
+    unknown = [pair for pair in pairs if pair.match.score_a is None]
+    spearman, pearson = _correlations(judged)
+    if not unknown:
+        return spearman, pearson
+    by_experts = defaultdict(list)
+    for pair in pairs:
+        by_experts[pair.match.model_a].append(fmean(pair.votes))
+        by_experts[pair.match.model_b].append(1 - fmean(pair.votes))
+    rate = {name: fmean(scores) for name, scores in by_experts.items()}
+    for to_better in (False, True):
+        filled = [
+            (pair, float((rate[pair.match.model_a] > rate[pair.match.model_b]) == to_better))
+            for pair in unknown
+        ]
+        other_spearman, other_pearson = _correlations(judged + filled)
+        spearman, pearson = _covering(spearman, other_spearman), _covering(pearson, other_pearson)
+    return spearman, pearson
+
+
+def _covering(figure: Statistic, other: Statistic) -> Statistic:
+    if isinstance(figure, Undefined) or isinstance(other, Undefined):
+        return figure
+    return replace(figure, low=min(figure.low, other.low), high=max(figure.high, other.high))
 
 
 def _correlations(judged: Sequence[tuple[RatedPair, float]]) -> tuple[Statistic, Statistic]:

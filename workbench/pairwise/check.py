@@ -40,3 +40,5 @@ class PairCheck:
     systems: Sequence[CorrectedRate]
     test_openings: int
     disagreements: Sequence[Disagreement]  # on dev only
+    unjudged: int = 0  # labelled pairs that wait for the judge, failed calls among them
+    bounds_unknown: bool = False  # false in a stored check that left out the pairs with no verdict

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.means import effective_size
 from workbench.pairwise.matches import DRAW, Match
+from workbench.pairwise.unknown import RESUME
 
 MIN_LABELLED = 10
 
@@ -21,6 +22,8 @@ def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]]) -> Statistic
     mean gap between experts and judge in the sample. A useless judge gets weight 0, and does no harm. Each
     opponent keeps its share, since a system that joined late has fewer labels. Identical answers are draws.
     """
+    if any(match.pending for match, _ in pairs):
+        return Undefined(f"Some pairs are not judged yet, or their calls failed. {RESUME}")
     contested = [(match, expert) for match, expert in pairs if match.answer_a != match.answer_b]
     drawn = [at for at, (_, expert) in enumerate(contested) if expert is not None]
     if len(drawn) < MIN_LABELLED:
@@ -31,6 +34,7 @@ def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]]) -> Statistic
         return Undefined(f"None of its pairs with {unseen[0]!r} is labelled yet. Label more pairs.")
 
     # The score only predicts the experts' here, so a pair without one is predicted by the others' mean.
+    # It needs no bounds: such pairs are drawn like any other, and the experts' labels correct the guess.
     usual = fmean([match.score_a for match, _ in contested if match.score_a is not None] or [DRAW])
     judge = np.array([usual if match.score_a is None else match.score_a for match, _ in contested])
     experts = np.array([contested[at][1] for at in drawn])

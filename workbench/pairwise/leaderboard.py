@@ -5,16 +5,16 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, TypeVar
 
 from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.pairwise.length_control import Field, length_controlled
+from workbench.pairwise.length_control import length_controlled_rates
 from workbench.pairwise.matches import Match
 from workbench.pairwise.position import PositionCounts
 from workbench.pairwise.ratings import bradley_terry, rank_ranges
-from workbench.pairwise.win_rates import win_rate
+from workbench.pairwise.unranked import too_much_unknown, unranked_systems
+from workbench.pairwise.win_rates import win_rate_in
 
 T = TypeVar("T")
 
@@ -29,6 +29,7 @@ class Standing:
     losses: int
     draws: int
     no_verdict: int
+    unjudged: int  # matches that wait for the judge, failed calls among them
     length_controlled: Statistic
     rating: Statistic
     rank_range: tuple[int, int] | Undefined
@@ -37,13 +38,14 @@ class Standing:
 
 @dataclass(frozen=True, slots=True)
 class Leaderboard:
-    systems: Sequence[Standing]  # best first
+    systems: Sequence[Standing]  # best first, and last those that have no figure
     baseline: str | None  # where there is one, the others' win rates are against it
     head_to_head: Mapping[str, Mapping[str, float]]  # the first system's win rate against the second
     position: PositionCounts
     matches: Sequence[Match]
     no_verdict: int
-    unjudged: int = 0  # pairs that wait for the judge
+    unjudged: int = 0  # pairs that wait for the judge, failed calls among them
+    unranked: Sequence[str] = ()  # systems with too many matches that have no verdict or are not judged yet
     sealed: int = 0  # matches of the test split, which count in every score and are not in `matches`
 
     def __getitem__(self, name: str) -> Standing:
@@ -61,7 +63,8 @@ class Leaderboard:
         ]
 
     def as_json(self) -> dict[str, Any]:
-        names = ("systems", "baseline", "head_to_head", "position", "no_verdict", "unjudged", "sealed")
+        names: tuple[str, ...] = ("systems", "baseline", "head_to_head", "position")
+        names += ("no_verdict", "unjudged", "unranked", "sealed")
         return {name: getattr(self, name) for name in names} | {"matches": len(self.matches) + self.sealed}
 
 
@@ -73,7 +76,7 @@ def leaderboard(
     difficulty: Mapping[str, float] | None = None,
     resamples: int = 1000,
 ) -> Leaderboard:
-    """A system's matches against itself are kept, and count in no score."""
+    """A system's matches against itself are kept, and count in no score. Pending ones are not kept."""
     played = [match for match in matches if match.model_a != match.model_b]
     own: dict[str, list[Match]] = {name: [] for match in matches for name in (match.model_a, match.model_b)}
     for match in played:
@@ -81,23 +84,36 @@ def leaderboard(
         own[match.model_b].append(match.swapped())
     if baseline is not None and baseline not in own:
         raise NotFoundError("system", baseline, sorted(own))
-    ratings = _guarded("The ratings", lambda: _ratings(played, resamples))
-    ranks = {} if isinstance(ratings, Undefined) else rank_ranges(ratings)
-    has_answers = any(match.answer_a is not None for match in played)
-    field = Field(chain.from_iterable(own.values()) if has_answers else ())
+    unranked = unranked_systems(own)
+    rated = [match for match in played if match.model_a not in unranked and match.model_b not in unranked]
+    ratings = _guarded("The ratings", lambda: _ratings(rated, resamples))
+    if unranked and not rated:
+        ratings = Undefined("It needs an opponent whose matches have verdicts.")
+    ranks = {}
+    if not isinstance(ratings, Undefined):
+        ranks = rank_ranges(ratings, unrated=sum(bool(own[name]) for name in own.keys() - ratings.keys()))
+    counted = {
+        name: [match for match in its if baseline in (None, name, match.model_b)] for name, its in own.items()
+    }
+    entrants = {name: its for name, its in counted.items() if name != baseline}
+    controlled = _guarded("Length control", lambda: length_controlled_rates(entrants, difficulty))
 
     def standing(name: str) -> Standing:
-        counted = [match for match in own[name] if baseline in (None, name, match.model_b)]
-        rate = win_rate([match.score_a for match in counted], [match.cluster for match in counted])
-        controlled: Statistic = Undefined("It is the baseline, which is 50% by definition.")
-        if name != baseline:
-            controlled = _guarded("Length control", lambda: length_controlled(counted, field, difficulty))
-        no_rating = ratings if isinstance(ratings, Undefined) else Undefined("It has met no other system.")
+        rate = win_rate_in(counted[name])
+        unjudged = sum(match.pending for match in counted[name])
+        no_rating = unranked.get(name) or _why_no_rating(ratings, own[name])
         lengths = [len(match.answer_a) for match in own[name] if match.answer_a is not None]
         return Standing(
             name,
-            **{slot: getattr(rate, slot) for slot in rate.__slots__},
-            length_controlled=controlled,
+            win_rate=rate.win_rate,
+            standard_error=rate.standard_error,
+            discrete_win_rate=rate.discrete_win_rate,
+            wins=rate.wins,
+            losses=rate.losses,
+            draws=rate.draws,
+            no_verdict=rate.no_verdict - unjudged,
+            unjudged=unjudged,
+            length_controlled=_length_controlled(name, controlled, rate.win_rate),
             rating=no_rating if isinstance(ratings, Undefined) else ratings.get(name, no_rating),
             rank_range=ranks.get(name, no_rating),
             average_length=sum(lengths) / len(lengths) if lengths else None,
@@ -105,8 +121,11 @@ def leaderboard(
 
     systems = sorted(map(standing, sorted(own)), key=lambda each: (_down(each.rating), _down(each.win_rate)))
     head_to_head = {each.name: _against_each(own[each.name]) for each in systems}
-    no_verdict = sum(match.score_a is None for match in matches)
-    return Leaderboard(systems, baseline, head_to_head, position, matches, no_verdict)
+    judged = [match for match in matches if not match.pending]
+    no_verdict = sum(match.score_a is None for match in judged)
+    return Leaderboard(
+        systems, baseline, head_to_head, position, judged, no_verdict, unranked=sorted(unranked)
+    )
 
 
 def common_opponent(matches: Sequence[Match]) -> str | None:
@@ -116,6 +135,20 @@ def common_opponent(matches: Sequence[Match]) -> str | None:
         return firsts.pop()
     everywhere = [name for name in matches[0][1:3] if all(name in match[1:3] for match in matches)]
     return everywhere[0] if len(everywhere) == 1 else None
+
+
+def _why_no_rating(ratings: Mapping[str, Estimate] | Undefined, own: Sequence[Match]) -> Undefined:
+    if isinstance(ratings, Undefined):
+        return ratings
+    return Undefined("It has met no system that has a rating." if own else "It has met no other system.")
+
+
+def _length_controlled(name: str, rates: Mapping[str, Statistic] | Undefined, plain: Statistic) -> Statistic:
+    if isinstance(rates, Undefined):
+        return rates
+    if name not in rates:
+        return Undefined("It is the baseline, which is 50% by definition.")
+    return plain if isinstance(plain, Undefined) else rates[name]
 
 
 def _ratings(matches: Sequence[Match], resamples: int) -> dict[str, Estimate] | Undefined:
@@ -142,8 +175,13 @@ def _down(statistic: Statistic) -> float:
 
 
 def _against_each(own: Sequence[Match]) -> dict[str, float]:
-    scores = defaultdict(list)
+    """An opponent is left out where the unknown dominates their matches."""
+    by_opponent = defaultdict(list)
     for match in own:
-        if match.score_a is not None:
-            scores[match.model_b].append(match.score_a)
-    return {name: math.fsum(each) / len(each) for name, each in sorted(scores.items())}
+        by_opponent[match.model_b].append(match)
+    rates = {}
+    for name, matches in sorted(by_opponent.items()):
+        scores = [match.score_a for match in matches if match.score_a is not None]
+        if len(scores) == len(matches) or not too_much_unknown(matches):
+            rates[name] = math.fsum(scores) / len(scores)
+    return rates

@@ -36,6 +36,7 @@ class Match(NamedTuple):
     dataset: str = ""
     judge: str = ""
     a_first: bool = False  # A is known to have been shown first
+    pending: bool = False  # it has no score because it is not judged yet, or its call failed
 
     def swapped(self) -> "Match":
         return self._replace(
@@ -59,6 +60,12 @@ class Match(NamedTuple):
         if self.score_a == DRAW:
             return "Tie"
         return f"{self.model_a if self.score_a > DRAW else self.model_b} wins"
+
+
+def forfeit(answer_a: str | None, answer_b: str | None) -> float | None:
+    """A's score where only one side answered, and otherwise None. A crash must not earn even a tie."""
+    has_a, has_b = (bool(answer and not answer.isspace()) for answer in (answer_a, answer_b))
+    return None if has_a == has_b else float(has_a)
 
 
 def opposite(score: float | None) -> float | None:

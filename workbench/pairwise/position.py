@@ -8,6 +8,7 @@ from enum import StrEnum
 from workbench.core.estimate import Statistic
 from workbench.core.intervals import grouped_share
 from workbench.pairwise.matches import DRAW, Match, rounded
+from workbench.pairwise.unknown import RESUME, no_verdict_reason, widened
 
 
 class Leaning(StrEnum):
@@ -31,7 +32,7 @@ class PositionCounts:
     always_first: int
     always_second: int
     tie_in_one_order: int
-    consistency: Statistic  # among the pairs with two verdicts
+    consistency: Statistic  # among the pairs with two verdicts, with an interval that covers the others
 
 
 def leaning(forward: float | None, backward: float | None) -> Leaning:
@@ -48,13 +49,15 @@ def leaning(forward: float | None, backward: float | None) -> Leaning:
     return by_first_wins[rounded(forward) + rounded(backward)]
 
 
-def position_counts(pairs: Iterable[tuple[str, float | None, float | None]]) -> PositionCounts:
-    """From each pair's (question, forward, backward), the last two as `leaning` takes them."""
+def position_counts(
+    pairs: Iterable[tuple[str, float | None, float | None]], pending: Sequence[str] = ()
+) -> PositionCounts:
+    """From each pair's (question, forward, backward), the last two as `leaning` takes them.
+
+    `pending` has the question of each further pair that still waits for the judge.
+    """
     leanings = [(question, leaning(forward, backward)) for question, forward, backward in pairs]
     counts = Counter(found for _, found in leanings)
-    kept = (
-        (question, found is Leaning.CONSISTENT) for question, found in leanings if found is not Leaning.FAILED
-    )
     return PositionCounts(
         pairs=counts.total(),
         consistent=counts[Leaning.CONSISTENT],
@@ -64,8 +67,25 @@ def position_counts(pairs: Iterable[tuple[str, float | None, float | None]]) -> 
         always_first=counts[Leaning.ALWAYS_FIRST],
         always_second=counts[Leaning.ALWAYS_SECOND],
         tie_in_one_order=counts[Leaning.FIRST_OR_TIE] + counts[Leaning.SECOND_OR_TIE],
-        consistency=grouped_share(kept, if_empty="No pair has a verdict in both orders."),
+        consistency=_consistency(leanings, pending),
     )
+
+
+def _consistency(leanings: Sequence[tuple[str, Leaning]], pending: Sequence[str]) -> Statistic:
+    def share(pairs: Sequence[tuple[str, Leaning]], *kinds: Leaning) -> Statistic:
+        hits = ((question, found in kinds) for question, found in pairs)
+        return grouped_share(hits, if_empty="No pair has a verdict in both orders.")
+
+    judged = [(question, found) for question, found in leanings if found is not Leaning.FAILED]
+    every = [*leanings, *((question, Leaning.FAILED) for question in pending)]
+    known, unknown = share(judged, Leaning.CONSISTENT), len(every) - len(judged)
+    if not unknown:
+        return known
+    worst, best = share(every, Leaning.CONSISTENT), share(every, Leaning.CONSISTENT, Leaning.FAILED)
+    reason = no_verdict_reason(unknown, len(every), "pairs")
+    if 2 * len(pending) >= unknown:
+        reason = f"{len(pending):,} of {len(every):,} pairs are not judged in both orders yet. {RESUME}"
+    return widened(known, worst, best, unknown / len(every), reason)
 
 
 def in_both_orders(showings: Iterable[Match]) -> list[tuple[str, float | None, float | None]]:

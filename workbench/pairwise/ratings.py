@@ -10,12 +10,14 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.estimate import Estimate, Undefined
+from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95
 from workbench.core.means import Floats
 from workbench.core.plain import counted
+from workbench.core.unknown import SMALL_SHARE
 from workbench.pairwise.matches import DRAW
-from workbench.pairwise.strengths import expectation, fit, has_finite_fit, reached
+from workbench.pairwise.strengths import BLOCK, expectation, fit, has_finite_fit, reached, unknown_reach
+from workbench.pairwise.win_rates import win_rate
 
 Codes = NDArray[np.intp]
 
@@ -23,7 +25,6 @@ MAX_SYSTEMS = 500
 _POINTS = 400 / math.log(10)
 _FEW_QUESTIONS = 20  # below this many with a winner, resampling alone understates the error
 _TOKEN_WIN = 0.01  # given each way to the opponents of a resample that has no finite fit
-_BLOCK = 100_000  # matrix cells fitted at once, which stay in the processor's cache
 
 
 def bradley_terry(
@@ -36,9 +37,10 @@ def bradley_terry(
 ) -> dict[str, Estimate] | Undefined:
     """Maximum-likelihood ratings, best first: 1000 + 400 log10(strength), with geometric mean strength 1.
 
-    `score_a` is 1 where A wins, 0 where B wins, 0.5 for a draw, or a share between; None and NaN are left
-    out. The 95% intervals resample `groups` (each match's question) or, without them, matches. They do not
-    depend on the order of the matches.
+    `score_a` is 1 where A wins, 0 where B wins, 0.5 for a draw, or a share between. The 95% intervals
+    resample `groups` (each match's question) or, without them, matches. They do not depend on the order of
+    the matches. None and NaN are no verdict: such a match goes against a system at the low end of its
+    interval, and for it at the high end. Where they dominate a system's matches there are no ratings.
     """
     scores = _checked(model_a, model_b, score_a, groups, resamples)
     names, sides = _coded([*_values(model_a), *_values(model_b)])
@@ -49,8 +51,17 @@ def bradley_terry(
         return Undefined("No match between two systems has a verdict.")
     if size > MAX_SYSTEMS:
         return Undefined(f"Ratings take at most {MAX_SYSTEMS} systems, and there are {size:,}.")
-    a, b, scores = a[used], b[used], scores[used]
-    question = np.arange(len(a)) if groups is None else _coded(_values(groups))[1][used]
+    question = np.arange(len(a)) if groups is None else _coded(_values(groups))[1]
+    missing = np.isnan(scores) & (a != b)
+    unknown = np.bincount(a[missing] * size + b[missing], minlength=size**2).reshape(size, size)
+    unknown = unknown + unknown.T
+    played = np.bincount(a[used], minlength=size) + np.bincount(b[used], minlength=size)
+    for system in np.flatnonzero(unknown.sum(axis=1) > SMALL_SHARE * played):
+        own = (a == system) != (b == system)
+        rate = _win_rate(np.where(a == system, scores, 1 - scores)[own], question[own])
+        if isinstance(rate, Undefined):
+            return Undefined(f"No ratings, because of {names[system]!r}: {rate.reason}")
+    a, b, scores, question = a[used], b[used], scores[used], question[used]
     cell, mirror = a * size + b, b * size + a
     totals = np.bincount(cell, scores, size**2) + np.bincount(mirror, 1 - scores, size**2)
     wins = totals.astype(float).reshape(size, size)
@@ -68,13 +79,14 @@ def bradley_terry(
             stack[broken] += _TOKEN_WIN * np.minimum(wins, 1) + _TOKEN_WIN * np.minimum(wins, 1).T
             unbounded += int(broken.sum())
             fitted.append(fit(stack, best))
+        fall, rise = unknown_reach(wins, unknown.astype(float), best) if missing.any() else (0, 0)
     low, high = np.quantile(np.vstack([best, *fitted]), [0.025, 0.975], axis=0)
 
     decisive = scores != DRAW
     thin = _questions_each(question[decisive], a[decisive], b[decisive], size) < _FEW_QUESTIONS
     least = thin * _model_margin(question, np.minimum(cell, mirror), best) if thin.any() else 0
-    bounds = 1000 + _POINTS * np.array([best, np.minimum(low, best - least), np.maximum(high, best + least)])
-    played = np.bincount(a, minlength=size) + np.bincount(b, minlength=size)
+    low, high = np.minimum(low, best - least) - fall, np.maximum(high, best + least) + rise
+    bounds = 1000 + _POINTS * np.array([best, low, high])
     method = f"Bradley-Terry, {resamples:,} resamples of {'matches' if groups is None else 'questions'}"
     note = ""
     if unbounded > 0.025 * resamples:
@@ -86,12 +98,15 @@ def bradley_terry(
     }
 
 
-def rank_ranges(ratings: Mapping[str, Estimate]) -> dict[str, tuple[int, int]]:
-    """Each system's best and worst rank: only systems whose intervals clear its own are surely apart."""
+def rank_ranges(ratings: Mapping[str, Estimate], unrated: int = 0) -> dict[str, tuple[int, int]]:
+    """Each system's best and worst rank: only systems whose intervals clear its own are surely apart.
+
+    Any of the `unrated` other systems could be ahead of it.
+    """
     return {
         name: (
             1 + sum(other.low > rating.high for other in ratings.values()),
-            len(ratings) - sum(other.high < rating.low for other in ratings.values()),
+            len(ratings) + unrated - sum(other.high < rating.low for other in ratings.values()),
         )
         for name, rating in ratings.items()
     }
@@ -110,6 +125,11 @@ def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any, re
     if ((scores < 0) | (scores > 1)).any():
         raise WorkbenchError(wrong)
     return scores
+
+
+def _win_rate(scores: Floats, question: Codes) -> Statistic:
+    known_or_none = [None if math.isnan(score) else score for score in scores.tolist()]
+    return win_rate(known_or_none, list(map(str, question.tolist()))).win_rate
 
 
 def _values(column: Any) -> Sequence[Any]:
@@ -146,7 +166,7 @@ def _resampled_wins(
             return random.multinomial(total, copies / total)
         return np.bincount(slots[random.integers(total, size=total)], minlength=len(copies))
 
-    block = max(1, min(_BLOCK // size**2, 20 * _BLOCK // len(copies)))
+    block = max(1, min(BLOCK // size**2, 20 * BLOCK // len(copies)))
     for done in range(0, resamples, block):
         weights = np.array([draw() for _ in range(min(block, resamples - done))], dtype=float)
         yield np.ascontiguousarray((by_unit @ weights.T).T).reshape(-1, size, size)

@@ -9,6 +9,7 @@ Flags = NDArray[np.bool_]
 
 _TOLERANCE = 1e-4  # on the last Newton step, which leaves an error of about its square
 _LONGEST_STEP = 2.0
+BLOCK = 100_000  # matrix cells fitted at once, which stay in the processor's cache
 
 
 def reached(edges: Flags, start: int = 0) -> Flags:
@@ -47,6 +48,26 @@ def fit(wins: Floats, start: Floats) -> Floats:
         if length.max() < _TOLERANCE:
             break
     return np.asarray(strengths - strengths.mean(axis=1, keepdims=True))
+
+
+def unknown_reach(wins: Floats, unknown: Floats, best: Floats) -> tuple[Floats, Floats]:
+    """How far each log strength can fall and rise, however the `unknown[i, j]` matches of i and j end.
+
+    A system falls furthest if it loses its own, and the others' go the way that lowers it. The inverse of the
+    information says which way that is. Both ends are then fitted anew.
+    """
+    size = len(best)
+    _, information = expectation((wins + wins.T + unknown)[None], best[None])
+    pull = np.linalg.inv(information[0])  # [i, j]: what a win of j adds to the strength of i
+    ends = np.empty((2, size))
+    block = max(1, BLOCK // size**2)
+    for start in range(0, size, block):
+        systems = np.arange(start, min(start + block, size))
+        helps = np.sign((pull[systems, :, None] - pull[systems, None, :]).round(12))
+        for end, sign in enumerate((-1, 1)):
+            fitted = fit(wins + unknown * (1 + sign * helps) / 2, best)
+            ends[end, systems] = fitted[systems - start, systems]
+    return np.maximum(best - ends[0], 0), np.maximum(ends[1] - best, 0)
 
 
 def expectation(games: Floats, strengths: Floats) -> tuple[Floats, Floats]:

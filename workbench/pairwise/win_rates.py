@@ -1,12 +1,13 @@
-"""Win rates as AlpacaEval counts them, with an interval that allows for shared questions."""
+"""Win rates as AlpacaEval counts them, with an interval that allows for shared questions and no verdicts."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.means import bounded_mean
-from workbench.pairwise.matches import DRAW
+from workbench.core.estimate import Statistic, Undefined
+from workbench.pairwise.matches import DRAW, Match
+from workbench.pairwise.unknown import RESUME, RETRY, mean_with_unknown, no_verdict_reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +21,49 @@ class WinRate:
     no_verdict: int
 
 
-def win_rate(scores: Sequence[float | None], clusters: Sequence[str]) -> WinRate:
-    """From one system's score in each match, and each match's question ("" where it stands alone)."""
-    kept = sorted(
-        (score, cluster) for score, cluster in zip(scores, clusters, strict=True) if score is not None
+def win_rate(scores: Sequence[float | None], clusters: Sequence[str], reason: str = "") -> WinRate:
+    """From one system's score in each match, and each match's question ("" where it stands alone).
+
+    The rate is the mean of the known scores. None is a loss at the interval's low end and a win at its high
+    end. Where those dominate there is no rate, for the `reason` given.
+    """
+    # Sorted, so that the order of the matches cannot change the last digits.
+    ordered = sorted(zip(scores, clusters, strict=True), key=lambda row: (row[0] is None, row))
+    values = [score for score, _ in ordered if score is not None]
+    n, wins, draws = len(values), sum(score > DRAW for score in values), values.count(DRAW)
+    counts = wins, n - wins - draws, draws, len(scores) - n
+    rate = mean_with_unknown(
+        [score for score, _ in ordered],
+        [cluster for _, cluster in ordered],
+        if_empty="No match has a verdict.",
+        reason=reason or no_verdict_reason(len(scores) - n, len(scores), "matches"),
     )
-    values, n = [score for score, _ in kept], len(kept)
-    wins, draws = sum(score > DRAW for score in values), values.count(DRAW)
-    rate = bounded_mean(values, 0, 1, [cluster for _, cluster in kept], if_empty="No match has a verdict.")
+    if isinstance(rate, Undefined):
+        return WinRate(rate, rate, rate, *counts)
     error: float | Undefined = Undefined("A standard error needs two matches with a verdict.")
-    if isinstance(rate, Estimate) and n > 1:
+    if n > 1:
         error = math.sqrt(math.fsum((score - rate.value) ** 2 for score in values) / (n - 1) / n)
-    discrete = rate if isinstance(rate, Undefined) else (wins + draws / 2) / n
-    return WinRate(rate, error, discrete, wins, n - wins - draws, draws, len(scores) - n)
+    return WinRate(rate, error, (wins + draws / 2) / n, *counts)
+
+
+def win_rate_in(matches: Sequence[Match]) -> WinRate:
+    """The win rate of the system that is `model_a` in all these matches."""
+    scores = [match.score_a for match in matches]
+    return win_rate(scores, [match.cluster for match in matches], why_unknown(matches))
+
+
+def why_unknown(matches: Sequence[Match]) -> str:
+    """Why a system's matches give no figure, and the cheapest step to one."""
+    unknown = [match for match in matches if match.score_a is None]
+    pending = sum(match.pending for match in unknown)
+    if not unknown:
+        return ""
+    if 2 * pending >= len(unknown):
+        return (
+            f"{pending:,} of its {len(matches):,} matches are not judged yet, or their calls failed. {RESUME}"
+        )
+    reason = f"{len(unknown):,} of its {len(matches):,} matches have no verdict, and could be wins or losses."
+    opponent, against_it = Counter(match.model_b for match in unknown).most_common(1)[0]
+    if against_it > 0.75 * len(unknown) and any(match.model_b != opponent for match in matches):
+        return f"{reason} Most are with {opponent}: give win rates against another system (--baseline)."
+    return f"{reason} {RETRY}"

@@ -1,11 +1,13 @@
 """A leaderboard in words and tables."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import counted, figure, with_interval
 from workbench.pairwise.leaderboard import Leaderboard, Standing
 from workbench.pairwise.position import PositionCounts
+from workbench.pairwise.unknown import RESUME
 from workbench.reports.document import (
     Block,
     Caution,
@@ -19,6 +21,7 @@ from workbench.reports.document import (
 
 _NONE = "–"
 _WIDEST_GRID = 15
+_BOUNDED = "Each counts as a loss at the low end of an interval, and as a win at the high end."
 
 
 class _Shaded(str):
@@ -48,16 +51,17 @@ def standings_blocks(board: Leaderboard) -> list[Block]:
     rows = [_row(each) + [figure(each.length_controlled)] * controlled for each in board.systems]
     blocks: list[Block] = [headline(board), Table(header + ["Length-controlled"] * controlled, rows)]
     if board.unjudged:
-        blocks.append(Caution(f"{counted(board.unjudged, 'pair')} not judged yet, and left out."))
+        waiting = f"{counted(board.unjudged, 'pair')} not judged yet, or with a failed call"
+        blocks.append(Caution(f"{waiting}. {_BOUNDED} {RESUME}"))
     if board.no_verdict:
-        blocks.append(
-            Paragraph(f"No verdict on {counted(board.no_verdict, 'match', 'matches')}: left out, not tied.")
-        )
+        blocks.append(Paragraph(f"No verdict on {counted(board.no_verdict, 'match', 'matches')}. {_BOUNDED}"))
     return [*blocks, *position_blocks(board.position), *_missing(board)]
 
 
 def headline(board: Leaderboard) -> Headline:
     best = board.systems[0]
+    if board.unranked:
+        return _open_headline(board)
     if isinstance(best.rank_range, Undefined):
         return Headline("These matches give no ratings, so the systems are listed by win rate.")
     if best.rank_range == (1, 1):
@@ -65,7 +69,21 @@ def headline(board: Leaderboard) -> Headline:
     close = [
         each.name for each in board.systems if isinstance(each.rank_range, tuple) and each.rank_range[0] == 1
     ]
-    return Headline(f"No clear leader: {', '.join(close[:6])}{'…' * (len(close) > 6)} could each be first.")
+    return Headline(f"No clear leader: {_listed(close)} could each be first.")
+
+
+def _open_headline(board: Leaderboard) -> Headline:
+    text = f"No leader can be named: too many matches of {_listed(board.unranked)} have no verdict yet."
+    first = [
+        each.name for each in board.systems if isinstance(each.rank_range, tuple) and each.rank_range[0] == 1
+    ]
+    if len(first) == 1:
+        text += f" Of the systems with a rating, {first[0]} is ahead."
+    return Headline(text)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + "…" * (len(names) > 6)
 
 
 def main_chart(board: Leaderboard) -> Intervals:
@@ -88,7 +106,7 @@ def head_to_head_blocks(board: Leaderboard) -> list[Block]:
 
 def position_blocks(position: PositionCounts) -> list[Block]:
     if isinstance(position.consistency, Undefined):
-        return []
+        return [Paragraph(f"Position consistency: {position.consistency.reason}")] if position.pairs else []
     text = (
         f"With the answers swapped, the judge keeps its verdict on {with_interval(position.consistency)} of "
         f"{counted(position.consistency.n, 'pair')}. It favours the first answer on "
@@ -128,7 +146,8 @@ def _row(system: Standing) -> list[str]:
         figure(system.win_rate),
         _NONE if isinstance(error, Undefined) else f"{error:.1%}",
         f"{system.wins}/{system.losses}/{system.draws}"
-        + f"\n{system.no_verdict} no verdict" * bool(system.no_verdict),
+        + f"\n{system.no_verdict} no verdict" * bool(system.no_verdict)
+        + f"\n{system.unjudged} not judged" * bool(system.unjudged),
         figure(system.rating, ".0f"),
     ]
 
@@ -140,9 +159,11 @@ def _missing(board: Leaderboard) -> list[Block]:
         scores = {"Win rate": each.win_rate, "Rating": each.rating}
         if each.name != board.baseline:
             scores["Length-controlled rate"] = each.length_controlled
+        titles = defaultdict(list)
         for title, score in scores.items():
-            if reason := score.reason if isinstance(score, Undefined) else score.note:
-                names[title, reason].append(each.name)
+            titles[score.reason if isinstance(score, Undefined) else score.note].append(title)
+        for reason in filter(None, titles):
+            names[", ".join(titles[reason]).capitalize(), reason].append(each.name)
     return [
         Paragraph(f"{title}{'' if len(own) == len(board.systems) else ' of ' + ', '.join(own)}: {reason}")
         for (title, reason), own in names.items()

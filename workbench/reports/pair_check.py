@@ -2,7 +2,7 @@
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Part
-from workbench.core.plain import counted, figure, with_interval
+from workbench.core.plain import counted, with_interval
 from workbench.pairwise.analysis import Habit
 from workbench.pairwise.check import PairCheck
 from workbench.reports.document import Block, Caution, Document, Headline, Paragraph, Section, Table
@@ -28,17 +28,25 @@ def pair_check_sections(check: PairCheck) -> list[Section]:
 
 def _agreement(check: PairCheck) -> list[Block]:
     found = check.analysis
+    waiting = (
+        f"{check.unjudged:,} of {counted(found.pairs, 'pair')} in {check.on} are not judged yet, or their "
+        "calls failed. Run the check: it resumes."
+    )
     if isinstance(found.agreement, Undefined):
-        return [Caution(f"This judge has no verdict yet on {check.on}. Run it, and read any errors.")]
+        mostly_waiting = 2 * check.unjudged >= found.no_verdict
+        return [Caution(f"No agreement figure. {waiting if mostly_waiting else found.agreement.reason}")]
     blocks: list[Block] = [
         Headline(
             f"The judge agrees with the experts on {with_interval(found.agreement)} of {check.on} pairs."
         ),
         Paragraph(
-            f"{counted(found.pairs, 'pair')}, {found.no_verdict:,} of them without a verdict and left out. "
+            f"{counted(found.pairs, 'pair')}, {found.no_verdict:,} of them without a verdict. Those count as "
+            "wrong at the low end of the interval, and as right at the high end. "
             "A tie against a win is half right, so guessing scores 50%."
         ),
     ]
+    if check.unjudged:
+        blocks.append(Caution(waiting))
     if found.agreement.low <= 0.5:
         blocks.append(Caution("That is not shown to beat guessing. Improve the judge, or label more pairs."))
     elif found.agreement.n < _FEW_PAIRS:
@@ -64,7 +72,9 @@ def _agreement(check: PairCheck) -> list[Block]:
 
 
 def _corrected(check: PairCheck) -> list[Block]:
-    rows = [(each.name, figure(each.win_rate), with_interval(each.corrected)) for each in check.systems]
+    rows = [
+        (each.name, with_interval(each.win_rate), with_interval(each.corrected)) for each in check.systems
+    ]
     against = f"against {check.baseline}" if check.baseline else "against all of a system's opponents"
     note = f"Win rates {against}, corrected by the randomly drawn pairs that experts labelled in {check.on}."
     if check.on is Part.DEV and any(isinstance(each.corrected, Estimate) for each in check.systems):

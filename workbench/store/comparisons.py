@@ -31,7 +31,7 @@ from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.pairwise.alignment import Output
-from workbench.pairwise.matches import Preference
+from workbench.pairwise.matches import DRAW, Preference, forfeit
 from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Pairing, Schedule
 from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
@@ -117,6 +117,13 @@ class Pair(NamedTuple):
     @property
     def identical(self) -> bool:
         return self.a.answer == self.b.answer
+
+    @property
+    def score_by_rule(self) -> float | None:
+        """A's score where no judge is needed: identical answers draw, and a missing one loses."""
+        if self.identical:
+            return DRAW
+        return forfeit(self.a.answer, self.b.answer)
 
 
 class Showing(NamedTuple):

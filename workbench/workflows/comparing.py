@@ -182,7 +182,9 @@ def _work(
         stored = comparisons.preferences_of(db, comparison)
     done, tasks = {}, {}
     for pair in pairs:
-        for swapped in () if pair.identical else swaps(comparison.order, *pair[1:4]):
+        if pair.score_by_rule is not None:
+            continue
+        for swapped in swaps(comparison.order, *pair[1:4]):
             for run in range(runs):
                 known = stored.get(showing := Showing(pair.key, swapped, run))
                 first = known.first if known else NoVerdict(Cause.ERROR)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from workbench.core.verdicts import NoVerdict
+from workbench.core.verdicts import Cause, NoVerdict
 from workbench.pairwise.matches import DRAW, Match, Preference
-from workbench.pairwise.orders import scores, swaps
+from workbench.pairwise.orders import Order, scores, swaps
 from workbench.pairwise.position import PositionCounts, position_counts
 from workbench.store.comparisons import Comparison, Pair, Showing
 
@@ -14,25 +14,38 @@ Preferences = Mapping[Showing, Preference]
 def shown_of(
     comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0
 ) -> dict[bool, Preference]:
-    """The judge's preferences by whether B came first: none until every order that is needed is judged."""
+    """The judge's preferences by whether B came first: none until every order that is needed is judged.
+
+    A failed call says nothing about the pair, so it counts as not judged.
+    """
     orders = swaps(comparison.order, pair.question_id, pair.model_a, pair.model_b)
-    if pair.identical:
-        return dict.fromkeys(orders, Preference(DRAW))
+    by_rule = pair.score_by_rule
+    if by_rule is not None:
+        return {swapped: Preference(1 - by_rule if swapped else by_rule) for swapped in orders}
     try:
-        return {swapped: preferences[Showing(pair.key, swapped, run)] for swapped in orders}
+        shown = {swapped: preferences[Showing(pair.key, swapped, run)] for swapped in orders}
     except KeyError:
         return {}
+    return {} if any(map(_call_failed, shown.values())) else shown
+
+
+def _call_failed(preference: Preference) -> bool:
+    return isinstance(preference.first, NoVerdict) and preference.first.cause is Cause.ERROR
 
 
 def scores_of(comparison: Comparison, shown: Mapping[bool, Preference]) -> list[float | None]:
-    return scores(comparison.order, {swapped: each.share for swapped, each in shown.items()}) if shown else []
+    """A's score in each of a pair's matches, all None where the pair is not judged."""
+    if not shown:
+        return [None, None] if comparison.order is Order.BOTH else [None]
+    return scores(comparison.order, {swapped: each.share for swapped, each in shown.items()})
 
 
 def matches_of(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> list[Match]:
-    """The pair's matches under the order policy."""
-    if not (shown := shown_of(comparison, pair, preferences, run)):
-        return []
+    """The pair's matches under the order policy, which are pending until the pair is judged."""
+    shown = shown_of(comparison, pair, preferences, run)
     results = scores_of(comparison, shown)
+    if not shown:
+        return [unjudged_match(pair)._replace(pending=True, judge=comparison.judge["model"])] * len(results)
     critiques = [_critique(pair, swapped, each) for swapped, each in shown.items()]
     by_match = [critiques] if len(results) == 1 else [[each] for each in critiques]
     return [
@@ -49,23 +62,24 @@ def unjudged_match(pair: Pair) -> Match:
     return Match(*pair[1:4], None, a.question or b.question, a.answer, b.answer, (), a.group, dataset)
 
 
-def position_of(pairs: Iterable[Pair], preferences: Preferences) -> PositionCounts:
-    both = (
-        (
-            pair.question_id,
-            preferences.get(Showing(pair.key, False)),
-            preferences.get(Showing(pair.key, True)),
-        )
-        for pair in pairs
-    )
-    return position_counts(
-        (question, one.share, other.share) for question, one, other in both if one and other
-    )
+def position_of(comparison: Comparison, pairs: Iterable[Pair], preferences: Preferences) -> PositionCounts:
+    both, pending = [], []
+    for pair in pairs:
+        if pair.score_by_rule is not None:
+            continue
+        one, other = (preferences.get(Showing(pair.key, swapped)) for swapped in (False, True))
+        if one and other and not (_call_failed(one) or _call_failed(other)):
+            both.append((pair.question_id, one.share, other.share))
+        elif comparison.order is not Order.RANDOM:
+            pending.append(pair.question_id)
+    return position_counts(both, pending)
 
 
 def _critique(pair: Pair, swapped: bool, preference: Preference) -> str:
     if pair.identical:
         return "The answers are identical, so they draw without a call."
+    if pair.score_by_rule is not None:
+        return "One system gave no answer, so it loses without a call."
     first, second = (pair.model_b, pair.model_a) if swapped else (pair.model_a, pair.model_b)
     share = preference.first
     if isinstance(share, NoVerdict):

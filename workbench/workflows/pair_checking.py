@@ -1,6 +1,6 @@
 """Checking a comparison's judge against the experts, and correcting its win rates."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -10,15 +10,17 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.hashing import digest
 from workbench.core.labels import Part
-from workbench.core.means import bounded_mean
+from workbench.core.plain import counted
 from workbench.judging.options import RunOptions
 from workbench.judging.spec import JudgeSpec
 from workbench.pairwise.analysis import Habit, RatedPair, analyse, modes
 from workbench.pairwise.check import CorrectedRate, Disagreement, PairCheck
 from workbench.pairwise.correction import corrected_win_rate
 from workbench.pairwise.matches import DRAW, Match, opposite, rounded
+from workbench.pairwise.orders import swaps
 from workbench.pairwise.schedule import Schedule
-from workbench.pairwise.win_rates import win_rate
+from workbench.pairwise.unknown import mean_with_unknown, no_verdict_reason
+from workbench.pairwise.win_rates import win_rate_in
 from workbench.prompts.leaks import leak_finder
 from workbench.store import comparisons, pair_labels, pair_seal
 from workbench.store.comparisons import Comparison, Pair
@@ -68,7 +70,8 @@ def check_pair_judge(
     run = run_pairs(store, found, pairs, runs, RunOptions(**options), progress)
     if not run.complete:
         raise WorkbenchError(
-            f"The judge did not finish, so nothing was opened. {run.stopped or run.last_error}"
+            f"The judge did not finish, so nothing was opened: {counted(run.errors + run.remaining, 'call')} "
+            f"still to make. Run the check again, and it resumes. {run.stopped or run.last_error}"
         )
     if part is Part.DEV:
         with store.read() as db:
@@ -97,8 +100,18 @@ def standing_pair_check(
             )
         checks = [_STORED.validate_python(each.result) for each in pair_seal.log(db, found) if each.result]
         current = [check for check in checks if check.fingerprint == _fingerprint(db, found)]
+        if current and not current[-1].bounds_unknown and _left_pairs_out(db, found, current[-1]):
+            return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")
     reason = "The comparison has changed since its test." if checks else "It has not been checked on test."
     return current[-1] if current else Undefined(reason)
+
+
+def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
+    preferences = comparisons.preferences_of(db, comparison)
+    return bool(check.analysis.no_verdict) or any(
+        None in scores_of(comparison, shown_of(comparison, pair, preferences))
+        for pair in comparisons.pairs_of(db, comparison)
+    )
 
 
 def _fingerprint(db: Db, comparison: Comparison) -> str:
@@ -126,9 +139,8 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
     runs = 1 + max((showing.run for showing in shown), default=0)
     rated = []
     for pair, votes in labelled:
-        reruns = (_as_one(comparison, pair, shown, run).score_a for run in range(1, runs))
-        scores = [score for score in reruns if score is not None]
-        rated.append(RatedPair(_as_one(comparison, pair, shown), [vote.score_a for vote in votes], scores))
+        reruns = [_as_one(comparison, pair, shown, run).score_a for run in range(1, runs)]
+        rated.append(RatedPair(_as_one(comparison, pair, shown), [vote.score_a for vote in votes], reruns))
     first_run = [each for showing, each in shown.items() if showing.run == 0]
     per_1000 = 1000 / max(len({showing.pair_key for showing in shown}), 1)
     costs = [each.cost for each in first_run if each.cost is not None]
@@ -140,8 +152,8 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         on=part,
         runs=runs,
         analysis=analyse(rated),
-        prefers_first=_prefers_first(labelled, shown),
-        position=position_of((pair for pair, _ in labelled), shown),
+        prefers_first=_prefers_first(comparison, labelled, shown),
+        position=position_of(comparison, (pair for pair, _ in labelled), shown),
         cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
         seconds_per_1000=per_1000 * sum(each.seconds for each in first_run),
         baseline=baseline,
@@ -152,6 +164,8 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
             for (match, scores, _), (_, votes) in zip(rated, labelled, strict=True)
             if part is Part.DEV and match.score_a is not None and rounded(match.score_a) not in modes(scores)
         ],
+        unjudged=sum(pair.match.pending for pair in rated),
+        bounds_unknown=True,
     )
 
 
@@ -159,32 +173,39 @@ def _as_one(comparison: Comparison, pair: Pair, preferences: Preferences, run: i
     """The pair with the mean score of its matches."""
     matches = matches_of(comparison, pair, preferences, run)
     critiques = tuple(critique for match in matches for critique in match.critiques)
-    return unjudged_match(pair)._replace(
-        score_a=_mean(match.score_a for match in matches), critiques=critiques
-    )
+    score = _mean([match.score_a for match in matches])
+    return unjudged_match(pair)._replace(score_a=score, critiques=critiques, pending=matches[0].pending)
 
 
-def _mean(scores: Iterable[float | None]) -> float | None:
+def _mean(scores: Sequence[float | None]) -> float | None:
+    """Unknown if any score is: one order alone would carry the judge's liking for a position."""
     given = [score for score in scores if score is not None]
-    return fmean(given) if given else None
+    return fmean(given) if len(given) == len(scores) else None
 
 
-def _prefers_first(labelled: Sequence[LabelledPair], shown: Preferences) -> Habit:
+def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], shown: Preferences) -> Habit:
     def share(firsts: Sequence[tuple[str, float | None]]) -> Statistic:
-        kept = [
-            (question, rounded(first)) for question, first in firsts if first is not None and first != DRAW
-        ]
-        empty = "No choice of a winner has a known side."
-        return bounded_mean([won for _, won in kept], 0, 1, [each for each, _ in kept], if_empty=empty)
+        kept = [(question, first) for question, first in firsts if first != DRAW]
+        won = [None if first is None else rounded(first) for _, first in kept]
+        return mean_with_unknown(
+            won,
+            [question for question, _ in kept],
+            if_empty="No choice of a winner has a known side.",
+            reason=no_verdict_reason(won.count(None), len(won), "choices"),
+        )
 
-    questions = {pair.key: pair.question_id for pair, _ in labelled}
     experts = [
         (pair.question_id, opposite(vote.score_a) if vote.swapped else vote.score_a)
         for pair, votes in labelled
         for vote in votes
         if vote.swapped is not None
     ]
-    judge = [(questions[showing.pair_key], each.share) for showing, each in shown.items() if showing.run == 0]
+    judge: list[tuple[str, float | None]] = []
+    for pair, _ in labelled:
+        if pair.score_by_rule is None:
+            firsts = [each.share for each in shown_of(comparison, pair, shown).values()]
+            waiting = [None] * len(swaps(comparison.order, pair.question_id, pair.model_a, pair.model_b))
+            judge += [(pair.question_id, first) for first in firsts or waiting]
     return Habit(share(judge), share(experts))
 
 
@@ -196,19 +217,22 @@ def _corrected(
         for pair, votes in labelled
         if (scores := [vote.score_a for vote in votes if vote.drawn])
     }
-    results = [scores_of(comparison, shown_of(comparison, pair, preferences)) for pair in pairs]
-    judged = all(results)
-    unjudged = Undefined("Some pairs are not judged yet. Run the comparison first.")
-    own: dict[str, list[tuple[Match, float | None]]] = {}
-    for pair, result in zip(pairs, results, strict=True):
-        match, experts = unjudged_match(pair)._replace(score_a=_mean(result)), drawn.get(pair.key)
-        own.setdefault(pair.model_a, []).append((match, experts))
-        own.setdefault(pair.model_b, []).append((match.swapped(), opposite(experts)))
+    own_pairs: dict[str, list[tuple[Match, float | None]]] = {}
+    own_matches: dict[str, list[Match]] = {}
+    for pair in pairs:
+        shown = shown_of(comparison, pair, preferences)
+        results = scores_of(comparison, shown)
+        match = unjudged_match(pair)._replace(score_a=_mean(results), pending=not shown)
+        experts = drawn.get(pair.key)
+        for side, side_scores, side_experts in (
+            (match, results, experts),
+            (match.swapped(), [*map(opposite, results)], opposite(experts)),
+        ):
+            own_pairs.setdefault(side.model_a, []).append((side, side_experts))
+            own_matches.setdefault(side.model_a, []).extend(
+                side._replace(score_a=score) for score in side_scores
+            )
     return [
-        CorrectedRate(
-            name,
-            win_rate([match.score_a for match, _ in its], [match.cluster for match, _ in its]).win_rate,
-            corrected_win_rate(its) if judged else unjudged,
-        )
-        for name, its in sorted(own.items())
+        CorrectedRate(name, win_rate_in(own_matches[name]).win_rate, corrected_win_rate(own_pairs[name]))
+        for name in sorted(own_pairs)
     ]

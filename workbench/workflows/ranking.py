@@ -11,7 +11,7 @@ from workbench.core.paths import File
 from workbench.formats.recorded_matches import read_difficulty, read_matches
 from workbench.pairwise import leaderboard as scoring
 from workbench.pairwise.leaderboard import Leaderboard
-from workbench.pairwise.matches import Match
+from workbench.pairwise.matches import Match, forfeit
 from workbench.pairwise.position import PositionCounts, in_both_orders, position_counts
 from workbench.pairwise.schedule import Schedule
 from workbench.store import comparisons, pair_labels, pair_seal
@@ -42,6 +42,7 @@ def rank(
         if (other := spellings.setdefault(name.casefold(), name)) != name:
             raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
     position = position_counts(in_both_orders(matches))
+    matches = _with_forfeits(matches)
     return _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
 
 
@@ -65,15 +66,33 @@ def leaderboard(
     pairs.sort(key=lambda pair: pair[1:4])
     by_pair = {pair.key: matches_of(found, pair, preferences) for pair in pairs}
     matches = [match for own in by_pair.values() for match in own]
-    if not matches:
+    if not preferences and all(match.pending for match in matches):
         raise WorkbenchError(f"No pair of {found.name!r} is judged yet. Run the comparison first.")
     has_baseline = found.schedule is Schedule.BASELINE or len({pair[2:4] for pair in pairs}) == 1
     present = any(found.baseline in match[1:3] for match in matches)
     baseline = baseline or (found.baseline if has_baseline and present else None)
-    board = _scored(matches, position_of(pairs, preferences), baseline, difficulty, resamples)
-    listed = [match for key, own in by_pair.items() if key not in sealed for match in own]
-    unjudged = sum(not own for own in by_pair.values())
-    return replace(board, matches=listed, sealed=len(matches) - len(listed), unjudged=unjudged)
+    board = _scored(matches, position_of(found, pairs, preferences), baseline, difficulty, resamples)
+    listed = [
+        match for key, own in by_pair.items() if key not in sealed for match in own if not match.pending
+    ]
+    unjudged = sum(own[0].pending for own in by_pair.values())
+    return replace(board, matches=listed, sealed=len(board.matches) - len(listed), unjudged=unjudged)
+
+
+def _with_forfeits(matches: Sequence[Match]) -> list[Match]:
+    """A match with no verdict is lost by a system whose answer is missing, if its others are recorded."""
+    answering = {match.model_a for match in matches if match.answer_a}
+    answering |= {match.model_b for match in matches if match.answer_b}
+
+    def settled(match: Match) -> Match:
+        if match.score_a is not None or not {match.model_a, match.model_b} <= answering:
+            return match
+        score = forfeit(match.answer_a, match.answer_b)
+        if score is None:
+            return match
+        return match._replace(score_a=score, answer_a=match.answer_a or "", answer_b=match.answer_b or "")
+
+    return list(map(settled, matches))
 
 
 def _scored(

@@ -1,0 +1,50 @@
+"""Which systems get no rating and no rank, because too many of their matches have no verdict."""
+
+from collections.abc import Mapping, Sequence
+
+from workbench.core.estimate import Undefined
+from workbench.core.unknown import SMALL_SHARE
+from workbench.pairwise.matches import Match
+from workbench.pairwise.win_rates import win_rate_in
+
+
+def unranked_systems(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
+    """From each system's matches, with it as `model_a`: those whose unknown dominates, with the reason.
+
+    The worst go first and take their matches with them, so that their opponents can keep their ratings.
+    """
+    unranked: dict[str, Undefined] = {}
+    left = {name: matches for name, matches in own.items() if _unknown_share(matches)}
+    while True:
+        worst = _worst(left)
+        if not worst:
+            return unranked
+        unranked |= worst
+        left = {
+            name: [match for match in matches if match.model_b not in worst]
+            for name, matches in left.items()
+            if name not in worst
+        }
+
+
+def too_much_unknown(matches: Sequence[Match]) -> Undefined | None:
+    """Why one system's matches give no win rate, if that is for lack of verdicts."""
+    if _unknown_share(matches) <= SMALL_SHARE:  # saves working out an interval
+        return None
+    rate = win_rate_in(matches).win_rate
+    return rate if isinstance(rate, Undefined) else None
+
+
+def _worst(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
+    """Of the systems whose unknown dominates, those with the largest share of it."""
+    shares = {name: _unknown_share(matches) for name, matches in own.items()}
+    for share in sorted(set(shares.values()), reverse=True):
+        reasons = {name: too_much_unknown(own[name]) for name in own if shares[name] == share}
+        worst = {name: reason for name, reason in reasons.items() if reason}
+        if worst:
+            return worst
+    return {}
+
+
+def _unknown_share(matches: Sequence[Match]) -> float:
+    return sum(match.score_a is None for match in matches) / max(len(matches), 1)
