@@ -72,7 +72,45 @@ def test_no_score_is_counted_beside_every_figure_and_never_averaged():
         Observation(Cause.UNPARSED, categories=("c",)),
     ]
     found = summarise("s", Scale(1, 5), observations, "topic")
-    assert (found.mean.value, found.scored, found.no_score) == (3, 2, 2)
+    assert (found.scored, found.no_score) == (2, 2)
+    assert "2 of 4 traces have no score" in found.mean.reason
+    assert found.categories["a"].mean.value == 3
     assert [(each.scored, each.no_score) for each in found.categories.values()] == [(2, 0), (1, 1), (0, 1)]
     assert isinstance(found.categories["c"].mean, Undefined)
     assert (found.experts.n, found.experts.no_score) == (1, 1)
+
+
+@pytest.mark.parametrize("missing", [Cause.UNPARSED, Cause.NO_ANSWER, Cause.ERROR, None])
+def test_a_few_traces_without_a_score_stretch_the_interval_to_the_ends_of_the_scale(missing):
+    scores, groups = [4, 5] * 460, [str(at // 4) for at in range(1000)]
+    observations = [
+        Observation(*each) for each in zip(scores + [missing] * 80, [""] * 1000, groups, strict=True)
+    ]
+    found = summarise("s", Scale(1, 5), observations).mean
+    assert (found.value, found.n) == (4.5, 920)
+    assert found.low == pytest.approx(mean(scores + [1] * 80, groups).low)
+    assert found.high >= mean(scores + [5] * 80, groups).high
+
+
+@pytest.mark.parametrize(
+    ("missing", "step"), [(Cause.UNPARSED, "--retry"), (Cause.ERROR, "resumes"), (None, "resumes")]
+)
+def test_many_traces_without_a_score_leave_a_reason_and_spare_the_other_categories(missing, step):
+    sound = [Observation(1 + at % 5, categories=("en",), rating=1 + at % 5) for at in range(100)]
+    broken = [Observation(5 if at < 3 else missing, categories=("de",), rating=1) for at in range(100)]
+    found = summarise("s", Scale(1, 5), sound + broken, "language")
+    for figure in (found.mean, found.categories["de"].mean, found.experts.spearman, found.experts.rmse):
+        assert step in figure.reason
+    assert found.categories["en"].mean == summarise("s", Scale(1, 5), sound).mean
+
+
+def test_the_link_with_ratings_covers_scores_that_are_missing_where_the_scorer_is_wrong():
+    ratings = [1 + at % 5 for at in range(200)]
+    scores = [1 if at % 25 == 4 else rating for at, rating in enumerate(ratings)]
+    seen = [
+        Observation(score if score == rating else Cause.TRUNCATED, rating=rating)
+        for score, rating in zip(scores, ratings, strict=True)
+    ]
+    found, truth = summarise("s", Scale(1, 5), seen).experts, correlation(scores, ratings)
+    for name in ("pearson", "spearman", "kendall", "rmse"):
+        assert covers(getattr(found, name), getattr(truth, name).value), name

@@ -210,6 +210,15 @@ def test_a_large_batch_has_an_exact_mean_and_every_filed_rating(project, tmp_pat
     assert sum(each.scored for each in part.categories.values()) <= 10
 
 
+@pytest.mark.parametrize("sample", [10, 10_000])
+def test_a_batch_that_is_mostly_not_scored_has_no_mean(sqlite_project, tmp_path, monkeypatch, sample):
+    add_traces(sqlite_project, "b", [Trace(f"t{at}", f"{at}?", "So.") for at in range(120)])
+    (file := tmp_path / "scores.csv").write_text("id,score\n" + "".join(f"t{at},5\n" for at in range(25)))
+    sqlite_project.import_scores("quality", "b", file, value="score", scale="1-5")
+    monkeypatch.setattr(score_results, "SAMPLE", sample)
+    assert "95 of 120 traces are not scored yet" in score_summary(sqlite_project, "quality", "b").mean.reason
+
+
 def test_a_scorer_whose_example_is_a_test_trace_cannot_become_a_judge(sqlite_project):
     leak = trace_of(Part.TEST, 3)
     examples = [{"question": leak.question, "answer": leak.answer, "score": "1"}]

@@ -31,12 +31,15 @@ def _overall(summary: ScoreSummary) -> list[Block]:
     scale, mean = summary.scale, with_interval(summary.mean, _digits(summary))
     causes = causes_in_words(summary.causes)
     counts = f"Scored: {summary.scored:,}. No score: {summary.no_score:,}{f' ({causes})' if causes else ''}."
-    blocks: list[Block] = [
-        Paragraph(summary.mean.reason)
-        if isinstance(summary.mean, Undefined)
-        else Headline(f"Mean score {mean}, on a scale of {scale.low:g} to {scale.high:g}."),
-        Paragraph(counts + (" The range beside the mean is its 95% interval." if summary.scored else "")),
-    ]
+    blocks: list[Block]
+    if isinstance(summary.mean, Undefined):
+        blocks = [Caution(f"No mean score. {summary.mean.reason}"), Paragraph(counts)]
+    else:
+        counts += " The range beside the mean is its 95% interval."
+        if summary.no_score or summary.unscored:
+            counts += " It allows for any score on the traces that have none."
+        headline = Headline(f"Mean score {mean}, on a scale of {scale.low:g} to {scale.high:g}.")
+        blocks = [headline, Paragraph(counts)]
     if summary.labels:
         given = ", ".join(f"{label} ({n:,})" for label, n in summary.labels.items())
         blocks.append(Paragraph(f"Labels chosen: {given}."))
@@ -54,14 +57,19 @@ def _overall(summary: ScoreSummary) -> list[Block]:
                 "this scorer: in the mean, but in no category, correlation or file."
             )
         )
-    if summary.unscored:
+    if summary.unscored and isinstance(summary.mean, Estimate):
         blocks.append(Caution(f"{counted(summary.unscored, 'trace is', 'traces are')} not scored yet."))
     return blocks
 
 
 def _by_category(summary: ScoreSummary) -> list[Block]:
     rows = [
-        (name, with_interval(each.mean, _digits(summary)), f"{each.scored:,}", f"{each.no_score:,}")
+        (
+            name,
+            with_interval(each.mean, _digits(summary)),
+            f"{each.scored:,}",
+            f"{each.no_score + each.unscored:,}",
+        )
         for name, each in summary.categories.items()
     ]
     return [Table((summary.by, "Mean (95% interval)", "Scored", "No score"), rows)]
@@ -76,10 +84,15 @@ def category_chart(summary: ScoreSummary) -> list[Block]:
 def batch_blocks(summaries: Sequence[ScoreSummary]) -> list[Block]:
     """One scorer's mean in each of several batches."""
     rows = [
-        (f"{each.batch} ({each.scored:,} scored, {each.no_score:,} no score)", each.mean)
+        (f"{each.batch} ({each.scored:,} scored, {each.no_score + each.unscored:,} no score)", each.mean)
         for each in summaries
     ]
-    return [Intervals.of(rows, ".2f")]
+    reasons = [
+        Paragraph(f"{each.batch}: {each.mean.reason}")
+        for each in summaries
+        if isinstance(each.mean, Undefined)
+    ]
+    return [Intervals.of(rows, ".2f"), *reasons]
 
 
 def _against_experts(found: Correlation, off_scale: int) -> list[Block]:

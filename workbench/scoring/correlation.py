@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95
 from workbench.core.means import Floats, effective_size
+from workbench.core.unknown import dominates
+from workbench.scoring.scale import Scale
 
 MIN_RATED = 5
 
@@ -50,6 +53,44 @@ def correlation(
         # Ties widen tau-b's spread: without any, the last factor is 1.
         kendall=_fisher(tau, 0.437 / (size - 4) * _tie_factor(x) * _tie_factor(y), n),
         rmse=rmse,
+    )
+
+
+def bounded_correlation(
+    scores: Floats, ratings: Floats, groups: Sequence[str], scale: Scale, if_unknown: str
+) -> Correlation:
+    """As `correlation`, where a score of NaN is unknown.
+
+    The intervals also cover its being equal to the rating, or at the scale's far end from the rating.
+    """
+    known = ~np.isnan(scores)
+    unknown = int((~known).sum())
+    found = correlation(
+        scores[known].tolist(), ratings[known].tolist(), list(compress(groups, known)), no_score=unknown
+    )
+    if not unknown:
+        return found
+    far_end = np.where(ratings > (scale.low + scale.high) / 2, scale.low, scale.high)
+    worst, best = (
+        correlation(np.where(known, scores, guess).tolist(), ratings.tolist(), groups)
+        for guess in (far_end, ratings)
+    )
+
+    def widened(span: float, figure: Statistic, *ends: Statistic) -> Statistic:
+        if isinstance(figure, Undefined):
+            return figure
+        covered = [each for each in (figure, *ends) if isinstance(each, Estimate)]
+        low, high = min(each.low for each in covered), max(each.high for each in covered)
+        if dominates(unknown / len(scores), (high - low) / span):
+            return Undefined(if_unknown)
+        return replace(figure, low=low, high=high)
+
+    return replace(
+        found,
+        pearson=widened(2, found.pearson, worst.pearson, best.pearson),
+        spearman=widened(2, found.spearman, worst.spearman, best.spearman),
+        kendall=widened(2, found.kendall, worst.kendall, best.kendall),
+        rmse=widened(scale.high - scale.low, found.rmse, worst.rmse, best.rmse),
     )
 
 

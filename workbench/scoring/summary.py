@@ -3,20 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
+
+import numpy as np
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
-from workbench.core.means import bounded_mean
+from workbench.core.means import Floats, effective_size
 from workbench.core.verdicts import Cause
-from workbench.scoring.correlation import Correlation, correlation
+from workbench.scoring.correlation import Correlation, bounded_correlation
+from workbench.scoring.mean import Moments, Unknown, mean_score
 from workbench.scoring.scale import Scale
 
 MAX_CATEGORIES = 200
 
 
 class Observation(NamedTuple):
-    score: float | Cause
+    score: float | Cause | None  # None is not scored yet
     label: str = ""
     group: str = ""
     categories: tuple[str, ...] = ()
@@ -28,6 +32,7 @@ class Mean:
     mean: Statistic
     scored: int
     no_score: int
+    unscored: int  # not tried yet
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,25 +75,53 @@ def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by
         labels=dict(Counter(each.label for each in observations if each.label).most_common()),
         by=by,
         categories={name: _mean(members[name], scale) for name in sorted(members)},
-        experts=_against_experts(observations),
+        experts=_against_experts(observations, scale),
+        unscored=overall.unscored,
     )
 
 
+def design_effects(observations: Sequence[Observation], scale: Scale) -> tuple[float, float]:
+    """What groups do to the mean of the known scores, and at worst with the rest at an end of the scale."""
+    scores = _scores(observations)
+    groups = [each.group for each in observations]
+
+    def effect(values: Floats, their_groups: Sequence[str]) -> float:
+        return len(values) / effective_size(values, their_groups) if len(values) else 1.0
+
+    known = ~np.isnan(scores)
+    in_known = effect(scores[known], list(compress(groups, known)))
+    if known.all():
+        return in_known, in_known
+    return in_known, max(effect(np.nan_to_num(scores, nan=end), groups) for end in (scale.low, scale.high))
+
+
+def _scores(observations: Sequence[Observation]) -> Floats:
+    """NaN where there is none."""
+    return np.array([None if isinstance(each.score, Cause) else each.score for each in observations], float)
+
+
+def _unknown(observations: Sequence[Observation]) -> Unknown:
+    pending = sum(each.score is None or each.score is Cause.ERROR for each in observations)
+    no_score = sum(isinstance(each.score, Cause) and each.score is not Cause.ERROR for each in observations)
+    return Unknown(no_score, pending)
+
+
 def _mean(observations: Sequence[Observation], scale: Scale) -> Mean:
-    scores = [each.score for each in observations if not isinstance(each.score, Cause)]
-    groups = [each.group for each in observations if not isinstance(each.score, Cause)]
-    mean = bounded_mean(scores, scale.low, scale.high, groups, if_empty="No trace has a score.")
-    return Mean(mean, len(scores), len(observations) - len(scores))
+    scores = _scores(observations)
+    scores = scores[~np.isnan(scores)]
+    in_known, in_all = design_effects(observations, scale)
+    known = Moments(0, 0, 0, 1)
+    if len(scores):
+        known = Moments(len(scores), float(scores.mean()), float(scores.var()), in_known)
+    unscored = sum(each.score is None for each in observations)
+    mean = mean_score(known, _unknown(observations), scale, in_all)
+    return Mean(mean, known.n, len(observations) - known.n - unscored, unscored)
 
 
-def _against_experts(observations: Sequence[Observation]) -> Correlation | Undefined:
+def _against_experts(observations: Sequence[Observation], scale: Scale) -> Correlation | Undefined:
     rated = [each for each in observations if each.rating is not None]
     if not rated:
         return Undefined("No trace has an expert's rating. Name a column or a file that holds them.")
-    scores, ratings, groups = [], [], []
-    for score, _, group, _, rating in rated:
-        if rating is not None and not isinstance(score, Cause):
-            scores.append(score)
-            ratings.append(rating)
-            groups.append(group)
-    return correlation(scores, ratings, groups, no_score=len(rated) - len(scores))
+    ratings, unknown = np.array([each.rating for each in rated]), _unknown(rated)
+    reason = unknown.reason(len(rated) - unknown.total, "rated traces")
+    return bounded_correlation(_scores(rated), ratings, [each.group for each in rated], scale, reason)

@@ -6,21 +6,19 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.intervals import effect_in_whole
-from workbench.core.means import effective_size, mean_of_moments
 from workbench.core.paths import File
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NoVerdict
+from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.json_values import cell_text, pick
 from workbench.formats.scores import number_text, read_ratings
 from workbench.formats.writing import write_rows, written
 from workbench.judging.options import run_options_among
 from workbench.scoring.experts import RatingReader
+from workbench.scoring.mean import Moments, Unknown, mean_score
 from workbench.scoring.scale import Scale, Score
-from workbench.scoring.summary import Observation, ScoreSummary, summarise
+from workbench.scoring.summary import Observation, ScoreSummary, design_effects, summarise
 from workbench.store import batches, scopes, scores
 from workbench.store.database import Store
 from workbench.store.scopes import Scope
@@ -153,16 +151,13 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
     unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
     columns: dict[str, None] = {}
     shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each, however large the batch
-    observations, sealed, unscored, joined = [], 0, 0, False
+    observations, sealed, joined = [], 0, False
     for trace, given, in_test in rows:
         if unseen:
             columns |= dict.fromkeys(_columns(trace))
             unseen = {column for column in unseen if column not in columns and not _values(trace, column)}
         joined = joined or filed is None or trace.id in filed
-        if given is None:
-            unscored += 1
-            continue
-        sealed += in_test
+        sealed += in_test and given is not None
         categories: tuple[str, ...] = ()
         ratings: Sequence[str] = ()
         if not in_test:
@@ -171,8 +166,8 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
             ratings = list(given_here) if filed is None else filed.get(trace.id, ())
         observations.append(
             Observation(
-                given.value.cause if isinstance(given.value, NoVerdict) else given.value,
-                sys.intern(given.label),
+                _observed(given),
+                sys.intern(given.label) if given else "",
                 trace.group,
                 shared.setdefault(categories, categories),
                 reader.mean(trace.id, ratings),
@@ -185,27 +180,30 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
             "No id in the ratings file is the id of one of these traces. Name its id column (--id)."
         )
     summary = summarise(name, scale, observations, wanted.by or "")
-    return replace(summary, sealed=sealed, unscored=unscored, off_scale=reader.off_scale)
+    return replace(summary, sealed=sealed, off_scale=reader.off_scale)
 
 
 def _of_all(summary: ScoreSummary, sample: Sequence[Scored], totals: Totals) -> ScoreSummary:
     """A sample's summary with the whole batch's mean and counts."""
-    mean, n = summary.mean, totals.scored
-    if n:
-        seen = [
-            (row.score.value, row.trace.group)
-            for row in sample
-            if row.score and not isinstance(row.score.value, NoVerdict)
-        ]
-        effective = effective_size(np.array([value for value, _ in seen]), [group for _, group in seen])
-        effect = effect_in_whole(len(seen) / effective, len(seen), n) if seen else 1
-        mean = mean_of_moments(
-            n, totals.mean, totals.variance, summary.scale.low, summary.scale.high, n / effect
-        )
-    no_score = sum(totals.causes.values())
-    return replace(
-        summary, mean=mean, scored=n, no_score=no_score, causes=totals.causes, unscored=totals.unscored
+    seen = [Observation(_observed(row.score), group=row.trace.group) for row in sample]
+    in_known, in_all = design_effects(seen, summary.scale)
+    no_score, failed = sum(totals.causes.values()), totals.causes.get(Cause.ERROR, 0)
+    unknown = Unknown(no_score - failed, totals.unscored + failed)
+    known = Moments(
+        totals.scored, totals.mean, totals.variance, effect_in_whole(in_known, summary.scored, totals.scored)
     )
+    mean = mean_score(
+        known, unknown, summary.scale, effect_in_whole(in_all, len(seen), known.n + unknown.total)
+    )
+    return replace(
+        summary, mean=mean, scored=known.n, no_score=no_score, causes=totals.causes, unscored=totals.unscored
+    )
+
+
+def _observed(given: Score | None) -> float | Cause | None:
+    if given is None:
+        return None
+    return given.value.cause if isinstance(given.value, NoVerdict) else given.value
 
 
 def _columns(trace: Trace) -> list[str]:
