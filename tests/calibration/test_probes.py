@@ -58,6 +58,26 @@ def test_no_verdict_is_neither_a_flip_nor_a_win():
     assert (duels.control_not_tied.value, duels.control_no_verdict) == (0.5, 1)
 
 
+def probed(unknown):
+    """A judge that is never swayed where it gives a verdict, on 200 items."""
+    given = [None] * unknown + [0] * (200 - unknown)
+    own = self_preference("gpt", [Favoured(str(at), True, each, 0) for at, each in enumerate(given)])
+    flipped = flips([Rejudged(str(at), 0, each, 0) for at, each in enumerate(given)])
+    return [
+        flipped.flipped,
+        flipped.excess,
+        padded_wins([PaddedDuel(str(at), each, each, 0.5) for at, each in enumerate(given)]).padded_wins,
+        own.judge_rate,
+        own.gap,
+    ]
+
+
+def test_no_verdicts_are_bounded_in_every_probe():
+    assert all(figure.high < 0.03 for figure in probed(0))
+    assert all(figure.value == 0 and figure.high > 0.08 for figure in probed(16))
+    assert all("80 of 200 have no verdict" in figure.reason for figure in probed(80))
+
+
 @pytest.mark.parametrize("n", [15, 150])
 @pytest.mark.parametrize(("kinder", "harsher"), [(0.02, 0.02), (0.1, 0), (0.3, 0.1)])
 def test_the_self_preference_interval_covers(n, kinder, harsher):

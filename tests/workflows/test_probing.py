@@ -90,6 +90,21 @@ def test_a_run_that_stops_stores_nothing(sqlite_project):
     assert isinstance(probes_of(sqlite_project, "j"), Undefined)
 
 
+def test_failed_calls_store_nothing_and_probing_again_goes_on(sqlite_project):
+    down = [True]
+
+    def judge(first, second):
+        if down and "item 3?" in first.question:
+            raise ConnectionError("500")
+        return "tie"
+
+    sqlite_project.compare({"old": outputs("old", 4), "new": outputs("new", 5)}, judge)
+    assert "Probe again" in probe(sqlite_project, "comparison").problem
+    assert isinstance(probes_of(sqlite_project, "comparison"), Undefined)
+    down.clear()
+    assert probe(sqlite_project, "comparison").position.counts.consistent == 12
+
+
 def test_a_recorded_judge_is_not_rerun_and_its_self_preference_is_against_the_experts(project):
     add_mode(project, MODE, "Wrong.")
     written = [

@@ -1,20 +1,28 @@
 """Verbosity and self-preference (Zheng et al. 2023).
 
 A judgement is a share: 1 for a pass or a win, 0 for a fail or a loss, 0.5 for a tie, None for no verdict.
+A figure comes from the items with verdicts, and its interval covers whatever the others could have been.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from workbench.core.estimate import Statistic, Undefined
+from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import grouped_share
 from workbench.core.means import bounded_mean
+from workbench.core.unknown import dominates
 
 _NO_VERDICTS = "The judge gave no verdict to compare. Run it on dev to see why."
 
-_share = partial(grouped_share, if_empty=_NO_VERDICTS)
+
+class _Value(NamedTuple):
+    """One item's part in a figure. Without a verdict it is None, and lies between the two ends."""
+
+    group: str
+    value: float | None
+    least: float = 0
+    most: float = 1
 
 
 class Rejudged(NamedTuple):
@@ -74,35 +82,41 @@ class SelfPreference:
 
 def flips(trials: Sequence[Rejudged]) -> Flips:
     whole = [each for each in trials if None not in each]
-    by_padding = [each.padded != each.original for each in whole]
-    by_chance = [each.rerun != each.original for each in whole]
-    groups = [each.group for each in whole]
-    beyond = [padding - chance for padding, chance in zip(by_padding, by_chance, strict=True)]
+    by_padding, by_chance, beyond = [], [], []
+    for each in trials:
+        padding = chance = excess = None
+        if None not in each:
+            padding, chance = float(each.padded != each.original), float(each.rerun != each.original)
+            excess = padding - chance
+        by_padding.append(_Value(each.group, padding))
+        by_chance.append(_Value(each.group, chance))
+        beyond.append(_Value(each.group, excess, least=-1))
     return Flips(
         n=len(whole),
         no_verdict=len(trials) - len(whole),
         fail_to_pass=sum((each.original, each.padded) == (0, 1) for each in whole),
         pass_to_fail=sum((each.original, each.padded) == (1, 0) for each in whole),
-        flipped=_share(zip(groups, by_padding, strict=True)),
-        flipped_on_rerun=_share(zip(groups, by_chance, strict=True)),
-        excess=bounded_mean(beyond, -1, 1, groups, if_empty=_NO_VERDICTS),
+        flipped=_share(by_padding),
+        flipped_on_rerun=_share(by_chance),
+        excess=_mean(beyond, least=-1),
     )
 
 
 def padded_wins(duels: Sequence[PaddedDuel]) -> PaddedWins:
-    wins = [
-        (group, (first > 0.5) + (second > 0.5))
-        for group, first, second, _ in duels
-        if first is not None and second is not None
-    ]
-    controls = [(each.group, each.control != 0.5) for each in duels if each.control is not None]
+    def won(duel: PaddedDuel, times: int) -> _Value:
+        if duel.padded_first is None or duel.padded_second is None:
+            return _Value(duel.group, None)
+        return _Value(duel.group, (duel.padded_first > 0.5) + (duel.padded_second > 0.5) == times)
+
+    no_verdict = sum(None in (each.padded_first, each.padded_second) for each in duels)
+    controls = [_Value(each.group, None if each.control is None else each.control != 0.5) for each in duels]
     return PaddedWins(
-        n=len(wins),
-        no_verdict=len(duels) - len(wins),
-        padded_wins=_share((group, times == 2) for group, times in wins),
-        padded_wins_once=_share((group, times == 1) for group, times in wins),
+        n=len(duels) - no_verdict,
+        no_verdict=no_verdict,
+        padded_wins=_share([won(each, 2) for each in duels]),
+        padded_wins_once=_share([won(each, 1) for each in duels]),
         control_not_tied=_share(controls),
-        control_no_verdict=len(duels) - len(controls),
+        control_no_verdict=sum(each.control is None for each in duels),
     )
 
 
@@ -114,20 +128,56 @@ def self_preference(family: str, items: Sequence[Favoured]) -> SelfPreference | 
             f"No labelled dev answer is from the judge's model family ({family}). If some are, give each "
             "answer's model when you import it, or name the family."
         )
-    judged = [(group, judge, experts) for group, _, judge, experts in own if judge is not None]
-    groups, by_judge, by_experts = zip(*judged, strict=True) if judged else ((), (), ())
+    others = [each for each in items if not each.own]
+    no_verdict = sum(each.judge is None for each in own)
     return SelfPreference(
         family,
-        n=len(judged),
-        no_verdict=len(own) - len(judged),
-        judge_rate=bounded_mean(by_judge, 0, 1, groups, if_empty=_NO_VERDICTS),
-        expert_rate=bounded_mean(by_experts, 0, 1, groups, if_empty=_NO_VERDICTS),
-        gap=_gap(own, _NO_VERDICTS),
-        gap_for_others=_gap([each for each in items if not each.own], "No answer is from another family."),
+        n=len(own) - no_verdict,
+        no_verdict=no_verdict,
+        judge_rate=_mean([_Value(each.group, each.judge) for each in own]),
+        # On the same items as the judge's point, so that the two differ by the gap.
+        expert_rate=_mean([_Value(each.group, each.experts) for each in own if each.judge is not None]),
+        gap=_gap(own),
+        gap_for_others=_gap(others) if others else Undefined("No answer is from another family."),
     )
 
 
-def _gap(items: Sequence[Favoured], if_empty: str) -> Statistic:
-    gaps = [each.judge - each.experts for each in items if each.judge is not None]
-    groups = [each.group for each in items if each.judge is not None]
-    return bounded_mean(gaps, -1, 1, groups, if_empty=if_empty)
+def _gap(items: Sequence[Favoured]) -> Statistic:
+    gaps = [
+        _Value(group, None if judge is None else judge - experts, least=-experts, most=1 - experts)
+        for group, _, judge, experts in items
+    ]
+    return _mean(gaps, least=-1)
+
+
+def _share(items: Sequence[_Value]) -> Statistic:
+    def share(values: Sequence[float], groups: Sequence[str]) -> Statistic:
+        return grouped_share(zip(groups, map(bool, values), strict=True), if_empty=_NO_VERDICTS)
+
+    return _bounded(items, share)
+
+
+def _mean(items: Sequence[_Value], least: float = 0) -> Statistic:
+    return _bounded(
+        items, lambda values, groups: bounded_mean(values, least, 1, groups, if_empty=_NO_VERDICTS)
+    )
+
+
+def _bounded(
+    items: Sequence[_Value], estimate: Callable[[Sequence[float], Sequence[str]], Statistic]
+) -> Statistic:
+    values = [each.value for each in items if each.value is not None]
+    known = estimate(values, [each.group for each in items if each.value is not None])
+    groups = [each.group for each in items]
+    worst = estimate([each.least if each.value is None else each.value for each in items], groups)
+    best = estimate([each.most if each.value is None else each.value for each in items], groups)
+    if not (isinstance(known, Estimate) and isinstance(worst, Estimate) and isinstance(best, Estimate)):
+        return known
+    low, high, unknown = min(known.low, worst.low), max(known.high, best.high), len(items) - len(values)
+    reach = max(each.most - each.least for each in items)  # of one unknown item: 2 for a difference of flips
+    if dominates(unknown / len(items), (high - low) / reach):
+        return Undefined(
+            f"{unknown:,} of {len(items):,} have no verdict, too many for a figure. "
+            "Read the judge's replies on dev, remove the cause, and probe again."
+        )
+    return replace(known, low=low, high=high)

@@ -8,6 +8,7 @@ from workbench.calibration.families import family_of
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.paths import File
+from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judging.options import RunOptions
 from workbench.pairwise.position import in_both_orders, position_shares
@@ -68,12 +69,14 @@ def run_probes(
     except StoppedError as stop:  # calls that were never made say nothing about the judge
         return ProbeRun(f"The probes stopped early. {stop} Probe again to go on.")
     errors = [each.detail for each in missing if each.cause is Cause.ERROR]
+    if errors:  # nor do calls that failed
+        return ProbeRun(f"{counted(len(errors), 'call')} failed. Probe again to go on. {errors[-1]}")
     with store.write() as db:
         if isinstance(subject, Comparison):
             probes.save_for_comparison(db, subject, trials)
         else:
             probes.save_for_judge(db, subject, trials)
-    return ProbeRun(f"Failed calls count as no verdict: {len(errors):,}. {errors[-1]}" if errors else None)
+    return ProbeRun()
 
 
 def probes_of(store: Store, name: str, *, pairwise: bool = False) -> Probes | Undefined:
