@@ -9,6 +9,7 @@ import math
 import sys
 import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,8 @@ WORLDS = {
     "calls fail on 20% of losses": ("error", "losses", 0.2),
     "no answer in 50% of losses": ("crash", "losses", 0.5),
 }
+# A project is slower, so it gets one world for each kind of trouble.
+PROJECT_WORLDS = ("20% of losses unreadable", "calls fail on 20% of losses", "no answer in 50% of losses")
 
 
 def answers(world, seed, questions):
@@ -56,7 +59,7 @@ def from_project(texts, folder):
     }
     project = Project(folder / "project")
     project.compare(systems, lambda a, b: choice(a.answer, b.answer), baseline="base", order="random")
-    board = project.leaderboard(resamples=200)
+    board = project.leaderboard()
     project.engine.dispose()
     return board
 
@@ -68,7 +71,7 @@ def from_file(texts, folder):
         for name in sorted(texts.keys() - {"base"}):
             for at, (base, own) in enumerate(zip(texts["base"], texts[name], strict=True)):
                 writer.writerow([at, "base", name, "" if own == "error" else choice(base, own), base, own])
-    return rank(folder / "matches.csv", resamples=200)
+    return rank(folder / "matches.csv")
 
 
 def board_of(source, world, seed, questions):
@@ -76,15 +79,18 @@ def board_of(source, world, seed, questions):
         return source(answers(world, seed, questions), Path(folder))
 
 
+@cache
+def without_trouble(seed, questions):
+    return board_of(from_file, "no trouble", seed, questions).systems
+
+
 def simulate(source, world, runs, questions=300):
     """Counts the runs with a figure for odd, those with a miss, and those that leave the others unmoved."""
     counts = Counter()
     order = sorted(STRENGTHS, key=STRENGTHS.get, reverse=True)
     for seed in range(runs):
-        board, calm = (
-            board_of(source, world, seed, questions),
-            board_of(from_file, "no trouble", seed, questions),
-        )
+        board = board_of(source, world, seed, questions)
+        calm = {each.name: each for each in without_trouble(seed, questions)}
         rate, rating = board["odd"].win_rate, board["odd"].rating
         if isinstance(rate, Estimate):
             counts["figure"] += 1
@@ -109,8 +115,8 @@ def meets_targets(counts, runs):
 
 if __name__ == "__main__":
     met = []
-    for source, runs in ((from_file, 200), (from_project, 100)):
-        for world in WORLDS:
+    for source, runs, worlds in ((from_file, 400, WORLDS), (from_project, 200, PROJECT_WORLDS)):
+        for world in worlds:
             counts = simulate(source, world, runs)
             print(f"{source.__name__}, {world}, {runs} runs: {dict(counts)}", flush=True)
             met.append(meets_targets(counts, runs))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from workbench import Estimate
 from workbench.pairwise.analysis import RatedPair, analyse
 from workbench.pairwise.correction import corrected_win_rate
 from workbench.pairwise.matches import Match
@@ -89,6 +90,24 @@ def test_the_corrected_win_rate_covers_the_experts_rate(rate, flattery, labels):
         found.append(corrected_win_rate(pairs))
     assert np.mean([each.value for each in found]) == pytest.approx(rate, abs=0.015)
     assert np.mean([each.low <= rate <= each.high for each in found]) >= 0.93
+
+
+@pytest.mark.parametrize("lacking", ["verdict", "label"])
+def test_the_corrected_win_rate_covers_when_losses_lack_a_verdict_or_are_skipped(lacking):
+    random, held = np.random.default_rng(4), []
+    for _ in range(200):
+        won, pairs, draws = random.random(300) < 0.6, [], []
+        lacks = ~won & (random.random(300) < (0.8 if lacking == "verdict" else 0.15))
+        for at in range(300):
+            judge = None if lacks[at] and lacking == "verdict" else float(won[at] or at % 2)
+            labelled = at < 150 and not (lacks[at] and lacking == "label")
+            pairs.append(
+                (Match(f"q{at}", "a", "b", judge, "", "x", "y"), float(won[at]) if labelled else None)
+            )
+            draws += [labelled] * (at < 150)
+        found = corrected_win_rate(pairs, draws)
+        held.append(isinstance(found, Estimate) and found.low <= 0.6 <= found.high)
+    assert np.mean(held) >= 0.92
 
 
 def test_each_opponent_keeps_its_share_and_identical_answers_draw():

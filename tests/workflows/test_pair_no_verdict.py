@@ -21,7 +21,9 @@ from workbench.reports.leaderboard import headline, standings_blocks
 from workbench.reports.pair_check import pair_check_sections
 from workbench.reports.text import as_text
 from workbench.store import pair_seal
+from workbench.workflows.claims import Hand
 from workbench.workflows.leaderboard_files import exported
+from workbench.workflows.pair_labelling import PairChoice
 
 SYSTEMS = {name: outputs(name, quality, 120) for name, quality in (("old", 4), ("new", 5), ("best", 6))}
 TWO = {name: SYSTEMS[name] for name in ("old", "new")}
@@ -148,6 +150,24 @@ def test_experts_labels_give_the_win_rate_that_the_judge_cannot(sqlite_project):
     assert "no verdict" in check.analysis.agreement.reason
     assert "no verdict" in new.win_rate.reason
     assert new.corrected.low < 2 / 3 < new.corrected.high < 0.9
+
+
+def test_skipping_a_system_s_losses_gives_it_no_corrected_rate_until_they_are_labelled(project):
+    project.compare(TWO, better)
+    choices = []
+    for pair in project.pairs_to_label(hand=Hand("tab", 120)):
+        skips = unreadable_losses(120)(pair.left, pair.right) == "Cannot say."
+        choices.append(
+            PairChoice(pair.id, pair.id, "skip" if skips else better(pair.left, pair.right).lower())
+        )
+    project.label_pairs(None, choices)
+    project.pairs_to_label(hand=Hand("tab", 0))
+    project.split_pairs()
+    assert "skipped 40 of its 120" in project.check_pair_judge().systems[0].corrected.reason
+    label_as(project, "bob", 120)
+    project.split_pairs()
+    corrected = project.check_pair_judge().systems[0].corrected
+    assert corrected.low < 2 / 3 < corrected.high
 
 
 def test_one_order_alone_is_no_verdict_on_a_pair(sqlite_project):

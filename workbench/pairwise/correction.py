@@ -9,18 +9,22 @@ from scipy.special import stdtrit
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.means import effective_size
+from workbench.core.unknown import dominates
 from workbench.pairwise.matches import DRAW, Match
 from workbench.pairwise.unknown import RESUME
 
 MIN_LABELLED = 10
 
 
-def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]]) -> Statistic:
+def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]], draws: Sequence[bool] = ()) -> Statistic:
     """From each of a system's pairs, with it as `model_a`, and the experts' score where the pair was drawn.
 
     Prediction-powered inference with a tuned weight (Angelopoulos et al. 2023): the judge's mean, plus the
     mean gap between experts and judge in the sample. A useless judge gets weight 0, and does no harm. Each
     opponent keeps its share, since a system that joined late has fewer labels. Identical answers are draws.
+
+    `draws` says of each of its drawn pairs, in any part of the split, whether it was labelled or skipped.
+    Skipped ones stand for a share of the pairs that nobody knows, which is bounded.
     """
     if any(match.pending for match, _ in pairs):
         return Undefined(f"Some pairs are not judged yet, or their calls failed. {RESUME}")
@@ -50,8 +54,19 @@ def corrected_win_rate(pairs: Sequence[tuple[Match, float | None]]) -> Statistic
     # One full disagreement more than was seen, so that a small sample with none does not pass for certainty.
     variance = (influence.var(ddof=1) + 1 / sample) / sample
     variance += weight**2 * judge.var(ddof=1) / effective_size(judge, clusters)
-    margin, part = float(stdtrit(sample - 1, 0.975) * np.sqrt(variance)), len(contested) / len(pairs)
-    mean, low, high = (
-        part * min(max(each, 0), 1) + (1 - part) * DRAW for each in (value, value - margin, value + margin)
-    )
+    skipped, part = draws.count(False), len(contested) / len(pairs)
+    unknown = skipped / max(len(draws), 1)
+
+    def end(fill: int) -> float:
+        """The low end, with the skipped share as losses (0), or the high end, with it as wins (1)."""
+        of_share = (fill - value) ** 2 * unknown * (1 - unknown) / max(len(draws), 1)
+        margin = float(stdtrit(sample - 1, 0.975) * np.sqrt((1 - unknown) ** 2 * variance + of_share))
+        return (1 - unknown) * value + unknown * fill + (2 * fill - 1) * margin
+
+    mean, low, high = (part * min(max(each, 0), 1) + (1 - part) * DRAW for each in (value, end(0), end(1)))
+    if dominates(part * unknown, high - low):
+        return Undefined(
+            f"Experts skipped {skipped:,} of its {len(draws):,} drawn pairs, which could be wins or losses. "
+            "Have another expert label pairs: the skipped ones are offered to them."
+        )
     return Estimate(mean, low, high, len(drawn), "prediction-powered")

@@ -182,6 +182,6 @@ def _against_each(own: Sequence[Match]) -> dict[str, float]:
     rates = {}
     for name, matches in sorted(by_opponent.items()):
         scores = [match.score_a for match in matches if match.score_a is not None]
-        if len(scores) == len(matches) or not too_much_unknown(matches):
+        if not too_much_unknown(matches):
             rates[name] = math.fsum(scores) / len(scores)
     return rates

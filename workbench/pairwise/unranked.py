@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from workbench.core.estimate import Undefined
 from workbench.core.unknown import SMALL_SHARE
 from workbench.pairwise.matches import Match
-from workbench.pairwise.win_rates import win_rate_in
+from workbench.pairwise.win_rates import why_unknown, win_rate_in
 
 
 def unranked_systems(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
@@ -19,7 +19,7 @@ def unranked_systems(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]
         worst = _worst(left)
         if not worst:
             return unranked
-        unranked |= worst
+        unranked |= {name: Undefined(why_unknown(own[name])) for name in worst}
         left = {
             name: [match for match in matches if match.model_b not in worst]
             for name, matches in left.items()
@@ -27,23 +27,20 @@ def unranked_systems(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]
         }
 
 
-def too_much_unknown(matches: Sequence[Match]) -> Undefined | None:
-    """Why one system's matches give no win rate, if that is for lack of verdicts."""
-    if _unknown_share(matches) <= SMALL_SHARE:  # saves working out an interval
-        return None
-    rate = win_rate_in(matches).win_rate
-    return rate if isinstance(rate, Undefined) else None
+def too_much_unknown(matches: Sequence[Match]) -> bool:
+    """Whether one system's matches give no win rate for lack of verdicts."""
+    # The first test only saves working out an interval.
+    return _unknown_share(matches) > SMALL_SHARE and isinstance(win_rate_in(matches).win_rate, Undefined)
 
 
-def _worst(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
+def _worst(own: Mapping[str, Sequence[Match]]) -> list[str]:
     """Of the systems whose unknown dominates, those with the largest share of it."""
     shares = {name: _unknown_share(matches) for name, matches in own.items()}
     for share in sorted(set(shares.values()), reverse=True):
-        reasons = {name: too_much_unknown(own[name]) for name in own if shares[name] == share}
-        worst = {name: reason for name, reason in reasons.items() if reason}
+        worst = [name for name in own if shares[name] == share and too_much_unknown(own[name])]
         if worst:
             return worst
-    return {}
+    return []
 
 
 def _unknown_share(matches: Sequence[Match]) -> float:

@@ -65,5 +65,5 @@ def why_unknown(matches: Sequence[Match]) -> str:
     reason = f"{len(unknown):,} of its {len(matches):,} matches have no verdict, and could be wins or losses."
     opponent, against_it = Counter(match.model_b for match in unknown).most_common(1)[0]
     if against_it > 0.75 * len(unknown) and any(match.model_b != opponent for match in matches):
-        return f"{reason} Most are with {opponent}: give win rates against another system (--baseline)."
+        return f"{reason} Most are with {opponent}: judge those again, or rank with another --baseline."
     return f"{reason} {RETRY}"

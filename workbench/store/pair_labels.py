@@ -136,6 +136,13 @@ def count_of(db: Db, comparison: Comparison, labeller: str) -> int:
     return db.scalar(_standing(comparison, func.count()).where(labels.c.labeller == labeller)) or 0
 
 
+def draws(db: Db, comparison: Comparison) -> dict[int, bool]:
+    """For each pair that was drawn at random, whether an expert labelled it rather than all skipping it."""
+    keys = _standing(comparison, labels.c.pair_key, skips=True)
+    skipped = dict.fromkeys(db.scalars(keys.where(labels.c.act == SKIP)), False)
+    return skipped | dict.fromkeys(db.scalars(keys.where(labels.c.act == VOTE, labels.c.drawn)), True)
+
+
 def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> list[Pair]:
     """Which pairs have a label, in one part or in all, without the labels."""
     inside = [in_part(comparison, part)] if part else []

@@ -1,5 +1,6 @@
 """Checking a comparison's judge against the experts, and correcting its win rates."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -157,7 +158,7 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
         seconds_per_1000=per_1000 * sum(each.seconds for each in first_run),
         baseline=baseline,
-        systems=_corrected(comparison, comparisons.pairs_of(db, comparison), preferences, labelled),
+        systems=_corrected(db, comparison, preferences, labelled),
         test_openings=len(pair_seal.log(db, comparison)),
         disagreements=[
             Disagreement(match, fmean(scores), [vote.reason for vote in votes if vote.reason])
@@ -210,29 +211,34 @@ def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], sho
 
 
 def _corrected(
-    comparison: Comparison, pairs: Sequence[Pair], preferences: Preferences, labelled: Sequence[LabelledPair]
+    db: Db, comparison: Comparison, preferences: Preferences, labelled: Sequence[LabelledPair]
 ) -> list[CorrectedRate]:
     drawn: Mapping[int, float] = {
         pair.key: fmean(scores)
         for pair, votes in labelled
         if (scores := [vote.score_a for vote in votes if vote.drawn])
     }
-    own_pairs: dict[str, list[tuple[Match, float | None]]] = {}
-    own_matches: dict[str, list[Match]] = {}
-    for pair in pairs:
+    draws = pair_labels.draws(db, comparison)
+    own_pairs: defaultdict[str, list[tuple[Match, float | None]]] = defaultdict(list)
+    own_matches: defaultdict[str, list[Match]] = defaultdict(list)
+    own_draws: defaultdict[str, list[bool]] = defaultdict(list)
+    for pair in comparisons.pairs_of(db, comparison):
         shown = shown_of(comparison, pair, preferences)
         results = scores_of(comparison, shown)
         match = unjudged_match(pair)._replace(score_a=_mean(results), pending=not shown)
-        experts = drawn.get(pair.key)
-        for side, side_scores, side_experts in (
-            (match, results, experts),
-            (match.swapped(), [*map(opposite, results)], opposite(experts)),
-        ):
-            own_pairs.setdefault(side.model_a, []).append((side, side_experts))
-            own_matches.setdefault(side.model_a, []).extend(
-                side._replace(score_a=score) for score in side_scores
-            )
+        own_pairs[pair.model_a].append((match, drawn.get(pair.key)))
+        own_pairs[pair.model_b].append((match.swapped(), opposite(drawn.get(pair.key))))
+        for score in results:
+            own_matches[pair.model_a].append(match._replace(score_a=score))
+            own_matches[pair.model_b].append(match._replace(score_a=score).swapped())
+        if pair.key in draws:
+            own_draws[pair.model_a].append(draws[pair.key])
+            own_draws[pair.model_b].append(draws[pair.key])
     return [
-        CorrectedRate(name, win_rate_in(own_matches[name]).win_rate, corrected_win_rate(own_pairs[name]))
+        CorrectedRate(
+            name,
+            win_rate_in(own_matches[name]).win_rate,
+            corrected_win_rate(own_pairs[name], own_draws[name]),
+        )
         for name in sorted(own_pairs)
     ]
