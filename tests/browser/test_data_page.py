@@ -27,6 +27,8 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     press(page, "Import")
     expect(page.get_by_role("alert").filter(has_text="does not say what that means")).to_be_visible()
     choose(page, "The value that passes", "0")
+    page.get_by_text("These traces were picked for their content").click()
+    settle(page)
     press(page, "Import")
     expect(
         page.get_by_text(
@@ -41,3 +43,4 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
         page.get_by_role("button", name="Download labels.csv").click()
     download.value.save_as(out := tmp_path / "labels.csv")
     assert {row["id"]: row["label"] for _, row in read_rows(out)} == {"007": "pass", "7": "fail"}
+    assert {row["queue"] for _, row in read_rows(out)} == {"hunted"}

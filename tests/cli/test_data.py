@@ -31,3 +31,11 @@ def test_import_list_and_export(cli, tmp_path):
 def test_a_missing_file_is_bad_input(cli, project, tmp_path):
     assert "no such file" in cli("import", tmp_path / "none.csv", code=2)["error"]
     assert not project.exists
+
+
+def test_hunted_marks_the_imported_labels(cli, tmp_path):
+    (file := tmp_path / "found.csv").write_text("question,answer,label\nQ,A,fail\n")
+    cli("mode", "add", "tone", "--definition", "Rude.")
+    cli("import", file, "--label", "label", "--hunted")
+    cli("export", "labels", "--out", tmp_path / "labels.jsonl")
+    assert json.loads((tmp_path / "labels.jsonl").read_text())["queue"] == "hunted"

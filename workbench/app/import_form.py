@@ -36,6 +36,8 @@ _CONTROLS = _ROLES | {
     "labeller": "Who labelled",
     "labeller-column": "Who labelled",
     "relabel": "These replace that person's earlier labels",
+    "hunted": "These traces were picked for their content or for a judge's verdict, not at random",
+    "batch": "Batch name",
     "verdict": "Column of a judge's verdicts",
     "judge": "The judge's name",
     "pass-value": "The value that passes",
@@ -99,6 +101,7 @@ def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
         label = _column(_CONTROLS["label"], f"{key} {theirs}", offered, None, index=0 if theirs else None)
         chosen["label"] = label = None if label == NO_COLUMN else label
         if label:
+            chosen["hunted"] = st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")
             chosen |= _what_passes(key, preview, label, "label_")
             chosen["reason"] = _column(
                 "Column of their reasons", key, list(preview.columns), "Recognised, if any"

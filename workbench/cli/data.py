@@ -45,6 +45,12 @@ def import_(
     relabel: Annotated[
         bool, option(None, "Replace the same labellers' earlier labels.", "--relabel")
     ] = False,
+    hunted: Annotated[
+        bool,
+        option(
+            None, "The labelled traces were picked for their content or a verdict, not at random.", "--hunted"
+        ),
+    ] = False,
     judge: Annotated[str | None, option("NAME", "A name for the judge that gave the verdicts.")] = None,
     verdict: Annotated[str | None, option("COL", "That judge's verdicts or scores.")] = None,
     critique: Annotated[str | None, option("COL", "That judge's critiques.")] = None,

@@ -36,6 +36,7 @@ class MarkOptions:
     reason: str | None = None
     labeller: str | None = None
     labeller_column: str | None = None
+    hunted: bool = False  # the labelled traces were picked for their content or for a verdict
     judge: str | None = None
     verdict: str | None = None
     critique: str | None = None
@@ -83,6 +84,8 @@ class Marks:
         self._unseen: set[str] = set()
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
+        if options.hunted and not self.label:
+            raise reading.source.error("--hunted is about labels. Name their column with --label.")
         self._check_givers()
         self._reason = self._column(options.reason) or self._beside(self.label, REASONS)
         self._critique = self._column(options.critique) or self._beside(self.verdict, CRITIQUES)
@@ -116,6 +119,8 @@ class Marks:
             raise BadRowError(
                 "its criteria_version or queue is not one that an export wrote. Empty the cell."
             )
+        if self._options.hunted and queue == Queue.IMPORT:
+            queue = Queue.HUNTED
         labeller = self._text(row, self._labellers) if self._labellers else self._labeller
         given = []
         for position, (score, choice) in enumerate(choices, 1):
