@@ -77,11 +77,11 @@ def test_importing_twice_adds_nothing(project, table):
     assert (tally.passed, tally.flagged, tally.causes, tally.unjudged) == (1, 0, {Cause.NOT_RECORDED: 1}, 0)
 
 
-def test_known_traces_join_only_a_batch_that_is_named(filled, table):
+def test_known_traces_join_the_batch_named_or_not(filled, table):
     more = table(*TRACES[:2], ["d", "Q4", "A4"], ["d", "Q4", "A4"], name="more.csv")
     import_file(filled, more)
     import_file(filled, more, batch="both")
-    assert sizes(filled) == {"first": 3, "more": 1, "both": 2}
+    assert sizes(filled) == {"first": 3, "more": 2, "both": 2}
 
 
 def test_labels_come_only_when_named(filled, table, stored):
@@ -316,13 +316,13 @@ def test_the_upstream_nq301_files_join(project, shared, stored):
     judged = import_file(
         project, folder / "NQ301_gpt-4.tsv", judge="gpt4", verdict="Acceptable?", critique="gpt-4"
     )
-    assert (human.added, judged.added, judged.no_verdict) == (1489, 1, 2)
+    assert (human.added, judged.added, judged.no_verdict) == (1490, 1, 2)  # one row stands twice
     assert "row 151, answer 'July 11 1901'" in judged.notes[-1]
     verdicts = dict(stored("verdicts", "id", "verdict"))
     cells = Counter((label, verdicts.get(id_)) for id_, label in stored("labels", "id", "label"))
     assert [
         cells[pair] for pair in (("fail", "fail"), ("fail", "pass"), ("pass", "fail"), ("pass", "pass"))
-    ] == [582, 89, 137, 678]
+    ] == [582, 89, 137, 679]
     with pytest.raises(
         WorkbenchError, match=r"row 2: has 4 cells, but the header names 5.*column is missing"
     ):

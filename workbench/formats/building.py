@@ -21,7 +21,7 @@ from workbench.formats.messages import (
 from workbench.formats.sources import BadRowError, Source, shown
 from workbench.formats.times import utc_time
 
-Builder = Callable[[int, dict[str, Any]], Trace]
+Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
 _NO_METADATA = Trace._field_defaults["metadata"]
 _MAX_ID_LENGTH = 1000
 
@@ -98,7 +98,7 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
             raise BadRowError("it has no id.")
         if has_id:
             source.note("No id was given, so one was made from the content", number)
-        return new(Trace, (trace.content_hash, *trace[1:]))
+        return trace
 
     return build
 

@@ -109,6 +109,10 @@ class Marks:
     def is_our_export(self) -> bool:
         return bool(self._version)
 
+    def labeller_in(self, row: dict[str, Any]) -> str:
+        """The name that the row itself gives, as in a table with a row for each person's label."""
+        return self._text(row, self._labellers).strip()
+
     def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
         scores = self._scores(row, self.label, Giver.MACHINE)
         choices = [(score, choice) for score in scores if (choice := self._choice(score.value))]

@@ -23,6 +23,7 @@ from workbench.formats.columns import (
 )
 from workbench.formats.json_values import as_text
 from workbench.formats.names import ROLES
+from workbench.formats.row_ids import RowIds
 from workbench.formats.rows import SUFFIXES, rows_of
 from workbench.formats.sources import BadRowError, Row, Source, suffix_of
 from workbench.formats.times import day_comes_first
@@ -30,7 +31,7 @@ from workbench.formats.tools import flattened
 from workbench.formats.tools.mt_bench import is_companion
 
 SAMPLE_ROWS = 500
-Record = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace
+Record = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
 
 
 def read_traces(
@@ -43,15 +44,16 @@ def read_traces(
 ) -> list[Trace]:
     """The traces of a file or folder, in order. Name columns as in `question="input.text"`, if need be.
 
-    Without an id column, a trace's id is its `content_hash`.
+    Without an id column, a trace's id is its `content_hash`, with a suffix where the content recurs.
     """
     if unknown := columns.keys() - ROLES.keys():
         raise TypeError(f"read_traces takes no {min(unknown)!r}. Choose from: {', '.join(ROLES)}.")
     traces: list[Trace] = []
+    ids = RowIds()
     for file in files_in(Path(path)):
         reading = Reading(Source(file, encoding, sheet), columns, day_first=day_first)
         reading.require_traces()
-        traces += (trace for _, _, trace in reading)
+        traces += reading.traces(ids)
     return traces
 
 
@@ -135,6 +137,11 @@ class Reading:
                 f"no column was recognised as the {' or the '.join(missing)}. Name it with "
                 f"{' and '.join('--' + role for role in missing)}, from: {', '.join(list(self.sample)[:60])}."
             )
+
+    def traces(self, ids: RowIds) -> Iterator[Trace]:
+        """With the ids that an import into an empty project would give them."""
+        for _, _, trace in self:
+            yield trace if trace.id else ids.with_new_id(trace, trace.content_hash)
 
     def __iter__(self) -> Iterator[Record]:
         builders: dict[tuple[str, ...], Builder] = {}

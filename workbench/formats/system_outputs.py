@@ -16,6 +16,7 @@ from workbench.formats.columns import ORIGINAL, value_at
 from workbench.formats.json_values import as_dict, as_list, as_text, first_of
 from workbench.formats.names import plain
 from workbench.formats.reading import Reading, files_in
+from workbench.formats.row_ids import has_own_id
 from workbench.formats.rows import read_rows
 from workbench.formats.sources import Source
 from workbench.formats.tools.leaderboards import flexeval_wrote
@@ -132,7 +133,8 @@ def _answer_alone(row: Mapping[str, Any], roles: Mapping[str, str]) -> Output:
 
 
 def _given_id(trace: Trace) -> str:
-    return "" if trace.id == trace.content_hash else trace.id
+    """An export of traces holds the ids that were made here, which say nothing of the question."""
+    return trace.id if has_own_id(trace) else ""
 
 
 def _task_inputs(row: Mapping[str, Any]) -> str:

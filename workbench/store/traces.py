@@ -1,13 +1,12 @@
-"""Traces, which never change once stored."""
+"""Traces. What a stored one says never changes; it can only gain a time, model, group or metadata."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import BigInteger, Column, Row, Table, Text, select
+from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, update
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Message, Trace
@@ -27,30 +26,61 @@ TRACE_COLUMNS = (traces.c.id, traces.c.question, traces.c.answer, traces.c.detai
 _DETAILS = Trace._fields[3:]
 
 
+# As the table holds a trace: its key, id, content hash, question, answer and details.
+Encoded = tuple[int, str, str, str, str | None, str]
+
+
 class Added(NamedTuple):
     new: list[Trace]
     known: list[Trace]
     conflicting: list[Trace]  # the id is taken by other content
-    new_keys: list[int]
+
+
+def encode(trace: Trace) -> Encoded:
+    """A trace with no id gets its content hash for one."""
+    content_hash = trace.content_hash
+    id_ = trace.id or content_hash
+    return trace_key(id_), id_, content_hash, trace.question, trace.answer, _details(trace)
 
 
 def add(db: Db, chunk: Sequence[Trace]) -> Added:
     """Store the traces that are new, out of at most one `chunks` length."""
-    keys = [trace_key(trace.id) for trace in chunk]
-    stored = _content_hashes(db, keys)
-    new, rows = [], []
-    known: list[Trace] = []
-    conflicting: list[Trace] = []
-    for key, trace in zip(keys, chunk, strict=True):
-        content = trace.content_hash
-        if key in stored:
-            (known if stored[key] == content else conflicting).append(trace)
+    rows = list(map(encode, chunk))
+    stored = hashes_and_details(db, rows)
+    added, new_rows = Added([], [], []), []
+    for trace, row in zip(chunk, rows, strict=True):
+        key, _, content_hash, _, _, details = row
+        if key not in stored:
+            stored[key] = (content_hash, details)
+            added.new.append(trace)
+            new_rows.append(row)
+        elif stored[key][0] == content_hash:
+            added.known.append(trace)
         else:
-            stored[key] = content
-            new.append(trace)
-            rows.append((key, trace.id, content, trace.question, trace.answer, _details(trace)))
+            added.conflicting.append(trace)
+    insert(db, new_rows)
+    return added
+
+
+def insert(db: Db, rows: Sequence[Encoded]) -> None:
     insert_rows(db, traces, rows)
-    return Added(new, known, conflicting, [row[0] for row in rows])
+
+
+def hashes_and_details(db: Db, rows: Sequence[Encoded]) -> dict[int, tuple[str, str]]:
+    """What is stored under these rows' keys. This goes straight to the driver, as `insert_rows` does."""
+    if not rows:
+        return {}
+    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(rows))
+    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({marks})'
+    stored = db.exec_driver_sql(query, tuple([row[0] for row in rows])).all()
+    return {key: (content_hash, details) for key, content_hash, details in stored}
+
+
+def replace_details(db: Db, changed: Sequence[Trace]) -> None:
+    """For stored traces that gained a time, a model, a group or metadata."""
+    if changed:
+        rows = [{"trace": trace_key(trace.id), "details": _details(trace)} for trace in changed]
+        db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
 
 
 def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
@@ -86,16 +116,9 @@ def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
     return Trace(row[0], row[1], row[2], **details)
 
 
-def _content_hashes(db: Db, keys: list[int]) -> dict[int, str]:
-    """Straight to the driver, as in `insert_rows`."""
-    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(keys))
-    query = f'SELECT "key", content_hash FROM traces WHERE "key" IN ({marks})'
-    return dict(db.exec_driver_sql(query, tuple(keys)).all()) if keys else {}
-
-
 def _details(trace: Trace) -> str:
-    values = trace[3:]
-    return orjson.dumps(dict(compress(zip(_DETAILS, values), values)), _plain).decode()  # noqa: B905
+    details = {name: value for name, value in zip(_DETAILS, trace[3:]) if value}  # noqa: B905
+    return orjson.dumps(details, _plain).decode()
 
 
 def _plain(value: Any) -> Any:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
 from workbench.core.paths import File
+from workbench.core.plain import counted
 from workbench.core.traces import Trace
 from workbench.formats.columns import NO_COLUMN, ORIGINAL
 from workbench.formats.json_values import as_text
 from workbench.formats.marks import people_columns
 from workbench.formats.reading import files_in
+from workbench.formats.row_ids import RowIds
 from workbench.formats.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.database import Store
@@ -59,9 +61,9 @@ def import_file(
 
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
     `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `mode`; for labels `label`,
-    `reason`, `labeller`, `labeller_column` and `relabel`; for verdicts `judge`, `verdict` and `critique`;
-    `pass_value` and `pass_from`, each also after `label_`; `where={column: value}`, `sheet`, `encoding` and
-    `day_first`.
+    `reason`, `labeller`, `labeller_column`, `relabel` and `hunted`; for verdicts `judge`, `verdict` and
+    `critique`; `pass_value` and `pass_from`, each also after `label_`; `where={column: value}`, `sheet`,
+    `encoding` and `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
     path = _as_file(path)
@@ -97,7 +99,7 @@ def preview_file(
         reading, problem = replace(settings, named={"answer": NO_COLUMN}).reading(source), str(error)
     traces = []
     try:
-        traces = [trace for _, _, trace in islice(reading, rows)] if reading.has_traces else []
+        traces = list(islice(reading.traces(RowIds()), rows)) if reading.has_traces else []
     except WorkbenchError as error:
         problem = problem or str(error)
     bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
@@ -157,15 +159,23 @@ def _import(
                 else "No row matches --where."
             )
             raise WorkbenchError(f"{files[0].name}: nothing to import. {why}")
+        loader.finish(notes)
         if skipped and skipped_file:
             rows = (each._replace(content=_as_written(each.content)) for each in skipped)
             result.skipped, result.skipped_file = (
                 write_rows(skipped_file, Skipped._fields, rows),
                 skipped_file,
             )
-    if result.known and options.named.keys() & {"group", "model", "time"}:
+    if result.batch:
+        result.batch_lacks = result.skipped - loader.skipped_marks
+    if result.replaced:
         notes.add(
-            "Traces never change once stored, so the known ones keep the group, model and time they had."
+            f"The batch held {counted(result.replaced, 'trace')} of earlier batches in place of rows with "
+            "another time, model, group or metadata. Those rows now have their own traces."
+        )
+    if options.batch is None and result.batch_size > result.batch_rows:
+        notes.add(
+            f"A batch was named {batch!r} already. To keep a file apart, name another with --batch NAME."
         )
     result.notes = list(notes)
     return result

@@ -1,34 +1,47 @@
 """Files into the store, a chunk at a time, inside one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
-from workbench.core.errors import WorkbenchError
-from workbench.core.plain import counted
+from workbench.core.traces import Trace
 from workbench.formats.columns import find_column
 from workbench.formats.marks import Marks
-from workbench.formats.matching import differences, left_out
+from workbench.formats.matching import differences
 from workbench.formats.reading import Reading, Record
-from workbench.formats.sources import BadRowError, Source, shown
-from workbench.store import batches, traces
+from workbench.formats.row_ids import METADATA
+from workbench.formats.sources import BadRowError, Notes, Source, shown
+from workbench.store import traces
 from workbench.store.sql import Db, chunks
-from workbench.workflows.intake.joining import Joiner
-from workbench.workflows.intake.merging import Conflict, LabelMerger, Marked, merge_verdicts, verdict_holder
+from workbench.store.traces import Added
+from workbench.workflows.intake.batching import FileBatch
+from workbench.workflows.intake.filling import fill_in
+from workbench.workflows.intake.joining import Joined, Joiner, times_are_the_labels
+from workbench.workflows.intake.merging import (
+    Conflict,
+    LabelMerger,
+    merge_verdicts,
+    share_verdicts,
+    verdict_holder,
+)
 from workbench.workflows.intake.options import Imported, Options
+from workbench.workflows.intake.placing import Placer
 from workbench.workflows.listing import only_mode
 
 _CONFLICTS_SHOWN = 10
 _CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again
-_MARKED_CHUNK = 1000  # larger, since labels and verdicts take several queries a chunk
-_JOINING_AT_ONCE = 100_000
+_LARGE_CHUNK = 1000  # for repeats, labels and verdicts, which take several queries a chunk
+_REPEATED_ID = "An earlier row has this id and content, so they are one trace (--id none keeps both)"
 
 
 class Loader:
     def __init__(self, db: Db, options: Options, batch: str, author: str) -> None:
         self.result = Imported()
-        self._db, self._options, self._batch = db, options, batch
-        self._new_keys: list[int] = []  # of stored traces that have yet to join the batch
-        self._known_ids: list[str] = []
+        self.skipped_marks = 0  # skipped rows whose label or verdict was refused, and whose trace was not
+        self._db, self._options = db, options
+        self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
+        self._placer = Placer(db, self._batch)
+        self._copies_left: list[tuple[str, str]] = []
         self._labels = self._version = None
         if options.mode or options.label or options.verdict:
             mode = only_mode(db, options.mode)
@@ -51,9 +64,21 @@ class Loader:
                 f"--verdict: {', '.join(reading.label_columns)}. If it holds traces, name --question."
             )
         reading.require_traces()
-        for chunk in chunks(reading, _CHUNK):
-            self._settle(source, self._add_traces(source, chunk))
-        self._join_batch()
+        self._batch.is_wanted = True
+        for chunk in chunks(self._load_plain_rows(reading), _LARGE_CHUNK):
+            self._load_unsettled_rows(source, chunk)
+
+    def finish(self, notes: Notes) -> None:
+        """What has to wait until every file is read."""
+        if self._version:
+            untaken = (pair for pair in self._copies_left if not self._batch.ids.is_taken(pair[0]))
+            share_verdicts(self._db, self._version, untaken, notes, self.result)
+        if self._options.hunted and self.result.labels_known:
+            notes.add(
+                "The labels that were already known are not marked as hunted. To mark them, withdraw them "
+                "with `workbench withdraw`, and import the file again."
+            )
+        self._batch.save(self.result)
 
     def _describe(self, reading: Reading, marks: Marks) -> None:
         result, notes = self.result, reading.source.notes
@@ -74,78 +99,102 @@ class Loader:
                 "`workbench withdraw`."
             )
 
+    def _load_plain_rows(self, reading: Reading) -> Iterator[Record]:
+        """Yields the rows that need a closer look."""
+        for chunk in chunks(reading, _CHUNK):
+            rows = self._placer.store_plain_rows(chunk)
+            self.result.known += len(rows.unchanged)
+            self._count_new(reading.source, rows.new)
+            yield from rows.unsettled
+
+    def _load_unsettled_rows(self, source: Source, chunk: list[Record]) -> None:
+        records = self._placer.with_ids(chunk)
+        added = self._add_traces(source, records)
+        known = _records_of(added.known, records)
+        own_ids = {trace.id for _, _, trace in chunk}
+        for number, _, trace in known:
+            if not self._batch.ids.take(trace.id) and trace.id in own_ids:
+                source.note(_REPEATED_ID, number)
+        fill_in(self._db, self._batch.before, source, known)
+        self._settle(source, self._conflicts(added, records))
+
     def _load_marked(self, reading: Reading, marks: Marks) -> None:
         source = reading.source
         if "id" not in reading.roles:
             reading.require_traces()
         has_content = reading.has_traces and bool(reading.roles.keys() & {"answer", "messages"})
-        joiner = Joiner(self._db, may_add=has_content and not marks.is_our_export)
-        new_rows: list[str] = []
-        added_before, joined = self.result.added, 0
-        for chunk in chunks(reading, _MARKED_CHUNK):
-            joiner.load([trace for _, _, trace in chunk])
-            records, marked = [], []
-            for number, row, own in chunk:
-                try:
-                    trace = joiner.join(own)
-                    marked.append(Marked(number, row, trace.id, marks.labels(row), marks.outcome(row)))
-                except BadRowError as error:
-                    source.reject(number, error, row)
-                    continue
-                except WorkbenchError as error:
-                    raise WorkbenchError(f"{source.name}, row {number}: {error}") from None
-                records.append((number, row, trace))
-                joined += trace is not own
-                if trace is not own and (parts := left_out(own, trace)):
-                    source.note(f"A stored trace never changes, so it gained no {parts[0]}", number)
-                if trace is own and len(new_rows) < 5:
-                    new_rows.append(f"row {number}, answer {shown(trace.answer)}")
-            conflicts = self._add_traces(source, records)
-            self._join_batch()  # before their verdicts are counted
-            refused = {id(conflict.row) for conflict in conflicts}
-            marked = [each for each in marked if id(each.row) not in refused]
-            if self._labels:
-                conflicts += self._labels.merge(source, marked)
-            if self._version:
-                conflicts += merge_verdicts(self._db, self._version, source, marked, self.result)
-            self._settle(source, conflicts)
+        may_add = has_content and not marks.is_our_export
+        if may_add and self._batch.before:
+            self._batch.is_wanted = True
+        rows = iter(reading)
+        head = list(islice(rows, _LARGE_CHUNK))
+        joiner = Joiner(self._db, self._batch, self._about_the_marks(reading, marks, head), may_add=may_add)
+        for chunk in chunks(chain(head, rows), _LARGE_CHUNK):
+            self._merge(source, marks, joiner, joiner.join(source, marks, chunk))
+            if self._batch.is_wanted:
+                self._merge_waiting(source, marks, joiner)
+        self._merge_waiting(source, marks, joiner)
         marks.check()
-        if 0 < (added := self.result.added - added_before) < joined:
-            source.notes.add(
-                f"{source.name}: most rows joined stored traces, but {added:,} matched none and came in as "
-                f"{counted(added, 'new trace')} ({'; '.join(new_rows)})."
-            )
+        joiner.report(source)
+        if marks.label and joiner.joined and self._options.named.keys() & {"group", "model", "time"}:
+            source.notes.add("A file of labels does not change the group, model or time of stored traces.")
+        if self._version:
+            self._copies_left += joiner.copies_left()
 
-    def _add_traces(self, source: Source, records: Sequence[Record]) -> list[Conflict]:
-        result, added = self.result, traces.add(self._db, [trace for _, _, trace in records])
-        result.added += len(added.new)
-        result.known += len(added.known)
-        self._new_keys += added.new_keys
-        if self._options.batch:
-            self._known_ids += [trace.id for trace in added.known]
-        if len(self._new_keys) + len(self._known_ids) >= _JOINING_AT_ONCE:
-            self._join_batch()
-        if unanswered := {id(trace) for trace in added.new if trace.answer is None}:
-            result.no_answer += len(unanswered)
-            for number in (number for number, _, trace in records if id(trace) in unanswered):
+    def _about_the_marks(self, reading: Reading, marks: Marks, head: list[Record]) -> set[str]:
+        """The circumstances that describe a row's label or verdict, and so never tell traces apart."""
+        ignored = {METADATA + reading.column(name).removeprefix(METADATA) for name in self._options.where}
+        if times_are_the_labels([(trace, marks.labeller_in(row)) for _, row, trace in head]):
+            ignored.add("time")
+            reading.source.notes.add(
+                "Each labeller's row has its own time, so times do not tell traces apart."
+            )
+        return ignored
+
+    def _merge_waiting(self, source: Source, marks: Marks, joiner: Joiner) -> None:
+        for joined in joiner.join_waiting(source, marks):
+            self._merge(source, marks, joiner, joined)
+
+    def _merge(self, source: Source, marks: Marks, joiner: Joiner, joined: Joined) -> None:
+        added = self._add_traces(source, joined.records)
+        for trace in added.known:
+            self._batch.ids.take(trace.id)
+        # Only a production file says more about a trace: a labeller's columns could give the label away.
+        if joiner.makes_batch and not marks.label:
+            fill_in(self._db, self._batch.before, source, joined.differing)
+        conflicts = self._conflicts(added, joined.records)
+        refused = {id(conflict.row) for conflict in conflicts}
+        marked = [each for each in joined.marked if id(each.row) not in refused]
+        if self._labels:
+            conflicts += self._labels.merge(source, marked)
+        if self._version:
+            conflicts += merge_verdicts(self._db, self._version, source, marked, self.result)
+        self.skipped_marks += len(conflicts) - len(refused)
+        self._settle(source, conflicts)
+
+    def _add_traces(self, source: Source, records: Sequence[Record]) -> Added:
+        added = traces.add(self._db, [trace for _, _, trace in records])
+        self.result.known += len(added.known)
+        self._count_new(source, _records_of(added.new, records))
+        for trace in added.new:
+            self._batch.ids.take(trace.id)
+        return added
+
+    def _count_new(self, source: Source, records: Sequence[Record]) -> None:
+        self.result.added += len(records)
+        for number, _, trace in records:
+            if trace.answer is None:
+                self.result.no_answer += 1
                 source.note("There is no final answer, so the trace is kept but cannot be judged", number)
-        if not (refused := set(map(id, added.conflicting))):
-            return []
+
+    def _conflicts(self, added: Added, records: Sequence[Record]) -> list[Conflict]:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
         cause = "conflict: the id {} already belongs to a trace that differs in its {}."
         advice = "If the column is no unique id, pass --id none, or name it with --group."
         return [
             Conflict(n, cause.format(shown(t.id), " and ".join(differences(t, stored[t.id]))), advice, row)
-            for n, row, t in records
-            if id(t) in refused
+            for n, row, t in _records_of(added.conflicting, records)
         ]
-
-    def _join_batch(self) -> None:
-        if self._new_keys or self._known_ids:
-            batch = batches.ensure(self._db, self._batch)
-            batches.enrol(self._db, batch, self._new_keys)
-            batches.join(self._db, batch, (), self._known_ids)
-            self._new_keys, self._known_ids, self.result.batch = [], [], batch.name
 
     def _settle(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)
@@ -156,3 +205,9 @@ class Loader:
             raise BadRowError(f"{source.name}, " + "\n".join(lines))
         for each in conflicts:
             source.reject(each.number, f"{each.cause} {each.advice}", each.row)
+
+
+def _records_of(some: Sequence[Trace], records: Sequence[Record]) -> list[Record]:
+    """The records that hold these very traces, and not their equals."""
+    wanted = set(map(id, some))
+    return [record for record in records if id(record[2]) in wanted] if wanted else []

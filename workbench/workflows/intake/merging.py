@@ -1,21 +1,22 @@
 """A file's labels and verdicts meet those that the project has. Nothing is overwritten unasked."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
+from workbench.core.plain import counted
 from workbench.core.verdicts import Cause, Outcome, Verdict
 from workbench.formats.json_values import cell_text
 from workbench.formats.judgements import are_scores, look_like_verdicts
 from workbench.formats.marks import GivenLabel
-from workbench.formats.sources import Source, shown
+from workbench.formats.sources import Notes, Source, shown
 from workbench.store import imports, judges, labels, outcomes
 from workbench.store.judges import Version
-from workbench.store.sql import Db
+from workbench.store.sql import Db, chunks
 from workbench.workflows.intake.options import Imported
 
 _MOST_CRITERIA = 20
@@ -31,6 +32,7 @@ class Marked(NamedTuple):
     number: int
     row: dict[str, Any]
     trace_id: str
+    exchange: Hashable  # shared by the rows that only their metadata tells apart
     labels: list[GivenLabel]
     outcome: Outcome | None
 
@@ -48,7 +50,6 @@ class LabelMerger:
     mode: Mode
     relabel: bool
     result: Imported
-    _rows: Sequence[Marked] = ()  # those being merged
     _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
 
     def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
@@ -57,7 +58,8 @@ class LabelMerger:
             labels.logs(self.db, self.mode, map(trace_key, ids)),
             imports.in_test(self.db, self.mode, ids),
         )
-        new, conflicts, self._rows = [], [], rows
+        _refuse_a_row_a_criterion(source, rows)
+        new, conflicts = [], []
         for row in rows:
             log, disputed = logs[row.trace_id], self.result.disagreements
             for given in row.labels:
@@ -104,12 +106,6 @@ class LabelMerger:
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
             return None if any(earlier.criteria_version >= version for earlier in own) else entry
         if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
-            if column := _criterion_column(row, self._rows):
-                raise source.error(
-                    f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
-                    f"Choose the rows of one with --where {column}=VALUE or, if those are people, "
-                    "name it with --labeller-column."
-                )
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
         if current and current.choice is choice:
@@ -133,11 +129,28 @@ class LabelMerger:
         return entry
 
 
+def _refuse_a_row_a_criterion(source: Source, rows: Sequence[Marked]) -> None:
+    """Refuse a table that gives one labeller's Pass and Fail of a trace in a row for each criterion."""
+    choices: dict[tuple[Hashable, str, bool], Choice] = {}
+    for row in rows:
+        for given in row.labels:
+            vote = (row.exchange, given.labeller, given.queue is Queue.ADJUDICATION)
+            if given.choice is Choice.SKIP or choices.setdefault(vote, given.choice) is given.choice:
+                continue
+            column = _criterion_column(row, rows)
+            if column:
+                raise source.error(
+                    f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
+                    f"Choose the rows of one with --where {column}=VALUE or, if those are people, "
+                    "name it with --labeller-column."
+                )
+
+
 def _criterion_column(row: Marked, rows: Sequence[Marked]) -> str | None:
     """The column of words that tells apart the rows of one trace and labeller, where most have several."""
     alike = defaultdict(list)
     for each in rows:
-        alike[each.trace_id, *(given.labeller for given in each.labels)].append(each.row)
+        alike[each.exchange, *(given.labeller for given in each.labels)].append(each.row)
     repeated = [cells for cells in alike.values() if len(cells) > 1]
     for name in row.row if 2 * len(repeated) > len(alike) > 1 else ():
         values = [[cell_text(cells.get(name)) for cells in own] for own in repeated]
@@ -185,3 +198,19 @@ def merge_verdicts(
             result.failing_verdicts += outcome.verdict is Verdict.FAIL
     outcomes.save(db, version, new)
     return conflicts
+
+
+def share_verdicts(
+    db: Db, version: Version, copies: Iterable[tuple[str, str]], notes: Notes, result: Imported
+) -> None:
+    """Give each copy of a recurring exchange that has no verdict that of the trace it is paired with."""
+    shared = 0
+    for pairs in chunks(copies):
+        stored = imports.verdicts(db, version, {id_ for pair in pairs for id_ in pair})
+        new = {copy: stored[judged] for copy, judged in pairs if judged in stored and copy not in stored}
+        outcomes.save(db, version, new)
+        shared += len(new)
+        result.failing_verdicts += sum(outcome.verdict is Verdict.FAIL for outcome in new.values())
+    result.verdicts += shared
+    if shared:
+        notes.add(f"The verdicts also went to {counted(shared, 'other trace')} with the same content.")

@@ -44,6 +44,11 @@ class Imported:
     added: int = 0  # traces
     known: int = 0  # rows whose trace was in the project, or earlier in the file
     batch: str | None = None
+    batch_rows: int = 0  # the file's traces, all of which are in the batch
+    batch_gained: int = 0  # of those, the ones that were not in it before
+    batch_size: int = 0  # with the traces of earlier imports
+    batch_lacks: int = 0  # skipped rows that are not in the batch
+    replaced: int = 0  # earlier batches' traces that stood in this one for rows which now have their own
     no_answer: int = 0
     labels: int = 0
     labels_known: int = 0
@@ -71,6 +76,8 @@ class Imported:
         else:
             joined = f", now in the batch {self.batch!r}" if self.batch else ""
             sentences = [f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."]
+        if self.batch and (self.known or self.batch_size != self.added):
+            sentences.append(self._batch_contents())
         who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
         for kind, by, new, failing, old in (
             ("label", f" by {who}", self.labels, self.failing_labels, self.labels_known),
@@ -83,7 +90,21 @@ class Imported:
                 )
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
+        if self.batch_lacks:
+            sentences.append(f"The batch lacks {counted(self.batch_lacks, 'row')} of the file.")
         return " ".join(sentences)
+
+    def _batch_contents(self) -> str:
+        holds, earlier = (
+            f"The batch holds {counted(self.batch_size, 'trace')}",
+            self.batch_size - self.batch_rows,
+        )
+        gained = f" ({self.batch_gained:,} new to it)" if self.batch_gained < self.batch_rows else ""
+        if earlier:
+            return (
+                f"{holds}: {self.batch_rows:,} from this file{gained} and {earlier:,} from earlier imports."
+            )
+        return f"{holds}, all from this file{gained}."
 
 
 def how_it_was_read(format_: str, columns: Mapping[str, str]) -> str:

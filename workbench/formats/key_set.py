@@ -1,0 +1,36 @@
+"""A set of trace keys that takes 8 bytes a key, where Python's own takes 70."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+_BUCKET_SHIFT = 52  # a key's top 12 bits choose its bucket, so each bucket stays short
+
+
+class KeySet:
+    """Holds 64-bit numbers, and gives them back in rising order."""
+
+    def __init__(self) -> None:
+        self._buckets: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
+
+    def add(self, key: int) -> bool:
+        """Whether the key is new."""
+        bucket = self._buckets[key >> _BUCKET_SHIFT]
+        at = bisect_left(bucket, key)
+        if at < len(bucket) and bucket[at] == key:
+            return False
+        bucket.insert(at, key)
+        return True
+
+    def __contains__(self, key: int) -> bool:
+        bucket = self._buckets[key >> _BUCKET_SHIFT]
+        at = bisect_left(bucket, key)
+        return at < len(bucket) and bucket[at] == key
+
+    def __iter__(self) -> Iterator[int]:
+        for top in sorted(self._buckets):
+            yield from self._buckets[top]
+
+    def __len__(self) -> int:
+        return sum(map(len, self._buckets.values()))
