@@ -6,11 +6,12 @@ import numpy as np
 
 from workbench import audited_pass_rate
 from workbench.calibration.audit import audit_draws
+from workbench.calibration.audit_state import undrawn
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import corrected_difference, corrected_pass_rate, unclipped
+from workbench.calibration.correction import corrected_pass_rate, difference_draws, unclipped
 from workbench.calibration.draws import Share
 from workbench.calibration.planning import audit_width, corrected_width
-from workbench.calibration.strata import Stratum, allocate, expected_mistakes, undrawn
+from workbench.calibration.strata import Stratum, allocate, expected_mistakes
 
 # A validation and a batch, whose rates are taken as the truth.
 STARTS = (
@@ -80,8 +81,8 @@ def called_different(observed_rate, sizes, repeats):
         (30, 50, *sizes), (0.98, 0.98, *[observed_rate] * 2), (repeats, 4)
     ):
         test = Confusion(caught, 30 - caught, confirmed, 50 - confirmed)
-        change = corrected_difference(test, *map(Share, passed, sizes))
-        calls.append(change.low > 0 or change.high < 0)
+        low, high = difference_draws(test, *map(Share, passed, sizes)).ends()
+        calls.append(low > 0 or high < 0)
     return np.mean(calls)
 
 

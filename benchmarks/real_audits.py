@@ -5,16 +5,16 @@ Each of nq301's 12 systems is a batch, with GPT-4 as judge, validated on answers
 
 import csv
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from workbench import Estimate, Trace, Verdict, audited_pass_rate
+from workbench import Estimate, Verdict, audited_pass_rate
 from workbench.calibration.confusion import confusion
 from workbench.calibration.correction import corrected_pass_rate
 from workbench.calibration.draws import Share
-from workbench.calibration.shift import Profile, impossible_rate, signs_of_shift
+from workbench.calibration.shift import impossible_rate, new_systems
 from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs, expected_mistakes
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -70,18 +70,11 @@ def audited(rng, batch, test, labels, in_doubt=lambda row: False):
 
 def shift_check(test, batch, *, named):
     """Whether the check fires, and whether the corrected interval misses the truth."""
-
-    def profile(rows):
-        traces = (
-            Trace(r["id"], r["question"], r["answer"], model=r["system"] if named else "") for r in rows
-        )
-        return Profile.of([(trace, trace.question) for trace in traces])
-
     counts, passed = calibrated(test), observed(batch)
     corrected = corrected_pass_rate(counts, passed)
     assert isinstance(corrected, Estimate)
-    failures, passes = (profile([row for row in test if row["human"] == label]) for label in ("fail", "pass"))
-    signs = signs_of_shift(failures, passes, profile(batch), corrected) + impossible_rate(counts, passed)
+    systems = (Counter(row["system"] if named else "" for row in rows) for rows in (test, batch))
+    signs = new_systems(*systems) + impossible_rate(counts, passed)
     return bool(signs), not holds(corrected, batch)
 
 

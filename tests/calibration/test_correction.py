@@ -9,8 +9,9 @@ from benchmarks.correction import SETTINGS, as_lists, coverage_and_width
 from benchmarks.planner import called_different
 from workbench import Undefined, estimate_success_rate
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import corrected_difference, corrected_pass_rate
+from workbench.calibration.correction import corrected_pass_rate, difference_draws
 from workbench.calibration.draws import Share
+from workbench.core.plain import with_interval
 
 TEST, BATCH = Confusion(27, 3, 46, 4), Share(1700, 2000)
 
@@ -52,11 +53,15 @@ def test_nothing_to_count_is_undefined():
     assert isinstance(corrected_pass_rate(Confusion(0, 0, 46, 4), BATCH), Undefined)
 
 
-def test_a_clipped_rate_says_so_and_keeps_a_width():
+def test_a_clipped_rate_is_a_bound_that_is_wider_by_the_excess():
     rate = corrected_pass_rate(Confusion(90, 10, 80, 20), Share(2000, 2000))
     assert (rate.value, rate.high) == (1, 1)
-    assert rate.low < 1
+    assert rate.low == pytest.approx(1 - 0.286, abs=0.005)
     assert "128.6%" in rate.note
+    assert with_interval(rate) == f"at least {rate.low:.1%}"
+    mirrored = corrected_pass_rate(Confusion(80, 20, 90, 10), Share(0, 2000))
+    assert (mirrored.value, mirrored.high) == (0, pytest.approx(1 - rate.low))
+    assert with_interval(mirrored).startswith("at most")
 
 
 @given(st.integers(6, 10), st.integers(6, 10), st.integers(0, 20))
@@ -108,9 +113,8 @@ def test_it_refuses_what_judgy_refuses(arguments, message):
 def test_shared_calibration_finds_a_drop_that_overlapping_intervals_hide():
     later = Share(1620, 2000)
     assert corrected_pass_rate(TEST, later).high > corrected_pass_rate(TEST, BATCH).value
-    change = corrected_difference(TEST, later, BATCH)
-    assert change.value == pytest.approx(-0.04 / 0.82)
-    assert change.high < 0
+    low, high = difference_draws(TEST, later, BATCH).ends()
+    assert low < -0.04 / 0.82 < high < 0
 
 
 @pytest.mark.parametrize("setting", [(0.85, (2000, 2000)), (0.97, (100, 100))])

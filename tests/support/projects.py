@@ -1,6 +1,7 @@
 """Fills projects with made-up traces, labels and verdicts."""
 
-from workbench.core.labels import Choice, Label, Queue
+from workbench.calibration.placement import Place
+from workbench.core.labels import Choice, Label, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict, Outcome, Verdict
 from workbench.store import batches, labels, modes, outcomes, splits, traces
@@ -39,6 +40,11 @@ def add_verdicts(project, mode, judge, by_id):
         version = recorded_version(db, judge, modes.named(db, mode), "owner")
         verdicts = {id_: v if isinstance(v, NoVerdict) else Verdict(v) for id_, v in by_id.items()}
         outcomes.save(db, version, {id_: Outcome(verdict) for id_, verdict in verdicts.items()})
+
+
+def assign_parts(db, mode, part_of):
+    places = {id_: Place(part, id_, Sampling.FAIR) for id_, part in part_of.items()}
+    splits.assign(db, modes.named(db, mode), places)
 
 
 def parts_of(project, mode):

@@ -1,8 +1,7 @@
 """Projects with a validated judge and production batches whose true labels are known."""
 
-from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
+from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts, made_up
 from workbench.core.labels import Part
-from workbench.store import modes, splits
 from workbench.workflows.modes import add_mode
 from workbench.workflows.validation import validate
 
@@ -24,7 +23,7 @@ def add_test_split(project, counts=(27, 3, 46, 4), **options):
     truth = add_batch(project, "labelled", counts, **options)
     add_labels(project, MODE, truth)
     with project.write() as db:
-        splits.assign(db, modes.named(db, MODE), [(id_, Part.TEST, id_) for id_ in truth])
+        assign_parts(db, MODE, dict.fromkeys(truth, Part.TEST))
     return truth
 
 

@@ -1,9 +1,8 @@
 """A small labelled and split project, for tests of judges."""
 
-from tests.support.projects import add_labels, add_traces
+from tests.support.projects import add_labels, add_traces, assign_parts
 from workbench.core.labels import Part
 from workbench.core.traces import Message, Trace
-from workbench.store import modes, splits
 from workbench.workflows.modes import add_mode
 
 MODE = "refunds"
@@ -30,5 +29,5 @@ def fill(project):
     add_traces(project, "labelled", [trace for trace, _, _ in placed])
     add_labels(project, MODE, {trace.id: "fail" if n % 2 else "pass" for trace, _, n in placed})
     with project.write() as db:
-        splits.assign(db, modes.named(db, MODE), [(trace.id, part, trace.id) for trace, part, _ in placed])
+        assign_parts(db, MODE, {trace.id: part for trace, part, _ in placed})
     return project

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
+from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts, made_up
 from tests.support.rates import JUDGE, MODE, add_batch, add_test_split, label_draws, standard_example
 from workbench import Project, Undefined, Verdict, WorkbenchError
 from workbench.calibration.strata import Stratum
@@ -11,7 +11,7 @@ from workbench.core.plain import jsonable
 from workbench.core.verdicts import Outcome
 from workbench.reports.pass_rate import summary_blocks
 from workbench.reports.text import as_text
-from workbench.store import judges, modes, outcomes, splits
+from workbench.store import judges, outcomes
 from workbench.store.requests import requests
 from workbench.workflows.auditing import audit
 from workbench.workflows.estimating import estimate
@@ -147,7 +147,7 @@ def test_an_audit_does_not_open_the_test_split(project):
     label_draws(project, drawn, truth)
     assert estimate(project, JUDGE, "live").pass_rate.value == pytest.approx(230 / 280)
     with project.write() as db:
-        splits.assign(db, modes.named(db, MODE), [("live-0", Part.TEST, "live-0")])
+        assign_parts(db, MODE, {"live-0": Part.TEST})
     assert jsonable(estimate(project, JUDGE, "live"))["audit"]["strata"] == []
     assert audit(project, JUDGE, "live", labels=100).ids == drawn.ids
 
@@ -200,7 +200,7 @@ def test_labels_that_join_test_after_the_validation_do_not_hide_a_shift(project)
     joining = dict(list(truth.items())[:300])
     add_labels(project, MODE, joining)
     with project.write() as db:
-        splits.assign(db, modes.named(db, MODE), [(id_, Part.TEST, id_) for id_ in joining])
+        assign_parts(db, MODE, dict.fromkeys(joining, Part.TEST))
     length = estimate(project, JUDGE, "long").shift[0]
     assert (length.aspect, length.found, length.expected) == ("length", 1, 0)
 

@@ -1,12 +1,11 @@
 import pytest
 
 from tests.support.labelling import label_log
-from tests.support.projects import add_labels, add_traces, made_up
+from tests.support.projects import add_labels, add_traces, assign_parts, made_up
 from workbench import Project
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Label, Part, Queue
 from workbench.core.users import Role, User
-from workbench.store import modes, splits
 from workbench.workflows import tickets
 from workbench.workflows.labelling import (
     Submission,
@@ -77,7 +76,7 @@ def test_a_label_given_under_a_superseded_definition_is_kept_but_does_not_count(
 def test_undoing_a_second_look_brings_back_the_first_label_and_the_request(project):
     add_label(project, "rude", "t1", "fail", "Curt.")
     with project.write() as db:
-        splits.assign(db, modes.named(db, "rude"), [("t1", Part.DEV, "t1")])
+        assign_parts(db, "rude", {"t1": Part.DEV})
     request_second_look(project, "rude", "t1")
     (offer,) = next_to_label(project, "rude")
     both = [sent("t1", choice, queue=offer.queue, log_end=offer.log_end) for choice in ("pass", "undo")]
@@ -103,7 +102,7 @@ def test_own_test_labels_are_listed_only_to_a_labeller_who_was_shown_them(projec
     add_labels(project, "rude", {"t1": "pass", "t2": "pass"}, "Ann")
     add_labels(project, "rude", {"t3": "pass"}, "Ann", Queue.RANDOM)
     with project.write() as db:
-        splits.assign(db, modes.named(db, "rude"), [(id_, Part.TEST, id_) for id_ in ("t2", "t3")])
+        assign_parts(db, "rude", dict.fromkeys(("t2", "t3"), Part.TEST))
     assert own(project.as_user(User("Ann", role))) == [(id_, "pass") for id_ in listed]
 
 

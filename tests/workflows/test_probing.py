@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.mock_model import MockModel, default_reply, error
 from tests.support.pairs import fair_reply, label_as, outputs
-from tests.support.projects import add_labels, add_traces, add_verdicts
+from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts
 from tests.support.tuning import MODE, fill
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
@@ -14,7 +14,6 @@ from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.reports.probes import probe_sections
 from workbench.reports.text import as_text
-from workbench.store import modes, splits
 from workbench.workflows.comparisons import set_up_comparison
 from workbench.workflows.judges import add_judge
 from workbench.workflows.modes import add_mode
@@ -117,7 +116,7 @@ def test_a_recorded_judge_is_not_rerun_and_its_self_preference_is_against_the_ex
     with pytest.raises(WorkbenchError, match="no dev traces"):
         probe(project, "gpt4")
     with project.write() as db:
-        splits.assign(db, modes.named(db, MODE), [(trace.id, Part.DEV, trace.id) for trace in written])
+        assign_parts(db, MODE, {trace.id: Part.DEV for trace in written})
     found = probe(project, "gpt4")
     own = found.self_preference
     assert "cannot be rerun" in found.verbosity.reason

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.labelling import label_log
-from tests.support.projects import add_labels, add_traces, add_verdicts, made_up, parts_of
+from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts, made_up, parts_of
 from workbench.calibration.panel import Conflicts
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part, Queue
@@ -36,7 +36,7 @@ def label_all(project, ids, choice="pass", **options):
 
 def place(project, part, ids):
     with project.write() as db:
-        splits.assign(db, modes.named(db, "rude"), [(id_, part, id_) for id_ in ids])
+        assign_parts(db, "rude", dict.fromkeys(ids, part))
 
 
 def draw_audit(project, ids):

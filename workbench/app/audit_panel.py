@@ -6,9 +6,9 @@ from workbench.app.blocks import show_blocks
 from workbench.app.navigation import next_step, page
 from workbench.app.pickers import remember
 from workbench.app.text import user_errors
+from workbench.calibration.audit_state import Audit
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_width
-from workbench.calibration.strata import Audit
 from workbench.reports.pass_rate import audit_blocks
 from workbench.reports.planning import points
 from workbench.store.database import Store

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from workbench.core.estimate import Estimate
+from workbench.core.estimate import Bound, Estimate
 from workbench.core.plain import with_interval
 from workbench.reports.document import Intervals, axis_range
 
@@ -35,6 +35,11 @@ def error_bars(estimates: Collection[Estimate]) -> dict[str, Any]:
     }
 
 
+def marker_sizes(estimates: Collection[Estimate], size: int) -> list[int]:
+    """A bound has no best guess to mark."""
+    return [0 if isinstance(each, Bound) else size for each in estimates]
+
+
 def interval_chart(chart: Intervals) -> Any:
     """One row for each estimate, from the top, with its figures written above it."""
     names = [chart_text(name) for name, _ in chart.rows]
@@ -46,7 +51,7 @@ def interval_chart(chart: Intervals) -> Any:
         y=rows,
         error_x=error_bars(estimates) | {"thickness": 3},
         mode="markers+text",
-        marker={"size": 12, "color": ACCENT},
+        marker={"size": marker_sizes(estimates, 12), "color": ACCENT, "opacity": 1, "line": {"width": 0}},
         text=[with_interval(estimate, chart.spec) for estimate in estimates],
         textposition=[_beside(estimate.value, left, right) for estimate in estimates],
         textfont={"size": 14},

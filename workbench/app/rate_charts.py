@@ -5,8 +5,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from workbench.app.charts import ACCENT, MUTED, SECOND, chart_text, error_bars
-from workbench.calibration.pass_rate import PassRate
+from workbench.app.charts import ACCENT, MUTED, SECOND, chart_text, error_bars, marker_sizes
+from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.planning import MOST_LABELS, Lever, Plan
 from workbench.core.estimate import Estimate, Statistic
 from workbench.core.plain import with_interval
@@ -28,7 +28,12 @@ def trend_chart(trend: Sequence[PassRate]) -> Any:
     figure = go.Figure(
         [
             _series("Pass rate", [each.pass_rate for each in trend], ACCENT, shift=0),
-            _series("Observed by the judge", [each.observed for each in trend], MUTED, shift=0.06),
+            _series(
+                "Observed by the judge",
+                [observed_over_whole(each.evidence) for each in trend],
+                MUTED,
+                shift=0.06,
+            ),
         ]
     )
     for at in version_changes(trend):
@@ -74,7 +79,12 @@ def _series(name: str, rates: Sequence[Statistic], colour: str, shift: float) ->
         y=[rate.value for rate in known.values()],
         error_y=error_bars(known.values()),
         mode="markers",
-        marker={"color": colour, "size": 10},
+        marker={
+            "color": colour,
+            "size": marker_sizes(known.values(), 10),
+            "opacity": 1,
+            "line": {"width": 0},
+        },
         hovertext=[with_interval(rate) for rate in known.values()],
         hoverinfo="text",
     )

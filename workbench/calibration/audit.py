@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from workbench.calibration.draws import RESAMPLES, Draws
+from workbench.calibration.draws import RESAMPLES, Draws, as_quoted
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.means import Floats
@@ -70,7 +70,7 @@ def audited_pass_rate(
     draws = audit_draws(np.random.default_rng(0), traces, asked, failed, asked - seen, (resamples,))
     gaps = (asked > seen).any() or traces[~known].any()
     note = "Missing labels count as failures at the low end, and as passes at the high end." if gaps else ""
-    return Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note)
+    return as_quoted(Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note))
 
 
 def audit_draws(

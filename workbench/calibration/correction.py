@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.draws import RESAMPLES, Draws, Share
+from workbench.calibration.draws import RESAMPLES, Draws, Share, as_quoted
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95
@@ -48,6 +48,20 @@ def resampled(
     return observed.draws(rng, size), tpr, tnr
 
 
+def correction_draws(test: Confusion, observed: Share, seed: int = 0, size: int = RESAMPLES) -> Draws:
+    """Draws of the corrected rate, however the test split's ties and skips are settled.
+
+    Clipping never narrows them: a raw value above 1 by d lowers the low end by d, and likewise below 0.
+    """
+    ways = [corrected_draws(*resampled(each, observed, seed, size)) for each in test.settlements()]
+    low, high = np.min([each.low for each in ways], axis=0), np.max([each.high for each in ways], axis=0)
+    margin = Z95**2 / (observed.n / observed.design_effect + Z95**2)  # what a faultless judge leaves open
+    raw = unclipped(test, observed)
+    low = np.minimum(low, 1 - margin) - max(raw - 1, 0)
+    high = np.maximum(high, margin) + max(-raw, 0)
+    return Draws(low.clip(0, 1), high.clip(0, 1))
+
+
 def beats_chance(test: Confusion) -> bool:
     """Whether the test split shows that TPR + TNR is above 1."""
     rng = np.random.default_rng(0)
@@ -60,19 +74,24 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
     if not observed.n:
         return Undefined("No trace here has a verdict yet. Run the judge on the batch.")
     if not (test.failures and test.passes):
-        return Undefined("The test split needs verdicts on both failures and passes. Label more traces.")
+        return Undefined("The test split lacks failures or passes that were picked at random and judged.")
     if not beats_chance(test):
         return Undefined(
             f"The judge is not shown to beat chance: it caught {test.failures_caught} of {test.failures} "
-            f"test failures and passed {test.passes_confirmed} of {test.passes} good answers. "
-            "Improve the judge, label more test traces, or audit the batch."
+            f"test failures and passed {test.passes_confirmed} of {test.passes} good answers."
         )
     raw = unclipped(test, observed)
-    value, low, high = _interval(raw, corrected_draws(*resampled(test, observed)), observed)
-    note = (
-        "" if abs(raw - value) < 1e-9 else f"The correction gives {raw:.1%}, which is clipped to {value:.0%}."
-    )
-    return Estimate(value, low, high, observed.n, METHOD, note)
+    value, low, high = correction_draws(test, observed).around(_clipped(raw), test.confidence)
+    note = ""
+    if abs(raw - value) > 1e-9:
+        note = f"The correction gives {raw:.1%}, which no batch can have. The range is wider by that excess."
+    return as_quoted(Estimate(value, low, high, observed.n, METHOD, note))
+
+
+def unsettled_gap(test: Confusion, observed: Share) -> float:
+    """How far the corrected rate can move once the test split's ties and skips have labels."""
+    rates = [_clipped(unclipped(each, observed)) for each in test.settlements() if _above_chance(each)]
+    return max(rates) - min(rates) if len(rates) == len(test.settlements()) else 1.0
 
 
 class Outlook(NamedTuple):
@@ -107,17 +126,23 @@ def outlook(test: Confusion, observed: Share) -> Outlook:
     return Outlook(passing, tpr, tnr, failing)
 
 
-def corrected_difference(test: Confusion, first: Share, second: Share) -> Estimate:
-    """First minus second, for two batches corrected with one validation of a judge that beats chance.
+def difference_draws(
+    test: Confusion, first: Share, second: Share, weights: tuple[float, float] = (1, 1)
+) -> Draws:
+    """Draws of the first corrected rate less the second, each times its weight, from one validation.
 
-    The judge's errors largely cancel, leaving (first - second) / (TPR + TNR - 1).
+    The judge's errors largely cancel: with equal weights, (first - second) / (TPR + TNR - 1) is left.
     """
-    rate, tpr, tnr = resampled(test, first)
-    gap = rate - second.draws(np.random.default_rng(1))
+    other = second.draws(np.random.default_rng(1))
     half_step = (1 / first.n + 1 / second.n) / 2  # Yates: without it small batches differ too often
-    change = Draws(*np.clip([gap - half_step, gap + half_step] / np.maximum(tpr + tnr - 1, 1e-9), -1, 1))
-    value = min(max(unclipped(test, first) - unclipped(test, second), -1.0), 1.0)
-    return Estimate(*change.around(value), first.n + second.n, f"{METHOD}, shared calibration")
+    lows, highs = [], []
+    for settled in test.settlements():
+        rate, tpr, tnr = resampled(settled, first)
+        gap = weights[0] * (rate + tpr - 1) - weights[1] * (other + tpr - 1)
+        skill = np.maximum(tpr + tnr - 1, 1e-9)
+        lows.append((gap - half_step) / skill)
+        highs.append((gap + half_step) / skill)
+    return Draws(np.min(lows, axis=0).clip(-1, 1), np.max(highs, axis=0).clip(-1, 1))
 
 
 def estimate_success_rate(
@@ -151,8 +176,8 @@ def estimate_success_rate(
         total = caught(test).value + confirmed(test).value
         raise WorkbenchError(f"Judge accuracy too low for correction: TPR + TNR = {total:.3f}, not above 1.")
     observed = Share(int(batch.sum()), len(batch))
-    draws = corrected_draws(*resampled(test, observed, size=bootstrap_iterations))
-    return _interval(unclipped(test, observed), draws, observed, confidence_level)
+    draws = correction_draws(test, observed, size=bootstrap_iterations)
+    return draws.around(_clipped(unclipped(test, observed)), confidence_level)
 
 
 def _above_chance(test: Confusion) -> bool:
@@ -160,13 +185,8 @@ def _above_chance(test: Confusion) -> bool:
     return test.failures_caught * test.passes_confirmed > test.failures_missed * test.false_alarms
 
 
-def _interval(
-    raw: float, draws: Draws, observed: Share, confidence: float = 0.95
-) -> tuple[float, float, float]:
-    value, low, high = draws.around(min(max(raw, 0.0), 1.0), confidence)
-    # Clipping could leave no width at all. Keep what even a faultless judge would leave open (Wilson).
-    margin = Z95**2 / (observed.n / observed.design_effect + Z95**2)
-    return value, min(low, 1 - margin), max(high, margin)
+def _clipped(rate: float) -> float:
+    return min(max(rate, 0.0), 1.0)
 
 
 def _passes(values: ArrayLike, name: str) -> NDArray[np.bool_]:

@@ -1,10 +1,12 @@
 """Intervals from simulated rates. They need counts only, so their cost does not grow with the data."""
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.core.estimate import Bound, Estimate
 from workbench.core.means import Floats
 
 RESAMPLES = 20_000
@@ -53,8 +55,25 @@ class Draws(NamedTuple):
         low, high = self.ends(confidence)
         return value, min(float(low), value), max(float(high), value)
 
+    def with_unknown(self, share: float) -> "Draws":
+        """The rate over a whole, of which this share could be all failures or all passes."""
+        return Draws((1 - share) * self.low, (1 - share) * self.high + share)
+
     def minus(self, other: "Draws") -> "Draws":
         return Draws(self.low - other.high, self.high - other.low)
+
+
+def confidence_at_look(look: int) -> float:
+    """The confidence to ask of one in a series of looks, counted from 1: 95%, 97.5%, 99.2% and so on.
+
+    However long the series, the later looks together err no more often than the first.
+    """
+    return 1 - 0.05 / max(look * (look - 1), 1)
+
+
+def as_quoted(rate: Estimate) -> Estimate:
+    """A pass rate at either end of the scale becomes a bound."""
+    return Bound(*astuple(rate)) if rate.value in (0, 1) else rate
 
 
 def smoothed(

@@ -63,6 +63,11 @@ def trace_groups(traces: Sequence[Trace]) -> list[list[int]]:
     return connected(map(marks, conversations, traces))
 
 
+def question_of(trace: Trace) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What was asked, and about which passages. Traces that share it are always in one group."""
+    return _user_turns(trace), trace.context
+
+
 def _user_turns(trace: Trace) -> tuple[str, ...]:
     return (*(_plain(turn.text) for turn in trace.history if turn.role == "user"), _plain(trace.question))
 

@@ -1,28 +1,22 @@
-"""All that is known of one batch's pass rate, which figure to quote, and how two batches differ."""
+"""One batch's pass rates, as the library returns them. `headline.py` decides which to quote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
-
-from workbench.calibration.correction import corrected_difference, corrected_draws, outlook, resampled
-from workbench.calibration.draws import Draws, Share
+from workbench.calibration.audit_state import Audit, undrawn
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import outlook
+from workbench.calibration.draws import Share
+from workbench.calibration.headline import Evidence, HeadlineRate, NextStep, headline, trusted_correction
+from workbench.calibration.observed import observed_pass_rate
 from workbench.calibration.shift import Sign
-from workbench.calibration.strata import Audit, Stratum, expected_mistakes, undrawn
+from workbench.calibration.strata import Stratum, expected_mistakes
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.intervals import wilson
-from workbench.core.plain import counted
+from workbench.core.unknown import dominates
 from workbench.core.verdicts import Tally
-
-NOT_VALIDATED = (
-    "The judge is not validated for this batch, which does not look like the test split. "
-    "Audit the batch to learn its pass rate."
-)
-REFUTED = "The audit shows that the correction does not hold for this batch."
-MOST_UNDECIDED = 0.1  # past this share of traces with no verdict, a corrected rate is not compared
 
 
 @dataclass(frozen=True)
@@ -32,55 +26,96 @@ class PassRate:
     mode: str
     batch: str
     labelled_set: bool  # the batch is what the judge was calibrated on
-    tally: Tally
-    passed: Share  # of the traces that have a verdict
     validation: Validation | Undefined  # Undefined where it is missing, stale or of another model
-    corrected: Statistic
-    shift: Sequence[Sign]
-    audit: Audit | None
+    evidence: Evidence
     by_experts: tuple[int, int] | None = None  # (passes, final labels) in a labelled set
+
+    @cached_property
+    def _decided(self) -> HeadlineRate:
+        return headline(self.evidence)
+
+    @property
+    def pass_rate(self) -> Statistic:
+        """The figure to quote, or why there is none."""
+        return self._decided.rate
+
+    @property
+    def headline(self) -> Literal["audited", "corrected"] | None:
+        return self._decided.basis
+
+    @property
+    def next_step(self) -> NextStep | None:
+        """The cheapest way to a figure, where there is none."""
+        return self._decided.step
+
+    @property
+    def tally(self) -> Tally:
+        return self.evidence.tally
 
     @property
     def size(self) -> int:
         return self.tally.size
 
     @property
+    def passed(self) -> Share:
+        return self.evidence.passed
+
+    @property
+    def shift(self) -> Sequence[Sign]:
+        return self.evidence.shift
+
+    @property
+    def audit(self) -> Audit | None:
+        return self.evidence.audit
+
+    @property
+    def audit_disagrees(self) -> bool:
+        return self.evidence.audit_disagrees
+
+    @property
     def observed(self) -> Statistic:
+        """Over the traces that have a verdict."""
         return observed_pass_rate(self.passed)
 
-    @cached_property
+    @property
+    def corrected(self) -> Statistic:
+        """Over the traces that have a verdict."""
+        return self.evidence.corrected
+
+    @property
     def audited(self) -> Statistic | None:
-        return self.audit.quoted.pass_rate if self.audit else None
+        if self.audit is None:
+            return None
+        quoted = self.audit.quoted
+        if quoted.is_mostly_skipped:
+            return Undefined("The experts skipped or tied on too many of the audit's draws. Label those.")
+        return quoted.pass_rate
 
-    @property
+    @cached_property
     def trusted_correction(self) -> Statistic:
-        """The corrected rate where it can stand for the batch, or why it cannot."""
-        if self.tally.unjudged:
-            return Undefined(
-                f"The judge has not seen {self.tally.unjudged:,} of the batch's "
-                f"{counted(self.size, 'trace')}. Run it on the batch."
-            )
-        if self.audit_disagrees:
-            return Undefined(REFUTED)
-        return Undefined(NOT_VALIDATED) if self.shift else self.corrected
+        """The corrected rate of the whole batch, or why it cannot stand for it."""
+        return trusted_correction(self.evidence).rate
 
     @property
-    def headline(self) -> Literal["audited", "corrected"] | None:
-        if self.audit and self.audit.quoted.finished and isinstance(self.audited, Estimate):
-            return "audited"
-        return "corrected" if isinstance(self.trusted_correction, Estimate) else None
+    def unknown_share(self) -> float:
+        """The share of the batch that the headline can only bound."""
+        if self.audit and self.headline == "audited":
+            return self.audit.quoted.unknown_share
+        return self.evidence.unknown_share
 
     @property
-    def pass_rate(self) -> Statistic:
-        """The figure to quote, or why there is none."""
-        return self.audited if self.audited and self.headline == "audited" else self.trusted_correction
+    def confidence(self) -> float:
+        """The level at which the headline's interval was drawn."""
+        test = self.evidence.test
+        return test.confidence if self.headline == "corrected" and isinstance(test, Confusion) else 0.95
 
     @property
     def likely_failure_rate(self) -> float | None:
         """To forecast with: near 0 or 1, the corrected rate itself would promise too much."""
         if self.headline == "corrected" and isinstance(self.validation, Validation):
             return outlook(self.validation.test, self.passed).failing
-        if isinstance(rate := self.pass_rate, Undefined):
+        rate = self.pass_rate
+        if isinstance(rate, Undefined):
             return None
         return 1 - (rate.value if 0 < rate.value < 1 else (rate.low + rate.high) / 2)
 
@@ -103,27 +138,11 @@ class PassRate:
             return rate
         decided = self.passed.n / self.size
         value, low, high = (decided * x + best * (1 - decided) for x in (rate.value, rate.low, rate.high))
-        return replace(rate, value=value, low=low, high=high, n=self.size)
-
-    @cached_property
-    def audit_disagrees(self) -> bool:
-        """Whether chance cannot explain the gap between audit and correction, whatever labels are to come."""
-        if not isinstance(self.audited, Estimate) or isinstance(self.corrected, Undefined):
-            return False
-        decided = self.passed.n / self.size
-        low, high = self.draws("corrected", seed=1)
-        corrected = Draws(decided * low, decided * high + 1 - decided)
-        least, most = self.draws("audited", seed=0).minus(corrected).ends()
-        return bool(least > 0 or most < 0)
-
-    def draws(self, figure: str | None, seed: int) -> Draws:
-        if self.audit and figure == "audited":
-            return self.audit.quoted.draws(np.random.default_rng(seed))
-        assert isinstance(self.validation, Validation)
-        return corrected_draws(*resampled(self.validation.test, self.passed, seed))
+        return Estimate(value, low, high, self.size, rate.method, rate.note)
 
     def as_json(self) -> dict[str, Any]:
-        names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "observed", "shift"]
+        names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "next_step"]
+        names += ["observed", "shift"]
         names += ["audited", "audit", "audit_disagrees"] if self.audit else []
         corrected, trusted = self.corrected, self.trusted_correction
         if isinstance(corrected, Estimate) and isinstance(trusted, Undefined):
@@ -142,9 +161,15 @@ class PassRate:
         }
 
 
-def observed_pass_rate(passed: Share) -> Statistic:
-    empty = "No trace here has a verdict yet. Run the judge on the batch."
-    return wilson(passed.hits, passed.n, design_effect=passed.design_effect, if_empty=empty)
+def observed_over_whole(evidence: Evidence) -> Statistic:
+    """The judge's own rate as a chart may show it: widened for the traces with no verdict, or not at all."""
+    observed = observed_pass_rate(evidence.passed)
+    if isinstance(observed, Undefined):
+        return observed
+    whole = evidence.over_whole(observed)
+    if dominates(evidence.unknown_share, whole.width):
+        return Undefined("Too many traces have no verdict.")
+    return whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,78 +177,3 @@ class ModeRate:
     mode: str
     judge: str
     latest: PassRate | Undefined
-
-
-@dataclass(frozen=True, slots=True)
-class Slice:
-    name: str
-    traces: int
-    no_verdict: int  # or not judged
-    observed: Statistic
-    corrected: Statistic
-
-
-@dataclass(frozen=True, slots=True)
-class Slices:
-    batch: str
-    by: str
-    sampled: int
-    size: int
-    slices: Sequence[Slice]
-
-
-@dataclass(frozen=True, slots=True)
-class Difference:
-    batch: PassRate
-    baseline: PassRate
-    change: Statistic  # the batch's pass rate less the baseline's
-
-    @property
-    def finding(self) -> Literal["better", "worse", "no clear difference"] | None:
-        if isinstance(self.change, Undefined):
-            return None
-        return "better" if self.change.low > 0 else "worse" if self.change.high < 0 else "no clear difference"
-
-    @property
-    def shares_calibration(self) -> bool:
-        return _share_calibration(self.batch, self.baseline)
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("change", "finding", "batch", "baseline")}
-
-
-def difference(batch: PassRate, baseline: PassRate) -> Difference:
-    """Batches corrected with one validation share its error. Others are compared by their headlines."""
-    return Difference(batch, baseline, _change(batch, baseline))
-
-
-def _change(batch: PassRate, baseline: PassRate) -> Statistic:
-    rates = []
-    for side in (batch, baseline):
-        if isinstance(rate := side.pass_rate, Undefined):
-            return Undefined(f"There is no pass rate for {side.batch!r} to compare. {rate.reason}")
-        if side.headline == "corrected" and _too_undecided(side):
-            return Undefined(
-                f"{side.batch!r} has too many traces with no verdict to compare ({side.tally.no_verdict:,} "
-                f"of {side.size:,}). Run the judge again, or audit the batch."
-            )
-        rates.append(rate)
-    if _share_calibration(batch, baseline) and isinstance(batch.validation, Validation):
-        return corrected_difference(batch.validation.test, batch.passed, baseline.passed)
-    change = batch.draws(batch.headline, seed=0).minus(baseline.draws(baseline.headline, seed=1))
-    first, second = rates
-    return Estimate(*change.around(first.value - second.value), first.n + second.n, "Independent estimates")
-
-
-def _share_calibration(batch: PassRate, baseline: PassRate) -> bool:
-    """An audit of one side alone does not count: against it, the other's whole error would hide a change."""
-    sides = batch, baseline
-    return (
-        batch.validation == baseline.validation
-        and any(side.headline == "corrected" for side in sides)
-        and all(isinstance(side.trusted_correction, Estimate) and not _too_undecided(side) for side in sides)
-    )
-
-
-def _too_undecided(side: PassRate) -> bool:
-    return side.tally.no_verdict > MOST_UNDECIDED * side.size

@@ -13,10 +13,11 @@ from functools import cache, partial
 import numpy as np
 
 from workbench.calibration.audit import Counts, audit_draws
+from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import caught, confirmed, corrected_draws, outlook
 from workbench.calibration.draws import Draws, Share, smoothed
-from workbench.calibration.strata import Audit, Mistakes, Stratum, allocate, expected_failure_rates
+from workbench.calibration.strata import Mistakes, Stratum, allocate, expected_failure_rates
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic
 
@@ -82,7 +83,7 @@ def corrected_width(
 
     shares, additions = (observed, caught(test), confirmed(test)), (judged, failures, passes)
     rates = map(future, shares, additions, outlook(test, observed))
-    return _mean_width(corrected_draws(*rates))
+    return _mean_width(corrected_draws(*rates), test.confidence)
 
 
 def audit_width(audit: Audit, more: int, truth: Mistakes | None = None) -> float:
@@ -156,6 +157,6 @@ def _spread(rng: np.random.Generator, n: int, rate: float) -> Counts:
     return rng.permutation(pool[25::50])[:, None]
 
 
-def _mean_width(draws: Draws) -> float:
-    low, high = draws.ends()
+def _mean_width(draws: Draws, confidence: float = 0.95) -> float:
+    low, high = draws.ends(confidence)
     return float(np.mean(high - low))

@@ -1,17 +1,15 @@
-"""How an audit divides a batch, what it expects of each stratum, and what the experts found there."""
+"""How an audit divides a batch, and what it expects of each stratum."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from workbench.calibration.audit import audit_draws, audited_pass_rate, plan_audit
+from workbench.calibration.audit import plan_audit
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import caught, outlook
-from workbench.calibration.draws import Draws, Share
-from workbench.core.estimate import Statistic, Undefined
+from workbench.calibration.draws import Share
 
 TYPICAL_JUDGE = Confusion(85, 15, 90, 10)  # plans the audit of a judge that has no usable validation
 DOUBTFUL_SHARE = 0.25  # of each verdict, where the judge gives probabilities
@@ -83,84 +81,3 @@ def doubt_cutoffs(of_passes: Sequence[float], of_flags: Sequence[float]) -> tupl
         float(np.quantile(of_passes or [1.0], 1 - DOUBTFUL_SHARE)),
         float(np.quantile(of_flags or [0.0], DOUBTFUL_SHARE)),
     )
-
-
-@dataclass(frozen=True, slots=True)
-class StratumCounts:
-    stratum: Stratum
-    size: int
-    drawn: int = 0
-    labelled: int = 0
-    failures: int = 0
-    skipped: int = 0
-
-    @property
-    def failures_to_show(self) -> int | None:
-        return None if self.stratum is Stratum.TEST else self.failures
-
-
-@dataclass(frozen=True, slots=True)
-class Audit:
-    """An audit as it stands. It is a fact about a batch and a failure mode, whichever judge guided it."""
-
-    guide: str  # what the strata follow, in words
-    seed: int
-    mistakes: Mistakes
-    strata: Sequence[StratumCounts]
-    sealed: bool = False  # some draws have joined the test split since, so their strata stay unseen
-    tied: int = 0  # of the waiting draws, those whose votes are split evenly
-    before_top_up: "Audit | None" = None  # the finished audit that stands while a top-up is being labelled
-
-    def column(self, name: str) -> list[int]:
-        return [getattr(counts, name) for counts in self.strata]
-
-    def size_of(self, stratum: Stratum) -> int:
-        return sum(counts.size for counts in self.strata if counts.stratum is stratum)
-
-    @property
-    def drawn(self) -> int:
-        return sum(self.column("drawn")) - self.size_of(Stratum.TEST)
-
-    @property
-    def skipped(self) -> int:
-        return sum(self.column("skipped"))
-
-    @property
-    def waiting(self) -> int:
-        return sum(self.column("drawn")) - sum(self.column("labelled")) - self.skipped
-
-    @property
-    def late(self) -> int:
-        return self.size_of(Stratum.LATE)
-
-    @property
-    def finished(self) -> bool:
-        return not self.waiting and not self.late
-
-    @property
-    def quoted(self) -> "Audit":
-        return self.before_top_up or self
-
-    @property
-    def pass_rate(self) -> Statistic:
-        counts = map(self.column, ("size", "labelled", "failures"))
-        rate = audited_pass_rate(*counts, drawn=self.column("drawn"))
-        if isinstance(rate, Undefined) or self.finished:
-            return rate
-        return replace(rate, note=f"The audit is not finished. {rate.note}")
-
-    def draws(self, rng: np.random.Generator) -> Draws:
-        sizes, drawn, labelled, failures = np.array(
-            [self.column(name) for name in ("size", "drawn", "labelled", "failures")]
-        )
-        return audit_draws(rng, sizes, drawn, failures, drawn - labelled)
-
-    def as_json(self) -> dict[str, Any]:
-        names = ("guide", "seed", "drawn", "waiting", "tied", "skipped", "finished")
-        strata = [asdict(each) | {"failures": each.failures_to_show} for each in self.strata]
-        return {name: getattr(self, name) for name in names} | {"strata": [] if self.sealed else strata}
-
-
-def undrawn(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> Audit:
-    """An audit that is only being planned."""
-    return Audit("", 0, mistakes, [StratumCounts(stratum, size) for stratum, size in sizes.items() if size])

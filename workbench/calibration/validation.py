@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from workbench.calibration.confusion import Confusion
+from workbench.calibration.confusion import NOTHING_SCORED, Confusion
+from workbench.calibration.correction import beats_chance
+from workbench.calibration.split import WANTED_IN_TEST
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Queue
 
@@ -16,17 +18,28 @@ class Validation:
     version: int
     fingerprint: str
     criteria_version: int
-    test: Confusion
+    test: Confusion  # of the test traces that were picked fairly
     models: tuple[str, ...]  # as the provider named them in its replies
     failures_found_by: Mapping[Queue, int]
     time: str
     test_round: int = 1
-    errors: int = 0  # the calls that failed, among the traces with no verdict
+    errors: int = 0  # calls that kept failing, among the traces with no verdict
+    hunted: Confusion = NOTHING_SCORED  # of the other test traces; it corrects nothing
+
+    @property
+    def size(self) -> int:
+        return self.test.size + self.hunted.size
+
+    @property
+    def lacks_fair_labels(self) -> bool:
+        """Whether it is for want of labels picked at random that it can correct no rate."""
+        few = min(self.test.failures, self.test.passes) < WANTED_IN_TEST
+        return few and self.hunted.size > 0 and not beats_chance(self.test)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         typed = {
-            "test": Confusion(**{field.name: stored["test"][field.name] for field in fields(Confusion)}),
+            **{name: Confusion.from_json(stored[name]) for name in ("test", "hunted") if name in stored},
             "models": tuple(stored["models"]),
             "failures_found_by": {Queue(queue): n for queue, n in stored["failures_found_by"].items()},
         }
@@ -61,6 +74,7 @@ class ValidationResult:
     exports: int  # of the test labels or verdicts, and audits of a part of them
     test_size_now: int
     stale: str  # why it no longer holds; empty while it does
+    refuted: str  # how an audit contradicts it; empty while none does
 
     def as_json(self) -> dict[str, Any]:
         own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}

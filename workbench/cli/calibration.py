@@ -101,7 +101,7 @@ def _split_output(status: "SplitStatus") -> Output:
         "\n\n".join(
             [
                 as_text([counts_table(status.counts)]),
-                f"{needs_sentence(status.test_needs)} {few}".strip(),
+                f"{needs_sentence(status.test_needs, status.hunted_in_test)} {few}".strip(),
                 *held_out,
             ]
         ),

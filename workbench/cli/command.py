@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from workbench.cli.run_options import RUN_OPTIONS
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import IncompleteRunError, WorkbenchError
 from workbench.core.plain import jsonable
 from workbench.judging.options import run_options_among
 
@@ -87,7 +87,7 @@ def user_errors(*, as_json: bool = False) -> Iterator[None]:
         typer.echo(_shown(f"Error: {message}"), err=True)
         if as_json:
             typer.echo(json.dumps({"error": message}))
-        raise typer.Exit(2) from None
+        raise typer.Exit(1 if isinstance(error, IncompleteRunError) else 2) from None
 
 
 def in_sections(data: Any, sections: "Iterable[Section]", problem: str | None = None) -> Output:

@@ -25,6 +25,11 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
+class Bound(Estimate):
+    """A rate that lies at 0 or 1. The end of the scale is no best guess, so only its other end is quoted."""
+
+
+@dataclass(frozen=True, slots=True)
 class Undefined:
     """A statistic that does not exist, with a reason that the user can act on."""
 

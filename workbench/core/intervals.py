@@ -12,13 +12,18 @@ _FEW_GROUPS = 100  # with more, t is within 1.3% of z
 
 
 def wilson(
-    hits: int, n: int, *, design_effect: float = 1.0, if_empty: str = "Nothing to count."
+    hits: int,
+    n: int,
+    *,
+    design_effect: float = 1.0,
+    confidence: float = 0.95,
+    if_empty: str = "Nothing to count.",
 ) -> Statistic:
     """The Wilson (1927) score interval for hits / n, on the effective sample size n / design_effect."""
     if n == 0:
         return Undefined(if_empty)
     share = hits / n
-    weight = Z95**2 * design_effect / n
+    weight = NormalDist().inv_cdf((1 + confidence) / 2) ** 2 * design_effect / n
     centre = (share + weight / 2) / (1 + weight)
     half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     low = 0.0 if hits == 0 else centre - half

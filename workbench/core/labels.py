@@ -63,8 +63,20 @@ class Queue(StrEnum):
 
     @property
     def follows_verdicts(self) -> bool:
-        """Traces found through a judge's verdicts would flatter its TPR, so they never enter test."""
         return self in (Queue.FLAGGED, Queue.AUDIT)
+
+    @property
+    def is_hunt(self) -> bool:
+        """Whether it picks traces for their content or their verdict. Such failures are easier than most."""
+        return self.follows_verdicts or self in (Queue.SEARCH, Queue.SIMILAR, Queue.HUNTED)
+
+
+class Sampling(StrEnum):
+    """Whether a trace in the split stands for the traces that nobody labelled."""
+
+    FAIR = "fair"  # picked without regard to content or verdict; only these may correct a rate
+    HUNTED = "hunted"  # becomes fair when the random order reaches it
+    LOST = "lost"  # hunted, and kept from test by more than chance; the random order cannot make up for it
 
 
 @dataclass(frozen=True, slots=True)

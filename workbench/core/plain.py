@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from workbench.core.estimate import Statistic, Undefined
+from workbench.core.estimate import Bound, Statistic, Undefined
 from workbench.core.verdicts import Cause
 
 TPR = "Failures caught (TPR)"
@@ -46,6 +46,8 @@ def with_interval(statistic: Statistic, spec: str = ".1%") -> str:
     """Such as "91.5% (84.0% to 97.2%)", or the reason why there is no figure."""
     if isinstance(statistic, Undefined):
         return statistic.reason
+    if isinstance(statistic, Bound):
+        return f"at least {statistic.low:{spec}}" if statistic.value else f"at most {statistic.high:{spec}}"
     return f"{statistic.value:{spec}} ({statistic.low:{spec}} to {statistic.high:{spec}})"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from workbench.core.labels import Label, Mode
+from workbench.core.labels import Label, Mode, Queue
 from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.formats.matching import CUT
@@ -36,6 +36,7 @@ SHEET = (
     "good_answer",
     "sources",
     "criteria_version",
+    "queue",  # it comes back with the labels, and says how their traces were picked
 )
 
 
@@ -58,7 +59,7 @@ def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tu
     return trace_id, judge, version, *result, outcome.critique, outcome.fail_probability, outcome.model
 
 
-def sheet_row(trace: Trace, mode: Mode) -> tuple[Any, ...]:
+def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
     """What a labeller needs, and no verdict, label, part or model."""
     earlier = _script([*([("system", trace.system)] if trace.system else []), *trace.history])
     sources = "\n\n".join(filter(None, (_script(trace.tools), *trace.context)))
@@ -66,7 +67,7 @@ def sheet_row(trace: Trace, mode: Mode) -> tuple[Any, ...]:
     fitted = (
         text if len(text) < CELL_SIZE // 2 else text[: CELL_SIZE // 2 - len(CUT)] + CUT for text in texts
     )
-    return trace.id, *fitted, mode.criteria.version
+    return trace.id, *fitted, mode.criteria.version, queue.value
 
 
 def sheet_guide(mode: Mode) -> list[str]:

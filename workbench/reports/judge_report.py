@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.calibration.difference import Difference
 from workbench.calibration.panel import Agreement
-from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
+from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.calibration.planning import Plan
+from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode
@@ -91,7 +93,7 @@ def report_document(report: Report) -> Document:
 
 def _summary(report: Report) -> list[Block]:
     judge, result = report.judge, report.validation
-    cautions = [result.reason if isinstance(result, Undefined) else result.stale]
+    cautions = [result.reason if isinstance(result, Undefined) else result.stale or result.refuted]
     if judge.self_judging_allowed:
         cautions.append(
             "This judge was allowed to grade answers written by its own model, which models tend to favour."
@@ -102,10 +104,8 @@ def _summary(report: Report) -> list[Block]:
     facts = [("Failure mode", report.mode.name)]
     if rate := report.pass_rate:
         kind = f", {rate.headline}" if rate.headline else ""
-        scope = rate.headline == "corrected" and rate.tally.no_verdict
-        left_out = f", leaving out {counted(scope, 'trace')} with no verdict" if scope else ""
         figure = with_interval(rate.pass_rate) if rate.headline else "None to quote yet"
-        facts.append((f"Pass rate of {rate.batch}{kind}", figure + left_out))
+        facts.append((f"Pass rate of {rate.batch}{kind}", figure))
     model, criteria = judge.model, f"{report.mode.criteria.version}"
     if isinstance(result, ValidationResult):
         validation, test = result.validation, result.validation.test
@@ -145,7 +145,9 @@ def _criteria(mode: Mode) -> list[Block]:
 
 
 def _validation(report: Report, result: ValidationResult) -> list[Block]:
-    blocks = [block for block in validation_blocks(result) if block != Caution(result.stale)]
+    blocks = [
+        block for block in validation_blocks(result) if block != Caution(result.stale or result.refuted)
+    ]
     if report.pass_rate and (failing := report.pass_rate.likely_failure_rate) is not None:
         blocks.append(false_alarm_block(result.validation.test, failing, ", as the batch's range allows"))
     if isinstance(alpha := report.agreement.alpha, Estimate):

@@ -1,13 +1,13 @@
 """A batch's pass rate in words. The page, the terminal and the report all show these blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.shift import Aspect, Sign
-from workbench.calibration.strata import Audit
+from workbench.calibration.audit_state import Audit
+from workbench.calibration.headline import shift_sentence
+from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.validation import Validation
-from workbench.core.estimate import Estimate, Undefined
-from workbench.core.plain import CAUSES, TNR, TPR, counted, with_interval
+from workbench.core.estimate import Bound, Estimate, Undefined
+from workbench.core.plain import TNR, TPR, causes_in_words, counted
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 
 ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
@@ -21,18 +21,13 @@ def pass_rate_sections(result: PassRate) -> list[Section]:
 
 
 def summary_blocks(result: PassRate) -> list[Block]:
-    doubted = result.shift or result.audit_disagrees
+    """The chart holds only figures that cover the whole batch and that nothing contradicts."""
     figures = {
-        "Audited" if result.headline == "audited" else "Audited (unfinished)": result.audited,
-        "Corrected (not validated)" if doubted else "Corrected": result.corrected,
-        "Observed by the judge": result.observed,
+        "Audited": result.pass_rate if result.headline == "audited" else None,
+        "Corrected": result.pass_rate if result.headline == "corrected" else None,
+        "Observed by the judge": observed_over_whole(result.evidence),
     }
-    return [
-        *verdict_blocks(result),
-        Intervals.of(figures.items()),
-        *_explanations(result),
-        *_without_verdict(result),
-    ]
+    return [*verdict_blocks(result), Intervals.of(figures.items()), *_explanations(result)]
 
 
 def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
@@ -49,7 +44,7 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
             f"The experts have labelled {labelled:,} of its {counted(result.size, 'trace')} themselves, "
             f"and passed {passes:,} ({passes / max(labelled, 1):.1%})."
         )
-    if result.audit_disagrees:
+    if result.audit_disagrees and result.headline:
         yield Caution(
             "The audit and the correction disagree by more than chance explains: the judge behaves "
             "differently on this batch than on the test split. Trust the audit."
@@ -61,10 +56,6 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
         yield Paragraph(
             f"That range is wide, so quote the range and not one figure. {remedy} would narrow it."
         )
-
-
-def shift_sentences(signs: Iterable[Sign]) -> list[str]:
-    return [_sign(sign) for sign in signs]
 
 
 def audit_progress(audit: Audit) -> str:
@@ -92,6 +83,13 @@ def audit_blocks(audit: Audit) -> list[Block]:
                 "pass or a failure, so the interval is wider. Labelling them would narrow it."
             )
         )
+    if audit.look > 1:
+        blocks.append(
+            Paragraph(
+                f"It was topped up {counted(audit.look - 1, 'time')}. Each top-up is another chance to pass "
+                "a gate by luck, so a gate asks for a little more after each."
+            )
+        )
     if audit.sealed:
         return [*blocks, Paragraph("Some draws are in the test split, so the counts by group are not shown.")]
     rows = [
@@ -110,7 +108,7 @@ def assumption_blocks(result: PassRate) -> list[Block]:
         "Observed is the share of answers that the judge passed. It takes the judge at its word, so it "
         "includes the judge's mistakes."
     ]
-    if isinstance(result.validation, Validation) and isinstance(result.corrected, Estimate):
+    if isinstance(result.validation, Validation) and result.headline == "corrected":
         test = result.validation.test
         texts.append(
             "Corrected allows for the mistakes that the judge made on the test split. "
@@ -118,10 +116,14 @@ def assumption_blocks(result: PassRate) -> list[Block]:
             f"{test.passes}. It assumes that the judge makes mistakes as often on this batch. Its interval "
             "covers chance in the test failures, the test passes and the batch."
         )
-        if not result.shift:
+        texts.append(
+            "The batch comes from no new system, and no audit contradicts that assumption. Only an audit of "
+            "this batch can confirm it."
+        )
+        if test.versions_scored > 1:
             texts.append(
-                "The batch does not differ clearly from the test split in system, answer length or wording. "
-                "That check cannot see every change that matters to a judge; an audit can."
+                f"The test split has scored {test.versions_scored} judge versions, and the best of several "
+                "is partly lucky. The interval is wider for that."
             )
     if result.audit:
         texts.append(
@@ -140,68 +142,50 @@ def _headline(result: PassRate) -> Headline | Caution:
     if isinstance(rate, Undefined):
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
     source = "by the audit" if result.headline == "audited" else "once the judge's mistakes are allowed for"
-    scope = " with a verdict" if result.headline == "corrected" and result.tally.no_verdict else ""
-    if rate.value in (0, 1):  # the end of the scale is no best guess, so only the other bound is quoted
+    if isinstance(rate, Bound):
         bound = f"At least {rate.low:.1%}" if rate.value else f"At most {rate.high:.1%}"
-        return Headline(f"{bound} of the answers{scope} very likely pass, {source}.")
+        return Headline(f"{bound} of the answers very likely pass, {source}.")
+    if result.unknown_share > rate.width / 2:  # its middle would be a guess
+        return Headline(
+            f"Between {rate.low:.1%} and {rate.high:.1%} of the answers very likely pass, {source}."
+        )
     return Headline(
-        f"About {rate.value:.1%} of the answers{scope} pass, {source}. "
+        f"About {rate.value:.1%} of the answers pass, {source}. "
         f"The true rate is very likely between {rate.low:.1%} and {rate.high:.1%}."
     )
 
 
 def _explanations(result: PassRate) -> Iterator[Block]:
+    tally = result.tally
     if result.passed.n:
         yield Paragraph(
-            f"Version {result.version} of {result.judge!r} passed {result.tally.passed:,} and flagged "
-            f"{result.tally.flagged:,} of the batch's {counted(result.size, 'trace')}."
+            f"Version {result.version} of {result.judge!r} passed {tally.passed:,} and flagged "
+            f"{tally.flagged:,} of the batch's {counted(result.size, 'trace')}."
         )
-    if result.shift:
-        yield Paragraph(
-            " ".join(["How this batch differs from the test split:", *shift_sentences(result.shift)])
-        )
-    if isinstance(result.corrected, Undefined):
-        if result.corrected != result.pass_rate:
-            yield Paragraph(f"There is no corrected rate. {result.corrected.reason}")
-    elif result.corrected.note:
-        yield Paragraph(result.corrected.note)
+    if result.headline == "corrected":
+        yield from _about_the_correction(result)
+    elif result.headline and result.shift:
+        yield Paragraph(" ".join(map(shift_sentence, result.shift)))
     if result.audit and not result.audit.finished:
-        meanwhile = (
-            f"the audited rate is that of the first {result.audit.quoted.drawn:,} draws"
-            if result.audit.before_top_up
-            else "what is missing widens its interval"
+        meanwhile = ""
+        if result.headline == "audited":
+            meanwhile = " Until then, what is missing widens the range."
+            if result.audit.quoted is not result.audit:
+                meanwhile = f" Until then, the rate is that of the first {result.audit.quoted.drawn:,} draws."
+        yield Paragraph(audit_progress(result.audit) + meanwhile)
+
+
+def _about_the_correction(result: PassRate) -> Iterator[Block]:
+    rate, tally = result.pass_rate, result.tally
+    if isinstance(rate, Estimate) and rate.note:
+        yield Paragraph(rate.note)
+    if tally.no_verdict:
+        yield Paragraph(
+            f"It gave no verdict on {counted(tally.no_verdict, 'trace')} ({causes_in_words(tally.causes)}). "
+            "They count as failures at the low end of the range, and as passes at the high end."
         )
-        yield Paragraph(f"{audit_progress(result.audit)} Until then, {meanwhile}.")
-
-
-def _without_verdict(result: PassRate) -> Iterator[Block]:
-    if not result.passed.n or result.passed.n == result.size:
-        return
-    counts = {CAUSES[cause]: n for cause, n in result.tally.causes.items()}
-    counts["not judged yet"] = result.tally.unjudged
-    causes = ", ".join(f"{name}: {n:,}" for name, n in counts.items() if n)
-    name, rate = (
-        ("corrected", result.corrected)
-        if isinstance(result.corrected, Estimate)
-        else ("observed", result.observed)
-    )
-    yield Paragraph(
-        f"The {name} rate leaves out {counted(result.size - result.passed.n, 'trace')} with no verdict "
-        f"({causes}). At worst all are failures, and it is {with_interval(result.case(rate, best=False))}. "
-        f"At best all pass, and it is {with_interval(result.case(rate, best=True))}."
-    )
-
-
-def _sign(sign: Sign) -> str:
-    if sign.aspect is Aspect.RATE:
-        return (
-            f"The judge passed {sign.found:.1%} of the batch, but with its measured mistakes it would pass "
-            f"at {sign.value} {sign.expected:.1%} of any batch."
+    if isinstance(result.validation, Validation) and result.validation.test.unsettled:
+        yield Paragraph(
+            f"The experts tied on or skipped {counted(result.validation.test.unsettled, 'test trace')}. The "
+            "range covers either label for them. Settling them and validating again would narrow it."
         )
-    trait = {
-        Aspect.SYSTEM: f"answers come from {repr(sign.value) if sign.value else 'systems new to the judge'}",
-        Aspect.LENGTH: f"answers have {sign.value} characters or more",
-        Aspect.WORDING: f"answers use the word {sign.value!r}",
-        Aspect.QUESTIONS: f"questions use the word {sign.value!r}",
-    }[sign.aspect]
-    return f"{sign.found:.0%} of the {trait}, where {sign.expected:.0%} was expected."

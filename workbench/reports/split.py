@@ -24,18 +24,22 @@ def counts_table(counts: Mapping[Part, Mapping[Verdict, int]]) -> Table:
     return Table(("Part", "Pass", "Fail", "Used for"), rows)
 
 
-def needs_sentence(needs: Mapping[Verdict, int]) -> str:
+def needs_sentence(needs: Mapping[Verdict, int], hunted: Mapping[Verdict, int]) -> str:
     nouns = {Verdict.FAIL: ("more failure", ""), Verdict.PASS: ("more pass", "more passes")}
     missing = [counted(needs[label], *noun) for label, noun in nouns.items() if needs[label]]
     if not missing:
         return f"Test has at least {WANTED_IN_TEST} failures and {WANTED_IN_TEST} passes."
-    return f"Test needs {' and '.join(missing)} to reach {WANTED_IN_TEST} of each."
+    sentence = f"Test needs {' and '.join(missing)} to reach {WANTED_IN_TEST} of each."
+    if not any(hunted.values()):
+        return sentence
+    apart = counted(sum(hunted.values()), "hunted trace")
+    return f"{sentence} Label those from the Random queue: the {apart} in test cannot correct a pass rate."
 
 
 def held_out_sentence(held_out: int) -> str:
     return (
-        f"Left out of every part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, "
-        "or was picked by a judge's verdict and is tied to a test trace."
+        f"In no part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, or was picked by a "
+        "judge's verdict and joins test only if the Random queue comes to it."
     )
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, Slices
-from workbench.core.estimate import Undefined
+from workbench.calibration.difference import Difference
+from workbench.calibration.pass_rate import ModeRate, PassRate, observed_over_whole
+from workbench.calibration.slices import Slices
+from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import counted, figure, with_interval
 from workbench.reports.document import Caution, Headline, Intervals, Paragraph, Section, Table
 
@@ -20,7 +22,12 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
     changes = version_changes(trend)
     chart = Intervals.of([(f"{each.batch} (version {each.version})", each.pass_rate) for each in trend])
     rows = [
-        (each.batch, f"{each.version}{' (changed)' * (at in changes)}", figure(each.observed), _quoted(each))
+        (
+            each.batch,
+            f"{each.version}{' (changed)' * (at in changes)}",
+            figure(observed_over_whole(each.evidence)),
+            _quoted(each),
+        )
         for at, each in enumerate(trend)
     ]
     note = "Batches are in the order of import, without the labelled set."
@@ -34,47 +41,51 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
 
 def slices_section(found: Slices, *, table: bool = True) -> Section:
     named = [(f"{each.name} ({counted(each.traces, 'trace')})", each) for each in found.slices]
-    corrected = [(name, each.corrected) for name, each in named]
-    rows = [
-        (
-            each.name,
-            f"{each.traces:,}",
-            f"{each.no_verdict:,}",
-            figure(each.observed),
-            figure(each.corrected),
-        )
-        for each in found.slices
-    ]
-    if (chart := Intervals.of(corrected)).rows:
+    chart = Intervals.of([(name, each.pass_rate) for name, each in named])
+    reasons = [each.pass_rate.reason for each in found.slices if isinstance(each.pass_rate, Undefined)]
+    if chart.rows:
         note = (
-            "These are corrected rates. They assume that the judge makes mistakes as often in each "
-            "slice as on the whole test split. Among many slices, one or two will stand out by chance."
+            "Each pass rate rests on the test labels or audit draws in its own slice, since a judge can be "
+            "weaker in one. Among many slices, one or two will stand out by chance."
         )
+        note += f" Some slices have none. {reasons[0]}" if reasons else ""
     else:
         chart = Intervals.of([(name, each.observed) for name, each in named])
-        reasons = (rate.reason for _, rate in corrected if isinstance(rate, Undefined))
-        note = f"These are observed rates, which include the judge's mistakes. {next(reasons, '')}"
+        note = "These are not pass rates, but what the judge passed, with its mistakes. " + "".join(
+            reasons[:1]
+        )
     if found.sampled < found.size:
         note += (
-            f" Slices use {found.sampled:,} of the batch's {counted(found.size, 'trace')}: a random sample "
-            "from outside the test split. The intervals allow for that."
+            f" Slices use a random {found.sampled:,} of the batch's {counted(found.size, 'trace')}. "
+            "The intervals allow for that."
         )
-    header = (found.by.capitalize(), "Traces", "No verdict", "Observed", "Corrected")
-    # The chart cannot show traces with no verdict, so the table stays wherever there are some.
-    details = [Table(header, rows)] if table or any(each.no_verdict for each in found.slices) else []
+    header = (found.by.capitalize(), "Traces", "No verdict, or sealed", "Observed", "Pass rate")
+    rows = [
+        (each.name, f"{each.traces:,}", f"{each.no_verdict:,}", figure(each.observed), figure(each.pass_rate))
+        for each in found.slices
+    ]
+    chart_tells_all = len(chart.rows) == len(rows) and not any(each.no_verdict for each in found.slices)
+    details = [Table(header, rows)] if table or not chart_tells_all else []
     return Section(f"Pass rate of {found.batch} by {found.by}", [Paragraph(note), chart, *details])
 
 
 def difference_sentence(found: Difference) -> str:
-    if isinstance(change := found.change, Undefined):
-        return change.reason
-    relation = {"better": "is better than", "worse": "is worse than"}.get(
-        found.finding or "", "is not clearly different from"
-    )
-    return (
-        f"{found.batch.batch!r} {relation} {found.baseline.batch!r}: the pass rate changed by "
-        f"{100 * change.value:+.1f} points ({100 * change.low:+.1f} to {100 * change.high:+.1f})."
-    )
+    if isinstance(found.change, Undefined):
+        return found.change.reason
+    batch, baseline = repr(found.batch.batch), repr(found.baseline.batch)
+    if found.drop_by_verdicts:
+        return (
+            f"By the judge's verdicts, {batch} is worse than {baseline}: a change of "
+            f"{_points(found.drop_by_verdicts)}. The change by audit, {_points(found.change)}, is too rough "
+            "to confirm or deny that. Larger audits of both batches would tell."
+        )
+    relations = {"better": "is better than", "worse": "is worse than"}
+    relation = relations.get(found.finding or "", "is not clearly different from")
+    return f"{batch} {relation} {baseline}: the pass rate changed by {_points(found.change)}."
+
+
+def _points(change: Estimate) -> str:
+    return f"{100 * change.value:+.1f} points ({100 * change.low:+.1f} to {100 * change.high:+.1f})"
 
 
 def difference_section(found: Difference) -> Section:
@@ -87,14 +98,8 @@ def difference_section(found: Difference) -> Section:
         if found.shares_calibration
         else "The two rates rest on different evidence, so the difference carries the error of both."
     )
-    chart = Intervals.of(
-        [
-            (f"{side.batch} (corrected)", side.corrected)
-            if found.shares_calibration
-            else (f"{side.batch} ({side.headline})", side.pass_rate)
-            for side in (found.baseline, found.batch)
-        ]
-    )
+    sides = (found.baseline, found.batch)
+    chart = Intervals.of([(f"{side.batch} ({side.headline})", side.pass_rate) for side in sides])
     return Section(title, [Headline(difference_sentence(found)), chart, Paragraph(note)])
 
 
@@ -115,6 +120,4 @@ def overview_section(modes: Sequence[ModeRate]) -> Section:
 
 def _quoted(result: PassRate) -> str:
     text = with_interval(result.pass_rate)
-    if result.headline == "corrected" and result.tally.no_verdict:
-        return f"{text}, corrected, leaving out {result.tally.no_verdict:,} with no verdict"
     return f"{text}, {result.headline}" if result.headline else text

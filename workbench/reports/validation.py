@@ -3,7 +3,7 @@
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
-from workbench.calibration.validation import ValidationResult, flags_per_thousand, really_dropped
+from workbench.calibration.validation import Validation, ValidationResult, flags_per_thousand, really_dropped
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Queue
 from workbench.core.plain import TNR, TPR, counted, with_interval
@@ -15,6 +15,7 @@ _FOUND_BY = {
     Queue.RANDOM: "labelled in random order",
     Queue.SEARCH: "found by text search",
     Queue.SIMILAR: "found by likeness to known failures",
+    Queue.HUNTED: "imported as hunted",
 }
 
 
@@ -26,21 +27,46 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
         for part, rate in (("test", on_test), ("dev", on_dev))
     ]
     return [
-        Headline(
-            f"On traces that it was not tuned on, the judge caught {test.failures_caught:,} of "
-            f"{counted(test.failures, 'failure')} and passed {test.passes_confirmed:,} of "
-            f"{counted(test.passes, 'good answer')}."
-        ),
+        Headline(f"On traces that it was not tuned on, the judge {_score(test)}."),
         *map(Caution, _cautions(result)),
         Intervals.of(rates),
         confusion_table(test),
-        Paragraph(
-            f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}, left out of both rates."
-            if test.no_verdict
-            else "The judge gave a verdict on every test trace."
-        ),
+        *map(Paragraph, _left_open(result.validation)),
         Paragraph(_provenance(result)),
     ]
+
+
+def _score(counts: Confusion) -> str:
+    """Out of all the labelled traces, with a verdict or not."""
+    failures = counts.failures + counts.failures_without_verdict
+    return (
+        f"caught {counts.failures_caught:,} of {counted(failures, 'failure')} and passed "
+        f"{counts.passes_confirmed:,} of {counted(counts.size - failures, 'good answer')}"
+    )
+
+
+def _left_open(validation: Validation) -> list[str]:
+    test, hunted = validation.test, validation.hunted
+    texts = (
+        ["The judge gave a verdict on every test trace."] if not test.no_verdict + hunted.no_verdict else []
+    )
+    if test.no_verdict:
+        texts.append(
+            f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}. They count as "
+            "mistakes at the low end of each range, and as right at the high end."
+        )
+    if test.unsettled:
+        texts.append(
+            f"The experts tied on or skipped {counted(test.unsettled, 'test trace')}. The ranges cover "
+            "either label for them. To narrow them, settle those in the Adjudication and Skipped queues, and "
+            "validate again."
+        )
+    if hunted.size:
+        texts.append(
+            f"On the test traces that were not picked at random, it {_score(hunted)}. Hunted failures are "
+            "usually easier than most, so these are kept out of the figures above and out of every pass rate."
+        )
+    return texts
 
 
 def confusion_table(counts: Confusion) -> Table:
@@ -71,8 +97,16 @@ def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> 
 
 def _cautions(result: ValidationResult) -> list[str]:
     test, dev = result.validation.test, result.dev
-    cautions = [result.stale] if result.stale else []
-    if not beats_chance(test):
+    cautions = [text for text in (result.stale, result.refuted) if text]
+    for name, rate in ((TPR, test.tpr), (TNR, test.tnr)):
+        if isinstance(rate, Undefined) and test.failures and test.passes:
+            cautions.append(f"{name} has no one figure. {rate.reason}")
+    if result.validation.lacks_fair_labels:
+        cautions.append(
+            "Too few test labels were picked at random to correct a pass rate. Label more traces from the "
+            "Random queue, split, and validate again. If failures are rare, an audit is cheaper."
+        )
+    elif not beats_chance(test):
         cautions.append(
             "The judge is not shown to beat chance: it flags good answers about as often as failures. "
             "Its verdicts cannot be corrected into a pass rate. Improve it, or audit the batch."
@@ -85,18 +119,19 @@ def _cautions(result: ValidationResult) -> list[str]:
                 "trust the test figure."
             )
     if errors := result.validation.errors:
-        cautions.append(f"{counted(errors, 'call')} to the judge failed. Validate again to retry.")
-    if min(test.failures, test.passes) < WANTED_IN_TEST:
+        cautions.append(f"{counted(errors, 'call')} to the judge failed twice, and count as no verdict.")
+    failures = test.failures + test.failures_without_verdict
+    if min(failures, test.size - failures) < WANTED_IN_TEST and not result.validation.lacks_fair_labels:
         cautions.append(
             f"The test split is small, so the intervals are wide. Aim for {WANTED_IN_TEST} failures and "
-            f"{WANTED_IN_TEST} good answers in it."
+            f"{WANTED_IN_TEST} good answers in it, picked at random."
         )
     if result.versions_scored >= WORN_AFTER_VERSIONS:
         cautions.append(
-            f"This test split has scored {result.versions_scored} judge versions. Picking the best of them "
-            "flatters it: retire the split into dev and label a fresh one."
+            f"This test split has scored {result.versions_scored} judge versions. The best of them is "
+            "partly lucky, so every range is wider for it. Retire the split into dev and label a fresh one."
         )
-    if (joined := result.test_size_now - test.size) > 0:
+    if (joined := result.test_size_now - result.validation.size) > 0:
         cautions.append(
             f"The test split has gained {counted(joined, 'label')} since. Validate again to use them."
         )
@@ -115,6 +150,5 @@ def _provenance(result: ValidationResult) -> str:
     )
     return (
         f"The test split was opened {counted(result.test_openings, 'time')} and has scored "
-        f"{counted(result.versions_scored, 'judge version')}.{exports} Its failures: {found or 'none'}. "
-        "Traces picked here by a judge's verdict never enter it."
+        f"{counted(result.versions_scored, 'judge version')}.{exports} Its failures: {found or 'none'}."
     )

@@ -1,37 +1,41 @@
 """A batch's audit: its design, its draws, and the labels that those have so far."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, TypedDict
 
 from sqlalchemy import (
     JSON,
     Column,
     Index,
     Integer,
+    Row,
     Select,
     Table,
     Text,
     UniqueConstraint,
     case,
     delete,
-    exists,
     func,
     insert,
     select,
+    update,
 )
 
-from workbench.calibration.strata import Audit, Mistakes, Stratum, StratumCounts
+from workbench.calibration.audit_state import Audit, StratumCounts
+from workbench.calibration.strata import Mistakes, Stratum
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Choice, Mode
+from workbench.core.labels import Mode
+from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.batches import Batch, batches, members
-from workbench.store.labels import current_finals, finals, labels
+from workbench.store.labels import current_finals, finals
 from workbench.store.outcomes import outcomes
+from workbench.store.queues import is_skipped
 from workbench.store.splits import outside_test
 from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
-from workbench.store.traces import traces
+from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 
 audits = Table(
     "audits",
@@ -41,6 +45,7 @@ audits = Table(
     owned_by("batch_id", "batches.id"),
     Column("design", JSON, nullable=False),
     Column("sizes", JSON, nullable=False),  # of the strata at the draw; later verdicts do not move them
+    Column("earlier_looks", JSON, nullable=False, server_default="[]"),  # each a Look, oldest first
     UniqueConstraint("mode_id", "batch_id"),
 )
 draws = Table(
@@ -65,12 +70,32 @@ class Design:
     mistakes: Mistakes
     cutoffs: tuple[float, float] | None = None  # see `doubt_cutoffs`
     second_version_id: int | None = None  # a verdict is in doubt where this judge gives the other one
-    before_top_up: Mapping[str, int] | None = None  # each stratum's draws when the audit was last finished
+    test_round: int = 1  # the audit can refute validations on this test split, and on earlier ones
+
+
+class Look(TypedDict):
+    """An audit as it was before a top-up, by stratum."""
+
+    sizes: dict[str, int]
+    keys: dict[str, list[int]]
+
+
+class _Draw(NamedTuple):
+    verdict: str | None
+    skipped: bool
+    tied: bool
+    outside_test: bool
 
 
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
     stored = db.scalar(select(audits.c.design).where(*_of(mode, batch)))
-    return stored and Design(**stored | {"mistakes": Mistakes(*stored["mistakes"])})
+    return stored and _as_design(stored)
+
+
+def of_mode(db: Db, mode: Mode) -> list[tuple[Batch, Design]]:
+    """The audited batches, in the order in which their audits began."""
+    query = select(batches, audits.c.design).join_from(audits, batches).where(audits.c.mode_id == mode.id)
+    return [(Batch(*row[:-1]), _as_design(row.design)) for row in db.execute(query.order_by(audits.c.id))]
 
 
 def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
@@ -115,47 +140,109 @@ def save(
     sizes: Mapping[Stratum, int],
     drawn: list[tuple[int, str]],
 ) -> None:
-    db.execute(delete(audits).where(*_of(mode, batch)))
-    values = {"mode_id": mode.id, "batch_id": batch.id, "design": asdict(design), "sizes": dict(sizes)}
-    audit_id = db.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
+    """Start the audit, or replace its draws. A look that was conclusive is kept, to stand in meanwhile."""
+    row = db.execute(select(audits).where(*_of(mode, batch))).first()
+    if row is None:
+        values = {"mode_id": mode.id, "batch_id": batch.id, "design": asdict(design), "sizes": dict(sizes)}
+        audit_id = db.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
+    else:
+        audit_id, looks, so_far = row.id, row.earlier_looks, standing(db, mode, batch)
+        if so_far and so_far.is_conclusive:
+            looks = [*looks, _present_look(db, row)]
+        db.execute(
+            update(audits).where(audits.c.id == audit_id).values(sizes=dict(sizes), earlier_looks=looks)
+        )
+        db.execute(delete(draws).where(draws.c.audit_id == audit_id))
     for chunk in chunks(drawn):
-        insert_rows(db, draws, [(audit_id, *row) for row in chunk])
+        insert_rows(db, draws, [(audit_id, *each) for each in chunk])
 
 
 def standing(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     """The audit with the final labels that count today, however they arrived."""
-    if (design := design_of(db, mode, batch)) is None:
+    row = db.execute(select(audits).where(*_of(mode, batch))).first()
+    if row is None:
         return None
-    sizes = db.execute(select(audits.c.sizes).where(*_of(mode, batch))).scalar_one()
-    start, key = _start(design), draws.c.trace_key
-    rows = db.execute(_state(mode, batch).order_by(key < start, key)).all()
-    sealed = any(not row.open and row.stratum != Stratum.TEST for row in rows)
-
-    def of_first(most: Mapping[str, int]) -> Audit:
-        strata = []
-        for name, size in sizes.items():
-            own = [row for row in rows if row.stratum == name][: most.get(name, 0)]
-            verdicts = Counter(row.verdict for row in own)
-            counts = len(own), len(own) - verdicts[None], verdicts[_FAIL], sum(row.skipped for row in own)
-            strata.append(StratumCounts(Stratum(name), size, *counts))
-        if (late := batch.size - sum(sizes.values())) > 0:
+    design, looks = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)]
+    state = _state(db, mode, {key for look in looks for keys in look["keys"].values() for key in keys})
+    audit = None
+    for number, look in enumerate(looks, 1):
+        drawn = {Stratum(name): [state[key] for key in look["keys"].get(name, ())] for name in look["sizes"]}
+        strata = [_counts(stratum, look["sizes"][stratum], own) for stratum, own in drawn.items()]
+        if (late := batch.size - sum(look["sizes"].values())) > 0:
             strata.append(StratumCounts(Stratum.LATE, late))
-        return Audit(
-            design.guide, design.seed, design.mistakes, strata, sealed, sum(row.tied for row in rows)
+        audit = Audit(
+            design.guide,
+            design.seed,
+            design.mistakes,
+            tuple(strata),
+            sealed=any(
+                not each.outside_test for name in drawn.keys() - {Stratum.TEST} for each in drawn[name]
+            ),
+            tied=sum(each.tied for own in drawn.values() for each in own),
+            look=number,
+            before_top_up=audit,
         )
+    return audit
 
-    whole = of_first(sizes)
-    if design.before_top_up and not whole.finished and (earlier := of_first(design.before_top_up)).finished:
-        return replace(whole, before_top_up=earlier)
-    return whole
+
+def by_slice(
+    db: Db, mode: Mode, batch: Batch, look: int, sample: Sequence[Trace], slice_of: Callable[[Trace], str]
+) -> dict[str, Audit]:
+    """One look's draws in each slice, with the strata's sizes as in this random sample of the batch.
+
+    Test traces are a stratum with no draws, since their labels stay sealed.
+    """
+    row = db.execute(select(audits).where(*_of(mode, batch))).one()
+    design, keys = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
+    stratum_of = {key: Stratum(name) for name, own in keys.items() if name != Stratum.TEST for key in own}
+    state, drawn = _state(db, mode, stratum_of), defaultdict(list)
+    for chunk in chunks(stratum_of):
+        for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
+            key = trace_key(trace.id)
+            if state[key].outside_test:
+                drawn[slice_of(trace), stratum_of[key]].append(state[key])
+    name_of = {trace_key(trace.id): slice_of(trace) for trace in sample}
+    sampled = _stratified(mode, batch, design).where(members.c.trace_key.in_(name_of))
+    sizes = Counter((name_of[key], Stratum(stratum)) for key, stratum in db.execute(sampled))
+    strata = defaultdict(list)
+    for name, stratum in sorted(sizes.keys() | drawn.keys()):
+        own = drawn[name, stratum]
+        strata[name].append(_counts(stratum, max(sizes[name, stratum], len(own)), own))
+    return {
+        name: Audit(design.guide, design.seed, design.mistakes, tuple(own)) for name, own in strata.items()
+    }
 
 
 def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
     """Whether each draw still lacks a final label. The test split's traces are listed only if they do."""
-    state = _state(mode, batch).subquery()
-    unlabelled = state.c.verdict.is_(None)
-    query = select(traces.c.id, unlabelled).join_from(state, traces, traces.c.key == state.c.trace_key)
-    return dict(db.execute(query.where(unlabelled | (state.c.stratum != Stratum.TEST.value))).all())
+    unlabelled = finals.c.verdict.is_(None)
+    query = (
+        select(traces.c.id, unlabelled)
+        .join_from(audits, draws)
+        .join(traces, traces.c.key == draws.c.trace_key)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == draws.c.trace_key))
+        .where(*_of(mode, batch), unlabelled | (draws.c.stratum != Stratum.TEST.value))
+    )
+    return dict(db.execute(query).all())
+
+
+def _as_design(stored: Mapping[str, Any]) -> Design:
+    return Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
+
+
+def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
+    keys = defaultdict(list)
+    for key, stratum in db.execute(
+        select(draws.c.trace_key, draws.c.stratum).where(draws.c.audit_id == audit.id)
+    ):
+        keys[stratum].append(key)
+    return Look(sizes=audit.sizes, keys=dict(keys))
+
+
+def _counts(stratum: Stratum, size: int, drawn: Sequence[_Draw]) -> StratumCounts:
+    verdicts = Counter(each.verdict for each in drawn)
+    skipped = sum(each.skipped for each in drawn)
+    return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)
 
 
 def _start(design: Design) -> int:
@@ -166,27 +253,15 @@ def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
     return audits.c.mode_id == mode.id, audits.c.batch_id == batch.id
 
 
-def _state(mode: Mode, batch: Batch) -> Select[*tuple[Any, ...]]:
-    skipped = finals.c.trace_key.is_(None) & exists().where(
-        labels.c.mode_id == mode.id,
-        labels.c.trace_key == draws.c.trace_key,
-        labels.c.choice == Choice.SKIP.value,
-        labels.c.criteria_version >= mode.criteria.meaning,
-    )
-    is_open = outside_test(mode, draws.c.trace_key)
-    return (
-        select(
-            draws.c.trace_key,
-            draws.c.stratum,
-            finals.c.verdict,
-            skipped.label("skipped"),
-            (finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)).label("tied"),
-            is_open.label("open"),
-        )
-        .join_from(audits, draws)
-        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == draws.c.trace_key))
-        .where(*_of(mode, batch))
-    )
+def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
+    key = traces.c.key
+    tied = finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)
+    query = select(
+        key, finals.c.verdict, is_skipped(mode, key), tied, outside_test(mode, key)
+    ).outerjoin_from(traces, finals, current_finals(mode) & (finals.c.trace_key == key))
+    return {
+        row[0]: _Draw(*row[1:]) for chunk in chunks(keys) for row in db.execute(query.where(key.in_(chunk)))
+    }
 
 
 def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, ...]]:

@@ -69,6 +69,16 @@ requests = Table(
     Column("after_label", Integer, nullable=False),  # only a later entry of the log is a second look
     sqlite_with_rowid=False,
 )
+# What a script was last offered, so that a label which comes back in a file still says how it was picked.
+offers = Table(
+    "label_offers",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("queue", Text, nullable=False),
+    Column("after_label", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
 
 
 def current_finals(mode: Mode) -> ColumnElement[bool]:
@@ -144,13 +154,15 @@ def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:
     found_by = _found_by(db, mode, keys)
     # However its first label comes, a trace that a judge's verdict asked for was picked by that verdict.
     asked = {key: queue for key, queue in _asked_by_verdicts(db, mode, keys).items() if key not in found_by}
+    offered = {key: queue for key, queue in _offered(db, mode, keys).items() if key not in found_by}
+    picked = offered | asked
     shared = {"mode_id": mode.id, "time": now()}
     rows = [
         {name: getattr(entry, name) for name in Label.__slots__}
         | shared
         | {
             "trace_key": key,
-            "queue": asked.get(key, entry.queue) if entry.queue is Queue.IMPORT else entry.queue,
+            "queue": picked.get(key, entry.queue) if entry.queue is Queue.IMPORT else entry.queue,
         }
         for key, entry in entries
     ]
@@ -165,6 +177,11 @@ def _found_by(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
         finals.c.trace_key.in_(keys),
     )
     return dict(db.execute(query).all())
+
+
+def _offered(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
+    these = (offers.c.mode_id == mode.id, offers.c.trace_key.in_(keys))
+    return dict(db.execute(select(offers.c.trace_key, offers.c.queue).where(*these)).all())
 
 
 def _asked_by_verdicts(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:

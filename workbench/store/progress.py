@@ -57,7 +57,8 @@ def own_page(
 
     Of the test split a labeller sees what they were shown before, and whoever can tune a judge sees nothing.
     """
-    shown_before = labels.c.queue != Queue.IMPORT if user.role is Role.LABELLER else false()
+    on_screen = labels.c.queue.not_in([Queue.IMPORT, Queue.HUNTED])
+    shown_before = on_screen if user.role is Role.LABELLER else false()
     query = _standing(mode, user.name).where(
         or_(shown_before, outside_test(mode, labels.c.trace_key)),
         labels.c.choice.in_([choice] if choice else list(Choice)),

@@ -18,7 +18,7 @@ Query = Select[*tuple[Any, ...]]
 Key = ColumnElement[int]
 
 _VOTES = (Choice.PASS, Choice.FAIL)
-_ON_SCREEN = [queue for queue in Queue if queue not in (Queue.IMPORT, Queue.ADJUDICATION)]
+_ON_SCREEN = [queue for queue in Queue if queue not in (Queue.IMPORT, Queue.HUNTED, Queue.ADJUDICATION)]
 _entry, _later = labels.alias("entry"), labels.alias("later")
 _any_final, _old_final = finals.alias("any_final"), finals.alias("old_final")
 
@@ -125,6 +125,17 @@ def skipped(mode: Mode, labeller: str) -> Query:
         .where(_entry.c.mode_id == mode.id, _is_skip_by(labeller), _entry.c.queue != Queue.ADJUDICATION)
         .where(_entry.c.criteria_version >= mode.criteria.meaning, ~exists().where(*_followed()), wanted)
         .order_by(_entry.c.id)
+    )
+
+
+def is_skipped(mode: Mode, key: Key) -> ColumnElement[bool]:
+    """Someone skipped the trace under the present meaning, and nobody has labelled it."""
+    return ~has_label(mode, key) & exists().where(
+        _entry.c.mode_id == mode.id,
+        _entry.c.trace_key == key,
+        _entry.c.choice == Choice.SKIP,
+        _entry.c.criteria_version >= mode.criteria.meaning,
+        ~_undone(),
     )
 
 

@@ -1,12 +1,12 @@
 """Traces on which the experts are asked for a label: an audit's draws, second looks and a judge's flags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import func, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode, Queue
-from workbench.store.labels import last_id, requests
+from workbench.store.labels import last_id, offers, requests
 from workbench.store.sql import Db, replace_rows
 
 
@@ -22,3 +22,10 @@ def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
         for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)
     ]
     replace_rows(db, requests, rows)
+
+
+def record_offers(db: Db, mode: Mode, queue_of: Mapping[str, Queue]) -> None:
+    """Takes the queue that offered each trace, by id."""
+    after_label = last_id(db)
+    rows = [(mode.id, trace_key(trace_id), queue.value, after_label) for trace_id, queue in queue_of.items()]
+    replace_rows(db, offers, rows)

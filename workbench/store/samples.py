@@ -1,57 +1,46 @@
 """Bounded looks at a batch and at the test split, for slices and the shift check."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import exists, func, select
 
-from workbench.calibration.shift import Profile
-from workbench.core.intervals import group_counts
-from workbench.core.labels import Mode, Part
+from workbench.calibration.confusion import Confusion, confusion
+from workbench.calibration.observed import Sampled
+from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Verdict
+from workbench.core.verdicts import NOT_RECORDED, Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
-from workbench.store.labels import finals
+from workbench.store.labels import current_finals, finals
 from workbench.store.outcomes import VERDICTS, outcomes
+from workbench.store.queues import has_label, is_skipped
 from workbench.store.splits import finals_with_parts, outside_test, splits
 from workbench.store.sql import Db
 from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.validations import evidence, latest_id
 
 
-class Sampled(NamedTuple):
-    trace: Trace
-    verdict: Verdict | None  # None where the judge gave none, or has not run
-    fail_probability: float | None
-
-    @property
-    def group(self) -> str:
-        return self.trace.group or self.trace.id
-
-
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
-    """A fixed random sample of the batch, without the test split."""
-    return _sample(db, version, batch, size, outside_test(mode, members.c.trace_key))
-
-
-def _sample(db: Db, version: Version, batch: Batch, size: int, *where: ColumnElement[bool]) -> list[Sampled]:
+    """A fixed random sample of the batch. Its test traces come without their verdicts."""
     keys = (
         select(members.c.trace_key)
-        .where(members.c.batch_id == batch.id, *where)
+        .where(members.c.batch_id == batch.id)
         .order_by(members.c.trace_key)
         .limit(size)
         .subquery()
     )
+    key = keys.c.trace_key
+    own = (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id) & outside_test(mode, key)
     query = (
         select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
-        .join_from(keys, traces, traces.c.key == keys.c.trace_key)
-        .outerjoin(
-            outcomes, (outcomes.c.trace_key == keys.c.trace_key) & (outcomes.c.version_id == version.id)
-        )
-        .order_by(keys.c.trace_key)
+        .join_from(keys, traces, traces.c.key == key)
+        .outerjoin(outcomes, own)
+        .order_by(key)
     )
-    return [Sampled(as_trace(row), VERDICTS.get(row[-2]), row[-1]) for row in db.execute(query)]
+    return [
+        Sampled(as_trace(row), VERDICTS.get(row.result), row.fail_probability) for row in db.execute(query)
+    ]
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
@@ -64,29 +53,38 @@ def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
     return db.execute(query.where(in_batch)).scalar_one()
 
 
-def profile_of_test(db: Db, mode: Mode, version: Version, label: Verdict, size: int) -> Profile:
-    """Counts over the traces with this label that the version was validated on. No one trace leaves."""
+def systems_in_test(db: Db, version: Version, size: int) -> Counter[str]:
+    """How many of the traces that the version was validated on each system wrote."""
     query = (
-        select(*TRACE_COLUMNS, splits.c.cluster)
+        select(*TRACE_COLUMNS)
         .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
-        .join(splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key))
-        .where(evidence.c.validation_id == latest_id(version), evidence.c.label == label.value)
+        .where(evidence.c.validation_id == latest_id(version))
         .order_by(evidence.c.trace_key)
         .limit(size)
     )
-    return Profile.of([(as_trace(row), row.cluster) for row in db.execute(query)])
+    return Counter(as_trace(row).model for row in db.execute(query))
 
 
-def passed_by_group(db: Db, version: Version, batch: Batch, size: int) -> list[tuple[int, int]]:
-    """`in_groups` of a fixed random sample. It counts test traces too, so no group's name leaves."""
-    return in_groups(_sample(db, version, batch, size))
-
-
-def in_groups(sample: Iterable[Sampled]) -> list[tuple[int, int]]:
-    """Each group's (passes, verdicts)."""
-    return group_counts(
-        (each.group, each.verdict is Verdict.PASS) for each in sample if each.verdict is not None
+def validation_by_slice(
+    db: Db, mode: Mode, version: Version, slice_of: Callable[[Trace], str]
+) -> dict[str, Confusion]:
+    """The traces that the version was validated on, counted in each slice. For correcting only."""
+    key = splits.c.trace_key
+    validated = exists().where(evidence.c.validation_id == latest_id(version), evidence.c.trace_key == key)
+    tied = has_label(mode, key) & finals.c.verdict.is_(None)
+    unsettled = (splits.c.part == Part.TEST) & (tied | is_skipped(mode, key))
+    query = (
+        select(*TRACE_COLUMNS, finals.c.verdict, outcomes.c.result, splits.c.cluster)
+        .join_from(splits, traces, traces.c.key == key)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
+        .where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.FAIR, validated | unsettled)
     )
+    rows = defaultdict(list)
+    for row in db.execute(query):
+        verdict = VERDICTS.get(row.result, NOT_RECORDED.verdict)
+        rows[slice_of(as_trace(row))].append((VERDICTS.get(row.verdict), verdict, row.cluster))
+    return {name: confusion(own) for name, own in rows.items()}
 
 
 def passed_by_experts(db: Db, mode: Mode, batch: Batch) -> tuple[int, int] | None:

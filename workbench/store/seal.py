@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text, func, insert, select
 
-from workbench.core.labels import Label, Mode, Part, Queue
-from workbench.core.verdicts import Outcome, Verdict
+from workbench.core.labels import Label, Mode, Part, Queue, Sampling
+from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
 from workbench.store.batches import Batch
 from workbench.store.exports import outcomes_query
 from workbench.store.judges import Version
-from workbench.store.labels import as_label, finals, labels, log_of
-from workbench.store.outcomes import OUTCOME_COLUMNS, as_outcome, outcomes
-from workbench.store.splits import finals_with_parts, outside_test, splits
+from workbench.store.labels import as_label, current_finals, finals, labels, log_of
+from workbench.store.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcomes
+from workbench.store.queues import has_label, is_skipped
+from workbench.store.splits import outside_test, splits
 from workbench.store.sql import Db, metadata, now, owned_by
 
 openings = Table(
@@ -46,10 +47,11 @@ class Opening:
 
 
 class ScoredTrace(NamedTuple):
-    label: Verdict
+    label: Verdict | None  # None where it is tied or skipped
     outcome: Outcome
     cluster: str
-    found_by: Queue
+    found_by: Queue | None
+    is_fair: bool
 
 
 def log(db: Db, mode: Mode) -> list[Opening]:
@@ -60,17 +62,38 @@ def log(db: Db, mode: Mode) -> list[Opening]:
     return [Opening(Purpose(purpose), *rest) for purpose, *rest in db.execute(query.order_by(openings.c.id))]
 
 
+def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
+    """How many judge versions a test split has scored. Each opening by one that was removed counts."""
+    scored = func.count(func.coalesce(openings.c.version_id, -openings.c.id).distinct())
+    query = select(scored).where(
+        openings.c.mode_id == mode.id,
+        openings.c.test_round == test_round,
+        openings.c.purpose == Purpose.VALIDATION,
+    )
+    return db.execute(query).scalar_one()
+
+
 def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> list[ScoredTrace]:
     """Each test label beside the version's outcome. Which trace it is stays inside."""
     _record(db, mode, Purpose.VALIDATION, actor, version)
+    key = splits.c.trace_key
     query = (
-        finals_with_parts(mode, finals.c.verdict, splits.c.cluster, finals.c.found_by, *OUTCOME_COLUMNS)
-        .join(outcomes, outcomes.c.trace_key == finals.c.trace_key)
-        .where(splits.c.part == Part.TEST, outcomes.c.version_id == version.id)
+        select(finals.c.verdict, finals.c.found_by, splits.c.cluster, splits.c.sampling, *OUTCOME_COLUMNS)
+        .select_from(splits)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
+        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+        .where(has_label(mode, key) | is_skipped(mode, key))
     )
     return [
-        ScoredTrace(Verdict(label), as_outcome(outcome), cluster, Queue(found_by))
-        for label, cluster, found_by, *outcome in db.execute(query)
+        ScoredTrace(
+            label=VERDICTS.get(row.verdict),
+            outcome=as_outcome(row[-len(OUTCOME_COLUMNS) :]) if row.result else NOT_RECORDED,
+            cluster=row.cluster,
+            found_by=row.found_by and Queue(row.found_by),
+            is_fair=row.sampling == Sampling.FAIR,
+        )
+        for row in db.execute(query)
     ]
 
 

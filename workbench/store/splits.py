@@ -1,8 +1,8 @@
 """Which part each labelled trace is in, and the labels of the parts that are open to tuning."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -13,15 +13,18 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    case,
     exists,
     func,
     select,
     update,
 )
 
+from workbench.calibration.placement import Place
+from workbench.calibration.split import Shares
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
-from workbench.core.labels import LabelledTrace, Mode, Part, Queue
+from workbench.core.labels import LabelledTrace, Mode, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.labels import current_finals, finals
@@ -36,6 +39,7 @@ splits = Table(
     trace_column(primary_key=True),
     Column("part", Text, nullable=False),
     Column("cluster", Text, nullable=False),  # shared by the traces of one group
+    Column("sampling", Text, nullable=False, server_default=Sampling.FAIR.value),
     Index(None, "mode_id", "part"),
     sqlite_with_rowid=False,
 )
@@ -47,7 +51,14 @@ settings = Table(
     Column("dev", Float, nullable=False),
     Column("test", Float, nullable=False),
     Column("seed", BigInteger, nullable=False),
+    Column("reserve", Float, nullable=False, server_default="0"),  # a hunted trace's chance of test
 )
+
+
+class SplitSettings(NamedTuple):
+    shares: Shares
+    seed: int
+    reserve: float
 
 
 def outside_test(mode: Mode, key: ColumnElement[int]) -> ColumnElement[bool]:
@@ -103,24 +114,45 @@ def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
     return [(as_trace(row), Part(row.part), row.cluster) for row in db.execute(query)]
 
 
-def assign(db: Db, mode: Mode, places: Iterable[tuple[str, Part, str]]) -> None:
-    """Takes (trace id, part, cluster). A trace that has a part keeps it."""
-    insert_rows(db, splits, [(mode.id, trace_key(id_), part.value, cluster) for id_, part, cluster in places])
+def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
+    """Takes places by trace id. A trace that has a part keeps it, and only its sampling changes."""
+    rows = [
+        (mode.id, trace_key(id_), place.part.value, place.cluster, place.sampling.value)
+        for id_, place in places.items()
+    ]
+    insert_rows(db, splits, rows, on_conflict="UPDATE SET sampling = excluded.sampling")
+
+
+def hunted_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
+    query = finals_with_parts(mode, finals.c.verdict, func.count()).where(
+        splits.c.part == Part.TEST, splits.c.sampling != Sampling.FAIR
+    )
+    return Counter({Verdict(verdict): n for verdict, n in db.execute(query.group_by(finals.c.verdict))})
+
+
+def holds_hunted(db: Db, mode: Mode) -> bool:
+    hunted = exists().where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.HUNTED)
+    return bool(db.scalar(select(hunted)))
 
 
 def move_test_to_dev(db: Db, mode: Mode) -> int:
     test = (splits.c.mode_id == mode.id) & (splits.c.part == Part.TEST)
-    return db.execute(update(splits).where(test).values(part=Part.DEV)).rowcount
+    sampling = case((splits.c.sampling == Sampling.FAIR, Sampling.FAIR.value), else_=Sampling.LOST.value)
+    return db.execute(update(splits).where(test).values(part=Part.DEV, sampling=sampling)).rowcount
 
 
-def saved_settings(db: Db, mode: Mode) -> dict[str, Any]:
-    """The shares and the seed of the last split, if there was one."""
-    row = db.execute(select(*settings.c["train", "dev", "test", "seed"]).where(settings.c.mode_id == mode.id))
-    return dict(row.mappings().first() or {})
+def saved_settings(db: Db, mode: Mode) -> SplitSettings:
+    row = db.execute(select(settings).where(settings.c.mode_id == mode.id)).first()
+    if row is None:
+        return SplitSettings(Shares(), 0, Shares().test)
+    return SplitSettings(Shares(row.train, row.dev, row.test), row.seed, row.reserve)
 
 
-def save_settings(db: Db, mode: Mode, train: float, dev: float, test: float, seed: int) -> None:
-    replace_rows(db, settings, [(mode.id, train, dev, test, seed)])
+def save_settings(db: Db, mode: Mode, chosen: SplitSettings) -> None:
+    shares = chosen.shares
+    replace_rows(
+        db, settings, [(mode.id, shares.train, shares.dev, shares.test, chosen.seed, chosen.reserve)]
+    )
 
 
 def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Column, ColumnElement, Integer, Table, Text, func, insert, literal, select
 
-from workbench.core.labels import Mode, Part
+from workbench.core.labels import Mode, Part, Sampling
 from workbench.store.judges import Version
 from workbench.store.labels import current_finals, finals
 from workbench.store.splits import finals_with_parts, splits
@@ -32,7 +32,8 @@ evidence = Table(
 def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> None:
     saved = insert(validations).values(version_id=version.id, result=result).returning(validations.c.id)
     labels = finals_with_parts(mode, literal(db.scalar(saved)), finals.c.trace_key, finals.c.verdict)
-    db.execute(insert(evidence).from_select(list(evidence.c), labels.where(splits.c.part == Part.TEST)))
+    fair = labels.where(splits.c.part == Part.TEST, splits.c.sampling == Sampling.FAIR)
+    db.execute(insert(evidence).from_select(list(evidence.c), fair))
 
 
 def latest(db: Db, version: Version) -> Mapping[str, Any] | None:
@@ -53,6 +54,23 @@ def evidence_left(db: Db, mode: Mode, version: Version) -> int:
     stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
     query = select(func.count()).where(evidence.c.validation_id == latest_id(version), stands.exists())
     return db.execute(query).scalar_one()
+
+
+def fair_evidence(db: Db, mode: Mode, version: Version) -> int:
+    """The labels of the latest validation that were picked fairly."""
+    query = (
+        select(func.count())
+        .join_from(
+            evidence, splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
+        )
+        .where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
+    )
+    return db.execute(query).scalar_one()
+
+
+def validated_ids(db: Db) -> set[int]:
+    """The ids of the versions that have a validation."""
+    return set(db.scalars(select(validations.c.version_id)))
 
 
 def last_validated(db: Db, among: Sequence[Version]) -> Version | None:

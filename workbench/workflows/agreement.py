@@ -14,8 +14,8 @@ from workbench.core.labels import Choice, Mode
 from workbench.store import judges, modes, queues, votes
 from workbench.store.database import Store
 from workbench.store.sql import Db
+from workbench.workflows.staleness import standing_validation
 from workbench.workflows.tuning import dev_confusion
-from workbench.workflows.validation import standing_validation
 
 _MOST_TRACES_GROUPED = 5000
 

@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from workbench.calibration.audit_state import Audit, undrawn
+from workbench.calibration.observed import SAMPLE
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
-from workbench.calibration.strata import Audit, Stratum, allocate, doubt_cutoffs, undrawn
+from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
@@ -23,7 +25,7 @@ from workbench.store.batches import Batch
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db
-from workbench.workflows.estimating import SAMPLE, pass_rate_of
+from workbench.workflows.estimating import pass_rate_of
 from workbench.workflows.judges import current_version
 
 FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata
@@ -79,9 +81,8 @@ def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> byte
 def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
     with store.read() as db:
         mode, found = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
-    # The queue comes back with the labels, and keeps these traces out of the test split.
-    rows = ((*sheet_row(found[id_], mode), Queue.AUDIT.value) for id_ in drawn.unlabelled_ids)
-    write_rows(out, (*SHEET, "queue"), rows, guide=sheet_guide(mode))
+    rows = (sheet_row(found[id_], mode, Queue.AUDIT) for id_ in drawn.unlabelled_ids)
+    write_rows(out, SHEET, rows, guide=sheet_guide(mode))
 
 
 def _draw(
@@ -107,8 +108,6 @@ def _draw(
             design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
         elif labels is None and width is None:
             return _drawn(db, mode, version, found)
-        elif so_far.finished:
-            design = replace(design, before_top_up={each.stratum: each.drawn for each in so_far.strata})
         sizes = audits.stratum_sizes(db, mode, found, design)
         basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
         budget = max(labels or _labels_for(width, basis), so_far.drawn)
@@ -150,7 +149,7 @@ def _design(
             f"{version.judge!r} has no verdict on {batch.name!r} to guide an audit. Run it first."
         )
     guide = f"the verdicts of {version.judge!r}, version {version.number}"
-    mistakes = result.planned_audit.mistakes
+    plain = Design(guide, version.id, seed, result.planned_audit.mistakes, test_round=mode.test_round)
     if finer:
         sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
         of_passes, of_flags = (
@@ -162,10 +161,10 @@ def _design(
             for verdict in (Verdict.PASS, Verdict.FAIL)
         )
         if cutoffs := doubt_cutoffs(of_passes, of_flags):
-            return Design(f"{guide}, and how sure it was", version.id, seed, mistakes, cutoffs)
+            return replace(plain, guide=f"{guide}, and how sure it was", cutoffs=cutoffs)
         for other in judges.listed(db, mode):
             tally = outcomes.tally(db, other, batch)
             if other.judge != version.judge and tally.passed and tally.flagged and not tally.unjudged:
                 guide = f"{guide}, and whether {other.judge!r} agrees"
-                return Design(guide, version.id, seed, mistakes, second_version_id=other.id)
-    return Design(guide, version.id, seed, mistakes)
+                return replace(plain, guide=guide, second_version_id=other.id)
+    return plain

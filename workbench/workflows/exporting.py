@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import NotFoundError, WorkbenchError
-from workbench.core.labels import Mode, standing
+from workbench.core.labels import Mode, Queue, standing
 from workbench.core.paths import File
 from workbench.core.plain import counted
 from workbench.formats import exports as layouts
@@ -101,7 +101,8 @@ def _export(
             return Exported(write_rows(out, layouts.SPLIT, parts), out)
         if what == Kind.SHEET:
             sheet = (
-                layouts.sheet_row(trace, mode) for trace in exports.unlabelled_traces(db, mode, batch, size)
+                layouts.sheet_row(trace, mode, Queue.RANDOM)
+                for trace in exports.unlabelled_traces(db, mode, batch, size)
             )
             return Exported(write_rows(out, layouts.SHEET, sheet, guide=layouts.sheet_guide(mode)), out)
     if what == Kind.LABELS:

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.calibration.correction import beats_chance
-from workbench.calibration.pass_rate import PassRate, difference
+from workbench.calibration.difference import difference
+from workbench.calibration.headline import lower_bound_for_gate
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.refutation import Refutation
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
-from workbench.core.estimate import Statistic, Undefined
-from workbench.core.plain import TNR, TPR, counted
-from workbench.reports.pass_rate import shift_sentences
+from workbench.core.estimate import Estimate, Undefined
+from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.trends import difference_sentence
+from workbench.store import modes
 from workbench.store.database import Store
 from workbench.workflows.estimating import estimate
 from workbench.workflows.judges import current_version
+from workbench.workflows.refuting import refutation_of
+from workbench.workflows.staleness import standing_validation
 from workbench.workflows.trends import compare_batches
-from workbench.workflows.validation import standing_validation
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,44 +66,65 @@ def gate(
     result = None if batch is None else estimate(store, judge, batch)
     with store.read() as db:
         validation = result.validation if result else standing_validation(db, version)
-    if isinstance(validation, Validation):
-        # With a batch, its pass rate decides: a correction needs a judge that beats chance, an audit none.
-        sound = batch is not None or beats_chance(validation.test)
-        finding = "is validated" if sound else "is not shown to beat chance on the test split"
-        checks = [Check("validation", sound, f"Version {version.number} of {judge!r} {finding}.")]
-        limits = (("tpr", TPR, validation.test.tpr, min_tpr), ("tnr", TNR, validation.test.tnr, min_tnr))
-        checks += [
-            _at_least(name, title, rate, limit) for name, title, rate, limit in limits if limit is not None
-        ]
-    else:
-        checks = [Check("validation", False, validation.reason)]
+        if isinstance(validation, Validation):
+            refutation = refutation_of(db, modes.named(db, version.mode), version, validation)
+            checks = [_validation(validation, refutation, with_batch=result is not None)]
+            checks += _judge_limits(validation, refutation, min_tpr, min_tnr)
+        else:
+            checks = [Check("validation", False, validation.reason)]
     if result and result.pass_rate != validation:  # else it fails for the reason just given
         checks.append(_pass_rate(result, min_pass_rate))
     if result and baseline is not None:
         change = difference(result, compare_batches(store, judge, result.batch, baseline).baseline)
-        checks.append(Check("baseline", change.finding not in ("worse", None), difference_sentence(change)))
+        passed = change.finding not in ("worse", None) and change.drop_by_verdicts is None
+        checks.append(Check("baseline", passed, difference_sentence(change)))
     return Gate(checks)
+
+
+def _validation(validation: Validation, refutation: Refutation | None, *, with_batch: bool) -> Check:
+    """With a batch, its pass rate decides: a correction needs a sound validation, and an audit needs none."""
+    name = f"Version {validation.version} of {validation.judge!r}"
+    if refutation and not with_batch:
+        return Check("validation", False, refutation.reason)
+    if not (with_batch or beats_chance(validation.test)):
+        return Check("validation", False, f"{name} is not shown to beat chance on the test split.")
+    return Check("validation", True, f"{name} is validated.")
+
+
+def _judge_limits(
+    validation: Validation, refutation: Refutation | None, min_tpr: float | None, min_tnr: float | None
+) -> list[Check]:
+    checks = []
+    for name, title, rate, limit in (
+        ("tpr", TPR, validation.test.tpr, min_tpr),
+        ("tnr", TNR, validation.test.tnr, min_tnr),
+    ):
+        if limit is None:
+            continue
+        if refutation:
+            checks.append(Check(name, False, f"{title}: {refutation.reason}"))
+        elif isinstance(rate, Undefined):
+            checks.append(Check(name, False, f"{title}: {rate.reason}"))
+        else:
+            checks.append(_at_least(name, title, rate, rate.low, limit))
+    return checks
 
 
 def _pass_rate(result: PassRate, limit: float | None) -> Check:
     rate, title = result.pass_rate, f"The {result.headline} pass rate of {result.batch!r}"
     if isinstance(rate, Undefined):
-        return Check("pass_rate", False, " ".join([rate.reason, *shift_sentences(result.shift)]))
+        return Check("pass_rate", False, rate.reason)
     if limit is None:
-        return Check("pass_rate", True, f"{title} is {rate.value:.1%}.")
+        return Check("pass_rate", True, f"{title} is {with_interval(rate)}.")
+    allowance = ""
     if result.headline == "corrected" and result.tally.no_verdict:
-        rate = result.case(rate, best=False)
-        title += f", counting {counted(result.tally.no_verdict, 'trace')} with no verdict as failing"
-    return _at_least("pass_rate", title, rate, limit)
+        allowance = f" with {counted(result.tally.no_verdict, 'trace')} that had no verdict as failures"
+    elif result.headline == "audited" and result.audit and result.audit.quoted.look > 1:
+        allowance = f" after {counted(result.audit.quoted.look - 1, 'top-up')}"
+    return _at_least("pass_rate", title, rate, lower_bound_for_gate(result.evidence, rate), limit, allowance)
 
 
-def _at_least(name: str, title: str, rate: Statistic, limit: float) -> Check:
-    if isinstance(rate, Undefined):
-        return Check(name, False, f"{title}: {rate.reason}")
-    passed = rate.low >= limit
-    return Check(
-        name,
-        passed,
-        f"{title}: {rate.value:.1%}. Its lower bound, {rate.low:.2%}, "
-        f"{'meets' if passed else 'is under'} the limit of {limit:.2%}.",
-    )
+def _at_least(name: str, title: str, rate: Estimate, low: float, limit: float, allowance: str = "") -> Check:
+    finding = "meets" if low >= limit else "is under"
+    bound = f"Its lower bound{allowance}, {low:.2%}, {finding} the limit of {limit:.2%}."
+    return Check(name, low >= limit, f"{title}: {with_interval(rate)}. {bound}")

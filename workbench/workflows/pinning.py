@@ -15,7 +15,7 @@ from workbench.store import judges
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.workflows.rejudging import judge_each
-from workbench.workflows.validation import standing_validation
+from workbench.workflows.staleness import standing_validation
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from workbench.workflows.labelling import as_labeller, note_offers
 
 MAX_AT_ONCE = 500
 _MOST_TRACES_COUNTED = 5000
+_PICKING = (Queue.RANDOM, Queue.SEARCH, Queue.SIMILAR, Queue.FLAGGED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ def next_to_label(
     """The traces at the head of a queue, which are kept from other labellers for a short while.
 
     The queues are next, random, audit, relabel, search (with `text`), similar, flagged (with `judge`),
-    skipped and adjudication. Give the labels with `add_label`.
+    skipped and adjudication. Give the labels with `add_label`, or import them.
     """
     if queue not in set(Source):
         raise NotFoundError("queue", queue, (source.value for source in Source))
@@ -50,6 +51,9 @@ def next_to_label(
     desk = Desk(store, mode, Source(queue), batch, text, judge)
     offers = desk.deal(Hand(f"library {store.user.name}", _checked_count(count)))
     note_offers(store, mode, offers)
+    if picked := {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}:
+        with store.write() as db:
+            requests.record_offers(db, modes.named(db, mode), picked)
     return offers
 
 

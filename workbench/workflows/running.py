@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import IncompleteRunError, WorkbenchError
 from workbench.core.labels import Part
+from workbench.core.plain import counted
+from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Cause
 from workbench.judging.calls import Request
 from workbench.judging.options import RunOptions
@@ -63,13 +65,22 @@ def run_version(
 def judge_part(
     store: Store, version: Version, part: Part, *, progress: Progress | None = None, **options: Any
 ) -> RunResult:
-    """Judge a whole part of the split, or raise. It shows no verdict, so a test split stays sealed."""
+    """Judge a whole part of the split, or raise. It shows no verdict, so a test split stays sealed.
+
+    Failed calls are work still to do. A few that fail again on a second try count as no verdict.
+    """
     with store.read() as db:
         scope = Scope.of_part(modes.named(db, version.mode), part)
+        failed_before = pending.tally(db, version, scope).causes.get(Cause.ERROR, 0)
     result = JudgeRun(store, version, scope, RunOptions(**options), progress).finish()
-    if result.stopped or (result.errors and result.errors == result.total):
-        why = result.stopped or result.last_error
-        raise WorkbenchError(f"The {part.value} split could not be judged. {why} What was judged is kept.")
+    keeps_failing = result.errors == failed_before <= SMALL_SHARE * result.total
+    if result.stopped or (result.errors and not keeps_failing):
+        left = result.errors + result.remaining
+        raise IncompleteRunError(
+            f"The {part.value} split could not be judged, so it stays sealed: {left:,} of its "
+            f"{counted(result.total, 'trace')} are still to do. {result.stopped or result.last_error} "
+            "What was judged is kept: validate again to go on."
+        )
     return result
 
 

@@ -4,6 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from workbench.calibration.groups import trace_groups
+from workbench.calibration.placement import in_reserve
 from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
@@ -27,15 +28,23 @@ def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) 
 def flagged(
     db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version, count: int = SHORTLIST
 ) -> list[str]:
-    """Without the twins of test traces: their flags would give test verdicts away, and they fit no part."""
+    """Without the twins of test traces: their flags would give test verdicts away, and they fit no part.
+
+    Those that can serve dev come first. The others get no part until the random order reaches them.
+    """
     test = [trace for trace, part, _ in splits.assigned(db, mode) if part is Part.TEST]
+    reserve = splits.saved_settings(db, mode).reserve
     found: list[str] = []
+    last: list[str] = []
     for chunk in chunks(finding.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
         apart = (group for group in trace_groups([*test, *chunk]) if min(group) >= len(test))
-        found += [chunk[index - len(test)].id for index in sorted(i for group in apart for i in group)]
+        for trace in (chunk[index - len(test)] for index in sorted(i for group in apart for i in group)):
+            # A conversation has one coin for all its turns, so choosing among them by theirs would load it.
+            waits = not (trace.group or trace.history) and in_reserve(trace, reserve)
+            (last if waits else found).append(trace.id)
         if len(found) >= count:
             break
-    return found[:count]
+    return (found + last)[:count]
 
 
 def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | None":

@@ -4,22 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 
-from workbench.calibration.correction import corrected_pass_rate
-from workbench.calibration.draws import Share
-from workbench.calibration.pass_rate import PassRate, Slice, Slices, observed_pass_rate
-from workbench.calibration.validation import Validation
+from workbench.calibration.observed import SAMPLE
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.slices import Slices, slice_rate
 from workbench.core.errors import NotFoundError
-from workbench.core.estimate import Statistic, Undefined
-from workbench.core.intervals import design_effect
+from workbench.core.estimate import Estimate
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Verdict
-from workbench.store import batches, modes, samples, scopes
+from workbench.store import audits, batches, modes, samples, scopes
 from workbench.store.database import Store
 from workbench.store.judges import Version
-from workbench.store.samples import Sampled
 from workbench.store.scopes import Scope
 from workbench.store.sql import Db
-from workbench.workflows.estimating import SAMPLE, pass_rate_of
+from workbench.workflows.estimating import pass_rate_of
 from workbench.workflows.judges import current_version
 
 SLICE_SAMPLE = 5000
@@ -57,36 +53,48 @@ def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
 
 
 def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) -> list[Slices]:
-    """By each field, of the batch whose pass rate is `whole`."""
+    """By each field, of the batch whose pass rate is `whole`.
+
+    A judge can be weaker in one slice, so each rate rests on the slice's own test labels or audit draws.
+    """
     mode, batch = modes.named(db, version.mode), batches.named(db, whole.batch)
     sample = samples.with_verdicts(db, mode, version, batch, SLICE_SAMPLE) if fields else []
-    return [Slices(batch.name, by, len(sample), batch.size, _slices(sample, by, whole)) for by in fields]
+    traces, found = [each.trace for each in sample], []
+    for by in fields:
+        slice_of = _slicer(traces, by)
+        members = defaultdict(list)
+        for each in sample:
+            members[slice_of(each.trace)].append(each)
+        tests, audited = {}, {}
+        if isinstance(whole.trusted_correction, Estimate):
+            tests = samples.validation_by_slice(db, mode, version, slice_of)
+        if whole.audit and whole.headline == "audited":
+            audited = audits.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
+        in_order = sorted(
+            members, key=lambda name: (0 if _is_dated(traces, by) else -len(members[name]), name)
+        )
+        in_order.sort(key=lambda name: name in (NONE, OTHERS))
+        rates = [
+            slice_rate(name, members[name], tests.get(name), audited.get(name), whole) for name in in_order
+        ]
+        found.append(Slices(batch.name, by, len(sample), batch.size, rates))
+    return found
 
 
-def _slices(sample: Sequence[Sampled], by: str, whole: PassRate) -> list[Slice]:
-    traces = [each.trace for each in sample]
+def _slicer(traces: Sequence[Trace], by: str) -> Callable[[Trace], str]:
+    """Names the slice of any trace. One whose value these traces lack is in none of their slices."""
     if by not in (fields := _fields(traces)):
         raise NotFoundError("field", by, fields)
-    dated = by == DATE and any(trace.time for trace in traces)
-    names = _periods(traces) if dated else _largest([_value(trace, by) for trace in traces])
-    members = defaultdict(list)
-    for name, each in zip(names, sample, strict=True):
-        members[name].append(each)
-    order = sorted(
-        members, key=lambda name: (name in (NONE, OTHERS), 0 if dated else -len(members[name]), name)
-    )
-    return [_slice(name, members[name], whole) for name in order]
+    if _is_dated(traces, by):
+        period = _period(traces)
+        return lambda trace: period(date.fromisoformat(trace.time[:10])) if trace.time else NONE
+    counts = Counter(_value(trace, by) for trace in traces)
+    names = dict.fromkeys(counts, OTHERS) | {value: value for value, _ in counts.most_common(MOST_SLICES)}
+    return lambda trace: names.get(_value(trace, by), "")
 
 
-def _slice(name: str, sample: Sequence[Sampled], whole: PassRate) -> Slice:
-    verdicts = Counter(each.verdict for each in sample)
-    passed = Share(
-        verdicts[Verdict.PASS], len(sample) - verdicts[None], design_effect(samples.in_groups(sample))
-    )
-    corrected: Statistic = whole.trusted_correction
-    if not isinstance(corrected, Undefined) and isinstance(whole.validation, Validation):
-        corrected = corrected_pass_rate(whole.validation.test, passed)
-    return Slice(name, len(sample), verdicts[None], observed_pass_rate(passed), corrected)
+def _is_dated(traces: Sequence[Trace], by: str) -> bool:
+    return by == DATE and any(trace.time for trace in traces)
 
 
 def _fields(traces: Sequence[Trace]) -> list[str]:
@@ -99,20 +107,15 @@ def _value(trace: Trace, field: str) -> str:
     return NONE if value is None or value == "" else str(value)
 
 
-def _largest(values: Sequence[str]) -> list[str]:
-    kept = dict(Counter(values).most_common(MOST_SLICES))
-    return [value if value in kept else OTHERS for value in values]
-
-
-def _periods(traces: Sequence[Trace]) -> list[str]:
+def _period(traces: Sequence[Trace]) -> Callable[[date], str]:
     """Days, or else the shortest period that gives few enough slices, large enough. Never just one."""
-    days = {trace.time[:10] for trace in traces if trace.time}
-    names: dict[str, str] = {}
+    days = {date.fromisoformat(trace.time[:10]) for trace in traces if trace.time}
+    chosen = _PERIODS[0]
     for period in _PERIODS:
-        longer = {day: period(date.fromisoformat(day)) for day in days}
-        if names and len(set(longer.values())) == 1:
+        count = len(set(map(period, days)))
+        if count == 1:
             break
-        names = longer
-        if len(set(names.values())) <= min(MOST_DATES, len(traces) / FEWEST_A_PERIOD):
+        chosen = period
+        if count <= min(MOST_DATES, len(traces) / FEWEST_A_PERIOD):
             break
-    return [names.get(trace.time[:10], NONE) for trace in traces]
+    return chosen

@@ -1,24 +1,25 @@
 """Splitting labelled traces into train, dev and test."""
 
-from collections import Counter
 from collections.abc import Hashable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from workbench.calibration.groups import trace_groups
-from workbench.calibration.split import WANTED_IN_TEST, Group, Shares, place_groups
+from workbench.calibration.placement import new_places
+from workbench.calibration.split import WANTED_IN_TEST, Shares
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode, Part
 from workbench.core.verdicts import Verdict
-from workbench.store import modes, progress, splits
+from workbench.store import modes, picks, progress, splits
 from workbench.store.database import Store
+from workbench.store.splits import SplitSettings
 from workbench.store.sql import Db
 
 
 @dataclass(frozen=True, slots=True)
 class SplitStatus:
     counts: Mapping[Part, Mapping[Verdict, int]]
-    waiting: int  # labelled, and placed by the next split
+    hunted_in_test: Mapping[Verdict, int]  # among `counts`; they correct no rate
+    waiting: int  # labelled, and placed or counted as fair by the next split
     held_out: int  # labelled, and in no part, because any part would leak or bias test
     shares: Shares
     seed: int
@@ -30,13 +31,12 @@ class SplitStatus:
 
     @property
     def test_needs(self) -> dict[Verdict, int]:
-        return {label: max(WANTED_IN_TEST - n, 0) for label, n in self.counts[Part.TEST].items()}
+        fair = {label: n - self.hunted_in_test[label] for label, n in self.counts[Part.TEST].items()}
+        return {label: max(WANTED_IN_TEST - n, 0) for label, n in fair.items()}
 
     def as_json(self) -> dict[str, Any]:
-        rest = {
-            name: getattr(self, name)
-            for name in ("test_needs", "waiting", "held_out", "shares", "seed", "test_groups")
-        }
+        names = ("test_needs", "hunted_in_test", "waiting", "held_out", "shares", "seed", "test_groups")
+        rest = {name: getattr(self, name) for name in names}
         return {part.value: classes for part, classes in self.counts.items()} | rest
 
 
@@ -69,11 +69,13 @@ def split(
         found = modes.named(db, mode)
         if not splits.class_counts(db, found):
             raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
-        last_shares, last_seed = _settings(db, found)
-        chosen = Shares(*shares) if shares else last_shares
-        seed = last_seed if seed is None else seed
-        splits.assign(db, found, _places(db, found, chosen, seed))
-        splits.save_settings(db, found, seed=seed, **asdict(chosen))
+        last = splits.saved_settings(db, found)
+        chosen = Shares(*shares) if shares else last.shares
+        # Traces that the random order is yet to reach need the same chance of test as the hunted ones had.
+        reserve = last.reserve if splits.holds_hunted(db, found) else chosen.test
+        settings = SplitSettings(chosen, last.seed if seed is None else seed, reserve)
+        splits.assign(db, found, new_places(picks.listed(db, found), _filled(db, found), *settings))
+        splits.save_settings(db, found, settings)
         return status_in(db, found)
 
 
@@ -94,46 +96,31 @@ def retire_test_split(store: Store, mode: str) -> SplitStatus:
 
 
 def status_in(db: Db, mode: Mode) -> SplitStatus:
-    counts = splits.class_counts(db, mode)
-    shares, seed = _settings(db, mode)
+    counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
     unplaced = sum(counts[None, label] for label in Verdict)
-    # Only a trace tied to one already placed can be held out.
-    waiting = len(_places(db, mode, shares, seed)) if 0 < unplaced < counts.total() else unplaced
-    by_part = {part: {label: counts[part, label] for label in Verdict} for part in Part}
-    return SplitStatus(by_part, waiting, unplaced - waiting, shares, seed, splits.groups_in_test(db, mode))
+    waiting, held_out = unplaced, 0
+    if 0 < unplaced < counts.total() or splits.holds_hunted(db, mode):  # else no trace can be held out
+        picked = picks.listed(db, mode)
+        places = new_places(picked, _filled(db, mode), *settings)
+        waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)
+        held_out = sum(pick.trace.id not in places for pick in picked if pick.label is not None)
+    hunted = splits.hunted_in_test(db, mode)
+    return SplitStatus(
+        counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
+        hunted_in_test={label: hunted[label] for label in Verdict},
+        waiting=waiting,
+        held_out=held_out,
+        shares=settings.shares,
+        seed=settings.seed,
+        test_groups=splits.groups_in_test(db, mode),
+    )
 
 
-def _settings(db: Db, mode: Mode) -> tuple[Shares, int]:
-    saved = splits.saved_settings(db, mode)
-    seed = saved.pop("seed", 0)
-    return Shares(**saved), seed
-
-
-def _places(db: Db, mode: Mode, shares: Shares, seed: int) -> list[tuple[str, Part, str]]:
-    """(trace id, part, cluster) for each labelled trace that can be placed."""
-    old = splits.assigned(db, mode)
-    new = splits.labelled(db, mode, None)
-    groups, members = [], []
-    for positions in trace_groups([*(trace for trace, _, _ in old), *(item.trace for item in new)]):
-        anchors = [old[index] for index in positions if index < len(old)]
-        joining = [new[index - len(old)] for index in positions if index >= len(old)]
-        allowed = tuple(part for part in Part if all(part is taken for _, taken, _ in anchors))
-        if allowed == (Part.TEST,):
-            joining = [item for item in joining if not item.found_by.follows_verdicts]
-        elif any(item.found_by.follows_verdicts for item in joining):
-            allowed = tuple(part for part in allowed if part is not Part.TEST)
-        if joining and allowed:
-            groups.append(Group(Counter(item.verdict for item in joining), allowed))
-            members.append((joining, anchors[0][2] if anchors else joining[0].trace.id))
-    placed: dict[tuple[Part, Hashable], int] = {
-        (part, label): n for (part, label), n in splits.class_counts(db, mode).items() if part
-    }
-    parts = place_groups(groups, placed, shares, seed)
-    return [
-        (item.trace.id, part, cluster)
-        for (joining, cluster), part in zip(members, parts, strict=True)
-        for item in joining
-    ]
+def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
+    """The labels in each part. Hunted ones do not fill test, so that it gets the fair ones first."""
+    counts = splits.class_counts(db, mode)
+    counts.subtract({(Part.TEST, label): n for label, n in splits.hunted_in_test(db, mode).items()})
+    return {(part, label): n for (part, label), n in counts.items() if part}
 
 
 def label_goal(store: Store, mode: str) -> LabelGoal:
@@ -142,6 +129,9 @@ def label_goal(store: Store, mode: str) -> LabelGoal:
         found = modes.named(db, mode)
         counts = splits.class_counts(db, found)
         passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
-        wanted, is_split = _settings(db, found)[0].labels_wanted, any(part for part, _ in counts)
+        wanted, is_split = (
+            splits.saved_settings(db, found).shares.labels_wanted,
+            any(part for part, _ in counts),
+        )
         all_labelled = progress.trace_count(db, most=progress.labelled(db, found)) is not None
         return LabelGoal(passes, failures, wanted, is_split, all_labelled)

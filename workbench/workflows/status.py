@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
+from workbench.calibration.headline import NextStep
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
@@ -17,9 +18,9 @@ from workbench.workflows.estimating import is_labelled_set
 from workbench.workflows.listing import list_batches, list_judges, list_modes
 from workbench.workflows.queues import LabellingProgress, labelling_progress
 from workbench.workflows.splitting import LabelGoal, label_goal, split_status
+from workbench.workflows.staleness import standing_validation
 from workbench.workflows.trends import trend
 from workbench.workflows.tuning import dev_result
-from workbench.workflows.validation import standing_validation
 
 
 class Step(NamedTuple):
@@ -72,8 +73,12 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
 
     if requested := _requested_labels(progress):
         step = requested
-    elif test and not beats_chance(test) and not (rate and rate.headline):
-        step = Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
+    elif (
+        isinstance(validation, Validation)
+        and not beats_chance(validation.test)
+        and not (rate and rate.headline)
+    ):
+        step = _step_from_weak_validation(validation)
     elif rate and (test or rate.headline):
         step = _step_from_rate(rate)
     elif test and not production:
@@ -123,9 +128,22 @@ def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:
     return Step("validate", "Validate the judge", "When dev looks good, measure it on the sealed test split.")
 
 
+def _step_from_weak_validation(validation: Validation) -> Step:
+    if validation.lacks_fair_labels:
+        why = "Hunted labels cannot correct a pass rate. Then split, and validate again."
+        return Step("label", "Label more traces at random", why, "Random")
+    return Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
+
+
 def _step_from_rate(rate: PassRate) -> Step:
-    if rate.headline:
-        return Step("report", "Export the report", "There is a pass rate to quote.")
-    if rate.tally.unjudged or not rate.passed.n or isinstance(rate.validation, Undefined):
-        return Step("pass_rate", "Get the batch's verdicts", "The judge's present version has not given all.")
-    return Step("pass_rate", "Audit the batch", "The judge's verdicts alone give no rate to trust.")
+    return step_to_headline(rate) or Step("report", "Export the report", "There is a pass rate to quote.")
+
+
+def step_to_headline(rate: PassRate) -> Step | None:
+    """Where to go for a pass rate, if the batch has none."""
+    if rate.next_step is None or not isinstance(rate.pass_rate, Undefined):
+        return None
+    pages = {NextStep.VALIDATE: "validate", NextStep.SETTLE: "label", NextStep.LABEL_AUDIT: "label"}
+    queue = "Adjudication" if rate.next_step is NextStep.SETTLE else ""
+    why = rate.pass_rate.reason.removesuffix(f" {rate.next_step}.")
+    return Step(pages.get(rate.next_step, "pass_rate"), rate.next_step.value, why, queue)

@@ -1,18 +1,19 @@
 """Pass rates over batches, between two batches, and across failure modes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
-from workbench.calibration.pass_rate import Difference, ModeRate, PassRate, difference
-from workbench.calibration.shift import Profile
+from workbench.calibration.difference import Difference, difference
+from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.verdicts import Cause
 from workbench.store import batches, judges, modes, outcomes
 from workbench.store.batches import Batch
 from workbench.store.database import Store
 from workbench.store.judges import Version
 from workbench.store.sql import Db
-from workbench.workflows.estimating import is_labelled_set, pass_rate_of
+from workbench.workflows.estimating import is_labelled_set, pass_rate_of, pass_rates_by
 from workbench.workflows.judges import current_version
 from workbench.workflows.listing import list_judges, list_modes
 
@@ -57,14 +58,19 @@ def overview(store: Store) -> list[ModeRate]:
 
 def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
     mode = modes.named(db, current.mode)
-    of_test: dict[int, list[Profile]] = {}
+    rates_by: dict[int, Callable[[Batch], PassRate]] = {}
     for batch in reversed(batches.listed(db)):
         if (version := _judged_by(db, current, batch)) and not is_labelled_set(db, mode, batch):
-            yield pass_rate_of(db, version, batch, of_test)
+            if version.id not in rates_by:
+                rates_by[version.id] = pass_rates_by(db, version)
+            yield rates_by[version.id](batch)
 
 
 def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
     """The version that has judged most of the batch; among equals the current one, then the newest."""
     versions = [current, *reversed(judges.history(db, current.judge))]
-    unjudged = [outcomes.tally(db, version, batch).unjudged for version in versions]
-    return versions[unjudged.index(min(unjudged))] if min(unjudged) < batch.size else None
+    tallies = [outcomes.tally(db, version, batch) for version in versions]
+    if all(tally.unjudged == batch.size for tally in tallies):
+        return None
+    left = [(tally.unjudged + tally.causes.get(Cause.ERROR, 0), tally.unjudged) for tally in tallies]
+    return versions[left.index(min(left))]

@@ -1,4 +1,4 @@
-"""Opening the test split, and what became of a validation since."""
+"""Opening the test split, and what it showed."""
 
 from collections import Counter
 from dataclasses import replace
@@ -18,7 +18,9 @@ from workbench.store.judges import Version
 from workbench.store.sql import Db, now
 from workbench.workflows.examples import refuse_leaks
 from workbench.workflows.judges import current_version
+from workbench.workflows.refuting import refutation_of
 from workbench.workflows.running import RunPlan, judge_part, plan_part
+from workbench.workflows.staleness import latest_validation, staleness
 from workbench.workflows.tuning import dev_confusion
 
 
@@ -38,7 +40,9 @@ def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
         mode = modes.named(db, version.mode)
         validation = replace(_open_test(db, mode, version, store.user.name), errors=run.errors)
         validations.save(db, mode, version, jsonable(validation))
-        return _result(db, mode, version, validation)
+    result = validation_of(store, judge, version.number)
+    assert isinstance(result, ValidationResult)
+    return result
 
 
 def plan_validation(store: Store, judge: str, **run_options: Any) -> RunPlan:
@@ -46,11 +50,11 @@ def plan_validation(store: Store, judge: str, **run_options: Any) -> RunPlan:
     return plan_part(store, current_version(store, judge), Part.TEST, **run_options)
 
 
-def validation_of(store: Store, judge: str) -> ValidationResult | Undefined:
-    """The last validation of the judge's current version. It opens nothing."""
+def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:
+    """The last validation of the current version, or of the one with this number. It opens nothing."""
     with store.read() as db:
-        version = judges.named(db, judge)
-        validation = _latest(db, version)
+        version = judges.named(db, judge, number)
+        validation = latest_validation(db, version)
         if isinstance(validation, Undefined):
             return validation
         return _result(db, modes.named(db, version.mode), version, validation)
@@ -60,40 +64,6 @@ def openings_of_test(store: Store, mode: str) -> list[seal.Opening]:
     """Who opened the present test split, when and why."""
     with store.read() as db:
         return seal.log(db, modes.named(db, mode))
-
-
-def standing_validation(db: Db, version: Version) -> Validation | Undefined:
-    """The validation that may correct this version's verdicts."""
-    validation = _latest(db, version)
-    if isinstance(validation, Undefined):
-        return validation
-    stale = _staleness(db, modes.named(db, version.mode), version, validation)
-    return Undefined(stale) if stale else validation
-
-
-def _latest(db: Db, version: Version) -> Validation | Undefined:
-    if stored := validations.latest(db, version):
-        return Validation.from_json(stored)
-    if others := [each.number for each in judges.history(db, version.judge) if validations.latest(db, each)]:
-        return Undefined(
-            f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at "
-            f"version {version.number}. Validate it again, or go back to version {others[-1]}."
-        )
-    return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
-
-
-def _staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> str:
-    if validation.criteria_version < mode.criteria.meaning:
-        return (
-            f"The validation is stale: the definition of {mode.name!r} has changed since. "
-            "Validate again, once no trace waits to be relabelled."
-        )
-    if gone := validation.test.size - validations.evidence_left(db, mode, version):
-        return (
-            f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
-            "Validate again."
-        )
-    return ""
 
 
 def _require_both_classes(db: Db, mode: Mode) -> None:
@@ -116,21 +86,23 @@ def _test_size(db: Db, mode: Mode) -> int:
 
 def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
     scored = seal.open_for_validation(db, mode, version, actor)
-    test = confusion((row.label, row.outcome.verdict, row.cluster) for row in scored)
-    if not test.failures + test.passes:
+    decided = [row for row in scored if isinstance(row.outcome.verdict, Verdict)]
+    if not decided:
         raise WorkbenchError(
             f"{version.judge!r} gave no verdict on any test trace, so the split stays sealed. "
             "Run it on dev to see why."
         )
-    decided = [row for row in scored if isinstance(row.outcome.verdict, Verdict)]
     return Validation(
         judge=version.judge,
         version=version.number,
         fingerprint=version.fingerprint,
         criteria_version=mode.criteria.version,
-        test=replace(test, no_verdict=_test_size(db, mode) - len(decided)),
+        test=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if row.is_fair),
+        hunted=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if not row.is_fair),
         models=tuple(sorted({row.outcome.model for row in decided} - {""})),
-        failures_found_by=Counter(row.found_by for row in scored if row.label is Verdict.FAIL),
+        failures_found_by=Counter(
+            row.found_by for row in scored if row.found_by and row.label is Verdict.FAIL
+        ),
         time=now(),
         test_round=mode.test_round,
     )
@@ -138,13 +110,16 @@ def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
 
 def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> ValidationResult:
     log = seal.log(db, replace(mode, test_round=validation.test_round))
-    scored = [opening.judge for opening in log if opening.purpose is seal.Purpose.VALIDATION]
+    openings = sum(opening.purpose is seal.Purpose.VALIDATION for opening in log)
+    stale = staleness(db, mode, version, validation)
+    refutation = None if stale else refutation_of(db, mode, version, validation)
     return ValidationResult(
         validation,
         dev=dev_confusion(db, version),
-        test_openings=len(scored),
-        versions_scored=len(set(scored)),
-        exports=len(log) - len(scored),
+        test_openings=openings,
+        versions_scored=validation.test.versions_scored,
+        exports=len(log) - openings,
         test_size_now=_test_size(db, mode),
-        stale=_staleness(db, mode, version, validation),
+        stale=stale,
+        refuted=refutation.reason if refutation else "",
     )

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from workbench.app.navigation import page
-from workbench.app.pickers import remember
+from workbench.app.steps import step_button
 from workbench.app.text import literal
-from workbench.core.estimate import Estimate, Statistic
-from workbench.core.plain import TNR, TPR
+from workbench.core.estimate import Bound, Estimate, Statistic
+from workbench.core.plain import TNR, TPR, with_interval
 from workbench.store.database import Store
-from workbench.workflows.status import ModeStatus, Step, status
+from workbench.workflows.status import ModeStatus, status
 
 _THE_LOOP = """
 1. **Label.** Experts mark some traces Pass or Fail. A trace is one answer, with the chat that led to it.
@@ -24,8 +23,7 @@ def show(store: Store) -> None:
     found = status(store)
     if found.next:
         st.markdown(_THE_LOOP)
-        if _step_button(found.next, "start"):
-            st.switch_page(page(found.next.page))
+        step_button(found.next, "start", with_reason=True)
         return
     for mode in found.modes:
         with st.container(border=True):
@@ -50,24 +48,21 @@ def _show_mode(mode: ModeStatus) -> None:
     with rate:
         title = f"Pass rate of {literal(mode.pass_rate.batch)}" if mode.pass_rate else "Pass rate"
         _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
-    if _step_button(mode.next, f"next {mode.mode}"):
-        remember("Failure mode", mode.mode)
-        remember("Queue", mode.next.queue)
-        if mode.judge:
-            remember("Judge", mode.judge)
-        if mode.pass_rate:
-            remember("Batch", mode.pass_rate.batch)
-        st.switch_page(page(mode.next.page))
+    choices = {
+        "Failure mode": mode.mode,
+        "Judge": mode.judge,
+        "Batch": mode.pass_rate.batch if mode.pass_rate else None,
+    }
+    step_button(mode.next, f"next {mode.mode}", choices, with_reason=True)
 
 
 def _show_figure(title: str, figure: Statistic | None, missing: str) -> None:
-    known = isinstance(figure, Estimate) and figure
-    st.metric(title, f"{known.value:.0%}" if known else "–")
-    st.caption(f"Likely {known.low:.0%} to {known.high:.0%}" if known else missing)
-
-
-def _step_button(step: Step, key: str) -> bool:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(step.action, key=key, type="primary", icon=":material/arrow_forward:")
-        st.caption(step.why)
-    return pressed
+    if isinstance(figure, Bound):
+        st.metric(title, f"≥ {figure.low:.0%}" if figure.value else f"≤ {figure.high:.0%}")
+        st.caption(f"Likely {with_interval(figure, '.0%')}")
+    elif isinstance(figure, Estimate):
+        st.metric(title, f"{figure.value:.0%}")
+        st.caption(f"Likely {figure.low:.0%} to {figure.high:.0%}")
+    else:
+        st.metric(title, "–")
+        st.caption("None to quote yet" if figure else missing)

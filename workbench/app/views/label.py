@@ -59,6 +59,10 @@ def show(store: Store) -> None:
     if source is Source.SEARCH and not text.strip():
         st.info("Type a word or phrase that failures tend to contain, and press Enter.")
         return
+    if source in (Source.SEARCH, Source.SIMILAR, Source.FLAGGED) and not expert:
+        st.caption(
+            "Hunted labels help to tune the judge. A pass rate also needs labels from Next up or Random."
+        )
     deck = (mode.name, source, batch, text, judge)
     if st.session_state.get("desk deck") != deck:
         st.session_state["desk"] = Desk(store, *deck)
@@ -96,7 +100,7 @@ def _narrowing(
         judge = pick_judge(store, mode).judge
     if len(batches) > 1 and source in (Source.RANDOM, Source.SEARCH, Source.SIMILAR, Source.FLAGGED):
         batch = st.selectbox("From batch", batches, index=None, placeholder="All batches")
-    hint = "They come up unmarked in everyone's Next up. Traces found by a judge never enter the test split."
+    hint = "They come up unmarked in everyone's Next up. They help to tune the judge, but not to measure it."
     if judge and st.button(f"Send {_FLAGS_PER_REQUEST} to the experts", help=hint):
         sent = request_flagged(store, judge, count=_FLAGS_PER_REQUEST, batch=batch)
         st.toast(f"{sent} flagged traces are now in Next up.")

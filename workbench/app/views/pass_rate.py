@@ -7,12 +7,13 @@ from workbench.app.blocks import show_blocks
 from workbench.app.navigation import next_step
 from workbench.app.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.run_panel import run_panel
-from workbench.core.estimate import Undefined
+from workbench.app.steps import step_button
 from workbench.judging.spec import JudgeSpec
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
 from workbench.store.database import Store
 from workbench.workflows.estimating import estimate
 from workbench.workflows.judges import current_version
+from workbench.workflows.status import step_to_headline
 
 
 def show(store: Store) -> None:
@@ -32,8 +33,9 @@ def show(store: Store) -> None:
     if not result.passed.n and not result.audit:
         return
     show_blocks(summary_blocks(result))
-    if isinstance(result.validation, Undefined) and not result.headline:
-        next_step("validate", "Validate the judge")
+    step = step_to_headline(result)
+    if step and step.page != "pass_rate":  # the other steps have their buttons on this page
+        step_button(step, "to a headline")
     with st.expander("What the figures assume"):
         show_blocks(assumption_blocks(result))
     if result.headline:

@@ -28,7 +28,9 @@ def show(store: Store) -> None:
         show_blocks([counts_table(status.counts)])
         short = any(status.test_needs.values())
         few = few_groups_sentence(status.test_groups, status.counts[Part.TEST])
-        (st.warning if short or few else st.success)(f"{needs_sentence(status.test_needs)} {few}")
+        (st.warning if short or few else st.success)(
+            f"{needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
+        )
         if status.held_out:
             st.caption(held_out_sentence(status.held_out))
         if short or few:

@@ -48,6 +48,8 @@ def show(store: Store) -> None:
     else:
         show_blocks(validation_blocks(result))
         _show_false_alarms(store, result)
+        if result.validation.lacks_fair_labels:
+            next_step("label", "Label more traces at random")
         next_step("pass_rate", "Measure the pass rate")
         if ready:
             with st.expander("Validate again", expanded=bool(result.stale or result.validation.errors)):
@@ -67,7 +69,8 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
         "so finish tuning first."
     )
     if any(split.test_needs.values()):
-        st.warning(f"{needs_sentence(split.test_needs)} With fewer, the intervals will be wide.")
+        needs = needs_sentence(split.test_needs, split.hunted_in_test)
+        st.warning(f"{needs} With fewer, the intervals will be wide.")
     kind = JudgeSpec.of(version.spec).kind
     sure = st.checkbox(f"I have finished tuning. Measure version {version.number}.", key=f"sure {subject}")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,0 +1,182 @@
+"""The one function that decides which pass rate to quote, from all the evidence on a set of traces.
+
+A headline's interval covers the whole set, or else there is none, and the cheapest step to one is named.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from workbench.calibration.audit_state import Audit
+from workbench.calibration.confusion import Confusion
+from workbench.calibration.correction import corrected_pass_rate, correction_draws, unsettled_gap
+from workbench.calibration.draws import Draws, Share, confidence_at_look
+from workbench.calibration.refutation import Refutation, contradicts
+from workbench.calibration.shift import Aspect, Sign
+from workbench.calibration.split import WANTED_IN_TEST
+from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.plain import causes_in_words, counted
+from workbench.core.unknown import SMALL_SHARE, dominates
+from workbench.core.verdicts import Cause, Tally
+
+
+class NextStep(StrEnum):
+    """A way to a headline. Its value is its name on a button."""
+
+    RUN = "Run the judge on the batch"
+    VALIDATE = "Validate the judge"
+    SETTLE = "Settle the ties and skips"
+    AUDIT = "Audit the batch"
+    LABEL_AUDIT = "Label the audit's traces"
+    TOP_UP = "Top up the audit"
+    RUN_ON_AUDITED = "Run the judge on the audited batch"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known about the pass rate of a batch, or of a slice."""
+
+    tally: Tally
+    passed: Share  # of the traces that have a verdict
+    test: Confusion | Undefined  # Undefined where no validation stands for these verdicts
+    audit: Audit | None = None
+    shift: Sequence[Sign] = ()
+    refutation: Refutation | None = None
+
+    @property
+    def unknown_share(self) -> float:
+        """The share of the traces that have no verdict."""
+        return 1 - self.passed.n / max(self.tally.size, 1)
+
+    @cached_property
+    def corrected(self) -> Statistic:
+        """Over the traces that have a verdict, whether or not it can be trusted."""
+        return self.test if isinstance(self.test, Undefined) else corrected_pass_rate(self.test, self.passed)
+
+    @cached_property
+    def audit_disagrees(self) -> bool:
+        if self.audit is None or isinstance(self.test, Undefined):
+            return False
+        audit = self.audit.quoted
+        ways = [audit]
+        if audit.is_mostly_skipped:  # its bounds alone are too wide to object to much
+            ways.append(audit.as_labelled())
+        return any(contradicts(each, self.test, self.passed, self.unknown_share) for each in ways)
+
+    def over_whole(self, rate: Estimate) -> Estimate:
+        """A rate over the traces with a verdict, widened for the rest to be all failures or all passes."""
+        known = 1 - self.unknown_share
+        return replace(rate, low=known * rate.low, high=known * rate.high + self.unknown_share)
+
+
+@dataclass(frozen=True, slots=True)
+class HeadlineRate:
+    rate: Statistic  # Undefined says why there is none, and what to do
+    basis: Literal["audited", "corrected"] | None = None
+    step: NextStep | None = None  # where there is no rate
+
+
+def headline(evidence: Evidence) -> HeadlineRate:
+    """An audit outranks the correction. Once one is conclusive, the correction never returns."""
+    audit = evidence.audit
+    if audit and audit.quoted.is_conclusive:
+        return _audited(audit)
+    corrected = trusted_correction(evidence)
+    if audit and corrected.step is NextStep.AUDIT and isinstance(corrected.rate, Undefined):
+        reason = corrected.rate.reason.removesuffix(f"{NextStep.AUDIT}.")
+        missing = counted(audit.waiting + audit.skipped, "label")
+        return _none(f"{reason}The audit still lacks {missing}.", NextStep.LABEL_AUDIT)
+    return corrected
+
+
+def trusted_correction(evidence: Evidence) -> HeadlineRate:
+    """The corrected rate of all the traces, or why the correction cannot stand for them."""
+    tally, test, corrected = evidence.tally, evidence.test, evidence.corrected
+    errors = tally.causes.get(Cause.ERROR, 0)
+    of_all = f"of the {counted(tally.size, 'trace')}"
+    if tally.unjudged:
+        return _none(f"The judge has not seen {tally.unjudged:,} {of_all}.", NextStep.RUN)
+    if errors > SMALL_SHARE * tally.size:
+        return _none(f"The judge's calls failed on {errors:,} {of_all}.", NextStep.RUN)
+    if isinstance(test, Undefined):
+        return HeadlineRate(test, step=NextStep.VALIDATE)
+    if objection := _objection(evidence):
+        return objection
+    if isinstance(corrected, Undefined) and tally.no_verdict < tally.size:
+        return _too_weak(test, corrected)
+    whole = evidence.over_whole(corrected) if isinstance(corrected, Estimate) else None
+    if whole is None or dominates(evidence.unknown_share, whole.width):
+        return _none(
+            f"The judge gave no verdict on {tally.no_verdict:,} {of_all} ({causes_in_words(tally.causes)}), "
+            "and they could all be failures.",
+            NextStep.AUDIT,
+        )
+    if dominates(evidence.unknown_share + unsettled_gap(test, evidence.passed), whole.width):
+        unsettled = counted(test.unsettled, "test trace")
+        reason = f"The experts tied on or skipped {unsettled}, and the rate depends too much on those."
+        return HeadlineRate(
+            Undefined(f"{reason} {NextStep.SETTLE}, then validate again."), step=NextStep.SETTLE
+        )
+    return HeadlineRate(whole, "corrected")
+
+
+def headline_draws(evidence: Evidence, seed: int) -> Draws:
+    """Draws of the headline, where there is one."""
+    if evidence.audit and evidence.audit.quoted.is_conclusive:
+        return evidence.audit.quoted.draws(seed)
+    assert isinstance(evidence.test, Confusion)
+    return correction_draws(evidence.test, evidence.passed, seed).with_unknown(evidence.unknown_share)
+
+
+def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
+    """The headline's low end, less the price of each top-up, which gave the gate another chance to pass."""
+    audit = evidence.audit and evidence.audit.quoted
+    if audit and audit.is_conclusive and audit.look > 1:
+        return audit.draws().around(rate.value, confidence_at_look(audit.look))[1]
+    return rate.low
+
+
+def _audited(audit: Audit) -> HeadlineRate:
+    quoted = audit.quoted
+    if quoted.is_mostly_known:
+        return HeadlineRate(quoted.pass_rate, "audited")
+    reason = f"The batch has gained {counted(quoted.late, 'trace')} that its audit says nothing about yet."
+    return _none(reason, NextStep.TOP_UP if audit.late else NextStep.LABEL_AUDIT)
+
+
+def _objection(evidence: Evidence) -> HeadlineRate | None:
+    """Evidence that the judge errs otherwise here than it did on the test split."""
+    if evidence.audit_disagrees:
+        return _none("The audit shows that the correction does not hold for this batch.", NextStep.AUDIT)
+    if refutation := evidence.refutation:
+        if refutation.unchecked:
+            advice = f"Run this version on {refutation.batch!r} too, or audit this batch."
+            return HeadlineRate(Undefined(f"{refutation.reason} {advice}"), step=NextStep.RUN_ON_AUDITED)
+        return _none(refutation.reason, NextStep.AUDIT)
+    if evidence.shift:
+        return _none(" ".join(map(shift_sentence, evidence.shift)), NextStep.AUDIT)
+    return None
+
+
+def shift_sentence(sign: Sign) -> str:
+    if sign.aspect is Aspect.SYSTEM:
+        return (
+            f"{sign.found:.0%} of the answers come from systems that the judge was not validated on, "
+            f"such as {sign.value!r}."
+        )
+    return (
+        f"The judge passed {sign.found:.1%} of the batch, but with its measured mistakes it would pass "
+        f"at {sign.value} {sign.expected:.1%} of any batch."
+    )
+
+
+def _too_weak(test: Confusion, corrected: Undefined) -> HeadlineRate:
+    """An audit is the cheapest way on, since it needs no better judge and no more test failures."""
+    advice = "More labels from the Random queue" if test.failures < WANTED_IN_TEST else "A better judge"
+    return _none(f"{corrected.reason} {advice} would serve every batch; an audit is quicker.", NextStep.AUDIT)
+
+
+def _none(reason: str, step: NextStep) -> HeadlineRate:
+    return HeadlineRate(Undefined(f"{reason} {step}."), step=step)

@@ -1,0 +1,41 @@
+"""The share of traces that the judge passed, and how many independent traces those are worth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workbench.calibration.draws import Share
+from workbench.core.estimate import Statistic
+from workbench.core.intervals import design_effect, effect_in_whole, group_counts, wilson
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Tally, Verdict
+
+SAMPLE = 1000  # traces read for their groups and systems, however large the batch
+
+
+class Sampled(NamedTuple):
+    trace: Trace
+    verdict: Verdict | None  # None where the judge gave none, has not run, or the trace is sealed
+    fail_probability: float | None
+
+
+def passed_share(tally: Tally, sample: Sequence[Sampled]) -> Share:
+    """Of the traces with a verdict, given a random sample of the set.
+
+    Traces of one named group are as alike as their verdicts show. Copies of one exchange are wholly alike:
+    the judge is right on all of them, or wrong on all.
+    """
+    judged = [each for each in sample if each.verdict is not None]
+    by_group = group_counts(
+        (each.trace.group or each.trace.id, each.verdict is Verdict.PASS) for each in judged
+    )
+    copies = Counter(each.trace.content_hash for each in judged)
+    of_copies = sum(n**2 for n in copies.values()) / max(len(judged), 1)
+    decided = tally.passed + tally.flagged
+    effect = max(design_effect(by_group), of_copies)
+    return Share(tally.passed, decided, effect_in_whole(effect, len(judged), decided))
+
+
+def observed_pass_rate(passed: Share) -> Statistic:
+    empty = "No trace here has a verdict yet. Run the judge on the batch."
+    return wilson(passed.hits, passed.n, design_effect=passed.design_effect, if_empty=empty)
