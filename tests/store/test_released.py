@@ -10,12 +10,11 @@ from workbench.calibration.confusion import Confusion
 from workbench.formats.rows import read_rows
 from workbench.judging.spec import JudgeSpec
 from workbench.store import traces
-from workbench.store.migrating import known_formats
 
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(params=known_formats())
+@pytest.fixture(params=sorted(file.name.partition(".")[0] for file in RELEASED.glob("*.db.gz")))
 def stored(request, tmp_path):
     packed = (RELEASED / f"{request.param}.db.gz").read_bytes()
     (tmp_path / "workbench.db").write_bytes(gzip.decompress(packed))

@@ -29,7 +29,7 @@ def add_test_split(project, counts=(27, 3, 46, 4), **options):
 
 def standard_example(project):
     """27/30, 46/50 and 1,700/2,000. Returns the true labels of the batch "live"."""
-    add_test_split(project)
+    add_test_split(project, change=lambda trace, _: trace._replace(model="assistant-1"))
     validate(project, JUDGE)
     return add_batch(project, "live", (154, 17, 1683, 146))
 

@@ -194,15 +194,13 @@ def test_a_bad_request_draws_nothing(sqlite_project, options, message):
 
 def test_labels_that_join_test_after_the_validation_do_not_hide_a_shift(project):
     standard_example(project)
-    truth = add_batch(
-        project, "long", (30, 3, 340, 27), lambda trace, _: trace._replace(answer="Well. " * 90)
-    )
+    truth = add_batch(project, "new", (30, 3, 340, 27), lambda trace, _: trace._replace(model="newer"))
     joining = dict(list(truth.items())[:300])
     add_labels(project, MODE, joining)
     with project.write() as db:
         assign_parts(db, MODE, dict.fromkeys(joining, Part.TEST))
-    length = estimate(project, JUDGE, "long").shift[0]
-    assert (length.aspect, length.found, length.expected) == ("length", 1, 0)
+    [sign] = estimate(project, JUDGE, "new").shift
+    assert (sign.aspect, sign.value, sign.found, sign.expected) == ("system", "newer", 1, 0)
 
 
 def test_an_audit_of_some_test_traces_hides_their_failures_and_is_logged(project):

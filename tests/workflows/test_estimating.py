@@ -52,7 +52,7 @@ def test_a_partly_judged_batch_has_no_headline(sqlite_project):
     add_traces(sqlite_project, "live", made_up(["late"]))
     result = estimate(sqlite_project, JUDGE, "live")
     assert result.headline is None
-    assert "not seen 1 of the batch's 2,001 traces" in result.pass_rate.reason
+    assert "not seen 1 of the 2,001 traces" in result.pass_rate.reason
     assert not gate(sqlite_project, JUDGE, batch="live").passed
 
 
@@ -66,20 +66,21 @@ def test_traces_with_no_verdict_give_a_best_and_a_worst_case(sqlite_project):
     assert (result["no_verdict"], result["observed"]["value"]) == (500, 0.85)
     assert result["worst_case"]["observed"]["value"] == pytest.approx(1700 / 2500)
     assert result["best_case"]["corrected"]["value"] == pytest.approx(0.8 * 0.914634 + 0.2)
-    assert "500 traces with no verdict (too long for the model: 500)" in as_text(summary_blocks(found))
+    assert "no verdict on 500 of the 2,500 traces (500 too long for the model)" in found.pass_rate.reason
+    assert (found.headline, found.next_step) == (None, "Audit the batch")
     assert not gate(sqlite_project, JUDGE, batch="live", min_pass_rate=0.8).passed
 
 
 def test_a_shifted_batch_keeps_its_figure_but_is_not_validated(project):
     standard_example(project)
-    add_batch(project, "new", (18, 2, 166, 14), lambda trace, _: trace._replace(answer="Bien sûr. " * 30))
+    add_batch(project, "new", (18, 2, 166, 14), lambda trace, _: trace._replace(model="newer"))
     result = estimate(project, JUDGE, "new")
     shown = jsonable(result)
     assert shown["corrected"]["value"] == pytest.approx(0.74 / 0.82)
     assert (shown["headline"], shown["validated_for_batch"]) == (None, False)
     assert isinstance(result.pass_rate, Undefined)
     assert "Audit the batch" in as_text(summary_blocks(result))
-    assert "characters or more" in jsonable(gate(project, JUDGE, batch="new"))["reasons"][0]
+    assert "not validated on, such as 'newer'" in jsonable(gate(project, JUDGE, batch="new"))["reasons"][0]
     assert [option.lever for option in plan(project, JUDGE, "new", 0.15).options] == ["audit_labels"]
 
 

@@ -19,7 +19,13 @@ def test_the_summary_opens_with_what_a_reader_must_not_miss(sqlite_project):
     label_draws(sqlite_project, audit(sqlite_project, JUDGE, "harder", labels=160), truth)
     summary = sections(sqlite_project, "harder")["Summary"]
     assert "the judge behaves differently" in summary
-    assert "'harder' is worse than 'live'" in summary
+    assert "The audit of 'harder' shows" in sections(sqlite_project, "live")["Summary"]
+
+
+def test_the_summary_says_when_a_batch_is_worse_than_the_one_before(sqlite_project):
+    standard_example(sqlite_project)
+    add_batch(sqlite_project, "worse", (540, 60, 1288, 112))
+    assert "'worse' is worse than 'live'" in sections(sqlite_project, "worse")["Summary"]
 
 
 def test_the_reader_is_not_told_of_a_target_that_nobody_set_and_nothing_reaches(sqlite_project):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.projects import add_traces, add_verdicts, made_up
-from tests.support.rates import JUDGE, MODE, add_batch, add_test_split, standard_example
+from tests.support.rates import JUDGE, MODE, add_batch, add_test_split, label_draws, standard_example
 from workbench import Undefined, Verdict, WorkbenchError
 from workbench.core.verdicts import Outcome
 from workbench.reports.trends import trend_section
@@ -46,11 +46,14 @@ def test_two_batches(sqlite_project, flagged, finding):
 
 def test_slices_by_field_and_by_date(project):
     standard_example(project)
-    add_batch(project, "rich", (90, 10, 828, 72), described)
+    truth = add_batch(project, "rich", (90, 10, 828, 72), described)
     assert slice_fields(project, "rich") == ["date", "desk"]
     sales, returns = slices(project, JUDGE, "rich", "desk").slices
     assert (sales.name, sales.traces, sales.observed.value, returns.traces) == ("sales", 675, 0.92, 325)
-    assert returns.corrected.low < 225 / 325 < returns.corrected.high < sales.corrected.low
+    assert "only from labels on its own traces" in returns.pass_rate.reason
+    label_draws(project, project.audit(JUDGE, "rich", labels=300), truth)
+    sales, returns = slices(project, JUDGE, "rich", "desk").slices
+    assert returns.pass_rate.low < 225 / 325 < returns.pass_rate.high < sales.pass_rate.low
     weeks = slices(project, JUDGE, "rich", "date").slices
     assert (weeks[0].name, len(weeks), sum(week.traces for week in weeks)) == ("Week of 2025-12-29", 9, 1000)
     assert slices(project, JUDGE, "rich", "ticket").slices[-1].traces == 988

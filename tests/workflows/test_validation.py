@@ -16,16 +16,21 @@ def ids(prefix, n):
 
 
 def reference_project(project):
-    """27 of 30 failures caught, 46 of 50 passes confirmed, and 1,700 of 2,000 passed in production."""
+    """27 of 30 failures caught, 46 of 50 passes confirmed, and 1,700 of 2,000 passed in production.
+
+    Ten more failures were hunted, and the judge catches them all.
+    """
     project.add_mode("m", "Wrong.")
     failures, passes, production = ids("f", 30), ids("p", 52), ids("x", 2000)
-    add_traces(project, "labelled", made_up(failures + passes))
+    hunted = ids("h", 10)
+    add_traces(project, "labelled", made_up(failures + passes + hunted))
     add_traces(project, "production", made_up(production))
-    add_labels(project, "m", dict.fromkeys(failures[:20], "fail"), queue=Queue.RANDOM)
-    add_labels(project, "m", dict.fromkeys(failures[20:], "fail"), queue=Queue.SIMILAR)
+    add_labels(project, "m", dict.fromkeys(failures, "fail"), queue=Queue.RANDOM)
+    add_labels(project, "m", dict.fromkeys(hunted, "fail"), queue=Queue.SIMILAR)
     add_labels(project, "m", dict.fromkeys(passes, "pass"))
-    flagged = {*failures[:27], *passes[:4], *production[:300]}
-    verdicts = {id_: "fail" if id_ in flagged else "pass" for id_ in failures + passes[:50] + production}
+    flagged = {*hunted, *failures[:27], *passes[:4], *production[:300]}
+    judged = failures + hunted + passes[:50] + production
+    verdicts = {id_: "fail" if id_ in flagged else "pass" for id_ in judged}
     add_verdicts(project, "m", "j", verdicts | {passes[50]: NoVerdict(Cause.REFUSED)})
     project.split("m", shares=(0, 0, 1))
 
@@ -60,7 +65,7 @@ def test_the_reference_counts_reach_every_form_of_the_report(project, cli, tmp_p
             "30 failures, 50 passes, 2 with no verdict",
             data["date"],
         )
-        for words in (*wanted, result["fingerprint"], "20 labelled in random order", "10 found by likeness"):
+        for words in (*wanted, result["fingerprint"], "30 labelled in random order", "10 found by likeness"):
             assert words in text
         assert "150 in every 1,000: 77 real failures and 73 false alarms" in text
 
@@ -130,9 +135,10 @@ def test_failed_calls_make_the_command_incomplete_until_it_is_run_again(project,
     ) as model:
         project.add_judge("j", "m", "openai:mock", base_url=model.url, examples=0)
         first = cli("validate", "j", code=1)
+        assert project.openings_of_test("m") == []
         model.respond = default_reply
         second = cli("validate", "j")
-    assert first["no_verdict"] == first["errors"] > 0
+    assert "sealed" in first["error"]
     assert (second["no_verdict"], second["false_alarms"], second["failures_missed"]) == (0, 0, 0)
 
 

@@ -31,6 +31,7 @@ class Pick:
     trace: Trace
     found_by: Queue
     order: int  # where the label log ended when it was picked
+    was_requested: bool  # a queue asked for it, so a label that came in a file is of a trace that was here
     place: Place | None
     label: Verdict | None  # None where it is tied or skipped, or has a place
     placeable: bool  # it has no place, and the experts have seen it under the present criteria
@@ -122,12 +123,12 @@ def _passed_by(picks: Sequence[Pick]) -> set[str]:
     """The hunted traces that a fair pick skipped because they had a label already.
 
     That is so where the unbroken run of picked traces after one, in a batch's random order, holds a later
-    fair pick. A file of hunted labels may bring its own traces, so only the Random queue passes those by.
+    fair pick. A file may bring hunted traces of its own beside fair ones, so a later import passes by only
+    those that a queue had asked for.
     """
     passed = set()
-    latest: dict[
-        tuple[int, str | None], tuple[int, int]
-    ] = {}  # from a trace on: the last random and fair pick
+    # By (batch, trace id): when the last random pick and the last fair pick from that trace on were made.
+    latest: dict[tuple[int, str | None], tuple[int, int]] = {}
     for pick in reversed(picks):
         for batch, following in pick.following.items():
             random, fair = latest.get((batch, following), (-1, -1))
@@ -135,7 +136,7 @@ def _passed_by(picks: Sequence[Pick]) -> set[str]:
                 random = max(random, pick.order)
             if not pick.found_by.is_hunt:
                 fair = max(fair, pick.order)
-            elif pick.order < (random if pick.found_by is Queue.HUNTED else fair):
+            elif pick.order < (fair if pick.was_requested else random):
                 passed.add(pick.trace.id)
             latest[batch, pick.trace.id] = random, fair
     return passed

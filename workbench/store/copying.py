@@ -1,5 +1,7 @@
 """Consistent copies of a whole database, of any format version, while others go on writing."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,15 +16,16 @@ def copy_to_file(source: Engine, file: Path) -> None:
     with TemporaryDirectory(prefix=".unfinished-copy-", dir=file.parent) as place:
         partial = Path(place, file.name)
         partial.touch(mode=0o600)
-        target = sqlite_engine(partial)
-        try:
-            if source.name == "sqlite":
-                with transaction(source, writes=False) as db, target.connect() as copy:
-                    db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
-            else:
+        if source.name == "sqlite":
+            # A plain connection, because ours would fix a page size that the source may not have.
+            with transaction(source, writes=False) as db, closing(sqlite3.connect(partial)) as copy:
+                db.connection.driver_connection.backup(copy)  # type: ignore[union-attr]
+        else:
+            target = sqlite_engine(partial)
+            try:
                 copy_rows(source, target)
-        finally:
-            target.dispose()
+            finally:
+                target.dispose()
         partial.replace(file)
 
 

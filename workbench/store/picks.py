@@ -56,6 +56,7 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
             as_trace(row),
             Queue(row.found_by),
             order=min(row.entry, asked_at.get((row.trace_key, row.found_by), row.entry)),
+            was_requested=(row.trace_key, row.found_by) in asked_at,
             place=Place(Part(row.part), row.cluster, Sampling(row.sampling)) if row.part else None,
             label=None if row.part else VERDICTS.get(row.verdict),
             placeable=bool(row.seen) and not row.part,

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import ColumnElement, exists, func, select, true
 
 from workbench.calibration.confusion import Confusion, confusion
-from workbench.calibration.observed import Sampled
+from workbench.calibration.draws import Share
+from workbench.calibration.observed import SAMPLE, Sampled, passed_share
 from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NOT_RECORDED, Verdict
+from workbench.core.verdicts import NOT_RECORDED, Tally, Verdict
 from workbench.store.batches import Batch, members
 from workbench.store.judges import Version
 from workbench.store.labels import current_finals, finals
@@ -21,8 +23,23 @@ from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.validations import evidence, latest_id
 
 
+class BatchProfile(NamedTuple):
+    passed: Share
+    systems: Counter[str]  # in a sample of the batch
+
+
+def profile(db: Db, version: Version, batch: Batch, tally: Tally) -> BatchProfile:
+    """It reads the verdicts of test traces too, and gives only totals."""
+    sample = _sample(db, version, batch, SAMPLE, shown=true())
+    return BatchProfile(passed_share(tally, sample), Counter(each.trace.model for each in sample))
+
+
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
     """A fixed random sample of the batch. Its test traces come without their verdicts."""
+    return _sample(db, version, batch, size, shown=outside_test(mode, outcomes.c.trace_key))
+
+
+def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
     keys = (
         select(members.c.trace_key)
         .where(members.c.batch_id == batch.id)
@@ -31,11 +48,10 @@ def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int)
         .subquery()
     )
     key = keys.c.trace_key
-    own = (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id) & outside_test(mode, key)
     query = (
         select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
         .join_from(keys, traces, traces.c.key == key)
-        .outerjoin(outcomes, own)
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id) & shown)
         .order_by(key)
     )
     return [
@@ -53,14 +69,14 @@ def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
     return db.execute(query.where(in_batch)).scalar_one()
 
 
-def systems_in_test(db: Db, version: Version, size: int) -> Counter[str]:
+def systems_in_test(db: Db, version: Version) -> Counter[str]:
     """How many of the traces that the version was validated on each system wrote."""
     query = (
         select(*TRACE_COLUMNS)
         .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
         .where(evidence.c.validation_id == latest_id(version))
         .order_by(evidence.c.trace_key)
-        .limit(size)
+        .limit(SAMPLE)
     )
     return Counter(as_trace(row).model for row in db.execute(query))
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.headline import Evidence
-from workbench.calibration.observed import SAMPLE, passed_share
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.shift import impossible_rate, new_systems
 from workbench.calibration.validation import Validation
@@ -40,21 +39,19 @@ def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
     """Gathers the evidence on any batch. What the batches share is read once."""
     mode = modes.named(db, version.mode)
     standing = standing_validation(db, version)
-    refutation, systems = None, Counter[str]()
+    refutation, tested_systems = None, Counter[str]()
     if isinstance(standing, Validation):
         refutation = refutation_of(db, mode, version, standing)
-        systems = samples.systems_in_test(db, version, SAMPLE)
+        tested_systems = samples.systems_in_test(db, version)
 
     def of_batch(batch: Batch) -> PassRate:
         tally = outcomes.tally(db, version, batch)
-        sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
-        passed = passed_share(tally, sample)
+        passed, systems = samples.profile(db, version, batch, tally)
         validation = _for_the_same_model(standing, tally)
         test = validation.test if isinstance(validation, Validation) else validation
         shift = []
         if isinstance(test, Confusion) and passed.n and beats_chance(test):
-            shift = new_systems(systems, Counter(each.trace.model for each in sample))
-            shift += impossible_rate(test, passed)
+            shift = new_systems(tested_systems, systems) + impossible_rate(test, passed)
         labelled_set = is_labelled_set(db, mode, batch)
         return PassRate(
             judge=version.judge,

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.draws import Share, confidence_at_look
-from workbench.calibration.observed import SAMPLE, passed_share
 from workbench.calibration.refutation import Refutation, contradicts
 from workbench.calibration.strata import Stratum
 from workbench.calibration.validation import Validation
@@ -32,7 +31,7 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     for look, (batch, design) in enumerate(audited, 1):
         audit = audits.standing(db, mode, batch)
         assert audit is not None
-        check = _AuditCheck(db, mode, batch, design, audit.quoted, confidence_at_look(look))
+        check = _AuditCheck(db, batch, design, audit.quoted, confidence_at_look(look))
         refuted = check.refutes(version, validation)
         if refuted:
             return Refutation(batch.name, unchecked=False)
@@ -55,7 +54,6 @@ def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Va
 @dataclass(frozen=True, slots=True)
 class _AuditCheck:
     db: Db
-    mode: Mode
     batch: Batch
     design: Design
     audit: Audit
@@ -76,6 +74,6 @@ class _AuditCheck:
                 return None
         if not contradicts(audit, validation.test, passed, unknown, self.confidence):
             return False
-        sample = samples.with_verdicts(self.db, self.mode, version, self.batch, SAMPLE)  # costly, so last
-        passed = passed._replace(design_effect=passed_share(tally, sample).design_effect)
+        profile = samples.profile(self.db, version, self.batch, tally)  # costly, so last
+        passed = passed._replace(design_effect=profile.passed.design_effect)
         return contradicts(audit, validation.test, passed, unknown, self.confidence)
