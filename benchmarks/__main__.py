@@ -6,9 +6,11 @@ import time
 from pathlib import Path
 
 if __name__ == "__main__":
-    files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    here = Path(__file__).parent
+    names = [file.stem for file in here.glob("[a-z]*.py") if "__main__" in file.read_text()]
+    names += [file.parent.name for file in here.glob("*/__main__.py")]
     failed = []
-    for name in sys.argv[1:] or [file.stem for file in files if "__main__" in file.read_text()]:
+    for name in sys.argv[1:] or sorted(names):
         print(f"\n== {name}", flush=True)
         start = time.perf_counter()
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:

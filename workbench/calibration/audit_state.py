@@ -99,8 +99,13 @@ class Audit:
         return as_drawn.is_mostly_known
 
     @property
-    def is_mostly_skipped(self) -> bool:
+    def is_spoilt_by_skips(self) -> bool:
+        """Whether the experts have seen every draw, and skipped or tied on too many for a rate."""
         return self.waiting == self.tied and not self.is_conclusive
+
+    @property
+    def is_mostly_labelled(self) -> bool:
+        return self.drawn > 2 * (self.waiting + self.skipped)
 
     @property
     def quoted(self) -> "Audit":

@@ -61,7 +61,7 @@ class Evidence:
             return False
         audit = self.audit.quoted
         ways = [audit]
-        if audit.is_mostly_skipped:  # its bounds alone are too wide to object to much
+        if audit.is_spoilt_by_skips:  # its bounds alone are too wide to object to much
             ways.append(audit.as_labelled())
         return any(contradicts(each, self.test, self.passed, self.unknown_share) for each in ways)
 
@@ -79,10 +79,16 @@ class HeadlineRate:
 
 
 def headline(evidence: Evidence) -> HeadlineRate:
-    """An audit outranks the correction. Once one is conclusive, the correction never returns."""
+    """An audit outranks the correction. Once one is conclusive, the correction never returns.
+
+    One that was nearly all skipped says nothing. One in which only the hard draws were skipped hides just the
+    failures that a judge would miss, so the correction cannot stand in for it.
+    """
     audit = evidence.audit
     if audit and audit.quoted.is_conclusive:
         return _audited(audit)
+    if audit and audit.is_spoilt_by_skips and audit.is_mostly_labelled:
+        return _spoilt_by_skips(audit)
     corrected = trusted_correction(evidence)
     if audit and corrected.step is NextStep.AUDIT and isinstance(corrected.rate, Undefined):
         reason = corrected.rate.reason.removesuffix(f"{NextStep.AUDIT}.")
@@ -144,6 +150,15 @@ def _audited(audit: Audit) -> HeadlineRate:
         return HeadlineRate(quoted.pass_rate, "audited")
     reason = f"The batch has gained {counted(quoted.late, 'trace')} that its audit says nothing about yet."
     return _none(reason, NextStep.TOP_UP if audit.late else NextStep.LABEL_AUDIT)
+
+
+def _spoilt_by_skips(audit: Audit) -> HeadlineRate:
+    reason = (
+        f"The experts skipped or tied on {audit.skipped + audit.tied:,} of the audit's {audit.drawn:,} draws"
+    )
+    if isinstance(rate := audit.pass_rate, Estimate):
+        reason += f", which leaves the rate anywhere from {rate.low:.1%} to {rate.high:.1%}"
+    return _none(f"{reason}.", NextStep.SETTLE)
 
 
 def _objection(evidence: Evidence) -> HeadlineRate | None:

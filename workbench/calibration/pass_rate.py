@@ -87,7 +87,7 @@ class PassRate:
         if self.audit is None:
             return None
         quoted = self.audit.quoted
-        if quoted.is_mostly_skipped:
+        if quoted.is_spoilt_by_skips:
             return Undefined("The experts skipped or tied on too many of the audit's draws. Label those.")
         return quoted.pass_rate
 

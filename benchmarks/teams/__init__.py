@@ -1,0 +1,1 @@
+"""Simulated teams with a known truth, which use the product through its public names alone."""
