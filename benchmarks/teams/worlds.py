@@ -19,9 +19,11 @@ def world(play):
 
 
 def skipping(team, failures, passes):
-    return lambda answer: (
-        "skip" if team.rng.random() < (failures if answer.fails else passes) else answer.label
-    )
+    def label(answer):
+        chance = failures if answer.fails else passes
+        return "skip" if team.rng.random() < chance else answer.label
+
+    return label
 
 
 def search(team, n=15):
@@ -96,13 +98,10 @@ def labelled_rows_in_production(team):
 def release_repeats_answers(team):
     team.calibrate(PLAIN)
     before = team.produce(PLAIN, BATCH)
-    rewritten = {each.id for each in before[:300] if not each.fails}
-    after = [
-        replace(PLAIN.but(failing=0).answer(team.rng), question=each.question)
-        if each.id in rewritten
-        else each
-        for each in before
-    ]
+    after = list(before)
+    for at, answer in enumerate(before[:300]):
+        if not answer.fails:
+            after[at] = replace(PLAIN.but(failing=0).answer(team.rng), question=answer.question)
     team.add_batch("before", before, with_ids=False)
     team.add_batch("after", after, with_ids=False)
     difference, truth = team.change("after", "before")
@@ -261,10 +260,11 @@ def ties_left_open(team):
 
 @world
 def subtle_failures_skipped(team):
+    def label(answer):
+        return "skip" if answer.is_subtle and team.rng.random() < 0.5 else answer.label
+
     add_pool(team, HALF_SUBTLE)
-    team.work(
-        "random", 500, lambda each: "skip" if each.is_subtle and team.rng.random() < 0.5 else each.label
-    )
+    team.work("random", 500, label)
     team.validate()
     return team.result_on(team.produce(HALF_SUBTLE, BATCH))
 

@@ -153,9 +153,8 @@ def _audited(audit: Audit) -> HeadlineRate:
 
 
 def _spoilt_by_skips(audit: Audit) -> HeadlineRate:
-    reason = (
-        f"The experts skipped or tied on {audit.skipped + audit.tied:,} of the audit's {audit.drawn:,} draws"
-    )
+    unsettled = audit.skipped + audit.tied
+    reason = f"The experts skipped or tied on {unsettled:,} of the audit's {audit.drawn:,} draws"
     if isinstance(rate := audit.pass_rate, Estimate):
         reason += f", which leaves the rate anywhere from {rate.low:.1%} to {rate.high:.1%}"
     return _none(f"{reason}.", NextStep.SETTLE)

@@ -144,6 +144,8 @@ def step_to_headline(rate: PassRate) -> Step | None:
     if rate.next_step is None or not isinstance(rate.pass_rate, Undefined):
         return None
     pages = {NextStep.VALIDATE: "validate", NextStep.SETTLE: "label", NextStep.LABEL_AUDIT: "label"}
-    queue = "Adjudication" if rate.next_step is NextStep.SETTLE else ""
+    queue = ""
+    if rate.next_step is NextStep.SETTLE:
+        queue = "Skipped" if rate.audit and rate.audit.skipped > rate.audit.tied else "Adjudication"
     why = rate.pass_rate.reason.removesuffix(f" {rate.next_step}.")
     return Step(pages.get(rate.next_step, "pass_rate"), rate.next_step.value, why, queue)

@@ -13,7 +13,7 @@ from workbench.store.database import Store
 from workbench.workflows.desk import MAX_SEARCH_LENGTH, Desk, Offer, Source
 from workbench.workflows.labelling import Submission, save_labels
 from workbench.workflows.listing import list_batches, list_modes
-from workbench.workflows.queues import labelling_progress, request_flagged
+from workbench.workflows.queues import LabellingProgress, labelling_progress, request_flagged
 from workbench.workflows.splitting import label_goal
 
 _ALL_DONE = "There is nothing left for you to label here."
@@ -128,15 +128,17 @@ def _brief(store: Store, name: str, source: Source) -> Brief:
     )
     criteria = mode.criteria
     guide = criteria_html(criteria)
-    when_empty = _when_empty(source, progress.conflicts)
+    when_empty = _when_empty(source, progress)
     return Brief(mode.name, guide, options, meters, when_empty, criteria.version, criteria.meaning)
 
 
-def _when_empty(source: Source, conflicts: int | None) -> str:
-    if source is not Source.NEXT:
+def _when_empty(source: Source, progress: LabellingProgress) -> str:
+    if source is Source.ADJUDICATION and progress.skipped:
+        way_on = f"To return to {counted(progress.skipped, 'skipped trace')}, choose Skipped under Queue."
+    elif source is not Source.NEXT:
         way_on = "To go on labelling, choose Next up under Queue."
-    elif conflicts:
-        way_on = f"To settle {counted(conflicts, 'conflict')}, choose Adjudication under Queue."
+    elif progress.conflicts:
+        way_on = f"To settle {counted(progress.conflicts, 'conflict')}, choose Adjudication under Queue."
     else:
         way_on = "New work appears by itself."
     return f"{_QUEUES[source][1]} {way_on}"
