@@ -1,0 +1,80 @@
+"""Projects in format 0001 that hold what later formats store differently."""
+
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import add_labels
+from workbench import Project
+from workbench.store.copying import copy_rows
+from workbench.store.engines import postgres_engine, sqlite_engine
+
+FORMAT_0001 = Path(__file__).with_name("released") / "0001.db.gz"
+THREE_TEST_FAILURES = """(
+    SELECT trace_key FROM splits JOIN final_labels USING (mode_id, trace_key)
+    WHERE part = 'test' AND verdict = 'fail' LIMIT 3
+)"""
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def stored_after(request, tmp_path, monkeypatch):
+    """Opens the released project, as some SQL has changed it."""
+    monkeypatch.chdir(tmp_path)  # where a Postgres project is backed up
+    location = request.getfixturevalue("postgres_url") if request.param == "postgres" else tmp_path
+    project = Project(location)
+
+    def open_changed(script):
+        file = tmp_path / "workbench.db"
+        file.write_bytes(gzip.decompress(FORMAT_0001.read_bytes()))
+        with closing(sqlite3.connect(file)) as db:
+            db.executescript(script)
+        if request.param == "postgres":
+            engines = sqlite_engine(file), postgres_engine(location)
+            copy_rows(*engines)
+            for engine in engines:
+                engine.dispose()
+        return project
+
+    yield open_changed
+    project.engine.dispose()
+
+
+def test_a_validation_on_hunted_labels_goes_stale_and_says_how_to_go_on(stored_after, tmp_path):
+    project = stored_after(
+        f"UPDATE final_labels SET found_by = 'search' WHERE trace_key IN {THREE_TEST_FAILURES}"
+    )
+    stale = project.validation_of("gpt").stale
+    assert "3 test labels on traces that were hunted" in stale
+    assert "Split, then validate again" in stale
+    assert project.estimate("gpt", "production").corrected.reason == stale
+    assert list(tmp_path.glob("workbench-backup-*-format-0001/workbench.db"))
+    project.split("refunds")
+    validation = project.validate("gpt").validation
+    assert (validation.test.failures, validation.hunted.failures) == (6, 3)
+
+
+def test_failures_without_a_verdict_are_recovered_from_the_validated_traces(stored_after):
+    project = stored_after(
+        "UPDATE validations SET result = "
+        "json_set(result, '$.test.failures_caught', 8, '$.test.no_verdict', 1)"
+    )
+    test = project.validation_of("gpt").validation.test
+    assert (test.failures_without_verdict, test.tpr.low) == (1, pytest.approx(0.565, abs=1e-3))
+
+
+def test_an_audit_in_the_middle_of_a_top_up_keeps_its_earlier_rate(stored_after):
+    """The top-up drew all 20 traces, and eight of them still wait."""
+    project = stored_after(
+        """
+        UPDATE audits SET design = json_set(design, '$.before_top_up', json('{"flagged": 5, "passed": 7}'));
+        INSERT OR IGNORE INTO audit_draws SELECT 1, trace_key, 'passed' FROM members WHERE batch_id = 2;
+        """
+    )
+    result = project.estimate("gpt", "production")
+    assert (result.headline, result.pass_rate.value, result.pass_rate.n) == ("audited", 0.75, 12)
+    add_labels(project, "refunds", dict.fromkeys(project.audit("gpt", "production").unlabelled_ids, "pass"))
+    result = project.estimate("gpt", "production")
+    assert (result.pass_rate.n, result.audit.look) == (20, 2)
