@@ -77,6 +77,6 @@ def test_the_gate_fails_on_a_stale_validation_and_refuses_bad_limits(cli, projec
     ],
 )
 def test_each_command_in_words_and_in_json(cli, project, truth, words, expected):
-    add_batch(project, "next", (140, 10, 400, 50), lambda trace, _: trace._replace(model="bot"))
+    add_batch(project, "next", (140, 10, 400, 50), lambda trace, _: trace._replace(model="assistant-1"))
     assert expected in CliRunner().invoke(app, [*words.split(), "--project", project.location]).stdout
     assert cli(*words.split())
