@@ -1,17 +1,57 @@
-"""Every table of the store, for code that treats the database as a whole."""
-
-import pkgutil
-from importlib import import_module
+"""Every table of the store, for code that treats the database as a whole, such as deletion."""
 
 from sqlalchemy import MetaData, select
 
-from workbench import store
+from workbench.store import (
+    audits,
+    batches,
+    comparisons,
+    invites,
+    judges,
+    labels,
+    modes,
+    outcomes,
+    pair_labels,
+    pair_seal,
+    pair_splits,
+    probes,
+    replies,
+    runs,
+    scores,
+    seal,
+    splits,
+    tickets,
+    traces,
+    validations,
+)
 from workbench.store.sql import Db, metadata
+
+# Importing a module registers its tables. A test holds this list against the tables that the migrations make.
+TABLE_MODULES = (
+    audits,
+    batches,
+    comparisons,
+    invites,
+    judges,
+    labels,
+    modes,
+    outcomes,
+    pair_labels,
+    pair_seal,
+    pair_splits,
+    probes,
+    replies,
+    runs,
+    scores,
+    seal,
+    splits,
+    tickets,
+    traces,
+    validations,
+)
 
 
 def whole_schema() -> MetaData:
-    for module in pkgutil.iter_modules(store.__path__, f"{store.__name__}."):
-        import_module(module.name)
     return metadata
 
 
