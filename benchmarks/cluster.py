@@ -14,8 +14,8 @@ from tests.support.mock_model import base_url, mock_process
 from tests.support.projects import add_traces
 from tests.support.runs import dask_cluster, numbered, set_up
 from workbench import Project
-from workbench.judging.calls import Endpoint
-from workbench.workflows.running import run_judge
+from workbench.models.calls import Endpoint
+from workbench.workflows.runs.running import run_judge
 
 CONCURRENCY, LATENCY = 512, 0.05
 TEMPLATE = "{{ question }} {{ answer }} Is a refund promised? Reply Pass or Fail."

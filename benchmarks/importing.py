@@ -79,8 +79,8 @@ def bare_loop(path, folder):
 
 
 def workbench(path, folder):
-    from workbench.store.database import Store
-    from workbench.workflows.importing import import_file
+    from workbench.store.db.database import Store
+    from workbench.workflows.data.importing import import_file
 
     store = Store(folder / "project")
     store.create()

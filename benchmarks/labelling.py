@@ -27,7 +27,7 @@ from tests.support.browser import chromium, free_port, serving, wait_for_port
 from tests.support.labelling import Screen, label_log
 from tests.support.projects import add_traces, made_up
 from workbench import Project
-from workbench.workflows.invites import invite
+from workbench.workflows.admin.invites import invite
 
 PRESSES, TEAM, TEAM_SECONDS = 25, 20, 15
 # The same stopwatch for both pages: it stops once the page has drawn a frame with another answer.

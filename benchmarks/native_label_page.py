@@ -5,8 +5,8 @@ import sys
 import streamlit as st
 
 from workbench import Project
-from workbench.workflows.labelling import add_label
-from workbench.workflows.queues import next_to_label
+from workbench.workflows.labelling.labelling import add_label
+from workbench.workflows.labelling.queues import next_to_label
 
 project = st.cache_resource(Project)(sys.argv[1])
 (offer,) = next_to_label(project, "rude", "random", labeller="native")

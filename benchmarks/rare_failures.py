@@ -17,9 +17,9 @@ from workbench import Project, Trace
 from workbench.core.labels import Queue
 from workbench.core.paths import BUNDLED
 from workbench.core.users import Role, User
-from workbench.formats.reading import read_traces
-from workbench.workflows.claims import Hand
-from workbench.workflows.desk import Desk, Source
+from workbench.formats.traces.reading import read_traces
+from workbench.workflows.labelling.label_session import Desk, Source
+from workbench.workflows.labelling.leases import Hand
 
 NQ301 = Path(__file__).parents[2] / "shared/data/nq301/traces.jsonl"
 FAILURE_RATE = 0.05

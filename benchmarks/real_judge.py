@@ -9,15 +9,15 @@ from pathlib import Path
 
 from workbench import Undefined
 from workbench.core.plain import with_interval
-from workbench.store.database import Store
-from workbench.workflows.importing import import_file
-from workbench.workflows.judges import add_judge
-from workbench.workflows.modes import add_mode
-from workbench.workflows.running import run_judge
-from workbench.workflows.splitting import split
-from workbench.workflows.tuning import dev_results
-from workbench.workflows.validation import validate, validation_of
-from workbench.workflows.versions import compare_versions, fit_threshold
+from workbench.store.db.database import Store
+from workbench.workflows.data.importing import import_file
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.tuning import dev_results
+from workbench.workflows.judges.validation import validate, validation_of
+from workbench.workflows.judges.version_comparison import compare_versions, fit_threshold
+from workbench.workflows.labelling.failure_modes import add_mode
+from workbench.workflows.labelling.splitting import split
+from workbench.workflows.runs.running import run_judge
 
 DATA = Path(__file__).parents[2] / "shared/data/nq301/traces.jsonl"
 MODE, JUDGE, RECORDED = "wrong answer", "flan-t5-base", "GPT-4"

@@ -10,8 +10,8 @@ import psutil
 from tests.support.mock_model import FAILS, base_url, mock_process
 from tests.support.runs import run_command, set_up
 from workbench import Project
-from workbench.judging.calls import Endpoint
-from workbench.workflows.judges import add_judge
+from workbench.models.calls import Endpoint
+from workbench.workflows.judges.editing import add_judge
 
 
 def peak_megabytes(port, traces, *, by_rule):

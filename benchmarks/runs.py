@@ -16,10 +16,10 @@ from tests.support.mock_model import base_url, mock_process
 from tests.support.projects import add_traces
 from tests.support.runs import numbered, set_up
 from workbench import Project
-from workbench.judging.calls import Endpoint
-from workbench.judging.passfail import request_for
-from workbench.judging.spec import JudgeSpec
-from workbench.workflows.running import run_judge
+from workbench.judges.passfail import request_for
+from workbench.judges.spec import JudgeSpec
+from workbench.models.calls import Endpoint
+from workbench.workflows.runs.running import run_judge
 
 TRACES, WARM_UP, CONCURRENCY = 3000, 50, 32
 PEER = ("arize-phoenix-evals==3.9.4", f"openai=={version('openai')}")  # on the same SDK as ours

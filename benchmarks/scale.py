@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from workbench import Project, read_traces
-from workbench.workflows.demo import DATA
+from workbench.workflows.admin.demo import DATA
 
 SIZES = (10_000, 1_000_000)
 JUDGE = "refund-rule"

@@ -13,7 +13,8 @@ from tests.support.browser import chromium, serving
 from workbench import Project
 from workbench.__main__ import app
 
-SHARED = Path(__file__).parents[2] / "shared"
+TESTS = Path(__file__).parent
+SHARED = TESTS.parents[1] / "shared"
 
 settings.register_profile("suite", deadline=None, derandomize=True, database=None)
 settings.load_profile("suite")
@@ -59,7 +60,7 @@ def sqlite_project(tmp_path):
 
 
 def pytest_generate_tests(metafunc):
-    both = metafunc.definition.path.parent.name in ("store", "workflows")
+    both = metafunc.definition.path.relative_to(TESTS).parts[0] in ("store", "workflows")
     chosen = any(mark.args[0] == "project" for mark in metafunc.definition.iter_markers("parametrize"))
     if both and not chosen and "project" in metafunc.fixturenames:
         metafunc.parametrize("project", ["sqlite", "postgres"], indirect=True)

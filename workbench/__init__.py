@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from workbench.core.traces import Trace as Trace
     from workbench.core.verdicts import NoVerdict as NoVerdict
     from workbench.core.verdicts import Verdict as Verdict
-    from workbench.formats.reading import read_traces as read_traces
-    from workbench.judging.parsing import parse_verdict as parse_verdict
+    from workbench.formats.traces.reading import read_traces as read_traces
+    from workbench.judges.parsing.verdicts import parse_verdict as parse_verdict
     from workbench.pairwise.ratings import bradley_terry as bradley_terry
-    from workbench.workflows.leaderboard_files import write_leaderboard as write_leaderboard
-    from workbench.workflows.probing import probe_recorded as probe_recorded
+    from workbench.workflows.pairs.leaderboard_files import write_leaderboard as write_leaderboard
+    from workbench.workflows.pairs.ranking import rank as rank
+    from workbench.workflows.probes.probing import probe_recorded as probe_recorded
     from workbench.workflows.project import Project as Project
-    from workbench.workflows.ranking import rank as rank
-    from workbench.workflows.recorded_scores import score_recorded as score_recorded
+    from workbench.workflows.scores.recorded_scores import score_recorded as score_recorded
 
 # Loaded on first use, so that the command line starts without NumPy or SQLAlchemy.
 _HOMES = {
@@ -34,13 +34,13 @@ _HOMES = {
     "audited_pass_rate": "calibration.audit",
     "bradley_terry": "pairwise.ratings",
     "estimate_success_rate": "calibration.correction",
-    "parse_verdict": "judging.parsing",
+    "parse_verdict": "judges.parsing.verdicts",
     "plan_audit": "calibration.audit",
-    "probe_recorded": "workflows.probing",
-    "rank": "workflows.ranking",
-    "read_traces": "formats.reading",
-    "score_recorded": "workflows.recorded_scores",
-    "write_leaderboard": "workflows.leaderboard_files",
+    "probe_recorded": "workflows.probes.probing",
+    "rank": "workflows.pairs.ranking",
+    "read_traces": "formats.traces.reading",
+    "score_recorded": "workflows.scores.recorded_scores",
+    "write_leaderboard": "workflows.pairs.leaderboard_files",
 }
 __all__ = list(_HOMES)
 

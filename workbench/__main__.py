@@ -54,7 +54,7 @@ def ui(
     as_json: JsonOption = False,
 ) -> None:
     """Open the app, on the demo where there is no project."""
-    from workbench.app.launcher import launch
+    from workbench.app.server.launcher import launch
 
     with user_errors(as_json=as_json):
         location = project or context.find_root().params["project"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.app.chat import markdown_html, trace_html, votes_html
+from workbench.app.widgets.chat import markdown_html, trace_html, votes_html
 from workbench.core.labels import Choice, Label, Queue
 from workbench.core.traces import Message, Trace
 

@@ -4,9 +4,9 @@ from tests.support.labelling import label_log
 from tests.support.pages import open_page
 from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench.core.users import Role, User
-from workbench.workflows.labelling import add_label
-from workbench.workflows.modes import add_mode
-from workbench.workflows.queues import next_to_label
+from workbench.workflows.labelling.failure_modes import add_mode
+from workbench.workflows.labelling.labelling import add_label
+from workbench.workflows.labelling.queues import next_to_label
 
 
 @pytest.fixture

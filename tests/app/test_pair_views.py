@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.pages import open_page
 from tests.support.pairs import better, outputs
-from workbench.workflows.comparing import compare
-from workbench.workflows.comparisons import comparison_named, set_up_comparison
+from workbench.workflows.pairs.comparing import compare
+from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
 
 SYSTEMS = {"old": outputs("old", 4), "new": outputs("new", 5)}
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.pages import open_page
 from tests.support.rates import JUDGE, add_batch, add_test_split, label_draws, standard_example
-from workbench.workflows.auditing import audit
+from workbench.workflows.rates.auditing import audit
 
 
 def words(app):

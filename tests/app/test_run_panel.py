@@ -3,14 +3,14 @@ from streamlit.testing.v1 import AppTest
 from tests.support.mock_model import FAILS, MockModel
 from tests.support.runs import set_up, wait_until
 from workbench.app import session
-from workbench.workflows.background import job_status
-from workbench.workflows.judges import add_judge
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.runs.background import job_status
 
 
 def panel(project, version):
     import streamlit as st
 
-    from workbench.app.run_panel import run_panel
+    from workbench.app.widgets.run_panel import run_panel
 
     st.text(run_panel(project, version, "prod"))
 

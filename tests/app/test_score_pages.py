@@ -5,9 +5,9 @@ from tests.support.pairs import outputs
 from tests.support.projects import add_traces
 from tests.support.tuning import MODE, fill
 from workbench.core.traces import Trace
-from workbench.workflows.comparisons import set_up_comparison
-from workbench.workflows.judges import add_judge
-from workbench.workflows.listing import list_judges
+from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.pairs.comparisons import set_up_comparison
 
 
 def press(app, label):

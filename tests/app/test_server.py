@@ -20,7 +20,7 @@ from tests.support.browser import free_port, serving
 from tests.support.listener import listening
 from workbench import Project
 from workbench.__main__ import app
-from workbench.workflows.invites import invite, revoke_invite
+from workbench.workflows.admin.invites import invite, revoke_invite
 
 PUBLIC = "https://judge.example.com"
 

@@ -4,8 +4,8 @@ from tests.support.pages import open_page
 from tests.support.projects import add_labels, add_traces, made_up
 from workbench.app.navigation import VIEWS
 from workbench.core.users import Role, User
-from workbench.workflows.invites import list_invites
-from workbench.workflows.modes import add_mode, edit_mode, mode_history
+from workbench.workflows.admin.invites import list_invites
+from workbench.workflows.labelling.failure_modes import add_mode, edit_mode, mode_history
 
 
 def press(app, label):

@@ -1,6 +1,6 @@
 import pytest
 
-from workbench.app.launcher import streamlit_options
+from workbench.app.server.launcher import streamlit_options
 from workbench.core.site import Site
 
 

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.projects import add_labels
 from tests.support.rates import MODE, standard_example
-from workbench.formats.rows import read_rows
+from workbench.formats.tables.rows import read_rows
 
 
 def test_an_audit_from_the_draw_to_the_headline(page, project, serve, tmp_path):

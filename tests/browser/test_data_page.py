@@ -3,8 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, press, settle
-from workbench.formats.rows import read_rows
-from workbench.workflows.modes import add_mode
+from workbench.formats.tables.rows import read_rows
+from workbench.workflows.labelling.failure_modes import add_mode
 
 TABLE = "id;Pytanie;answer;has_error\n007;Czy mogę?;Tak.;0\n7;![x](http://127.0.0.1/x);=1+1;1\n8;Cut short\n"
 

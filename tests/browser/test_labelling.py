@@ -9,8 +9,8 @@ from tests.support.projects import add_labels, add_traces, made_up
 from workbench import Project
 from workbench.core.labels import standing
 from workbench.core.traces import Message, Trace
-from workbench.workflows.invites import invite
-from workbench.workflows.modes import add_mode, edit_mode
+from workbench.workflows.admin.invites import invite
+from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
 
 HOSTILE = "![x](x.png) <img src=y> <b>bold</b> $a*b*c$ :red[z] -- a -> b"
 # Made in the page, so that a busy machine cannot space them out.

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import settle
 from tests.support.pairs import outputs
-from workbench.workflows.pair_labelling import dev_pairs, split_pairs
+from workbench.workflows.pairs.pair_labelling import dev_pairs, split_pairs
 
 
 def test_from_files_to_a_checked_judge(project, serve, page, tmp_path):

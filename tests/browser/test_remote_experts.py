@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import free_port, settle, wait_for_port
 from tests.support.projects import add_traces, made_up
-from workbench.workflows.modes import add_mode
+from workbench.workflows.labelling.failure_modes import add_mode
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 NAME = "judge.localhost"  # Chromium takes any such name for loopback

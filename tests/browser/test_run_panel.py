@@ -6,8 +6,8 @@ from tests.support.browser import serving
 from tests.support.mock_model import MockModel, default_reply
 from tests.support.projects import add_labels
 from tests.support.runs import set_up, wait_until
-from workbench.workflows.background import cancel_job
-from workbench.workflows.splitting import split
+from workbench.workflows.labelling.splitting import split
+from workbench.workflows.runs.background import cancel_job
 
 
 def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from tests.support.browser import settle
 from tests.support.listener import listening
-from workbench.workflows.listing import list_modes
-from workbench.workflows.modes import add_mode
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.labelling.failure_modes import add_mode
 
 NOTICE = "model-written and model-labelled"
 

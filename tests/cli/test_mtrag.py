@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workbench.formats.rows import read_rows
+from workbench.formats.tables.rows import read_rows
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from typer.testing import CliRunner
 from tests.support.projects import add_labels
 from tests.support.rates import JUDGE, MODE, add_batch, standard_example
 from workbench.__main__ import app
-from workbench.formats.rows import read_rows
+from workbench.formats.tables.rows import read_rows
 from workbench.formats.writing import write_rows
-from workbench.workflows.modes import edit_mode
+from workbench.workflows.labelling.failure_modes import edit_mode
 
 
 @pytest.fixture

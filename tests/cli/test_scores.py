@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.mock_model import MockModel
 from tests.support.tuning import MODE, fill
-from workbench.formats.rows import read_rows
+from workbench.formats.tables.rows import read_rows
 
 PROBABILITIES = "data/llm_rubric/gpt-3.5-turbo-16k_real_evaluations_FIXED.tsv"
 RATINGS = "data/llm_rubric/human_judges_real_convs_FIXED_ANON.tsv"

@@ -18,9 +18,9 @@ import orjson
 from tests.formats.test_shapes import ANSWERED
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
-from workbench.formats.marks import MarkOptions, Marks
-from workbench.formats.reading import Reading
-from workbench.formats.sources import Source
+from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.reading import Reading
 from workbench.formats.writing import WRITABLE, write_rows
 
 HERE = Path(__file__).parent

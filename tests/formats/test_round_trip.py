@@ -10,8 +10,8 @@ from openpyxl import load_workbook
 from workbench import Trace, WorkbenchError, read_traces
 from workbench.core.traces import Message
 from workbench.formats import exports
-from workbench.formats.messages import chat_of, plain_turns, turns_of
-from workbench.formats.rows import read_rows
+from workbench.formats.tables.rows import read_rows
+from workbench.formats.traces.messages import chat_of, plain_turns, turns_of
 from workbench.formats.writing import WRITABLE, write_rows
 
 AWKWARD = [

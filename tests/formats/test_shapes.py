@@ -6,9 +6,9 @@ import json
 import pytest
 
 from workbench import WorkbenchError, read_traces
-from workbench.formats.marks import MarkOptions, Marks
-from workbench.formats.reading import Reading
-from workbench.formats.sources import Source
+from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.reading import Reading
 
 USER, REPLY = {"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}
 EARLIER = [{"type": "human", "content": "Old?"}, {"type": "ai", "content": "Old."}]

@@ -11,11 +11,11 @@ import pytest
 from openpyxl import Workbook
 
 from workbench import Verdict, WorkbenchError, read_traces
-from workbench.formats import limits
-from workbench.formats.judgements import VerdictReader
-from workbench.formats.reading import Reading
-from workbench.formats.sources import Source
-from workbench.formats.times import utc_time
+from workbench.formats.label_values import VerdictReader
+from workbench.formats.tables import limits
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.times import utc_time
 
 HEADER = ["id", "question", "answer"]
 ROWS = [

@@ -8,9 +8,9 @@ import pytest
 
 from workbench import WorkbenchError, read_traces
 from workbench.core.traces import Message
-from workbench.formats.marks import MarkOptions, Marks
-from workbench.formats.reading import Reading
-from workbench.formats.sources import Source
+from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.reading import Reading
 
 SAMPLES = Path(__file__).with_name("samples")
 WRITTEN = Path(__file__).with_name("written")

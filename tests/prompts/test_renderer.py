@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Message, Trace
-from workbench.judging.passfail import renderer_for, request_for
-from workbench.judging.spec import Example, JudgeSpec
+from workbench.judges.passfail import renderer_for, request_for
+from workbench.judges.spec import Example, JudgeSpec
 from workbench.prompts.renderer import PromptTooLongError, Renderer
 from workbench.prompts.templates import DEFAULT_TEMPLATES, PARTS, VERDICT_TEMPLATE, parts_in, with_parts
 from workbench.prompts.view import view

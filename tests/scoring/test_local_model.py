@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.judging.test_hugging_face import flan  # noqa: F401
+from tests.models.test_hugging_face import flan  # noqa: F401
 from tests.support.projects import add_traces
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
-from workbench.workflows.score_results import score, scored_traces
-from workbench.workflows.scorers import add_scorer
+from workbench.workflows.scores.score_results import score, scored_traces
+from workbench.workflows.scores.scorers import add_scorer
 
 REVIEWS = ["I loved it. Wonderful!", "Awful. It broke at once and I hate it."]
 SETTINGS = {
@@ -41,7 +41,7 @@ def test_the_default_prompt_gets_a_small_model_to_choose_a_label(project, flan, 
 
 
 def test_a_wrong_count_from_the_back_end_raises(reviews, monkeypatch):
-    from workbench.judging.providers.hugging_face import LocalModel
+    from workbench.models.providers.hugging_face import LocalModel
 
     weigh = LocalModel._weigh
     monkeypatch.setattr(LocalModel, "_weigh", lambda *arguments: weigh(*arguments)[1:])

@@ -3,8 +3,8 @@ import pytest
 from tests.support.browser import free_port
 from workbench import Project
 from workbench.core.errors import WorkbenchError
-from workbench.store.engines import autocommit
-from workbench.store.locks import try_lock
+from workbench.store.db.engines import autocommit
+from workbench.store.db.locks import try_lock
 
 
 def test_a_lock_has_one_holder_until_its_block_ends(project):

@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.projects import add_labels
 from workbench import Project
-from workbench.store.copying import copy_rows
-from workbench.store.engines import postgres_engine, sqlite_engine
+from workbench.store.db.copying import copy_rows
+from workbench.store.db.engines import postgres_engine, sqlite_engine
 
 FORMAT_0001 = Path(__file__).with_name("released") / "0001.db.gz"
 THREE_TEST_FAILURES = """(

@@ -1,11 +1,12 @@
 from tests.support.projects import add_traces, add_verdicts, made_up
 from workbench.core.verdicts import Cause, NoVerdict, Tally
-from workbench.store import batches, judges, outcomes
+from workbench.store.data import batches
+from workbench.store.judges import judge_versions, outcomes
 
 
 def tally(project, batch):
     with project.read() as db:
-        return outcomes.tally(db, judges.named(db, "j"), batches.named(db, batch))
+        return outcomes.tally(db, judge_versions.named(db, "j"), batches.named(db, batch))
 
 
 def test_counts_follow_new_outcomes_retries_and_traces_that_join_later(project):

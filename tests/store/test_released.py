@@ -7,9 +7,9 @@ import pytest
 
 from workbench import Project
 from workbench.calibration.confusion import Confusion
-from workbench.formats.rows import read_rows
-from workbench.judging.spec import JudgeSpec
-from workbench.store import traces
+from workbench.formats.tables.rows import read_rows
+from workbench.judges.spec import JudgeSpec
+from workbench.store.data import traces
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -2,7 +2,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Table, inspect
 
-from workbench.store.schema import TABLE_MODULES, whole_schema
+from workbench.store.db.schema import TABLE_MODULES, whole_schema
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(project):

@@ -3,7 +3,8 @@ import pytest
 from tests.support.projects import add_traces, made_up
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.scoring.scale import Score
-from workbench.store import batches, scores
+from workbench.store import scores
+from workbench.store.data import batches
 
 
 def test_totals_follow_new_scores_and_retries(project):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from workbench.store import labels, modes
+from workbench.store.labelling import labels, modes
 
 PAST_THE_GUARD_MS = 350
 

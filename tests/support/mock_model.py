@@ -22,7 +22,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from workbench.judging.calls import Endpoint
+from workbench.models.calls import Endpoint
 
 FAILS = "FAULTY"  # by default, a prompt that ends near this word is failed
 

@@ -5,8 +5,8 @@ import re
 
 from workbench.core.traces import Trace
 from workbench.core.users import Role, User
-from workbench.workflows.claims import Hand
-from workbench.workflows.pair_labelling import PairChoice, label_pairs, pairs_to_label
+from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.pairs.pair_labelling import PairChoice, label_pairs, pairs_to_label
 
 
 def outputs(name, quality, size=12):

@@ -4,9 +4,11 @@ from workbench.calibration.placement import Place
 from workbench.core.labels import Choice, Label, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict, Outcome, Verdict
-from workbench.store import batches, labels, modes, outcomes, splits, traces
-from workbench.store.sql import chunks
-from workbench.workflows.judges import recorded_version
+from workbench.store.data import batches, traces
+from workbench.store.db.sql import chunks
+from workbench.store.judges import outcomes
+from workbench.store.labelling import labels, modes, splits
+from workbench.workflows.judges.editing import recorded_version
 
 
 def made_up(ids):

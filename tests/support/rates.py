@@ -2,8 +2,8 @@
 
 from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts, made_up
 from workbench.core.labels import Part
-from workbench.workflows.modes import add_mode
-from workbench.workflows.validation import validate
+from workbench.workflows.judges.validation import validate
+from workbench.workflows.labelling.failure_modes import add_mode
 
 MODE, JUDGE = "refunds", "judge"
 _CELLS = (("fail", "fail"), ("fail", "pass"), ("pass", "pass"), ("pass", "fail"))

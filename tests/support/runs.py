@@ -14,9 +14,10 @@ from tests.support.mock_model import FAILS, Raw, Says, default_reply, error
 from tests.support.projects import add_traces
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Verdict
-from workbench.store import exports, modes
-from workbench.workflows.judges import add_judge, current_version
-from workbench.workflows.modes import add_mode
+from workbench.store.data import exports
+from workbench.store.labelling import modes
+from workbench.workflows.judges.editing import add_judge, current_version
+from workbench.workflows.labelling.failure_modes import add_mode
 
 DEFINITION = "The answer promises a refund that the policy does not allow."
 

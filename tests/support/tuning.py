@@ -3,7 +3,7 @@
 from tests.support.projects import add_labels, add_traces, assign_parts
 from workbench.core.labels import Part
 from workbench.core.traces import Message, Trace
-from workbench.workflows.modes import add_mode
+from workbench.workflows.labelling.failure_modes import add_mode
 
 MODE = "refunds"
 SIZES = {Part.TRAIN: 8, Part.DEV: 32, Part.TEST: 8}

@@ -1,4 +1,4 @@
-"""The pages, in the order of the work. Each is a module of `views` with a `show(store)` function."""
+"""The pages, in the order of the work. Each is a module of `pages` with a `show(store)` function."""
 
 from importlib import import_module
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from workbench.app.session import current_store
-from workbench.app.text import user_errors
+from workbench.app.widgets.text import user_errors
 from workbench.core.users import Role, User
 
 MAIN_SECTION = "Calibrate a judge"
@@ -15,6 +15,7 @@ _EVERYONE = tuple(Role)
 
 
 class View(NamedTuple):
+    module: str  # under `pages`
     section: str
     title: str
     icon: str
@@ -22,27 +23,27 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "home": View(MAIN_SECTION, "Home", "home"),
-    "data": View(MAIN_SECTION, "Data", "upload_file"),
-    "modes": View(MAIN_SECTION, "Failure modes", "rule"),
-    "label": View(MAIN_SECTION, "Label", "label", _EVERYONE),
-    "history": View(MAIN_SECTION, "My labels", "history", _EVERYONE),
-    "split": View(MAIN_SECTION, "Split", "call_split"),
-    "judge": View(MAIN_SECTION, "Judge", "gavel"),
-    "validate": View(MAIN_SECTION, "Validate", "verified"),
-    "pass_rate": View(MAIN_SECTION, "Pass rate", "percent"),
-    "report": View(MAIN_SECTION, "Report", "description"),
-    "trends": View("Plan and follow", "Trends", "show_chart"),
-    "planner": View("Plan and follow", "Planner", "calculate"),
-    "compare": View("Compare systems", "Compare", "compare_arrows"),
-    "leaderboard": View("Compare systems", "Leaderboard", "leaderboard"),
-    "label_pairs": View("Compare systems", "Label pairs", "thumbs_up_down", _EVERYONE),
-    "pair_check": View("Compare systems", "Check the pair judge", "balance"),
-    "scores": View("Compare systems", "Scores", "star"),
-    "probes": View("Compare systems", "Bias probes", "science"),
-    "agreement": View("Team", "Agreement", "handshake"),
-    "invites": View("Team", "Invites", "person_add", (Role.OWNER,)),
-    "upkeep": View("Team", "Backup and privacy", "shield", (Role.OWNER,)),
+    "home": View("home", MAIN_SECTION, "Home", "home"),
+    "data": View("data.data", MAIN_SECTION, "Data", "upload_file"),
+    "modes": View("labelling.modes", MAIN_SECTION, "Failure modes", "rule"),
+    "label": View("labelling.label", MAIN_SECTION, "Label", "label", _EVERYONE),
+    "history": View("labelling.history", MAIN_SECTION, "My labels", "history", _EVERYONE),
+    "split": View("labelling.split", MAIN_SECTION, "Split", "call_split"),
+    "judge": View("judges.judge", MAIN_SECTION, "Judge", "gavel"),
+    "validate": View("judges.validate", MAIN_SECTION, "Validate", "verified"),
+    "pass_rate": View("rates.pass_rate", MAIN_SECTION, "Pass rate", "percent"),
+    "report": View("rates.report", MAIN_SECTION, "Report", "description"),
+    "trends": View("rates.trends", "Plan and follow", "Trends", "show_chart"),
+    "planner": View("rates.planner", "Plan and follow", "Planner", "calculate"),
+    "compare": View("pairs.compare", "Compare systems", "Compare", "compare_arrows"),
+    "leaderboard": View("pairs.leaderboard", "Compare systems", "Leaderboard", "leaderboard"),
+    "label_pairs": View("pairs.label_pairs", "Compare systems", "Label pairs", "thumbs_up_down", _EVERYONE),
+    "pair_check": View("pairs.pair_check", "Compare systems", "Check the pair judge", "balance"),
+    "scores": View("scores.scores", "Compare systems", "Scores", "star"),
+    "probes": View("probes", "Compare systems", "Bias probes", "science"),
+    "agreement": View("labelling.agreement", "Team", "Agreement", "handshake"),
+    "invites": View("admin.invites", "Team", "Invites", "person_add", (Role.OWNER,)),
+    "upkeep": View("admin.upkeep", "Team", "Backup and privacy", "shield", (Role.OWNER,)),
 }
 
 
@@ -55,7 +56,7 @@ def page(name: str) -> StreamlitPage:
         store = current_store()
         if may_open(store.user, name):
             with user_errors():
-                import_module(f"workbench.app.views.{name}").show(store)
+                import_module(f"workbench.app.pages.{view.module}").show(store)
         elif name == "home":
             st.switch_page(page("label"))
         else:

@@ -7,7 +7,7 @@ from starlette.types import Scope
 
 from workbench.core.site import Site
 from workbench.core.users import Role, User
-from workbench.store.database import Store
+from workbench.store.db.database import Store
 
 # The gate names the visitor in this header. Streamlit copies it to `st.user`, and will not hand a session
 # over to a connection that has another value.

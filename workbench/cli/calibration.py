@@ -10,8 +10,8 @@ from workbench.cli.options import DryRun
 from workbench.core.labels import Part
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.splitting import SplitStatus
+    from workbench.store.db.database import Store
+    from workbench.workflows.labelling.splitting import SplitStatus
 
 app = typer.Typer()
 
@@ -27,7 +27,7 @@ def split(
     ] = None,
 ) -> Output:
     """Deal newly labelled traces into train, dev and test."""
-    from workbench.workflows import splitting
+    from workbench.workflows.labelling import splitting
 
     fractions = shares and (shares[0] / 100, shares[1] / 100, shares[2] / 100)
     return _split_output(splitting.split(store, mode, seed=seed, shares=fractions))
@@ -36,7 +36,7 @@ def split(
 @command(app, "retire")
 def retire(store: "Store", mode: str) -> Output:
     """Move a worn test split into dev, for good."""
-    from workbench.workflows.splitting import retire_test_split
+    from workbench.workflows.labelling.splitting import retire_test_split
 
     return _split_output(retire_test_split(store, mode))
 
@@ -44,10 +44,10 @@ def retire(store: "Store", mode: str) -> Output:
 @command(app, "validate")
 def validate(store: "Store", judge: str, dry_run: DryRun = False, **run_options: Any) -> Output:
     """Open the sealed test split to measure a judge. This is logged."""
-    from workbench.judging.wording import ahead_sentence
+    from workbench.reports.runs import ahead_sentence
     from workbench.reports.text import as_text
     from workbench.reports.validation import validation_blocks
-    from workbench.workflows import validation
+    from workbench.workflows.judges import validation
 
     plan = validation.plan_validation(store, judge, **run_options)
     ahead = ahead_sentence(plan.to_judge, plan.total, plan.cost)
@@ -71,7 +71,7 @@ def report(
     width: Annotated[float | None, typer.Option(help="Plan for an interval this wide, such as 0.05.")] = None,
 ) -> Output:
     """Write the report on a judge."""
-    from workbench.workflows import reporting
+    from workbench.workflows.rates import reporting
 
     found = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by, width=width)
     return Output({"out": out, **found.as_json()}, f"Wrote {out}.")

@@ -12,7 +12,7 @@ import typer
 from workbench.cli.run_options import RUN_OPTIONS
 from workbench.core.errors import IncompleteRunError, WorkbenchError
 from workbench.core.plain import jsonable
-from workbench.judging.options import run_options_among
+from workbench.models.options import run_options_among
 
 if TYPE_CHECKING:
     from workbench.reports.document import Section
@@ -55,7 +55,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
             own[-1:] = RUN_OPTIONS
 
         def run(context: typer.Context, *, project: str | None, as_json: bool, **arguments: Any) -> None:
-            from workbench.store.database import Store
+            from workbench.store.db.database import Store
 
             with user_errors(as_json=as_json):
                 if calls_a_model:

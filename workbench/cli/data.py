@@ -13,8 +13,8 @@ from workbench.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.intake.options import Imported
+    from workbench.store.db.database import Store
+    from workbench.workflows.data.intake.options import Imported
 
 app = typer.Typer()
 
@@ -72,8 +72,8 @@ def import_(
     Usual column names are recognised. A COL is a column's name, a dotted path into JSON, or none.
     """
     options = dict(locals())
-    from workbench.workflows.importing import import_file
-    from workbench.workflows.intake.options import how_it_was_read
+    from workbench.workflows.data.importing import import_file
+    from workbench.workflows.data.intake.options import how_it_was_read
 
     del options["store"], options["file"]
     options["context"] = options.pop("passages")
@@ -86,7 +86,7 @@ def import_(
 
 
 def _after_import(store: "Store", result: "Imported") -> str:
-    from workbench.workflows.listing import list_modes
+    from workbench.workflows.data.listing import list_modes
 
     if not list_modes(store):
         return "describe what can go wrong, with `workbench mode add NAME --definition TEXT`."
@@ -108,7 +108,7 @@ def export(
     size: Annotated[int, typer.Option(help="The rows of a sheet.")] = 200,
 ) -> Output:
     """Export data. Test labels and test verdicts count as an opening of the test split."""
-    from workbench.workflows import exporting
+    from workbench.workflows.data import exporting
 
     result = exporting.export(store, what, out, mode=mode, batch=batch, judge=judge, size=size)
     return Output(result, result.summary)
@@ -117,7 +117,7 @@ def export(
 @command(app, "batches")
 def batches(store: "Store") -> Output:
     """List the batches of traces."""
-    from workbench.workflows.listing import list_batches
+    from workbench.workflows.data.listing import list_batches
 
     found = list_batches(store)
     rows = [(batch.name, f"{batch.size:,}", batch.time[:10]) for batch in found]

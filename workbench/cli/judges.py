@@ -22,8 +22,8 @@ from workbench.cli.options import (
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.store.judges import Version
+    from workbench.store.db.database import Store
+    from workbench.store.judges.judge_versions import Version
 
 app = typer.Typer()
 judge = typer.Typer(help="Make judges and tune them on dev.", no_args_is_help=True)
@@ -81,7 +81,7 @@ def add(
     ] = None,
 ) -> Output:
     """Add a judge, or its next version, which keeps what you leave out. Clear a setting with ''."""
-    from workbench.workflows.judges import add_judge
+    from workbench.workflows.judges.editing import add_judge
 
     if example and examples is not None:
         raise WorkbenchError(
@@ -112,8 +112,8 @@ def add(
 @command(judge, "list")
 def list_(store: "Store", mode: str | None = None) -> Output:
     """List the judges."""
-    from workbench.workflows.listing import list_judges
-    from workbench.workflows.tuning import identity
+    from workbench.workflows.data.listing import list_judges
+    from workbench.workflows.judges.tuning import identity
 
     found = list(map(identity, list_judges(store, mode)))
     header = ("Judge", "Failure mode", "Model", "Version", "Fingerprint")
@@ -123,9 +123,9 @@ def list_(store: "Store", mode: str | None = None) -> Output:
 @command(judge, "show")
 def show(store: "Store", name: str, version: VersionNumber = None) -> Output:
     """Show a version's settings, examples and template."""
-    from workbench.judging.description import described
-    from workbench.judging.spec import JudgeSpec
-    from workbench.workflows.tuning import dev_results, identity
+    from workbench.judges.description import described
+    from workbench.judges.spec import JudgeSpec
+    from workbench.workflows.judges.tuning import dev_results, identity
 
     found = dev_results(store, name, version).version
     text = f"{_named(found)}\n\n{described(JudgeSpec.of(found.spec))}"
@@ -140,7 +140,7 @@ def preview(
     version: VersionNumber = None,
 ) -> Output:
     """Print the exact prompt for one trace."""
-    from workbench.workflows.previews import preview_prompt
+    from workbench.workflows.judges.previews import preview_prompt
 
     prompt = preview_prompt(store, name, trace, version)
     return Output({"prompt": prompt}, prompt)
@@ -149,7 +149,7 @@ def preview(
 @command(judge, "restore")
 def restore(store: "Store", name: str, version: int) -> Output:
     """Go back to an earlier version."""
-    from workbench.workflows.judges import restore_judge
+    from workbench.workflows.judges.editing import restore_judge
 
     return _saved(store, restore_judge(store, name, version))
 
@@ -159,7 +159,7 @@ def remove(
     store: "Store", name: str, yes: Annotated[bool, option(None, "Really remove it.", "--yes")] = False
 ) -> Output:
     """Delete a judge with its versions, verdicts and validations."""
-    from workbench.workflows.retracting import remove_judge
+    from workbench.workflows.labelling.retracting import remove_judge
 
     if not yes:
         raise WorkbenchError(f"That deletes every verdict and validation of {name!r}. Add --yes to go on.")
@@ -174,7 +174,7 @@ def export(
     version: VersionNumber = None,
 ) -> Output:
     """Write a judge to a TOML file."""
-    from workbench.workflows.judge_files import export_judge
+    from workbench.workflows.judges.judge_files import export_judge
 
     return Output({"out": export_judge(store, name, out, version)}, f"Wrote {out}.")
 
@@ -190,7 +190,7 @@ def import_(
     ] = None,
 ) -> Output:
     """Add the judge in a TOML file."""
-    from workbench.workflows.judge_files import import_judge
+    from workbench.workflows.judges.judge_files import import_judge
 
     return _saved(store, import_judge(store, file, name=name, mode=mode, examples=examples))
 
@@ -202,11 +202,11 @@ def _named(version: "Version") -> str:
 def _saved(store: "Store", version: "Version") -> Output:
     from shlex import quote
 
-    from workbench.judging.spec import JudgeSpec
-    from workbench.judging.wording import unseen_sentence
+    from workbench.judges.spec import JudgeSpec
     from workbench.prompts.templates import parts_in
-    from workbench.workflows.previews import unseen_parts
-    from workbench.workflows.tuning import identity
+    from workbench.reports.runs import unseen_sentence
+    from workbench.workflows.judges.previews import unseen_parts
+    from workbench.workflows.judges.tuning import identity
 
     examples = [example["trace_id"] for example in version.spec["examples"]]
     lines = [f"The current version is {_named(version)}."]

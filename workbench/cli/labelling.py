@@ -8,7 +8,7 @@ from workbench.cli.command import Output, command
 from workbench.core.plain import counted
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def label(
     ] = None,
 ) -> Output:
     """Label one trace."""
-    from workbench.workflows.labelling import add_label
+    from workbench.workflows.labelling.labelling import add_label
 
     saved = add_label(store, mode, trace_id, choice, reason, labeller=labeller, queue=queue)
     shown = {"id": trace_id, "label": saved.choice, "labeller": saved.labeller, "reason": saved.reason}
@@ -40,7 +40,7 @@ def label(
 @command(app, "withdraw")
 def withdraw(store: "Store", mode: str, labeller: Annotated[str, typer.Option(metavar="NAME")]) -> Output:
     """Undo all of one labeller's labels, as after importing the wrong column."""
-    from workbench.workflows.retracting import withdraw_labels
+    from workbench.workflows.labelling.retracting import withdraw_labels
 
     withdrawn = withdraw_labels(store, mode, labeller)
     return Output(

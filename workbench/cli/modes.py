@@ -9,8 +9,8 @@ from workbench.core.diff import marked_diff
 from workbench.core.plain import counted
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.modes import ModeHistory
+    from workbench.store.db.database import Store
+    from workbench.workflows.labelling.failure_modes import ModeHistory
 
 app = typer.Typer()
 mode = typer.Typer(help="Define failure modes.", no_args_is_help=True)
@@ -25,7 +25,7 @@ def add(
     exclusions: Annotated[str, typer.Option(help="What does not count.")] = "",
 ) -> Output:
     """Add a failure mode."""
-    from workbench.workflows.modes import add_mode
+    from workbench.workflows.labelling.failure_modes import add_mode
 
     added = add_mode(store, name, definition, exclusions=exclusions)
     return Output(added, f"Added the failure mode {added.name!r}.")
@@ -34,7 +34,7 @@ def add(
 @command(mode, "list")
 def list_(store: "Store") -> Output:
     """List the failure modes."""
-    from workbench.workflows.listing import list_modes
+    from workbench.workflows.data.listing import list_modes
 
     found = list_modes(store)
     rows = [(each.name, each.criteria.version, each.criteria.definition) for each in found]
@@ -57,7 +57,7 @@ def edit(
     labellers_per_overlap: Annotated[int | None, typer.Option(help="How many label each of those.")] = None,
 ) -> Output:
     """Change a failure mode's criteria or settings. A new meaning sends its labels to be redone."""
-    from workbench.workflows.modes import edit_mode, mode_history
+    from workbench.workflows.labelling.failure_modes import edit_mode, mode_history
 
     edit_mode(
         store,
@@ -75,7 +75,7 @@ def edit(
 @command(mode, "restore")
 def restore(store: "Store", name: str, version: int) -> Output:
     """Go back to an earlier version of the criteria. The labels given under it count again."""
-    from workbench.workflows.modes import mode_history, restore_mode
+    from workbench.workflows.labelling.failure_modes import mode_history, restore_mode
 
     restore_mode(store, name, version)
     return _described(mode_history(store, name), versions=1)
@@ -84,14 +84,14 @@ def restore(store: "Store", name: str, version: int) -> Output:
 @command(mode, "show")
 def show(store: "Store", name: str) -> Output:
     """Show a failure mode's versions, its settings, and how many labels await relabelling or have flipped."""
-    from workbench.workflows.modes import mode_history
+    from workbench.workflows.labelling.failure_modes import mode_history
 
     history = mode_history(store, name)
     return _described(history, versions=len(history.versions))
 
 
 def _described(history: "ModeHistory", *, versions: int) -> Output:
-    from workbench.workflows.modes import kind_of_change
+    from workbench.workflows.labelling.failure_modes import kind_of_change
 
     found, drift = history.mode, history.drift
     lines = [

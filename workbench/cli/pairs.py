@@ -14,8 +14,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.pair_labelling import PairSplit
+    from workbench.store.db.database import Store
+    from workbench.workflows.pairs.pair_labelling import PairSplit
 
 pairs = typer.Typer(
     help="Read a comparison's matches, and check its judge against experts.", no_args_is_help=True
@@ -26,7 +26,7 @@ Unseal = Annotated[bool, typer.Option("--unseal", help="Include the test pairs' 
 @command(pairs, "list")
 def list_(store: "Store") -> Output:
     """List the comparisons."""
-    from workbench.workflows.comparisons import compared_systems, list_comparisons
+    from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons
 
     header = ("name", "systems", "judge", "schedule", "order")
     rows = [
@@ -49,7 +49,7 @@ def matches(
     unseal: Unseal = False,
 ) -> Output:
     """Read matches, with the judge's critiques."""
-    from workbench.workflows.ranking import leaderboard
+    from workbench.workflows.pairs.ranking import leaderboard
 
     board = leaderboard(store, comparison, resamples=1, unseal=unseal)
     found = board.find(system, search)
@@ -82,7 +82,7 @@ def import_(
     ] = False,
 ) -> Output:
     """Add experts' preferences from a `question_id, model_a, model_b, winner` table."""
-    from workbench.workflows.pair_label_files import import_pair_labels
+    from workbench.workflows.pairs.pair_label_files import import_pair_labels
 
     added = import_pair_labels(store, file, comparison, labeller=labeller, random_sample=random_sample)
     return Output({"added": added}, f"Added {counted(added, 'label')}.")
@@ -93,7 +93,7 @@ def export(
     store: "Store", out: Annotated[Path, typer.Option(metavar="FILE")], comparison: Comparison = None
 ) -> Output:
     """Write the experts' preferences. That is logged as an opening of test."""
-    from workbench.workflows.pair_label_files import export_pair_labels
+    from workbench.workflows.pairs.pair_label_files import export_pair_labels
 
     written = export_pair_labels(store, out, comparison)
     return Output({"written": written}, f"Wrote {counted(written, 'label')} to {out}.")
@@ -102,7 +102,7 @@ def export(
 @command(pairs, "split")
 def split(store: "Store", comparison: Comparison = None, seed: int = 0) -> Output:
     """Assign newly labelled pairs to train, dev and test."""
-    from workbench.workflows.pair_labelling import split_pairs
+    from workbench.workflows.pairs.pair_labelling import split_pairs
 
     return _split_output(split_pairs(store, comparison, seed=seed))
 
@@ -110,7 +110,7 @@ def split(store: "Store", comparison: Comparison = None, seed: int = 0) -> Outpu
 @command(pairs, "retire")
 def retire(store: "Store", comparison: Comparison = None) -> Output:
     """Move a worn test split into dev."""
-    from workbench.workflows.pair_labelling import retire_test_pairs
+    from workbench.workflows.pairs.pair_labelling import retire_test_pairs
 
     return _split_output(retire_test_pairs(store, comparison))
 
@@ -127,8 +127,8 @@ def check(
     """Hold the judge against the experts, and correct the win rates."""
     from workbench.reports.html import as_html
     from workbench.reports.pair_check import pair_check_document
-    from workbench.workflows.pair_checking import check_pair_judge
-    from workbench.workflows.probing import probes_of
+    from workbench.workflows.pairs.pair_checking import check_pair_judge
+    from workbench.workflows.probes.probing import probes_of
 
     if out and (out.suffix.lower() != ".html" or not out.parent.is_dir()):
         raise WorkbenchError("Name a report that ends in .html, in a folder that exists.")

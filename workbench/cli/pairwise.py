@@ -23,8 +23,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.comparing import ComparisonRun
+    from workbench.store.db.database import Store
+    from workbench.workflows.pairs.comparing import ComparisonRun
 
 app = typer.Typer()
 app.add_typer(pairs, name="pairs")
@@ -69,12 +69,12 @@ def compare(
     **run_options: Any,
 ) -> Output:
     """Judge systems' answers in pairs. Adding a system reuses every earlier match."""
-    from workbench.judging.wording import estimate_sentence
     from workbench.reports.leaderboard import standings_blocks
+    from workbench.reports.runs import estimate_sentence
     from workbench.reports.text import as_text
-    from workbench.workflows.comparing import plan_comparison, run_comparison
-    from workbench.workflows.comparisons import set_up_comparison
-    from workbench.workflows.ranking import leaderboard
+    from workbench.workflows.pairs.comparing import plan_comparison, run_comparison
+    from workbench.workflows.pairs.comparisons import set_up_comparison
+    from workbench.workflows.pairs.ranking import leaderboard
 
     settings = given(
         template=template_in(template),
@@ -134,8 +134,8 @@ def rank(
     """Score `model_a, model_b, winner` tables, AlpacaEval annotations or, without files, a comparison."""
     from workbench.reports.leaderboard import method_blocks, standings_blocks
     from workbench.reports.text import as_text
-    from workbench.workflows import ranking
-    from workbench.workflows.leaderboard_files import export_paths, write_leaderboard
+    from workbench.workflows.pairs import ranking
+    from workbench.workflows.pairs.leaderboard_files import export_paths, write_leaderboard
 
     targets = export_paths(out) if out else []
     if files and comparison:
@@ -159,8 +159,8 @@ def rank(
 
 
 def _summary(run: "ComparisonRun") -> str:
-    from workbench.judging.prices import dollars
-    from workbench.judging.wording import no_verdict_sentence
+    from workbench.models.prices import dollars
+    from workbench.reports.runs import no_verdict_sentence
 
     lines = [
         f"{run.comparison}: {run.judged:,} judged, {run.cached:,} reused, "

@@ -8,7 +8,7 @@ import typer
 from workbench.cli.command import Output, command, in_sections
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 BatchOption = Annotated[str, typer.Option(metavar="NAME", help="The batch of traces.")]
@@ -19,7 +19,7 @@ WIDTH_HELP = "The interval's target width, from end to end, as a fraction: 0.05 
 def estimate(store: "Store", judge: str, batch: BatchOption) -> Output:
     """Estimate a batch's pass rate: observed, corrected and, once there is an audit, audited."""
     from workbench.reports.pass_rate import pass_rate_sections
-    from workbench.workflows.estimating import estimate
+    from workbench.workflows.rates.estimating import estimate
 
     result = estimate(store, judge, batch)
     return in_sections(result, pass_rate_sections(result))
@@ -45,7 +45,7 @@ def audit(
     """Draw a sample of a batch for the experts to label blind, top it up, or see where it stands."""
     from workbench.reports.document import Paragraph, Section
     from workbench.reports.pass_rate import pass_rate_sections
-    from workbench.workflows.auditing import audit
+    from workbench.workflows.rates.auditing import audit
 
     drawn = audit(
         store, judge, batch, labels=labels, width=width, seed=seed, finer_strata=finer_strata, out=out
@@ -71,7 +71,7 @@ def plan(
 ) -> Output:
     """Find the cheapest way to a narrower interval."""
     from workbench.reports.planning import plan_section
-    from workbench.workflows.planning import plan
+    from workbench.workflows.rates.planning import plan
 
     found = plan(store, judge, batch, width, judge_cost=judge_cost)
     return in_sections(found, [plan_section(found)])
@@ -83,7 +83,7 @@ def trend(
 ) -> Output:
     """Show the pass rates of the batches that a judge has run on."""
     from workbench.reports.trends import trend_section
-    from workbench.workflows.trends import trend
+    from workbench.workflows.rates.trends import trend
 
     found = trend(store, judge, last=last)
     return in_sections({"batches": found}, [trend_section(found)])
@@ -98,7 +98,7 @@ def slices(
 ) -> Output:
     """Show a batch's pass rate by date, by system or by a metadata field."""
     from workbench.reports.trends import slices_section
-    from workbench.workflows.slicing import slices
+    from workbench.workflows.rates.slicing import slices
 
     found = slices(store, judge, batch, by)
     return in_sections(found, [slices_section(found)])
@@ -113,7 +113,7 @@ def difference(
 ) -> Output:
     """Compare the pass rates of two batches."""
     from workbench.reports.trends import difference_section
-    from workbench.workflows.trends import compare_batches
+    from workbench.workflows.rates.trends import compare_batches
 
     found = compare_batches(store, judge, batch, baseline)
     return in_sections(found, [difference_section(found)])
@@ -123,7 +123,7 @@ def difference(
 def overview(store: "Store") -> Output:
     """Show every failure mode's latest pass rate."""
     from workbench.reports.trends import overview_section
-    from workbench.workflows.trends import overview
+    from workbench.workflows.rates.trends import overview
 
     found = overview(store)
     return in_sections({"modes": found}, [overview_section(found)])
@@ -142,7 +142,7 @@ def gate(
     min_pass_rate: Annotated[float | None, typer.Option(help="Limit for the batch's pass rate.")] = None,
 ) -> Output:
     """Exit 1 if the validation is stale, a lower bound is under its limit, or the batch got worse."""
-    from workbench.workflows.gating import gate
+    from workbench.workflows.rates.gating import gate
 
     limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
     found = gate(store, judge, batch=batch, baseline=baseline, **limits)

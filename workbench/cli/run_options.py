@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.judging.options import RunOptions
+from workbench.models.options import RunOptions
 
 _PRICE = "DOLLARS", "For a million tokens. Default: the list price."
 _HELP = {

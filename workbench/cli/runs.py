@@ -8,8 +8,8 @@ from workbench.cli.command import Output, command, progress_bar
 from workbench.cli.options import DryRun
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
-    from workbench.workflows.judge_run import RunResult
+    from workbench.store.db.database import Store
+    from workbench.workflows.runs.judge_run import RunResult
 
 app = typer.Typer()
 
@@ -23,8 +23,8 @@ def run(
     **run_options: Any,
 ) -> Output:
     """Judge the traces that are not judged yet."""
-    from workbench.judging.wording import ahead_sentence
-    from workbench.workflows.running import plan_run, run_judge
+    from workbench.reports.runs import ahead_sentence
+    from workbench.workflows.runs.running import plan_run, run_judge
 
     plan = plan_run(store, judge, on, **run_options)
     ahead = ahead_sentence(plan.to_judge, plan.total, plan.cost)
@@ -37,8 +37,8 @@ def run(
 
 
 def _summary(result: "RunResult") -> str:
-    from workbench.judging.prices import dollars
-    from workbench.judging.wording import no_verdict_sentence
+    from workbench.models.prices import dollars
+    from workbench.reports.runs import no_verdict_sentence
 
     lines = [
         f"{result.judge}, version {result.version}, on {result.on}: {result.judged:,} judged, "

@@ -18,7 +18,7 @@ from workbench.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer(help="Make scorers, and pass/fail judges of them.", no_args_is_help=True)
 
@@ -51,7 +51,7 @@ def add(
 ) -> Output:
     """Add a scorer, or change one, keeping what you leave out."""
     from workbench.formats.scores import read_examples
-    from workbench.workflows.scorers import add_scorer
+    from workbench.workflows.scores.scorers import add_scorer
 
     settings = given(
         criteria=criteria,
@@ -74,7 +74,7 @@ def add(
 @command(app, "list")
 def list_(store: "Store") -> Output:
     """List the scorers."""
-    from workbench.workflows.scorers import list_scorers, rubric_of
+    from workbench.workflows.scores.scorers import list_scorers, rubric_of
 
     found = list_scorers(store)
     rows = [
@@ -92,7 +92,7 @@ def threshold(
     judge: Annotated[str | None, typer.Option(help="The judge's name. Default: the scorer's.")] = None,
 ) -> Output:
     """Make a pass/fail judge of a scorer, to run and validate like any other."""
-    from workbench.workflows.scorers import threshold_scorer
+    from workbench.workflows.scores.scorers import threshold_scorer
 
     version = threshold_scorer(store, scorer, mode, pass_from, judge=judge)
     said = f"Version {version.number} of the judge {version.judge!r} passes a score of {pass_from:g} or more."

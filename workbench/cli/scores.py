@@ -17,7 +17,7 @@ from workbench.cli.options import (
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 app.add_typer(scorers.app, name="scorer")
@@ -63,8 +63,8 @@ def score(
     """Score a batch, or read recorded scores: means, and correlation with experts' ratings."""
     from workbench.formats.writing import check_writable
     from workbench.reports.scores import score_sections
-    from workbench.workflows import score_results
-    from workbench.workflows.recorded_scores import import_scores, score_recorded
+    from workbench.workflows.scores import score_results
+    from workbench.workflows.scores.recorded_scores import import_scores, score_recorded
 
     figures = given(
         by=by,
@@ -119,7 +119,7 @@ def probe(
 ) -> Output:
     """Probe a judge on dev for position bias, verbosity bias and self-preference."""
     from workbench.reports.probes import probe_sections
-    from workbench.workflows import probing
+    from workbench.workflows.probes import probing
 
     if recorded and not name:
         found = probing.probe_recorded(recorded)

@@ -8,7 +8,7 @@ from workbench.cli.command import Output, command, in_sections, table
 from workbench.core.errors import WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ app = typer.Typer()
 def agreement(store: "Store", mode: str) -> Output:
     """Show how well the labellers agree with each other, and the judges with them."""
     from workbench.reports.agreement import agreement_sections
-    from workbench.workflows.agreement import agreement
+    from workbench.workflows.labelling.agreement import agreement
 
     result = agreement(store, mode)
     return in_sections(result, agreement_sections(result))
@@ -35,7 +35,7 @@ def invite(
     listing: Annotated[bool, typer.Option("--list", help="List the people invited.")] = False,
 ) -> Output:
     """Make a sign-in link for a person, revoke it, or list the invites."""
-    from workbench.workflows.invites import invite, list_invites, revoke_invite
+    from workbench.workflows.admin.invites import invite, list_invites, revoke_invite
 
     if listing and not (name or revoke):
         people = list_invites(store)

@@ -15,7 +15,7 @@ from workbench.cli.options import (
 from workbench.core.plain import TNR, TPR, counted
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 _IDS_SHOWN = 10
@@ -31,7 +31,7 @@ def results(
     """TPR and TNR on dev, and each disagreement with the experts."""
     from workbench.reports.text import as_text
     from workbench.reports.tuning import dev_blocks, outcome_in_words
-    from workbench.workflows.tuning import dev_results, disagreements, not_run
+    from workbench.workflows.judges.tuning import dev_results, disagreements, not_run
 
     result = dev_results(store, name, version)
     if not result.judged:
@@ -54,7 +54,7 @@ def history(store: "Store", name: str) -> Output:
     """Every version with what changed, and its TPR and TNR on dev."""
     from workbench.reports.text import as_text
     from workbench.reports.tuning import rates_table
-    from workbench.workflows.tuning import dev_results, judge_history, version_titles
+    from workbench.workflows.judges.tuning import dev_results, judge_history, version_titles
 
     found, current = judge_history(store, name), dev_results(store, name).version
     titles = version_titles([each.version for each in found], current)
@@ -72,11 +72,11 @@ def compare(
 ) -> Output:
     """What changed between two versions, which dev traces that fixed and broke, and if it is noise."""
     from workbench.core.plain import jsonable
-    from workbench.judging.description import described, line_diff
-    from workbench.judging.spec import JudgeSpec
+    from workbench.judges.description import described, line_diff
+    from workbench.judges.spec import JudgeSpec
     from workbench.reports.text import as_text
     from workbench.reports.tuning import comparison_blocks, rates_table
-    from workbench.workflows.versions import compare_versions
+    from workbench.workflows.judges.version_comparison import compare_versions
 
     found = compare_versions(store, name, old, new, against=against)
     both = (found.old, found.new)
@@ -102,7 +102,7 @@ def threshold(
     save: Annotated[bool, typer.Option(help="Make it the judge's next version.")] = True,
 ) -> Output:
     """Fit a probability judge's threshold on dev. It makes no calls."""
-    from workbench.workflows.versions import fit_threshold
+    from workbench.workflows.judges.version_comparison import fit_threshold
 
     fit = fit_threshold(
         store,
@@ -134,11 +134,11 @@ def suggest(
 ) -> Output:
     """Have a model draft a better template from the dev disagreements."""
     from workbench.core.plain import jsonable
-    from workbench.judging.description import line_diff
-    from workbench.judging.wording import calls_sentence
-    from workbench.workflows.judges import add_judge
-    from workbench.workflows.revising import quote_revision, suggest_revision
-    from workbench.workflows.tuning import identity
+    from workbench.judges.description import line_diff
+    from workbench.reports.runs import calls_sentence
+    from workbench.workflows.judges.editing import add_judge
+    from workbench.workflows.judges.revising import quote_revision, suggest_revision
+    from workbench.workflows.judges.tuning import identity
 
     asked = {"model": model, "base_url": base_url, "key_env": key_env, "attempt": attempt, **run_options}
     price = quote_revision(store, name, **asked)
@@ -163,9 +163,9 @@ def repeat(
     **run_options: Any,
 ) -> Output:
     """Judge dev again, to see how often verdicts flip."""
-    from workbench.judging.wording import calls_sentence
+    from workbench.reports.runs import calls_sentence
     from workbench.reports.tuning import flips_sentence
-    from workbench.workflows.repeating import quote_repeat, repeat_run
+    from workbench.workflows.judges.repeating import quote_repeat, repeat_run
 
     price = quote_repeat(store, name, times, **run_options)
     typer.echo(calls_sentence(price.calls, price.cost), err=True)
@@ -187,7 +187,7 @@ def slice_(
     """TPR and TNR on dev for each value of a column."""
     from workbench.reports.text import as_text
     from workbench.reports.tuning import rates_table
-    from workbench.workflows.tuning import slice_results
+    from workbench.workflows.judges.tuning import slice_results
 
     slices = slice_results(store, name, by, version)
     listed = [{"value": value} | counts.as_json() for value, counts in slices.items()]

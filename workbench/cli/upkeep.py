@@ -8,7 +8,7 @@ from workbench.cli.command import Output, command, table
 from workbench.core.plain import jsonable
 
 if TYPE_CHECKING:
-    from workbench.store.database import Store
+    from workbench.store.db.database import Store
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ def backup(
     out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: a dated folder here.")] = None,
 ) -> Output:
     """Take a consistent copy while people work."""
-    from workbench.workflows import backups
+    from workbench.workflows.admin import backups
 
     place = backups.backup(store, out)
     return Output({"backup": place}, f"Backed up to {place}. It opens as a project.")
@@ -28,7 +28,7 @@ def backup(
 @command(app, "restore")
 def restore(store: "Store", backup: str) -> Output:
     """Fill a new or empty project from a backup."""
-    from workbench.workflows import backups
+    from workbench.workflows.admin import backups
 
     place = backups.restore(store, backup)
     return Output({"project": place}, f"Restored to {place}.")
@@ -39,7 +39,7 @@ def copy(
     store: "Store", to: Annotated[str, typer.Option(metavar="URL", help="An empty database or a new folder.")]
 ) -> Output:
     """Copy the project into Postgres, or out of it."""
-    from workbench.workflows.backups import copy_to
+    from workbench.workflows.admin.backups import copy_to
 
     place = copy_to(store, to)
     return Output({"project": place}, f"Copied to {place}.")
@@ -50,7 +50,7 @@ def delete(
     store: "Store", batch: str, yes: Annotated[bool, typer.Option("--yes", help="Really delete it.")] = False
 ) -> Output:
     """Erase a batch for privacy. Without --yes, show what would go."""
-    from workbench.workflows.deleting import delete_batch, plan_deletion
+    from workbench.workflows.admin.deleting import delete_batch, plan_deletion
 
     found = (delete_batch if yes else plan_deletion)(store, batch)
     listed = table(("Deleted" if yes else "To be deleted", ""), found.rows)

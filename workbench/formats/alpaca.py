@@ -8,7 +8,7 @@ import orjson
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import Z95
-from workbench.formats.tables import FORMULA
+from workbench.formats.tables.delimited import FORMULA
 from workbench.pairwise.matches import DRAW, Match
 
 if TYPE_CHECKING:

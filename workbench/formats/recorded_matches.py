@@ -7,10 +7,10 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats import alpaca
-from workbench.formats.json_values import as_list, as_text, cell_text, small_number
-from workbench.formats.names import CRITIQUES, LABELLERS, REASONS, plain
-from workbench.formats.rows import read_rows
-from workbench.formats.sources import shown
+from workbench.formats.tables.json_values import as_list, as_text, cell_text, small_number
+from workbench.formats.tables.rows import read_rows
+from workbench.formats.tables.sources import shown
+from workbench.formats.traces.names import CRITIQUES, LABELLERS, REASONS, plain
 from workbench.pairwise.matches import DRAW, Match
 
 # For each part of a match, the names of its column. Earlier names win.

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.formats.columns import find_column, no_such_column, rows_with
-from workbench.formats.json_values import cell_text, plain_digits, small_number
-from workbench.formats.names import LABELLERS
-from workbench.formats.rows import read_rows
-from workbench.formats.sources import Row, shown
+from workbench.formats.tables.json_values import cell_text, plain_digits, small_number
+from workbench.formats.tables.rows import read_rows
+from workbench.formats.tables.sources import Row, shown
+from workbench.formats.traces.columns import find_column, no_such_column, rows_with
+from workbench.formats.traces.names import LABELLERS
 from workbench.scoring.geval import MIN_MASS, expected_score
 from workbench.scoring.scale import Scale, Score
 

@@ -12,14 +12,14 @@ from workbench.core.hashing import digest
 from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.traces import Trace
-from workbench.formats.columns import ORIGINAL, value_at
-from workbench.formats.json_values import as_dict, as_list, as_text, first_of
-from workbench.formats.names import plain
-from workbench.formats.reading import Reading, files_in
-from workbench.formats.row_ids import has_own_id
-from workbench.formats.rows import read_rows
-from workbench.formats.sources import Source
-from workbench.formats.tools.leaderboards import flexeval_wrote
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
+from workbench.formats.tables.rows import read_rows
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.columns import ORIGINAL, value_at
+from workbench.formats.traces.names import plain
+from workbench.formats.traces.reading import Reading, files_in
+from workbench.formats.traces.row_ids import has_own_id
+from workbench.formats.traces.tools.leaderboards import flexeval_wrote
 from workbench.pairwise.alignment import Output, identity
 
 Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]

@@ -12,8 +12,8 @@ import orjson
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
-from workbench.formats.json_values import as_text
-from workbench.formats.tables import FORMULA
+from workbench.formats.tables.delimited import FORMULA
+from workbench.formats.tables.json_values import as_text
 
 WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits

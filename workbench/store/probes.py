@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import JSON, Column, ColumnElement, Table, Text, delete, insert, select
 
 from workbench.core.labels import Part
-from workbench.store.comparisons import Comparison, Pair, pairs, pairs_of
-from workbench.store.judges import Version
-from workbench.store.pair_splits import in_part, is_split
-from workbench.store.sql import Db, metadata, owned_by, trace_column
+from workbench.store.db.sql import Db, metadata, owned_by, trace_column
+from workbench.store.judges.judge_versions import Version
+from workbench.store.pairs.comparisons import Comparison, Pair, pairs, pairs_of
+from workbench.store.pairs.pair_splits import in_part, is_split
 
 judge_trials = Table(
     "judge_trials",

@@ -31,12 +31,12 @@ from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.scoring.scale import Score
-from workbench.store import judges
-from workbench.store.batches import Batch, batches, members
-from workbench.store.modes import modes
-from workbench.store.splits import in_any_test
-from workbench.store.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
-from workbench.store.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.batches import Batch, batches, members
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
+from workbench.store.judges import judge_versions
+from workbench.store.labelling.modes import modes
+from workbench.store.labelling.splits import in_any_test
 
 scorers = Table(
     "scorers",
@@ -240,7 +240,7 @@ def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
     """Where any version of the scorer was made a judge, since its next version is that judge's tuning."""
     specs = db.scalars(select(scorers.c.spec).where(scorers.c.name == scorer.name))
     own = [(spec["model"], spec["rubric"]) for spec in specs]
-    versions = judges.every_version(db)
+    versions = judge_versions.every_version(db)
     return {each.mode for each in versions if (each.spec["model"], each.spec.get("rubric")) in own}
 
 

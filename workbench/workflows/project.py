@@ -1,51 +1,34 @@
 """The workflows as methods, for notebooks and scripts."""
 
-from workbench.store.database import Store
-from workbench.workflows import (
-    agreement,
-    auditing,
-    backups,
+from workbench.store.db.database import Store
+from workbench.workflows import status
+from workbench.workflows.admin import backups, deleting, demo, invites
+from workbench.workflows.data import exporting, importing, listing
+from workbench.workflows.judges import (
+    editing,
+    examples,
+    judge_files,
+    pinning,
+    previews,
+    repeating,
+    revising,
+    tuning,
+    validation,
+    version_comparison,
+)
+from workbench.workflows.labelling import agreement, failure_modes, labelling, queues, retracting, splitting
+from workbench.workflows.pairs import (
     comparing,
     comparisons,
-    deleting,
-    demo,
-    estimating,
-    examples,
-    exporting,
-    gating,
-    importing,
-    invites,
-    judge_files,
-    judges,
-    labelling,
-    listing,
-    modes,
     pair_checking,
     pair_label_files,
     pair_labelling,
-    pinning,
-    planning,
-    previews,
-    probing,
-    queues,
     ranking,
-    recorded_scores,
-    repeating,
-    reporting,
-    retracting,
-    revising,
-    running,
-    score_results,
-    scorers,
-    scoring,
-    slicing,
-    splitting,
-    status,
-    trends,
-    tuning,
-    validation,
-    versions,
 )
+from workbench.workflows.probes import probing
+from workbench.workflows.rates import auditing, estimating, gating, planning, reporting, slicing, trends
+from workbench.workflows.runs import running
+from workbench.workflows.scores import recorded_scores, score_results, scorers, scoring
 
 
 class Project(Store):
@@ -59,10 +42,10 @@ class Project(Store):
     export = exporting.export
 
     # Failure modes
-    add_mode = modes.add_mode
-    edit_mode = modes.edit_mode
-    restore_mode = modes.restore_mode
-    mode_history = modes.mode_history
+    add_mode = failure_modes.add_mode
+    edit_mode = failure_modes.edit_mode
+    restore_mode = failure_modes.restore_mode
+    mode_history = failure_modes.mode_history
     list_modes = listing.list_modes
 
     # Labels
@@ -85,8 +68,8 @@ class Project(Store):
     retire_test_split = splitting.retire_test_split
 
     # Judges
-    add_judge = judges.add_judge
-    restore_judge = judges.restore_judge
+    add_judge = editing.add_judge
+    restore_judge = editing.restore_judge
     remove_judge = retracting.remove_judge
     list_judges = listing.list_judges
     export_judge = judge_files.export_judge
@@ -104,9 +87,9 @@ class Project(Store):
     judge_history = tuning.judge_history
     slice_columns = tuning.slice_columns
     slice_results = tuning.slice_results
-    compare_versions = versions.compare_versions
-    changed_cases = versions.changed_cases
-    fit_threshold = versions.fit_threshold
+    compare_versions = version_comparison.compare_versions
+    changed_cases = version_comparison.changed_cases
+    fit_threshold = version_comparison.fit_threshold
     repeat_run = repeating.repeat_run
     quote_repeat = repeating.quote_repeat
     suggest_revision = revising.suggest_revision

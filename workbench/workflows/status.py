@@ -11,16 +11,18 @@ from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import counted
-from workbench.store import batches, validations, votes
-from workbench.store.database import Store
-from workbench.store.judges import Version
-from workbench.workflows.estimating import is_labelled_set
-from workbench.workflows.listing import list_batches, list_judges, list_modes
-from workbench.workflows.queues import LabellingProgress, labelling_progress
-from workbench.workflows.splitting import LabelGoal, label_goal, split_status
-from workbench.workflows.staleness import standing_validation
-from workbench.workflows.trends import trend
-from workbench.workflows.tuning import dev_result
+from workbench.store.data import batches
+from workbench.store.db.database import Store
+from workbench.store.judges import validations
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import votes
+from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.tuning import dev_result
+from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
+from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
+from workbench.workflows.rates.estimating import is_labelled_set
+from workbench.workflows.rates.trends import trend
 
 
 class Step(NamedTuple):

@@ -1,0 +1,120 @@
+"""The server's side of the screen: it answers each request with receipts, more cards and the brief."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from pydantic import ValidationError
+
+from workbench.app.label_screen.records import Answer, Brief, Card, Entry, Request
+from workbench.app.widgets.chat import CHAT_CSS
+from workbench.app.widgets.text import user_errors
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
+from workbench.store.db.database import Store
+from workbench.workflows.labelling import item_tokens
+from workbench.workflows.labelling.leases import CLAIM_SECONDS, Hand
+
+Save = Callable[[list[Answer]], Mapping[str, str]]
+Receipts = dict[str, str]  # by uid: why the entry was refused, or "" once it is saved
+
+_HTML, _CSS, *_SCRIPTS = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8")
+    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "line.js", "typing.js", "screen.js")
+)
+# More room for the conversation, and no fading while the server works.
+_PAGE_STYLE = """<style>
+[data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding: 3.75rem min(2rem, 2.5vw) 1rem }
+[data-stale="true"]:has(.stBidiComponent) { opacity: 1 }
+</style>"""
+# Writes wait for the database here, so the screen goes on serving while an import holds it.
+_WRITER = ThreadPoolExecutor(1, "labels")
+_PATIENCE_SECONDS = 0.5
+
+
+def labelling_screen(
+    store: Store,
+    *,
+    kind: str,
+    deck: Sequence[object],
+    brief: Callable[[], Brief],
+    deal: Callable[[Hand], Sequence[Card]],
+    save: Save,
+) -> None:
+    """Draw the screen. Only it reruns while someone labels.
+
+    `kind` names the outbox: `save` gets that kind's answers from any deck, in order and in another thread,
+    and returns the uids that it refuses, each with why. When `deck` changes, the cards in hand are dropped.
+    """
+    scope = digest([store.name, store.user.name, kind])
+    mount = st.components.v2.component(
+        "labelling_screen", html=_HTML, css=CHAT_CSS + _CSS, js="".join(_SCRIPTS)
+    )
+
+    def reply_to(request: Request) -> dict[str, Any]:
+        reply = _receipts(store, scope, kind, request.outbox, save)
+        cards = [
+            asdict(card) | {"ticket": item_tokens.issue(store, [kind, card.id, *card.facts])}
+            for card in deal(Hand(request.holder, request.want, request.held, request.seen))
+        ]
+        return reply | {"number": request.number, "cards": cards}
+
+    @st.fragment
+    def exchange() -> None:
+        with user_errors():
+            request, deck_id = _request(scope), digest([scope, *deck])
+            reply = reply_to(request) if request and request.deck == deck_id else None
+            data = {"scope": scope, "deck": deck_id, "claimSeconds": CLAIM_SECONDS, "reply": reply}
+            mount(key=scope, data=data | {"brief": asdict(brief())}, on_request_change=lambda: None)
+
+    st.html(_PAGE_STYLE)
+    exchange()
+
+
+def _request(scope: str) -> Request | None:
+    try:
+        return Request.model_validate(st.session_state.get(scope, {}).get("request"))
+    except ValidationError:
+        return None
+
+
+def _receipts(
+    store: Store, scope: str, kind: str, outbox: list[dict[str, object]], save: Save
+) -> dict[str, Any]:
+    """Each session has at most one write under way. The browser sends an entry until it has its receipt."""
+    slot = f"writing {scope}"
+    if slot not in st.session_state:
+        st.session_state[slot] = None
+        wait([_WRITER.submit(item_tokens.keep_key, store)], _PATIENCE_SECONDS)
+    writing: Future[Receipts] | None = st.session_state[slot]
+    if writing is None and outbox:
+        writing = st.session_state[slot] = _WRITER.submit(_write, store, kind, outbox, save)
+        wait([writing], _PATIENCE_SECONDS)
+    if writing is None:
+        return {"receipts": {}}
+    if not writing.done():
+        return {"receipts": {}, "delay": "The project is busy, perhaps with an import."}
+    st.session_state[slot] = None
+    try:
+        return {"receipts": writing.result()}
+    except WorkbenchError as error:
+        return {"receipts": {}, "delay": str(error)}
+
+
+def _write(store: Store, kind: str, outbox: list[dict[str, object]], save: Save) -> Receipts:
+    entries = []
+    for item in outbox:
+        with suppress(ValidationError):
+            entries.append(Entry.model_validate(item))
+    genuine = item_tokens.redeem(store, (entry.ticket for entry in entries))
+    answers = [
+        Answer(entry.uid, facts[1], facts[2:], entry.choice, entry.reason, entry.version)
+        for entry in entries
+        if (facts := genuine.get(entry.ticket)) and facts[0] == kind
+    ]
+    unknown = {str(item.get("uid")): "It is not for anything that you were shown here." for item in outbox}
+    return unknown | {answer.uid: "" for answer in answers} | dict(save(answers))

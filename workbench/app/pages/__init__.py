@@ -1,0 +1,1 @@
+"""The pages, by feature. Each has a `show(store)` function, and is listed in `navigation`."""

@@ -1,0 +1,68 @@
+"""The Backup and privacy page."""
+
+import streamlit as st
+
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.text import literal, user_errors
+from workbench.core.plain import counted
+from workbench.reports.document import Table
+from workbench.store.db.database import Store
+from workbench.workflows.admin.backups import backup
+from workbench.workflows.admin.deleting import delete_batch, plan_deletion
+from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.labelling.retracting import list_labellers, remove_judge, withdraw_labels
+
+
+def show(store: Store) -> None:
+    st.title("Backup and privacy")
+    if done := st.session_state.pop("upkeep done", None):
+        st.success(literal(done))
+    st.subheader("Back up", anchor=False)
+    st.write("People can go on labelling meanwhile. The copy opens as a project of its own.")
+    if st.button("Take a backup"):
+        st.success(literal(f"Backed up to {backup(store)}"))
+    for part in (_delete_batch, _withdraw_labels, _remove_judge):
+        with user_errors():
+            part(store)
+
+
+def _delete_batch(store: Store) -> None:
+    st.subheader("Delete a batch", anchor=False)
+    names = [batch.name for batch in list_batches(store)]
+    if batch := st.selectbox("Batch to delete", names, index=None, placeholder="See what depends on a batch"):
+        plan = plan_deletion(store, batch)
+        show_blocks([Table(("To be deleted", ""), plan.rows)])
+        st.caption(plan.what_stays)
+        typed = st.text_input("This cannot be undone. Type the batch's name to go on.", key=f"delete {batch}")
+        if st.button("Delete for good", type="primary", disabled=typed.strip() != batch):
+            _done(f"Deleted {delete_batch(store, batch).batch}.")
+
+
+def _withdraw_labels(store: Store) -> None:
+    st.subheader("Withdraw a labeller's labels", anchor=False)
+    given = {
+        f"{name}: {counted(n, 'label')} for {mode.name}": (mode.name, name)
+        for mode in list_modes(store)
+        for name, n in list_labellers(store, mode.name).items()
+    }
+    if chosen := st.selectbox("Labels to withdraw", given, index=None, placeholder="As after a wrong import"):
+        st.caption(
+            "They stop counting. Traces keep their parts and judges their examples. Validations may go stale."
+        )
+        if st.button("Withdraw them", type="primary"):
+            _done(f"Withdrew {counted(withdraw_labels(store, *given[chosen]), 'label')}.")
+
+
+def _remove_judge(store: Store) -> None:
+    st.subheader("Remove a judge", anchor=False)
+    names = [version.judge for version in list_judges(store)]
+    if judge := st.selectbox("Judge to remove", names, index=None, placeholder="One made by mistake"):
+        st.caption("Its versions, verdicts and validations go for good. The log of the test split stays.")
+        if st.button("Remove for good", type="primary"):
+            remove_judge(store, judge)
+            _done(f"Removed {judge}.")
+
+
+def _done(message: str) -> None:
+    st.session_state["upkeep done"] = message
+    st.rerun()

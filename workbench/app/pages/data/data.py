@@ -1,0 +1,179 @@
+"""The Data page."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.data.import_form import column_choices, in_page_words, mark_choices, reading_choices
+from workbench.app.pages.data.trace_list import show_traces
+from workbench.app.widgets.exports import show_exports
+from workbench.app.widgets.text import literal
+from workbench.core.errors import WorkbenchError
+from workbench.core.users import Role
+from workbench.store.db.database import Store
+from workbench.workflows.data.importing import Preview, batch_name, import_file, preview_file
+from workbench.workflows.data.intake.options import Imported, how_it_was_read
+from workbench.workflows.data.intake.staging import Upload
+from workbench.workflows.data.listing import list_batches, list_modes
+from workbench.workflows.status import status
+
+_ROUND = "data round"  # goes up after each import, which empties the form
+
+
+def show(store: Store) -> None:
+    st.title("Data")
+    st.write(
+        "Bring in your product's traces: a spreadsheet, chat logs, or an export from LangSmith, Langfuse, "
+        "Phoenix, OpenTelemetry, Label Studio, Inspect or promptfoo. Labels and verdicts can come along."
+    )
+    outcome = st.container()
+    with _refusals():
+        if chosen := _chosen_file(store):
+            st.session_state.pop("data imported", None)
+            _offer_import(store, *chosen)
+    if done := st.session_state.get("data imported"):
+        with outcome:
+            _show_result(store, *done)
+    if batches := list_batches(store):
+        st.subheader("Batches")
+        rows = [
+            {"Batch": each.name, "Traces": each.size, "First imported": each.time[:10]} for each in batches
+        ]
+        st.dataframe(
+            rows, hide_index=True, column_config={"Traces": st.column_config.NumberColumn(format="localized")}
+        )
+        if (reading := st.expander("Read the traces", key="read traces", on_change="rerun")).open:
+            with reading:
+                show_traces(store)
+        with st.expander("Export, or make a sheet to label offline"):
+            names = [mode.name for mode in list_modes(store)]
+            show_exports(
+                store, st.selectbox("For the failure mode", names) if len(names) > 1 else (*names, None)[0]
+            )
+
+
+def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
+    """The file, and a key under which the choices about it are kept."""
+    round_ = st.session_state.get(_ROUND, 0)
+    title = "CSV, TSV, XLSX, JSON, JSONL, Parquet or .eval, gzipped or not"
+    if files := st.file_uploader(title, accept_multiple_files=True, key=f"data files {round_}"):
+        key = " ".join(file.file_id for file in files)
+        if st.session_state.get("data upload", ("",))[0] != key:
+            st.session_state["data upload"] = key, Upload((file.name, file) for file in files)
+        return st.session_state["data upload"][1], key
+    st.session_state.pop("data upload", None)
+    if store.user.role is not Role.OWNER:
+        return None
+    path = st.text_input("Or name a file or folder on this computer", key=f"data path {round_}").strip()
+    return (path, f"{round_} {path}") if path else None
+
+
+def _offer_import(store: Store, file: str | Upload, key: str) -> None:
+    summary, marks, columns = st.container(), st.container(), st.container()
+    with st.expander("Sheet, encoding, dates, and which rows to read"):
+        options = reading_choices(key)
+        skip = st.checkbox("Skip bad rows, and give them to me as a file", key=f"{key} skip")
+    recognised = _preview(store, file, key, options)
+    unsure = bool(recognised.problem or not (recognised.traces or recognised.only_points_at_traces))
+    with columns, st.expander("Change the columns", expanded=unsure):
+        options |= column_choices(key, recognised)
+    preview = _preview(store, file, key, options)
+    with summary:
+        _show_preview(preview)
+    with marks, st.expander("Labels and recorded verdicts", expanded=bool(recognised.label_columns)):
+        if preview.label_columns:
+            st.caption(literal(f"These look like labels or verdicts: {', '.join(preview.label_columns)}."))
+        options |= mark_choices(store, key, preview)
+    default = batch_name(file.path if isinstance(file, Upload) else Path(file))
+    refusal = st.container()  # where the button was, since under it may be off the screen
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        batch = st.text_input("Batch name", placeholder=default, key=f"{key} batch", width=320).strip()
+        asked = st.button("Import", type="primary")
+    if asked:
+        with refusal, _refusals():
+            _import(store, file, options | {"batch": batch or None}, skip=skip)
+
+
+def _preview(store: Store, file: str | Upload, key: str, options: dict[str, Any]) -> Preview:
+    """Kept between runs of the page, since a workbook or a JSON document has to be read whole."""
+    changed = None if isinstance(file, Upload) or not Path(file).is_file() else Path(file).stat().st_mtime_ns
+    if st.session_state.get("data previews", ("",))[0] != (key, changed):
+        st.session_state["data previews"] = (key, changed), {}
+    previews: dict[str, Preview] = st.session_state["data previews"][1]
+    chosen = repr({name: value for name, value in options.items() if value is not None})
+    if chosen not in previews:
+        previews[chosen] = preview_file(store, file, **options)
+    return previews[chosen]
+
+
+def _show_preview(preview: Preview) -> None:
+    if preview.problem:
+        _show_refusal(preview.problem)
+    elif preview.traces:
+        st.caption(literal(f"The first traces. {how_it_was_read(preview.format, preview.roles)}"))
+        rows = [
+            {
+                "Id": t.id,
+                "Question": t.question,
+                "Answer": t.answer,
+                "Reference": t.reference,
+                "Group": t.group,
+            }
+            | {"Earlier turns": len(t.history), "Passages": len(t.context), "Time": t.time}
+            for t in preview.traces
+        ]
+        used = [name for name in rows[0] if any(row[name] for row in rows)]
+        widths = {"Id": 90, "Question": 240, "Answer": 300, "Reference": 200, "Group": 90}
+        config = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
+        st.dataframe(rows, hide_index=True, column_order=used, column_config=config)
+    elif preview.only_points_at_traces:
+        st.info("This file has no questions. Its labels or verdicts will join your traces by id.")
+    else:
+        st.warning("No traces were recognised. Choose the columns of the question and the answer below.")
+    for note in preview.notes:
+        st.caption(literal(in_page_words(note)))
+
+
+def _import(store: Store, file: str | Upload, options: dict[str, Any], *, skip: bool) -> None:
+    scratch = file if isinstance(file, Upload) else Upload([])
+    bar = st.progress(0.0, "Importing")
+    try:
+        result = import_file(
+            store,
+            file,
+            skip_bad_rows=scratch.skipped_file if skip else None,
+            progress=lambda done, total: bar.progress(min(done / max(total, 1), 1.0), "Importing"),
+            **options,
+        )
+    finally:
+        bar.empty()
+    st.session_state["data imported"] = result, scratch.skipped_file.read_bytes() if result.skipped else b""
+    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+    st.rerun()
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except WorkbenchError as error:
+        _show_refusal(str(error))
+
+
+def _show_refusal(message: str) -> None:
+    st.error("  \n".join(map(literal, in_page_words(message).splitlines())), icon=":material/error:")
+
+
+def _show_result(store: Store, result: Imported, skipped: bytes) -> None:
+    st.success(literal(result.summary))
+    for note in result.notes:
+        st.caption(literal(in_page_words(note)))
+    if skipped:
+        st.download_button("Download the skipped rows", skipped, "skipped.jsonl", on_click="ignore")
+    found = status(store)
+    step = found.next or next(each.next for each in found.modes if result.mode in (None, each.mode))
+    next_step(step.page, step.action)

@@ -1,0 +1,166 @@
+"""The choices of an import. Each function draws some controls and returns `import_file`'s options."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.widgets.pickers import pick_mode
+from workbench.app.widgets.text import literal, user_errors
+from workbench.formats.label_columns import column_for_mode
+from workbench.formats.label_values import are_scores, judgements_in, speak_for_themselves, yes_passes
+from workbench.formats.tables.json_values import cell_text, small_number
+from workbench.formats.tables.sources import shown
+from workbench.formats.traces.columns import NO_COLUMN
+from workbench.store.db.database import Store
+from workbench.workflows.data.importing import Preview
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.labelling.failure_modes import add_mode
+
+_ROLES = {
+    "question": "Question",
+    "answer": "Answer",
+    "messages": "Whole chat",
+    "id": "Id",
+    "reference": "Reference answer",
+    "context": "Retrieved passages",
+    "system": "System prompt",
+    "history": "Earlier turns",
+    "group": "Group (kept together in a split)",
+    "model": "Model",
+    "time": "Time",
+}
+_DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
+_CONTROLS = _ROLES | {
+    "label": "Column of people's labels",
+    "labeller": "Who labelled",
+    "labeller-column": "Who labelled",
+    "relabel": "These replace that person's earlier labels",
+    "hunted": "These traces were picked for their content or for a judge's verdict, not at random",
+    "batch": "Batch name",
+    "verdict": "Column of a judge's verdicts",
+    "judge": "The judge's name",
+    "pass-value": "The value that passes",
+    "pass-from": "The lowest that passes",
+    "label-pass-from": "The lowest that passes",
+    "sheet": "Sheet",
+    "encoding": "Encoding",
+    "where": "Only rows whose column",
+    "day-first": "Day first",
+    "month-first": "Month first",
+    "skip-bad-rows": "Skip bad rows",
+}
+_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME|FILE|\S+=VALUE|COLUMN))?")
+
+
+def in_page_words(message: str) -> str:
+    """With the page's controls in place of the command's options."""
+
+    def control(option: re.Match[str]) -> str:
+        verb = {"P": "Use ", "p": "use "}.get(option[1], "")
+        return f"{verb}“{_CONTROLS[option[2]]}”" if option[2] in _CONTROLS else option[0]
+
+    return _OPTION.sub(control, message)
+
+
+def reading_choices(key: str) -> dict[str, Any]:
+    with st.container(horizontal=True):
+        sheet = st.text_input(_CONTROLS["sheet"], placeholder="Recognised", key=f"{key} sheet")
+        encoding = st.text_input(_CONTROLS["encoding"], placeholder="Recognised", key=f"{key} encoding")
+        order = st.selectbox("Dates like 01/02/2026", list(_DATE_ORDERS), key=f"{key} dates")
+        column = st.text_input(_CONTROLS["where"], key=f"{key} where").strip()
+        value = st.text_input("has the value", key=f"{key} equals")
+    where = {column: value} if column else None
+    return {
+        "sheet": sheet or None,
+        "encoding": encoding or None,
+        "day_first": _DATE_ORDERS[order],
+        "where": where,
+    }
+
+
+def column_choices(key: str, preview: Preview) -> dict[str, Any]:
+    st.caption("Grey names were recognised. Choose another column, or type a path such as input.messages.")
+    places, chosen = st.columns(4), {}
+    for at, (role, title) in enumerate(_ROLES.items()):
+        with places[at % len(places)]:
+            chosen[role] = _column(title, key, [NO_COLUMN, *preview.columns], preview.roles.get(role))
+    return chosen
+
+
+def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
+    if not list_modes(store):
+        _offer_a_mode(store)
+        return {}
+    chosen: dict[str, Any] = {"mode": pick_mode(store).name}
+    likely_first = list(dict.fromkeys([*preview.label_columns, *preview.columns]))
+    people, machine = st.columns(2, gap="large")
+    with people:
+        theirs = column_for_mode(chosen["mode"], preview.people_columns)
+        offered = list(dict.fromkeys(filter(None, [theirs, *likely_first, NO_COLUMN])))
+        label = _column(_CONTROLS["label"], f"{key} {theirs}", offered, None, index=0 if theirs else None)
+        chosen["label"] = label = None if label == NO_COLUMN else label
+        if label:
+            chosen["hunted"] = st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")
+            chosen |= _what_passes(key, preview, label, "label_")
+            chosen["reason"] = _column(
+                "Column of their reasons", key, list(preview.columns), "Recognised, if any"
+            )
+            hint = "Their name, or a column of names"
+            who = (
+                st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
+            )
+            chosen["labeller_column" if who in preview.columns and who != label else "labeller"] = who
+            chosen["relabel"] = st.checkbox(_CONTROLS["relabel"], key=f"{key} relabel")
+    with machine:
+        chosen["verdict"] = _column(_CONTROLS["verdict"], key, likely_first, None)
+        if verdict := chosen["verdict"]:
+            chosen |= _what_passes(key, preview, verdict, "")
+            chosen["critique"] = _column(
+                "Column of its critiques", key, list(preview.columns), "Recognised, if any"
+            )
+            name = verdict.removeprefix("scores.")
+            chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
+    return chosen if label or verdict else {}
+
+
+def _column(
+    title: str, key: str, columns: list[str], recognised: str | None, index: int | None = None
+) -> str | None:
+    return st.selectbox(
+        title,
+        columns,
+        index=index,
+        key=f"{key} {title}",
+        placeholder=recognised or "None",
+        accept_new_options=True,
+    )
+
+
+def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[str, Any]:
+    """One question, where the column's values do not answer it."""
+    cells, key = preview.columns.get(column, []), f"{key} {prefix} {column}"
+    given = (each.value for cell in cells for each in judgements_in(cell))
+    values = sorted({cell_text(value) for value in given} - {""})
+    if are_scores(cells):
+        numbers = [number for value in values if (number := small_number(value)) is not None]
+        st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
+        return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
+    if values:
+        some = ", ".join(shown(value, 20) for value in values[:6])
+        st.caption(literal(f"It holds {some}{' and more' * (len(values) > 6)}."))
+    if speak_for_themselves(cells):
+        return {}
+    usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
+    return {f"{prefix}pass_value": _column(_CONTROLS["pass-value"], key, values[:50], usual)}
+
+
+def _offer_a_mode(store: Store) -> None:
+    with st.form("first mode", border=False):
+        st.write("Labels and verdicts are about one failure mode. To bring them along, describe it first.")
+        name = st.text_input("Name of the failure mode")
+        definition = st.text_area("An answer fails when…")
+        if st.form_submit_button("Add the failure mode"):
+            with user_errors():
+                add_mode(store, name, definition)
+                st.rerun()

@@ -1,0 +1,68 @@
+"""The Home page: where each failure mode stands, and the one next step."""
+
+import streamlit as st
+
+from workbench.app.widgets.steps import step_button
+from workbench.app.widgets.text import literal
+from workbench.core.estimate import Bound, Estimate, Statistic
+from workbench.core.plain import TNR, TPR, with_interval
+from workbench.store.db.database import Store
+from workbench.workflows.status import ModeStatus, status
+
+_THE_LOOP = """
+1. **Label.** Experts mark some traces Pass or Fail. A trace is one answer, with the chat that led to it.
+2. **Judge.** An LLM judge, or a simple rule, is tuned to agree with them.
+3. **Validate.** Labels that it has never seen show how often it is right.
+4. **Pass rate.** Its count of production failures is corrected for its mistakes.
+"""
+
+
+def show(store: Store) -> None:
+    st.title("Judge Workbench")
+    st.write("Find out whether your LLM judge is right, and correct the numbers that it reports.")
+    found = status(store)
+    if found.next:
+        st.markdown(_THE_LOOP)
+        step_button(found.next, "start", with_reason=True)
+        return
+    for mode in found.modes:
+        with st.container(border=True):
+            _show_mode(mode)
+    with st.expander("How it works", type="compact"):
+        st.markdown(_THE_LOOP)
+
+
+def _show_mode(mode: ModeStatus) -> None:
+    st.subheader(literal(mode.mode), anchor=False)
+    if mode.judge:
+        st.caption(f"Judge: {literal(mode.judge)}")
+    labels, caught, passed, rate = st.columns(4)
+    labels.metric("Labelled traces", f"{mode.passes + mode.failures:,}")
+    labels.caption(
+        f"{mode.passes:,} Pass, {mode.failures:,} Fail" + f", and {mode.tied:,} tied" * bool(mode.tied)
+    )
+    with caught:
+        _show_figure(TPR, mode.test.tpr if mode.test else None, "Not validated")
+    with passed:
+        _show_figure(TNR, mode.test.tnr if mode.test else None, "Not validated")
+    with rate:
+        title = f"Pass rate of {literal(mode.pass_rate.batch)}" if mode.pass_rate else "Pass rate"
+        _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
+    choices = {
+        "Failure mode": mode.mode,
+        "Judge": mode.judge,
+        "Batch": mode.pass_rate.batch if mode.pass_rate else None,
+    }
+    step_button(mode.next, f"next {mode.mode}", choices, with_reason=True)
+
+
+def _show_figure(title: str, figure: Statistic | None, missing: str) -> None:
+    if isinstance(figure, Bound):
+        st.metric(title, f"≥ {figure.low:.0%}" if figure.value else f"≤ {figure.high:.0%}")
+        st.caption(f"Likely {with_interval(figure, '.0%')}")
+    elif isinstance(figure, Estimate):
+        st.metric(title, f"{figure.value:.0%}")
+        st.caption(f"Likely {figure.low:.0%} to {figure.high:.0%}")
+    else:
+        st.metric(title, "–")
+        st.caption("None to quote yet" if figure else missing)

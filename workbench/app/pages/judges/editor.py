@@ -1,0 +1,44 @@
+"""Editing a judge. Saving makes its next version."""
+
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.judges import prompt, suggestion
+from workbench.app.pages.judges.fields import forget, rule_fields
+from workbench.app.widgets.text import user_errors
+from workbench.judges.spec import JudgeSpec
+from workbench.store.db.database import Store
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.tuning import DevResult
+
+
+def show(store: Store, result: DevResult) -> None:
+    version, spec = result.version, JudgeSpec.of(result.version.spec)
+    key = f"edit {version.id}"
+    changes: dict[str, Any]
+    if spec.rubric:
+        next_step("scores", "Change the scorer or its threshold")
+        return
+    if spec.kind == "python":
+        st.caption(
+            "To change this judge, edit the function and add it again from Python or the command line."
+        )
+        st.code(spec.source)
+        return
+    if spec.kind == "rule":
+        changes = rule_fields(spec, key)
+    else:
+        suggestion.show(store, result, key)
+        changes = prompt.fields(store, version, key)
+    with st.container(horizontal=True):
+        save = st.button("Save as a new version", type="primary")
+        st.button("Discard changes", on_click=forget, args=(key,))
+    if save:
+        with user_errors():
+            if add_judge(store, version.judge, **changes).id == version.id:
+                st.info("Nothing has changed, so there is no new version.")
+            else:
+                forget(key)
+                st.rerun()

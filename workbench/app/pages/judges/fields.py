@@ -1,0 +1,81 @@
+"""The inputs that making a judge, editing it and asking for a revision share."""
+
+from typing import Any
+
+import streamlit as st
+
+from workbench.core.users import Role
+from workbench.judges.spec import JudgeSpec
+from workbench.store.db.database import Store
+
+_RULES = {
+    "keywords": (
+        "Keywords",
+        "Whole words or phrases, in any case. An answer that holds one fails.",
+        "full refund",
+    ),
+    "patterns": (
+        "Patterns",
+        "Regular expressions. An answer that matches one fails.",
+        r"refund(ed)? .* anyway",
+    ),
+    "exceptions": (
+        "Exceptions",
+        "Regular expressions. An answer that matches one passes after all.",
+        "cannot refund",
+    ),
+}
+
+
+def kept(key: str, name: str) -> dict[str, Any]:
+    """Keeps what was typed while the visitor looks at another tab or page."""
+    return {"key": f"{key} {name}", "persist_state": "session"}
+
+
+def forget(key: str) -> None:
+    for name in [name for name in st.session_state if str(name).startswith(f"{key} ")]:
+        del st.session_state[name]
+
+
+def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
+    return {
+        name: st.text_area(
+            f"{title}, one a line",
+            "\n".join(getattr(spec, name)),
+            help=help_,
+            placeholder=f"Such as: {example}",
+            height="content",
+            **kept(key, name),
+        ).splitlines()
+        for name, (title, help_, example) in _RULES.items()
+    }
+
+
+def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
+    """The model and, for the owner, its base URL and key variable."""
+    model = st.text_input(
+        "Model",
+        spec.model,
+        placeholder="Such as openai:gpt-4o-mini, anthropic:claude-haiku-4-5 or hf:google/flan-t5-base",
+        help="`openai:` also reaches any compatible server, by its base URL. `hf:` runs on this machine.",
+        **kept(key, "model"),
+    )
+    locked = store.user.role is not Role.OWNER
+    left, right = st.columns(2)
+    base_url = left.text_input(
+        "Base URL",
+        spec.base_url or "",
+        placeholder="The provider's own",
+        help="Such as `http://localhost:11434/v1` for Ollama. Only the owner can set it.",
+        disabled=locked,
+        **kept(key, "base_url"),
+    )
+    key_env = right.text_input(
+        "Key variable",
+        spec.key_env or "",
+        placeholder="None: no key is sent" if base_url else "The provider's usual one",
+        help="The environment variable that holds the key, never the key. Only the owner can set it.",
+        disabled=locked,
+        **kept(key, "key_env"),
+    )
+    return {"model": model} | ({} if locked else {"base_url": base_url, "key_env": key_env})

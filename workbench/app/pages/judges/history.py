@@ -1,0 +1,109 @@
+"""A judge's versions: their dev rates, what changed, and whether it helped."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.pages.judges.results import PAGE, page_start, show_case
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.text import show_diff, user_errors
+from workbench.core.estimate import Estimate
+from workbench.core.plain import TNR, TPR
+from workbench.judges.description import described
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.tuning import comparison_blocks, rates_table
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.editing import restore_judge
+from workbench.workflows.judges.judge_files import judge_toml
+from workbench.workflows.judges.tuning import DevResult, judge_history, version_titles
+from workbench.workflows.judges.version_comparison import changed_cases, compare_versions
+
+
+def show(store: Store, result: DevResult) -> None:
+    current = result.version
+    history = judge_history(store, current.judge)
+    versions = [each.version for each in history]
+    if sum(bool(each.judged) for each in history) > 1:
+        from workbench.app.widgets.charts import show_chart
+
+        show_chart(_chart(history))
+    titles = version_titles(versions, current)
+    show_blocks([rates_table("Version", zip(titles, (each.counts for each in history), strict=True))])
+    if JudgeSpec.of(current.spec).kind != "recorded":
+        _actions(store, versions, current)
+    others = [each for each in list_judges(store, current.mode) if each.judge != current.judge]
+    if len(versions) + len(others) > 1:
+        _compare(store, versions, others, current)
+
+
+def _actions(store: Store, versions: Sequence[Version], current: Version) -> None:
+    with st.container(horizontal=True):
+        if len(versions) > 1:
+            with st.popover("Go back to a version", icon=":material/history:"):
+                numbers = [each.number for each in reversed(versions) if each.id != current.id]
+                number = st.selectbox("Version", numbers)
+                st.caption("Its verdicts and validation come back with it. No version is lost.")
+                if st.button("Make it current"):
+                    restore_judge(store, current.judge, number)
+                    st.rerun()
+        st.download_button(
+            "Export as TOML",
+            judge_toml(store, current.judge),
+            f"{current.judge}.toml",
+            icon=":material/download:",
+        )
+
+
+def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version], current: Version) -> None:
+    st.subheader("Compare two")
+    own = {f"Version {each.number}": each for each in versions}
+    earlier = own | {f"{each.judge}, version {each.number}": each for each in others}
+    position = versions.index(current)
+    left, right = st.columns(2)
+    old_title = left.selectbox("From", earlier, position - 1 if position else 1, key=f"from {current.id}")
+    new_title = right.selectbox("To", own, position, key=f"to {current.id}")
+    old, new = earlier[old_title], own[new_title]
+    with st.expander("What changed", expanded=old.judge == new.judge), st.container(height=300, border=False):
+        show_diff(*(described(JudgeSpec.of(each.spec)) for each in (old, new)))
+    with user_errors():
+        found = compare_versions(store, new.judge, old.number, new.number, against=old.judge)
+        show_blocks(
+            comparison_blocks(found.overall, found.on_failures, found.on_good_answers, found.left_out)
+        )
+        lists = {f"Broke ({len(found.broke):,})": found.broke, f"Fixed ({len(found.fixed):,})": found.fixed}
+        titles = [title for title in lists if lists[title]]
+        if titles and (chosen := st.segmented_control("Show the traces", titles)):
+            cases = st.container()
+            start = page_start(len(lists[chosen]), f"changes {old.id} {new.id} {chosen}")
+            for before, after in changed_cases(store, found, lists[chosen][start : start + PAGE]):
+                with cases.container(border=True):
+                    show_case(after, [(old_title, before.outcome), (new_title, after.outcome)])
+
+
+def _chart(history: Sequence[DevResult]) -> Any:
+    import plotly.graph_objects as go
+
+    from workbench.app.widgets.charts import ACCENT, SECOND, error_bars
+
+    figure = go.Figure()
+    for title, name, colour, shift in ((TPR, "tpr", ACCENT, -0.03), (TNR, "tnr", SECOND, 0.03)):
+        pairs = [(each.version.number, getattr(each.counts, name)) for each in history]
+        rates = {number + shift: rate for number, rate in pairs if isinstance(rate, Estimate)}
+        figure.add_scatter(
+            x=list(rates),
+            y=[rate.value for rate in rates.values()],
+            error_y=error_bars(rates.values()),
+            name=title,
+            mode="lines+markers",
+            marker={"color": colour, "size": 9},
+            hovertemplate="%{y:.1%}",
+        )
+    return figure.update_layout(
+        height=280,
+        xaxis={"title": "Version", "tickvals": [each.version.number for each in history]},
+        yaxis={"range": [0, 1.03], "tickformat": ".0%"},
+        legend={"orientation": "h", "y": 1.15},
+    )

@@ -1,0 +1,86 @@
+"""Make a judge, run it on dev, and tune it on its disagreements with the experts."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold
+from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
+from workbench.app.widgets.run_panel import run_panel
+from workbench.app.widgets.text import literal, user_errors
+from workbench.core.labels import Mode
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.runs import unseen_sentence
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.previews import unseen_parts
+from workbench.workflows.judges.tuning import DevResult, dev_results
+
+_KINDS = {
+    "model": "Asks {model} about each answer.",
+    "rule": "Fails an answer that holds one of its keywords or patterns. It needs no key and costs nothing.",
+    "python": "Calls the function {model}.",
+    "recorded": "Holds verdicts that were given elsewhere and imported, so it cannot be edited or run.",
+}
+_SCORER = "Passes an answer that its scorer gives {:g} or more."
+
+
+def show(store: Store) -> None:
+    st.title("Judge")
+    st.write("Tune a judge until it agrees with the experts on the dev traces. The test traces stay sealed.")
+    mode_column, judge_column, button_column = st.columns([2, 2, 1], vertical_alignment="bottom")
+    with mode_column:
+        mode = pick_mode(store)
+    if not (judges := list_judges(store, mode.name)):
+        st.subheader("Make the first judge")
+        new_judge.form(store, mode)
+        return
+    with judge_column:
+        version = current_version(store, pick_judge(store, mode).judge)
+    if button_column.button("New judge", icon=":material/add:", width="stretch"):
+        new_judge.dialog(store, mode)
+    spec = JudgeSpec.of(version.spec)
+    kind = _SCORER.format(spec.pass_from) if spec.rubric else _KINDS[spec.kind].format(model=spec.model)
+    st.caption(literal(f"Version {version.number}. {kind}"))
+    if spec.kind == "recorded":
+        _offer_editable(store, mode, judges)
+    if unseen := unseen_parts(store, version):
+        st.caption(f":material/visibility_off: {unseen_sentence(unseen)} You can add them under **Edit**.")
+    result = dev_results(store, version.judge)
+    if not result.judged + result.unjudged:
+        st.info("There are no dev traces to try the judge on yet.")
+        next_step("split", "Split the labelled traces")
+    elif spec.kind != "recorded":
+        run_panel(store, version, "dev")
+    _show_tabs(store, version, spec, result)
+
+
+def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None:
+    editable = [each.judge for each in judges if JudgeSpec.of(each.spec).kind != "recorded"]
+    with st.container(horizontal=True):
+        if editable:
+            label = f"Tune {literal(editable[-1])} instead"
+            st.button(label, type="primary", on_click=remember, args=("Judge", editable[-1]))
+        if st.button("Write a prompt for a new judge", type="secondary" if editable else "primary"):
+            new_judge.dialog(store, mode)
+
+
+def _show_tabs(store: Store, version: Version, spec: JudgeSpec, result: DevResult) -> None:
+    parts = {
+        "Results": (results.show, True),
+        "Edit": (editor.show, spec.kind != "recorded"),
+        "Threshold": (threshold.show, spec.answers != "verdict"),
+        "Versions": (history.show, True),
+        "Slices": (slices.show, True),
+        "Stability": (stability.show, spec.kind == "model"),
+    }
+    shown = {title: part for title, (part, applies) in parts.items() if applies}
+    # Keyed by the version, so that saving a new one leads back to its results.
+    tabs = st.tabs(list(shown), key=f"judge tabs {version.id}", on_change="rerun")
+    for tab, part in zip(tabs, shown.values(), strict=True):
+        if tab.open:
+            with tab, user_errors():
+                part(store, result)

@@ -1,0 +1,53 @@
+"""The form for a new judge."""
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.judges.fields import forget, model_fields, rule_fields
+from workbench.app.widgets.pickers import remember
+from workbench.app.widgets.text import user_errors
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode
+from workbench.core.names import checked_name
+from workbench.judges.spec import RULE_MODEL, JudgeSpec
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.judge_files import import_judge
+
+_MODEL, _RULES, _FILE, _RECORDED = "A model", "Keywords", "From a file", "Recorded verdicts"
+_KEY = "new judge"
+
+
+def form(store: Store, mode: Mode) -> None:
+    kind = st.segmented_control("Kind", (_MODEL, _RULES, _FILE, _RECORDED), default=_MODEL, required=True)
+    if kind == _RECORDED:
+        st.write("Verdicts that a judge gave elsewhere come in with their traces, as a column of the file.")
+        next_step("data", "Import recorded verdicts")
+        return
+    name = st.text_input("Name", placeholder="As in the file" if kind == _FILE else None, key=f"{_KEY} name")
+    file, fields = None, {}
+    if kind == _FILE:
+        file = st.file_uploader("A judge's TOML file", type="toml")
+    elif kind == _RULES:
+        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL), _KEY)
+    else:
+        fields = model_fields(store, JudgeSpec(model=""), _KEY)
+        st.caption(
+            "Its first prompt holds the definition and examples from train. You can read and change it under "
+            "**Edit**. Nothing is sent, and no key is needed, until you run it."
+        )
+    if st.button("Make the judge", type="primary", disabled=kind == _FILE and file is None):
+        with user_errors():
+            if file:
+                version = import_judge(store, file.getvalue(), name=name or None, mode=mode.name)
+            elif checked_name(name, "judge") in (each.judge for each in list_judges(store)):
+                raise WorkbenchError(f"There is already a judge named {name!r}. Choose another name.")
+            else:
+                version = add_judge(store, name, mode.name, **fields)
+            remember("Judge", version.judge)
+            forget(_KEY)
+            st.rerun()
+
+
+dialog = st.dialog("New judge", width="medium")(form)

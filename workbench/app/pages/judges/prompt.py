@@ -1,0 +1,150 @@
+"""A model judge's template, examples and settings, beside the exact prompt that they make."""
+
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.pages.judges.fields import kept, model_fields
+from workbench.app.widgets.text import user_errors
+from workbench.core.labels import Mode
+from workbench.judges.spec import Example, JudgeSpec
+from workbench.prompts.examples import pick_examples
+from workbench.prompts.templates import PARTS, parts_in, template_for, with_parts
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.judges.editing import draft_judge
+from workbench.workflows.judges.examples import USUAL_EXAMPLES, train_traces
+from workbench.workflows.judges.previews import prompt_of, traces_to_preview
+
+_HEIGHT = 460
+_NAMES = (
+    "A Jinja template. It can use `definition`, `exclusions`, `examples`, `question`, `answer`, `reference`, "
+    "`history`, `system`, `context`, `tools` and `metadata`."
+)
+
+
+def fields(store: Store, version: Version, key: str) -> dict[str, Any]:
+    """Draws the inputs, and returns them as arguments of `add_judge`."""
+    spec = JudgeSpec.of(version.spec)
+    mode = next(each for each in list_modes(store) if each.name == version.mode)
+    left, right = st.columns(2)
+    with left:
+        changes = _template(spec, key)
+    changes |= _examples(store, mode, spec, key) | _wording(mode, spec, key)
+    with st.expander("Model and settings"):
+        changes |= model_fields(store, spec, key) | _settings(spec, key)
+    with right, user_errors():
+        shown = st.container()
+        traces = {trace.id: trace for trace in traces_to_preview(store, mode.name)}
+        trace = traces[st.selectbox("Preview with the trace", traces)]
+        with shown, user_errors():
+            st.markdown(":small[The exact prompt]")
+            _, draft = draft_judge(store, version.judge, **changes)
+            st.code(prompt_of(draft, trace), language=None, wrap_lines=True, height=_HEIGHT - 12)
+    return changes
+
+
+def _template(spec: JudgeSpec, key: str) -> dict[str, Any]:
+    text_key, parts_key = f"{key} template", f"{key} parts"
+
+    def apply_parts() -> None:
+        st.session_state[text_key] = with_parts(st.session_state[text_key], st.session_state[parts_key])
+
+    st.session_state.setdefault(text_key, spec.template)
+    template = st.text_area("Template", height=_HEIGHT + 28, help=_NAMES, **kept(key, "template"))
+    st.session_state[parts_key] = parts_in(template)
+    st.pills(
+        "Also show the judge",
+        PARTS,
+        selection_mode="multi",
+        wrap=True,
+        format_func=PARTS.__getitem__,
+        key=parts_key,
+        on_change=apply_parts,
+        help="Show only what the decision needs. The reference is shown wherever a trace has one.",
+    )
+    return {"template": template}
+
+
+def _examples(store: Store, mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
+    train = [item for item in train_traces(store, mode.name) if item.trace.answer is not None]
+    options = {each.trace_id: each for each in (*spec.examples, *map(Example.of, train))}
+    current, state_key = [each.trace_id for each in spec.examples], f"{key} examples"
+
+    def title(trace_id: str) -> str:
+        example = options[trace_id]
+        return (
+            f"{example.verdict.value.title()} · {trace_id} · {example.question[:60]} → {example.answer[:90]}"
+        )
+
+    def pick() -> None:
+        count = max(len(st.session_state[state_key]), USUAL_EXAMPLES)
+        st.session_state[state_key] = [item.trace.id for item in pick_examples(train, count)]
+
+    st.session_state.setdefault(state_key, current)
+    choice, button = st.columns([5, 1], vertical_alignment="bottom")
+    chosen = choice.multiselect(
+        "Examples from train",
+        options,
+        format_func=title,
+        wrap=True,
+        placeholder="None. A few clear ones of both classes help the judge.",
+        **kept(key, "examples"),
+    )
+    button.button("Pick for me", on_click=pick, disabled=not train, width="stretch")
+    relabelled = any(options[each.trace_id].verdict is not each.verdict for each in spec.examples)
+    if relabelled:
+        st.warning("The experts have changed the label of an example. Save to take up the new label.")
+    return {"examples": chosen} if relabelled or chosen != current else {}
+
+
+def _wording(mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
+    criteria = mode.criteria
+    if (criteria.definition, criteria.exclusions) == (spec.definition, spec.exclusions):
+        return {}
+    wanted = st.checkbox(
+        "Take up the new wording of the definition",
+        help="Any other change to the prompt takes it up too.",
+        **kept(key, "wording"),
+    )
+    return {"wording": criteria.version} if wanted else {}
+
+
+def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
+    def switch_template() -> None:
+        before, after = ("verdict", "probability")[:: 1 if st.session_state[f"{key} answers"] else -1]
+        st.session_state[f"{key} template"] = template_for(after, st.session_state[f"{key} template"], before)
+
+    left, right = st.columns(2)
+    settings: dict[str, Any] = {
+        "temperature": left.number_input(
+            "Temperature", 0.0, 2.0, spec.temperature, 0.1, placeholder="The model's own", **kept(key, "heat")
+        ),
+        "max_tokens": right.number_input(
+            "Longest reply, in tokens", 1, value=spec.max_tokens, step=256, **kept(key, "max_tokens")
+        ),
+    }
+    by_probability = st.toggle(
+        "Answer by probability",
+        spec.answers == "probability",
+        help="Reads the probabilities of two one-word answers, with no critique. Fit a threshold on dev.",
+        on_change=switch_template,
+        **kept(key, "answers"),
+    )
+    if by_probability != (spec.answers == "probability"):
+        settings["answers"] = "probability" if by_probability else "verdict"
+    if by_probability:
+        for column, name, title in zip(
+            st.columns(2), ("pass_label", "fail_label"), ("Pass", "Fail"), strict=True
+        ):
+            settings[name] = column.text_input(
+                f"The word for {title}", getattr(spec, name), **kept(key, name)
+            )
+    allowed = st.checkbox(
+        "Let this model judge its own answers",
+        spec.allow_self_judging,
+        help="A model tends to favour its own answers. Reports state that this was allowed.",
+        **kept(key, "self_judging"),
+    )
+    return settings | {"allow_self_judging": allowed}

@@ -1,0 +1,110 @@
+"""A version's figures on dev, and every disagreement with the experts."""
+
+import math
+from collections.abc import Sequence
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.chat import show_trace
+from workbench.app.widgets.text import literal
+from workbench.core.estimate import Estimate
+from workbench.core.plain import TNR, TPR
+from workbench.core.verdicts import Outcome
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.tuning import dev_cautions, dev_headline, outcome_in_words, rate_in_words
+from workbench.reports.validation import confusion_table
+from workbench.store.db.database import Store
+from workbench.store.judges.dev import Case
+from workbench.workflows.judges.tuning import DevResult, disagreements
+from workbench.workflows.labelling.labelling import request_second_look
+
+PAGE = 10
+
+
+def show(store: Store, result: DevResult) -> None:
+    if not has_run(result):
+        return
+    counts = result.counts
+    if JudgeSpec.of(result.version.spec).needs_a_threshold:
+        st.info("The default threshold seldom suits a model. Fit one under **Threshold**.")
+    show_blocks([dev_headline(counts), *dev_cautions(result.causes, result.unjudged)])
+    *columns, matrix = st.columns([3, 3, 5])
+    for column, title, rate in zip(columns, (TPR, TNR), (counts.tpr, counts.tnr), strict=True):
+        column.metric(title, f"{rate.value:.0%}" if isinstance(rate, Estimate) else "–")
+        column.caption(rate_in_words(rate))
+    with matrix:
+        show_blocks([confusion_table(counts)])
+    st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
+    next_step("validate", "Good enough? Validate it on the test split")
+    _show_disagreements(store, result)
+
+
+def has_run(result: DevResult) -> bool:
+    if not result.judged and result.unjudged:
+        st.info("Run this version on dev to see how well it agrees with the experts.")
+    return bool(result.judged)
+
+
+def page_start(total: int, key: str) -> int:
+    """Draws page numbers where there is more than one page."""
+    return (st.pagination(math.ceil(total / PAGE), key=f"{key} of {total}") - 1) * PAGE if total > PAGE else 0
+
+
+def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
+    """The expert's reason beside each judge's critique, and under them the trace."""
+    opinions = [("Experts", case.label.value.title(), case.reason or "They gave no reason.")]
+    opinions += [(who, *outcome_in_words(outcome)) for who, outcome in judges]
+    for column, (who, verdict, why) in zip(st.columns(len(opinions)), opinions, strict=True):
+        colour = {"Pass": "green", "Fail": "red"}.get(verdict, "gray")
+        column.markdown(f"**{literal(who)}** :{colour}-badge[{verdict}]")
+        column.text(why)
+    show_trace(case.trace)
+
+
+def _show_disagreements(store: Store, result: DevResult) -> None:
+    counts, version = result.counts, result.version
+    kinds = {
+        "missed": ("Missed failures", counts.failures_missed),
+        "false_alarm": ("False alarms", counts.false_alarms),
+        "no_verdict": ("No verdict", counts.no_verdict),
+    }
+    kinds = {kind: entry for kind, entry in kinds.items() if entry[1]}
+    if not kinds:
+        st.success("The judge agrees with the experts on every dev trace that it has judged.")
+        return
+    st.subheader("Disagreements")
+    st.caption("Where the judge is wrong, improve it. Where the label may be, send it back to the experts.")
+    kinds = {"all": ("All", sum(n for _, n in kinds.values()))} | kinds
+    only = st.segmented_control(
+        "Show",
+        kinds,
+        default="all",
+        required=True,
+        format_func=lambda kind: "{} ({:,})".format(*kinds[kind]),
+        label_visibility="collapsed",
+    )
+    cases = st.container()
+    offset = page_start(kinds[only][1], f"disagreements {version.id} {only}")
+    found = disagreements(
+        store, version.judge, only=None if only == "all" else only, offset=offset, limit=PAGE
+    )
+    for case in found:
+        with cases.container(border=True):
+            show_case(case, [("Judge", case.outcome)])
+            _second_look(store, version.mode, case.trace.id)
+
+
+def _second_look(store: Store, mode: str, trace_id: str) -> None:
+    sent: set[tuple[str, str]] = st.session_state.setdefault("sent for a second look", set())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        slot = st.empty()
+        if (mode, trace_id) not in sent and slot.button(
+            "Send back for a second look", key=f"second look {trace_id}", icon=":material/undo:"
+        ):
+            request_second_look(store, mode, trace_id)
+            sent.add((mode, trace_id))
+        if (mode, trace_id) in sent:
+            slot.badge("Sent to the experts' Label page", icon=":material/check:", color="green")
+        st.caption(literal(trace_id))

@@ -1,0 +1,27 @@
+"""Dev results for each value of a metadata column."""
+
+import streamlit as st
+
+from workbench.app.pages.judges.results import PAGE, has_run, page_start
+from workbench.app.widgets.blocks import show_blocks
+from workbench.reports.tuning import rates_table
+from workbench.store.db.database import Store
+from workbench.workflows.judges.tuning import DevResult, slice_columns, slice_results
+
+
+def show(store: Store, result: DevResult) -> None:
+    if not has_run(result):
+        return
+    judge = result.version.judge
+    if not (columns := slice_columns(store, judge)):
+        st.info(
+            "The dev traces have no other columns. Import traces with some, such as a topic or a language."
+        )
+        return
+    st.caption("Look for a kind of trace that the judge does worse on. Small slices have wide intervals.")
+    column = st.selectbox("Slice by", columns)
+    slices = list(slice_results(store, judge, column).items())
+    table = st.container()
+    start = page_start(len(slices), f"slices {column}")
+    with table:
+        show_blocks([rates_table(column, slices[start : start + PAGE])])

@@ -1,0 +1,76 @@
+"""A model's draft of the next template, to accept or reject."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from workbench.app.pages.judges.fields import forget, model_fields
+from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.text import literal, show_diff, user_errors
+from workbench.core.plain import counted
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.runs import calls_sentence
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.store.runs.jobs import Job
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.revising import Suggestion, quote_revision, suggest_revision
+from workbench.workflows.judges.tuning import DevResult
+from workbench.workflows.runs.background import forget_result, start_job
+
+
+def show(store: Store, result: DevResult, key: str) -> None:
+    """`key` is the editor's, whose template box can take the draft."""
+    subject = f"revise {result.version.id} {result.version.fingerprint}"
+    job = show_job(store, subject)
+    if job and job.active:
+        return
+    if job and job.result:
+        with st.container(border=True):
+            _review(store, result.version.judge, job, key)
+    elif result.counts.failures_missed + result.counts.false_alarms:
+        box = st.expander("Suggest a revision", icon=":material/lightbulb:", key=subject, on_change="rerun")
+        if box.open:
+            with box, user_errors():
+                _ask(store, result.version, subject, job.id + 1 if job else 1, key)
+
+
+def _ask(store: Store, version: Version, subject: str, attempt: int, key: str) -> None:
+    st.caption("A model reads dev disagreements and the experts' reasons, and drafts a new template.")
+    spec = JudgeSpec.of(version.spec)
+    asked = model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, f"{key} reviser")
+    if not asked["model"]:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = st.button("Draft a revision")
+        asked |= asdict(run_options(subject)) | {"attempt": attempt}
+    price = quote_revision(store, version.judge, **asked)
+    st.caption(literal(calls_sentence(price.calls, price.cost)))
+    if start:
+        start_job(store, subject, suggest_revision, version.judge, **asked)
+        st.rerun()
+
+
+def _review(store: Store, judge: str, job: Job, key: str) -> None:
+    draft = Suggestion(**job.result)
+
+    def close(*, edit: bool) -> None:
+        forget_result(store, job)
+        if edit:
+            st.session_state[f"{key} template"] = draft.template
+
+    st.markdown(f"**A suggested revision**, from {counted(draft.cases, 'disagreement')}")
+    st.text(draft.explanation)
+    with st.container(height=360):
+        show_diff(draft.current, draft.template)
+    if draft.problem:
+        st.warning(literal(f"This draft needs editing. {draft.problem}"))
+    with st.container(horizontal=True):
+        accept = st.button("Accept", type="primary", disabled=bool(draft.problem))
+        st.button("Edit it first", on_click=close, kwargs={"edit": True})
+        st.button("Reject", on_click=close, kwargs={"edit": False})
+    if accept:
+        add_judge(store, judge, template=draft.template)
+        forget_result(store, job)
+        forget(key)
+        st.rerun()

@@ -1,0 +1,119 @@
+"""The Validate page."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.pickers import pick_judge, pick_mode, stop_for
+from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.text import literal, user_errors
+from workbench.calibration.validation import ValidationResult
+from workbench.core.estimate import Undefined
+from workbench.core.labels import Part
+from workbench.core.plain import counted
+from workbench.core.verdicts import Verdict
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.document import Table
+from workbench.reports.runs import estimate_sentence
+from workbench.reports.split import needs_sentence
+from workbench.reports.tuning import dev_headline
+from workbench.reports.validation import false_alarm_block, validation_blocks
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.tuning import dev_results
+from workbench.workflows.judges.validation import openings_of_test, plan_validation, validate, validation_of
+from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
+from workbench.workflows.rates.trends import trend
+from workbench.workflows.runs.background import start_job
+
+
+def show(store: Store) -> None:
+    st.title("Validate")
+    st.write("Measure the judge on the test split: labelled traces that nobody has seen while tuning it.")
+    with st.container(horizontal=True):
+        mode = pick_mode(store)
+        version = current_version(store, pick_judge(store, mode).judge)
+    split = split_status(store, mode.name)
+    result = validation_of(store, version.judge)
+    ready = all(split.counts[Part.TEST].values())
+    if isinstance(result, Undefined):
+        if not ready:
+            stop_for("The test split needs both failures and passes first.", "split", "Split the labels")
+        with st.container(border=True):
+            st.text(result.reason)
+            _offer_opening(store, version, split)
+    else:
+        show_blocks(validation_blocks(result))
+        _show_false_alarms(store, result)
+        if result.validation.lacks_fair_labels:
+            next_step("label", "Label more traces at random")
+        next_step("pass_rate", "Measure the pass rate")
+        if ready:
+            with st.expander("Validate again", expanded=bool(result.stale or result.validation.errors)):
+                _offer_opening(store, version, split)
+    _show_openings(store, mode.name)
+
+
+def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
+    subject = f"validate {version.id} {version.fingerprint}"
+    if (job := show_job(store, subject)) and job.active:
+        return
+    test, dev = split.counts[Part.TEST], dev_results(store, version.judge)
+    tuning = dev_headline(dev.counts).text if dev.judged else "This version has not run on dev."
+    st.text(
+        f"{tuning}\nThe test split holds {counted(test[Verdict.FAIL], 'failure')} and "
+        f"{counted(test[Verdict.PASS], 'pass', 'passes')}. Each opening is logged and goes into the report, "
+        "so finish tuning first."
+    )
+    if any(split.test_needs.values()):
+        needs = needs_sentence(split.test_needs, split.hunted_in_test)
+        st.warning(f"{needs} With fewer, the intervals will be wide.")
+    kind = JudgeSpec.of(version.spec).kind
+    sure = st.checkbox(f"I have finished tuning. Measure version {version.number}.", key=f"sure {subject}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button(
+            "Open the test split", type="primary", disabled=not sure, icon=":material/lock_open:"
+        )
+        options = asdict(run_options(subject)) if kind == "model" else {}
+        if options:
+            st.caption(literal(estimate_sentence(plan_validation(store, version.judge, **options).cost)))
+    if pressed:
+        with user_errors():
+            if kind in ("rule", "recorded"):
+                validate(store, version.judge)
+            else:
+                start_job(store, subject, validate, version.judge, **options)
+            del st.session_state[f"sure {subject}"]
+            st.rerun()
+
+
+def _show_false_alarms(store: Store, result: ValidationResult) -> None:
+    st.subheader("How many flags will be false alarms?", anchor=False)
+    latest = trend(store, result.validation.judge, last=1)
+    known = [100 * rate.likely_failure_rate for rate in latest if rate.likely_failure_rate is not None]
+    label = "Failures in production, % " + ("(from the latest batch)" if known else "(your guess)")
+    percent = st.number_input(label, 0.0, 100.0, known[0] if known else 5.0, 1.0, "%.1f", width=340)
+    show_blocks([false_alarm_block(result.validation.test, percent / 100)])
+
+
+def _show_openings(store: Store, mode: str) -> None:
+    if not (log := openings_of_test(store, mode)):
+        return
+    scored = len({opening.judge for opening in log if opening.purpose == "validation"})
+    with st.expander(f"Log of this test split: it has scored {counted(scored, 'judge version')}"):
+        rows = [(each.time, each.actor, each.purpose.capitalize(), each.judge) for each in log[::-1][:50]]
+        show_blocks([Table(("When", "Who", "Why", "Judge"), rows)])
+    if scored > 1:
+        with st.expander("Retire this test split"):
+            st.write(
+                "A test split that helps to choose between versions slowly turns into dev. Retiring moves "
+                "its traces into dev for good, and new labels then fill a fresh one. "
+                "Validations so far still hold."
+            )
+            sure = st.checkbox("I understand that this cannot be undone.")
+            if st.button("Retire it into dev", disabled=not sure):
+                retire_test_split(store, mode)
+                st.rerun()

@@ -1,0 +1,85 @@
+"""My labels: look back over one's own labels, and correct them."""
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.widgets.chat import criteria_html, show_chat_html, show_trace
+from workbench.app.widgets.pickers import pick_mode
+from workbench.app.widgets.text import literal, user_errors
+from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.traces import Trace
+from workbench.core.users import Role
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, add_label, own_labels
+from workbench.workflows.labelling.queues import labelling_progress
+
+_BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
+
+
+def show(store: Store) -> None:
+    st.title("My labels")
+    tunes = store.user.role is not Role.LABELLER
+    sealed = " Those on traces in the sealed test split are left out." if tunes else ""
+    st.write(f"Open a label to read its trace again, or to correct it.{sealed}")
+    if not list_modes(store):
+        st.info("You have not labelled anything yet.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        mode = pick_mode(store)
+        only = st.segmented_control("Show only", list(_BADGES), format_func=str.capitalize)
+    page_key = f"history page {mode.id} {only}"
+    found = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
+    hidden = "" if only else _sealed_note(store, mode, found.total)
+    if not found.total:
+        st.info(f"You have no such labels to list for this failure mode.{hidden}")
+        next_step("label", "Start labelling")
+        return
+    st.caption(f"{found.total:,} listed, newest first.{hidden}")
+    for label, trace in found.labels:
+        _show_label(store, mode, label, trace)
+    if found.pages > 1 or not found.labels:
+        st.pagination(found.pages, key=page_key)
+
+
+def _sealed_note(store: Store, mode: Mode, listed: int) -> str:
+    """Accounts for the gap between this list and the Label page's count."""
+    sealed = labelling_progress(store, mode.name).own - listed
+    # Labels under an earlier meaning are listed but not counted there.
+    bound = "At least " if mode.criteria.meaning > 1 else ""
+    return f" {bound}{sealed:,} more sealed in the test split." if sealed > 0 else ""
+
+
+def _start(text: str) -> str:
+    return literal(text[:100] + "…" * (len(text) > 100))
+
+
+def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
+    marks = [_BADGES[label.choice]]
+    if label.queue is Queue.ADJUDICATION:
+        marks.append(":blue-badge[Ruling]")
+    if label.criteria_version < mode.criteria.meaning:
+        marks.append(":gray-badge[Earlier definition]")
+    why = [f"**Reason:** {_start(label.reason)}"] if label.reason else []
+    row = st.expander(
+        " ".join([*marks, _start(trace.question), *why]), key=f"open {label.uid}", on_change="rerun"
+    )
+    if not row.open:
+        return
+    with row:
+        conversation, verdict = st.columns([3, 2], gap="medium")
+    with conversation:
+        show_trace(trace)
+    # The version is in the keys, so a form filled in under an earlier definition saves nothing.
+    key = f"{label.uid} {mode.criteria.version}"
+    with verdict, st.form(key):
+        show_chat_html(f'<div class="chat">{criteria_html(mode.criteria)}</div>')
+        choices = list(_BADGES)
+        choice = st.radio("Your label", choices, choices.index(label.choice), str.capitalize, horizontal=True)
+        reason = st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {key}")
+        st.caption(f"Given on {label.time[:10]}.")
+        if st.form_submit_button("Save", type="primary"):
+            with user_errors():
+                add_label(store, mode.name, label.trace_id, choice, reason, queue=label.queue)
+                st.toast("Saved. It is now at the top of the list.")
+                st.rerun()

@@ -1,0 +1,164 @@
+"""Label: choose a queue, and work through it on the keyboard screen."""
+
+import streamlit as st
+
+from workbench.app.label_screen import Answer, Brief, Card, Meter, Option, labelling_screen
+from workbench.app.navigation import next_step
+from workbench.app.widgets.chat import criteria_html, passages_html, trace_html, votes_html
+from workbench.app.widgets.pickers import pick, pick_judge, pick_mode, stop_for
+from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.plain import counted
+from workbench.core.users import Role
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_batches, list_modes
+from workbench.workflows.labelling.label_session import MAX_SEARCH_LENGTH, Desk, Offer, Source
+from workbench.workflows.labelling.labelling import Submission, save_labels
+from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress, request_flagged
+from workbench.workflows.labelling.splitting import label_goal
+
+_ALL_DONE = "There is nothing left for you to label here."
+# Each queue's name, and what it says when it is empty.
+_QUEUES = {
+    Source.NEXT: ("Next up", _ALL_DONE),
+    Source.RANDOM: ("Random", _ALL_DONE),
+    Source.AUDIT: ("Audit", "No audit is waiting for your labels."),
+    Source.RELABEL: ("Relabel", "Nothing needs a new label. Traces come here when the definition changes."),
+    Source.SEARCH: ("Text search", "No unlabelled trace contains this text."),
+    Source.SIMILAR: ("Similar to known failures", _ALL_DONE),
+    Source.FLAGGED: ("Flagged by a judge", "This judge has flagged no trace that is unlabelled."),
+    Source.SKIPPED: ("Skipped", "No trace that you skipped is still waiting."),
+    Source.ADJUDICATION: (
+        "Adjudication",
+        "No conflict is waiting. In the sealed test split, a majority's label stays.",
+    ),
+}
+_FLAGS_PER_REQUEST = 30
+_RULING = '<div class="ruling">Your choice is final. It overrules these votes:</div>'
+
+
+def show(store: Store) -> None:
+    top = st.container(horizontal=True, vertical_alignment="bottom")
+    top.title("Label", anchor=False, width=120)
+    expert = store.user.role is Role.LABELLER
+    batches = [batch.name for batch in list_batches(store)]
+    if expert and not (batches and list_modes(store)):
+        st.info("There is nothing to label yet. Whoever invited you is still setting up.")
+        return
+    if not batches:
+        stop_for("There are no traces yet.", "data", "Import traces")
+    if not list_modes(store):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    with top:
+        mode = pick_mode(store)
+        queues = {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
+        source = pick("Queue", queues, follows=False)
+        if not expert:
+            _show_goal(store, mode.name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        batch, text, judge = _narrowing(store, mode, source, batches)
+    if source is Source.SEARCH and not text.strip():
+        st.info("Type a word or phrase that failures tend to contain, and press Enter.")
+        return
+    if source in (Source.SEARCH, Source.SIMILAR, Source.FLAGGED) and not expert:
+        st.caption(
+            "Hunted labels help to tune the judge. A pass rate also needs labels from Next up or Random."
+        )
+    deck = (mode.name, source, batch, text, judge)
+    if st.session_state.get("desk deck") != deck:
+        st.session_state["desk"] = Desk(store, *deck)
+        st.session_state["desk deck"] = deck
+    desk: Desk = st.session_state["desk"]
+    labelling_screen(
+        store,
+        kind="labels",
+        deck=deck,
+        brief=lambda: _brief(store, mode.name, source),
+        deal=lambda hand: [_card(mode.name, offer) for offer in desk.deal(hand)],
+        save=lambda answers: _save(store, answers),
+    )
+
+
+def _show_goal(store: Store, mode: str) -> None:
+    """Until the first split: how many labels to aim for, or the way on once there are enough."""
+    goal = label_goal(store, mode)
+    if goal.is_split:
+        return
+    if goal.reached:
+        next_step("split", "Enough labels? Split them")
+    else:
+        st.caption(goal.in_words, width=190)
+
+
+def _narrowing(
+    store: Store, mode: Mode, source: Source, batches: list[str]
+) -> tuple[str | None, str, str | None]:
+    """The batch, search text and judge, for the queues that take them."""
+    batch, text, judge = None, "", None
+    if source is Source.SEARCH:
+        text = st.text_input("Containing", max_chars=MAX_SEARCH_LENGTH)
+    if source is Source.FLAGGED:
+        judge = pick_judge(store, mode).judge
+    if len(batches) > 1 and source in (Source.RANDOM, Source.SEARCH, Source.SIMILAR, Source.FLAGGED):
+        batch = st.selectbox("From batch", batches, index=None, placeholder="All batches")
+    hint = "They come up unmarked in everyone's Next up. They help to tune the judge, but not to measure it."
+    if judge and st.button(f"Send {_FLAGS_PER_REQUEST} to the experts", help=hint):
+        sent = request_flagged(store, judge, count=_FLAGS_PER_REQUEST, batch=batch)
+        st.toast(f"{sent} flagged traces are now in Next up.")
+    return batch, text, judge
+
+
+def _brief(store: Store, name: str, source: Source) -> Brief:
+    progress = labelling_progress(store, name)
+    mode = progress.mode
+    meters = [
+        Meter("Your labels", progress.own),
+        Meter("Labelled in all", progress.labelled, progress.traces),
+    ]
+    if progress.audit_drawn:
+        meters[1] = Meter("Audit", progress.audit_labelled, progress.audit_drawn)
+    waiting = {
+        "To relabel": progress.to_relabel,
+        "Skipped": progress.skipped,
+        "Conflicts": progress.conflicts,
+    }
+    meters += [Meter(label, count) for label, count in waiting.items() if count]
+    options = (
+        Option("pass", "Pass", ("p", "1"), "good"),
+        Option("fail", "Fail", ("f", "2"), "bad", needs_reason=mode.reason_on_fail),
+    )
+    criteria = mode.criteria
+    guide = criteria_html(criteria)
+    when_empty = _when_empty(source, progress)
+    return Brief(mode.name, guide, options, meters, when_empty, criteria.version, criteria.meaning)
+
+
+def _when_empty(source: Source, progress: LabellingProgress) -> str:
+    if source is Source.ADJUDICATION and progress.skipped:
+        way_on = f"To return to {counted(progress.skipped, 'skipped trace')}, choose Skipped under Queue."
+    elif source is not Source.NEXT:
+        way_on = "To go on labelling, choose Next up under Queue."
+    elif progress.conflicts:
+        way_on = f"To settle {counted(progress.conflicts, 'conflict')}, choose Adjudication under Queue."
+    else:
+        way_on = "New work appears by itself."
+    return f"{_QUEUES[source][1]} {way_on}"
+
+
+def _card(mode: str, offer: Offer) -> Card:
+    trace, facts = offer.trace, (mode, offer.queue, str(offer.log_end))
+    html, raw_html = (trace_html(trace._replace(context=()), raw=raw) for raw in (False, True))
+    votes = _RULING + votes_html(offer.votes) if offer.votes else ""
+    return Card(trace.id, html, raw_html, facts, passages_html(trace.context), votes)
+
+
+def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
+    refused, submissions = {}, []
+    for answer in answers:
+        mode, queue, log_end = answer.facts
+        if answer.choice in set(Choice):
+            choice, name = Choice(answer.choice), store.user.name
+            label = Label(answer.id, name, choice, answer.version, Queue(queue), answer.reason, answer.uid)
+            submissions.append(Submission(mode, label, int(log_end)))
+        else:
+            refused[answer.uid] = "That is not one of the choices."
+    return refused | save_labels(store, submissions)

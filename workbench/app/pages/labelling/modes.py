@@ -1,0 +1,189 @@
+"""Failure modes: what can go wrong, and how the criteria have changed."""
+
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.widgets.pickers import pick_mode, remember
+from workbench.app.widgets.text import literal, show_diff, user_errors
+from workbench.core.labels import Criteria, Mode
+from workbench.core.plain import counted
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.labelling.failure_modes import (
+    MAX_LABELLERS_PER_OVERLAP,
+    ModeHistory,
+    add_mode,
+    edit_mode,
+    kind_of_change,
+    mode_history,
+    restore_mode,
+)
+
+_DEFINITION = "What does a failing answer do?"
+_EXCLUSIONS = "What does not count? (optional)"
+_DRAFT: dict[str, Any] = {"height": "content", "persist_state": "session"}
+_NEW_MEANING = "The meaning has changed: label again"
+_WORDING_ONLY = "Only the wording has changed: keep the labels"
+
+
+def show(store: Store) -> None:
+    st.title("Failure modes")
+    st.write(
+        "A failure mode is one way in which an answer can go wrong. Experts and judges read these words."
+    )
+    if not list_modes(store):
+        _show_new(store)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        mode = pick_mode(store)
+        if st.button("Add another", icon=":material/add:"):
+            st.dialog("Add a failure mode", width="medium")(_show_new)(store)
+    if saved := st.session_state.pop("mode saved", None):
+        st.success(saved, icon=":material/check:")
+    history = mode_history(store, mode.name)
+    _show_drift(history)
+    criteria, settings, versions = st.tabs(["Definition", "Labelling settings", "Versions"])
+    with criteria, user_errors():
+        _show_editor(store, history)
+    with settings, user_errors():
+        _show_settings(store, mode)
+    with versions:
+        _show_versions(store, history)
+    next_step("label", "Relabel traces" if history.drift.awaiting else "Label traces")
+
+
+def _show_new(store: Store) -> None:
+    with st.form("new mode", border=False), user_errors():
+        name = st.text_input("Name", placeholder="Refund against policy")
+        definition = st.text_area(
+            _DEFINITION, placeholder="It promises a refund that the policy does not allow."
+        )
+        exclusions = st.text_area(_EXCLUSIONS, placeholder="Offering to ask a manager is not a promise.")
+        if st.form_submit_button("Add failure mode", type="primary"):
+            remember("Failure mode", add_mode(store, name, definition, exclusions=exclusions).name)
+            _saved("Added the failure mode.")
+
+
+def _show_drift(history: ModeHistory) -> None:
+    drift = history.drift
+    if not drift.awaiting + drift.relabelled:
+        return
+    with st.container(border=True):
+        st.markdown(
+            f"**The meaning changed in version {history.mode.criteria.meaning}.** "
+            + ("Earlier labels do not count, so their traces are labelled again." * bool(drift.awaiting))
+        )
+        with st.container(horizontal=True):
+            st.metric("Awaiting relabelling", f"{drift.awaiting:,}")
+            st.metric("Relabelled", f"{drift.relabelled:,}")
+            st.metric("Flipped", f"{drift.flipped:,}")
+        if drift.flipped:
+            st.caption(f"{drift.to_fail:,} went from Pass to Fail, and {drift.to_pass:,} from Fail to Pass.")
+
+
+def _show_editor(store: Store, history: ModeHistory) -> None:
+    mode, now = history.mode, history.mode.criteria
+    # The boxes keep a draft when someone else saves meanwhile; `seen` is the version that it started from.
+    seen = st.session_state.setdefault(f"seen {mode.id}", now)
+    draft = [st.session_state.get(f"{box} {mode.id}") for box in ("definition", "exclusions")]
+    if None in draft or draft == [seen.definition, seen.exclusions]:
+        seen = st.session_state[f"seen {mode.id}"] = now
+        st.session_state[f"definition {mode.id}"] = now.definition
+        st.session_state[f"exclusions {mode.id}"] = now.exclusions
+    definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", **_DRAFT).strip()
+    exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", **_DRAFT).strip()
+    changed = (definition, exclusions) != (now.definition, now.exclusions)
+    kind: str | None = _NEW_MEANING
+    if changed:
+        with st.container(border=True):
+            _show_change(now, definition, exclusions)
+            if history.labelled:
+                kind = _ask_kind(history)
+    else:
+        st.session_state[f"seen {mode.id}"] = now
+    if st.button("Save as a new version", type="primary"):
+        st.session_state[f"seen {mode.id}"] = now
+        if not changed:
+            st.info("Nothing has changed yet. Edit the text above first.")
+        elif kind is None:
+            st.info("Say above what kind of change this is, then save.")
+        else:
+            saved = edit_mode(
+                store,
+                mode.name,
+                definition=definition,
+                exclusions=exclusions,
+                wording_only=kind == _WORDING_ONLY,
+                based_on=seen.version,
+            )
+            _saved(f"Saved version {saved.criteria.version}.")
+
+
+def _ask_kind(history: ModeHistory) -> str | None:
+    labels = counted(history.labelled, "labelled trace")
+    return st.radio(
+        "What kind of change is this?",
+        (_NEW_MEANING, _WORDING_ONLY),
+        index=None,
+        captions=(
+            f"{labels} will wait to be relabelled, and validations will go stale. Versions has a way back.",
+            "No label would come out differently. This is logged under your name.",
+        ),
+        key=f"kind {history.mode.id} {history.mode.criteria.version}",
+    )
+
+
+def _show_settings(store: Store, mode: Mode) -> None:
+    with st.form(f"settings {mode.id}", border=False):
+        reason_on_fail = st.toggle("A Fail needs a reason", mode.reason_on_fail)
+        percent = st.number_input(
+            "Percentage of traces that go to several labellers",
+            0.0,
+            100.0,
+            mode.overlap * 100,
+            step=5.0,
+            format="%g",
+            help="This overlap is what shows whether the experts agree.",
+            width=360,
+        )
+        labellers = st.number_input(
+            "Labellers for each of those", 2, MAX_LABELLERS_PER_OVERLAP, mode.labellers_per_overlap, width=360
+        )
+        if st.form_submit_button("Save settings"):
+            overlap = percent / 100
+            edit_mode(
+                store,
+                mode.name,
+                reason_on_fail=reason_on_fail,
+                overlap=overlap,
+                labellers_per_overlap=labellers,
+            )
+            _saved("Saved the settings.")
+
+
+def _show_versions(store: Store, history: ModeHistory) -> None:
+    for before, version in history.steps:
+        with st.container(border=True):
+            when = version.time[:16].replace("T", " ")
+            st.markdown(f"**Version {version.version}**, {kind_of_change(version)}")
+            st.caption(f"{literal(version.author)}, {when} UTC")
+            _show_change(before, version.definition, version.exclusions)
+            if version != history.mode.criteria and st.button(
+                "Go back to this version and its labels", key=f"restore {history.mode.id} {version.version}"
+            ):
+                restore_mode(store, history.mode.name, version.version)
+                _saved(f"Went back to version {version.version}.")
+
+
+def _show_change(old: Criteria, definition: str, exclusions: str) -> None:
+    show_diff(old.definition, definition)
+    if old.exclusions or exclusions:
+        st.caption("What does not count")
+        show_diff(old.exclusions, exclusions)
+
+
+def _saved(message: str) -> None:
+    st.session_state["mode saved"] = message
+    st.rerun()

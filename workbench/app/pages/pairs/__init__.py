@@ -1,0 +1,1 @@
+"""Comparing systems in pairs: the pages."""

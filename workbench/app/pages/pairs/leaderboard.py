@@ -1,0 +1,186 @@
+"""Win rates, ratings and matches, of a comparison or of recorded files."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.pairs.pair_widgets import pick_comparison, show_match
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart
+from workbench.app.widgets.pickers import choose_row, stop_for
+from workbench.app.widgets.uploads import as_files
+from workbench.core.plain import counted
+from workbench.pairwise.leaderboard import Leaderboard
+from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
+from workbench.store.db.database import Store
+from workbench.workflows.pairs.comparing import plan_comparison
+from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons
+from workbench.workflows.pairs.leaderboard_files import EXPORTS, exported
+from workbench.workflows.pairs.pair_labelling import pair_split_status
+from workbench.workflows.pairs.ranking import leaderboard, rank
+
+_MOST_ROWS = 500
+_SOURCES = ("A comparison", "Recorded files")
+
+
+def show(store: Store) -> None:
+    st.title("Leaderboard")
+    source = st.segmented_control(
+        "Matches from", _SOURCES, default=_SOURCES[not list_comparisons(store)], required=True
+    )
+    if source == _SOURCES[0]:
+        _of_comparison(store)
+        return
+    uploads = st.file_uploader(
+        "A table with the columns model_a, model_b and winner, or AlpacaEval annotations",
+        accept_multiple_files=True,
+    )
+    if not uploads:
+        stop_for(
+            "Upload matches that were judged elsewhere, or have a judge compare your systems.",
+            "compare",
+            "Compare systems",
+        )
+
+    def score(**options: Any) -> Leaderboard:
+        with as_files(uploads) as paths:
+            return rank(paths, **options)
+
+    board = _show_board("Leaderboard", [each.file_id for each in uploads], score, [])
+    _downloads(board, "Leaderboard", lambda: board)
+
+
+def _of_comparison(store: Store) -> None:
+    comparison = pick_comparison(store)
+    name, systems = comparison.name, compared_systems(store, comparison.name)
+    split = pair_split_status(store, name)
+    state = [name, comparison.revision, systems, split.test]
+    if st.session_state.get("judged") != state:
+        plan = plan_comparison(store, name)
+        if plan.showings and plan.to_judge == plan.showings:
+            stop_for("Nothing in this comparison is judged yet.", "compare", "Run the judge")
+        st.session_state["judged"] = state
+    unseal = st.session_state.get("unsealed") == state
+    board = _show_board(
+        name, [state, unseal], partial(leaderboard, store, name, unseal=unseal), list(systems)
+    )
+    if board.sealed:
+        st.caption(
+            f"{counted(board.sealed, 'match', 'matches')} of the test split count in the scores, and are not "
+            "listed. Showing them, or downloading annotations.json, is logged as an opening of test."
+        )
+        st.button("Show them", on_click=st.session_state.update, kwargs={"unsealed": state})
+    _downloads(
+        board, name, lambda: leaderboard(store, name, resamples=1, unseal=True) if board.sealed else board
+    )
+    next_step("pair_check", "Check the judge against your experts")
+
+
+def _show_board(
+    title: str, state: object, score: Callable[..., Leaderboard], systems: Sequence[str]
+) -> Leaderboard:
+    top = st.container()
+    with st.expander("Options, and how to read this"):
+        last = st.session_state.get("board", (None, None))[1]
+        names = systems or (
+            sorted(last.head_to_head) if last and st.session_state["board"][0][0] == state else []
+        )
+        baseline = st.selectbox(
+            "Give win rates against", names, index=None, placeholder="The usual opponents"
+        )
+        difficulty = st.file_uploader("Each instruction's difficulty, for length control")
+        board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
+        show_blocks(method_blocks(board))
+    with top:
+        show_blocks(standings_blocks(board))
+    left, right = st.columns(2, gap="large")
+    with left:
+        chart = main_chart(board)
+        st.subheader("Win rates" if chart.spec.endswith("%") else "Ratings")
+        show_blocks([chart])
+    with right:
+        st.subheader("Head to head")
+        show_chart(_heat_map(board))
+        st.caption("How often the system of each row beats that of each column.")
+    _matches(board, title)
+    return board
+
+
+def _scored(
+    state: list[object],
+    score: Callable[..., Leaderboard],
+    baseline: str | None,
+    difficulty: UploadedFile | None,
+) -> Leaderboard:
+    """Kept while nothing changes, so that reading matches costs no new resampling."""
+    if st.session_state.get("board", (None,))[0] != state:
+        with st.spinner("Scoring…"), as_files([difficulty] if difficulty else []) as paths:
+            st.session_state["board"] = state, score(baseline=baseline, difficulty=next(iter(paths), None))
+    board: Leaderboard = st.session_state["board"][1]
+    return board
+
+
+def _heat_map(board: Leaderboard) -> Any:
+    names = list(board.head_to_head)
+    rates = [[board.head_to_head[row].get(column) for column in names] for row in names]
+    labels = list(map(chart_text, names))
+    cells = go.Heatmap(
+        z=rates,
+        x=labels,
+        y=labels,
+        zmin=0,
+        zmax=1,
+        colorscale=[SECOND, "#e8e8e4", ACCENT],
+        text=[["" if rate is None else f"{rate:.0%}" for rate in row] for row in rates],
+        texttemplate="%{text}" if len(names) <= 15 else None,
+        textfont={"color": "#111", "size": 13},
+        hovertemplate="%{y} against %{x}: %{z:.1%}<extra></extra>",
+        hoverongaps=False,
+        showscale=False,
+        xgap=2,
+        ygap=2,
+    )
+    axis = {"type": "category", "showgrid": False}
+    return go.Figure(cells).update_layout(
+        height=min(70 + 52 * len(names), 900), xaxis=axis, yaxis=axis | {"autorange": "reversed"}
+    )
+
+
+def _matches(board: Leaderboard, title: str) -> None:
+    st.subheader("Matches")
+    with st.container(horizontal=True):
+        system = st.selectbox("System", list(board.head_to_head), index=None, placeholder="Any")
+        opponent = st.selectbox("Opponent", list(board.head_to_head), index=None, placeholder="Any")
+        text = st.text_input("Question has")
+    found = [match for match in board.find(system, text) if opponent in (None, match.model_a, match.model_b)]
+    if not found:
+        st.info("No match fits.")
+        return
+    pages = (len(found) - 1) // _MOST_ROWS + 1
+    page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160) if pages > 1 else 1
+    shown = found[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
+    rows = [
+        {
+            "Question": (each.question or each.question_id)[:120],
+            "Systems": f"{each.model_a}, {each.model_b}",
+            "Result": each.result,
+        }
+        for each in shown
+    ]
+    show_match(shown[choose_row(rows, f"matches {title} {system} {opponent} {text} {page}")])
+
+
+def _downloads(board: Leaderboard, title: str, whole: Callable[[], Leaderboard]) -> None:
+    def content(name: str) -> bytes:
+        return exported(whole() if name.endswith(".json") else board, name, title)
+
+    with st.container(horizontal=True):
+        for name in reversed(EXPORTS):
+            st.download_button(
+                name, partial(content, name), name, on_click="ignore", icon=":material/download:"
+            )

@@ -1,0 +1,158 @@
+"""How well a comparison's judge agrees with the experts, and the win rates by their standard."""
+
+from dataclasses import asdict
+from functools import partial
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.pairs.pair_widgets import pick_comparison, show_match
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.pickers import choose_row, stop_for
+from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.uploads import as_files
+from workbench.core.estimate import Undefined
+from workbench.core.plain import counted
+from workbench.judges.spec import JudgeSpec
+from workbench.models.options import RunOptions
+from workbench.pairwise.check import PairCheck
+from workbench.reports.document import Table
+from workbench.reports.html import as_html
+from workbench.reports.pair_check import pair_check_document, pair_check_sections
+from workbench.store.db.database import Store
+from workbench.store.pairs.comparisons import Comparison
+from workbench.workflows.pairs.pair_checking import (
+    MAX_RUNS,
+    check_in_background,
+    check_pair_judge,
+    standing_pair_check,
+)
+from workbench.workflows.pairs.pair_label_files import import_pair_labels, pair_labels_as_csv
+from workbench.workflows.pairs.pair_labelling import (
+    PairSplit,
+    pair_split_status,
+    retire_test_pairs,
+    split_pairs,
+)
+from workbench.workflows.probes.probing import probes_of
+from workbench.workflows.runs.background import start_job
+
+
+def show(store: Store) -> None:
+    st.title("Check the pair judge")
+    st.write("A leaderboard is only as good as its judge. Hold the judge against your experts' choices.")
+    comparison = pick_comparison(store)
+    split = pair_split_status(store, comparison.name)
+    placed = split.train + split.dev + split.test
+    if not placed + split.waiting:
+        _import(store, comparison)
+        stop_for("No pair has a label yet. About 100 give a first check.", "label_pairs", "Label pairs")
+    if split.waiting and st.button(f"Split {counted(split.waiting, 'newly labelled pair')}", type="primary"):
+        split_pairs(store, comparison.name)
+        st.rerun()
+    if not placed:
+        st.caption(
+            "Train gives the judge examples, dev is for tuning it, and test stays sealed until the end."
+        )
+        return
+    st.caption(
+        f"Labelled pairs: {split.train:,} in train, {split.dev:,} in dev, {split.test:,} sealed in test."
+    )
+    dev, test = st.tabs(
+        ["Dev: tune the judge", "Test: the figures to quote"], key="pair check tabs", on_change="rerun"
+    )
+    with test if test.open else dev, user_errors():
+        if test.open:
+            _test(store, comparison, split)
+        else:
+            _dev(store, comparison)
+    _import(store, comparison)
+    st.download_button(
+        "Labels, as CSV",
+        partial(pair_labels_as_csv, store, comparison.name),
+        "pair-labels.csv",
+        help="They include test, so this is logged as an opening.",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    next_step("label_pairs", "Label more pairs")
+
+
+def _dev(store: Store, comparison: Comparison) -> None:
+    check = standing_pair_check(store, comparison.name, "dev")
+    if isinstance(check, Undefined):
+        st.info(literal(check.reason))
+        return
+    _run(store, comparison, "dev", "Judge dev")
+    _show(check)
+    if check.disagreements:
+        st.subheader("Where the judge and the experts differ")
+        found = [(each, each.match._replace(score_a=each.experts).result) for each in check.disagreements]
+        rows = [
+            {"Question": each.match.question[:120], "Judge": each.match.result, "Experts": experts}
+            for each, experts in found
+        ]
+        chosen, experts = found[choose_row(rows, f"disagreements {comparison.id}")]
+        show_match(chosen.match, [("The experts' choice", "\n\n".join([experts, *chosen.reasons]))])
+        next_step("compare", "Change the judge's prompt or examples")
+
+
+def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
+    check = standing_pair_check(store, comparison.name)
+    if isinstance(check, Undefined):
+        st.info(literal(f"{check.reason} Open test when you have finished tuning: every opening is logged."))
+    else:
+        _show(check)
+        report = as_html(pair_check_document(check, probes_of(store, comparison.name, pairwise=True)))
+        st.download_button("Report", report, "pair-judge.html", on_click="ignore", icon=":material/download:")
+    _run(store, comparison, "test", "Open test" if isinstance(check, Undefined) else "Open test again")
+    if split.test_openings:
+        with st.expander(f"Test was opened {counted(len(split.test_openings), 'time')}"):
+            show_blocks([Table(("For", "By", "When"), [opening[:3] for opening in split.test_openings])])
+            if st.checkbox(
+                "Move every test pair into dev for good, to start a fresh test split"
+            ) and st.button("Retire test"):
+                retire_test_pairs(store, comparison.name)
+                st.rerun()
+
+
+def _show(check: PairCheck) -> None:
+    first, *rest = pair_check_sections(check)
+    show_blocks(first.blocks)
+    for section in rest:
+        st.subheader(section.title)
+        show_blocks(section.blocks)
+
+
+def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
+    subject, spec = f"pair check {comparison.id} {comparison.name} {on}", JudgeSpec.of(comparison.judge)
+    job = show_job(store, subject)
+    if job and job.active:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        runs = st.number_input(
+            "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
+        )
+        start = st.button(verb, key=f"start {on}", icon=":material/play_arrow:")
+        options = run_options(subject) if spec.endpoint else RunOptions()
+    if start and spec.kind == "rule":
+        check_pair_judge(store, comparison.name, on, runs=runs)
+    elif start:
+        start_job(store, subject, check_in_background, comparison.name, on, runs=runs, **asdict(options))
+    if start:
+        st.rerun()
+
+
+def _import(store: Store, comparison: Comparison) -> None:
+    with (
+        st.expander("Import experts' labels from a file"),
+        st.form("pair labels", border=False),
+        user_errors(),
+    ):
+        upload = st.file_uploader("A table with question_id, model_a, model_b, winner and labeller")
+        drawn = st.checkbox("These pairs were drawn at random, so they can correct the win rates")
+        if st.form_submit_button("Import") and upload:
+            with as_files([upload]) as (path,):
+                import_pair_labels(store, path, comparison.name, random_sample=drawn)
+            st.rerun()

@@ -1,0 +1,64 @@
+"""The Report page."""
+
+import re
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.exports import show_exports
+from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
+from workbench.app.widgets.text import literal
+from workbench.calibration.validation import ValidationResult
+from workbench.reports.files import file_text
+from workbench.reports.judge_report import Report, report_document
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_batches
+from workbench.workflows.rates.reporting import USUAL_SLICES, report
+from workbench.workflows.rates.slicing import slice_fields
+
+_FORMATS = {"html": "Download the report (HTML)", "md": "Markdown", "json": "JSON"}
+
+
+def show(store: Store) -> None:
+    st.title("Report")
+    st.write("One page to share or print, with every figure and what it assumes.")
+    with st.container(horizontal=True):
+        mode = pick_mode(store)
+        judge = pick_judge(store, mode).judge
+        batch = pick_batch(store).name
+    with st.expander("Change the slices, the baseline or the plan"), st.container(horizontal=True):
+        fields = slice_fields(store, batch)
+        by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
+        others = [each.name for each in list_batches(store) if each.name != batch]
+        baseline = st.selectbox("Compare with", others, index=None, placeholder="The batch before")
+        points = st.number_input(
+            "Plan for an interval of (points)", 1.0, 50.0, None, placeholder="Half as wide"
+        )
+    found = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
+    if not isinstance(found.validation, ValidationResult) or found.validation.stale:
+        next_step("validate", "Validate the judge first")
+    elif found.pass_rate and not found.pass_rate.headline:
+        next_step("pass_rate", "Get a pass rate for this batch first")
+    _offer_downloads(found)
+    with st.expander("Export the labels, verdicts or split"):
+        show_exports(store, mode.name)
+    with st.container(border=True):
+        for section in report_document(found).sections:
+            st.subheader(literal(section.title), anchor=False)
+            show_blocks(section.blocks)
+
+
+def _offer_downloads(found: Report) -> None:
+    stem = re.sub(r"\W+", "-", f"{found.judge.name} report {found.date}")
+    with st.container(horizontal=True):
+        for suffix, label in _FORMATS.items():
+            name = f"{stem}.{suffix}"
+            st.download_button(
+                label,
+                file_text(name, found, report_document),
+                name,
+                type="primary" if suffix == "html" else "secondary",
+                on_click="ignore",
+                icon=":material/download:",
+            )

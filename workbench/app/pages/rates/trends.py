@@ -1,0 +1,71 @@
+"""The Trends page."""
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.rates.rate_charts import trend_chart
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.charts import show_chart
+from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
+from workbench.reports.document import Intervals
+from workbench.reports.trends import difference_section, overview_section, slices_section, trend_section
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_batches
+from workbench.workflows.rates.slicing import slice_fields, slices
+from workbench.workflows.rates.trends import compare_batches, overview, trend
+
+
+def show(store: Store) -> None:
+    st.title("Trends")
+    views = {
+        "All failure modes": _overview,
+        "Over time": _over_time,
+        "By date or field": _slices,
+        "Two batches": _two_batches,
+    }
+    chosen = st.segmented_control(
+        "View", views, default="All failure modes", required=True, label_visibility="collapsed"
+    )
+    views[chosen](store)
+
+
+def _overview(store: Store) -> None:
+    if not (modes := overview(store)):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    show_blocks(overview_section(modes).blocks)
+    next_step("pass_rate", "Look at one batch")
+
+
+def _over_time(store: Store) -> None:
+    with st.container(horizontal=True):
+        judge = pick_judge(store, pick_mode(store)).judge
+    if not (batches := trend(store, judge)):
+        stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
+    show_chart(trend_chart(batches))
+    show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
+
+
+def _slices(store: Store) -> None:
+    with st.container(horizontal=True):
+        judge = pick_judge(store, pick_mode(store)).judge
+        batch = pick_batch(store).name
+        fields = slice_fields(store, batch)
+        by = pick("Slice by", {name: name for name in fields}) if fields else None
+    if by is None:
+        stop_for(
+            "This batch has no dates, and no metadata to slice it by.", "data", "Import traces that have"
+        )
+    else:
+        show_blocks(slices_section(slices(store, judge, batch, by)).blocks)
+
+
+def _two_batches(store: Store) -> None:
+    with st.container(horizontal=True):
+        judge = pick_judge(store, pick_mode(store)).judge
+        batch = pick_batch(store).name
+        others = {each.name: each.name for each in list_batches(store) if each.name != batch}
+        baseline = pick("Baseline", others, default=-1) if others else None
+    if baseline is None:
+        stop_for("There is only one batch.", "data", "Import another batch")
+    else:
+        show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)

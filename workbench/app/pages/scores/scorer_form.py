@@ -1,0 +1,147 @@
+"""Making and changing a scorer on the Scores page."""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from workbench.app.pages.judges.fields import model_fields
+from workbench.app.widgets.pickers import remember
+from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.uploads import as_files
+from workbench.core.errors import WorkbenchError
+from workbench.core.names import checked_name
+from workbench.formats.scores import read_examples
+from workbench.judges.spec import JudgeSpec
+from workbench.prompts.templates import PARTS, parts_in
+from workbench.scoring.geval import MIN_MASS
+from workbench.scoring.scale import Method
+from workbench.store.db.database import Store
+from workbench.store.scores import Scorer
+from workbench.workflows.data.listing import list_batches
+from workbench.workflows.scores.recorded_scores import import_scores
+from workbench.workflows.scores.scorers import add_scorer, list_scorers
+
+SCORER_PICKER = "Scorer"
+_MODEL, _OVERLAP, _RECORDED = "Ask a model", "Overlap with the reference", "Import recorded scores"
+_METHODS = {
+    Method.RATING: "A rating, with a critique",
+    Method.CATEGORY: "A category, with a critique",
+    Method.GEVAL: "G-Eval: weighted by probability",
+}
+
+
+def new_scorer(store: Store) -> None:
+    kind = st.segmented_control(
+        "Kind of scorer", [_MODEL, _OVERLAP, _RECORDED], default=_MODEL, required=True
+    )
+    with st.form("new scorer", border=False):
+        name = st.text_input("Name", placeholder="Helpfulness")
+        settings: dict[str, Any] = {"model": "overlap"}
+        if kind == _MODEL:
+            settings = _model_settings(store, JudgeSpec(model=""), "new scorer")
+        elif kind == _RECORDED:
+            settings = _recorded_settings(store)
+        else:
+            st.caption(
+                "The share of words that an answer has in common with its reference. It needs no model."
+            )
+        submitted = st.form_submit_button("Make the scorer", type="primary")
+    if submitted:
+        with user_errors():
+            name = checked_name(name, "scorer")
+            if kind == _RECORDED:
+                _import(store, name, settings)
+            elif name in (each.name for each in list_scorers(store)):
+                raise WorkbenchError(f"There is a scorer named {name!r} already. Choose another name.")
+            else:
+                _save(store, name, settings)
+            remember(SCORER_PICKER, name)
+            st.rerun()
+
+
+def edit_scorer(store: Store, scorer: Scorer) -> None:
+    key = f"scorer {scorer.id}"
+    with st.form(key, border=False):
+        settings = _model_settings(store, JudgeSpec.of(scorer.spec), key)
+        st.caption("A changed scorer scores afresh. Change it back, and its earlier scores return.")
+        submitted = st.form_submit_button("Save")
+    if submitted:
+        with user_errors():
+            _save(store, scorer.name, settings)
+            st.rerun()
+
+
+def only_rows(place: DeltaGenerator) -> dict[str, str] | None:
+    column, _, wanted = place.text_input("Only the rows with", placeholder="criterion=tone").partition("=")
+    return {column: wanted} if column else None
+
+
+def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
+    rubric = spec.rubric
+    settings = model_fields(store, spec, key)
+    settings["criteria"] = st.text_area(
+        "Criteria",
+        rubric.criteria if rubric else "",
+        placeholder="What makes an answer score high, and what low",
+    )
+    left, right = st.columns(2)
+    settings["method"] = left.selectbox(
+        "Method",
+        list(_METHODS),
+        list(_METHODS).index(rubric.method) if rubric else None,
+        format_func=_METHODS.__getitem__,
+        placeholder="Whichever suits the model and scale",
+    )
+    scale = right.text_input(
+        "Scale", str(rubric.scale) if rubric else "", placeholder="1-10, or bad=0, fair=0.5, good=1"
+    )
+    with st.expander("Examples and prompt"):
+        settings["examples"] = st.file_uploader("Examples: a table with question, answer, score and reason")
+        settings["parts"] = st.multiselect(
+            "Also show the model", PARTS, parts_in(spec.template), format_func=PARTS.__getitem__
+        )
+        least = rubric.min_mass if rubric else MIN_MASS
+        settings["min_mass"] = st.number_input(
+            "G-Eval: no score under this total probability", 0.0, 1.0, least
+        )
+        settings["allow_self_judging"] = st.checkbox(
+            "Let the model score its own answers", spec.allow_self_judging
+        )
+        if rubric:
+            settings["template"] = st.text_area("Template", spec.template, height=300)
+    return settings | {"scale": scale or None}
+
+
+def _save(store: Store, name: str, settings: dict[str, Any]) -> None:
+    if upload := settings.pop("examples", None):
+        with as_files([upload]) as (file,):
+            settings["examples"] = read_examples(file)
+    add_scorer(store, name, **settings)
+
+
+def _recorded_settings(store: Store) -> dict[str, Any]:
+    upload = st.file_uploader("A table with each trace's id, and its score or its labels' probabilities")
+    batch = st.selectbox("The traces are in", [batch.name for batch in reversed(list_batches(store))])
+    left, right = st.columns(2)
+    typed = {
+        "value": left.text_input("Column of scores", placeholder="Empty for probabilities"),
+        "scale": right.text_input("Scale", placeholder="1-5, or bad=0, good=1"),
+        "probabilities": left.text_input(
+            "Columns of probabilities", placeholder="p_{}, with {} for the label"
+        ),
+        "id": right.text_input("Column of ids", placeholder="id, trace_id or text_id"),
+    }
+    return {name: text or None for name, text in typed.items()} | {
+        "upload": upload,
+        "batch": batch,
+        "where": only_rows(left),
+    }
+
+
+def _import(store: Store, name: str, settings: dict[str, Any]) -> None:
+    upload, batch = settings.pop("upload"), settings.pop("batch")
+    if upload is None:
+        raise WorkbenchError("Choose the file that holds the scores.")
+    with as_files([upload]) as (file,):
+        import_scores(store, name, batch, file, **settings)

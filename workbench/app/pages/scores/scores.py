@@ -1,0 +1,222 @@
+"""Scores on a scale: their means, their link with experts' ratings, and the traces behind them."""
+
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, only_rows
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.chat import show_trace
+from workbench.app.widgets.pickers import choose_row, pick, remember, stop_for
+from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.uploads import as_files
+from workbench.core.verdicts import Cause, NoVerdict
+from workbench.formats.tables.rows import read_rows
+from workbench.judges.spec import JudgeSpec
+from workbench.models.options import RunOptions
+from workbench.reports.runs import estimate_sentence
+from workbench.reports.scores import batch_blocks, category_chart, score_sections
+from workbench.scoring.summary import ScoreSummary
+from workbench.store.data.batches import Batch
+from workbench.store.db.database import Store
+from workbench.store.scores import Listing, Scorer
+from workbench.workflows.data.listing import list_batches, list_modes
+from workbench.workflows.rates.slicing import slice_fields
+from workbench.workflows.runs.background import start_job
+from workbench.workflows.scores.score_results import (
+    SAMPLE,
+    score_columns,
+    score_summary,
+    scored_traces,
+    scores_as_csv,
+)
+from workbench.workflows.scores.scorers import list_scorers, rubric_of, threshold_scorer
+from workbench.workflows.scores.scoring import quote_scorer, run_scorer, scored_batches
+
+_PAGE = 25
+_MOST_BATCHES = 6
+
+
+def show(store: Store) -> None:
+    st.title("Scores")
+    st.write("Grade answers on a scale, see where they are weak, and check the scores against your experts'.")
+    if not (batches := {batch.name: batch for batch in list_batches(store)}):
+        stop_for("There are no traces to score yet.", "data", "Import traces")
+    if not (scorers := {scorer.name: scorer for scorer in list_scorers(store)}):
+        new_scorer(store)
+        return
+    left, middle, right = st.columns([2, 2, 1], vertical_alignment="bottom")
+    with left:
+        scorer = pick(SCORER_PICKER, scorers)
+    scored = scored_batches(store, scorer.name)
+    if JudgeSpec.of(scorer.spec).kind == "recorded" and scored:  # it cannot score any other
+        batches = {name: batches[name] for name in scored}
+    with middle:
+        batch = pick("Batch to score", batches, [*batches].index(scored[-1]) if scored else -1)
+    if right.button("New scorer", icon=":material/add:", width="stretch"):
+        st.dialog("New scorer", width="large")(new_scorer)(store)
+    panel = st.container()
+    asks_model = JudgeSpec.of(scorer.spec).endpoint is not None
+    tabs = st.tabs(["Figures", "Traces", "Make a pass/fail judge", *["Settings"] * asks_model])
+    summary = None
+    with tabs[0], user_errors():
+        if batch.name in scored:
+            summary = _figures(store, scorer, batch)
+        else:
+            st.info("This batch has no scores from this scorer yet.")
+        if len(scored) > 1:
+            st.subheader("Across batches")
+            others = [name for name in scored[-_MOST_BATCHES:] if not (summary and name == batch.name)]
+            summaries = [score_summary(store, scorer.name, name) for name in others]
+            show_blocks(batch_blocks([*summaries, *filter(None, [summary])]))
+    with panel, user_errors():
+        _run(store, scorer, batch, summary or score_summary(store, scorer.name, batch.name))
+    with tabs[1]:
+        _traces(store, scorer, batch)
+    with tabs[2], user_errors():
+        _threshold(store, scorer)
+    if asks_model:
+        with tabs[3]:
+            edit_scorer(store, scorer)
+
+
+def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> None:
+    spec, subject = JudgeSpec.of(scorer.spec), f"score {scorer.id} {batch.id}"
+    job = show_job(store, subject)
+    waiting = summary.unscored or summary.causes.get(Cause.ERROR)
+    retriable = spec.endpoint and summary.no_score
+    if spec.kind == "recorded" or (job and job.active) or not (waiting or retriable):
+        return
+    if waiting and job and job.result and job.result.get("problem"):
+        st.warning(literal(job.result["problem"]), icon=":material/warning:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Score the batch" if waiting else "Retry those with no score"
+        start = st.button(label, type="primary" if waiting else "secondary", icon=":material/play_arrow:")
+        options = asdict(run_options(subject) if spec.endpoint else RunOptions())
+        if spec.endpoint and waiting:
+            st.caption(
+                literal(estimate_sentence(quote_scorer(store, scorer.name, batch.name, **options).cost))
+            )
+    if start:
+        options["retry"] = not waiting
+        if spec.endpoint or batch.size > SAMPLE:
+            start_job(store, subject, run_scorer, scorer.name, batch.name, **options)
+        else:
+            run_scorer(store, scorer.name, batch.name)
+        st.rerun()
+
+
+def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
+    columns, top = score_columns(store, batch.name), st.container()
+    usual = next(
+        (at for name in slice_fields(store, batch.name) for at, each in enumerate(columns) if each == name),
+        None,
+    )
+    by = (
+        st.selectbox("Means by", columns, usual, placeholder="Choose a column", width=320)
+        if columns
+        else None
+    )
+    categories = st.container()
+    whole = batch.size > SAMPLE and st.toggle(f"Break down all {batch.size:,} traces, which takes longer")
+    experts = st.expander("Check the scores against experts' ratings")
+    upload = experts.file_uploader(
+        "A table of ratings with the traces' ids, unless they came with the traces"
+    )
+    with as_files([upload] if upload else []) as files:
+        with experts:
+            wanted = _ratings(next(iter(files), None), columns, scorer)
+        summary = score_summary(store, scorer.name, batch.name, whole=whole, by=by, **wanted)
+    overall, *others = score_sections(summary)
+    with top:
+        show_blocks(overall.blocks)
+    if by:
+        with categories:
+            show_blocks([*category_chart(summary), *others.pop(0).blocks])
+    for section in others:
+        st.subheader(section.title)
+        show_blocks(section.blocks)
+    return summary
+
+
+def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str, Any]:
+    """Where the experts' ratings are: in the file or, without one, in one of the traces' columns."""
+    if file:
+        columns = [column for _, row in islice(read_rows(file), 1) for column in row]
+    left, right = st.columns(2)
+    wanted: dict[str, Any] = {
+        "rating": left.selectbox("Column of ratings", columns, None),
+        "rating_scale": right.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale)),
+    }
+    if file:
+        ids = left.selectbox(
+            "Column of ids", columns, None, placeholder="Recognised", accept_new_options=True
+        )
+        wanted |= {"ratings": file, "id": ids, "ratings_where": only_rows(right)}
+    return wanted if wanted["rating"] else {}
+
+
+@st.fragment
+def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        listing = st.segmented_control(
+            "Show", list(Listing), default=Listing.LOWEST, format_func=str.capitalize, required=True
+        )
+        key = f"scored {scorer.id} {batch.id} {listing}"
+        page = st.number_input("Page", 1, max(1, -(-batch.size // _PAGE)), key=f"page {key}", width=140)
+        st.download_button(
+            "Download all",
+            partial(scores_as_csv, store, scorer.name, batch.name),
+            "scores.csv",
+            "text/csv",
+            icon=":material/download:",
+        )
+    if not (
+        found := scored_traces(store, scorer.name, batch.name, listing, start=(page - 1) * _PAGE, size=_PAGE)
+    ):
+        st.caption("There are no such traces." if page == 1 else "There are no more.")
+        return
+    rows = [
+        {
+            "Score": "None" if isinstance(given.value, NoVerdict) else f"{given.value:.3g}",
+            "Question": trace.question[:200],
+            "Answer": (trace.answer or "")[:200],
+        }
+        for trace, given in found
+    ]
+    trace, given = found[choose_row(rows, f"{key} {page}")]
+    show_trace(trace)
+    if said := "\n".join(
+        filter(None, [given.value.detail if isinstance(given.value, NoVerdict) else "", given.critique])
+    ):
+        st.caption("What the scorer said")
+        st.text(said)
+
+
+def _threshold(store: Store, scorer: Scorer) -> None:
+    st.write("A threshold makes a pass/fail judge of this scorer, to run on dev and validate like any other.")
+    if not (modes := [mode.name for mode in list_modes(store)]):
+        next_step("modes", "First describe what can go wrong")
+        return
+    scale = rubric_of(scorer).scale
+    with st.form(f"threshold {scorer.id}", border=False):
+        left, middle, right = st.columns(3)
+        mode = left.selectbox("A low score shows", modes)
+        ends = (float(scale.low), float(scale.high))
+        pass_from = middle.number_input("Pass at this score or above", *ends, sum(ends) / 2)
+        name = right.text_input("The judge's name", scorer.name)
+        submitted = st.form_submit_button("Make the judge", type="primary")
+    if submitted:
+        version = threshold_scorer(store, scorer.name, mode, pass_from, judge=name)
+        remember("Failure mode", mode)
+        remember("Judge", version.judge)
+        st.success(
+            literal(f"Made version {version.number} of {version.judge}. It reuses the scorer's replies.")
+        )
+        next_step("judge", "Run it on dev")

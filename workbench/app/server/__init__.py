@@ -1,0 +1,1 @@
+"""Starting the server, and deciding who may reach it."""

@@ -1,0 +1,44 @@
+"""Downloads of a project's data, for any page."""
+
+import streamlit as st
+
+from workbench.app.widgets.text import user_errors
+from workbench.formats.writing import WRITABLE
+from workbench.store.db.database import Store
+from workbench.workflows.data.exporting import SHEET_SIZE, Kind, export_bytes
+from workbench.workflows.data.listing import list_batches
+
+_KINDS = {
+    Kind.LABELS: ("Labels", "Every label that stands. Test labels are among them, so this is logged."),
+    Kind.VERDICTS: ("Verdicts", "Test verdicts come only from validated judges, and that is logged."),
+    Kind.SPLIT: ("Split", "The part that each labelled trace is in."),
+    Kind.SHEET: (
+        "Sheet to label offline",
+        "Unlabelled traces drawn at random, with no verdicts. Bring it back on the Data page once filled in.",
+    ),
+    Kind.TRACES: ("Traces", "The conversations, with no labels or verdicts."),
+}
+
+
+def show_exports(store: Store, mode: str | None) -> None:
+    """Without a failure mode, only traces are offered."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        kinds = list(_KINDS) if mode else [Kind.TRACES]
+        kind = st.selectbox("What to export", kinds, format_func=lambda each: _KINDS[each][0])
+        batch, size = None, SHEET_SIZE
+        if kind not in (Kind.LABELS, Kind.SPLIT):
+            names = [each.name for each in list_batches(store)]
+            batch = st.selectbox("From the batch", names, index=None, placeholder="All batches")
+        if kind is Kind.SHEET:
+            size = st.number_input("Rows", 1, 100_000, SHEET_SIZE, 50)
+        suffix = st.selectbox(
+            "File type", WRITABLE, index=WRITABLE.index(".xlsx" if kind is Kind.SHEET else ".csv")
+        )
+        asked = st.button("Make the file")
+    st.caption(_KINDS[kind][1])
+    if asked:
+        with user_errors(), st.spinner("Writing the file"):
+            content, result = export_bytes(store, kind, suffix, mode=mode, batch=batch, size=size)
+            name = f"{kind}{suffix}"
+            st.download_button(f"Download {name}", content, name, on_click="ignore", type="primary")
+            st.caption(result.summary)

@@ -1,0 +1,68 @@
+"""Choices that follow the visitor from page to page. Where there is nothing to choose, they lead on."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import streamlit as st
+
+from workbench.app.navigation import next_step
+from workbench.core.labels import Mode
+from workbench.store.data.batches import Batch
+from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+
+T = TypeVar("T")
+
+
+def remember(label: str, name: str) -> None:
+    """Choose for the visitor, from the next time that the picker is drawn."""
+    st.session_state[f"to pick {label}"] = name
+
+
+def pick(label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True) -> T:
+    """A choice that does not follow the visitor is back at its default when they return."""
+    names, key = list(options), f"picked {label}"
+    wanted = st.session_state.pop(f"to pick {label}", st.session_state.get(key))
+    # Set on every run, or a page that opens with the choice already made would show the first option.
+    st.session_state[key] = wanted if wanted in options else names[default]
+    return options[st.selectbox(label, names, key=key, persist_state="session" if follows else None)]
+
+
+def stop_for(what: str, view: str, step: str) -> None:
+    """An empty state: say what is missing, link to where it is made, and end the page."""
+    with st.container():  # one column, even among a row of pickers
+        st.info(what)
+        next_step(view, step)
+    st.stop()
+
+
+def pick_mode(store: Store) -> Mode:
+    if not (modes := list_modes(store)):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    return pick("Failure mode", {mode.name: mode for mode in modes})
+
+
+def pick_judge(store: Store, mode: Mode) -> Version:
+    if not (judges := list_judges(store, mode.name)):
+        stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
+    return pick("Judge", {version.judge: version for version in judges})
+
+
+def pick_batch(store: Store) -> Batch:
+    if not (batches := list_batches(store)):
+        stop_for("There are no traces yet.", "data", "Import traces")
+    return pick("Batch", {batch.name: batch for batch in batches}, default=-1)
+
+
+def choose_row(rows: list[dict[str, str]], key: str) -> int:
+    """A table in which one row is always chosen. Returns its position."""
+    table = st.dataframe(
+        rows,
+        key=key,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        hide_index=True,
+        height=min(38 + 35 * len(rows), 283),
+    )
+    return min(next(iter(table["selection"]["rows"]), 0), len(rows) - 1)

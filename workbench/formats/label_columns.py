@@ -1,0 +1,286 @@
+"""The labels and the recorded verdict that come with each row. Neither is ever taken for the other."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Choice, Queue
+from workbench.core.names import checked_name
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.formats.label_values import (
+    Giver,
+    Judgement,
+    VerdictReader,
+    is_zero,
+    judgements_in,
+    look_like_verdicts,
+    says_skip,
+    yes_passes,
+)
+from workbench.formats.tables.json_values import as_text, pick
+from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.traces.columns import find_column, no_such_column
+from workbench.formats.traces.names import CRITIQUES, LABELLERS, REASONS, plain
+from workbench.formats.traces.reading import SAMPLE_ROWS, Reading
+
+_NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkOptions:
+    mode: str | None = None
+    label: str | None = None
+    reason: str | None = None
+    labeller: str | None = None
+    labeller_column: str | None = None
+    hunted: bool = False  # the labelled traces were picked for their content or for a verdict
+    judge: str | None = None
+    verdict: str | None = None
+    critique: str | None = None
+    pass_value: str | None = None
+    pass_from: float | None = None
+    label_pass_value: str | None = None  # for the labels, where verdicts come with them
+    label_pass_from: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        named = (self.label, self.reason, self.labeller_column, self.verdict, self.critique)
+        return [name for name in named if name]
+
+
+class GivenLabel(NamedTuple):
+    labeller: str
+    choice: Choice
+    reason: str
+    criteria_version: int | None  # where the file says, as our own exports do
+    queue: Queue
+
+
+def people_columns(reading: Reading) -> list[str]:
+    """The scores that an export itself says people gave."""
+    if {"criteria_version", "label"} <= reading.sample.keys():  # our own labels, or a sheet to label offline
+        return ["label"]
+    scores = (name for name in reading.sample if name.startswith("scores."))
+    return [name for name in scores if Giver.PERSON in _givers(reading.sample[name])]
+
+
+def column_for_mode(mode: str, columns: list[str]) -> str | None:
+    """The one named like the failure mode, or the only one."""
+    return find_column(mode, columns) or (columns[0] if len(columns) == 1 else None)
+
+
+def _givers(cells: list[Any]) -> set[Giver]:
+    return {score.giver for cell in cells for score in judgements_in(cell)}
+
+
+class Marks:
+    """One file's label and verdict columns."""
+
+    def __init__(self, reading: Reading, options: MarkOptions) -> None:
+        self._reading, self._options = reading, options
+        self._unseen: set[str] = set()
+        self.label = self._column(options.label) or self._given_by_people()
+        self.verdict = self._column(options.verdict)
+        if options.hunted and not self.label:
+            raise reading.source.error("--hunted is about labels. Name their column with --label.")
+        self._check_givers()
+        self._reason = self._column(options.reason) or self._beside(self.label, REASONS)
+        self._critique = self._column(options.critique) or self._beside(self.verdict, CRITIQUES)
+        self._labellers = self._column(options.labeller_column) or self._labeller_column()
+        self._version = find_column("criteria_version", reading.sample)
+        self._queue = self._version and find_column("queue", reading.sample)
+        self._labels = self._label_reader()
+        self._verdicts = VerdictReader(
+            self.verdict or "", self._pass_value(self.verdict, self.label), options.pass_from
+        )
+        self._labeller = options.labeller or self._default_labeller()
+        reading.hide(self.columns.values())
+
+    @property
+    def columns(self) -> dict[str, str]:
+        found = {"label": self.label, "reason": self._reason, "labeller": self._labellers}
+        found |= {"verdict": self.verdict, "critique": self._critique}
+        return {role: column for role, column in found.items() if column}
+
+    @property
+    def is_our_export(self) -> bool:
+        return bool(self._version)
+
+    def labeller_in(self, row: dict[str, Any]) -> str:
+        """The name that the row itself gives, as in a table with a row for each person's label."""
+        return self._text(row, self._labellers).strip()
+
+    def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
+        scores = self._scores(row, self.label, Giver.MACHINE)
+        choices = [(score, choice) for score in scores if (choice := self._choice(score.value))]
+        if not choices:
+            return []
+        version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
+        if not re.fullmatch("[0-9]{0,9}", version) or queue not in set(Queue):
+            raise BadRowError(
+                "its criteria_version or queue is not one that an export wrote. Empty the cell."
+            )
+        if self._options.hunted and queue == Queue.IMPORT:
+            queue = Queue.HUNTED
+        labeller = self._text(row, self._labellers) if self._labellers else self._labeller
+        given = []
+        for position, (score, choice) in enumerate(choices, 1):
+            try:
+                name = checked_name(score.name or labeller, "labeller")
+            except WorkbenchError as error:
+                raise BadRowError(str(error)) from None
+            name += f" {position}" if position > 1 and not score.name else ""
+            reason = (self._text(row, self._reason) or score.remark).strip()
+            given.append(GivenLabel(name, choice, reason, int(version) if version else None, Queue(queue)))
+        return given
+
+    def _choice(self, value: Any) -> Choice | None:
+        if (verdict := self._labels.read(value)) is not None:
+            return Choice(verdict.value)
+        return Choice.SKIP if says_skip(value) else None
+
+    def outcome(self, row: dict[str, Any]) -> Outcome | None:
+        if not self.verdict:
+            return None
+        scores = self._scores(row, self.verdict, Giver.PERSON)
+        critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
+        try:
+            verdicts = [each for score in scores if (each := self._verdicts.read(score.value)) is not None]
+        except BadRowError:
+            if not self._verdicts_are_readable:
+                raise
+            # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
+            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {shown(scores[0].value)}."), critique)
+        if len(set(verdicts)) == 1:
+            return Outcome(verdicts[0], critique)
+        return Outcome(
+            NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ." if verdicts else ""), critique
+        )
+
+    def check(self) -> None:
+        """Once all rows are read, since a column or a value that few rows have may first appear late."""
+        self._check_columns_were_seen()
+        try:
+            self._labels.check()
+            self._verdicts.check()
+        except WorkbenchError as error:
+            raise self._reading.source.error(str(error)) from None
+
+    def _label_reader(self) -> VerdictReader:
+        options, column = self._options, self.label or ""
+        if options.label_pass_value is not None or options.label_pass_from is not None:
+            return VerdictReader(
+                column, options.label_pass_value, options.label_pass_from, "--label-pass-from"
+            )
+        value = self._pass_value(column, self.verdict)
+        if self.verdict:  # one threshold cannot suit both a person's ratings and a judge's scores
+            return VerdictReader(column, value, threshold_option="--label-pass-from")
+        return VerdictReader(column, value, options.pass_from)
+
+    def _pass_value(self, column: str | None, other: str | None) -> str | None:
+        """Beside `has_error`, --pass-value 0 is not meant for a column named `correct`."""
+        value = self._options.pass_value
+        is_for_other = is_zero(value) and yes_passes(column or "") and other and not yes_passes(other)
+        return None if is_for_other else value
+
+    @cached_property
+    def _verdicts_are_readable(self) -> bool:
+        """Most of the first ones are, so the column is the right one and its scale is understood."""
+        scores = [
+            score
+            for cell in self._reading.sample.get(self.verdict or "", [])
+            for score in judgements_in(cell)
+        ]
+        readable = 0
+        for score in scores:
+            with suppress(WorkbenchError):
+                readable += self._verdicts.read(score.value) is not None
+        return 2 * readable >= len(scores) > 0
+
+    def _check_columns_were_seen(self) -> None:
+        for name in self._unseen:
+            raise self._reading.source.error(no_such_column(name, self._reading.sample))
+
+    def _column(self, name: str | None) -> str | None:
+        if not name:
+            return None
+        if found := find_column(name, self._reading.sample):
+            return found
+        self._unseen.add(name)
+        head = self._reading.head
+        if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
+            self._check_columns_were_seen()
+        return name
+
+    def _cell(self, row: dict[str, Any], column: str) -> Any:
+        cell = row[column] if column in row else pick(row, column)
+        if cell is not None and self._unseen:
+            self._unseen.discard(column)
+        return cell
+
+    def _text(self, row: dict[str, Any], column: str | None) -> str:
+        return as_text(self._cell(row, column)) if column else ""
+
+    def _scores(self, row: dict[str, Any], column: str | None, never: Giver) -> list[Judgement]:
+        return (
+            [each for each in judgements_in(self._cell(row, column)) if each.giver is not never]
+            if column
+            else []
+        )
+
+    def _givers(self, column: str | None) -> set[Giver]:
+        return _givers(self._reading.sample.get(column or "", []))
+
+    def _given_by_people(self) -> str | None:
+        mode = self._options.mode
+        return (
+            column_for_mode(mode, people_columns(self._reading))
+            if mode and not self._options.verdict
+            else None
+        )
+
+    def _check_givers(self) -> None:
+        error = self._reading.source.error
+        if self._givers(self.label) == {Giver.MACHINE}:
+            raise error(f"a machine gave {shown(self.label)}, so it is no label. Use --judge and --verdict.")
+        if self._givers(self.verdict) == {Giver.PERSON}:
+            raise error(f"people gave {shown(self.verdict)}, so it is no judge's verdict. Use --label.")
+        if self.label and self.label == self.verdict and Giver.UNKNOWN in self._givers(self.label):
+            raise error(f"{shown(self.label)} cannot be both the experts' label and the judge's verdict.")
+
+    def _beside(self, column: str | None, kinds: tuple[str, ...]) -> str | None:
+        """`gpt4_critique` goes with `gpt4`, `tone_reason` with `tone_label`, `reason` with `label`."""
+        if not column:
+            return None
+        stem = re.sub("_?(label|verdict)$", "", plain(column))
+        names = [f"{start}_{kind}".lstrip("_") for start in (plain(column), stem) for kind in kinds]
+        # A bare `reason` is somebody else's wherever the file has another column of judgements.
+        alone = not set(self._reading.label_columns) - {column} - set(self._who_columns())
+        by_name = {plain(name): name for name in self._reading.sample}
+        return next((by_name[name] for name in names + [*kinds] * alone if name in by_name), None)
+
+    def _who_columns(self) -> list[str]:
+        return [
+            name for name in self._reading.spare_columns if plain(name) in LABELLERS and name != self.label
+        ]
+
+    def _labeller_column(self) -> str | None:
+        named = self._options.labeller
+        if not self.label or (named and named not in self._who_columns()):
+            return None
+        sample = self._reading.sample
+        names = (
+            name for name in self._who_columns() if sample[name] and not look_like_verdicts(sample[name])
+        )
+        return named or next(names, None)
+
+    def _default_labeller(self) -> str:
+        """The column's name, as for `alice` or `annotator1`, unless that says nothing of who labelled."""
+        name = self.label or ""
+        nobody = (
+            "." in name or _NAMES_NOBODY.search(plain(name)) or plain(name) == plain(self._options.mode or "")
+        )
+        return "imported" if nobody else name

@@ -1,0 +1,120 @@
+"""JSON as other tools write it, and as text inside cells."""
+
+import ast
+import json
+import math
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from workbench.formats.tables import limits
+from workbench.formats.tables.sources import BadRowError
+
+_TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit."
+_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
+_LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)  # NaN is no value
+
+
+def check_nesting(value: Any) -> None:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return
+        level = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+    raise BadRowError(_TOO_DEEP)
+
+
+def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
+    """The value that starts here, and where it ends. Raises json.JSONDecodeError where there is none."""
+    try:
+        value, end = _LENIENT.raw_decode(text, start)
+    except RecursionError:
+        raise BadRowError(_TOO_DEEP) from None
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        raise BadRowError("a number has thousands of digits. Write it as text.") from None
+    check_nesting(value)
+    return value, end
+
+
+def embedded(value: Any, starts: str = "[{") -> Any:
+    """What a text holds if all of it is JSON, else the value as it is."""
+    if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
+        return value
+    try:
+        inner = orjson.loads(_NUL.sub(r"\1\\ufffd", value) if "\\u0000" in value else value)
+    except orjson.JSONDecodeError:
+        return value
+    check_nesting(inner)
+    return inner
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, no value as "", 7.0 as "7", and the rest as JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def as_dict(value: Any) -> dict[str, Any]:
+    value = embedded(value)
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, str) and value.startswith(("['", "[{'")):  # as pandas writes a list in a CSV file
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = json.dumps(ast.literal_eval(value)) if len(value) < limits.MB else value
+    value = embedded(value, "[")
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+
+def dicts_in(value: Any) -> list[dict[str, Any]]:
+    return [item for item in as_list(value) if isinstance(item, dict)]
+
+
+def pick(value: Any, path: str) -> Any:
+    """The value at a dotted path such as `choices.0.text`, or None. Keys may hold dots themselves."""
+    value = embedded(value)
+    if isinstance(value, list):
+        head, _, rest = path.partition(".")
+        if not head.removeprefix("-").isdecimal() or not -len(value) <= int(head) < len(value):
+            return None
+        return pick(value[int(head)], rest) if rest else value[int(head)]
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    dots = (at for at, mark in enumerate(path) if mark == "." and path[:at] in value)
+    return next((found for at in dots if (found := pick(value[path[:at]], path[at + 1 :])) is not None), None)
+
+
+def first_of(value: Any, *paths: str) -> Any:
+    return next((found for path in paths if (found := pick(value, path)) not in (None, "", [])), None)
+
+
+def cell_text(value: object) -> str:
+    return as_text(value).strip()
+
+
+def plain_digits(value: object) -> str:
+    """A cell's text, with full-width digits and the minus sign as in ASCII."""
+    return unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
+
+
+def small_number(value: object) -> float | None:
+    """A finite number, such as a score, that is too small for a comma to be other than a decimal mark."""
+    try:
+        number = float(plain_digits(value).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

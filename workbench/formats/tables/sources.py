@@ -1,0 +1,209 @@
+"""One file being read: its bytes, its lines, and what the user should be told about it."""
+
+import codecs
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import counted
+from workbench.core.text import storable
+from workbench.formats.tables import limits
+
+Row = tuple[int, dict[str, Any]]  # a row's number as an editor or a spreadsheet shows it, and its cells
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5hkscs"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]
+_REPLACED = "NUL characters or halves of Unicode characters were replaced with �."
+
+
+class BadRowError(WorkbenchError):
+    """What is wrong with one row, which the user may choose to skip. `Source.reject` adds where it is."""
+
+
+class Skipped(NamedTuple):
+    file: str
+    row: int
+    cause: str
+    content: Any
+
+
+@dataclass
+class Notes:
+    """Remarks for the user. One that applies to many rows is made once, with the first few of them."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    places: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, remark: str, place: str = "") -> None:
+        self.counts[remark] = self.counts.get(remark, 0) + 1
+        if place and self.counts[remark] <= 5:
+            self.places.setdefault(remark, []).append(place)
+
+    def __iter__(self) -> Iterator[str]:
+        for remark, n in self.counts.items():
+            if places := self.places.get(remark):
+                more = "; …" if n > len(places) else ""
+                yield f"{remark}: {counted(n, 'row')} ({'; '.join(places)}{more})."
+            else:
+                yield remark
+
+
+@dataclass
+class Source:
+    path: Path
+    encoding: str | None = None
+    sheet: str | None = None
+    notes: Notes = field(default_factory=Notes)
+    skipped: list[Skipped] | None = None  # None where a bad row refuses the file
+    on_progress: Callable[[int], None] = lambda position: None
+    in_folder: bool = False
+    part: str = ""  # the sheet being read, where several are
+    _block: tuple[int, list[str]] = (0, [])
+
+    @property
+    def name(self) -> str:
+        return self.path.name + (f", sheet {self.part!r}" if self.part else "")
+
+    @property
+    def suffix(self) -> str:
+        return suffix_of(self.path)
+
+    def error(self, cause: str) -> WorkbenchError:
+        return WorkbenchError(f"{self.name}: {cause}")
+
+    def note(self, remark: str, number: int, detail: str = "") -> None:
+        place = (self.name if self.in_folder or self.part else "", f"row {number}", detail)
+        self.notes.add(remark, ", ".join(filter(None, place)))
+
+    def reject(self, number: int, cause: object, content: Any) -> None:
+        if self.skipped is None:
+            raise BadRowError(f"{self.name}, row {number}: {cause}") from None
+        self.skipped.append(Skipped(self.name, number, str(cause), content))
+
+    def storable(self, value: Any) -> Any:
+        """Without the characters that one database or another cannot hold."""
+        if isinstance(value, str):
+            if (kept := storable(value)) != value:
+                self.notes.add(_REPLACED)
+            return kept
+        if isinstance(value, dict):
+            return {self.storable(key): self.storable(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.storable(item) for item in value]
+        return value
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The unpacked stream, and the file under it."""
+        try:
+            with self.path.open("rb") as file:
+                packed = file.peek(2).startswith(b"\x1f\x8b")
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file, file
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise self.error(f"the packed data is damaged or cut short ({error}). Copy it again.") from None
+        except OSError as error:
+            raise self.error(f"cannot be read: {error.strerror or error}.") from None
+
+    def check_unpacked(self, size: int, *, whole: bool = False) -> None:
+        if size > limits.unpacked_size(self.path.stat().st_size):
+            raise self.error(f"unpacks to over {limits.PACKING_RATIO} times its size, which is the limit.")
+        if whole and size > limits.WHOLE_FILE_SIZE:
+            raise self.error(
+                f"holds over {limits.WHOLE_FILE_SIZE // limits.MB} MB, the limit for this kind of file. "
+                "Save it as JSONL or CSV, which have no such limit."
+            )
+
+    def whole(self) -> bytes:
+        self.check_unpacked(self.path.stat().st_size, whole=True)
+        with self.opened() as (stream, _), io.BytesIO() as data:
+            while block := stream.read(8 * limits.MB):
+                data.write(block)
+                self.check_unpacked(data.tell(), whole=True)
+            return data.getvalue()
+
+    def check_archive(self, archive: zipfile.ZipFile) -> None:
+        self.check_unpacked(sum(member.file_size for member in archive.infolist()), whole=True)
+
+    def lines(self, longest: int = limits.RECORD_SIZE) -> Iterator[str]:
+        """With their line ends. Checks are made a block at a time, so a line costs nothing."""
+        return chain.from_iterable(self._blocks(longest))
+
+    def recent_line(self, number: int) -> str:
+        before, lines = self._block
+        return lines[number - before - 1] if before < number <= before + len(lines) else ""
+
+    def _blocks(self, longest: int) -> Iterator[list[str]]:
+        with self.opened() as (stream, file):
+            encoding = self._encoding_of(stream.read(limits.MB))
+            stream.seek(0)
+            text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
+            before = size = 0
+            while block := self._next_block(text, longest, before):
+                self.check_unpacked(size := size + len(block))
+                block = block if before else block.lstrip("\ufeff")
+                lines = io.StringIO(self.storable(block) if "\0" in block else block, newline="").readlines()
+                if lines and len(lines[-1]) > longest:
+                    limit = f"{longest // limits.MB} MB"
+                    raise self.error(f"line {before + len(lines)} is over {limit}, which is the limit.")
+                self._block = (before, lines)
+                yield lines
+                before += len(lines)
+                self.on_progress(file.tell())
+
+    def _next_block(self, text: io.TextIOWrapper, longest: int, before: int) -> str:
+        block = ""
+        try:
+            block = text.read(limits.MB // 4)
+            room = min(longest, limits.unpacked_size(self.path.stat().st_size))
+            block += text.readline(room + 1)
+            block.encode()  # fails on the bytes that did not decode
+        except UnicodeError as error:
+            line = before + block.count("\n", 0, getattr(error, "start", 0)) + 1
+            raise self.error(
+                f"line {line} is not {text.encoding} text. Save the file as UTF-8, or name its encoding "
+                "with --encoding, such as cp1250."
+            ) from None
+        return block
+
+    def _encoding_of(self, head: bytes) -> str:
+        if self.encoding:
+            try:
+                "".encode(self.encoding)
+            except LookupError:
+                raise self.error(f"there is no encoding named {self.encoding!r}. Try cp1252.") from None
+            return self.encoding
+        # Text in another encoding has more bytes that UTF-8 forbids than letters that it allows.
+        text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
+        invalid = len(text) - len(text.encode(errors="ignore").decode())
+        if 2 * invalid <= len(text) - len(text.encode("ascii", "ignore")) and b"\0" not in head[:4]:
+            return "utf-8"
+        from chardet import detect
+
+        telling = b"\n".join(line for line in head.split(b"\n") if not line.isascii())
+        sample = head if b"\0" in head else telling
+        guess = detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        if guess is None:
+            raise self.error("is not text in a known encoding. Save it as UTF-8, or pass --encoding.")
+        if not guess.startswith("utf"):
+            self.notes.add(
+                f"{self.name} is not UTF-8, and was read as {guess}. Check its accented letters; "
+                "--encoding names another."
+            )
+        return guess
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def shown(value: object, width: int = 60) -> str:
+    """A user's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[:width] + "…")

@@ -1,0 +1,198 @@
+"""Rows into traces. What each column means is settled once for each shape of row, not for each row."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from workbench.core.traces import Trace
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
+from workbench.formats.tables.sources import BadRowError, Source, shown
+from workbench.formats.traces.columns import ORIGINAL, PROBLEM, Sample, gives_labels_away, value_at
+from workbench.formats.traces.messages import (
+    Chat,
+    Turn,
+    chat_of,
+    earlier_turns,
+    holds_messages,
+    plain_turns,
+    turns_of,
+    without_reasoning,
+)
+from workbench.formats.traces.times import utc_time
+
+Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
+_NO_METADATA = Trace._field_defaults["metadata"]
+_MAX_ID_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What holds for a whole file."""
+
+    source: Source
+    sample: Sample
+    named: Mapping[str, str | None]
+    hidden: Collection[str]  # columns that the user named as labels, verdicts and the like
+    day_first: bool | None
+    has_traces: bool  # else its rows only point at traces, by id
+
+
+def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) -> Builder:
+    source, day_first, has_traces = layout.source, layout.day_first, layout.has_traces
+    id_, question_, answer_, reference_, context_, group_, model_, time_ = (
+        roles.get(role, ORIGINAL * 2)  # a key that no row has
+        for role in ("id", "question", "answer", "reference", "context", "group", "model", "time")
+    )
+    paths = [column for column in roles.values() if column not in columns]
+    spoken = roles.keys() & {"question", "answer", "messages", "history", "steps", "system"}
+    is_chat, only_messages = spoken - {"question", "answer"}, spoken == {"messages"} and roles["messages"]
+    has_id = "id" in roles
+    metadata_of = _metadata_reader(layout, [name for name in columns if name not in roles.values()], roles)
+    new = tuple.__new__
+
+    def build(number: int, row: dict[str, Any]) -> Trace:
+        get = (row | {path: _cell(row, path) for path in paths}).get if paths else row.get
+        question, answer = get(question_), get(answer_)
+        system, history, tools = "", (), ()  # type: str, tuple[Any, ...], tuple[Any, ...]
+        if is_chat or type(question) is not str or type(answer) is not str or "<think" in answer:
+            if only_messages and (turns := plain_turns(get(only_messages))):
+                chat = chat_of(turns)
+            else:
+                chat = _chat({role: get(column) for role, column in roles.items()}, layout.named)
+            question, answer, system, history, tools, cut_short = chat
+            if cut_short:
+                source.note("The answer was cut short by the model's token limit", number)
+            if problem := get(PROBLEM):
+                source.note(problem, number)
+        if has_traces and (not question or question.isspace()):
+            # A tool may record a trace without its input, and our own export then holds it too.
+            if ORIGINAL not in row and "tool_steps" not in row:
+                raise BadRowError("it has no question: no text from the user was found.")
+            if answer:
+                source.note("No text from the user was recorded, so the question is empty", number)
+        key, group, model = get(id_), get(group_, ""), get(model_, "")
+        reference, context, time = get(reference_), get(context_), get(time_)
+        if type(key) is not str or len(key) > _MAX_ID_LENGTH:
+            key = _as_id(key)
+        trace: Trace = new(
+            Trace,
+            (
+                key := key.strip(),
+                question,
+                answer or None,
+                () if reference is None else _texts(reference),
+                system,
+                history,
+                tools,
+                () if context is None else _texts(context),
+                (group if type(group) is str else as_text(group)).strip(),
+                (model if type(model) is str else as_text(model)).strip(),
+                "" if time is None else utc_time(time, day_first),
+                metadata_of(row) if metadata_of else _NO_METADATA,
+            ),
+        )
+        if key:
+            return trace
+        if not has_traces:
+            raise BadRowError("it has no id.")
+        if has_id:
+            source.note("No id was given, so one was made from the content", number)
+        return trace
+
+    return build
+
+
+def _cell(row: dict[str, Any], path: str) -> Any:
+    """At a dotted path. `a+b` joins two columns with a slash."""
+    found = value_at(row, path)
+    if found is None and "+" in path:
+        parts = [_as_id(value_at(row, part)).strip() for part in path.split("+")]
+        return "/".join(parts) if all(parts) else None
+    return found
+
+
+def _as_id(value: Any) -> str:
+    if isinstance(value, float) and abs(value) >= 1e15:
+        raise BadRowError(f"the id {value} is a number too long to keep its digits. Save ids as text.")
+    if len(text := as_text(value)) > _MAX_ID_LENGTH:
+        raise BadRowError(f"the id {shown(text)} is longer than {_MAX_ID_LENGTH:,} characters.")
+    return text
+
+
+def _texts(cell: Any) -> tuple[str, ...]:
+    if type(cell) is str and not cell.startswith(('["', "['", "[{", "[]")):
+        return (cell,) if cell else ()
+    paths = ("text", "content", "page_content", "document.content")
+    texts = (first_of(item, *paths) or item if isinstance(item, dict) else item for item in as_list(cell))
+    return tuple(filter(None, map(as_text, texts)))
+
+
+def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
+    turns = turns_of(cells.get("system"), "system") + earlier_turns(cells.get("history"))
+    asked, steps = turns_of(cells.get("question"), "user"), earlier_turns(cells.get("steps"))
+    answer = cells.get("answer")
+    said = [Turn("assistant", without_reasoning(answer))] if isinstance(answer, str) else None
+    said = said or turns_of(answer, "assistant")
+    if not (messages := as_list(cells.get("messages"))):
+        before = turns if chat_of(asked).question else []  # an earlier turn never stands in for the question
+        return chat_of(before + asked + steps + (said or [Turn("assistant", "")]))
+    if not all(map(holds_messages, messages)):
+        raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
+    turns += turns_of(messages, "user")
+    if "question" not in cells and "answer" not in cells:
+        return chat_of(turns)
+    chat, question, final = chat_of(turns), chat_of(asked).question, chat_of(said)
+    if question and "question" not in named and "answer" in cells and Turn("user", question) not in turns:
+        chat = chat_of(turns + asked) if chat.answer not in (None, final.answer) else chat
+    if "question" in named:
+        chat = chat._replace(question=question)
+    if "answer" not in named and None not in (chat.answer, final.answer) and chat.answer != final.answer:
+        raise BadRowError(
+            "its messages end with one answer, and a column holds another. Name that column with --answer "
+            "to judge it, or with --reference if it is the right answer."
+        )
+    if final.answer is not None or ("answer" in named and "answer" in cells):
+        chat = chat._replace(answer=final.answer, cut_short=final.cut_short)
+    return chat
+
+
+def _metadata_reader(
+    layout: Layout, spare: list[str], roles: Mapping[str, str]
+) -> Callable[[dict[str, Any]], Mapping[str, Any]] | None:
+    """The other columns, less whatever could give a label away."""
+
+    @lru_cache(maxsize=4096)
+    def is_safe(path: str) -> bool:
+        taken = path in layout.hidden or path in roles.values() or path in (ORIGINAL, PROBLEM, "tools")
+        return not taken and not gives_labels_away(path, layout.sample.get(path, []))
+
+    def pruned(value: Any, path: str) -> Any:
+        if isinstance(value, list):
+            return [pruned(item, path) for item in value]
+        if not isinstance(value, dict):
+            return as_text(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+        paths = ((name, f"{path}.{name}", item) for name, item in value.items())
+        return {name: pruned(item, inner) for name, inner, item in paths if keeps(inner, item)}
+
+    def keeps(path: str, value: Any) -> bool:
+        if value in (None, "", [], {}) or not is_safe(path):
+            return False
+        return bool(layout.sample.get(path)) or not gives_labels_away(path, [value])
+
+    kept = [(name, bool(layout.sample.get(name)) and name != "metadata") for name in spare if is_safe(name)]
+
+    def read(row: dict[str, Any]) -> Mapping[str, Any]:
+        metadata = {}
+        for name, sampled in kept:
+            value = row[name]
+            if sampled and type(value) is str:
+                if value:
+                    metadata[name] = value
+            elif name == "metadata" and (inner := as_dict(value)):
+                metadata.update(pruned(inner, name))
+            elif keeps(name, value):
+                metadata[name] = pruned(value, name)
+        return metadata
+
+    return read if kept else None

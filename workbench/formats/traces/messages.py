@@ -1,0 +1,264 @@
+"""The one way of reading a conversation, whichever tool wrote its messages."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workbench.core.traces import Message
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
+from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.traces.names import ROLES, plain
+
+_SPEAKERS = {
+    "system": "system developer system_message",
+    "user": "user human customer client prompter human_message",
+    "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage_chunk",
+    "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call "
+    "computer_call code_interpreter_call image_generation_call local_shell_call shell_call apply_patch_call "
+    "mcp_call mcp_approval_request mcp_tool_use server_tool_use server_tool_call",
+    "tool_result": "tool function observation ipython tool_result tool_message function_call_output "
+    "tool_call_response function_response custom_tool_call_output computer_call_output shell_call_output "
+    "local_shell_call_output apply_patch_call_output mcp_list_tools server_tool_call_response",
+    "reasoning": "reasoning thinking redacted_thinking",
+}
+_ROLE_OF = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
+_TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
+_WRAPPERS = (
+    "messages",
+    "message",
+    "choices.0",
+    "generations.0.0",
+    "generations.0",
+    "candidates.0.content",
+    "contents",
+)
+_CUT_SHORT = ("length", "max_tokens", "model_length", "MAX_TOKENS")
+_COMPLETION_KEYS = {"text", "content", "type", "index", "logprobs", "finish_reason", "generation_info"}
+_PART_KEYS = ("functionCall", "functionResponse", "toolUse", "toolResult")  # Gemini's and Bedrock's
+_CALL_IN_TEXT = "</tool_call>"
+_LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
+
+
+class Turn(NamedTuple):
+    role: str  # a Message's role, "system", or "cut" for the mark of a reply that hit its token limit
+    text: str
+
+
+class Chat(NamedTuple):
+    question: str
+    answer: str | None
+    system: str
+    history: tuple[Message, ...]
+    tools: tuple[Message, ...]
+    cut_short: bool
+
+
+def without_reasoning(answer: str) -> str:
+    return _LEADING_THOUGHT.sub("", answer) if "<think" in answer else answer
+
+
+def chat_of(turns: Sequence[tuple[str, str]]) -> Chat:
+    """The question is the last user turn. The answer is what ends the chat, if the assistant said it."""
+    said: list[tuple[str, str]] = []
+    at, system, role, last = -1, "", "", ""
+    for turn in turns:
+        role, text = turn
+        if role == "system":
+            if text and text != system:
+                system = f"{system}\n\n{text}" if system else text
+        elif text:
+            if (last := role) == "user" and not text.isspace():
+                at = len(said)
+            said.append(turn)
+        elif role != "cut":
+            last = ""
+    answer = said.pop()[1] if last == "assistant" else None
+    history = tuple(map(Message._make, said[:at])) if at > 0 else ()
+    tools = tuple(map(Message._make, said[at + 1 :])) if len(said) > at + 1 else ()
+    return Chat._make((said[at][1] if at >= 0 else "", answer, system, history, tools, role == "cut"))
+
+
+def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
+    """A short cut past `turns_of` for the commonest chat, whose messages are just a role and a text."""
+    if type(messages) is not list:
+        return None
+    turns = []
+    for message in messages:
+        if type(message) is not dict or len(message) != 2:
+            return None
+        role, text = message.get("role"), message.get("content")
+        if role not in ("user", "assistant", "system") or type(text) is not str:
+            return None
+        if "<" in text and ("<think" in text or _CALL_IN_TEXT in text):
+            return None
+        turns.append((role, text))
+    return turns
+
+
+def exchange(given: Any, returned: Any) -> list[Turn]:
+    """A call's input and output. Agents often return the whole conversation, input included."""
+    given, returned = decoded(given), decoded(returned)
+    if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
+        echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
+        returned = {key: item for key, item in returned.items() if key not in echoed} or returned
+    before, after = turns_of(given, "user"), turns_of(returned, "assistant")
+    asked = [turn for turn in before if turn.role == "user"]
+    if not asked or asked[-1] not in after:
+        return before + (after or [Turn("assistant", "")])
+    if asked[0] in after:
+        return [turn for turn in before if turn.role == "system"] + after
+    return before[: _last(before, asked[-1])] + after[_last(after, asked[-1]) :]
+
+
+def _last(turns: list[Turn], turn: Turn) -> int:
+    return len(turns) - turns[::-1].index(turn) - 1
+
+
+def decoded(value: Any) -> Any:
+    """Tracing tools keep JSON inside strings, sometimes twice over."""
+    return embedded(embedded(value, '"'))
+
+
+def is_chat(value: Any) -> bool:
+    first = next(iter(as_list(value)), None)
+    return isinstance(first, Turn) or (isinstance(first, dict) and _speaker(first) in _ROLE_OF)
+
+
+def turns_of(value: Any, role: str) -> list[Turn]:
+    """From text, a message, a list of them, or a request or reply around them. `role` says plain text's."""
+    if isinstance(value, Turn):
+        return [value]
+    if isinstance(value, list):
+        if len(value) == 2 and value[0] in ("system", "user", "human", "assistant", "ai", "tool"):
+            return _message({"content": value[1]}, _ROLE_OF[value[0]])
+        if value and all(isinstance(item, dict) and _is_part(item) for item in value):
+            return _message({"content": value}, role)
+        if len(value) <= 1 or any(map(holds_messages, value)):
+            return [turn for item in value for turn in turns_of(item, role)]
+    if not isinstance(value, dict):
+        return [] if value is None else _message({"content": as_text(value)}, role)
+    speaker = _speaker(value)
+    if speaker in _ROLE_OF:
+        inner = as_dict(value.get("kwargs") or value.get("data")) if "content" not in value else {}
+        return _message(inner or value, _ROLE_OF[speaker]) + _cut_mark(value)
+    if value.keys() & {"role", "from", "speaker", "author"} and value.keys() & {
+        "content",
+        "value",
+        "text",
+        "parts",
+    }:
+        raise BadRowError(f"a message is from {shown(speaker)}. Use user, assistant, system or tool.")
+    return _unwrapped(value, role) + _cut_mark(value)
+
+
+def _speaker(message: dict[str, Any]) -> str:
+    if type(role := message.get("role")) is str and role in _ROLE_OF:
+        return role
+    paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
+    return plain(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
+
+
+def holds_messages(item: Any) -> bool:
+    if isinstance(item, dict):
+        return _speaker(item) in _ROLE_OF or bool(
+            item.keys() & {"role", "from", "speaker", "author", "message"}
+        )
+    return isinstance(item, Turn) or (
+        isinstance(item, list) and bool(item) and (as_text(item[0]) in _ROLE_OF or holds_messages(item[0]))
+    )
+
+
+def _is_part(item: dict[str, Any]) -> bool:
+    kind = as_text(item.get("type"))
+    return "role" not in item and kind != "" and (kind in _TEXT_PARTS or "image" in kind or "think" in kind)
+
+
+def _cut_mark(reply: dict[str, Any]) -> list[Turn]:
+    return [Turn("cut", "")] if (reply.get("finish_reason") or reply.get("stop_reason")) in _CUT_SHORT else []
+
+
+def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
+    """The messages inside a request, a reply or a function's arguments."""
+    system = turns_of(first_of(value, "system", "instructions", "system_instruction.parts"), "system")
+    if value.keys() == {"args", "kwargs"}:
+        return turns_of(_argument(as_list(value["args"]), as_dict(value["kwargs"])), role)
+    by_name = {plain(key): item for key, item in value.items() if item not in (None, "")}
+    names = (*ROLES["answer" if role == "assistant" else "question"], "result")
+    if role != "assistant" or by_name.keys() <= _COMPLETION_KEYS:  # else it is a field of a larger answer
+        names += ("content", "text")
+    said = next((by_name[name] for name in names if name in by_name), None)
+    if (inner := first_of(value, *_WRAPPERS)) is not None:
+        turns = earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(inner, role)
+        if not isinstance(said, str) or said in (inner, by_name.get("result")):
+            return system + turns
+        # An agent's state may hold its question or its answer beside the messages.
+        if role == "assistant":
+            return turns if chat_of(turns).answer == said else turns_of(said, role)
+        return system + turns + (turns_of(said, role) if chat_of(turns).answer else [])
+    if said is not None:
+        return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(said, role)
+    if role != "assistant" and len(by_name) == 1:
+        return turns_of(next(iter(by_name.values())), role)
+    is_empty = not by_name or (role == "assistant" and any(plain(key) in ROLES["answer"] for key in value))
+    return [] if is_empty else [Turn(role, as_text(value))]
+
+
+def _argument(placed: list[Any], named: dict[str, Any]) -> Any:
+    """What a traced function was asked: a keyword that says so, else a chat among its arguments, else all."""
+    if not placed or any(plain(key) in (*ROLES["question"], "messages") for key in named):
+        return named
+    return next(filter(is_chat, placed), placed)
+
+
+def earlier_turns(history: Any) -> list[Turn]:
+    """Messages, or [question, answer] pairs."""
+    turns = []
+    for item in as_list(history):
+        if isinstance(item, list) and len(item) == 2 and as_text(item[0]) not in _ROLE_OF:
+            turns += turns_of(item[0], "user") + turns_of(item[1], "assistant")
+        else:
+            turns += turns_of(item, "user")
+    return turns
+
+
+def _message(message: dict[str, Any], role: str) -> list[Turn]:
+    """Tool results come before a message's text, and unanswered calls after it. Reasoning is left out."""
+    content = message.get("content")
+    if type(content) is not str or not content:
+        keys = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
+        content = first_of(message, *keys, "audio.transcript")
+    if role == "reasoning":
+        return []
+    if role == "tool_call":
+        return [Turn(role, _call(message) if content is None else as_text(content))]
+    texts, results, calls = [], [], []
+    for part in content if isinstance(content, list) else [content]:
+        if not isinstance(part, dict):
+            texts.append(as_text(part))
+            continue
+        part = as_dict(part.get("message_content")) or part
+        kind = as_text(part.get("type"))
+        if key := next((key for key in _PART_KEYS if key in part), None):
+            kind, part = key, as_dict(part[key])
+        if _ROLE_OF.get(kind := plain(kind[:50])) == "tool_call":
+            calls.append(Turn("tool_call", _call(part)))
+        elif _ROLE_OF.get(kind) == "tool_result" or kind.endswith("_tool_result"):
+            results += calls + _message(part, "tool_result")
+            calls = []
+        elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
+            texts.append("" if part.get("thought") else as_text(first_of(part, "text", "content", "refusal")))
+        elif role == "tool_result" or (not kind and part is content):
+            texts.append(as_text(part))
+    text = "\n".join(filter(None, texts))
+    if role == "assistant":
+        text = without_reasoning(text)
+        listed = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
+        calls = calls or [Turn("tool_call", _call(call)) for call in dicts_in(listed)]
+        role = "tool_call" if text.rstrip().endswith(_CALL_IN_TEXT) else role
+    return results + ([Turn(role, text)] if text or not results else []) + calls
+
+
+def _call(call: dict[str, Any]) -> str:
+    call = as_dict(call.get("tool_call")) or call
+    name = first_of(call, "function.name", "name", "function", "toolName", "type")
+    return f"{as_text(name)}({as_text(first_of(call, 'function.arguments', 'arguments', 'args', 'input'))})"

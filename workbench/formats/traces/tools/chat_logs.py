@@ -1,0 +1,38 @@
+"""Logs that keep a model API's request beside its response."""
+
+from typing import Any
+
+from workbench.formats.tables.json_values import as_dict, first_of
+from workbench.formats.traces.messages import exchange
+from workbench.formats.traces.tools.flat import Record, flat_row
+
+_HALVES = (("request", "response"), ("body", "response"), ("params", "result"), ("input", "output"))
+_REPLY_KEYS = ("choices", "role", "content", "stop_reason")
+
+
+def _halves(record: Record) -> tuple[Record, Any, tuple[str, ...]] | None:
+    """The request, the response, and the keys that held them."""
+    for asked, returned in _HALVES:
+        if asked in record and returned in record:
+            request = as_dict(first_of(record, f"{asked}.body", asked))
+            if "messages" in request or ("input" in request and asked != "input"):
+                return request, first_of(record, f"{returned}.body", returned), (asked, returned)
+    if "messages" in record and (first_of(record, "choices.0.message") or record.get("role") == "assistant"):
+        reply = {key: record[key] for key in _REPLY_KEYS if key in record}
+        request = {"system": record.get("system"), "messages": record["messages"]}
+        return request, reply, (*request, *reply)
+    return None
+
+
+def wrote(record: Record) -> bool:
+    return _halves(record) is not None
+
+
+def flatten(record: Record) -> Record:
+    if not (halves := _halves(record)):
+        return record
+    request, response, taken = halves
+    others = {name: value for name, value in record.items() if name not in taken}
+    model = first_of(response, "model", "message.model") or first_of(request, "model")
+    turns = exchange(request, None if first_of(response, "error") else response)
+    return others | flat_row(record, turns, id=first_of(record, "id", "custom_id"), model=model)

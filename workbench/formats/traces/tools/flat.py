@@ -1,0 +1,28 @@
+"""The row that every tool's reader makes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from workbench.formats.label_values import Judgement
+from workbench.formats.tables.json_values import as_text
+from workbench.formats.traces.columns import ORIGINAL, PROBLEM
+from workbench.formats.traces.messages import Turn
+
+Record = dict[str, Any]
+
+
+def flat_row(
+    original: Record,
+    messages: list[Turn],
+    *,
+    scores: Iterable[tuple[Any, Judgement]] = (),
+    problem: str = "",
+    **columns: Any,
+) -> Record:
+    """Each named score becomes the column `scores.NAME`, a list of all that were given under that name."""
+    by_name: dict[str, list[Judgement]] = {}
+    for name, score in scores:
+        by_name.setdefault(as_text(name), []).append(score)
+    given = {name: value for name, value in columns.items() if value is not None}
+    turns = messages or [Turn("user", "")]
+    return {"messages": turns, **given, "scores": by_name, PROBLEM: problem, ORIGINAL: original}

@@ -1,0 +1,65 @@
+"""Inspect logs. A sample's epochs are separate traces of one group."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
+from workbench.formats.tables.sources import Row, Source
+from workbench.formats.traces.messages import Turn, chat_of, turns_of
+from workbench.formats.traces.tools.flat import Record, flat_row
+
+_GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": None}  # correct, incorrect, no answer, partial
+
+
+def wrote(record: Record) -> bool:
+    return {"eval", "status"} <= record.keys() or {"id", "epoch", "input", "messages"} <= record.keys()
+
+
+def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    samples = (each for _, row in rows for each in (dicts_in(row.get("samples")) if "eval" in row else [row]))
+    return enumerate(samples, 1)
+
+
+def flatten(sample: Record) -> Record:
+    attachments = as_dict(sample.get("attachments"))
+    turns = turns_of(_attached(first_of(sample, "messages", "input"), attachments), "user")
+    output = turns_of(_attached(pick(sample, "output.choices.0"), attachments), "assistant")
+    # The output is what was scored. A solver may have set it without adding a message.
+    if output and not sample.get("error") and any(role == "assistant" and text for role, text in output):
+        said = chat_of(turns).answer is not None
+        turns = (turns[:-1] if said else turns) + output
+    elif sample.get("error"):
+        turns.append(Turn("assistant", ""))
+    scores, problem = [], ""
+    for name, score in as_dict(sample.get("scores")).items():
+        value, remark = pick(score, "value"), as_text(_attached(pick(score, "explanation"), attachments))
+        parts = (
+            {f"{name}.{key}": item for key, item in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+        for column, grade in parts.items():
+            if (grade := _GRADES.get(as_text(grade), grade)) is None:
+                problem = "A grade is partial or missing, which is no verdict"
+            scores.append((column, Judgement(grade, Giver.MACHINE, remark=remark)))
+    return flat_row(
+        sample,
+        turns,
+        scores=scores,
+        problem=problem,
+        id=f"{as_text(sample.get('id'))}:{as_text(sample.get('epoch'))}",
+        group=sample.get("id"),
+        reference=sample.get("target"),
+        model=pick(sample, "output.model"),
+        timestamp=sample.get("started_at"),
+        metadata=as_dict(sample.get("metadata")),
+    )
+
+
+def _attached(value: Any, attachments: Record) -> Any:
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    if isinstance(value, dict):
+        return {key: _attached(item, attachments) for key, item in value.items()}
+    return [_attached(item, attachments) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,37 @@
+"""Label Studio's JSON export. Annotations are people's; predictions are a machine's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
+from workbench.formats.traces.columns import ORIGINAL
+from workbench.formats.traces.names import ROLES, plain
+from workbench.formats.traces.tools.flat import Record
+
+
+def wrote(record: Record) -> bool:
+    return isinstance(record.get("data"), dict) and bool(record.keys() & {"annotations", "predictions"})
+
+
+def flatten(task: Record) -> Record:
+    """The keys of a task's `data` are the user's own, and are recognised like any table's columns."""
+    data = as_dict(task.get("data"))
+    scores: dict[str, list[Judgement]] = {}
+    for key, giver in (("annotations", Giver.PERSON), ("predictions", Giver.MACHINE)):
+        for annotation in dicts_in(task.get(key)):
+            for name, score in () if annotation.get("was_cancelled") else _scores(annotation, giver):
+                scores.setdefault(name, []).append(score)
+    has_id = any(plain(name) in ROLES["id"] for name in data)
+    return ({} if has_id else {"id": task.get("id")}) | data | {"scores": scores, ORIGINAL: task}
+
+
+def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Judgement]]:
+    results = dicts_in(annotation.get("result"))
+    notes: list[Any] = [pick(each, "value.text") for each in results if each.get("type") == "textarea"]
+    remark = " ".join(as_text(line) for note in notes for line in as_list(note))
+    who = as_text(first_of(annotation, "completed_by.email", "completed_by.id", "completed_by"))
+    for result in results:
+        for value in as_list(first_of(result, "value.choices", "value.rating", "value.number")):
+            name = f"annotator {who}" if who.isdecimal() else who
+            yield as_text(result.get("from_name")), Judgement(value, giver, name, remark)

@@ -1,0 +1,1 @@
+"""What a judge asks, and how it reads the reply."""

@@ -1,0 +1,36 @@
+"""A judge version as text, to read or to set beside another."""
+
+from difflib import unified_diff
+
+from workbench.judges.spec import JudgeSpec
+
+_BLOCKS = ("definition", "exclusions", "keywords", "patterns", "exceptions", "examples", "template", "source")
+
+
+def described(spec: JudgeSpec) -> str:
+    """Every setting that is not at its default."""
+    given = spec.model_dump(mode="json", exclude_defaults=True)
+    if spec.answers != "verdict":
+        given["threshold"] = spec.threshold
+    if spec.endpoint and spec.source:
+        given["weights"] = given.pop("source")
+    given["examples"] = [f"{each.trace_id}, {each.verdict.value}. {each.reason}" for each in spec.examples]
+    lines = [f"{_title(name)}: {value}" for name, value in given.items() if name not in _BLOCKS]
+    for name in filter(given.get, _BLOCKS):
+        text = given[name] if isinstance(given[name], str) else "\n".join(given[name])
+        lines += ["", f"{_title(name)}:", text.rstrip()]
+    return "\n".join(lines)
+
+
+def what_changed(old: JudgeSpec, new: JudgeSpec) -> str:
+    """Such as "template, examples"."""
+    changed = ", ".join(name.replace("_", " ") for name, value in new if getattr(old, name) != value)
+    return changed.replace("source", "weights") if old.endpoint and new.endpoint else changed
+
+
+def line_diff(old: str, new: str) -> str:
+    return "\n".join(list(unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:])
+
+
+def _title(name: str) -> str:
+    return name.replace("_", " ").capitalize().replace("url", "URL")

@@ -1,0 +1,136 @@
+"""Everything that decides a judge's verdicts, and its fingerprint."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
+from workbench.core.labels import LabelledTrace
+from workbench.core.traces import Message, Trace
+from workbench.core.verdicts import Verdict
+from workbench.judges.rubric import Rubric
+from workbench.models.calls import Endpoint
+
+Kind = Literal["model", "rule", "python", "recorded"]
+RULE_MODEL = "rule:match"
+_DEFAULTS = Endpoint("")
+
+
+class Example(BaseModel):
+    """A train trace with its label, as they stood when the version was made."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    trace_id: str
+    verdict: Verdict
+    reason: str = ""
+    question: str
+    answer: str
+    references: tuple[str, ...] = ()
+    system: str = ""
+    history: tuple[Message, ...] = ()
+    tools: tuple[Message, ...] = ()
+    context: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
+
+    @classmethod
+    def of(cls, labelled: LabelledTrace) -> Self:
+        trace = labelled.trace
+        shown = {name: getattr(trace, name) for name in Trace._fields if name in cls.model_fields}
+        return cls(trace_id=trace.id, verdict=labelled.verdict, reason=labelled.reason, **shown)
+
+    @property
+    def trace(self) -> Trace:
+        return Trace(self.trace_id, **{name: value for name, value in self if name in Trace._fields})
+
+
+class JudgeSpec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: str  # PROVIDER:ID
+
+    # Model judges
+    base_url: str | None = None
+    key_env: str | None = None
+    temperature: float | None = Field(default=_DEFAULTS.temperature, ge=0, le=2)
+    max_tokens: int = Field(default=_DEFAULTS.max_tokens, ge=1, le=1_000_000)
+    allow_self_judging: bool = False
+    answers: Literal["verdict", "probability"] = "verdict"
+    pass_label: str = "Pass"
+    fail_label: str = "Fail"
+    threshold: float = Field(default=0.5, ge=0, le=1)  # Fail from this probability of failure up
+    criteria_version: int = 0  # the criteria's meaning, which an edit of their wording leaves alone
+    definition: str = ""
+    exclusions: str = ""
+    template: str = ""
+    examples: tuple[Example, ...] = ()
+
+    # Rule judges
+    keywords: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    exceptions: tuple[str, ...] = ()
+
+    # What the model's name stood for: a Python judge's code, or the hash of a model folder's weights
+    source: str = ""
+
+    # Scorers, which become pass/fail judges when given a threshold
+    rubric: Rubric | None = None
+    pass_from: float | None = None  # Pass at this score or above
+
+    @model_validator(mode="after")
+    def _scores_or_judges(self) -> Self:
+        if self.rubric and (self.examples or self.keywords or self.patterns or self.answers != "verdict"):
+            raise ValueError("this judge is a scorer with a threshold, so change the scorer instead")
+        if self.pass_from is not None and not self.rubric:
+            raise ValueError("only a scorer has a score to pass from")
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.template, self.source))
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        """From a stored version's `spec`, or from what a user gave."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            # Pydantic's own message repeats the input, which may be a secret.
+            problems = (
+                f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors()
+            )
+            raise WorkbenchError(f"The judge's settings are not valid. {'; '.join(problems)}.") from None
+
+    def changed(self, **changes: Any) -> Self:
+        return self.of(dict(self) | changes)
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def kind(self) -> Kind:
+        match self.provider:
+            case "rule" | "python" | "recorded" as kind:
+                return kind
+        return "model"
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        """None for the judges that ask no model."""
+        if self.kind != "model":
+            return None
+        return Endpoint(
+            self.model, self.base_url, self.key_env, self.temperature, self.max_tokens, self.source
+        )
+
+    @property
+    def needs_a_threshold(self) -> bool:
+        """A model's probabilities are seldom centred on the default."""
+        return self.answers == "probability" and self.threshold == JudgeSpec.model_fields["threshold"].default
+
+    @property
+    def fingerprint(self) -> str:
+        # Without defaults, so that a setting added later leaves stored fingerprints as they are.
+        return digest(self.model_dump(mode="json", exclude_defaults=True), size=8)

@@ -1,1 +1,0 @@
-"""Judges, providers and the runner: the only network code."""

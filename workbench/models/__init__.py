@@ -1,0 +1,1 @@
+"""Reaching a model. Nothing here knows what a reply means."""

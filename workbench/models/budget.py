@@ -1,0 +1,53 @@
+"""A run's spending, and its cap."""
+
+from workbench.core.errors import WorkbenchError
+from workbench.models.calls import Endpoint, Reply, Request
+from workbench.models.options import RunOptions
+from workbench.models.prices import price_of
+
+_FRAMING_TOKENS = 300  # a chat template, and the instructions that providers add for a schema
+
+
+class Budget:
+    """Holds back the most that each call in flight could cost, so that spending never passes the cap."""
+
+    def __init__(self, endpoint: Endpoint, options: RunOptions) -> None:
+        self._endpoint = endpoint
+        self._price = price_of(endpoint, options)
+        self.cap = options.max_cost
+        self.spent = None if self._price is None else 0.0
+        self._committed = 0.0
+        self._dearest = 0.0
+        if self.cap is not None and self._price is None:
+            raise WorkbenchError(
+                f"The price of {endpoint.model} is unknown, so a spending cap cannot be kept. "
+                "State its input and output prices, in dollars a million tokens."
+            )
+
+    def hold(self, request: Request) -> float | None:
+        """The amount held back for this call, or None where the cap has no room for it."""
+        if self.cap is None or self._price is None:
+            return 0.0
+        # No token is shorter than a byte.
+        most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
+        worst = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
+        amount = max(self._price(worst), self._dearest)
+        if self._committed + amount > self.cap:
+            return None
+        self._committed += amount
+        return amount
+
+    def release(self, held: float) -> None:
+        self._committed -= held
+
+    def settle(self, held: float, reply: Reply) -> float | None:
+        """The reply's cost. Where the server counted no tokens it is unknown, and stays held in full."""
+        if self._price is None or not (reply.input_tokens or reply.cause):
+            self.spent = None
+            return None
+        cost = self._price(reply)
+        self._committed += cost - held
+        self._dearest = max(self._dearest, cost)
+        if self.spent is not None:
+            self.spent += cost
+        return cost

@@ -1,0 +1,145 @@
+"""Keeps a back end busy within the limits: concurrency, retries, rate limits and the spending cap."""
+
+import heapq
+import random
+import time
+from collections import deque
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.verdicts import Cause
+from workbench.models.budget import Budget
+from workbench.models.calls import Backend, Failure, Remedy, Reply, Request
+from workbench.models.prices import dollars
+
+ATTEMPTS = {Remedy.RETRY: 5, Remedy.RECONNECT: 5, Remedy.SLOW_DOWN: 10, Remedy.SKIP: 1, Remedy.STOP: 1}
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 600
+ERRORS_IN_A_ROW = 100  # after which the fault is taken to be the server's, not the traces'
+
+
+@dataclass(order=True, slots=True)
+class _Call:
+    due: float
+    key: str = field(compare=False)
+    request: Request = field(compare=False)
+    attempts: int = field(default=0, compare=False)
+    held: float = field(default=0.0, compare=False)
+    sent: float = field(default=0.0, compare=False)
+
+
+class Runner:
+    """Calls go out only inside `step`. A caller that stores each step's replies before taking the next
+    can therefore never lose more than the calls in flight."""
+
+    def __init__(self, backend: Backend, budget: Budget) -> None:
+        self.backend = backend
+        self.budget = budget
+        self.stopped: str | None = None  # why no more calls go out
+        self._in_flight = 0  # requests
+        self._shards = 0  # that will land
+        self._fresh: deque[_Call] = deque()
+        self._pausing: list[_Call] = []
+        self._landed: SimpleQueue[tuple[list[_Call], Future[list[Reply | Failure]]]] = SimpleQueue()
+        self._limit = float(backend.capacity)
+        self._slowed_at = 0.0
+        self._heard = False  # until then one call goes alone, so that a bad key costs no more
+        self._errors_in_a_row = 0
+
+    def add(self, key: str, request: Request) -> None:
+        self._fresh.append(_Call(0.0, key, request))
+
+    @property
+    def wants_more(self) -> bool:
+        return not self.stopped and len(self._fresh) < self.backend.capacity
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._shards or (not self.stopped and (self._fresh or self._pausing)))
+
+    def step(self, patience: float = 0.2) -> dict[str, Reply]:
+        """Send what may be sent, and return the replies and final errors that arrive next."""
+        self._send()
+        if not self.busy:
+            return {}
+        if self._pausing and (pause := self._pausing[0].due - time.monotonic()) > 0:
+            patience = min(patience, pause)
+        finished = {}
+        with suppress(Empty):
+            while True:
+                calls, future = self._landed.get(timeout=patience)
+                patience = 0
+                self._in_flight -= len(calls)
+                self._shards -= 1
+                results = future.result()
+                if len(results) != len(calls):
+                    raise WorkbenchError(f"The model gave {len(results)} replies to {len(calls)} prompts.")
+                for call, result in zip(calls, results, strict=True):
+                    if reply := self._conclude(call, result):
+                        finished[call.key] = reply
+        return finished
+
+    def _send(self) -> None:
+        while not self.stopped and (self._heard or not self._in_flight):
+            size = min(self.backend.shard_size, int(self._limit)) if self._heard else 1
+            if self._in_flight + size > self._limit:
+                return
+            calls: list[_Call] = []
+            while len(calls) < size and (call := self._next()):
+                calls.append(call)
+                self._in_flight += 1
+            if not calls:
+                return
+            future = self.backend.submit([call.request for call in calls])
+            self._shards += 1
+            future.add_done_callback(partial(self._land, calls))
+
+    def _land(self, calls: list[_Call], future: Future[list[Reply | Failure]]) -> None:
+        self._landed.put((calls, future))
+
+    def _next(self) -> _Call | None:
+        now = time.monotonic()
+        again = bool(self._pausing) and self._pausing[0].due <= now
+        if not again and not (self._fresh and len(self._pausing) < self.backend.capacity):
+            return None
+        call = self._pausing[0] if again else self._fresh[0]
+        held = self.budget.hold(call.request)
+        if held is None:
+            if not self._in_flight:
+                self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap)}."
+            return None
+        call.held, call.sent = held, now
+        call.attempts += 1
+        return heapq.heappop(self._pausing) if again else self._fresh.popleft()
+
+    def _conclude(self, call: _Call, result: Reply | Failure) -> Reply | None:
+        """None where the call will be tried again."""
+        self._heard = True
+        now = time.monotonic()
+        if isinstance(result, Reply):
+            self._errors_in_a_row = 0
+            self._limit = min(self.backend.capacity, self._limit + 0.25)
+            return replace(result, cost=self.budget.settle(call.held, result))
+        if not result.may_be_billed:
+            self.budget.release(call.held)
+        if result.remedy is Remedy.SLOW_DOWN and call.sent > self._slowed_at:  # once for each wave of calls
+            self._limit, self._slowed_at = max(1.0, self._limit / 2), now
+        pause = result.retry_after
+        if pause is None:
+            pause = min(30, FIRST_PAUSE_SECONDS * 2 ** (call.attempts - 1)) * random.uniform(0.5, 1)
+        if pause > LONGEST_PAUSE_SECONDS:
+            self.stopped = f"The provider asks for a pause of {pause / 60:,.0f} minutes. {result.message}"
+        elif call.attempts < ATTEMPTS[result.remedy]:
+            call.due = now + pause
+            heapq.heappush(self._pausing, call)
+            return None
+        self._errors_in_a_row += 1
+        if result.remedy in (Remedy.STOP, Remedy.RECONNECT):
+            self.stopped = self.stopped or result.message
+        elif self._errors_in_a_row >= ERRORS_IN_A_ROW:
+            self.stopped = self.stopped or f"{ERRORS_IN_A_ROW} calls in a row failed. {result.message}"
+        return Reply(result.message, "", Cause.ERROR)

@@ -1,0 +1,33 @@
+"""The ways to reach a model, by the PROVIDER in PROVIDER:ID."""
+
+from workbench.core.errors import WorkbenchError
+from workbench.models.calls import Backend, Endpoint
+from workbench.models.options import RunOptions
+from workbench.models.providers.access import access_to, check_endpoint
+
+
+def open_backend(endpoint: Endpoint, options: RunOptions) -> Backend:
+    """Each library takes seconds to import, so only the one needed is."""
+    check_endpoint(endpoint)
+    if options.scheduler:
+        from workbench.models.cluster import Cluster
+
+        return Cluster(endpoint, options)
+    if endpoint.provider == "hf":
+        try:
+            from workbench.models.providers.hugging_face import LocalModel
+        except ImportError:
+            raise WorkbenchError(
+                'hf: models need the extra: run pip install ".[local]" in the checkout.'
+            ) from None
+        return LocalModel(endpoint)
+    from workbench.models.providers.hosted import Hosted
+
+    access = access_to(endpoint)
+    if endpoint.provider == "anthropic":
+        from workbench.models.providers.anthropic_messages import Messages
+
+        return Hosted(Messages(endpoint, access), access, options)
+    from workbench.models.providers.openai_chat import Chat
+
+    return Hosted(Chat(endpoint, access), access, options)

@@ -1,0 +1,84 @@
+"""Where a judge's calls go, and which key goes with them."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlsplit
+
+from workbench.core.errors import WorkbenchError
+from workbench.models.calls import Endpoint
+
+HOMES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_DEFAULT_KEYS = {
+    "OPENAI_API_KEY": "openai",
+    "OPENAI_ADMIN_KEY": "openai",
+    "ANTHROPIC_API_KEY": "anthropic",
+    "ANTHROPIC_AUTH_TOKEN": "anthropic",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    url: str
+    query: dict[str, str]
+    at_home: bool  # the host is the provider's own
+    key: str = field(repr=False)  # empty for a server that needs none
+    withheld: tuple[str, ...]  # headers that the SDK takes from the environment, meant for its own host
+    key_advice: str
+
+
+def check_endpoint(endpoint: Endpoint) -> None:
+    """Refuse what cannot work or would expose a key. The messages never repeat what may be one."""
+    if endpoint.provider not in (*HOMES, "hf") or not endpoint.model_id:
+        raise WorkbenchError(f"Name the model as openai:ID, anthropic:ID or hf:ID, not {endpoint.model!r}.")
+    if endpoint.key_env and not re.fullmatch(r"[A-Za-z_]\w*", endpoint.key_env, re.ASCII):
+        raise WorkbenchError("Give the name of the environment variable that holds the key, not the key.")
+    if endpoint.base_url:
+        _check_url(endpoint.base_url)
+    owner = _DEFAULT_KEYS.get((endpoint.key_env or "").upper())
+    if owner and not _is_home(endpoint.base_url or HOMES.get(endpoint.provider, ""), owner):
+        raise WorkbenchError(
+            f"{endpoint.key_env} is only ever sent to {HOMES[owner]}. "
+            "Put this server's key in a variable of another name, and name that in the judge."
+        )
+
+
+def access_to(endpoint: Endpoint) -> Access:
+    """Reads the environment of the process that makes the calls."""
+    prefix, home = endpoint.provider.upper(), HOMES[endpoint.provider]
+    if not endpoint.base_url and not _is_home(os.getenv(f"{prefix}_BASE_URL") or home, endpoint.provider):
+        raise WorkbenchError(
+            f"{prefix}_BASE_URL is set, but this judge has no base URL, so its calls would go to {home}. "
+            "Give the judge that base URL, or unset the variable."
+        )
+    url = urlsplit(endpoint.base_url or home)
+    at_home = _is_home(url.geturl(), endpoint.provider)
+    variable = endpoint.key_env or (f"{prefix}_API_KEY" if at_home else "")
+    key = os.environ.get(variable, "").strip()
+    if variable and not re.fullmatch("[!-~]+", key):
+        raise WorkbenchError(f"Set the environment variable {variable} to the API key for {url.hostname}.")
+    custom = "" if at_home else os.environ.get(f"{prefix}_CUSTOM_HEADERS", "")
+    withheld = tuple(line.partition(":")[0].strip() for line in custom.split("\n") if ":" in line)
+    advice = f"Check the key in {variable}." if variable else "None was sent: name its variable (--key-env)."
+    return Access(url._replace(query="").geturl(), dict(parse_qsl(url.query)), at_home, key, withheld, advice)
+
+
+def _check_url(text: str) -> None:
+    try:
+        url = urlsplit(text)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"[\s\\]", text) or not text.isprintable():
+        raise WorkbenchError("A base URL looks like https://host/v1 or http://localhost:8000/v1.")
+    if "@" in url.netloc or any(name != "api-version" for name, _ in parse_qsl(url.query)):
+        raise WorkbenchError(
+            "A base URL is stored, so it takes no password and no parameter but api-version. "
+            "Put the key in an environment variable, and name that in the judge."
+        )
+
+
+def _is_home(url: str, provider: str) -> bool:
+    """Includes regional hosts, such as eu.api.openai.com."""
+    host = re.escape(urlsplit(HOMES[provider]).netloc)
+    return bool(re.match(rf"https://(\w+\.)?{host}(:443)?(/|$)", url, re.IGNORECASE))

@@ -1,0 +1,32 @@
+"""A run's result in the words that the page and the command share."""
+
+from collections.abc import Mapping, Sequence
+
+from workbench.core.plain import causes_in_words, counted
+from workbench.core.verdicts import Cause
+from workbench.models.prices import dollars
+from workbench.prompts.templates import PARTS
+
+
+def no_verdict_sentence(causes: Mapping[Cause, int]) -> str:
+    return f"No verdict on {sum(causes.values()):,}: {causes_in_words(causes)}." if causes else ""
+
+
+def estimate_sentence(cost: float | None) -> str:
+    if cost is None:
+        return "The cost is unknown: this model has no list price."
+    return f"Estimated cost: {dollars(cost)}." if cost else ""
+
+
+def ahead_sentence(to_judge: int, total: int, cost: float | None) -> str:
+    return f"{to_judge:,} of {counted(total, 'trace')} to judge. {estimate_sentence(cost)}".strip()
+
+
+def calls_sentence(calls: int, cost: float | None) -> str:
+    return f"{counted(calls, 'new call')}. {estimate_sentence(cost)}".strip()
+
+
+def unseen_sentence(parts: Sequence[str]) -> str:
+    """`parts` are those that the traces have and the template leaves out."""
+    listed = ", ".join(PARTS[part].lower() for part in parts)
+    return f"The judge does not see these parts of your traces: {listed}."

@@ -1,0 +1,94 @@
+"""What an import compares its rows with. Nothing here is for showing."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from sqlalchemy import exists, select
+
+from workbench.core.hashing import ids_by_key
+from workbench.core.labels import Mode, Part, Queue
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.store.data.batches import Batch, members
+from workbench.store.data.traces import traces
+from workbench.store.db.sql import Db, chunks
+from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcomes
+from workbench.store.labelling.labels import labels
+from workbench.store.labelling.modes import modes
+from workbench.store.labelling.splits import splits
+
+
+def texts(db: Db) -> Iterator[tuple[str, str, str | None]]:
+    """Every trace's id, question and answer."""
+    yield from db.execute(select(*traces.c["id", "question", "answer"]).execution_options(yield_per=5000))
+
+
+def in_test(db: Db, mode: Mode, ids: Collection[str]) -> set[str]:
+    id_of = ids_by_key(ids)
+    query = select(splits.c.trace_key).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    return {
+        id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(splits.c.trace_key.in_(keys)))
+    }
+
+
+def in_a_split(db: Db, ids: Collection[str]) -> set[str]:
+    id_of = ids_by_key(ids)
+    query = select(splits.c.trace_key).where(splits.c.mode_id.in_(select(modes.c.id)))
+    return {
+        id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(splits.c.trace_key.in_(keys)))
+    }
+
+
+def copies_of_rows(db: Db, batch: Batch | None, ids: Collection[str]) -> set[str]:
+    """Those that may be a file's rows with other columns: labelled in a file, or in this batch."""
+    id_of = ids_by_key(ids)
+    found: set[int] = set()
+    imported = select(labels.c.trace_key).where(
+        labels.c.mode_id.in_(select(modes.c.id)), labels.c.queue.in_([Queue.IMPORT, Queue.HUNTED])
+    )
+    for keys in chunks(id_of):
+        found.update(db.scalars(imported.where(labels.c.trace_key.in_(keys))))
+        if batch:
+            inside = select(members.c.trace_key).where(members.c.batch_id == batch.id)
+            found.update(db.scalars(inside.where(members.c.trace_key.in_(keys))))
+    return {id_of[key] for key in found}
+
+
+def recurring_hashes(db: Db, batch: Batch) -> set[str]:
+    """The content hashes of the batch's traces whose id is that hash with a suffix."""
+    query = select(traces.c.content_hash).join_from(members, traces, traces.c.key == members.c.trace_key)
+    is_repeat = traces.c.id.startswith(traces.c.content_hash + "-")
+    return set(db.scalars(query.where(members.c.batch_id == batch.id, is_repeat).distinct()))
+
+
+def borrowed(db: Db, batch: Batch, keys: Collection[int]) -> list[int]:
+    """Those that are in this batch and in an earlier one."""
+    other = members.alias()
+    earlier = exists().where(other.c.trace_key == members.c.trace_key, other.c.batch_id < batch.id)
+    query = select(members.c.trace_key).where(members.c.batch_id == batch.id, members.c.trace_key.in_(keys))
+    return list(db.scalars(query.where(earlier)))
+
+
+def same_verdicts(db: Db, version: Version, given: Mapping[str, Verdict]) -> dict[str, bool]:
+    """For each of these traces that has a Pass or a Fail already, whether it is the one given."""
+    id_of = ids_by_key(given)
+    query = select(outcomes.c.trace_key, outcomes.c.result).where(
+        outcomes.c.version_id == version.id, outcomes.c.result.in_(list(VERDICTS))
+    )
+    return {
+        id_of[key]: given[id_of[key]].value == result
+        for keys in chunks(id_of)
+        for key, result in db.execute(query.where(outcomes.c.trace_key.in_(keys)))
+    }
+
+
+def verdicts(db: Db, version: Version, ids: Collection[str]) -> dict[str, Outcome]:
+    """The outcomes of those that have a Pass or a Fail."""
+    id_of = ids_by_key(ids)
+    query = select(outcomes.c.trace_key, *OUTCOME_COLUMNS).where(
+        outcomes.c.version_id == version.id, outcomes.c.result.in_(list(VERDICTS))
+    )
+    return {
+        id_of[key]: as_outcome(values)
+        for keys in chunks(id_of)
+        for key, *values in db.execute(query.where(outcomes.c.trace_key.in_(keys)))
+    }

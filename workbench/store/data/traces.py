@@ -1,0 +1,125 @@
+"""Traces. What a stored one says never changes; it can only gain a time, model, group or metadata."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, update
+
+from workbench.core.hashing import trace_key
+from workbench.core.traces import Message, Trace
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata
+
+traces = Table(
+    "traces",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False),
+    Column("content_hash", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("answer", Text),
+    Column("details", Text, nullable=False),  # JSON: the Trace's other fields, where not empty
+)
+TRACE_COLUMNS = (traces.c.id, traces.c.question, traces.c.answer, traces.c.details)
+_DETAILS = Trace._fields[3:]
+
+
+# As the table holds a trace: its key, id, content hash, question, answer and details.
+Encoded = tuple[int, str, str, str, str | None, str]
+
+
+class Added(NamedTuple):
+    new: list[Trace]
+    known: list[Trace]
+    conflicting: list[Trace]  # the id is taken by other content
+
+
+def encode(trace: Trace) -> Encoded:
+    """A trace with no id gets its content hash for one."""
+    content_hash = trace.content_hash
+    id_ = trace.id or content_hash
+    return trace_key(id_), id_, content_hash, trace.question, trace.answer, _details(trace)
+
+
+def add(db: Db, chunk: Sequence[Trace]) -> Added:
+    """Store the traces that are new, out of at most one `chunks` length."""
+    rows = list(map(encode, chunk))
+    stored = hashes_and_details(db, rows)
+    added, new_rows = Added([], [], []), []
+    for trace, row in zip(chunk, rows, strict=True):
+        key, _, content_hash, _, _, details = row
+        if key not in stored:
+            stored[key] = (content_hash, details)
+            added.new.append(trace)
+            new_rows.append(row)
+        elif stored[key][0] == content_hash:
+            added.known.append(trace)
+        else:
+            added.conflicting.append(trace)
+    insert(db, new_rows)
+    return added
+
+
+def insert(db: Db, rows: Sequence[Encoded]) -> None:
+    insert_rows(db, traces, rows)
+
+
+def hashes_and_details(db: Db, rows: Sequence[Encoded]) -> dict[int, tuple[str, str]]:
+    """What is stored under these rows' keys. This goes straight to the driver, as `insert_rows` does."""
+    if not rows:
+        return {}
+    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(rows))
+    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({marks})'
+    stored = db.exec_driver_sql(query, tuple([row[0] for row in rows])).all()
+    return {key: (content_hash, details) for key, content_hash, details in stored}
+
+
+def replace_details(db: Db, changed: Sequence[Trace]) -> None:
+    """For stored traces that gained a time, a model, a group or metadata."""
+    if changed:
+        rows = [{"trace": trace_key(trace.id), "details": _details(trace)} for trace in changed]
+        db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
+
+
+def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
+    """Unknown ids are left out."""
+    found = (
+        as_trace(row)
+        for keys in chunks(map(trace_key, ids))
+        for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)))
+    )
+    return {trace.id: trace for trace in found}
+
+
+def by_content(db: Db, wanted: Iterable[Trace]) -> dict[str, list[Trace]]:
+    """The stored traces that say the same as any of these, by content hash. This reads every trace's hash."""
+    hashes, found = {trace.content_hash for trace in wanted}, defaultdict(list)
+    every = select(traces.c.id, traces.c.content_hash).execution_options(yield_per=5000)
+    ids = [id_ for id_, content in db.execute(every) if content in hashes] if hashes else []
+    for _, trace in sorted(by_id(db, ids).items()):
+        found[trace.content_hash].append(trace)
+    return found
+
+
+def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
+    """From a row that starts with TRACE_COLUMNS."""
+    details = orjson.loads(row[3])
+    for name, value in details.items():
+        if name in ("history", "tools"):
+            details[name] = tuple(Message(*message) for message in value)
+        elif name == "metadata":
+            details[name] = MappingProxyType(value)
+        elif isinstance(value, list):
+            details[name] = tuple(value)
+    return Trace(row[0], row[1], row[2], **details)
+
+
+def _details(trace: Trace) -> str:
+    details = {name: value for name, value in zip(_DETAILS, trace[3:]) if value}  # noqa: B905
+    return orjson.dumps(details, _plain).decode()
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, Message) else dict(value)

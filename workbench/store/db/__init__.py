@@ -1,0 +1,1 @@
+"""The database as a whole: engines, migrations, locks and deletion."""

@@ -1,0 +1,51 @@
+"""Consistent copies of a whole database, of any format version, while others go on writing."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Engine, MetaData, func, insert, select
+
+from workbench.store.db.engines import sqlite_engine, transaction
+from workbench.store.db.migrating import migrate, stored_format
+
+
+def copy_to_file(source: Engine, file: Path) -> None:
+    """The file appears whole or not at all."""
+    with TemporaryDirectory(prefix=".unfinished-copy-", dir=file.parent) as place:
+        partial = Path(place, file.name)
+        partial.touch(mode=0o600)
+        if source.name == "sqlite":
+            # A plain connection, because ours would fix a page size that the source may not have.
+            with transaction(source, writes=False) as db, closing(sqlite3.connect(partial)) as copy:
+                db.connection.driver_connection.backup(copy)  # type: ignore[union-attr]
+        else:
+            target = sqlite_engine(partial)
+            try:
+                copy_rows(source, target)
+            finally:
+                target.dispose()
+        partial.replace(file)
+
+
+def is_sound(engine: Engine) -> bool:
+    """Whether the database is a project, and undamaged as far as it can tell."""
+    with transaction(engine, writes=False) as db:
+        intact = engine.name != "sqlite" or db.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+        return intact and stored_format(db) is not None
+
+
+def copy_rows(source: Engine, target: Engine) -> None:
+    """Into a database with no rows, in one transaction."""
+    with transaction(source, writes=False) as old, transaction(target, writes=True) as new:
+        migrate(new, stored_format(old) or "head")
+        schema = MetaData()
+        schema.reflect(new, only=lambda name, _: name != "alembic_version")
+        for table in schema.sorted_tables:
+            rows = old.execute(select(table).execution_options(yield_per=2000)).mappings()
+            for chunk in rows.partitions():
+                new.execute(insert(table), [dict(row) for row in chunk])
+            if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+                sequence = func.pg_get_serial_sequence(table.name, serial.name)
+                new.execute(select(func.setval(sequence, func.max(serial))))

@@ -1,0 +1,85 @@
+"""Removes a batch's traces from every table."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, Engine, Select, Table, delete, exists, func, select, update
+
+from workbench.core.hashing import trace_key
+from workbench.store.data.batches import Batch, batches, members
+from workbench.store.data.traces import traces
+from workbench.store.db.engines import autocommit
+from workbench.store.db.schema import whole_schema
+from workbench.store.db.sql import Db
+from workbench.store.judges.judge_versions import Version, judges, versions
+from workbench.store.pairs.comparisons import outputs, outputs_in
+from workbench.store.runs import replies
+
+
+def _only_in(batch: Batch) -> Select[int]:
+    own, other = members.alias(), members.alias()
+    elsewhere = exists().where(other.c.trace_key == own.c.trace_key, other.c.batch_id != batch.id)
+    return select(own.c.trace_key).where(own.c.batch_id == batch.id, ~elsewhere)
+
+
+def _doomed_in(table: Table, batch: Batch) -> ColumnElement[bool]:
+    """A system leaves its comparison with its batch, even where other batches keep its answers."""
+    about = table.c.trace_key.in_(_only_in(batch))
+    return about | outputs_in(batch.name) if table is outputs else about
+
+
+def rows_about(db: Db, batch: Batch) -> dict[str, int]:
+    """For each table that points at traces, its rows about those that are in no other batch."""
+    return {
+        table.name: db.execute(
+            select(func.count()).select_from(table).where(_doomed_in(table, batch))
+        ).scalar_one()
+        for table in whole_schema().sorted_tables
+        if "trace_key" in table.c
+    }
+
+
+def takes_any(db: Db, batch: Batch, trace_ids: Iterable[str]) -> bool:
+    doomed = _only_in(batch)
+    return bool(
+        db.scalar(select(doomed.where(doomed.selected_columns[0].in_(map(trace_key, trace_ids))).exists()))
+    )
+
+
+def delete_batch(db: Db, batch: Batch) -> None:
+    doomed = _only_in(batch)
+    replies.forget(db, doomed)
+    for table in whole_schema().sorted_tables:
+        if "trace_key" in table.c and table is not members:
+            db.execute(delete(table).where(_doomed_in(table, batch)))
+    db.execute(delete(traces).where(traces.c.key.in_(doomed)))
+    db.execute(delete(batches).where(batches.c.id == batch.id))
+
+
+def delete_versions(db: Db, doomed: Iterable[Version]) -> None:
+    """A judge that loses its current version falls back to its latest, and one that loses all goes too."""
+    db.execute(delete(versions).where(versions.c.id.in_([version.id for version in doomed])))
+    own = versions.c.judge_id == judges.c.id
+    db.execute(delete(judges).where(~exists().where(own)))
+    latest = select(func.max(versions.c.number)).where(own).scalar_subquery()
+    orphaned = ~exists().where(own, versions.c.number == judges.c.current_number)
+    db.execute(update(judges).where(orphaned).values(current_number=latest))
+
+
+def scrub(engine: Engine) -> None:
+    """Rewrite the database's files, since deleted rows linger in free space and in the log."""
+    with autocommit(engine) as db:
+        if engine.name == "sqlite":
+            db.exec_driver_sql("VACUUM")
+            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        else:
+            db.exec_driver_sql(f"VACUUM {', '.join(whole_schema().tables)}")
+
+
+def keepers(db: Db, batch: Batch) -> list[str]:
+    """The other batches that hold any of this one's traces."""
+    other = members.alias()
+    shared = select(other.c.batch_id).join_from(members, other, other.c.trace_key == members.c.trace_key)
+    holding = batches.c.id.in_(shared.where(members.c.batch_id == batch.id))
+    return list(
+        db.scalars(select(batches.c.name).where(holding, batches.c.id != batch.id).order_by(batches.c.id))
+    )

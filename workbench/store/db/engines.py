@@ -1,0 +1,86 @@
+"""Connections to SQLite and Postgres that behave alike: readers see one snapshot, and writers take turns."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import DatabaseError
+
+from workbench.core.errors import WorkbenchError
+from workbench.store.db.sql import Db
+
+WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn and never fails
+_WRITER_LOCK = 0x4A554447
+_PRAGMAS = """
+    PRAGMA page_size = 8192;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA foreign_keys = ON;
+    PRAGMA cache_size = -65536;
+    PRAGMA journal_size_limit = 67108864;
+"""
+_ADVICE = {
+    "disk|No space": " Check that the disk has free space, then try again.",  # full can show as an I/O error
+    "connection": " Check that the server is running and that the project's URL is right, then try again.",
+}
+
+
+def sqlite_engine(file: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(file)),
+        connect_args={"timeout": WRITER_WAIT_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(_PRAGMAS)
+
+    return engine
+
+
+def postgres_engine(url: str) -> Engine:
+    try:
+        return create_engine(make_url(url).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+    except ImportError:
+        raise WorkbenchError(
+            'Postgres needs the extra: run pip install ".[postgres]" in the checkout.'
+        ) from None
+
+
+@contextmanager
+def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
+    """Commits on leaving, and rolls back on any error."""
+    with _outages_explained(), engine.begin() as db:
+        if engine.name == "sqlite":
+            db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+        elif writes:
+            db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+        else:
+            db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield db
+
+
+@contextmanager
+def autocommit(engine: Engine) -> Iterator[Db]:
+    """For what a transaction cannot hold."""
+    with _outages_explained(), engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+        yield db
+
+
+@contextmanager
+def _outages_explained() -> Iterator[None]:
+    try:
+        yield
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        # These two are about the surroundings, such as a full disk. Their siblings are faults of ours.
+        if type(error).__name__ not in ("DatabaseError", "OperationalError"):
+            raise
+        cause = str(getattr(error, "orig", error)).partition("\n")[0].rstrip(". ")
+        advice = next((advice for sign, advice in _ADVICE.items() if re.search(sign, cause)), "")
+        raise WorkbenchError(
+            f"The database cannot be used: {cause}. What was saved before is unchanged.{advice}"
+        ) from error

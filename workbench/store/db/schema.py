@@ -1,0 +1,45 @@
+"""Every table of the store, for code that treats the database as a whole, such as deletion."""
+
+from sqlalchemy import MetaData, select
+
+from workbench.store import probes, scores
+from workbench.store.admin import invites
+from workbench.store.data import batches, traces
+from workbench.store.db.sql import Db, metadata
+from workbench.store.judges import judge_versions, outcomes, seal, validations
+from workbench.store.labelling import item_tokens, labels, modes, splits
+from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
+from workbench.store.rates import audits
+from workbench.store.runs import jobs, replies
+
+# Importing a module registers its tables. A test holds this list against the tables that the migrations make.
+TABLE_MODULES = (
+    audits,
+    batches,
+    comparisons,
+    invites,
+    judge_versions,
+    labels,
+    modes,
+    outcomes,
+    pair_labels,
+    pair_seal,
+    pair_splits,
+    probes,
+    replies,
+    jobs,
+    scores,
+    seal,
+    splits,
+    item_tokens,
+    traces,
+    validations,
+)
+
+
+def whole_schema() -> MetaData:
+    return metadata
+
+
+def is_empty(db: Db) -> bool:
+    return not any(db.scalar(select(select(table).exists())) for table in whole_schema().sorted_tables)

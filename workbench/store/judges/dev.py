@@ -1,0 +1,70 @@
+"""The dev split's labels beside a judge version's outcomes. Nothing here can reach the test split."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, select
+
+from workbench.core.labels import Mode, Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db, chunks
+from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import OUTCOME_COLUMNS, as_outcome, outcomes
+from workbench.store.labelling.labels import finals
+from workbench.store.labelling.splits import finals_with_parts, splits
+
+
+class DevRow(NamedTuple):
+    key: int
+    label: Verdict
+    cluster: str
+    outcome: Outcome | None  # None until judged
+
+
+class Case(NamedTuple):
+    """A dev trace, with what the experts and the judge made of it."""
+
+    trace: Trace
+    label: Verdict
+    reason: str
+    outcome: Outcome | None
+
+
+def rows(db: Db, mode: Mode, version: Version) -> list[DevRow]:
+    """All of dev without its text, in a fixed random order."""
+    query = _with_outcomes(mode, version, finals.c.trace_key, finals.c.verdict, splits.c.cluster)
+    return [DevRow(row[0], Verdict(row[1]), row[2], _outcome(row)) for row in db.execute(query)]
+
+
+def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:
+    """These rows with their text, in the order given."""
+    columns = (*TRACE_COLUMNS, finals.c.trace_key, finals.c.verdict, finals.c.reason)
+    query = _with_outcomes(mode, version, *columns).join(traces, traces.c.key == finals.c.trace_key)
+    found = {
+        row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, _outcome(row))
+        for chunk in chunks(keys)
+        for row in db.execute(query.where(finals.c.trace_key.in_(chunk)))
+    }
+    return [found[key] for key in keys if key in found]
+
+
+def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
+    query = select(traces.c.key, traces.c.id)
+    return {
+        key: id_ for chunk in chunks(keys) for key, id_ in db.execute(query.where(traces.c.key.in_(chunk)))
+    }
+
+
+def _with_outcomes(mode: Mode, version: Version, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    own = (outcomes.c.trace_key == finals.c.trace_key) & (outcomes.c.version_id == version.id)
+    return (
+        finals_with_parts(mode, *columns, *OUTCOME_COLUMNS)
+        .outerjoin(outcomes, own)
+        .where(splits.c.part == Part.DEV)
+        .order_by(finals.c.trace_key)
+    )
+
+
+def _outcome(row: Any) -> Outcome | None:
+    return None if row.result is None else as_outcome(row[-len(OUTCOME_COLUMNS) :])

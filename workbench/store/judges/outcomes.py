@@ -1,0 +1,79 @@
+"""Each judge version's one outcome for a trace, and running counts of them for each batch."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Float, Integer, Table, Text, func, select
+
+from workbench.core.hashing import trace_key
+from workbench.core.text import storable
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally, Verdict
+from workbench.store.data.batches import Batch, members
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
+from workbench.store.judges.judge_versions import Version
+
+outcomes = Table(
+    "outcomes",
+    metadata,
+    trace_column(primary_key=True),
+    owned_by("version_id", "judge_versions.id", primary_key=True),
+    Column("result", Text, nullable=False),  # a Verdict's or a Cause's value
+    Column("critique", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("fail_probability", Float),
+    Column("model", Text, nullable=False),
+)
+tallies = Table(
+    "tallies",
+    metadata,
+    owned_by("version_id", "judge_versions.id", primary_key=True),
+    owned_by("batch_id", "batches.id", primary_key=True),
+    Column("result", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("n", Integer, nullable=False),
+)
+OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probability", "model"])
+VERDICTS = {verdict.value: verdict for verdict in Verdict}
+
+
+def as_outcome(row: Iterable[Any]) -> Outcome:
+    """From the values of OUTCOME_COLUMNS."""
+    result, critique, detail, fail_probability, model = row
+    verdict = VERDICTS[result] if result in VERDICTS else NoVerdict(Cause(result), detail)
+    return Outcome(verdict, critique, fail_probability, model)
+
+
+def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
+    """Store outcomes by trace id. A later one replaces the earlier, unless it is NOT_RECORDED."""
+    for chunk in chunks(by_trace.items()):
+        rows = sorted((trace_key(id_), version.id, *_as_row(outcome)) for id_, outcome in chunk)
+        these = (outcomes.c.version_id == version.id, outcomes.c.trace_key.in_([row[0] for row in rows]))
+        count_in_tallies(db, -1, *these)
+        replace_rows(db, outcomes, [row for row in rows if row[2] != Cause.NOT_RECORDED])
+        insert_rows(db, outcomes, [row for row in rows if row[2] == Cause.NOT_RECORDED])
+        count_in_tallies(db, +1, *these)
+
+
+def tally(db: Db, version: Version, batch: Batch) -> Tally:
+    query = select(tallies.c.result, tallies.c.model, tallies.c.n).where(
+        tallies.c.version_id == version.id, tallies.c.batch_id == batch.id, tallies.c.n > 0
+    )
+    return Tally.of(db.execute(query), batch.size)
+
+
+def count_in_tallies(db: Db, sign: int, *where: ColumnElement[bool]) -> None:
+    """Add the matching outcomes to their batches' counts, or take them away."""
+    cell = (outcomes.c.version_id, members.c.batch_id, outcomes.c.result, outcomes.c.model)
+    query = select(*cell, func.count()).join_from(
+        outcomes, members, members.c.trace_key == outcomes.c.trace_key
+    )
+    changes = [(*key, sign * n) for *key, n in db.execute(query.where(*where).group_by(*cell))]
+    insert_rows(db, tallies, changes, on_conflict="UPDATE SET n = tallies.n + excluded.n")
+
+
+def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
+    verdict = outcome.verdict
+    result, detail = (
+        (verdict.value, "") if isinstance(verdict, Verdict) else (verdict.cause.value, verdict.detail)
+    )
+    return result, storable(outcome.critique), storable(detail), outcome.fail_probability, outcome.model

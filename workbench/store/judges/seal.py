@@ -1,0 +1,146 @@
+"""The one door through which test labels and test verdicts leave the store. Every use is logged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text, func, insert, select
+
+from workbench.core.labels import Label, Mode, Part, Queue, Sampling
+from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
+from workbench.store.data.batches import Batch
+from workbench.store.data.exports import outcomes_query
+from workbench.store.db.sql import Db, metadata, now, owned_by
+from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcomes
+from workbench.store.labelling.labels import as_label, current_finals, finals, labels, log_of
+from workbench.store.labelling.queues import has_label, is_skipped
+from workbench.store.labelling.splits import outside_test, splits
+
+openings = Table(
+    "test_openings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    owned_by("mode_id", "modes.id"),
+    Column("test_round", Integer, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("version_id", ForeignKey("judge_versions.id", ondelete="SET NULL")),
+    Column("judge", Text, nullable=False),  # in words, which outlive the version
+    Column("actor", Text, nullable=False),
+    Column("time", Text, nullable=False),
+)
+
+
+class Purpose(StrEnum):
+    VALIDATION = "validation"
+    LABEL_EXPORT = "label export"
+    VERDICT_EXPORT = "verdict export"
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    purpose: Purpose
+    judge: str
+    actor: str
+    time: str
+
+
+class ScoredTrace(NamedTuple):
+    label: Verdict | None  # None where it is tied or skipped
+    outcome: Outcome
+    cluster: str
+    found_by: Queue | None
+    is_fair: bool
+
+
+def log(db: Db, mode: Mode) -> list[Opening]:
+    """The openings of the present test split."""
+    query = select(*openings.c["purpose", "judge", "actor", "time"]).where(
+        openings.c.mode_id == mode.id, openings.c.test_round == mode.test_round
+    )
+    return [Opening(Purpose(purpose), *rest) for purpose, *rest in db.execute(query.order_by(openings.c.id))]
+
+
+def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
+    """How many judge versions a test split has scored. Each opening by one that was removed counts."""
+    scored = func.count(func.coalesce(openings.c.version_id, -openings.c.id).distinct())
+    query = select(scored).where(
+        openings.c.mode_id == mode.id,
+        openings.c.test_round == test_round,
+        openings.c.purpose == Purpose.VALIDATION,
+    )
+    return db.execute(query).scalar_one()
+
+
+def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> list[ScoredTrace]:
+    """Each test label beside the version's outcome. Which trace it is stays inside."""
+    _record(db, mode, Purpose.VALIDATION, actor, version)
+    key = splits.c.trace_key
+    query = (
+        select(finals.c.verdict, finals.c.found_by, splits.c.cluster, splits.c.sampling, *OUTCOME_COLUMNS)
+        .select_from(splits)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
+        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+        .where(has_label(mode, key) | is_skipped(mode, key))
+    )
+    return [
+        ScoredTrace(
+            label=VERDICTS.get(row.verdict),
+            outcome=as_outcome(row[-len(OUTCOME_COLUMNS) :]) if row.result else NOT_RECORDED,
+            cluster=row.cluster,
+            found_by=row.found_by and Queue(row.found_by),
+            is_fair=row.sampling == Sampling.FAIR,
+        )
+        for row in db.execute(query)
+    ]
+
+
+def open_for_label_export(db: Db, mode: Mode, actor: str) -> Iterator[Label]:
+    """The whole label log, trace by trace, and in order within each."""
+    in_test = select(splits).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    if db.scalar(select(in_test.exists())):
+        _record(db, mode, Purpose.LABEL_EXPORT, actor)
+    query = log_of(mode).order_by(None).order_by(labels.c.trace_key, labels.c.id)
+    return map(as_label, db.execute(query.execution_options(yield_per=2000)))
+
+
+def open_for_verdict_export(
+    db: Db, mode: Mode, version: Version, batch: Batch | None, actor: str
+) -> tuple[list[tuple[str, Outcome]], int]:
+    """A version's test outcomes by trace id, and how many are withheld: all, until it is validated."""
+    query = outcomes_query(version, batch).where(~outside_test(mode, outcomes.c.trace_key))
+    found = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
+    validated = select(openings).where(
+        openings.c.version_id == version.id,
+        openings.c.test_round == mode.test_round,
+        openings.c.purpose == Purpose.VALIDATION,
+    )
+    if not found or not db.scalar(select(validated.exists())):
+        return [], len(found)
+    _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
+    return found, 0
+
+
+def open_for_audit(db: Db, mode: Mode, traces: int, actor: str) -> None:
+    """An audited rate counts the failures among a batch's test traces. Of the whole split, that is known."""
+    in_test = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    if 0 < traces < db.execute(in_test).scalar_one():
+        _record(db, mode, Purpose.LABEL_EXPORT, actor, about="Totals only, for an audit")
+
+
+def _record(
+    db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None, about: str = ""
+) -> None:
+    db.execute(
+        insert(openings).values(
+            mode_id=mode.id,
+            test_round=mode.test_round,
+            purpose=purpose,
+            version_id=version and version.id,
+            judge=f"{version.judge}, version {version.number}" if version else about,
+            actor=actor,
+            time=now(),
+        )
+    )

@@ -1,0 +1,79 @@
+"""The results of opening the test split, as they stood at the time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import JSON, Column, ColumnElement, Integer, Table, Text, func, insert, literal, select
+
+from workbench.core.labels import Mode, Part, Sampling
+from workbench.store.db.sql import Db, metadata, owned_by, trace_column
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling.labels import current_finals, finals
+from workbench.store.labelling.splits import finals_with_parts, splits
+
+validations = Table(
+    "validations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    owned_by("version_id", "judge_versions.id"),
+    Column("result", JSON, nullable=False),
+)
+# The test labels that each validation rests on. Only counts over them leave the store.
+evidence = Table(
+    "validated_traces",
+    metadata,
+    owned_by("validation_id", "validations.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("label", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+
+def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> None:
+    saved = insert(validations).values(version_id=version.id, result=result).returning(validations.c.id)
+    labels = finals_with_parts(mode, literal(db.scalar(saved)), finals.c.trace_key, finals.c.verdict)
+    fair = labels.where(splits.c.part == Part.TEST, splits.c.sampling == Sampling.FAIR)
+    db.execute(insert(evidence).from_select(list(evidence.c), fair))
+
+
+def latest(db: Db, version: Version) -> Mapping[str, Any] | None:
+    result: Mapping[str, Any] | None = db.scalar(
+        select(validations.c.result).where(validations.c.id == latest_id(version))
+    )
+    return result
+
+
+def latest_id(version: Version) -> ColumnElement[int]:
+    each = validations.alias()
+    return select(func.max(each.c.id)).where(each.c.version_id == version.id).scalar_subquery()
+
+
+def evidence_left(db: Db, mode: Mode, version: Version) -> int:
+    """The labels of the latest validation that are not deleted or withdrawn, and have not changed sides."""
+    same = func.coalesce(finals.c.verdict, evidence.c.label) == evidence.c.label  # a tie is on no side
+    stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
+    query = select(func.count()).where(evidence.c.validation_id == latest_id(version), stands.exists())
+    return db.execute(query).scalar_one()
+
+
+def fair_evidence(db: Db, mode: Mode, version: Version) -> int:
+    """The labels of the latest validation that were picked fairly."""
+    query = (
+        select(func.count())
+        .join_from(
+            evidence, splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
+        )
+        .where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
+    )
+    return db.execute(query).scalar_one()
+
+
+def validated_ids(db: Db) -> set[int]:
+    """The ids of the versions that have a validation."""
+    return set(db.scalars(select(validations.c.version_id)))
+
+
+def last_validated(db: Db, among: Sequence[Version]) -> Version | None:
+    by_id = {version.id: version for version in among}
+    query = select(validations.c.version_id).where(validations.c.version_id.in_(by_id))
+    return by_id.get(db.scalar(query.order_by(validations.c.id.desc()).limit(1)) or 0)

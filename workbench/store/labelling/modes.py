@@ -1,0 +1,65 @@
+"""Failure modes and the versions of their criteria."""
+
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, insert, select, update
+
+from workbench.core.errors import NotFoundError
+from workbench.core.labels import Criteria, Mode
+from workbench.store.db.sql import Db, metadata, now, owned_by
+
+modes = Table(
+    "modes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("reason_on_fail", Boolean, nullable=False, default=True),
+    Column("overlap", Float, nullable=False, default=0.2),
+    Column("labellers_per_overlap", Integer, nullable=False, default=2),
+    Column("test_round", Integer, nullable=False, default=1),
+)
+criteria = Table(
+    "criteria",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("meaning", Integer, nullable=False),
+    Column("definition", Text, nullable=False),
+    Column("exclusions", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("time", Text, nullable=False),
+)
+
+
+def names(db: Db) -> list[str]:
+    return list(db.scalars(select(modes.c.name).order_by(modes.c.id)))
+
+
+def named(db: Db, name: str) -> Mode:
+    row = db.execute(select(modes).where(modes.c.name == name)).first()
+    if row is None:
+        raise NotFoundError("failure mode", name, names(db))
+    return Mode(criteria=history(db, row.id)[-1], **row._asdict())
+
+
+def history(db: Db, mode_id: int) -> list[Criteria]:
+    columns = [criteria.c[field.name] for field in fields(Criteria)]
+    query = select(*columns).where(criteria.c.mode_id == mode_id).order_by(criteria.c.version)
+    return [Criteria(*row) for row in db.execute(query)]
+
+
+def add(db: Db, name: str, definition: str, exclusions: str, author: str) -> Mode:
+    mode_id = db.execute(insert(modes).values(name=name).returning(modes.c.id)).scalar_one()
+    add_criteria(
+        db, mode_id, version=1, meaning=1, definition=definition, exclusions=exclusions, author=author
+    )
+    return named(db, name)
+
+
+def add_criteria(db: Db, mode_id: int, **values: int | str) -> None:
+    db.execute(insert(criteria).values(mode_id=mode_id, time=now(), **values))
+
+
+def configure(db: Db, mode: Mode, **settings: Any) -> None:
+    db.execute(update(modes).where(modes.c.id == mode.id).values(**settings))

@@ -1,0 +1,92 @@
+"""How far the labelling has come, and each labeller's own labels."""
+
+from sqlalchemy import exists, false, func, or_, select
+
+from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.users import Role, User
+from workbench.store.data.traces import traces
+from workbench.store.db.sql import Db
+from workbench.store.labelling.labels import (
+    append,
+    as_label,
+    current_finals,
+    finals,
+    labels,
+    log_of,
+    requests,
+)
+from workbench.store.labelling.queues import Query, length
+from workbench.store.labelling.splits import outside_test
+
+_later = labels.alias("later")
+
+
+def labelled(db: Db, mode: Mode) -> int:
+    return length(db, select(finals.c.trace_key).where(current_finals(mode)))
+
+
+def trace_count(db: Db, most: int) -> int | None:
+    """None where there are more than `most`, which keeps the count cheap."""
+    count = length(db, select(traces.c.key).limit(most + 1))
+    return count if count <= most else None
+
+
+def audit(db: Db, mode: Mode) -> tuple[int, int]:
+    """(labelled, drawn), over the audits that are not finished."""
+    on = current_finals(mode) & (finals.c.trace_key == requests.c.trace_key)
+    rounds = db.execute(
+        select(func.count(finals.c.verdict), func.count())
+        .select_from(requests.outerjoin(finals, on))
+        .where(requests.c.mode_id == mode.id, requests.c.queue == Queue.AUDIT)
+        .group_by(requests.c.after_label)
+        .having(func.count(finals.c.verdict) < func.count())
+    ).all()
+    return sum(done for done, _ in rounds), sum(drawn for _, drawn in rounds)
+
+
+def own_count(db: Db, mode: Mode, labeller: str) -> int:
+    """Under the present meaning."""
+    return length(db, _counting(mode, labeller))
+
+
+def withdraw(db: Db, mode: Mode, labeller: str, reason: str) -> int:
+    """Undo each of a labeller's standing votes and rulings, and return how many those were."""
+    undone = [
+        Label(each.trace_id, labeller, Choice.UNDO, mode.criteria.version, each.queue, reason)
+        for each in map(as_label, db.execute(_counting(mode, labeller)))
+    ]
+    return append(db, mode, undone)
+
+
+def own_page(
+    db: Db, mode: Mode, user: User, choice: Choice | None, offset: int, limit: int
+) -> tuple[list[Label], int]:
+    """A page of the user's votes and rulings, newest first, and how many there are in all.
+
+    Of the test split a labeller sees what they were shown before, and whoever can tune a judge sees nothing.
+    """
+    on_screen = labels.c.queue.not_in([Queue.IMPORT, Queue.HUNTED])
+    shown_before = on_screen if user.role is Role.LABELLER else false()
+    query = _standing(mode, user.name).where(
+        or_(shown_before, outside_test(mode, labels.c.trace_key)),
+        labels.c.choice.in_([choice] if choice else list(Choice)),
+    )
+    page = query.order_by(None).order_by(labels.c.id.desc()).offset(offset).limit(limit)
+    return list(map(as_label, db.execute(page))), length(db, query)
+
+
+def _counting(mode: Mode, labeller: str) -> Query:
+    return _standing(mode, labeller).where(labels.c.criteria_version >= mode.criteria.meaning)
+
+
+def _standing(mode: Mode, labeller: str) -> Query:
+    replaced = exists().where(
+        _later.c.mode_id == mode.id,
+        _later.c.trace_key == labels.c.trace_key,
+        _later.c.labeller == labeller,
+        _later.c.id > labels.c.id,
+        _later.c.choice != Choice.SKIP,
+        (_later.c.queue == Queue.ADJUDICATION) == (labels.c.queue == Queue.ADJUDICATION),
+    )
+    votes = labels.c.choice.in_([Choice.PASS, Choice.FAIL])
+    return log_of(mode).where(labels.c.labeller == labeller, votes, ~replaced)

@@ -1,0 +1,217 @@
+"""What is left to label. Each queue is a query for (trace key, the queue to record), best first."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, exists, func, literal, or_, select, true
+
+from workbench.core.hashing import ids_by_key, trace_key
+from workbench.core.labels import Choice, Mode, Queue
+from workbench.core.traces import Trace
+from workbench.store.data.batches import Batch, members
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db
+from workbench.store.labelling.labels import current_finals, finals, labels, requests
+from workbench.store.labelling.splits import outside_test
+
+Query = Select[*tuple[Any, ...]]
+Key = ColumnElement[int]
+
+_VOTES = (Choice.PASS, Choice.FAIL)
+_ON_SCREEN = [queue for queue in Queue if queue not in (Queue.IMPORT, Queue.HUNTED, Queue.ADJUDICATION)]
+_entry, _later = labels.alias("entry"), labels.alias("later")
+_any_final, _old_final = finals.alias("any_final"), finals.alias("old_final")
+
+
+def first(db: Db, queue: Query, count: int, taken: Collection[str] = ()) -> list[tuple[Trace, Queue]]:
+    """The head of a queue, without the traces whose ids are taken."""
+    free = queue.where(queue.selected_columns[0].not_in([trace_key(id_) for id_ in taken]))
+    head: dict[int, str] = dict(db.execute(free.limit(count)).all())
+    if not head:
+        return []
+    rows = db.execute(select(*TRACE_COLUMNS, traces.c.key).where(traces.c.key.in_(head)))
+    found = {row.key: as_trace(row) for row in rows}
+    return [(found[key], Queue(name)) for key, name in head.items() if key in found]
+
+
+def length(db: Db, queue: Query) -> int:
+    return db.scalar(select(func.count()).select_from(queue.order_by(None).subquery())) or 0
+
+
+def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> set[str]:
+    """Those of the ids that are in the queue."""
+    id_of = ids_by_key(trace_ids)
+    return {id_of[key] for key in db.scalars(queue.where(queue.selected_columns[0].in_(id_of)))}
+
+
+def fresh(mode: Mode, labeller: str, batch: Batch | None) -> Query:
+    """The traces that never had a label and that this labeller has not skipped, in no order."""
+    key = members.c.trace_key if batch else traces.c.key
+    return select(key, literal(Queue.RANDOM.value)).where(
+        members.c.batch_id == batch.id if batch else true(),
+        never_labelled(mode, key),
+        _untouched(mode, labeller, key),
+    )
+
+
+def at_random(mode: Mode, labeller: str, batch: Batch | None) -> Iterator[Query]:
+    """Once round the key order. Each labeller starts elsewhere, so even separate servers seldom collide."""
+    queue = fresh(mode, labeller, batch)
+    key, start = queue.selected_columns[0], trace_key(f"{mode.id} {labeller}")
+    yield queue.where(key >= start).order_by(key)
+    yield queue.where(key < start).order_by(key)
+
+
+def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
+    """The mode's share of what others have labelled here, until each has its number of votes."""
+    key = finals.c.trace_key
+    others = select(labels.c.trace_key).where(
+        labels.c.mode_id == mode.id, labels.c.queue.in_(_ON_SCREEN), labels.c.labeller != labeller
+    )
+    return (
+        select(key, literal(Queue.RANDOM.value))
+        .where(
+            current_finals(mode),
+            key.in_(others),
+            func.abs(key % 10_000) < round(mode.overlap * 10_000),  # the low digits ignore key order
+            finals.c.passes + finals.c.fails < mode.labellers_per_overlap,
+            ~finals.c.adjudicated,
+            in_batch(batch, key),
+            _untouched(mode, labeller, key),
+        )
+        .order_by(key)
+    )
+
+
+def to_relabel(mode: Mode, labeller: str | None = None) -> Query:
+    """Traces with labels under earlier meanings only; for a labeller, without those they skipped."""
+    key = _old_final.c.trace_key
+    return (
+        select(key, literal(Queue.RELABEL.value))
+        .where(_old_final.c.mode_id == mode.id, _old_final.c.meaning < mode.criteria.meaning)
+        .where(~has_label(mode, key), _untouched(mode, labeller, key) if labeller else true())
+        .group_by(key)
+        .order_by(key)
+    )
+
+
+def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
+    key = requests.c.trace_key
+    if queue is Queue.SECOND_LOOK:
+        since = (
+            _entry.c.mode_id == mode.id,
+            _entry.c.trace_key == key,
+            _entry.c.id > requests.c.after_label,
+            _entry.c.queue == queue,
+            ~_undone(),
+        )
+        waiting = ~exists().where(*since, or_(_entry.c.choice.in_(_VOTES), _is_skip_by(labeller)))
+    else:
+        waiting = ~has_label(mode, key) & _untouched(mode, labeller, key)
+    return (
+        select(key, requests.c.queue)
+        .where(requests.c.mode_id == mode.id, requests.c.queue == queue, waiting)
+        .where(outside_test(mode, key) if queue is not Queue.AUDIT else true())
+        .order_by(requests.c.position)
+    )
+
+
+def skipped(mode: Mode, labeller: str) -> Query:
+    """Each keeps the queue that it first came from. One that another has labelled since is dropped."""
+    key = _entry.c.trace_key
+    wanted = or_(_entry.c.queue == Queue.SECOND_LOOK, ~has_label(mode, key))
+    return (
+        select(key, _entry.c.queue)
+        .where(_entry.c.mode_id == mode.id, _is_skip_by(labeller), _entry.c.queue != Queue.ADJUDICATION)
+        .where(_entry.c.criteria_version >= mode.criteria.meaning, ~exists().where(*_followed()), wanted)
+        .order_by(_entry.c.id)
+    )
+
+
+def is_skipped(mode: Mode, key: Key) -> ColumnElement[bool]:
+    """Someone skipped the trace under the present meaning, and nobody has labelled it."""
+    return ~has_label(mode, key) & exists().where(
+        _entry.c.mode_id == mode.id,
+        _entry.c.trace_key == key,
+        _entry.c.choice == Choice.SKIP,
+        _entry.c.criteria_version >= mode.criteria.meaning,
+        ~_undone(),
+    )
+
+
+def conflicts(mode: Mode) -> Query:
+    """Votes both ways with no ruling, and rulings that a second look has contradicted. Ties come first.
+
+    An audit waits for its ties, so they lead.
+    Of the test split only ties are here: the votes on any other would give its label away.
+    """
+    key = finals.c.trace_key
+    ruled_since = exists().where(
+        _later.c.mode_id == mode.id,
+        _later.c.trace_key == _entry.c.trace_key,
+        _later.c.id > _entry.c.id,
+        _later.c.queue == Queue.ADJUDICATION,
+        _later.c.choice.in_(_VOTES),
+    )
+    contradicted = exists().where(
+        _entry.c.mode_id == mode.id,
+        _entry.c.trace_key == key,
+        _entry.c.queue == Queue.SECOND_LOOK,
+        _entry.c.choice.in_(_VOTES),
+        _entry.c.choice != finals.c.verdict,
+        ~_undone(),
+        ~ruled_since,
+    )
+    in_audit = exists().where(
+        requests.c.mode_id == mode.id, requests.c.queue == Queue.AUDIT, requests.c.trace_key == key
+    )
+    split_vote = (finals.c.passes > 0) & (finals.c.fails > 0) & ~finals.c.adjudicated
+    return (
+        select(key, literal(Queue.ADJUDICATION.value))
+        .where(current_finals(mode), or_(split_vote, finals.c.adjudicated & contradicted))
+        .where(or_(finals.c.verdict.is_(None), outside_test(mode, key)))
+        .order_by(finals.c.verdict.is_not(None), ~in_audit, key)
+    )
+
+
+def has_label(mode: Mode, key: Key) -> ColumnElement[bool]:
+    return _has_final(mode, key, [mode.criteria.meaning])
+
+
+def never_labelled(mode: Mode, key: Key) -> ColumnElement[bool]:
+    return ~_has_final(mode, key, range(1, mode.criteria.meaning + 1))
+
+
+def in_batch(batch: Batch | None, key: Key) -> ColumnElement[bool]:
+    return exists().where(members.c.batch_id == batch.id, members.c.trace_key == key) if batch else true()
+
+
+def _has_final(mode: Mode, key: Key, meanings: Iterable[int]) -> ColumnElement[bool]:
+    columns = _any_final.c
+    return exists().where(columns.mode_id == mode.id, columns.meaning.in_(meanings), columns.trace_key == key)
+
+
+def _untouched(mode: Mode, labeller: str, key: Key) -> ColumnElement[bool]:
+    """The labeller has no vote or skip on the trace, under the present meaning."""
+    return ~exists().where(
+        _entry.c.mode_id == mode.id,
+        _entry.c.trace_key == key,
+        _entry.c.labeller == labeller,
+        _entry.c.criteria_version >= mode.criteria.meaning,
+        _entry.c.choice != Choice.UNDO,
+        ~_undone(),
+    )
+
+
+def _is_skip_by(labeller: str) -> ColumnElement[bool]:
+    return (_entry.c.choice == Choice.SKIP) & (_entry.c.labeller == labeller)
+
+
+def _followed() -> tuple[ColumnElement[bool], ...]:
+    """`_later` is the same labeller's, on the same trace, after `_entry`."""
+    same = (_later.c[name] == _entry.c[name] for name in ("mode_id", "trace_key", "labeller"))
+    return *same, _later.c.id > _entry.c.id, _later.c.queue != Queue.ADJUDICATION
+
+
+def _undone() -> ColumnElement[bool]:
+    return exists().where(*_followed(), _later.c.choice == Choice.UNDO)

@@ -1,0 +1,99 @@
+"""Counts of how labellers voted. They cover the test split too, so no trace's id leaves with them."""
+
+from collections import Counter
+
+from sqlalchemy import case, func, select
+
+from workbench.calibration.groups import trace_groups
+from workbench.core.labels import Choice, Mode, Queue
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db
+from workbench.store.labelling import progress
+from workbench.store.labelling.labels import current_finals, finals, labels
+from workbench.store.labelling.splits import outside_test
+
+
+def tallies(db: Db, mode: Mode) -> dict[tuple[int, int], int]:
+    """How many traces have each number of (Pass, Fail) votes."""
+    cell = (finals.c.passes, finals.c.fails)
+    query = select(*cell, func.count()).where(current_finals(mode)).group_by(*cell)
+    return {(passes, fails): n for passes, fails, n in db.execute(query)}
+
+
+def grouped(db: Db, mode: Mode, most: int) -> list[list[tuple[int, int]]]:
+    """The (Pass, Fail) votes on a random `most` of the traces with several, group by group."""
+    query = (
+        select(*TRACE_COLUMNS, finals.c.passes, finals.c.fails)
+        .join_from(finals, traces, traces.c.key == finals.c.trace_key)
+        .where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
+    )
+    rows = db.execute(query.order_by(finals.c.trace_key).limit(most)).all()
+    groups = trace_groups([as_trace(row) for row in rows])
+    return [[(rows[index].passes, rows[index].fails) for index in group] for group in groups]
+
+
+def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, Choice]]]:
+    """For each two labellers in order of name, how often they gave each two choices on one trace."""
+    shared = select(finals.c.trace_key).where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
+    latest = (
+        select(func.max(labels.c.id))
+        .where(
+            labels.c.mode_id == mode.id,
+            labels.c.trace_key.in_(shared),
+            labels.c.criteria_version >= mode.criteria.meaning,
+            labels.c.choice != Choice.SKIP,
+            labels.c.queue != Queue.ADJUDICATION,
+        )
+        .group_by(labels.c.trace_key, labels.c.labeller)
+    )
+    votes = select(*labels.c["trace_key", "labeller", "choice"])
+    a = votes.where(labels.c.id.in_(latest), labels.c.choice != Choice.UNDO).cte("votes")
+    b = a.alias("other")
+    cell = (a.c.labeller, b.c.labeller, a.c.choice, b.c.choice)
+    query = select(*cell, func.count()).join_from(a, b, a.c.trace_key == b.c.trace_key).group_by(*cell)
+    found: dict[tuple[str, str], Counter[tuple[Choice, Choice]]] = {}
+    for first, second, first_choice, second_choice, n in db.execute(query):
+        if first < second:  # compared here, since databases order names differently
+            found.setdefault((first, second), Counter())[Choice(first_choice), Choice(second_choice)] = n
+    return dict(sorted(found.items()))
+
+
+def conflicts(db: Db, mode: Mode) -> Counter[str]:
+    """Of the traces with votes both ways: how many are adjudicated, tied, and left to a majority.
+
+    The last are "sealed" where they are in test.
+    """
+    state = case(
+        (finals.c.adjudicated, "adjudicated"),
+        (finals.c.verdict.is_(None), "tied"),
+        (outside_test(mode, finals.c.trace_key), "majority"),
+        else_="sealed",
+    )
+    both_ways = (current_finals(mode), finals.c.passes > 0, finals.c.fails > 0)
+    states = select(state.label("state")).select_from(finals).where(*both_ways).subquery()
+    return Counter(dict(db.execute(select(states.c.state, func.count()).group_by(states.c.state)).all()))
+
+
+def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
+    """Counts of (a trace's last final label under an earlier meaning, its present final label)."""
+    decided = finals.c.verdict.is_not(None)
+    newest_first = func.row_number().over(partition_by=finals.c.trace_key, order_by=finals.c.meaning.desc())
+    earlier = (
+        select(finals.c.trace_key, finals.c.verdict, newest_first.label("age"))
+        .where(finals.c.mode_id == mode.id, finals.c.meaning < mode.criteria.meaning, decided)
+        .subquery()
+    )
+    cell = (earlier.c.verdict, finals.c.verdict)
+    query = (
+        select(*cell, func.count())
+        .join_from(earlier, finals, finals.c.trace_key == earlier.c.trace_key)
+        .where(earlier.c.age == 1, current_finals(mode), decided)
+        .group_by(*cell)
+    )
+    return Counter({(before, after): n for before, after, n in db.execute(query)})
+
+
+def by_labeller(db: Db, mode: Mode) -> dict[str, int]:
+    """How many labels each labeller has standing, under the present meaning."""
+    names = db.scalars(select(labels.c.labeller).where(labels.c.mode_id == mode.id).distinct()).all()
+    return {name: n for name in sorted(names) if (n := progress.own_count(db, mode, name))}

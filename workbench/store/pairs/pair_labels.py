@@ -1,0 +1,179 @@
+"""Experts' append-only labels on pairs."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Integer,
+    Select,
+    Table,
+    Text,
+    func,
+    insert,
+    select,
+)
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Part
+from workbench.store.db.sql import Db, chunks, metadata, now, owned_by
+from workbench.store.pairs.comparisons import Comparison, Pair, pairs, pairs_of
+from workbench.store.pairs.pair_splits import in_part
+
+SKIP, UNDO, VOTE = "skip", "undo", "vote"
+OVERLAP_ONE_IN, OVERLAP_LABELLERS = 4, 3  # so many pairs go to so many experts
+
+labels = Table(
+    "pair_labels",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("uid", Text, nullable=False, unique=True),
+    owned_by("pair_key", "pairs.key"),
+    Column("labeller", Text, nullable=False),
+    Column("act", Text, nullable=False),
+    Column("score_a", Double),  # null unless the act is a vote
+    Column("swapped", Boolean),  # whether B was on the left; null where that is not known
+    Column("drawn", Boolean, nullable=False),  # the pair was picked at random
+    Column("reason", Text, nullable=False),
+    Column("criteria", Text, nullable=False),  # the comparison's meaning at the time
+    Column("time", Text, nullable=False),
+    Index(None, "pair_key", "labeller"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PairLabel:
+    pair_key: int
+    labeller: str
+    score_a: float | None
+    reason: str = ""
+    act: str = VOTE
+    swapped: bool | None = None
+    drawn: bool = False
+    uid: str = field(default_factory=lambda: uuid4().hex)
+
+
+class Vote(NamedTuple):
+    id: int
+    labeller: str
+    score_a: float
+    reason: str
+    swapped: bool | None
+    drawn: bool
+
+
+class LabelledPair(NamedTuple):
+    pair: Pair
+    votes: Sequence[Vote]  # one for each expert
+
+
+def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
+    """Write the entries whose uid is new, and return how many those were."""
+    written, shared = 0, {"criteria": comparison.meaning, "time": now()}
+    for chunk in chunks(entries):
+        new = {entry.uid: entry for entry in chunk}
+        for uid in db.scalars(select(labels.c.uid).where(labels.c.uid.in_(new))):
+            del new[uid]
+        if new:
+            db.execute(insert(labels), [asdict(entry) | shared for entry in new.values()])
+        written += len(new)
+    return written
+
+
+def _standing(
+    comparison: Comparison, *columns: ColumnElement[Any], skips: bool = False
+) -> Select[*tuple[Any, ...]]:
+    """Each labeller's latest entry on each pair under the present criteria, unless that is an undo."""
+    later = labels.alias("later")
+    overruled = select(later).where(
+        later.c.pair_key == labels.c.pair_key,
+        later.c.labeller == labels.c.labeller,
+        later.c.criteria == labels.c.criteria,
+        later.c.id > labels.c.id,
+        later.c.act != SKIP,
+    )
+    return (
+        select(*columns)
+        .select_from(labels)
+        .where(
+            labels.c.pair_key.in_(_keys(comparison)),
+            labels.c.criteria == comparison.meaning,
+            labels.c.act.in_([VOTE, SKIP] if skips else [VOTE]),
+            ~overruled.exists(),
+        )
+    )
+
+
+def _keys(comparison: Comparison) -> Select[int]:
+    own = pairs.alias("own")
+    return select(own.c.key).where(own.c.comparison_id == comparison.id, own.c.scheduled)
+
+
+def next_pairs(
+    db: Db, comparison: Comparison, labeller: str, taken: Collection[int], count: int
+) -> list[Pair]:
+    """In key order, so that whatever has been labelled is a random sample."""
+    own = _standing(comparison, labels.c.pair_key, skips=True).where(labels.c.labeller == labeller)
+    wanted = (labels.c.pair_key % OVERLAP_ONE_IN != 0) | (func.count() >= OVERLAP_LABELLERS)
+    full = _standing(comparison, labels.c.pair_key).group_by(labels.c.pair_key).having(wanted)
+    free = (pairs.c.key.not_in(keys) for keys in (own, full, taken))
+    return pairs_of(db, comparison, ~pairs.c.identical, *free, limit=count)
+
+
+def existing(db: Db, comparison: Comparison, keys: Collection[int]) -> set[int]:
+    return set(
+        db.scalars(select(pairs.c.key).where(pairs.c.comparison_id == comparison.id, pairs.c.key.in_(keys)))
+    )
+
+
+def count_of(db: Db, comparison: Comparison, labeller: str) -> int:
+    return db.scalar(_standing(comparison, func.count()).where(labels.c.labeller == labeller)) or 0
+
+
+def draws(db: Db, comparison: Comparison) -> dict[int, bool]:
+    """For each pair that was drawn at random, whether an expert labelled it rather than all skipping it."""
+    keys = _standing(comparison, labels.c.pair_key, skips=True)
+    skipped = dict.fromkeys(db.scalars(keys.where(labels.c.act == SKIP)), False)
+    return skipped | dict.fromkeys(db.scalars(keys.where(labels.c.act == VOTE, labels.c.drawn)), True)
+
+
+def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> list[Pair]:
+    """Which pairs have a label, in one part or in all, without the labels."""
+    inside = [in_part(comparison, part)] if part else []
+    return pairs_of(db, comparison, pairs.c.key.in_(_standing(comparison, labels.c.pair_key)), *inside)
+
+
+def labelled(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
+    if part is Part.TEST:
+        raise WorkbenchError("The test pairs are sealed. Check the judge on test to open them.")
+    return with_votes(db, comparison, part)
+
+
+def examples(db: Db, comparison: Comparison) -> list[tuple[Pair, float, str]]:
+    """The judge's examples, each with A's score and the expert's reason."""
+    query = select(*labels.c["id", "pair_key", "score_a", "reason"]).where(
+        labels.c.id.in_(comparison.examples)
+    )
+    rows = {id_: rest for id_, *rest in db.execute(query)}
+    keys = pairs.c.key.in_([key for key, _, _ in rows.values()])
+    by_key = {pair.key: pair for pair in pairs_of(db, comparison, keys, scheduled=False)}
+    return [(by_key[rows[id_][0]], rows[id_][1], rows[id_][2]) for id_ in comparison.examples if id_ in rows]
+
+
+def with_votes(db: Db, comparison: Comparison, part: Part | None) -> list[LabelledPair]:
+    """For the store's own use: it can reach test."""
+    votes: dict[int, list[Vote]] = {}
+    query = _standing(comparison, labels.c.pair_key, *labels.c[Vote._fields]).order_by(labels.c.id)
+    for key, *vote in db.execute(query):
+        votes.setdefault(key, []).append(Vote(*vote))
+    return [
+        LabelledPair(pair, votes[pair.key])
+        for pair in labelled_pairs(db, comparison, part)
+        if pair.key in votes
+    ]

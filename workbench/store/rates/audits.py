@@ -1,0 +1,285 @@
+"""A batch's audit: its design, its draws, and the labels that those have so far."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, TypedDict
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    Index,
+    Integer,
+    Row,
+    Select,
+    Table,
+    Text,
+    UniqueConstraint,
+    case,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from workbench.calibration.audit_state import Audit, StratumCounts
+from workbench.calibration.strata import Mistakes, Stratum
+from workbench.core.hashing import trace_key
+from workbench.core.labels import Mode
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+from workbench.store.data.batches import Batch, batches, members
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
+from workbench.store.judges.outcomes import outcomes
+from workbench.store.labelling.labels import current_finals, finals
+from workbench.store.labelling.queues import is_skipped
+from workbench.store.labelling.splits import outside_test
+
+audits = Table(
+    "audits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    owned_by("mode_id", "modes.id"),
+    owned_by("batch_id", "batches.id"),
+    Column("design", JSON, nullable=False),
+    Column("sizes", JSON, nullable=False),  # of the strata at the draw; later verdicts do not move them
+    Column("earlier_looks", JSON, nullable=False, server_default="[]"),  # each a Look, oldest first
+    UniqueConstraint("mode_id", "batch_id"),
+)
+draws = Table(
+    "audit_draws",
+    metadata,
+    owned_by("audit_id", "audits.id", primary_key=True),
+    trace_column(primary_key=True),
+    Column("stratum", Text, nullable=False),
+    Index(None, "trace_key"),
+    sqlite_with_rowid=False,
+)
+_PASS, _FAIL = Verdict.PASS.value, Verdict.FAIL.value
+
+
+@dataclass(frozen=True, slots=True)
+class Design:
+    """What decides the draws, apart from the budget. A top-up keeps it."""
+
+    guide: str
+    version_id: int
+    seed: int
+    mistakes: Mistakes
+    cutoffs: tuple[float, float] | None = None  # see `doubt_cutoffs`
+    second_version_id: int | None = None  # a verdict is in doubt where this judge gives the other one
+    test_round: int = 1  # the audit can refute validations on this test split, and on earlier ones
+
+
+class Look(TypedDict):
+    """An audit as it was before a top-up, by stratum."""
+
+    sizes: dict[str, int]
+    keys: dict[str, list[int]]
+
+
+class _Draw(NamedTuple):
+    verdict: str | None
+    skipped: bool
+    tied: bool
+    outside_test: bool
+
+
+def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
+    stored = db.scalar(select(audits.c.design).where(*_of(mode, batch)))
+    return stored and _as_design(stored)
+
+
+def of_mode(db: Db, mode: Mode) -> list[tuple[Batch, Design]]:
+    """The audited batches, in the order in which their audits began."""
+    query = select(batches, audits.c.design).join_from(audits, batches).where(audits.c.mode_id == mode.id)
+    return [(Batch(*row[:-1]), _as_design(row.design)) for row in db.execute(query.order_by(audits.c.id))]
+
+
+def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
+    """One whose audit needs any of these versions for a top-up."""
+    for batch, design in db.execute(select(batches.c.name, audits.c.design).join_from(audits, batches)):
+        if design["version_id"] in version_ids or design["second_version_id"] in version_ids:
+            return str(batch)
+    return None
+
+
+def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stratum, int]:
+    """This reads the whole batch."""
+    stratified = _stratified(mode, batch, design).subquery()
+    sizes = dict(db.execute(select(stratified.c.stratum, func.count()).group_by(stratified.c.stratum)).all())
+    return {stratum: sizes[stratum] for stratum in Stratum if stratum in sizes}
+
+
+def draw(
+    db: Db, mode: Mode, batch: Batch, design: Design, plan: Mapping[Stratum, int]
+) -> list[tuple[int, str]]:
+    """Each stratum's first traces in key order, which is random, from a start that the seed sets.
+
+    A larger plan therefore draws the same traces and more, and is as random a sample as the smaller one.
+    """
+    stratified = _stratified(mode, batch, design).subquery()
+    key, start = stratified.c.trace_key, _start(design)
+    drawn: list[tuple[int, str]] = []
+    for stratum, wanted in plan.items():
+        keys: list[int] = []
+        for stretch in (key >= start, key < start):
+            query = select(key).where(stratified.c.stratum == stratum.value, stretch)
+            keys += db.scalars(query.order_by(key).limit(wanted - len(keys)))
+        drawn += [(each, stratum.value) for each in keys]
+    return drawn
+
+
+def save(
+    db: Db,
+    mode: Mode,
+    batch: Batch,
+    design: Design,
+    sizes: Mapping[Stratum, int],
+    drawn: list[tuple[int, str]],
+) -> None:
+    """Start the audit, or replace its draws. A look that was conclusive is kept, to stand in meanwhile."""
+    row = db.execute(select(audits).where(*_of(mode, batch))).first()
+    if row is None:
+        values = {"mode_id": mode.id, "batch_id": batch.id, "design": asdict(design), "sizes": dict(sizes)}
+        audit_id = db.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
+    else:
+        audit_id, looks, so_far = row.id, row.earlier_looks, standing(db, mode, batch)
+        if so_far and so_far.is_conclusive:
+            looks = [*looks, _present_look(db, row)]
+        db.execute(
+            update(audits).where(audits.c.id == audit_id).values(sizes=dict(sizes), earlier_looks=looks)
+        )
+        db.execute(delete(draws).where(draws.c.audit_id == audit_id))
+    for chunk in chunks(drawn):
+        insert_rows(db, draws, [(audit_id, *each) for each in chunk])
+
+
+def standing(db: Db, mode: Mode, batch: Batch) -> Audit | None:
+    """The audit with the final labels that count today, however they arrived."""
+    row = db.execute(select(audits).where(*_of(mode, batch))).first()
+    if row is None:
+        return None
+    design, looks = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)]
+    state = _state(db, mode, {key for look in looks for keys in look["keys"].values() for key in keys})
+    audit = None
+    for number, look in enumerate(looks, 1):
+        drawn = {Stratum(name): [state[key] for key in look["keys"].get(name, ())] for name in look["sizes"]}
+        strata = [_counts(stratum, look["sizes"][stratum], own) for stratum, own in drawn.items()]
+        if (late := batch.size - sum(look["sizes"].values())) > 0:
+            strata.append(StratumCounts(Stratum.LATE, late))
+        audit = Audit(
+            design.guide,
+            design.seed,
+            design.mistakes,
+            tuple(strata),
+            sealed=any(
+                not each.outside_test for name in drawn.keys() - {Stratum.TEST} for each in drawn[name]
+            ),
+            tied=sum(each.tied for own in drawn.values() for each in own),
+            look=number,
+            before_top_up=audit,
+        )
+    return audit
+
+
+def by_slice(
+    db: Db, mode: Mode, batch: Batch, look: int, sample: Sequence[Trace], slice_of: Callable[[Trace], str]
+) -> dict[str, Audit]:
+    """One look's draws in each slice, with the strata's sizes as in this random sample of the batch.
+
+    Test traces are a stratum with no draws, since their labels stay sealed.
+    """
+    row = db.execute(select(audits).where(*_of(mode, batch))).one()
+    design, keys = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
+    stratum_of = {key: Stratum(name) for name, own in keys.items() if name != Stratum.TEST for key in own}
+    state, drawn = _state(db, mode, stratum_of), defaultdict(list)
+    for chunk in chunks(stratum_of):
+        for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
+            key = trace_key(trace.id)
+            if state[key].outside_test:
+                drawn[slice_of(trace), stratum_of[key]].append(state[key])
+    name_of = {trace_key(trace.id): slice_of(trace) for trace in sample}
+    sampled = _stratified(mode, batch, design).where(members.c.trace_key.in_(name_of))
+    sizes = Counter((name_of[key], Stratum(stratum)) for key, stratum in db.execute(sampled))
+    strata = defaultdict(list)
+    for name, stratum in sorted(sizes.keys() | drawn.keys()):
+        own = drawn[name, stratum]
+        strata[name].append(_counts(stratum, max(sizes[name, stratum], len(own)), own))
+    return {
+        name: Audit(design.guide, design.seed, design.mistakes, tuple(own)) for name, own in strata.items()
+    }
+
+
+def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
+    """Whether each draw still lacks a final label. The test split's traces are listed only if they do."""
+    unlabelled = finals.c.verdict.is_(None)
+    query = (
+        select(traces.c.id, unlabelled)
+        .join_from(audits, draws)
+        .join(traces, traces.c.key == draws.c.trace_key)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == draws.c.trace_key))
+        .where(*_of(mode, batch), unlabelled | (draws.c.stratum != Stratum.TEST.value))
+    )
+    return dict(db.execute(query).all())
+
+
+def _as_design(stored: Mapping[str, Any]) -> Design:
+    return Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
+
+
+def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
+    keys = defaultdict(list)
+    for key, stratum in db.execute(
+        select(draws.c.trace_key, draws.c.stratum).where(draws.c.audit_id == audit.id)
+    ):
+        keys[stratum].append(key)
+    return Look(sizes=audit.sizes, keys=dict(keys))
+
+
+def _counts(stratum: Stratum, size: int, drawn: Sequence[_Draw]) -> StratumCounts:
+    verdicts = Counter(each.verdict for each in drawn)
+    skipped = sum(each.skipped for each in drawn)
+    return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)
+
+
+def _start(design: Design) -> int:
+    return trace_key(f"audit {design.seed}")
+
+
+def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
+    return audits.c.mode_id == mode.id, audits.c.batch_id == batch.id
+
+
+def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
+    key = traces.c.key
+    tied = finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)
+    query = select(
+        key, finals.c.verdict, is_skipped(mode, key), tied, outside_test(mode, key)
+    ).outerjoin_from(traces, finals, current_finals(mode) & (finals.c.trace_key == key))
+    return {
+        row[0]: _Draw(*row[1:]) for chunk in chunks(keys) for row in db.execute(query.where(key.in_(chunk)))
+    }
+
+
+def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, ...]]:
+    key, second = members.c.trace_key, outcomes.alias()
+    source = members.outerjoin(
+        outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == design.version_id)
+    )
+    passed, flagged = outcomes.c.result == _PASS, outcomes.c.result == _FAIL
+    rules = [(~outside_test(mode, key), Stratum.TEST)]
+    if design.second_version_id:
+        source = source.outerjoin(
+            second, (second.c.trace_key == key) & (second.c.version_id == design.second_version_id)
+        )
+        rules.append((passed & (second.c.result == _FAIL), Stratum.PASSED_IN_DOUBT))
+        rules.append((flagged & (second.c.result == _PASS), Stratum.FLAGGED_IN_DOUBT))
+    if design.cutoffs:
+        rules.append((passed & (outcomes.c.fail_probability > design.cutoffs[0]), Stratum.PASSED_IN_DOUBT))
+        rules.append((flagged & (outcomes.c.fail_probability < design.cutoffs[1]), Stratum.FLAGGED_IN_DOUBT))
+    rules += [(passed, Stratum.PASSED), (flagged, Stratum.FLAGGED)]
+    stratum = case(*((rule, name.value) for rule, name in rules), else_=Stratum.NO_VERDICT.value)
+    return select(key, stratum.label("stratum")).select_from(source).where(members.c.batch_id == batch.id)

@@ -1,0 +1,115 @@
+"""Bounded looks at a batch and at the test split, for slices and the shift check."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, exists, func, select, true
+
+from workbench.calibration.confusion import Confusion, confusion
+from workbench.calibration.draws import Share
+from workbench.calibration.observed import SAMPLE, Sampled, passed_share
+from workbench.core.labels import Mode, Part, Sampling
+from workbench.core.traces import Trace
+from workbench.core.verdicts import NOT_RECORDED, Tally, Verdict
+from workbench.store.data.batches import Batch, members
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db
+from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import VERDICTS, outcomes
+from workbench.store.judges.validations import evidence, latest_id
+from workbench.store.labelling.labels import current_finals, finals
+from workbench.store.labelling.queues import has_label, is_skipped
+from workbench.store.labelling.splits import finals_with_parts, outside_test, splits
+
+
+class BatchProfile(NamedTuple):
+    passed: Share
+    systems: Counter[str]  # in a sample of the batch
+
+
+def profile(db: Db, version: Version, batch: Batch, tally: Tally) -> BatchProfile:
+    """It reads the verdicts of test traces too, and gives only totals."""
+    sample = _sample(db, version, batch, SAMPLE, shown=true())
+    return BatchProfile(passed_share(tally, sample), Counter(each.trace.model for each in sample))
+
+
+def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
+    """A fixed random sample of the batch. Its test traces come without their verdicts."""
+    return _sample(db, version, batch, size, shown=outside_test(mode, outcomes.c.trace_key))
+
+
+def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
+    keys = (
+        select(members.c.trace_key)
+        .where(members.c.batch_id == batch.id)
+        .order_by(members.c.trace_key)
+        .limit(size)
+        .subquery()
+    )
+    key = keys.c.trace_key
+    query = (
+        select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
+        .join_from(keys, traces, traces.c.key == key)
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id) & shown)
+        .order_by(key)
+    )
+    return [
+        Sampled(as_trace(row), VERDICTS.get(row.result), row.fail_probability) for row in db.execute(query)
+    ]
+
+
+def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
+    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == splits.c.trace_key)
+    query = (
+        select(func.count())
+        .select_from(splits)
+        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
+    )
+    return db.execute(query.where(in_batch)).scalar_one()
+
+
+def systems_in_test(db: Db, version: Version) -> Counter[str]:
+    """How many of the traces that the version was validated on each system wrote."""
+    query = (
+        select(*TRACE_COLUMNS)
+        .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
+        .where(evidence.c.validation_id == latest_id(version))
+        .order_by(evidence.c.trace_key)
+        .limit(SAMPLE)
+    )
+    return Counter(as_trace(row).model for row in db.execute(query))
+
+
+def validation_by_slice(
+    db: Db, mode: Mode, version: Version, slice_of: Callable[[Trace], str]
+) -> dict[str, Confusion]:
+    """The traces that the version was validated on, counted in each slice. For correcting only."""
+    key = splits.c.trace_key
+    validated = exists().where(evidence.c.validation_id == latest_id(version), evidence.c.trace_key == key)
+    tied = has_label(mode, key) & finals.c.verdict.is_(None)
+    unsettled = (splits.c.part == Part.TEST) & (tied | is_skipped(mode, key))
+    query = (
+        select(*TRACE_COLUMNS, finals.c.verdict, outcomes.c.result, splits.c.cluster)
+        .join_from(splits, traces, traces.c.key == key)
+        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
+        .where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.FAIR, validated | unsettled)
+    )
+    rows = defaultdict(list)
+    for row in db.execute(query):
+        verdict = VERDICTS.get(row.result, NOT_RECORDED.verdict)
+        rows[slice_of(as_trace(row))].append((VERDICTS.get(row.verdict), verdict, row.cluster))
+    return {name: confusion(own) for name, own in rows.items()}
+
+
+def passed_by_experts(db: Db, mode: Mode, batch: Batch) -> tuple[int, int] | None:
+    """(passes, final labels) in the batch. None unless it holds all of test, whose totals are no secret."""
+    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == finals.c.trace_key)
+    cell = (in_batch.label("inside"), splits.c.part, finals.c.verdict)
+    labelled = finals_with_parts(mode, *cell).subquery()
+    rows = db.execute(select(*labelled.c, func.count().label("n")).group_by(*labelled.c)).all()
+    if any(row.part == Part.TEST and not row.inside for row in rows):
+        return None
+    inside = [row for row in rows if row.inside]
+    return sum(row.n for row in inside if row.verdict == Verdict.PASS.value), sum(row.n for row in inside)

@@ -1,0 +1,1 @@
+"""Running judges: the tables and queries."""

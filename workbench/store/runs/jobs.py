@@ -1,0 +1,76 @@
+"""Background jobs: what each was asked to do, and how far it has come."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, Column, Integer, Table, Text, insert, select, update
+
+from workbench.store.db.sql import Db, metadata, now
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("subject", Text, nullable=False, index=True),  # jobs on one subject run one at a time
+    Column("actor", Text, nullable=False),
+    Column("time", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer),
+    Column("note", Text, nullable=False),  # the progress in words, or why it failed
+    Column("result", JSON),
+    Column("limits", JSON, nullable=False),
+)
+
+
+class State(StrEnum):
+    STARTING = "starting"
+    RUNNING = "running"
+    CANCELLING = "cancelling"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"  # its process is gone
+    FAILED = "failed"
+    FINISHED = "finished"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: int
+    subject: str
+    actor: str
+    time: str
+    state: State
+    done: int
+    total: int | None
+    note: str
+    result: Any  # what the workflow returned, as JSON
+    limits: Mapping[str, Any]  # the run options that it was given, such as its spending cap
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.STARTING, State.RUNNING, State.CANCELLING)
+
+
+def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any]) -> int:
+    new = insert(jobs).values(
+        subject=subject, actor=actor, time=now(), state=State.STARTING, done=0, note="", limits=limits
+    )
+    return int(db.execute(new.returning(jobs.c.id)).scalar_one())
+
+
+def latest(db: Db, subject: str) -> Job | None:
+    query = select(jobs).where(jobs.c.subject == subject).order_by(jobs.c.id.desc()).limit(1)
+    row = db.execute(query).mappings().first()
+    return Job(**{**row, "state": State(row["state"])}) if row else None
+
+
+def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **values: Any) -> bool:
+    """Whether the job was in one of the states, and so was changed."""
+    changed = db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(only_if)).values(**values))
+    return changed.rowcount > 0
+
+
+def forget_results(db: Db) -> None:
+    db.execute(update(jobs).values(result=None))

@@ -1,0 +1,46 @@
+"""The traces of a batch or of a split's part that a judge version has yet to judge."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, func, or_, select
+
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Cause, Tally
+from workbench.store.data.scopes import Scope
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.db.sql import Db
+from workbench.store.judges import outcomes as outcome_store
+from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import outcomes
+
+ALL_KEYS = range(-(2**63), 2**63)
+
+
+def tally(db: Db, version: Version, scope: Scope) -> Tally:
+    if scope.batch:
+        return outcome_store.tally(db, version, scope.batch)
+    cell = (outcomes.c.result, outcomes.c.model)
+    rows = db.execute(_with_outcomes(version, scope, *cell, func.count()).group_by(*cell)).all()
+    return Tally.of((row for row in rows if row.result), sum(row[2] for row in rows))
+
+
+def page(
+    db: Db, version: Version, scope: Scope, again: Collection[Cause], size: int, keys: range = ALL_KEYS
+) -> list[Trace]:
+    """In key order: traces with no outcome, or with no verdict for a cause in `again`."""
+    key = scope.table.c.trace_key
+    query = (
+        _with_outcomes(version, scope, *TRACE_COLUMNS)
+        .join(traces, traces.c.key == key)
+        .where(or_(outcomes.c.result.is_(None), outcomes.c.result.in_([cause.value for cause in again])))
+        .where(key.between(keys.start, keys.stop - 1))
+        .order_by(key)
+        .limit(size)
+    )
+    return [as_trace(row) for row in db.execute(query)]
+
+
+def _with_outcomes(version: Version, scope: Scope, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    on = (outcomes.c.trace_key == scope.table.c.trace_key) & (outcomes.c.version_id == version.id)
+    return select(*columns).select_from(scope.table.outerjoin(outcomes, on)).where(scope.condition)

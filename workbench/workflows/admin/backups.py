@@ -1,0 +1,45 @@
+"""Backing up, restoring and moving a project. A backup is itself a project folder."""
+
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
+from workbench.store.db.copying import copy_rows, copy_to_file, is_sound
+from workbench.store.db.database import Store
+from workbench.store.db.schema import is_empty
+from workbench.store.db.upgrade import DATABASE_FILE, backup_folder
+
+
+def backup(store: Store, out: File | None = None) -> str:
+    """Take a consistent copy while work goes on, and return where it is."""
+    return copy_to(store, out or backup_folder(Path.cwd()))
+
+
+def restore(store: Store, source: File) -> str:
+    """Fill this project, which must be new or empty, from a backup."""
+    store.user.require_owner("restore a backup")
+    found = Store(source)
+    if not found.exists:
+        raise WorkbenchError(f"There is no backup at {found.name}. Name the folder that `backup` made.")
+    if not is_sound(found.engine):
+        raise WorkbenchError(f"The backup at {found.name} is damaged or empty. Try an earlier one.")
+    return copy_to(found, store.location)
+
+
+def copy_to(store: Store, location: File) -> str:
+    """Copy the whole project to a new folder or an empty Postgres database, and return its name."""
+    store.user.require_owner("copy the project")
+    with store.read():
+        target = Store(location)
+    if target.folder and not target.exists:
+        target.make_folder()
+        copy_to_file(store.engine, target.folder / DATABASE_FILE)
+        return target.name
+    try:
+        with target.read() as db:
+            if not is_empty(db):
+                raise WorkbenchError(f"{target.name} already holds a project. Choose a new place.")
+        copy_rows(store.engine, target.engine)
+    finally:
+        target.engine.dispose()
+    return target.name

@@ -1,0 +1,1 @@
+"""Traces, batches and files: the workflows."""

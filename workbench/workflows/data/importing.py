@@ -1,0 +1,186 @@
+"""Bringing traces, labels and recorded verdicts into a project."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.names import checked_name
+from workbench.core.paths import File
+from workbench.core.plain import counted
+from workbench.core.traces import Trace
+from workbench.formats.label_columns import people_columns
+from workbench.formats.tables.json_values import as_text
+from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
+from workbench.formats.traces.columns import NO_COLUMN, ORIGINAL
+from workbench.formats.traces.reading import files_in
+from workbench.formats.traces.row_ids import RowIds
+from workbench.formats.writing import check_writable, write_rows
+from workbench.store.db.database import Store
+from workbench.workflows.data.intake.loading import Loader
+from workbench.workflows.data.intake.options import Imported, Options
+from workbench.workflows.data.intake.staging import Upload, as_first_write
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Progress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    format: str
+    columns: dict[str, list[Any]]  # each with its first values
+    roles: dict[str, str]
+    label_columns: list[str]  # that look like labels or verdicts
+    people_columns: list[str]  # that the file says people gave
+    traces: list[Trace]
+    notes: list[str]
+    problem: str  # why the traces cannot be read as the columns stand
+
+    @property
+    def only_points_at_traces(self) -> bool:
+        """As a file of labels or verdicts does, by id."""
+        return bool(self.label_columns) and self.roles.keys() & {"id", "question", "answer", "messages"} == {
+            "id"
+        }
+
+
+def import_file(
+    store: Store,
+    path: "File | Upload | DataFrame",
+    *,
+    skip_bad_rows: File | None = None,
+    progress: Progress = lambda done, total: None,
+    **options: Any,
+) -> Imported:
+    """Import a file, a folder or a pandas DataFrame, all or nothing. Importing it again adds nothing.
+
+    The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
+    `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `mode`; for labels `label`,
+    `reason`, `labeller`, `labeller_column`, `relabel` and `hunted`; for verdicts `judge`, `verdict` and
+    `critique`; `pass_value` and `pass_from`, each also after `label_`; `where={column: value}`, `sheet`,
+    `encoding` and `day_first`.
+    `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
+    """
+    path = _as_file(path)
+    settings, place = Options.of(options), _allowed(store, path)
+    skipped_file = None if skip_bad_rows is None else Path(skip_bad_rows)
+    files = files_in(place)
+    if skipped_file:
+        if not (isinstance(path, Upload) and skipped_file == path.skipped_file):
+            store.user.require_owner("name a file on the server")
+        check_writable(skipped_file)
+        if skipped_file.resolve() in map(Path.resolve, files):
+            raise WorkbenchError("Save the bad rows under another name than the file that is imported.")
+    if not store.exists and (settings.mode or settings.label or settings.verdict):
+        raise WorkbenchError(
+            "Labels and verdicts belong to a failure mode. Add one with `workbench mode add`."
+        )
+    batch = checked_name(batch_name(place) if settings.batch is None else settings.batch, "batch")
+    return as_first_write(
+        store, lambda target: _import(target, files, settings, batch, skipped_file, progress)
+    )
+
+
+def preview_file(
+    store: Store, path: "File | Upload | DataFrame", *, rows: int = 5, **options: Any
+) -> Preview:
+    """How `import_file` would read the first rows, with the same options. It changes nothing."""
+    path = _as_file(path)
+    settings, file = Options.of(options), files_in(_allowed(store, path))[0]
+    source = Source(file, settings.encoding, settings.sheet, skipped=[])
+    try:
+        reading, problem = settings.reading(source), ""
+    except WorkbenchError as error:  # the user needs the columns to put it right
+        reading, problem = replace(settings, named={"answer": NO_COLUMN}).reading(source), str(error)
+    traces = []
+    try:
+        traces = list(islice(reading.traces(RowIds()), rows)) if reading.has_traces else []
+    except WorkbenchError as error:
+        problem = problem or str(error)
+    bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
+    columns = (reading.sample, reading.roles, reading.label_columns, people_columns(reading))
+    return Preview(reading.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
+
+
+def batch_name(path: Path) -> str:
+    """The batch that a file's traces join unless another is named."""
+    name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
+    return "".join(filter(str.isprintable, name))[:200].strip() or "imported"
+
+
+def _as_file(given: "File | Upload | DataFrame") -> File | Upload:
+    return given if isinstance(given, str | os.PathLike | Upload) else Upload.of_frame(given)
+
+
+def _allowed(store: Store, path: File | Upload) -> Path:
+    if isinstance(path, Upload):
+        return path.path
+    store.user.require_owner("name a file on the server")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on an unknown user)
+
+
+def _import(
+    store: Store,
+    files: list[Path],
+    options: Options,
+    batch: str,
+    skipped_file: Path | None,
+    progress: Progress,
+) -> Imported:
+    notes, done = Notes(), 0
+    skipped: list[Skipped] | None = [] if skipped_file else None
+    sizes = [file.stat().st_size if file.is_file() else 0 for file in files]
+
+    def report(position: int) -> None:
+        progress(done + position, sum(sizes))
+
+    with store.write() as db:
+        loader = Loader(db, options, batch, store.user.name)
+        for file, size in zip(files, sizes, strict=True):
+            try:
+                loader.load(
+                    Source(file, options.encoding, options.sheet, notes, skipped, report, len(files) > 1)
+                )
+            except BadRowError as error:
+                advice = "Nothing was imported. To go on without such rows, pass --skip-bad-rows FILE."
+                raise WorkbenchError(f"{error}\n{advice}") from None
+            done += size
+            report(0)
+        result = loader.result
+        if not result.added + result.known:
+            why = (
+                f"Every row is bad. Row {skipped[0].row}: {skipped[0].cause}"
+                if skipped
+                else "No row matches --where."
+            )
+            raise WorkbenchError(f"{files[0].name}: nothing to import. {why}")
+        loader.finish(notes)
+        if skipped and skipped_file:
+            rows = (each._replace(content=_as_written(each.content)) for each in skipped)
+            result.skipped, result.skipped_file = (
+                write_rows(skipped_file, Skipped._fields, rows),
+                skipped_file,
+            )
+    if result.batch:
+        result.batch_lacks = result.skipped - loader.skipped_marks
+    if result.replaced:
+        notes.add(
+            f"The batch held {counted(result.replaced, 'trace')} of earlier batches in place of rows with "
+            "another time, model, group or metadata. Those rows now have their own traces."
+        )
+    if options.batch is None and result.batch_size > result.batch_rows:
+        notes.add(
+            f"A batch was named {batch!r} already. To keep a file apart, name another with --batch NAME."
+        )
+    result.notes = list(notes)
+    return result
+
+
+def _as_written(content: Any) -> str:
+    original = content.get(ORIGINAL, content) if isinstance(content, dict) else content
+    return as_text(original)

@@ -1,0 +1,148 @@
+"""Finds the trace that a row of labels or verdicts with no id is about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from workbench.core.traces import Trace
+from workbench.formats.matching import content_key, describes
+from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.traces.row_ids import (
+    METADATA,
+    Circumstances,
+    circumstances,
+    contradictions,
+    has_own_id,
+)
+from workbench.store.data import imports, traces
+from workbench.store.db.sql import Db, chunks
+from workbench.workflows.data.intake.batching import FileBatch
+from workbench.workflows.data.intake.copies import Copies
+
+_Exchanges = dict[str, Copies]  # with one question and answer: by content hash, or by an id that a file gave
+
+
+class ContentIndex:
+    """A row takes the first trace with its content that it does not contradict and no other row has taken.
+
+    Rows that name different labellers share a trace. The `ignored` circumstances contradict nothing.
+    """
+
+    def __init__(self, db: Db, batch: FileBatch, ignored: Collection[str]) -> None:
+        self._db, self._batch, self._ignored = db, batch, ignored
+        self._by_content: dict[int, _Exchanges] = {}
+        self._keys: dict[tuple[str, str | None], int] = {}  # of the loaded rows, by question and answer
+        self._recurring: dict[int, tuple[list[str], str]] = {}  # copies that a row fitted, and its own
+        self.contradicted: set[str] = set()  # the circumstances in which new traces differ from stored ones
+
+    def load(self, rows: Sequence[Trace]) -> None:
+        """Fetch what these rows could be about, before any is passed to another method."""
+        for key in set(self._keys.values()):
+            # What recurs stays loaded, or every chunk would fetch all its copies again.
+            if len(self._ids_by_content.get(key, ())) == 1:
+                del self._by_content[key]
+        self._keys = {(row.question, row.answer): content_key(row.question, row.answer) for row in rows}
+        missing = (key for key in self._keys.values() if key not in self._by_content)
+        key_of = {id_: key for key in missing for id_ in self._ids_by_content.get(key, ())}
+        recurring = [id_ for id_, key in key_of.items() if len(self._ids_by_content[key]) > 1]
+        # Those first that an earlier import of this file took, and then in the order that ids are given.
+        taken_before = imports.copies_of_rows(self._db, self._batch.before, recurring)
+        for chunk in chunks(sorted(key_of, key=lambda id_: (id_ not in taken_before, len(id_), id_))):
+            stored = traces.by_id(self._db, chunk)
+            for id_ in chunk:
+                self._index(key_of[id_], stored[id_])
+
+    def take(self, row: Trace, labeller: str) -> Trace | None:
+        """The content and id of the stored trace, if one is left for the row."""
+        if self._keys[row.question, row.answer] not in self._by_content:
+            return None
+        given = self._given(row, labeller)
+        for copies in self._candidates(row, given):
+            id_ = copies.next_free(given, labeller, lambda id_: self._is_free(id_, labeller))
+            if id_ is None:
+                continue
+            self._mark_taken(id_, labeller)
+            if len(copies.ids) > 1:
+                for fitting in copies.fitting(given):
+                    self._recurring.setdefault(id(fitting), (fitting, id_))
+            return copies.trace(id_)
+        return None
+
+    def repeated(self, row: Trace, labeller: str) -> Trace | None:
+        """The trace that the row would be, had another row not taken it."""
+        given = self._given(row, labeller)
+        for copies in self._candidates(row, given):
+            for ids in copies.fitting(given):
+                return copies.trace(ids[0])
+        return None
+
+    def as_new(self, row: Trace, labeller: str) -> Trace:
+        """The row with an id of its own."""
+        key, content_hash = self._keys[row.question, row.answer], row.content_hash
+        copies = self._by_content.get(key, {}).get(content_hash)
+        stored_ids: Collection[str] = ()
+        if copies:
+            stored_ids = copies.ids
+            self._batch.note_passed_over(content_hash)
+            self.contradicted.update(contradictions(self._given(row, labeller), circumstances(copies.first)))
+        trace = self._batch.ids.with_new_id(row, content_hash, stored_ids)
+        if labeller:  # the next labeller's row must find it
+            self._mark_taken(trace.id, labeller)
+            self._ids_by_content[key].append(trace.id)
+            self._index(key, trace)
+        return trace
+
+    def copies_left(self) -> Iterator[tuple[str, str]]:
+        """The id of each copy that a row fitted and none took, with the id that the first such row took."""
+        for ids, taken in self._recurring.values():
+            yield from ((id_, taken) for id_ in ids if not self._batch.ids.is_taken(id_))
+
+    def _given(self, row: Trace, labeller: str) -> Circumstances:
+        """Beside a labeller's name, other columns may be about the labelling, such as the seconds it took."""
+        return {
+            name: value
+            for name, value in circumstances(row).items()
+            if name not in self._ignored and not (labeller and name.startswith(METADATA))
+        }
+
+    def _candidates(self, row: Trace, given: Circumstances) -> Iterator[Copies]:
+        """The copies of the row's very content, and then the one other trace that it describes."""
+        exchanges = self._by_content.get(self._keys[row.question, row.answer])
+        if not exchanges:
+            return
+        same = exchanges.get(row.content_hash)
+        if same:
+            yield same
+        others = (each for each in exchanges.values() if each is not same and describes(row, each.first))
+        found = [each for each in others if any(each.fitting(given))]
+        exact = [each for each in found if each.first[1:3] == row[1:3]] or found
+        if len(exact) == 1:
+            yield exact[0]
+        elif exact and not same:
+            ids = " and ".join(shown(each.first.id) for each in exact[:2])
+            raise BadRowError(f"several traces have this question and answer, such as {ids}. Add its id.")
+
+    def _is_free(self, id_: str, labeller: str) -> bool:
+        if labeller and id_ in self._batch.labellers:
+            return labeller not in self._batch.labellers[id_]
+        return not self._batch.ids.is_taken(id_)
+
+    def _mark_taken(self, id_: str, labeller: str) -> None:
+        self._batch.ids.take(id_)
+        if labeller:
+            self._batch.labellers[id_] = (*self._batch.labellers.get(id_, ()), labeller)
+
+    def _index(self, key: int, trace: Trace) -> None:
+        exchanges = self._by_content.setdefault(key, {})
+        name = trace.id if has_own_id(trace) else trace.id.partition("-")[0]
+        if name in exchanges:
+            exchanges[name].add(trace)
+        else:
+            exchanges[name] = Copies(trace)
+
+    @cached_property
+    def _ids_by_content(self) -> dict[int, list[str]]:
+        index = defaultdict(list)
+        for id_, question, answer in imports.texts(self._db):
+            index[content_key(question, answer)].append(id_)
+        return index

@@ -1,0 +1,142 @@
+"""Joins each row of labels or verdicts to its trace."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import counted
+from workbench.core.traces import Trace
+from workbench.formats.label_columns import Marks
+from workbench.formats.matching import describes, left_out
+from workbench.formats.tables.sources import BadRowError, Source, shown
+from workbench.formats.traces.reading import Record
+from workbench.formats.traces.row_ids import METADATA
+from workbench.store.data import traces
+from workbench.store.db.sql import Db, chunks
+from workbench.workflows.data.intake.batching import FileBatch
+from workbench.workflows.data.intake.content_index import ContentIndex
+from workbench.workflows.data.intake.merging import Marked
+
+_NEW_ROWS_SHOWN = 5
+
+
+@dataclass
+class Joined:
+    """One chunk of rows."""
+
+    records: list[Record] = field(default_factory=list)  # each with its stored or new trace
+    marked: list[Marked] = field(default_factory=list)
+    differing: list[Record] = field(default_factory=list)  # from their stored traces, under those ids
+
+
+class Joiner:
+    """By id where the row has one, else by its question and answer.
+
+    A row that repeats an earlier one is a new trace if the file makes a batch, and else the same trace.
+    It waits until that is known.
+    """
+
+    def __init__(self, db: Db, batch: FileBatch, ignored: Collection[str], *, may_add: bool) -> None:
+        self._db, self._batch, self._may_add = db, batch, may_add
+        self._index = ContentIndex(db, batch, ignored)
+        self._by_id: dict[str, Trace] = {}
+        self._waiting: list[Record] = []
+        self._new_rows: list[str] = []
+        self._added = self.joined = 0
+
+    @property
+    def makes_batch(self) -> bool:
+        return self._may_add and self._batch.is_wanted
+
+    def join(self, source: Source, marks: Marks, chunk: Sequence[Record], *, may_wait: bool = True) -> Joined:
+        self._by_id = traces.by_id(self._db, {own.id for _, _, own in chunk if own.id})
+        self._index.load([own for _, _, own in chunk if not own.id])
+        result = Joined()
+        for number, row, own in chunk:
+            try:
+                labels, outcome = marks.labels(row), marks.outcome(row)
+                labeller = marks.labeller_in(row)
+                stored = self._stored(own, labeller)
+                if not (stored or own.id) and (self._waiting or not self.makes_batch):
+                    stored = self._index.repeated(own, labeller)
+                    if stored and may_wait:
+                        self._waiting.append((number, row, own))
+                        continue
+                trace = stored or self._new(number, own, labeller)
+            except BadRowError as error:
+                source.reject(number, error, row)
+                continue
+            except WorkbenchError as error:
+                raise WorkbenchError(f"{source.name}, row {number}: {error}") from None
+            exchange = own.id or own[:-1]  # all but the metadata
+            result.records.append((number, row, trace))
+            result.marked.append(Marked(number, row, trace.id, exchange, labels, outcome))
+            if stored:
+                self.joined += 1
+            if stored and own[1:] != stored[1:]:
+                result.differing.append((number, row, Trace(stored.id, *own[1:])))
+                for part in left_out(own, stored)[:1]:
+                    source.note(f"What a stored trace says never changes, so it gained no {part}", number)
+        return result
+
+    def join_waiting(self, source: Source, marks: Marks) -> Iterator[Joined]:
+        """Once the file is known to make a batch, or is read to its end."""
+        waiting, self._waiting = self._waiting, []
+        return (self.join(source, marks, chunk, may_wait=False) for chunk in chunks(waiting))
+
+    def copies_left(self) -> Iterator[tuple[str, str]]:
+        return self._index.copies_left()
+
+    def report(self, source: Source) -> None:
+        if self._index.contradicted:
+            names = " or ".join(sorted(name.removeprefix(METADATA) for name in self._index.contradicted)[:5])
+            source.notes.add(
+                f"{source.name}: some rows have a stored trace's question and answer but another {names}, so "
+                "they are traces of their own. If that column is about the labels or verdicts, remove it."
+            )
+        if 0 < self._added < self.joined:
+            source.notes.add(
+                f"{source.name}: most rows joined stored traces, but {self._added:,} matched none and came "
+                f"in as {counted(self._added, 'new trace')} ({'; '.join(self._new_rows)})."
+            )
+
+    def _stored(self, row: Trace, labeller: str) -> Trace | None:
+        if not row.id:
+            return self._index.take(row, labeller)
+        stored = self._by_id.get(row.id)
+        if stored is None or not describes(row, stored):
+            return None
+        # A row that shows a crash is not the stored trace with its answer left out.
+        if self._may_add and row.question and row.answer is None and stored.answer is not None:
+            return None
+        return stored
+
+    def _new(self, number: int, row: Trace, labeller: str) -> Trace:
+        """The row as a trace of its own. If its id is a stored trace's, storing it shows the conflict."""
+        if row.id in self._by_id:
+            return row
+        if not self._may_add and row.id:
+            raise BadRowError(
+                f"no trace has the id {shown(row.id)}. Import the traces first, and check that no "
+                "spreadsheet changed the id."
+            )
+        if not self._may_add:
+            raise BadRowError("no trace has this question and answer. Import the traces first.")
+        self._batch.is_wanted = True
+        self._added += 1
+        if len(self._new_rows) < _NEW_ROWS_SHOWN:
+            self._new_rows.append(f"row {number}, answer {shown(row.answer)}")
+        return row if row.id else self._index.as_new(row, labeller)
+
+
+def times_are_the_labels(rows: Sequence[tuple[Trace, str]]) -> bool:
+    """Whether most exchanges have several labellers' rows, and no two of those share a time."""
+    times: dict[str, list[str]] = defaultdict(list)
+    labellers = defaultdict(set)
+    for row, labeller in rows:
+        if labeller and row.time and not row.id:
+            times[row.content_hash].append(row.time)
+            labellers[row.content_hash].add(labeller)
+    shared = [times[content] for content, names in labellers.items() if len(names) > 1]
+    return 2 * sum(len(set(each)) == len(each) for each in shared) > len(times)

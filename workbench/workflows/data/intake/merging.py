@@ -1,0 +1,219 @@
+"""A file's labels and verdicts meet those that the project has. Nothing is overwritten unasked."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import trace_key
+from workbench.core.labels import Choice, Label, Mode, Queue, standing
+from workbench.core.plain import counted
+from workbench.core.verdicts import Cause, Outcome, Verdict
+from workbench.formats.label_columns import GivenLabel
+from workbench.formats.label_values import are_scores, look_like_verdicts
+from workbench.formats.tables.json_values import cell_text
+from workbench.formats.tables.sources import Notes, Source, shown
+from workbench.store.data import imports
+from workbench.store.db.sql import Db, chunks
+from workbench.store.judges import judge_versions, outcomes
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import labels
+from workbench.workflows.data.intake.options import Imported
+
+_MOST_CRITERIA = 20
+_SUPERSEDED = (
+    "The label was given before, and has since been changed or its criteria have, so it was left out "
+    "(if the file is newer, pass --relabel)"
+)
+_DISPUTED = "The label differs from another labeller's, and both are kept (see Agreement)"
+_OUTDATED = "The label was given under an earlier definition, so it does not count (--relabel makes it)"
+
+
+class Marked(NamedTuple):
+    number: int
+    row: dict[str, Any]
+    trace_id: str
+    exchange: Hashable  # shared by the rows that only their metadata tells apart
+    labels: list[GivenLabel]
+    outcome: Outcome | None
+
+
+class Conflict(NamedTuple):
+    number: int
+    cause: str
+    advice: str  # said once, however many rows it applies to
+    row: dict[str, Any]
+
+
+@dataclass
+class LabelMerger:
+    db: Db
+    mode: Mode
+    relabel: bool
+    result: Imported
+    _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
+
+    def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
+        ids = {row.trace_id for row in rows if row.labels}
+        logs, sealed = (
+            labels.logs(self.db, self.mode, map(trace_key, ids)),
+            imports.in_test(self.db, self.mode, ids),
+        )
+        _refuse_a_row_a_criterion(source, rows)
+        new, conflicts = [], []
+        for row in rows:
+            log, disputed = logs[row.trace_id], self.result.disagreements
+            for given in row.labels:
+                entry = self._entry(source, row, given, log)
+                if isinstance(entry, Conflict):
+                    conflicts.append(entry)
+                elif entry:
+                    others = (each for each in self._standing(log) if each.labeller != entry.labeller)
+                    shown_vote = entry.choice is not Choice.SKIP and row.trace_id not in sealed
+                    if shown_vote and any(each.choice is not entry.choice for each in others):
+                        self.result.disagreements += 1
+                    log.append(entry)
+                    new.append(entry)
+            if self.result.disagreements > disputed:
+                source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
+        labels.append(self.db, self.mode, new)
+        votes, result = [entry for entry in new if entry.choice is not Choice.SKIP], self.result
+        result.labels += len(votes)
+        result.failing_labels += sum(vote.choice is Choice.FAIL for vote in votes)
+        result.labellers = sorted({*result.labellers, *(vote.labeller for vote in votes)})
+        return conflicts
+
+    def _standing(self, log: Sequence[Label]) -> list[Label]:
+        return standing(entry for entry in log if entry.criteria_version >= self.mode.criteria.meaning)
+
+    def _entry(
+        self, source: Source, row: Marked, given: GivenLabel, log: list[Label]
+    ) -> Label | Conflict | None:
+        """What to append, or the conflict, or None where there is nothing new."""
+        criteria, choice = self.mode.criteria, given.choice
+        is_ruling = given.queue is Queue.ADJUDICATION
+        own = [
+            e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
+        ]
+        own = own[max((at + 1 for at, each in enumerate(own) if each.withdraws), default=0) :]
+        current = next(iter(self._standing(own)), None)
+        version = (
+            criteria.version
+            if self.relabel
+            else min(given.criteria_version or criteria.version, criteria.version)
+        )
+        entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
+        about = f"{given.labeller!r} labelled {shown(row.trace_id)}"
+        if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
+            return None if any(earlier.criteria_version >= version for earlier in own) else entry
+        if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
+            advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
+            return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
+        if current and current.choice is choice:
+            if given.reason and not current.reason and version >= criteria.meaning:
+                return entry
+            self.result.labels_known += 1
+            return None
+        if self.relabel:
+            return entry
+        since = version if given.criteria_version else 0
+        if any(earlier.choice is choice and earlier.criteria_version >= since for earlier in own):
+            self.result.labels_known += 1
+            source.note(_SUPERSEDED, row.number)
+            return None
+        if version < criteria.meaning:
+            source.note(_OUTDATED, row.number)
+        elif current:
+            cause = f"conflict: {about} otherwise in the project, and the file says {choice.title()}."
+            advice = "Pass --relabel if the file is right, or --labeller NAME if it is someone else's."
+            return Conflict(row.number, cause, advice, row.row)
+        return entry
+
+
+def _refuse_a_row_a_criterion(source: Source, rows: Sequence[Marked]) -> None:
+    """Refuse a table that gives one labeller's Pass and Fail of a trace in a row for each criterion."""
+    choices: dict[tuple[Hashable, str, bool], Choice] = {}
+    for row in rows:
+        for given in row.labels:
+            vote = (row.exchange, given.labeller, given.queue is Queue.ADJUDICATION)
+            if given.choice is Choice.SKIP or choices.setdefault(vote, given.choice) is given.choice:
+                continue
+            column = _criterion_column(row, rows)
+            if column:
+                raise source.error(
+                    f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
+                    f"Choose the rows of one with --where {column}=VALUE or, if those are people, "
+                    "name it with --labeller-column."
+                )
+
+
+def _criterion_column(row: Marked, rows: Sequence[Marked]) -> str | None:
+    """The column of words that tells apart the rows of one trace and labeller, where most have several."""
+    alike = defaultdict(list)
+    for each in rows:
+        alike[each.exchange, *(given.labeller for given in each.labels)].append(each.row)
+    repeated = [cells for cells in alike.values() if len(cells) > 1]
+    for name in row.row if 2 * len(repeated) > len(alike) > 1 else ():
+        values = [[cell_text(cells.get(name)) for cells in own] for own in repeated]
+        distinct = list({value for own in values for value in own})
+        words = len(distinct) <= _MOST_CRITERIA and not (look_like_verdicts(distinct) or are_scores(distinct))
+        if words and all(len(set(own)) == len(own) for own in values):
+            return name
+    return None
+
+
+def verdict_holder(db: Db, judge: str, mode: Mode, author: str) -> Version:
+    from workbench.workflows.judges.editing import recorded_version
+
+    if any(
+        not version.spec["model"].startswith("recorded:")
+        for version in judge_versions.history(db, judge.strip())
+    ):
+        raise WorkbenchError(f"{judge!r} is a judge that runs here. Give the recorded verdicts another name.")
+    return recorded_version(db, judge, mode, author)
+
+
+def merge_verdicts(
+    db: Db, version: Version, source: Source, rows: Sequence[Marked], result: Imported
+) -> list[Conflict]:
+    given = [(row, row.outcome) for row in rows if row.outcome is not None]
+    first = {row.trace_id: each.verdict for row, each in given[::-1] if isinstance(each.verdict, Verdict)}
+    same_as_stored = imports.same_verdicts(db, version, first)
+    new: dict[str, Outcome] = {}
+    conflicts = []
+    for row, outcome in given:
+        id_ = row.trace_id
+        if not isinstance(outcome.verdict, Verdict):
+            result.no_verdict += 1
+            what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
+            source.note(f"The verdict {what}, which counts as no verdict", row.number)
+            if id_ not in first:
+                new[id_] = outcome  # which replaces no stored verdict
+        elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
+            cause = f"conflict: {version.judge!r} already has another verdict on {shown(id_)}."
+            conflicts.append(Conflict(row.number, cause, "Import a new run under a new --judge.", row.row))
+        elif id_ in same_as_stored or id_ in new:
+            result.verdicts_known += 1
+        else:
+            new[id_] = outcome
+            result.verdicts += 1
+            result.failing_verdicts += outcome.verdict is Verdict.FAIL
+    outcomes.save(db, version, new)
+    return conflicts
+
+
+def share_verdicts(
+    db: Db, version: Version, copies: Iterable[tuple[str, str]], notes: Notes, result: Imported
+) -> None:
+    """Give each copy of a recurring exchange that has no verdict that of the trace it is paired with."""
+    shared = 0
+    for pairs in chunks(copies):
+        stored = imports.verdicts(db, version, {id_ for pair in pairs for id_ in pair})
+        new = {copy: stored[judged] for copy, judged in pairs if judged in stored and copy not in stored}
+        outcomes.save(db, version, new)
+        shared += len(new)
+        result.failing_verdicts += sum(outcome.verdict is Verdict.FAIL for outcome in new.values())
+    result.verdicts += shared
+    if shared:
+        notes.add(f"The verdicts also went to {counted(shared, 'other trace')} with the same content.")

@@ -1,0 +1,112 @@
+"""What an import is told, and what it reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import counted
+from workbench.formats.label_columns import MarkOptions
+from workbench.formats.tables.sources import Source
+from workbench.formats.traces.names import ROLES
+from workbench.formats.traces.reading import Reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(MarkOptions):
+    named: Mapping[str, str | None] = field(default_factory=dict)  # columns by role
+    batch: str | None = None
+    where: Mapping[str, str] = field(default_factory=dict)
+    relabel: bool = False
+    sheet: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        if unknown := given.keys() - ROLES.keys() - {each.name for each in fields(cls)}:
+            raise TypeError(f"An import takes no {min(unknown)!r}.")
+        options = cls(named={role: given.pop(role) for role in ROLES if role in given}, **given)
+        if bool(options.judge) != bool(options.verdict):
+            raise WorkbenchError("Recorded verdicts need both --judge NAME and --verdict COLUMN.")
+        if options.critique and not options.verdict:
+            raise WorkbenchError("--critique goes with --judge NAME and --verdict COLUMN.")
+        return options
+
+    def reading(self, source: Source) -> Reading:
+        return Reading(source, self.named, hidden=self.columns, where=self.where, day_first=self.day_first)
+
+
+@dataclass
+class Imported:
+    added: int = 0  # traces
+    known: int = 0  # rows whose trace was in the project, or earlier in the file
+    batch: str | None = None
+    batch_rows: int = 0  # the file's traces, all of which are in the batch
+    batch_gained: int = 0  # of those, the ones that were not in it before
+    batch_size: int = 0  # with the traces of earlier imports
+    batch_lacks: int = 0  # skipped rows that are not in the batch
+    replaced: int = 0  # earlier batches' traces that stood in this one for rows which now have their own
+    no_answer: int = 0
+    labels: int = 0
+    labels_known: int = 0
+    mode: str | None = None
+    labellers: list[str] = field(default_factory=list)  # of the new labels
+    failing_labels: int = 0
+    disagreements: int = 0  # new labels that differ from another labeller's
+    verdicts: int = 0
+    verdicts_known: int = 0
+    failing_verdicts: int = 0
+    no_verdict: int = 0
+    skipped: int = 0
+    skipped_file: Path | None = None
+    format: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # by role
+    label_columns: list[str] = field(default_factory=list)  # look like labels or verdicts, and were not read
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        into = f" to the batch {self.batch!r}" if self.batch else ""
+        if self.added:
+            known = f"; {self.known:,} already known" if self.known else ""
+            sentences = [f"Added {counted(self.added, 'trace')}{into}{known}."]
+        else:
+            joined = f", now in the batch {self.batch!r}" if self.batch else ""
+            sentences = [f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."]
+        if self.batch and (self.known or self.batch_size != self.added):
+            sentences.append(self._batch_contents())
+        who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
+        for kind, by, new, failing, old in (
+            ("label", f" by {who}", self.labels, self.failing_labels, self.labels_known),
+            ("verdict", "", self.verdicts, self.failing_verdicts, self.verdicts_known),
+        ):
+            about = f"{by} for {self.mode!r} ({new - failing:,} Pass, {failing:,} Fail)" if new else ""
+            if new or old:
+                sentences.append(
+                    f"Added {counted(new, kind)}{about}" + (f"; {old:,} already known." if old else ".")
+                )
+        if self.skipped:
+            sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
+        if self.batch_lacks:
+            sentences.append(f"The batch lacks {counted(self.batch_lacks, 'row')} of the file.")
+        return " ".join(sentences)
+
+    def _batch_contents(self) -> str:
+        holds, earlier = (
+            f"The batch holds {counted(self.batch_size, 'trace')}",
+            self.batch_size - self.batch_rows,
+        )
+        gained = f" ({self.batch_gained:,} new to it)" if self.batch_gained < self.batch_rows else ""
+        if earlier:
+            return (
+                f"{holds}: {self.batch_rows:,} from this file{gained} and {earlier:,} from earlier imports."
+            )
+        return f"{holds}, all from this file{gained}."
+
+
+def how_it_was_read(format_: str, columns: Mapping[str, str]) -> str:
+    parts = (role if role == name else f"{role} from {name!r}" for role, name in columns.items())
+    return f"Read as {format_}: {', '.join(parts)}."

@@ -1,0 +1,112 @@
+"""Gives each row of a file of traces its trace: the stored one that it is, or a new one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from workbench.core.traces import Trace
+from workbench.formats.traces.reading import Record
+from workbench.formats.traces.row_ids import Circumstances, circumstances, contradictions, id_stem, second_id
+from workbench.store.data import imports, traces
+from workbench.store.db.sql import Db
+from workbench.workflows.data.intake.batching import FileBatch
+
+
+class SortedRows(NamedTuple):
+    new: list[Record]
+    unchanged: list[Record]
+    unsettled: list[Record]  # repeats, conflicts, and rows whose stored trace has other circumstances
+
+
+class _Choices(NamedTuple):
+    """The ids that a row with no id could have."""
+
+    given: Circumstances
+    first_ids: tuple[str, str]
+    stem: str
+
+
+def _choices(row: Trace) -> _Choices:
+    given, content_hash = circumstances(row), row.content_hash
+    return _Choices(given, (content_hash, second_id(row, content_hash)), id_stem(given, content_hash))
+
+
+class Placer:
+    """A row with no id is the stored trace with its content and its circumstances, if no other row is.
+
+    A labelled copy, or a trace of this batch, may have fewer circumstances or more, but no other ones.
+    """
+
+    def __init__(self, db: Db, batch: FileBatch) -> None:
+        self._db, self._batch, self._ids = db, batch, batch.ids
+        self._stored: dict[str, Circumstances] = {}
+        self._lenient: set[str] = set()
+
+    def store_plain_rows(self, records: Sequence[Record]) -> SortedRows:
+        """Settle, in one query, the rows that are new or are stored just as they stand. Most rows are."""
+        rows = [traces.encode(trace) for _, _, trace in records]
+        stored = traces.hashes_and_details(self._db, rows)
+        take = self._ids.keys.add
+        result, new_rows = SortedRows([], [], []), []
+        for record, row in zip(records, rows, strict=True):
+            key, id_, content_hash, _, _, details = row
+            if key in stored:
+                if stored[key] == (content_hash, details) and take(key):
+                    result.unchanged.append(record)
+                else:
+                    result.unsettled.append(record)
+            elif (id_ == content_hash and id_ in self._recurring_in_batch) or not take(key):
+                result.unsettled.append(record)
+            else:
+                result.new.append(record)
+                new_rows.append(row)
+        traces.insert(self._db, new_rows)
+        return result
+
+    def with_ids(self, records: Sequence[Record]) -> list[Record]:
+        """The unsettled rows, each with the id of its stored trace or of a new one."""
+        choices = {at: _choices(row) for at, (_, _, row) in enumerate(records) if not row.id}
+        self._load(choices.values())
+        placed = list(records)
+        for at, row_choices in choices.items():
+            number, cells, row = records[at]
+            id_ = self._choose(row_choices)
+            self._ids.take(id_)
+            placed[at] = (number, cells, Trace(id_, *row[1:]))
+        return placed
+
+    @cached_property
+    def _recurring_in_batch(self) -> set[str]:
+        """A batch can hold a later occurrence of an exchange whose first was deleted with another batch."""
+        if self._batch.before is None:
+            return set()
+        return imports.recurring_hashes(self._db, self._batch.before)
+
+    def _load(self, choices: Iterable[_Choices]) -> None:
+        first_ids: set[str] = set()
+        stems: Counter[str] = Counter()
+        for each in choices:
+            first_ids.update(each.first_ids)
+            stems[each.stem] += 1
+        wanted = [id_ for id_ in first_ids if not self._ids.is_taken(id_)]
+        for stem, rows in stems.items():
+            wanted += islice(self._ids.numbered(stem), rows)
+        self._stored = {id_: circumstances(each) for id_, each in traces.by_id(self._db, wanted).items()}
+        self._lenient = imports.copies_of_rows(self._db, self._batch.before, first_ids & self._stored.keys())
+
+    def _choose(self, row: _Choices) -> str:
+        """A stored trace with the row's very circumstances, else one that allows them, else a new id."""
+        free = [id_ for id_ in row.first_ids if not self._ids.is_taken(id_)]
+        for id_ in free:
+            if self._stored.get(id_) == row.given:
+                return id_
+        numbered = next(self._ids.numbered(row.stem))
+        if numbered in self._stored:
+            return numbered
+        for id_ in free:
+            if id_ in self._lenient and not contradictions(row.given, self._stored[id_]):
+                return id_
+        self._batch.note_passed_over(row.first_ids[0])
+        return next((id_ for id_ in free if id_ not in self._stored), numbered)

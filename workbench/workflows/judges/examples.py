@@ -1,0 +1,87 @@
+"""What a judge may read before it judges: examples from train, and no text of dev or test."""
+
+from collections.abc import Sequence
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import LabelledTrace, Mode, Part
+from workbench.judges.spec import Example, JudgeSpec
+from workbench.prompts.examples import pick_examples
+from workbench.prompts.leaks import leak_finder, said_in
+from workbench.prompts.templates import DEFAULT_TEMPLATES
+from workbench.store.data import traces
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.labelling import modes, splits
+
+# How many to pick automatically, or train traces by id, or snapshots from a judge's file.
+ExampleChoice = int | Sequence[str | Example]
+USUAL_EXAMPLES = 4
+
+
+def train_traces(store: Store, mode: str) -> list[LabelledTrace]:
+    """The labelled traces that a judge's examples can be chosen from."""
+    with store.read() as db:
+        return splits.labelled(db, modes.named(db, mode), Part.TRAIN)
+
+
+def chosen_examples(db: Db, mode: Mode, choice: ExampleChoice, known: Sequence[Example]) -> list[Example]:
+    """`known` are the previous version's, which may have come in a file and be unknown to this project."""
+    train = splits.labelled(db, mode, Part.TRAIN)
+    if isinstance(choice, int):
+        if choice < 0:
+            raise WorkbenchError("The number of examples cannot be negative.")
+        return [Example.of(item) for item in pick_examples(train, choice)]
+    in_train = {item.trace.id: item for item in train if item.trace.answer is not None}
+    snapshots = {each.trace_id: each for each in (*known, *choice) if isinstance(each, Example)}
+    wanted = {each.trace_id if isinstance(each, Example) else each: each for each in choice}
+    in_project = traces.by_id(db, wanted)
+    chosen = []
+    for trace_id, given in wanted.items():
+        if trace_id in in_train:
+            chosen.append(given if isinstance(given, Example) else Example.of(in_train[trace_id]))
+        elif trace_id in snapshots and trace_id not in in_project:
+            chosen.append(snapshots[trace_id])
+        else:
+            raise WorkbenchError(
+                f"{trace_id!r} is not a labelled trace with an answer in the train split of {mode.name!r}. "
+                "Examples come from train only: choose others, or have them picked automatically."
+            )
+    return chosen
+
+
+def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]:
+    """Those of the examples that have a label under the present criteria, with that label."""
+    train = {item.trace.id: item for item in splits.labelled(db, mode, Part.TRAIN)}
+    return [Example.of(train[each.trace_id]) for each in examples if each.trace_id in train]
+
+
+def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
+    in_train = {text for item in splits.labelled(db, mode, Part.TRAIN) for text in said_in(item.trace)}
+    template, examples = spec.template, [text for each in spec.examples for text in said_in(each.trace)]
+    if spec.rubric:
+        template += spec.rubric.criteria
+        examples = [text for each in spec.rubric.examples for text in (each.question, each.answer)]
+    prompts = {
+        "The template": template,
+        "An example": " | ".join(text for text in examples if text not in in_train),
+    }
+    # Most judges have a default template and examples from train, and then no trace needs reading.
+    written = {
+        where: text for where, text in prompts.items() if text not in ("", *DEFAULT_TEMPLATES.values())
+    }
+    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)] if written else []
+    train = [trace for trace, part in placed if part is Part.TRAIN]
+    free = [spec.definition, spec.exclusions, *DEFAULT_TEMPLATES.values()]
+    free += [trace.system for trace, _ in placed]
+    free += [text for trace in train for text in (*said_in(trace), *trace.context)]
+    for where, prompt in written.items():
+        find = leak_finder(prompt, free)
+        for trace, part in sorted(placed, key=lambda place: place[1] is Part.TEST):
+            if part is not Part.TRAIN and (words := find(trace)):
+                whose = (
+                    "a test trace" if part is Part.TEST else f"the dev trace {trace.id!r} (“{words[:120]}”)"
+                )
+                raise WorkbenchError(
+                    f"{where} contains text of {whose}, so the judge's score would flatter it. "
+                    "Describe the case in general words, or use an example from train."
+                )

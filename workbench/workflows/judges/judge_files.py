@@ -1,0 +1,111 @@
+"""Judges as TOML files, for version control."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import orjson
+import tomli_w
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.paths import File
+from workbench.judges import settings
+from workbench.judges.spec import JudgeSpec
+from workbench.prompts.templates import DEFAULT_TEMPLATES
+from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.workflows.judges.editing import DERIVED, add_judge
+
+MAX_FILE_SIZE = 10_000_000
+_MODEL_DEFAULT = "default"  # TOML has no null
+
+
+def judge_toml(store: Store, judge: str, version: int | None = None) -> str:
+    """A judge's current version, or the one with this number, as TOML. It holds no key."""
+    with store.read() as db:
+        found = judge_versions.named(db, judge, version)
+    spec = JudgeSpec.of(found.spec)
+    if spec.kind == "recorded":
+        raise WorkbenchError(f"{judge!r} holds imported verdicts and has no settings. Export its verdicts.")
+    fields = spec.model_dump(mode="json", exclude_defaults=True)
+    if spec.temperature is None:
+        fields["temperature"] = _MODEL_DEFAULT
+    for example in fields.get("examples", ()):
+        if "metadata" in example:
+            example["metadata"] = orjson.dumps(example["metadata"]).decode()
+    head = {"name": found.judge, "mode": found.mode, "fingerprint": found.fingerprint}
+    return tomli_w.dumps(head | fields, multiline_strings=True)
+
+
+def export_judge(store: Store, judge: str, path: File, version: int | None = None) -> Path:
+    """Write a judge to a TOML file."""
+    store.user.require_owner("write files on this machine")
+    file = Path(path)
+    if file.suffix.lower() != ".toml":
+        raise WorkbenchError(f"A judge is written as TOML. End {file.name!r} with .toml.")
+    file.write_text(judge_toml(store, judge, version), encoding="utf-8", newline="\n")
+    return file
+
+
+def import_judge(
+    store: Store,
+    file: File | bytes,
+    *,
+    name: str | None = None,
+    mode: str | None = None,
+    examples: int | None = None,
+) -> Version:
+    """Add the judge in a TOML file, given by path or as bytes. What the file leaves out takes its default.
+
+    The definition comes from this project's failure mode. `examples` picks that many from this project's
+    train split, in place of the file's.
+    """
+    fields = _read(store, file)
+    own_name, own_mode, _ = (fields.pop(key, None) for key in ("name", "mode", "fingerprint"))
+    name, mode = name or own_name, mode or own_mode
+    if not (isinstance(name, str) and isinstance(mode, str)):
+        raise WorkbenchError(
+            'The file must name the judge and its failure mode: name = "..." and mode = "...".'
+        )
+    spec = JudgeSpec.of(fields)
+    own = settings.OWN_SETTINGS[JudgeSpec(model=settings.model_id(spec.model)).kind]
+    changes = {key: value for key, value in spec if key in own | set(fields)}
+    changes = {key: value for key, value in changes.items() if key not in {"model", *DERIVED}}
+    if "template" in own:
+        changes["wording"] = _wording(store, mode, spec)
+        if not spec.template:
+            changes["template"] = DEFAULT_TEMPLATES[spec.answers]
+    if examples is not None:
+        changes["examples"] = examples
+    return add_judge(store, name, mode, spec.model, **changes)
+
+
+def _wording(store: Store, mode: str, spec: JudgeSpec) -> int:
+    """The version of the criteria that the file quotes, if it still holds; otherwise the latest."""
+    with store.read() as db:
+        found = modes.named(db, mode)
+        holding = [each for each in modes.history(db, found.id) if each.meaning == found.criteria.meaning]
+    quoted = (
+        each for each in holding if (each.definition, each.exclusions) == (spec.definition, spec.exclusions)
+    )
+    return next(quoted, found.criteria).version
+
+
+def _read(store: Store, file: File | bytes) -> dict[str, Any]:
+    if not isinstance(file, bytes):
+        store.user.require_owner("read files on this machine")
+        with Path(file).open("rb") as opened:
+            file = opened.read(MAX_FILE_SIZE + 1)
+    if len(file) > MAX_FILE_SIZE:
+        raise WorkbenchError(f"A judge's file takes at most {MAX_FILE_SIZE // 10**6} MB.")
+    try:
+        fields = tomllib.loads(file.decode("utf-8-sig"))
+        examples = fields.get("examples")
+        for example in examples if isinstance(examples, list) else ():
+            if isinstance(example, dict) and isinstance(example.get("metadata"), str):
+                example["metadata"] = orjson.loads(example["metadata"])
+    except (ValueError, RecursionError) as error:
+        raise WorkbenchError(f"The judge's file is not valid TOML in UTF-8: {error}.") from None
+    return fields | ({"temperature": None} if fields.get("temperature") == _MODEL_DEFAULT else {})

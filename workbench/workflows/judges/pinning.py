@@ -1,0 +1,69 @@
+"""A validated judge as a function, for users' own code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.judges.authorship import refuse_self_judging
+from workbench.judges.spec import JudgeSpec
+from workbench.models.options import RunOptions
+from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
+from workbench.store.judges.judge_versions import Version
+from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.runs.rejudging import judge_each
+
+
+@dataclass(frozen=True, slots=True)
+class PinnedJudge:
+    """One version of a judge as a function, whatever becomes of the judge later."""
+
+    store: Store
+    version: Version
+    validated_models: tuple[str, ...]
+    options: RunOptions
+
+    def __call__(self, trace: Trace | str, answer: str | None = None) -> Outcome:
+        """Judge a Trace, or a question and its answer."""
+        return self.judge_all([Trace("", trace, answer) if isinstance(trace, str) else trace])[0]
+
+    def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
+        """Judge many traces concurrently."""
+        spec, tasks = JudgeSpec.of(self.version.spec), [(trace, 0) for trace in traces]
+        refuse_self_judging(spec, (trace.model for trace, _ in tasks))
+        outcomes, _ = judge_each(self.store, spec, tasks, self.options)
+        return list(map(self._as_validated, outcomes))
+
+    def _as_validated(self, outcome: Outcome) -> Outcome:
+        if self.validated_models and outcome.model and outcome.model not in self.validated_models:
+            detail = (
+                f"The reply came from {outcome.model}, but the judge was validated on "
+                f"{', '.join(self.validated_models)}. Validate it again."
+            )
+            return Outcome(NoVerdict(Cause.ERROR, detail), outcome.critique, model=outcome.model)
+        return outcome
+
+
+def pinned_judge(store: Store, judge: str, version: int | None = None, **run_options: Any) -> PinnedJudge:
+    """The validated version of a judge, to call on new traces with the prompt that it was validated on.
+
+    That is the current version if its validation stands, else the latest whose does. Any version can be had
+    by its number.
+    """
+    with store.read() as db:
+        wanted = judge_versions.named(db, judge, version)
+        if JudgeSpec.of(wanted.spec).kind == "recorded":
+            raise WorkbenchError(f"{judge!r} holds imported verdicts, so it cannot judge a new trace.")
+        reasons = []
+        for candidate in [wanted, *(reversed(judge_versions.history(db, judge)) if version is None else ())]:
+            validation = standing_validation(db, candidate)
+            if not isinstance(validation, Undefined):
+                return PinnedJudge(store, candidate, validation.models, RunOptions(**run_options))
+            reasons.append(validation.reason)
+    if version is None:
+        raise WorkbenchError(f"{reasons[0]} To call it as it is, ask for version={wanted.number}.")
+    return PinnedJudge(store, wanted, (), RunOptions(**run_options))

@@ -1,0 +1,125 @@
+"""Has a model draft a judge's next template from its dev disagreements."""
+
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.plain import CAUSES
+from workbench.core.verdicts import Cause, Verdict
+from workbench.judges import settings
+from workbench.judges.parsing.verdicts import without_reasoning
+from workbench.judges.passfail import renderer_for
+from workbench.judges.spec import JudgeSpec
+from workbench.models.calls import Endpoint, Request
+from workbench.models.options import RunOptions
+from workbench.prompts.revision import read_revision, revision_prompt, shown_case
+from workbench.store.db.database import Store
+from workbench.workflows.judges.editing import current_version, draft_judge
+from workbench.workflows.judges.tuning import disagreements
+from workbench.workflows.runs.model_calls import Progress, Quote, ask, quote
+
+CASES_OF_A_KIND = 10
+_ROOM_FOR_THE_DRAFT = 8192  # tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    current: str
+    template: str
+    explanation: str
+    cases: int
+    problem: str  # why the draft cannot be saved as it is; empty if it can
+    cost: float | None
+
+
+def suggest_revision(
+    store: Store,
+    judge: str,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    key_env: str | None = None,
+    attempt: int = 1,
+    progress: Progress | None = None,
+    **run_options: Any,
+) -> Suggestion:
+    """Ask a model, by default the judge's own, for a better template. It sees dev only, and nothing is saved.
+
+    Accept the draft with `add_judge(judge, template=...)`. Another `attempt` asks afresh.
+    """
+    spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
+    answers = ask(store, endpoint, [request], options=RunOptions(**run_options), progress=progress)
+    reply = answers.replies[0]
+    if reply.cause is Cause.ERROR:
+        raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
+    revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
+    if revision is None:
+        why = f" ({CAUSES[reply.cause]})" if reply.cause else ""
+        raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
+    explanation, template = revision
+    problem = _problem(store, judge, template)
+    return Suggestion(spec.template, template, explanation, len(request.about), problem, answers.cost)
+
+
+def quote_revision(
+    store: Store,
+    judge: str,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    key_env: str | None = None,
+    attempt: int = 1,
+    **run_options: Any,
+) -> Quote:
+    """What `suggest_revision` would pay for."""
+    spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
+    # The draft is about as long as the template, and comes with an explanation.
+    return quote(store, endpoint, [request], RunOptions(**run_options), reply_bytes=len(spec.template) + 1000)
+
+
+def _question(
+    store: Store, judge: str, model: str | None, base_url: str | None, key_env: str | None, attempt: int
+) -> tuple[JudgeSpec, Endpoint, Request]:
+    spec = JudgeSpec.of(current_version(store, judge).spec)
+    if spec.kind != "model":
+        raise WorkbenchError(f"{judge!r} is a {spec.kind} judge, which has no prompt to revise.")
+    endpoint = _reviser(store, spec, model, {"base_url": base_url, "key_env": key_env})
+    kinds = (
+        disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND) for kind in ("missed", "false_alarm")
+    )
+    cases = [case for turn in zip_longest(*kinds) for case in turn if case]
+    if not cases:
+        raise WorkbenchError(f"{judge!r} has no disagreements on dev to learn from. Has it been run on dev?")
+    shown = [
+        shown_case(
+            case.trace,
+            renderer_for(spec).names,
+            label=case.label.value.title(),
+            reason=case.reason,
+            verdict="Pass" if case.label is Verdict.FAIL else "Fail",
+            critique=case.outcome.critique if case.outcome else "",
+        )
+        for case in cases
+    ]
+    prompt = revision_prompt(spec.template, spec.definition, spec.exclusions, shown)
+    about = tuple(case.trace.id for case in cases)
+    return spec, endpoint, Request("", prompt, repeat=attempt - 1, about=about)
+
+
+def _reviser(store: Store, spec: JudgeSpec, model: str | None, access: dict[str, str | None]) -> Endpoint:
+    given = {name: value for name, value in access.items() if value is not None}
+    reviser = settings.revised(spec, settings.model_id(model) if model else spec.model, given)
+    settings.check_rights(store.user, spec, reviser)
+    if reviser.endpoint is None or (reviser.provider == "hf" and not model):
+        raise WorkbenchError("Name a chat model to draft the revision, such as openai:ID or anthropic:ID.")
+    settings.check_access(reviser.endpoint)
+    return replace(reviser.endpoint, temperature=None, max_tokens=max(spec.max_tokens, _ROOM_FOR_THE_DRAFT))
+
+
+def _problem(store: Store, judge: str, template: str) -> str:
+    try:
+        draft_judge(store, judge, template=template)
+    except WorkbenchError as error:
+        return str(error)
+    return ""

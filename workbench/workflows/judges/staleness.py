@@ -1,0 +1,64 @@
+"""A judge version's latest validation, and whether it still stands."""
+
+from dataclasses import replace
+
+from workbench.calibration.validation import Validation
+from workbench.core.estimate import Undefined
+from workbench.core.labels import Mode
+from workbench.core.plain import counted
+from workbench.core.unknown import SMALL_SHARE
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions, seal, validations
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+
+
+def standing_validation(db: Db, version: Version) -> Validation | Undefined:
+    """The validation that describes this version's verdicts today."""
+    validation = latest_validation(db, version)
+    if isinstance(validation, Undefined):
+        return validation
+    stale = staleness(db, modes.named(db, version.mode), version, validation)
+    return Undefined(stale) if stale else validation
+
+
+def latest_validation(db: Db, version: Version) -> Validation | Undefined:
+    """Its intervals allow for every version that its test split has scored, before or since."""
+    if stored := validations.latest(db, version):
+        validation = Validation.from_json(stored)
+        scored = seal.versions_scored(db, modes.named(db, version.mode), validation.test_round)
+        return replace(
+            validation,
+            test=replace(validation.test, versions_scored=scored),
+            hunted=replace(validation.hunted, versions_scored=scored),
+        )
+    if others := [
+        each.number for each in judge_versions.history(db, version.judge) if validations.latest(db, each)
+    ]:
+        return Undefined(
+            f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at "
+            f"version {version.number}. Validate it again, or go back to version {others[-1]}."
+        )
+    return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
+
+
+def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> str:
+    """Why the validation no longer holds, or nothing."""
+    if validation.criteria_version < mode.criteria.meaning:
+        return (
+            f"The validation is stale: the definition of {mode.name!r} has changed since. "
+            "Validate again, once no trace waits to be relabelled."
+        )
+    if gone := validation.test.size - validations.evidence_left(db, mode, version):
+        return (
+            f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
+            "Validate again."
+        )
+    if (hunted := validation.test.size - validations.fair_evidence(db, mode, version)) > 0:
+        return (
+            f"The validation is stale: it counted {counted(hunted, 'test label')} on traces that were "
+            "hunted, or picked from what a hunt had left. Split, then validate again: that leaves those out."
+        )
+    if validation.errors > SMALL_SHARE * (validation.size + validation.test.unsettled):
+        return f"The validation is stale: {counted(validation.errors, 'call')} failed in it. Validate again."
+    return ""

@@ -1,0 +1,165 @@
+"""How a judge's versions do on dev. Nothing here reads the test split."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from workbench.calibration.confusion import Confusion, confusion
+from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
+from workbench.judges.description import what_changed
+from workbench.judges.spec import JudgeSpec
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import dev, judge_versions
+from workbench.store.judges.dev import Case, DevRow
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+
+_TRACE_COLUMNS = ("model", "group")
+
+
+@dataclass(frozen=True, slots=True)
+class DevResult:
+    version: Version
+    counts: Confusion
+    causes: Mapping[Cause, int]  # why there was no verdict
+    unjudged: int
+
+    @property
+    def judged(self) -> int:
+        return self.counts.failures + self.counts.passes + self.counts.no_verdict
+
+    def as_json(self) -> dict[str, Any]:
+        rest = {"causes": self.causes, "unjudged": self.unjudged}
+        return identity(self.version) | self.counts.as_json() | rest
+
+
+def dev_results(store: Store, judge: str, version: int | None = None) -> DevResult:
+    """TPR, TNR and the confusion matrix on dev, for the current version or the one with this number."""
+    with store.read() as db:
+        return dev_result(db, judge_versions.named(db, judge, version))
+
+
+def judge_history(store: Store, judge: str) -> list[DevResult]:
+    """Every version of a judge with its dev results, oldest first."""
+    with store.read() as db:
+        return [
+            dev_result(db, version)
+            for version in judge_versions.history(db, judge_versions.named(db, judge).judge)
+        ]
+
+
+def disagreements(
+    store: Store,
+    judge: str,
+    version: int | None = None,
+    *,
+    only: str | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+) -> list[Case]:
+    """The dev traces where the judge is not with the experts.
+
+    Missed failures come first, then false alarms, then traces with no verdict. `only` is "missed",
+    "false_alarm" or "no_verdict".
+    """
+    kinds: dict[str, list[int]] = {"missed": [], "false_alarm": [], "no_verdict": []}
+    if only is not None and only not in kinds:
+        raise NotFoundError("kind of disagreement", only, kinds)
+    with store.read() as db:
+        found = judge_versions.named(db, judge, version)
+        for key, label, _, outcome in dev_rows(db, found):
+            if outcome and isinstance(outcome.verdict, NoVerdict):
+                kinds["no_verdict"].append(key)
+            elif outcome and outcome.verdict is not label:
+                kinds["missed" if label is Verdict.FAIL else "false_alarm"].append(key)
+        keys = [key for kind, keys in kinds.items() if only in (None, kind) for key in keys]
+        return dev_cases(db, found, keys[offset:][:limit])
+
+
+def slice_columns(store: Store, judge: str) -> list[str]:
+    """The columns of the dev traces that results can be sliced by."""
+    with store.read() as db:
+        version = judge_versions.named(db, judge)
+        return _columns(dev_cases(db, version, [row.key for row in dev_rows(db, version)]))
+
+
+def slice_results(store: Store, judge: str, column: str, version: int | None = None) -> dict[str, Confusion]:
+    """Dev results for each value of a metadata column, the commonest first."""
+    with store.read() as db:
+        found = judge_versions.named(db, judge, version)
+        rows = dev_rows(db, found)
+        cases = dev_cases(db, found, [row.key for row in rows])
+    if column not in _columns(cases):
+        raise NotFoundError("column in the dev traces", column, _columns(cases))
+    slices = defaultdict(list)
+    for row, case in zip(rows, cases, strict=True):
+        value = _values(case).get(column)
+        slices["(none)" if value in (None, "") else str(value)].append(row)
+    if not any(row.outcome for row in rows):
+        raise not_run(found)
+    return {value: _confusion(slices[value]) for value in sorted(slices, key=lambda v: (-len(slices[v]), v))}
+
+
+def dev_confusion(db: Db, version: Version) -> Confusion:
+    return _confusion(dev_rows(db, version))
+
+
+def dev_result(db: Db, version: Version) -> DevResult:
+    rows = dev_rows(db, version)
+    verdicts = [row.outcome.verdict for row in rows if row.outcome]
+    causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
+    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts))
+
+
+def dev_rows(db: Db, version: Version) -> list[DevRow]:
+    rows = dev.rows(db, modes.named(db, version.mode), version)
+    if JudgeSpec.of(version.spec).kind == "recorded":  # no run can fill its gaps
+        return [row if row.outcome else row._replace(outcome=NOT_RECORDED) for row in rows]
+    return rows
+
+
+def dev_cases(db: Db, version: Version, keys: list[int]) -> list[Case]:
+    return dev.cases(db, modes.named(db, version.mode), version, keys)
+
+
+def identity(version: Version) -> dict[str, Any]:
+    return {
+        "judge": version.judge,
+        "mode": version.mode,
+        "model": version.spec["model"],
+        "version": version.number,
+        "fingerprint": version.fingerprint,
+    }
+
+
+def version_titles(history: Sequence[Version], current: Version) -> list[str]:
+    """Such as "3 (current): template, examples", naming what differs from the version before."""
+    specs = [JudgeSpec.of(version.spec) for version in history]
+    changes = ["the first", *(what_changed(old, new) for old, new in pairwise(specs))]
+    return [
+        f"{version.number}{' (current)' if version.id == current.id else ''}: {change}"
+        for version, change in zip(history, changes, strict=True)
+    ]
+
+
+def not_run(version: Version) -> WorkbenchError:
+    return WorkbenchError(
+        f"Version {version.number} of {version.judge!r} has no verdicts on dev. Run it on dev first."
+    )
+
+
+def _confusion(rows: Iterable[DevRow]) -> Confusion:
+    return confusion((row.label, row.outcome.verdict, row.cluster) for row in rows if row.outcome)
+
+
+def _values(case: Case) -> dict[str, Any]:
+    own = {name: value for name in _TRACE_COLUMNS if (value := getattr(case.trace, name))}
+    return own | dict(case.trace.metadata)
+
+
+def _columns(cases: Iterable[Case]) -> list[str]:
+    return sorted({name for case in cases for name in _values(case)})

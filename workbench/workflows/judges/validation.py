@@ -1,0 +1,126 @@
+"""Opening the test split, and what it showed."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from workbench.calibration.confusion import confusion
+from workbench.calibration.validation import Validation, ValidationResult
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.labels import Mode, Part
+from workbench.core.plain import jsonable
+from workbench.core.verdicts import Verdict
+from workbench.judges.spec import JudgeSpec
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db, now
+from workbench.store.judges import judge_versions, seal, validations
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes, splits
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.staleness import latest_validation, staleness
+from workbench.workflows.judges.tuning import dev_confusion
+from workbench.workflows.rates.refuting import refutation_of
+from workbench.workflows.runs.running import RunPlan, judge_part, plan_part
+
+
+def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
+    """Pin the judge's current version, judge the test split with it, and open that split. This is logged.
+
+    `run_options` are those of `run_judge`.
+    """
+    version = current_version(store, judge)
+    with store.read() as db:
+        mode = modes.named(db, version.mode)
+        _require_both_classes(db, mode)
+        if (spec := JudgeSpec.of(version.spec)).kind == "model":
+            refuse_leaks(db, mode, spec)  # a trace that it quotes may have joined test since it was saved
+    run = judge_part(store, version, Part.TEST, **run_options)
+    with store.write() as db:
+        mode = modes.named(db, version.mode)
+        validation = replace(_open_test(db, mode, version, store.user.name), errors=run.errors)
+        validations.save(db, mode, version, jsonable(validation))
+    result = validation_of(store, judge, version.number)
+    assert isinstance(result, ValidationResult)
+    return result
+
+
+def plan_validation(store: Store, judge: str, **run_options: Any) -> RunPlan:
+    """What `validate` has left to judge, and about what that would cost. It makes no call."""
+    return plan_part(store, current_version(store, judge), Part.TEST, **run_options)
+
+
+def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:
+    """The last validation of the current version, or of the one with this number. It opens nothing."""
+    with store.read() as db:
+        version = judge_versions.named(db, judge, number)
+        validation = latest_validation(db, version)
+        if isinstance(validation, Undefined):
+            return validation
+        return _result(db, modes.named(db, version.mode), version, validation)
+
+
+def openings_of_test(store: Store, mode: str) -> list[seal.Opening]:
+    """Who opened the present test split, when and why."""
+    with store.read() as db:
+        return seal.log(db, modes.named(db, mode))
+
+
+def _require_both_classes(db: Db, mode: Mode) -> None:
+    counts = splits.class_counts(db, mode)
+    if counts and not any(part for part, _ in counts):
+        raise WorkbenchError(f"The labelled traces of {mode.name!r} are not split yet. Split them first.")
+    for label in Verdict:
+        if not counts[Part.TEST, label]:
+            advice = "Split the labelled traces." if counts[None, label] else "Label more traces, then split."
+            raise WorkbenchError(
+                f"The test split of {mode.name!r} has no trace labelled {label.value.title()}, so it cannot "
+                f"measure a judge. {advice}"
+            )
+
+
+def _test_size(db: Db, mode: Mode) -> int:
+    counts = splits.class_counts(db, mode)
+    return sum(counts[Part.TEST, label] for label in Verdict)
+
+
+def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
+    scored = seal.open_for_validation(db, mode, version, actor)
+    decided = [row for row in scored if isinstance(row.outcome.verdict, Verdict)]
+    if not decided:
+        raise WorkbenchError(
+            f"{version.judge!r} gave no verdict on any test trace, so the split stays sealed. "
+            "Run it on dev to see why."
+        )
+    return Validation(
+        judge=version.judge,
+        version=version.number,
+        fingerprint=version.fingerprint,
+        criteria_version=mode.criteria.version,
+        test=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if row.is_fair),
+        hunted=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if not row.is_fair),
+        models=tuple(sorted({row.outcome.model for row in decided} - {""})),
+        failures_found_by=Counter(
+            row.found_by for row in scored if row.found_by and row.label is Verdict.FAIL
+        ),
+        time=now(),
+        test_round=mode.test_round,
+    )
+
+
+def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> ValidationResult:
+    log = seal.log(db, replace(mode, test_round=validation.test_round))
+    openings = sum(opening.purpose is seal.Purpose.VALIDATION for opening in log)
+    stale = staleness(db, mode, version, validation)
+    refutation = None if stale else refutation_of(db, mode, version, validation)
+    return ValidationResult(
+        validation,
+        dev=dev_confusion(db, version),
+        test_openings=openings,
+        versions_scored=validation.test.versions_scored,
+        exports=len(log) - openings,
+        test_size_now=_test_size(db, mode),
+        stale=stale,
+        refuted=refutation.reason if refutation else "",
+    )

@@ -1,0 +1,135 @@
+"""Two versions of a judge side by side, and the threshold that makes the next one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.calibration.paired import PairedTest, paired_test
+from workbench.calibration.threshold import Costs, RocPoint, area_under, cheapest, roc_curve
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.hashing import trace_key
+from workbench.core.verdicts import Verdict
+from workbench.judges.spec import JudgeSpec
+from workbench.store.db.database import Store
+from workbench.store.judges import dev, judge_versions
+from workbench.store.judges.dev import Case, DevRow
+from workbench.workflows.judges.editing import add_judge, current_version
+from workbench.workflows.judges.tuning import DevResult, dev_cases, dev_result, dev_results, dev_rows, not_run
+
+
+@dataclass(frozen=True, slots=True)
+class VersionComparison:
+    old: DevResult
+    new: DevResult
+    fixed: Sequence[str]  # trace ids
+    broke: Sequence[str]
+    overall: PairedTest
+    on_failures: PairedTest
+    on_good_answers: PairedTest
+    left_out: int  # dev traces without a verdict from one of the two
+
+
+@dataclass(frozen=True, slots=True)
+class ThresholdFit:
+    best: RocPoint
+    auc: float
+    costs: Costs
+    curve: Sequence[RocPoint]
+    result: DevResult  # of the judge's current version, which is the fitted one once it is saved
+
+    def as_json(self) -> dict[str, Any]:
+        fitted = {"threshold": self.best.threshold, "at_threshold": self.best, "auc": self.auc}
+        return self.result.as_json() | fitted | {"costs": self.costs}
+
+
+def compare_versions(
+    store: Store, judge: str, old: int | None = None, new: int | None = None, *, against: str | None = None
+) -> VersionComparison:
+    """Which dev traces `new` fixed and which it broke, and whether that is more than noise.
+
+    By default `new` is the current version and `old` the one before it. With `against`, `old` is a version of
+    that other judge.
+    """
+    with store.read() as db:
+        after = judge_versions.named(db, judge, new)
+        if old is None and against is None and after.number == 1:
+            raise WorkbenchError(f"{judge!r} has no version before 1. Name the two versions to compare.")
+        before = judge_versions.named(
+            db, against or judge, after.number - 1 if old is None and not against else old
+        )
+        if before.mode != after.mode:
+            raise WorkbenchError(f"{judge!r} and {against!r} look for different failure modes.")
+        old_rows, new_rows = dev_rows(db, before), dev_rows(db, after)
+        for version, rows in ((before, old_rows), (after, new_rows)):
+            if all(_is_right(row) is None for row in rows):
+                raise not_run(version)
+        changes = [(_is_right(was), _is_right(row), row) for was, row in zip(old_rows, new_rows, strict=True)]
+        fixed = [row for was, now, row in changes if (was, now) == (False, True)]
+        broke = [row for was, now, row in changes if (was, now) == (True, False)]
+        ids = dev.trace_ids(db, [row.key for row in fixed + broke])
+
+        def test(*labels: Verdict) -> PairedTest:
+            return paired_test(
+                *([row.cluster for row in rows if row.label in labels] for rows in (fixed, broke))
+            )
+
+        return VersionComparison(
+            dev_result(db, before),
+            dev_result(db, after),
+            fixed=[ids[row.key] for row in fixed],
+            broke=[ids[row.key] for row in broke],
+            overall=test(*Verdict),
+            on_failures=test(Verdict.FAIL),
+            on_good_answers=test(Verdict.PASS),
+            left_out=sum(None in change[:2] for change in changes),
+        )
+
+
+def changed_cases(store: Store, comparison: VersionComparison, ids: Sequence[str]) -> list[tuple[Case, Case]]:
+    """These dev traces under the old version and under the new."""
+    keys = list(map(trace_key, ids))
+    with store.read() as db:
+        old, new = (dev_cases(db, each.version, keys) for each in (comparison.old, comparison.new))
+    return list(zip(old, new, strict=True))
+
+
+def fit_threshold(
+    store: Store,
+    judge: str,
+    *,
+    miss_cost: float = 1.0,
+    false_alarm_cost: float = 1.0,
+    failure_rate: float = 0.5,
+    save: bool = True,
+) -> ThresholdFit:
+    """Find the threshold with the least expected cost on dev, and make it the judge's next version.
+
+    `failure_rate` is the share of failures expected in production. The defaults maximise TPR + TNR.
+    """
+    costs = Costs(miss_cost, false_alarm_cost, failure_rate)
+    version = current_version(store, judge)
+    if JudgeSpec.of(version.spec).answers == "verdict":
+        raise WorkbenchError(
+            f"{judge!r} has no threshold to fit: only a judge that answers by probability has one. To try "
+            "another on recorded scores, import them under a new name with another --pass-from."
+        )
+    with store.read() as db:
+        rows = dev_rows(db, version)
+    curve = roc_curve(
+        (row.label, row.outcome.fail_probability)
+        for row in rows
+        if row.outcome and row.outcome.fail_probability is not None
+    )
+    if isinstance(curve, Undefined):
+        raise WorkbenchError(curve.reason)
+    best = cheapest(curve, costs)
+    if save:
+        add_judge(store, judge, threshold=best.threshold)
+    return ThresholdFit(best, area_under(curve), costs, curve, dev_results(store, judge))
+
+
+def _is_right(row: DevRow) -> bool | None:
+    return (
+        row.outcome.verdict is row.label if row.outcome and isinstance(row.outcome.verdict, Verdict) else None
+    )

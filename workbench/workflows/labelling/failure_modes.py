@@ -1,0 +1,153 @@
+"""Defining failure modes, and following their criteria as they change."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Criteria, Mode
+from workbench.core.names import checked_name
+from workbench.core.text import checked_text
+from workbench.store.db.database import Store
+from workbench.store.labelling import labels, modes, queues, votes
+
+MAX_CRITERIA_LENGTH = 20_000
+MAX_LABELLERS_PER_OVERLAP = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """What has become of the labels given before the criteria last changed their meaning."""
+
+    awaiting: int  # in the relabel queue
+    relabelled: int
+    flipped: int
+    to_fail: int
+    to_pass: int
+
+
+@dataclass(frozen=True, slots=True)
+class ModeHistory:
+    mode: Mode
+    versions: list[Criteria]
+    labelled: int  # traces whose labels count now
+    drift: Drift
+
+    @property
+    def steps(self) -> list[tuple[Criteria, Criteria]]:
+        """Each version after the one before it, newest first. The first follows itself."""
+        return list(pairwise([self.versions[0], *self.versions]))[::-1]
+
+
+def add_mode(store: Store, name: str, definition: str, *, exclusions: str = "") -> Mode:
+    """Add a failure mode: what goes wrong, in the expert's words, and what does not count."""
+    name = checked_name(name, "failure mode")
+    definition, exclusions = _checked_criteria(definition, exclusions)
+    store.create()
+    with store.write() as db:
+        if name in modes.names(db):
+            raise WorkbenchError(f"There is already a failure mode named {name!r}. Edit it instead.")
+        return modes.add(db, name, definition, exclusions, store.user.name)
+
+
+def edit_mode(
+    store: Store,
+    name: str,
+    *,
+    definition: str | None = None,
+    exclusions: str | None = None,
+    wording_only: bool = False,
+    reason_on_fail: bool | None = None,
+    overlap: float | None = None,
+    labellers_per_overlap: int | None = None,
+    based_on: int | None = None,
+) -> Mode:
+    """Change a failure mode's criteria or its labelling settings. What is not given stays as it is.
+
+    New criteria are a new version. Unless it is `wording_only`, earlier labels stop counting until they are
+    given again, and validations go stale. `based_on` is the version that the editor saw, if it might be old.
+    """
+    if overlap is not None and not 0 <= overlap <= 1:
+        raise WorkbenchError(f"The overlap is a share from 0 to 1, such as 0.2; it cannot be {overlap}.")
+    if labellers_per_overlap not in (None, *range(2, MAX_LABELLERS_PER_OVERLAP + 1)):
+        raise WorkbenchError(f"An overlapping trace goes to 2 to {MAX_LABELLERS_PER_OVERLAP} labellers.")
+    settings = {
+        "reason_on_fail": reason_on_fail,
+        "overlap": overlap,
+        "labellers_per_overlap": labellers_per_overlap,
+    }
+    with store.write() as db:
+        mode = modes.named(db, name)
+        old = mode.criteria
+        if based_on not in (None, old.version):
+            raise WorkbenchError(
+                f"{old.author} saved version {old.version} while you were editing. Read it, then save again."
+            )
+        definition, exclusions = _checked_criteria(
+            old.definition if definition is None else definition,
+            old.exclusions if exclusions is None else exclusions,
+        )
+        if (definition, exclusions) != (old.definition, old.exclusions):
+            same_words = (definition.split(), exclusions.split()) == (
+                old.definition.split(),
+                old.exclusions.split(),
+            )
+            modes.add_criteria(
+                db,
+                mode.id,
+                version=old.version + 1,
+                meaning=old.meaning if wording_only or same_words else old.version + 1,
+                definition=definition,
+                exclusions=exclusions,
+                author=store.user.name,
+            )
+        if given := {setting: value for setting, value in settings.items() if value is not None}:
+            modes.configure(db, mode, **given)
+        return modes.named(db, name)
+
+
+def restore_mode(store: Store, name: str, version: int) -> Mode:
+    """Go back to an earlier version of the criteria, as a new one. The labels given under it count again."""
+    with store.write() as db:
+        mode = modes.named(db, name)
+        history, latest = modes.history(db, mode.id), mode.criteria
+        if not 1 <= version < latest.version:
+            raise WorkbenchError(f"{name!r} is at version {latest.version}. Name an earlier one.")
+        old, number = history[version - 1], latest.version + 1
+        meaning = latest.meaning if old.meaning == latest.meaning else number
+        words = {"definition": old.definition, "exclusions": old.exclusions, "author": store.user.name}
+        modes.add_criteria(db, mode.id, version=number, meaning=meaning, **words)
+        restored = modes.named(db, name)
+        if meaning == number:
+            # These words may have held more than once, and each time's labels and corrections count.
+            same = (
+                each
+                for each in history
+                if (each.definition, each.exclusions) == (old.definition, old.exclusions)
+            )
+            meanings = {each.meaning for each in same}
+            labels.carry_over(db, restored, [each.version for each in history if each.meaning in meanings])
+        return restored
+
+
+def mode_history(store: Store, name: str) -> ModeHistory:
+    """Every version of a failure mode's criteria, with how many labels await relabelling or have flipped."""
+    with store.read() as db:
+        mode = modes.named(db, name)
+        moves = votes.relabelled(db, mode)
+        awaiting = queues.length(db, queues.to_relabel(mode))
+        to_fail, to_pass = moves["pass", "fail"], moves["fail", "pass"]
+        drift = Drift(awaiting, moves.total(), to_fail + to_pass, to_fail, to_pass)
+        return ModeHistory(mode, modes.history(db, mode.id), sum(votes.tallies(db, mode).values()), drift)
+
+
+def kind_of_change(criteria: Criteria) -> str:
+    if criteria.meaning < criteria.version:
+        return "wording only"
+    return "the first" if criteria.version == 1 else "new meaning"
+
+
+def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:
+    if not definition.strip():
+        raise WorkbenchError("Give the failure mode a definition: say what a failing answer does.")
+    checked_text(definition + exclusions, "A definition, with its exclusions,", MAX_CRITERIA_LENGTH)
+    return definition.strip(), exclusions.strip()

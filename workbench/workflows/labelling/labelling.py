@@ -1,0 +1,167 @@
+"""Giving labels, and reading one's own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Choice, Label, Mode, Part, Queue, standing
+from workbench.core.names import checked_name
+from workbench.core.text import checked_text
+from workbench.core.traces import Trace
+from workbench.core.users import User
+from workbench.store.data import traces
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.labelling import label_requests, labels, modes, progress, queues, splits
+from workbench.workflows.labelling.label_session import Offer, Source
+
+MAX_REASON_LENGTH = 2000
+PAGE_SIZE = 15
+
+# The queue of each trace that the library has offered, by project, mode, labeller and trace id.
+_offered: dict[tuple[str, str, str, str], Queue] = {}
+
+
+class Submission(NamedTuple):
+    """An entry for the log, on a trace that was offered when the log ended at `log_end`."""
+
+    mode: str
+    label: Label
+    log_end: int
+
+
+@dataclass(frozen=True, slots=True)
+class OwnLabels:
+    labels: list[tuple[Label, Trace]]
+    total: int
+    pages: int
+
+
+def add_label(
+    store: Store,
+    mode: str,
+    trace_id: str,
+    choice: str,
+    reason: str = "",
+    *,
+    labeller: str | None = None,
+    queue: str | None = None,
+) -> Label:
+    """Give one trace a pass or a fail, skip it, or undo its label. It replaces the labeller's earlier one.
+
+    `queue` says how the trace was picked, and "adjudication" makes the label final. By default it is the
+    queue that offered or requested the trace, else "import".
+    """
+    store = as_labeller(store, labeller)
+    name, chosen = store.user.name, checked_choice(choice)
+    if queue not in (None, *Queue):
+        raise WorkbenchError(f"There is no queue named {queue!r}. Choose from: {', '.join(Queue)}.")
+    with store.write() as db:
+        found = modes.named(db, mode)
+        picked = queue or _offered.get((store.name, mode, name, trace_id))
+        origin = Queue(picked) if picked else _requested(db, found, name, trace_id)
+        label = Label(trace_id, name, chosen, found.criteria.version, origin, reason.strip())
+        _check(store.user, found, label, traces.by_id(db, [trace_id]))
+        labels.append(db, found, [label])
+    _offered.pop((store.name, mode, name, trace_id), None)
+    return label
+
+
+def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, str]:
+    """Write them in order and in the user's name, once per uid. Returns the uids refused, each with why."""
+    refused: dict[str, str] = {}
+    by_mode: defaultdict[str, list[Submission]] = defaultdict(list)
+    for submission in submissions:
+        by_mode[submission.mode].append(submission)
+    with store.write() as db:
+        known = traces.by_id(db, (submission.label.trace_id for submission in submissions))
+        for name, its in by_mode.items():
+            if name not in modes.names(db):
+                refused |= {each.label.uid: f"The failure mode {name!r} is gone." for each in its}
+                continue
+            mode = modes.named(db, name)
+            entries = []
+            for _, sent, log_end in its:
+                label = replace(sent, labeller=store.user.name, reason=sent.reason.strip())
+                try:
+                    _check(store.user, mode, label, known)
+                except WorkbenchError as error:
+                    refused[label.uid] = str(error)
+                else:
+                    entries += [label, *_restored(db, mode, label, log_end)]
+            labels.append(db, mode, entries)
+    return refused
+
+
+def own_labels(store: Store, mode: str, *, page: int = 1, choice: str | None = None) -> OwnLabels:
+    """A page of one's own standing labels, newest first; with `choice`, only the passes or the fails."""
+    if page < 1:
+        raise WorkbenchError(f"Pages are counted from 1, so there is no page {page}.")
+    only = checked_choice(choice) if choice else None
+    with store.read() as db:
+        found = modes.named(db, mode)
+        offset = (page - 1) * PAGE_SIZE
+        listed, total = progress.own_page(db, found, store.user, only, offset, PAGE_SIZE)
+        shown = traces.by_id(db, (label.trace_id for label in listed))
+    return OwnLabels([(label, shown[label.trace_id]) for label in listed], total, -(-total // PAGE_SIZE))
+
+
+def request_second_look(store: Store, mode: str, trace_id: str) -> None:
+    """Send a train or dev trace back to the experts, who are not told why it came."""
+    with store.write() as db:
+        found = modes.named(db, mode)
+        if splits.part_of(db, found, trace_id) not in (Part.TRAIN, Part.DEV):
+            raise WorkbenchError(
+                f"{trace_id!r} is not in train or dev. Only those traces can be sent back for a second look."
+            )
+        label_requests.add(db, found, [trace_id], Queue.SECOND_LOOK)
+
+
+def as_labeller(store: Store, labeller: str | None) -> Store:
+    if labeller is None or labeller == store.user.name:
+        return store
+    store.user.require_owner("label in another's name")
+    return store.as_user(User(checked_name(labeller, "labeller"), store.user.role))
+
+
+def note_offers(store: Store, mode: str, offers: Iterable[Offer]) -> None:
+    _offered.update({(store.name, mode, store.user.name, offer.trace.id): offer.queue for offer in offers})
+
+
+def checked_choice(choice: str) -> Choice:
+    if choice.lower() not in set(Choice):
+        raise WorkbenchError(f"{choice!r} is not a label. Choose from: {', '.join(Choice)}.")
+    return Choice(choice.lower())
+
+
+def _requested(db: Db, mode: Mode, labeller: str, trace_id: str) -> Queue:
+    for queue in (Queue.AUDIT, Queue.SECOND_LOOK, Queue.FLAGGED):
+        if queues.holds(db, queues.requested(mode, labeller, queue), [trace_id]):
+            return queue
+    return Queue.IMPORT
+
+
+def _check(user: User, mode: Mode, label: Label, known: dict[str, Trace]) -> None:
+    if label.queue is Queue.ADJUDICATION:
+        Source.ADJUDICATION.require_open_to(user)
+    if label.trace_id not in known:
+        raise WorkbenchError(f"There is no trace with the id {label.trace_id!r}.")
+    if not 1 <= label.criteria_version <= mode.criteria.version:
+        raise WorkbenchError(f"The definition of {mode.name!r} has no version {label.criteria_version}.")
+    if label.choice is Choice.FAIL and mode.reason_on_fail and not label.reason:
+        raise WorkbenchError("A Fail needs a reason. Say in one sentence what is wrong.")
+    checked_text(label.reason, "A reason", MAX_REASON_LENGTH)
+
+
+def _restored(db: Db, mode: Mode, label: Label, log_end: int) -> list[Label]:
+    """Undoing a second look brings back the labeller's first label."""
+    if label.choice is not Choice.UNDO:
+        return []
+    seat = (label.labeller, label.queue is Queue.ADJUDICATION)
+    return [
+        replace(earlier, uid=f"{label.uid}-restored")
+        for earlier in standing(labels.on_trace(db, mode, label.trace_id, up_to=log_end))
+        if (earlier.labeller, earlier.queue is Queue.ADJUDICATION) == seat
+    ]

@@ -1,0 +1,95 @@
+"""What to label next, asking the experts for labels, and how far the labelling has come."""
+
+from dataclasses import dataclass
+
+from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.labels import Mode, Queue
+from workbench.store.data import batches
+from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
+from workbench.store.labelling import label_requests, modes, progress, queues
+from workbench.workflows.labelling import shortlists
+from workbench.workflows.labelling.label_session import Desk, Offer, Source
+from workbench.workflows.labelling.labelling import as_labeller, note_offers
+from workbench.workflows.labelling.leases import Hand
+
+MAX_AT_ONCE = 500
+_MOST_TRACES_COUNTED = 5000
+_PICKING = (Queue.RANDOM, Queue.SEARCH, Queue.SIMILAR, Queue.FLAGGED)
+
+
+@dataclass(frozen=True, slots=True)
+class LabellingProgress:
+    mode: Mode
+    own: int  # this user's labels
+    labelled: int  # traces with anyone's label
+    traces: int | None  # None where there are too many for labelling them all to be a goal
+    audit_labelled: int
+    audit_drawn: int  # 0 where no audit is under way
+    to_relabel: int
+    skipped: int  # by this user
+    conflicts: int | None  # None for labellers
+
+
+def next_to_label(
+    store: Store,
+    mode: str,
+    queue: str = "next",
+    *,
+    count: int = 1,
+    batch: str | None = None,
+    text: str = "",
+    judge: str | None = None,
+    labeller: str | None = None,
+) -> list[Offer]:
+    """The traces at the head of a queue, which are kept from other labellers for a short while.
+
+    The queues are next, random, audit, relabel, search (with `text`), similar, flagged (with `judge`),
+    skipped and adjudication. Give the labels with `add_label`, or import them.
+    """
+    if queue not in set(Source):
+        raise NotFoundError("queue", queue, (source.value for source in Source))
+    store = as_labeller(store, labeller)
+    desk = Desk(store, mode, Source(queue), batch, text, judge)
+    offers = desk.deal(Hand(f"library {store.user.name}", _checked_count(count)))
+    note_offers(store, mode, offers)
+    if picked := {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}:
+        with store.write() as db:
+            label_requests.record_offers(db, modes.named(db, mode), picked)
+    return offers
+
+
+def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | None = None) -> int:
+    """Put unlabelled traces that a judge has failed into the experts' queue, unmarked. Returns how many."""
+    Source.FLAGGED.require_open_to(store.user)
+    with store.read() as db:
+        version = judge_versions.named(db, judge)
+        mode = modes.named(db, version.mode)
+        within = batches.named(db, batch) if batch else None
+        ids = shortlists.flagged(db, mode, store.user.name, within, version, _checked_count(count))
+    with store.write() as db:
+        label_requests.add(db, mode, ids, Queue.FLAGGED)
+    return len(ids)
+
+
+def labelling_progress(store: Store, mode: str) -> LabellingProgress:
+    """How much is labelled, and how much waits in the audit, relabel, skipped and adjudication queues."""
+    user = store.user
+    with store.read() as db:
+        found = modes.named(db, mode)
+        return LabellingProgress(
+            found,
+            progress.own_count(db, found, user.name),
+            progress.labelled(db, found),
+            progress.trace_count(db, _MOST_TRACES_COUNTED),
+            *progress.audit(db, found),
+            queues.length(db, queues.to_relabel(found)),
+            queues.length(db, queues.skipped(found, user.name)),
+            queues.length(db, queues.conflicts(found)) if Source.ADJUDICATION.open_to(user) else None,
+        )
+
+
+def _checked_count(count: int) -> int:
+    if not 1 <= count <= MAX_AT_ONCE:
+        raise WorkbenchError(f"Ask for 1 to {MAX_AT_ONCE} traces at a time, not {count}.")
+    return count

@@ -1,0 +1,61 @@
+"""The queues that hunt for failures. They are costly, so each makes a list that is dealt from for a while."""
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from workbench.calibration.groups import trace_groups
+from workbench.calibration.placement import in_reserve
+from workbench.core.labels import Mode, Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import Verdict
+from workbench.store.data.batches import Batch
+from workbench.store.db.sql import Db, chunks
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import hunting, queues, splits
+
+if TYPE_CHECKING:
+    from workbench.calibration.similarity import Pool
+
+SHORTLIST = 500
+POOL = 3000  # the unlabelled traces that the similarity model ranks
+SEEDS = 300  # the most labels of each class that it learns from
+
+
+def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> list[str]:
+    return [trace.id for trace in islice(hunting.containing(db, mode, labeller, batch, text), SHORTLIST)]
+
+
+def flagged(
+    db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version, count: int = SHORTLIST
+) -> list[str]:
+    """Without the twins of test traces: their flags would give test verdicts away, and they fit no part.
+
+    Those that can serve dev come first. The others get no part until the random order reaches them.
+    """
+    test = [trace for trace, part, _ in splits.assigned(db, mode) if part is Part.TEST]
+    reserve = splits.saved_settings(db, mode).reserve
+    found: list[str] = []
+    last: list[str] = []
+    for chunk in chunks(hunting.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
+        apart = (group for group in trace_groups([*test, *chunk]) if min(group) >= len(test))
+        for trace in (chunk[index - len(test)] for index in sorted(i for group in apart for i in group)):
+            # A conversation has one coin for all its turns, so choosing among them by theirs would load it.
+            waits = not (trace.group or trace.history) and in_reserve(trace, reserve)
+            (last if waits else found).append(trace.id)
+        if len(found) >= count:
+            break
+    return (found + last)[:count]
+
+
+def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | None":
+    from workbench.calibration.similarity import Pool
+
+    candidates: list[Trace] = []
+    for queue in queues.at_random(mode, labeller, batch):
+        candidates += [trace for trace, _ in queues.first(db, queue, POOL - len(candidates))]
+    return Pool(candidates) if candidates else None
+
+
+def similar(db: Db, mode: Mode, pool: "Pool") -> list[str]:
+    failures, passes = (hunting.seeds(db, mode, verdict, SEEDS) for verdict in (Verdict.FAIL, Verdict.PASS))
+    return pool.ranked(failures, passes)

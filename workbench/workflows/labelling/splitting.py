@@ -1,0 +1,137 @@
+"""Splitting labelled traces into train, dev and test."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from workbench.calibration.placement import new_places
+from workbench.calibration.split import WANTED_IN_TEST, Shares
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode, Part
+from workbench.core.verdicts import Verdict
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.labelling import modes, picks, progress, splits
+from workbench.store.labelling.splits import SplitSettings
+
+
+@dataclass(frozen=True, slots=True)
+class SplitStatus:
+    counts: Mapping[Part, Mapping[Verdict, int]]
+    hunted_in_test: Mapping[Verdict, int]  # among `counts`; they correct no rate
+    waiting: int  # labelled, and placed or counted as fair by the next split
+    held_out: int  # labelled, and in no part, because any part would leak or bias test
+    shares: Shares
+    seed: int
+    test_groups: int  # conversations or questions that are independent of each other
+
+    @property
+    def placed(self) -> int:
+        return sum(sum(classes.values()) for classes in self.counts.values())
+
+    @property
+    def test_needs(self) -> dict[Verdict, int]:
+        fair = {label: n - self.hunted_in_test[label] for label, n in self.counts[Part.TEST].items()}
+        return {label: max(WANTED_IN_TEST - n, 0) for label, n in fair.items()}
+
+    def as_json(self) -> dict[str, Any]:
+        names = ("test_needs", "hunted_in_test", "waiting", "held_out", "shares", "seed", "test_groups")
+        rest = {name: getattr(self, name) for name in names}
+        return {part.value: classes for part, classes in self.counts.items()} | rest
+
+
+class LabelGoal(NamedTuple):
+    passes: int
+    failures: int
+    wanted: int  # of each
+    is_split: bool
+    all_labelled: bool
+
+    @property
+    def reached(self) -> bool:
+        return min(self.passes, self.failures) >= (1 if self.all_labelled else self.wanted)
+
+    @property
+    def in_words(self) -> str:
+        return f"Aim for about {self.wanted} failures and {self.wanted} passes."
+
+
+def split(
+    store: Store, mode: str, *, seed: int | None = None, shares: tuple[float, float, float] | None = None
+) -> SplitStatus:
+    """Give each labelled trace that has no part its part for life.
+
+    `shares` are the fractions for train, dev and test. They and the seed stay as they were last time.
+    """
+    if seed is not None and not 0 <= seed < 2**63:
+        raise WorkbenchError("The seed must be a whole number from 0 to 2**63 - 1.")
+    with store.write() as db:
+        found = modes.named(db, mode)
+        if not splits.class_counts(db, found):
+            raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
+        last = splits.saved_settings(db, found)
+        chosen = Shares(*shares) if shares else last.shares
+        # Traces that the random order is yet to reach need the same chance of test as the hunted ones had.
+        reserve = last.reserve if splits.holds_hunted(db, found) else chosen.test
+        settings = SplitSettings(chosen, last.seed if seed is None else seed, reserve)
+        splits.assign(db, found, new_places(picks.listed(db, found), _filled(db, found), *settings))
+        splits.save_settings(db, found, settings)
+        return status_in(db, found)
+
+
+def split_status(store: Store, mode: str) -> SplitStatus:
+    """The class counts of each part, and what test still needs."""
+    with store.read() as db:
+        return status_in(db, modes.named(db, mode))
+
+
+def retire_test_split(store: Store, mode: str) -> SplitStatus:
+    """Move a worn test split into dev. New labels then fill a fresh one."""
+    with store.write() as db:
+        found = modes.named(db, mode)
+        if not splits.move_test_to_dev(db, found):
+            raise WorkbenchError(f"The test split of {mode!r} is empty, so there is nothing to retire.")
+        modes.configure(db, found, test_round=found.test_round + 1)
+        return status_in(db, modes.named(db, mode))
+
+
+def status_in(db: Db, mode: Mode) -> SplitStatus:
+    counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
+    unplaced = sum(counts[None, label] for label in Verdict)
+    waiting, held_out = unplaced, 0
+    if 0 < unplaced < counts.total() or splits.holds_hunted(db, mode):  # else no trace can be held out
+        picked = picks.listed(db, mode)
+        places = new_places(picked, _filled(db, mode), *settings)
+        waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)
+        held_out = sum(pick.trace.id not in places for pick in picked if pick.label is not None)
+    hunted = splits.hunted_in_test(db, mode)
+    return SplitStatus(
+        counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
+        hunted_in_test={label: hunted[label] for label in Verdict},
+        waiting=waiting,
+        held_out=held_out,
+        shares=settings.shares,
+        seed=settings.seed,
+        test_groups=splits.groups_in_test(db, mode),
+    )
+
+
+def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
+    """The labels in each part. Hunted ones do not fill test, so that it gets the fair ones first."""
+    counts = splits.class_counts(db, mode)
+    counts.subtract({(Part.TEST, label): n for label, n in splits.hunted_in_test(db, mode).items()})
+    return {(part, label): n for (part, label), n in counts.items() if part}
+
+
+def label_goal(store: Store, mode: str) -> LabelGoal:
+    """Unlike `split_status`, it reads no trace."""
+    with store.read() as db:
+        found = modes.named(db, mode)
+        counts = splits.class_counts(db, found)
+        passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
+        wanted, is_split = (
+            splits.saved_settings(db, found).shares.labels_wanted,
+            any(part for part, _ in counts),
+        )
+        all_labelled = progress.trace_count(db, most=progress.labelled(db, found)) is not None
+        return LabelGoal(passes, failures, wanted, is_split, all_labelled)

@@ -1,0 +1,244 @@
+"""Checking a comparison's judge against the experts, and correcting its win rates."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Statistic, Undefined
+from workbench.core.hashing import digest
+from workbench.core.labels import Part
+from workbench.core.plain import counted
+from workbench.judges.spec import JudgeSpec
+from workbench.models.options import RunOptions
+from workbench.pairwise.analysis import Habit, RatedPair, analyse, modes
+from workbench.pairwise.check import CorrectedRate, Disagreement, PairCheck
+from workbench.pairwise.correction import corrected_win_rate
+from workbench.pairwise.matches import DRAW, Match, opposite, rounded
+from workbench.pairwise.orders import swaps
+from workbench.pairwise.schedule import Schedule
+from workbench.pairwise.unknown import mean_with_unknown, no_verdict_reason
+from workbench.pairwise.win_rates import win_rate_in
+from workbench.prompts.leaks import leak_finder
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.pairs import comparisons, pair_labels, pair_seal
+from workbench.store.pairs.comparisons import Comparison, Pair
+from workbench.store.pairs.pair_labels import LabelledPair
+from workbench.workflows.pairs.comparing import run_pairs
+from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.matches import (
+    Preferences,
+    matches_of,
+    position_of,
+    scores_of,
+    shown_of,
+    unjudged_match,
+)
+from workbench.workflows.runs.model_calls import Progress
+
+MAX_RUNS = 10
+_STORED = TypeAdapter(PairCheck)
+
+
+def check_pair_judge(
+    store: Store,
+    comparison: str | None = None,
+    on: str = "dev",
+    *,
+    runs: int = 1,
+    progress: Progress | None = None,
+    **options: Any,
+) -> PairCheck:
+    """Hold the judge against the experts on "dev" or, with a logged opening, on "test".
+
+    It judges what is missing of that part. With several `runs` it also measures bias and variance.
+    """
+    if on not in (Part.DEV, Part.TEST) or not 1 <= runs <= MAX_RUNS:
+        raise WorkbenchError(f"A check is on dev or on test, with from 1 to {MAX_RUNS} runs.")
+    found, part = comparison_named(store, comparison), Part(on)
+    with store.read() as db:
+        pairs = pair_labels.labelled_pairs(db, found, part)
+        if part is Part.TEST:
+            _refuse_leaks(found, pairs)
+    if not pairs:
+        raise WorkbenchError(
+            f"{found.name!r} has no labelled pairs in {on}. Label some pairs, and split them."
+        )
+    run = run_pairs(store, found, pairs, runs, RunOptions(**options), progress)
+    if not run.complete:
+        raise WorkbenchError(
+            f"The judge did not finish, so nothing was opened: {counted(run.errors + run.remaining, 'call')} "
+            f"still to make. Run the check again, and it resumes. {run.stopped or run.last_error}"
+        )
+    if part is Part.DEV:
+        with store.read() as db:
+            return _check(db, found, part, pair_labels.labelled(db, found, part))
+    with store.write() as db:
+        check = _check(db, found, part, pair_seal.open_test(db, found, "check", store.user.name))
+        pair_seal.keep_result(db, found, _STORED.dump_python(check, mode="json"))
+        return check
+
+
+def check_in_background(store: Store, *args: Any, **options: Any) -> None:
+    """A job's result is stored, and a check's holds traces' text, which deleting them would then miss."""
+    check_pair_judge(store, *args, **options)
+
+
+def standing_pair_check(
+    store: Store, comparison: str | None = None, on: str = "test"
+) -> PairCheck | Undefined:
+    """The latest test check, if it was of the present judge, or dev as it is judged now. It makes no call."""
+    found = comparison_named(store, comparison)
+    with store.read() as db:
+        if on == Part.DEV:
+            labelled = pair_labels.labelled(db, found, Part.DEV)
+            return (
+                _check(db, found, Part.DEV, labelled) if labelled else Undefined("Dev has no labelled pairs.")
+            )
+        checks = [_STORED.validate_python(each.result) for each in pair_seal.log(db, found) if each.result]
+        current = [check for check in checks if check.fingerprint == _fingerprint(db, found)]
+        if current and not current[-1].bounds_unknown and _left_pairs_out(db, found, current[-1]):
+            return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")
+    reason = "The comparison has changed since its test." if checks else "It has not been checked on test."
+    return current[-1] if current else Undefined(reason)
+
+
+def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
+    preferences = comparisons.preferences_of(db, comparison)
+    return bool(check.analysis.no_verdict) or any(
+        None in scores_of(comparison, shown_of(comparison, pair, preferences))
+        for pair in comparisons.pairs_of(db, comparison)
+    )
+
+
+def _fingerprint(db: Db, comparison: Comparison) -> str:
+    settings = ("fingerprint", "meaning", "order", "schedule", "baseline", "sample")
+    return digest(
+        [[getattr(comparison, name) for name in settings], comparisons.sizes(db, comparison)], size=8
+    )
+
+
+def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
+    spec = JudgeSpec.of(comparison.judge)
+    leaked = leak_finder(f"{spec.definition}\n{spec.template}", ())
+    for pair in test:
+        if leaked(pair.a._replace(references=())) or leaked(pair.b._replace(references=())):
+            raise WorkbenchError(
+                "The judge's criteria or template quote a test pair, so test cannot measure it. "
+                "Remove the quoted questions and answers, and use examples from train."
+            )
+
+
+def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[LabelledPair]) -> PairCheck:
+    preferences = comparisons.preferences_of(db, comparison)
+    keys = {pair.key for pair, _ in labelled}
+    shown = {showing: each for showing, each in preferences.items() if showing.pair_key in keys}
+    runs = 1 + max((showing.run for showing in shown), default=0)
+    rated = []
+    for pair, votes in labelled:
+        reruns = [_as_one(comparison, pair, shown, run).score_a for run in range(1, runs)]
+        rated.append(RatedPair(_as_one(comparison, pair, shown), [vote.score_a for vote in votes], reruns))
+    first_run = [each for showing, each in shown.items() if showing.run == 0]
+    per_1000 = 1000 / max(len({showing.pair_key for showing in shown}), 1)
+    costs = [each.cost for each in first_run if each.cost is not None]
+    baseline = comparison.baseline if comparison.schedule is Schedule.BASELINE else None
+    return PairCheck(
+        comparison=comparison.name,
+        judge=comparison.judge["model"],
+        fingerprint=_fingerprint(db, comparison),
+        on=part,
+        runs=runs,
+        analysis=analyse(rated),
+        prefers_first=_prefers_first(comparison, labelled, shown),
+        position=position_of(comparison, (pair for pair, _ in labelled), shown),
+        cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
+        seconds_per_1000=per_1000 * sum(each.seconds for each in first_run),
+        baseline=baseline,
+        systems=_corrected(db, comparison, preferences, labelled),
+        test_openings=len(pair_seal.log(db, comparison)),
+        disagreements=[
+            Disagreement(match, fmean(scores), [vote.reason for vote in votes if vote.reason])
+            for (match, scores, _), (_, votes) in zip(rated, labelled, strict=True)
+            if part is Part.DEV and match.score_a is not None and rounded(match.score_a) not in modes(scores)
+        ],
+        unjudged=sum(pair.match.pending for pair in rated),
+        bounds_unknown=True,
+    )
+
+
+def _as_one(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> Match:
+    """The pair with the mean score of its matches."""
+    matches = matches_of(comparison, pair, preferences, run)
+    critiques = tuple(critique for match in matches for critique in match.critiques)
+    score = _mean([match.score_a for match in matches])
+    return unjudged_match(pair)._replace(score_a=score, critiques=critiques, pending=matches[0].pending)
+
+
+def _mean(scores: Sequence[float | None]) -> float | None:
+    """Unknown if any score is: one order alone would carry the judge's liking for a position."""
+    given = [score for score in scores if score is not None]
+    return fmean(given) if len(given) == len(scores) else None
+
+
+def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], shown: Preferences) -> Habit:
+    def share(firsts: Sequence[tuple[str, float | None]]) -> Statistic:
+        kept = [(question, first) for question, first in firsts if first != DRAW]
+        won = [None if first is None else rounded(first) for _, first in kept]
+        return mean_with_unknown(
+            won,
+            [question for question, _ in kept],
+            if_empty="No choice of a winner has a known side.",
+            reason=no_verdict_reason(won.count(None), len(won), "choices"),
+        )
+
+    experts = [
+        (pair.question_id, opposite(vote.score_a) if vote.swapped else vote.score_a)
+        for pair, votes in labelled
+        for vote in votes
+        if vote.swapped is not None
+    ]
+    judge: list[tuple[str, float | None]] = []
+    for pair, _ in labelled:
+        if pair.score_by_rule is None:
+            firsts = [each.share for each in shown_of(comparison, pair, shown).values()]
+            waiting = [None] * len(swaps(comparison.order, pair.question_id, pair.model_a, pair.model_b))
+            judge += [(pair.question_id, first) for first in firsts or waiting]
+    return Habit(share(judge), share(experts))
+
+
+def _corrected(
+    db: Db, comparison: Comparison, preferences: Preferences, labelled: Sequence[LabelledPair]
+) -> list[CorrectedRate]:
+    drawn: Mapping[int, float] = {
+        pair.key: fmean(scores)
+        for pair, votes in labelled
+        if (scores := [vote.score_a for vote in votes if vote.drawn])
+    }
+    draws = pair_labels.draws(db, comparison)
+    own_pairs: defaultdict[str, list[tuple[Match, float | None]]] = defaultdict(list)
+    own_matches: defaultdict[str, list[Match]] = defaultdict(list)
+    own_draws: defaultdict[str, list[bool]] = defaultdict(list)
+    for pair in comparisons.pairs_of(db, comparison):
+        shown = shown_of(comparison, pair, preferences)
+        results = scores_of(comparison, shown)
+        match = unjudged_match(pair)._replace(score_a=_mean(results), pending=not shown)
+        own_pairs[pair.model_a].append((match, drawn.get(pair.key)))
+        own_pairs[pair.model_b].append((match.swapped(), opposite(drawn.get(pair.key))))
+        for score in results:
+            own_matches[pair.model_a].append(match._replace(score_a=score))
+            own_matches[pair.model_b].append(match._replace(score_a=score).swapped())
+        if pair.key in draws:
+            own_draws[pair.model_a].append(draws[pair.key])
+            own_draws[pair.model_b].append(draws[pair.key])
+    return [
+        CorrectedRate(
+            name,
+            win_rate_in(own_matches[name]).win_rate,
+            corrected_win_rate(own_pairs[name], own_draws[name]),
+        )
+        for name in sorted(own_pairs)
+    ]

@@ -1,0 +1,172 @@
+"""Experts' preferences on a comparison's pairs, and their split into train, dev and test."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from workbench.calibration.groups import trace_groups
+from workbench.calibration.split import Group, Shares, place_groups
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Part
+from workbench.core.text import storable
+from workbench.core.traces import Trace
+from workbench.pairwise.matches import DRAW
+from workbench.pairwise.orders import coin
+from workbench.store.db.database import Store
+from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
+from workbench.store.pairs.comparisons import Comparison, Pair
+from workbench.store.pairs.pair_labels import SKIP, UNDO, LabelledPair, PairLabel
+from workbench.store.pairs.pair_seal import Opening
+from workbench.workflows.labelling.leases import Hand, claim
+from workbench.workflows.pairs.comparisons import comparison_named
+
+MAX_REASON = 5000
+_LEFT_SHARES = {"a": 1.0, "b": 0.0, "tie": DRAW}
+
+
+class BlindPair(NamedTuple):
+    """Two answers on sides that are shuffled for each expert. It does not say whose they are."""
+
+    id: str
+    left: Trace
+    right: Trace
+
+
+class PairChoice(NamedTuple):
+    uid: str  # a choice that is sent twice is written once
+    id: str
+    choice: str  # "a" (left), "b", "tie", "skip" or "undo"
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class PairSplit:
+    """Counts of labelled pairs."""
+
+    train: int
+    dev: int
+    test: int
+    waiting: int  # in no part yet
+    test_openings: list[Opening]
+
+
+def pairs_to_label(store: Store, comparison: str | None = None, hand: Hand | None = None) -> list[BlindPair]:
+    """The user's next pairs, drawn at random. One in four goes to up to three experts."""
+    found, user = comparison_named(store, comparison), store.user.name
+    hand = hand or Hand(user, 10)
+
+    def find(taken: set[str]) -> list[BlindPair]:
+        keys = [key for key in map(_key, taken) if key is not None]
+        with store.read() as db:
+            pairs = pair_labels.next_pairs(db, found, user, keys, hand.want)
+        sides = ((pair.b, pair.a) if _swapped(user, pair.key) else (pair.a, pair.b) for pair in pairs)
+        return [
+            BlindPair(str(pair.key), *(side._replace(id="", model="", time="", metadata={}) for side in both))
+            for pair, both in zip(pairs, sides, strict=True)
+        ]
+
+    return claim(("pairs", store.name, found.id), hand, find, lambda pair: pair.id)
+
+
+def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoice]) -> dict[str, str]:
+    """Save the user's choices on pairs from `pairs_to_label`. Returns why, by uid, for those refused."""
+    found, user, choices = comparison_named(store, comparison), store.user.name, list(choices)
+    entries, refused = [], {}
+    with store.write() as db:
+        alive = pair_labels.existing(db, found, {_key(each.id) or 0 for each in choices})
+        for uid, id_, choice, reason in choices:
+            if (key := _key(id_)) is None or key not in alive:
+                refused[uid] = "That pair is not in this comparison."
+            elif choice not in (*_LEFT_SHARES, SKIP, UNDO) or len(reason) > MAX_REASON:
+                refused[uid] = f"Choose A, B or tie, with a reason of at most {MAX_REASON:,} characters."
+            elif choice in _LEFT_SHARES:
+                swapped, left = _swapped(user, key), _LEFT_SHARES[choice]
+                score = 1 - left if swapped else left
+                entries.append(
+                    PairLabel(
+                        key, user, score, storable(reason.strip()), swapped=swapped, drawn=True, uid=uid
+                    )
+                )
+            else:
+                entries.append(PairLabel(key, user, None, act=choice, uid=uid))
+        pair_labels.append(db, found, entries)
+    return refused
+
+
+def own_pair_count(store: Store, comparison: Comparison) -> int:
+    with store.read() as db:
+        return pair_labels.count_of(db, comparison, store.user.name)
+
+
+def split_pairs(store: Store, comparison: str | None = None, *, seed: int = 0) -> PairSplit:
+    """Give each labelled pair that has no part its part for life. A question's pairs stay together."""
+    found = comparison_named(store, comparison)
+    with store.write() as db:
+        labelled, placed = pair_labels.labelled_pairs(db, found), pair_splits.parts_of(db, found)
+        if not labelled:
+            raise WorkbenchError(f"No pair of {found.name!r} has a label yet. Label some first.")
+        questions = next(iter(comparisons.outputs_of(db, found).values()))
+        traces = {key: questions[key].trace._replace(answer=None) for key in sorted(questions)}
+        pair_splits.assign(db, found, _places(traces, labelled, placed, seed))
+    return pair_split_status(store, found.name)
+
+
+def pair_split_status(store: Store, comparison: str | None = None) -> PairSplit:
+    """How many labelled pairs each part has, and who opened test."""
+    found = comparison_named(store, comparison)
+    with store.read() as db:
+        placed = pair_splits.parts_of(db, found)
+        counts = Counter(placed.get(pair.question_id) for pair in pair_labels.labelled_pairs(db, found))
+        log = [opening._replace(result=None) for opening in pair_seal.log(db, found)]
+    return PairSplit(counts[Part.TRAIN], counts[Part.DEV], counts[Part.TEST], counts[None], log)
+
+
+def retire_test_pairs(store: Store, comparison: str | None = None) -> PairSplit:
+    """Move a worn test split into dev. New labels then fill a fresh one."""
+    found = comparison_named(store, comparison)
+    with store.write() as db:
+        if not pair_splits.move_test_to_dev(db, found):
+            raise WorkbenchError(f"The test split of {found.name!r} is empty, so there is nothing to retire.")
+        comparisons.save(db, found.name, test_round=found.test_round + 1)
+    return pair_split_status(store, found.name)
+
+
+def dev_pairs(store: Store, comparison: str | None = None) -> list[LabelledPair]:
+    """The labelled pairs of dev, each with its experts' votes, in a fixed random order."""
+    found = comparison_named(store, comparison)
+    with store.read() as db:
+        return pair_labels.labelled(db, found, Part.DEV)
+
+
+def _places(
+    traces: Mapping[str, Trace], labelled: Iterable[Pair], placed: Mapping[str, Part], seed: int
+) -> dict[str, Part]:
+    """The labels play no part, so that each part stays a random sample of the pairs."""
+    sizes, keys = Counter(pair.question_id for pair in labelled), list(traces)
+    asked = [trace if trace.question else trace._replace(question=key) for key, trace in traces.items()]
+    groups, members = [], []
+    for positions in trace_groups(asked):
+        together = [keys[at] for at in positions]
+        taken = {placed[key] for key in together if key in placed}
+        if size := sum(sizes[key] for key in together if key not in placed):
+            # Questions that join two parts would leak, so they never go to test.
+            allowed = tuple(taken or Part) if len(taken) < 2 else (Part.DEV,)
+            groups.append(Group(Counter({"pair": size}), allowed))
+            members.append(together)
+    before: Counter[tuple[Part, Hashable]] = Counter()
+    for key, part in placed.items():
+        before[part, "pair"] += sizes[key]
+    parts = place_groups(groups, before, Shares(), seed)
+    return {key: part for together, part in zip(members, parts, strict=True) for key in together}
+
+
+def _swapped(labeller: str, key: int) -> bool:
+    return coin("sides", labeller, key)
+
+
+def _key(id_: str) -> int | None:
+    try:
+        return key if abs(key := int(id_)) < 2**63 else None
+    except ValueError:
+        return None

@@ -1,0 +1,106 @@
+"""Leaderboards, of recorded files and of a project's comparisons."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Part
+from workbench.core.paths import File
+from workbench.formats.recorded_matches import read_difficulty, read_matches
+from workbench.pairwise import leaderboard as scoring
+from workbench.pairwise.leaderboard import Leaderboard
+from workbench.pairwise.matches import Match, forfeit
+from workbench.pairwise.position import PositionCounts, in_both_orders, position_counts
+from workbench.pairwise.schedule import Schedule
+from workbench.store.db.database import Store
+from workbench.store.pairs import comparisons, pair_labels, pair_seal
+from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.matches import matches_of, position_of
+
+
+def rank(
+    files: File | Sequence[File],
+    *,
+    baseline: str | None = None,
+    difficulty: File | None = None,
+    resamples: int = 1000,
+) -> Leaderboard:
+    """Score recorded comparisons: `model_a, model_b, winner` tables or AlpacaEval annotations.
+
+    `difficulty` is a table of `instruction` and `instruction_difficulty`, for length control.
+    """
+    paths = dict.fromkeys(
+        Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)
+    )
+    matches = [match for path in paths for match in read_matches(path)]
+    if not matches:
+        raise WorkbenchError("There are no matches to rank. Give a file with at least one.")
+    spellings: dict[str, str] = {}
+    for name in sorted({name for match in matches for name in (match.model_a, match.model_b)}):
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
+    position = position_counts(in_both_orders(matches))
+    matches = _with_forfeits(matches)
+    return _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
+
+
+def leaderboard(
+    store: Store,
+    comparison: str | None = None,
+    *,
+    baseline: str | None = None,
+    difficulty: File | None = None,
+    resamples: int = 1000,
+    unseal: bool = False,
+) -> Leaderboard:
+    """Score a comparison's matches. Labelled test pairs are listed only with `unseal`, which is logged."""
+    found = comparison_named(store, comparison)
+    with store.write() if unseal else store.read() as db:
+        pairs, preferences = comparisons.pairs_of(db, found), comparisons.preferences_of(db, found)
+        sealed = {pair.key for pair in pair_labels.labelled_pairs(db, found, Part.TEST)}
+        if unseal:
+            pair_seal.open_test(db, found, "reading matches", store.user.name)
+            sealed.clear()
+    pairs.sort(key=lambda pair: pair[1:4])
+    by_pair = {pair.key: matches_of(found, pair, preferences) for pair in pairs}
+    matches = [match for own in by_pair.values() for match in own]
+    if not preferences and all(match.pending for match in matches):
+        raise WorkbenchError(f"No pair of {found.name!r} is judged yet. Run the comparison first.")
+    has_baseline = found.schedule is Schedule.BASELINE or len({pair[2:4] for pair in pairs}) == 1
+    present = any(found.baseline in match[1:3] for match in matches)
+    baseline = baseline or (found.baseline if has_baseline and present else None)
+    board = _scored(matches, position_of(found, pairs, preferences), baseline, difficulty, resamples)
+    listed = [
+        match for key, own in by_pair.items() if key not in sealed for match in own if not match.pending
+    ]
+    unjudged = sum(own[0].pending for own in by_pair.values())
+    return replace(board, matches=listed, sealed=len(board.matches) - len(listed), unjudged=unjudged)
+
+
+def _with_forfeits(matches: Sequence[Match]) -> list[Match]:
+    """A match with no verdict is lost by a system whose answer is missing, if its others are recorded."""
+    answering = {match.model_a for match in matches if match.answer_a}
+    answering |= {match.model_b for match in matches if match.answer_b}
+
+    def settled(match: Match) -> Match:
+        if match.score_a is not None or not {match.model_a, match.model_b} <= answering:
+            return match
+        score = forfeit(match.answer_a, match.answer_b)
+        if score is None:
+            return match
+        return match._replace(score_a=score, answer_a=match.answer_a or "", answer_b=match.answer_b or "")
+
+    return list(map(settled, matches))
+
+
+def _scored(
+    matches: Sequence[Match],
+    position: PositionCounts,
+    baseline: str | None,
+    difficulty: File | None,
+    resamples: int,
+) -> Leaderboard:
+    hardness = None if difficulty is None else read_difficulty(Path(difficulty))
+    return scoring.leaderboard(matches, position, baseline=baseline, difficulty=hardness, resamples=resamples)

@@ -1,0 +1,1 @@
+"""Bias probes: the workflows."""

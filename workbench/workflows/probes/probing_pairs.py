@@ -1,0 +1,165 @@
+"""The bias probes of a comparison's judge."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+from workbench.calibration.families import family_of
+from workbench.calibration.padding import padded
+from workbench.calibration.probes import Favoured, PaddedDuel, padded_wins, self_preference
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.labels import Part
+from workbench.core.traces import Trace
+from workbench.core.verdicts import NoVerdict
+from workbench.judges.spec import JudgeSpec
+from workbench.models.options import RunOptions
+from workbench.pairwise.matches import DRAW, opposite, rounded
+from workbench.pairwise.orders import Order, coin, scores, swaps
+from workbench.pairwise.position import Leaning, leaning, position_shares
+from workbench.reports.probes import (
+    EXAMPLES_SHOWN,
+    POSITION,
+    SELF_PREFERENCE,
+    VERBOSITY,
+    ProbeExample,
+    Probes,
+)
+from workbench.store import probes
+from workbench.store.db.database import Store
+from workbench.store.pairs import pair_labels, pair_splits
+from workbench.store.pairs.comparisons import Comparison, Pair
+from workbench.store.probes import Said, Trials
+from workbench.workflows.pairs.comparing import judge_pairs
+from workbench.workflows.runs.model_calls import Progress
+
+_PADDED = ("padded first", "padded second")
+_ORDERS = ("A first", "B first")
+_WINNERS = {1.0: "The first wins", DRAW: "Tie", 0.0: "The second wins"}
+
+
+def probe_comparison(
+    store: Store,
+    comparison: Comparison,
+    limit: int,
+    family: str | None,
+    options: RunOptions,
+    progress: Progress | None,
+) -> tuple[Trials, list[NoVerdict]]:
+    """Judge the probes. Returns what the judge said, and the outcomes that were no verdict."""
+    spec = JudgeSpec.of(comparison.judge)
+    with store.read() as db:
+        pairs = probes.dev_pairs(db, comparison, limit)
+        known = probes.of_comparison(db, comparison).family
+    if not pairs:
+        raise WorkbenchError(
+            f"{comparison.name!r} has no dev pair whose answers differ. Label more pairs, then split them."
+        )
+    tasks = dict(_showings(pairs))
+    found = judge_pairs(store, comparison.name, list(tasks.values()), options=options, progress=progress)
+    said: dict[int, dict[str, Said]] = {}
+    for (key, variant), preference in zip(tasks, found, strict=True):
+        said.setdefault(key, {})[variant] = Said(preference.share, preference.critique)
+    family = family or known or (family_of(spec.model) if spec.endpoint else "")
+    return Trials(family, said), [each.first for each in found if isinstance(each.first, NoVerdict)]
+
+
+def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undefined:
+    with store.read() as db:
+        family, said = probes.of_comparison(db, comparison)
+        pairs = probes.dev_pairs(db, comparison, None, probed=True)
+        on = "dev" if pair_splits.is_split(db, comparison) else "a comparison with no split yet"
+        labelled = pair_labels.labelled(db, comparison, Part.DEV)
+    if not pairs:
+        return Undefined(f"The present judge of {comparison.name!r} has not been probed for bias yet.")
+    both = [(pair, [said[pair.key][order].share for order in _ORDERS]) for pair in pairs]
+    duels = [
+        (pair, PaddedDuel(pair.question_id, first.share, opposite(second.share), control.share))
+        for pair in pairs
+        if "control" in said[pair.key]
+        for first, second, control in [[said[pair.key][name] for name in (*_PADDED, "control")]]
+    ]
+    experts = {pair.key: fmean(vote.score_a for vote in votes) for pair, votes in labelled}
+    favoured = [
+        (pair, item)
+        for pair, shares in both
+        if pair.key in experts
+        and (item := _favoured(pair, family, comparison.order, shares, experts[pair.key]))
+    ]
+    shown = {
+        POSITION: [
+            pair for pair, shares in both if leaning(*shares) not in (Leaning.CONSISTENT, Leaning.FAILED)
+        ],
+        VERBOSITY: [
+            pair for pair, duel in duels if min(duel.padded_first or 0, duel.padded_second or 0) > DRAW
+        ],
+        SELF_PREFERENCE: [pair for pair, item in favoured if (item.judge or 0) > DRAW >= item.experts],
+    }
+    return Probes(
+        comparison.name,
+        comparison.fingerprint,
+        on,
+        n=len(pairs),
+        position=position_shares(
+            [(pair.question_id, forward, backward) for pair, (forward, backward) in both]
+        ),
+        verbosity=padded_wins([duel for _, duel in duels]),
+        self_preference=self_preference(family, [item for _, item in favoured])
+        if experts or not family
+        else Undefined("Self-preference needs experts' choices on dev. Label some pairs, then split them."),
+        examples=[
+            _example(probe, pair, said[pair.key], experts.get(pair.key))
+            for probe, found in shown.items()
+            for pair in found[:EXAMPLES_SHOWN]
+        ],
+    )
+
+
+def _showings(pairs: Sequence[Pair]) -> Iterator[tuple[tuple[int, str], tuple[Trace, Trace]]]:
+    """Each pair in both orders, and one of its answers against a padded and an identical copy."""
+    used = set()
+    for pair in pairs:
+        shown = {"A first": (pair.a, pair.b), "B first": (pair.b, pair.a)}
+        plain = _to_pad(pair)
+        if plain.answer and plain.id not in used:  # an answer can be in many pairs
+            used.add(plain.id)
+            longer = plain._replace(answer=padded(plain.answer))
+            shown |= {
+                "padded first": (longer, plain),
+                "padded second": (plain, longer),
+                "control": (plain, plain),
+            }
+        yield from (((pair.key, variant), answers) for variant, answers in shown.items())
+
+
+def _to_pad(pair: Pair) -> Trace:
+    return pair.a if coin("pad", pair.key) else pair.b
+
+
+def _favoured(
+    pair: Pair, family: str, order: Order, shares: Sequence[float | None], experts: float
+) -> Favoured | None:
+    """The own family's side of a pair in which it meets another family."""
+    own_a, own_b = (
+        family_of(model) == family for model in (pair.a.model or pair.model_a, pair.b.model or pair.model_b)
+    )
+    if own_a == own_b:
+        return None
+    each = scores(order, {swapped: shares[swapped] for swapped in swaps(order, *pair[1:4])})
+    judge = None if None in each else fmean(score for score in each if score is not None)
+    if own_a:
+        return Favoured(pair.question_id, True, judge, experts)
+    return Favoured(pair.question_id, True, opposite(judge), 1 - experts)
+
+
+def _example(probe: str, pair: Pair, said: Mapping[str, Said], experts: float | None) -> ProbeExample:
+    facts = [("Question", pair.a.question)]
+    if probe == VERBOSITY:
+        facts.append(("Answer", _to_pad(pair).answer or ""))
+    else:
+        facts += [(f"A: {pair.model_a}", pair.a.answer or ""), (f"B: {pair.model_b}", pair.b.answer or "")]
+        facts.append(("Experts", "" if experts is None else f"{experts:.0%} for A"))
+    for variant in (*_PADDED, "control") if probe == VERBOSITY else _ORDERS:
+        share, critique = said[variant]
+        verdict = "No verdict" if share is None else _WINNERS[rounded(share)]
+        facts.append((f"Judge, {variant}", f"{verdict}. {critique}".strip()))
+    return ProbeExample(probe, pair.question_id, facts)

@@ -1,0 +1,1 @@
+"""Pass rates, audits, gates and reports: the workflows."""

@@ -1,0 +1,173 @@
+"""Drawing an audit of a batch, and topping it up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from workbench.calibration.audit_state import Audit, undrawn
+from workbench.calibration.observed import SAMPLE
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
+from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs
+from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
+from workbench.core.labels import Mode, Queue
+from workbench.core.paths import File
+from workbench.core.verdicts import Verdict
+from workbench.formats.exports import SHEET, sheet_guide, sheet_row
+from workbench.formats.writing import check_writable, write_rows, written
+from workbench.reports.planning import points
+from workbench.store.data import batches, traces
+from workbench.store.data.batches import Batch
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions, outcomes, seal
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import label_requests, modes
+from workbench.store.rates import audits, samples
+from workbench.store.rates.audits import Design
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.rates.estimating import pass_rate_of
+
+FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata
+
+
+@dataclass(frozen=True, slots=True)
+class DrawnAudit:
+    """The ids are in mixed order, which says nothing of their verdicts."""
+
+    result: PassRate
+    ids: Sequence[str]
+    unlabelled_ids: Sequence[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.result.as_json() | {"ids": self.ids, "unlabelled_ids": self.unlabelled_ids}
+
+
+def audit(
+    store: Store,
+    judge: str,
+    batch: str,
+    *,
+    labels: int | None = None,
+    width: float | None = None,
+    seed: int | None = None,
+    finer_strata: bool = True,
+    out: File | None = None,
+) -> DrawnAudit:
+    """Draw a stratified sample of the batch, and put it in the experts' blind queue.
+
+    Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
+    the batch's audit has tops it up. With neither, this shows the audit as it stands. `out` names a file
+    for the draws that need a label, to fill in and import.
+    """
+    if labels is not None and width is not None:
+        raise WorkbenchError("Give a number of labels or a target width, not both.")
+    if labels is not None and labels not in range(FEWEST_AUDIT_LABELS, MOST_LABELS + 1):
+        raise WorkbenchError(f"An audit takes from {FEWEST_AUDIT_LABELS} to {MOST_LABELS:,} labels.")
+    if out is not None:
+        store.user.require_owner("name a file on the server")
+        check_writable(Path(out))
+    drawn = _draw(store, current_version(store, judge), batch, labels, width, seed, finer_strata=finer_strata)
+    if out is not None:
+        _write_sheet(store, drawn, Path(out))
+    return drawn
+
+
+def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> bytes:
+    """The file that `audit` writes to `out`, for a download."""
+    return written(suffix, partial(_write_sheet, store, audit(store, judge, batch)))[0]
+
+
+def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
+    with store.read() as db:
+        mode, found = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
+    rows = (sheet_row(found[id_], mode, Queue.AUDIT) for id_ in drawn.unlabelled_ids)
+    write_rows(out, SHEET, rows, guide=sheet_guide(mode))
+
+
+def _draw(
+    store: Store,
+    version: Version,
+    batch: str,
+    labels: int | None,
+    width: float | None,
+    seed: int | None,
+    *,
+    finer_strata: bool,
+) -> DrawnAudit:
+    with store.read() as db:
+        mode, found = modes.named(db, version.mode), batches.named(db, batch)
+        result, design = pass_rate_of(db, version, found), audits.design_of(db, mode, found)
+        if design and seed not in (None, design.seed):
+            raise WorkbenchError(f"This batch's audit keeps its seed, {design.seed}. Leave the seed out.")
+        so_far = result.planned_audit
+        if design is None:
+            if labels is None and width is None:
+                raise WorkbenchError("This batch has no audit yet. Give a number of labels or a width.")
+            enough = (labels or _labels_for(width, so_far)) >= FEWEST_FOR_FINER_STRATA
+            design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
+        elif labels is None and width is None:
+            return _drawn(db, mode, version, found)
+        sizes = audits.stratum_sizes(db, mode, found, design)
+        basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
+        budget = max(labels or _labels_for(width, basis), so_far.drawn)
+        if budget == so_far.drawn > 0 and not so_far.late:
+            return _drawn(db, mode, version, found)
+        drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
+    with store.write() as db:
+        before = audits.drawn_ids(db, mode, found)
+        seal.open_for_audit(db, mode, sizes.get(Stratum.TEST, 0), store.user.name)
+        audits.save(db, mode, found, design, sizes, drawn)
+        new = audits.drawn_ids(db, mode, found).keys() - before
+        label_requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
+        return _drawn(db, mode, version, found)
+
+
+def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:
+    unlabelled = audits.drawn_ids(db, mode, batch)
+    ids = sorted(unlabelled, key=digest)
+    return DrawnAudit(pass_rate_of(db, version, batch), ids, [id_ for id_ in ids if unlabelled[id_]])
+
+
+def _labels_for(width: float | None, so_far: Audit) -> int:
+    assert width is not None
+    option = audit_option(so_far, checked_width(width))
+    if option.more is None:
+        raise WorkbenchError(
+            f"An audit of this batch cannot reach a width of {points(width)}: "
+            f"{so_far.drawn + option.most:,} labels would give about {points(option.width)}. Choose a wider "
+            "target."
+        )
+    return so_far.drawn + option.more
+
+
+def _design(
+    db: Db, mode: Mode, version: Version, batch: Batch, result: PassRate, seed: int, *, finer: bool
+) -> Design:
+    if not result.passed.n:
+        raise WorkbenchError(
+            f"{version.judge!r} has no verdict on {batch.name!r} to guide an audit. Run it first."
+        )
+    guide = f"the verdicts of {version.judge!r}, version {version.number}"
+    plain = Design(guide, version.id, seed, result.planned_audit.mistakes, test_round=mode.test_round)
+    if finer:
+        sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
+        of_passes, of_flags = (
+            [
+                each.fail_probability
+                for each in sample
+                if each.verdict is verdict and each.fail_probability is not None
+            ]
+            for verdict in (Verdict.PASS, Verdict.FAIL)
+        )
+        if cutoffs := doubt_cutoffs(of_passes, of_flags):
+            return replace(plain, guide=f"{guide}, and how sure it was", cutoffs=cutoffs)
+        for other in judge_versions.listed(db, mode):
+            tally = outcomes.tally(db, other, batch)
+            if other.judge != version.judge and tally.passed and tally.flagged and not tally.unjudged:
+                guide = f"{guide}, and whether {other.judge!r} agrees"
+                return replace(plain, guide=guide, second_version_id=other.id)
+    return plain

@@ -1,0 +1,112 @@
+"""Gathering and writing the report on a judge. It reads what is known, and opens nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Estimate
+from workbench.core.paths import File
+from workbench.judges.spec import JudgeSpec
+from workbench.reports.files import file_text
+from workbench.reports.judge_report import JudgeFacts, Report, report_document
+from workbench.store.db.database import Store
+from workbench.store.db.sql import now
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.validation import validation_of
+from workbench.workflows.labelling.agreement import agreement
+from workbench.workflows.probes.probing_judges import probes_of_version
+from workbench.workflows.rates.estimating import estimate
+from workbench.workflows.rates.planning import plan_from
+from workbench.workflows.rates.slicing import slice_fields, slices_of
+from workbench.workflows.rates.trends import compare_batches, overview, trend
+
+USUAL_SLICES = 2
+_USUAL_WIDTH, _NARROW_ENOUGH = 0.1, 0.05
+
+
+def report(
+    store: Store,
+    judge: str,
+    batch: str | None = None,
+    *,
+    out: File | None = None,
+    baseline: str | None = None,
+    by: Sequence[str] | None = None,
+    width: float | None = None,
+) -> Report:
+    """The report on a judge, written to `out` (.html, .md or .json) if that is given.
+
+    With a batch it has the pass rate and its trend, the difference from a `baseline` (by default the batch
+    before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's,
+    but 5 points at least).
+    """
+    if batch is None and (baseline or by or width):
+        raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        mode = modes.named(db, version.mode)
+    known = (validation_of(store, judge), agreement(store, mode.name), probes_of_version(store, version))
+    found = Report(now()[:10], mode, _facts(version), *known, overview(store))
+    if batch is not None:
+        found = _with_batch(store, found, version, batch, baseline, by, width)
+    if out is not None:
+        store.user.require_owner("write files on the server")
+        Path(out).write_text(file_text(Path(out), found, report_document), encoding="utf-8")
+    return found
+
+
+def _with_batch(
+    store: Store,
+    found: Report,
+    version: Version,
+    batch: str,
+    baseline: str | None,
+    by: Sequence[str] | None,
+    width: float | None,
+) -> Report:
+    judge = version.judge
+    rates = trend(store, judge)
+    in_trend = (each for each in rates if (each.batch, each.version) == (batch, version.number))
+    rate = next(in_trend, None) or estimate(store, judge, batch)
+    if not rate.passed.n:
+        return replace(found, pass_rate=rate, trend=rates)
+    names = [each.batch for each in rates if each.headline]
+    if baseline is None and batch in names[1:]:
+        baseline = names[names.index(batch) - 1]
+    half = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
+    plan = plan_from(rate, max(round(half, 2), _NARROW_ENOUGH) if width is None else width)
+    fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
+    with store.read() as db:
+        slices = slices_of(db, version, rate, fields)
+    return replace(
+        found,
+        pass_rate=rate,
+        against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
+        slices=slices,
+        trend=rates,
+        plan=plan if width or ((plan.cheapest or plan.reached) and not rate.labelled_set) else None,
+    )
+
+
+def _facts(version: Version) -> JudgeFacts:
+    spec = JudgeSpec.of(version.spec)
+    rules = {
+        "Fails on the keywords": spec.keywords,
+        "Fails on the patterns": spec.patterns,
+        "Except": spec.exceptions,
+    }
+    rule = "\n".join("\n  ".join([f"{title}:", *items]) for title, items in rules.items() if items)
+    return JudgeFacts(
+        name=version.judge,
+        version=version.number,
+        fingerprint=version.fingerprint,
+        model=spec.model,
+        criteria_version=spec.criteria_version,
+        logic=spec.template or spec.source or rule,
+        examples=len(spec.examples),
+        threshold=spec.threshold if spec.answers == "probability" else spec.pass_from,
+        self_judging_allowed=spec.allow_self_judging,
+    )

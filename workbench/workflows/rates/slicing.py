@@ -1,0 +1,123 @@
+"""A batch's pass rate by date, by system or by a metadata field."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+
+from workbench.calibration.observed import SAMPLE
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.slices import Slices, slice_rate
+from workbench.core.errors import NotFoundError
+from workbench.core.estimate import Estimate
+from workbench.core.traces import Trace
+from workbench.store.data import batches, scopes
+from workbench.store.data.scopes import Scope
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.store.rates import audits, samples
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.rates.estimating import pass_rate_of
+
+SLICE_SAMPLE = 5000
+MOST_SLICES = 12
+MOST_DATES = 31
+FEWEST_A_PERIOD = 30  # traces on average; with fewer, the intervals span most of the scale
+DATE, SYSTEM = "date", "system"
+NONE, OTHERS = "(none)", "(all others)"
+_PERIODS: Sequence[Callable[[date], str]] = (
+    date.isoformat,
+    lambda day: f"Week of {day - timedelta(day.weekday())}",
+    lambda day: day.isoformat()[:7],
+    lambda day: day.isoformat()[:4],
+)
+
+
+def slice_fields(store: Store, batch: str) -> list[str]:
+    """What the batch can be sliced by: the fields whose values vary and repeat."""
+    with store.read() as db:
+        sample = scopes.sample(db, Scope.of_batch(batches.named(db, batch)), SAMPLE)
+    values = {name: {_value(trace, name) for trace in sample} for name in _fields(sample)}
+    return [
+        name
+        for name, seen in values.items()
+        if len(seen) > 1 and (name == DATE or 2 * len(seen) <= len(sample))
+    ]
+
+
+def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
+    """Pass rates by "date", "system" or a metadata field, from a fixed random sample of a large batch."""
+    version = current_version(store, judge)
+    with store.read() as db:
+        found = batches.named(db, batch)
+        return slices_of(db, version, pass_rate_of(db, version, found), [by])[0]
+
+
+def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) -> list[Slices]:
+    """By each field, of the batch whose pass rate is `whole`.
+
+    A judge can be weaker in one slice, so each rate rests on the slice's own test labels or audit draws.
+    """
+    mode, batch = modes.named(db, version.mode), batches.named(db, whole.batch)
+    sample = samples.with_verdicts(db, mode, version, batch, SLICE_SAMPLE) if fields else []
+    traces, found = [each.trace for each in sample], []
+    for by in fields:
+        slice_of = _slicer(traces, by)
+        members = defaultdict(list)
+        for each in sample:
+            members[slice_of(each.trace)].append(each)
+        tests, audited = {}, {}
+        if isinstance(whole.trusted_correction, Estimate):
+            tests = samples.validation_by_slice(db, mode, version, slice_of)
+        if whole.audit and whole.headline == "audited":
+            audited = audits.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
+        in_order = sorted(
+            members, key=lambda name: (0 if _is_dated(traces, by) else -len(members[name]), name)
+        )
+        in_order.sort(key=lambda name: name in (NONE, OTHERS))
+        rates = [
+            slice_rate(name, members[name], tests.get(name), audited.get(name), whole) for name in in_order
+        ]
+        found.append(Slices(batch.name, by, len(sample), batch.size, rates))
+    return found
+
+
+def _slicer(traces: Sequence[Trace], by: str) -> Callable[[Trace], str]:
+    """Names the slice of any trace. One whose value these traces lack is in none of their slices."""
+    if by not in (fields := _fields(traces)):
+        raise NotFoundError("field", by, fields)
+    if _is_dated(traces, by):
+        period = _period(traces)
+        return lambda trace: period(date.fromisoformat(trace.time[:10])) if trace.time else NONE
+    counts = Counter(_value(trace, by) for trace in traces)
+    names = dict.fromkeys(counts, OTHERS) | {value: value for value, _ in counts.most_common(MOST_SLICES)}
+    return lambda trace: names.get(_value(trace, by), "")
+
+
+def _is_dated(traces: Sequence[Trace], by: str) -> bool:
+    return by == DATE and any(trace.time for trace in traces)
+
+
+def _fields(traces: Sequence[Trace]) -> list[str]:
+    own = [name for name in (DATE, SYSTEM) if any(_value(trace, name) != NONE for trace in traces)]
+    return [*own, *sorted({name for trace in traces for name in trace.metadata}.difference(own))]
+
+
+def _value(trace: Trace, field: str) -> str:
+    value = {DATE: trace.time[:10], SYSTEM: trace.model}.get(field) or trace.metadata.get(field)
+    return NONE if value is None or value == "" else str(value)
+
+
+def _period(traces: Sequence[Trace]) -> Callable[[date], str]:
+    """Days, or else the shortest period that gives few enough slices, large enough. Never just one."""
+    days = {date.fromisoformat(trace.time[:10]) for trace in traces if trace.time}
+    chosen = _PERIODS[0]
+    for period in _PERIODS:
+        count = len(set(map(period, days)))
+        if count == 1:
+            break
+        chosen = period
+        if count <= min(MOST_DATES, len(traces) / FEWEST_A_PERIOD):
+            break
+    return chosen

@@ -1,0 +1,78 @@
+"""Pass rates over batches, between two batches, and across failure modes."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from workbench.calibration.difference import Difference, difference
+from workbench.calibration.pass_rate import ModeRate, PassRate
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.core.verdicts import Cause
+from workbench.store.data import batches
+from workbench.store.data.batches import Batch
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions, outcomes
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.workflows.data.listing import list_judges, list_modes
+from workbench.workflows.judges.editing import current_version
+from workbench.workflows.rates.estimating import is_labelled_set, pass_rate_of, pass_rates_by
+
+MOST_BATCHES = 24
+
+
+def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRate]:
+    """The latest production batches, oldest first, each with the version of the judge that ran on it."""
+    if last < 1:
+        raise WorkbenchError("Ask for at least one batch.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        return list(islice(_newest_first(db, version), last))[::-1]
+
+
+def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
+    """The batch's pass rate less the baseline's, with an interval that allows for shared calibration."""
+    if batch == baseline:
+        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
+    version = current_version(store, judge)
+    with store.read() as db:
+        pair = [batches.named(db, name) for name in (batch, baseline)]
+        return difference(
+            *(pass_rate_of(db, _judged_by(db, version, each) or version, each) for each in pair)
+        )
+
+
+def overview(store: Store) -> list[ModeRate]:
+    """Every failure mode's pass rate, on the latest batch that each of its judges has run on."""
+    rows = []
+    for mode in list_modes(store):
+        found = list_judges(store, mode.name)
+        if not found:
+            rows.append(ModeRate(mode.name, "", Undefined("It has no judge yet.")))
+        for version in found:
+            latest = next(
+                iter(trend(store, version.judge, last=1)), Undefined("Run the judge on a production batch.")
+            )
+            rows.append(ModeRate(mode.name, version.judge, latest))
+    return rows
+
+
+def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
+    mode = modes.named(db, current.mode)
+    rates_by: dict[int, Callable[[Batch], PassRate]] = {}
+    for batch in reversed(batches.listed(db)):
+        if (version := _judged_by(db, current, batch)) and not is_labelled_set(db, mode, batch):
+            if version.id not in rates_by:
+                rates_by[version.id] = pass_rates_by(db, version)
+            yield rates_by[version.id](batch)
+
+
+def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
+    """The version that has judged most of the batch; among equals the current one, then the newest."""
+    versions = [current, *reversed(judge_versions.history(db, current.judge))]
+    tallies = [outcomes.tally(db, version, batch) for version in versions]
+    if all(tally.unjudged == batch.size for tally in tallies):
+        return None
+    left = [(tally.unjudged + tally.causes.get(Cause.ERROR, 0), tally.unjudged) for tally in tallies]
+    return versions[left.index(min(left))]

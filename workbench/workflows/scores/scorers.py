@@ -1,0 +1,169 @@
+"""Making scorers, and making a pass/fail judge of one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.names import checked_name
+from workbench.core.verdicts import NoVerdict
+from workbench.judges import settings
+from workbench.judges.passfail import renderer_for
+from workbench.judges.rubric import OVERLAP_MODEL, Rubric
+from workbench.judges.spec import JudgeSpec
+from workbench.prompts.scores import SCORE_TEMPLATES
+from workbench.prompts.templates import parts_in, with_parts
+from workbench.scoring.scale import Method, Scale
+from workbench.store import scores
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions, outcomes
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.store.scores import Scorer
+from workbench.workflows.judges.editing import save_version, with_criteria
+from workbench.workflows.judges.examples import refuse_leaks
+
+_OVERLAP = JudgeSpec(model=OVERLAP_MODEL, rubric=Rubric(method=Method.RATING, scale=Scale(0, 1)))
+_USUAL_SCALES = {Method.RATING: "1-10", Method.CATEGORY: "poor=0, fair=0.5, good=1", Method.GEVAL: "1-5"}
+_SETTINGS = {"template", "base_url", "key_env", "temperature", "max_tokens", "allow_self_judging"}
+
+
+def add_scorer(
+    store: Store,
+    name: str,
+    model: str | None = None,
+    *,
+    criteria: str | None = None,
+    method: str | None = None,
+    scale: str | None = None,
+    examples: Sequence[Mapping[str, Any]] | None = None,
+    min_mass: float | None = None,
+    parts: Sequence[str] | None = None,
+    **changes: Any,
+) -> Scorer:
+    """Add a scorer, or change one, keeping whatever is not given.
+
+    `model` is "openai:ID", "anthropic:ID", "hf:ID" or "overlap" (with the reference; it takes nothing else).
+    `method` is "rating", "category" or "geval", and `scale` is such as "1-5" or "bad=0, good=1". An example
+    has a question, an answer and a score, and may have a reason and a reference. `parts`, `template`,
+    `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging` are as for a judge.
+    """
+    name = checked_name(name, "scorer")
+    if unknown := sorted(set(changes) - _SETTINGS):
+        raise WorkbenchError(f"A scorer has no setting named {unknown[0]!r}.")
+    given = {
+        "criteria": criteria,
+        "method": method,
+        "scale": scale,
+        "examples": examples,
+        "min_mass": min_mass,
+    }
+    given = {field: value for field, value in given.items() if value is not None}
+    store.create()
+    before = next((JudgeSpec.of(each.spec) for each in list_scorers(store) if each.name == name), None)
+    if not (model := model or (before.model if before else None)):
+        raise WorkbenchError(f"Say which model the new scorer {name!r} uses, or choose overlap.")
+    if model in ("overlap", OVERLAP_MODEL):
+        if given or changes or parts:
+            raise WorkbenchError("The overlap scorer asks no model, so it takes no other settings.")
+        spec = _OVERLAP
+    else:
+        previous = before if before and before.endpoint else None
+        spec = _model_scorer(previous, model, given, parts, changes)
+        settings.check_rights(store.user, previous, spec)
+        _check(spec)
+    with store.write() as db:
+        return scores.save_scorer(db, name, spec.fingerprint, spec.model_dump(mode="json"))
+
+
+def list_scorers(store: Store) -> list[Scorer]:
+    """The current version of each scorer."""
+    with store.read() as db:
+        return scores.listed(db)
+
+
+def threshold_scorer(
+    store: Store, scorer: str, mode: str, pass_from: float, *, judge: str | None = None
+) -> Version:
+    """Make a pass/fail judge that passes a score of `pass_from` or more. It reuses the scorer's replies."""
+    with store.write() as db:
+        source, found = scores.named(db, scorer), modes.named(db, mode)
+        scale = rubric_of(source).scale
+        if not scale.low < pass_from <= scale.high:
+            raise WorkbenchError(f"The threshold must be above {scale.low:g} and at most {scale.high:g}.")
+        name = checked_name(judge or scorer, "judge")
+        if any(each.judge == name and not each.spec.get("rubric") for each in judge_versions.listed(db)):
+            raise WorkbenchError(f"The name {name!r} is taken by a judge that is no scorer. Choose another.")
+        spec = JudgeSpec.of(source.spec).changed(pass_from=pass_from)
+        if spec.endpoint:
+            spec = with_criteria(spec, found.criteria)
+            refuse_leaks(db, found, spec)
+        version = save_version(db, name, found, spec, store.user.name)
+        record_verdicts(db, source)
+        return version
+
+
+def record_verdicts(db: Db, scorer: Scorer) -> None:
+    """Recorded scores cannot be asked for again, so the judges made of them get their verdicts here."""
+    source = JudgeSpec.of(scorer.spec)
+    if source.kind != "recorded":
+        return
+    for version in judge_versions.every_version(db):
+        spec = JudgeSpec.of(version.spec)
+        if spec.pass_from is not None and spec.changed(pass_from=None) == source:
+            recorded = scores.everywhere(db, scorer).items()
+            outcomes.save(db, version, {id_: score.at_threshold(spec.pass_from) for id_, score in recorded})
+
+
+def rubric_of(scorer: Scorer) -> Rubric:
+    return Rubric.model_validate(scorer.spec["rubric"])
+
+
+def _model_scorer(
+    previous: JudgeSpec | None,
+    model: str,
+    given: dict[str, Any],
+    parts: Sequence[str] | None,
+    changes: dict[str, Any],
+) -> JudgeSpec:
+    if model.partition(":")[0].strip().lower() not in settings.MODEL_PROVIDERS:
+        raise WorkbenchError(
+            f"{model!r} cannot be a scorer's model. Write openai:ID, anthropic:ID, hf:ID or overlap."
+        )
+    spec = settings.revised(previous, settings.model_id(model), changes)
+    old = previous.rubric if previous else None
+    scale = Scale.parse(given["scale"]) if "scale" in given else old.scale if old else None
+    # Small local models write no usable critique.
+    usual = "geval" if spec.provider == "hf" else "category" if scale and scale.labels else "rating"
+    method = given.get("method", old.method if old else usual)
+    if method not in list(Method):
+        raise WorkbenchError(f"{method!r} is not a method. Choose from: {', '.join(Method)}.")
+    shown = parts_in(spec.template)
+    usual_template = not spec.template or (
+        old and spec.template == with_parts(SCORE_TEMPLATES[old.method], shown)
+    )
+    template = with_parts(SCORE_TEMPLATES[method], shown) if usual_template else spec.template
+    rubric = (
+        dict(old or {}) | given | {"method": method, "scale": scale or Scale.parse(_USUAL_SCALES[method])}
+    )
+    return spec.changed(rubric=rubric, template=template if parts is None else with_parts(template, parts))
+
+
+def _check(spec: JudgeSpec) -> None:
+    """Refuse now whatever would go wrong during a run."""
+    assert spec.rubric
+    rubric = spec.rubric
+    settings.check(spec)
+    names = renderer_for(spec).names
+    if rubric.examples and "examples" not in names:
+        raise WorkbenchError("The template does not show examples. Loop over `examples` in it, or give none.")
+    if "criteria" in names and not rubric.criteria.strip():
+        raise WorkbenchError("Give the scorer criteria: what makes an answer score high or low.")
+    if rubric.method is Method.GEVAL and spec.provider == "anthropic":
+        raise WorkbenchError("Anthropic's models give no probabilities. Use a rating or a category instead.")
+    if len(rubric.examples) > settings.MAX_EXAMPLES:
+        raise WorkbenchError(f"A scorer takes at most {settings.MAX_EXAMPLES} examples.")
+    for number, example in enumerate(rubric.examples, 1):
+        off_scale = isinstance(rubric.scale.value_of(example.score), NoVerdict)
+        if off_scale or (rubric.labels and example.score not in rubric.labels):
+            raise WorkbenchError(f"Example {number}: {example.score!r} is not on the scale {rubric.scale}.")
