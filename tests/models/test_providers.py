@@ -9,7 +9,7 @@ from tests.support.mock_model import MockModel, Raw, Says, chooses, error
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judges.passfail import VERDICT_SCHEMA
-from workbench.models.calls import Endpoint, Remedy, Request
+from workbench.models.calls import Endpoint, Request, RetryPolicy
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend
 from workbench.models.providers.access import access_to, check_endpoint
@@ -79,25 +79,25 @@ def test_a_filtered_completion_has_no_verdict():
 @pytest.mark.parametrize(
     ("said", "remedy", "pause"),
     [
-        (error(429, retry_after=3), Remedy.SLOW_DOWN, 3),
-        (error(429, retry_after=3, retry_after_ms=250), Remedy.SLOW_DOWN, 0.25),
-        (error(503, retry_after="Wed, 21 Oct 2015 07:28:00 GMT"), Remedy.RETRY, 0),
-        (error(408, retry_after="soon"), Remedy.RETRY, None),
-        (error(429, "You exceeded your quota.", "insufficient_quota"), Remedy.STOP, None),
-        (error(400, "Your credit balance is too low."), Remedy.STOP, None),
-        (error(400, "API key not valid. Please pass a valid API key."), Remedy.STOP, None),
-        (error(401), Remedy.STOP, None),
-        (error(404, "No such model."), Remedy.STOP, None),
-        (error(400, "Something about this prompt."), Remedy.SKIP, None),
-        (Raw(200, "<html>"), Remedy.RETRY, None),
-        (Raw(200, '{"error": {"message": "Upstream failed."}}'), Remedy.RETRY, None),
-        (Raw(200, '{"choices": [], "content": 3}'), Remedy.RETRY, None),
-        (Raw(200, '{"choices": [', cut=True), Remedy.RETRY, None),
+        (error(429, retry_after=3), RetryPolicy.SLOW_DOWN, 3),
+        (error(429, retry_after=3, retry_after_ms=250), RetryPolicy.SLOW_DOWN, 0.25),
+        (error(503, retry_after="Wed, 21 Oct 2015 07:28:00 GMT"), RetryPolicy.RETRY, 0),
+        (error(408, retry_after="soon"), RetryPolicy.RETRY, None),
+        (error(429, "You exceeded your quota.", "insufficient_quota"), RetryPolicy.STOP, None),
+        (error(400, "Your credit balance is too low."), RetryPolicy.STOP, None),
+        (error(400, "API key not valid. Please pass a valid API key."), RetryPolicy.STOP, None),
+        (error(401), RetryPolicy.STOP, None),
+        (error(404, "No such model."), RetryPolicy.STOP, None),
+        (error(400, "Something about this prompt."), RetryPolicy.SKIP, None),
+        (Raw(200, "<html>"), RetryPolicy.RETRY, None),
+        (Raw(200, '{"error": {"message": "Upstream failed."}}'), RetryPolicy.RETRY, None),
+        (Raw(200, '{"choices": [], "content": 3}'), RetryPolicy.RETRY, None),
+        (Raw(200, '{"choices": [', cut=True), RetryPolicy.RETRY, None),
     ],
 )
 def test_failures_get_their_remedy(provider, said, remedy, pause):
     failure = answer_to(said, provider)
-    assert (failure.remedy, failure.retry_after) == (remedy, pause)
+    assert (failure.retry_policy, failure.retry_after) == (remedy, pause)
 
 
 def test_settings_that_a_reasoning_model_rejects_are_dropped_once_and_recorded():
@@ -138,7 +138,7 @@ def test_a_critique_cut_off_at_a_label_has_no_probabilities():
 @pytest.mark.parametrize("said", [Says("Pass"), error(400, "'logprobs' is not supported with this model.")])
 def test_missing_log_probabilities_stop_the_run(said):
     failure = answer_to(said, request=BY_PROBABILITY)
-    assert failure.remedy is Remedy.STOP
+    assert failure.retry_policy is RetryPolicy.STOP
     assert "log-probabilities" in failure.message
 
 
@@ -192,7 +192,10 @@ def test_another_host_gets_its_own_key_and_nothing_meant_for_the_provider(provid
 @both
 def test_a_redirect_is_not_followed(provider):
     with MockModel() as elsewhere:
-        assert answer_to(Raw(307, headers={"location": elsewhere.url}), provider).remedy is Remedy.STOP
+        assert (
+            answer_to(Raw(307, headers={"location": elsewhere.url}), provider).retry_policy
+            is RetryPolicy.STOP
+        )
     assert not elsewhere.calls
 
 

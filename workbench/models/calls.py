@@ -59,7 +59,7 @@ class Reply:
     cache_write_tokens: int = 0  # of the input tokens, those written to it
 
 
-class Remedy(Enum):
+class RetryPolicy(Enum):
     """What to do about a failed call."""
 
     RETRY = auto()
@@ -74,7 +74,7 @@ class Failure:
     """One attempt that brought no reply."""
 
     message: str
-    remedy: Remedy
+    retry_policy: RetryPolicy
     retry_after: float | None = None  # seconds
     may_be_billed: bool = False  # the model may have done the work, though no reply came back
 

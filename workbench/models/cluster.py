@@ -15,14 +15,14 @@ from typing import Any
 from uuid import uuid4
 
 from workbench.core.errors import WorkbenchError
-from workbench.models.calls import Backend, Endpoint, Failure, Remedy, Reply, Request
+from workbench.models.calls import Backend, Endpoint, Failure, Reply, Request, RetryPolicy
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend
 
 _SHARDS_A_WORKER = 2  # so that it has one to work on while the other's replies travel
 _LOCAL_SHARD = 32
 _WAIT_SECONDS = 30
-_WORKER_LOST = Failure("A worker was lost with this call.", Remedy.RETRY, may_be_billed=True)
+_WORKER_LOST = Failure("A worker was lost with this call.", RetryPolicy.RETRY, may_be_billed=True)
 _opening = Lock()
 
 
@@ -80,7 +80,9 @@ class Cluster:
 
 
 def _broken(error: BaseException) -> Failure:
-    return Failure(f"The cluster failed ({type(error).__name__}: {error}).", Remedy.STOP, may_be_billed=True)
+    return Failure(
+        f"The cluster failed ({type(error).__name__}: {error}).", RetryPolicy.STOP, may_be_billed=True
+    )
 
 
 def _attempt(
@@ -100,7 +102,7 @@ def _attempt(
             backend = _backend(endpoint, options)
         return backend.submit(shard).result()
     except WorkbenchError as error:
-        return [Failure(f"On a worker: {error}", Remedy.STOP)] * len(shard)
+        return [Failure(f"On a worker: {error}", RetryPolicy.STOP)] * len(shard)
 
 
 @cache

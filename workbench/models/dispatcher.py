@@ -13,10 +13,16 @@ from queue import Empty, SimpleQueue
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.models.budget import Budget
-from workbench.models.calls import Backend, Failure, Remedy, Reply, Request
+from workbench.models.calls import Backend, Failure, Reply, Request, RetryPolicy
 from workbench.models.prices import dollars
 
-ATTEMPTS = {Remedy.RETRY: 5, Remedy.RECONNECT: 5, Remedy.SLOW_DOWN: 10, Remedy.SKIP: 1, Remedy.STOP: 1}
+ATTEMPTS = {
+    RetryPolicy.RETRY: 5,
+    RetryPolicy.RECONNECT: 5,
+    RetryPolicy.SLOW_DOWN: 10,
+    RetryPolicy.SKIP: 1,
+    RetryPolicy.STOP: 1,
+}
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 600
 ERRORS_IN_A_ROW = 100  # after which the fault is taken to be the server's, not the traces'
@@ -32,7 +38,7 @@ class _Call:
     sent: float = field(default=0.0, compare=False)
 
 
-class Runner:
+class Dispatcher:
     """Calls go out only inside `step`. A caller that stores each step's replies before taking the next
     can therefore never lose more than the calls in flight."""
 
@@ -126,19 +132,21 @@ class Runner:
             return replace(result, cost=self.budget.settle(call.held, result))
         if not result.may_be_billed:
             self.budget.release(call.held)
-        if result.remedy is Remedy.SLOW_DOWN and call.sent > self._slowed_at:  # once for each wave of calls
+        if (
+            result.retry_policy is RetryPolicy.SLOW_DOWN and call.sent > self._slowed_at
+        ):  # once for each wave of calls
             self._limit, self._slowed_at = max(1.0, self._limit / 2), now
         pause = result.retry_after
         if pause is None:
             pause = min(30, FIRST_PAUSE_SECONDS * 2 ** (call.attempts - 1)) * random.uniform(0.5, 1)
         if pause > LONGEST_PAUSE_SECONDS:
             self.stopped = f"The provider asks for a pause of {pause / 60:,.0f} minutes. {result.message}"
-        elif call.attempts < ATTEMPTS[result.remedy]:
+        elif call.attempts < ATTEMPTS[result.retry_policy]:
             call.due = now + pause
             heapq.heappush(self._pausing, call)
             return None
         self._errors_in_a_row += 1
-        if result.remedy in (Remedy.STOP, Remedy.RECONNECT):
+        if result.retry_policy in (RetryPolicy.STOP, RetryPolicy.RECONNECT):
             self.stopped = self.stopped or result.message
         elif self._errors_in_a_row >= ERRORS_IN_A_ROW:
             self.stopped = self.stopped or f"{ERRORS_IN_A_ROW} calls in a row failed. {result.message}"

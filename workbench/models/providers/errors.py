@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 import orjson
 
 from workbench.core.verdicts import Cause
-from workbench.models.calls import Failure, Remedy, Reply
+from workbench.models.calls import Failure, Reply, RetryPolicy
 from workbench.models.providers.access import Access
 
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_\w+|credit balance|usage limits|spend_limit", re.I)
@@ -26,21 +26,21 @@ def meaning_of(status: int, body: str, headers: Mapping[str, str], access: Acces
     """A prompt that the provider turns down for its content or length is a reply with no verdict."""
     said = f"HTTP {status}: {_message(body)}"
     if status == 402 or (status < 500 and _NO_CREDIT.search(body)):
-        return Failure(f"The account's quota or credit is spent. {said}", Remedy.STOP)
+        return Failure(f"The account's quota or credit is spent. {said}", RetryPolicy.STOP)
     if status == 429:
-        return Failure(said, Remedy.SLOW_DOWN, _retry_after(headers))
+        return Failure(said, RetryPolicy.SLOW_DOWN, _retry_after(headers))
     if status in (400, 403) and _FILTERED.search(body):
         return Reply(said, "", Cause.FILTERED)
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
-        return Failure(f"The server refused the API key. {access.key_advice} {said}", Remedy.STOP)
+        return Failure(f"The server refused the API key. {access.key_advice} {said}", RetryPolicy.STOP)
     if status == 413 or (status in (400, 422) and _TOO_LONG.search(body)):
         return Reply(said, "", Cause.TOO_LONG)
     if status in (404, 405) or status < 400:
-        return Failure(f"Check the model's name and the base URL, {access.url}. {said}", Remedy.STOP)
+        return Failure(f"Check the model's name and the base URL, {access.url}. {said}", RetryPolicy.STOP)
     # Some servers answer a format that they lack with a 500.
     if status in (408, 409) or (status >= 500 and "response_format" not in body):
-        return Failure(said, Remedy.RETRY, _retry_after(headers))
-    return Failure(said, Remedy.SKIP)
+        return Failure(said, RetryPolicy.RETRY, _retry_after(headers))
+    return Failure(said, RetryPolicy.SKIP)
 
 
 def _message(body: str) -> str:

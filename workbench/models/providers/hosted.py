@@ -15,7 +15,7 @@ import aiohttp
 import httpx2
 import orjson
 
-from workbench.models.calls import Failure, Remedy, Reply, Request
+from workbench.models.calls import Failure, Reply, Request, RetryPolicy
 from workbench.models.options import RunOptions
 from workbench.models.providers.access import Access
 from workbench.models.providers.errors import meaning_of
@@ -61,7 +61,7 @@ async def post(client: Any, url: str, body: Json, headers: Mapping[str, Any]) ->
 
 
 def _lost(message: str) -> Failure:
-    return Failure(message, Remedy.RETRY, may_be_billed=True)
+    return Failure(message, RetryPolicy.RETRY, may_be_billed=True)
 
 
 class Hosted:
@@ -99,7 +99,7 @@ class Hosted:
         started, settings = time.monotonic(), self._api.settings(request)
         result = await self._attempt(request, settings)
         if isinstance(result, Failure):
-            if result.remedy is Remedy.SKIP and self._api.settings(request) != settings:
+            if result.retry_policy is RetryPolicy.SKIP and self._api.settings(request) != settings:
                 return await self._one(request)
             return replace(result, message=self._without_key(result.message))
         text = self._without_key(result.text) if len(self._access.key) >= _SHORTEST_SECRET else result.text
@@ -114,7 +114,7 @@ class Hosted:
             if len(self._access.key) >= _SHORTEST_SECRET:  # before the message is cut short, mid-key
                 body = self._without_key(body)
             result = meaning_of(error.status_code, body, error.response.headers, self._access)
-            if isinstance(result, Failure) and result.remedy is Remedy.SKIP:
+            if isinstance(result, Failure) and result.retry_policy is RetryPolicy.SKIP:
                 self._api.give_way(settings, result.message.lower())
             return result
         except TimeoutError:
@@ -124,7 +124,7 @@ class Hosted:
             while cause.__cause__ and not isinstance(cause, aiohttp.ClientError):
                 cause = cause.__cause__
             if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-                return Failure(f"Cannot reach {self._access.url}: {cause}", Remedy.RECONNECT)
+                return Failure(f"Cannot reach {self._access.url}: {cause}", RetryPolicy.RECONNECT)
             return _lost(f"The connection broke ({type(cause).__name__}).")
         except (ValueError, LookupError, TypeError, AttributeError):
             return _lost("The server's reply is not in the shape that its API defines.")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import openai
 
 from workbench.core.verdicts import Cause
-from workbench.models.calls import Endpoint, Failure, Remedy, Reply, Request
+from workbench.models.calls import Endpoint, Failure, Reply, Request, RetryPolicy
 from workbench.models.providers.access import Access
 from workbench.models.providers.hosted import Json, client_options, post
 from workbench.models.providers.logprobs import label_probabilities
@@ -64,7 +64,7 @@ class Chat:
             data = await self._complete(request.prompt, settings, request)
         except openai.BadRequestError as error:
             if request.labels and re.search(r"\blogprobs", error.message) and "top_log" not in error.message:
-                return Failure(_NO_LOGPROBS, Remedy.STOP)
+                return Failure(_NO_LOGPROBS, RetryPolicy.STOP)
             raise
         choice, usage = data["choices"][0], data.get("usage") or {}
         message = choice.get("message") or {}
@@ -74,7 +74,7 @@ class Chat:
             text = "".join(part["text"] for part in text if part["type"] == "text")
         cause = Cause.REFUSED if message.get("refusal") else _ENDINGS.get(ending)
         if ending in _BROKEN_OFF or not isinstance(text, str) or not (message or cause):
-            return Failure("The server broke off its reply.", Remedy.RETRY, may_be_billed=True)
+            return Failure("The server broke off its reply.", RetryPolicy.RETRY, may_be_billed=True)
         reply = Reply(
             text,
             str(data.get("model") or self._model),
@@ -118,7 +118,7 @@ def _with_probabilities(reply: Reply, choice: Json, labels: tuple[str, ...]) -> 
     if reply.cause and not (reply.cause is Cause.TRUNCATED and only_label):
         return reply
     if not tokens or not any(token.get("top_logprobs") for token in tokens):
-        return Failure(_NO_LOGPROBS, Remedy.STOP)
+        return Failure(_NO_LOGPROBS, RetryPolicy.STOP)
     probabilities = label_probabilities(tokens, labels)
     cause = None if probabilities else reply.cause or Cause.UNPARSED
     return replace(reply, cause=cause, probabilities=probabilities)

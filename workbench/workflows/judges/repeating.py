@@ -18,7 +18,7 @@ from workbench.models.options import RunOptions
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes, splits
 from workbench.workflows.judges.editing import current_version
-from workbench.workflows.runs.model_calls import Progress, Quote, quote
+from workbench.workflows.runs.model_calls import CostEstimate, Progress, quote
 from workbench.workflows.runs.rejudging import judge_each
 
 MAX_REPEATS = 20
@@ -51,11 +51,11 @@ def repeat_run(
     return Stability(times + 1, rate, flipped, len(verdicts) - compared, causes.count(Cause.ERROR), cost)
 
 
-def quote_repeat(store: Store, judge: str, times: int = 1, **run_options: Any) -> Quote:
+def quote_repeat(store: Store, judge: str, times: int = 1, **run_options: Any) -> CostEstimate:
     """What `repeat_run` would pay for."""
     spec, tasks = _to_repeat(store, judge, times)
     if spec.endpoint is None:
-        return Quote(0, 0.0)
+        return CostEstimate(0, 0.0)
     asked = (request_for(spec, trace, repeat) for trace, repeat in tasks)
     requests = [each for each in asked if isinstance(each, Request)]
     return quote(store, spec.endpoint, requests, RunOptions(**run_options))

@@ -17,7 +17,7 @@ from workbench.prompts.revision import read_revision, revision_prompt, shown_cas
 from workbench.store.db.database import Store
 from workbench.workflows.judges.editing import current_version, draft_judge
 from workbench.workflows.judges.tuning import disagreements
-from workbench.workflows.runs.model_calls import Progress, Quote, ask, quote
+from workbench.workflows.runs.model_calls import CostEstimate, Progress, ask, quote
 
 CASES_OF_A_KIND = 10
 _ROOM_FOR_THE_DRAFT = 8192  # tokens
@@ -71,7 +71,7 @@ def quote_revision(
     key_env: str | None = None,
     attempt: int = 1,
     **run_options: Any,
-) -> Quote:
+) -> CostEstimate:
     """What `suggest_revision` would pay for."""
     spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
     # The draft is about as long as the template, and comes with an explanation.

@@ -21,7 +21,7 @@ from workbench.store.db.sql import chunks
 from workbench.store.pairs import comparisons, pair_labels
 from workbench.store.pairs.comparisons import Comparison, Pair, Showing
 from workbench.workflows.pairs.comparisons import DEFAULT_NAME, comparison_named, set_up_comparison
-from workbench.workflows.runs.model_calls import DEFAULTS, Asking, Progress, quote
+from workbench.workflows.runs.model_calls import DEFAULTS, ModelCalls, Progress, quote
 from workbench.workflows.runs.rejudging import StoppedError
 
 Task = tuple[Trace, Trace, int]  # the answer shown first, the one shown second, and the run
@@ -248,7 +248,7 @@ def _judge(
                 ready[at] = request
 
     make = _request_maker(store, comparison)
-    with Asking[int](store, spec.endpoint, options, lambda reply: read(reply).share is None) as asking:
+    with ModelCalls[int](store, spec.endpoint, options, lambda reply: read(reply).share is None) as asking:
         for replies in asking.stream(requests()):
             ready.update((at, read(reply)) for at, reply in replies)
             flush(asking.note(len(tasks) - done))

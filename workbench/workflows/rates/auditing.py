@@ -59,7 +59,7 @@ def audit(
 ) -> DrawnAudit:
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 
-    Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
+    Give the number of `labels` in all, or the `width` that the interval should have. ModelCalls for more than
     the batch's audit has tops it up. With neither, this shows the audit as it stands. `out` names a file
     for the draws that need a label, to fill in and import.
     """

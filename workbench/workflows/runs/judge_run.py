@@ -22,7 +22,7 @@ from workbench.store.judges import outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs import pending
 from workbench.store.runs.pending import ALL_KEYS
-from workbench.workflows.runs.model_calls import Asking, Progress
+from workbench.workflows.runs.model_calls import ModelCalls, Progress
 
 _PAGE = 1000
 _SAVE_EVERY_SECONDS = 1.0
@@ -124,7 +124,7 @@ class JudgeRun:
     def _ask_model(self, endpoint: Endpoint) -> dict[str, Any]:
         spec = self._spec
         refuse_self_judging(self._spec, (trace.model for trace in self._traces()))
-        with Asking[str](
+        with ModelCalls[str](
             self._store,
             endpoint,
             self._options,

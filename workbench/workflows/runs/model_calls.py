@@ -10,7 +10,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.models.budget import Budget
 from workbench.models.calls import Endpoint, Reply, Request, cache_key
-from workbench.models.dispatcher import Runner
+from workbench.models.dispatcher import Dispatcher
 from workbench.models.options import RunOptions
 from workbench.models.prices import CRITIQUE_BYTES, dollars, likely_use, price_of
 from workbench.models.providers import open_backend
@@ -25,7 +25,7 @@ _LOOK_AHEAD = 128  # requests looked up in the cache at once
 
 
 @dataclass(frozen=True, slots=True)
-class Answers:
+class CallResults:
     replies: list[Reply]  # one for each request, in order; Cause.ERROR where it failed or was never sent
     paid: int
     cached: int
@@ -35,7 +35,7 @@ class Answers:
 
 
 @dataclass(frozen=True, slots=True)
-class Quote:
+class CostEstimate:
     calls: int
     cost: float | None  # a guess from the prompts' length; None where the price is unknown
 
@@ -52,13 +52,13 @@ def ask(
     options: RunOptions = DEFAULTS,
     progress: Progress | None = None,
     unusable: Callable[[Reply], bool] = has_no_verdict,
-) -> Answers:
+) -> CallResults:
     """Get a reply to each request, paying only for those that were never answered before.
 
     With `options.retry`, stored replies that are `unusable` are asked for again.
     """
     found: dict[int, Reply] = {}
-    with Asking[int](store, endpoint, options, unusable) as asking:
+    with ModelCalls[int](store, endpoint, options, unusable) as asking:
         for answered in asking.stream(enumerate(requests)):
             found.update(answered)
             if progress:
@@ -66,7 +66,7 @@ def ask(
     unsent = Reply(f"Not sent. {asking.stopped}", "", Cause.ERROR)
     ordered = [found.get(i, unsent) for i in range(len(requests))]
     errors = len(requests) - asking.paid - asking.cached
-    return Answers(ordered, asking.paid, asking.cached, errors, asking.cost, asking.stopped)
+    return CallResults(ordered, asking.paid, asking.cached, errors, asking.cost, asking.stopped)
 
 
 def quote(
@@ -76,7 +76,7 @@ def quote(
     options: RunOptions = DEFAULTS,
     *,
     reply_bytes: int = CRITIQUE_BYTES,
-) -> Quote:
+) -> CostEstimate:
     """What `ask` would pay for. It makes no call."""
     endpoint = with_weights(endpoint)
     by_key = {cache_key(endpoint, request): request for request in requests}
@@ -88,13 +88,13 @@ def quote(
         if key not in stored or (options.retry and stored[key].fields["cause"])
     ]
     if not new:
-        return Quote(0, 0.0)
+        return CostEstimate(0, 0.0)
     price = price_of(endpoint, options)
     uses = (likely_use(endpoint, request, reply_bytes) for request in new)
-    return Quote(len(new), sum(map(price, uses)) if price else None)
+    return CostEstimate(len(new), sum(map(price, uses)) if price else None)
 
 
-class Asking(Generic[T]):
+class ModelCalls(Generic[T]):
     """`ask` for more requests than fit in memory. Each comes with a tag, which its reply comes back with."""
 
     def __init__(
@@ -107,7 +107,7 @@ class Asking(Generic[T]):
         self.settings: Mapping[str, Any] = {}  # those that took effect in the latest call
         self._store, self._options, self._unusable = store, options, unusable
         self._endpoint = with_weights(endpoint)
-        self._runner: Runner | None = None  # opened at the first miss: a cached run needs no key or model
+        self._runner: Dispatcher | None = None  # opened at the first miss: a cached run needs no key or model
         self._waiting: dict[str, tuple[Request, list[T]]] = {}
         self._began = time.time()
         self._pace_from: tuple[float, int] | None = None  # when the first replies came, and how many
@@ -184,12 +184,12 @@ class Asking(Generic[T]):
         reply = Reply(**fields)
         return None if self._options.retry and stored.time < self._began and self._unusable(reply) else reply
 
-    def _open(self, request: Request) -> Runner:
+    def _open(self, request: Request) -> Dispatcher:
         if self._runner is None:
             if request.labels and self._endpoint.provider == "anthropic":
                 raise WorkbenchError("Anthropic gives no log-probabilities. Judge by text instead.")
             budget = Budget(self._endpoint, self._options)
-            self._runner = Runner(open_backend(self._endpoint, self._options), budget)
+            self._runner = Dispatcher(open_backend(self._endpoint, self._options), budget)
         return self._runner
 
     def _keep(self, finished: Mapping[str, Reply]) -> list[tuple[T, Reply]]:

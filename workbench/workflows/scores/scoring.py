@@ -23,7 +23,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.locks import try_lock
 from workbench.store.db.sql import chunks
 from workbench.store.scores import Scored, Scorer
-from workbench.workflows.runs.model_calls import Asking, Progress, Quote, quote
+from workbench.workflows.runs.model_calls import CostEstimate, ModelCalls, Progress, quote
 from workbench.workflows.scores.scorers import rubric_of
 
 _PAGE = 2500
@@ -65,18 +65,18 @@ def run_scorer(
         return ScoreRun(done)
 
 
-def quote_scorer(store: Store, scorer: str, batch: str, **options: Any) -> Quote:
+def quote_scorer(store: Store, scorer: str, batch: str, **options: Any) -> CostEstimate:
     """About how many calls `run_scorer` would pay for, and their cost, from a sample. It makes no call."""
     found, within = scorer_and_batch(store, scorer, batch)
     spec, chosen = JudgeSpec.of(found.spec), RunOptions(**options)
     if not (spec.endpoint and within.size):
-        return Quote(0, 0.0)
+        return CostEstimate(0, 0.0)
     with store.read() as db:
         sample = scores.page(db, found, within, None, _QUOTE_SAMPLE)
     asked = [request_for(spec, row.trace) for row in sample if _waits(row.score, chosen)]
     part = quote(store, spec.endpoint, [each for each in asked if isinstance(each, Request)], chosen)
     times = within.size / len(sample)
-    return Quote(round(part.calls * times), part.cost and part.cost * times)
+    return CostEstimate(round(part.calls * times), part.cost and part.cost * times)
 
 
 def scored_batches(store: Store, scorer: str) -> list[str]:
@@ -138,7 +138,7 @@ def _ask_model(
             elif isinstance(request.verdict, NoVerdict):
                 record(trace.id, Score(request.verdict))
 
-    with Asking[str](
+    with ModelCalls[str](
         store, endpoint, options, lambda reply: isinstance(rubric.score_of(reply).value, NoVerdict)
     ) as asking:
         try:
