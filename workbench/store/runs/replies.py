@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy import Column, Double, Select, Table, Text, delete, select
 
 from workbench.core.hashing import trace_key
+from workbench.core.traces import Trace
 from workbench.store.db.sql import Db, chunks, metadata, replace_rows, trace_column
 from workbench.store.runs import jobs
 
@@ -26,6 +27,16 @@ _NO_TRACE = 0
 class Stored(NamedTuple):
     fields: dict[str, Any]
     time: float
+
+
+def aliases_of(trace: Trace) -> tuple[str, ...]:
+    """Name a trace by what it says: in full, and by its question and answer alone.
+
+    A pinned judge may see a trace before it is imported, or under another id. Its replies are stored under
+    these names too, so that deleting the trace finds them.
+    """
+    bare = Trace("", trace.question, trace.answer)
+    return f"content:{trace.content_hash}", f"content:{bare.content_hash}"
 
 
 def save(db: Db, by_request: Mapping[str, tuple[Any, Sequence[str]]]) -> None:
