@@ -31,7 +31,7 @@ from workbench.workflows.admin.invites import invite
 
 PRESSES, TEAM, TEAM_SECONDS = 25, 20, 15
 # The same stopwatch for both pages: it stops once the page has drawn a frame with another answer.
-# What the graphics card and the display add after that is not counted for either.
+# What the graphics item and the display add after that is not counted for either.
 STOPWATCH = """() => {
   const answer = () => {
     const parts = document.querySelectorAll(".stBidiComponent, .stBidiComponent *");
@@ -84,7 +84,7 @@ def laps(page, presses, pause):
 
 class RemoteLabeller:
     def __init__(self, socket):
-        self.socket, self.holder, self.cards = socket, uuid4().hex, []
+        self.socket, self.holder, self.items = socket, uuid4().hex, []
         self.run(BackMsg())
 
     def run(self, message):
@@ -97,20 +97,25 @@ class RemoteLabeller:
                 self.data = json.loads(component.json or component.mixed.json)
 
     def send(self, outbox):
-        held = [each["id"] for each in (*self.cards, *outbox)]
-        want = 0 if len(self.cards) > 5 else 8 - len(self.cards)
-        request = {"number": uuid4().hex, "deck": self.data["deck"], "holder": self.holder, "want": want}
+        held = [each["id"] for each in (*self.items, *outbox)]
+        want = 0 if len(self.items) > 5 else 8 - len(self.items)
+        request = {
+            "number": uuid4().hex,
+            "selection": self.data["selection"],
+            "holder": self.holder,
+            "want": want,
+        }
         state = {"request": request | {"held": held, "seen": [], "outbox": outbox}}
         message = BackMsg()
         message.rerun_script.fragment_id = self.fragment
         message.rerun_script.widget_states.widgets.add(id=self.id, json_value=json.dumps(state))
         self.run(message)
-        self.cards += self.data["reply"]["cards"]
+        self.items += self.data["reply"]["items"]
         return self.data["reply"]["receipts"]
 
     def label(self):
-        card = self.cards.pop(0)
-        entry = {"uid": uuid4().hex, "id": card["id"], "ticket": card["ticket"]}
+        item = self.items.pop(0)
+        entry = {"uid": uuid4().hex, "id": item["id"], "ticket": item["token"]}
         while entry["uid"] not in self.send([entry | {"choice": "pass", "reason": "", "version": 1}]):
             time.sleep(0.1)
         return entry["uid"]

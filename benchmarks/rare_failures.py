@@ -18,8 +18,8 @@ from workbench.core.labels import Queue
 from workbench.core.paths import BUNDLED
 from workbench.core.users import Role, User
 from workbench.formats.traces.reading import read_traces
-from workbench.workflows.labelling.label_session import Desk, Source
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.label_session import LabelSession, Source
+from workbench.workflows.labelling.leases import ClientState
 
 NQ301 = Path(__file__).parents[2] / "shared/data/nq301/traces.jsonl"
 FAILURE_RATE = 0.05
@@ -53,12 +53,15 @@ def hunt(labelled, goal, known, seed):
         project.add_mode("mode", "The answer fails.")
         add_traces(project, "all", passes + failures[: hidden + known])
         add_labels(project, "mode", {trace.id: "fail" for trace in failures[hidden : hidden + known]})
-        desk = Desk(project, "mode", Source.SIMILAR, None, "", None)
-        hand, spent, found = deque(), 0, 0
+        session = LabelSession(project, "mode", Source.SIMILAR, None, "", None)
+        buffered, spent, found = deque(), 0, 0
         while found < goal:
-            if len(hand) <= REFILL_AT:
-                hand += [offer.trace.id for offer in desk.deal(Hand("tab", AHEAD - len(hand), hand))]
-            id_ = hand.popleft()
+            if len(buffered) <= REFILL_AT:
+                buffered += [
+                    offer.trace.id
+                    for offer in session.next_items(ClientState("tab", AHEAD - len(buffered), buffered))
+                ]
+            id_ = buffered.popleft()
             add_labels(project, "mode", {id_: truth[id_]}, project.user.name, Queue.SIMILAR)
             spent, found = spent + 1, found + (truth[id_] == "fail")
     return spent, goal * (len(passes) + hidden + 1) / (hidden + 1)

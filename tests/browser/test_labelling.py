@@ -176,7 +176,7 @@ def test_labels_wait_out_an_import_and_survive_leaving(site, screen, page, writt
     project, url = site
     screen.shown()
     with project.write():
-        # More than a hand holds, so the server has to go on dealing.
+        # More than the buffer holds, so the server has to go on serving.
         pressed = [screen.press("p") for _ in range(10 if leave == "reload" else 2)]
         expect(screen.status).to_contain_text(f"busy, perhaps with an import. {len(pressed)} kept")
         if leave == "reload":
@@ -204,7 +204,7 @@ def test_two_tabs_get_different_traces_and_write_each_label_once(site, screen, p
 def test_a_label_for_a_trace_that_was_not_served_is_refused(screen, page, written):
     shown = screen.shown()
     page.locator(".screen").evaluate(
-        "({ screen: { hand } }, id) => (hand.current.ticket = hand.current.ticket.replace(id, 'other'))",
+        "({ screen: { buffer } }, id) => (buffer.current.token = buffer.current.token.replace(id, 'other'))",
         shown,
     )
     page.keyboard.press("p")

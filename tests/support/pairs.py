@@ -5,7 +5,7 @@ import re
 
 from workbench.core.traces import Trace
 from workbench.core.users import Role, User
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.pair_labelling import PairChoice, label_pairs, pairs_to_label
 
 
@@ -31,11 +31,11 @@ def fair_reply(call):
 
 def label_as(project, name, count, comparison=None):
     expert = project.as_user(User(name, Role.LABELLER))
-    pairs = pairs_to_label(expert, comparison, Hand(name, count))
+    pairs = pairs_to_label(expert, comparison, ClientState(name, count))
     choices = [
         PairChoice(f"{name} {each.id}", each.id, better(each.left, each.right).lower(), "Clearer.")
         for each in pairs
     ]
     assert label_pairs(expert, comparison, choices) == {}
-    pairs_to_label(expert, comparison, Hand(name, 0))  # gives up the claims
+    pairs_to_label(expert, comparison, ClientState(name, 0))  # gives up the leases
     return pairs

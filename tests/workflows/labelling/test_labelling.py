@@ -106,13 +106,13 @@ def test_own_test_labels_are_listed_only_to_a_labeller_who_was_shown_them(projec
     assert own(project.as_user(User("Ann", role))) == [(id_, "pass") for id_ in listed]
 
 
-def test_a_ticket_is_good_for_one_user_and_project_also_after_a_restart(project, tmp_path, monkeypatch):
-    ticket = item_tokens.issue(project, ["t1", "żółw"])
+def test_a_token_is_good_for_one_user_and_project_also_after_a_restart(project, tmp_path, monkeypatch):
+    token = item_tokens.issue(project, ["t1", "żółw"])
     item_tokens.keep_key(project)
     elsewhere = Project(tmp_path / "elsewhere")
     elsewhere.create()
-    assert item_tokens.redeem(elsewhere, [ticket]) == {}
+    assert item_tokens.redeem(elsewhere, [token]) == {}
     monkeypatch.setattr(item_tokens, "_KEY", "of another process")
-    presented = [ticket, ticket.replace("t1", "t2"), "", "ż:[]"]
-    assert item_tokens.redeem(project, presented) == {ticket: ["t1", "żółw"]}
-    assert item_tokens.redeem(project.as_user(User("Ann", Role.LABELLER)), [ticket]) == {}
+    presented = [token, token.replace("t1", "t2"), "", "ż:[]"]
+    assert item_tokens.redeem(project, presented) == {token: ["t1", "żółw"]}
+    assert item_tokens.redeem(project.as_user(User("Ann", Role.LABELLER)), [token]) == {}

@@ -11,9 +11,9 @@ from workbench.store.labelling import label_requests, modes, splits
 from workbench.workflows.labelling import leases, shortlists
 from workbench.workflows.labelling.agreement import agreement
 from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
-from workbench.workflows.labelling.label_session import Desk, Source
+from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.labelling import add_label, request_second_look
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.labelling.queues import labelling_progress, next_to_label, request_flagged
 
 IDS = [f"t{n}" for n in range(30)]
@@ -60,11 +60,11 @@ def test_a_lone_labeller_gets_each_trace_once_and_none_that_was_imported_with_a_
     assert {entry.queue for entry in label_log(project, "rude")[1:]} == {Queue.RANDOM}
 
 
-def test_claims_keep_labellers_apart_until_they_expire(project, monkeypatch):
+def test_leases_keep_labellers_apart_until_they_expire(project, monkeypatch):
     anns, bobs = offered(project, count=20, labeller="Ann"), offered(project, labeller="Bob")
     assert sorted(anns + bobs) == sorted(IDS)
     assert offered(project, labeller="Cy") == []
-    later = leases.time.monotonic() + leases.CLAIM_SECONDS + 1
+    later = leases.time.monotonic() + leases.LEASE_SECONDS + 1
     monkeypatch.setattr(leases.time, "monotonic", lambda: later)
     assert sorted(offered(project, labeller="Cy")) == sorted(IDS)
 
@@ -227,8 +227,8 @@ def test_queues_keep_to_a_batch(project):
 
 def test_a_spent_shortlist_is_made_again(project, monkeypatch):
     monkeypatch.setattr(shortlists, "SHORTLIST", 4)
-    desk = Desk(project, "rude", Source.SEARCH, None, "answer", None)
-    while offers := desk.deal(Hand("tab", 3)):
+    session = LabelSession(project, "rude", Source.SEARCH, None, "answer", None)
+    while offers := session.next_items(ClientState("tab", 3)):
         label_all(project, [offer.trace.id for offer in offers])
     assert labelling_progress(project, "rude").labelled == len(IDS)
 

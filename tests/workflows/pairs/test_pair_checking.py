@@ -5,7 +5,7 @@ from workbench import Undefined, WorkbenchError
 from workbench.core.labels import Part
 from workbench.formats.tables.rows import read_rows
 from workbench.store.pairs import pair_labels, pair_splits
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.comparing import compare
 from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
 from workbench.workflows.pairs.leaderboard_files import exported
@@ -43,13 +43,13 @@ def test_pairs_come_blind_on_shuffled_sides_and_some_to_several_experts(project)
 
 def test_choices_are_written_once_and_can_be_undone(project):
     compare(project, SYSTEMS, better)
-    one, other = pairs_to_label(project, hand=Hand("tab", 2))
+    one, other = pairs_to_label(project, client=ClientState("tab", 2))
     choices = [PairChoice("1", one.id, "a"), PairChoice("2", other.id, "skip"), PairChoice("3", "99", "a")]
     assert list(label_pairs(project, None, [*choices, PairChoice("4", one.id, "c")])) == ["3", "4"]
     assert pair_split_status(project).waiting == 1
     label_pairs(project, None, [PairChoice("5", one.id, "undo"), *choices])
     assert pair_split_status(project).waiting == 0
-    upcoming = [pair.id for pair in pairs_to_label(project, hand=Hand("tab", 2))]
+    upcoming = [pair.id for pair in pairs_to_label(project, client=ClientState("tab", 2))]
     assert (upcoming[0], other.id in upcoming) == (one.id, False)
 
 
@@ -145,7 +145,7 @@ def test_only_a_random_sample_corrects_a_win_rate(project, tmp_path, cli):
 
 def test_a_reason_that_no_database_holds_does_not_block_the_choices_behind_it(project, tmp_path):
     compare(project, SYSTEMS, better)
-    one, other = pairs_to_label(project, hand=Hand("tab", 2))
+    one, other = pairs_to_label(project, client=ClientState("tab", 2))
     choices = [PairChoice("1", one.id, "a", "pasted\0text\ud83d"), PairChoice("2", other.id, "b")]
     assert label_pairs(project, None, choices) == {}
     export_pair_labels(project, out := tmp_path / "labels.jsonl")

@@ -21,7 +21,7 @@ from workbench.reports.leaderboard import headline, standings_blocks
 from workbench.reports.pair_check import pair_check_sections
 from workbench.reports.text import as_text
 from workbench.store.pairs import pair_seal
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.leaderboard_files import exported
 from workbench.workflows.pairs.pair_labelling import PairChoice
 
@@ -155,13 +155,13 @@ def test_experts_labels_give_the_win_rate_that_the_judge_cannot(sqlite_project):
 def test_skipping_a_system_s_losses_gives_it_no_corrected_rate_until_they_are_labelled(project):
     project.compare(TWO, better)
     choices = []
-    for pair in project.pairs_to_label(hand=Hand("tab", 120)):
+    for pair in project.pairs_to_label(client=ClientState("tab", 120)):
         skips = unreadable_losses(120)(pair.left, pair.right) == "Cannot say."
         choices.append(
             PairChoice(pair.id, pair.id, "skip" if skips else better(pair.left, pair.right).lower())
         )
     project.label_pairs(None, choices)
-    project.pairs_to_label(hand=Hand("tab", 0))
+    project.pairs_to_label(client=ClientState("tab", 0))
     project.split_pairs()
     assert "skipped 40 of its 120" in project.check_pair_judge().systems[0].corrected.reason
     label_as(project, "bob", 120)

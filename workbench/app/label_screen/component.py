@@ -1,4 +1,4 @@
-"""The server's side of the screen: it answers each request with receipts, more cards and the brief."""
+"""The server's side of the screen: it answers each request with receipts, more items and the instructions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -10,21 +10,29 @@ from typing import Any
 import streamlit as st
 from pydantic import ValidationError
 
-from workbench.app.label_screen.records import Answer, Brief, Card, Entry, Request
+from workbench.app.label_screen.records import Answer, Entry, Instructions, Item, Request
 from workbench.app.widgets.chat import CHAT_CSS
 from workbench.app.widgets.text import user_errors
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.store.db.database import Store
 from workbench.workflows.labelling import item_tokens
-from workbench.workflows.labelling.leases import CLAIM_SECONDS, Hand
+from workbench.workflows.labelling.leases import LEASE_SECONDS, ClientState
 
 Save = Callable[[list[Answer]], Mapping[str, str]]
 Receipts = dict[str, str]  # by uid: why the entry was refused, or "" once it is saved
 
 _HTML, _CSS, *_SCRIPTS = (
     Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("screen.html", "screen.css", "outbox.js", "hand.js", "line.js", "typing.js", "screen.js")
+    for name in (
+        "screen.html",
+        "screen.css",
+        "outbox.js",
+        "item_buffer.js",
+        "connection.js",
+        "typing.js",
+        "screen.js",
+    )
 )
 # More room for the conversation, and no fading while the server works.
 _PAGE_STYLE = """<style>
@@ -40,15 +48,15 @@ def labelling_screen(
     store: Store,
     *,
     kind: str,
-    deck: Sequence[object],
-    brief: Callable[[], Brief],
-    deal: Callable[[Hand], Sequence[Card]],
+    selection: Sequence[object],
+    instructions: Callable[[], Instructions],
+    next_items: Callable[[ClientState], Sequence[Item]],
     save: Save,
 ) -> None:
     """Draw the screen. Only it reruns while someone labels.
 
-    `kind` names the outbox: `save` gets that kind's answers from any deck, in order and in another thread,
-    and returns the uids that it refuses, each with why. When `deck` changes, the cards in hand are dropped.
+    `kind` names the outbox: `save` gets that kind's answers from any selection, in order and in another
+    thread, and returns the uids that it refuses, each with why. A new `selection` drops the buffered items.
     """
     scope = digest([store.name, store.user.name, kind])
     mount = st.components.v2.component(
@@ -57,19 +65,23 @@ def labelling_screen(
 
     def reply_to(request: Request) -> dict[str, Any]:
         reply = _receipts(store, scope, kind, request.outbox, save)
-        cards = [
-            asdict(card) | {"ticket": item_tokens.issue(store, [kind, card.id, *card.facts])}
-            for card in deal(Hand(request.holder, request.want, request.held, request.seen))
+        items = [
+            asdict(item) | {"token": item_tokens.issue(store, [kind, item.id, *item.facts])}
+            for item in next_items(ClientState(request.holder, request.want, request.held, request.seen))
         ]
-        return reply | {"number": request.number, "cards": cards}
+        return reply | {"number": request.number, "items": items}
 
     @st.fragment
     def exchange() -> None:
         with user_errors():
-            request, deck_id = _request(scope), digest([scope, *deck])
-            reply = reply_to(request) if request and request.deck == deck_id else None
-            data = {"scope": scope, "deck": deck_id, "claimSeconds": CLAIM_SECONDS, "reply": reply}
-            mount(key=scope, data=data | {"brief": asdict(brief())}, on_request_change=lambda: None)
+            request, selection_id = _request(scope), digest([scope, *selection])
+            reply = reply_to(request) if request and request.selection == selection_id else None
+            data = {"scope": scope, "selection": selection_id, "leaseSeconds": LEASE_SECONDS, "reply": reply}
+            mount(
+                key=scope,
+                data=data | {"instructions": asdict(instructions())},
+                on_request_change=lambda: None,
+            )
 
     st.html(_PAGE_STYLE)
     exchange()
@@ -107,14 +119,14 @@ def _receipts(
 
 def _write(store: Store, kind: str, outbox: list[dict[str, object]], save: Save) -> Receipts:
     entries = []
-    for item in outbox:
+    for waiting in outbox:
         with suppress(ValidationError):
-            entries.append(Entry.model_validate(item))
-    genuine = item_tokens.redeem(store, (entry.ticket for entry in entries))
+            entries.append(Entry.model_validate(waiting))
+    genuine = item_tokens.redeem(store, (entry.token for entry in entries))
     answers = [
         Answer(entry.uid, facts[1], facts[2:], entry.choice, entry.reason, entry.version)
         for entry in entries
-        if (facts := genuine.get(entry.ticket)) and facts[0] == kind
+        if (facts := genuine.get(entry.token)) and facts[0] == kind
     ]
-    unknown = {str(item.get("uid")): "It is not for anything that you were shown here." for item in outbox}
+    unknown = {str(sent.get("uid")): "It is not for anything that you were shown here." for sent in outbox}
     return unknown | {answer.uid: "" for answer in answers} | dict(save(answers))

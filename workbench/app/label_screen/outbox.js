@@ -30,7 +30,7 @@ class Outbox {
   }
 }
 
-// The name under which this tab claims cards. A tab that closes leaves it to the next one that opens.
+// The name under which this tab leases items. A tab that closes leaves it to the next one that opens.
 function holderName() {
   const spare = "workbench spare holder";
   if (!window.workbenchHolder) {

@@ -26,7 +26,7 @@ class Meter:
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class Instructions:
     """All that is on the screen besides the item."""
 
     title: str
@@ -35,11 +35,11 @@ class Brief:
     meters: Sequence[Meter] = ()
     when_empty: str = "There is nothing left to label here."
     version: int = 1  # of the guide; each answer carries the one that was on screen
-    meaning: int = 1  # when this changes, the items in hand are dealt afresh
+    meaning: int = 1  # when this changes, the buffered items are fetched afresh
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class Item:
     id: str
     html: str  # safe HTML, from app.chat
     raw_html: str
@@ -50,7 +50,7 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A choice on a card that was served to this user. The same answer may come twice: keep one per uid."""
+    """A choice on an item that was served to this user. The same answer may come twice: keep one per uid."""
 
     uid: str
     id: str
@@ -64,7 +64,7 @@ class Entry(BaseModel):
     """An answer as it waits in the browser's outbox."""
 
     uid: str = Field(pattern=r"^[0-9a-f]{32}$")
-    ticket: str
+    token: str = Field(alias="ticket")  # the key under which browsers store it
     choice: str
     reason: str
     version: int
@@ -72,7 +72,7 @@ class Entry(BaseModel):
 
 class Request(BaseModel):
     number: str
-    deck: str
+    selection: str
     holder: str
     want: int = Field(ge=0, le=20)
     held: list[str] = Field(max_length=2000)

@@ -1,7 +1,7 @@
-// Paints from the hand at once, and talks to the server in the background.
+// Paints from the buffer at once, and talks to the server in the background.
 
-const GUARD_MS = 300; // a press this soon after a new card was meant for the one before
-const IDLE_MS = 10 * 60 * 1000; // then the cards in hand go back to the others
+const GUARD_MS = 300; // a press this soon after a new item was meant for the one before
+const IDLE_MS = 10 * 60 * 1000; // then the buffered items go back to the others
 const LEAST_AREA = 800 * 450;
 const TOOLBAR_HEIGHT = 64;
 const MARGIN = 8;
@@ -50,7 +50,7 @@ class LabellingScreen {
       delete this.root.screen;
       return;
     }
-    this.line.tick({ hurry: this.outbox.entries().length > 0 });
+    this.connection.tick({ hurry: this.outbox.entries().length > 0 });
     this.paintStatus();
     this.fit();
   }
@@ -60,66 +60,66 @@ class LabellingScreen {
   request() {
     const outbox = this.outbox.entries();
     const idle = Date.now() - this.activeAt > IDLE_MS;
-    if (idle) this.hand.keep((card) => card.answer);
-    const ids = (cards) => cards.map(({ id }) => id);
+    if (idle) this.buffer.keep((item) => item.answer);
+    const ids = (items) => items.map(({ id }) => id);
     return {
-      deck: this.deck,
+      selection: this.selection,
       holder: holderName(),
-      want: idle ? 0 : this.hand.want,
-      held: ids([...(idle ? [] : this.hand.open), ...outbox.slice(-1000)]),
-      seen: ids(this.hand.cards.filter((card) => card.answer?.choice === SKIP.value)),
+      want: idle ? 0 : this.buffer.want,
+      held: ids([...(idle ? [] : this.buffer.open), ...outbox.slice(-1000)]),
+      seen: ids(this.buffer.items.filter((item) => item.answer?.choice === SKIP.value)),
       outbox: outbox.slice(0, 100),
     };
   }
 
-  receive({ deck, brief, reply, claimSeconds }, send) {
-    const before = this.brief;
-    const sameDeck = deck === this.deck;
-    this.brief = brief;
-    if (sameDeck && brief.version !== before.version) {
+  receive({ selection, instructions, reply, leaseSeconds }, send) {
+    const before = this.instructions;
+    const sameSelection = selection === this.selection;
+    this.instructions = instructions;
+    if (sameSelection && instructions.version !== before.version) {
       this.tell("The definition has changed. Read it again before you go on.");
       this.parts.guide.open = true;
       this.guard();
     }
-    if (!sameDeck || brief.meaning !== before.meaning) {
-      Object.assign(this, { deck, hand: new Hand(), line: new Line(() => this.request()), exhausted: false });
+    if (!sameSelection || instructions.meaning !== before.meaning) {
+      Object.assign(this, { selection, buffer: new ItemBuffer(), connection: new Connection(() => this.request()), exhausted: false });
     }
     for (const [uid, refusal] of Object.entries(reply?.receipts ?? {})) this.settle(uid, refusal);
-    // After a long silence, others may have been given the cards fetched ahead.
-    const lapsed = Date.now() - this.line.heardAt > claimSeconds * 1000;
-    const request = this.line.answeredBy(reply);
+    // After a long silence, others may have been given the items fetched ahead.
+    const lapsed = Date.now() - this.connection.heardAt > leaseSeconds * 1000;
+    const request = this.connection.answeredBy(reply);
     if (request) {
-      if (lapsed) this.hand.keep((card) => card.answer);
-      if (request.want) this.exhausted = reply.cards.length < request.want;
-      this.hand.take(reply.cards);
+      if (lapsed) this.buffer.keep((item) => item.answer);
+      if (request.want) this.exhausted = reply.items.length < request.want;
+      this.buffer.take(reply.items);
       this.delay = reply.delay;
     }
-    this.paintBrief();
+    this.paintInstructions();
     this.paint();
-    this.line.connect(send);
+    this.connection.connect(send);
   }
 
   settle(uid, refusal) {
     this.outbox.remove(uid);
     if (!refusal) return;
     this.tell(`A label was not saved. ${refusal}`);
-    const card = this.hand.cards.find((each) => each.answer?.uid === uid);
-    if (card) card.answer = undefined;
+    const item = this.buffer.items.find((each) => each.answer?.uid === uid);
+    if (item) item.answer = undefined;
   }
 
-  post(card, choice, reason) {
-    const uid = this.outbox.add({ id: card.id, ticket: card.ticket, choice, reason, version: this.brief.version });
+  post(item, choice, reason) {
+    const uid = this.outbox.add({ id: item.id, ticket: item.token, choice, reason, version: this.instructions.version });
     return { uid, choice, reason };
   }
 
   // The labeller
 
   get options() {
-    return [...this.brief.options, SKIP];
+    return [...this.instructions.options, SKIP];
   }
 
-  chosenFor(card) {
-    return this.options.find(({ value }) => value === card?.answer?.choice);
+  chosenFor(item) {
+    return this.options.find(({ value }) => value === item?.answer?.choice);
   }
 
   onKey(event) {
@@ -157,7 +157,7 @@ class LabellingScreen {
     const key = event.key.toLowerCase();
     const option = this.options.find(({ keys }) => keys.includes(key));
     if (option) return () => this.choose(option, event);
-    // The R of "promises" comes too soon after a choice to be meant for the next card.
+    // The R of "promises" comes too soon after a choice to be meant for the next item.
     if (key === "r" && event.timeStamp - this.chosenAt < GUARD_MS) return null;
     return {
       u: () => this.undo(event),
@@ -180,10 +180,10 @@ class LabellingScreen {
   }
 
   choose(option, event) {
-    const card = this.hand.current;
-    if (!card) return;
+    const item = this.buffer.current;
+    if (!item) return;
     let reason = this.parts.reason.value.trim().toWellFormed();
-    if (reason === card.answer?.reason && option.value !== card.answer.choice) {
+    if (reason === item.answer?.reason && option.value !== item.answer.choice) {
       reason = this.parts.reason.value = ""; // it explained the other choice
     }
     if (option.needs_reason && !reason) {
@@ -192,39 +192,39 @@ class LabellingScreen {
       return this.paint();
     }
     if (event.timeStamp - this.shownAt < GUARD_MS) return;
-    const same = option.value === card.answer?.choice && reason === card.answer.reason;
+    const same = option.value === item.answer?.choice && reason === item.answer.reason;
     this.chosenAt = event.timeStamp;
     if (this.parts.notice.textContent === TYPED) this.tell("");
-    if (same || (option === SKIP && card.answer)) {
-      this.hand.advance();
+    if (same || (option === SKIP && item.answer)) {
+      this.buffer.advance();
       this.showChange();
-      return () => this.returnTo(card);
+      return () => this.returnTo(item);
     }
-    this.answer(card, option.value, reason);
+    this.answer(item, option.value, reason);
     return () => {
       this.stepBack();
       this.parts.reason.value = reason;
     };
   }
 
-  answer(card, choice, reason) {
-    this.hand.answer(card, this.post(card, choice, reason));
+  answer(item, choice, reason) {
+    this.buffer.answer(item, this.post(item, choice, reason));
     this.showChange();
   }
 
-  returnTo(card) {
-    this.hand.current = card;
+  returnTo(item) {
+    this.buffer.current = item;
     this.paint();
   }
 
   showChange() {
     this.shown = undefined;
     this.paint();
-    this.line.sync();
+    this.connection.sync();
   }
 
   saveReason(event) {
-    const option = this.pending ?? this.chosenFor(this.hand.current);
+    const option = this.pending ?? this.chosenFor(this.buffer.current);
     if (option) this.choose(option, event);
     else this.leaveReason();
   }
@@ -236,35 +236,35 @@ class LabellingScreen {
   }
 
   undo(event) {
-    const step = this.hand.steps.at(-1);
+    const step = this.buffer.steps.at(-1);
     if (!step || event.timeStamp - this.undoneAt < GUARD_MS) return;
     this.undoneAt = event.timeStamp;
-    const { card } = step;
-    const { answer } = card;
+    const { item } = step;
+    const { answer } = item;
     this.stepBack();
-    return answer && (() => this.answer(card, answer.choice, answer.reason));
+    return answer && (() => this.answer(item, answer.choice, answer.reason));
   }
 
   stepBack() {
-    const step = this.hand.steps.at(-1);
+    const step = this.buffer.steps.at(-1);
     if (!step) return;
-    const { card, before } = step;
-    if (!before || before.choice === "skip") this.post(card, "undo", "");
-    if (before) step.before = this.post(card, before.choice, before.reason);
-    this.hand.undo();
+    const { item, before } = step;
+    if (!before || before.choice === "skip") this.post(item, "undo", "");
+    if (before) step.before = this.post(item, before.choice, before.reason);
+    this.buffer.undo();
     this.showChange();
   }
 
   move(by) {
-    this.hand.move(by);
+    this.buffer.move(by);
     this.paint();
-    if (this.hand.want) this.line.sync();
+    if (this.buffer.want) this.connection.sync();
   }
 
   toggleRaw() {
     this.raw = !this.raw;
     this.parts.raw.ariaPressed = this.raw;
-    this.paintCard();
+    this.paintItem();
     return () => this.toggleRaw();
   }
 
@@ -295,55 +295,55 @@ class LabellingScreen {
   }
 
   paint() {
-    const { current: card, cards, steps } = this.hand;
-    const { reason, item, save, empty, given, undo, back, choices } = this.parts;
-    item.hidden = reason.disabled = !card;
-    if (card !== this.shown) {
-      this.shown = card;
+    const { current: item, items, steps } = this.buffer;
+    const { reason, item: pane, save, empty, given, undo, back, choices } = this.parts;
+    pane.hidden = reason.disabled = !item;
+    if (item !== this.shown) {
+      this.shown = item;
       this.pending = null;
-      reason.value = card?.answer?.reason ?? "";
-      this.paintCard();
+      reason.value = item?.answer?.reason ?? "";
+      this.paintItem();
       this.guard();
-      if (card) this.takeFocus();
+      if (item) this.takeFocus();
     }
-    const [chosen, last] = [card, steps.at(-1)?.card].map((each) => this.chosenFor(each));
-    empty.hidden = Boolean(card);
-    empty.textContent = this.exhausted ? this.brief.when_empty : "Loading…";
+    const [chosen, last] = [item, steps.at(-1)?.item].map((each) => this.chosenFor(each));
+    empty.hidden = Boolean(item);
+    empty.textContent = this.exhausted ? this.instructions.when_empty : "Loading…";
     given.textContent = chosen ? `You chose ${chosen.label}` : last ? `Last: ${last.label}` : "";
     reason.placeholder = this.pending ? `Why ${this.pending.label}? One sentence, then Enter` : "Reason, in one sentence";
     save.hidden = !this.pending && !chosen;
     undo.disabled = !steps.length;
-    back.disabled = !cards.length || card === cards[0];
+    back.disabled = !items.length || item === items[0];
     for (const button of choices.children) {
-      button.disabled = !card;
+      button.disabled = !item;
       button.ariaPressed = button.value === (this.pending ?? chosen)?.value;
     }
     this.paintStatus();
   }
 
-  paintCard() {
-    const { item, passages, remarks } = this.parts;
-    const card = this.hand.current;
-    item.innerHTML = card ? (this.raw ? card.raw_html : card.html) : "";
-    item.dataset.id = card?.id ?? "";
-    item.classList.toggle("raw", this.raw);
-    passages.innerHTML = card?.passages_html ?? "";
-    passages.parentElement.classList.toggle("wide", Boolean(card?.passages_html));
-    remarks.innerHTML = card?.footer_html ?? "";
+  paintItem() {
+    const { item: pane, passages, remarks } = this.parts;
+    const item = this.buffer.current;
+    pane.innerHTML = item ? (this.raw ? item.raw_html : item.html) : "";
+    pane.dataset.id = item?.id ?? "";
+    pane.classList.toggle("raw", this.raw);
+    passages.innerHTML = item?.passages_html ?? "";
+    passages.parentElement.classList.toggle("wide", Boolean(item?.passages_html));
+    remarks.innerHTML = item?.footer_html ?? "";
     // A long conversation opens at its last question, or further down if that shows more of the answer.
     requestAnimationFrame(() => {
-      const question = [...item.querySelectorAll(".user")].at(-1);
-      const answer = item.querySelector(".final");
+      const question = [...pane.querySelectorAll(".user")].at(-1);
+      const answer = pane.querySelector(".final");
       const top = (bubble) => (bubble?.offsetTop ?? 0) - MARGIN;
-      const hidden = answer ? top(answer) + answer.offsetHeight + 2 * MARGIN - item.clientHeight : Infinity;
-      item.scrollTop = hidden > 0 ? Math.max(top(question), Math.min(hidden, top(answer))) : 0;
+      const hidden = answer ? top(answer) + answer.offsetHeight + 2 * MARGIN - pane.clientHeight : Infinity;
+      pane.scrollTop = hidden > 0 ? Math.max(top(question), Math.min(hidden, top(answer))) : 0;
       passages.scrollTop = 0;
     });
   }
 
   paintStatus() {
     const waiting = this.outbox.entries().length;
-    const trouble = this.line.silent ? "The server is not answering." : waiting && this.delay;
+    const trouble = this.connection.silent ? "The server is not answering." : waiting && this.delay;
     const kept = waiting ? ` ${waiting} kept in this browser, to be saved as soon as possible.` : " All saved.";
     const { status } = this.parts;
     const text = trouble ? trouble + kept : waiting ? "Saving…" : "All saved";
@@ -351,8 +351,8 @@ class LabellingScreen {
     status.className = trouble ? "trouble" : waiting ? "saving" : "saved";
   }
 
-  paintBrief() {
-    const { meters, when_empty, ...rest } = this.brief;
+  paintInstructions() {
+    const { meters, when_empty, ...rest } = this.instructions;
     const { title, definition, choices, shortcuts } = this.parts;
     this.parts.meters.replaceChildren(
       ...meters.map(({ label, done, total }) => {

@@ -1,6 +1,6 @@
 """Proof that an item was served to a labeller.
 
-A ticket is signed, not stored, so serving needs no write and goes on while an import holds the database.
+A token is signed, not stored, so serving needs no write and goes on while an import holds the database.
 """
 
 import hmac
@@ -15,26 +15,26 @@ _KEY = secrets.token_hex(16)
 
 
 def issue(store: Store, facts: Sequence[str]) -> str:
-    """A ticket that only this user can redeem, and only in this project."""
+    """A token that only this user can redeem, and only in this project."""
     text = json.dumps(facts)
     return f"{_signature(store, _KEY, text)}:{text}"
 
 
 def keep_key(store: Store) -> None:
-    """Let this process's tickets outlive it."""
+    """Let this process's tokens outlive it."""
     with store.write() as db:
         item_tokens.keep(db, _KEY)
 
 
 def redeem(store: Store, presented: Iterable[str]) -> dict[str, list[str]]:
-    """The facts on each ticket that is genuine."""
+    """The facts on each token that is genuine."""
     with store.read() as db:
         keys = [_KEY, *item_tokens.keys(db)]
     genuine = {}
-    for ticket in filter(str.isascii, presented):
-        signature, _, text = ticket.partition(":")
+    for token in filter(str.isascii, presented):
+        signature, _, text = token.partition(":")
         if any(hmac.compare_digest(signature, _signature(store, key, text)) for key in keys):
-            genuine[ticket] = json.loads(text)
+            genuine[token] = json.loads(text)
     return genuine
 
 

@@ -1,4 +1,4 @@
-"""One labeller's place at one queue: it deals traces that nobody else is looking at."""
+"""One labeller's place at one queue: it offers traces that nobody else is looking at."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import labels, modes, progress, queues
 from workbench.workflows.labelling import shortlists
-from workbench.workflows.labelling.leases import Hand, claim
+from workbench.workflows.labelling.leases import ClientState, lease
 
 if TYPE_CHECKING:
     from workbench.calibration.similarity import Pool
@@ -55,7 +55,7 @@ class Offer:
     votes: tuple[Label, ...] = ()  # for adjudication only
 
 
-class Desk:
+class LabelSession:
     def __init__(
         self, store: Store, mode: str, source: Source, batch: str | None, text: str, judge: str | None
     ) -> None:
@@ -75,13 +75,13 @@ class Desk:
         self._pool: Pool | None = None
         self._pooled_at = self._ranked_at = 0  # how many traces had labels then
 
-    def deal(self, hand: Hand) -> list[Offer]:
-        """Renew the hand's claims, and find it up to as many more traces as it wants. Never writes."""
-        if hand.want and self.source in (Source.SEARCH, Source.FLAGGED, Source.SIMILAR):
+    def next_items(self, client: ClientState) -> list[Offer]:
+        """Renew the client's leases, and find up to as many more traces as it wants. Never writes."""
+        if client.want and self.source in (Source.SEARCH, Source.FLAGGED, Source.SIMILAR):
             with self.store.read() as db:
                 self._refresh(db, modes.named(db, self.mode))
         work = (self.store.name, self.mode)
-        return claim(work, hand, lambda taken: self._find(hand.want, taken), lambda offer: offer.trace.id)
+        return lease(work, client, lambda taken: self._find(client.want, taken), lambda offer: offer.trace.id)
 
     def _find(self, count: int, taken: set[str]) -> list[Offer]:
         with self.store.read() as db:
@@ -126,7 +126,7 @@ class Desk:
         return [(found[id_], Queue(self.source)) for id_ in ids]
 
     def _refresh(self, db: Db, mode: Mode) -> None:
-        """Slow work happens here, outside the claims' lock, and only when the shortlist is out of date."""
+        """Slow work happens here, outside the leases' lock, and only when the shortlist is out of date."""
         whose = (mode, self.labeller, self.batch)
         spent = self._shortlist is None or (
             len(self._shortlist) >= shortlists.SHORTLIST and not self._shortlisted(db, mode, 1, set())

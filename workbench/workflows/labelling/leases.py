@@ -1,6 +1,6 @@
 """Who is looking at what, so that two labellers are not given the same item.
 
-Claims live in the server's memory: they need no write, and each screen renews its own every few seconds.
+Leases live in the server's memory: they need no write, and each screen renews its own every few seconds.
 """
 
 import time
@@ -10,11 +10,11 @@ from threading import Lock
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
-CLAIM_SECONDS = 90  # a hidden browser tab may run its timers only once a minute
+LEASE_SECONDS = 90  # a hidden browser tab may run its timers only once a minute
 
 
 @dataclass(frozen=True, slots=True)
-class Hand:
+class ClientState:
     """What one labelling screen has, and how many more items it wants."""
 
     holder: str
@@ -23,25 +23,25 @@ class Hand:
     seen: Collection[str] = ()  # ids that it has skipped
 
 
-class _Claim(NamedTuple):
+class _Lease(NamedTuple):
     ids: frozenset[str]
     expires: float
 
 
-_claims: dict[Hashable, dict[str, _Claim]] = {}
+_leases: dict[Hashable, dict[str, _Lease]] = {}
 _lock = Lock()
 
 
-def claim(
-    work: Hashable, hand: Hand, find: Callable[[set[str]], Sequence[T]], id_of: Callable[[T], str]
+def lease(
+    work: Hashable, client: ClientState, find: Callable[[set[str]], Sequence[T]], id_of: Callable[[T], str]
 ) -> list[T]:
-    """Renew a hand's claims on `work`, and add the items that `find` gives when told which ids are taken."""
+    """Renew a client's leases on `work`, and add what `find` gives when told which ids are taken."""
     with _lock:
         now = time.monotonic()
-        live = {holder: its for holder, its in _claims.get(work, {}).items() if its.expires > now}
-        live.pop(hand.holder, None)
-        taken = {*hand.held, *hand.seen}.union(*(its.ids for its in live.values()))
-        found = list(find(taken)) if hand.want else []
-        live[hand.holder] = _Claim(frozenset([*hand.held, *map(id_of, found)]), now + CLAIM_SECONDS)
-        _claims[work] = live
+        live = {holder: its for holder, its in _leases.get(work, {}).items() if its.expires > now}
+        live.pop(client.holder, None)
+        taken = {*client.held, *client.seen}.union(*(its.ids for its in live.values()))
+        found = list(find(taken)) if client.want else []
+        live[client.holder] = _Lease(frozenset([*client.held, *map(id_of, found)]), now + LEASE_SECONDS)
+        _leases[work] = live
     return found

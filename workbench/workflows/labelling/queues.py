@@ -9,9 +9,9 @@ from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import label_requests, modes, progress, queues
 from workbench.workflows.labelling import shortlists
-from workbench.workflows.labelling.label_session import Desk, Offer, Source
+from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import as_labeller, note_offers
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 
 MAX_AT_ONCE = 500
 _MOST_TRACES_COUNTED = 5000
@@ -50,8 +50,8 @@ def next_to_label(
     if queue not in set(Source):
         raise NotFoundError("queue", queue, (source.value for source in Source))
     store = as_labeller(store, labeller)
-    desk = Desk(store, mode, Source(queue), batch, text, judge)
-    offers = desk.deal(Hand(f"library {store.user.name}", _checked_count(count)))
+    session = LabelSession(store, mode, Source(queue), batch, text, judge)
+    offers = session.next_items(ClientState(f"library {store.user.name}", _checked_count(count)))
     note_offers(store, mode, offers)
     if picked := {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}:
         with store.write() as db:

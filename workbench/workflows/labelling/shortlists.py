@@ -1,4 +1,4 @@
-"""The queues that hunt for failures. They are costly, so each makes a list that is dealt from for a while."""
+"""The queues that hunt for failures. They are costly, so each makes a list that serves for a while."""
 
 from itertools import islice
 from typing import TYPE_CHECKING

@@ -18,7 +18,7 @@ from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_spli
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import SKIP, UNDO, LabelledPair, PairLabel
 from workbench.store.pairs.pair_seal import Opening
-from workbench.workflows.labelling.leases import Hand, claim
+from workbench.workflows.labelling.leases import ClientState, lease
 from workbench.workflows.pairs.comparisons import comparison_named
 
 MAX_REASON = 5000
@@ -51,22 +51,24 @@ class PairSplit:
     test_openings: list[Opening]
 
 
-def pairs_to_label(store: Store, comparison: str | None = None, hand: Hand | None = None) -> list[BlindPair]:
+def pairs_to_label(
+    store: Store, comparison: str | None = None, client: ClientState | None = None
+) -> list[BlindPair]:
     """The user's next pairs, drawn at random. One in four goes to up to three experts."""
     found, user = comparison_named(store, comparison), store.user.name
-    hand = hand or Hand(user, 10)
+    client = client or ClientState(user, 10)
 
     def find(taken: set[str]) -> list[BlindPair]:
         keys = [key for key in map(_key, taken) if key is not None]
         with store.read() as db:
-            pairs = pair_labels.next_pairs(db, found, user, keys, hand.want)
+            pairs = pair_labels.next_pairs(db, found, user, keys, client.want)
         sides = ((pair.b, pair.a) if _swapped(user, pair.key) else (pair.a, pair.b) for pair in pairs)
         return [
             BlindPair(str(pair.key), *(side._replace(id="", model="", time="", metadata={}) for side in both))
             for pair, both in zip(pairs, sides, strict=True)
         ]
 
-    return claim(("pairs", store.name, found.id), hand, find, lambda pair: pair.id)
+    return lease(("pairs", store.name, found.id), client, find, lambda pair: pair.id)
 
 
 def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoice]) -> dict[str, str]:

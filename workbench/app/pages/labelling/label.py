@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from workbench.app.label_screen import Answer, Brief, Card, Meter, Option, labelling_screen
+from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option, labelling_screen
 from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import criteria_html, passages_html, trace_html, votes_html
 from workbench.app.widgets.pickers import pick, pick_judge, pick_mode, stop_for
@@ -11,7 +11,7 @@ from workbench.core.plain import counted
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches, list_modes
-from workbench.workflows.labelling.label_session import MAX_SEARCH_LENGTH, Desk, Offer, Source
+from workbench.workflows.labelling.label_session import MAX_SEARCH_LENGTH, LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import Submission, save_labels
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress, request_flagged
 from workbench.workflows.labelling.splitting import label_goal
@@ -63,17 +63,17 @@ def show(store: Store) -> None:
         st.caption(
             "Hunted labels help to tune the judge. A pass rate also needs labels from Next up or Random."
         )
-    deck = (mode.name, source, batch, text, judge)
-    if st.session_state.get("desk deck") != deck:
-        st.session_state["desk"] = Desk(store, *deck)
-        st.session_state["desk deck"] = deck
-    desk: Desk = st.session_state["desk"]
+    selection = (mode.name, source, batch, text, judge)
+    if st.session_state.get("label selection") != selection:
+        st.session_state["label session"] = LabelSession(store, *selection)
+        st.session_state["label selection"] = selection
+    session: LabelSession = st.session_state["label session"]
     labelling_screen(
         store,
         kind="labels",
-        deck=deck,
-        brief=lambda: _brief(store, mode.name, source),
-        deal=lambda hand: [_card(mode.name, offer) for offer in desk.deal(hand)],
+        selection=selection,
+        instructions=lambda: _instructions(store, mode.name, source),
+        next_items=lambda client: [_item(mode.name, offer) for offer in session.next_items(client)],
         save=lambda answers: _save(store, answers),
     )
 
@@ -107,7 +107,7 @@ def _narrowing(
     return batch, text, judge
 
 
-def _brief(store: Store, name: str, source: Source) -> Brief:
+def _instructions(store: Store, name: str, source: Source) -> Instructions:
     progress = labelling_progress(store, name)
     mode = progress.mode
     meters = [
@@ -129,7 +129,7 @@ def _brief(store: Store, name: str, source: Source) -> Brief:
     criteria = mode.criteria
     guide = criteria_html(criteria)
     when_empty = _when_empty(source, progress)
-    return Brief(mode.name, guide, options, meters, when_empty, criteria.version, criteria.meaning)
+    return Instructions(mode.name, guide, options, meters, when_empty, criteria.version, criteria.meaning)
 
 
 def _when_empty(source: Source, progress: LabellingProgress) -> str:
@@ -144,11 +144,11 @@ def _when_empty(source: Source, progress: LabellingProgress) -> str:
     return f"{_QUEUES[source][1]} {way_on}"
 
 
-def _card(mode: str, offer: Offer) -> Card:
+def _item(mode: str, offer: Offer) -> Item:
     trace, facts = offer.trace, (mode, offer.queue, str(offer.log_end))
     html, raw_html = (trace_html(trace._replace(context=()), raw=raw) for raw in (False, True))
     votes = _RULING + votes_html(offer.votes) if offer.votes else ""
-    return Card(trace.id, html, raw_html, facts, passages_html(trace.context), votes)
+    return Item(trace.id, html, raw_html, facts, passages_html(trace.context), votes)
 
 
 def _save(store: Store, answers: list[Answer]) -> dict[str, str]:

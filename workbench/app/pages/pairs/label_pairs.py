@@ -1,13 +1,13 @@
 """Experts choose the better of two answers, without knowing whose they are or what the judge said."""
 
-from workbench.app.label_screen import Answer, Brief, Card, Meter, Option, labelling_screen
+from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option, labelling_screen
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import pick_comparison
 from workbench.app.widgets.chat import bubble_html, lead_up_html, markdown_html, passages_html, reference_html
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.store.db.database import Store
-from workbench.workflows.labelling.leases import Hand
+from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.comparisons import list_comparisons
 from workbench.workflows.pairs.pair_labelling import (
     BlindPair,
@@ -28,12 +28,14 @@ def show(store: Store) -> None:
     comparison = pick_comparison(store)
     name = comparison.name
 
-    def brief() -> Brief:
+    def instructions() -> Instructions:
         done = Meter("Pairs you have labelled", own_pair_count(store, comparison))
-        return Brief("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS, [done])
+        return Instructions("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS, [done])
 
-    def deal(hand: Hand) -> list[Card]:
-        return [_card(pair, [name, digest(comparison.meaning)]) for pair in pairs_to_label(store, name, hand)]
+    def next_items(client: ClientState) -> list[Item]:
+        return [
+            _item(pair, [name, digest(comparison.meaning)]) for pair in pairs_to_label(store, name, client)
+        ]
 
     def save(answers: list[Answer]) -> dict[str, str]:
         refused: dict[str, str] = {}
@@ -49,11 +51,18 @@ def show(store: Store) -> None:
                 refused |= {choice.uid: "The criteria have changed. Reload the page." for choice in choices}
         return refused
 
-    labelling_screen(store, kind="pairs", deck=[name, comparison.meaning], brief=brief, deal=deal, save=save)
+    labelling_screen(
+        store,
+        kind="pairs",
+        selection=[name, comparison.meaning],
+        instructions=instructions,
+        next_items=next_items,
+        save=save,
+    )
     next_step("pair_check", "Check the judge against these labels")
 
 
-def _card(pair: BlindPair, facts: list[str]) -> Card:
+def _item(pair: BlindPair, facts: list[str]) -> Item:
     """Passages that both share go beside them. A system prompt that differs would give its side away."""
     left, right, passages = pair.left, pair.right, ""
     if left.system != right.system:
@@ -61,7 +70,7 @@ def _card(pair: BlindPair, facts: list[str]) -> Card:
     if left.context == right.context:
         passages = passages_html(left.context)
         left, right = left._replace(context=()), right._replace(context=())
-    return Card(pair.id, _html(left, right, raw=False), _html(left, right, raw=True), facts, passages)
+    return Item(pair.id, _html(left, right, raw=False), _html(left, right, raw=True), facts, passages)
 
 
 def _html(left: Trace, right: Trace, *, raw: bool) -> str:

@@ -1,9 +1,9 @@
 // The exchange with the server: one request at a time, sent again until it is answered.
 
 const RETRY_MS = 3000;
-const HEARTBEAT_MS = 4000; // renews claims, and brings new work and a new definition
+const HEARTBEAT_MS = 4000; // renews leases, and brings new work and a new definition
 
-class Line {
+class Connection {
   unanswered = new Map(); // a request and its retries, by number; a slow answer to any of them will do
   hasNews = true;
   askedAt = 0;
