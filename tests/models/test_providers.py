@@ -9,7 +9,7 @@ from tests.support.mock_model import MockModel, Raw, Says, chooses, error
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judges.passfail import VERDICT_SCHEMA
-from workbench.models.calls import Endpoint, Request, RetryPolicy
+from workbench.models.calls import Endpoint, Request, RetryPolicy, cache_key
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend
 from workbench.models.providers.access import access_to, check_endpoint
@@ -216,6 +216,8 @@ def test_the_api_version_of_a_base_url_is_sent():
         (Endpoint("openai:m", f"http://127.0.0.1:1/v1?key={KEY}"), "no password"),
         (Endpoint("openai:m", "localhost:8000"), "looks like"),
         (Endpoint("gpt-4o"), "openai:ID"),
+        (Endpoint("openai:m", reasoning_effort="hard"), "must be one of"),
+        (Endpoint("hf:m", reasoning_effort="low"), "takes no reasoning effort"),
     ],
 )
 def test_endpoints_that_would_expose_a_key_are_refused_without_repeating_it(endpoint, advice):
@@ -274,3 +276,23 @@ def test_a_server_that_fails_on_a_schema_is_asked_without_one():
 
     with MockModel(plain_only) as model:
         assert attempt(model.endpoint(), STRUCTURED).text == "Pass"
+
+
+def test_each_api_is_told_the_reasoning_effort_in_its_own_way():
+    with MockModel() as model:
+        attempt(model.endpoint("openai", reasoning_effort="low"))
+        attempt(model.endpoint("anthropic", reasoning_effort="low"), STRUCTURED)
+        attempt(model.endpoint("anthropic", reasoning_effort="none"))
+    chat, messages, unthinking = (call.body for call in model.calls)
+    assert chat["reasoning_effort"] == messages["output_config"]["effort"] == "low"
+    assert "format" in messages["output_config"]
+    assert "effort" not in messages
+    assert unthinking["thinking"] == {"type": "disabled"}
+
+
+def test_a_reasoning_effort_changes_the_key_of_a_reply_only_when_set():
+    keys = [
+        cache_key(Endpoint("openai:m", reasoning_effort=effort), PLAIN) for effort in (None, "low", "high")
+    ]
+    assert keys[0] == "b072fb799dca2c88d0f199b98bcf0b80"
+    assert len(set(keys)) == 3

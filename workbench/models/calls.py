@@ -9,6 +9,8 @@ from typing import Any, Protocol
 from workbench.core.hashing import digest
 from workbench.core.verdicts import Cause
 
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")  # a model takes some of them
+
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
@@ -20,6 +22,7 @@ class Endpoint:
     temperature: float | None = 0.0
     max_tokens: int = 2048
     weights: str = ""  # the hash of a model folder's
+    reasoning_effort: str | None = None  # one of REASONING_EFFORTS; None leaves it to the model
 
     @property
     def provider(self) -> str:
@@ -93,7 +96,11 @@ class Backend(Protocol):
 def cache_key(endpoint: Endpoint, request: Request) -> str:
     """Covers everything that can change the reply."""
     served = [endpoint.model, endpoint.base_url, endpoint.temperature, endpoint.max_tokens]
-    served += [endpoint.weights] if endpoint.weights else []
+    # Optional settings join the key only when set, so that replies stored without them keep their keys.
+    if endpoint.weights:
+        served.append(endpoint.weights)
+    if endpoint.reasoning_effort:
+        served.append(f"reasoning_effort={endpoint.reasoning_effort}")
     # As a list, because the order of a schema's fields is the order in which the model writes them.
     fields = list((request.schema or {}).get("properties", ()))
     return digest([served, request.prompt, request.schema, fields, request.labels, request.repeat])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
 from workbench.core.errors import WorkbenchError
-from workbench.models.calls import Endpoint
+from workbench.models.calls import REASONING_EFFORTS, Endpoint
 
 HOMES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _DEFAULT_KEYS = {
@@ -33,6 +33,10 @@ def check_endpoint(endpoint: Endpoint) -> None:
         raise WorkbenchError(f"Name the model as openai:ID, anthropic:ID or hf:ID, not {endpoint.model!r}.")
     if endpoint.key_env and not re.fullmatch(r"[A-Za-z_]\w*", endpoint.key_env, re.ASCII):
         raise WorkbenchError("Give the name of the environment variable that holds the key, not the key.")
+    if endpoint.reasoning_effort not in (None, *REASONING_EFFORTS):
+        raise WorkbenchError(f"The reasoning effort must be one of {', '.join(REASONING_EFFORTS)}.")
+    if endpoint.reasoning_effort and endpoint.provider == "hf":
+        raise WorkbenchError("An hf: model takes no reasoning effort. Leave it out.")
     if endpoint.base_url:
         _check_url(endpoint.base_url)
     owner = _DEFAULT_KEYS.get((endpoint.key_env or "").upper())

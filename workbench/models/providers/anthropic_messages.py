@@ -32,6 +32,10 @@ class Messages:
         self._always: Json = {"max_tokens": endpoint.max_tokens}
         if endpoint.temperature is not None:
             self._always["temperature"] = endpoint.temperature
+        if endpoint.reasoning_effort == "none":
+            self._always["thinking"] = {"type": "disabled"}
+        elif endpoint.reasoning_effort:
+            self._always["effort"] = endpoint.reasoning_effort
         self._structured = True
 
     def settings(self, request: Request) -> Json:
@@ -52,6 +56,8 @@ class Messages:
         body = {"model": self._model, "messages": [{"role": "user", "content": content}], **settings}
         if "output_config" in settings:
             body["output_config"] = {"format": {"type": "json_schema", "schema": dict(request.schema or {})}}
+        if "effort" in settings:
+            body.setdefault("output_config", {})["effort"] = body.pop("effort")
         data = await post(self.client, self._url, body, self._headers)
         text = "".join(block["text"] for block in data["content"] if block["type"] == "text")
         usage = data.get("usage") or {}

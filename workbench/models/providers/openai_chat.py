@@ -37,6 +37,8 @@ class Chat:
             self._always = {"max_completion_tokens": endpoint.max_tokens, "store": False}
         if endpoint.temperature is not None:
             self._always["temperature"] = endpoint.temperature
+        if endpoint.reasoning_effort:
+            self._always["reasoning_effort"] = endpoint.reasoning_effort
         self._structured = True
         self._alternatives = 20
         self._longest_whole = _SMALLEST_WINDOW  # the most prompt tokens that Ollama was seen to read in full
