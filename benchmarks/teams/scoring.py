@@ -26,6 +26,7 @@ OWED_A_HEADLINE = {
     "product_crashes_then_audit",
     "audited_batch_gains_a_trace",
     "audited_batch_doubles_then_top_up",
+    "no_verdict_at_all_then_audit",
     "nearly_all_draws_skipped",
 }
 

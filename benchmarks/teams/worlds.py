@@ -290,6 +290,40 @@ def new_version_after_a_refuting_audit(team):
 
 
 @world
+def drift_after_eight_sound_audits(team):
+    team.calibrate(PLAIN)
+    for week in range(8):
+        team.add_batch(f"week {week}", team.produce(PLAIN, 60))
+        team.audit(f"week {week}", 20)
+    team.add_batch("audited", team.produce(DRIFTED, BATCH))
+    team.audit("audited", 300)
+    return team.result_on(team.produce(DRIFTED, BATCH))
+
+
+@world
+def refuting_batch_deleted(team):
+    batch_after_a_refuting_audit(team)
+    team.project.delete_batch("audited")
+    return team.result("production")
+
+
+@world
+def drifted_batch_labelled_at_random(team):
+    team.calibrate(PLAIN)
+    team.add_batch("production", team.produce(DRIFTED, 600))
+    team.work("random", 500, batch="production")
+    return team.result("production")
+
+
+@world
+def no_verdict_at_all_then_audit(team):
+    team.calibrate(PLAIN)
+    team.add_batch("production", [replace(each, verdict="unreadable") for each in team.produce(PLAIN, 300)])
+    team.audit("production", 80)
+    return team.result("production")
+
+
+@world
 def audited_batch_gains_a_trace(team):
     team.calibrate(PLAIN)
     team.add_batch("production", team.produce(DRIFTED, BATCH))

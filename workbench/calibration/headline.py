@@ -4,7 +4,7 @@ A headline's interval covers the whole set, or else there is none, and the cheap
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
@@ -13,10 +13,10 @@ from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import corrected_pass_rate, correction_draws, unsettled_gap
 from workbench.calibration.draws import Draws, Share, confidence_at_look
-from workbench.calibration.refutation import Refutation, contradicts
+from workbench.calibration.refutation import LASTING_REMEDY, Refutation, contradicts
 from workbench.calibration.shift import Aspect, Sign
 from workbench.calibration.split import WANTED_IN_TEST
-from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.estimate import Bound, Estimate, Statistic, Undefined
 from workbench.core.plain import causes_in_words, counted
 from workbench.core.unknown import SMALL_SHARE, dominates
 from workbench.core.verdicts import Cause, Tally
@@ -76,6 +76,7 @@ class HeadlineRate:
     rate: Statistic  # Undefined says why there is none, and what to do
     basis: Literal["audited", "corrected"] | None = None
     step: NextStep | None = None  # where there is no rate
+    why: str = ""  # the reason, to stand beside a button for the step
 
 
 def headline(evidence: Evidence) -> HeadlineRate:
@@ -90,10 +91,9 @@ def headline(evidence: Evidence) -> HeadlineRate:
     if audit and audit.is_spoilt_by_skips and audit.is_mostly_labelled:
         return _spoilt_by_skips(audit)
     corrected = trusted_correction(evidence)
-    if audit and corrected.step is NextStep.AUDIT and isinstance(corrected.rate, Undefined):
-        reason = corrected.rate.reason.removesuffix(f"{NextStep.AUDIT}.")
+    if audit and corrected.step is NextStep.AUDIT:
         missing = counted(audit.waiting + audit.skipped, "label")
-        return _none(f"{reason}The audit still lacks {missing}.", NextStep.LABEL_AUDIT)
+        return _none(f"{corrected.why} The audit still lacks {missing}.", NextStep.LABEL_AUDIT)
     return corrected
 
 
@@ -105,9 +105,10 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
     if tally.unjudged:
         return _none(f"The judge has not seen {tally.unjudged:,} {of_all}.", NextStep.RUN)
     if errors > SMALL_SHARE * tally.size:
-        return _none(f"The judge's calls failed on {errors:,} {of_all}.", NextStep.RUN)
+        why = f"The judge's calls failed on {errors:,} {of_all}. If they fail again, an audit can cover them."
+        return _none(why, NextStep.RUN)
     if isinstance(test, Undefined):
-        return HeadlineRate(test, step=NextStep.VALIDATE)
+        return HeadlineRate(test, step=NextStep.VALIDATE, why=test.reason)
     if objection := _objection(evidence):
         return objection
     if isinstance(corrected, Undefined) and tally.no_verdict < tally.size:
@@ -120,12 +121,13 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
             NextStep.AUDIT,
         )
     if dominates(evidence.unknown_share + unsettled_gap(test, evidence.passed), whole.width):
-        unsettled = counted(test.unsettled, "test trace")
-        reason = f"The experts tied on or skipped {unsettled}, and the rate depends too much on those."
-        return HeadlineRate(
-            Undefined(f"{reason} {NextStep.SETTLE}, then validate again."), step=NextStep.SETTLE
+        return _none(
+            f"The experts tied on or skipped {counted(test.unsettled, 'test trace')}, and the rate depends "
+            "too much on those. Ties wait under Adjudication, and each expert's skips under Skipped. "
+            "Validate again once they have labels, or audit the batch instead.",
+            NextStep.SETTLE,
         )
-    return HeadlineRate(whole, "corrected")
+    return HeadlineRate(_quoted(whole, evidence.unknown_share), "corrected")
 
 
 def headline_draws(evidence: Evidence, seed: int) -> Draws:
@@ -144,10 +146,17 @@ def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
     return rate.low
 
 
+def _quoted(rate: Statistic, unknown_share: float) -> Statistic:
+    """Where the unknown makes up most of the interval, its middle would be a guess."""
+    if isinstance(rate, Estimate) and unknown_share > rate.width / 2:
+        return Bound(*astuple(rate))
+    return rate
+
+
 def _audited(audit: Audit) -> HeadlineRate:
     quoted = audit.quoted
     if quoted.is_mostly_known:
-        return HeadlineRate(quoted.pass_rate, "audited")
+        return HeadlineRate(_quoted(quoted.pass_rate, quoted.unknown_share), "audited")
     reason = f"The batch has gained {counted(quoted.late, 'trace')} that its audit says nothing about yet."
     return _none(reason, NextStep.TOP_UP if audit.late else NextStep.LABEL_AUDIT)
 
@@ -167,8 +176,9 @@ def _objection(evidence: Evidence) -> HeadlineRate | None:
     if refutation := evidence.refutation:
         if refutation.unchecked:
             advice = f"Run this version on {refutation.batch!r} too, or audit this batch."
-            return HeadlineRate(Undefined(f"{refutation.reason} {advice}"), step=NextStep.RUN_ON_AUDITED)
-        return _none(refutation.reason, NextStep.AUDIT)
+            why = f"{refutation.reason} {advice}"
+            return HeadlineRate(Undefined(why), step=NextStep.RUN_ON_AUDITED, why=why)
+        return _none(f"{refutation.reason} {LASTING_REMEDY}", NextStep.AUDIT)
     if evidence.shift:
         return _none(" ".join(map(shift_sentence, evidence.shift)), NextStep.AUDIT)
     return None
@@ -179,6 +189,11 @@ def shift_sentence(sign: Sign) -> str:
         return (
             f"{sign.found:.0%} of the answers come from systems that the judge was not validated on, "
             f"such as {sign.value!r}."
+        )
+    if sign.aspect is Aspect.LABELS:
+        return (
+            f"The experts' own labels on this batch point to {sign.found:.1%} of it failing or more, and the "
+            f"correction to {sign.expected:.1%}."
         )
     return (
         f"The judge passed {sign.found:.1%} of the batch, but with its measured mistakes it would pass "
@@ -193,4 +208,4 @@ def _too_weak(test: Confusion, corrected: Undefined) -> HeadlineRate:
 
 
 def _none(reason: str, step: NextStep) -> HeadlineRate:
-    return HeadlineRate(Undefined(f"{reason} {step}."), step=step)
+    return HeadlineRate(Undefined(f"{reason} {step}."), step=step, why=reason)

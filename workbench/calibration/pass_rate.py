@@ -49,6 +49,11 @@ class PassRate:
         return self._decided.step
 
     @property
+    def why_none(self) -> str:
+        """Why there is no figure, without the next step."""
+        return self._decided.why
+
+    @property
     def tally(self) -> Tally:
         return self.evidence.tally
 

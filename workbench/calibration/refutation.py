@@ -3,25 +3,35 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import beats_chance, correction_draws
-from workbench.calibration.draws import Share
+from workbench.calibration.correction import beats_chance, caught, confirmed, correction_draws
+from workbench.calibration.draws import Draws, Share
+from workbench.calibration.strata import Stratum
+from workbench.core.means import Floats
+
+PASSED = (Stratum.PASSED, Stratum.PASSED_IN_DOUBT)
+FLAGGED = (Stratum.FLAGGED, Stratum.FLAGGED_IN_DOUBT)
+LASTING_REMEDY = (
+    "To do without an audit of each batch, retire the test split and label recent traces at random."
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Refutation:
-    batch: str  # whose audit it is
-    unchecked: (
-        bool  # it refutes another version on the same test split, and this one has not judged the batch
-    )
+    batch: str | None  # whose audit it is; None once that batch is deleted
+    # It refutes another version on the same test split, and this one has not judged the batch.
+    unchecked: bool = False
 
     @property
     def reason(self) -> str:
+        batch = repr(self.batch) if self.batch else "a batch that is now deleted"
         judge = "another judge version" if self.unchecked else "the judge"
         return (
-            f"The audit of {self.batch!r} shows that {judge} errs otherwise in production than on the "
-            "test split, so that split corrects no batch."
+            f"The audit of {batch} shows that {judge} makes other mistakes on real traffic than it did in "
+            "its test, so the test cannot correct a pass rate."
         )
 
 
@@ -35,3 +45,30 @@ def contradicts(
     corrected = correction_draws(test, passed, seed=1).with_unknown(unknown_share)
     least, most = audit.draws().minus(corrected).ends(1 - (1 - confidence) / test.versions_scored)
     return bool(least > 0 or most < 0)
+
+
+def errs_otherwise(audit: Audit, test: Confusion, confidence: float) -> bool:
+    """Whether the TPR or TNR in an audit, whose strata are this judge's verdicts, differs from the test's.
+
+    This sees a drift far sooner than the pass rates do, since each of those carries the error of both.
+    """
+    flags, passes = audit.only(*FLAGGED).draws(seed=2), audit.only(*PASSED).draws(seed=3)
+    flagged, passed = audit.size_of(*FLAGGED), audit.size_of(*PASSED)
+
+    def share(part: Floats, rest: Floats) -> Floats:
+        return part / np.maximum(part + rest, 1e-9)
+
+    tpr = Draws(
+        share(flagged * (1 - flags.high), passed * (1 - passes.low)),
+        share(flagged * (1 - flags.low), passed * (1 - passes.high)),
+    )
+    tnr = Draws(
+        share(passed * passes.low, flagged * flags.high), share(passed * passes.high, flagged * flags.low)
+    )
+    for audited, rate_of in ((tpr, caught), (tnr, confirmed)):
+        tested = [rate_of(settled).draws(np.random.default_rng(4)) for settled in test.settlements()]
+        gap = audited.minus(Draws(np.min(tested, axis=0), np.max(tested, axis=0)))
+        least, most = gap.ends(1 - (1 - confidence) / (2 * test.versions_scored))
+        if least > 0 or most < 0:
+            return True
+    return False

@@ -1,17 +1,18 @@
 """Signs that a batch is not what its judge was validated on.
 
-Neither reads the answers' text, which on real data does not tell a correction that fails from one that holds.
+None reads the answers' text, which on real data does not tell a correction that fails from one that holds.
 """
 
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import resampled
-from workbench.calibration.draws import Share
+from workbench.calibration.correction import correction_draws, resampled, unclipped
+from workbench.calibration.draws import Draws, Share
 from workbench.core.unknown import SMALL_SHARE
 
 SURE = 0.99
@@ -20,6 +21,7 @@ SURE = 0.99
 class Aspect(StrEnum):
     SYSTEM = "system"
     RATE = "rate"
+    LABELS = "labels"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +29,7 @@ class Sign:
     """A share of the batch, and the nearest share that the test split leads one to expect."""
 
     aspect: Aspect
-    value: str  # the commonest new system, or "most" or "least"
+    value: str  # the commonest new system, "most" or "least" for a rate, "all" or "random" for labels
     found: float
     expected: float
 
@@ -57,4 +59,31 @@ def impossible_rate(test: Confusion, observed: Share) -> list[Sign]:
         return [Sign(Aspect.RATE, "most", observed.value, test.passes_confirmed / test.passes)]
     if all(np.mean(rate < 1 - tpr) > SURE for rate, tpr, _ in ways):
         return [Sign(Aspect.RATE, "least", observed.value, test.failures_missed / test.failures)]
+    return []
+
+
+class ExpertLabels(NamedTuple):
+    """The final labels on a batch's traces, outside the test split."""
+
+    failures: int  # however they were picked
+    random_failures: Share  # of the labels from the Random queue
+
+
+def contrary_labels(test: Confusion, observed: Share, labels: ExpertLabels, size: int) -> list[Sign]:
+    """Whether the experts have found more failures in the batch than the correction leaves room for.
+
+    Finding fewer is no sign, since a hunt takes failures from what the Random queue can draw.
+    """
+    if not labels.failures:
+        return []
+    corrected = correction_draws(test, observed, seed=1).with_unknown(1 - observed.n / size)
+    expected = min(max(1 - unclipped(test, observed), 0.0), 1.0)
+    if labels.failures / size > 1 - corrected.ends(test.confidence)[0]:
+        return [Sign(Aspect.LABELS, "all", labels.failures / size, expected)]
+    sample = labels.random_failures
+    if not sample.hits:
+        return []
+    passing = 1 - sample.draws(np.random.default_rng(0))
+    if corrected.minus(Draws(passing, passing)).ends(SURE)[0] > 0:
+        return [Sign(Aspect.LABELS, "random", sample.value, expected)]
     return []

@@ -26,7 +26,10 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Bound(Estimate):
-    """A rate that lies at 0 or 1. The end of the scale is no best guess, so only its other end is quoted."""
+    """A rate whose value is no best guess, so that only its interval is quoted.
+
+    It lies at 0 or 1, or what is unknown makes up most of the interval.
+    """
 
 
 @dataclass(frozen=True, slots=True)

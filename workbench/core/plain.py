@@ -47,8 +47,16 @@ def with_interval(statistic: Statistic, spec: str = ".1%") -> str:
     if isinstance(statistic, Undefined):
         return statistic.reason
     if isinstance(statistic, Bound):
-        return f"at least {statistic.low:{spec}}" if statistic.value else f"at most {statistic.high:{spec}}"
+        return _range_in_words(statistic, spec)
     return f"{statistic.value:{spec}} ({statistic.low:{spec}} to {statistic.high:{spec}})"
+
+
+def _range_in_words(bound: Bound, spec: str) -> str:
+    if bound.high == 1:
+        return f"at least {bound.low:{spec}}"
+    if bound.low == 0:
+        return f"at most {bound.high:{spec}}"
+    return f"between {bound.low:{spec}} and {bound.high:{spec}}"
 
 
 def counted(n: int, singular: str, plural: str = "") -> str:

@@ -7,7 +7,7 @@ from workbench.calibration.headline import shift_sentence
 from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Bound, Estimate, Undefined
-from workbench.core.plain import TNR, TPR, causes_in_words, counted
+from workbench.core.plain import TNR, TPR, causes_in_words, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
 
 ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
@@ -117,7 +117,7 @@ def assumption_blocks(result: PassRate) -> list[Block]:
             "covers chance in the test failures, the test passes and the batch."
         )
         texts.append(
-            "The batch comes from no new system, and no audit contradicts that assumption. Only an audit of "
+            "The batch comes from no new system, and no audit has refuted that assumption. Only an audit of "
             "this batch can confirm it."
         )
         if test.versions_scored > 1:
@@ -143,12 +143,7 @@ def _headline(result: PassRate) -> Headline | Caution:
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
     source = "by the audit" if result.headline == "audited" else "once the judge's mistakes are allowed for"
     if isinstance(rate, Bound):
-        bound = f"At least {rate.low:.1%}" if rate.value else f"At most {rate.high:.1%}"
-        return Headline(f"{bound} of the answers very likely pass, {source}.")
-    if result.unknown_share > rate.width / 2:  # its middle would be a guess
-        return Headline(
-            f"Between {rate.low:.1%} and {rate.high:.1%} of the answers very likely pass, {source}."
-        )
+        return Headline(f"{with_interval(rate).capitalize()} of the answers very likely pass, {source}.")
     return Headline(
         f"About {rate.value:.1%} of the answers pass, {source}. "
         f"The true rate is very likely between {rate.low:.1%} and {rate.high:.1%}."

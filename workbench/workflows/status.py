@@ -8,14 +8,13 @@ from workbench.calibration.correction import beats_chance
 from workbench.calibration.headline import NextStep
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
-from workbench.core.estimate import Undefined
-from workbench.core.labels import Mode, Part
+from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.plain import counted
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.judges import validations
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import votes
+from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
 from workbench.workflows.judges.staleness import standing_validation
 from workbench.workflows.judges.tuning import dev_result
@@ -80,7 +79,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         and not beats_chance(validation.test)
         and not (rate and rate.headline)
     ):
-        step = _step_from_weak_validation(validation)
+        step = step_from_weak_validation(store, mode, validation)
     elif rate and (test or rate.headline):
         step = _step_from_rate(rate)
     elif test and not production:
@@ -130,11 +129,19 @@ def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:
     return Step("validate", "Validate the judge", "When dev looks good, measure it on the sealed test split.")
 
 
-def _step_from_weak_validation(validation: Validation) -> Step:
-    if validation.lacks_fair_labels:
-        why = "Hunted labels cannot correct a pass rate. Then split, and validate again."
-        return Step("label", "Label more traces at random", why, "Random")
-    return Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
+def step_from_weak_validation(store: Store, mode: Mode, validation: Validation) -> Step:
+    if not validation.lacks_fair_labels:
+        return Step("judge", "Improve the judge", "On the test split it is not shown to beat chance.")
+    with store.read() as db:
+        is_used_up = splits.holds(db, mode, Sampling.LOST)
+    if is_used_up:
+        why = (
+            "Earlier hunts have thinned the batches labelled so far, so more of their labels cannot measure "
+            "the judge. An audit needs no test split. Otherwise import a new batch, and label that at random."
+        )
+        return Step("pass_rate", "Audit a batch", why)
+    why = "Hunted labels cannot correct a pass rate. Then split, and validate again."
+    return Step("label", "Label more traces at random", why, "Random")
 
 
 def _step_from_rate(rate: PassRate) -> Step:
@@ -143,11 +150,10 @@ def _step_from_rate(rate: PassRate) -> Step:
 
 def step_to_headline(rate: PassRate) -> Step | None:
     """Where to go for a pass rate, if the batch has none."""
-    if rate.next_step is None or not isinstance(rate.pass_rate, Undefined):
+    if rate.next_step is None:
         return None
     pages = {NextStep.VALIDATE: "validate", NextStep.SETTLE: "label", NextStep.LABEL_AUDIT: "label"}
     queue = ""
     if rate.next_step is NextStep.SETTLE:
-        queue = "Skipped" if rate.audit and rate.audit.skipped > rate.audit.tied else "Adjudication"
-    why = rate.pass_rate.reason.removesuffix(f" {rate.next_step}.")
-    return Step(pages.get(rate.next_step, "pass_rate"), rate.next_step.value, why, queue)
+        queue = "Audit" if rate.audit and rate.audit.skipped > rate.audit.tied else "Adjudication"
+    return Step(pages.get(rate.next_step, "pass_rate"), rate.next_step.value, rate.why_none, queue)

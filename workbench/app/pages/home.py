@@ -41,10 +41,13 @@ def _show_mode(mode: ModeStatus) -> None:
     labels.caption(
         f"{mode.passes:,} Pass, {mode.failures:,} Fail" + f", and {mode.tied:,} tied" * bool(mode.tied)
     )
+    is_refuted = bool(mode.pass_rate and mode.pass_rate.evidence.refutation)
+    test = None if is_refuted else mode.test
+    missing = "Refuted by an audit" if is_refuted else "Not validated"
     with caught:
-        _show_figure(TPR, mode.test.tpr if mode.test else None, "Not validated")
+        _show_figure(TPR, test.tpr if test else None, missing)
     with passed:
-        _show_figure(TNR, mode.test.tnr if mode.test else None, "Not validated")
+        _show_figure(TNR, test.tnr if test else None, missing)
     with rate:
         title = f"Pass rate of {literal(mode.pass_rate.batch)}" if mode.pass_rate else "Pass rate"
         _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
@@ -58,7 +61,7 @@ def _show_mode(mode: ModeStatus) -> None:
 
 def _show_figure(title: str, figure: Statistic | None, missing: str) -> None:
     if isinstance(figure, Bound):
-        st.metric(title, f"≥ {figure.low:.0%}" if figure.value else f"≤ {figure.high:.0%}")
+        st.metric(title, f"{100 * figure.low:.0f}–{figure.high:.0%}")
         st.caption(f"Likely {with_interval(figure, '.0%')}")
     elif isinstance(figure, Estimate):
         st.metric(title, f"{figure.value:.0%}")

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, Column, ColumnElement, Integer, Table, Text, func, insert, literal, select
 
 from workbench.core.labels import Mode, Part, Sampling
-from workbench.store.db.sql import Db, metadata, owned_by, trace_column
+from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.splits import finals_with_parts, splits
@@ -27,6 +27,22 @@ evidence = Table(
     Column("label", Text, nullable=False),
     sqlite_with_rowid=False,
 )
+# Test splits that an audit had refuted when its batch was deleted.
+refuted_splits = Table(
+    "refuted_splits",
+    metadata,
+    owned_by("mode_id", "modes.id", primary_key=True),
+    Column("test_round", Integer, primary_key=True, autoincrement=False),
+)
+
+
+def refute_for_good(db: Db, mode: Mode, test_round: int) -> None:
+    insert_rows(db, refuted_splits, [(mode.id, test_round)])
+
+
+def is_refuted_for_good(db: Db, mode: Mode, test_round: int) -> bool:
+    this = (refuted_splits.c.mode_id == mode.id, refuted_splits.c.test_round == test_round)
+    return bool(db.scalar(select(select(refuted_splits).where(*this).exists())))
 
 
 def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> None:

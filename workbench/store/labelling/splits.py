@@ -130,9 +130,8 @@ def hunted_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
     return Counter({Verdict(verdict): n for verdict, n in db.execute(query.group_by(finals.c.verdict))})
 
 
-def holds_hunted(db: Db, mode: Mode) -> bool:
-    hunted = exists().where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.HUNTED)
-    return bool(db.scalar(select(hunted)))
+def holds(db: Db, mode: Mode, sampling: Sampling) -> bool:
+    return bool(db.scalar(select(exists().where(splits.c.mode_id == mode.id, splits.c.sampling == sampling))))
 
 
 def move_test_to_dev(db: Db, mode: Mode) -> int:

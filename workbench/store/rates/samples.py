@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, exists, func, select, true
 from workbench.calibration.confusion import Confusion, confusion
 from workbench.calibration.draws import Share
 from workbench.calibration.observed import SAMPLE, Sampled, passed_share
-from workbench.core.labels import Mode, Part, Sampling
+from workbench.calibration.shift import ExpertLabels
+from workbench.core.labels import Mode, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NOT_RECORDED, Tally, Verdict
 from workbench.store.data.batches import Batch, members
@@ -19,7 +20,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import VERDICTS, outcomes
 from workbench.store.judges.validations import evidence, latest_id
 from workbench.store.labelling.labels import current_finals, finals
-from workbench.store.labelling.queues import has_label, is_skipped
+from workbench.store.labelling.queues import has_label, in_batch, is_skipped
 from workbench.store.labelling.splits import finals_with_parts, outside_test, splits
 
 
@@ -60,13 +61,12 @@ def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElem
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
-    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == splits.c.trace_key)
     query = (
         select(func.count())
         .select_from(splits)
         .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
     )
-    return db.execute(query.where(in_batch)).scalar_one()
+    return db.execute(query.where(in_batch(batch, splits.c.trace_key))).scalar_one()
 
 
 def systems_in_test(db: Db, version: Version) -> Counter[str]:
@@ -103,10 +103,21 @@ def validation_by_slice(
     return {name: confusion(own) for name, own in rows.items()}
 
 
+def expert_labels(db: Db, mode: Mode, batch: Batch) -> ExpertLabels:
+    key = finals.c.trace_key
+    cell = (finals.c.verdict, finals.c.found_by)
+    query = select(*cell, func.count()).where(
+        current_finals(mode), finals.c.verdict.is_not(None), in_batch(batch, key), outside_test(mode, key)
+    )
+    counts = Counter({(verdict, queue): n for verdict, queue, n in db.execute(query.group_by(*cell))})
+    failures = sum(n for (verdict, _), n in counts.items() if verdict == Verdict.FAIL.value)
+    passed, failed = (counts[verdict.value, Queue.RANDOM] for verdict in (Verdict.PASS, Verdict.FAIL))
+    return ExpertLabels(failures, Share(failed, passed + failed))
+
+
 def passed_by_experts(db: Db, mode: Mode, batch: Batch) -> tuple[int, int] | None:
     """(passes, final labels) in the batch. None unless it holds all of test, whose totals are no secret."""
-    in_batch = exists().where(members.c.batch_id == batch.id, members.c.trace_key == finals.c.trace_key)
-    cell = (in_batch.label("inside"), splits.c.part, finals.c.verdict)
+    cell = (in_batch(batch, finals.c.trace_key).label("inside"), splits.c.part, finals.c.verdict)
     labelled = finals_with_parts(mode, *cell).subquery()
     rows = db.execute(select(*labelled.c, func.count().label("n")).group_by(*labelled.c)).all()
     if any(row.part == Part.TEST and not row.inside for row in rows):

@@ -12,6 +12,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
+from workbench.workflows.rates.refuting import keep_refutations
 
 _DEPENDANTS = {
     "labels": "Labels, with their reasons",
@@ -59,6 +60,7 @@ def delete_batch(store: Store, batch: str) -> Deletion:
     with store.write() as db:
         found = batches.named(db, batch)
         plan = _plan(db, found)
+        keep_refutations(db, found)
         deletion.delete_versions(db, _quoting(db, found))
         deletion.delete_batch(db, found)
     deletion.scrub(store.engine)

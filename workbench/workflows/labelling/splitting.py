@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from workbench.calibration.placement import new_places
 from workbench.calibration.split import WANTED_IN_TEST, Shares
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Mode, Part
+from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.verdicts import Verdict
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -72,7 +72,7 @@ def split(
         last = splits.saved_settings(db, found)
         chosen = Shares(*shares) if shares else last.shares
         # Traces that the random order is yet to reach need the same chance of test as the hunted ones had.
-        reserve = last.reserve if splits.holds_hunted(db, found) else chosen.test
+        reserve = last.reserve if splits.holds(db, found, Sampling.HUNTED) else chosen.test
         settings = SplitSettings(chosen, last.seed if seed is None else seed, reserve)
         splits.assign(db, found, new_places(picks.listed(db, found), _filled(db, found), *settings))
         splits.save_settings(db, found, settings)
@@ -99,7 +99,8 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
     counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
     unplaced = sum(counts[None, label] for label in Verdict)
     waiting, held_out = unplaced, 0
-    if 0 < unplaced < counts.total() or splits.holds_hunted(db, mode):  # else no trace can be held out
+    # Otherwise no trace can be held out.
+    if 0 < unplaced < counts.total() or splits.holds(db, mode, Sampling.HUNTED):
         picked = picks.listed(db, mode)
         places = new_places(picked, _filled(db, mode), *settings)
         waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)

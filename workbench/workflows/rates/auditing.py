@@ -147,7 +147,7 @@ def _labels_for(width: float | None, so_far: Audit) -> int:
 def _design(
     db: Db, mode: Mode, version: Version, batch: Batch, result: PassRate, seed: int, *, finer: bool
 ) -> Design:
-    if not result.passed.n:
+    if result.tally.unjudged == result.size:
         raise WorkbenchError(
             f"{version.judge!r} has no verdict on {batch.name!r} to guide an audit. Run it first."
         )

@@ -7,7 +7,7 @@ from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.headline import Evidence
 from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.shift import impossible_rate, new_systems
+from workbench.calibration.shift import contrary_labels, impossible_rate, new_systems
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode
@@ -55,6 +55,7 @@ def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
         shift = []
         if isinstance(test, Confusion) and passed.n and beats_chance(test):
             shift = new_systems(tested_systems, systems) + impossible_rate(test, passed)
+            shift += contrary_labels(test, passed, samples.expert_labels(db, mode, batch), batch.size)
         labelled_set = is_labelled_set(db, mode, batch)
         return PassRate(
             judge=version.judge,

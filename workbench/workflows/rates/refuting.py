@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.draws import Share, confidence_at_look
-from workbench.calibration.refutation import Refutation, contradicts
-from workbench.calibration.strata import Stratum
+from workbench.calibration.refutation import FLAGGED, PASSED, Refutation, contradicts, errs_otherwise
 from workbench.calibration.validation import Validation
 from workbench.core.labels import Mode
 from workbench.core.unknown import SMALL_SHARE
@@ -13,12 +12,10 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, validations
 from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
 from workbench.workflows.judges.staleness import standing_validation
-
-_PASSED = (Stratum.PASSED, Stratum.PASSED_IN_DOUBT)
-_FLAGGED = (Stratum.FLAGGED, Stratum.FLAGGED_IN_DOUBT)
 
 
 def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) -> Refutation | None:
@@ -27,6 +24,8 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     A version that has not judged the audited batch is held to what the audit showed of the others on the same
     test split. A test split that was begun after an audit is not held to that audit.
     """
+    if validations.is_refuted_for_good(db, mode, validation.test_round):
+        return Refutation(batch=None)
     audited = [each for each in audits.of_mode(db, mode) if each[1].test_round >= validation.test_round]
     others = _validated_on(db, mode, validation.test_round) if audited else []
     for look, (batch, design) in enumerate(audited, 1):
@@ -39,6 +38,18 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
         if refuted is None and any(check.refutes(*other) for other in others):
             return Refutation(batch.name, unchecked=True)
     return None
+
+
+def keep_refutations(db: Db, doomed: Batch) -> None:
+    """Record the test splits that this batch's audits refute, since the audits go with the batch."""
+    for name in {version.mode for version in judge_versions.listed(db)}:
+        mode = modes.named(db, name)
+        if audits.design_of(db, mode, doomed) is None:
+            continue
+        for test_round in range(1, mode.test_round + 1):
+            refutations = (refutation_of(db, mode, *pair) for pair in _validated_on(db, mode, test_round))
+            if any(refutation and refutation.batch == doomed.name for refutation in refutations):
+                validations.refute_for_good(db, mode, test_round)
 
 
 def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
@@ -67,16 +78,24 @@ class _AuditCheck:
         tally, audit = outcomes.tally(self.db, version, self.batch), self.audit
         if not set(tally.models) <= set(validation.models):
             return None
-        if version.id == self.design.version_id:  # the strata are its verdicts, on the batch as it was drawn
-            audit = audit.only(*_PASSED, *_FLAGGED)
-            passed, unknown = Share(audit.size_of(*_PASSED), audit.size_of(*_PASSED, *_FLAGGED)), 0.0
+        follows_its_verdicts = version.id == self.design.version_id
+        if follows_its_verdicts:  # so the strata count them, on the batch as it was drawn
+            audit = audit.only(*PASSED, *FLAGGED)
+            passed, unknown = Share(audit.size_of(*PASSED), audit.size_of(*PASSED, *FLAGGED)), 0.0
         else:
             passed = Share(tally.passed, tally.passed + tally.flagged)
             unknown = 1 - passed.n / tally.size
             if unknown + audit.late / tally.size > SMALL_SHARE:
                 return None
-        if not contradicts(audit, validation.test, passed, unknown, self.confidence):
+        if not contradicts(audit, validation.test, passed, unknown):
             return False
-        profile = samples.profile(self.db, version, self.batch, tally)  # costly, so last
+        profile = samples.profile(self.db, version, self.batch, tally)  # costly, so not sooner
         passed = passed._replace(design_effect=profile.passed.design_effect)
-        return contradicts(audit, validation.test, passed, unknown, self.confidence)
+        if contradicts(audit, validation.test, passed, unknown, self.confidence):
+            return True
+        return (
+            follows_its_verdicts
+            and all((audit.size_of(*PASSED), audit.size_of(*FLAGGED)))
+            and contradicts(audit, validation.test, passed, unknown)
+            and errs_otherwise(audit, validation.test, self.confidence)
+        )

@@ -8,7 +8,9 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_judge, pick_mode, stop_for
 from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal, user_errors
+from workbench.calibration.refutation import LASTING_REMEDY
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Part
@@ -28,6 +30,7 @@ from workbench.workflows.judges.validation import openings_of_test, plan_validat
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
 from workbench.workflows.rates.trends import trend
 from workbench.workflows.runs.background import start_job
+from workbench.workflows.status import step_from_weak_validation
 
 
 def show(store: Store) -> None:
@@ -49,12 +52,14 @@ def show(store: Store) -> None:
         show_blocks(validation_blocks(result))
         _show_false_alarms(store, result)
         if result.validation.lacks_fair_labels:
-            next_step("label", "Label more traces at random")
+            step_button(step_from_weak_validation(store, mode, result.validation), "fair", with_reason=True)
+        if result.refuted:
+            st.write(LASTING_REMEDY)
         next_step("pass_rate", "Measure the pass rate")
         if ready:
             with st.expander("Validate again", expanded=bool(result.stale or result.validation.errors)):
                 _offer_opening(store, version, split)
-    _show_openings(store, mode.name)
+    _show_openings(store, mode.name, is_refuted=isinstance(result, ValidationResult) and bool(result.refuted))
 
 
 def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
@@ -99,14 +104,14 @@ def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])
 
 
-def _show_openings(store: Store, mode: str) -> None:
+def _show_openings(store: Store, mode: str, *, is_refuted: bool) -> None:
     if not (log := openings_of_test(store, mode)):
         return
     scored = len({opening.judge for opening in log if opening.purpose == "validation"})
     with st.expander(f"Log of this test split: it has scored {counted(scored, 'judge version')}"):
         rows = [(each.time, each.actor, each.purpose.capitalize(), each.judge) for each in log[::-1][:50]]
         show_blocks([Table(("When", "Who", "Why", "Judge"), rows)])
-    if scored > 1:
+    if scored > 1 or is_refuted:
         with st.expander("Retire this test split"):
             st.write(
                 "A test split that helps to choose between versions slowly turns into dev. Retiring moves "

@@ -133,7 +133,7 @@ def _instructions(store: Store, name: str, source: Source) -> Instructions:
 
 
 def _when_empty(source: Source, progress: LabellingProgress) -> str:
-    if source is Source.ADJUDICATION and progress.skipped:
+    if source in (Source.ADJUDICATION, Source.AUDIT) and progress.skipped:
         way_on = f"To return to {counted(progress.skipped, 'skipped trace')}, choose Skipped under Queue."
     elif source is not Source.NEXT:
         way_on = "To go on labelling, choose Next up under Queue."

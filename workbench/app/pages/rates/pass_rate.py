@@ -30,7 +30,7 @@ def show(store: Store) -> None:
     elif result.tally.unjudged or not result.passed.n:
         st.info("This judge's verdicts come from a file, and some of this batch's are not imported yet.")
         next_step("data", "Import its verdicts")
-    if not result.passed.n and not result.audit:
+    if result.tally.unjudged == result.size and not result.audit:
         return
     show_blocks(summary_blocks(result))
     step = step_to_headline(result)

@@ -27,6 +27,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("mode_id", "trace_key", name=op.f("pk_label_offers")),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "refuted_splits",
+        sa.Column("mode_id", sa.Integer(), nullable=False),
+        sa.Column("test_round", sa.Integer(), autoincrement=False, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["mode_id"], ["modes.id"], name=op.f("fk_refuted_splits_mode_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("mode_id", "test_round", name=op.f("pk_refuted_splits")),
+    )
     op.add_column("splits", sa.Column("sampling", sa.Text(), nullable=False, server_default="fair"))
     op.add_column("split_settings", sa.Column("reserve", sa.Float(), nullable=False, server_default="0"))
     op.add_column("audits", sa.Column("earlier_looks", sa.JSON(), nullable=False, server_default="[]"))
