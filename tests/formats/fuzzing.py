@@ -18,9 +18,9 @@ import orjson
 from tests.formats.test_shapes import ANSWERED
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
-from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.label_columns import LabelColumns, LabelOptions
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.reading import TraceReader
 from workbench.formats.writing import WRITABLE, write_rows
 
 HERE = Path(__file__).parent
@@ -132,11 +132,11 @@ def damaged(name, data, dice):
 
 
 def read_all(file, dice):
-    reading = Reading(Source(file, skipped=dice.choice([None, []])), {})
-    column = {dice.choice(["label", "verdict"]): dice.choice([*reading.label_columns, None])}
-    marks = Marks(reading, MarkOptions(mode="m", pass_value="1", **column))
+    reading = TraceReader(Source(file, skipped=dice.choice([None, []])), {})
+    column = {dice.choice(["label", "verdict"]): dice.choice([*reading.likely_label_columns, None])}
+    label_columns = LabelColumns(reading, LabelOptions(mode="m", pass_value="1", **column))
     for _, row, trace in reading:
-        marks.labels(row), marks.outcome(row)
+        label_columns.labels(row), label_columns.outcome(row)
         assert all(
             isinstance(text, str) for text in (trace.id, trace.question, trace.answer or "", trace.group)
         )

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from workbench import WorkbenchError, read_traces
-from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.label_columns import LabelColumns, LabelOptions
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.reading import TraceReader
 
 USER, REPLY = {"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}
 EARLIER = [{"type": "human", "content": "Old?"}, {"type": "ai", "content": "Old."}]
@@ -163,7 +163,7 @@ def test_observations_of_one_trace_keep_their_ids_and_share_a_group(tmp_path):
 def test_a_promptfoo_test_with_no_assertions_is_no_pass(tmp_path):
     result = promptfoo("A", gradingResult={"pass": True, "reason": "No assertions"})
     with pytest.raises(WorkbenchError, match="no column 'success'"):
-        Marks(Reading(Source(jsonl(tmp_path, result)), {}), MarkOptions(verdict="success"))
+        LabelColumns(TraceReader(Source(jsonl(tmp_path, result)), {}), LabelOptions(verdict="success"))
 
 
 @pytest.mark.parametrize(

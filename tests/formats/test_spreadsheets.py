@@ -14,7 +14,7 @@ from workbench import Verdict, WorkbenchError, read_traces
 from workbench.formats.label_values import VerdictReader
 from workbench.formats.tables import limits
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.reading import TraceReader
 from workbench.formats.traces.times import utc_time
 
 HEADER = ["id", "question", "answer"]
@@ -128,7 +128,7 @@ def test_tab_separated_text_keeps_its_bare_quotes(tmp_path):
 
 def test_a_guessed_encoding_is_reported(tmp_path):
     (tmp_path / "a.csv").write_bytes(SAVED["cp1250.csv"])
-    reading = Reading(Source(tmp_path / "a.csv"), {})
+    reading = TraceReader(Source(tmp_path / "a.csv"), {})
     assert "was read as cp1250" in " ".join(reading.source.notes)
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from workbench import WorkbenchError, read_traces
 from workbench.core.traces import Message
-from workbench.formats.label_columns import MarkOptions, Marks
+from workbench.formats.label_columns import LabelColumns, LabelOptions
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.reading import TraceReader
 
 SAMPLES = Path(__file__).with_name("samples")
 WRITTEN = Path(__file__).with_name("written")
@@ -36,10 +36,10 @@ PROBLEMS = {
 }
 
 
-def marked(name, **options):
-    reading = Reading(Source(SAMPLES / name), {})
-    marks = Marks(reading, MarkOptions(mode="refund policy", **options))
-    return [(marks.labels(row), marks.outcome(row)) for _, row, _ in reading]
+def labelled(name, **options):
+    reading = TraceReader(Source(SAMPLES / name), {})
+    label_columns = LabelColumns(reading, LabelOptions(mode="refund policy", **options))
+    return [(label_columns.labels(row), label_columns.outcome(row)) for _, row, _ in reading]
 
 
 def jsonl(path, *records):
@@ -62,7 +62,7 @@ def test_every_record_has_its_id_question_and_answer(name):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_every_record_has_its_label(name):
     for (labels, _), record in zip(
-        marked(name, **LABELS.get(name, {})), EXPECTED[name]["records"], strict=True
+        labelled(name, **LABELS.get(name, {})), EXPECTED[name]["records"], strict=True
     ):
         expected = record.get("human_labels") or ([record["label"]] if record["label"] else [])
         assert [label.choice.value for label in labels] == expected
@@ -73,13 +73,13 @@ def test_every_record_has_its_label(name):
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_every_record_has_its_verdict(name):
-    found = [getattr(outcome.verdict, "value", None) for _, outcome in marked(name, verdict=VERDICTS[name])]
+    found = [getattr(outcome.verdict, "value", None) for _, outcome in labelled(name, verdict=VERDICTS[name])]
     assert found == [record.get("judge_verdict") for record in EXPECTED[name]["records"]]
 
 
 @pytest.mark.parametrize("name", LABELS)
 def test_no_label_comes_unasked_where_the_file_does_not_say_who_gave_it(name):
-    assert not any(labels for labels, _ in marked(name))
+    assert not any(labels for labels, _ in labelled(name))
 
 
 @pytest.mark.parametrize(
@@ -92,18 +92,18 @@ def test_no_label_comes_unasked_where_the_file_does_not_say_who_gave_it(name):
 )
 def test_a_machines_score_is_refused_as_a_label(name, column):
     with pytest.raises(WorkbenchError, match="a machine gave"):
-        marked(name, label=column)
+        labelled(name, label=column)
 
 
 def test_a_persons_score_is_refused_as_a_verdict():
     with pytest.raises(WorkbenchError, match="people gave"):
-        marked("promptfoo_results.json", verdict="human")
+        labelled("promptfoo_results.json", verdict="human")
 
 
 @pytest.mark.parametrize(("name", "words"), sorted(PROBLEMS))
 def test_problems_are_reported(name, words):
     source = Source(SAMPLES / name)
-    list(Reading(source, {}))
+    list(TraceReader(source, {}))
     assert any(words in note for note in source.notes)
 
 

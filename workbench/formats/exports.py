@@ -6,7 +6,7 @@ from typing import Any
 from workbench.core.labels import Label, Mode, Queue
 from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Outcome, Verdict
-from workbench.formats.matching import CUT
+from workbench.formats.traces.comparison import CUT
 from workbench.formats.writing import CELL_SIZE
 
 TRACES = (

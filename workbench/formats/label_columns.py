@@ -11,8 +11,8 @@ from workbench.core.labels import Choice, Queue
 from workbench.core.names import checked_name
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.formats.label_values import (
-    Giver,
     Judgement,
+    Origin,
     VerdictReader,
     is_zero,
     judgements_in,
@@ -20,17 +20,17 @@ from workbench.formats.label_values import (
     says_skip,
     yes_passes,
 )
+from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
 from workbench.formats.tables.json_values import as_text, pick
-from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.traces.columns import find_column, no_such_column
-from workbench.formats.traces.names import CRITIQUES, LABELLERS, REASONS, plain
-from workbench.formats.traces.reading import SAMPLE_ROWS, Reading
+from workbench.formats.traces.reading import SAMPLE_ROWS, TraceReader
 
 _NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
 
 
 @dataclass(frozen=True, kw_only=True)
-class MarkOptions:
+class LabelOptions:
     mode: str | None = None
     label: str | None = None
     reason: str | None = None
@@ -59,12 +59,12 @@ class GivenLabel(NamedTuple):
     queue: Queue
 
 
-def people_columns(reading: Reading) -> list[str]:
+def people_columns(reader: TraceReader) -> list[str]:
     """The scores that an export itself says people gave."""
-    if {"criteria_version", "label"} <= reading.sample.keys():  # our own labels, or a sheet to label offline
+    if {"criteria_version", "label"} <= reader.sample.keys():  # our own labels, or a sheet to label offline
         return ["label"]
-    scores = (name for name in reading.sample if name.startswith("scores."))
-    return [name for name in scores if Giver.PERSON in _givers(reading.sample[name])]
+    scores = (name for name in reader.sample if name.startswith("scores."))
+    return [name for name in scores if Origin.PERSON in _origins(reader.sample[name])]
 
 
 def column_for_mode(mode: str, columns: list[str]) -> str | None:
@@ -72,32 +72,32 @@ def column_for_mode(mode: str, columns: list[str]) -> str | None:
     return find_column(mode, columns) or (columns[0] if len(columns) == 1 else None)
 
 
-def _givers(cells: list[Any]) -> set[Giver]:
-    return {score.giver for cell in cells for score in judgements_in(cell)}
+def _origins(cells: list[Any]) -> set[Origin]:
+    return {score.origin for cell in cells for score in judgements_in(cell)}
 
 
-class Marks:
+class LabelColumns:
     """One file's label and verdict columns."""
 
-    def __init__(self, reading: Reading, options: MarkOptions) -> None:
-        self._reading, self._options = reading, options
+    def __init__(self, reader: TraceReader, options: LabelOptions) -> None:
+        self._reader, self._options = reader, options
         self._unseen: set[str] = set()
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
         if options.hunted and not self.label:
-            raise reading.source.error("--hunted is about labels. Name their column with --label.")
-        self._check_givers()
+            raise reader.source.error("--hunted is about labels. Name their column with --label.")
+        self._check_origins()
         self._reason = self._column(options.reason) or self._beside(self.label, REASONS)
         self._critique = self._column(options.critique) or self._beside(self.verdict, CRITIQUES)
         self._labellers = self._column(options.labeller_column) or self._labeller_column()
-        self._version = find_column("criteria_version", reading.sample)
-        self._queue = self._version and find_column("queue", reading.sample)
+        self._version = find_column("criteria_version", reader.sample)
+        self._queue = self._version and find_column("queue", reader.sample)
         self._labels = self._label_reader()
         self._verdicts = VerdictReader(
             self.verdict or "", self._pass_value(self.verdict, self.label), options.pass_from
         )
         self._labeller = options.labeller or self._default_labeller()
-        reading.hide(self.columns.values())
+        reader.hide(self.columns.values())
 
     @property
     def columns(self) -> dict[str, str]:
@@ -114,7 +114,7 @@ class Marks:
         return self._text(row, self._labellers).strip()
 
     def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
-        scores = self._scores(row, self.label, Giver.MACHINE)
+        scores = self._scores(row, self.label, Origin.MACHINE)
         choices = [(score, choice) for score in scores if (choice := self._choice(score.value))]
         if not choices:
             return []
@@ -145,7 +145,7 @@ class Marks:
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:
             return None
-        scores = self._scores(row, self.verdict, Giver.PERSON)
+        scores = self._scores(row, self.verdict, Origin.PERSON)
         critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
         try:
             verdicts = [each for score in scores if (each := self._verdicts.read(score.value)) is not None]
@@ -153,7 +153,7 @@ class Marks:
             if not self._verdicts_are_readable:
                 raise
             # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
-            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {shown(scores[0].value)}."), critique)
+            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
         if len(set(verdicts)) == 1:
             return Outcome(verdicts[0], critique)
         return Outcome(
@@ -167,7 +167,7 @@ class Marks:
             self._labels.check()
             self._verdicts.check()
         except WorkbenchError as error:
-            raise self._reading.source.error(str(error)) from None
+            raise self._reader.source.error(str(error)) from None
 
     def _label_reader(self) -> VerdictReader:
         options, column = self._options, self.label or ""
@@ -190,9 +190,7 @@ class Marks:
     def _verdicts_are_readable(self) -> bool:
         """Most of the first ones are, so the column is the right one and its scale is understood."""
         scores = [
-            score
-            for cell in self._reading.sample.get(self.verdict or "", [])
-            for score in judgements_in(cell)
+            score for cell in self._reader.sample.get(self.verdict or "", []) for score in judgements_in(cell)
         ]
         readable = 0
         for score in scores:
@@ -202,15 +200,15 @@ class Marks:
 
     def _check_columns_were_seen(self) -> None:
         for name in self._unseen:
-            raise self._reading.source.error(no_such_column(name, self._reading.sample))
+            raise self._reader.source.error(no_such_column(name, self._reader.sample))
 
     def _column(self, name: str | None) -> str | None:
         if not name:
             return None
-        if found := find_column(name, self._reading.sample):
+        if found := find_column(name, self._reader.sample):
             return found
         self._unseen.add(name)
-        head = self._reading.head
+        head = self._reader.head
         if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
             self._check_columns_were_seen()
         return name
@@ -224,54 +222,56 @@ class Marks:
     def _text(self, row: dict[str, Any], column: str | None) -> str:
         return as_text(self._cell(row, column)) if column else ""
 
-    def _scores(self, row: dict[str, Any], column: str | None, never: Giver) -> list[Judgement]:
+    def _scores(self, row: dict[str, Any], column: str | None, never: Origin) -> list[Judgement]:
         return (
-            [each for each in judgements_in(self._cell(row, column)) if each.giver is not never]
+            [each for each in judgements_in(self._cell(row, column)) if each.origin is not never]
             if column
             else []
         )
 
-    def _givers(self, column: str | None) -> set[Giver]:
-        return _givers(self._reading.sample.get(column or "", []))
+    def _origins(self, column: str | None) -> set[Origin]:
+        return _origins(self._reader.sample.get(column or "", []))
 
     def _given_by_people(self) -> str | None:
         mode = self._options.mode
         return (
-            column_for_mode(mode, people_columns(self._reading))
+            column_for_mode(mode, people_columns(self._reader))
             if mode and not self._options.verdict
             else None
         )
 
-    def _check_givers(self) -> None:
-        error = self._reading.source.error
-        if self._givers(self.label) == {Giver.MACHINE}:
-            raise error(f"a machine gave {shown(self.label)}, so it is no label. Use --judge and --verdict.")
-        if self._givers(self.verdict) == {Giver.PERSON}:
-            raise error(f"people gave {shown(self.verdict)}, so it is no judge's verdict. Use --label.")
-        if self.label and self.label == self.verdict and Giver.UNKNOWN in self._givers(self.label):
-            raise error(f"{shown(self.label)} cannot be both the experts' label and the judge's verdict.")
+    def _check_origins(self) -> None:
+        error = self._reader.source.error
+        if self._origins(self.label) == {Origin.MACHINE}:
+            raise error(f"a machine gave {quoted(self.label)}, so it is no label. Use --judge and --verdict.")
+        if self._origins(self.verdict) == {Origin.PERSON}:
+            raise error(f"people gave {quoted(self.verdict)}, so it is no judge's verdict. Use --label.")
+        if self.label and self.label == self.verdict and Origin.UNKNOWN in self._origins(self.label):
+            raise error(f"{quoted(self.label)} cannot be both the experts' label and the judge's verdict.")
 
     def _beside(self, column: str | None, kinds: tuple[str, ...]) -> str | None:
         """`gpt4_critique` goes with `gpt4`, `tone_reason` with `tone_label`, `reason` with `label`."""
         if not column:
             return None
-        stem = re.sub("_?(label|verdict)$", "", plain(column))
-        names = [f"{start}_{kind}".lstrip("_") for start in (plain(column), stem) for kind in kinds]
+        stem = re.sub("_?(label|verdict)$", "", snake_case(column))
+        names = [f"{start}_{kind}".lstrip("_") for start in (snake_case(column), stem) for kind in kinds]
         # A bare `reason` is somebody else's wherever the file has another column of judgements.
-        alone = not set(self._reading.label_columns) - {column} - set(self._who_columns())
-        by_name = {plain(name): name for name in self._reading.sample}
+        alone = not set(self._reader.likely_label_columns) - {column} - set(self._who_columns())
+        by_name = {snake_case(name): name for name in self._reader.sample}
         return next((by_name[name] for name in names + [*kinds] * alone if name in by_name), None)
 
     def _who_columns(self) -> list[str]:
         return [
-            name for name in self._reading.spare_columns if plain(name) in LABELLERS and name != self.label
+            name
+            for name in self._reader.spare_columns
+            if snake_case(name) in LABELLERS and name != self.label
         ]
 
     def _labeller_column(self) -> str | None:
         named = self._options.labeller
         if not self.label or (named and named not in self._who_columns()):
             return None
-        sample = self._reading.sample
+        sample = self._reader.sample
         names = (
             name for name in self._who_columns() if sample[name] and not look_like_verdicts(sample[name])
         )
@@ -281,6 +281,8 @@ class Marks:
         """The column's name, as for `alice` or `annotator1`, unless that says nothing of who labelled."""
         name = self.label or ""
         nobody = (
-            "." in name or _NAMES_NOBODY.search(plain(name)) or plain(name) == plain(self._options.mode or "")
+            "." in name
+            or _NAMES_NOBODY.search(snake_case(name))
+            or snake_case(name) == snake_case(self._options.mode or "")
         )
         return "imported" if nobody else name

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Verdict
+from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_list, as_text, small_number
-from workbench.formats.tables.sources import BadRowError, shown
-from workbench.formats.traces.names import plain
+from workbench.formats.tables.sources import BadRowError, quoted
 
 _PASS = ("pass", "passed", "ok", "good", "correct", "acceptable", "accept", "accepted", "success")
 _FAIL = ("fail", "failed", "failure", "bad", "incorrect", "wrong", "unacceptable", "reject", "rejected")
@@ -22,7 +22,7 @@ _MEANS_PASS = (*_PASS, "passes", "correctness", "kto_tag", "thumbs_up")  # colum
 _OPENS_WITH_VERDICT = re.compile(r"\W*(yes|no|pass|fail)[,.:;]", re.IGNORECASE)
 
 
-class Giver(Enum):
+class Origin(Enum):
     PERSON = "person"
     MACHINE = "machine"
     UNKNOWN = "unknown"
@@ -32,7 +32,7 @@ class Judgement(NamedTuple):
     """A label, verdict or score, with what its file says of who gave it."""
 
     value: Any
-    giver: Giver = Giver.UNKNOWN
+    origin: Origin = Origin.UNKNOWN
     name: str = ""
     remark: str = ""
 
@@ -62,7 +62,7 @@ def is_zero(value: Any) -> bool:
     return _spelling(value) == "0"
 
 
-def speak_for_themselves(cells: list[Any]) -> bool:
+def are_verdict_words(cells: list[Any]) -> bool:
     """Whether every value is a word for Pass or Fail, or empty."""
     spellings = {_spelling(score.value) for cell in cells for score in judgements_in(cell)}
     return bool(spellings) and spellings <= {*_WORDS, *_EMPTY}
@@ -81,7 +81,7 @@ def look_like_critiques(cells: list[Any]) -> bool:
 
 
 def yes_passes(column: str) -> bool:
-    return plain(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS
+    return snake_case(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS
 
 
 class VerdictReader:
@@ -126,7 +126,7 @@ class VerdictReader:
             )
         if self._inferred and not self._passed:
             raise WorkbenchError(
-                f"no row of the column {self.column!r} holds {shown(self._passing)}. "
+                f"no row of the column {self.column!r} holds {quoted(self._passing)}. "
                 "Check --pass-value. If every row does fail, write Fail in them."
             )
 
@@ -153,7 +153,7 @@ class VerdictReader:
             return Verdict.FAIL
         if spelling in _WORDS and _WORDS.get(self._passing or "") is not Verdict.FAIL:
             return _WORDS[spelling]
-        holds = f"the column {self.column!r} holds {shown(text)}"
+        holds = f"the column {self.column!r} holds {quoted(text)}"
         if number is not None and self._passing and not (small_number(self._passing) or 0.0).is_integer():
             raise WorkbenchError(f"{holds}, which is a score. Use --pass-from, and not --pass-value.")
         if number is not None and (self._passing is None or not number.is_integer()):
@@ -166,7 +166,7 @@ class VerdictReader:
         if (top := small_number(self._passing)) is None:
             if self._failing:
                 raise WorkbenchError(
-                    f"{holds} and {shown(self._failing)}, and only one value can be the one that fails. "
+                    f"{holds} and {quoted(self._failing)}, and only one value can be the one that fails. "
                     "Write Pass or Fail in those rows, or empty them."
                 )
             self._failing = spelling

@@ -7,10 +7,10 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats import alpaca
+from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
 from workbench.formats.tables.json_values import as_list, as_text, cell_text, small_number
 from workbench.formats.tables.rows import read_rows
-from workbench.formats.tables.sources import shown
-from workbench.formats.traces.names import CRITIQUES, LABELLERS, REASONS, plain
+from workbench.formats.tables.sources import quoted
 from workbench.pairwise.matches import DRAW, Match
 
 # For each part of a match, the names of its column. Earlier names win.
@@ -76,7 +76,7 @@ def read_difficulty(path: Path) -> dict[str, float]:
     """Each instruction's difficulty, by its text."""
     found: dict[str, float] = {}
     for number, row in read_rows(path):
-        cells = {plain(name): value for name, value in row.items()}
+        cells = {snake_case(name): value for name, value in row.items()}
         question = cell_text(cells.get("instruction", cells.get("question")))
         value = small_number(cells.get("instruction_difficulty", cells.get("difficulty")))
         if not question or value is None or abs(value) > 1000 or found.setdefault(question, value) != value:
@@ -93,7 +93,7 @@ def _interned(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _columns_among(names: Iterable[str]) -> dict[str, str]:
-    written = {plain(name): name for name in reversed(list(names))}
+    written = {snake_case(name): name for name in reversed(list(names))}
     found = {part: [written[name] for name in known if name in written] for part, known in _COLUMNS.items()}
     return {part: own[0] for part, own in found.items() if own}
 
@@ -124,7 +124,7 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
         """By a system's name, and by the side."""
         winner = cell_text(cells["winner"]).casefold()
         by_name = {cell_text(cells["model_b"]).casefold(): 0.0, cell_text(cells["model_a"]).casefold(): 1.0}
-        return by_name.get(winner), _SIDES.get(plain(winner))
+        return by_name.get(winner), _SIDES.get(snake_case(winner))
 
     seen = {readings(cells) for cells in rows}
     uses_names = any(name is not None and side is None for name, side in seen)
@@ -134,11 +134,11 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
         name, side = readings(cells)
         if None not in (name, side) and name != side and uses_names and uses_sides:
             raise WorkbenchError(
-                f"the winner {shown(cells['winner'])} could be a system or a side. Write model_a or model_b."
+                f"the winner {quoted(cells['winner'])} could be a system or a side. Write model_a or model_b."
             )
         if name is None and side is None and not _says_no_verdict(cells["winner"]):
             raise WorkbenchError(
-                f"the winner {shown(cells['winner'])} is neither of the row's systems. "
+                f"the winner {quoted(cells['winner'])} is neither of the row's systems. "
                 "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
             )
         return side if name is None or (uses_sides and side is not None) else name
@@ -149,9 +149,9 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
 def _given_score(cells: Cells) -> float | None:
     score = small_number(cells["score_a"])
     if (score is None and not _says_no_verdict(cells["score_a"])) or not 0 <= (score or 0) <= 1:
-        raise WorkbenchError(f"score_a is {shown(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
+        raise WorkbenchError(f"score_a is {quoted(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
     return score
 
 
 def _says_no_verdict(cell: object) -> bool:
-    return plain(cell_text(cell).casefold()) in _NO_VERDICT
+    return snake_case(cell_text(cell).casefold()) in _NO_VERDICT

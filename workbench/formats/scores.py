@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.verdicts import Cause, NoVerdict
+from workbench.formats.tables.column_names import LABELLERS
 from workbench.formats.tables.json_values import cell_text, plain_digits, small_number
 from workbench.formats.tables.rows import read_rows
-from workbench.formats.tables.sources import Row, shown
+from workbench.formats.tables.sources import Row, quoted
 from workbench.formats.traces.columns import find_column, no_such_column, rows_with
-from workbench.formats.traces.names import LABELLERS
 from workbench.scoring.geval import MIN_MASS, expected_score
 from workbench.scoring.scale import Scale, Score
 
@@ -169,7 +169,7 @@ def _by_id(sheet: _Sheet, ids: Sequence[str]) -> dict[str, Row]:
         if (earlier := found.setdefault(id_, row)) is not row:
             way = f", as with --where {differs}" if (differs := sheet.difference(earlier, row)) else ""
             raise sheet.error(
-                row, f"the id {shown(id_)} is also in row {earlier[0]}. Keep one row a trace{way}."
+                row, f"the id {quoted(id_)} is also in row {earlier[0]}. Keep one row a trace{way}."
             )
     return found
 
@@ -204,7 +204,7 @@ def _weighted(sheet: _Sheet, row: Row, columns: Mapping[str, str], scale: Scale,
         return _MISSING
     if (chances := _probabilities(cells)) is None:
         raise sheet.error(
-            row, f"{shown(', '.join(cells))} are not probabilities: from 0 to 1, and at most 1 in all."
+            row, f"{quoted(', '.join(cells))} are not probabilities: from 0 to 1, and at most 1 in all."
         )
     return expected_score(dict(zip(columns, chances, strict=True)), scale.points, min_mass)
 

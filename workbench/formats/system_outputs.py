@@ -12,14 +12,14 @@ from workbench.core.hashing import digest
 from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.traces import Trace
+from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
 from workbench.formats.tables.rows import read_rows
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.columns import ORIGINAL, value_at
-from workbench.formats.traces.names import plain
-from workbench.formats.traces.reading import Reading, files_in
+from workbench.formats.traces.reading import TraceReader, files_in
 from workbench.formats.traces.row_ids import has_own_id
-from workbench.formats.traces.tools.leaderboards import flexeval_wrote
+from workbench.formats.traces.tools.leaderboards import recognises_flexeval
 from workbench.pairwise.alignment import Output, identity
 
 Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]
@@ -96,18 +96,18 @@ def _answered(output: Output) -> Output:
 
 
 def _read(path: Path) -> list[Output]:
-    reading = Reading(Source(path), {})
-    original = reading.head[0][1].get(ORIGINAL, {})
-    bare_flexeval = flexeval_wrote(original) and not _asks(original)
-    if bare_flexeval or ("answer" in reading.roles and not reading.has_traces):
+    reader = TraceReader(Source(path), {})
+    original = reader.head[0][1].get(ORIGINAL, {})
+    bare_flexeval = recognises_flexeval(original) and not _asks(original)
+    if bare_flexeval or ("answer" in reader.roles and not reader.has_traces):
         roles = (
-            {"answer": "lm_output", "reference": "references", "id": "id"} if bare_flexeval else reading.roles
+            {"answer": "lm_output", "reference": "references", "id": "id"} if bare_flexeval else reader.roles
         )
         return [_answer_alone(row, roles) for _, row in read_rows(path)]
-    reading.require_traces()
-    outputs = [Output(trace, _given_id(trace), _task_inputs(row)) for _, row, trace in reading]
+    reader.require_traces()
+    outputs = [Output(trace, _given_id(trace), _task_inputs(row)) for _, row, trace in reader]
     # A question's own id is what systems share, where it tells one system's rows apart.
-    named_group = plain(reading.roles.get("group", "")) in ("question_id", "id")
+    named_group = snake_case(reader.roles.get("group", "")) in ("question_id", "id")
     if named_group and len(
         {(each.trace.model, each.trace.group) for each in outputs if each.trace.group}
     ) == len(outputs):

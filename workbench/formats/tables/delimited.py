@@ -9,8 +9,8 @@ from typing import Any
 
 from workbench.core.plain import counted
 from workbench.formats.tables import limits
+from workbench.formats.tables.column_names import KNOWN, snake_case
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.names import KNOWN, plain
 
 HEAD_ROWS = 40
 # What a spreadsheet would run. Our CSV exports put an apostrophe before it, and reading takes one off.
@@ -19,7 +19,9 @@ Cells = Sequence[Any]
 
 
 def known_names(cells: Cells) -> int:
-    return len(KNOWN.intersection(plain(cell) for cell in cells if isinstance(cell, str) and len(cell) < 50))
+    return len(
+        KNOWN.intersection(snake_case(cell) for cell in cells if isinstance(cell, str) and len(cell) < 50)
+    )
 
 
 def _filled(cells: Cells) -> int:

@@ -42,7 +42,7 @@ def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
     return value, end
 
 
-def embedded(value: Any, starts: str = "[{") -> Any:
+def parse_if_json(value: Any, starts: str = "[{") -> Any:
     """What a text holds if all of it is JSON, else the value as it is."""
     if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
         return value
@@ -66,7 +66,7 @@ def as_text(value: Any) -> str:
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    value = embedded(value)
+    value = parse_if_json(value)
     return value if isinstance(value, dict) else {}
 
 
@@ -74,7 +74,7 @@ def as_list(value: Any) -> list[Any]:
     if isinstance(value, str) and value.startswith(("['", "[{'")):  # as pandas writes a list in a CSV file
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             value = json.dumps(ast.literal_eval(value)) if len(value) < limits.MB else value
-    value = embedded(value, "[")
+    value = parse_if_json(value, "[")
     return value if isinstance(value, list) else [] if value in (None, "") else [value]
 
 
@@ -84,7 +84,7 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
 
 def pick(value: Any, path: str) -> Any:
     """The value at a dotted path such as `choices.0.text`, or None. Keys may hold dots themselves."""
-    value = embedded(value)
+    value = parse_if_json(value)
     if isinstance(value, list):
         head, _, rest = path.partition(".")
         if not head.removeprefix("-").isdecimal() or not -len(value) <= int(head) < len(value):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workbench.core.paths import File
-from workbench.formats.tables.archives import eval_rows
 from workbench.formats.tables.delimited import delimited_rows
+from workbench.formats.tables.inspect_logs import eval_rows
 from workbench.formats.tables.json_files import json_rows
 from workbench.formats.tables.sources import Row, Source
 

@@ -203,7 +203,7 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def shown(value: object, width: int = 60) -> str:
+def quoted(value: object, width: int = 60) -> str:
     """A user's value, short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= width else text[:width] + "…")

@@ -12,8 +12,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats.tables import limits
-from workbench.formats.tables.archives import ZIP_ERRORS
 from workbench.formats.tables.delimited import HEAD_ROWS, Cells, header_index, known_names, table_rows
+from workbench.formats.tables.inspect_logs import ZIP_ERRORS
 from workbench.formats.tables.sources import Row, Source
 
 _CELL = re.compile(rb'c [^<>]*?\br="([A-Z]{1,9})(\d{1,12})"[^<>]*(?<!/)>')

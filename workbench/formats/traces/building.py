@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench.core.traces import Trace
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
-from workbench.formats.tables.sources import BadRowError, Source, shown
+from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.columns import ORIGINAL, PROBLEM, Sample, gives_labels_away, value_at
 from workbench.formats.traces.messages import (
     Chat,
@@ -116,7 +116,7 @@ def _as_id(value: Any) -> str:
     if isinstance(value, float) and abs(value) >= 1e15:
         raise BadRowError(f"the id {value} is a number too long to keep its digits. Save ids as text.")
     if len(text := as_text(value)) > _MAX_ID_LENGTH:
-        raise BadRowError(f"the id {shown(text)} is longer than {_MAX_ID_LENGTH:,} characters.")
+        raise BadRowError(f"the id {quoted(text)} is longer than {_MAX_ID_LENGTH:,} characters.")
     return text
 
 

@@ -5,10 +5,16 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats.label_values import look_like_critiques, look_like_verdicts
+from workbench.formats.tables.column_names import (
+    PLAIN_ANSWERS,
+    ROLES,
+    names_a_judgement,
+    names_a_remark,
+    snake_case,
+)
 from workbench.formats.tables.json_values import as_text, pick
 from workbench.formats.tables.sources import Row
 from workbench.formats.traces.messages import is_chat
-from workbench.formats.traces.names import PLAIN_ANSWERS, ROLES, names_a_judgement, names_a_remark, plain
 from workbench.formats.traces.times import utc_time
 
 NO_COLUMN = "none"
@@ -39,8 +45,10 @@ def find_column(name: str, columns: Iterable[str]) -> str | None:
     columns = list(columns)
     if name in columns:
         return name
-    alike = [column for column in columns if plain(column) == plain(name)]
-    alike = alike or [column for column in columns if plain(column.rpartition(".")[2]) == plain(name)]
+    alike = [column for column in columns if snake_case(column) == snake_case(name)]
+    alike = alike or [
+        column for column in columns if snake_case(column.rpartition(".")[2]) == snake_case(name)
+    ]
     alike = alike or [f"scores.{part}" for part in name.split(".") if f"scores.{part}" in columns]
     return alike[0] if len(alike) == 1 else None
 
@@ -76,7 +84,7 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
         roles.setdefault("context", passages[0])
     if (
         "messages" not in roles
-        and plain(asked) != "question"
+        and snake_case(asked) != "question"
         and any(map(is_chat, sample.get(asked, [])[:5]))
     ):
         roles["messages"] = roles.pop("question")
@@ -89,11 +97,11 @@ def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) 
     inner: dict[str, list[str]] = {}
     for name in free:
         if name in row:
-            outer.setdefault(plain(name), []).append(name)
+            outer.setdefault(snake_case(name), []).append(name)
         first, _, last = name.rpartition(".")
         if not name.startswith(("scores.", "metadata.")):
-            is_reference = plain(first).removesuffix("_outputs") in ROLES["reference"]
-            inner.setdefault("reference" if is_reference else plain(last), []).append(name)
+            is_reference = snake_case(first).removesuffix("_outputs") in ROLES["reference"]
+            inner.setdefault("reference" if is_reference else snake_case(last), []).append(name)
     has_question = named.get("question") or outer.keys() & {*ROLES["question"], *ROLES["messages"]}
     return outer if has_question else inner | outer
 
@@ -102,7 +110,7 @@ def _the_answer(found: list[str], sample: Sample) -> str:
     """`model_answer` wins over `answer`, which may be a reference. Any other choice would be a guess."""
     found = [name for name in found if sample.get(name)] or found[:1]
     found = [name for name in found if not any(name.startswith(f"{other}.") for other in found)]
-    telling = [name for name in found if plain(name.rpartition(".")[2]) not in PLAIN_ANSWERS] or found
+    telling = [name for name in found if snake_case(name.rpartition(".")[2]) not in PLAIN_ANSWERS] or found
     if len(telling) > 1:
         raise WorkbenchError(
             f"both {telling[0]!r} and {telling[1]!r} could hold the answer to judge. Name it with "
@@ -115,7 +123,9 @@ def _suits(role: str, values: list[Any]) -> bool:
     if role == "messages":
         return any(isinstance(value, list) or is_chat(value) for value in values[:20])
     if role == "reference":
-        return not look_like_verdicts(values) or not any(plain(str(v)) in ("pass", "fail") for v in values)
+        return not look_like_verdicts(values) or not any(
+            snake_case(str(v)) in ("pass", "fail") for v in values
+        )
     return role != "time" or any(map(_is_time, values[:20]))
 
 

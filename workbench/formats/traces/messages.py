@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from workbench.core.traces import Message
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
-from workbench.formats.tables.sources import BadRowError, shown
-from workbench.formats.traces.names import ROLES, plain
+from workbench.formats.tables.column_names import ROLES, snake_case
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
+from workbench.formats.tables.sources import BadRowError, quoted
 
 _SPEAKERS = {
     "system": "system developer system_message",
@@ -116,7 +116,7 @@ def _last(turns: list[Turn], turn: Turn) -> int:
 
 def decoded(value: Any) -> Any:
     """Tracing tools keep JSON inside strings, sometimes twice over."""
-    return embedded(embedded(value, '"'))
+    return parse_if_json(parse_if_json(value, '"'))
 
 
 def is_chat(value: Any) -> bool:
@@ -147,7 +147,7 @@ def turns_of(value: Any, role: str) -> list[Turn]:
         "text",
         "parts",
     }:
-        raise BadRowError(f"a message is from {shown(speaker)}. Use user, assistant, system or tool.")
+        raise BadRowError(f"a message is from {quoted(speaker)}. Use user, assistant, system or tool.")
     return _unwrapped(value, role) + _cut_mark(value)
 
 
@@ -155,7 +155,7 @@ def _speaker(message: dict[str, Any]) -> str:
     if type(role := message.get("role")) is str and role in _ROLE_OF:
         return role
     paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
-    return plain(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
+    return snake_case(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
 
 
 def holds_messages(item: Any) -> bool:
@@ -182,7 +182,7 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
     system = turns_of(first_of(value, "system", "instructions", "system_instruction.parts"), "system")
     if value.keys() == {"args", "kwargs"}:
         return turns_of(_argument(as_list(value["args"]), as_dict(value["kwargs"])), role)
-    by_name = {plain(key): item for key, item in value.items() if item not in (None, "")}
+    by_name = {snake_case(key): item for key, item in value.items() if item not in (None, "")}
     names = (*ROLES["answer" if role == "assistant" else "question"], "result")
     if role != "assistant" or by_name.keys() <= _COMPLETION_KEYS:  # else it is a field of a larger answer
         names += ("content", "text")
@@ -199,13 +199,15 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
         return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(said, role)
     if role != "assistant" and len(by_name) == 1:
         return turns_of(next(iter(by_name.values())), role)
-    is_empty = not by_name or (role == "assistant" and any(plain(key) in ROLES["answer"] for key in value))
+    is_empty = not by_name or (
+        role == "assistant" and any(snake_case(key) in ROLES["answer"] for key in value)
+    )
     return [] if is_empty else [Turn(role, as_text(value))]
 
 
 def _argument(placed: list[Any], named: dict[str, Any]) -> Any:
     """What a traced function was asked: a keyword that says so, else a chat among its arguments, else all."""
-    if not placed or any(plain(key) in (*ROLES["question"], "messages") for key in named):
+    if not placed or any(snake_case(key) in (*ROLES["question"], "messages") for key in named):
         return named
     return next(filter(is_chat, placed), placed)
 
@@ -240,7 +242,7 @@ def _message(message: dict[str, Any], role: str) -> list[Turn]:
         kind = as_text(part.get("type"))
         if key := next((key for key in _PART_KEYS if key in part), None):
             kind, part = key, as_dict(part[key])
-        if _ROLE_OF.get(kind := plain(kind[:50])) == "tool_call":
+        if _ROLE_OF.get(kind := snake_case(kind[:50])) == "tool_call":
             calls.append(Turn("tool_call", _call(part)))
         elif _ROLE_OF.get(kind) == "tool_result" or kind.endswith("_tool_result"):
             results += calls + _message(part, "tool_result")

@@ -10,6 +10,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.traces import Trace
+from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.rows import SUFFIXES, rows_of
 from workbench.formats.tables.sources import BadRowError, Row, Source, suffix_of
@@ -24,14 +25,13 @@ from workbench.formats.traces.columns import (
     sample_of,
     value_at,
 )
-from workbench.formats.traces.names import ROLES
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
 from workbench.formats.traces.tools import flattened
 from workbench.formats.traces.tools.mt_bench import is_companion
 
 SAMPLE_ROWS = 500
-Record = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
+TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
 
 
 def read_traces(
@@ -51,9 +51,9 @@ def read_traces(
     traces: list[Trace] = []
     ids = RowIds()
     for file in files_in(Path(path)):
-        reading = Reading(Source(file, encoding, sheet), columns, day_first=day_first)
-        reading.require_traces()
-        traces += reading.traces(ids)
+        reader = TraceReader(Source(file, encoding, sheet), columns, day_first=day_first)
+        reader.require_traces()
+        traces += reader.traces(ids)
     return traces
 
 
@@ -69,7 +69,7 @@ def files_in(path: Path) -> list[Path]:
     raise WorkbenchError(f"The folder {path.name} holds no traces in {', '.join(SUFFIXES)} files.")
 
 
-class Reading:
+class TraceReader:
     """One file, recognised from its first rows. It can be iterated once, for its records."""
 
     def __init__(
@@ -112,7 +112,7 @@ class Reading:
         return [name for name in self.sample if not f"{name}.".startswith(used)]
 
     @property
-    def label_columns(self) -> list[str]:
+    def likely_label_columns(self) -> list[str]:
         """Those that look like labels or verdicts."""
         spare = self.spare_columns
         return [name for name in spare if self.sample[name] and looks_like_labels(name, self.sample[name])]
@@ -143,7 +143,7 @@ class Reading:
         for _, _, trace in self:
             yield trace if trace.id else ids.with_new_id(trace, trace.content_hash)
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[TraceRow]:
         builders: dict[tuple[str, ...], Builder] = {}
         last_shape = None
         for number, row in self._rows:

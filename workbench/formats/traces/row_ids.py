@@ -16,12 +16,12 @@ from workbench.core.traces import Trace
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.traces.key_set import KeySet
 
-Circumstances = dict[str, str]
-METADATA = "metadata."  # opens a metadata column's name among the circumstances
+Attributes = dict[str, str]
+METADATA = "metadata."  # opens a metadata column's name among the attributes
 _ROW_NUMBERS = ("column 1", "Unnamed: 0", "index")  # as pandas writes them; they say only where a row stood
 
 
-def circumstances(trace: Trace) -> Circumstances:
+def attributes_of(trace: Trace) -> Attributes:
     """What tells apart rows with the same content. It is text, so that CSV and JSON agree."""
     given = {"time": trace.time, "model": trace.model, "group": trace.group}
     for name, value in trace.metadata.items():
@@ -30,7 +30,7 @@ def circumstances(trace: Trace) -> Circumstances:
     return {name: value for name, value in given.items() if value}
 
 
-def contradictions(row: Circumstances, stored: Circumstances) -> list[str]:
+def contradictions(row: Attributes, stored: Attributes) -> list[str]:
     """The names under which both have a value, and not the same one."""
     return [name for name, value in row.items() if stored.get(name, value) != value]
 
@@ -44,7 +44,7 @@ def second_id(row: Trace, content_hash: str) -> str:
     return f"{content_hash}-{digest([row.time, row.model, row.group], size=6)}"
 
 
-def id_stem(given: Circumstances, content_hash: str) -> str:
+def id_stem(given: Attributes, content_hash: str) -> str:
     """What the numbered ids of identical rows start with."""
     return f"{content_hash}-{digest(given, size=6)}"
 
@@ -85,4 +85,4 @@ class RowIds:
     def _ids_for(self, row: Trace, content_hash: str) -> Iterator[str]:
         yield content_hash
         yield second_id(row, content_hash)
-        yield from self.numbered(id_stem(circumstances(row), content_hash))
+        yield from self.numbered(id_stem(attributes_of(row), content_hash))

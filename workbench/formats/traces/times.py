@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats.tables.json_values import as_text
-from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.tables.sources import BadRowError, quoted
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?\d{2,4}\b")
 _NUMBER = re.compile(r"\d{5,19}(\.\d+)?")
@@ -39,7 +39,7 @@ def utc_time(value: Any, day_first: bool | None) -> str:
         raise
     except (ValueError, ArithmeticError, Warning):
         raise BadRowError(
-            f"{shown(value)} is not a time. Write it like 2026-03-25 14:30+01:00, or pass --time none."
+            f"{quoted(value)} is not a time. Write it like 2026-03-25 14:30+01:00, or pass --time none."
         ) from None
 
 
@@ -58,7 +58,7 @@ def _spelled_otherwise(text: str, day_first: bool | None) -> datetime:
     date = _DAY_AND_MONTH.match(text)
     if date and day_first is None and (day_first := day_comes_first([text])) is None and date[1] != date[3]:
         raise WorkbenchError(
-            f"{shown(text)} could be either of two dates. Pass --day-first or --month-first."
+            f"{quoted(text)} could be either of two dates. Pass --day-first or --month-first."
         )
     text = re.sub("[年月]", "-", text[:100]).replace("日", " ")
     with warnings.catch_warnings(action="error"):  # an unknown zone is only a warning

@@ -109,12 +109,12 @@ def _export(
             return Exported(write_rows(out, layouts.SHEET, sheet, guide=layouts.sheet_guide(mode)), out)
     if what == Kind.LABELS:
         with store.write() as db:
-            labels = _standing_labels(db, modes.named(db, mode.name), store.user.name)
+            labels = _current_labels(db, modes.named(db, mode.name), store.user.name)
             return Exported(write_rows(out, layouts.LABELS, labels), out)
     return _export_verdicts(store, out, mode.name, batch, judge)
 
 
-def _standing_labels(db: Db, mode: Mode, actor: str) -> Iterator[tuple[Any, ...]]:
+def _current_labels(db: Db, mode: Mode, actor: str) -> Iterator[tuple[Any, ...]]:
     log = seal.open_for_label_export(db, mode, actor)
     current = (entry for entry in log if entry.criteria_version >= mode.criteria.meaning)
     for _, entries in groupby(current, key=lambda entry: entry.trace_id):

@@ -94,17 +94,17 @@ def preview_file(
     settings, file = Options.of(options), files_in(_allowed(store, path))[0]
     source = Source(file, settings.encoding, settings.sheet, skipped=[])
     try:
-        reading, problem = settings.reading(source), ""
+        reader, problem = settings.reader(source), ""
     except WorkbenchError as error:  # the user needs the columns to put it right
-        reading, problem = replace(settings, named={"answer": NO_COLUMN}).reading(source), str(error)
+        reader, problem = replace(settings, named={"answer": NO_COLUMN}).reader(source), str(error)
     traces = []
     try:
-        traces = list(islice(reading.traces(RowIds()), rows)) if reading.has_traces else []
+        traces = list(islice(reader.traces(RowIds()), rows)) if reader.has_traces else []
     except WorkbenchError as error:
         problem = problem or str(error)
     bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
-    columns = (reading.sample, reading.roles, reading.label_columns, people_columns(reading))
-    return Preview(reading.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
+    columns = (reader.sample, reader.roles, reader.likely_label_columns, people_columns(reader))
+    return Preview(reader.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
 
 
 def batch_name(path: Path) -> str:
@@ -167,7 +167,7 @@ def _import(
                 skipped_file,
             )
     if result.batch:
-        result.batch_lacks = result.skipped - loader.skipped_marks
+        result.batch_lacks = result.skipped - loader.skipped_labels
     if result.replaced:
         notes.add(
             f"The batch held {counted(result.replaced, 'trace')} of earlier batches in place of rows with "

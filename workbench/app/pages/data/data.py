@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.data.import_form import column_choices, in_page_words, mark_choices, reading_choices
+from workbench.app.pages.data.import_form import column_choices, in_page_words, label_choices, reading_choices
 from workbench.app.pages.data.trace_list import show_traces
 from workbench.app.widgets.exports import show_exports
 from workbench.app.widgets.text import literal
@@ -73,7 +73,7 @@ def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
 
 
 def _offer_import(store: Store, file: str | Upload, key: str) -> None:
-    summary, marks, columns = st.container(), st.container(), st.container()
+    summary, label_area, columns = st.container(), st.container(), st.container()
     with st.expander("Sheet, encoding, dates, and which rows to read"):
         options = reading_choices(key)
         skip = st.checkbox("Skip bad rows, and give them to me as a file", key=f"{key} skip")
@@ -84,10 +84,10 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
     preview = _preview(store, file, key, options)
     with summary:
         _show_preview(preview)
-    with marks, st.expander("Labels and recorded verdicts", expanded=bool(recognised.label_columns)):
+    with label_area, st.expander("Labels and recorded verdicts", expanded=bool(recognised.label_columns)):
         if preview.label_columns:
             st.caption(literal(f"These look like labels or verdicts: {', '.join(preview.label_columns)}."))
-        options |= mark_choices(store, key, preview)
+        options |= label_choices(store, key, preview)
     default = batch_name(file.path if isinstance(file, Upload) else Path(file))
     refusal = st.container()  # where the button was, since under it may be off the screen
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -8,9 +8,9 @@ import streamlit as st
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
 from workbench.formats.label_columns import column_for_mode
-from workbench.formats.label_values import are_scores, judgements_in, speak_for_themselves, yes_passes
+from workbench.formats.label_values import are_scores, are_verdict_words, judgements_in, yes_passes
 from workbench.formats.tables.json_values import cell_text, small_number
-from workbench.formats.tables.sources import shown
+from workbench.formats.tables.sources import quoted
 from workbench.formats.traces.columns import NO_COLUMN
 from workbench.store.db.database import Store
 from workbench.workflows.data.importing import Preview
@@ -88,7 +88,7 @@ def column_choices(key: str, preview: Preview) -> dict[str, Any]:
     return chosen
 
 
-def mark_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
+def label_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     if not list_modes(store):
         _offer_a_mode(store)
         return {}
@@ -147,9 +147,9 @@ def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[s
         st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
         return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
     if values:
-        some = ", ".join(shown(value, 20) for value in values[:6])
+        some = ", ".join(quoted(value, 20) for value in values[:6])
         st.caption(literal(f"It holds {some}{' and more' * (len(values) > 6)}."))
-    if speak_for_themselves(cells):
+    if are_verdict_words(cells):
         return {}
     usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
     return {f"{prefix}pass_value": _column(_CONTROLS["pass-value"], key, values[:50], usual)}

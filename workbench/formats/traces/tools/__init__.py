@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.sources import BadRowError, Row, Source
 from workbench.formats.traces.messages import is_chat
-from workbench.formats.traces.names import ROLES, plain
 from workbench.formats.traces.tools import (
     chat_logs,
     inspect_ai,
@@ -24,24 +24,26 @@ from workbench.formats.traces.tools.flat import Record
 
 class Tool(NamedTuple):
     name: str
-    wrote: Callable[[Record], bool]
+    recognises: Callable[[Record], bool]
     flatten: Callable[[Record], Record]
     records: Callable[[Source, Iterator[Row]], Iterator[Row]] = lambda source, rows: rows
-    is_aside: Callable[[Record], bool] = lambda record: False  # no trace of its own, as a child run is not
+    is_step: Callable[[Record], bool] = lambda record: False  # no trace of its own, as a child run is not
 
 
 _TOOLS = (
-    Tool("OpenTelemetry or Phoenix spans", spans.wrote, spans.flatten, spans.records, spans.calls_no_model),
-    Tool("an Inspect log", inspect_ai.wrote, inspect_ai.flatten, inspect_ai.records),
-    Tool("promptfoo results", promptfoo.wrote, promptfoo.flatten, promptfoo.records),
-    Tool("a Label Studio export", label_studio.wrote, label_studio.flatten),
-    Tool("a LangSmith export", langsmith.wrote, langsmith.flatten, is_aside=langsmith.is_child),
-    Tool("a Langfuse export", langfuse.wrote, langfuse.flatten, is_aside=langfuse.is_child),
-    Tool("MTRAG evaluations", mtrag.wrote, mtrag.flatten, mtrag.records),
-    Tool("MT-Bench answers", mt_bench.wrote, mt_bench.flatten, mt_bench.records),
-    Tool("flexeval outputs", leaderboards.flexeval_wrote, leaderboards.flatten_flexeval),
-    Tool("an AlpacaEval file", leaderboards.alpaca_wrote, leaderboards.flatten_alpaca),
-    Tool("an API log", chat_logs.wrote, chat_logs.flatten),
+    Tool(
+        "OpenTelemetry or Phoenix spans", spans.recognises, spans.flatten, spans.records, spans.calls_no_model
+    ),
+    Tool("an Inspect log", inspect_ai.recognises, inspect_ai.flatten, inspect_ai.records),
+    Tool("promptfoo results", promptfoo.recognises, promptfoo.flatten, promptfoo.records),
+    Tool("a Label Studio export", label_studio.recognises, label_studio.flatten),
+    Tool("a LangSmith export", langsmith.recognises, langsmith.flatten, is_step=langsmith.is_child),
+    Tool("a Langfuse export", langfuse.recognises, langfuse.flatten, is_step=langfuse.is_child),
+    Tool("MTRAG evaluations", mtrag.recognises, mtrag.flatten, mtrag.records),
+    Tool("MT-Bench answers", mt_bench.recognises, mt_bench.flatten, mt_bench.records),
+    Tool("flexeval outputs", leaderboards.recognises_flexeval, leaderboards.flatten_flexeval),
+    Tool("an AlpacaEval file", leaderboards.recognises_alpaca, leaderboards.flatten_alpaca),
+    Tool("an API log", chat_logs.recognises, chat_logs.flatten),
 )
 
 
@@ -51,7 +53,7 @@ def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
     rows = chain(head, rows)
     try:
         for tool in _TOOLS:
-            if any(tool.wrote(row) for _, row in head):
+            if any(tool.recognises(row) for _, row in head):
                 return tool.name, _flat_rows(source, tool, rows)
     except BadRowError as error:
         raise source.error(str(error)) from None
@@ -66,7 +68,7 @@ def _enveloped(document: Record) -> list[Any]:
     if all(isinstance(cells, dict) and all(map(str.isdecimal, cells)) for cells in values):
         indexes = dict.fromkeys(index for cells in values for index in cells)
         return [{name: cells.get(index) for name, cells in document.items()} for index in indexes]
-    asked = next((document[key] for key in document if plain(key) in ROLES["question"]), None)
+    asked = next((document[key] for key in document if snake_case(key) in ROLES["question"]), None)
     if asked is not None:  # one record, unless it is a list for each column
         alike = all(isinstance(cells, list) and len(cells) == len(values[0]) for cells in values)
         is_table = alike and all(isinstance(cell, str) for cell in asked)
@@ -83,7 +85,7 @@ def _enveloped(document: Record) -> list[Any]:
 
 
 def _is_record(value: Any) -> bool:
-    names = set(map(plain, value)) if isinstance(value, dict) else set()
+    names = set(map(snake_case, value)) if isinstance(value, dict) else set()
     return not names.isdisjoint((*ROLES["question"], *ROLES["messages"]))
 
 
@@ -99,14 +101,14 @@ def _traces(source: Source, tool: Tool, records: Iterator[Row]) -> Iterator[Row]
     """Without the steps inside traces. A file that holds only steps was exported for them."""
     before = []
     for first in records:
-        if not tool.is_aside(first[1]):
+        if not tool.is_step(first[1]):
             break
         before.append(first)
     else:
         yield from before
         return
     for number, record in chain(before, [first], records):
-        if tool.is_aside(record):
+        if tool.is_step(record):
             source.note("Left out as a step inside another trace, or as no call to a model", number)
         else:
             yield number, record

@@ -24,7 +24,7 @@ def _halves(record: Record) -> tuple[Record, Any, tuple[str, ...]] | None:
     return None
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     return _halves(record) is not None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.messages import Turn, chat_of, turns_of
@@ -12,7 +12,7 @@ from workbench.formats.traces.tools.flat import Record, flat_row
 _GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": None}  # correct, incorrect, no answer, partial
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     return {"eval", "status"} <= record.keys() or {"id", "epoch", "input", "messages"} <= record.keys()
 
 
@@ -42,7 +42,7 @@ def flatten(sample: Record) -> Record:
         for column, grade in parts.items():
             if (grade := _GRADES.get(as_text(grade), grade)) is None:
                 problem = "A grade is partial or missing, which is no verdict"
-            scores.append((column, Judgement(grade, Giver.MACHINE, remark=remark)))
+            scores.append((column, Judgement(grade, Origin.MACHINE, remark=remark)))
     return flat_row(
         sample,
         turns,

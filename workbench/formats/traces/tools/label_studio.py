@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
 from workbench.formats.traces.columns import ORIGINAL
-from workbench.formats.traces.names import ROLES, plain
 from workbench.formats.traces.tools.flat import Record
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     return isinstance(record.get("data"), dict) and bool(record.keys() & {"annotations", "predictions"})
 
 
@@ -18,15 +18,15 @@ def flatten(task: Record) -> Record:
     """The keys of a task's `data` are the user's own, and are recognised like any table's columns."""
     data = as_dict(task.get("data"))
     scores: dict[str, list[Judgement]] = {}
-    for key, giver in (("annotations", Giver.PERSON), ("predictions", Giver.MACHINE)):
+    for key, origin in (("annotations", Origin.PERSON), ("predictions", Origin.MACHINE)):
         for annotation in dicts_in(task.get(key)):
-            for name, score in () if annotation.get("was_cancelled") else _scores(annotation, giver):
+            for name, score in () if annotation.get("was_cancelled") else _scores(annotation, origin):
                 scores.setdefault(name, []).append(score)
-    has_id = any(plain(name) in ROLES["id"] for name in data)
+    has_id = any(snake_case(name) in ROLES["id"] for name in data)
     return ({} if has_id else {"id": task.get("id")}) | data | {"scores": scores, ORIGINAL: task}
 
 
-def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Judgement]]:
+def _scores(annotation: Record, origin: Origin) -> Iterator[tuple[str, Judgement]]:
     results = dicts_in(annotation.get("result"))
     notes: list[Any] = [pick(each, "value.text") for each in results if each.get("type") == "textarea"]
     remark = " ".join(as_text(line) for note in notes for line in as_list(note))
@@ -34,4 +34,4 @@ def _scores(annotation: Record, giver: Giver) -> Iterator[tuple[str, Judgement]]
     for result in results:
         for value in as_list(first_of(result, "value.choices", "value.rating", "value.number")):
             name = f"annotator {who}" if who.isdecimal() else who
-            yield as_text(result.get("from_name")), Judgement(value, giver, name, remark)
+            yield as_text(result.get("from_name")), Judgement(value, origin, name, remark)

@@ -1,17 +1,17 @@
 """Langfuse traces and root observations, from its tables, its API and its storage exports."""
 
-from workbench.formats.label_values import Giver, Judgement
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of
+from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
 from workbench.formats.traces.messages import exchange
 from workbench.formats.traces.tools.flat import Record, flat_row
 
 _MARKS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
 _PAIRS = ({"sessionId", "userId"}, {"project_id", "environment"}, {"timestamp", "name"})
-_GIVERS = {"ANNOTATION": Giver.PERSON, "EVAL": Giver.MACHINE}
+_ORIGINS = {"ANNOTATION": Origin.PERSON, "EVAL": Origin.MACHINE}
 _OWN = {"input", "output", "tags", "comments", "observations", "scores", "metadata", "public", "bookmarked"}
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     keys = (as_dict(record.get("trace")) if "observations" in record else record).keys()
     marked = keys & _MARKS or any(pair <= keys for pair in _PAIRS)
     return {"id", "input", "output"} <= keys and bool(marked)
@@ -26,16 +26,18 @@ def flatten(record: Record) -> Record:
     given, returned = (
         None if trace.get(key) in ("", "null") else trace.get(key) for key in ("input", "output")
     )
-    others = {name: embedded(value) for name, value in trace.items() if name not in _OWN and name != "trace"}
+    others = {
+        name: parse_if_json(value) for name, value in trace.items() if name not in _OWN and name != "trace"
+    }
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
         (name, Judgement(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
     ]
     for score in dicts_in(trace.get("scores")):
         value = first_of(score, "stringValue", "value")
-        giver = _GIVERS.get(as_text(score.get("source")), Giver.UNKNOWN)
+        origin = _ORIGINS.get(as_text(score.get("source")), Origin.UNKNOWN)
         author, comment = as_text(score.get("authorUserId")), as_text(score.get("comment"))
-        scores.append((as_text(score.get("name")), Judgement(value, giver, author, comment)))
+        scores.append((as_text(score.get("name")), Judgement(value, origin, author, comment)))
     plain = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }

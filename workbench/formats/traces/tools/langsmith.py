@@ -8,7 +8,7 @@ from workbench.formats.traces.tools.flat import Record, flat_row
 _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are often corrected references"
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     marked = record.keys() & {"run_type", "dataset_id", "dotted_order"}
     return "inputs" in record and bool(marked or ("outputs" in record and as_dict(record["inputs"])))
 

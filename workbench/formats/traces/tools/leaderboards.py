@@ -1,12 +1,12 @@
 """flexeval's outputs, and AlpacaEval's outputs and annotations."""
 
-from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, first_of
 from workbench.formats.traces.messages import Turn, turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row
 
 
-def flexeval_wrote(record: Record) -> bool:
+def recognises_flexeval(record: Record) -> bool:
     return "lm_output" in record and bool(record.keys() & {"extra_info", "task_inputs", "lm_prompt"})
 
 
@@ -19,7 +19,7 @@ def flatten_flexeval(record: Record) -> Record:
         record,
         asked + turns_of(reply | {"finish_reason": record.get("finish_reason")}, "assistant"),
         scores=[
-            (name, Judgement(value, Giver.MACHINE, remark=as_text(record.get(f"{name}_output"))))
+            (name, Judgement(value, Origin.MACHINE, remark=as_text(record.get(f"{name}_output"))))
             for name, value in metrics.items()
             if name != "id"
         ],
@@ -29,7 +29,7 @@ def flatten_flexeval(record: Record) -> Record:
     )
 
 
-def alpaca_wrote(record: Record) -> bool:
+def recognises_alpaca(record: Record) -> bool:
     """Plain model outputs are an ordinary table, unless an `input` completes the instruction."""
     keys = record.keys()
     return {"instruction", "output_2"} <= keys or (

@@ -14,7 +14,7 @@ _QUESTIONS = ("question.jsonl", "questions.jsonl")
 _ANSWERS = "choices.0.turns"
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     turns = first_of(record, _ANSWERS, "turns") if "question_id" in record else None
     return isinstance(turns, list) and not is_chat(turns)
 
@@ -23,7 +23,7 @@ def is_companion(file: Path, folder: Path) -> bool:
     """Whether a file of this folder is read with the answers, and is no file of traces itself."""
     questions = next((folder / name for name in _QUESTIONS if (folder / name).is_file()), None)
     beside = file == questions or file.parent.name in ("reference_answer", "model_judgment")
-    return beside and questions is not None and any(wrote(row) for _, row in read_rows(questions))
+    return beside and questions is not None and any(recognises(row) for _, row in read_rows(questions))
 
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, pick
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.messages import turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row
 
 _OWN = ("task_id", "task_type", "input", "contexts", "targets", "annotations")  # of a task
-_GIVERS = {"human": Giver.PERSON, "algorithm": Giver.MACHINE}
+_ORIGINS = {"human": Origin.PERSON, "algorithm": Origin.MACHINE}
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     return {"tasks", "evaluations", "metrics"} <= record.keys()
 
 
@@ -36,10 +36,10 @@ def flatten(record: Record) -> Record:
     scores = [
         (
             metric,
-            Judgement(pick(given, "value"), _GIVERS.get(record["authors"].get(metric), Giver.UNKNOWN), who),
+            Judgement(pick(given, "value"), _ORIGINS.get(record["authors"].get(metric), Origin.UNKNOWN), who),
         )
-        for metric, by_giver in as_dict(record.get("annotations")).items()
-        for who, given in as_dict(by_giver).items()
+        for metric, by_author in as_dict(record.get("annotations")).items()
+        for who, given in as_dict(by_author).items()
     ]
     return flat_row(
         record,

@@ -5,7 +5,15 @@ from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, embedded, first_of, pick
+from workbench.formats.tables.json_values import (
+    as_dict,
+    as_list,
+    as_text,
+    dicts_in,
+    first_of,
+    parse_if_json,
+    pick,
+)
 from workbench.formats.traces.tools.flat import Record
 
 TRACE_ID = ("traceId", "context.trace_id", "trace_id", "context.span_id")
@@ -79,7 +87,7 @@ def _from_events(span: Record) -> Record:
 
 def _parts(content: Any) -> Any:
     """An attribute cannot hold a list of parts, so it holds their JSON."""
-    parts = dicts_in(content) if isinstance(embedded(content), list) else []
+    parts = dicts_in(content) if isinstance(parse_if_json(content), list) else []
     keys = {"text", "type", "toolUse", "toolResult"}
     return parts if parts and all(part.keys() & keys for part in parts) else content
 

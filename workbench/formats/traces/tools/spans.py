@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Giver, Judgement
+from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.messages import Turn, chat_of, decoded, exchange, turns_of
 from workbench.formats.traces.tools import otlp
 from workbench.formats.traces.tools.flat import Record, flat_row
 
-_GIVERS = {"HUMAN": Giver.PERSON, "LLM": Giver.MACHINE, "CODE": Giver.MACHINE}
+_ORIGINS = {"HUMAN": Origin.PERSON, "LLM": Origin.MACHINE, "CODE": Origin.MACHINE}
 _INPUTS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
 _OUTPUTS = ("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")
 
 
-def wrote(record: Record) -> bool:
+def recognises(record: Record) -> bool:
     if any(otlp.scopes_in(record)) or ("traceId" in record and "spans" in record):
         return True
     has_attributes = any(key.partition(".")[0] == "attributes" for key in record)
@@ -88,11 +88,11 @@ def _tool_use(attributes: Record) -> list[Turn]:
 
 
 def _score(annotation: Record) -> tuple[Any, Judgement]:
-    giver = _GIVERS.get(as_text(annotation.get("annotator_kind")), Giver.UNKNOWN)
+    origin = _ORIGINS.get(as_text(annotation.get("annotator_kind")), Origin.UNKNOWN)
     value, remark = (
         first_of(annotation, "result.label", "result.score"),
         pick(annotation, "result.explanation"),
     )
     return annotation.get("name"), Judgement(
-        value, giver, as_text(annotation.get("user_id")), as_text(remark)
+        value, origin, as_text(annotation.get("user_id")), as_text(remark)
     )

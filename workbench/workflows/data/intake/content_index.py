@@ -5,27 +5,27 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from workbench.core.traces import Trace
-from workbench.formats.matching import content_key, describes
-from workbench.formats.tables.sources import BadRowError, shown
+from workbench.formats.tables.sources import BadRowError, quoted
+from workbench.formats.traces.comparison import content_key, describes
 from workbench.formats.traces.row_ids import (
     METADATA,
-    Circumstances,
-    circumstances,
+    Attributes,
+    attributes_of,
     contradictions,
     has_own_id,
 )
 from workbench.store.data import imports, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.batching import FileBatch
-from workbench.workflows.data.intake.copies import Copies
+from workbench.workflows.data.intake.duplicates import Duplicates
 
-_Exchanges = dict[str, Copies]  # with one question and answer: by content hash, or by an id that a file gave
+_Exchanges = dict[str, Duplicates]  # of one question and answer, by content hash or by a given id
 
 
 class ContentIndex:
     """A row takes the first trace with its content that it does not contradict and no other row has taken.
 
-    Rows that name different labellers share a trace. The `ignored` circumstances contradict nothing.
+    Rows that name different labellers share a trace. The `ignored` attributes contradict nothing.
     """
 
     def __init__(self, db: Db, batch: FileBatch, ignored: Collection[str]) -> None:
@@ -33,7 +33,7 @@ class ContentIndex:
         self._by_content: dict[int, _Exchanges] = {}
         self._keys: dict[tuple[str, str | None], int] = {}  # of the loaded rows, by question and answer
         self._recurring: dict[int, tuple[list[str], str]] = {}  # copies that a row fitted, and its own
-        self.contradicted: set[str] = set()  # the circumstances in which new traces differ from stored ones
+        self.contradicted: set[str] = set()  # the attributes in which new traces differ from stored ones
 
     def load(self, rows: Sequence[Trace]) -> None:
         """Fetch what these rows could be about, before any is passed to another method."""
@@ -84,7 +84,7 @@ class ContentIndex:
         if copies:
             stored_ids = copies.ids
             self._batch.note_passed_over(content_hash)
-            self.contradicted.update(contradictions(self._given(row, labeller), circumstances(copies.first)))
+            self.contradicted.update(contradictions(self._given(row, labeller), attributes_of(copies.first)))
         trace = self._batch.ids.with_new_id(row, content_hash, stored_ids)
         if labeller:  # the next labeller's row must find it
             self._mark_taken(trace.id, labeller)
@@ -97,15 +97,15 @@ class ContentIndex:
         for ids, taken in self._recurring.values():
             yield from ((id_, taken) for id_ in ids if not self._batch.ids.is_taken(id_))
 
-    def _given(self, row: Trace, labeller: str) -> Circumstances:
+    def _given(self, row: Trace, labeller: str) -> Attributes:
         """Beside a labeller's name, other columns may be about the labelling, such as the seconds it took."""
         return {
             name: value
-            for name, value in circumstances(row).items()
+            for name, value in attributes_of(row).items()
             if name not in self._ignored and not (labeller and name.startswith(METADATA))
         }
 
-    def _candidates(self, row: Trace, given: Circumstances) -> Iterator[Copies]:
+    def _candidates(self, row: Trace, given: Attributes) -> Iterator[Duplicates]:
         """The copies of the row's very content, and then the one other trace that it describes."""
         exchanges = self._by_content.get(self._keys[row.question, row.answer])
         if not exchanges:
@@ -119,7 +119,7 @@ class ContentIndex:
         if len(exact) == 1:
             yield exact[0]
         elif exact and not same:
-            ids = " and ".join(shown(each.first.id) for each in exact[:2])
+            ids = " and ".join(quoted(each.first.id) for each in exact[:2])
             raise BadRowError(f"several traces have this question and answer, such as {ids}. Add its id.")
 
     def _is_free(self, id_: str, labeller: str) -> bool:
@@ -138,7 +138,7 @@ class ContentIndex:
         if name in exchanges:
             exchanges[name].add(trace)
         else:
-            exchanges[name] = Copies(trace)
+            exchanges[name] = Duplicates(trace)
 
     @cached_property
     def _ids_by_content(self) -> dict[int, list[str]]:

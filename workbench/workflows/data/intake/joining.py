@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import Marks
-from workbench.formats.matching import describes, left_out
-from workbench.formats.tables.sources import BadRowError, Source, shown
-from workbench.formats.traces.reading import Record
+from workbench.formats.label_columns import LabelColumns
+from workbench.formats.tables.sources import BadRowError, Source, quoted
+from workbench.formats.traces.comparison import describes, left_out
+from workbench.formats.traces.reading import TraceRow
 from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.batching import FileBatch
 from workbench.workflows.data.intake.content_index import ContentIndex
-from workbench.workflows.data.intake.merging import Marked
+from workbench.workflows.data.intake.merging import LabelledRow
 
 _NEW_ROWS_SHOWN = 5
 
@@ -25,9 +25,9 @@ _NEW_ROWS_SHOWN = 5
 class Joined:
     """One chunk of rows."""
 
-    records: list[Record] = field(default_factory=list)  # each with its stored or new trace
-    marked: list[Marked] = field(default_factory=list)
-    differing: list[Record] = field(default_factory=list)  # from their stored traces, under those ids
+    records: list[TraceRow] = field(default_factory=list)  # each with its stored or new trace
+    labelled: list[LabelledRow] = field(default_factory=list)
+    differing: list[TraceRow] = field(default_factory=list)  # from their stored traces, under those ids
 
 
 class Joiner:
@@ -41,7 +41,7 @@ class Joiner:
         self._db, self._batch, self._may_add = db, batch, may_add
         self._index = ContentIndex(db, batch, ignored)
         self._by_id: dict[str, Trace] = {}
-        self._waiting: list[Record] = []
+        self._waiting: list[TraceRow] = []
         self._new_rows: list[str] = []
         self._added = self.joined = 0
 
@@ -49,14 +49,16 @@ class Joiner:
     def makes_batch(self) -> bool:
         return self._may_add and self._batch.is_wanted
 
-    def join(self, source: Source, marks: Marks, chunk: Sequence[Record], *, may_wait: bool = True) -> Joined:
+    def join(
+        self, source: Source, label_columns: LabelColumns, chunk: Sequence[TraceRow], *, may_wait: bool = True
+    ) -> Joined:
         self._by_id = traces.by_id(self._db, {own.id for _, _, own in chunk if own.id})
         self._index.load([own for _, _, own in chunk if not own.id])
         result = Joined()
         for number, row, own in chunk:
             try:
-                labels, outcome = marks.labels(row), marks.outcome(row)
-                labeller = marks.labeller_in(row)
+                labels, outcome = label_columns.labels(row), label_columns.outcome(row)
+                labeller = label_columns.labeller_in(row)
                 stored = self._stored(own, labeller)
                 if not (stored or own.id) and (self._waiting or not self.makes_batch):
                     stored = self._index.repeated(own, labeller)
@@ -71,7 +73,7 @@ class Joiner:
                 raise WorkbenchError(f"{source.name}, row {number}: {error}") from None
             exchange = own.id or own[:-1]  # all but the metadata
             result.records.append((number, row, trace))
-            result.marked.append(Marked(number, row, trace.id, exchange, labels, outcome))
+            result.labelled.append(LabelledRow(number, row, trace.id, exchange, labels, outcome))
             if stored:
                 self.joined += 1
             if stored and own[1:] != stored[1:]:
@@ -80,10 +82,10 @@ class Joiner:
                     source.note(f"What a stored trace says never changes, so it gained no {part}", number)
         return result
 
-    def join_waiting(self, source: Source, marks: Marks) -> Iterator[Joined]:
+    def join_waiting(self, source: Source, label_columns: LabelColumns) -> Iterator[Joined]:
         """Once the file is known to make a batch, or is read to its end."""
         waiting, self._waiting = self._waiting, []
-        return (self.join(source, marks, chunk, may_wait=False) for chunk in chunks(waiting))
+        return (self.join(source, label_columns, chunk, may_wait=False) for chunk in chunks(waiting))
 
     def copies_left(self) -> Iterator[tuple[str, str]]:
         return self._index.copies_left()
@@ -118,7 +120,7 @@ class Joiner:
             return row
         if not self._may_add and row.id:
             raise BadRowError(
-                f"no trace has the id {shown(row.id)}. Import the traces first, and check that no "
+                f"no trace has the id {quoted(row.id)}. Import the traces first, and check that no "
                 "spreadsheet changed the id."
             )
         if not self._may_add:
@@ -126,7 +128,7 @@ class Joiner:
         self._batch.is_wanted = True
         self._added += 1
         if len(self._new_rows) < _NEW_ROWS_SHOWN:
-            self._new_rows.append(f"row {number}, answer {shown(row.answer)}")
+            self._new_rows.append(f"row {number}, answer {quoted(row.answer)}")
         return row if row.id else self._index.as_new(row, labeller)
 
 

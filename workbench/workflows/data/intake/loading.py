@@ -5,27 +5,27 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import Marks
-from workbench.formats.matching import differences
-from workbench.formats.tables.sources import BadRowError, Notes, Source, shown
+from workbench.formats.label_columns import LabelColumns
+from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
 from workbench.formats.traces.columns import find_column
-from workbench.formats.traces.reading import Reading, Record
+from workbench.formats.traces.comparison import differences
+from workbench.formats.traces.reading import TraceReader, TraceRow
 from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.data.traces import Added
 from workbench.store.db.sql import Db, chunks
+from workbench.workflows.data.intake.backfill import backfill
 from workbench.workflows.data.intake.batching import FileBatch
-from workbench.workflows.data.intake.filling import fill_in
+from workbench.workflows.data.intake.deduplication import Deduplicator
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
 from workbench.workflows.data.intake.merging import (
     Conflict,
     LabelMerger,
     merge_verdicts,
+    recorded_judge_version,
     share_verdicts,
-    verdict_holder,
 )
 from workbench.workflows.data.intake.options import Imported, Options
-from workbench.workflows.data.intake.placing import Placer
 from workbench.workflows.data.listing import only_mode
 
 _CONFLICTS_SHOWN = 10
@@ -37,36 +37,36 @@ _REPEATED_ID = "An earlier row has this id and content, so they are one trace (-
 class Loader:
     def __init__(self, db: Db, options: Options, batch: str, author: str) -> None:
         self.result = Imported()
-        self.skipped_marks = 0  # skipped rows whose label or verdict was refused, and whose trace was not
+        self.skipped_labels = 0  # skipped rows whose label or verdict was refused, and whose trace was not
         self._db, self._options = db, options
         self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
-        self._placer = Placer(db, self._batch)
+        self._deduplicator = Deduplicator(db, self._batch)
         self._copies_left: list[tuple[str, str]] = []
         self._labels = self._version = None
         if options.mode or options.label or options.verdict:
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
             self._labels = LabelMerger(db, mode, options.relabel, self.result)
-            self._version = verdict_holder(db, options.judge, mode, author) if options.judge else None
+            self._version = recorded_judge_version(db, options.judge, mode, author) if options.judge else None
 
     def load(self, source: Source) -> None:
-        reading = self._options.reading(source)
-        marks = Marks(reading, self._options)
-        self._describe(reading, marks)
-        if marks.label or marks.verdict:
-            self._load_marked(reading, marks)
+        reader = self._options.reader(source)
+        label_columns = LabelColumns(reader, self._options)
+        self._describe(reader, label_columns)
+        if label_columns.label or label_columns.verdict:
+            self._load_labelled_rows(reader, label_columns)
             return
-        if reading.label_columns and (
-            marks.is_our_export or ("id" in reading.roles and not reading.has_traces)
+        if reader.likely_label_columns and (
+            label_columns.is_our_export or ("id" in reader.roles and not reader.has_traces)
         ):
             raise source.error(
                 "seems to hold labels or verdicts. Name the column with --label, or with --judge and "
-                f"--verdict: {', '.join(reading.label_columns)}. If it holds traces, name --question."
+                f"--verdict: {', '.join(reader.likely_label_columns)}. If it holds traces, name --question."
             )
-        reading.require_traces()
+        reader.require_traces()
         self._batch.is_wanted = True
-        for chunk in chunks(self._load_plain_rows(reading), _LARGE_CHUNK):
-            self._load_unsettled_rows(source, chunk)
+        for chunk in chunks(self._load_plain_rows(reader), _LARGE_CHUNK):
+            self._load_unresolved_rows(source, chunk)
 
     def finish(self, notes: Notes) -> None:
         """What has to wait until every file is read."""
@@ -75,104 +75,110 @@ class Loader:
             share_verdicts(self._db, self._version, untaken, notes, self.result)
         if self._options.hunted and self.result.labels_known:
             notes.add(
-                "The labels that were already known are not marked as hunted. To mark them, withdraw them "
+                "The labels that were already known are not labelled as hunted. To mark them, withdraw them "
                 "with `workbench withdraw`, and import the file again."
             )
         self._batch.save(self.result)
 
-    def _describe(self, reading: Reading, marks: Marks) -> None:
-        result, notes = self.result, reading.source.notes
-        result.format, result.columns = reading.format, result.columns | reading.roles | marks.columns
-        unread = [name for name in reading.label_columns if name not in marks.columns.values()]
+    def _describe(self, reader: TraceReader, label_columns: LabelColumns) -> None:
+        result, notes = self.result, reader.source.notes
+        result.format, result.columns = reader.format, result.columns | reader.roles | label_columns.columns
+        unread = [name for name in reader.likely_label_columns if name not in label_columns.columns.values()]
         result.label_columns = list(dict.fromkeys(result.label_columns + unread))
-        if unread and not (marks.label or marks.verdict):
+        if unread and not (label_columns.label or label_columns.verdict):
             notes.add(
                 f"These columns look like labels or verdicts, and were not imported: {', '.join(unread)}. "
                 "Name people's labels with --label, and a machine's with --judge and --verdict."
             )
-        elif marks.label and not self._options.label:
-            notes.add(f"The file says that people gave {marks.label!r}, so it was read as the labels.")
-        elif marks.label and (namesake := find_column(result.mode or "", unread)):
+        elif label_columns.label and not self._options.label:
             notes.add(
-                f"The labels were read from {marks.label!r}, though {namesake!r} is named like the failure "
-                "mode. If that is wrong, withdraw them: under Backup and privacy, or with "
+                f"The file says that people gave {label_columns.label!r}, so it was read as the labels."
+            )
+        elif label_columns.label and (namesake := find_column(result.mode or "", unread)):
+            notes.add(
+                f"The labels were read from {label_columns.label!r}, though {namesake!r} is named like "
+                "the failure mode. If that is wrong, withdraw them: under Backup and privacy, or with "
                 "`workbench withdraw`."
             )
 
-    def _load_plain_rows(self, reading: Reading) -> Iterator[Record]:
+    def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
         """Yields the rows that need a closer look."""
-        for chunk in chunks(reading, _CHUNK):
-            rows = self._placer.store_plain_rows(chunk)
+        for chunk in chunks(reader, _CHUNK):
+            rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
-            self._count_new(reading.source, rows.new)
-            yield from rows.unsettled
+            self._count_new(reader.source, rows.new)
+            yield from rows.unresolved
 
-    def _load_unsettled_rows(self, source: Source, chunk: list[Record]) -> None:
-        records = self._placer.with_ids(chunk)
+    def _load_unresolved_rows(self, source: Source, chunk: list[TraceRow]) -> None:
+        records = self._deduplicator.with_ids(chunk)
         added = self._add_traces(source, records)
         known = _records_of(added.known, records)
         own_ids = {trace.id for _, _, trace in chunk}
         for number, _, trace in known:
             if not self._batch.ids.take(trace.id) and trace.id in own_ids:
                 source.note(_REPEATED_ID, number)
-        fill_in(self._db, self._batch.before, source, known)
-        self._settle(source, self._conflicts(added, records))
+        backfill(self._db, self._batch.before, source, known)
+        self._reject_conflicts(source, self._conflicts(added, records))
 
-    def _load_marked(self, reading: Reading, marks: Marks) -> None:
-        source = reading.source
-        if "id" not in reading.roles:
-            reading.require_traces()
-        has_content = reading.has_traces and bool(reading.roles.keys() & {"answer", "messages"})
-        may_add = has_content and not marks.is_our_export
+    def _load_labelled_rows(self, reader: TraceReader, label_columns: LabelColumns) -> None:
+        source = reader.source
+        if "id" not in reader.roles:
+            reader.require_traces()
+        has_content = reader.has_traces and bool(reader.roles.keys() & {"answer", "messages"})
+        may_add = has_content and not label_columns.is_our_export
         if may_add and self._batch.before:
             self._batch.is_wanted = True
-        rows = iter(reading)
+        rows = iter(reader)
         head = list(islice(rows, _LARGE_CHUNK))
-        joiner = Joiner(self._db, self._batch, self._about_the_marks(reading, marks, head), may_add=may_add)
+        joiner = Joiner(
+            self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
+        )
         for chunk in chunks(chain(head, rows), _LARGE_CHUNK):
-            self._merge(source, marks, joiner, joiner.join(source, marks, chunk))
+            self._merge(source, label_columns, joiner, joiner.join(source, label_columns, chunk))
             if self._batch.is_wanted:
-                self._merge_waiting(source, marks, joiner)
-        self._merge_waiting(source, marks, joiner)
-        marks.check()
+                self._merge_waiting(source, label_columns, joiner)
+        self._merge_waiting(source, label_columns, joiner)
+        label_columns.check()
         joiner.report(source)
-        if marks.label and joiner.joined and self._options.named.keys() & {"group", "model", "time"}:
+        if label_columns.label and joiner.joined and self._options.named.keys() & {"group", "model", "time"}:
             source.notes.add("A file of labels does not change the group, model or time of stored traces.")
         if self._version:
             self._copies_left += joiner.copies_left()
 
-    def _about_the_marks(self, reading: Reading, marks: Marks, head: list[Record]) -> set[str]:
-        """The circumstances that describe a row's label or verdict, and so never tell traces apart."""
-        ignored = {METADATA + reading.column(name).removeprefix(METADATA) for name in self._options.where}
-        if times_are_the_labels([(trace, marks.labeller_in(row)) for _, row, trace in head]):
+    def _attributes_of_labels(
+        self, reader: TraceReader, label_columns: LabelColumns, head: list[TraceRow]
+    ) -> set[str]:
+        """The attributes that describe a row's label or verdict, and so never tell traces apart."""
+        ignored = {METADATA + reader.column(name).removeprefix(METADATA) for name in self._options.where}
+        if times_are_the_labels([(trace, label_columns.labeller_in(row)) for _, row, trace in head]):
             ignored.add("time")
-            reading.source.notes.add(
+            reader.source.notes.add(
                 "Each labeller's row has its own time, so times do not tell traces apart."
             )
         return ignored
 
-    def _merge_waiting(self, source: Source, marks: Marks, joiner: Joiner) -> None:
-        for joined in joiner.join_waiting(source, marks):
-            self._merge(source, marks, joiner, joined)
+    def _merge_waiting(self, source: Source, label_columns: LabelColumns, joiner: Joiner) -> None:
+        for joined in joiner.join_waiting(source, label_columns):
+            self._merge(source, label_columns, joiner, joined)
 
-    def _merge(self, source: Source, marks: Marks, joiner: Joiner, joined: Joined) -> None:
+    def _merge(self, source: Source, label_columns: LabelColumns, joiner: Joiner, joined: Joined) -> None:
         added = self._add_traces(source, joined.records)
         for trace in added.known:
             self._batch.ids.take(trace.id)
         # Only a production file says more about a trace: a labeller's columns could give the label away.
-        if joiner.makes_batch and not marks.label:
-            fill_in(self._db, self._batch.before, source, joined.differing)
+        if joiner.makes_batch and not label_columns.label:
+            backfill(self._db, self._batch.before, source, joined.differing)
         conflicts = self._conflicts(added, joined.records)
         refused = {id(conflict.row) for conflict in conflicts}
-        marked = [each for each in joined.marked if id(each.row) not in refused]
+        labelled = [each for each in joined.labelled if id(each.row) not in refused]
         if self._labels:
-            conflicts += self._labels.merge(source, marked)
+            conflicts += self._labels.merge(source, labelled)
         if self._version:
-            conflicts += merge_verdicts(self._db, self._version, source, marked, self.result)
-        self.skipped_marks += len(conflicts) - len(refused)
-        self._settle(source, conflicts)
+            conflicts += merge_verdicts(self._db, self._version, source, labelled, self.result)
+        self.skipped_labels += len(conflicts) - len(refused)
+        self._reject_conflicts(source, conflicts)
 
-    def _add_traces(self, source: Source, records: Sequence[Record]) -> Added:
+    def _add_traces(self, source: Source, records: Sequence[TraceRow]) -> Added:
         added = traces.add(self._db, [trace for _, _, trace in records])
         self.result.known += len(added.known)
         self._count_new(source, _records_of(added.new, records))
@@ -180,23 +186,23 @@ class Loader:
             self._batch.ids.take(trace.id)
         return added
 
-    def _count_new(self, source: Source, records: Sequence[Record]) -> None:
+    def _count_new(self, source: Source, records: Sequence[TraceRow]) -> None:
         self.result.added += len(records)
         for number, _, trace in records:
             if trace.answer is None:
                 self.result.no_answer += 1
                 source.note("There is no final answer, so the trace is kept but cannot be judged", number)
 
-    def _conflicts(self, added: Added, records: Sequence[Record]) -> list[Conflict]:
+    def _conflicts(self, added: Added, records: Sequence[TraceRow]) -> list[Conflict]:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
         cause = "conflict: the id {} already belongs to a trace that differs in its {}."
         advice = "If the column is no unique id, pass --id none, or name it with --group."
         return [
-            Conflict(n, cause.format(shown(t.id), " and ".join(differences(t, stored[t.id]))), advice, row)
+            Conflict(n, cause.format(quoted(t.id), " and ".join(differences(t, stored[t.id]))), advice, row)
             for n, row, t in _records_of(added.conflicting, records)
         ]
 
-    def _settle(self, source: Source, conflicts: list[Conflict]) -> None:
+    def _reject_conflicts(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)
         if source.skipped is None and conflicts:
             lines = [f"row {each.number}: {each.cause}" for each in conflicts[:_CONFLICTS_SHOWN]]
@@ -207,7 +213,7 @@ class Loader:
             source.reject(each.number, f"{each.cause} {each.advice}", each.row)
 
 
-def _records_of(some: Sequence[Trace], records: Sequence[Record]) -> list[Record]:
+def _records_of(some: Sequence[Trace], records: Sequence[TraceRow]) -> list[TraceRow]:
     """The records that hold these very traces, and not their equals."""
     wanted = set(map(id, some))
     return [record for record in records if id(record[2]) in wanted] if wanted else []

@@ -13,7 +13,7 @@ from workbench.core.verdicts import Cause, Outcome, Verdict
 from workbench.formats.label_columns import GivenLabel
 from workbench.formats.label_values import are_scores, look_like_verdicts
 from workbench.formats.tables.json_values import cell_text
-from workbench.formats.tables.sources import Notes, Source, shown
+from workbench.formats.tables.sources import Notes, Source, quoted
 from workbench.store.data import imports
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions, outcomes
@@ -30,7 +30,7 @@ _DISPUTED = "The label differs from another labeller's, and both are kept (see A
 _OUTDATED = "The label was given under an earlier definition, so it does not count (--relabel makes it)"
 
 
-class Marked(NamedTuple):
+class LabelledRow(NamedTuple):
     number: int
     row: dict[str, Any]
     trace_id: str
@@ -54,13 +54,13 @@ class LabelMerger:
     result: Imported
     _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
 
-    def merge(self, source: Source, rows: Sequence[Marked]) -> list[Conflict]:
+    def merge(self, source: Source, rows: Sequence[LabelledRow]) -> list[Conflict]:
         ids = {row.trace_id for row in rows if row.labels}
         logs, sealed = (
             labels.logs(self.db, self.mode, map(trace_key, ids)),
             imports.in_test(self.db, self.mode, ids),
         )
-        _refuse_a_row_a_criterion(source, rows)
+        _refuse_one_row_per_criterion(source, rows)
         new, conflicts = [], []
         for row in rows:
             log, disputed = logs[row.trace_id], self.result.disagreements
@@ -69,14 +69,14 @@ class LabelMerger:
                 if isinstance(entry, Conflict):
                     conflicts.append(entry)
                 elif entry:
-                    others = (each for each in self._standing(log) if each.labeller != entry.labeller)
+                    others = (each for each in self._current_labels(log) if each.labeller != entry.labeller)
                     shown_vote = entry.choice is not Choice.SKIP and row.trace_id not in sealed
                     if shown_vote and any(each.choice is not entry.choice for each in others):
                         self.result.disagreements += 1
                     log.append(entry)
                     new.append(entry)
             if self.result.disagreements > disputed:
-                source.note(_DISPUTED, row.number, f"id {shown(row.trace_id)}")
+                source.note(_DISPUTED, row.number, f"id {quoted(row.trace_id)}")
         labels.append(self.db, self.mode, new)
         votes, result = [entry for entry in new if entry.choice is not Choice.SKIP], self.result
         result.labels += len(votes)
@@ -84,11 +84,11 @@ class LabelMerger:
         result.labellers = sorted({*result.labellers, *(vote.labeller for vote in votes)})
         return conflicts
 
-    def _standing(self, log: Sequence[Label]) -> list[Label]:
+    def _current_labels(self, log: Sequence[Label]) -> list[Label]:
         return standing(entry for entry in log if entry.criteria_version >= self.mode.criteria.meaning)
 
     def _entry(
-        self, source: Source, row: Marked, given: GivenLabel, log: list[Label]
+        self, source: Source, row: LabelledRow, given: GivenLabel, log: list[Label]
     ) -> Label | Conflict | None:
         """What to append, or the conflict, or None where there is nothing new."""
         criteria, choice = self.mode.criteria, given.choice
@@ -97,14 +97,14 @@ class LabelMerger:
             e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
         ]
         own = own[max((at + 1 for at, each in enumerate(own) if each.withdraws), default=0) :]
-        current = next(iter(self._standing(own)), None)
+        current = next(iter(self._current_labels(own)), None)
         version = (
             criteria.version
             if self.relabel
             else min(given.criteria_version or criteria.version, criteria.version)
         )
         entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
-        about = f"{given.labeller!r} labelled {shown(row.trace_id)}"
+        about = f"{given.labeller!r} labelled {quoted(row.trace_id)}"
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
             return None if any(earlier.criteria_version >= version for earlier in own) else entry
         if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
@@ -131,7 +131,7 @@ class LabelMerger:
         return entry
 
 
-def _refuse_a_row_a_criterion(source: Source, rows: Sequence[Marked]) -> None:
+def _refuse_one_row_per_criterion(source: Source, rows: Sequence[LabelledRow]) -> None:
     """Refuse a table that gives one labeller's Pass and Fail of a trace in a row for each criterion."""
     choices: dict[tuple[Hashable, str, bool], Choice] = {}
     for row in rows:
@@ -142,13 +142,13 @@ def _refuse_a_row_a_criterion(source: Source, rows: Sequence[Marked]) -> None:
             column = _criterion_column(row, rows)
             if column:
                 raise source.error(
-                    f"a trace has a row for each {column!r}, such as {shown(row.row[column])}. "
+                    f"a trace has a row for each {column!r}, such as {quoted(row.row[column])}. "
                     f"Choose the rows of one with --where {column}=VALUE or, if those are people, "
                     "name it with --labeller-column."
                 )
 
 
-def _criterion_column(row: Marked, rows: Sequence[Marked]) -> str | None:
+def _criterion_column(row: LabelledRow, rows: Sequence[LabelledRow]) -> str | None:
     """The column of words that tells apart the rows of one trace and labeller, where most have several."""
     alike = defaultdict(list)
     for each in rows:
@@ -163,7 +163,7 @@ def _criterion_column(row: Marked, rows: Sequence[Marked]) -> str | None:
     return None
 
 
-def verdict_holder(db: Db, judge: str, mode: Mode, author: str) -> Version:
+def recorded_judge_version(db: Db, judge: str, mode: Mode, author: str) -> Version:
     from workbench.workflows.judges.editing import recorded_version
 
     if any(
@@ -175,7 +175,7 @@ def verdict_holder(db: Db, judge: str, mode: Mode, author: str) -> Version:
 
 
 def merge_verdicts(
-    db: Db, version: Version, source: Source, rows: Sequence[Marked], result: Imported
+    db: Db, version: Version, source: Source, rows: Sequence[LabelledRow], result: Imported
 ) -> list[Conflict]:
     given = [(row, row.outcome) for row in rows if row.outcome is not None]
     first = {row.trace_id: each.verdict for row, each in given[::-1] if isinstance(each.verdict, Verdict)}
@@ -191,7 +191,7 @@ def merge_verdicts(
             if id_ not in first:
                 new[id_] = outcome  # which replaces no stored verdict
         elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
-            cause = f"conflict: {version.judge!r} already has another verdict on {shown(id_)}."
+            cause = f"conflict: {version.judge!r} already has another verdict on {quoted(id_)}."
             conflicts.append(Conflict(row.number, cause, "Import a new run under a new --judge.", row.row))
         elif id_ in same_as_stored or id_ in new:
             result.verdicts_known += 1

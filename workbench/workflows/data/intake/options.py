@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
-from workbench.formats.label_columns import MarkOptions
+from workbench.formats.label_columns import LabelOptions
+from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.names import ROLES
-from workbench.formats.traces.reading import Reading
+from workbench.formats.traces.reading import TraceReader
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(MarkOptions):
+class Options(LabelOptions):
     named: Mapping[str, str | None] = field(default_factory=dict)  # columns by role
     batch: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
@@ -35,8 +35,10 @@ class Options(MarkOptions):
             raise WorkbenchError("--critique goes with --judge NAME and --verdict COLUMN.")
         return options
 
-    def reading(self, source: Source) -> Reading:
-        return Reading(source, self.named, hidden=self.columns, where=self.where, day_first=self.day_first)
+    def reader(self, source: Source) -> TraceReader:
+        return TraceReader(
+            source, self.named, hidden=self.columns, where=self.where, day_first=self.day_first
+        )
 
 
 @dataclass

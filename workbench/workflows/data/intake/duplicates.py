@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from workbench.core.traces import Trace
-from workbench.formats.traces.row_ids import Circumstances, circumstances, contradictions
+from workbench.formats.traces.row_ids import Attributes, attributes_of, contradictions
 
 _Names = frozenset[str]
 _Values = frozenset[tuple[str, str]]
@@ -19,20 +19,20 @@ class _Alike:
     passed: dict[str, int] = field(default_factory=dict)  # by labeller: so many are no longer free
 
 
-class Copies:
+class Duplicates:
     """Indexed, so that a row finds its copy as fast among 100,000 as among two."""
 
     def __init__(self, first: Trace) -> None:
         self.first = first
         self.ids = {first.id}
-        self._first_has = circumstances(first)
-        self._by_names: dict[_Names, list[tuple[str, Circumstances]]] = {
+        self._first_has = attributes_of(first)
+        self._by_names: dict[_Names, list[tuple[str, Attributes]]] = {
             frozenset(self._first_has): [(first.id, self._first_has)]
         }
         self._indexes: dict[_Names, dict[_Names, dict[_Values, _Alike]]] = defaultdict(dict)
 
     def add(self, copy: Trace) -> None:
-        has = circumstances(copy)
+        has = attributes_of(copy)
         self.ids.add(copy.id)
         self._by_names.setdefault(frozenset(has), []).append((copy.id, has))
         for shared, index in self._indexes[frozenset(has)].items():
@@ -44,11 +44,11 @@ class Copies:
             return self.first
         return self.first._replace(id=id_, time="", model="", group="", metadata={})
 
-    def fitting(self, given: Circumstances) -> Iterator[list[str]]:
+    def fitting(self, given: Attributes) -> Iterator[list[str]]:
         """The copies that do not contradict a row."""
         return (alike.ids for alike in self._fitting(given))
 
-    def next_free(self, given: Circumstances, labeller: str, is_free: Callable[[str], bool]) -> str | None:
+    def next_free(self, given: Attributes, labeller: str, is_free: Callable[[str], bool]) -> str | None:
         """The first fitting copy that is free. One that is not free to a labeller must stay so."""
         for alike in self._fitting(given):
             for at in range(alike.passed.get(labeller, 0), len(alike.ids)):
@@ -57,7 +57,7 @@ class Copies:
                 alike.passed[labeller] = at + 1
         return None
 
-    def _fitting(self, given: Circumstances) -> Iterator[_Alike]:
+    def _fitting(self, given: Attributes) -> Iterator[_Alike]:
         """Those first that have the row's own columns."""
         if len(self.ids) == 1:  # most exchanges never recur, and need no index
             if not contradictions(given, self._first_has):
@@ -74,5 +74,5 @@ class Copies:
                 yield alike
 
 
-def _values(has: Circumstances, names: _Names) -> _Values:
+def _values(has: Attributes, names: _Names) -> _Values:
     return frozenset((name, has[name]) for name in names)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from workbench.core.traces import Trace
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import Record
-from workbench.formats.traces.row_ids import circumstances, contradictions
+from workbench.formats.traces.reading import TraceRow
+from workbench.formats.traces.row_ids import attributes_of, contradictions
 from workbench.store.data import imports, traces
 from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db
@@ -14,14 +14,14 @@ _KEPT = "The id belongs to a stored trace with another time, model, group or met
 _GROUP_KEPT = "The stored trace is in a split already, so it gained no group"
 
 
-def fill_in(db: Db, batch: Batch | None, source: Source, known: Sequence[Record]) -> None:
+def backfill(db: Db, batch: Batch | None, source: Source, known: Sequence[TraceRow]) -> None:
     """Give stored traces the time, model, group and metadata that only their rows have."""
     stored = traces.by_id(db, (row.id for _, _, row in known))
     fuller = []
     for number, _, row in known:
         if row == stored[row.id]:
             continue
-        given, has = circumstances(row), circumstances(stored[row.id])
+        given, has = attributes_of(row), attributes_of(stored[row.id])
         if contradictions(given, has):
             source.note(f"{_KEPT} (--id none makes the row a trace of its own)", number)
         elif given.keys() - has.keys():

@@ -7,44 +7,44 @@ from itertools import islice
 from typing import NamedTuple
 
 from workbench.core.traces import Trace
-from workbench.formats.traces.reading import Record
-from workbench.formats.traces.row_ids import Circumstances, circumstances, contradictions, id_stem, second_id
+from workbench.formats.traces.reading import TraceRow
+from workbench.formats.traces.row_ids import Attributes, attributes_of, contradictions, id_stem, second_id
 from workbench.store.data import imports, traces
 from workbench.store.db.sql import Db
 from workbench.workflows.data.intake.batching import FileBatch
 
 
 class SortedRows(NamedTuple):
-    new: list[Record]
-    unchanged: list[Record]
-    unsettled: list[Record]  # repeats, conflicts, and rows whose stored trace has other circumstances
+    new: list[TraceRow]
+    unchanged: list[TraceRow]
+    unresolved: list[TraceRow]  # repeats, conflicts, and rows whose stored trace has other attributes
 
 
 class _Choices(NamedTuple):
     """The ids that a row with no id could have."""
 
-    given: Circumstances
+    given: Attributes
     first_ids: tuple[str, str]
     stem: str
 
 
 def _choices(row: Trace) -> _Choices:
-    given, content_hash = circumstances(row), row.content_hash
+    given, content_hash = attributes_of(row), row.content_hash
     return _Choices(given, (content_hash, second_id(row, content_hash)), id_stem(given, content_hash))
 
 
-class Placer:
-    """A row with no id is the stored trace with its content and its circumstances, if no other row is.
+class Deduplicator:
+    """A row with no id is the stored trace with its content and its attributes, if no other row is.
 
-    A labelled copy, or a trace of this batch, may have fewer circumstances or more, but no other ones.
+    A labelled copy, or a trace of this batch, may have fewer attributes or more, but no other ones.
     """
 
     def __init__(self, db: Db, batch: FileBatch) -> None:
         self._db, self._batch, self._ids = db, batch, batch.ids
-        self._stored: dict[str, Circumstances] = {}
+        self._stored: dict[str, Attributes] = {}
         self._lenient: set[str] = set()
 
-    def store_plain_rows(self, records: Sequence[Record]) -> SortedRows:
+    def store_plain_rows(self, records: Sequence[TraceRow]) -> SortedRows:
         """Settle, in one query, the rows that are new or are stored just as they stand. Most rows are."""
         rows = [traces.encode(trace) for _, _, trace in records]
         stored = traces.hashes_and_details(self._db, rows)
@@ -56,17 +56,17 @@ class Placer:
                 if stored[key] == (content_hash, details) and take(key):
                     result.unchanged.append(record)
                 else:
-                    result.unsettled.append(record)
+                    result.unresolved.append(record)
             elif (id_ == content_hash and id_ in self._recurring_in_batch) or not take(key):
-                result.unsettled.append(record)
+                result.unresolved.append(record)
             else:
                 result.new.append(record)
                 new_rows.append(row)
         traces.insert(self._db, new_rows)
         return result
 
-    def with_ids(self, records: Sequence[Record]) -> list[Record]:
-        """The unsettled rows, each with the id of its stored trace or of a new one."""
+    def with_ids(self, records: Sequence[TraceRow]) -> list[TraceRow]:
+        """The unresolved rows, each with the id of its stored trace or of a new one."""
         choices = {at: _choices(row) for at, (_, _, row) in enumerate(records) if not row.id}
         self._load(choices.values())
         placed = list(records)
@@ -93,11 +93,11 @@ class Placer:
         wanted = [id_ for id_ in first_ids if not self._ids.is_taken(id_)]
         for stem, rows in stems.items():
             wanted += islice(self._ids.numbered(stem), rows)
-        self._stored = {id_: circumstances(each) for id_, each in traces.by_id(self._db, wanted).items()}
+        self._stored = {id_: attributes_of(each) for id_, each in traces.by_id(self._db, wanted).items()}
         self._lenient = imports.copies_of_rows(self._db, self._batch.before, first_ids & self._stored.keys())
 
     def _choose(self, row: _Choices) -> str:
-        """A stored trace with the row's very circumstances, else one that allows them, else a new id."""
+        """A stored trace with the row's very attributes, else one that allows them, else a new id."""
         free = [id_ for id_ in row.first_ids if not self._ids.is_taken(id_)]
         for id_ in free:
             if self._stored.get(id_) == row.given:

@@ -51,15 +51,15 @@ _REMARK = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def snake_case(name: str) -> str:
     """ "Model answer?", "modelAnswer" and "MODEL_ANSWER" are all "model_answer"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
     return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 
 
 def names_a_judgement(name: str) -> bool:
-    return bool(_JUDGEMENT.search(plain(name)))
+    return bool(_JUDGEMENT.search(snake_case(name)))
 
 
 def names_a_remark(name: str) -> bool:
-    return bool(_REMARK.search(plain(name)))
+    return bool(_REMARK.search(snake_case(name)))
