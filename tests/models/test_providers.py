@@ -245,7 +245,7 @@ def test_the_default_key_is_for_the_providers_own_host_only(provider, monkeypatc
 def test_openai_itself_is_asked_not_to_store_the_conversation():
     with MockModel() as model:
         endpoint = model.endpoint()
-        settings = Chat(endpoint, replace(access_to(endpoint), at_home=True)).settings(PLAIN)
+        settings = Chat(endpoint, replace(access_to(endpoint), is_official_host=True)).settings(PLAIN)
     assert settings == {"max_completion_tokens": 2048, "store": False, "temperature": 0}
 
 

@@ -17,7 +17,7 @@ class Budget:
         self.cap = options.max_cost
         self.spent = None if self._price is None else 0.0
         self._committed = 0.0
-        self._dearest = 0.0
+        self._highest_cost = 0.0
         if self.cap is not None and self._price is None:
             raise WorkbenchError(
                 f"The price of {endpoint.model} is unknown, so a spending cap cannot be kept. "
@@ -31,7 +31,7 @@ class Budget:
         # No token is shorter than a byte.
         most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
         worst = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
-        amount = max(self._price(worst), self._dearest)
+        amount = max(self._price(worst), self._highest_cost)
         if self._committed + amount > self.cap:
             return None
         self._committed += amount
@@ -47,7 +47,7 @@ class Budget:
             return None
         cost = self._price(reply)
         self._committed += cost - held
-        self._dearest = max(self._dearest, cost)
+        self._highest_cost = max(self._highest_cost, cost)
         if self.spent is not None:
             self.spent += cost
         return cost

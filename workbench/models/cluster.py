@@ -55,25 +55,25 @@ class Cluster:
         from distributed import Event
 
         key = f"judge-{uuid4().hex}"
-        landed: Future[list[Reply | Failure]] = Future()
+        results: Future[list[Reply | Failure]] = Future()
 
         def collect(task: Any) -> None:
             self._running.discard(task)
             try:
-                landed.set_result(task.result())
+                results.set_result(task.result())
             except BaseException as error:  # a cancelled task raises what is no Exception
-                landed.set_result([_broken(error)] * len(shard))
+                results.set_result([_broken(error)] * len(shard))
 
         try:
             Event(key, self._client).set()
             # Bound into the function, so that Dask does not search each request for futures.
             task = self._client.submit(partial(self._task, key, list(shard)), key=key)
         except (OSError, RuntimeError) as error:
-            landed.set_result([_broken(error)] * len(shard))
+            results.set_result([_broken(error)] * len(shard))
         else:
             self._running.add(task)
             task.add_done_callback(collect)
-        return landed
+        return results
 
     def close(self) -> None:
         self._client.close()

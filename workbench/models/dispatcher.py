@@ -47,37 +47,37 @@ class Dispatcher:
         self.budget = budget
         self.stopped: str | None = None  # why no more calls go out
         self._in_flight = 0  # requests
-        self._shards = 0  # that will land
-        self._fresh: deque[_Call] = deque()
-        self._pausing: list[_Call] = []
-        self._landed: SimpleQueue[tuple[list[_Call], Future[list[Reply | Failure]]]] = SimpleQueue()
+        self._shards = 0  # in flight
+        self._unsent: deque[_Call] = deque()
+        self._retries: list[_Call] = []
+        self._finished_shards: SimpleQueue[tuple[list[_Call], Future[list[Reply | Failure]]]] = SimpleQueue()
         self._limit = float(backend.capacity)
         self._slowed_at = 0.0
-        self._heard = False  # until then one call goes alone, so that a bad key costs no more
+        self._has_result = False  # until then one call goes alone, so that a bad key costs no more
         self._errors_in_a_row = 0
 
     def add(self, key: str, request: Request) -> None:
-        self._fresh.append(_Call(0.0, key, request))
+        self._unsent.append(_Call(0.0, key, request))
 
     @property
     def wants_more(self) -> bool:
-        return not self.stopped and len(self._fresh) < self.backend.capacity
+        return not self.stopped and len(self._unsent) < self.backend.capacity
 
     @property
     def busy(self) -> bool:
-        return bool(self._shards or (not self.stopped and (self._fresh or self._pausing)))
+        return bool(self._shards or (not self.stopped and (self._unsent or self._retries)))
 
     def step(self, patience: float = 0.2) -> dict[str, Reply]:
         """Send what may be sent, and return the replies and final errors that arrive next."""
         self._send()
         if not self.busy:
             return {}
-        if self._pausing and (pause := self._pausing[0].due - time.monotonic()) > 0:
+        if self._retries and (pause := self._retries[0].due - time.monotonic()) > 0:
             patience = min(patience, pause)
         finished = {}
         with suppress(Empty):
             while True:
-                calls, future = self._landed.get(timeout=patience)
+                calls, future = self._finished_shards.get(timeout=patience)
                 patience = 0
                 self._in_flight -= len(calls)
                 self._shards -= 1
@@ -90,8 +90,8 @@ class Dispatcher:
         return finished
 
     def _send(self) -> None:
-        while not self.stopped and (self._heard or not self._in_flight):
-            size = min(self.backend.shard_size, int(self._limit)) if self._heard else 1
+        while not self.stopped and (self._has_result or not self._in_flight):
+            size = min(self.backend.shard_size, int(self._limit)) if self._has_result else 1
             if self._in_flight + size > self._limit:
                 return
             calls: list[_Call] = []
@@ -102,17 +102,17 @@ class Dispatcher:
                 return
             future = self.backend.submit([call.request for call in calls])
             self._shards += 1
-            future.add_done_callback(partial(self._land, calls))
+            future.add_done_callback(partial(self._on_shard_done, calls))
 
-    def _land(self, calls: list[_Call], future: Future[list[Reply | Failure]]) -> None:
-        self._landed.put((calls, future))
+    def _on_shard_done(self, calls: list[_Call], future: Future[list[Reply | Failure]]) -> None:
+        self._finished_shards.put((calls, future))
 
     def _next(self) -> _Call | None:
         now = time.monotonic()
-        again = bool(self._pausing) and self._pausing[0].due <= now
-        if not again and not (self._fresh and len(self._pausing) < self.backend.capacity):
+        again = bool(self._retries) and self._retries[0].due <= now
+        if not again and not (self._unsent and len(self._retries) < self.backend.capacity):
             return None
-        call = self._pausing[0] if again else self._fresh[0]
+        call = self._retries[0] if again else self._unsent[0]
         held = self.budget.hold(call.request)
         if held is None:
             if not self._in_flight:
@@ -120,11 +120,11 @@ class Dispatcher:
             return None
         call.held, call.sent = held, now
         call.attempts += 1
-        return heapq.heappop(self._pausing) if again else self._fresh.popleft()
+        return heapq.heappop(self._retries) if again else self._unsent.popleft()
 
     def _conclude(self, call: _Call, result: Reply | Failure) -> Reply | None:
         """None where the call will be tried again."""
-        self._heard = True
+        self._has_result = True
         now = time.monotonic()
         if isinstance(result, Reply):
             self._errors_in_a_row = 0
@@ -143,7 +143,7 @@ class Dispatcher:
             self.stopped = f"The provider asks for a pause of {pause / 60:,.0f} minutes. {result.message}"
         elif call.attempts < ATTEMPTS[result.retry_policy]:
             call.due = now + pause
-            heapq.heappush(self._pausing, call)
+            heapq.heappush(self._retries, call)
             return None
         self._errors_in_a_row += 1
         if result.retry_policy in (RetryPolicy.STOP, RetryPolicy.RECONNECT):

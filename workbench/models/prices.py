@@ -51,12 +51,12 @@ def _list_price(listed: Any) -> Price:
 
     @cache
     def rates(size: int) -> tuple[float, ...]:
-        def each(**more: int) -> float:
+        def price_per_token(**more: int) -> float:
             return float(listed.calc_price(Usage(input_tokens=size, **more))["total_price"]) / size
 
-        plain = each()
+        plain = price_per_token()
         extras = ("output_tokens", "cache_read_tokens", "cache_write_tokens")
-        return plain, *(each(**{name: size}) - plain for name in extras)
+        return plain, *(price_per_token(**{name: size}) - plain for name in extras)
 
     def price(used: Reply) -> float:
         counts = (used.input_tokens, used.output_tokens, used.cached_tokens, used.cache_write_tokens)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from workbench.core.errors import WorkbenchError
 from workbench.models.calls import REASONING_EFFORTS, Endpoint
 
-HOMES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _DEFAULT_KEYS = {
     "OPENAI_API_KEY": "openai",
     "OPENAI_ADMIN_KEY": "openai",
@@ -21,7 +21,7 @@ _DEFAULT_KEYS = {
 class Access:
     url: str
     query: dict[str, str]
-    at_home: bool  # the host is the provider's own
+    is_official_host: bool  # the host is the provider's own
     key: str = field(repr=False)  # empty for a server that needs none
     withheld: tuple[str, ...]  # headers that the SDK takes from the environment, meant for its own host
     key_advice: str
@@ -29,7 +29,7 @@ class Access:
 
 def check_endpoint(endpoint: Endpoint) -> None:
     """Refuse what cannot work or would expose a key. The messages never repeat what may be one."""
-    if endpoint.provider not in (*HOMES, "hf") or not endpoint.model_id:
+    if endpoint.provider not in (*OFFICIAL_URLS, "hf") or not endpoint.model_id:
         raise WorkbenchError(f"Name the model as openai:ID, anthropic:ID or hf:ID, not {endpoint.model!r}.")
     if endpoint.key_env and not re.fullmatch(r"[A-Za-z_]\w*", endpoint.key_env, re.ASCII):
         raise WorkbenchError("Give the name of the environment variable that holds the key, not the key.")
@@ -40,31 +40,35 @@ def check_endpoint(endpoint: Endpoint) -> None:
     if endpoint.base_url:
         _check_url(endpoint.base_url)
     owner = _DEFAULT_KEYS.get((endpoint.key_env or "").upper())
-    if owner and not _is_home(endpoint.base_url or HOMES.get(endpoint.provider, ""), owner):
+    if owner and not _is_official_url(endpoint.base_url or OFFICIAL_URLS.get(endpoint.provider, ""), owner):
         raise WorkbenchError(
-            f"{endpoint.key_env} is only ever sent to {HOMES[owner]}. "
+            f"{endpoint.key_env} is only ever sent to {OFFICIAL_URLS[owner]}. "
             "Put this server's key in a variable of another name, and name that in the judge."
         )
 
 
 def access_to(endpoint: Endpoint) -> Access:
     """Reads the environment of the process that makes the calls."""
-    prefix, home = endpoint.provider.upper(), HOMES[endpoint.provider]
-    if not endpoint.base_url and not _is_home(os.getenv(f"{prefix}_BASE_URL") or home, endpoint.provider):
+    prefix, official = endpoint.provider.upper(), OFFICIAL_URLS[endpoint.provider]
+    if not endpoint.base_url and not _is_official_url(
+        os.getenv(f"{prefix}_BASE_URL") or official, endpoint.provider
+    ):
         raise WorkbenchError(
-            f"{prefix}_BASE_URL is set, but this judge has no base URL, so its calls would go to {home}. "
-            "Give the judge that base URL, or unset the variable."
+            f"{prefix}_BASE_URL is set, but this judge has no base URL, so its calls would go to "
+            f"{official}. Give the judge that base URL, or unset the variable."
         )
-    url = urlsplit(endpoint.base_url or home)
-    at_home = _is_home(url.geturl(), endpoint.provider)
-    variable = endpoint.key_env or (f"{prefix}_API_KEY" if at_home else "")
+    url = urlsplit(endpoint.base_url or official)
+    is_official_host = _is_official_url(url.geturl(), endpoint.provider)
+    variable = endpoint.key_env or (f"{prefix}_API_KEY" if is_official_host else "")
     key = os.environ.get(variable, "").strip()
     if variable and not re.fullmatch("[!-~]+", key):
         raise WorkbenchError(f"Set the environment variable {variable} to the API key for {url.hostname}.")
-    custom = "" if at_home else os.environ.get(f"{prefix}_CUSTOM_HEADERS", "")
+    custom = "" if is_official_host else os.environ.get(f"{prefix}_CUSTOM_HEADERS", "")
     withheld = tuple(line.partition(":")[0].strip() for line in custom.split("\n") if ":" in line)
     advice = f"Check the key in {variable}." if variable else "None was sent: name its variable (--key-env)."
-    return Access(url._replace(query="").geturl(), dict(parse_qsl(url.query)), at_home, key, withheld, advice)
+    return Access(
+        url._replace(query="").geturl(), dict(parse_qsl(url.query)), is_official_host, key, withheld, advice
+    )
 
 
 def _check_url(text: str) -> None:
@@ -82,7 +86,7 @@ def _check_url(text: str) -> None:
         )
 
 
-def _is_home(url: str, provider: str) -> bool:
+def _is_official_url(url: str, provider: str) -> bool:
     """Includes regional hosts, such as eu.api.openai.com."""
-    host = re.escape(urlsplit(HOMES[provider]).netloc)
+    host = re.escape(urlsplit(OFFICIAL_URLS[provider]).netloc)
     return bool(re.match(rf"https://(\w+\.)?{host}(:443)?(/|$)", url, re.IGNORECASE))

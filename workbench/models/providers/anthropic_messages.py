@@ -42,7 +42,7 @@ class Messages:
         structured = {"output_config": "json_schema"} if request.schema and self._structured else {}
         return self._always | structured
 
-    def give_way(self, settings: Json, complaint: str) -> None:
+    def drop_rejected_setting(self, settings: Json, complaint: str) -> None:
         if "temperature" in complaint:
             self._always.pop("temperature", None)
         elif "output_config" in settings and re.search("output.(config|format)|schema|structured", complaint):

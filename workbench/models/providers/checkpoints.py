@@ -35,7 +35,7 @@ def load(name: str, weights: str) -> Loaded:
         )
         device = torch.accelerator.current_accelerator(check_available=True)
         # On a CPU, half precision is slow and makes a probability depend on the rest of its batch.
-        model, found = kind.from_pretrained(
+        model, loading_info = kind.from_pretrained(
             source, dtype="auto" if device else "float32", trust_remote_code=False, output_loading_info=True
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
@@ -43,7 +43,7 @@ def load(name: str, weights: str) -> Loaded:
         raise WorkbenchError(f"Cannot load hf:{name}: {str(error).splitlines()[0]}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
-    if found["missing_keys"]:  # they would be filled at random
+    if loading_info["missing_keys"]:  # they would be filled at random
         raise WorkbenchError(
             f"hf:{name} lacks the weights for writing text. Choose an instruction-tuned model."
         )

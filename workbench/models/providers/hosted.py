@@ -36,7 +36,7 @@ class Api(Protocol):
 
     async def call(self, request: Request, settings: Json) -> Reply | Failure: ...
 
-    def give_way(self, settings: Json, complaint: str) -> None:
+    def drop_rejected_setting(self, settings: Json, complaint: str) -> None:
         """From now on, do without a setting that the server complains of."""
 
 
@@ -115,7 +115,7 @@ class Hosted:
                 body = self._without_key(body)
             result = meaning_of(error.status_code, body, error.response.headers, self._access)
             if isinstance(result, Failure) and result.retry_policy is RetryPolicy.SKIP:
-                self._api.give_way(settings, result.message.lower())
+                self._api.drop_rejected_setting(settings, result.message.lower())
             return result
         except TimeoutError:
             return _lost(f"No reply came within {self._timeout:g} seconds.")

@@ -27,7 +27,7 @@ class LocalModel:
         self._endpoint = endpoint
         self._model, self._tokenizer, self._name = load(endpoint.model_id, weights_of(endpoint.model))
         config = self._model.config.get_text_config()
-        self._two_part = self._model.config.is_encoder_decoder
+        self._is_encoder_decoder = self._model.config.is_encoder_decoder
         self._window = getattr(config, "max_position_embeddings", None) or self._tokenizer.model_max_length
         self._specials = [str(t) for t in self._tokenizer.added_tokens_decoder.values() if t.special]
         self._thread = ThreadPoolExecutor(1)
@@ -44,9 +44,9 @@ class LocalModel:
         batches: list[list[int]] = []
         for i in sorted(range(len(shard)), key=lambda i: (shard[i].labels, -len(prompts[i]))):
             longest_label = max(map(len, _spellings(self._tokenizer, shard[i].labels)), default=1)
-            if len(prompts[i]) + (0 if self._two_part else longest_label) > self._window:
-                said = f"The prompt has {len(prompts[i]):,} tokens, and the model reads {self._window:,}."
-                replies[i] = Reply(said, self._name, Cause.TOO_LONG)
+            if len(prompts[i]) + (0 if self._is_encoder_decoder else longest_label) > self._window:
+                reason = f"The prompt has {len(prompts[i]):,} tokens, and the model reads {self._window:,}."
+                replies[i] = Reply(reason, self._name, Cause.TOO_LONG)
             elif (
                 batches
                 and shard[batches[-1][0]].labels == shard[i].labels
@@ -59,7 +59,7 @@ class LocalModel:
             started, labels = time.monotonic(), shard[batch[0]].labels
             inputs = [prompts[i] for i in batch]
             with torch.inference_mode():
-                answers = self._weigh(inputs, labels) if labels else self._write(inputs)
+                answers = self._weigh(inputs, labels) if labels else self._generate(inputs)
             if len(answers) != len(batch):
                 raise WorkbenchError(f"The model gave {len(answers)} replies to {len(batch)} prompts.")
             seconds = round((time.monotonic() - started) / len(batch), 3)
@@ -81,16 +81,16 @@ class LocalModel:
         return (*before, *inside, *after)
 
     def _padded(self, rows: Sequence[Tokens]) -> Any:
-        side = "right" if self._two_part else "left"
+        side = "right" if self._is_encoder_decoder else "left"
         batch = {"input_ids": list(map(list, rows))}
         return self._tokenizer.pad(batch, padding_side=side, return_tensors="pt").to(self._model.device)
 
-    def _write(self, prompts: Sequence[Tokens]) -> list[Reply]:
+    def _generate(self, prompts: Sequence[Tokens]) -> list[Reply]:
         inputs, temperature = self._padded(prompts), self._endpoint.temperature
-        skipped = 1 if self._two_part else inputs["input_ids"].shape[1]
+        skipped = 1 if self._is_encoder_decoder else inputs["input_ids"].shape[1]
         settings: dict[str, Any] = {
             "max_new_tokens": min(
-                self._endpoint.max_tokens, self._window - (0 if self._two_part else skipped)
+                self._endpoint.max_tokens, self._window - (0 if self._is_encoder_decoder else skipped)
             ),
             "do_sample": bool(temperature),
         } | ({"temperature": temperature} if temperature else {})
@@ -108,7 +108,7 @@ class LocalModel:
     def _weigh(self, prompts: Sequence[Tokens], labels: tuple[str, ...]) -> list[Reply]:
         """The probability that the reply starts with each label, scoring every label for every prompt."""
         spellings = _spellings(self._tokenizer, labels)
-        encoded = self._model.get_encoder()(**self._padded(prompts)) if self._two_part else None
+        encoded = self._model.get_encoder()(**self._padded(prompts)) if self._is_encoder_decoder else None
         passes: dict[Tokens, Any] = {}  # spellings that start alike share a forward pass
         chances: dict[Tokens, Any] = {}
         for tokens in sorted(spellings, key=len, reverse=True):
@@ -126,7 +126,7 @@ class LocalModel:
 
     def _logits(self, prompts: Sequence[Tokens], stem: Tokens, encoded: Any) -> Any:
         """For the reply's first token, and for the one after each token of the stem."""
-        if self._two_part:
+        if self._is_encoder_decoder:
             start = [[self._model.generation_config.decoder_start_token_id, *stem]] * len(prompts)
             return self._model(
                 encoder_outputs=encoded,
@@ -142,13 +142,13 @@ class LocalModel:
 
 @lru_cache(maxsize=32)
 def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
-    found: dict[Tokens, str] = {}
+    label_by_tokens: dict[Tokens, str] = {}
     for label in labels:
         cases = {label.lower(), label.capitalize()}.difference(labels) if len(label) > 1 else set()
         for text in (gap + case for case in (label, *sorted(cases)) for gap in ("", " ")):
             tokens = tuple(tokenizer.encode(text, add_special_tokens=False))
             if tokens and tokenizer.unk_token_id not in tokens:
-                found.setdefault(tokens, label)
-        if label not in found.values():
+                label_by_tokens.setdefault(tokens, label)
+        if label not in label_by_tokens.values():
             raise WorkbenchError(f"The model cannot write the label {label!r}. Choose other labels.")
-    return found
+    return label_by_tokens

@@ -36,19 +36,19 @@ def label_probabilities(tokens: Sequence[Mapping[str, Any]], labels: tuple[str, 
     first = bisect_right(ends, start)
     if first and tokens[first - 1]["token"] == " ":  # " " then "4" competes with " 5" as one token
         first -= 1
-    found = dict.fromkeys(labels, 0.0)
+    totals = dict.fromkeys(labels, 0.0)
     written, reach = "", 1.0
     for token in tokens[first:]:
         for other in token.get("top_logprobs") or ():
             if other["token"] != token["token"] and (label := _label(written + other["token"], labels)):
-                found[label] += reach * _probability(other)
+                totals[label] += reach * _probability(other)
         written, reach = written + token["token"], reach * _probability(token)
         begun = _begun(written, labels)
         if not begun or (len(begun) == 1 and len(written.lstrip(_MARKS)) == len(begun[0])):
             break  # no longer label can follow, as "10" can follow "1"
     if label := _label(written, labels):
-        found[label] += reach
-    return found if any(found.values()) else {}
+        totals[label] += reach
+    return totals if any(totals.values()) else {}
 
 
 def _probability(token: Mapping[str, Any]) -> float:

@@ -27,13 +27,15 @@ class Chat:
         self.client = openai.AsyncOpenAI(**client_options(openai, access))
         self._model = endpoint.model_id
         self._url = f"{access.url.rstrip('/')}/chat/completions"
-        foreign = () if access.at_home else ("OpenAI-Organization", "OpenAI-Project", *access.withheld)
+        foreign = (
+            () if access.is_official_host else ("OpenAI-Organization", "OpenAI-Project", *access.withheld)
+        )
         self._headers: Json = dict.fromkeys(foreign, openai.omit)
         self._headers["Authorization"] = f"Bearer {access.key}" if access.key else openai.omit
         if access.key and (urlsplit(access.url).hostname or "").endswith(".azure.com"):
             self._headers["api-key"] = access.key
         self._always: Json = {"max_tokens": endpoint.max_tokens}
-        if access.at_home:
+        if access.is_official_host:
             self._always = {"max_completion_tokens": endpoint.max_tokens, "store": False}
         if endpoint.temperature is not None:
             self._always["temperature"] = endpoint.temperature
@@ -51,7 +53,7 @@ class Chat:
             settings |= {"logprobs": True, "top_logprobs": self._alternatives}
         return settings
 
-    def give_way(self, settings: Json, complaint: str) -> None:
+    def drop_rejected_setting(self, settings: Json, complaint: str) -> None:
         if "max_completion_tokens" in complaint and "max_tokens" in self._always:
             self._always["max_completion_tokens"] = self._always.pop("max_tokens")
         elif "temperature" in complaint:
