@@ -7,7 +7,7 @@ Dask runs a dead worker's tasks again, which would pay for their calls a second 
 each shard has a permit at the scheduler, which its first start uses up. A second start only reports the loss.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
 from threading import Lock
@@ -17,8 +17,8 @@ from uuid import uuid4
 from workbench.core.errors import WorkbenchError
 from workbench.models.calls import Backend, Endpoint, Failure, Reply, Request, RetryPolicy
 from workbench.models.options import RunOptions
-from workbench.models.providers import open_backend
 
+OpenBackend = Callable[[Endpoint, RunOptions], Backend]
 _SHARDS_A_WORKER = 2  # so that it has one to work on while the other's replies travel
 _LOCAL_SHARD = 32
 _WAIT_SECONDS = 30
@@ -27,7 +27,9 @@ _opening = Lock()
 
 
 class Cluster:
-    def __init__(self, endpoint: Endpoint, options: RunOptions) -> None:
+    """A back end that sends each shard to a worker, which reaches the model through `open_on_worker`."""
+
+    def __init__(self, endpoint: Endpoint, options: RunOptions, open_on_worker: OpenBackend) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -48,7 +50,7 @@ class Cluster:
         shards = _SHARDS_A_WORKER * len(self._client.nthreads())
         self.capacity = _LOCAL_SHARD * shards if endpoint.provider == "hf" else options.concurrency
         self.shard_size = max(1, self.capacity // shards)
-        self._task = partial(_attempt, endpoint, RunOptions(timeout=options.timeout))
+        self._task = partial(_attempt, open_on_worker, endpoint, RunOptions(timeout=options.timeout))
         self._running: set[Any] = set()  # Dask forgets a task that nothing refers to
 
     def submit(self, shard: Sequence[Request]) -> Future[list[Reply | Failure]]:
@@ -86,7 +88,7 @@ def _broken(error: BaseException) -> Failure:
 
 
 def _attempt(
-    endpoint: Endpoint, options: RunOptions, key: str, shard: list[Request]
+    open_backend: OpenBackend, endpoint: Endpoint, options: RunOptions, key: str, shard: list[Request]
 ) -> list[Reply | Failure]:
     """Runs on a worker."""
     from distributed import Event, secede
@@ -99,13 +101,13 @@ def _attempt(
     permit.clear()
     try:
         with _opening:
-            backend = _backend(endpoint, options)
+            backend = _backend(open_backend, endpoint, options)
         return backend.submit(shard).result()
     except WorkbenchError as error:
         return [Failure(f"On a worker: {error}", RetryPolicy.STOP)] * len(shard)
 
 
 @cache
-def _backend(endpoint: Endpoint, options: RunOptions) -> Backend:
+def _backend(open_backend: OpenBackend, endpoint: Endpoint, options: RunOptions) -> Backend:
     """Kept for the worker's life, with its connections or its weights."""
     return open_backend(endpoint, options)

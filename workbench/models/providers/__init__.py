@@ -12,7 +12,7 @@ def open_backend(endpoint: Endpoint, options: RunOptions) -> Backend:
     if options.scheduler:
         from workbench.models.cluster import Cluster
 
-        return Cluster(endpoint, options)
+        return Cluster(endpoint, options, open_on_worker=open_backend)
     if endpoint.provider == "hf":
         try:
             from workbench.models.providers.hugging_face import LocalModel
