@@ -23,7 +23,7 @@ from workbench.workflows.runs.running import run_judge
 
 TRACES, WARM_UP, CONCURRENCY = 3000, 50, 32
 PEER = ("arize-phoenix-evals==3.9.4", f"openai=={version('openai')}")  # on the same SDK as ours
-MODELS = {"openai": "gpt-4o-mini", "anthropic": "claude-haiku-4-5"}  # with list prices, so pricing is timed
+MODELS = {"openai": "gpt-6-luna", "anthropic": "claude-haiku-5-5"}  # with list prices, so pricing is timed
 
 
 def ours(port, provider):

@@ -68,7 +68,7 @@ def build(folder, size):
     if project.exists:
         return
     project.build_demo()
-    project.add_judge("prompted", "refund-policy", "openai:gpt-4o-mini")
+    project.add_judge("prompted", "refund-policy", "openai:gpt-6-luna")
     seeds, pick = list(read_traces(DATA / "production.jsonl")), random.Random(size).choice
     file = folder / "big.jsonl"
     with file.open("w") as lines:

@@ -12,7 +12,7 @@ from phoenix.evals import LLM, async_evaluate_dataframe, create_classifier
 async def main(url, prompts, warm_up, concurrency):
     llm = LLM(
         provider="openai",
-        model="gpt-4o-mini",
+        model="gpt-6-luna",
         base_url=url,
         api_key="unused",
         initial_per_second_request_rate=100_000,

@@ -56,7 +56,7 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     model = st.text_input(
         "Model",
         spec.model,
-        placeholder="Such as openai:gpt-4o-mini, anthropic:claude-haiku-4-5 or hf:google/flan-t5-base",
+        placeholder="Such as openai:gpt-6-luna, anthropic:claude-haiku-5-5 or hf:google/flan-t5-base",
         help="`openai:` also reaches any compatible server, by its base URL. `hf:` runs on this machine.",
         **kept(key, "model"),
     )

@@ -134,7 +134,7 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
     model = st.text_input(
         "Judge",
         spec.model,
-        placeholder="openai:gpt-5-mini",
+        placeholder="openai:gpt-6-luna",
         help="openai:ID, anthropic:ID or hf:ID. With no key: overlap (words shared with the reference).",
     )
     criteria = st.text_area(
