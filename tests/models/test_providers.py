@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import replace
 
+import httpx2
 import pytest
 
 from tests.support.mock_model import MockModel, Raw, Says, chooses, error
@@ -256,11 +257,11 @@ def test_only_azure_gets_the_key_in_its_own_header(host, header, monkeypatch):
     """No call is made: the request is taken where it would leave."""
     sent = []
 
-    async def post(_client, url, _body, headers):
-        sent.append((url, headers.get("api-key")))
-        return {"choices": [{"message": {"content": "Pass"}}]}
+    async def send(_client, request, **_):
+        sent.append((str(request.url), request.headers.get("api-key")))
+        return httpx2.Response(200, json={"choices": [{"message": {"content": "Pass"}}]}, request=request)
 
-    monkeypatch.setattr("workbench.models.providers.openai_chat.post", post)
+    monkeypatch.setattr("workbench.models.providers.sdk._LimitedClient.send", send)
     monkeypatch.setenv("AZURE_KEY", KEY)
     attempt(Endpoint("openai:deployment", f"https://{host}/openai/v1", "AZURE_KEY"))
     assert sent == [(f"https://{host}/openai/v1/chat/completions", header)]

@@ -5,6 +5,7 @@
         assert len(model.calls) == 3
 
 The function gets each Call and returns the reply's text, a Says for more control, or a Raw HTTP response.
+`MockModel(shutdown_dates={"mock-judge": "2027-01-14"})` announces that date at the models endpoint.
 `python -m tests.support.mock_model PORT [LATENCY]` serves the default replies from a process of its own.
 """
 
@@ -16,7 +17,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,6 +54,14 @@ class Raw:
     cut: bool = False  # the connection closes before the body is complete
 
 
+@dataclass
+class Endless:
+    """A response whose body never ends."""
+
+    status: int = 200
+    compressed: bool = False
+
+
 def error(status, message="", code=None, **headers):
     body = json.dumps({"error": {"message": message, "code": code}})
     return Raw(status, body, {name.replace("_", "-"): str(value) for name, value in headers.items()})
@@ -75,9 +84,11 @@ def default_reply(call):
 
 
 class MockModel:
-    def __init__(self, respond=default_reply, *, latency=0.0, port=0, record=True):
+    def __init__(self, respond=default_reply, *, latency=0.0, port=0, record=True, shutdown_dates=None):
         self.respond, self.latency, self.record = respond, latency, record
+        self.shutdown_dates = shutdown_dates or {}  # by model id
         self.calls = []
+        self.lookups = []  # the paths asked of the models endpoint, which are not calls
         self.in_flight = self.most_in_flight = 0
         self._socket = socket.create_server(("127.0.0.1", port), backlog=4096)
         self.port = self._socket.getsockname()[1]
@@ -88,8 +99,7 @@ class MockModel:
 
     def __enter__(self):
         app = web.Application(client_max_size=2**28)
-        for path in ("/v1/chat/completions", "/v1/messages"):
-            app.router.add_post(path, self._handle)
+        self._add_routes(app.router)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05, handler_cancellation=True)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -104,8 +114,24 @@ class MockModel:
         self._thread.join()
         self._loop.close()
 
+    def _add_routes(self, router):
+        for path in ("/v1/chat/completions", "/v1/messages"):
+            router.add_post(path, self._handle)
+        router.add_get("/v1/models/{model}", self._describe)
+
     def _on_loop(self, coroutine):
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _describe(self, request):
+        self.lookups.append(request.path)
+        await asyncio.sleep(self.latency)
+        model = request.match_info["model"]
+        date = self.shutdown_dates.get(model)
+        if "anthropic-version" in request.headers:
+            return web.json_response(
+                {"id": model, "type": "model", "retires_at": date and f"{date}T00:00:00Z"}
+            )
+        return web.json_response({"id": model, "object": "model", "shutdown_date": date})
 
     async def _handle(self, request):
         body = await request.json()
@@ -122,6 +148,8 @@ class MockModel:
             said = await said if inspect.isawaitable(said) else said
         finally:
             self.in_flight -= 1
+        if isinstance(said, Endless):
+            return await _endless(request, said)
         if isinstance(said, Raw):
             return await _raw(request, said)
         said = said if isinstance(said, Says) else Says(said)
@@ -158,6 +186,18 @@ async def _raw(request, raw):
     await response.prepare(request)
     await response.write(raw.body.encode())
     request.transport.close()
+    return response
+
+
+async def _endless(request, endless):
+    response = web.StreamResponse(status=endless.status)
+    if endless.compressed:
+        response.enable_compression(web.ContentCoding.gzip)
+    await response.prepare(request)
+    with suppress(ConnectionError):
+        while True:
+            await response.write(b" " * 2**18)
+            await asyncio.sleep(0)
     return response
 
 

@@ -3,11 +3,11 @@
 from workbench.core.errors import WorkbenchError
 from workbench.models.calls import Backend, Endpoint
 from workbench.models.options import RunOptions
-from workbench.models.providers.access import access_to, check_endpoint
+from workbench.models.providers.access import check_endpoint
 
 
 def open_backend(endpoint: Endpoint, options: RunOptions) -> Backend:
-    """Each library takes seconds to import, so only the one needed is."""
+    """Connect to the model, or load it. Only the library needed is imported, as each takes seconds."""
     check_endpoint(endpoint)
     if options.scheduler:
         from workbench.models.cluster import Cluster
@@ -23,11 +23,4 @@ def open_backend(endpoint: Endpoint, options: RunOptions) -> Backend:
         return LocalModel(endpoint)
     from workbench.models.providers.hosted import Hosted
 
-    access = access_to(endpoint)
-    if endpoint.provider == "anthropic":
-        from workbench.models.providers.anthropic_messages import Messages
-
-        return Hosted(Messages(endpoint, access), access, options)
-    from workbench.models.providers.openai_chat import Chat
-
-    return Hosted(Chat(endpoint, access), access, options)
+    return Hosted(endpoint, options)

@@ -23,8 +23,11 @@ class Access:
     query: dict[str, str]
     is_official_host: bool  # the host is the provider's own
     key: str = field(repr=False)  # empty for a server that needs none
-    withheld: tuple[str, ...]  # headers that the SDK takes from the environment, meant for its own host
+    withheld_headers: tuple[str, ...]  # those that the SDK takes from the environment, meant for its own host
     key_advice: str
+
+    def mask_key(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if self.key else text
 
 
 def check_endpoint(endpoint: Endpoint) -> None:
@@ -48,26 +51,36 @@ def check_endpoint(endpoint: Endpoint) -> None:
 
 
 def access_to(endpoint: Endpoint) -> Access:
-    """Reads the environment of the process that makes the calls."""
-    prefix, official = endpoint.provider.upper(), OFFICIAL_URLS[endpoint.provider]
-    if not endpoint.base_url and not _is_official_url(
-        os.getenv(f"{prefix}_BASE_URL") or official, endpoint.provider
-    ):
+    """Work out the URL and the key, from the environment of the process that makes the calls."""
+    prefix, official_url = endpoint.provider.upper(), OFFICIAL_URLS[endpoint.provider]
+    sdk_url = os.getenv(f"{prefix}_BASE_URL") or official_url
+    if not endpoint.base_url and not _is_official_url(sdk_url, endpoint.provider):
         raise WorkbenchError(
             f"{prefix}_BASE_URL is set, but this judge has no base URL, so its calls would go to "
-            f"{official}. Give the judge that base URL, or unset the variable."
+            f"{official_url}. Give the judge that base URL, or unset the variable."
         )
-    url = urlsplit(endpoint.base_url or official)
+    url = urlsplit(endpoint.base_url or official_url)
     is_official_host = _is_official_url(url.geturl(), endpoint.provider)
-    variable = endpoint.key_env or (f"{prefix}_API_KEY" if is_official_host else "")
-    key = os.environ.get(variable, "").strip()
-    if variable and not re.fullmatch("[!-~]+", key):
-        raise WorkbenchError(f"Set the environment variable {variable} to the API key for {url.hostname}.")
-    custom = "" if is_official_host else os.environ.get(f"{prefix}_CUSTOM_HEADERS", "")
-    withheld = tuple(line.partition(":")[0].strip() for line in custom.split("\n") if ":" in line)
-    advice = f"Check the key in {variable}." if variable else "None was sent: name its variable (--key-env)."
+    variable, withheld_headers = endpoint.key_env, []
+    if is_official_host:
+        variable = variable or f"{prefix}_API_KEY"
+    else:
+        custom_headers = os.environ.get(f"{prefix}_CUSTOM_HEADERS", "").split("\n")
+        withheld_headers = [line.partition(":")[0].strip() for line in custom_headers if ":" in line]
+    key, key_advice = "", "None was sent: name its variable (--key-env)."
+    if variable:
+        key, key_advice = os.environ.get(variable, "").strip(), f"Check the key in {variable}."
+        if not re.fullmatch("[!-~]+", key):
+            raise WorkbenchError(
+                f"Set the environment variable {variable} to the API key for {url.hostname}."
+            )
     return Access(
-        url._replace(query="").geturl(), dict(parse_qsl(url.query)), is_official_host, key, withheld, advice
+        url=url._replace(query="").geturl(),
+        query=dict(parse_qsl(url.query)),
+        is_official_host=is_official_host,
+        key=key,
+        withheld_headers=tuple(withheld_headers),
+        key_advice=key_advice,
     )
 
 
@@ -87,6 +100,6 @@ def _check_url(text: str) -> None:
 
 
 def _is_official_url(url: str, provider: str) -> bool:
-    """Includes regional hosts, such as eu.api.openai.com."""
+    """Whether the URL is on the provider's own host, or a regional one such as eu.api.openai.com."""
     host = re.escape(urlsplit(OFFICIAL_URLS[provider]).netloc)
     return bool(re.match(rf"https://(\w+\.)?{host}(:443)?(/|$)", url, re.IGNORECASE))

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 _MARKS = " \t\r\n\"'`*[(:"  # what a token may carry before the label
+_END = "\0"  # stands for a stop token: not part of a word, and no real token
 _WORD_END = r"(?!\w|[.,]\d)"
 _OUT_OF = r"(?:[\]*]*\s*(?:/|out of)\s*\d+)?"
 _HEADING = r"(?i:verdict|score|rating|label|winner|category|choice|grade|preference)"
@@ -22,32 +23,52 @@ _PLACES = (
 )
 
 
+def tokens_of(text: str, tokens: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """The tokens that spell the reply's text. vLLM also lists the reasoning before it, and the stop token.
+
+    The stop token stays, as a blank, because its alternatives tell "1" from "10".
+    """
+    *kept, last = tokens
+    if not text.rstrip().endswith(last["token"].strip()):
+        others = [other for other in last.get("top_logprobs") or () if other["token"] != last["token"]]
+        last = {"token": _END, "logprob": last["logprob"], "top_logprobs": others}
+    kept.append(last)
+    written = "".join(token["token"] for token in kept).removesuffix(_END).rstrip()
+    if not text.strip() or not written.endswith(text.strip()):
+        return kept
+    reasoning = written.removesuffix(text.strip()).rstrip(" ")
+    ends = list(accumulate(len(token["token"]) for token in kept))
+    return kept[bisect_right(ends, len(reasoning)) :]
+
+
 def label_probabilities(tokens: Sequence[Mapping[str, Any]], labels: tuple[str, ...]) -> dict[str, float]:
-    """Summed over spellings and not renormalised. Empty where the reply gives no label as its answer.
+    """Each label's probability, summed over spellings and not renormalised. Empty if no label is the answer.
 
     The API lists alternatives only along the path that the model took. An alternative therefore counts for
     the label that it spells, or for the only label that it begins.
     """
     ends = list(accumulate(len(token["token"]) for token in tokens))
     text = "".join(token["token"] for token in tokens)
-    start = 0 if len(tokens) == 1 else _answer_offset(text, labels)
+    start = _answer_offset(text, labels) if len(tokens) > 1 else 0
     if start is None:
         return {}
     first = bisect_right(ends, start)
     if first and tokens[first - 1]["token"] == " ":  # " " then "4" competes with " 5" as one token
         first -= 1
     totals = dict.fromkeys(labels, 0.0)
-    written, reach = "", 1.0
+    written, path_probability = "", 1.0
     for token in tokens[first:]:
         for other in token.get("top_logprobs") or ():
-            if other["token"] != token["token"] and (label := _label(written + other["token"], labels)):
-                totals[label] += reach * _probability(other)
-        written, reach = written + token["token"], reach * _probability(token)
+            label = _label(written + other["token"], labels)
+            if label and other["token"] != token["token"]:
+                totals[label] += path_probability * _probability(other)
+        written, path_probability = written + token["token"], path_probability * _probability(token)
         begun = _begun(written, labels)
         if not begun or (len(begun) == 1 and len(written.lstrip(_MARKS)) == len(begun[0])):
             break  # no longer label can follow, as "10" can follow "1"
-    if label := _label(written, labels):
-        totals[label] += reach
+    label = _label(written, labels)
+    if label:
+        totals[label] += path_probability
     return totals if any(totals.values()) else {}
 
 
@@ -57,7 +78,8 @@ def _probability(token: Mapping[str, Any]) -> float:
 
 def _answer_offset(text: str, labels: tuple[str, ...]) -> int | None:
     for place in _places(labels):
-        if matches := list(place.finditer(text)):
+        matches = list(place.finditer(text))
+        if matches:
             return matches[-1].start(1)
     return None
 
@@ -65,13 +87,14 @@ def _answer_offset(text: str, labels: tuple[str, ...]) -> int | None:
 @lru_cache
 def _places(labels: tuple[str, ...]) -> list[re.Pattern[str]]:
     choices = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
-    label = f"((?i:{choices})){_WORD_END}" if _ignores_case(labels) else f"({choices}){_WORD_END}"
-    return [re.compile(place.replace("LABEL", label)) for place in _PLACES]
+    if _ignores_case(labels):
+        choices = f"(?i:{choices})"
+    return [re.compile(place.replace("LABEL", f"({choices}){_WORD_END}")) for place in _PLACES]
 
 
 @lru_cache
 def _ignores_case(labels: tuple[str, ...]) -> bool:
-    """Not for single letters: "a" is a word, and "m" and "M" can be two labels."""
+    """Whether case is ignored. Not for single letters: "a" is a word, and "m" and "M" can be two labels."""
     return len({label.lower() for label in labels if len(label) > 1}) == len(labels)
 
 
@@ -86,7 +109,10 @@ def _begun(written: str, labels: tuple[str, ...]) -> list[str]:
 
 
 def _label(written: str, labels: tuple[str, ...]) -> str | None:
+    """The label that this text spells, or the only one that it begins."""
     stem = _fold(written.lstrip(_MARKS), labels)
     spelt = [label for label in labels if re.match(re.escape(_fold(label, labels)) + _WORD_END, stem)]
-    begun = _begun(written, labels) if stem else []
-    return max(spelt, key=len) if spelt else begun[0] if len(begun) == 1 else None
+    if spelt:
+        return max(spelt, key=len)
+    begun = _begun(written, labels)
+    return begun[0] if stem and len(begun) == 1 else None
