@@ -1,11 +1,25 @@
-"""Named sets of traces. A trace can be in several."""
+"""Named sets of traces, with running counts of their outcomes. A trace can be in several."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import repeat
 
-from sqlalchemy import Column, Index, Integer, Table, Text, delete, insert, select, update
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Index,
+    Integer,
+    Table,
+    Text,
+    column,
+    delete,
+    func,
+    insert,
+    select,
+    table,
+    update,
+)
 
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import trace_key
@@ -27,6 +41,19 @@ members = Table(
     Index(None, "trace_key"),
     sqlite_with_rowid=False,
 )
+tallies = Table(
+    "tallies",
+    metadata,
+    owned_by("version_id", "judge_versions.id", primary_key=True),
+    owned_by("batch_id", "batches.id", primary_key=True),
+    Column("result", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("n", Integer, nullable=False),
+)
+# The columns that the tallies count. Their table is in `store.judges.outcomes`, which builds on batches.
+_outcomes = table(
+    "outcomes", column("trace_key", BigInteger), *map(column, ("version_id", "result", "model"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +65,9 @@ class Batch:
 
     @property
     def may_hold_stand_ins(self) -> bool:
-        """Whether it was made when a row with no id was any stored trace with its content, of whatever time.
+        """Whether an earlier release made it, which took a row with no id for any trace with that content.
 
-        The times of those batches are in whole seconds.
+        Those releases recorded a batch's time in whole seconds.
         """
         return "." not in self.time
 
@@ -57,7 +84,7 @@ def find(db: Db, name: str) -> Batch | None:
 def named(db: Db, name: str) -> Batch:
     batch = find(db, name)
     if batch is None:
-        raise NotFoundError("batch", name, (each.name for each in listed(db)))
+        raise NotFoundError("batch", name, (known.name for known in listed(db)))
     return batch
 
 
@@ -76,14 +103,13 @@ def join(db: Db, batch: Batch, new_ids: Iterable[str], known_ids: Iterable[str] 
 
 def join_keys(db: Db, batch: Batch, keys: Iterable[int]) -> None:
     """Add those that are not in the batch, and count their outcomes."""
-    from workbench.store.judges.outcomes import count_in_tallies
-
     here = members.c.batch_id == batch.id
     for chunk in chunks(keys):
         inside = db.scalars(select(members.c.trace_key).where(here, members.c.trace_key.in_(chunk)))
-        if outside := sorted(set(chunk).difference(inside)):
+        outside = sorted(set(chunk).difference(inside))
+        if outside:
             enrol(db, batch, outside)
-            count_in_tallies(db, +1, here, members.c.trace_key.in_(outside))
+            count_in_tallies(db, +1, outside, batch_id=batch.id)
 
 
 def enrol(db: Db, batch: Batch, keys: Iterable[int]) -> None:
@@ -95,13 +121,26 @@ def enrol(db: Db, batch: Batch, keys: Iterable[int]) -> None:
 
 def leave(db: Db, batch: Batch, keys: Iterable[int]) -> None:
     """Take out traces that are in the batch, and their outcomes from its counts."""
-    from workbench.store.judges.outcomes import count_in_tallies
-
     for chunk in chunks(keys):
-        these = (members.c.batch_id == batch.id, members.c.trace_key.in_(chunk))
-        count_in_tallies(db, -1, *these)
-        db.execute(delete(members).where(*these))
+        count_in_tallies(db, -1, chunk, batch_id=batch.id)
+        db.execute(delete(members).where(members.c.batch_id == batch.id, members.c.trace_key.in_(chunk)))
         _resize(db, batch, -len(chunk))
+
+
+def count_in_tallies(
+    db: Db, sign: int, keys: Sequence[int], *, batch_id: int | None = None, version_id: int | None = None
+) -> None:
+    """Add these traces' outcomes to the counts of one batch or of one judge version, or take them away."""
+    cell = (_outcomes.c.version_id, members.c.batch_id, _outcomes.c.result, _outcomes.c.model)
+    query = select(*cell, func.count()).join_from(
+        _outcomes, members, members.c.trace_key == _outcomes.c.trace_key
+    )
+    if batch_id is not None:
+        query = query.where(members.c.batch_id == batch_id, members.c.trace_key.in_(keys))
+    else:
+        query = query.where(_outcomes.c.version_id == version_id, _outcomes.c.trace_key.in_(keys))
+    changes = [(*key, sign * count) for *key, count in db.execute(query.group_by(*cell))]
+    insert_rows(db, tallies, changes, on_conflict="UPDATE SET n = tallies.n + excluded.n")
 
 
 def _resize(db: Db, batch: Batch, change: int) -> None:

@@ -1,14 +1,14 @@
-"""Each judge version's one outcome for a trace, and running counts of them for each batch."""
+"""Each judge version's one outcome for a trace."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Float, Integer, Table, Text, func, select
+from sqlalchemy import Column, Float, Table, Text, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.text import storable
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally, Verdict
-from workbench.store.data.batches import Batch, members
+from workbench.store.data.batches import Batch, count_in_tallies, tallies
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.judges.judge_versions import Version
 
@@ -22,15 +22,6 @@ outcomes = Table(
     Column("detail", Text, nullable=False),
     Column("fail_probability", Float),
     Column("model", Text, nullable=False),
-)
-tallies = Table(
-    "tallies",
-    metadata,
-    owned_by("version_id", "judge_versions.id", primary_key=True),
-    owned_by("batch_id", "batches.id", primary_key=True),
-    Column("result", Text, primary_key=True),
-    Column("model", Text, primary_key=True),
-    Column("n", Integer, nullable=False),
 )
 OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probability", "model"])
 VERDICTS = {verdict.value: verdict for verdict in Verdict}
@@ -47,11 +38,11 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
     """Store outcomes by trace id. A later one replaces the earlier, unless it is NOT_RECORDED."""
     for chunk in chunks(by_trace.items()):
         rows = sorted((trace_key(id_), version.id, *_as_row(outcome)) for id_, outcome in chunk)
-        these = (outcomes.c.version_id == version.id, outcomes.c.trace_key.in_([row[0] for row in rows]))
-        count_in_tallies(db, -1, *these)
+        keys = [row[0] for row in rows]
+        count_in_tallies(db, -1, keys, version_id=version.id)
         replace_rows(db, outcomes, [row for row in rows if row[2] != Cause.NOT_RECORDED])
         insert_rows(db, outcomes, [row for row in rows if row[2] == Cause.NOT_RECORDED])
-        count_in_tallies(db, +1, *these)
+        count_in_tallies(db, +1, keys, version_id=version.id)
 
 
 def tally(db: Db, version: Version, batch: Batch) -> Tally:
@@ -59,16 +50,6 @@ def tally(db: Db, version: Version, batch: Batch) -> Tally:
         tallies.c.version_id == version.id, tallies.c.batch_id == batch.id, tallies.c.n > 0
     )
     return Tally.of(db.execute(query), batch.size)
-
-
-def count_in_tallies(db: Db, sign: int, *where: ColumnElement[bool]) -> None:
-    """Add the matching outcomes to their batches' counts, or take them away."""
-    cell = (outcomes.c.version_id, members.c.batch_id, outcomes.c.result, outcomes.c.model)
-    query = select(*cell, func.count()).join_from(
-        outcomes, members, members.c.trace_key == outcomes.c.trace_key
-    )
-    changes = [(*key, sign * n) for *key, n in db.execute(query.where(*where).group_by(*cell))]
-    insert_rows(db, tallies, changes, on_conflict="UPDATE SET n = tallies.n + excluded.n")
 
 
 def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
