@@ -159,7 +159,7 @@ def remove(
     store: "Store", name: str, yes: Annotated[bool, option(None, "Really remove it.", "--yes")] = False
 ) -> Output:
     """Delete a judge with its versions, verdicts and validations."""
-    from workbench.workflows.labelling.retracting import remove_judge
+    from workbench.workflows.judges.removing import remove_judge
 
     if not yes:
         raise WorkbenchError(f"That deletes every verdict and validation of {name!r}. Add --yes to go on.")

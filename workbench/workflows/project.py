@@ -10,6 +10,7 @@ from workbench.workflows.judges import (
     judge_files,
     pinning,
     previews,
+    removing,
     repeating,
     revising,
     tuning,
@@ -70,7 +71,7 @@ class Project(Store):
     # Judges
     add_judge = editing.add_judge
     restore_judge = editing.restore_judge
-    remove_judge = retracting.remove_judge
+    remove_judge = removing.remove_judge
     list_judges = listing.list_judges
     export_judge = judge_files.export_judge
     import_judge = judge_files.import_judge

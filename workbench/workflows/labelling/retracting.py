@@ -1,12 +1,9 @@
-"""Taking back what came in by mistake: a labeller's labels, or a judge."""
+"""Taking back a labeller's labels, as after a wrong import."""
 
-from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.errors import NotFoundError
 from workbench.core.labels import WITHDRAWN
-from workbench.store.db import deletion
 from workbench.store.db.database import Store
-from workbench.store.judges import judge_versions
 from workbench.store.labelling import modes, progress, votes
-from workbench.store.rates import audits
 
 
 def list_labellers(store: Store, mode: str) -> dict[str, int]:
@@ -23,17 +20,3 @@ def withdraw_labels(store: Store, mode: str, labeller: str) -> int:
         if withdrawn := progress.withdraw(db, found, labeller, WITHDRAWN + store.user.name):
             return withdrawn
         raise NotFoundError("labeller with labels", labeller, votes.by_labeller(db, found))
-
-
-def remove_judge(store: Store, judge: str) -> int:
-    """Delete a judge with its verdicts and validations, and return how many versions it had.
-
-    Its openings of the test split stay in the log, and the replies that were paid for stay in the cache.
-    """
-    store.user.require_owner("remove a judge")
-    with store.write() as db:
-        versions = judge_versions.history(db, judge_versions.named(db, judge).judge)
-        if batch := audits.batch_guided_by(db, [version.id for version in versions]):
-            raise WorkbenchError(f"The audit of {batch!r} follows the verdicts of {judge!r}, so it stays.")
-        deletion.delete_versions(db, versions)
-    return len(versions)

@@ -10,7 +10,8 @@ from workbench.store.db.database import Store
 from workbench.workflows.admin.backups import backup
 from workbench.workflows.admin.deleting import delete_batch, plan_deletion
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
-from workbench.workflows.labelling.retracting import list_labellers, remove_judge, withdraw_labels
+from workbench.workflows.judges.removing import remove_judge
+from workbench.workflows.labelling.retracting import list_labellers, withdraw_labels
 
 
 def show(store: Store) -> None:

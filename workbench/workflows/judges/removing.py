@@ -1,0 +1,21 @@
+"""Removing a judge that was made by mistake."""
+
+from workbench.core.errors import WorkbenchError
+from workbench.store.db import deletion
+from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
+from workbench.store.rates import audits
+
+
+def remove_judge(store: Store, judge: str) -> int:
+    """Delete a judge with its verdicts and validations, and return how many versions it had.
+
+    Its openings of the test split stay in the log, and the replies that were paid for stay in the cache.
+    """
+    store.user.require_owner("remove a judge")
+    with store.write() as db:
+        versions = judge_versions.history(db, judge_versions.named(db, judge).judge)
+        if batch := audits.batch_guided_by(db, [version.id for version in versions]):
+            raise WorkbenchError(f"The audit of {batch!r} follows the verdicts of {judge!r}, so it stays.")
+        deletion.delete_versions(db, versions)
+    return len(versions)
