@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 
 from tests.support.mock_model import MockModel
 from tests.support.projects import add_labels, add_traces, made_up
+from workbench.store.db.locks import try_lock
 
 
 def start(project, *words, **popen):
@@ -48,9 +51,25 @@ def test_labelling_an_import_and_a_run_at_once_all_succeed(labelled, tmp_path):
     assert labelled.agreement("m").shared == written > 0
 
 
+def test_sixteen_writers_that_each_hold_a_lock_all_succeed(project):
+    project.add_mode("m", "Wrong.")
+    add_traces(project, "b", made_up(f"t{n}" for n in range(16)))
+    all_hold_locks = Barrier(16, timeout=20)
+
+    def write(n):
+        with try_lock(project, f"writer {n}") as taken:
+            all_hold_locks.wait()
+            project.add_label("m", f"t{n}", "pass")
+            return taken
+
+    with ThreadPoolExecutor(16) as writers:
+        assert all(writers.map(write, range(16)))
+    assert project.labelling_progress("m").labelled == 16
+
+
 def test_a_split_that_is_killed_before_it_commits_places_nothing(labelled):
     script = (
-        "import os, signal, sys, workbench, workbench.store.splits as splits\n"
+        "import os, signal, sys, workbench, workbench.store.labelling.splits as splits\n"
         "splits.save_settings = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)\n"
         "workbench.Project(sys.argv[1]).split('m')"
     )

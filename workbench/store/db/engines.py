@@ -43,8 +43,10 @@ def sqlite_engine(file: Path) -> Engine:
 
 
 def postgres_engine(url: str) -> Engine:
+    """Open connections without a limit, since a waiting writer and a held lock each keep one for long."""
     try:
-        return create_engine(make_url(url).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        with_driver = make_url(url).set(drivername="postgresql+psycopg")
+        return create_engine(with_driver, pool_pre_ping=True, max_overflow=-1)
     except ImportError:
         raise WorkbenchError(
             'Postgres needs the extra: run pip install ".[postgres]" in the checkout.'
@@ -53,7 +55,7 @@ def postgres_engine(url: str) -> Engine:
 
 @contextmanager
 def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
-    """Commits on leaving, and rolls back on any error."""
+    """Open a transaction that commits on leaving, and rolls back on any error."""
     with _outages_explained(), engine.begin() as db:
         if engine.name == "sqlite":
             db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -66,7 +68,7 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
 
 @contextmanager
 def autocommit(engine: Engine) -> Iterator[Db]:
-    """For what a transaction cannot hold."""
+    """Open a connection outside any transaction, as VACUUM and lasting locks need."""
     with _outages_explained(), engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
         yield db
 
