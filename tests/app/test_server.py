@@ -105,6 +105,12 @@ def test_other_names_other_sites_and_proxies_are_refused(local, headers):
         pass
 
 
+def test_the_policy_lets_no_text_run_as_script(local):
+    policy = get(local).headers["Content-Security-Policy"]
+    (scripts,) = (rule for rule in policy.split("; ") if rule.startswith("script-src"))
+    assert "unsafe" not in scripts
+
+
 @pytest.mark.parametrize(
     "path", ["/", "/label", "/media/a.csv", "/_stcore/upload_file/a/b", "/join/wrong", "/join/"]
 )

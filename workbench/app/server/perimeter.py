@@ -59,8 +59,7 @@ def _content_security_policy() -> str:
     return "; ".join(
         [
             "default-src 'self' data: blob:",
-            # Components load from blobs. The pages need no eval, but Playwright's waits do.
-            f"script-src 'self' blob: 'unsafe-eval' {hashes}",
+            f"script-src 'self' blob: {hashes}",  # components load from blobs
             "style-src 'self' 'unsafe-inline'",
             "object-src 'none'",
             "base-uri 'self'",
