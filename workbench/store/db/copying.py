@@ -3,18 +3,19 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import Engine, MetaData, func, insert, select
 
 from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
+from workbench.store.db.unfinished import clear_project, unfinished_folder
 
 
 def copy_to_file(source: Engine, file: Path) -> None:
-    """The file appears whole or not at all."""
-    with TemporaryDirectory(prefix=".unfinished-copy-", dir=file.parent) as place:
-        partial = Path(place, file.name)
+    """Copy the database to a file, which appears whole or not at all."""
+    clear_project(file.parent)
+    with unfinished_folder(file.parent, "copy") as folder:
+        partial = folder / file.name
         partial.touch(mode=0o600)
         if source.name == "sqlite":
             # A plain connection, because ours would fix a page size that the source may not have.
@@ -37,7 +38,7 @@ def is_sound(engine: Engine) -> bool:
 
 
 def copy_rows(source: Engine, target: Engine) -> None:
-    """Into a database with no rows, in one transaction."""
+    """Copy every row into an empty database, in one transaction."""
     with transaction(source, writes=False) as old, transaction(target, writes=True) as new:
         migrate(new, stored_format(old) or "head")
         schema = MetaData()
@@ -46,6 +47,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
             rows = old.execute(select(table).execution_options(yield_per=2000)).mappings()
             for chunk in rows.partitions():
                 new.execute(insert(table), [dict(row) for row in chunk])
-            if target.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+            serial = table.autoincrement_column
+            if target.name == "postgresql" and serial is not None:
                 sequence = func.pg_get_serial_sequence(table.name, serial.name)
                 new.execute(select(func.setval(sequence, func.max(serial))))

@@ -1,13 +1,15 @@
 """Removes a batch's traces from every table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement, Engine, Select, Table, delete, exists, func, select, update
 
 from workbench.core.hashing import trace_key
 from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import traces
+from workbench.store.db import quotations
 from workbench.store.db.engines import autocommit
+from workbench.store.db.quotations import Quotations
 from workbench.store.db.schema import whole_schema
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version, judges, versions
@@ -16,19 +18,22 @@ from workbench.store.runs import replies
 
 
 def _only_in(batch: Batch) -> Select[int]:
-    own, other = members.alias(), members.alias()
-    elsewhere = exists().where(other.c.trace_key == own.c.trace_key, other.c.batch_id != batch.id)
-    return select(own.c.trace_key).where(own.c.batch_id == batch.id, ~elsewhere)
+    here, other = members.alias(), members.alias()
+    elsewhere = exists().where(other.c.trace_key == here.c.trace_key, other.c.batch_id != batch.id)
+    return select(here.c.trace_key).where(here.c.batch_id == batch.id, ~elsewhere)
 
 
 def _doomed_in(table: Table, batch: Batch) -> ColumnElement[bool]:
-    """A system leaves its comparison with its batch, even where other batches keep its answers."""
+    """Pick the table's rows that go with the batch.
+
+    A system leaves its comparison with its batch, even where other batches keep its answers.
+    """
     about = table.c.trace_key.in_(_only_in(batch))
     return about | outputs_in(batch.name) if table is outputs else about
 
 
 def rows_about(db: Db, batch: Batch) -> dict[str, int]:
-    """For each table that points at traces, its rows about those that are in no other batch."""
+    """Count the rows that would go with the batch, in each table that points at traces."""
     return {
         table.name: db.execute(
             select(func.count()).select_from(table).where(_doomed_in(table, batch))
@@ -39,10 +44,15 @@ def rows_about(db: Db, batch: Batch) -> dict[str, int]:
 
 
 def takes_any(db: Db, batch: Batch, trace_ids: Iterable[str]) -> bool:
+    """Whether any of these traces would go with the batch."""
     doomed = _only_in(batch)
-    return bool(
-        db.scalar(select(doomed.where(doomed.selected_columns[0].in_(map(trace_key, trace_ids))).exists()))
-    )
+    among_them = doomed.where(doomed.selected_columns.trace_key.in_(map(trace_key, trace_ids)))
+    return bool(db.scalar(select(among_them.exists())))
+
+
+def quotations_of(db: Db, batch: Batch, quoting_versions: Sequence[Version]) -> Quotations:
+    doomed_outputs = select(outputs.c.id).where(_doomed_in(outputs, batch))
+    return quotations.find(db, _only_in(batch), doomed_outputs, quoting_versions)
 
 
 def delete_batch(db: Db, batch: Batch) -> None:
@@ -56,12 +66,12 @@ def delete_batch(db: Db, batch: Batch) -> None:
 
 
 def delete_versions(db: Db, doomed: Iterable[Version]) -> None:
-    """A judge that loses its current version falls back to its latest, and one that loses all goes too."""
+    """Delete judge versions. A judge falls back to its latest version, or goes too if it has none."""
     db.execute(delete(versions).where(versions.c.id.in_([version.id for version in doomed])))
-    own = versions.c.judge_id == judges.c.id
-    db.execute(delete(judges).where(~exists().where(own)))
-    latest = select(func.max(versions.c.number)).where(own).scalar_subquery()
-    orphaned = ~exists().where(own, versions.c.number == judges.c.current_number)
+    of_judge = versions.c.judge_id == judges.c.id
+    db.execute(delete(judges).where(~exists().where(of_judge)))
+    latest = select(func.max(versions.c.number)).where(of_judge).scalar_subquery()
+    orphaned = ~exists().where(of_judge, versions.c.number == judges.c.current_number)
     db.execute(update(judges).where(orphaned).values(current_number=latest))
 
 
@@ -76,7 +86,7 @@ def scrub(engine: Engine) -> None:
 
 
 def keepers(db: Db, batch: Batch) -> list[str]:
-    """The other batches that hold any of this one's traces."""
+    """Name the other batches that hold any of this one's traces."""
     other = members.alias()
     shared = select(other.c.batch_id).join_from(members, other, other.c.trace_key == members.c.trace_key)
     holding = batches.c.id.in_(shared.where(members.c.batch_id == batch.id))

@@ -67,10 +67,13 @@ def latest(db: Db, subject: str) -> Job | None:
 
 
 def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **values: Any) -> bool:
-    """Whether the job was in one of the states, and so was changed."""
+    """Change the job if it is in one of these states, and return whether it was."""
     changed = db.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(only_if)).values(**values))
     return changed.rowcount > 0
 
 
 def forget_results(db: Db) -> None:
+    """Erase what jobs returned and why they failed, since both can quote traces."""
     db.execute(update(jobs).values(result=None))
+    erased = "The reason was erased when a batch was deleted."
+    db.execute(update(jobs).where(jobs.c.state == State.FAILED).values(note=erased))

@@ -40,7 +40,7 @@ def aliases_of(trace: Trace) -> tuple[str, ...]:
 
 
 def save(db: Db, by_request: Mapping[str, tuple[Any, Sequence[str]]]) -> None:
-    """Takes each reply, a dataclass, with the ids of the traces that it is about."""
+    """Store each reply, a dataclass, under the ids of the traces that it is about."""
     now = time.time()
     rows = [
         (request, key, orjson.dumps(reply).decode(), now)
@@ -51,7 +51,7 @@ def save(db: Db, by_request: Mapping[str, tuple[Any, Sequence[str]]]) -> None:
 
 
 def find(db: Db, requests: Iterable[str]) -> dict[str, Stored]:
-    """The latest reply to each of these requests that has one."""
+    """Return the latest reply to each of these requests that has one."""
     query = select(replies.c.request, replies.c.reply, replies.c.time).order_by(replies.c.time)
     return {
         request: Stored(orjson.loads(reply), at)
@@ -68,6 +68,6 @@ def forget(db: Db, trace_keys: Select[int] | Sequence[int]) -> None:
 
 
 def release_pages(db: Db) -> None:
-    """A run reads at random and never twice, so SQLite's page cache would only grow with the project."""
+    """Empty SQLite's page cache. A run reads no page twice, so the cache would only grow with the project."""
     if db.dialect.name == "sqlite":
         db.exec_driver_sql("PRAGMA shrink_memory")

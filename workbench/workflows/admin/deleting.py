@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import gettempdir
 
 from workbench.core.plain import counted
 from workbench.judges.spec import JudgeSpec
 from workbench.store.data import batches
 from workbench.store.data.batches import Batch
-from workbench.store.db import deletion
+from workbench.store.db import deletion, quotations, unfinished
 from workbench.store.db.database import Store
+from workbench.store.db.quotations import Quotations
 from workbench.store.db.sql import Db
+from workbench.store.db.upgrade import DATABASE_FILE, backups_in
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.rates.refuting import keep_refutations
@@ -33,50 +37,89 @@ class Deletion:
     kept_by: list[str]
     dependants: Mapping[str, int]
     judge_versions: list[str]  # whose prompts quote these traces as examples
+    comparisons: list[str]  # whose judges lose examples, and so have to judge again
+    other_preferences: int  # of judges that were, or may have been, shown these traces as examples
+    other_replies: int  # not stored under these traces, but able to quote them
+    backups: list[str]  # in the project's folder, where an upgrade leaves them; these stay
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        counts = {"Traces": self.traces} | {_DEPENDANTS[name]: n for name, n in self.dependants.items() if n}
-        quoting = [("Judges that quote them as examples", name) for name in self.judge_versions]
-        return [*((name, f"{n:,}") for name, n in counts.items()), *quoting]
+        counts = {_DEPENDANTS[table]: count for table, count in self.dependants.items()}
+        counts["Other cached replies that may quote them"] = self.other_replies
+        counts["Pairwise verdicts that may quote them"] = self.other_preferences
+        return [
+            ("Traces", f"{self.traces:,}"),
+            *((name, f"{count:,}") for name, count in counts.items() if count),
+            *(
+                ("Judges that quote them as examples, with their verdicts", name)
+                for name in self.judge_versions
+            ),
+            *(("Examples in the judge of a comparison", name) for name in self.comparisons),
+        ]
 
     @property
     def what_stays(self) -> str:
-        others = ", ".join(map(repr, self.kept_by))
-        kept = f"Other batches keep {counted(self.kept, 'trace')} of this one. "
-        shared = f"{kept}To erase those, delete {others} too. " if self.kept else ""
-        return f"{shared}Validations that used these traces go stale. Backups and exports are not changed."
+        sentences = []
+        if self.kept:
+            sentences.append(f"Other batches keep {counted(self.kept, 'trace')} of this one.")
+            sentences.append(f"To erase those, delete {', '.join(map(repr, self.kept_by))} too.")
+        sentences.append("Validations that used these traces go stale. Backups and exports are not changed.")
+        if self.backups:
+            sentences.append(f"The project's own folder holds backups: {', '.join(self.backups)}.")
+        return " ".join(sentences)
 
 
 def plan_deletion(store: Store, batch: str) -> Deletion:
-    """What `delete_batch` would remove. It changes nothing."""
+    """Say what `delete_batch` would remove. It changes nothing."""
     with store.read() as db:
-        return _plan(db, batches.named(db, batch))
+        doomed = batches.named(db, batch)
+        versions = _quoting(db, doomed)
+        return _plan(store, db, doomed, versions, deletion.quotations_of(db, doomed, versions))
 
 
 def delete_batch(store: Store, batch: str) -> Deletion:
-    """Erase the traces that are only in this batch, with all that depends on them. It cannot be undone."""
+    """Erase the traces that are only in this batch, with all that may quote them. It cannot be undone."""
     store.user.require_owner("delete a batch")
     with store.write() as db:
-        found = batches.named(db, batch)
-        plan = _plan(db, found)
-        keep_refutations(db, found)
-        deletion.delete_versions(db, _quoting(db, found))
-        deletion.delete_batch(db, found)
+        doomed = batches.named(db, batch)
+        versions = _quoting(db, doomed)
+        quoted = deletion.quotations_of(db, doomed, versions)
+        plan = _plan(store, db, doomed, versions, quoted)
+        keep_refutations(db, doomed)
+        quotations.erase(db, quoted)
+        deletion.delete_versions(db, versions)
+        deletion.delete_batch(db, doomed)
+    _clear_unfinished(store)
     deletion.scrub(store.engine)
     return plan
 
 
-def _plan(db: Db, batch: Batch) -> Deletion:
+def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Quotations) -> Deletion:
     rows = deletion.rows_about(db, batch)
+    kept = batch.size - rows["members"]
+    backups = backups_in(store.folder) if store.folder else []
     return Deletion(
         batch.name,
         traces=rows["members"],
-        kept=batch.size - rows["members"],
-        kept_by=deletion.keepers(db, batch) if batch.size > rows["members"] else [],
-        dependants={name: rows[name] for name in _DEPENDANTS},
-        judge_versions=[f"{version.judge}, version {version.number}" for version in _quoting(db, batch)],
+        kept=kept,
+        kept_by=deletion.keepers(db, batch) if kept else [],
+        dependants={table: rows[table] for table in _DEPENDANTS},
+        judge_versions=[f"{version.judge}, version {version.number}" for version in versions],
+        comparisons=[change.comparison.name for change in quoted.comparisons if change.loses_examples],
+        other_preferences=quoted.preferences,
+        other_replies=len(quoted.requests),
+        backups=[folder.name for folder in backups if (folder / DATABASE_FILE).exists()],
     )
+
+
+def _clear_unfinished(store: Store) -> None:
+    """Remove what killed imports, uploads, backups and restores left in and beside the project."""
+    unfinished.clear_elsewhere([Path(gettempdir()), *backups_in(Path.cwd())])
+    if store.folder:
+        unfinished.clear_project(store.folder)
+        for backup in backups_in(store.folder):
+            unfinished.clear_project(backup)
+        unfinished.clear_elsewhere(store.folder.parent.glob("*"))
 
 
 def _quoting(db: Db, batch: Batch) -> list[Version]:
