@@ -16,11 +16,13 @@ from workbench.store.db.database import Store
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.pairs.comparisons import Pair
 from workbench.store.pairs.pair_labels import PairLabel
+from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.pair_labelling import MAX_REASON
 
 _COLUMNS = ("question_id", "question", "model_a", "model_b", "winner", "labeller", "reason", "part")
 _WINNERS = {1.0: "model_a", 0.0: "model_b", DRAW: "tie"}
+_PairsByName = dict[tuple[str, str, str], list[Pair]]  # by the question's id or text, and the two systems
 
 
 def import_pair_labels(
@@ -35,62 +37,79 @@ def import_pair_labels(
 
     A row names its question by id or by text. Only a `random_sample` of the pairs can correct a win rate.
     """
-    found = comparison_named(store, comparison)
-    matches = read_matches(Path(labels)) if isinstance(labels, str | PathLike) else list(labels)
+    compared = comparison_named(store, comparison)
+    if isinstance(labels, str | PathLike):
+        labels = read_matches(readable_path(store, labels))
+    matches = [match if match.model_a < match.model_b else match.swapped() for match in labels]
     with store.write() as db:
-        by_name: dict[tuple[str, str, str], list[Pair]] = {}
-        for pair in comparisons.pairs_of(db, found):
-            for question in {pair.question_id, pair.a.question.strip()}:
-                by_name.setdefault((question, pair.model_a, pair.model_b), []).append(pair)
+        pairs_by_name = _by_name(comparisons.pairs_of(db, compared))
         entries: dict[tuple[int, str], PairLabel] = {}
-        for given in matches:
-            match = given if given.model_a < given.model_b else given.swapped()
-            named = by_name.get(match[:3]) or by_name.get((match.question.strip(), *match[1:3]), [])
-            if len(named) != 1:
-                raise WorkbenchError(
-                    f"There are {len(named) or 'no'} pairs of {match.model_a!r} and {match.model_b!r} on "
-                    f"{(match.question_id or match.question)[:80]!r}. Name each question by its id."
-                )
+        for match in matches:
+            key = _pair_of(match, pairs_by_name).key
             if match.score_a is None:
                 continue
             who = checked_name(labeller or match.judge or store.user.name, "labeller")
-            key, score, reason = (
-                named[0].key,
-                rounded(match.score_a),
-                storable(" ".join(match.critiques)[:MAX_REASON]),
-            )
-            uid = digest([key, who, score, reason, found.meaning, random_sample])
+            score = rounded(match.score_a)
+            reason = storable(" ".join(match.critiques)[:MAX_REASON])
+            uid = digest([key, who, score, reason, compared.meaning, random_sample])
             entry = PairLabel(key, who, score, reason, drawn=random_sample, uid=uid)
             if entries.setdefault((key, who), entry).score_a != score:
                 raise WorkbenchError(
                     f"{who!r} has two preferences for one pair on {match.question_id[:80]!r}. "
                     "Name each row's expert in a `labeller` column. Nothing was added."
                 )
-        return pair_labels.append(db, found, entries.values())
+        return pair_labels.append(db, compared, entries.values())
 
 
 def export_pair_labels(store: Store, out: File, comparison: str | None = None) -> int:
     """Write the labels that stand, as a table that `rank` and the import read. It is an opening of test."""
-    found = comparison_named(store, comparison)
-    check_writable(Path(out))
+    store.user.require_owner("name a file on the server")
+    return _export(store, Path(out), comparison)
+
+
+def pair_labels_as_csv(store: Store, comparison: str) -> bytes:
+    """Return what `export_pair_labels` writes, for a download."""
+    content, _ = written(".csv", lambda out: _export(store, out, comparison))
+    return content
+
+
+def _export(store: Store, out: Path, comparison: str | None) -> int:
+    compared = comparison_named(store, comparison)
+    check_writable(out)
     with store.write() as db:
-        labelled, parts = pair_seal.open_all(db, found, store.user.name), pair_splits.parts_of(db, found)
+        labelled = pair_seal.open_all(db, compared, store.user.name)
+        parts = pair_splits.parts_of(db, compared)
     rows = (
         (
-            question,
-            a.question,
-            *systems,
+            pair.question_id,
+            pair.a.question,
+            pair.model_a,
+            pair.model_b,
             _WINNERS[vote.score_a],
             vote.labeller,
             vote.reason,
-            str(parts.get(question, "")),
+            str(parts.get(pair.question_id, "")),
         )
-        for (_, question, *systems, a, _), votes in labelled
+        for pair, votes in labelled
         for vote in votes
     )
     return write_rows(out, _COLUMNS, rows)
 
 
-def pair_labels_as_csv(store: Store, comparison: str) -> bytes:
-    """What `export_pair_labels` writes, for a download."""
-    return written(".csv", lambda out: export_pair_labels(store, out, comparison))[0]
+def _by_name(pairs: Iterable[Pair]) -> _PairsByName:
+    by_name: _PairsByName = {}
+    for pair in pairs:
+        for question in {pair.question_id, pair.a.question.strip()}:
+            by_name.setdefault((question, pair.model_a, pair.model_b), []).append(pair)
+    return by_name
+
+
+def _pair_of(match: Match, by_name: _PairsByName) -> Pair:
+    by_id = by_name.get((match.question_id, match.model_a, match.model_b))
+    candidates = by_id or by_name.get((match.question.strip(), match.model_a, match.model_b), [])
+    if len(candidates) != 1:
+        raise WorkbenchError(
+            f"There are {len(candidates) or 'no'} pairs of {match.model_a!r} and {match.model_b!r} on "
+            f"{(match.question_id or match.question)[:80]!r}. Name each question by its id."
+        )
+    return candidates[0]
