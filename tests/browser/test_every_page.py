@@ -132,4 +132,5 @@ def test_text_shows_as_written_and_fetches_nothing_anywhere(project, serve, page
         page.goto((tmp_path / "report.html").as_uri())
         found["the report"] = faults(page, odd)
     assert {where: wrong for where, wrong in found.items() if wrong} == {}
-    assert (stopped, asked) == ([f"{url}/control"], [])
+    # As it loads, Streamlit's library of 64-bit integers tries WebAssembly once, and then does without.
+    assert (stopped, asked) == (["wasm-eval", f"{url}/control"], [])
