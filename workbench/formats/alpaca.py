@@ -8,7 +8,7 @@ import orjson
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import Z95
-from workbench.formats.tables.delimited import FORMULA
+from workbench.formats.tables.delimited import inert
 from workbench.pairwise.matches import DRAW, Match
 
 if TYPE_CHECKING:
@@ -21,20 +21,22 @@ _COLUMNS = (
 
 
 def score_of(preference: float | None) -> float | None:
-    """The first system's share. 1.5 and the older 0 are draws; anything else outside 1 to 2 is no verdict."""
+    """Return the first system's share. 1.5 and the older 0 are draws; else only 1 to 2 is a verdict."""
     if preference == 0:
         return DRAW
-    return 2 - preference if preference is not None and 1 <= preference <= 2 else None
+    if preference is None or not 1 <= preference <= 2:
+        return None
+    return 2 - preference
 
 
 def annotations(board: "Leaderboard") -> bytes:
-    """The baseline, where there is one, is the first system of each."""
+    """Write the matches as annotations. The baseline, where there is one, is the first system of each."""
     matches = (match.swapped() if match.model_b == board.baseline else match for match in board.matches)
     return orjson.dumps(list(map(_annotation, matches)), option=orjson.OPT_INDENT_2)
 
 
 def _annotation(match: Match) -> dict[str, Any]:
-    own = {"question_id": match.question_id, "group": match.group, "critiques": match.critiques}
+    extras = {"question_id": match.question_id, "group": match.group, "critiques": match.critiques}
     return {
         "instruction": match.question,
         "output_1": match.answer_a,
@@ -44,28 +46,31 @@ def _annotation(match: Match) -> dict[str, Any]:
         "generator_2": match.model_b,
         "annotator": match.judge or "unknown",
         "preference": None if match.score_a is None else 2 - match.score_a,
-    } | {name: value for name, value in own.items() if value and value != match.question}
+    } | {name: value for name, value in extras.items() if value and value != match.question}
 
 
 def leaderboard_csv(board: "Leaderboard") -> bytes:
     def percent(figure: Estimate | Undefined | float) -> float | None:
-        value = figure.value if isinstance(figure, Estimate) else figure
-        return None if isinstance(value, Undefined) else 100 * value
+        if isinstance(figure, Undefined):
+            return None
+        if isinstance(figure, Estimate):
+            return 100 * figure.value
+        return 100 * figure
 
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
-    for each in board.systems:
-        controlled = each.length_controlled
+    for system in board.systems:
+        controlled = system.length_controlled
         writer.writerow(
             [
-                "'" + each.name if FORMULA.match(each.name) else each.name,
-                percent(each.win_rate),
-                percent(each.standard_error),
-                *(each.wins, each.losses, each.draws, each.wins + each.losses + each.draws),
-                percent(each.discrete_win_rate),
+                inert(system.name),
+                percent(system.win_rate),
+                percent(system.standard_error),
+                *(system.wins, system.losses, system.draws, system.wins + system.losses + system.draws),
+                percent(system.discrete_win_rate),
                 "community",
-                None if each.average_length is None else int(each.average_length),
+                None if system.average_length is None else int(system.average_length),
                 percent(controlled),
                 None if isinstance(controlled, Undefined) else percent(controlled.width / 2 / Z95),
             ]

@@ -41,9 +41,8 @@ SHEET = (
 
 
 def trace_row(trace: Trace) -> tuple[Any, ...]:
-    history, steps = (
-        [{"role": m.role, "content": m.text} for m in turns] for turns in (trace.history, trace.tools)
-    )
+    history = [{"role": message.role, "content": message.text} for message in trace.history]
+    steps = [{"role": message.role, "content": message.text} for message in trace.tools]
     said = (trace.id, trace.question, trace.answer, trace.references, trace.system, history, steps)
     return *said, trace.context, trace.group, trace.model, trace.time, dict(trace.metadata)
 
@@ -60,14 +59,18 @@ def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tu
 
 
 def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
-    """What a labeller needs, and no verdict, label, part or model."""
-    earlier = _script([*([("system", trace.system)] if trace.system else []), *trace.history])
+    """Give a labeller what they need to decide, and no verdict, label, part or model."""
+    earlier: list[tuple[str, str]] = list(trace.history)
+    if trace.system:
+        earlier.insert(0, ("system", trace.system))
     sources = "\n\n".join(filter(None, (_script(trace.tools), *trace.context)))
-    texts = (earlier, trace.question, trace.answer or "", "", "", trace.reference, sources)
-    fitted = (
-        text if len(text) < CELL_SIZE // 2 else text[: CELL_SIZE // 2 - len(CUT)] + CUT for text in texts
-    )
-    return trace.id, *fitted, mode.criteria.version, queue.value
+    texts = (_script(earlier), trace.question, trace.answer or "", "", "", trace.reference, sources)
+    return trace.id, *map(_cut_to_fit, texts), mode.criteria.version, queue.value
+
+
+def _cut_to_fit(text: str) -> str:
+    room = CELL_SIZE // 2
+    return text if len(text) < room else text[: room - len(CUT)] + CUT
 
 
 def sheet_guide(mode: Mode) -> list[str]:

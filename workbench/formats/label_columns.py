@@ -23,8 +23,8 @@ from workbench.formats.label_values import (
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
 from workbench.formats.tables.json_values import as_text, pick
 from workbench.formats.tables.sources import BadRowError, quoted
-from workbench.formats.traces.columns import find_column, no_such_column
-from workbench.formats.traces.reading import SAMPLE_ROWS, TraceReader
+from workbench.formats.tables.table import SAMPLE_ROWS, Table, find_column
+from workbench.formats.traces.reading import TraceReader
 
 _NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
 
@@ -59,39 +59,39 @@ class GivenLabel(NamedTuple):
     queue: Queue
 
 
-def people_columns(reader: TraceReader) -> list[str]:
-    """The scores that an export itself says people gave."""
-    if {"criteria_version", "label"} <= reader.sample.keys():  # our own labels, or a sheet to label offline
+def people_columns(table: Table) -> list[str]:
+    """List the columns of scores that an export itself says people gave."""
+    if {"criteria_version", "label"} <= table.sample.keys():  # our own labels, or a sheet to label offline
         return ["label"]
-    scores = (name for name in reader.sample if name.startswith("scores."))
-    return [name for name in scores if Origin.PERSON in _origins(reader.sample[name])]
+    scores = (name for name in table.columns if name.startswith("scores."))
+    return [name for name in scores if Origin.PERSON in _origins(table.sample[name])]
 
 
 def column_for_mode(mode: str, columns: list[str]) -> str | None:
-    """The one named like the failure mode, or the only one."""
-    return find_column(mode, columns) or (columns[0] if len(columns) == 1 else None)
+    """Choose the only column, or else the one that is named like the failure mode."""
+    return columns[0] if len(columns) == 1 else find_column(mode, columns)
 
 
 def _origins(cells: list[Any]) -> set[Origin]:
-    return {score.origin for cell in cells for score in judgements_in(cell)}
+    return {judgement.origin for judgement in judgements_in(*cells)}
 
 
 class LabelColumns:
-    """One file's label and verdict columns."""
+    """Finds one file's label and verdict columns, and reads them in each row."""
 
     def __init__(self, reader: TraceReader, options: LabelOptions) -> None:
-        self._reader, self._options = reader, options
+        self._reader, self._table, self._options = reader, reader.table, options
         self._unseen: set[str] = set()
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
         if options.hunted and not self.label:
             raise reader.source.error("--hunted is about labels. Name their column with --label.")
         self._check_origins()
-        self._reason = self._column(options.reason) or self._beside(self.label, REASONS)
-        self._critique = self._column(options.critique) or self._beside(self.verdict, CRITIQUES)
+        self._reason = self._column(options.reason) or self._remark_column(self.label, REASONS)
+        self._critique = self._column(options.critique) or self._remark_column(self.verdict, CRITIQUES)
         self._labellers = self._column(options.labeller_column) or self._labeller_column()
-        self._version = find_column("criteria_version", reader.sample)
-        self._queue = self._version and find_column("queue", reader.sample)
+        self._version = self._table.find("criteria_version")
+        self._queue = self._version and self._table.find("queue")
         self._labels = self._label_reader()
         self._verdicts = VerdictReader(
             self.verdict or "", self._pass_value(self.verdict, self.label), options.pass_from
@@ -101,21 +101,22 @@ class LabelColumns:
 
     @property
     def columns(self) -> dict[str, str]:
-        found = {"label": self.label, "reason": self._reason, "labeller": self._labellers}
-        found |= {"verdict": self.verdict, "critique": self._critique}
-        return {role: column for role, column in found.items() if column}
+        columns = {"label": self.label, "reason": self._reason, "labeller": self._labellers}
+        columns |= {"verdict": self.verdict, "critique": self._critique}
+        return {role: column for role, column in columns.items() if column}
 
     @property
     def is_our_export(self) -> bool:
         return bool(self._version)
 
     def labeller_in(self, row: dict[str, Any]) -> str:
-        """The name that the row itself gives, as in a table with a row for each person's label."""
+        """Return the name that the row itself gives, as in a table with a row for each person's label."""
         return self._text(row, self._labellers).strip()
 
     def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
         scores = self._scores(row, self.label, Origin.MACHINE)
-        choices = [(score, choice) for score in scores if (choice := self._choice(score.value))]
+        read = [(score, self._choice(score.value)) for score in scores]
+        choices = [(score, choice) for score, choice in read if choice]
         if not choices:
             return []
         version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
@@ -132,13 +133,15 @@ class LabelColumns:
                 name = checked_name(score.name or labeller, "labeller")
             except WorkbenchError as error:
                 raise BadRowError(str(error)) from None
-            name += f" {position}" if position > 1 and not score.name else ""
+            if position > 1 and not score.name:
+                name += f" {position}"
             reason = (self._text(row, self._reason) or score.remark).strip()
             given.append(GivenLabel(name, choice, reason, int(version) if version else None, Queue(queue)))
         return given
 
     def _choice(self, value: Any) -> Choice | None:
-        if (verdict := self._labels.read(value)) is not None:
+        verdict = self._labels.read(value)
+        if verdict is not None:
             return Choice(verdict.value)
         return Choice.SKIP if says_skip(value) else None
 
@@ -148,26 +151,27 @@ class LabelColumns:
         scores = self._scores(row, self.verdict, Origin.PERSON)
         critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
         try:
-            verdicts = [each for score in scores if (each := self._verdicts.read(score.value)) is not None]
+            read = [self._verdicts.read(score.value) for score in scores]
         except BadRowError:
             if not self._verdicts_are_readable:
                 raise
             # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
             return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
-        if len(set(verdicts)) == 1:
-            return Outcome(verdicts[0], critique)
-        return Outcome(
-            NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ." if verdicts else ""), critique
-        )
+        verdicts = {verdict for verdict in read if verdict is not None}
+        if not verdicts:
+            return Outcome(NoVerdict(Cause.NOT_RECORDED, ""), critique)
+        if len(verdicts) > 1:
+            return Outcome(NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ."), critique)
+        return Outcome(verdicts.pop(), critique)
 
     def check(self) -> None:
-        """Once all rows are read, since a column or a value that few rows have may first appear late."""
+        """Check the columns after the last row, since one that few rows have may first appear late."""
         self._check_columns_were_seen()
         try:
             self._labels.check()
             self._verdicts.check()
         except WorkbenchError as error:
-            raise self._reader.source.error(str(error)) from None
+            raise self._reader.source.error(error) from None
 
     def _label_reader(self) -> VerdictReader:
         options, column = self._options, self.label or ""
@@ -181,17 +185,15 @@ class LabelColumns:
         return VerdictReader(column, value, options.pass_from)
 
     def _pass_value(self, column: str | None, other: str | None) -> str | None:
-        """Beside `has_error`, --pass-value 0 is not meant for a column named `correct`."""
-        value = self._options.pass_value
-        is_for_other = is_zero(value) and yes_passes(column or "") and other and not yes_passes(other)
-        return None if is_for_other else value
+        """Return --pass-value for a column. Beside `has_error`, a 0 is not meant for one named `correct`."""
+        if is_zero(self._options.pass_value) and yes_passes(column or "") and other and not yes_passes(other):
+            return None
+        return self._options.pass_value
 
     @cached_property
     def _verdicts_are_readable(self) -> bool:
-        """Most of the first ones are, so the column is the right one and its scale is understood."""
-        scores = [
-            score for cell in self._reader.sample.get(self.verdict or "", []) for score in judgements_in(cell)
-        ]
+        """Tell whether most of the first verdicts can be read, so that column and scale are right."""
+        scores = judgements_in(*self._table.sample.get(self.verdict or "", []))
         readable = 0
         for score in scores:
             with suppress(WorkbenchError):
@@ -200,15 +202,16 @@ class LabelColumns:
 
     def _check_columns_were_seen(self) -> None:
         for name in self._unseen:
-            raise self._reader.source.error(no_such_column(name, self._reader.sample))
+            raise self._table.no_such_column(name)
 
     def _column(self, name: str | None) -> str | None:
         if not name:
             return None
-        if found := find_column(name, self._reader.sample):
-            return found
+        column = self._table.find(name)
+        if column:
+            return column
         self._unseen.add(name)
-        head = self._reader.head
+        head = self._table.head
         if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
             self._check_columns_were_seen()
         return name
@@ -223,22 +226,17 @@ class LabelColumns:
         return as_text(self._cell(row, column)) if column else ""
 
     def _scores(self, row: dict[str, Any], column: str | None, never: Origin) -> list[Judgement]:
-        return (
-            [each for each in judgements_in(self._cell(row, column)) if each.origin is not never]
-            if column
-            else []
-        )
+        if not column:
+            return []
+        return [score for score in judgements_in(self._cell(row, column)) if score.origin is not never]
 
     def _origins(self, column: str | None) -> set[Origin]:
-        return _origins(self._reader.sample.get(column or "", []))
+        return _origins(self._table.sample.get(column or "", []))
 
     def _given_by_people(self) -> str | None:
-        mode = self._options.mode
-        return (
-            column_for_mode(mode, people_columns(self._reader))
-            if mode and not self._options.verdict
-            else None
-        )
+        if not self._options.mode or self._options.verdict:
+            return None
+        return column_for_mode(self._options.mode, people_columns(self._table))
 
     def _check_origins(self) -> None:
         error = self._reader.source.error
@@ -249,18 +247,19 @@ class LabelColumns:
         if self.label and self.label == self.verdict and Origin.UNKNOWN in self._origins(self.label):
             raise error(f"{quoted(self.label)} cannot be both the experts' label and the judge's verdict.")
 
-    def _beside(self, column: str | None, kinds: tuple[str, ...]) -> str | None:
-        """`gpt4_critique` goes with `gpt4`, `tone_reason` with `tone_label`, `reason` with `label`."""
+    def _remark_column(self, column: str | None, kinds: tuple[str, ...]) -> str | None:
+        """Find the remarks on a column: `gpt4_critique` for `gpt4`, `tone_reason` for `tone_label`."""
         if not column:
             return None
         stem = re.sub("_?(label|verdict)$", "", snake_case(column))
         names = [f"{start}_{kind}".lstrip("_") for start in (snake_case(column), stem) for kind in kinds]
         # A bare `reason` is somebody else's wherever the file has another column of judgements.
-        alone = not set(self._reader.likely_label_columns) - {column} - set(self._who_columns())
-        by_name = {snake_case(name): name for name in self._reader.sample}
-        return next((by_name[name] for name in names + [*kinds] * alone if name in by_name), None)
+        if set(self._reader.likely_label_columns) <= {column, *self._labeller_columns()}:
+            names += kinds
+        by_name = {snake_case(name): name for name in self._table.sample}
+        return next((by_name[name] for name in names if name in by_name), None)
 
-    def _who_columns(self) -> list[str]:
+    def _labeller_columns(self) -> list[str]:
         return [
             name
             for name in self._reader.spare_columns
@@ -269,20 +268,18 @@ class LabelColumns:
 
     def _labeller_column(self) -> str | None:
         named = self._options.labeller
-        if not self.label or (named and named not in self._who_columns()):
+        if not self.label or (named and named not in self._labeller_columns()):
             return None
-        sample = self._reader.sample
+        sample = self._table.sample
         names = (
-            name for name in self._who_columns() if sample[name] and not look_like_verdicts(sample[name])
+            name for name in self._labeller_columns() if sample[name] and not look_like_verdicts(sample[name])
         )
         return named or next(names, None)
 
     def _default_labeller(self) -> str:
-        """The column's name, as for `alice` or `annotator1`, unless that says nothing of who labelled."""
-        name = self.label or ""
-        nobody = (
-            "." in name
-            or _NAMES_NOBODY.search(snake_case(name))
-            or snake_case(name) == snake_case(self._options.mode or "")
-        )
-        return "imported" if nobody else name
+        """Name the labeller after the column, as for `alice`, unless that says nothing of who labelled."""
+        column = self.label or ""
+        name = snake_case(column)
+        if "." in column or _NAMES_NOBODY.search(name) or name == snake_case(self._options.mode or ""):
+            return "imported"
+        return column

@@ -37,19 +37,20 @@ class Judgement(NamedTuple):
     remark: str = ""
 
 
-def judgements_in(cell: Any) -> list[Judgement]:
-    return [item if isinstance(item, Judgement) else Judgement(item) for item in as_list(cell)]
+def judgements_in(*cells: Any) -> list[Judgement]:
+    items = (item for cell in cells for item in as_list(cell))
+    return [item if isinstance(item, Judgement) else Judgement(item) for item in items]
 
 
 def _spelling(value: Any) -> str:
-    """One spelling for " FAIL " and "fail", and for "TRUE", "yes" and 1.0."""
+    """Give " FAIL " and "fail" one spelling, and likewise "TRUE", "yes" and 1.0."""
     text = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".!").casefold()
     number = small_number(text)
     return _BINARY.get(text, text) if number is None else as_text(number)
 
 
 def look_like_verdicts(cells: list[Any]) -> bool:
-    spellings = [_spelling(score.value) for cell in cells for score in judgements_in(cell)]
+    spellings = [_spelling(score.value) for score in judgements_in(*cells)]
     given = [spelling for spelling in spellings if spelling not in _EMPTY]
     return bool(given) and (set(given) <= {"0", "1"} or 2 * sum(map(_WORDS.__contains__, given)) > len(given))
 
@@ -63,14 +64,14 @@ def is_zero(value: Any) -> bool:
 
 
 def are_verdict_words(cells: list[Any]) -> bool:
-    """Whether every value is a word for Pass or Fail, or empty."""
-    spellings = {_spelling(score.value) for cell in cells for score in judgements_in(cell)}
+    """Tell whether every value is a word for Pass or Fail, or is empty."""
+    spellings = {_spelling(score.value) for score in judgements_in(*cells)}
     return bool(spellings) and spellings <= {*_WORDS, *_EMPTY}
 
 
 def are_scores(cells: list[Any]) -> bool:
-    """Whether the values are numbers, and other than just 0 and 1."""
-    spellings = {_spelling(score.value) for cell in cells for score in judgements_in(cell)} - set(_EMPTY)
+    """Tell whether the values are numbers, and other than just 0 and 1."""
+    spellings = {_spelling(score.value) for score in judgements_in(*cells)} - set(_EMPTY)
     numbers = sum(small_number(spelling) is not None for spelling in spellings)
     return 2 * numbers > len(spellings) and not spellings <= {"0", "1"}
 
@@ -100,9 +101,11 @@ class VerdictReader:
         if pass_from is not None and not math.isfinite(pass_from):
             raise WorkbenchError("--pass-from takes a number, such as 0.8.")
         self.column, self._pass_from, self._threshold_option = column, pass_from, threshold_option
-        self._passing = (
-            _spelling(pass_value) if pass_value is not None else "1" if yes_passes(column) else None
-        )
+        self._passing: str | None = None
+        if pass_value is not None:
+            self._passing = _spelling(pass_value)
+        elif yes_passes(column):
+            self._passing = "1"
         self._failing = {"1": "0", "0": "1"}.get(self._passing or "")
         self._known: dict[str, Verdict | None] = {}
         self._passed = self._inferred = self._fractions = False
@@ -117,7 +120,7 @@ class VerdictReader:
         return self._known[text]
 
     def check(self) -> None:
-        """After the last row. A misspelled --pass-value would otherwise fail every trace."""
+        """Check the column after its last row. A misspelled --pass-value would otherwise fail every trace."""
         if self._pass_from is not None and len(self._scores) > 1 and self._is_off_scale(self._pass_from):
             low, high = sorted(self._scores)
             raise WorkbenchError(
@@ -131,7 +134,7 @@ class VerdictReader:
             )
 
     def _is_off_scale(self, threshold: float) -> bool:
-        """Only where it is plain. A poor batch may well have no score that passes."""
+        """Tell whether the threshold is plainly on another scale. A poor batch may have no passing score."""
         low, high = sorted(self._scores)
         if 0 < threshold < 1:
             return not self._fractions and (low >= 1 or high > 10)
@@ -141,7 +144,7 @@ class VerdictReader:
         spelling = _spelling(text)
         number = small_number(spelling)
         if self._pass_from is not None and small_number(text) is not None and number is not None:
-            self._scores = {pick([number, *self._scores]) for pick in (min, max)}
+            self._scores = {min([number, *self._scores]), max([number, *self._scores])}
             self._fractions |= not number.is_integer()
             return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
         if spelling == self._passing:
@@ -153,6 +156,10 @@ class VerdictReader:
             return Verdict.FAIL
         if spelling in _WORDS and _WORDS.get(self._passing or "") is not Verdict.FAIL:
             return _WORDS[spelling]
+        return self._infer_fail(text, spelling, number)
+
+    def _infer_fail(self, text: str, spelling: str, number: float | None) -> Verdict:
+        """Read an unknown value as the one that fails, or refuse it where that would be a guess."""
         holds = f"the column {self.column!r} holds {quoted(text)}"
         if number is not None and self._passing and not (small_number(self._passing) or 0.0).is_integer():
             raise WorkbenchError(f"{holds}, which is a score. Use --pass-from, and not --pass-value.")
@@ -163,7 +170,8 @@ class VerdictReader:
             )
         if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
             raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
-        if (top := small_number(self._passing)) is None:
+        top = small_number(self._passing)
+        if top is None:
             if self._failing:
                 raise WorkbenchError(
                     f"{holds} and {quoted(self._failing)}, and only one value can be the one that fails. "

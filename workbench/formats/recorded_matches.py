@@ -1,16 +1,15 @@
 """Matches that were judged elsewhere: `model_a, model_b, winner` tables and AlpacaEval's annotations."""
 
-import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats import alpaca
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
-from workbench.formats.tables.json_values import as_list, as_text, cell_text, small_number
-from workbench.formats.tables.rows import read_rows
+from workbench.formats.tables.json_values import as_text, cell_text, listed, small_number
 from workbench.formats.tables.sources import quoted
+from workbench.formats.tables.table import Table
 from workbench.pairwise.matches import DRAW, Match
 
 # For each part of a match, the names of its column. Earlier names win.
@@ -41,87 +40,90 @@ Cells = Mapping[str, Any]  # by part
 
 
 def read_matches(path: Path) -> list[Match]:
-    """One match for each row, in order. A row that cannot be understood refuses the file."""
-    rows = [(number, _interned(row)) for number, row in read_rows(path)]
-    names = dict.fromkeys(name for _, row in rows for name in row)
-    columns = _columns_among(names)
-    is_alpaca = "preference" in columns and not columns.keys() & {"winner", "score_a"}
-    if not rows or not (
-        is_alpaca or ({"model_a", "model_b"} <= columns.keys() and columns.keys() & {"winner", "score_a"})
-    ):
-        found = f"Its columns are: {', '.join(list(names)[:30])}." if rows else "It has no rows."
+    """Read one match for each row, in order. A row that cannot be understood refuses the file."""
+    table = Table.load(path)
+    table.require_rows()
+    named = {part: table.first_named(names) for part, names in _COLUMNS.items()}
+    columns = {part: column for part, column in named.items() if column}
+    has_result = bool(columns.keys() & {"winner", "score_a"})
+    is_alpaca = "preference" in columns and not has_result
+    if not is_alpaca and not (has_result and {"model_a", "model_b"} <= columns.keys()):
         raise WorkbenchError(
-            f"{path.name} needs the columns model_a, model_b and winner, or AlpacaEval's preference. {found}"
+            f"{path.name} needs the columns model_a, model_b and winner, or AlpacaEval's preference. "
+            f"Its columns are: {table.column_list}."
         )
-    records = [(number, {part: row.get(name) for part, name in columns.items()}) for number, row in rows]
-    unnamed = {
-        "model_a": "baseline",
-        "model_b": path.resolve().parent.name if path.stem == "annotations" else path.stem,
-    }
+    records = [(number, {part: row.get(name) for part, name in columns.items()}) for number, row in table]
+    default_names = {"model_a": "baseline", "model_b": path.stem}
+    if path.stem == "annotations":
+        default_names["model_b"] = path.resolve().parent.name
     score: Callable[[Cells], float | None] = _given_score
     if is_alpaca:
-        score = lambda cells: alpaca.score_of(small_number(cells["preference"]))  # noqa: E731
+        score = _alpaca_score
     elif "winner" in columns:
         score = _winner_reader([cells for _, cells in records])
     matches = []
     for number, cells in records:
         try:
-            matches.append(_match(unnamed | cells, score(cells), a_first=not is_alpaca))
+            matches.append(_match(default_names | cells, score(cells), a_first=not is_alpaca))
         except WorkbenchError as error:
-            raise WorkbenchError(f"{path.name}, row {number}: {error}") from None
+            raise table.source.error(error, number) from None
     return matches
 
 
 def read_difficulty(path: Path) -> dict[str, float]:
-    """Each instruction's difficulty, by its text."""
-    found: dict[str, float] = {}
-    for number, row in read_rows(path):
-        cells = {snake_case(name): value for name, value in row.items()}
-        question = cell_text(cells.get("instruction", cells.get("question")))
-        value = small_number(cells.get("instruction_difficulty", cells.get("difficulty")))
-        if not question or value is None or abs(value) > 1000 or found.setdefault(question, value) != value:
-            raise WorkbenchError(
-                f"{path.name}, row {number}: each row needs an `instruction` of its own, and its "
-                "`instruction_difficulty` as a number. Rows join by instruction, not by position."
+    """Read each instruction's difficulty, by the instruction's text."""
+    table = Table.load(path)
+    question_column = table.first_named(("instruction", "question")) or "instruction"
+    value_column = table.first_named(("instruction_difficulty", "difficulty")) or "difficulty"
+    difficulties: dict[str, float] = {}
+    for row in table:
+        question, value = row.text(question_column), small_number(row.text(value_column))
+        if not question or value is None or abs(value) > 1000 or difficulties.get(question, value) != value:
+            raise table.source.error(
+                "each row needs an `instruction` of its own, and its `instruction_difficulty` as a number. "
+                "Rows join by instruction, not by position.",
+                row.number,
             )
-    return found
-
-
-def _interned(row: Mapping[str, Any]) -> dict[str, Any]:
-    """An answer comes again in each of its matches, and is kept once."""
-    return {name: sys.intern(cell) if type(cell) is str else cell for name, cell in row.items()}
-
-
-def _columns_among(names: Iterable[str]) -> dict[str, str]:
-    written = {snake_case(name): name for name in reversed(list(names))}
-    found = {part: [written[name] for name in known if name in written] for part, known in _COLUMNS.items()}
-    return {part: own[0] for part, own in found.items() if own}
+        difficulties[question] = value
+    return difficulties
 
 
 def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
-    a, b, question = cell_text(cells["model_a"]), cell_text(cells["model_b"]), as_text(cells.get("question"))
-    if not (a and b):
+    model_a, model_b = cell_text(cells["model_a"]), cell_text(cells["model_b"])
+    if not (model_a and model_b):
         raise WorkbenchError("a system's name is missing. Fill it in, or remove the row.")
+    question = as_text(cells.get("question"))
     key = cell_text(cells.get("question_id")) or question.strip() or cell_text(cells.get("id"))
     if key.endswith(".0") and key[:-2].isdigit():  # as pandas saves a column of numbers with a gap
         key = key[:-2]
-    group = cell_text(cells.get("group"))
-    if key and (turn := cell_text(cells.get("turn"))):
+    group, turn = cell_text(cells.get("group")), cell_text(cells.get("turn"))
+    if key and turn:
         key, group = f"{key}, turn {turn}", group or key
-    answer_a, answer_b = (
-        None if cells.get(side) is None else as_text(cells[side]) for side in ("answer_a", "answer_b")
+    answers = {side: as_text(cells[side]) for side in ("answer_a", "answer_b") if cells.get(side) is not None}
+    return Match(
+        question_id=key,
+        model_a=model_a,
+        model_b=model_b,
+        score_a=score,
+        question=question,
+        answer_a=answers.get("answer_a"),
+        answer_b=answers.get("answer_b"),
+        critiques=tuple(map(as_text, listed(cells.get("critiques") or []))),
+        group=group,
+        dataset=cell_text(cells.get("dataset")),
+        judge=cell_text(cells.get("judge")),
+        a_first=a_first,
     )
-    said = cells.get("critiques")
-    critiques = tuple(map(as_text, as_list(said) if isinstance(said, list) else [said])) if said else ()
-    rest = (group, cell_text(cells.get("dataset")), cell_text(cells.get("judge")), a_first)
-    return Match(key, a, b, score, question, answer_a, answer_b, critiques, *rest)
 
 
 def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
-    """Where systems are called A or B, the rest of the file shows whether those words mean names or sides."""
+    """Make the function that reads a row's winner as A's share of the win.
+
+    Where systems are called A or B, the rest of the file shows whether those words mean names or sides.
+    """
 
     def readings(cells: Cells) -> tuple[float | None, float | None]:
-        """By a system's name, and by the side."""
+        """Read the winner as a system's name, and as a side."""
         winner = cell_text(cells["winner"]).casefold()
         by_name = {cell_text(cells["model_b"]).casefold(): 0.0, cell_text(cells["model_a"]).casefold(): 1.0}
         return by_name.get(winner), _SIDES.get(snake_case(winner))
@@ -144,6 +146,10 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
         return side if name is None or (uses_sides and side is not None) else name
 
     return read
+
+
+def _alpaca_score(cells: Cells) -> float | None:
+    return alpaca.score_of(small_number(cells["preference"]))
 
 
 def _given_score(cells: Cells) -> float | None:

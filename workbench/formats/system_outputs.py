@@ -13,10 +13,9 @@ from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.tables.column_names import snake_case
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
-from workbench.formats.tables.rows import read_rows
+from workbench.formats.tables.json_values import as_dict, as_text, first_of, listed
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.columns import ORIGINAL, value_at
+from workbench.formats.tables.table import ORIGINAL, Table, value_at
 from workbench.formats.traces.reading import TraceReader, files_in
 from workbench.formats.traces.row_ids import has_own_id
 from workbench.formats.traces.tools.leaderboards import recognises_flexeval
@@ -30,8 +29,9 @@ _NOT_INPUTS = ("messages", "id", "tool_calls", "tool_call_validation_result")
 def read_systems(
     systems: Systems, batches: Mapping[str, Sequence[Trace]] | None = None
 ) -> dict[str, list[Output]]:
-    """By name: that given, as a key or in `NAME=FILE`, else the model that a source names, else its own.
+    """Read each system's outputs, by the system's name.
 
+    A name is the one given, as a key or in `NAME=FILE`, else its source's model, else its source's name.
     A file, folder or batch in which several models answer the same questions holds a system for each.
     """
     named: list[_Named] = []
@@ -41,7 +41,10 @@ def read_systems(
             continue
         path = Path(given)
         outputs = [output for file in files_in(path) for output in _read(file)]
-        named += [([name], outputs)] if name else _by_model(outputs, path.stem, path.resolve().parent.name)
+        if name:
+            named.append(([name], outputs))
+        else:
+            named += _by_model(outputs, path.stem, path.resolve().parent.name)
     for name, traces in (batches or {}).items():
         named += _by_model(_as_outputs(traces), name)
     return _by_name(named)
@@ -54,12 +57,14 @@ def _as_outputs(traces: Sequence[Trace]) -> list[Output]:
 def _by_model(outputs: list[Output], *source_names: str) -> list[_Named]:
     models = list(dict.fromkeys(output.trace.model for output in outputs))
     if len(models) > 1 and all(models) and _share_questions(outputs):
-        return [([model], [each for each in outputs if each.trace.model == model]) for model in models]
-    return [([*filter(None, [*models * (len(models) == 1), *source_names])], outputs)]
+        return [([model], [output for output in outputs if output.trace.model == model]) for model in models]
+    if len(models) == 1:
+        source_names = (models[0], *source_names)
+    return [([name for name in source_names if name], outputs)]
 
 
 def _share_questions(outputs: list[Output]) -> bool:
-    """Whether two models answer one question. An id may name the question, or only its row."""
+    """Tell whether two models answer one question. An id may name the question, or only its row."""
     ids = {output.given_id or identity(output) for output in outputs}
     answered = {(identity(output), output.trace.model) for output in outputs}
     return len(ids) < len(outputs) or 2 * len({question for question, _ in answered}) <= len(answered)
@@ -71,23 +76,27 @@ def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
         return
     for file in [systems] if isinstance(systems, str | os.PathLike) else systems:
         name, _, path = os.fspath(file).partition("=")
-        yield (name, path) if path and isinstance(file, str) and not Path(file).exists() else ("", file)
+        if path and isinstance(file, str) and not Path(file).exists():
+            yield name, path
+        else:
+            yield "", file
 
 
 def _by_name(named: Sequence[_Named]) -> dict[str, list[Output]]:
-    claims = Counter(name for names, _ in named for name in set(names))
+    uses = Counter(name for names, _ in named for name in set(names))
     systems = {}
     for names, outputs in named:
-        if not (own := [name for name in names if claims[name] == 1]):
+        unique = [name for name in names if uses[name] == 1]
+        if not unique:
             raise WorkbenchError(f"Two systems would be named {names[0]!r}. Name each one, as in NAME=FILE.")
         if not outputs:
-            raise WorkbenchError(f"{own[0]!r} has no outputs.")
-        systems[checked_name(own[0], "system")] = list(map(_answered, outputs))
+            raise WorkbenchError(f"{unique[0]!r} has no outputs.")
+        systems[checked_name(unique[0], "system")] = list(map(_answered, outputs))
     return systems
 
 
 def _answered(output: Output) -> Output:
-    """A missing answer is its closing tool calls, or else empty, which loses to any answer."""
+    """Replace a missing answer with the closing tool calls, or with "", which loses to any answer."""
     trace = output.trace
     if trace.answer is not None:
         return output
@@ -97,35 +106,30 @@ def _answered(output: Output) -> Output:
 
 def _read(path: Path) -> list[Output]:
     reader = TraceReader(Source(path), {})
-    original = reader.head[0][1].get(ORIGINAL, {})
-    bare_flexeval = recognises_flexeval(original) and not _asks(original)
-    if bare_flexeval or ("answer" in reader.roles and not reader.has_traces):
-        roles = (
-            {"answer": "lm_output", "reference": "references", "id": "id"} if bare_flexeval else reader.roles
-        )
-        return [_answer_alone(row, roles) for _, row in read_rows(path)]
+    original = reader.table.head[0].cells.get(ORIGINAL, {})
+    if recognises_flexeval(original) and not _has_question(original):
+        roles = {"answer": "lm_output", "reference": "references", "id": "id"}
+        return [_answer_alone(row.cells, roles) for row in Table.load(path)]
+    if "answer" in reader.roles and not reader.has_traces:
+        return [_answer_alone(row.cells, reader.roles) for row in Table.load(path)]
     reader.require_traces()
     outputs = [Output(trace, _given_id(trace), _task_inputs(row)) for _, row, trace in reader]
     # A question's own id is what systems share, where it tells one system's rows apart.
-    named_group = snake_case(reader.roles.get("group", "")) in ("question_id", "id")
-    if named_group and len(
-        {(each.trace.model, each.trace.group) for each in outputs if each.trace.group}
-    ) == len(outputs):
+    group_is_question_id = snake_case(reader.roles.get("group", "")) in ("question_id", "id")
+    groups = {(output.trace.model, output.trace.group) for output in outputs if output.trace.group}
+    if group_is_question_id and len(groups) == len(outputs):
         return [output._replace(given_id=output.trace.group) for output in outputs]
     return outputs
 
 
-def _asks(record: Mapping[str, Any]) -> bool:
+def _has_question(record: Mapping[str, Any]) -> bool:
     inputs = as_dict(first_of(record, "extra_info", "task_inputs"))
     return bool(record.get("lm_prompt") or any(value for name, value in inputs.items() if name != "id"))
 
 
 def _answer_alone(row: Mapping[str, Any], roles: Mapping[str, str]) -> Output:
     cells = {role: value_at(row, column) for role, column in roles.items()}
-    reference = cells.get("reference")
-    references = tuple(
-        filter(None, map(as_text, as_list(reference) if isinstance(reference, list) else [reference]))
-    )
+    references = tuple(filter(None, map(as_text, listed(cells.get("reference")))))
     trace = Trace(
         "", "", as_text(cells["answer"]) or None, references, model=as_text(cells.get("model")).strip()
     )
@@ -133,7 +137,7 @@ def _answer_alone(row: Mapping[str, Any], roles: Mapping[str, str]) -> Output:
 
 
 def _given_id(trace: Trace) -> str:
-    """An export of traces holds the ids that were made here, which say nothing of the question."""
+    """Return the id that a file gave. One that was made here says nothing of the question."""
     return trace.id if has_own_id(trace) else ""
 
 

@@ -12,7 +12,7 @@ import orjson
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
-from workbench.formats.tables.delimited import FORMULA
+from workbench.formats.tables.delimited import inert
 from workbench.formats.tables.json_values import as_text
 
 WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
@@ -73,21 +73,20 @@ def write_rows(
 
 
 def _flat(rows: Rows) -> Iterator[list[Any]]:
+    """Turn lists and objects into JSON text, and empty ones into empty cells."""
     for row in rows:
-        yield [
-            (as_text(cell) if cell else None) if isinstance(cell, list | tuple | dict) else cell
-            for cell in row
-        ]
+        cells = list(row)
+        for at, cell in enumerate(cells):
+            if isinstance(cell, list | tuple | dict):
+                cells[at] = as_text(cell) if cell else None
+        yield cells
 
 
 def _write_csv(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    def inert(row: Sequence[Any]) -> list[Any]:
-        return ["'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-
     # The byte-order mark makes Excel read UTF-8. Quotes keep a cell whole where it expects semicolons.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerow(inert(columns))
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, _flat(rows)))
+        csv.writer(file).writerow(map(inert, columns))
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in _flat(rows))
 
 
 def _write_jsonl(path: Path, columns: Sequence[str], rows: Rows) -> None:
@@ -103,16 +102,17 @@ def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows, guide: Sequence[
         sheet = book.add_worksheet("Data")
         text = book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         bold = book.add_format({"bold": True})
+        cell_style = text if guide else None
         sheet.freeze_panes(1, 0)
         for at, name in enumerate(columns):
-            sheet.set_column(at, at, 50 if name in _WIDE else 16, text if guide else None)
+            sheet.set_column(at, at, 50 if name in _WIDE else 16, cell_style)
             _write_text(sheet, 0, at, name, bold)
         for number, row in enumerate(_flat(rows), 1):
             if number > _SHEET_ROWS:
                 raise WorkbenchError(f"Excel holds {_SHEET_ROWS:,} rows at most. Export as CSV or JSONL.")
             for at, cell in enumerate(row):
                 if isinstance(cell, str) and cell:
-                    _write_text(sheet, number, at, cell, text if guide else None)
+                    _write_text(sheet, number, at, cell, cell_style)
                 elif cell not in (None, ""):
                     sheet.write(number, at, cell)
         if guide:
@@ -130,7 +130,7 @@ def _write_text(sheet: Any, row: int, column: int, cell: str, style: Any) -> Non
             f"Row {row + 1} has a text longer than Excel's {CELL_SIZE:,} characters. Export as CSV or JSONL."
         )
     if cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take it for its own markup
-        sheet.write_rich_string(row, column, cell[:1], cell[1:2], cell[2:], *([style] if style else []))
+        sheet.write_rich_string(row, column, cell[:1], cell[1:2], cell[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, cell, style)
 
@@ -143,15 +143,16 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     flat = _flat(rows)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while batch := list(islice(flat, 1000)):
-            arrays = [
-                cells if name in _NUMBERS else [None if cell is None else as_text(cell) for cell in cells]
-                for name, cells in zip(columns, zip(*batch, strict=True), strict=True)
-            ]
+            arrays = list(zip(*batch, strict=True))
+            for at, name in enumerate(columns):
+                if name not in _NUMBERS:
+                    arrays[at] = tuple(None if cell is None else as_text(cell) for cell in arrays[at])
             writer.write_table(pyarrow.table(arrays, schema=schema))
 
 
 def written(suffix: str, write: Callable[[Path], T]) -> tuple[bytes, T]:
-    """For a download: the content of the file that `write` makes, and what it returns."""
+    """Return the content of the file that `write` makes, for a download, and what `write` returns."""
     with TemporaryDirectory() as folder:
-        result = write(path := Path(folder, Path(f"download{suffix}").name))
+        path = Path(folder, Path(f"download{suffix}").name)
+        result = write(path)
         return path.read_bytes(), result

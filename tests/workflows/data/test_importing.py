@@ -282,8 +282,8 @@ def big_file(table):
 
 def test_a_killed_import_leaves_the_project_as_it_was(filled, big_file, stored):
     script = (
-        "import os, sys; from workbench.store.database import Store\n"
-        "from workbench.workflows.importing import import_file\n"
+        "import os, sys; from workbench.store.db.database import Store\n"
+        "from workbench.workflows.data.importing import import_file\n"
         "kill = lambda done, total: done > 0.7 * total and os.kill(os.getpid(), 9)\n"
         "import_file(Store(sys.argv[1]), sys.argv[2], progress=kill)"
     )

@@ -52,7 +52,7 @@ _REMARK = re.compile(
 
 @lru_cache(maxsize=4096)
 def snake_case(name: str) -> str:
-    """ "Model answer?", "modelAnswer" and "MODEL_ANSWER" are all "model_answer"."""
+    """Turn "Model answer?", "modelAnswer" and "MODEL_ANSWER" alike into "model_answer"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name))
     return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 

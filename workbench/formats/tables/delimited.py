@@ -14,8 +14,13 @@ from workbench.formats.tables.sources import Row, Source
 
 HEAD_ROWS = 40
 # What a spreadsheet would run. Our CSV exports put an apostrophe before it, and reading takes one off.
-FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 Cells = Sequence[Any]
+
+
+def inert(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def known_names(cells: Cells) -> int:
@@ -29,7 +34,7 @@ def _filled(cells: Cells) -> int:
 
 
 def header_index(head: Sequence[Cells]) -> int:
-    """The first row that names two known columns, else the first that is about as wide as the table."""
+    """Find the first row that names two known columns, or else the first about as wide as the table."""
     widest = max(map(_filled, head))
     named = (at for at, cells in enumerate(head) if known_names(cells) >= 2)
     wide = (at for at, cells in enumerate(head) if 2 * _filled(cells) > widest)
@@ -37,18 +42,19 @@ def header_index(head: Sequence[Cells]) -> int:
 
 
 def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterator[Row]:
-    """Takes the rows that are not empty, title rows included."""
+    """Find the header among a sheet's non-empty rows, and yield the rows below it by column."""
     head = list(islice(numbered, HEAD_ROWS))
     if not head:
         return
     at = header_index([cells for _, cells in head])
+    number, as_written = head[at]
     if at:
-        source.notes.add(f"{source.name}: the header is row {head[at][0]}; the rows above it were left out.")
-    as_written = head[at][1]
+        source.notes.add(f"{source.name}: the header is row {number}; the rows above it were left out.")
     header = [str(cell).strip() for cell in as_written]
     while not header[-1]:
         header.pop()
-    if twice := [name for name, n in Counter(header).items() if name and n > 1]:
+    twice = [name for name, count in Counter(header).items() if name and count > 1]
+    if twice:
         raise source.error(f"two columns are named {twice[0]!r}. Rename one of them.")
     names = [name or f"column {position}" for position, name in enumerate(header, 1)]
     width = len(names)
@@ -68,8 +74,7 @@ def delimited_rows(source: Source) -> Iterator[Row]:
     head = list(islice(source.lines(), 200))
     separators = "\t,;|" if source.suffix == ".tsv" else ",;\t|"
     separator = max(separators, key=lambda mark: _fit(_first_rows(head, mark)))
-    rows = _first_rows(head, separator)
-    header = rows[header_index(rows)] if rows else []
+    header = _header_of(_first_rows(head, separator))
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     return table_rows(source, _records(source, separator, spaced=spaced))
 
@@ -81,9 +86,13 @@ def _first_rows(lines: Iterable[str], separator: str) -> list[list[str]]:
         return []
 
 
+def _header_of(rows: list[list[str]]) -> list[str]:
+    return rows[header_index(rows)] if rows else []
+
+
 def _fit(rows: list[list[str]]) -> tuple[int, int]:
-    """A separator fits if it reveals known column names, and then if it cuts rows as it cuts the header."""
-    header = rows[header_index(rows)] if rows else []
+    """Score a separator by the known column names it reveals, then by the rows it cuts like the header."""
+    header = _header_of(rows)
     if len(header) < 2:
         return 0, 0
     return known_names(header), sum(len(cells) == len(header) for cells in rows)
@@ -99,7 +108,7 @@ def _records(source: Source, separator: str, *, spaced: bool) -> Iterator[tuple[
                 last_line = reader.line_num
                 joined = "\x1f" + "\x1f".join(cells)
                 if "\x1f'" in joined:
-                    cells = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+                    cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
                 if not joined.isspace():
                     yield number, cells
             return

@@ -10,7 +10,7 @@ _OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 
 
 def frame_as_jsonl(frame: Any) -> bytes:
-    """A named index is a column too."""
+    """Write the frame as JSON Lines. A named index becomes a column."""
     if not hasattr(frame, "select_dtypes"):
         raise WorkbenchError(f"Import a path or a pandas DataFrame, not a {type(frame).__name__}.")
     frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns])
@@ -21,12 +21,12 @@ def frame_as_jsonl(frame: Any) -> bytes:
     frame = frame.astype(dict.fromkeys(short, str)).astype(dict.fromkeys(short, float))
     rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
     try:
-        return b"".join(orjson.dumps(row, _plain, _OPTIONS) for row in rows)
+        return b"".join(orjson.dumps(row, _json_value, _OPTIONS) for row in rows)
     except orjson.JSONEncodeError as error:
         raise WorkbenchError(f"The DataFrame has a cell that cannot be read: {error}.") from None
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -21,7 +21,9 @@ def eval_rows(source: Source) -> Iterator[Row]:
         raise source.error(f"is not an Inspect log, or is damaged ({error}).") from None
     source.check_archive(archive)
     # A sample that was scored again is written again under the same name, and the last one stands.
-    members = {each.filename: each for each in archive.infolist() if each.filename.startswith("samples/")}
+    members = {
+        member.filename: member for member in archive.infolist() if member.filename.startswith("samples/")
+    }
     for number, member in enumerate(members.values(), 1):
         try:
             text = _unpacked(archive, data, member).decode()

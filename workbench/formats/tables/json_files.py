@@ -1,4 +1,4 @@
-"""Rows from JSON, JSON Lines and Inspect's zipped logs."""
+"""Rows from JSON and JSON Lines."""
 
 import json
 import re
@@ -12,14 +12,14 @@ from workbench.formats.tables import limits
 from workbench.formats.tables.json_values import check_nesting, decode_at
 from workbench.formats.tables.sources import BadRowError, Row, Source
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _ODD_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
 _MESSAGE_KEYS = {"role", "content", "name", "tool_calls", "tool_call_id", "refusal", "from", "value"}
 _NOT_AN_OBJECT = 'a record must be a JSON object, such as {"question": "…", "answer": "…"}.'
 
 
 def json_rows(source: Source) -> Iterator[Row]:
-    """One object a line is streamed. Anything else, such as an array or indented objects, is read whole."""
+    """Stream a file with one object a line. Read any other, such as an array of objects, whole."""
     longest = limits.WHOLE_FILE_SIZE if source.suffix == ".json" else limits.RECORD_SIZE
     head = list(islice(filter(None, map(str.strip, source.lines(longest))), 2))
     by_line = len(head) == 2 and any(line.startswith("{") and line.endswith("}") for line in head)
@@ -46,7 +46,9 @@ def _line_rows(source: Source) -> Iterator[Row]:
         except BadRowError as error:
             source.reject(number, error, line.rstrip("\r\n"))
         else:
-            yield number, source.storable(row) if "\\u0000" in line else row
+            if "\\u0000" in line:
+                row = source.storable(row)
+            yield number, row
 
 
 def _lenient(source: Source, line: str) -> Any:
@@ -63,7 +65,8 @@ def _document_rows(source: Source) -> Iterator[Row]:
     parts, size = [], 0
     for line in source.lines(limits.WHOLE_FILE_SIZE):
         parts.append(line)
-        if (size := size + len(line)) > limits.WHOLE_FILE_SIZE:
+        size += len(line)
+        if size > limits.WHOLE_FILE_SIZE:
             source.check_unpacked(size, whole=True)
     text = "".join(parts)
     parts.clear()
@@ -80,7 +83,7 @@ def _document_rows(source: Source) -> Iterator[Row]:
 
 
 def _is_one_chat(value: Any) -> bool:
-    """With any other key, such as a conversation's id, a list of messages may be many chats."""
+    """Tell whether a list is one chat. With other keys, such as a conversation's id, it may be many."""
     return (
         isinstance(value, list)
         and all(isinstance(item, dict) and item.keys() <= _MESSAGE_KEYS for item in value)
@@ -89,14 +92,16 @@ def _is_one_chat(value: Any) -> bool:
 
 
 def documents(source: Source, text: str) -> Iterator[Any]:
-    """The JSON values that follow each other in a text."""
-    odd, end = _ODD_ESCAPE.search(text), 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+    """Yield the JSON values that follow each other in a text."""
+    has_odd_escapes = _ODD_ESCAPE.search(text)
+    start = _NOT_SPACE.search(text)
+    while start:
         try:
-            value, end = decode_at(text, space.end())
+            value, end = decode_at(text, start.start())
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, character {error.colno}"
             raise source.error(f"not valid JSON at {place} ({error.msg}).") from None
         except BadRowError as error:
-            raise source.error(str(error)) from None
-        yield source.storable(value) if odd else value
+            raise source.error(error) from None
+        yield source.storable(value) if has_odd_escapes else value
+        start = _NOT_SPACE.search(text, end)

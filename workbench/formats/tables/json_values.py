@@ -29,7 +29,7 @@ def check_nesting(value: Any) -> None:
 
 
 def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
-    """The value that starts here, and where it ends. Raises json.JSONDecodeError where there is none."""
+    """Return the value that starts here and where it ends, or raise json.JSONDecodeError."""
     try:
         value, end = _LENIENT.raw_decode(text, start)
     except RecursionError:
@@ -43,7 +43,7 @@ def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
 
 
 def parse_if_json(value: Any, starts: str = "[{") -> Any:
-    """What a text holds if all of it is JSON, else the value as it is."""
+    """Parse a text that is JSON from end to end. Return any other value as it is."""
     if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
         return value
     try:
@@ -55,7 +55,7 @@ def parse_if_json(value: Any, starts: str = "[{") -> Any:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, no value as "", 7.0 as "7", and the rest as JSON."""
+    """Return text as it is, no value as "", 7.0 as "7", and anything else as JSON."""
     if isinstance(value, str):
         return value
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
@@ -71,11 +71,19 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 
 def as_list(value: Any) -> list[Any]:
-    if isinstance(value, str) and value.startswith(("['", "[{'")):  # as pandas writes a list in a CSV file
+    """Return a list, or the list that a text spells out, or else a list of the one value."""
+    if isinstance(value, str) and value.startswith(("['", "[{'")) and len(value) < limits.MB:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            value = json.dumps(ast.literal_eval(value)) if len(value) < limits.MB else value
+            value = json.dumps(ast.literal_eval(value))  # as pandas writes a list in a CSV file
     value = parse_if_json(value, "[")
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+    if isinstance(value, list):
+        return value
+    return [] if value in (None, "") else [value]
+
+
+def listed(value: Any) -> list[Any]:
+    """Return a list as it is, and put any other value in one. Unlike `as_list`, this parses nothing."""
+    return value if isinstance(value, list) else [value]
 
 
 def dicts_in(value: Any) -> list[dict[str, Any]]:
@@ -83,7 +91,7 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
 
 
 def pick(value: Any, path: str) -> Any:
-    """The value at a dotted path such as `choices.0.text`, or None. Keys may hold dots themselves."""
+    """Return the value at a dotted path such as `choices.0.text`, or None. Keys may hold dots themselves."""
     value = parse_if_json(value)
     if isinstance(value, list):
         head, _, rest = path.partition(".")
@@ -94,12 +102,21 @@ def pick(value: Any, path: str) -> Any:
         return None
     if path in value:
         return value[path]
-    dots = (at for at, mark in enumerate(path) if mark == "." and path[:at] in value)
-    return next((found for at in dots if (found := pick(value[path[:at]], path[at + 1 :])) is not None), None)
+    for at, character in enumerate(path):
+        if character == "." and path[:at] in value:
+            inner = pick(value[path[:at]], path[at + 1 :])
+            if inner is not None:
+                return inner
+    return None
 
 
 def first_of(value: Any, *paths: str) -> Any:
-    return next((found for path in paths if (found := pick(value, path)) not in (None, "", [])), None)
+    """Return the value at the first of these paths that is not empty, or None."""
+    for path in paths:
+        inner = pick(value, path)
+        if inner not in (None, "", []):
+            return inner
+    return None
 
 
 def cell_text(value: object) -> str:
@@ -107,12 +124,12 @@ def cell_text(value: object) -> str:
 
 
 def plain_digits(value: object) -> str:
-    """A cell's text, with full-width digits and the minus sign as in ASCII."""
+    """Return a cell's text with full-width digits and the minus sign as in ASCII."""
     return unicodedata.normalize("NFKC", cell_text(value)).replace("\N{MINUS SIGN}", "-")
 
 
 def small_number(value: object) -> float | None:
-    """A finite number, such as a score, that is too small for a comma to be other than a decimal mark."""
+    """Read a finite number, such as a score, so small that a comma in it must be a decimal mark."""
     try:
         number = float(plain_digits(value).replace(",", "."))
     except ValueError:

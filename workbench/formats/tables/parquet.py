@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from datetime import date, time
 from typing import Any
 
-import pyarrow
-import pyarrow.parquet
-
 from workbench.core.errors import WorkbenchError
 from workbench.formats.tables.sources import Row, Source
 
 
 def parquet_rows(source: Source) -> Iterator[Row]:
+    import pyarrow.parquet  # slow to load, and most imports need none of it
+
     with source.opened() as (stream, _):
         try:
             file = pyarrow.parquet.ParquetFile(stream)
@@ -32,7 +31,7 @@ def parquet_rows(source: Source) -> Iterator[Row]:
 
 def _as_json(source: Source, value: Any) -> Any:
     if isinstance(value, str):
-        return source.storable(value) if "\0" in value else value
+        return source.without_nul(value)
     if isinstance(value, dict):
         return {str(key): _as_json(source, item) for key, item in value.items()}
     if isinstance(value, list):
@@ -43,4 +42,6 @@ def _as_json(source: Source, value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, bytes):
         return _as_json(source, value.decode(errors="replace"))
-    return value if value is None or isinstance(value, int) else str(value)
+    if value is None or isinstance(value, int):
+        return value
+    return str(value)

@@ -47,12 +47,14 @@ class Notes:
             self.places.setdefault(remark, []).append(place)
 
     def __iter__(self) -> Iterator[str]:
-        for remark, n in self.counts.items():
-            if places := self.places.get(remark):
-                more = "; …" if n > len(places) else ""
-                yield f"{remark}: {counted(n, 'row')} ({'; '.join(places)}{more})."
-            else:
+        for remark, count in self.counts.items():
+            places = self.places.get(remark)
+            if not places:
                 yield remark
+                continue
+            if count > len(places):
+                places = [*places, "…"]
+            yield f"{remark}: {counted(count, 'row')} ({'; '.join(places)})."
 
 
 @dataclass
@@ -64,33 +66,44 @@ class Source:
     skipped: list[Skipped] | None = None  # None where a bad row refuses the file
     on_progress: Callable[[int], None] = lambda position: None
     in_folder: bool = False
-    part: str = ""  # the sheet being read, where several are
+    current_sheet: str = ""  # set only where several sheets are read
     _block: tuple[int, list[str]] = (0, [])
 
     @property
     def name(self) -> str:
-        return self.path.name + (f", sheet {self.part!r}" if self.part else "")
+        if self.current_sheet:
+            return f"{self.path.name}, sheet {self.current_sheet!r}"
+        return self.path.name
 
     @property
     def suffix(self) -> str:
         return suffix_of(self.path)
 
-    def error(self, cause: str) -> WorkbenchError:
-        return WorkbenchError(f"{self.name}: {cause}")
+    def error(self, cause: object, row: int | None = None) -> WorkbenchError:
+        """Word a refusal of the whole file, with the row that shows the cause, if one does."""
+        if row is None:
+            return WorkbenchError(f"{self.name}: {cause}")
+        return WorkbenchError(f"{self.name}, row {row}: {cause}")
 
     def note(self, remark: str, number: int, detail: str = "") -> None:
-        place = (self.name if self.in_folder or self.part else "", f"row {number}", detail)
-        self.notes.add(remark, ", ".join(filter(None, place)))
+        """Tell the user something about a row that was read all the same."""
+        file = self.name if self.in_folder or self.current_sheet else ""
+        self.notes.add(remark, ", ".join(filter(None, (file, f"row {number}", detail))))
 
     def reject(self, number: int, cause: object, content: Any) -> None:
+        """Skip a bad row if the user asked for that, and else refuse the file."""
         if self.skipped is None:
-            raise BadRowError(f"{self.name}, row {number}: {cause}") from None
+            raise BadRowError(str(self.error(cause, number))) from None
         self.skipped.append(Skipped(self.name, number, str(cause), content))
 
+    def without_nul(self, text: str) -> str:
+        return self.storable(text) if "\0" in text else text
+
     def storable(self, value: Any) -> Any:
-        """Without the characters that one database or another cannot hold."""
+        """Replace the characters that one database or another cannot hold, and note that it was done."""
         if isinstance(value, str):
-            if (kept := storable(value)) != value:
+            kept = storable(value)
+            if kept != value:
                 self.notes.add(_REPLACED)
             return kept
         if isinstance(value, dict):
@@ -101,11 +114,13 @@ class Source:
 
     @contextmanager
     def opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """The unpacked stream, and the file under it."""
+        """Open the file, and give its unpacked stream and the file under that stream."""
         try:
             with self.path.open("rb") as file:
-                packed = file.peek(2).startswith(b"\x1f\x8b")
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file, file
+                if file.peek(2).startswith(b"\x1f\x8b"):
+                    yield cast(IO[bytes], gzip.GzipFile(fileobj=file)), file
+                else:
+                    yield file, file
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise self.error(f"the packed data is damaged or cut short ({error}). Copy it again.") from None
         except OSError as error:
@@ -132,7 +147,7 @@ class Source:
         self.check_unpacked(sum(member.file_size for member in archive.infolist()), whole=True)
 
     def lines(self, longest: int = limits.RECORD_SIZE) -> Iterator[str]:
-        """With their line ends. Checks are made a block at a time, so a line costs nothing."""
+        """Yield the lines with their line ends. Checks are made on blocks of lines, which is faster."""
         return chain.from_iterable(self._blocks(longest))
 
     def recent_line(self, number: int) -> str:
@@ -146,9 +161,11 @@ class Source:
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
             before = size = 0
             while block := self._next_block(text, longest, before):
-                self.check_unpacked(size := size + len(block))
-                block = block if before else block.lstrip("\ufeff")
-                lines = io.StringIO(self.storable(block) if "\0" in block else block, newline="").readlines()
+                size += len(block)
+                self.check_unpacked(size)
+                if not before:
+                    block = block.lstrip("\ufeff")
+                lines = io.StringIO(self.without_nul(block), newline="").readlines()
                 if lines and len(lines[-1]) > longest:
                     limit = f"{longest // limits.MB} MB"
                     raise self.error(f"line {before + len(lines)} is over {limit}, which is the limit.")
@@ -179,6 +196,7 @@ class Source:
             except LookupError:
                 raise self.error(f"there is no encoding named {self.encoding!r}. Try cp1252.") from None
             return self.encoding
+        # chardet takes UTF-8 with one damaged byte for a code page, which would garble every accented letter.
         # Text in another encoding has more bytes that UTF-8 forbids than letters that it allows.
         text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
         invalid = len(text) - len(text.encode(errors="ignore").decode())
@@ -186,9 +204,9 @@ class Source:
             return "utf-8"
         from chardet import detect
 
-        telling = b"\n".join(line for line in head.split(b"\n") if not line.isascii())
-        sample = head if b"\0" in head else telling
-        guess = detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        if b"\0" not in head:  # lines of English would outweigh the few that show the code page
+            head = b"\n".join(line for line in head.split(b"\n") if not line.isascii())
+        guess = detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
         if guess is None:
             raise self.error("is not text in a known encoding. Save it as UTF-8, or pass --encoding.")
         if not guess.startswith("utf"):
@@ -204,6 +222,6 @@ def suffix_of(path: Path) -> str:
 
 
 def quoted(value: object, width: int = 60) -> str:
-    """A user's value, short enough for a message."""
+    """Quote a user's value, cut short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= width else text[:width] + "…")

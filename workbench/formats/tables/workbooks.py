@@ -25,7 +25,8 @@ def workbook_rows(source: Source) -> Iterator[Row]:
     if len(sheets) > 1:
         source.notes.add(f"{source.name}: read {', '.join(map(repr, chosen))} of its {len(sheets)} sheets.")
     for name in chosen:
-        source.part = name if len(chosen) > 1 else ""
+        if len(chosen) > 1:
+            source.current_sheet = name
         yield from table_rows(source, _cells(source, sheets[name]))
 
 
@@ -39,8 +40,8 @@ def _sheets(source: Source) -> dict[str, CalamineSheet]:
                     _check_extent(source, archive.read(name))
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        names = book.sheet_names if source.sheet else shown
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        names = book.sheet_names if source.sheet else visible
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
         return {sheet.name: sheet for sheet in sheets if sheet.height}
     except WorkbenchError:
@@ -50,7 +51,7 @@ def _sheets(source: Source) -> dict[str, CalamineSheet]:
 
 
 def _check_extent(source: Source, sheet: bytes) -> None:
-    """The reader sets memory aside for every cell up to the farthest one."""
+    """Refuse a sheet with a far-off cell, since the library sets memory aside for every cell up to it."""
     columns, height = set(), 0
     for cell in _CELL.finditer(sheet):
         columns.add(cell[1])
@@ -64,7 +65,7 @@ def _check_extent(source: Source, sheet: bytes) -> None:
 
 
 def _chosen(source: Source, sheets: dict[str, CalamineSheet]) -> list[str]:
-    """The sheet that the user named, else those that hold the table, if they have one header."""
+    """Return the sheet that the user named, or else those that hold the table, if they have one header."""
     listed = ", ".join(map(repr, sheets))
     if source.sheet:
         if source.sheet not in sheets:
@@ -96,15 +97,17 @@ def _cells(source: Source, sheet: CalamineSheet) -> Iterator[tuple[int, Cells]]:
         for at, cell in enumerate(cells if merged and any(cells) else ()):
             if (number, at) in merged:
                 carried[at] = merged[number, at], cell
-            elif at in carried and number <= carried[at][0]:
-                cells[at] = carried[at][1]
+            elif at in carried:
+                last_row, value = carried[at]
+                if number <= last_row:
+                    cells[at] = value
         if any(str(cell).strip() for cell in cells):
             yield number, cells
 
 
 def _value(source: Source, cell: Any) -> Any:
     if isinstance(cell, str):
-        return source.storable(cell) if "\0" in cell else cell
+        return source.without_nul(cell)
     if isinstance(cell, CellError):
         source.notes.add(f"{source.name} has cells that show an error, such as {cell.value}.")
         return cell.value

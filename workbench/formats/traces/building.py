@@ -8,7 +8,8 @@ from typing import Any
 from workbench.core.traces import Trace
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
 from workbench.formats.tables.sources import BadRowError, Source, quoted
-from workbench.formats.traces.columns import ORIGINAL, PROBLEM, Sample, gives_labels_away, value_at
+from workbench.formats.tables.table import ORIGINAL, PROBLEM, Sample, value_at
+from workbench.formats.traces.columns import gives_labels_away
 from workbench.formats.traces.messages import (
     Chat,
     Turn,

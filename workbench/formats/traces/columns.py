@@ -1,6 +1,6 @@
 """Which column holds which part of a trace."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
@@ -12,87 +12,49 @@ from workbench.formats.tables.column_names import (
     names_a_remark,
     snake_case,
 )
-from workbench.formats.tables.json_values import as_text, pick
-from workbench.formats.tables.sources import Row
+from workbench.formats.tables.table import Sample, cells_of
 from workbench.formats.traces.messages import is_chat
 from workbench.formats.traces.times import utc_time
 
 NO_COLUMN = "none"
-ORIGINAL = "\0original"  # where a tool's reader keeps the record that it flattened
-PROBLEM = "\0problem"  # what that reader wants the user told about the record
-Sample = dict[str, list[Any]]  # the first rows' values by column, empty ones left out
-
-
-def cells_of(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every column with its value, those inside objects under dotted paths."""
-    for name, value in row.items():
-        if name not in (ORIGINAL, PROBLEM):
-            yield prefix + name, value
-            if isinstance(value, dict) and prefix.count(".") < 3:
-                yield from cells_of(value, f"{prefix}{name}.")
-
-
-def sample_of(rows: Iterable[Mapping[str, Any]]) -> Sample:
-    sample: Sample = {}
-    for row in rows:
-        for name, value in cells_of(row):
-            sample.setdefault(name, []).extend([] if value in (None, "", [], {}) else [value])
-    return sample
-
-
-def find_column(name: str, columns: Iterable[str]) -> str | None:
-    """By its name, in any case and spacing, or by the end of its path."""
-    columns = list(columns)
-    if name in columns:
-        return name
-    alike = [column for column in columns if snake_case(column) == snake_case(name)]
-    alike = alike or [
-        column for column in columns if snake_case(column.rpartition(".")[2]) == snake_case(name)
-    ]
-    alike = alike or [f"scores.{part}" for part in name.split(".") if f"scores.{part}" in columns]
-    return alike[0] if len(alike) == 1 else None
-
-
-def no_such_column(name: str, columns: Iterable[str]) -> str:
-    return f"there is no column {name!r}. Its columns are: {', '.join(list(columns)[:60])}."
-
-
-def value_at(row: Mapping[str, Any], column: str) -> Any:
-    found = pick(row, column)
-    return pick(row.get(ORIGINAL), column) if found is None else found
 
 
 def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: Sample) -> dict[str, str]:
-    """The column of each role in rows shaped like this one. What the user `named` comes first."""
+    """Find the column of each role, such as "question", in rows shaped like this one.
+
+    The columns that the user has `named` come first.
+    """
     cells = dict(cells_of(row))
     by_name = _by_name([name for name in cells if name not in named.values()], row, named)
     roles = {role: column for role, column in named.items() if column}
-    for role in ROLES:
-        found = [column for name in ROLES[role] for column in by_name.get(name, ()) if role not in named]
-        found = [name for name in found if _suits(role, sample.get(name) or [cells[name]])]
-        if found:
-            roles[role] = _the_answer(found, sample) if role == "answer" else found[0]
-    if not roles.keys() & {"question", "messages"} and not named.keys() & {"question", "messages"}:
-        speakers = by_name.get("user", by_name.get("human", [])) if "assistant" in by_name else []
+    for role, names in ROLES.items():
+        if role in named:
+            continue
+        candidates = [column for name in names for column in by_name.get(name, ())]
+        candidates = [name for name in candidates if _suits(role, sample.get(name) or [cells[name]])]
+        if candidates:
+            roles[role] = _answer_among(candidates, sample) if role == "answer" else candidates[0]
+    if not {"question", "messages"} & {*roles, *named}:
+        speakers = by_name.get("user") or by_name.get("human")
         chats = [name for name in row if name not in roles.values() and is_chat(row[name])]
-        roles |= {role: found[0] for role, found in (("question", speakers), ("messages", chats)) if found}
+        if speakers and "assistant" in by_name:
+            roles["question"] = speakers[0]
+        if chats:
+            roles["messages"] = chats[0]
     if "id" not in roles and "id" not in named and {"task_id", "model_id"} <= by_name.keys():
         roles["id"] = f"{by_name['task_id'][0]}+{by_name['model_id'][0]}"
-    asked = roles.get("question", "")
-    passages = [f"{asked}.{name}" for name in ROLES["context"] if f"{asked}.{name}" in cells]
+    question = roles.get("question", "")
+    passages = [f"{question}.{name}" for name in ROLES["context"] if f"{question}.{name}" in cells]
     if passages and "context" not in named:
         roles.setdefault("context", passages[0])
-    if (
-        "messages" not in roles
-        and snake_case(asked) != "question"
-        and any(map(is_chat, sample.get(asked, [])[:5]))
-    ):
+    may_be_a_chat = "messages" not in roles and snake_case(question) != "question"
+    if may_be_a_chat and any(map(is_chat, sample.get(question, [])[:5])):
         roles["messages"] = roles.pop("question")
     return roles
 
 
 def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, list[str]]:
-    """Columns by plain name. Where none holds the question, a dotted path also goes by its last part."""
+    """Group columns by snake-case name. If none holds the question, a path also goes by its last part."""
     outer: dict[str, list[str]] = {}
     inner: dict[str, list[str]] = {}
     for name in free:
@@ -106,17 +68,18 @@ def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) 
     return outer if has_question else inner | outer
 
 
-def _the_answer(found: list[str], sample: Sample) -> str:
-    """`model_answer` wins over `answer`, which may be a reference. Any other choice would be a guess."""
-    found = [name for name in found if sample.get(name)] or found[:1]
-    found = [name for name in found if not any(name.startswith(f"{other}.") for other in found)]
-    telling = [name for name in found if snake_case(name.rpartition(".")[2]) not in PLAIN_ANSWERS] or found
-    if len(telling) > 1:
+def _answer_among(columns: list[str], sample: Sample) -> str:
+    """Prefer `model_answer` to `answer`, which may be a reference. Any other choice would be a guess."""
+    filled = [name for name in columns if sample.get(name)] or columns[:1]
+    outermost = [name for name in filled if not any(name.startswith(f"{other}.") for other in filled)]
+    specific = [name for name in outermost if snake_case(name.rpartition(".")[2]) not in PLAIN_ANSWERS]
+    best, *others = specific or outermost
+    if others:
         raise WorkbenchError(
-            f"both {telling[0]!r} and {telling[1]!r} could hold the answer to judge. Name it with "
+            f"both {best!r} and {others[0]!r} could hold the answer to judge. Name it with "
             "--answer, and the other with --reference if it is the right answer."
         )
-    return telling[0]
+    return best
 
 
 def _suits(role: str, values: list[Any]) -> bool:
@@ -145,11 +108,6 @@ def looks_like_labels(column: str, values: list[Any]) -> bool:
 
 
 def gives_labels_away(column: str, values: list[Any]) -> bool:
-    """Such a column stays out of a trace's metadata, where a judge or a blind labeller could see it."""
+    """Tell whether a column must stay out of the metadata, where a judge or a blind labeller could see it."""
     by_name = names_a_judgement(column) or names_a_remark(column)
     return by_name or look_like_verdicts(values) or look_like_critiques(values)
-
-
-def rows_with(rows: Iterator[Row], column: str, wanted: str) -> Iterator[Row]:
-    wanted = wanted.strip().casefold()
-    return (row for row in rows if as_text(value_at(row[1], column)).strip().casefold() == wanted)

@@ -3,35 +3,46 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack, cast
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.json_values import as_text
-from workbench.formats.tables.rows import SUFFIXES, rows_of
-from workbench.formats.tables.sources import BadRowError, Row, Source, suffix_of
+from workbench.formats.tables.rows import READERS, rows_of
+from workbench.formats.tables.sources import BadRowError, Source, suffix_of
+from workbench.formats.tables.table import Table, value_at
 from workbench.formats.traces.building import Builder, Layout, builder
 from workbench.formats.traces.columns import (
     NO_COLUMN,
-    find_column,
     looks_like_labels,
-    no_such_column,
     recognise,
-    rows_with,
-    sample_of,
-    value_at,
 )
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
 from workbench.formats.traces.tools import flattened
 from workbench.formats.traces.tools.mt_bench import is_companion
 
-SAMPLE_ROWS = 500
 TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
+
+
+class ColumnOptions(TypedDict, total=False):
+    """The column of each part of a trace: a name, a dotted path, or "none". The rest are recognised."""
+
+    id: str | None
+    question: str | None
+    answer: str | None
+    messages: str | None
+    reference: str | None
+    context: str | None
+    system: str | None
+    history: str | None
+    steps: str | None
+    group: str | None
+    model: str | None
+    time: str | None
 
 
 def read_traces(
@@ -40,37 +51,45 @@ def read_traces(
     sheet: str | None = None,
     encoding: str | None = None,
     day_first: bool | None = None,
-    **columns: str | None,
+    **columns: Unpack[ColumnOptions],
 ) -> list[Trace]:
-    """The traces of a file or folder, in order. Name columns as in `question="input.text"`, if need be.
+    """Read the traces of a file or folder, in order. Name columns as in `question="input.text"`, if need be.
 
     Without an id column, a trace's id is its `content_hash`, with a suffix where the content recurs.
     """
-    if unknown := columns.keys() - ROLES.keys():
-        raise TypeError(f"read_traces takes no {min(unknown)!r}. Choose from: {', '.join(ROLES)}.")
+    unknown = columns.keys() - ROLES.keys()
+    if unknown:
+        raise WorkbenchError(f"read_traces takes no {min(unknown)!r}. Choose from: {', '.join(ROLES)}.")
     traces: list[Trace] = []
     ids = RowIds()
     for file in files_in(Path(path)):
-        reader = TraceReader(Source(file, encoding, sheet), columns, day_first=day_first)
+        reader = TraceReader(
+            Source(file, encoding, sheet), cast(Mapping[str, str | None], columns), day_first=day_first
+        )
         reader.require_traces()
         traces += reader.traces(ids)
     return traces
 
 
 def files_in(path: Path) -> list[Path]:
+    """List the files to read: the one named, or a folder's tables, less hidden and lock files."""
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if file.is_file() and suffix_of(file) in SUFFIXES)
-    shown = (
-        file for file in found if not any(p.startswith((".", "~$")) for p in file.relative_to(path).parts)
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file()
+        and suffix_of(file) in READERS
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+        and not is_companion(file, path)
     )
-    if files := sorted(file for file in shown if not is_companion(file, path)):
-        return files
-    raise WorkbenchError(f"The folder {path.name} holds no traces in {', '.join(SUFFIXES)} files.")
+    if not files:
+        raise WorkbenchError(f"The folder {path.name} holds no traces in {', '.join(READERS)} files.")
+    return files
 
 
 class TraceReader:
-    """One file, recognised from its first rows. It can be iterated once, for its records."""
+    """Reads one file's traces, in the format and columns that its first rows show. Iterate it only once."""
 
     def __init__(
         self,
@@ -83,19 +102,17 @@ class TraceReader:
     ) -> None:
         self.source = source
         self.format, rows = flattened(source, rows_of(source))
-        self.head = list(islice(rows, SAMPLE_ROWS))
-        if not self.head:
-            causes = [f" Row {each.row}: {each.cause}" for each in source.skipped or ()]
-            raise source.error("holds no rows of data." + "".join(causes[:1]))
-        self.sample = sample_of(row for _, row in self.head)
-        self._rows: Iterator[Row] = chain(self.head, rows)
-        for name, wanted in (where or {}).items():
-            self._rows = rows_with(self._rows, self.column(name), wanted)
+        self.table = table = Table.stream(source, rows)
+        table.require_rows()
+        for name, value in (where or {}).items():
+            table.rows = table.rows_with(self.column(name), value)
         self._named = {role: self._named_column(name) for role, name in named.items() if name is not None}
-        self._hidden = {find_column(name, self.sample) or name for name in hidden}
+        self._hidden = {table.find(name) or name for name in hidden}
         self.roles = self._recognise_head()
         if self._id_names_the_question():
-            self._named |= {"id": None} | ({} if "group" in self.roles else {"group": self.roles["id"]})
+            self._named["id"] = None
+            if "group" not in self.roles:
+                self._named["group"] = self.roles["id"]
             source.notes.add(
                 f"The column {self.roles['id']!r} identifies the question, not the row, so it was read as "
                 "the group, and traces are told apart by their content."
@@ -103,29 +120,27 @@ class TraceReader:
             self.roles = self._recognise_head()
         self.has_traces = bool(self.roles.keys() & {"question", "messages"})
         if day_first is None:
-            day_first = day_comes_first(self.sample.get(self.roles.get("time", ""), []))
-        self._layout = Layout(source, self.sample, self._named, self._hidden, day_first, self.has_traces)
+            day_first = day_comes_first(table.sample.get(self.roles.get("time", ""), []))
+        self._layout = Layout(source, table.sample, self._named, self._hidden, day_first, self.has_traces)
 
     @property
     def spare_columns(self) -> list[str]:
         used = tuple(f"{column}." for column in self.roles.values())
-        return [name for name in self.sample if not f"{name}.".startswith(used)]
+        return [name for name in self.table.sample if not f"{name}.".startswith(used)]
 
     @property
     def likely_label_columns(self) -> list[str]:
-        """Those that look like labels or verdicts."""
-        spare = self.spare_columns
-        return [name for name in spare if self.sample[name] and looks_like_labels(name, self.sample[name])]
+        sample = self.table.sample
+        return [name for name in self.spare_columns if sample[name] and looks_like_labels(name, sample[name])]
 
     def column(self, name: str) -> str:
-        """The column or path that the user means by `name`."""
-        if found := find_column(name, self.sample):
-            return found
-        if any(value_at(row, name) is not None for _, row in self.head):
-            return name
-        if "+" in name.strip("+"):
-            return "+".join(self.column(part.strip()) for part in name.split("+"))
-        raise self.source.error(no_such_column(name, self.sample))
+        """Return the column, the dotted path or the `a+b` of two columns that the user means by `name`."""
+        if not self.table.find(name):
+            if any(value_at(row.cells, name) is not None for row in self.table.head):
+                return name
+            if "+" in name.strip("+"):
+                return "+".join(self.column(part.strip()) for part in name.split("+"))
+        return self.table.column(name)
 
     def hide(self, columns: Collection[str]) -> None:
         self._layout = replace(self._layout, hidden={*self._layout.hidden, *columns})
@@ -135,20 +150,21 @@ class TraceReader:
         if missing and not ("answer" in self._named and self.has_traces):
             raise self.source.error(
                 f"no column was recognised as the {' or the '.join(missing)}. Name it with "
-                f"{' and '.join('--' + role for role in missing)}, from: {', '.join(list(self.sample)[:60])}."
+                f"{' and '.join('--' + role for role in missing)}, from: {self.table.column_list}."
             )
 
     def traces(self, ids: RowIds) -> Iterator[Trace]:
-        """With the ids that an import into an empty project would give them."""
+        """Yield the traces with the ids that an import into an empty project would give them."""
         for _, _, trace in self:
             yield trace if trace.id else ids.with_new_id(trace, trace.content_hash)
 
     def __iter__(self) -> Iterator[TraceRow]:
         builders: dict[tuple[str, ...], Builder] = {}
         last_shape = None
-        for number, row in self._rows:
+        for number, row in self.table.rows:
             try:
-                if (shape := tuple(row)) != last_shape:
+                shape = tuple(row)
+                if shape != last_shape:
                     if shape not in builders:
                         if len(builders) > 1000:
                             builders.clear()
@@ -158,33 +174,39 @@ class TraceReader:
             except BadRowError as error:
                 self.source.reject(number, error, row)
             except WorkbenchError as error:
-                raise WorkbenchError(f"{self.source.name}, row {number}: {error}") from None
+                raise self.source.error(error, number) from None
             else:
                 yield number, row, trace
 
     def _named_column(self, name: str) -> str | None:
-        return None if name in ("", NO_COLUMN) and name not in self.sample else self.column(name)
+        if name in ("", NO_COLUMN) and name not in self.table.sample:
+            return None
+        return self.column(name)
 
     def _roles_in(self, row: dict[str, Any]) -> dict[str, str]:
         visible = {name: value for name, value in row.items() if name not in self._hidden}
-        return recognise(visible, self._named, self.sample)
+        return recognise(visible, self._named, self.table.sample)
 
     def _recognise_head(self) -> dict[str, str]:
         roles: dict[str, str] = {}
         try:
-            for row in {tuple(row): row for _, row in self.head}.values():
+            for row in {tuple(row): row for _, row in self.table.head}.values():
                 roles = self._roles_in(row) | roles
         except WorkbenchError as error:
-            raise self.source.error(str(error)) from None
+            raise self.source.error(error) from None
         return {role: roles[role] for role in ROLES if role in roles}
 
     def _id_names_the_question(self) -> bool:
-        """Where most ids, and ten at least, each have one question and several answers."""
+        """Tell whether most ids, and ten at least, each have one question and several answers."""
         if "id" in self._named or not {"id", "question", "answer"} <= self.roles.keys():
             return False
-        pairs = defaultdict(set)
-        for _, row in self.head:
-            id_, *pair = (as_text(row.get(self.roles[role])) for role in ("id", "question", "answer"))
-            pairs[id_].add(tuple(pair))
-        one_question = all(len({question for question, _ in each}) == 1 for each in pairs.values())
-        return one_question and sum(len(each) > 1 for each in pairs.values()) >= max(10, len(pairs) / 2)
+        questions, answers = defaultdict(set), defaultdict(set)
+        for _, row in self.table.head:
+            id_, question, answer = (
+                as_text(row.get(self.roles[role])) for role in ("id", "question", "answer")
+            )
+            questions[id_].add(question)
+            answers[id_].add(answer)
+        if any(len(texts) > 1 for texts in questions.values()):
+            return False
+        return sum(len(texts) > 1 for texts in answers.values()) >= max(10, len(answers) / 2)

@@ -15,7 +15,8 @@ from workbench.core.traces import Trace
 from workbench.formats.label_columns import people_columns
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
-from workbench.formats.traces.columns import NO_COLUMN, ORIGINAL
+from workbench.formats.tables.table import ORIGINAL
+from workbench.formats.traces.columns import NO_COLUMN
 from workbench.formats.traces.reading import files_in
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
@@ -103,7 +104,7 @@ def preview_file(
     except WorkbenchError as error:
         problem = problem or str(error)
     bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
-    columns = (reader.sample, reader.roles, reader.likely_label_columns, people_columns(reader))
+    columns = (reader.table.sample, reader.roles, reader.likely_label_columns, people_columns(reader.table))
     return Preview(reader.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.formats.label_values import Judgement
 from workbench.formats.tables.json_values import as_text
-from workbench.formats.traces.columns import ORIGINAL, PROBLEM
+from workbench.formats.tables.table import ORIGINAL, PROBLEM
 from workbench.formats.traces.messages import Turn
 
 Record = dict[str, Any]

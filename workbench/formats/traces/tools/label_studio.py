@@ -6,7 +6,7 @@ from typing import Any
 from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
-from workbench.formats.traces.columns import ORIGINAL
+from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.tools.flat import Record
 
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from workbench.core.traces import Trace
 from workbench.formats.label_columns import LabelColumns
 from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
-from workbench.formats.traces.columns import find_column
+from workbench.formats.tables.table import find_column
 from workbench.formats.traces.comparison import differences
 from workbench.formats.traces.reading import TraceReader, TraceRow
 from workbench.formats.traces.row_ids import METADATA
