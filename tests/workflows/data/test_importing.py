@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import fields
 
 import pytest
 
@@ -13,7 +14,9 @@ from tests.support.projects import add_labels
 from workbench import WorkbenchError
 from workbench.core.users import Role, User
 from workbench.core.verdicts import Cause
+from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.rows import read_rows
+from workbench.formats.traces.reading import ColumnOptions
 from workbench.store.data import batches, scopes, traces
 from workbench.store.data.scopes import Scope
 from workbench.store.judges import judge_versions, outcomes
@@ -21,6 +24,7 @@ from workbench.store.labelling import modes
 from workbench.store.labelling.splits import class_counts
 from workbench.workflows.data.exporting import export
 from workbench.workflows.data.importing import import_file, preview_file
+from workbench.workflows.data.intake.options import ImportOptions, Options
 from workbench.workflows.data.intake.staging import Upload
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.labelling.failure_modes import add_mode
@@ -378,3 +382,9 @@ def test_a_data_frame_keeps_its_ids_scores_and_gaps(project):
     found = import_file(project, frame, judge="j", verdict="grade", pass_from=0.7)
     assert (found.verdicts, found.failing_verdicts, found.no_verdict) == (1, 0, 1)
     assert str(UUID(int=5)) in [trace.id for trace in project.list_traces("imported")]
+
+
+def test_the_typed_keywords_are_those_that_an_import_reads():
+    assert ColumnOptions.__optional_keys__ == ROLES.keys()
+    settings = {field.name for field in fields(Options)} - {"named"}
+    assert ImportOptions.__optional_keys__ == settings | ROLES.keys()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
@@ -22,7 +22,7 @@ from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
 from workbench.workflows.data.intake.loading import Loader
-from workbench.workflows.data.intake.options import Imported, Options
+from workbench.workflows.data.intake.options import Imported, ImportOptions, Options
 from workbench.workflows.data.intake.staging import Upload, as_first_write
 
 if TYPE_CHECKING:
@@ -44,10 +44,9 @@ class Preview:
 
     @property
     def only_points_at_traces(self) -> bool:
-        """As a file of labels or verdicts does, by id."""
-        return bool(self.label_columns) and self.roles.keys() & {"id", "question", "answer", "messages"} == {
-            "id"
-        }
+        """Whether the file has ids and labels or verdicts, but no traces of its own."""
+        has_content = self.roles.keys() & {"question", "answer", "messages"}
+        return bool(self.label_columns) and "id" in self.roles and not has_content
 
 
 def import_file(
@@ -56,7 +55,7 @@ def import_file(
     *,
     skip_bad_rows: File | None = None,
     progress: Progress = lambda done, total: None,
-    **options: Any,
+    **options: Unpack[ImportOptions],
 ) -> Imported:
     """Import a file, a folder or a pandas DataFrame, all or nothing. Importing it again adds nothing.
 
@@ -69,9 +68,9 @@ def import_file(
     """
     path = _as_file(path)
     settings, place = Options.of(options), _allowed(store, path)
-    skipped_file = None if skip_bad_rows is None else Path(skip_bad_rows)
-    files = files_in(place)
-    if skipped_file:
+    files, skipped_file = files_in(place), None
+    if skip_bad_rows is not None:
+        skipped_file = Path(skip_bad_rows)
         if not (isinstance(path, Upload) and skipped_file == path.skipped_file):
             store.user.require_owner("name a file on the server")
         check_writable(skipped_file)
@@ -88,9 +87,9 @@ def import_file(
 
 
 def preview_file(
-    store: Store, path: "File | Upload | DataFrame", *, rows: int = 5, **options: Any
+    store: Store, path: "File | Upload | DataFrame", *, rows: int = 5, **options: Unpack[ImportOptions]
 ) -> Preview:
-    """How `import_file` would read the first rows, with the same options. It changes nothing."""
+    """Show how `import_file` would read the first rows, with the same options. It changes nothing."""
     path = _as_file(path)
     settings, file = Options.of(options), files_in(_allowed(store, path))[0]
     source = Source(file, settings.encoding, settings.sheet, skipped=[])
@@ -100,22 +99,33 @@ def preview_file(
         reader, problem = replace(settings, named={"answer": NO_COLUMN}).reader(source), str(error)
     traces = []
     try:
-        traces = list(islice(reader.traces(RowIds()), rows)) if reader.has_traces else []
+        if reader.has_traces:
+            traces = list(islice(reader.traces(RowIds()), rows))
     except WorkbenchError as error:
         problem = problem or str(error)
-    bad = [f"{each.file}, row {each.row}: {each.cause}" for each in (source.skipped or [])[:3]]
-    columns = (reader.table.sample, reader.roles, reader.likely_label_columns, people_columns(reader.table))
-    return Preview(reader.format, *columns, traces, [*dict.fromkeys([*source.notes, *bad])], problem)
+    bad_rows = [f"{bad.file}, row {bad.row}: {bad.cause}" for bad in (source.skipped or [])[:3]]
+    return Preview(
+        format=reader.format,
+        columns=reader.table.sample,
+        roles=reader.roles,
+        label_columns=reader.likely_label_columns,
+        people_columns=people_columns(reader.table),
+        traces=traces,
+        notes=list(dict.fromkeys([*source.notes, *bad_rows])),
+        problem=problem,
+    )
 
 
 def batch_name(path: Path) -> str:
-    """The batch that a file's traces join unless another is named."""
+    """Name the batch that a file's traces join unless the user names another."""
     name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
     return "".join(filter(str.isprintable, name))[:200].strip() or "imported"
 
 
 def _as_file(given: "File | Upload | DataFrame") -> File | Upload:
-    return given if isinstance(given, str | os.PathLike | Upload) else Upload.of_frame(given)
+    if isinstance(given, str | os.PathLike | Upload):
+        return given
+    return Upload.of_frame(given)
 
 
 def _allowed(store: Store, path: File | Upload) -> Path:
@@ -154,19 +164,15 @@ def _import(
             report(0)
         result = loader.result
         if not result.added + result.known:
-            why = (
-                f"Every row is bad. Row {skipped[0].row}: {skipped[0].cause}"
-                if skipped
-                else "No row matches --where."
-            )
+            why = "No row matches --where."
+            if skipped:
+                why = f"Every row is bad. Row {skipped[0].row}: {skipped[0].cause}"
             raise WorkbenchError(f"{files[0].name}: nothing to import. {why}")
         loader.finish(notes)
         if skipped and skipped_file:
-            rows = (each._replace(content=_as_written(each.content)) for each in skipped)
-            result.skipped, result.skipped_file = (
-                write_rows(skipped_file, Skipped._fields, rows),
-                skipped_file,
-            )
+            rows = (bad._replace(content=_as_written(bad.content)) for bad in skipped)
+            result.skipped = write_rows(skipped_file, Skipped._fields, rows)
+            result.skipped_file = skipped_file
     if result.batch:
         result.batch_lacks = result.skipped - loader.skipped_labels
     if result.replaced:
@@ -183,5 +189,6 @@ def _import(
 
 
 def _as_written(content: Any) -> str:
-    original = content.get(ORIGINAL, content) if isinstance(content, dict) else content
-    return as_text(original)
+    if isinstance(content, dict):
+        content = content.get(ORIGINAL, content)
+    return as_text(content)

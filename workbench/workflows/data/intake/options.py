@@ -1,7 +1,7 @@
 """What an import is told, and what it reports."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,11 +10,37 @@ from workbench.core.plain import counted
 from workbench.formats.label_columns import LabelOptions
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import TraceReader
+from workbench.formats.traces.reading import ColumnOptions, TraceReader
+
+
+class ImportOptions(ColumnOptions, total=False):
+    """The keywords of an import, which are the options of `workbench import`. None means the default."""
+
+    batch: str | None
+    mode: str | None
+    label: str | None
+    reason: str | None
+    labeller: str | None
+    labeller_column: str | None
+    relabel: bool | None
+    hunted: bool | None
+    judge: str | None
+    verdict: str | None
+    critique: str | None
+    pass_value: str | None
+    pass_from: float | None
+    label_pass_value: str | None
+    label_pass_from: float | None
+    where: Mapping[str, str] | None
+    sheet: str | None
+    encoding: str | None
+    day_first: bool | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(LabelOptions):
+    """`ImportOptions` once they are checked, with their defaults."""
+
     named: Mapping[str, str | None] = field(default_factory=dict)  # columns by role
     batch: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
@@ -24,10 +50,8 @@ class Options(LabelOptions):
     day_first: bool | None = None
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> Self:
-        given = {name: value for name, value in keywords.items() if value is not None}
-        if unknown := given.keys() - ROLES.keys() - {each.name for each in fields(cls)}:
-            raise TypeError(f"An import takes no {min(unknown)!r}.")
+    def of(cls, keywords: ImportOptions) -> Self:
+        given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
         options = cls(named={role: given.pop(role) for role in ROLES if role in given}, **given)
         if bool(options.judge) != bool(options.verdict):
             raise WorkbenchError("Recorded verdicts need both --judge NAME and --verdict COLUMN.")
@@ -71,42 +95,50 @@ class Imported:
 
     @property
     def summary(self) -> str:
-        into = f" to the batch {self.batch!r}" if self.batch else ""
-        if self.added:
-            known = f"; {self.known:,} already known" if self.known else ""
-            sentences = [f"Added {counted(self.added, 'trace')}{into}{known}."]
-        else:
-            joined = f", now in the batch {self.batch!r}" if self.batch else ""
-            sentences = [f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."]
+        sentences = [self._traces_added()]
         if self.batch and (self.known or self.batch_size != self.added):
             sentences.append(self._batch_contents())
-        who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
-        for kind, by, new, failing, old in (
-            ("label", f" by {who}", self.labels, self.failing_labels, self.labels_known),
-            ("verdict", "", self.verdicts, self.failing_verdicts, self.verdicts_known),
-        ):
-            about = f"{by} for {self.mode!r} ({new - failing:,} Pass, {failing:,} Fail)" if new else ""
-            if new or old:
-                sentences.append(
-                    f"Added {counted(new, kind)}{about}" + (f"; {old:,} already known." if old else ".")
-                )
+        if self.labels or self.labels_known:
+            who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
+            sentences.append(self._added("label", self.labels, self.failing_labels, self.labels_known, who))
+        if self.verdicts or self.verdicts_known:
+            sentences.append(
+                self._added("verdict", self.verdicts, self.failing_verdicts, self.verdicts_known)
+            )
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
         if self.batch_lacks:
             sentences.append(f"The batch lacks {counted(self.batch_lacks, 'row')} of the file.")
         return " ".join(sentences)
 
+    def _traces_added(self) -> str:
+        if not self.added:
+            joined = f", now in the batch {self.batch!r}" if self.batch else ""
+            return f"No new traces: {counted(self.known, 'row')} matched known ones{joined}."
+        into = f" to the batch {self.batch!r}" if self.batch else ""
+        return f"Added {counted(self.added, 'trace')}{into}{_already_known(self.known)}."
+
+    def _added(self, noun: str, new: int, failing: int, known: int, who: str = "") -> str:
+        text = f"Added {counted(new, noun)}"
+        if new and who:
+            text += f" by {who}"
+        if new:
+            text += f" for {self.mode!r} ({new - failing:,} Pass, {failing:,} Fail)"
+        return f"{text}{_already_known(known)}."
+
     def _batch_contents(self) -> str:
-        holds, earlier = (
-            f"The batch holds {counted(self.batch_size, 'trace')}",
-            self.batch_size - self.batch_rows,
-        )
+        holds = f"The batch holds {counted(self.batch_size, 'trace')}"
+        earlier = self.batch_size - self.batch_rows
         gained = f" ({self.batch_gained:,} new to it)" if self.batch_gained < self.batch_rows else ""
-        if earlier:
-            return (
-                f"{holds}: {self.batch_rows:,} from this file{gained} and {earlier:,} from earlier imports."
-            )
-        return f"{holds}, all from this file{gained}."
+        if not earlier:
+            return f"{holds}, all from this file{gained}."
+        return f"{holds}: {self.batch_rows:,} from this file{gained} and {earlier:,} from earlier imports."
+
+
+def _already_known(count: int) -> str:
+    if count:
+        return f"; {count:,} already known"
+    return ""
 
 
 def how_it_was_read(format_: str, columns: Mapping[str, str]) -> str:
