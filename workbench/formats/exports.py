@@ -70,7 +70,9 @@ def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
 
 def _cut_to_fit(text: str) -> str:
     room = CELL_SIZE // 2
-    return text if len(text) < room else text[: room - len(CUT)] + CUT
+    if len(text) < room:
+        return text
+    return text[: room - len(CUT)] + CUT
 
 
 def sheet_guide(mode: Mode) -> list[str]:

@@ -69,7 +69,9 @@ def people_columns(table: Table) -> list[str]:
 
 def column_for_mode(mode: str, columns: list[str]) -> str | None:
     """Choose the only column, or else the one that is named like the failure mode."""
-    return columns[0] if len(columns) == 1 else find_column(mode, columns)
+    if len(columns) == 1:
+        return columns[0]
+    return find_column(mode, columns)
 
 
 def _origins(cells: list[Any]) -> set[Origin]:
@@ -126,7 +128,9 @@ class LabelColumns:
             )
         if self._options.hunted and queue == Queue.IMPORT:
             queue = Queue.HUNTED
-        labeller = self._text(row, self._labellers) if self._labellers else self._labeller
+        labeller = self._labeller
+        if self._labellers:
+            labeller = self._text(row, self._labellers)
         given = []
         for position, (score, choice) in enumerate(choices, 1):
             try:
@@ -143,7 +147,9 @@ class LabelColumns:
         verdict = self._labels.read(value)
         if verdict is not None:
             return Choice(verdict.value)
-        return Choice.SKIP if says_skip(value) else None
+        if says_skip(value):
+            return Choice.SKIP
+        return None
 
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:
@@ -223,7 +229,9 @@ class LabelColumns:
         return cell
 
     def _text(self, row: dict[str, Any], column: str | None) -> str:
-        return as_text(self._cell(row, column)) if column else ""
+        if column:
+            return as_text(self._cell(row, column))
+        return ""
 
     def _scores(self, row: dict[str, Any], column: str | None, never: Origin) -> list[Judgement]:
         if not column:

@@ -46,7 +46,9 @@ def _spelling(value: Any) -> str:
     """Give " FAIL " and "fail" one spelling, and likewise "TRUE", "yes" and 1.0."""
     text = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".!").casefold()
     number = small_number(text)
-    return _BINARY.get(text, text) if number is None else as_text(number)
+    if number is None:
+        return _BINARY.get(text, text)
+    return as_text(number)
 
 
 def look_like_verdicts(cells: list[Any]) -> bool:
@@ -146,7 +148,9 @@ class VerdictReader:
         if self._pass_from is not None and small_number(text) is not None and number is not None:
             self._scores = {min([number, *self._scores]), max([number, *self._scores])}
             self._fractions |= not number.is_integer()
-            return Verdict.PASS if number >= self._pass_from else Verdict.FAIL
+            if number >= self._pass_from:
+                return Verdict.PASS
+            return Verdict.FAIL
         if spelling == self._passing:
             self._passed = True
             return Verdict.PASS

@@ -143,7 +143,9 @@ def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
                 f"the winner {quoted(cells['winner'])} is neither of the row's systems. "
                 "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
             )
-        return side if name is None or (uses_sides and side is not None) else name
+        if name is None or (uses_sides and side is not None):
+            return side
+        return name
 
     return read
 

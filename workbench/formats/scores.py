@@ -149,7 +149,9 @@ def _without_footer(rows: Sequence[TableRow], ids: str) -> Sequence[TableRow]:
 
     titles = map(title, reversed(rows))
     footer = list(takewhile(lambda word: _TOTAL.fullmatch(word) or _OTHER_SUMMARY.fullmatch(word), titles))
-    return rows[: -len(footer)] if any(map(_TOTAL.fullmatch, footer)) else rows
+    if any(map(_TOTAL.fullmatch, footer)):
+        return rows[: -len(footer)]
+    return rows
 
 
 def _by_id(table: Table, id_columns: Sequence[str]) -> dict[str, TableRow]:

@@ -138,7 +138,9 @@ def _answer_alone(row: Mapping[str, Any], roles: Mapping[str, str]) -> Output:
 
 def _given_id(trace: Trace) -> str:
     """Return the id that a file gave. One that was made here says nothing of the question."""
-    return trace.id if has_own_id(trace) else ""
+    if has_own_id(trace):
+        return trace.id
+    return ""
 
 
 def _task_inputs(row: Mapping[str, Any]) -> str:
@@ -148,4 +150,6 @@ def _task_inputs(row: Mapping[str, Any]) -> str:
         for name, value in inputs.items()
         if name not in _NOT_INPUTS and value is not None
     }
-    return digest(given, size=8) if given else ""
+    if given:
+        return digest(given, size=8)
+    return ""

@@ -20,7 +20,9 @@ Cells = Sequence[Any]
 
 def inert(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if isinstance(cell, str) and _FORMULA.match(cell):
+        return "'" + cell
+    return cell
 
 
 def known_names(cells: Cells) -> int:
@@ -64,7 +66,9 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
         elif len(cells) == width or (len(cells) > width and not _filled(cells[width:])):
             yield number, dict(zip(names, cells))  # noqa: B905 (the lengths were just compared)
         else:
-            fix = "A column is missing" if len(cells) < width else "A column has no name, or text no quotes"
+            fix = "A column has no name, or text no quotes"
+            if len(cells) < width:
+                fix = "A column is missing"
             cause = f"has {counted(len(cells), 'cell')}, but the header names {width} columns"
             source.reject(number, f"{cause} ({', '.join(names)}). {fix}.", list(cells))
 
@@ -87,7 +91,9 @@ def _first_rows(lines: Iterable[str], separator: str) -> list[list[str]]:
 
 
 def _header_of(rows: list[list[str]]) -> list[str]:
-    return rows[header_index(rows)] if rows else []
+    if rows:
+        return rows[header_index(rows)]
+    return []
 
 
 def _fit(rows: list[list[str]]) -> tuple[int, int]:

@@ -29,4 +29,6 @@ def frame_as_jsonl(frame: Any) -> bytes:
 def _json_value(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return str(value)

@@ -71,8 +71,7 @@ def _document_rows(source: Source) -> Iterator[Row]:
     text = "".join(parts)
     parts.clear()
     values = documents(source, text)
-    arrays = (value if isinstance(value, list) and not _is_one_chat(value) else [value] for value in values)
-    records = chain.from_iterable(arrays)
+    records = chain.from_iterable(map(_records_in, values))
     for number, record in enumerate(records, 1):
         if isinstance(record, dict):
             yield number, record
@@ -80,6 +79,12 @@ def _document_rows(source: Source) -> Iterator[Row]:
             yield number, {"messages": record}
         else:
             source.reject(number, _NOT_AN_OBJECT, record)
+
+
+def _records_in(value: Any) -> list[Any]:
+    if isinstance(value, list) and not _is_one_chat(value):
+        return value
+    return [value]
 
 
 def _is_one_chat(value: Any) -> bool:
@@ -103,5 +108,7 @@ def documents(source: Source, text: str) -> Iterator[Any]:
             raise source.error(f"not valid JSON at {place} ({error.msg}).") from None
         except BadRowError as error:
             raise source.error(error) from None
-        yield source.storable(value) if has_odd_escapes else value
+        if has_odd_escapes:
+            value = source.storable(value)
+        yield value
         start = _NOT_SPACE.search(text, end)

@@ -24,7 +24,9 @@ def check_nesting(value: Any) -> None:
         nested = [item for item in level if isinstance(item, dict | list)]
         if not nested:
             return
-        level = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+        level = []
+        for item in nested:
+            level += item.values() if isinstance(item, dict) else item
     raise BadRowError(_TOO_DEEP)
 
 
@@ -46,8 +48,11 @@ def parse_if_json(value: Any, starts: str = "[{") -> Any:
     """Parse a text that is JSON from end to end. Return any other value as it is."""
     if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
         return value
+    text = value
+    if "\\u0000" in text:
+        text = _NUL.sub(r"\1\\ufffd", text)
     try:
-        inner = orjson.loads(_NUL.sub(r"\1\\ufffd", value) if "\\u0000" in value else value)
+        inner = orjson.loads(text)
     except orjson.JSONDecodeError:
         return value
     check_nesting(inner)
@@ -67,7 +72,9 @@ def as_text(value: Any) -> str:
 
 def as_dict(value: Any) -> dict[str, Any]:
     value = parse_if_json(value)
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def as_list(value: Any) -> list[Any]:
@@ -78,12 +85,16 @@ def as_list(value: Any) -> list[Any]:
     value = parse_if_json(value, "[")
     if isinstance(value, list):
         return value
-    return [] if value in (None, "") else [value]
+    if value in (None, ""):
+        return []
+    return [value]
 
 
 def listed(value: Any) -> list[Any]:
     """Return a list as it is, and put any other value in one. Unlike `as_list`, this parses nothing."""
-    return value if isinstance(value, list) else [value]
+    if isinstance(value, list):
+        return value
+    return [value]
 
 
 def dicts_in(value: Any) -> list[dict[str, Any]]:
@@ -97,7 +108,9 @@ def pick(value: Any, path: str) -> Any:
         head, _, rest = path.partition(".")
         if not head.removeprefix("-").isdecimal() or not -len(value) <= int(head) < len(value):
             return None
-        return pick(value[int(head)], rest) if rest else value[int(head)]
+        if rest:
+            return pick(value[int(head)], rest)
+        return value[int(head)]
     if not isinstance(value, dict):
         return None
     if path in value:
@@ -134,4 +147,6 @@ def small_number(value: object) -> float | None:
         number = float(plain_digits(value).replace(",", "."))
     except ValueError:
         return None
-    return number if math.isfinite(number) else None
+    if math.isfinite(number):
+        return number
+    return None

@@ -37,7 +37,9 @@ def _as_json(source: Source, value: Any) -> Any:
     if isinstance(value, list):
         return [_as_json(source, item) for item in value]
     if isinstance(value, float):
-        return value if math.isfinite(value) else None
+        if math.isfinite(value):
+            return value
+        return None
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, bytes):

@@ -37,4 +37,6 @@ def rows_of(source: Source) -> Iterator[Row]:
     if source.suffix not in (".txt", ".log", ""):
         raise source.error(f"cannot be read. Save it as one of: {', '.join(READERS)}, gzipped or not.")
     first_line = next(filter(str.strip, source.lines()), "").lstrip()
-    return json_rows(source) if first_line.startswith(("{", "[")) else delimited_rows(source)
+    if first_line.startswith(("{", "[")):
+        return json_rows(source)
+    return delimited_rows(source)

@@ -97,7 +97,9 @@ class Source:
         self.skipped.append(Skipped(self.name, number, str(cause), content))
 
     def without_nul(self, text: str) -> str:
-        return self.storable(text) if "\0" in text else text
+        if "\0" in text:
+            return str(self.storable(text))
+        return text
 
     def storable(self, value: Any) -> Any:
         """Replace the characters that one database or another cannot hold, and note that it was done."""
@@ -152,7 +154,9 @@ class Source:
 
     def recent_line(self, number: int) -> str:
         before, lines = self._block
-        return lines[number - before - 1] if before < number <= before + len(lines) else ""
+        if before < number <= before + len(lines):
+            return lines[number - before - 1]
+        return ""
 
     def _blocks(self, longest: int) -> Iterator[list[str]]:
         with self.opened() as (stream, file):

@@ -109,13 +109,17 @@ def find_column(name: str, columns: Iterable[str]) -> str | None:
         or [column for column in columns if snake_case(column.rpartition(".")[2]) == wanted]
         or [f"scores.{part}" for part in name.split(".") if f"scores.{part}" in columns]
     )
-    return matches[0] if len(matches) == 1 else None
+    if len(matches) == 1:
+        return matches[0]
+    return None
 
 
 def value_at(row: Mapping[str, Any], column: str) -> Any:
     """Return the value in a column or at a dotted path, of the row or else of the record it was made from."""
     value = pick(row, column)
-    return pick(row.get(ORIGINAL), column) if value is None else value
+    if value is None:
+        return pick(row.get(ORIGINAL), column)
+    return value
 
 
 def cells_of(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -40,8 +40,11 @@ def _sheets(source: Source) -> dict[str, CalamineSheet]:
                     _check_extent(source, archive.read(name))
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        names = book.sheet_names if source.sheet else visible
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if source.sheet or sheet.visible == SheetVisibleEnum.Visible
+        ]
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
         return {sheet.name: sheet for sheet in sheets if sheet.height}
     except WorkbenchError:
@@ -94,13 +97,14 @@ def _cells(source: Source, sheet: CalamineSheet) -> Iterator[tuple[int, Cells]]:
     carried: dict[int, tuple[int, Any]] = {}
     for number, row in enumerate(rows, 1):
         cells = [_value(source, cell) for cell in row]
-        for at, cell in enumerate(cells if merged and any(cells) else ()):
-            if (number, at) in merged:
-                carried[at] = merged[number, at], cell
-            elif at in carried:
-                last_row, value = carried[at]
-                if number <= last_row:
-                    cells[at] = value
+        if merged and any(cells):
+            for at, cell in enumerate(cells):
+                if (number, at) in merged:
+                    carried[at] = merged[number, at], cell
+                elif at in carried:
+                    last_row, value = carried[at]
+                    if number <= last_row:
+                        cells[at] = value
         if any(str(cell).strip() for cell in cells):
             yield number, cells
 
@@ -115,4 +119,6 @@ def _value(source: Source, cell: Any) -> Any:
         return cell.isoformat()
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return int(cell)
-    return str(cell) if isinstance(cell, timedelta) else cell
+    if isinstance(cell, timedelta):
+        return str(cell)
+    return cell

@@ -1,5 +1,6 @@
 """Rows into traces. What each column means is settled once for each shape of row, not for each row."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,6 +26,7 @@ from workbench.formats.traces.times import utc_time
 Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
 _NO_METADATA = Trace._field_defaults["metadata"]
 _MAX_ID_LENGTH = 1000
+_ABSENT = "\0absent"  # a column that no row has
 
 
 @dataclass(frozen=True)
@@ -40,46 +42,54 @@ class Layout:
 
 
 def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) -> Builder:
+    """Make the function that turns a row with these columns into a trace.
+
+    It runs once for every row of an import, so whatever can be decided for all rows is decided here.
+    """
     source, day_first, has_traces = layout.source, layout.day_first, layout.has_traces
-    id_, question_, answer_, reference_, context_, group_, model_, time_ = (
-        roles.get(role, ORIGINAL * 2)  # a key that no row has
-        for role in ("id", "question", "answer", "reference", "context", "group", "model", "time")
-    )
-    paths = [column for column in roles.values() if column not in columns]
+    column = defaultdict(lambda: _ABSENT, roles)
+    id_column, question_column, answer_column = column["id"], column["question"], column["answer"]
+    reference_column, context_column = column["reference"], column["context"]
+    group_column, model_column, time_column = column["group"], column["model"], column["time"]
+    paths = [path for path in roles.values() if path not in columns]
     spoken = roles.keys() & {"question", "answer", "messages", "history", "steps", "system"}
-    is_chat, only_messages = spoken - {"question", "answer"}, spoken == {"messages"} and roles["messages"]
-    has_id = "id" in roles
+    is_chat = bool(spoken - {"question", "answer"})
+    only_messages = spoken == {"messages"} and roles["messages"]
     metadata_of = _metadata_reader(layout, [name for name in columns if name not in roles.values()], roles)
-    new = tuple.__new__
+    new_tuple = tuple.__new__  # several times faster than calling Trace
 
     def build(number: int, row: dict[str, Any]) -> Trace:
-        get = (row | {path: _cell(row, path) for path in paths}).get if paths else row.get
-        question, answer = get(question_), get(answer_)
+        get = row.get
+        if paths:
+            get = (row | {path: _cell(row, path) for path in paths}).get
+        question, answer = get(question_column), get(answer_column)
         system, history, tools = "", (), ()  # type: str, tuple[Any, ...], tuple[Any, ...]
         if is_chat or type(question) is not str or type(answer) is not str or "<think" in answer:
-            if only_messages and (turns := plain_turns(get(only_messages))):
+            turns = only_messages and plain_turns(get(only_messages))
+            if turns:
                 chat = chat_of(turns)
             else:
-                chat = _chat({role: get(column) for role, column in roles.items()}, layout.named)
+                chat = _chat({role: get(name) for role, name in roles.items()}, layout.named)
             question, answer, system, history, tools, cut_short = chat
             if cut_short:
                 source.note("The answer was cut short by the model's token limit", number)
-            if problem := get(PROBLEM):
-                source.note(problem, number)
+            if get(PROBLEM):
+                source.note(row[PROBLEM], number)
         if has_traces and (not question or question.isspace()):
             # A tool may record a trace without its input, and our own export then holds it too.
             if ORIGINAL not in row and "tool_steps" not in row:
                 raise BadRowError("it has no question: no text from the user was found.")
             if answer:
                 source.note("No text from the user was recorded, so the question is empty", number)
-        key, group, model = get(id_), get(group_, ""), get(model_, "")
-        reference, context, time = get(reference_), get(context_), get(time_)
-        if type(key) is not str or len(key) > _MAX_ID_LENGTH:
-            key = _as_id(key)
-        trace: Trace = new(
+        id_, group, model = get(id_column), get(group_column, ""), get(model_column, "")
+        reference, context, time = get(reference_column), get(context_column), get(time_column)
+        if type(id_) is not str or len(id_) > _MAX_ID_LENGTH:
+            id_ = _as_id(id_)
+        id_ = id_.strip()
+        trace: Trace = new_tuple(
             Trace,
             (
-                key := key.strip(),
+                id_,
                 question,
                 answer or None,
                 () if reference is None else _texts(reference),
@@ -93,11 +103,11 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
                 metadata_of(row) if metadata_of else _NO_METADATA,
             ),
         )
-        if key:
+        if id_:
             return trace
         if not has_traces:
             raise BadRowError("it has no id.")
-        if has_id:
+        if "id" in roles:
             source.note("No id was given, so one was made from the content", number)
         return trace
 
@@ -105,47 +115,61 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
 
 
 def _cell(row: dict[str, Any], path: str) -> Any:
-    """At a dotted path. `a+b` joins two columns with a slash."""
-    found = value_at(row, path)
-    if found is None and "+" in path:
+    """Return the value at a dotted path. `a+b` joins two columns with a slash."""
+    value = value_at(row, path)
+    if value is None and "+" in path:
         parts = [_as_id(value_at(row, part)).strip() for part in path.split("+")]
-        return "/".join(parts) if all(parts) else None
-    return found
+        if all(parts):
+            return "/".join(parts)
+    return value
 
 
 def _as_id(value: Any) -> str:
     if isinstance(value, float) and abs(value) >= 1e15:
         raise BadRowError(f"the id {value} is a number too long to keep its digits. Save ids as text.")
-    if len(text := as_text(value)) > _MAX_ID_LENGTH:
+    text = as_text(value)
+    if len(text) > _MAX_ID_LENGTH:
         raise BadRowError(f"the id {quoted(text)} is longer than {_MAX_ID_LENGTH:,} characters.")
     return text
 
 
 def _texts(cell: Any) -> tuple[str, ...]:
     if type(cell) is str and not cell.startswith(('["', "['", "[{", "[]")):
-        return (cell,) if cell else ()
-    paths = ("text", "content", "page_content", "document.content")
-    texts = (first_of(item, *paths) or item if isinstance(item, dict) else item for item in as_list(cell))
-    return tuple(filter(None, map(as_text, texts)))
+        if cell:
+            return (cell,)
+        return ()
+    return tuple(filter(None, map(_passage_text, as_list(cell))))
+
+
+def _passage_text(item: Any) -> str:
+    if isinstance(item, dict):
+        item = first_of(item, "text", "content", "page_content", "document.content") or item
+    return as_text(item)
 
 
 def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
+    """Put a row's cells together as one chat. Where they disagree, a column that the user named wins."""
     turns = turns_of(cells.get("system"), "system") + earlier_turns(cells.get("history"))
     asked, steps = turns_of(cells.get("question"), "user"), earlier_turns(cells.get("steps"))
     answer = cells.get("answer")
-    said = [Turn("assistant", without_reasoning(answer))] if isinstance(answer, str) else None
-    said = said or turns_of(answer, "assistant")
-    if not (messages := as_list(cells.get("messages"))):
-        before = turns if chat_of(asked).question else []  # an earlier turn never stands in for the question
-        return chat_of(before + asked + steps + (said or [Turn("assistant", "")]))
+    if isinstance(answer, str):
+        said = [Turn("assistant", without_reasoning(answer))]
+    else:
+        said = turns_of(answer, "assistant")
+    messages = as_list(cells.get("messages"))
+    if not messages:
+        if not chat_of(asked).question:  # an earlier turn never stands in for the question
+            turns = []
+        return chat_of(turns + asked + steps + (said or [Turn("assistant", "")]))
     if not all(map(holds_messages, messages)):
         raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
     turns += turns_of(messages, "user")
     if "question" not in cells and "answer" not in cells:
         return chat_of(turns)
     chat, question, final = chat_of(turns), chat_of(asked).question, chat_of(said)
-    if question and "question" not in named and "answer" in cells and Turn("user", question) not in turns:
-        chat = chat_of(turns + asked) if chat.answer not in (None, final.answer) else chat
+    has_new_question = question and "question" not in named and Turn("user", question) not in turns
+    if has_new_question and "answer" in cells and chat.answer not in (None, final.answer):
+        chat = chat_of(turns + asked)  # the messages are only the history
     if "question" in named:
         chat = chat._replace(question=question)
     if "answer" not in named and None not in (chat.answer, final.answer) and chat.answer != final.answer:
@@ -161,7 +185,7 @@ def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
 def _metadata_reader(
     layout: Layout, spare: list[str], roles: Mapping[str, str]
 ) -> Callable[[dict[str, Any]], Mapping[str, Any]] | None:
-    """The other columns, less whatever could give a label away."""
+    """Make the function that reads a row's spare columns, less whatever could give a label away."""
 
     @lru_cache(maxsize=4096)
     def is_safe(path: str) -> bool:
@@ -171,8 +195,10 @@ def _metadata_reader(
     def pruned(value: Any, path: str) -> Any:
         if isinstance(value, list):
             return [pruned(item, path) for item in value]
+        if isinstance(value, int) and abs(value) >= 2**63:
+            return as_text(value)
         if not isinstance(value, dict):
-            return as_text(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+            return value
         paths = ((name, f"{path}.{name}", item) for name, item in value.items())
         return {name: pruned(item, inner) for name, inner, item in paths if keeps(inner, item)}
 
@@ -190,10 +216,12 @@ def _metadata_reader(
             if sampled and type(value) is str:
                 if value:
                     metadata[name] = value
-            elif name == "metadata" and (inner := as_dict(value)):
-                metadata.update(pruned(inner, name))
+            elif name == "metadata" and as_dict(value):
+                metadata.update(pruned(as_dict(value), name))
             elif keeps(name, value):
                 metadata[name] = pruned(value, name)
         return metadata
 
-    return read if kept else None
+    if kept:
+        return read
+    return None

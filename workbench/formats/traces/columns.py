@@ -32,8 +32,10 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
             continue
         candidates = [column for name in names for column in by_name.get(name, ())]
         candidates = [name for name in candidates if _suits(role, sample.get(name) or [cells[name]])]
-        if candidates:
-            roles[role] = _answer_among(candidates, sample) if role == "answer" else candidates[0]
+        if candidates and role == "answer":
+            roles[role] = _answer_among(candidates, sample)
+        elif candidates:
+            roles[role] = candidates[0]
     if not {"question", "messages"} & {*roles, *named}:
         speakers = by_name.get("user") or by_name.get("human")
         chats = [name for name in row if name not in roles.values() and is_chat(row[name])]
@@ -63,9 +65,13 @@ def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) 
         first, _, last = name.rpartition(".")
         if not name.startswith(("scores.", "metadata.")):
             is_reference = snake_case(first).removesuffix("_outputs") in ROLES["reference"]
-            inner.setdefault("reference" if is_reference else snake_case(last), []).append(name)
+            if is_reference:
+                last = "reference"
+            inner.setdefault(snake_case(last), []).append(name)
     has_question = named.get("question") or outer.keys() & {*ROLES["question"], *ROLES["messages"]}
-    return outer if has_question else inner | outer
+    if has_question:
+        return outer
+    return inner | outer
 
 
 def _answer_among(columns: list[str], sample: Sample) -> str:

@@ -1,4 +1,4 @@
-"""Whether a row of a labels file is about a stored trace, allowing for what spreadsheets do to text."""
+"""Compares a file's row with a stored trace, allowing for what spreadsheets do to text."""
 
 import unicodedata
 
@@ -9,7 +9,7 @@ _OTHERS = ("system", "history", "tools", "references", "context")
 
 
 def loose(text: str | None) -> str:
-    """Without the quote marks and spacing that saving a table can change."""
+    """Drop the quote marks and spacing that saving a table can change."""
     return " ".join(unicodedata.normalize("NFC", text or "").replace('"', "").split())
 
 
@@ -18,7 +18,7 @@ def content_key(question: str, answer: str | None) -> int:
 
 
 def describes(row: Trace, stored: Trace) -> bool:
-    """The row may leave parts of the trace out, but says nothing else than the trace does."""
+    """Tell whether the row is about this trace. It may leave parts out, but must contradict none."""
     pairs = ((row.question, stored.question), (row.answer or "", stored.answer or ""))
     if not all(_same_text(given, kept) for given, kept in pairs if given):
         return False
@@ -34,7 +34,7 @@ def differences(row: Trace, stored: Trace) -> list[str]:
 
 
 def left_out(row: Trace, stored: Trace) -> list[str]:
-    """The parts that only the row has."""
+    """List the parts that only the row has."""
     return [name for name in _OTHERS if getattr(row, name) and not getattr(stored, name)]
 
 

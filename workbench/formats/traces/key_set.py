@@ -15,7 +15,7 @@ class KeySet:
         self._buckets: defaultdict[int, array[int]] = defaultdict(lambda: array("q"))
 
     def add(self, key: int) -> bool:
-        """Whether the key is new."""
+        """Add a key, and tell whether it is new."""
         bucket = self._buckets[key >> _BUCKET_SHIFT]
         at = bisect_left(bucket, key)
         if at < len(bucket) and bucket[at] == key:

@@ -6,7 +6,15 @@ from typing import Any, NamedTuple
 
 from workbench.core.traces import Message
 from workbench.formats.tables.column_names import ROLES, snake_case
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
+from workbench.formats.tables.json_values import (
+    as_dict,
+    as_list,
+    as_text,
+    dicts_in,
+    first_of,
+    listed,
+    parse_if_json,
+)
 from workbench.formats.tables.sources import BadRowError, quoted
 
 _SPEAKERS = {
@@ -22,6 +30,7 @@ _SPEAKERS = {
     "reasoning": "reasoning thinking redacted_thinking",
 }
 _ROLE_OF = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
+_SPEAKER_KEYS = {"role", "from", "speaker", "author"}
 _TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
 _WRAPPERS = (
     "messages",
@@ -54,32 +63,41 @@ class Chat(NamedTuple):
 
 
 def without_reasoning(answer: str) -> str:
-    return _LEADING_THOUGHT.sub("", answer) if "<think" in answer else answer
+    if "<think" in answer:
+        return _LEADING_THOUGHT.sub("", answer)
+    return answer
 
 
 def chat_of(turns: Sequence[tuple[str, str]]) -> Chat:
-    """The question is the last user turn. The answer is what ends the chat, if the assistant said it."""
+    """Split turns into a chat. The question is the last user turn, and the answer the closing reply."""
     said: list[tuple[str, str]] = []
-    at, system, role, last = -1, "", "", ""
+    question_at, system, role, last_role = -1, "", "", ""
     for turn in turns:
         role, text = turn
         if role == "system":
-            if text and text != system:
-                system = f"{system}\n\n{text}" if system else text
+            if not system:
+                system = text
+            elif text and text != system:
+                system += f"\n\n{text}"
         elif text:
-            if (last := role) == "user" and not text.isspace():
-                at = len(said)
+            last_role = role
+            if role == "user" and not text.isspace():
+                question_at = len(said)
             said.append(turn)
         elif role != "cut":
-            last = ""
-    answer = said.pop()[1] if last == "assistant" else None
-    history = tuple(map(Message._make, said[:at])) if at > 0 else ()
-    tools = tuple(map(Message._make, said[at + 1 :])) if len(said) > at + 1 else ()
-    return Chat._make((said[at][1] if at >= 0 else "", answer, system, history, tools, role == "cut"))
+            last_role = ""
+    question, answer = "", None
+    if last_role == "assistant":
+        _, answer = said.pop()
+    if question_at >= 0:
+        _, question = said[question_at]
+    history = tuple(map(Message._make, said[:question_at])) if question_at > 0 else ()
+    tools = tuple(map(Message._make, said[question_at + 1 :])) if len(said) > question_at + 1 else ()
+    return Chat._make((question, answer, system, history, tools, role == "cut"))
 
 
 def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
-    """A short cut past `turns_of` for the commonest chat, whose messages are just a role and a text."""
+    """Read the commonest chat, of roles and texts alone, faster than `turns_of`. Else return None."""
     if type(messages) is not list:
         return None
     turns = []
@@ -96,7 +114,7 @@ def plain_turns(messages: Any) -> list[tuple[str, str]] | None:
 
 
 def exchange(given: Any, returned: Any) -> list[Turn]:
-    """A call's input and output. Agents often return the whole conversation, input included."""
+    """Join a call's input and output. Agents often return the whole conversation, input included."""
     given, returned = decoded(given), decoded(returned)
     if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
         echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
@@ -115,7 +133,7 @@ def _last(turns: list[Turn], turn: Turn) -> int:
 
 
 def decoded(value: Any) -> Any:
-    """Tracing tools keep JSON inside strings, sometimes twice over."""
+    """Parse the JSON that tracing tools keep inside strings, sometimes twice over."""
     return parse_if_json(parse_if_json(value, '"'))
 
 
@@ -125,7 +143,10 @@ def is_chat(value: Any) -> bool:
 
 
 def turns_of(value: Any, role: str) -> list[Turn]:
-    """From text, a message, a list of them, or a request or reply around them. `role` says plain text's."""
+    """Read the turns in a text, a message, a list of them, or a request or reply around them.
+
+    `role` is the speaker of any text that names none.
+    """
     if isinstance(value, Turn):
         return [value]
     if isinstance(value, list):
@@ -135,24 +156,22 @@ def turns_of(value: Any, role: str) -> list[Turn]:
             return _message({"content": value}, role)
         if len(value) <= 1 or any(map(holds_messages, value)):
             return [turn for item in value for turn in turns_of(item, role)]
+    if value is None:
+        return []
     if not isinstance(value, dict):
-        return [] if value is None else _message({"content": as_text(value)}, role)
+        return _message({"content": as_text(value)}, role)
     speaker = _speaker(value)
     if speaker in _ROLE_OF:
-        inner = as_dict(value.get("kwargs") or value.get("data")) if "content" not in value else {}
+        inner = "content" not in value and as_dict(value.get("kwargs") or value.get("data"))
         return _message(inner or value, _ROLE_OF[speaker]) + _cut_mark(value)
-    if value.keys() & {"role", "from", "speaker", "author"} and value.keys() & {
-        "content",
-        "value",
-        "text",
-        "parts",
-    }:
+    if value.keys() & _SPEAKER_KEYS and value.keys() & {"content", "value", "text", "parts"}:
         raise BadRowError(f"a message is from {quoted(speaker)}. Use user, assistant, system or tool.")
     return _unwrapped(value, role) + _cut_mark(value)
 
 
 def _speaker(message: dict[str, Any]) -> str:
-    if type(role := message.get("role")) is str and role in _ROLE_OF:
+    role = message.get("role")
+    if type(role) is str and role in _ROLE_OF:
         return role
     paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
     return snake_case(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
@@ -160,12 +179,10 @@ def _speaker(message: dict[str, Any]) -> str:
 
 def holds_messages(item: Any) -> bool:
     if isinstance(item, dict):
-        return _speaker(item) in _ROLE_OF or bool(
-            item.keys() & {"role", "from", "speaker", "author", "message"}
-        )
-    return isinstance(item, Turn) or (
-        isinstance(item, list) and bool(item) and (as_text(item[0]) in _ROLE_OF or holds_messages(item[0]))
-    )
+        return _speaker(item) in _ROLE_OF or "message" in item or bool(item.keys() & _SPEAKER_KEYS)
+    if isinstance(item, list) and item:
+        return as_text(item[0]) in _ROLE_OF or holds_messages(item[0])
+    return isinstance(item, Turn)
 
 
 def _is_part(item: dict[str, Any]) -> bool:
@@ -174,11 +191,13 @@ def _is_part(item: dict[str, Any]) -> bool:
 
 
 def _cut_mark(reply: dict[str, Any]) -> list[Turn]:
-    return [Turn("cut", "")] if (reply.get("finish_reason") or reply.get("stop_reason")) in _CUT_SHORT else []
+    if (reply.get("finish_reason") or reply.get("stop_reason")) in _CUT_SHORT:
+        return [Turn("cut", "")]
+    return []
 
 
 def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
-    """The messages inside a request, a reply or a function's arguments."""
+    """Read the messages inside a request, a reply or a function's arguments."""
     system = turns_of(first_of(value, "system", "instructions", "system_instruction.parts"), "system")
     if value.keys() == {"args", "kwargs"}:
         return turns_of(_argument(as_list(value["args"]), as_dict(value["kwargs"])), role)
@@ -187,14 +206,19 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
     if role != "assistant" or by_name.keys() <= _COMPLETION_KEYS:  # else it is a field of a larger answer
         names += ("content", "text")
     said = next((by_name[name] for name in names if name in by_name), None)
-    if (inner := first_of(value, *_WRAPPERS)) is not None:
+    inner = first_of(value, *_WRAPPERS)
+    if inner is not None:
         turns = earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(inner, role)
         if not isinstance(said, str) or said in (inner, by_name.get("result")):
             return system + turns
         # An agent's state may hold its question or its answer beside the messages.
         if role == "assistant":
-            return turns if chat_of(turns).answer == said else turns_of(said, role)
-        return system + turns + (turns_of(said, role) if chat_of(turns).answer else [])
+            if chat_of(turns).answer == said:
+                return turns
+            return turns_of(said, role)
+        if chat_of(turns).answer:
+            turns += turns_of(said, role)
+        return system + turns
     if said is not None:
         return system + earlier_turns(first_of(by_name, *ROLES["history"])) + turns_of(said, role)
     if role != "assistant" and len(by_name) == 1:
@@ -202,18 +226,20 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
     is_empty = not by_name or (
         role == "assistant" and any(snake_case(key) in ROLES["answer"] for key in value)
     )
-    return [] if is_empty else [Turn(role, as_text(value))]
+    if is_empty:
+        return []
+    return [Turn(role, as_text(value))]
 
 
-def _argument(placed: list[Any], named: dict[str, Any]) -> Any:
-    """What a traced function was asked: a keyword that says so, else a chat among its arguments, else all."""
-    if not placed or any(snake_case(key) in (*ROLES["question"], "messages") for key in named):
-        return named
-    return next(filter(is_chat, placed), placed)
+def _argument(positional: list[Any], keywords: dict[str, Any]) -> Any:
+    """Find what a traced function was asked: a keyword that says so, else a chat, else all arguments."""
+    if not positional or any(snake_case(key) in (*ROLES["question"], "messages") for key in keywords):
+        return keywords
+    return next(filter(is_chat, positional), positional)
 
 
 def earlier_turns(history: Any) -> list[Turn]:
-    """Messages, or [question, answer] pairs."""
+    """Read a history of messages, or of [question, answer] pairs."""
     turns = []
     for item in as_list(history):
         if isinstance(item, list) and len(item) == 2 and as_text(item[0]) not in _ROLE_OF:
@@ -224,40 +250,48 @@ def earlier_turns(history: Any) -> list[Turn]:
 
 
 def _message(message: dict[str, Any], role: str) -> list[Turn]:
-    """Tool results come before a message's text, and unanswered calls after it. Reasoning is left out."""
+    """Read one message as turns: tool results, its text, then unanswered calls. Reasoning is left out."""
     content = message.get("content")
     if type(content) is not str or not content:
         keys = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
         content = first_of(message, *keys, "audio.transcript")
     if role == "reasoning":
         return []
+    if role == "tool_call" and content is None:
+        return [Turn(role, _call(message))]
     if role == "tool_call":
-        return [Turn(role, _call(message) if content is None else as_text(content))]
+        return [Turn(role, as_text(content))]
     texts, results, calls = [], [], []
-    for part in content if isinstance(content, list) else [content]:
+    for part in listed(content):
         if not isinstance(part, dict):
             texts.append(as_text(part))
             continue
         part = as_dict(part.get("message_content")) or part
         kind = as_text(part.get("type"))
-        if key := next((key for key in _PART_KEYS if key in part), None):
+        key = next((key for key in _PART_KEYS if key in part), None)
+        if key:
             kind, part = key, as_dict(part[key])
-        if _ROLE_OF.get(kind := snake_case(kind[:50])) == "tool_call":
+        kind = snake_case(kind[:50])
+        if _ROLE_OF.get(kind) == "tool_call":
             calls.append(Turn("tool_call", _call(part)))
         elif _ROLE_OF.get(kind) == "tool_result" or kind.endswith("_tool_result"):
             results += calls + _message(part, "tool_result")
             calls = []
         elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
-            texts.append("" if part.get("thought") else as_text(first_of(part, "text", "content", "refusal")))
+            if not part.get("thought"):
+                texts.append(as_text(first_of(part, "text", "content", "refusal")))
         elif role == "tool_result" or (not kind and part is content):
             texts.append(as_text(part))
     text = "\n".join(filter(None, texts))
     if role == "assistant":
         text = without_reasoning(text)
-        listed = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
-        calls = calls or [Turn("tool_call", _call(call)) for call in dicts_in(listed)]
-        role = "tool_call" if text.rstrip().endswith(_CALL_IN_TEXT) else role
-    return results + ([Turn(role, text)] if text or not results else []) + calls
+        declared = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
+        calls = calls or [Turn("tool_call", _call(call)) for call in dicts_in(declared)]
+        if text.rstrip().endswith(_CALL_IN_TEXT):
+            role = "tool_call"
+    if results and not text:
+        return results + calls
+    return [*results, Turn(role, text), *calls]
 
 
 def _call(call: dict[str, Any]) -> str:

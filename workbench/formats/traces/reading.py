@@ -156,7 +156,10 @@ class TraceReader:
     def traces(self, ids: RowIds) -> Iterator[Trace]:
         """Yield the traces with the ids that an import into an empty project would give them."""
         for _, _, trace in self:
-            yield trace if trace.id else ids.with_new_id(trace, trace.content_hash)
+            if trace.id:
+                yield trace
+            else:
+                yield ids.with_new_id(trace, trace.content_hash)
 
     def __iter__(self) -> Iterator[TraceRow]:
         builders: dict[tuple[str, ...], Builder] = {}

@@ -22,7 +22,10 @@ _ROW_NUMBERS = ("column 1", "Unnamed: 0", "index")  # as pandas writes them; the
 
 
 def attributes_of(trace: Trace) -> Attributes:
-    """What tells apart rows with the same content. It is text, so that CSV and JSON agree."""
+    """Return a trace's time, model, group and metadata, which tell apart rows with the same content.
+
+    All are text, so that CSV and JSON agree.
+    """
     given = {"time": trace.time, "model": trace.model, "group": trace.group}
     for name, value in trace.metadata.items():
         if name not in _ROW_NUMBERS:
@@ -31,12 +34,12 @@ def attributes_of(trace: Trace) -> Attributes:
 
 
 def contradictions(row: Attributes, stored: Attributes) -> list[str]:
-    """The names under which both have a value, and not the same one."""
+    """List the attributes for which both have a value, and not the same one."""
     return [name for name, value in row.items() if stored.get(name, value) != value]
 
 
 def has_own_id(trace: Trace) -> bool:
-    """Whether a file gave the id, which was otherwise made here."""
+    """Tell whether a file gave the trace's id, which was otherwise made here."""
     return trace.id.partition("-")[0] != trace.content_hash
 
 
@@ -45,7 +48,7 @@ def second_id(row: Trace, content_hash: str) -> str:
 
 
 def id_stem(given: Attributes, content_hash: str) -> str:
-    """What the numbered ids of identical rows start with."""
+    """Return what the numbered ids of identical rows start with."""
     return f"{content_hash}-{digest(given, size=6)}"
 
 
@@ -57,14 +60,14 @@ class RowIds:
         self._last_numbers: dict[int, int] = {}  # by the stem's key, so that no row counts up from 1
 
     def take(self, id_: str) -> bool:
-        """Whether no row had it before."""
+        """Take an id, and tell whether no row had it before."""
         return self.keys.add(trace_key(id_))
 
     def is_taken(self, id_: str) -> bool:
         return trace_key(id_) in self.keys
 
     def numbered(self, stem: str) -> Iterator[str]:
-        """The stem's numbered ids, from the first that is not taken."""
+        """Yield the stem's numbered ids, from the first that is not taken."""
         key = trace_key(stem)
         number = self._last_numbers.get(key, 0) + 1
         while self.is_taken(f"{stem}-{number}"):
@@ -75,7 +78,7 @@ class RowIds:
             number += 1
 
     def with_new_id(self, row: Trace, content_hash: str, stored: Container[str] = ()) -> Trace:
-        """The row with the first of its ids that is neither stored nor taken, which it takes."""
+        """Give the row the first of its ids that is neither stored nor taken, and take that id."""
         ids = self._ids_for(row, content_hash)
         id_ = next(ids)
         while id_ in stored or not self.take(id_):

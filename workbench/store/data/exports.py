@@ -32,7 +32,7 @@ def all_traces(db: Db, batch: Batch | None) -> Iterator[Trace]:
 
 
 def unlabelled_traces(db: Db, mode: Mode, batch: Batch | None, size: int) -> Iterator[Trace]:
-    """A random sample of those with an answer and no label."""
+    """Draw a random sample of the traces that have an answer and no label."""
     labelled = exists().where(current_finals(mode), finals.c.trace_key == traces.c.key)
     query = _streamed(batch, *TRACE_COLUMNS).where(traces.c.answer.is_not(None), ~labelled)
     return map(as_trace, db.execute(query.limit(size)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import exists, select
+from sqlalchemy import Select, exists, select
 
 from workbench.core.hashing import ids_by_key
 from workbench.core.labels import Mode, Part, Queue
@@ -17,40 +17,36 @@ from workbench.store.labelling.modes import modes
 from workbench.store.labelling.splits import splits
 
 
+def _ids_selected(db: Db, query: Select[int], ids: Collection[str]) -> set[str]:
+    """Return those of the ids whose keys a query of trace keys selects."""
+    id_of = ids_by_key(ids)
+    column = query.selected_columns.trace_key
+    return {id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(column.in_(keys)))}
+
+
 def texts(db: Db) -> Iterator[tuple[str, str, str | None]]:
     """Every trace's id, question and answer."""
     yield from db.execute(select(*traces.c["id", "question", "answer"]).execution_options(yield_per=5000))
 
 
 def in_test(db: Db, mode: Mode, ids: Collection[str]) -> set[str]:
-    id_of = ids_by_key(ids)
     query = select(splits.c.trace_key).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
-    return {
-        id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(splits.c.trace_key.in_(keys)))
-    }
+    return _ids_selected(db, query, ids)
 
 
 def in_a_split(db: Db, ids: Collection[str]) -> set[str]:
-    id_of = ids_by_key(ids)
-    query = select(splits.c.trace_key).where(splits.c.mode_id.in_(select(modes.c.id)))
-    return {
-        id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(splits.c.trace_key.in_(keys)))
-    }
+    return _ids_selected(db, select(splits.c.trace_key).where(splits.c.mode_id.in_(select(modes.c.id))), ids)
 
 
 def copies_of_rows(db: Db, batch: Batch | None, ids: Collection[str]) -> set[str]:
-    """Those that may be a file's rows with other columns: labelled in a file, or in this batch."""
-    id_of = ids_by_key(ids)
-    found: set[int] = set()
+    """Pick the traces that may be a file's rows with other columns: labelled in a file, or in this batch."""
     imported = select(labels.c.trace_key).where(
         labels.c.mode_id.in_(select(modes.c.id)), labels.c.queue.in_([Queue.IMPORT, Queue.HUNTED])
     )
-    for keys in chunks(id_of):
-        found.update(db.scalars(imported.where(labels.c.trace_key.in_(keys))))
-        if batch:
-            inside = select(members.c.trace_key).where(members.c.batch_id == batch.id)
-            found.update(db.scalars(inside.where(members.c.trace_key.in_(keys))))
-    return {id_of[key] for key in found}
+    copies = _ids_selected(db, imported, ids)
+    if batch:
+        copies |= _ids_selected(db, select(members.c.trace_key).where(members.c.batch_id == batch.id), ids)
+    return copies
 
 
 def recurring_hashes(db: Db, batch: Batch) -> set[str]:
@@ -61,7 +57,7 @@ def recurring_hashes(db: Db, batch: Batch) -> set[str]:
 
 
 def borrowed(db: Db, batch: Batch, keys: Collection[int]) -> list[int]:
-    """Those that are in this batch and in an earlier one."""
+    """Pick the keys that are in this batch and in an earlier one."""
     other = members.alias()
     earlier = exists().where(other.c.trace_key == members.c.trace_key, other.c.batch_id < batch.id)
     query = select(members.c.trace_key).where(members.c.batch_id == batch.id, members.c.trace_key.in_(keys))
@@ -82,7 +78,7 @@ def same_verdicts(db: Db, version: Version, given: Mapping[str, Verdict]) -> dic
 
 
 def verdicts(db: Db, version: Version, ids: Collection[str]) -> dict[str, Outcome]:
-    """The outcomes of those that have a Pass or a Fail."""
+    """Fetch the outcomes of those traces that have a Pass or a Fail."""
     id_of = ids_by_key(ids)
     query = select(outcomes.c.trace_key, *OUTCOME_COLUMNS).where(
         outcomes.c.version_id == version.id, outcomes.c.result.in_(list(VERDICTS))

@@ -37,7 +37,7 @@ class Added(NamedTuple):
 
 
 def encode(trace: Trace) -> Encoded:
-    """A trace with no id gets its content hash for one."""
+    """Turn a trace into a row of the table. One with no id gets its content hash for an id."""
     content_hash = trace.content_hash
     id_ = trace.id or content_hash
     return trace_key(id_), id_, content_hash, trace.question, trace.answer, _details(trace)
@@ -67,44 +67,44 @@ def insert(db: Db, rows: Sequence[Encoded]) -> None:
 
 
 def hashes_and_details(db: Db, rows: Sequence[Encoded]) -> dict[int, tuple[str, str]]:
-    """What is stored under these rows' keys. This goes straight to the driver, as `insert_rows` does."""
+    """Fetch what is stored under these rows' keys. For speed it goes straight to the driver."""
     if not rows:
         return {}
-    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(rows))
-    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({marks})'
+    placeholders = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(rows))
+    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({placeholders})'
     stored = db.exec_driver_sql(query, tuple([row[0] for row in rows])).all()
     return {key: (content_hash, details) for key, content_hash, details in stored}
 
 
 def replace_details(db: Db, changed: Sequence[Trace]) -> None:
-    """For stored traces that gained a time, a model, a group or metadata."""
+    """Save the time, model, group or metadata that stored traces have gained."""
     if changed:
         rows = [{"trace": trace_key(trace.id), "details": _details(trace)} for trace in changed]
         db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
 
 
 def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
-    """Unknown ids are left out."""
-    found = (
+    """Fetch traces by id. Unknown ids are left out."""
+    stored = (
         as_trace(row)
         for keys in chunks(map(trace_key, ids))
         for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)))
     )
-    return {trace.id: trace for trace in found}
+    return {trace.id: trace for trace in stored}
 
 
 def by_content(db: Db, wanted: Iterable[Trace]) -> dict[str, list[Trace]]:
-    """The stored traces that say the same as any of these, by content hash. This reads every trace's hash."""
-    hashes, found = {trace.content_hash for trace in wanted}, defaultdict(list)
+    """Fetch the traces that say the same as any of these, by content hash. This reads every trace's hash."""
+    hashes, by_hash = {trace.content_hash for trace in wanted}, defaultdict(list)
     every = select(traces.c.id, traces.c.content_hash).execution_options(yield_per=5000)
     ids = [id_ for id_, content in db.execute(every) if content in hashes] if hashes else []
     for _, trace in sorted(by_id(db, ids).items()):
-        found[trace.content_hash].append(trace)
-    return found
+        by_hash[trace.content_hash].append(trace)
+    return by_hash
 
 
 def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
-    """From a row that starts with TRACE_COLUMNS."""
+    """Make a trace from a row that starts with TRACE_COLUMNS."""
     details = orjson.loads(row[3])
     for name, value in details.items():
         if name in ("history", "tools"):
@@ -122,4 +122,6 @@ def _details(trace: Trace) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, Message) else dict(value)
+    if isinstance(value, Message):
+        return list(value)
+    return dict(value)

@@ -40,8 +40,10 @@ class Exported:
 
     @property
     def summary(self) -> str:
-        withheld = f" Withheld {counted(self.withheld, 'test verdict')}: validate the judge to export them."
-        return f"Wrote {counted(self.rows, 'row')} to {self.out.name}.{withheld if self.withheld else ''}"
+        text = f"Wrote {counted(self.rows, 'row')} to {self.out.name}."
+        if self.withheld:
+            text += f" Withheld {counted(self.withheld, 'test verdict')}: validate the judge to export them."
+        return text
 
 
 def export(
@@ -71,7 +73,7 @@ def export_bytes(
     batch: str | None = None,
     size: int = SHEET_SIZE,
 ) -> tuple[bytes, Exported]:
-    """The content of the file that `export` would write, for a download."""
+    """Return the content of the file that `export` would write, for a download."""
     content, result = written(suffix, lambda out: _export(store, what, out, mode, batch, None, size))
     return content, replace(result, out=Path(f"{what}{suffix}"))
 
@@ -129,9 +131,13 @@ def _export_verdicts(
         versions = [version for version in judge_versions.listed(db, mode) if judge in (None, version.judge)]
         if judge and not versions:
             raise NotFoundError(
-                f"judge of {mode.name!r}", judge, (each.judge for each in judge_versions.listed(db, mode))
+                f"judge of {mode.name!r}",
+                judge,
+                (version.judge for version in judge_versions.listed(db, mode)),
             )
-        opened = [seal.open_for_verdict_export(db, mode, each, batch, store.user.name) for each in versions]
+        opened = [
+            seal.open_for_verdict_export(db, mode, version, batch, store.user.name) for version in versions
+        ]
     with store.read() as db:
         rows = (
             layouts.verdict_row(id_, version.judge, version.number, outcome)

@@ -22,7 +22,7 @@ def list_batches(store: Store) -> list[batches.Batch]:
 
 
 def list_traces(store: Store, batch: str, *, start: int = 0, size: int = 50) -> list[Trace]:
-    """A page of a batch, in a fixed random order. No trace of any test split is in it."""
+    """List a page of a batch, in a fixed random order. No trace of any test split is in it."""
     with store.read() as db:
         return scopes.outside_every_test(
             db, Scope.of_batch(batches.named(db, batch)), max(start, 0), max(size, 0)
@@ -30,17 +30,21 @@ def list_traces(store: Store, batch: str, *, start: int = 0, size: int = 50) -> 
 
 
 def list_judges(store: Store, mode: str | None = None) -> list[judge_versions.Version]:
-    """The current version of each judge, or of each judge of one failure mode."""
+    """List the current version of each judge, or of each judge of one failure mode."""
     with store.read() as db:
-        return judge_versions.listed(db, None if mode is None else modes.named(db, mode))
+        if mode is None:
+            return judge_versions.listed(db, None)
+        return judge_versions.listed(db, modes.named(db, mode))
 
 
 def only_mode(db: Db, name: str | None) -> Mode:
-    """The failure mode of this name or, without a name, the project's only one."""
+    """Return the failure mode of this name or, without a name, the project's only one."""
+    if name is not None:
+        return modes.named(db, name)
     known = modes.names(db)
-    if name is None and len(known) != 1:
-        choices = (
-            f"Choose from: {', '.join(map(repr, known))}." if known else "Add one with `workbench mode add`."
-        )
-        raise WorkbenchError(f"Name the failure mode with --mode. {choices}")
-    return modes.named(db, known[0] if name is None else name)
+    if len(known) == 1:
+        return modes.named(db, known[0])
+    advice = "Add one with `workbench mode add`."
+    if known:
+        advice = f"Choose from: {', '.join(map(repr, known))}."
+    raise WorkbenchError(f"Name the failure mode with --mode. {advice}")

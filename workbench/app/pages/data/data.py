@@ -32,35 +32,44 @@ def show(store: Store) -> None:
     )
     outcome = st.container()
     with _refusals():
-        if chosen := _chosen_file(store):
+        chosen = _chosen_file(store)
+        if chosen:
             st.session_state.pop("data imported", None)
             _offer_import(store, *chosen)
-    if done := st.session_state.get("data imported"):
+    if "data imported" in st.session_state:
         with outcome:
-            _show_result(store, *done)
-    if batches := list_batches(store):
-        st.subheader("Batches")
-        rows = [
-            {"Batch": each.name, "Traces": each.size, "First imported": each.time[:10]} for each in batches
-        ]
-        st.dataframe(
-            rows, hide_index=True, column_config={"Traces": st.column_config.NumberColumn(format="localized")}
-        )
-        if (reading := st.expander("Read the traces", key="read traces", on_change="rerun")).open:
-            with reading:
-                show_traces(store)
-        with st.expander("Export, or make a sheet to label offline"):
-            names = [mode.name for mode in list_modes(store)]
-            show_exports(
-                store, st.selectbox("For the failure mode", names) if len(names) > 1 else (*names, None)[0]
-            )
+            _show_result(store, *st.session_state["data imported"])
+    _show_batches(store)
+
+
+def _show_batches(store: Store) -> None:
+    batches = list_batches(store)
+    if not batches:
+        return
+    st.subheader("Batches")
+    rows = [
+        {"Batch": batch.name, "Traces": batch.size, "First imported": batch.time[:10]} for batch in batches
+    ]
+    config = {"Traces": st.column_config.NumberColumn(format="localized")}
+    st.dataframe(rows, hide_index=True, column_config=config)
+    expander = st.expander("Read the traces", key="read traces", on_change="rerun")
+    if expander.open:
+        with expander:
+            show_traces(store)
+    with st.expander("Export, or make a sheet to label offline"):
+        names = [mode.name for mode in list_modes(store)]
+        mode_name = next(iter(names), None)
+        if len(names) > 1:
+            mode_name = st.selectbox("For the failure mode", names)
+        show_exports(store, mode_name)
 
 
 def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
-    """The file, and a key under which the choices about it are kept."""
+    """Offer an upload or a path. Return the file, and a key under which the choices about it are kept."""
     round_ = st.session_state.get(_ROUND, 0)
     title = "CSV, TSV, XLSX, JSON, JSONL, Parquet or .eval, gzipped or not"
-    if files := st.file_uploader(title, accept_multiple_files=True, key=f"data files {round_}"):
+    files = st.file_uploader(title, accept_multiple_files=True, key=f"data files {round_}")
+    if files:
         key = " ".join(file.file_id for file in files)
         if st.session_state.get("data upload", ("",))[0] != key:
             st.session_state["data upload"] = key, Upload((file.name, file) for file in files)
@@ -69,7 +78,9 @@ def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
     if store.user.role is not Role.OWNER:
         return None
     path = st.text_input("Or name a file or folder on this computer", key=f"data path {round_}").strip()
-    return (path, f"{round_} {path}") if path else None
+    if path:
+        return (path, f"{round_} {path}")
+    return None
 
 
 def _offer_import(store: Store, file: str | Upload, key: str) -> None:
@@ -99,8 +110,10 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
 
 
 def _preview(store: Store, file: str | Upload, key: str, options: dict[str, Any]) -> Preview:
-    """Kept between runs of the page, since a workbook or a JSON document has to be read whole."""
-    changed = None if isinstance(file, Upload) or not Path(file).is_file() else Path(file).stat().st_mtime_ns
+    """Preview the file, and keep that between runs of the page, since a workbook has to be read whole."""
+    changed = None
+    if not isinstance(file, Upload) and Path(file).is_file():
+        changed = Path(file).stat().st_mtime_ns
     if st.session_state.get("data previews", ("",))[0] != (key, changed):
         st.session_state["data previews"] = (key, changed), {}
     previews: dict[str, Preview] = st.session_state["data previews"][1]
@@ -117,14 +130,16 @@ def _show_preview(preview: Preview) -> None:
         st.caption(literal(f"The first traces. {how_it_was_read(preview.format, preview.roles)}"))
         rows = [
             {
-                "Id": t.id,
-                "Question": t.question,
-                "Answer": t.answer,
-                "Reference": t.reference,
-                "Group": t.group,
+                "Id": trace.id,
+                "Question": trace.question,
+                "Answer": trace.answer,
+                "Reference": trace.reference,
+                "Group": trace.group,
+                "Earlier turns": len(trace.history),
+                "Passages": len(trace.context),
+                "Time": trace.time,
             }
-            | {"Earlier turns": len(t.history), "Passages": len(t.context), "Time": t.time}
-            for t in preview.traces
+            for trace in preview.traces
         ]
         used = [name for name in rows[0] if any(row[name] for row in rows)]
         widths = {"Id": 90, "Question": 240, "Answer": 300, "Reference": 200, "Group": 90}
@@ -174,6 +189,6 @@ def _show_result(store: Store, result: Imported, skipped: bytes) -> None:
         st.caption(literal(in_page_words(note)))
     if skipped:
         st.download_button("Download the skipped rows", skipped, "skipped.jsonl", on_click="ignore")
-    found = status(store)
-    step = found.next or next(each.next for each in found.modes if result.mode in (None, each.mode))
+    progress = status(store)
+    step = progress.next or next(mode.next for mode in progress.modes if result.mode in (None, mode.mode))
     next_step(step.page, step.action)

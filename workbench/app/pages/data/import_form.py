@@ -54,11 +54,13 @@ _OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME|FILE|\S+=VAL
 
 
 def in_page_words(message: str) -> str:
-    """With the page's controls in place of the command's options."""
+    """Reword a message with the page's controls in place of the command's options."""
 
     def control(option: re.Match[str]) -> str:
         verb = {"P": "Use ", "p": "use "}.get(option[1], "")
-        return f"{verb}“{_CONTROLS[option[2]]}”" if option[2] in _CONTROLS else option[0]
+        if option[2] in _CONTROLS:
+            return f"{verb}“{_CONTROLS[option[2]]}”"
+        return option[0]
 
     return _OPTION.sub(control, message)
 
@@ -92,36 +94,45 @@ def label_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     if not list_modes(store):
         _offer_a_mode(store)
         return {}
-    chosen: dict[str, Any] = {"mode": pick_mode(store).name}
+    mode = pick_mode(store).name
     likely_first = list(dict.fromkeys([*preview.label_columns, *preview.columns]))
     people, machine = st.columns(2, gap="large")
     with people:
-        theirs = column_for_mode(chosen["mode"], preview.people_columns)
-        offered = list(dict.fromkeys(filter(None, [theirs, *likely_first, NO_COLUMN])))
-        label = _column(_CONTROLS["label"], f"{key} {theirs}", offered, None, index=0 if theirs else None)
-        chosen["label"] = label = None if label == NO_COLUMN else label
-        if label:
-            chosen["hunted"] = st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")
-            chosen |= _what_passes(key, preview, label, "label_")
-            chosen["reason"] = _column(
-                "Column of their reasons", key, list(preview.columns), "Recognised, if any"
-            )
-            hint = "Their name, or a column of names"
-            who = (
-                st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
-            )
-            chosen["labeller_column" if who in preview.columns and who != label else "labeller"] = who
-            chosen["relabel"] = st.checkbox(_CONTROLS["relabel"], key=f"{key} relabel")
+        chosen = _people_choices(key, preview, likely_first, column_for_mode(mode, preview.people_columns))
     with machine:
-        chosen["verdict"] = _column(_CONTROLS["verdict"], key, likely_first, None)
-        if verdict := chosen["verdict"]:
-            chosen |= _what_passes(key, preview, verdict, "")
-            chosen["critique"] = _column(
-                "Column of its critiques", key, list(preview.columns), "Recognised, if any"
-            )
-            name = verdict.removeprefix("scores.")
-            chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
-    return chosen if label or verdict else {}
+        chosen |= _judge_choices(key, preview, likely_first)
+    if chosen:
+        return {"mode": mode, **chosen}
+    return {}
+
+
+def _people_choices(key: str, preview: Preview, columns: list[str], default: str | None) -> dict[str, Any]:
+    offered = list(dict.fromkeys(filter(None, [default, *columns, NO_COLUMN])))
+    label = _column(_CONTROLS["label"], f"{key} {default}", offered, None, index=0 if default else None)
+    if not label or label == NO_COLUMN:
+        return {}
+    chosen: dict[str, Any] = {"label": label, "hunted": st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")}
+    chosen |= _what_passes(key, preview, label, "label_")
+    chosen["reason"] = _column("Column of their reasons", key, list(preview.columns), "Recognised, if any")
+    hint = "Their name, or a column of names"
+    who = st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
+    if who in preview.columns and who != label:
+        chosen["labeller_column"] = who
+    else:
+        chosen["labeller"] = who
+    chosen["relabel"] = st.checkbox(_CONTROLS["relabel"], key=f"{key} relabel")
+    return chosen
+
+
+def _judge_choices(key: str, preview: Preview, columns: list[str]) -> dict[str, Any]:
+    verdict = _column(_CONTROLS["verdict"], key, columns, None)
+    if not verdict:
+        return {}
+    chosen = {"verdict": verdict} | _what_passes(key, preview, verdict, "")
+    chosen["critique"] = _column("Column of its critiques", key, list(preview.columns), "Recognised, if any")
+    name = verdict.removeprefix("scores.")
+    chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
+    return chosen
 
 
 def _column(
@@ -138,17 +149,18 @@ def _column(
 
 
 def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[str, Any]:
-    """One question, where the column's values do not answer it."""
+    """Ask which value or score passes, unless the column's values already say."""
     cells, key = preview.columns.get(column, []), f"{key} {prefix} {column}"
-    given = (each.value for cell in cells for each in judgements_in(cell))
-    values = sorted({cell_text(value) for value in given} - {""})
+    values = sorted({cell_text(judgement.value) for judgement in judgements_in(*cells)} - {""})
     if are_scores(cells):
-        numbers = [number for value in values if (number := small_number(value)) is not None]
+        numbers = [number for number in map(small_number, values) if number is not None]
         st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
         return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
     if values:
         some = ", ".join(quoted(value, 20) for value in values[:6])
-        st.caption(literal(f"It holds {some}{' and more' * (len(values) > 6)}."))
+        if len(values) > 6:
+            some += " and more"
+        st.caption(literal(f"It holds {some}."))
     if are_verdict_words(cells):
         return {}
     usual = "Yes, true or 1" if yes_passes(column) else "Choose one"

@@ -20,8 +20,9 @@ def show_traces(store: Store) -> None:
             f"Page, of at most {pages:,}", 1, pages, key=f"traces page {batch.id}", width=200
         )
     st.caption("In a fixed random order, without the sealed test traces.")
-    if found := list_traces(store, batch.name, start=(page - 1) * _PAGE, size=_PAGE):
-        rows = [{"Question": each.question[:200], "Answer": (each.answer or "")[:200]} for each in found]
-        show_trace(found[choose_row(rows, f"traces {batch.id} {page}")])
+    traces = list_traces(store, batch.name, start=(page - 1) * _PAGE, size=_PAGE)
+    if traces:
+        rows = [{"Question": trace.question[:200], "Answer": (trace.answer or "")[:200]} for trace in traces]
+        show_trace(traces[choose_row(rows, f"traces {batch.id} {page}")])
     else:
         st.info("There are no more.")

@@ -1,4 +1,4 @@
-"""Other tools' exports. Each reader knows its own records, and flattens them into our columns."""
+"""Other tools' exports. Each reader recognises its tool's records, and flattens them into our columns."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -24,10 +24,10 @@ from workbench.formats.traces.tools.flat import Record
 
 class Tool(NamedTuple):
     name: str
-    recognises: Callable[[Record], bool]
-    flatten: Callable[[Record], Record]
-    records: Callable[[Source, Iterator[Row]], Iterator[Row]] = lambda source, rows: rows
-    is_step: Callable[[Record], bool] = lambda record: False  # no trace of its own, as a child run is not
+    recognises: Callable[[Record], bool]  # asked of the file's first rows
+    flatten: Callable[[Record], Record]  # one record into our columns, usually with `flat_row`
+    records: Callable[[Source, Iterator[Row]], Iterator[Row]] = lambda source, rows: rows  # one a trace
+    is_step: Callable[[Record], bool] = lambda record: False  # part of another trace, as a child run is
 
 
 _TOOLS = (
@@ -48,7 +48,7 @@ _TOOLS = (
 
 
 def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
-    """The name of the file's format, and its rows in columns that `columns.recognise` knows."""
+    """Return the name of the file's format, and its rows in columns that `columns.recognise` knows."""
     head = list(islice(rows, 20))
     rows = chain(head, rows)
     try:
@@ -56,58 +56,63 @@ def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
             if any(tool.recognises(row) for _, row in head):
                 return tool.name, _flat_rows(source, tool, rows)
     except BadRowError as error:
-        raise source.error(str(error)) from None
-    if len(head) == 1 and (inside := _enveloped(head[0][1])):
-        return flattened(source, enumerate(inside, 1))
+        raise source.error(error) from None
+    if len(head) == 1:
+        [(_, document)] = head
+        records = _records_inside(document)
+        if records:
+            return flattened(source, enumerate(records, 1))
     return "a table", rows
 
 
-def _enveloped(document: Record) -> list[Any]:
-    """The records of a document such as {"data": [...], "meta": {...}}, or of one that pandas wrote."""
+def _records_inside(document: Record) -> list[Any]:
+    """Find the records of a document such as {"data": [...], "meta": {...}}, or of one that pandas wrote."""
     values = list(document.values())
     if all(isinstance(cells, dict) and all(map(str.isdecimal, cells)) for cells in values):
         indexes = dict.fromkeys(index for cells in values for index in cells)
         return [{name: cells.get(index) for name, cells in document.items()} for index in indexes]
-    asked = next((document[key] for key in document if snake_case(key) in ROLES["question"]), None)
-    if asked is not None:  # one record, unless it is a list for each column
-        alike = all(isinstance(cells, list) and len(cells) == len(values[0]) for cells in values)
-        is_table = alike and all(isinstance(cell, str) for cell in asked)
-        return (
-            [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)] if is_table else []
-        )
+    questions = next((document[key] for key in document if snake_case(key) in ROLES["question"]), None)
+    if questions is not None:  # one record, unless it is a list for each column
+        same_length = all(isinstance(cells, list) and len(cells) == len(values[0]) for cells in values)
+        if not (same_length and all(isinstance(cell, str) for cell in questions)):
+            return []
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if all(map(_is_record, values)) and len(values) > 1:
         return [{"id": key} | record for key, record in document.items()]
     if any(map(is_chat, values)):
         return []
     lists = [cells for cells in values if isinstance(cells, list) and cells and isinstance(cells[0], dict)]
-    lists = [cells for cells in lists if _is_record(cells[0])] if len(lists) > 1 else lists
-    return lists[0] if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]) else []
+    if len(lists) > 1:
+        lists = [cells for cells in lists if _is_record(cells[0])]
+    if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):
+        return lists[0]
+    return []
 
 
 def _is_record(value: Any) -> bool:
-    names = set(map(snake_case, value)) if isinstance(value, dict) else set()
-    return not names.isdisjoint((*ROLES["question"], *ROLES["messages"]))
+    names = (*ROLES["question"], *ROLES["messages"])
+    return isinstance(value, dict) and any(snake_case(key) in names for key in value)
 
 
 def _flat_rows(source: Source, tool: Tool, rows: Iterator[Row]) -> Iterator[Row]:
-    for number, record in _traces(source, tool, tool.records(source, rows)):
+    for number, record in _without_steps(source, tool, tool.records(source, rows)):
         try:
             yield number, tool.flatten(record)
         except BadRowError as error:
             source.reject(number, error, record)
 
 
-def _traces(source: Source, tool: Tool, records: Iterator[Row]) -> Iterator[Row]:
-    """Without the steps inside traces. A file that holds only steps was exported for them."""
-    before = []
-    for first in records:
-        if not tool.is_step(first[1]):
+def _without_steps(source: Source, tool: Tool, records: Iterator[Row]) -> Iterator[Row]:
+    """Leave out the steps inside traces, unless the file holds only steps and so was exported for them."""
+    head = []
+    for number, record in records:
+        head.append((number, record))
+        if not tool.is_step(record):
             break
-        before.append(first)
     else:
-        yield from before
+        yield from head
         return
-    for number, record in chain(before, [first], records):
+    for number, record in chain(head, records):
         if tool.is_step(record):
             source.note("Left out as a step inside another trace, or as no call to a model", number)
         else:

@@ -11,7 +11,7 @@ _REPLY_KEYS = ("choices", "role", "content", "stop_reason")
 
 
 def _halves(record: Record) -> tuple[Record, Any, tuple[str, ...]] | None:
-    """The request, the response, and the keys that held them."""
+    """Find the request, the response, and the keys that hold them."""
     for asked, returned in _HALVES:
         if asked in record and returned in record:
             request = as_dict(first_of(record, f"{asked}.body", asked))
@@ -29,10 +29,13 @@ def recognises(record: Record) -> bool:
 
 
 def flatten(record: Record) -> Record:
-    if not (halves := _halves(record)):
+    halves = _halves(record)
+    if not halves:
         return record
     request, response, taken = halves
     others = {name: value for name, value in record.items() if name not in taken}
     model = first_of(response, "model", "message.model") or first_of(request, "model")
-    turns = exchange(request, None if first_of(response, "error") else response)
+    if first_of(response, "error"):
+        response = None
+    turns = exchange(request, response)
     return others | flat_row(record, turns, id=first_of(record, "id", "custom_id"), model=model)

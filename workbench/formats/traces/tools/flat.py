@@ -17,9 +17,12 @@ def flat_row(
     *,
     scores: Iterable[tuple[Any, Judgement]] = (),
     problem: str = "",
-    **columns: Any,
+    **columns: object,
 ) -> Record:
-    """Each named score becomes the column `scores.NAME`, a list of all that were given under that name."""
+    """Make a row in our columns. Each score's name gives a column `scores.NAME`, which lists its scores.
+
+    `columns` are cells under the names in `column_names.ROLES`, or under any other for metadata.
+    """
     by_name: dict[str, list[Judgement]] = {}
     for name, score in scores:
         by_name.setdefault(as_text(name), []).append(score)

@@ -17,8 +17,13 @@ def recognises(record: Record) -> bool:
 
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
-    samples = (each for _, row in rows for each in (dicts_in(row.get("samples")) if "eval" in row else [row]))
-    return enumerate(samples, 1)
+    return enumerate((sample for _, row in rows for sample in _samples(row)), 1)
+
+
+def _samples(row: Record) -> list[Record]:
+    if "eval" in row:
+        return dicts_in(row.get("samples"))
+    return [row]
 
 
 def flatten(sample: Record) -> Record:
@@ -27,20 +32,20 @@ def flatten(sample: Record) -> Record:
     output = turns_of(_attached(pick(sample, "output.choices.0"), attachments), "assistant")
     # The output is what was scored. A solver may have set it without adding a message.
     if output and not sample.get("error") and any(role == "assistant" and text for role, text in output):
-        said = chat_of(turns).answer is not None
-        turns = (turns[:-1] if said else turns) + output
+        if chat_of(turns).answer is not None:
+            turns.pop()
+        turns += output
     elif sample.get("error"):
         turns.append(Turn("assistant", ""))
     scores, problem = [], ""
     for name, score in as_dict(sample.get("scores")).items():
         value, remark = pick(score, "value"), as_text(_attached(pick(score, "explanation"), attachments))
-        parts = (
-            {f"{name}.{key}": item for key, item in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        for column, grade in parts.items():
-            if (grade := _GRADES.get(as_text(grade), grade)) is None:
+        grades = {name: value}
+        if isinstance(value, dict):
+            grades = {f"{name}.{key}": item for key, item in value.items()}
+        for column, written in grades.items():
+            grade = _GRADES.get(as_text(written), written)
+            if grade is None:
                 problem = "A grade is partial or missing, which is no verdict"
             scores.append((column, Judgement(grade, Origin.MACHINE, remark=remark)))
     return flat_row(
@@ -62,4 +67,6 @@ def _attached(value: Any, attachments: Record) -> Any:
         return attachments.get(value.removeprefix("attachment://"), value)
     if isinstance(value, dict):
         return {key: _attached(item, attachments) for key, item in value.items()}
-    return [_attached(item, attachments) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_attached(item, attachments) for item in value]
+    return value

@@ -20,18 +20,21 @@ def flatten(task: Record) -> Record:
     scores: dict[str, list[Judgement]] = {}
     for key, origin in (("annotations", Origin.PERSON), ("predictions", Origin.MACHINE)):
         for annotation in dicts_in(task.get(key)):
-            for name, score in () if annotation.get("was_cancelled") else _scores(annotation, origin):
-                scores.setdefault(name, []).append(score)
-    has_id = any(snake_case(name) in ROLES["id"] for name in data)
-    return ({} if has_id else {"id": task.get("id")}) | data | {"scores": scores, ORIGINAL: task}
+            if not annotation.get("was_cancelled"):
+                for name, score in _scores(annotation, origin):
+                    scores.setdefault(name, []).append(score)
+    if not any(snake_case(name) in ROLES["id"] for name in data):
+        data = {"id": task.get("id")} | data
+    return data | {"scores": scores, ORIGINAL: task}
 
 
 def _scores(annotation: Record, origin: Origin) -> Iterator[tuple[str, Judgement]]:
     results = dicts_in(annotation.get("result"))
-    notes: list[Any] = [pick(each, "value.text") for each in results if each.get("type") == "textarea"]
+    notes: list[Any] = [pick(result, "value.text") for result in results if result.get("type") == "textarea"]
     remark = " ".join(as_text(line) for note in notes for line in as_list(note))
     who = as_text(first_of(annotation, "completed_by.email", "completed_by.id", "completed_by"))
+    if who.isdecimal():
+        who = f"annotator {who}"
     for result in results:
         for value in as_list(first_of(result, "value.choices", "value.rating", "value.number")):
-            name = f"annotator {who}" if who.isdecimal() else who
-            yield as_text(result.get("from_name")), Judgement(value, origin, name, remark)
+            yield as_text(result.get("from_name")), Judgement(value, origin, who, remark)

@@ -5,16 +5,28 @@ from workbench.formats.tables.json_values import as_dict, as_list, as_text, dict
 from workbench.formats.traces.messages import exchange
 from workbench.formats.traces.tools.flat import Record, flat_row
 
-_MARKS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
-_PAIRS = ({"sessionId", "userId"}, {"project_id", "environment"}, {"timestamp", "name"})
+_TELLTALE_KEYS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
+_TELLTALE_PAIRS = ({"sessionId", "userId"}, {"project_id", "environment"}, {"timestamp", "name"})
 _ORIGINS = {"ANNOTATION": Origin.PERSON, "EVAL": Origin.MACHINE}
-_OWN = {"input", "output", "tags", "comments", "observations", "scores", "metadata", "public", "bookmarked"}
+_READ_APART = {
+    "input",
+    "output",
+    "tags",
+    "comments",
+    "observations",
+    "scores",
+    "metadata",
+    "public",
+    "bookmarked",
+}
 
 
 def recognises(record: Record) -> bool:
-    keys = (as_dict(record.get("trace")) if "observations" in record else record).keys()
-    marked = keys & _MARKS or any(pair <= keys for pair in _PAIRS)
-    return {"id", "input", "output"} <= keys and bool(marked)
+    if "observations" in record:
+        record = as_dict(record.get("trace"))
+    keys = record.keys()
+    is_langfuse = keys & _TELLTALE_KEYS or any(pair <= keys for pair in _TELLTALE_PAIRS)
+    return {"id", "input", "output"} <= keys and bool(is_langfuse)
 
 
 def is_child(record: Record) -> bool:
@@ -23,11 +35,11 @@ def is_child(record: Record) -> bool:
 
 def flatten(record: Record) -> Record:
     trace = record | as_dict(record.get("trace"))
-    given, returned = (
-        None if trace.get(key) in ("", "null") else trace.get(key) for key in ("input", "output")
-    )
+    texts = {key: trace.get(key) for key in ("input", "output") if trace.get(key) not in ("", "null")}
     others = {
-        name: parse_if_json(value) for name, value in trace.items() if name not in _OWN and name != "trace"
+        name: parse_if_json(value)
+        for name, value in trace.items()
+        if name not in _READ_APART and name != "trace"
     }
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
@@ -38,12 +50,12 @@ def flatten(record: Record) -> Record:
         origin = _ORIGINS.get(as_text(score.get("source")), Origin.UNKNOWN)
         author, comment = as_text(score.get("authorUserId")), as_text(score.get("comment"))
         scores.append((as_text(score.get("name")), Judgement(value, origin, author, comment)))
-    plain = {
+    columns = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }
-    return plain | flat_row(
+    return columns | flat_row(
         record,
-        exchange(given, returned),
+        exchange(texts.get("input"), texts.get("output")),
         scores=scores,
         id=trace.get("id"),
         group=first_of(trace, "sessionId", "session_id", "traceId", "trace_id"),

@@ -9,8 +9,8 @@ _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are
 
 
 def recognises(record: Record) -> bool:
-    marked = record.keys() & {"run_type", "dataset_id", "dotted_order"}
-    return "inputs" in record and bool(marked or ("outputs" in record and as_dict(record["inputs"])))
+    telltale_keys = record.keys() & {"run_type", "dataset_id", "dotted_order"}
+    return "inputs" in record and bool(telltale_keys or ("outputs" in record and as_dict(record["inputs"])))
 
 
 def is_child(record: Record) -> bool:
@@ -20,23 +20,24 @@ def is_child(record: Record) -> bool:
 
 def flatten(record: Record) -> Record:
     metadata = as_dict(first_of(record, "extra.metadata", "metadata"))
-    scores, problem = [], _EXAMPLES if "dataset_id" in record else ""
+    scores = []
+    problem = _EXAMPLES if "dataset_id" in record else ""
     for name, stats in as_dict(record.get("feedback_stats")).items():
         average, counts = pick(stats, "avg"), as_dict(pick(stats, "values"))
         if isinstance(average, float) and 0 < average < 1 and pick(stats, "n") != 1:
-            problem, average = (
-                "Several scores disagree and the file has only their mean, so none was read",
-                None,
-            )
-        scores += [
-            (name, Judgement(value)) for value in (counts if counts and average is None else [average])
-        ]
+            problem = "Several scores disagree and the file has only their mean, so none was read"
+            average = None
+        if counts and average is None:
+            scores += [(name, Judgement(value)) for value in counts]
+        else:
+            scores.append((name, Judgement(average)))
     taken = ("inputs", "outputs", "extra", "feedback_stats", "events", "serialized", "session_id")
-    own = {} if "run_type" in record else {key: value for key, value in record.items() if key not in taken}
-    outputs = as_dict(record.get("outputs"))
-    only = next(iter(outputs.values())) if len(outputs) == 1 else None  # LangSmith needs a key for it
-    returned = {"output": only} if isinstance(only, str) else record.get("outputs")
-    return own | flat_row(
+    others = {key: value for key, value in record.items() if key not in taken and "run_type" not in record}
+    returned = record.get("outputs")
+    outputs = list(as_dict(returned).values())
+    if len(outputs) == 1 and isinstance(outputs[0], str):  # LangSmith needs a key for it, so any will do
+        returned = {"output": outputs[0]}
+    return others | flat_row(
         record,
         exchange(record.get("inputs"), returned),
         scores=scores,

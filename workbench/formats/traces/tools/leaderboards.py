@@ -41,16 +41,8 @@ def flatten_alpaca(record: Record) -> Record:
     """Of an annotated pair, the candidate's answer is the trace."""
     question = "\n\n".join(filter(None, (as_text(record.get(key)) for key in ("instruction", "input"))))
     answer = as_text(first_of(record, "output_2", "output", "response"))
-    own = (
-        "instruction",
-        "input",
-        "output",
-        "response",
-        "output_1",
-        "output_2",
-        "generator_1",
-        "raw_completion",
-    )
-    return {name: value for name, value in record.items() if name not in own} | flat_row(
+    taken = ("instruction", "input", "output", "response")
+    left_out = (*taken, "output_1", "output_2", "generator_1", "raw_completion")
+    return {name: value for name, value in record.items() if name not in left_out} | flat_row(
         record, [Turn("user", question), *turns_of(answer, "assistant")], model=record.get("generator_2")
     )

@@ -15,12 +15,12 @@ _ANSWERS = "choices.0.turns"
 
 
 def recognises(record: Record) -> bool:
-    turns = first_of(record, _ANSWERS, "turns") if "question_id" in record else None
+    turns = "question_id" in record and first_of(record, _ANSWERS, "turns")
     return isinstance(turns, list) and not is_chat(turns)
 
 
 def is_companion(file: Path, folder: Path) -> bool:
-    """Whether a file of this folder is read with the answers, and is no file of traces itself."""
+    """Tell whether a file of this folder is read with the answers, and is no file of traces itself."""
     questions = next((folder / name for name in _QUESTIONS if (folder / name).is_file()), None)
     beside = file == questions or file.parent.name in ("reference_answer", "model_judgment")
     return beside and questions is not None and any(recognises(row) for _, row in read_rows(questions))
@@ -28,13 +28,14 @@ def is_companion(file: Path, folder: Path) -> bool:
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     folder = source.path.resolve().parent
-    found = (place / name for place in (folder, folder.parent) for name in _QUESTIONS)
-    file = next((file for file in found if file.is_file()), None)
-    questions = _by_question([file] if file else [])
-    references = _by_question(sorted(file.parent.glob("reference_answer/*.jsonl")) if file else [])
+    candidates = (place / name for place in (folder, folder.parent) for name in _QUESTIONS)
+    file = next((file for file in candidates if file.is_file()), None)
+    questions = _by_question(file)
+    references = _by_question(file and min(file.parent.glob("reference_answer/*.jsonl"), default=None))
     for number, row in rows:
         key = as_text(row.get("question_id"))
-        question, answers = row if "turns" in row else questions.get(key, {}), as_list(pick(row, _ANSWERS))
+        question = row if "turns" in row else questions.get(key, {})
+        answers = as_list(pick(row, _ANSWERS))
         if not question and not file:
             raise source.error("holds MT-Bench answers. Put question.jsonl beside it, or one folder up.")
         if "choices" not in row:
@@ -44,7 +45,8 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
             source.reject(number, f"question {key} has {len(asked)} turns for {len(answers)} answers.", row)
             continue
         right = as_list(pick(references.get(key), _ANSWERS) or question.get("reference"))
-        answers += [None] * (len(answers) < len(asked))
+        if len(answers) < len(asked):  # the first unanswered turn is a trace with no answer
+            answers.append(None)
         for turn in range(1, len(answers) + 1):
             pairs = list(zip(asked[:turn], answers, strict=False))
             about = {"category": question.get("category"), "turn": f"turn {turn}"}
@@ -67,5 +69,7 @@ def flatten(record: Record) -> Record:
     )
 
 
-def _by_question(files: list[Path]) -> dict[str, Any]:
-    return {as_text(row.get("question_id")): row for file in files[:1] for _, row in read_rows(file)}
+def _by_question(file: Path | None) -> dict[str, Any]:
+    if file is None:
+        return {}
+    return {as_text(row.get("question_id")): row for _, row in read_rows(file)}

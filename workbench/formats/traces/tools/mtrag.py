@@ -9,7 +9,7 @@ from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.messages import turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row
 
-_OWN = ("task_id", "task_type", "input", "contexts", "targets", "annotations")  # of a task
+_READ_APART = ("task_id", "task_type", "input", "contexts", "targets", "annotations")  # of a task
 _ORIGINS = {"human": Origin.PERSON, "algorithm": Origin.MACHINE}
 
 
@@ -19,16 +19,19 @@ def recognises(record: Record) -> bool:
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     for _, file in rows:
-        tasks = {as_text(each.get("task_id")): each for each in dicts_in(file.get("tasks"))}
-        documents = {as_text(each.get("document_id")): each for each in dicts_in(file.get("documents"))}
-        authors = {
-            as_text(each.get("name")): as_text(each.get("author")) for each in dicts_in(file.get("metrics"))
-        }
+        tasks = _by_key(file.get("tasks"), "task_id")
+        documents = _by_key(file.get("documents"), "document_id")
+        metrics = _by_key(file.get("metrics"), "name")
+        authors = {name: as_text(metric.get("author")) for name, metric in metrics.items()}
         for number, evaluation in enumerate(dicts_in(file.get("evaluations")), 1):
             task = tasks.get(as_text(evaluation.get("task_id")), {})
             cited = dicts_in(task.get("contexts"))
-            passages = [documents.get(as_text(each.get("document_id")), each) for each in cited]
+            passages = [documents.get(as_text(context.get("document_id")), context) for context in cited]
             yield number, evaluation | {"task": task, "passages": passages, "authors": authors}
+
+
+def _by_key(items: Any, key: str) -> dict[str, Record]:
+    return {as_text(item.get(key)): item for item in dicts_in(items)}
 
 
 def flatten(record: Record) -> Record:
@@ -50,10 +53,12 @@ def flatten(record: Record) -> Record:
         model=model,
         reference=record["task"].get("targets"),
         context=record["passages"],
-        metadata={name: _single(value) for name, value in record["task"].items() if name not in _OWN},
+        metadata={name: _single(value) for name, value in record["task"].items() if name not in _READ_APART},
     )
 
 
 def _single(value: Any) -> Any:
-    """A task's tags come as lists, most of them of one."""
-    return " + ".join(map(as_text, value)) if isinstance(value, list) else value
+    """Join a list of tags into one text. Most of a task's lists have one item."""
+    if isinstance(value, list):
+        return " + ".join(map(as_text, value))
+    return value

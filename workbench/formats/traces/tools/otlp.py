@@ -22,13 +22,13 @@ _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
 def scopes_in(row: Record) -> list[Record]:
-    resources = (each for key in _RESOURCES for each in dicts_in(row.get(key)))
+    resources = (resource for key in _RESOURCES for resource in dicts_in(row.get(key)))
     keys = ("scopeSpans", "scope_spans", "scopeLogs")
     return [scope for resource in resources for scope in dicts_in(first_of(resource, *keys))]
 
 
 def spans_in(row: Record) -> Iterator[Record]:
-    """A log record comes as a span with one event, and the id of the span that it was logged in."""
+    """Yield a row's spans. A log record comes as one event of the span that it was logged in."""
     if row.keys().isdisjoint(("spans", *_RESOURCES)):
         yield row
     for scope in scopes_in(row) or [row]:
@@ -41,9 +41,11 @@ def spans_in(row: Record) -> Iterator[Record]:
 
 
 def trace_id(span: Record) -> str:
-    """In hex, as tracing tools show it. Protobuf's own JSON writer uses Base64."""
+    """Return the id in hex, as tracing tools show it. Protobuf's own JSON writer uses Base64."""
     text = as_text(first_of(span, *TRACE_ID))
-    return b64decode(text).hex() if re.fullmatch("[A-Za-z0-9+/]{22}==", text) else text.removeprefix("0x")
+    if re.fullmatch("[A-Za-z0-9+/]{22}==", text):
+        return b64decode(text).hex()
+    return text.removeprefix("0x")
 
 
 def span_id(span: Record) -> str:
@@ -59,8 +61,10 @@ def time_of(span: Record, edge: str) -> str:
 
 
 def attributes_of(span: Record) -> Record:
-    """From OTLP's typed list, an object, or a data frame's `attributes.*` columns, and from its events."""
-    columns = {key[11:]: value for key, value in span.items() if key.startswith("attributes.")}
+    """Gather attributes from OTLP's typed list, an object or `attributes.*` columns, and its events."""
+    columns = {
+        key.removeprefix("attributes."): value for key, value in span.items() if key.startswith("attributes.")
+    }
     columns |= {
         key: as_list(cell) for key, cell in columns.items() if key.endswith(("messages", "documents"))
     }
@@ -69,27 +73,31 @@ def attributes_of(span: Record) -> Record:
 
 def _from_events(span: Record) -> Record:
     """Older conventions have an event for each message. These become the attributes of today's."""
-    found: Record = {}
+    attributes: Record = {}
     asked, said = [], []
     for event in dicts_in(span.get("events")):
-        own = _pairs(event.get("attributes"))
-        name = as_text(first_of(event, "name", "eventName") or own.get("event.name"))
-        body = as_dict(_value(event.get("body")) or own.get("gen_ai.event.content")) or own
-        if speaker := _MESSAGE_EVENT.fullmatch(name):
+        fields = _pairs(event.get("attributes"))
+        name = as_text(first_of(event, "name", "eventName") or fields.get("event.name"))
+        body = as_dict(_value(event.get("body")) or fields.get("gen_ai.event.content")) or fields
+        speaker = _MESSAGE_EVENT.fullmatch(name)
+        if speaker:
             asked.append(body | {"role": speaker[1], "content": _parts(body.get("content"))})
         elif name == "gen_ai.choice":
             reply = as_dict(body.get("message")) or {"content": _parts(first_of(body, "message", "content"))}
             said.append(reply | {"role": "assistant", "finish_reason": body.get("finish_reason")})
         else:
-            found |= {key: value for key, value in own.items() if key.startswith("gen_ai.")}
-    return found | ({"gen_ai.input.messages": asked, "gen_ai.output.messages": said[:1]} if asked else {})
+            attributes |= {key: value for key, value in fields.items() if key.startswith("gen_ai.")}
+    if asked:
+        attributes |= {"gen_ai.input.messages": asked, "gen_ai.output.messages": said[:1]}
+    return attributes
 
 
 def _parts(content: Any) -> Any:
-    """An attribute cannot hold a list of parts, so it holds their JSON."""
-    parts = dicts_in(content) if isinstance(parse_if_json(content), list) else []
-    keys = {"text", "type", "toolUse", "toolResult"}
-    return parts if parts and all(part.keys() & keys for part in parts) else content
+    """Parse a list of message parts, which an attribute can only hold as JSON."""
+    parts = isinstance(parse_if_json(content), list) and dicts_in(content)
+    if parts and all(part.keys() & {"text", "type", "toolUse", "toolResult"} for part in parts):
+        return parts
+    return content
 
 
 def _pairs(given: Any) -> Record:
@@ -102,7 +110,9 @@ def _value(typed: Any) -> Any:
     kind, value = next(iter(as_dict(typed).items()), ("", None))
     if kind in ("arrayValue", "array_value"):
         return [_value(item) for item in dicts_in(pick(value, "values"))]
-    return _pairs(pick(value, "values")) if kind in ("kvlistValue", "kvlist_value") else value
+    if kind in ("kvlistValue", "kvlist_value"):
+        return _pairs(pick(value, "values"))
+    return value
 
 
 def _nested(value: Any, depth: int = 0) -> Any:

@@ -15,37 +15,52 @@ _UNSIGNED_THOUGHT = "The output opens with the model's thinking (set showThinkin
 
 
 def _results(row: Record) -> list[Record]:
-    return [row] if "promptIdx" in row else dicts_in(first_of(row, "results.results", "results"))
+    if "promptIdx" in row:
+        return [row]
+    return dicts_in(first_of(row, "results.results", "results"))
 
 
 def recognises(record: Record) -> bool:
-    return any({"prompt", "vars"} <= each.keys() or "promptIdx" in each for each in _results(record)[:1])
+    return any(
+        {"prompt", "vars"} <= result.keys() or "promptIdx" in result for result in _results(record)[:1]
+    )
 
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     return enumerate((result for _, row in rows for result in _results(row)), 1)
 
 
+def _score(check: Record) -> tuple[str, Judgement]:
+    verdict = None
+    if check.get("pass") is not None:
+        verdict = "pass" if check["pass"] else "fail"
+    if pick(check, "assertion.type") == "human":
+        return "human", Judgement(
+            verdict, Origin.PERSON, remark=as_text(first_of(check, "comment", "reason"))
+        )
+    name = as_text(first_of(check, "assertion.metric", "assertion.type")) or "assertion"
+    return name, Judgement(verdict, Origin.MACHINE, remark=as_text(check.get("reason")))
+
+
 def flatten(result: Record) -> Record:
     variables = as_dict(first_of(result, "vars", "testCase.vars"))
     by_name = {snake_case(name): value for name, value in variables.items()}
     prompt = pick(result, "prompt.raw")
-    asked = parse_if_json(prompt) if is_chat(prompt) else first_of(by_name, *ROLES["question"]) or prompt
+    asked = first_of(by_name, *ROLES["question"]) or prompt
+    if is_chat(prompt):
+        asked = parse_if_json(prompt)
     output = pick(result, "response.output")
-    output = _SIGNED_THOUGHT.sub("", output) if isinstance(output, str) else output
-    said = turns_of(output, "assistant") if isinstance(output, str) or is_chat(output) else []
-    machine, scores = [], []
+    if isinstance(output, str):
+        output = _SIGNED_THOUGHT.sub("", output)
+    said = []
+    if isinstance(output, str) or is_chat(output):
+        said = turns_of(output, "assistant")
     grading = as_dict(result.get("gradingResult"))
-    was_graded = grading and grading.get("reason") != "No assertions"  # which promptfoo calls a pass
-    for check in dicts_in(grading.get("componentResults")) or ([grading] if was_graded else []):
-        kind = as_text(first_of(check, "assertion.metric", "assertion.type")) or "assertion"
-        verdict = None if check.get("pass") is None else "pass" if check["pass"] else "fail"
-        if pick(check, "assertion.type") == "human":
-            remark = as_text(first_of(check, "comment", "reason"))
-            scores.append(("human", Judgement(verdict, Origin.PERSON, remark=remark)))
-        else:
-            machine.append(Judgement(verdict, Origin.MACHINE, remark=as_text(check.get("reason"))))
-            scores.append((kind, machine[-1]))
+    checks = dicts_in(grading.get("componentResults"))
+    if grading and not checks and grading.get("reason") != "No assertions":  # which promptfoo calls a pass
+        checks = [grading]
+    scores = list(map(_score, checks))
+    machine = [score for _, score in scores if score.origin is Origin.MACHINE]
     if machine:  # the first assertion that failed, else the first
         scores.append(("success", min(machine, key=lambda score: score.value != "fail")))
     return flat_row(

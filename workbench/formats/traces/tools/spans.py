@@ -1,6 +1,7 @@
 """Spans in the OpenTelemetry GenAI and OpenInference (Phoenix) conventions, one trace for each trace id."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from workbench.formats.label_values import Judgement, Origin
@@ -28,9 +29,13 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     for _, row in rows:
         for span in otlp.spans_in(row):
             spans, key = traces.setdefault(otlp.trace_id(span), {}), otlp.span_id(span) or object()
-            if earlier := spans.get(key):  # a span and the log records written in it
+            earlier = spans.get(key)
+            if earlier:  # a span and the log records written in it
                 events = dicts_in(earlier.get("events")) + dicts_in(span.get("events"))
-                span = (earlier | span if "attributes" in span else span | earlier) | {"events": events}
+                if "attributes" in span:
+                    span = earlier | span | {"events": events}
+                else:
+                    span = span | earlier | {"events": events}
             spans[key] = span
     for number, (trace_id, spans) in enumerate(traces.items(), 1):
         ordered = sorted(spans.values(), key=lambda span: otlp.time_of(span, "end").zfill(40))
@@ -38,61 +43,65 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def calls_no_model(record: Record) -> bool:
-    """As a health check does, in the same service's spans."""
-    return not any(each.keys() & {"gen_ai", "llm", "openinference", "input"} for each in record["attributes"])
+    """Tell whether a trace has no model call, as a health check among the same service's spans has none."""
+    return not any(span.keys() & {"gen_ai", "llm", "openinference", "input"} for span in record["attributes"])
 
 
 def flatten(record: Record) -> Record:
-    """The root span speaks for the trace. Where it holds no conversation, the last model call does."""
+    """Read a trace from its root span or, where that holds no conversation, from its last model call."""
     spans, attributes = record["spans"], record["attributes"]
-    ids, parents = set(map(otlp.span_id, spans)) - {""}, map(otlp.parent_id, spans)
-    roots = [at for at, parent in enumerate(parents) if parent not in ids][::-1]
-    calls = [at for at, each in enumerate(attributes) if first_of(each, *_INPUTS)][::-1]
-    told = [at for at in roots if at in calls or pick(attributes[at], "input.value")]
-    at = (told or calls or roots or [0])[0]
-    span, own = spans[at], attributes[at]
-    turns = turns_of(decoded(pick(own, "gen_ai.system_instructions")), "system") + exchange(
-        first_of(own, *_INPUTS, "input.value"), first_of(own, *_OUTPUTS, "output.value")
+    ids = set(map(otlp.span_id, spans)) - {""}
+    latest_first = range(len(spans))[::-1]
+    roots = [at for at in latest_first if otlp.parent_id(spans[at]) not in ids]
+    calls = [at for at in latest_first if first_of(attributes[at], *_INPUTS)]
+    roots_with_input = [at for at in roots if at in calls or pick(attributes[at], "input.value")]
+    chosen = (roots_with_input or calls or roots or [0])[0]
+    span, fields = spans[chosen], attributes[chosen]
+    turns = turns_of(decoded(pick(fields, "gen_ai.system_instructions")), "system") + exchange(
+        first_of(fields, *_INPUTS, "input.value"), first_of(fields, *_OUTPUTS, "output.value")
     )
-    if at not in calls and turns[-1].role == "assistant":
-        turns[-1:-1] = [turn for each in attributes for turn in _tool_use(each)]
+    if chosen not in calls and turns[-1].role == "assistant":
+        turns[-1:-1] = chain.from_iterable(map(_tool_use, attributes))
     problem = ""
     if not chat_of(turns).question:
         problem = "The messages were not captured (turn on content capture in the instrumentation)"
-    elif not told and len({chat_of(exchange(first_of(attributes[c], *_INPUTS), None))[0] for c in calls}) > 1:
+    elif not roots_with_input and len({_question(attributes[at]) for at in calls}) > 1:
         problem = "The root span holds no messages and the model calls differ, so the last call was read"
-    judged = [spans[each] for each in dict.fromkeys([at, *roots])]
+    annotated = [spans[at] for at in dict.fromkeys([chosen, *roots])]
     return flat_row(
-        span | {"attributes": own},
+        span | {"attributes": fields},
         turns,
-        scores=[_score(each) for holder in judged for each in dicts_in(holder.get("annotations"))],
+        scores=[_score(note) for holder in annotated for note in dicts_in(holder.get("annotations"))],
         problem=problem,
         id=record["id"],
-        group=_anywhere([own, *attributes], "gen_ai.conversation.id", "session.id"),
-        model=first_of(own, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
+        group=_anywhere([fields, *attributes], "gen_ai.conversation.id", "session.id"),
+        model=first_of(fields, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
         timestamp=otlp.time_of(span, "start"),
         context=_anywhere(attributes[::-1], "retrieval.documents"),
-        metadata=as_dict(own.get("metadata")),
+        metadata=as_dict(fields.get("metadata")),
     )
 
 
+def _question(attributes: Record) -> str:
+    return chat_of(exchange(first_of(attributes, *_INPUTS), None)).question
+
+
 def _anywhere(attributes: list[Record], *paths: str) -> Any:
-    return next(filter(None, (first_of(each, *paths) for each in attributes)), None)
+    return next(filter(None, (first_of(span, *paths) for span in attributes)), None)
 
 
 def _tool_use(attributes: Record) -> list[Turn]:
-    if not (name := first_of(attributes, "tool.name")):
+    name = first_of(attributes, "tool.name")
+    if not name:
         return []
     given, returned = (as_text(pick(attributes, f"{side}.value")) for side in ("input", "output"))
     return [Turn("tool_call", f"{as_text(name)}({given})"), Turn("tool_result", returned)]
 
 
 def _score(annotation: Record) -> tuple[Any, Judgement]:
-    origin = _ORIGINS.get(as_text(annotation.get("annotator_kind")), Origin.UNKNOWN)
-    value, remark = (
-        first_of(annotation, "result.label", "result.score"),
-        pick(annotation, "result.explanation"),
-    )
     return annotation.get("name"), Judgement(
-        value, origin, as_text(annotation.get("user_id")), as_text(remark)
+        value=first_of(annotation, "result.label", "result.score"),
+        origin=_ORIGINS.get(as_text(annotation.get("annotator_kind")), Origin.UNKNOWN),
+        name=as_text(annotation.get("user_id")),
+        remark=as_text(pick(annotation, "result.explanation")),
     )

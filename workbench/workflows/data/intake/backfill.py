@@ -1,4 +1,4 @@
-"""A labelled copy often has fewer columns than its production row. The row fills them in, for slices."""
+"""Fills in what a stored trace lacks, for slices. A labelled copy often has fewer columns than a log."""
 
 from collections.abc import Sequence
 
@@ -21,10 +21,10 @@ def backfill(db: Db, batch: Batch | None, source: Source, known: Sequence[TraceR
     for number, _, row in known:
         if row == stored[row.id]:
             continue
-        given, has = attributes_of(row), attributes_of(stored[row.id])
-        if contradictions(given, has):
+        from_row, from_store = attributes_of(row), attributes_of(stored[row.id])
+        if contradictions(from_row, from_store):
             source.note(f"{_KEPT} (--id none makes the row a trace of its own)", number)
-        elif given.keys() - has.keys():
+        elif from_row.keys() - from_store.keys():
             fuller.append((number, row))
     copies = imports.copies_of_rows(db, batch, [row.id for _, row in fuller])
     in_a_split = imports.in_a_split(db, copies)

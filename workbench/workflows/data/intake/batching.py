@@ -19,7 +19,7 @@ class FileBatch:
         self._passed_over = KeySet()
 
     def note_passed_over(self, content_hash: str) -> None:
-        """A row has this content, and is not the trace that has the hash as its id."""
+        """Remember that a row has this content, and yet is not the trace whose id is this hash."""
         if self.before and self.before.may_hold_stand_ins:
             self._passed_over.add(trace_key(content_hash))
 
@@ -38,9 +38,9 @@ class FileBatch:
         result.batch_size = joined.size - result.replaced
 
     def _remove_stand_ins(self, batch: Batch) -> int:
-        """Take out the traces of earlier batches that stood for rows which now have their own.
+        """Take out the traces of earlier batches that stood in for rows which now have their own.
 
-        That is what they are only where the file accounts for everything else in the batch.
+        That is certain only where the file accounts for everything else in the batch.
         """
         unclaimed = (key for key in self._passed_over if key not in self.ids.keys)
         stand_ins = [key for keys in chunks(unclaimed) for key in imports.borrowed(self._db, batch, keys)]

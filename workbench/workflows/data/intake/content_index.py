@@ -53,10 +53,10 @@ class ContentIndex:
                 self._index(key_of[id_], stored[id_])
 
     def take(self, row: Trace, labeller: str) -> Trace | None:
-        """The content and id of the stored trace, if one is left for the row."""
+        """Take a stored trace for the row, if one is left, and return its content and id."""
         if self._keys[row.question, row.answer] not in self._by_content:
             return None
-        given = self._given(row, labeller)
+        given = self._attributes(row, labeller)
         for copies in self._candidates(row, given):
             id_ = copies.next_free(given, labeller, lambda id_: self._is_free(id_, labeller))
             if id_ is None:
@@ -69,22 +69,24 @@ class ContentIndex:
         return None
 
     def repeated(self, row: Trace, labeller: str) -> Trace | None:
-        """The trace that the row would be, had another row not taken it."""
-        given = self._given(row, labeller)
+        """Return the trace that the row would be, had another row not taken it."""
+        given = self._attributes(row, labeller)
         for copies in self._candidates(row, given):
             for ids in copies.fitting(given):
                 return copies.trace(ids[0])
         return None
 
     def as_new(self, row: Trace, labeller: str) -> Trace:
-        """The row with an id of its own."""
+        """Give the row an id of its own."""
         key, content_hash = self._keys[row.question, row.answer], row.content_hash
         copies = self._by_content.get(key, {}).get(content_hash)
         stored_ids: Collection[str] = ()
         if copies:
             stored_ids = copies.ids
             self._batch.note_passed_over(content_hash)
-            self.contradicted.update(contradictions(self._given(row, labeller), attributes_of(copies.first)))
+            self.contradicted.update(
+                contradictions(self._attributes(row, labeller), attributes_of(copies.first))
+            )
         trace = self._batch.ids.with_new_id(row, content_hash, stored_ids)
         if labeller:  # the next labeller's row must find it
             self._mark_taken(trace.id, labeller)
@@ -93,12 +95,12 @@ class ContentIndex:
         return trace
 
     def copies_left(self) -> Iterator[tuple[str, str]]:
-        """The id of each copy that a row fitted and none took, with the id that the first such row took."""
+        """Yield the id of each copy that a row fitted and none took, with the id that the row did take."""
         for ids, taken in self._recurring.values():
             yield from ((id_, taken) for id_ in ids if not self._batch.ids.is_taken(id_))
 
-    def _given(self, row: Trace, labeller: str) -> Attributes:
-        """Beside a labeller's name, other columns may be about the labelling, such as the seconds it took."""
+    def _attributes(self, row: Trace, labeller: str) -> Attributes:
+        """Return the row's attributes. Beside a labeller's name, metadata may be about the labelling."""
         return {
             name: value
             for name, value in attributes_of(row).items()
@@ -106,20 +108,21 @@ class ContentIndex:
         }
 
     def _candidates(self, row: Trace, given: Attributes) -> Iterator[Duplicates]:
-        """The copies of the row's very content, and then the one other trace that it describes."""
+        """Yield the copies of the row's very content, and then the one other trace that it describes."""
         exchanges = self._by_content.get(self._keys[row.question, row.answer])
         if not exchanges:
             return
         same = exchanges.get(row.content_hash)
         if same:
             yield same
-        others = (each for each in exchanges.values() if each is not same and describes(row, each.first))
-        found = [each for each in others if any(each.fitting(given))]
-        exact = [each for each in found if each.first[1:3] == row[1:3]] or found
-        if len(exact) == 1:
-            yield exact[0]
-        elif exact and not same:
-            ids = " and ".join(quoted(each.first.id) for each in exact[:2])
+        others = (other for other in exchanges.values() if other is not same and describes(row, other.first))
+        fitting = [other for other in others if any(other.fitting(given))]
+        texts = (row.question, row.answer)
+        best = [other for other in fitting if (other.first.question, other.first.answer) == texts] or fitting
+        if len(best) == 1:
+            yield best[0]
+        elif best and not same:
+            ids = " and ".join(quoted(other.first.id) for other in best[:2])
             raise BadRowError(f"several traces have this question and answer, such as {ids}. Add its id.")
 
     def _is_free(self, id_: str, labeller: str) -> bool:

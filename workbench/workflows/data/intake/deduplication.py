@@ -20,17 +20,17 @@ class SortedRows(NamedTuple):
     unresolved: list[TraceRow]  # repeats, conflicts, and rows whose stored trace has other attributes
 
 
-class _Choices(NamedTuple):
+class _PossibleIds(NamedTuple):
     """The ids that a row with no id could have."""
 
-    given: Attributes
+    attributes: Attributes
     first_ids: tuple[str, str]
     stem: str
 
 
-def _choices(row: Trace) -> _Choices:
+def _possible_ids(row: Trace) -> _PossibleIds:
     given, content_hash = attributes_of(row), row.content_hash
-    return _Choices(given, (content_hash, second_id(row, content_hash)), id_stem(given, content_hash))
+    return _PossibleIds(given, (content_hash, second_id(row, content_hash)), id_stem(given, content_hash))
 
 
 class Deduplicator:
@@ -42,10 +42,10 @@ class Deduplicator:
     def __init__(self, db: Db, batch: FileBatch) -> None:
         self._db, self._batch, self._ids = db, batch, batch.ids
         self._stored: dict[str, Attributes] = {}
-        self._lenient: set[str] = set()
+        self._may_differ: set[str] = set()
 
     def store_plain_rows(self, records: Sequence[TraceRow]) -> SortedRows:
-        """Settle, in one query, the rows that are new or are stored just as they stand. Most rows are."""
+        """Store the new rows and pick out the unchanged ones, in one query. Few rows are neither."""
         rows = [traces.encode(trace) for _, _, trace in records]
         stored = traces.hashes_and_details(self._db, rows)
         take = self._ids.keys.add
@@ -66,13 +66,13 @@ class Deduplicator:
         return result
 
     def with_ids(self, records: Sequence[TraceRow]) -> list[TraceRow]:
-        """The unresolved rows, each with the id of its stored trace or of a new one."""
-        choices = {at: _choices(row) for at, (_, _, row) in enumerate(records) if not row.id}
+        """Give each unresolved row the id of its stored trace, or of a new one."""
+        choices = {at: _possible_ids(row) for at, (_, _, row) in enumerate(records) if not row.id}
         self._load(choices.values())
         placed = list(records)
-        for at, row_choices in choices.items():
+        for at, possible_ids in choices.items():
             number, cells, row = records[at]
-            id_ = self._choose(row_choices)
+            id_ = self._choose(possible_ids)
             self._ids.take(id_)
             placed[at] = (number, cells, Trace(id_, *row[1:]))
         return placed
@@ -84,29 +84,31 @@ class Deduplicator:
             return set()
         return imports.recurring_hashes(self._db, self._batch.before)
 
-    def _load(self, choices: Iterable[_Choices]) -> None:
+    def _load(self, choices: Iterable[_PossibleIds]) -> None:
         first_ids: set[str] = set()
         stems: Counter[str] = Counter()
-        for each in choices:
-            first_ids.update(each.first_ids)
-            stems[each.stem] += 1
+        for row in choices:
+            first_ids.update(row.first_ids)
+            stems[row.stem] += 1
         wanted = [id_ for id_ in first_ids if not self._ids.is_taken(id_)]
         for stem, rows in stems.items():
             wanted += islice(self._ids.numbered(stem), rows)
-        self._stored = {id_: attributes_of(each) for id_, each in traces.by_id(self._db, wanted).items()}
-        self._lenient = imports.copies_of_rows(self._db, self._batch.before, first_ids & self._stored.keys())
+        self._stored = {id_: attributes_of(trace) for id_, trace in traces.by_id(self._db, wanted).items()}
+        self._may_differ = imports.copies_of_rows(
+            self._db, self._batch.before, first_ids & self._stored.keys()
+        )
 
-    def _choose(self, row: _Choices) -> str:
-        """A stored trace with the row's very attributes, else one that allows them, else a new id."""
+    def _choose(self, row: _PossibleIds) -> str:
+        """Choose a stored trace with the row's very attributes, else one that allows them, else a new id."""
         free = [id_ for id_ in row.first_ids if not self._ids.is_taken(id_)]
         for id_ in free:
-            if self._stored.get(id_) == row.given:
+            if self._stored.get(id_) == row.attributes:
                 return id_
         numbered = next(self._ids.numbered(row.stem))
         if numbered in self._stored:
             return numbered
         for id_ in free:
-            if id_ in self._lenient and not contradictions(row.given, self._stored[id_]):
+            if id_ in self._may_differ and not contradictions(row.attributes, self._stored[id_]):
                 return id_
         self._batch.note_passed_over(row.first_ids[0])
         return next((id_ for id_ in free if id_ not in self._stored), numbered)

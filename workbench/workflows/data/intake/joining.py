@@ -31,7 +31,7 @@ class Joined:
 
 
 class Joiner:
-    """By id where the row has one, else by its question and answer.
+    """Joins a row to a trace by its id where it has one, and else by its question and answer.
 
     A row that repeats an earlier one is a new trace if the file makes a batch, and else the same trace.
     It waits until that is known.
@@ -52,38 +52,38 @@ class Joiner:
     def join(
         self, source: Source, label_columns: LabelColumns, chunk: Sequence[TraceRow], *, may_wait: bool = True
     ) -> Joined:
-        self._by_id = traces.by_id(self._db, {own.id for _, _, own in chunk if own.id})
-        self._index.load([own for _, _, own in chunk if not own.id])
+        self._by_id = traces.by_id(self._db, {given.id for _, _, given in chunk if given.id})
+        self._index.load([given for _, _, given in chunk if not given.id])
         result = Joined()
-        for number, row, own in chunk:
+        for number, row, given in chunk:
             try:
                 labels, outcome = label_columns.labels(row), label_columns.outcome(row)
                 labeller = label_columns.labeller_in(row)
-                stored = self._stored(own, labeller)
-                if not (stored or own.id) and (self._waiting or not self.makes_batch):
-                    stored = self._index.repeated(own, labeller)
+                stored = self._stored(given, labeller)
+                if not (stored or given.id) and (self._waiting or not self.makes_batch):
+                    stored = self._index.repeated(given, labeller)
                     if stored and may_wait:
-                        self._waiting.append((number, row, own))
+                        self._waiting.append((number, row, given))
                         continue
-                trace = stored or self._new(number, own, labeller)
+                trace = stored or self._new(number, given, labeller)
             except BadRowError as error:
                 source.reject(number, error, row)
                 continue
             except WorkbenchError as error:
-                raise WorkbenchError(f"{source.name}, row {number}: {error}") from None
-            exchange = own.id or own[:-1]  # all but the metadata
+                raise source.error(error, number) from None
+            exchange = given.id or given[:-1]  # all but the metadata, which cannot be hashed
             result.records.append((number, row, trace))
             result.labelled.append(LabelledRow(number, row, trace.id, exchange, labels, outcome))
             if stored:
                 self.joined += 1
-            if stored and own[1:] != stored[1:]:
-                result.differing.append((number, row, Trace(stored.id, *own[1:])))
-                for part in left_out(own, stored)[:1]:
+            if stored and given[1:] != stored[1:]:  # in more than the id
+                result.differing.append((number, row, given._replace(id=stored.id)))
+                for part in left_out(given, stored)[:1]:
                     source.note(f"What a stored trace says never changes, so it gained no {part}", number)
         return result
 
     def join_waiting(self, source: Source, label_columns: LabelColumns) -> Iterator[Joined]:
-        """Once the file is known to make a batch, or is read to its end."""
+        """Join the rows that waited. Call it once the file is known to make a batch, or has ended."""
         waiting, self._waiting = self._waiting, []
         return (self.join(source, label_columns, chunk, may_wait=False) for chunk in chunks(waiting))
 
@@ -115,7 +115,7 @@ class Joiner:
         return stored
 
     def _new(self, number: int, row: Trace, labeller: str) -> Trace:
-        """The row as a trace of its own. If its id is a stored trace's, storing it shows the conflict."""
+        """Make the row a trace of its own. If its id is a stored trace's, storing it shows the conflict."""
         if row.id in self._by_id:
             return row
         if not self._may_add and row.id:
@@ -129,11 +129,13 @@ class Joiner:
         self._added += 1
         if len(self._new_rows) < _NEW_ROWS_SHOWN:
             self._new_rows.append(f"row {number}, answer {quoted(row.answer)}")
-        return row if row.id else self._index.as_new(row, labeller)
+        if row.id:
+            return row
+        return self._index.as_new(row, labeller)
 
 
 def times_are_the_labels(rows: Sequence[tuple[Trace, str]]) -> bool:
-    """Whether most exchanges have several labellers' rows, and no two of those share a time."""
+    """Tell whether times are those of labelling: most exchanges have several labellers and times."""
     times: dict[str, list[str]] = defaultdict(list)
     labellers = defaultdict(set)
     for row, labeller in rows:
@@ -141,4 +143,4 @@ def times_are_the_labels(rows: Sequence[tuple[Trace, str]]) -> bool:
             times[row.content_hash].append(row.time)
             labellers[row.content_hash].add(labeller)
     shared = [times[content] for content, names in labellers.items() if len(names) > 1]
-    return 2 * sum(len(set(each)) == len(each) for each in shared) > len(times)
+    return 2 * sum(len(set(stamps)) == len(stamps) for stamps in shared) > len(times)

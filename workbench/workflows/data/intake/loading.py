@@ -47,7 +47,8 @@ class Loader:
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
             self._labels = LabelMerger(db, mode, options.relabel, self.result)
-            self._version = recorded_judge_version(db, options.judge, mode, author) if options.judge else None
+            if options.judge:
+                self._version = recorded_judge_version(db, options.judge, mode, author)
 
     def load(self, source: Source) -> None:
         reader = self._options.reader(source)
@@ -69,7 +70,7 @@ class Loader:
             self._load_unresolved_rows(source, chunk)
 
     def finish(self, notes: Notes) -> None:
-        """What has to wait until every file is read."""
+        """Do what has to wait until every file is read."""
         if self._version:
             untaken = (pair for pair in self._copies_left if not self._batch.ids.is_taken(pair[0]))
             share_verdicts(self._db, self._version, untaken, notes, self.result)
@@ -85,6 +86,7 @@ class Loader:
         result.format, result.columns = reader.format, result.columns | reader.roles | label_columns.columns
         unread = [name for name in reader.likely_label_columns if name not in label_columns.columns.values()]
         result.label_columns = list(dict.fromkeys(result.label_columns + unread))
+        namesake = find_column(result.mode or "", unread)
         if unread and not (label_columns.label or label_columns.verdict):
             notes.add(
                 f"These columns look like labels or verdicts, and were not imported: {', '.join(unread)}. "
@@ -94,7 +96,7 @@ class Loader:
             notes.add(
                 f"The file says that people gave {label_columns.label!r}, so it was read as the labels."
             )
-        elif label_columns.label and (namesake := find_column(result.mode or "", unread)):
+        elif label_columns.label and namesake:
             notes.add(
                 f"The labels were read from {label_columns.label!r}, though {namesake!r} is named like "
                 "the failure mode. If that is wrong, withdraw them: under Backup and privacy, or with "
@@ -102,7 +104,7 @@ class Loader:
             )
 
     def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
-        """Yields the rows that need a closer look."""
+        """Store the rows that are plainly new, and yield those that need a closer look."""
         for chunk in chunks(reader, _CHUNK):
             rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
@@ -113,9 +115,9 @@ class Loader:
         records = self._deduplicator.with_ids(chunk)
         added = self._add_traces(source, records)
         known = _records_of(added.known, records)
-        own_ids = {trace.id for _, _, trace in chunk}
+        given_ids = {trace.id for _, _, trace in chunk}
         for number, _, trace in known:
-            if not self._batch.ids.take(trace.id) and trace.id in own_ids:
+            if not self._batch.ids.take(trace.id) and trace.id in given_ids:
                 source.note(_REPEATED_ID, number)
         backfill(self._db, self._batch.before, source, known)
         self._reject_conflicts(source, self._conflicts(added, records))
@@ -148,7 +150,7 @@ class Loader:
     def _attributes_of_labels(
         self, reader: TraceReader, label_columns: LabelColumns, head: list[TraceRow]
     ) -> set[str]:
-        """The attributes that describe a row's label or verdict, and so never tell traces apart."""
+        """Name the attributes that describe a row's label or verdict, and so never tell traces apart."""
         ignored = {METADATA + reader.column(name).removeprefix(METADATA) for name in self._options.where}
         if times_are_the_labels([(trace, label_columns.labeller_in(row)) for _, row, trace in head]):
             ignored.add("time")
@@ -170,7 +172,7 @@ class Loader:
             backfill(self._db, self._batch.before, source, joined.differing)
         conflicts = self._conflicts(added, joined.records)
         refused = {id(conflict.row) for conflict in conflicts}
-        labelled = [each for each in joined.labelled if id(each.row) not in refused]
+        labelled = [row for row in joined.labelled if id(row.row) not in refused]
         if self._labels:
             conflicts += self._labels.merge(source, labelled)
         if self._version:
@@ -195,25 +197,27 @@ class Loader:
 
     def _conflicts(self, added: Added, records: Sequence[TraceRow]) -> list[Conflict]:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
-        cause = "conflict: the id {} already belongs to a trace that differs in its {}."
         advice = "If the column is no unique id, pass --id none, or name it with --group."
-        return [
-            Conflict(n, cause.format(quoted(t.id), " and ".join(differences(t, stored[t.id]))), advice, row)
-            for n, row, t in _records_of(added.conflicting, records)
-        ]
+        conflicts = []
+        for number, row, trace in _records_of(added.conflicting, records):
+            parts = " and ".join(differences(trace, stored[trace.id]))
+            cause = f"the id {quoted(trace.id)} already belongs to a trace that differs in its {parts}."
+            conflicts.append(Conflict(number, f"conflict: {cause}", advice, row))
+        return conflicts
 
     def _reject_conflicts(self, source: Source, conflicts: list[Conflict]) -> None:
         conflicts.sort(key=lambda conflict: conflict.number)
         if source.skipped is None and conflicts:
-            lines = [f"row {each.number}: {each.cause}" for each in conflicts[:_CONFLICTS_SHOWN]]
-            lines += [f"And at least {len(conflicts) - len(lines):,} more."] * (len(conflicts) > len(lines))
-            lines += dict.fromkeys(each.advice for each in conflicts)
+            lines = [f"row {conflict.number}: {conflict.cause}" for conflict in conflicts[:_CONFLICTS_SHOWN]]
+            if len(conflicts) > len(lines):
+                lines.append(f"And at least {len(conflicts) - len(lines):,} more.")
+            lines += dict.fromkeys(conflict.advice for conflict in conflicts)
             raise BadRowError(f"{source.name}, " + "\n".join(lines))
-        for each in conflicts:
-            source.reject(each.number, f"{each.cause} {each.advice}", each.row)
+        for conflict in conflicts:
+            source.reject(conflict.number, f"{conflict.cause} {conflict.advice}", conflict.row)
 
 
 def _records_of(some: Sequence[Trace], records: Sequence[TraceRow]) -> list[TraceRow]:
-    """The records that hold these very traces, and not their equals."""
+    """Pick the records that hold these very traces, and not their equals."""
     wanted = set(map(id, some))
-    return [record for record in records if id(record[2]) in wanted] if wanted else []
+    return [(number, row, trace) for number, row, trace in records if id(trace) in wanted]

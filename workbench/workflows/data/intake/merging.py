@@ -56,10 +56,8 @@ class LabelMerger:
 
     def merge(self, source: Source, rows: Sequence[LabelledRow]) -> list[Conflict]:
         ids = {row.trace_id for row in rows if row.labels}
-        logs, sealed = (
-            labels.logs(self.db, self.mode, map(trace_key, ids)),
-            imports.in_test(self.db, self.mode, ids),
-        )
+        logs = labels.logs(self.db, self.mode, map(trace_key, ids))
+        sealed = imports.in_test(self.db, self.mode, ids)
         _refuse_one_row_per_criterion(source, rows)
         new, conflicts = [], []
         for row in rows:
@@ -69,9 +67,11 @@ class LabelMerger:
                 if isinstance(entry, Conflict):
                     conflicts.append(entry)
                 elif entry:
-                    others = (each for each in self._current_labels(log) if each.labeller != entry.labeller)
+                    others = (
+                        other for other in self._current_labels(log) if other.labeller != entry.labeller
+                    )
                     shown_vote = entry.choice is not Choice.SKIP and row.trace_id not in sealed
-                    if shown_vote and any(each.choice is not entry.choice for each in others):
+                    if shown_vote and any(other.choice is not entry.choice for other in others):
                         self.result.disagreements += 1
                     log.append(entry)
                     new.append(entry)
@@ -90,23 +90,20 @@ class LabelMerger:
     def _entry(
         self, source: Source, row: LabelledRow, given: GivenLabel, log: list[Label]
     ) -> Label | Conflict | None:
-        """What to append, or the conflict, or None where there is nothing new."""
+        """Return the label to append, or the conflict, or None where there is nothing new."""
         criteria, choice = self.mode.criteria, given.choice
         is_ruling = given.queue is Queue.ADJUDICATION
-        own = [
-            e for e in log if e.labeller == given.labeller and (e.queue is Queue.ADJUDICATION) == is_ruling
-        ]
-        own = own[max((at + 1 for at, each in enumerate(own) if each.withdraws), default=0) :]
-        current = next(iter(self._current_labels(own)), None)
-        version = (
-            criteria.version
-            if self.relabel
-            else min(given.criteria_version or criteria.version, criteria.version)
-        )
+        history = _since_withdrawal(log, given.labeller, is_ruling)
+        current = next(iter(self._current_labels(history)), None)
+        version = criteria.version
+        if given.criteria_version and not self.relabel:
+            version = min(given.criteria_version, version)
         entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
         about = f"{given.labeller!r} labelled {quoted(row.trace_id)}"
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
-            return None if any(earlier.criteria_version >= version for earlier in own) else entry
+            if any(earlier.criteria_version >= version for earlier in history):
+                return None
+            return entry
         if self._seen.setdefault((row.trace_id, given.labeller, is_ruling), choice) is not choice:
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
@@ -118,7 +115,7 @@ class LabelMerger:
         if self.relabel:
             return entry
         since = version if given.criteria_version else 0
-        if any(earlier.choice is choice and earlier.criteria_version >= since for earlier in own):
+        if any(earlier.choice is choice and earlier.criteria_version >= since for earlier in history):
             self.result.labels_known += 1
             source.note(_SUPERSEDED, row.number)
             return None
@@ -129,6 +126,17 @@ class LabelMerger:
             advice = "Pass --relabel if the file is right, or --labeller NAME if it is someone else's."
             return Conflict(row.number, cause, advice, row.row)
         return entry
+
+
+def _since_withdrawal(log: Sequence[Label], labeller: str, is_ruling: bool) -> list[Label]:
+    """List a labeller's labels of one trace, or their rulings on it, since they last withdrew them."""
+    history: list[Label] = []
+    for entry in log:
+        if entry.labeller == labeller and (entry.queue is Queue.ADJUDICATION) == is_ruling:
+            history.append(entry)
+            if entry.withdraws:
+                history.clear()
+    return history
 
 
 def _refuse_one_row_per_criterion(source: Source, rows: Sequence[LabelledRow]) -> None:
@@ -149,16 +157,18 @@ def _refuse_one_row_per_criterion(source: Source, rows: Sequence[LabelledRow]) -
 
 
 def _criterion_column(row: LabelledRow, rows: Sequence[LabelledRow]) -> str | None:
-    """The column of words that tells apart the rows of one trace and labeller, where most have several."""
-    alike = defaultdict(list)
-    for each in rows:
-        alike[each.exchange, *(given.labeller for given in each.labels)].append(each.row)
-    repeated = [cells for cells in alike.values() if len(cells) > 1]
-    for name in row.row if 2 * len(repeated) > len(alike) > 1 else ():
-        values = [[cell_text(cells.get(name)) for cells in own] for own in repeated]
-        distinct = list({value for own in values for value in own})
+    """Find a column of words that tells apart the rows of one trace and labeller, where most have several."""
+    groups = defaultdict(list)
+    for other in rows:
+        groups[other.exchange, *(given.labeller for given in other.labels)].append(other.row)
+    repeated = [group for group in groups.values() if len(group) > 1]
+    if not 2 * len(repeated) > len(groups) > 1:
+        return None
+    for name in row.row:
+        by_group = [[cell_text(cells.get(name)) for cells in group] for group in repeated]
+        distinct = list({value for values in by_group for value in values})
         words = len(distinct) <= _MOST_CRITERIA and not (look_like_verdicts(distinct) or are_scores(distinct))
-        if words and all(len(set(own)) == len(own) for own in values):
+        if words and all(len(set(values)) == len(values) for values in by_group):
             return name
     return None
 
@@ -178,7 +188,9 @@ def merge_verdicts(
     db: Db, version: Version, source: Source, rows: Sequence[LabelledRow], result: Imported
 ) -> list[Conflict]:
     given = [(row, row.outcome) for row in rows if row.outcome is not None]
-    first = {row.trace_id: each.verdict for row, each in given[::-1] if isinstance(each.verdict, Verdict)}
+    first = {
+        row.trace_id: outcome.verdict for row, outcome in given[::-1] if isinstance(outcome.verdict, Verdict)
+    }
     same_as_stored = imports.same_verdicts(db, version, first)
     new: dict[str, Outcome] = {}
     conflicts = []
