@@ -1,5 +1,7 @@
 """The keyboard screen in Chromium: nothing lost, nothing misplaced."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -188,6 +190,15 @@ def test_labels_wait_out_an_import_and_survive_leaving(site, screen, page, writt
         assert written() == []
     screen.saved()
     assert written() == [(id_, "pass", "") for id_ in pressed]
+
+
+def test_the_outbox_keeps_the_names_that_browsers_have_stored(site, screen, page):
+    with site[0].write():
+        screen.press("p")
+        stored = page.evaluate("Object.entries(localStorage)")
+    screen.saved()
+    (entry,) = (json.loads(value) for key, value in stored if key.startswith("workbench outbox "))
+    assert set(entry) == {"uid", "order", "id", "ticket", "choice", "reason", "version"}
 
 
 def test_two_tabs_get_different_traces_and_write_each_label_once(site, screen, page, written):
