@@ -22,18 +22,10 @@ from workbench.workflows.labelling.leases import LEASE_SECONDS, ClientState
 Save = Callable[[list[Answer]], Mapping[str, str]]
 Receipts = dict[str, str]  # by uid: why the entry was refused, or "" once it is saved
 
-_HTML, _CSS, *_SCRIPTS = (
-    Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in (
-        "screen.html",
-        "screen.css",
-        "outbox.js",
-        "item_buffer.js",
-        "connection.js",
-        "typing.js",
-        "screen.js",
-    )
-)
+_FOLDER = Path(__file__).parent
+_HTML = (_FOLDER / "screen.html").read_text(encoding="utf-8")
+_CSS = CHAT_CSS + (_FOLDER / "screen.css").read_text(encoding="utf-8")
+_SCRIPT = "".join(file.read_text(encoding="utf-8") for file in sorted(_FOLDER.glob("*.js")))
 # More room for the conversation, and no fading while the server works.
 _PAGE_STYLE = """<style>
 [data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding: 3.75rem min(2rem, 2.5vw) 1rem }
@@ -59,9 +51,7 @@ def labelling_screen(
     thread, and returns the uids that it refuses, each with why. A new `selection` drops the buffered items.
     """
     scope = digest([store.name, store.user.name, kind])
-    mount = st.components.v2.component(
-        "labelling_screen", html=_HTML, css=CHAT_CSS + _CSS, js="".join(_SCRIPTS)
-    )
+    mount = st.components.v2.component("labelling_screen", html=_HTML, css=_CSS, js=_SCRIPT)
 
     def reply_to(request: Request) -> dict[str, Any]:
         reply = _receipts(store, scope, kind, request.outbox, save)
@@ -75,7 +65,9 @@ def labelling_screen(
     def exchange() -> None:
         with user_errors():
             request, selection_id = _request(scope), digest([scope, *selection])
-            reply = reply_to(request) if request and request.selection == selection_id else None
+            reply = None
+            if request and request.selection == selection_id:
+                reply = reply_to(request)
             data = {"scope": scope, "selection": selection_id, "leaseSeconds": LEASE_SECONDS, "reply": reply}
             mount(
                 key=scope,
@@ -97,7 +89,7 @@ def _request(scope: str) -> Request | None:
 def _receipts(
     store: Store, scope: str, kind: str, outbox: list[dict[str, object]], save: Save
 ) -> dict[str, Any]:
-    """Each session has at most one write under way. The browser sends an entry until it has its receipt."""
+    """Start a write, or collect the one under way. The browser sends an entry until it has a receipt."""
     slot = f"writing {scope}"
     if slot not in st.session_state:
         st.session_state[slot] = None
@@ -123,10 +115,10 @@ def _write(store: Store, kind: str, outbox: list[dict[str, object]], save: Save)
         with suppress(ValidationError):
             entries.append(Entry.model_validate(waiting))
     genuine = item_tokens.redeem(store, (entry.token for entry in entries))
-    answers = [
-        Answer(entry.uid, facts[1], facts[2:], entry.choice, entry.reason, entry.version)
-        for entry in entries
-        if (facts := genuine.get(entry.token)) and facts[0] == kind
-    ]
+    answers = []
+    for entry in entries:
+        match genuine.get(entry.token):
+            case [token_kind, item_id, *facts] if token_kind == kind:
+                answers.append(Answer(entry.uid, item_id, facts, entry.choice, entry.reason, entry.version))
     unknown = {str(sent.get("uid")): "It is not for anything that you were shown here." for sent in outbox}
     return unknown | {answer.uid: "" for answer in answers} | dict(save(answers))

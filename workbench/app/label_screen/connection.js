@@ -1,6 +1,7 @@
 // The exchange with the server: one request at a time, sent again until it is answered.
 
 const RETRY_MS = 3000;
+const HURRIED_MS = 500; // while labels wait in the outbox
 const HEARTBEAT_MS = 4000; // renews leases, and brings new work and a new definition
 
 class Connection {
@@ -28,7 +29,8 @@ class Connection {
   }
 
   tick({ hurry }) {
-    const pause = this.unanswered.size ? RETRY_MS : hurry ? 500 : HEARTBEAT_MS;
+    let pause = hurry ? HURRIED_MS : HEARTBEAT_MS;
+    if (this.unanswered.size) pause = RETRY_MS;
     if (Date.now() - this.askedAt > pause) this.ask();
   }
 

@@ -36,8 +36,8 @@ class ItemBuffer {
     this.steps.push({ item, before: item.answer });
     item.answer = answer;
     this.advance();
-    const oldest = this.items.filter((each) => each.answer).slice(0, -MOST_ANSWERED);
-    this.keep((each) => !oldest.includes(each));
+    const oldest = this.items.filter((other) => other.answer).slice(0, -MOST_ANSWERED);
+    this.keep((other) => !oldest.includes(other));
   }
 
   advance() {

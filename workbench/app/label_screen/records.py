@@ -30,7 +30,7 @@ class Instructions:
     """All that is on the screen besides the item."""
 
     title: str
-    guide_html: str  # safe HTML, from app.chat
+    guide_html: str  # safe HTML, from app.widgets.chat
     options: Sequence[Option]
     meters: Sequence[Meter] = ()
     when_empty: str = "There is nothing left to label here."
@@ -41,7 +41,7 @@ class Instructions:
 @dataclass(frozen=True, slots=True)
 class Item:
     id: str
-    html: str  # safe HTML, from app.chat
+    html: str  # safe HTML, from app.widgets.chat
     raw_html: str
     facts: Sequence[str] = ()  # come back with the answer; the browser can read them but not change them
     passages_html: str = ""  # beside the item, with a scroll of its own

@@ -103,7 +103,7 @@ class LabellingScreen {
     this.outbox.remove(uid);
     if (!refusal) return;
     this.tell(`A label was not saved. ${refusal}`);
-    const item = this.buffer.items.find((each) => each.answer?.uid === uid);
+    const item = this.buffer.items.find(({ answer }) => answer?.uid === uid);
     if (item) item.answer = undefined;
   }
 
@@ -306,10 +306,12 @@ class LabellingScreen {
       this.guard();
       if (item) this.takeFocus();
     }
-    const [chosen, last] = [item, steps.at(-1)?.item].map((each) => this.chosenFor(each));
+    const chosen = this.chosenFor(item);
+    const last = this.chosenFor(steps.at(-1)?.item);
     empty.hidden = Boolean(item);
     empty.textContent = this.exhausted ? this.instructions.when_empty : "Loading…";
-    given.textContent = chosen ? `You chose ${chosen.label}` : last ? `Last: ${last.label}` : "";
+    if (chosen) given.textContent = `You chose ${chosen.label}`;
+    else given.textContent = last ? `Last: ${last.label}` : "";
     reason.placeholder = this.pending ? `Why ${this.pending.label}? One sentence, then Enter` : "Reason, in one sentence";
     save.hidden = !this.pending && !chosen;
     undo.disabled = !steps.length;
@@ -324,7 +326,7 @@ class LabellingScreen {
   paintItem() {
     const { item: pane, passages, remarks } = this.parts;
     const item = this.buffer.current;
-    pane.innerHTML = item ? (this.raw ? item.raw_html : item.html) : "";
+    pane.innerHTML = (this.raw ? item?.raw_html : item?.html) ?? "";
     pane.dataset.id = item?.id ?? "";
     pane.classList.toggle("raw", this.raw);
     passages.innerHTML = item?.passages_html ?? "";
@@ -346,9 +348,11 @@ class LabellingScreen {
     const trouble = this.connection.silent ? "The server is not answering." : waiting && this.delay;
     const kept = waiting ? ` ${waiting} kept in this browser, to be saved as soon as possible.` : " All saved.";
     const { status } = this.parts;
-    const text = trouble ? trouble + kept : waiting ? "Saving…" : "All saved";
+    let [state, text] = ["saved", "All saved"];
+    if (trouble) [state, text] = ["trouble", trouble + kept];
+    else if (waiting) [state, text] = ["saving", "Saving…"];
     if (status.textContent !== text) status.textContent = text;
-    status.className = trouble ? "trouble" : waiting ? "saving" : "saved";
+    status.className = state;
   }
 
   paintInstructions() {

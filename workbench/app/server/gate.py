@@ -36,7 +36,7 @@ class Gate:
         path = scope["path"]
         try:
             if scope["type"] == "http" and (path.startswith(JOIN_PATH) or path == LEAVE_PATH):
-                return await (await self._door(request))(scope, receive, send)
+                return await (await self._sign_in_or_out(request))(scope, receive, send)
             user = await self._visitor(token)
             if user.role is Role.LABELLER and path.startswith(_NOT_FOR_LABELLERS):
                 raise WorkbenchError("Your invite is for labelling only.")
@@ -48,16 +48,21 @@ class Gate:
         return await self.app(scope, receive, send)
 
     async def _holder(self, token: str) -> User | None:
-        """Whose token this is. Raises if it has been revoked."""
+        """Say whose token this is, and raise an error if it has been revoked."""
         if secrets.compare_digest(token.encode(), self.owner_token.encode()):
             return OWNER
-        invite = await run_in_threadpool(invite_with_token, session.served_store(), token) if token else None
-        if invite and invite.revoked:
+        if not token:
+            return None
+        invite = await run_in_threadpool(invite_with_token, session.served_store(), token)
+        if invite is None:
+            return None
+        if invite.revoked:
             raise WorkbenchError(f"This invite has been revoked. {_ASK}")
-        return User(invite.name, invite.role) if invite else None
+        return User(invite.name, invite.role)
 
     async def _visitor(self, token: str) -> User:
-        if user := await self._holder(token):
+        user = await self._holder(token)
+        if user:
             return user
         if self.site.needs_invites:
             raise WorkbenchError(
@@ -66,15 +71,16 @@ class Gate:
             )
         return OWNER
 
-    async def _door(self, request: HTTPConnection) -> Response:
-        """Signs in or out. The redirect takes the token out of the address bar."""
+    async def _sign_in_or_out(self, request: HTTPConnection) -> Response:
+        """Set or delete the cookie, then redirect, which takes the token out of the address bar."""
         path = request.scope["path"]
         if path == LEAVE_PATH:
             response = RedirectResponse("/", 303)
             response.delete_cookie(_cookie_name(request))
             return response
         token = path.removeprefix(JOIN_PATH)
-        if not (user := await self._holder(token)):
+        user = await self._holder(token)
+        if not user:
             raise WorkbenchError(f"This link is not an invite to this project. It may be cut short. {_ASK}")
         response = RedirectResponse("/label" if user.role is Role.LABELLER else "/", 303)
         response.headers["Cache-Control"] = "no-store"
@@ -83,7 +89,7 @@ class Gate:
         return response
 
     async def _while_invited(self, token: str, scope: Scope, receive: Receive, send: Send) -> None:
-        """Checks the invite before each message, and between them so that an idle tab ends too."""
+        """Check the invite before each message, and between them so that an idle tab ends too."""
 
         async def checked_receive() -> Message:
             arrival = asyncio.ensure_future(receive())
@@ -120,7 +126,7 @@ async def refuse(scope: Scope, receive: Receive, send: Send, why: str, *, sign_o
 
 
 async def _send_away(send: Send) -> Message:
-    """Has the tab load again, which clears its traces and tells it why, and ends the session."""
+    """End the session and reload the tab, which clears its traces and tells its user why."""
     reload = ForwardMsg()
     reload.auth_redirect.url = "/"
     await send({"type": "websocket.send", "bytes": reload.SerializeToString()})
@@ -129,6 +135,8 @@ async def _send_away(send: Send) -> Message:
 
 
 def _cookie_name(request: HTTPConnection) -> str:
-    """Browsers share cookies between ports, and one machine may serve several projects."""
+    """Name the cookie after the port, since browsers share cookies between a machine's servers."""
     _, _, port = request.headers["host"].rpartition(":")
-    return f"workbench{port if port.isdigit() else ''}"
+    if port.isdigit():
+        return f"workbench{port}"
+    return "workbench"

@@ -37,11 +37,14 @@ def launch(
     as_json: bool,
 ) -> None:
     host = host.strip("[] ").lower()
-    public_url = None if public_url is None else checked_url(public_url)
-    # A proxy is set to one port, so another would not do.
-    site = Site(host, _free_port(host, port or (DEFAULT_PORT if public_url else None)), public_url)
+    if public_url is not None:
+        public_url = checked_url(public_url)
+        port = port or DEFAULT_PORT  # a proxy is set to one port, so another would not do
+    site = Site(host, _free_port(host, port), public_url)
     owner_token = new_token()
-    link = site.url + JOIN_PATH + owner_token if site.needs_invites else site.url
+    link = site.url
+    if site.needs_invites:
+        link += JOIN_PATH + owner_token
 
     with ExitStack() as cleanup, suppress(KeyboardInterrupt):
 
@@ -61,7 +64,7 @@ def launch(
 
 
 def streamlit_options(site: Site) -> dict[str, Any]:
-    """These outrank the user's own Streamlit settings, and it would not find the file inside a package."""
+    """Give our settings as options, which outrank the user's own and need no file in the working folder."""
     return dict(_dotted(tomllib.loads((BUNDLED / ".streamlit/config.toml").read_text()))) | {
         "server.address": site.host,
         "server.port": site.port,
@@ -110,7 +113,9 @@ def _free_port(host: str, wanted: int | None) -> int:
             return port
         except OSError as error:
             if error.errno != errno.EADDRINUSE:
-                why = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+                why = "no such address"  # a failed look-up has a negative number
+                if error.errno and error.errno > 0:
+                    why = os.strerror(error.errno)
                 raise WorkbenchError(
                     f"Cannot listen on {host}, port {port}: {why}. Check --host and --port."
                 ) from None

@@ -34,7 +34,8 @@ class Perimeter:
                 MutableHeaders(scope=message).update(self.headers)
             await send(message)
 
-        if objection := self._objection(Headers(scope=scope)):
+        objection = self._objection(Headers(scope=scope))
+        if objection:
             return await refuse(scope, receive, send_with_policy, objection)
         # Given an origin that is not the Host, Streamlit would ask the internet for its public address.
         headers = [(name, value) for name, value in scope["headers"] if name != b"origin"]
@@ -52,7 +53,7 @@ class Perimeter:
 
 
 def _content_security_policy() -> str:
-    """Nothing is fetched from, or sent to, another site; no inline script runs but Streamlit's own."""
+    """Allow no traffic with other sites, no eval, and no inline script but Streamlit's own."""
     index = (files("streamlit") / "static" / "index.html").read_bytes()
     inline = re.findall(rb"<script>(.*?)</script>", index, re.DOTALL)
     hashes = " ".join(f"'sha256-{b64encode(sha256(script).digest()).decode()}'" for script in inline)

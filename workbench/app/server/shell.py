@@ -35,13 +35,14 @@ def show_app() -> None:
     current = st.navigation([page(name) for name in VIEWS], position="hidden")
     with st.sidebar:
         _show_sidebar(store, current.url_path.replace("-", "_"))
-    if own := session.own_project():
-        _show_demo_notice(store, own)
+    own_project = session.own_project()
+    if own_project:
+        _show_demo_notice(store, own_project)
     current.run()
 
 
 def show_fault(error: Exception) -> bool:
-    """In place of a traceback, which Streamlit still writes to the server's output."""
+    """Show a message in place of the traceback, which Streamlit still writes to the server's output."""
     if isinstance(error, WorkbenchError):
         show_error(error)
     else:
@@ -55,20 +56,25 @@ def show_fault(error: Exception) -> bool:
 
 
 def _show_sidebar(store: Store, current: str) -> None:
-    """The main loop is always in view; the other sections fold away."""
+    """Show the project, the user and the pages. Every section but the main one folds away."""
     user = store.user
     project = "Scratch demo" if session.own_project() else PurePath(store.name).name
-    who = "You are the owner" if user.role is Role.OWNER else f"{literal(user.name)}, {user.role}"
+    if user.role is Role.OWNER:
+        who, location = "You are the owner", literal(store.name)
+    else:
+        who, location = f"{literal(user.name)}, {user.role}", None
     with st.container(gap=None):
-        st.markdown(f"**{literal(project)}**", help=literal(store.name) if user.role is Role.OWNER else None)
+        st.markdown(f"**{literal(project)}**", help=location)
         st.caption(who)
     sections: dict[str, list[str]] = {}
     for name, view in VIEWS.items():
         if may_open(user, name):
             sections.setdefault(MAIN_SECTION if user.role is Role.LABELLER else view.section, []).append(name)
     for section, names in sections.items():
-        is_main = section == MAIN_SECTION
-        frame = st.container() if is_main else st.expander(section, current in names, type="compact")
+        if section == MAIN_SECTION:
+            frame = st.container()
+        else:
+            frame = st.expander(section, current in names, type="compact")
         with frame.container(gap=None):
             for name in names:
                 st.page_link(page(name), width="stretch")
@@ -76,7 +82,7 @@ def _show_sidebar(store: Store, current: str) -> None:
         st.html(f'<a href="{LEAVE_PATH}" style="color: inherit; font-size: 0.875rem">Sign out</a>')
 
 
-def _show_demo_notice(store: Store, own: Store) -> None:
+def _show_demo_notice(store: Store, own_project: Store) -> None:
     notice, offer = st.container(border=True).columns([5, 2], vertical_alignment="center")
     notice.caption(
         "**This is a scratch demo.** Its traces are model-written and model-labelled. "
@@ -84,11 +90,12 @@ def _show_demo_notice(store: Store, own: Store) -> None:
     )
     if store.user.role is not Role.OWNER:
         return
-    label, first_page = (
-        ("Open your own project", "home") if own.exists else ("Start your own project", "data")
-    )
-    if offer.button(label, help=f"It is kept in {literal(own.name)}", width="stretch"):
+    if own_project.exists:
+        label, first_page = "Open your own project", "home"
+    else:
+        label, first_page = "Start your own project", "data"
+    if offer.button(label, help=f"It is kept in {literal(own_project.name)}", width="stretch"):
         with user_errors():
-            own.create()
-            session.serve(own, session.current_site())
+            own_project.create()
+            session.serve(own_project, session.current_site())
             st.switch_page(page(first_page))

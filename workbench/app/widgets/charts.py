@@ -18,7 +18,7 @@ MUTED = "#8792a0"
 
 
 def chart_text(text: str) -> str:
-    """Plotly reads tags and entities in labels."""
+    """Escape a label, since Plotly reads tags and entities in it."""
     return escape(text, quote=False)
 
 
@@ -29,19 +29,19 @@ def show_chart(figure: Any, *, key: str | None = None) -> None:
 
 def error_bars(estimates: Collection[Estimate]) -> dict[str, Any]:
     return {
-        "array": [each.high - each.value for each in estimates],
-        "arrayminus": [each.value - each.low for each in estimates],
+        "array": [estimate.high - estimate.value for estimate in estimates],
+        "arrayminus": [estimate.value - estimate.low for estimate in estimates],
         "width": 0,
     }
 
 
 def marker_sizes(estimates: Collection[Estimate], size: int) -> list[int]:
-    """A bound has no best guess to mark."""
-    return [0 if isinstance(each, Bound) else size for each in estimates]
+    """Size the markers. A bound gets none, since it has no best guess."""
+    return [0 if isinstance(estimate, Bound) else size for estimate in estimates]
 
 
 def interval_chart(chart: Intervals) -> Any:
-    """One row for each estimate, from the top, with its figures written above it."""
+    """Draw a row for each estimate, from the top, with its figures written above it."""
     names = [chart_text(name) for name, _ in chart.rows]
     estimates = [estimate for _, estimate in chart.rows]
     rows = list(range(len(names)))
@@ -74,6 +74,10 @@ def interval_chart(chart: Intervals) -> Any:
 
 
 def _beside(value: float, left: float, right: float) -> str:
-    """Where a point's text stays inside the chart."""
+    """Place a point's text so that it stays inside the chart."""
     along = (value - left) / (right - left)
-    return "top right" if along < 0.25 else "top left" if along > 0.75 else "top center"
+    if along < 0.25:
+        return "top right"
+    if along > 0.75:
+        return "top left"
+    return "top center"

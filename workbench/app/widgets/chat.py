@@ -20,8 +20,9 @@ _SPEAKERS = {"user": "User", "assistant": "Assistant", "tool_call": "Tool call",
 
 
 def _keep_formula(state: StateInline, silent: bool) -> bool:
-    """The stars in `$a*b$` and `2*3*4` are evidence, not emphasis."""
-    if not (formula := _FORMULA.match(state.src, state.pos, state.posMax)):
+    """Keep the stars in `$a*b$` and `2*3*4`, which Markdown would read as emphasis."""
+    formula = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not formula:
         return False
     if not silent:
         state.pending += formula[0]
@@ -30,7 +31,7 @@ def _keep_formula(state: StateInline, silent: bool) -> bool:
 
 
 def _keep_numbers(state: StateCore) -> None:
-    """A list that was numbered wrongly stays so."""
+    """Keep a list's numbers as written, since wrong numbers may be the failure."""
     for token in state.tokens:
         if token.type == "list_item_open" and token.info:
             token.attrSet("value", token.info)
@@ -49,17 +50,19 @@ def plain_html(text: str) -> str:
 
 def markdown_html(text: str) -> str:
     """Emphasis, lists, tables and code are drawn. Links, images, HTML and formulas show as written."""
-    return plain_html(text) if len(text) > _LONGEST_MARKDOWN else str(_MARKDOWN.render(text))
+    if len(text) > _LONGEST_MARKDOWN:
+        return plain_html(text)
+    return str(_MARKDOWN.render(text))
 
 
 def bubble_html(kind: str, title: str, text: str, *, raw: bool = False) -> str:
-    """`kind` is user, assistant, final or note."""
+    """Draw one bubble, whose `kind` is user, assistant, final or note."""
     body = plain_html(text) if raw else markdown_html(text)
     return f'<div class="bubble {kind}"><b class="who">{escape(title)}</b><div dir="auto">{body}</div></div>'
 
 
 def passages_html(passages: Sequence[str]) -> str:
-    """Goes inside an element of class `chat`."""
+    """Draw retrieved passages, for an element of class `chat`."""
     return "".join(
         f'<div class="passage"><b class="who">Passage {n} of {len(passages)}</b>{plain_html(text)}</div>'
         for n, text in enumerate(map(str.strip, passages), 1)
@@ -67,13 +70,14 @@ def passages_html(passages: Sequence[str]) -> str:
 
 
 def lead_up_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
-    """All that came before the final answer. Goes inside an element of class `chat`."""
+    """Draw all that came before the final answer, for an element of class `chat`."""
     system = _folded("System prompt", plain_html(trace.system)) if trace.system else ""
     history = _turns_html(trace.history, raw=raw)
     if history and fold_history:
         history = _folded(f"Earlier turns ({len(trace.history)})", f'<div class="chat">{history}</div>')
     last_turn = _turns_html([Message("user", trace.question), *trace.tools], raw=raw)
-    if passages := passages_html(trace.context):
+    passages = passages_html(trace.context)
+    if passages:
         passages = _folded(
             f"Retrieved passages ({len(trace.context)})", f'<div class="chat">{passages}</div>'
         )
@@ -81,14 +85,16 @@ def lead_up_html(trace: Trace, *, raw: bool = False, fold_history: bool = False)
 
 
 def reference_html(references: Iterable[str], answers: Iterable[str | None], *, raw: bool = False) -> str:
-    """A reference that repeats an answer word for word adds nothing, and would seem to vouch for it."""
+    """Draw the references, except one that repeats an answer and so would seem to vouch for it."""
     shown = [answer.split() for answer in answers if answer]
-    text = "\n".join(each for each in references if each.split() not in shown)
-    return bubble_html("note", "Expected answer, for comparison", text, raw=raw) if text else ""
+    text = "\n".join(reference for reference in references if reference.split() not in shown)
+    if not text:
+        return ""
+    return bubble_html("note", "Expected answer, for comparison", text, raw=raw)
 
 
 def trace_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
-    """The conversation, its final answer and its references, without metadata. Styled by CHAT_CSS."""
+    """Draw the conversation, its final answer and its references, without metadata. It needs CHAT_CSS."""
     if trace.answer is None:
         answer = bubble_html("note", "No final answer", "The conversation ends without one.")
     else:
@@ -99,7 +105,7 @@ def trace_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -
 
 
 def votes_html(votes: Iterable[Label]) -> str:
-    """Goes inside an element of class `chat`."""
+    """Draw each labeller's vote and reason, for an element of class `chat`."""
     return "".join(
         f'<div dir="auto"><b>{escape(vote.labeller)}: {vote.choice.title()}</b> {escape(vote.reason)}</div>'
         for vote in votes
@@ -107,7 +113,7 @@ def votes_html(votes: Iterable[Label]) -> str:
 
 
 def criteria_html(criteria: Criteria) -> str:
-    """Goes inside an element of class `chat`."""
+    """Draw the definition and its exclusions, for an element of class `chat`."""
     parts = {"Fail it when": criteria.definition, "What does not count": criteria.exclusions}
     return "".join(
         f'<div><b class="who">{title}</b>{plain_html(text)}</div>' for title, text in parts.items() if text
@@ -123,12 +129,13 @@ def show_trace(trace: Trace) -> None:
 
 
 def _turns_html(turns: Iterable[Message], *, raw: bool) -> str:
-    return "".join(
-        bubble_html(role, _SPEAKERS[role], text, raw=raw)
-        if role in ("user", "assistant")
-        else _folded(_SPEAKERS[role], plain_html(text))
-        for role, text in turns
-    )
+    html = ""
+    for role, text in turns:
+        if role in ("user", "assistant"):
+            html += bubble_html(role, _SPEAKERS[role], text, raw=raw)
+        else:
+            html += _folded(_SPEAKERS[role], plain_html(text))
+    return html
 
 
 def _folded(title: str, html: str) -> str:

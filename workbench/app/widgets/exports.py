@@ -21,19 +21,18 @@ _KINDS = {
 
 
 def show_exports(store: Store, mode: str | None) -> None:
-    """Without a failure mode, only traces are offered."""
+    """Offer the exports. Without a failure mode, there are only traces."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kinds = list(_KINDS) if mode else [Kind.TRACES]
-        kind = st.selectbox("What to export", kinds, format_func=lambda each: _KINDS[each][0])
-        batch, size = None, SHEET_SIZE
+        kind = st.selectbox("What to export", kinds, format_func=lambda option: _KINDS[option][0])
+        batch, size, usual_suffix = None, SHEET_SIZE, ".csv"
         if kind not in (Kind.LABELS, Kind.SPLIT):
-            names = [each.name for each in list_batches(store)]
+            names = [known.name for known in list_batches(store)]
             batch = st.selectbox("From the batch", names, index=None, placeholder="All batches")
         if kind is Kind.SHEET:
             size = st.number_input("Rows", 1, 100_000, SHEET_SIZE, 50)
-        suffix = st.selectbox(
-            "File type", WRITABLE, index=WRITABLE.index(".xlsx" if kind is Kind.SHEET else ".csv")
-        )
+            usual_suffix = ".xlsx"
+        suffix = st.selectbox("File type", WRITABLE, index=WRITABLE.index(usual_suffix))
         asked = st.button("Make the file")
     st.caption(_KINDS[kind][1])
     if asked:

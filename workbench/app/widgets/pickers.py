@@ -21,7 +21,7 @@ def remember(label: str, name: str) -> None:
 
 
 def pick(label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True) -> T:
-    """A choice that does not follow the visitor is back at its default when they return."""
+    """Draw a select box. Unless it `follows` the visitor, it is back at its default when they return."""
     names, key = list(options), f"picked {label}"
     wanted = st.session_state.pop(f"to pick {label}", st.session_state.get(key))
     # Set on every run, or a page that opens with the choice already made would show the first option.
@@ -30,7 +30,7 @@ def pick(label: str, options: Mapping[str, T], default: int = 0, *, follows: boo
 
 
 def stop_for(what: str, view: str, step: str) -> None:
-    """An empty state: say what is missing, link to where it is made, and end the page."""
+    """Say what is missing, link to where it is made, and end the page."""
     with st.container():  # one column, even among a row of pickers
         st.info(what)
         next_step(view, step)
@@ -38,25 +38,28 @@ def stop_for(what: str, view: str, step: str) -> None:
 
 
 def pick_mode(store: Store) -> Mode:
-    if not (modes := list_modes(store)):
+    modes = list_modes(store)
+    if not modes:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     return pick("Failure mode", {mode.name: mode for mode in modes})
 
 
 def pick_judge(store: Store, mode: Mode) -> Version:
-    if not (judges := list_judges(store, mode.name)):
+    judges = list_judges(store, mode.name)
+    if not judges:
         stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
     return pick("Judge", {version.judge: version for version in judges})
 
 
 def pick_batch(store: Store) -> Batch:
-    if not (batches := list_batches(store)):
+    batches = list_batches(store)
+    if not batches:
         stop_for("There are no traces yet.", "data", "Import traces")
     return pick("Batch", {batch.name: batch for batch in batches}, default=-1)
 
 
 def choose_row(rows: list[dict[str, str]], key: str) -> int:
-    """A table in which one row is always chosen. Returns its position."""
+    """Draw a table in which one row is always chosen, and return that row's position."""
     table = st.dataframe(
         rows,
         key=key,

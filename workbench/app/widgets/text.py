@@ -43,14 +43,14 @@ _DIFF_HTML = {
 
 
 def literal(text: str) -> str:
-    """Markdown that displays as `text`, on one line."""
+    """Return Markdown that displays as `text`, on one line."""
     runs = _REWRITTEN.split(" ".join(text.split()))
     escaped = _EMPTY_SPAN.join(_MARKUP.sub(r"\\\g<0>", run) for run in runs)
     return _LIST_NUMBER.sub(r"\g<0>\\", escaped)
 
 
 def show_diff(old: str, new: str) -> None:
-    """One text, with the words that went struck out and those that came underlined."""
+    """Show one text, with removed words struck out and added words underlined."""
     marked = "".join(_DIFF_HTML[change].format(escape(words)) for change, words in word_diff(old, new))
     st.html(f'<div style="white-space: pre-wrap; overflow-wrap: anywhere">{marked}</div>')
 

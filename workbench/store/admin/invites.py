@@ -35,13 +35,13 @@ def add(db: Db, name: str, role: Role, token: str) -> None:
 
 
 def revoke(db: Db, name: str) -> bool:
-    """False if this person had no working link."""
+    """Stop this person's link, and return whether they had one that worked."""
     working = (invites.c.name == name) & invites.c.revoked.is_(None)
     return db.execute(update(invites).where(working).values(revoked=now())).rowcount > 0
 
 
 def listed(db: Db) -> list[Invite]:
-    """Each person's latest invite."""
+    """List each person's latest invite."""
     return list({invite.name: invite for invite in _invites(db)}.values())
 
 
@@ -60,9 +60,9 @@ def set_site_url(db: Db, url: str) -> None:
 
 def _invites(db: Db, *where: ColumnElement[bool]) -> list[Invite]:
     query = select(*invites.c["name", "role", "created", "revoked"]).where(*where).order_by(invites.c.id)
-    return [Invite(name, Role(role), *times) for name, role, *times in db.execute(query)]
+    return [Invite(row.name, Role(row.role), row.created, row.revoked) for row in db.execute(query)]
 
 
 def _hashed(token: str) -> str:
-    """Tokens are long and random, so a fast hash with no salt is enough."""
+    """Hash a token. Tokens are long and random, so a fast hash with no salt is enough."""
     return sha256(token.encode()).hexdigest()

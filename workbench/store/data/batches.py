@@ -78,7 +78,9 @@ def listed(db: Db) -> list[Batch]:
 
 def find(db: Db, name: str) -> Batch | None:
     row = db.execute(select(batches).where(batches.c.name == name)).first()
-    return Batch(*row) if row else None
+    if row is None:
+        return None
+    return Batch(*row)
 
 
 def named(db: Db, name: str) -> Batch:

@@ -30,7 +30,7 @@ class Scope:
 
 
 def sample(db: Db, scope: Scope, size: int) -> list[Trace]:
-    """A fixed random sample, at a cost that does not grow with the scope."""
+    """Draw a fixed random sample, at a cost that does not grow with the scope."""
     key = scope.table.c.trace_key
     query = select(*TRACE_COLUMNS).join_from(scope.table, traces, traces.c.key == key).where(scope.condition)
     return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]

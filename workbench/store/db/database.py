@@ -18,11 +18,14 @@ class Store:
 
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         place = os.fspath(location or os.environ.get("WORKBENCH_PROJECT") or "workbench-project")
-        in_postgres = place.startswith(("postgres://", "postgresql://", "postgresql+psycopg://"))
-        if "://" in place and not in_postgres:
+        self.folder: Path | None = None
+        if place.startswith(("postgres://", "postgresql://", "postgresql+psycopg://")):
+            self.engine = postgres_engine(place)
+        elif "://" in place:
             raise WorkbenchError("A project is a folder, or a URL that starts with postgresql://.")
-        self.folder = None if in_postgres else Path(place).expanduser().resolve()
-        self.engine = sqlite_engine(self.folder / DATABASE_FILE) if self.folder else postgres_engine(place)
+        else:
+            self.folder = Path(place).expanduser().resolve()
+            self.engine = sqlite_engine(self.folder / DATABASE_FILE)
         self.location = str(self.folder or place)  # may hold a password: show `name` instead
         self.name = str(self.folder or self.engine.url.set(query={}))
         self.user = OWNER
@@ -33,7 +36,7 @@ class Store:
         return self.folder is None or (self.folder / DATABASE_FILE).exists()
 
     def as_user(self, user: User) -> Self:
-        """The same project, with what is done logged under this user and limited to their role."""
+        """Return the same project, with what is done logged under this user and limited to their role."""
         view = copy(self)
         view.user = user
         return view
@@ -57,7 +60,7 @@ class Store:
         return self._open(writes=False)
 
     def write(self) -> AbstractContextManager[Db]:
-        """One writer at a time, across processes: keep slow work outside, and never nest two."""
+        """Open a write transaction. Processes take turns, so keep slow work outside and never nest two."""
         return self._open(writes=True)
 
     def _open(self, *, writes: bool) -> AbstractContextManager[Db]:

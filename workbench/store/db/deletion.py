@@ -29,7 +29,9 @@ def _doomed_in(table: Table, batch: Batch) -> ColumnElement[bool]:
     A system leaves its comparison with its batch, even where other batches keep its answers.
     """
     about = table.c.trace_key.in_(_only_in(batch))
-    return about | outputs_in(batch.name) if table is outputs else about
+    if table is outputs:
+        return about | outputs_in(batch.name)
+    return about
 
 
 def rows_about(db: Db, batch: Batch) -> dict[str, int]:

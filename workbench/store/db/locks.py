@@ -14,7 +14,7 @@ from workbench.store.db.engines import autocommit
 
 
 def try_lock(store: Store, name: str) -> AbstractContextManager[bool]:
-    """Yields at once whether the lock was free, in which case it is held through the block."""
+    """Take the lock for the length of the block if it is free, and yield at once whether it was."""
     number = trace_key(name)
     if store.folder is None:
         return _in_postgres(store.engine, number)

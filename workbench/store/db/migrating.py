@@ -10,7 +10,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def known_formats() -> list[str]:
-    """Read from the file names, because importing Alembic would slow every command."""
+    """List the formats from the file names, because importing Alembic would slow every command."""
     return sorted(file.name.partition("_")[0] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 

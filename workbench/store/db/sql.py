@@ -21,12 +21,12 @@ metadata = MetaData(
 
 
 def owned_by(name: str, target: str, *, primary_key: bool = False) -> Column[Any]:
-    """A reference to the row that this one is deleted with."""
+    """Make a reference to the row that this one is deleted with."""
     return Column(name, ForeignKey(target, ondelete="CASCADE"), primary_key=primary_key, nullable=False)
 
 
 def trace_column(*, primary_key: bool = False) -> Column[int]:
-    """Holds `trace_key(id)`. It has no foreign key, whose check would slow every bulk write."""
+    """Make a column for `trace_key(id)`. It has no foreign key, whose check would slow every bulk write."""
     return Column("trace_key", BigInteger, primary_key=primary_key, nullable=False, autoincrement=False)
 
 
@@ -35,7 +35,7 @@ def now() -> str:
 
 
 def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
-    """Lists short enough for an IN clause."""
+    """Split the items into lists that are short enough for an IN clause."""
     rest = iter(items)
     while chunk := list(islice(rest, size)):
         yield chunk

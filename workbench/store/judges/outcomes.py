@@ -28,7 +28,7 @@ VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
 
 def as_outcome(row: Iterable[Any]) -> Outcome:
-    """From the values of OUTCOME_COLUMNS."""
+    """Build an outcome from the values of OUTCOME_COLUMNS."""
     result, critique, detail, fail_probability, model = row
     verdict = VERDICTS[result] if result in VERDICTS else NoVerdict(Cause(result), detail)
     return Outcome(verdict, critique, fail_probability, model)
@@ -54,7 +54,8 @@ def tally(db: Db, version: Version, batch: Batch) -> Tally:
 
 def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
     verdict = outcome.verdict
-    result, detail = (
-        (verdict.value, "") if isinstance(verdict, Verdict) else (verdict.cause.value, verdict.detail)
-    )
+    if isinstance(verdict, Verdict):
+        result, detail = verdict.value, ""
+    else:
+        result, detail = verdict.cause.value, verdict.detail
     return result, storable(outcome.critique), storable(detail), outcome.fail_probability, outcome.model

@@ -1,5 +1,6 @@
 """The traces among which to look for rare failures, and those to go by."""
 
+import re
 from collections.abc import Iterator
 
 from sqlalchemy import or_, select
@@ -18,11 +19,11 @@ from workbench.store.labelling.splits import outside_test
 
 
 def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> Iterator[Trace]:
-    """Those whose conversation has this text, in any case. Metadata is not searched: it may hold verdicts."""
+    """Yield the traces that say this text, in any case. Metadata may hold verdicts, so it is left out."""
     # LIKE narrows the search. It cannot fold other alphabets or see through JSON's escapes, so those
     # characters become wildcards, and so do LIKE's own.
-    pattern = "".join(mark if mark.isascii() and (mark.isalnum() or mark == " ") else "_" for mark in text)
-    in_json = "".join("__" if mark in '"\\\n\r\t' else kept for mark, kept in zip(text, pattern, strict=True))
+    pattern = re.sub(r"[^A-Za-z0-9 ]", "_", text)
+    in_json = re.sub(r"[^A-Za-z0-9 ]", "_", re.sub(r'["\\\n\r\t]', "__", text))
     likely = or_(
         traces.c.answer.ilike(f"%{pattern}%"),
         traces.c.question.ilike(f"%{pattern}%"),
@@ -35,7 +36,7 @@ def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str
 
 
 def flagged_by(db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version) -> Iterator[Trace]:
-    """Those that the judge failed."""
+    """Yield the unlabelled traces that the judge failed."""
     key = traces.c.key
     flagged = select(outcomes.c.trace_key).where(
         outcomes.c.trace_key == key,
@@ -52,7 +53,7 @@ def _stream(db: Db, queue: Query) -> Iterator[Trace]:
 
 
 def seeds(db: Db, mode: Mode, verdict: Verdict, count: int) -> list[Trace]:
-    """Traces outside test with this final label."""
+    """List traces outside test that have this final label."""
     query = (
         select(*TRACE_COLUMNS)
         .join_from(finals, traces, traces.c.key == finals.c.trace_key)

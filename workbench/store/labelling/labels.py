@@ -82,12 +82,12 @@ offers = Table(
 
 
 def current_finals(mode: Mode) -> ColumnElement[bool]:
-    """Picks the final labels that count: those given under the criteria's present meaning."""
+    """Pick the final labels that count: those given under the criteria's present meaning."""
     return (finals.c.mode_id == mode.id) & (finals.c.meaning == mode.criteria.meaning)
 
 
 def log_of(mode: Mode) -> Select[*tuple[Any, ...]]:
-    """The log in order, as rows for `as_label`."""
+    """Select the log in order, as rows for `as_label`."""
     columns = ("trace_id", "labeller", "choice", "criteria_version", "queue", "reason", "uid", "time")
     return select(*labels.c[columns]).where(labels.c.mode_id == mode.id).order_by(labels.c.id)
 
@@ -98,25 +98,27 @@ def as_label(row: Iterable[Any]) -> Label:
 
 
 def last_id(db: Db) -> int:
-    """Where the log ends now."""
+    """Return the id at which the log ends now."""
     return db.scalar(select(func.max(labels.c.id))) or 0
 
 
 def on_trace(db: Db, mode: Mode, trace_id: str, *, up_to: int | None = None) -> list[Label]:
-    """One trace's entries under the present meaning, in order. Not for showing to tuning."""
+    """List a trace's entries under the present meaning. They may be test labels: do not show them."""
     query = log_of(mode).where(
         labels.c.trace_key == trace_key(trace_id), labels.c.criteria_version >= mode.criteria.meaning
     )
-    return list(map(as_label, db.execute(query if up_to is None else query.where(labels.c.id <= up_to))))
+    if up_to is not None:
+        query = query.where(labels.c.id <= up_to)
+    return list(map(as_label, db.execute(query)))
 
 
 def logs(db: Db, mode: Mode, keys: Iterable[int]) -> defaultdict[str, list[Label]]:
-    """These traces' entries under every meaning, in order and by trace id. Not for showing."""
-    found = defaultdict(list)
+    """List these traces' entries under every meaning, by id. They may be test labels: do not show them."""
+    by_trace = defaultdict(list)
     for chunk in chunks(keys):
         for entry in map(as_label, db.execute(log_of(mode).where(labels.c.trace_key.in_(chunk)))):
-            found[entry.trace_id].append(entry)
-    return found
+            by_trace[entry.trace_id].append(entry)
+    return by_trace
 
 
 def append(db: Db, mode: Mode, entries: Iterable[Label]) -> int:
@@ -138,14 +140,14 @@ def carry_over(db: Db, mode: Mode, versions: list[int]) -> None:
     entries = map(as_label, db.execute(log.order_by(labels.c.trace_key, labels.c.id)).all())
     again = (
         replace(entry, criteria_version=mode.criteria.version, uid=uuid4().hex)
-        for _, own in groupby(entries, key=lambda entry: entry.trace_id)
-        for entry in _to_carry(list(own))
+        for _, of_trace in groupby(entries, key=lambda entry: entry.trace_id)
+        for entry in _to_carry(list(of_trace))
     )
     append(db, mode, again)
 
 
 def _to_carry(log: list[Label]) -> list[Label]:
-    """Where no label stands, a last skip still lets an audit finish without the trace."""
+    """Keep the labels that stand, or else a last skip, which lets an audit finish without the trace."""
     return standing(log) or [entry for entry in log[-1:] if entry.choice is Choice.SKIP]
 
 
@@ -157,15 +159,12 @@ def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:
     offered = {key: queue for key, queue in _offered(db, mode, keys).items() if key not in found_by}
     picked = offered | asked
     shared = {"mode_id": mode.id, "time": now()}
-    rows = [
-        {name: getattr(entry, name) for name in Label.__slots__}
-        | shared
-        | {
-            "trace_key": key,
-            "queue": picked.get(key, entry.queue) if entry.queue is Queue.IMPORT else entry.queue,
-        }
-        for key, entry in entries
-    ]
+    rows = []
+    for key, entry in entries:
+        row = {name: getattr(entry, name) for name in Label.__slots__} | shared | {"trace_key": key}
+        if entry.queue is Queue.IMPORT and key in picked:
+            row["queue"] = picked[key]
+        rows.append(row)
     db.execute(insert(labels), rows)
     _settle(db, mode, keys, found_by | asked)
 
@@ -194,7 +193,7 @@ def _asked_by_verdicts(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
 
 
 def _picked_by(entries: list[Label]) -> Queue:
-    """How a trace came to its first label. A judge's pick counts even if it was skipped or undone."""
+    """Say how a trace came to its first label. A judge's pick counts even if it was skipped or undone."""
     by_verdict = (entry for entry in entries if entry.queue.follows_verdicts)
     votes = (entry for entry in entries if entry.choice in (Choice.PASS, Choice.FAIL))
     return next(chain(by_verdict, votes)).queue
@@ -204,7 +203,8 @@ def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> No
     meaning = mode.criteria.meaning
     rows = []
     for trace_id, log in logs(db, mode, keys).items():
-        if final := final_label(entry for entry in log if entry.criteria_version >= meaning):
+        final = final_label(entry for entry in log if entry.criteria_version >= meaning)
+        if final:
             key, verdict = trace_key(trace_id), None if final.verdict is None else final.verdict.value
             summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)
             rows.append((mode.id, meaning, key, *summary, found_by.get(key) or _picked_by(log).value))

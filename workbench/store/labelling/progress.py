@@ -1,6 +1,6 @@
 """How far the labelling has come, and each labeller's own labels."""
 
-from sqlalchemy import exists, false, func, or_, select
+from sqlalchemy import exists, func, select
 
 from workbench.core.labels import Choice, Label, Mode, Queue
 from workbench.core.users import Role, User
@@ -26,13 +26,13 @@ def labelled(db: Db, mode: Mode) -> int:
 
 
 def trace_count(db: Db, most: int) -> int | None:
-    """None where there are more than `most`, which keeps the count cheap."""
+    """Count the traces, or return None past `most`, which keeps the count cheap."""
     count = length(db, select(traces.c.key).limit(most + 1))
     return count if count <= most else None
 
 
 def audit(db: Db, mode: Mode) -> tuple[int, int]:
-    """(labelled, drawn), over the audits that are not finished."""
+    """Count the labelled draws and all the draws of the audits that are not finished."""
     on = current_finals(mode) & (finals.c.trace_key == requests.c.trace_key)
     rounds = db.execute(
         select(func.count(finals.c.verdict), func.count())
@@ -45,15 +45,15 @@ def audit(db: Db, mode: Mode) -> tuple[int, int]:
 
 
 def own_count(db: Db, mode: Mode, labeller: str) -> int:
-    """Under the present meaning."""
+    """Count a labeller's labels that stand under the present meaning."""
     return length(db, _counting(mode, labeller))
 
 
 def withdraw(db: Db, mode: Mode, labeller: str, reason: str) -> int:
     """Undo each of a labeller's standing votes and rulings, and return how many those were."""
     undone = [
-        Label(each.trace_id, labeller, Choice.UNDO, mode.criteria.version, each.queue, reason)
-        for each in map(as_label, db.execute(_counting(mode, labeller)))
+        Label(label.trace_id, labeller, Choice.UNDO, mode.criteria.version, label.queue, reason)
+        for label in map(as_label, db.execute(_counting(mode, labeller)))
     ]
     return append(db, mode, undone)
 
@@ -61,16 +61,16 @@ def withdraw(db: Db, mode: Mode, labeller: str, reason: str) -> int:
 def own_page(
     db: Db, mode: Mode, user: User, choice: Choice | None, offset: int, limit: int
 ) -> tuple[list[Label], int]:
-    """A page of the user's votes and rulings, newest first, and how many there are in all.
+    """Return a page of the user's votes and rulings, newest first, and how many there are in all.
 
     Of the test split a labeller sees what they were shown before, and whoever can tune a judge sees nothing.
     """
-    on_screen = labels.c.queue.not_in([Queue.IMPORT, Queue.HUNTED])
-    shown_before = on_screen if user.role is Role.LABELLER else false()
-    query = _standing(mode, user.name).where(
-        or_(shown_before, outside_test(mode, labels.c.trace_key)),
-        labels.c.choice.in_([choice] if choice else list(Choice)),
-    )
+    visible = outside_test(mode, labels.c.trace_key)
+    if user.role is Role.LABELLER:
+        visible |= labels.c.queue.not_in([Queue.IMPORT, Queue.HUNTED])
+    query = _standing(mode, user.name).where(visible)
+    if choice:
+        query = query.where(labels.c.choice == choice)
     page = query.order_by(None).order_by(labels.c.id.desc()).offset(offset).limit(limit)
     return list(map(as_label, db.execute(page))), length(db, query)
 

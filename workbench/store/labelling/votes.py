@@ -14,14 +14,14 @@ from workbench.store.labelling.splits import outside_test
 
 
 def tallies(db: Db, mode: Mode) -> dict[tuple[int, int], int]:
-    """How many traces have each number of (Pass, Fail) votes."""
+    """Count the traces that have each number of (Pass, Fail) votes."""
     cell = (finals.c.passes, finals.c.fails)
     query = select(*cell, func.count()).where(current_finals(mode)).group_by(*cell)
     return {(passes, fails): n for passes, fails, n in db.execute(query)}
 
 
 def grouped(db: Db, mode: Mode, most: int) -> list[list[tuple[int, int]]]:
-    """The (Pass, Fail) votes on a random `most` of the traces with several, group by group."""
+    """List the (Pass, Fail) votes on a random `most` of the traces with several, group by group."""
     query = (
         select(*TRACE_COLUMNS, finals.c.passes, finals.c.fails)
         .join_from(finals, traces, traces.c.key == finals.c.trace_key)
@@ -33,7 +33,7 @@ def grouped(db: Db, mode: Mode, most: int) -> list[list[tuple[int, int]]]:
 
 
 def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, Choice]]]:
-    """For each two labellers in order of name, how often they gave each two choices on one trace."""
+    """For each two labellers in order of name, count how often they gave each two choices on one trace."""
     shared = select(finals.c.trace_key).where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
     latest = (
         select(func.max(labels.c.id))
@@ -51,15 +51,15 @@ def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, 
     b = a.alias("other")
     cell = (a.c.labeller, b.c.labeller, a.c.choice, b.c.choice)
     query = select(*cell, func.count()).join_from(a, b, a.c.trace_key == b.c.trace_key).group_by(*cell)
-    found: dict[tuple[str, str], Counter[tuple[Choice, Choice]]] = {}
+    by_pair: dict[tuple[str, str], Counter[tuple[Choice, Choice]]] = {}
     for first, second, first_choice, second_choice, n in db.execute(query):
         if first < second:  # compared here, since databases order names differently
-            found.setdefault((first, second), Counter())[Choice(first_choice), Choice(second_choice)] = n
-    return dict(sorted(found.items()))
+            by_pair.setdefault((first, second), Counter())[Choice(first_choice), Choice(second_choice)] = n
+    return dict(sorted(by_pair.items()))
 
 
 def conflicts(db: Db, mode: Mode) -> Counter[str]:
-    """Of the traces with votes both ways: how many are adjudicated, tied, and left to a majority.
+    """Count the traces with votes both ways that are adjudicated, tied, and left to a majority.
 
     The last are "sealed" where they are in test.
     """
@@ -75,7 +75,7 @@ def conflicts(db: Db, mode: Mode) -> Counter[str]:
 
 
 def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
-    """Counts of (a trace's last final label under an earlier meaning, its present final label)."""
+    """Count the traces by their last final label under an earlier meaning and their present one."""
     decided = finals.c.verdict.is_not(None)
     newest_first = func.row_number().over(partition_by=finals.c.trace_key, order_by=finals.c.meaning.desc())
     earlier = (
@@ -94,6 +94,7 @@ def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
 
 
 def by_labeller(db: Db, mode: Mode) -> dict[str, int]:
-    """How many labels each labeller has standing, under the present meaning."""
+    """Count each labeller's labels that stand under the present meaning."""
     names = db.scalars(select(labels.c.labeller).where(labels.c.mode_id == mode.id).distinct()).all()
-    return {name: n for name in sorted(names) if (n := progress.own_count(db, mode, name))}
+    counts = {name: progress.own_count(db, mode, name) for name in sorted(names)}
+    return {name: count for name, count in counts.items() if count}

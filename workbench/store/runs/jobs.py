@@ -63,7 +63,9 @@ def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any]) -> int:
 def latest(db: Db, subject: str) -> Job | None:
     query = select(jobs).where(jobs.c.subject == subject).order_by(jobs.c.id.desc()).limit(1)
     row = db.execute(query).mappings().first()
-    return Job(**{**row, "state": State(row["state"])}) if row else None
+    if row is None:
+        return None
+    return Job(**{**row, "state": State(row["state"])})
 
 
 def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **values: Any) -> bool:

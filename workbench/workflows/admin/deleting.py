@@ -97,7 +97,9 @@ def delete_batch(store: Store, batch: str) -> Deletion:
 def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Quotations) -> Deletion:
     rows = deletion.rows_about(db, batch)
     kept = batch.size - rows["members"]
-    backups = backups_in(store.folder) if store.folder else []
+    backups = []
+    if store.folder:
+        backups = [folder.name for folder in backups_in(store.folder) if (folder / DATABASE_FILE).exists()]
     return Deletion(
         batch.name,
         traces=rows["members"],
@@ -108,7 +110,7 @@ def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Q
         comparisons=[change.comparison.name for change in quoted.comparisons if change.loses_examples],
         other_preferences=quoted.preferences,
         other_replies=len(quoted.requests),
-        backups=[folder.name for folder in backups if (folder / DATABASE_FILE).exists()],
+        backups=backups,
     )
 
 

@@ -45,7 +45,7 @@ def invite(store: Store, name: str, role: str = Role.LABELLER, *, url: str | Non
 
 
 def list_invites(store: Store) -> list[Invite]:
-    """Everyone who has been invited, and whether their link is revoked."""
+    """List everyone who has been invited, and whether their link is revoked."""
     store.user.require_owner("see the invites")
     with store.read() as db:
         return invites.listed(db)
@@ -54,7 +54,8 @@ def list_invites(store: Store) -> list[Invite]:
 def revoke_invite(store: Store, name: str) -> None:
     """Stop a person's link, and end the sessions that they have open. Their labels stay."""
     store.user.require_owner("revoke invites")
-    if name not in (known := [each.name for each in list_invites(store)]):
+    known = [person.name for person in list_invites(store)]
+    if name not in known:
         raise NotFoundError("invited person", name, known)
     with store.write() as db:
         invites.revoke(db, name)

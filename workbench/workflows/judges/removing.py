@@ -15,7 +15,8 @@ def remove_judge(store: Store, judge: str) -> int:
     store.user.require_owner("remove a judge")
     with store.write() as db:
         versions = judge_versions.history(db, judge_versions.named(db, judge).judge)
-        if batch := audits.batch_guided_by(db, [version.id for version in versions]):
+        batch = audits.batch_guided_by(db, [version.id for version in versions])
+        if batch:
             raise WorkbenchError(f"The audit of {batch!r} follows the verdicts of {judge!r}, so it stays.")
         deletion.delete_versions(db, versions)
     return len(versions)

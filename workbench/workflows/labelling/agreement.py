@@ -22,31 +22,31 @@ _MOST_TRACES_GROUPED = 5000
 
 
 def agreement(store: Store, mode: str) -> Agreement:
-    """Agreement between labellers under the present criteria, beside each judge's agreement with them.
+    """Measure agreement between labellers under the present criteria, and each judge's with them.
 
     Adjudications are not votes. The test split stays sealed.
     """
     with store.read() as db:
-        found = modes.named(db, mode)
-        tallies = votes.tallies(db, found)
+        failure_mode = modes.named(db, mode)
+        tallies = votes.tallies(db, failure_mode)
         shared = {cell: n for cell, n in tallies.items() if sum(cell) > 1}
         panel = _commonest_panel(shared)
-        effect = grouping_effect(votes.grouped(db, found, _MOST_TRACES_GROUPED))
+        effect = grouping_effect(votes.grouped(db, failure_mode, _MOST_TRACES_GROUPED))
         pairs = []
-        for (a, b), choices in votes.pairings(db, found).items():
+        for (a, b), choices in votes.pairings(db, failure_mode).items():
             order = (Choice.PASS, Choice.FAIL)
             counts = PairCounts(*(choices[first, second] for second in order for first in order))
             pairs.append(LabellerPair(a, b, sum(counts), cohen_kappa(counts, effect), counts))
         return Agreement(
-            mode=found.name,
+            mode=failure_mode.name,
             labelled=sum(tallies.values()),
             shared=sum(shared.values()),
             alpha=krippendorff_alpha(shared, effect),
             fleiss_kappa=fleiss_kappa(shared, panel, effect),
             fleiss_labellers=panel,
             pairs=pairs,
-            conflicts=_conflicts(db, found),
-            judges=_judge_agreements(db, found),
+            conflicts=_conflicts(db, failure_mode),
+            judges=_judge_agreements(db, failure_mode),
         )
 
 
@@ -61,7 +61,7 @@ def _commonest_panel(shared: dict[tuple[int, int], int]) -> int:
 
 
 def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
-    found = []
+    agreements = []
     for version in judge_versions.listed(db, mode):
         dev = dev_confusion(db, version)
         validation = standing_validation(db, version)
@@ -70,18 +70,20 @@ def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
             test, test_no_verdict = Undefined("Not validated, or no longer."), 0
         else:
             test, test_no_verdict = _kappa(validation.test), validation.test.no_verdict
-        found.append(
+        agreements.append(
             JudgeAgreement(version.judge, version.number, _kappa(dev), test, dev.no_verdict, test_no_verdict)
         )
-    return found
+    return agreements
 
 
 def _kappa(judged: Confusion) -> Statistic:
     if not judged.failures + judged.passes:
         return Undefined("Not run on dev yet.")
     flagged = judged.failures_caught + judged.false_alarms
-    if flagged in (0, judged.failures + judged.passes):
-        return Undefined(f"It says {'Fail' if flagged else 'Pass'} to every trace.")
+    if not flagged:
+        return Undefined("It says Pass to every trace.")
+    if flagged == judged.failures + judged.passes:
+        return Undefined("It says Fail to every trace.")
     counts = PairCounts(
         judged.passes_confirmed, judged.failures_missed, judged.false_alarms, judged.failures_caught
     )

@@ -34,7 +34,7 @@ class ModeHistory:
 
     @property
     def steps(self) -> list[tuple[Criteria, Criteria]]:
-        """Each version after the one before it, newest first. The first follows itself."""
+        """Pair each version with the one before it, newest first. The first is paired with itself."""
         return list(pairwise([self.versions[0], *self.versions]))[::-1]
 
 
@@ -82,10 +82,11 @@ def edit_mode(
             raise WorkbenchError(
                 f"{old.author} saved version {old.version} while you were editing. Read it, then save again."
             )
-        definition, exclusions = _checked_criteria(
-            old.definition if definition is None else definition,
-            old.exclusions if exclusions is None else exclusions,
-        )
+        if definition is None:
+            definition = old.definition
+        if exclusions is None:
+            exclusions = old.exclusions
+        definition, exclusions = _checked_criteria(definition, exclusions)
         if (definition, exclusions) != (old.definition, old.exclusions):
             same_words = (definition.split(), exclusions.split()) == (
                 old.definition.split(),
@@ -100,7 +101,8 @@ def edit_mode(
                 exclusions=exclusions,
                 author=store.user.name,
             )
-        if given := {setting: value for setting, value in settings.items() if value is not None}:
+        given = {setting: value for setting, value in settings.items() if value is not None}
+        if given:
             modes.configure(db, mode, **given)
         return modes.named(db, name)
 
@@ -119,18 +121,14 @@ def restore_mode(store: Store, name: str, version: int) -> Mode:
         restored = modes.named(db, name)
         if meaning == number:
             # These words may have held more than once, and each time's labels and corrections count.
-            same = (
-                each
-                for each in history
-                if (each.definition, each.exclusions) == (old.definition, old.exclusions)
-            )
-            meanings = {each.meaning for each in same}
-            labels.carry_over(db, restored, [each.version for each in history if each.meaning in meanings])
+            wording = (old.definition, old.exclusions)
+            meanings = {past.meaning for past in history if (past.definition, past.exclusions) == wording}
+            labels.carry_over(db, restored, [past.version for past in history if past.meaning in meanings])
         return restored
 
 
 def mode_history(store: Store, name: str) -> ModeHistory:
-    """Every version of a failure mode's criteria, with how many labels await relabelling or have flipped."""
+    """List a failure mode's versions, with how many labels await relabelling or have flipped."""
     with store.read() as db:
         mode = modes.named(db, name)
         moves = votes.relabelled(db, mode)
@@ -143,7 +141,9 @@ def mode_history(store: Store, name: str) -> ModeHistory:
 def kind_of_change(criteria: Criteria) -> str:
     if criteria.meaning < criteria.version:
         return "wording only"
-    return "the first" if criteria.version == 1 else "new meaning"
+    if criteria.version == 1:
+        return "the first"
+    return "new meaning"
 
 
 def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:

@@ -15,7 +15,7 @@ _KEY = secrets.token_hex(16)
 
 
 def issue(store: Store, facts: Sequence[str]) -> str:
-    """A token that only this user can redeem, and only in this project."""
+    """Make a token that only this user can redeem, and only in this project."""
     text = json.dumps(facts)
     return f"{_signature(store, _KEY, text)}:{text}"
 
@@ -27,7 +27,7 @@ def keep_key(store: Store) -> None:
 
 
 def redeem(store: Store, presented: Iterable[str]) -> dict[str, list[str]]:
-    """The facts on each token that is genuine."""
+    """Return the facts in each token that is genuine."""
     with store.read() as db:
         keys = [_KEY, *item_tokens.keys(db)]
     genuine = {}

@@ -1,4 +1,4 @@
-"""One labeller's place at one queue: it offers traces that nobody else is looking at."""
+"""One labeller's work on one queue, which offers traces that nobody else is looking at."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Source(StrEnum):
     ADJUDICATION = "adjudication"
 
     def open_to(self, user: User) -> bool:
-        """Labellers stay blind to judges and to each other."""
+        """Whether the user may choose this queue. Labellers stay blind to judges and to each other."""
         return user.role is not Role.LABELLER or self not in (Source.FLAGGED, Source.ADJUDICATION)
 
     def require_open_to(self, user: User) -> None:
@@ -76,7 +76,7 @@ class LabelSession:
         self._pooled_at = self._ranked_at = 0  # how many traces had labels then
 
     def next_items(self, client: ClientState) -> list[Offer]:
-        """Renew the client's leases, and find up to as many more traces as it wants. Never writes."""
+        """Renew the client's leases, and find up to as many more traces as it wants. It never writes."""
         if client.want and self.source in (Source.SEARCH, Source.FLAGGED, Source.SIMILAR):
             with self.store.read() as db:
                 self._refresh(db, modes.named(db, self.mode))
@@ -86,17 +86,19 @@ class LabelSession:
     def _find(self, count: int, taken: set[str]) -> list[Offer]:
         with self.store.read() as db:
             mode = modes.named(db, self.mode)
-            found = self._shortlisted(db, mode, count, taken) if self._shortlist else []
-            for queue in self._queues(mode):
-                found += queues.first(db, queue, count - len(found), taken | {t.id for t, _ in found})
-                if len(found) == count:
+            picks = self._shortlisted(db, mode, count, taken)
+            for query in self._queues(mode):
+                picked = {trace.id for trace, _ in picks}
+                picks += queues.first(db, query, count - len(picks), taken | picked)
+                if len(picks) == count:
                     break
-            end = labels.last_id(db)
-            with_votes = self.source is Source.ADJUDICATION
-            return [
-                Offer(t, queue, end, tuple(standing(labels.on_trace(db, mode, t.id))) if with_votes else ())
-                for t, queue in found
-            ]
+            log_end = labels.last_id(db)
+            return [Offer(trace, queue, log_end, self._votes(db, mode, trace)) for trace, queue in picks]
+
+    def _votes(self, db: Db, mode: Mode, trace: Trace) -> tuple[Label, ...]:
+        if self.source is not Source.ADJUDICATION:
+            return ()
+        return tuple(standing(labels.on_trace(db, mode, trace.id)))
 
     def _queues(self, mode: Mode) -> Iterator[queues.Query]:
         source, labeller = self.source, self.labeller
@@ -116,26 +118,29 @@ class LabelSession:
             yield queues.conflicts(mode)
 
     def _shortlisted(self, db: Db, mode: Mode, count: int, taken: set[str]) -> list[tuple[Trace, Queue]]:
+        if not self._shortlist:
+            return []
         ids: list[str] = []
-        for chunk in chunks((id_ for id_ in self._shortlist or () if id_ not in taken), 100):
+        for chunk in chunks((id_ for id_ in self._shortlist if id_ not in taken), 100):
             waiting = queues.holds(db, queues.fresh(mode, self.labeller, None), chunk)
             ids += [id_ for id_ in chunk if id_ in waiting][: count - len(ids)]
             if len(ids) == count:
                 break
-        found = traces.by_id(db, ids)
-        return [(found[id_], Queue(self.source)) for id_ in ids]
+        by_id = traces.by_id(db, ids)
+        return [(by_id[id_], Queue(self.source)) for id_ in ids]
 
     def _refresh(self, db: Db, mode: Mode) -> None:
-        """Slow work happens here, outside the leases' lock, and only when the shortlist is out of date."""
+        """Rebuild the shortlist if it is out of date. That is slow, so it is outside the leases' lock."""
         whose = (mode, self.labeller, self.batch)
         spent = self._shortlist is None or (
             len(self._shortlist) >= shortlists.SHORTLIST and not self._shortlisted(db, mode, 1, set())
         )
         if self.source is Source.SIMILAR:
             labelled = progress.labelled(db, mode)
-            if new := spent or abs(labelled - self._pooled_at) >= _LABELS_PER_POOL:
+            new_pool = spent or abs(labelled - self._pooled_at) >= _LABELS_PER_POOL
+            if new_pool:
                 self._pool, self._pooled_at = shortlists.new_pool(db, *whose), labelled
-            if new or abs(labelled - self._ranked_at) >= _LABELS_PER_REFIT:
+            if new_pool or abs(labelled - self._ranked_at) >= _LABELS_PER_REFIT:
                 self._shortlist = shortlists.similar(db, mode, self._pool) if self._pool else []
                 self._ranked_at = labelled
         elif spent and self.judge and self.source is Source.FLAGGED:

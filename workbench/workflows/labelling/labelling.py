@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
@@ -59,64 +60,64 @@ def add_label(
     if queue not in (None, *Queue):
         raise WorkbenchError(f"There is no queue named {queue!r}. Choose from: {', '.join(Queue)}.")
     with store.write() as db:
-        found = modes.named(db, mode)
+        failure_mode = modes.named(db, mode)
         picked = queue or _offered.get((store.name, mode, name, trace_id))
-        origin = Queue(picked) if picked else _requested(db, found, name, trace_id)
-        label = Label(trace_id, name, chosen, found.criteria.version, origin, reason.strip())
-        _check(store.user, found, label, traces.by_id(db, [trace_id]))
-        labels.append(db, found, [label])
+        origin = Queue(picked or _requested(db, failure_mode, name, trace_id))
+        label = Label(trace_id, name, chosen, failure_mode.criteria.version, origin, reason.strip())
+        _check(store.user, failure_mode, label, traces.by_id(db, [trace_id]))
+        labels.append(db, failure_mode, [label])
     _offered.pop((store.name, mode, name, trace_id), None)
     return label
 
 
 def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, str]:
-    """Write them in order and in the user's name, once per uid. Returns the uids refused, each with why."""
+    """Write labels in order and in the user's name, once per uid. Return why, by uid, for those refused."""
     refused: dict[str, str] = {}
     by_mode: defaultdict[str, list[Submission]] = defaultdict(list)
     for submission in submissions:
         by_mode[submission.mode].append(submission)
     with store.write() as db:
         known = traces.by_id(db, (submission.label.trace_id for submission in submissions))
-        for name, its in by_mode.items():
+        for name, of_mode in by_mode.items():
             if name not in modes.names(db):
-                refused |= {each.label.uid: f"The failure mode {name!r} is gone." for each in its}
+                refused |= {sent.label.uid: f"The failure mode {name!r} is gone." for sent in of_mode}
                 continue
             mode = modes.named(db, name)
             entries = []
-            for _, sent, log_end in its:
-                label = replace(sent, labeller=store.user.name, reason=sent.reason.strip())
+            for sent in of_mode:
+                label = replace(sent.label, labeller=store.user.name, reason=sent.label.reason.strip())
                 try:
                     _check(store.user, mode, label, known)
                 except WorkbenchError as error:
                     refused[label.uid] = str(error)
                 else:
-                    entries += [label, *_restored(db, mode, label, log_end)]
+                    entries += [label, *_restored(db, mode, label, sent.log_end)]
             labels.append(db, mode, entries)
     return refused
 
 
 def own_labels(store: Store, mode: str, *, page: int = 1, choice: str | None = None) -> OwnLabels:
-    """A page of one's own standing labels, newest first; with `choice`, only the passes or the fails."""
+    """List a page of the user's labels that stand, newest first. `choice` keeps the passes or the fails."""
     if page < 1:
         raise WorkbenchError(f"Pages are counted from 1, so there is no page {page}.")
     only = checked_choice(choice) if choice else None
     with store.read() as db:
-        found = modes.named(db, mode)
+        failure_mode = modes.named(db, mode)
         offset = (page - 1) * PAGE_SIZE
-        listed, total = progress.own_page(db, found, store.user, only, offset, PAGE_SIZE)
+        listed, total = progress.own_page(db, failure_mode, store.user, only, offset, PAGE_SIZE)
         shown = traces.by_id(db, (label.trace_id for label in listed))
-    return OwnLabels([(label, shown[label.trace_id]) for label in listed], total, -(-total // PAGE_SIZE))
+    return OwnLabels([(label, shown[label.trace_id]) for label in listed], total, ceil(total / PAGE_SIZE))
 
 
 def request_second_look(store: Store, mode: str, trace_id: str) -> None:
     """Send a train or dev trace back to the experts, who are not told why it came."""
     with store.write() as db:
-        found = modes.named(db, mode)
-        if splits.part_of(db, found, trace_id) not in (Part.TRAIN, Part.DEV):
+        failure_mode = modes.named(db, mode)
+        if splits.part_of(db, failure_mode, trace_id) not in (Part.TRAIN, Part.DEV):
             raise WorkbenchError(
                 f"{trace_id!r} is not in train or dev. Only those traces can be sent back for a second look."
             )
-        label_requests.add(db, found, [trace_id], Queue.SECOND_LOOK)
+        label_requests.add(db, failure_mode, [trace_id], Queue.SECOND_LOOK)
 
 
 def as_labeller(store: Store, labeller: str | None) -> Store:
@@ -156,12 +157,12 @@ def _check(user: User, mode: Mode, label: Label, known: dict[str, Trace]) -> Non
 
 
 def _restored(db: Db, mode: Mode, label: Label, log_end: int) -> list[Label]:
-    """Undoing a second look brings back the labeller's first label."""
+    """Return the labeller's earlier label, if this one undoes the second look that replaced it."""
     if label.choice is not Choice.UNDO:
         return []
-    seat = (label.labeller, label.queue is Queue.ADJUDICATION)
+    voter = (label.labeller, label.queue is Queue.ADJUDICATION)
     return [
         replace(earlier, uid=f"{label.uid}-restored")
         for earlier in standing(labels.on_trace(db, mode, label.trace_id, up_to=log_end))
-        if (earlier.labeller, earlier.queue is Queue.ADJUDICATION) == seat
+        if (earlier.labeller, earlier.queue is Queue.ADJUDICATION) == voter
     ]

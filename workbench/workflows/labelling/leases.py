@@ -38,10 +38,12 @@ def lease(
     """Renew a client's leases on `work`, and add what `find` gives when told which ids are taken."""
     with _lock:
         now = time.monotonic()
-        live = {holder: its for holder, its in _leases.get(work, {}).items() if its.expires > now}
+        live = {holder: held for holder, held in _leases.get(work, {}).items() if held.expires > now}
         live.pop(client.holder, None)
-        taken = {*client.held, *client.seen}.union(*(its.ids for its in live.values()))
-        found = list(find(taken)) if client.want else []
-        live[client.holder] = _Lease(frozenset([*client.held, *map(id_of, found)]), now + LEASE_SECONDS)
+        taken = {*client.held, *client.seen}.union(*(held.ids for held in live.values()))
+        items: list[T] = []
+        if client.want:
+            items = list(find(taken))
+        live[client.holder] = _Lease(frozenset([*client.held, *map(id_of, items)]), now + LEASE_SECONDS)
         _leases[work] = live
-    return found
+    return items

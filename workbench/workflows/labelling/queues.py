@@ -42,7 +42,7 @@ def next_to_label(
     judge: str | None = None,
     labeller: str | None = None,
 ) -> list[Offer]:
-    """The traces at the head of a queue, which are kept from other labellers for a short while.
+    """Return the traces at the head of a queue, which are kept from other labellers for a short while.
 
     The queues are next, random, audit, relabel, search (with `text`), similar, flagged (with `judge`),
     skipped and adjudication. Give the labels with `add_label`, or import them.
@@ -53,14 +53,15 @@ def next_to_label(
     session = LabelSession(store, mode, Source(queue), batch, text, judge)
     offers = session.next_items(ClientState(f"library {store.user.name}", _checked_count(count)))
     note_offers(store, mode, offers)
-    if picked := {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}:
+    picked = {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}
+    if picked:
         with store.write() as db:
             label_requests.record_offers(db, modes.named(db, mode), picked)
     return offers
 
 
 def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | None = None) -> int:
-    """Put unlabelled traces that a judge has failed into the experts' queue, unmarked. Returns how many."""
+    """Put unlabelled traces that a judge has failed into the experts' queue, unmarked. Return how many."""
     Source.FLAGGED.require_open_to(store.user)
     with store.read() as db:
         version = judge_versions.named(db, judge)
@@ -73,19 +74,24 @@ def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | N
 
 
 def labelling_progress(store: Store, mode: str) -> LabellingProgress:
-    """How much is labelled, and how much waits in the audit, relabel, skipped and adjudication queues."""
+    """Count what is labelled, and what waits in the audit, relabel, skipped and adjudication queues."""
     user = store.user
     with store.read() as db:
-        found = modes.named(db, mode)
+        failure_mode = modes.named(db, mode)
+        audit_labelled, audit_drawn = progress.audit(db, failure_mode)
+        conflicts = None
+        if Source.ADJUDICATION.open_to(user):
+            conflicts = queues.length(db, queues.conflicts(failure_mode))
         return LabellingProgress(
-            found,
-            progress.own_count(db, found, user.name),
-            progress.labelled(db, found),
-            progress.trace_count(db, _MOST_TRACES_COUNTED),
-            *progress.audit(db, found),
-            queues.length(db, queues.to_relabel(found)),
-            queues.length(db, queues.skipped(found, user.name)),
-            queues.length(db, queues.conflicts(found)) if Source.ADJUDICATION.open_to(user) else None,
+            failure_mode,
+            own=progress.own_count(db, failure_mode, user.name),
+            labelled=progress.labelled(db, failure_mode),
+            traces=progress.trace_count(db, _MOST_TRACES_COUNTED),
+            audit_labelled=audit_labelled,
+            audit_drawn=audit_drawn,
+            to_relabel=queues.length(db, queues.to_relabel(failure_mode)),
+            skipped=queues.length(db, queues.skipped(failure_mode, user.name)),
+            conflicts=conflicts,
         )
 
 

@@ -7,7 +7,7 @@ from workbench.store.labelling import modes, progress, votes
 
 
 def list_labellers(store: Store, mode: str) -> dict[str, int]:
-    """How many labels each labeller has that count."""
+    """Count each labeller's labels that stand."""
     with store.read() as db:
         return votes.by_labeller(db, modes.named(db, mode))
 
@@ -16,7 +16,8 @@ def withdraw_labels(store: Store, mode: str, labeller: str) -> int:
     """Undo all of a labeller's labels, and return how many. The log keeps them, and traces their parts."""
     store.user.require_owner("withdraw a labeller's labels")
     with store.write() as db:
-        found = modes.named(db, mode)
-        if withdrawn := progress.withdraw(db, found, labeller, WITHDRAWN + store.user.name):
+        failure_mode = modes.named(db, mode)
+        withdrawn = progress.withdraw(db, failure_mode, labeller, WITHDRAWN + store.user.name)
+        if withdrawn:
             return withdrawn
-        raise NotFoundError("labeller with labels", labeller, votes.by_labeller(db, found))
+        raise NotFoundError("labeller with labels", labeller, votes.by_labeller(db, failure_mode))

@@ -28,23 +28,27 @@ def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) 
 def flagged(
     db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version, count: int = SHORTLIST
 ) -> list[str]:
-    """Without the twins of test traces: their flags would give test verdicts away, and they fit no part.
+    """List the traces that a judge failed, without the twins of test traces.
 
+    A twin's flag would give a test verdict away, and it fits no part.
     Those that can serve dev come first. The others get no part until the random order reaches them.
     """
     test = [trace for trace, part, _ in splits.assigned(db, mode) if part is Part.TEST]
     reserve = splits.saved_settings(db, mode).reserve
-    found: list[str] = []
+    first: list[str] = []
     last: list[str] = []
     for chunk in chunks(hunting.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
         apart = (group for group in trace_groups([*test, *chunk]) if min(group) >= len(test))
         for trace in (chunk[index - len(test)] for index in sorted(i for group in apart for i in group)):
             # A conversation has one coin for all its turns, so choosing among them by theirs would load it.
             waits = not (trace.group or trace.history) and in_reserve(trace, reserve)
-            (last if waits else found).append(trace.id)
-        if len(found) >= count:
+            if waits:
+                last.append(trace.id)
+            else:
+                first.append(trace.id)
+        if len(first) >= count:
             break
-    return (found + last)[:count]
+    return (first + last)[:count]
 
 
 def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | None":
@@ -53,7 +57,9 @@ def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | 
     candidates: list[Trace] = []
     for queue in queues.at_random(mode, labeller, batch):
         candidates += [trace for trace, _ in queues.first(db, queue, POOL - len(candidates))]
-    return Pool(candidates) if candidates else None
+    if not candidates:
+        return None
+    return Pool(candidates)
 
 
 def similar(db: Db, mode: Mode, pool: "Pool") -> list[str]:

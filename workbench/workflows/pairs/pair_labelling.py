@@ -54,45 +54,36 @@ class PairSplit:
 def pairs_to_label(
     store: Store, comparison: str | None = None, client: ClientState | None = None
 ) -> list[BlindPair]:
-    """The user's next pairs, drawn at random. One in four goes to up to three experts."""
-    found, user = comparison_named(store, comparison), store.user.name
+    """Draw the user's next pairs at random. One in four goes to up to three experts."""
+    compared, user = comparison_named(store, comparison), store.user.name
     client = client or ClientState(user, 10)
 
     def find(taken: set[str]) -> list[BlindPair]:
         keys = [key for key in map(_key, taken) if key is not None]
         with store.read() as db:
-            pairs = pair_labels.next_pairs(db, found, user, keys, client.want)
-        sides = ((pair.b, pair.a) if _swapped(user, pair.key) else (pair.a, pair.b) for pair in pairs)
-        return [
-            BlindPair(str(pair.key), *(side._replace(id="", model="", time="", metadata={}) for side in both))
-            for pair, both in zip(pairs, sides, strict=True)
-        ]
+            pairs = pair_labels.next_pairs(db, compared, user, keys, client.want)
+        return [_blind(pair, user) for pair in pairs]
 
-    return lease(("pairs", store.name, found.id), client, find, lambda pair: pair.id)
+    return lease(("pairs", store.name, compared.id), client, find, lambda pair: pair.id)
 
 
 def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoice]) -> dict[str, str]:
-    """Save the user's choices on pairs from `pairs_to_label`. Returns why, by uid, for those refused."""
-    found, user, choices = comparison_named(store, comparison), store.user.name, list(choices)
+    """Save the user's choices on pairs from `pairs_to_label`. Return why, by uid, for those refused."""
+    compared, choices = comparison_named(store, comparison), list(choices)
     entries, refused = [], {}
     with store.write() as db:
-        alive = pair_labels.existing(db, found, {_key(each.id) or 0 for each in choices})
-        for uid, id_, choice, reason in choices:
-            if (key := _key(id_)) is None or key not in alive:
-                refused[uid] = "That pair is not in this comparison."
-            elif choice not in (*_LEFT_SHARES, SKIP, UNDO) or len(reason) > MAX_REASON:
-                refused[uid] = f"Choose A, B or tie, with a reason of at most {MAX_REASON:,} characters."
-            elif choice in _LEFT_SHARES:
-                swapped, left = _swapped(user, key), _LEFT_SHARES[choice]
-                score = 1 - left if swapped else left
-                entries.append(
-                    PairLabel(
-                        key, user, score, storable(reason.strip()), swapped=swapped, drawn=True, uid=uid
-                    )
+        alive = pair_labels.existing(db, compared, {_key(chosen.id) or 0 for chosen in choices})
+        for chosen in choices:
+            key = _key(chosen.id)
+            if key is None or key not in alive:
+                refused[chosen.uid] = "That pair is not in this comparison."
+            elif chosen.choice not in (*_LEFT_SHARES, SKIP, UNDO) or len(chosen.reason) > MAX_REASON:
+                refused[chosen.uid] = (
+                    f"Choose A, B or tie, with a reason of at most {MAX_REASON:,} characters."
                 )
             else:
-                entries.append(PairLabel(key, user, None, act=choice, uid=uid))
-        pair_labels.append(db, found, entries)
+                entries.append(_as_label(key, store.user.name, chosen))
+        pair_labels.append(db, compared, entries)
     return refused
 
 
@@ -103,55 +94,58 @@ def own_pair_count(store: Store, comparison: Comparison) -> int:
 
 def split_pairs(store: Store, comparison: str | None = None, *, seed: int = 0) -> PairSplit:
     """Give each labelled pair that has no part its part for life. A question's pairs stay together."""
-    found = comparison_named(store, comparison)
+    compared = comparison_named(store, comparison)
     with store.write() as db:
-        labelled, placed = pair_labels.labelled_pairs(db, found), pair_splits.parts_of(db, found)
+        labelled, placed = pair_labels.labelled_pairs(db, compared), pair_splits.parts_of(db, compared)
         if not labelled:
-            raise WorkbenchError(f"No pair of {found.name!r} has a label yet. Label some first.")
-        questions = next(iter(comparisons.outputs_of(db, found).values()))
+            raise WorkbenchError(f"No pair of {compared.name!r} has a label yet. Label some first.")
+        questions = next(iter(comparisons.outputs_of(db, compared).values()))
         traces = {key: questions[key].trace._replace(answer=None) for key in sorted(questions)}
-        pair_splits.assign(db, found, _places(traces, labelled, placed, seed))
-    return pair_split_status(store, found.name)
+        pair_splits.assign(db, compared, _places(traces, labelled, placed, seed))
+    return pair_split_status(store, compared.name)
 
 
 def pair_split_status(store: Store, comparison: str | None = None) -> PairSplit:
-    """How many labelled pairs each part has, and who opened test."""
-    found = comparison_named(store, comparison)
+    """Count the labelled pairs in each part, and list who opened test."""
+    compared = comparison_named(store, comparison)
     with store.read() as db:
-        placed = pair_splits.parts_of(db, found)
-        counts = Counter(placed.get(pair.question_id) for pair in pair_labels.labelled_pairs(db, found))
-        log = [opening._replace(result=None) for opening in pair_seal.log(db, found)]
+        placed = pair_splits.parts_of(db, compared)
+        counts = Counter(placed.get(pair.question_id) for pair in pair_labels.labelled_pairs(db, compared))
+        log = [opening._replace(result=None) for opening in pair_seal.log(db, compared)]
     return PairSplit(counts[Part.TRAIN], counts[Part.DEV], counts[Part.TEST], counts[None], log)
 
 
 def retire_test_pairs(store: Store, comparison: str | None = None) -> PairSplit:
     """Move a worn test split into dev. New labels then fill a fresh one."""
-    found = comparison_named(store, comparison)
+    compared = comparison_named(store, comparison)
     with store.write() as db:
-        if not pair_splits.move_test_to_dev(db, found):
-            raise WorkbenchError(f"The test split of {found.name!r} is empty, so there is nothing to retire.")
-        comparisons.save(db, found.name, test_round=found.test_round + 1)
-    return pair_split_status(store, found.name)
+        if not pair_splits.move_test_to_dev(db, compared):
+            raise WorkbenchError(
+                f"The test split of {compared.name!r} is empty, so there is nothing to retire."
+            )
+        comparisons.save(db, compared.name, test_round=compared.test_round + 1)
+    return pair_split_status(store, compared.name)
 
 
 def dev_pairs(store: Store, comparison: str | None = None) -> list[LabelledPair]:
-    """The labelled pairs of dev, each with its experts' votes, in a fixed random order."""
-    found = comparison_named(store, comparison)
+    """List the labelled pairs of dev, each with its experts' votes, in a fixed random order."""
+    compared = comparison_named(store, comparison)
     with store.read() as db:
-        return pair_labels.labelled(db, found, Part.DEV)
+        return pair_labels.labelled(db, compared, Part.DEV)
 
 
 def _places(
     traces: Mapping[str, Trace], labelled: Iterable[Pair], placed: Mapping[str, Part], seed: int
 ) -> dict[str, Part]:
-    """The labels play no part, so that each part stays a random sample of the pairs."""
+    """Place the questions without reading the labels, so that each part stays a random sample."""
     sizes, keys = Counter(pair.question_id for pair in labelled), list(traces)
-    asked = [trace if trace.question else trace._replace(question=key) for key, trace in traces.items()]
+    asked = [trace._replace(question=trace.question or key) for key, trace in traces.items()]
     groups, members = [], []
     for positions in trace_groups(asked):
         together = [keys[at] for at in positions]
         taken = {placed[key] for key in together if key in placed}
-        if size := sum(sizes[key] for key in together if key not in placed):
+        size = sum(sizes[key] for key in together if key not in placed)
+        if size:
             # Questions that join two parts would leak, so they never go to test.
             allowed = tuple(taken or Part) if len(taken) < 2 else (Part.DEV,)
             groups.append(Group(Counter({"pair": size}), allowed))
@@ -163,12 +157,31 @@ def _places(
     return {key: part for together, part in zip(members, parts, strict=True) for key in together}
 
 
+def _blind(pair: Pair, labeller: str) -> BlindPair:
+    left, right = (side._replace(id="", model="", time="", metadata={}) for side in (pair.a, pair.b))
+    if _swapped(labeller, pair.key):
+        left, right = right, left
+    return BlindPair(str(pair.key), left, right)
+
+
+def _as_label(key: int, labeller: str, chosen: PairChoice) -> PairLabel:
+    if chosen.choice in (SKIP, UNDO):
+        return PairLabel(key, labeller, None, act=chosen.choice, uid=chosen.uid)
+    swapped, left_share = _swapped(labeller, key), _LEFT_SHARES[chosen.choice]
+    score_a = 1 - left_share if swapped else left_share
+    reason = storable(chosen.reason.strip())
+    return PairLabel(key, labeller, score_a, reason, swapped=swapped, drawn=True, uid=chosen.uid)
+
+
 def _swapped(labeller: str, key: int) -> bool:
     return coin("sides", labeller, key)
 
 
 def _key(id_: str) -> int | None:
     try:
-        return key if abs(key := int(id_)) < 2**63 else None
+        key = int(id_)
     except ValueError:
         return None
+    if abs(key) >= 2**63:
+        return None
+    return key

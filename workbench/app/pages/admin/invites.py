@@ -34,15 +34,18 @@ def show(store: Store) -> None:
     with st.container(), user_errors():
         if wanted:
             _show_link(invite(store, name, role, url=site.url))
-    if people := list_invites(store):
+    people = list_invites(store)
+    if people:
         st.header("People", anchor=False)
         for person in people:
             _show_person(store, person)
 
 
 def _show_link(new: NewInvite) -> None:
-    earlier = " Their earlier link has stopped working." if new.replaced else ""
-    st.success(f"Send this link to {literal(new.name)} privately. It is shown only once.{earlier}")
+    advice = f"Send this link to {literal(new.name)} privately. It is shown only once."
+    if new.replaced:
+        advice += " Their earlier link has stopped working."
+    st.success(advice)
     st.code(new.link, language=None, wrap_lines=True)
     st.caption("Opening it yourself signs this browser in as them. Try it in a private window.")
 

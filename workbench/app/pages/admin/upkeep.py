@@ -16,7 +16,8 @@ from workbench.workflows.labelling.retracting import list_labellers, withdraw_la
 
 def show(store: Store) -> None:
     st.title("Backup and privacy")
-    if done := st.session_state.pop("upkeep done", None):
+    done = st.session_state.pop("upkeep done", None)
+    if done:
         st.success(literal(done))
     st.subheader("Back up", anchor=False)
     st.write("People can go on labelling meanwhile. The copy opens as a project of its own.")
@@ -30,7 +31,8 @@ def show(store: Store) -> None:
 def _delete_batch(store: Store) -> None:
     st.subheader("Delete a batch", anchor=False)
     names = [batch.name for batch in list_batches(store)]
-    if batch := st.selectbox("Batch to delete", names, index=None, placeholder="See what depends on a batch"):
+    batch = st.selectbox("Batch to delete", names, index=None, placeholder="See what depends on a batch")
+    if batch:
         plan = plan_deletion(store, batch)
         show_blocks([Table(("To be deleted", ""), plan.rows)])
         st.caption(plan.what_stays)
@@ -46,7 +48,8 @@ def _withdraw_labels(store: Store) -> None:
         for mode in list_modes(store)
         for name, n in list_labellers(store, mode.name).items()
     }
-    if chosen := st.selectbox("Labels to withdraw", given, index=None, placeholder="As after a wrong import"):
+    chosen = st.selectbox("Labels to withdraw", given, index=None, placeholder="As after a wrong import")
+    if chosen:
         st.caption(
             "They stop counting. Traces keep their parts and judges their examples. Validations may go stale."
         )
@@ -57,7 +60,8 @@ def _withdraw_labels(store: Store) -> None:
 def _remove_judge(store: Store) -> None:
     st.subheader("Remove a judge", anchor=False)
     names = [version.judge for version in list_judges(store)]
-    if judge := st.selectbox("Judge to remove", names, index=None, placeholder="One made by mistake"):
+    judge = st.selectbox("Judge to remove", names, index=None, placeholder="One made by mistake")
+    if judge:
         st.caption("Its versions, verdicts and validations go for good. The log of the test split stays.")
         if st.button("Remove for good", type="primary"):
             remove_judge(store, judge)

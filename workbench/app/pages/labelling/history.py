@@ -19,9 +19,10 @@ _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
 
 def show(store: Store) -> None:
     st.title("My labels")
-    tunes = store.user.role is not Role.LABELLER
-    sealed = " Those on traces in the sealed test split are left out." if tunes else ""
-    st.write(f"Open a label to read its trace again, or to correct it.{sealed}")
+    introduction = "Open a label to read its trace again, or to correct it."
+    if store.user.role is not Role.LABELLER:
+        introduction += " Those on traces in the sealed test split are left out."
+    st.write(introduction)
     if not list_modes(store):
         st.info("You have not labelled anything yet.")
         return
@@ -29,25 +30,27 @@ def show(store: Store) -> None:
         mode = pick_mode(store)
         only = st.segmented_control("Show only", list(_BADGES), format_func=str.capitalize)
     page_key = f"history page {mode.id} {only}"
-    found = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
-    hidden = "" if only else _sealed_note(store, mode, found.total)
-    if not found.total:
+    listing = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
+    hidden = "" if only else _sealed_note(store, mode, listing.total)
+    if not listing.total:
         st.info(f"You have no such labels to list for this failure mode.{hidden}")
         next_step("label", "Start labelling")
         return
-    st.caption(f"{found.total:,} listed, newest first.{hidden}")
-    for label, trace in found.labels:
+    st.caption(f"{listing.total:,} listed, newest first.{hidden}")
+    for label, trace in listing.labels:
         _show_label(store, mode, label, trace)
-    if found.pages > 1 or not found.labels:
-        st.pagination(found.pages, key=page_key)
+    if listing.pages > 1 or not listing.labels:
+        st.pagination(listing.pages, key=page_key)
 
 
 def _sealed_note(store: Store, mode: Mode, listed: int) -> str:
-    """Accounts for the gap between this list and the Label page's count."""
+    """Account for the gap between this list and the Label page's count."""
     sealed = labelling_progress(store, mode.name).own - listed
+    if sealed <= 0:
+        return ""
     # Labels under an earlier meaning are listed but not counted there.
     bound = "At least " if mode.criteria.meaning > 1 else ""
-    return f" {bound}{sealed:,} more sealed in the test split." if sealed > 0 else ""
+    return f" {bound}{sealed:,} more sealed in the test split."
 
 
 def _start(text: str) -> str:
@@ -55,15 +58,15 @@ def _start(text: str) -> str:
 
 
 def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
-    marks = [_BADGES[label.choice]]
+    heading = [_BADGES[label.choice]]
     if label.queue is Queue.ADJUDICATION:
-        marks.append(":blue-badge[Ruling]")
+        heading.append(":blue-badge[Ruling]")
     if label.criteria_version < mode.criteria.meaning:
-        marks.append(":gray-badge[Earlier definition]")
-    why = [f"**Reason:** {_start(label.reason)}"] if label.reason else []
-    row = st.expander(
-        " ".join([*marks, _start(trace.question), *why]), key=f"open {label.uid}", on_change="rerun"
-    )
+        heading.append(":gray-badge[Earlier definition]")
+    heading.append(_start(trace.question))
+    if label.reason:
+        heading.append(f"**Reason:** {_start(label.reason)}")
+    row = st.expander(" ".join(heading), key=f"open {label.uid}", on_change="rerun")
     if not row.open:
         return
     with row:

@@ -50,7 +50,7 @@ def show(store: Store) -> None:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     with top:
         mode = pick_mode(store)
-        queues = {name: each for each, (name, _) in _QUEUES.items() if each.open_to(store.user)}
+        queues = {name: queue for queue, (name, _) in _QUEUES.items() if queue.open_to(store.user)}
         source = pick("Queue", queues, follows=False)
         if not expert:
             _show_goal(store, mode.name)
@@ -79,7 +79,7 @@ def show(store: Store) -> None:
 
 
 def _show_goal(store: Store, mode: str) -> None:
-    """Until the first split: how many labels to aim for, or the way on once there are enough."""
+    """Until the first split, show how many labels to aim for, or the way on once there are enough."""
     goal = label_goal(store, mode)
     if goal.is_split:
         return
@@ -92,7 +92,7 @@ def _show_goal(store: Store, mode: str) -> None:
 def _narrowing(
     store: Store, mode: Mode, source: Source, batches: list[str]
 ) -> tuple[str | None, str, str | None]:
-    """The batch, search text and judge, for the queues that take them."""
+    """Ask for the batch, search text and judge, where the queue takes them."""
     batch, text, judge = None, "", None
     if source is Source.SEARCH:
         text = st.text_input("Containing", max_chars=MAX_SEARCH_LENGTH)

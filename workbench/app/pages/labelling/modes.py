@@ -40,7 +40,8 @@ def show(store: Store) -> None:
         mode = pick_mode(store)
         if st.button("Add another", icon=":material/add:"):
             st.dialog("Add a failure mode", width="medium")(_show_new)(store)
-    if saved := st.session_state.pop("mode saved", None):
+    saved = st.session_state.pop("mode saved", None)
+    if saved:
         st.success(saved, icon=":material/check:")
     history = mode_history(store, mode.name)
     _show_drift(history)
@@ -71,10 +72,10 @@ def _show_drift(history: ModeHistory) -> None:
     if not drift.awaiting + drift.relabelled:
         return
     with st.container(border=True):
-        st.markdown(
-            f"**The meaning changed in version {history.mode.criteria.meaning}.** "
-            + ("Earlier labels do not count, so their traces are labelled again." * bool(drift.awaiting))
-        )
+        summary = f"**The meaning changed in version {history.mode.criteria.meaning}.**"
+        if drift.awaiting:
+            summary += " Earlier labels do not count, so their traces are labelled again."
+        st.markdown(summary)
         with st.container(horizontal=True):
             st.metric("Awaiting relabelling", f"{drift.awaiting:,}")
             st.metric("Relabelled", f"{drift.relabelled:,}")

@@ -1,5 +1,8 @@
 """Experts choose the better of two answers, without knowing whose they are or what the judge said."""
 
+from collections import defaultdict
+from functools import partial
+
 from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option, labelling_screen
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import pick_comparison
@@ -37,33 +40,33 @@ def show(store: Store) -> None:
             _item(pair, [name, digest(comparison.meaning)]) for pair in pairs_to_label(store, name, client)
         ]
 
-    def save(answers: list[Answer]) -> dict[str, str]:
-        refused: dict[str, str] = {}
-        for of, shown in dict.fromkeys(tuple(answer.facts) for answer in answers):
-            choices = [
-                PairChoice(each.uid, each.id, each.choice, each.reason)
-                for each in answers
-                if tuple(each.facts) == (of, shown)
-            ]
-            if shown in [digest(each.meaning) for each in list_comparisons(store) if each.name == of]:
-                refused |= label_pairs(store, of, choices)
-            else:
-                refused |= {choice.uid: "The criteria have changed. Reload the page." for choice in choices}
-        return refused
-
     labelling_screen(
         store,
         kind="pairs",
         selection=[name, comparison.meaning],
         instructions=instructions,
         next_items=next_items,
-        save=save,
+        save=partial(_save, store),
     )
     next_step("pair_check", "Check the judge against these labels")
 
 
+def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
+    by_facts = defaultdict(list)
+    for answer in answers:
+        by_facts[tuple(answer.facts)].append(PairChoice(answer.uid, answer.id, answer.choice, answer.reason))
+    meanings = {comparison.name: digest(comparison.meaning) for comparison in list_comparisons(store)}
+    refused: dict[str, str] = {}
+    for (name, meaning_shown), choices in by_facts.items():
+        if meanings.get(name) == meaning_shown:
+            refused |= label_pairs(store, name, choices)
+        else:
+            refused |= {choice.uid: "The criteria have changed. Reload the page." for choice in choices}
+    return refused
+
+
 def _item(pair: BlindPair, facts: list[str]) -> Item:
-    """Passages that both share go beside them. A system prompt that differs would give its side away."""
+    """Put shared passages beside the answers, and hide system prompts that would give a side away."""
     left, right, passages = pair.left, pair.right, ""
     if left.system != right.system:
         left, right = left._replace(system=""), right._replace(system="")
@@ -74,14 +77,16 @@ def _item(pair: BlindPair, facts: list[str]) -> Item:
 
 
 def _html(left: Trace, right: Trace, *, raw: bool) -> str:
-    """A lead-up that both share is shown once."""
-    lead_ups = [lead_up_html(side, raw=raw) for side in (left, right)]
-    shared = lead_ups[0] if lead_ups[0] == lead_ups[1] else ""
-
-    def column(title: str, side: Trace, lead_up: str) -> str:
-        answer = bubble_html("final", title, side.answer or "(No final answer.)", raw=raw)
-        return f'<div class="chat">{lead_up}{answer}</div>' if not shared else answer
-
-    sides = column("Answer A", left, lead_ups[0]) + column("Answer B", right, lead_ups[1])
+    """Draw the answers side by side. A lead-up that both share is shown once, above them."""
+    lead_a, lead_b = lead_up_html(left, raw=raw), lead_up_html(right, raw=raw)
+    answer_a = bubble_html("final", "Answer A", left.answer or "(No final answer.)", raw=raw)
+    answer_b = bubble_html("final", "Answer B", right.answer or "(No final answer.)", raw=raw)
+    if lead_a == lead_b:
+        shared, sides = lead_a, answer_a + answer_b
+    else:
+        shared, sides = (
+            "",
+            f'<div class="chat">{lead_a}{answer_a}</div><div class="chat">{lead_b}{answer_b}</div>',
+        )
     note = reference_html(left.references or right.references, [left.answer, right.answer], raw=raw)
     return f'<div class="chat">{shared}<div class="side-by-side">{sides}</div>{note}</div>'
