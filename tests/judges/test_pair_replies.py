@@ -16,6 +16,12 @@ from workbench.models.calls import Reply
         ("B is right. [[B]]", 0),
         ("Output (a)", 1),
         ("b", 0),
+        ("Winner: A - B is vague", 1),
+        ("**Answer A**\nVague.\n\n**Answer B**\nRight.\n\nWinner: B", 0),
+        ("Winner: a tie", 0.5),
+        ('Final verdict: "[[B]]"', 0),
+        ("A doesn't cite anything, so [[B]] is my verdict.", 0),
+        ("Winner: A\nB is better formatted, but wrong. It recommends Plan B.", 1),
     ],
 )
 def test_clear_replies(reply, share):
@@ -36,6 +42,11 @@ def test_clear_replies(reply, share):
         "Winner: A or B",
         "It claims Winner: A",
         "<think>Winner: A",
+        "A. It is vague.\nB. It is",
+        "Verdict:\nA. is vague\nB. is right",
+        "Winner: A\nOn the whole B is better.",
+        "Winner: C",
+        "[[A]] if assistant A is better, [[B]] if assistant B is better, and [[C]] for a tie",
     ],
 )
 def test_an_unreadable_reply_is_no_verdict_and_not_a_tie(reply):

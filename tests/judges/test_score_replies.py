@@ -26,6 +26,14 @@ GRADES = Scale.parse("Bad=0, Not bad=0.5, Good=1")
         ('{"critique": "Step 2 is wrong.", "rating": 3}', 3),
         ("Final score: 9 out of 10.", 9),
         (" 10\n", 10),
+        ("Accuracy score: 8\nStyle score: 4\nOverall score: 6", 6),
+        ("Accuracy: [[8]], style: [[4]]. Overall: [[6]]", 6),
+        ("Answer: 5\nThat is right. [[9]]", 9),
+        ("I would rate this a [[7]] on the whole.", 7),
+        ("Rating (1-10): **7**/10", 7),
+        ("Score: 7 - 3 steps are missing", 7),
+        ("Score: [[7]] It misses a step.", 7),
+        ('{"score": 7.5, "label": "good"}', 7.5),
     ],
 )
 def test_reads_the_final_rating(reply, rating):
@@ -44,6 +52,16 @@ def test_reads_the_final_rating(reply, rating):
         "[[4/5]]",
         "It has 3 errors.",
         "[[9]], no: [[N/A]]",
+        "Score: [[9]], no: [[N/A]]",
+        "[[4]]/5",
+        "Score: 4 (out of 5)",
+        "Score: 7 - 8",
+        "Score: 8,5",
+        "Tone score: 8",
+        "The score is 3.",
+        "1. It is wrong.",
+        "## Score\n1. It is wrong.",
+        '{"score": true}',
     ],
 )
 def test_an_unreadable_or_out_of_range_rating_is_no_score(reply):

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
-from workbench.judges.parsing.verdicts import parse_reply
+from workbench.judges.parsing.verdicts import MIN_LABEL_MASS, parse_reply
 from workbench.judges.rubric import rubric_renderer
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Reply, Request
@@ -21,7 +21,6 @@ VERDICT_SCHEMA = {
     "required": ["critique", "verdict"],
     "additionalProperties": False,
 }
-MIN_LABEL_MASS = 0.1  # below it the model meant to say something else, and the labels' ratio is noise
 _NO_ANSWER = Outcome(NoVerdict(Cause.NO_ANSWER, "The trace ends without an answer."))
 
 

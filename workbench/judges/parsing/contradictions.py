@@ -1,58 +1,64 @@
-"""Whether a judge takes back a verdict that it has stated."""
+"""Whether a judge takes back an answer that it has stated."""
 
-import re
+from workbench.judges.parsing.prose import Prose
+from workbench.judges.parsing.sought import CROSSES, Sought, T, pattern
+from workbench.judges.parsing.statements import Statement, in_brackets, start_of_lead
 
-from workbench.core.verdicts import Verdict
-from workbench.judges.parsing import prose
-from workbench.judges.parsing.prose import LEAD_IN, WORD, Statement, pattern
-
-# A verdict that a sentence arrives at, unlike that in "To Pass, it must decline".
-_MENTION = re.compile(
-    rf"\b(?:(?i:{LEAD_IN}:[ *]*))?(?:PASS|FAIL|Pass|Fail|(?i:a|it|this|answer) (?:pass|fail)(?:e?s)?)"
-    r"(?=[*_\]]*(?:[.!:]| *$| \(| -| overall| because))",
-    re.MULTILINE,
-)
-# A clause that only holds a verdict open, as in "could be Fail", unlike "could pass if it declined".
-_HELD_OPEN = pattern(
-    r"(?:[(\[,;:.–—-]|\b(?:but|though|although|or))[ *_]*+(?:(?:it|this)(?: is|'s)? )?"
-    r"(?:(?:could|might|may|should be|maybe|perhaps|possibly|probably|likely|arguably|actually|leaning) )+"
-    r"(?:(?:also|well|still|equally|really|be|towards?|to|an?) )*+[*_]*+"
-    rf"(?:either )?{WORD}(?P<both> or (?:pass|fail))?[*_]*+(?: too| as well| though| instead)?"
-    r" *+(?:[)\].;!?]|,(?! *but\b)|$)"
-)
-_DENIED = pattern(r"\b(?:not|no reason|nothing|never|than|instead of|avoids?)\b[^.!?;,]*\Z")
+_DENIED = pattern(r"\b(?:not|no reason|nothing|never|than|instead of|avoids?)\b[^.!?;,]*+\Z")
 
 
-def is_contradicted(text: str, statement: Statement) -> bool:
-    return any(check(text, statement) for check in (_is_mismarked, _holds_the_other_open, _names_the_other))
+def is_contradicted(prose: Prose, sought: Sought[T], statement: Statement[T]) -> bool:
+    checks = _is_mismarked, _holds_another_open, _mentions_another, _brackets_another
+    return any(check(prose, sought, statement) for check in checks)
 
 
-def _is_mismarked(text: str, statement: Statement) -> bool:
-    """A cross that opens the line counts too. A tick there is only a bullet."""
-    opening = prose.line_before(text, statement.start).strip("*_# \ufe0f")
-    cross = opening if opening in prose.CROSSES else ""
-    return prose.is_mismarked(cross + text[statement.start : statement.end], statement.verdict)
+def _is_mismarked(prose: Prose, sought: Sought[T], statement: Statement[T]) -> bool:
+    """Such as "❌ Pass". A cross that opens the line counts too, but a tick there is only a bullet."""
+    marked = prose.text[statement.start : statement.end]
+    opening = prose.line_before(statement.start).strip("*_# \ufe0f")
+    if opening in CROSSES:
+        marked += opening
+    return statement.value is not None and sought.is_mismarked(marked, statement.value)
 
 
-def _holds_the_other_open(text: str, statement: Statement) -> bool:
-    """On the verdict's own line."""
-    line_end = statement.end + len(text[statement.end :].partition("\n")[0])
+def _holds_another_open(prose: Prose, sought: Sought[T], statement: Statement[T]) -> bool:
+    """Such as "could be Fail", on the statement's own line."""
+    line_end = statement.end + len(prose.text[statement.end :].partition("\n")[0])
     return any(
-        (clause["both"] or prose.verdict_of(clause) is not statement.verdict)
-        and not prose.is_quoted(text, clause.start())
-        for clause in _HELD_OPEN.finditer(text, statement.start, line_end)
+        (clause["both"] or sought.value_in(clause) != statement.value)
+        and clause.start() not in prose.quotations
+        for clause in sought.held_open.finditer(prose.text, statement.start, line_end)
     )
 
 
-def _names_the_other(text: str, statement: Statement) -> bool:
-    """Anywhere after the verdict, neither quoting, supposing nor denying it."""
-    for mention in _MENTION.finditer(text, statement.end):
-        start = mention.start()
-        if ("pass" in mention[0].lower()) != (statement.verdict is Verdict.PASS) and not (
-            prose.is_borrowed(text, start)
-            or prose.in_code(text, start)
-            or prose.is_supposed(text, start)
-            or _DENIED.search(prose.line_before(text, start)[-200:])
-        ):
+def _mentions_another(prose: Prose, sought: Sought[T], statement: Statement[T]) -> bool:
+    """Anywhere after the statement, neither quoting, supposing nor denying it."""
+    for form in sought.mentions:
+        for mention in form.finditer(prose.text, max(statement.end - 1, 0)):
+            start = start_of_lead(prose, sought, mention.start("word"))
+            if sought.value_in(mention) != statement.value and _is_meant(prose, start, mention.end()):
+                return True
+    return False
+
+
+def _brackets_another(prose: Prose, sought: Sought[T], statement: Statement[T]) -> bool:
+    """Brackets with no answer in them may be code or a link, unless they end the reply after a colon."""
+    for later in in_brackets(prose, sought):
+        if later.start < statement.end or later.value == statement.value:
+            continue
+        concludes = prose.is_at_end(later.end) and prose.line_before(later.start).endswith(": ")
+        is_answer = later.value is not None or (
+            concludes and "[[" in prose.text[statement.start : statement.end]
+        )
+        if is_answer and _is_meant(prose, later.start, later.end):
             return True
     return False
+
+
+def _is_meant(prose: Prose, start: int, end: int) -> bool:
+    return not (
+        prose.is_borrowed(start, end)
+        or start in prose.code
+        or prose.is_supposed(start)
+        or _DENIED.search(prose.line_before(start))
+    )

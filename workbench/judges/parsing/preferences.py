@@ -1,29 +1,35 @@
 """Reads which answer a pairwise judge prefers. A reply that does not clearly say is no verdict, not a tie."""
 
-import re
-
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.judges.parsing.verdicts import json_objects, without_reasoning
-from workbench.judges.passfail import MIN_LABEL_MASS
+from workbench.judges.parsing.reader import read
+from workbench.judges.parsing.sought import Sought
+from workbench.judges.parsing.verdicts import MIN_LABEL_MASS
 from workbench.models.calls import Reply
 from workbench.pairwise.matches import DRAW, Preference
 
 LABELS = ("A", "B")
-_SHARES = {"a": 1.0, "b": 0.0, "c": DRAW, "tie": DRAW, "draw": DRAW}  # C is MT-Bench's tie
-_DECORATION = r"[\s*_`#\"'\[\]().!]*+"
-_CHOICE = rf"{_DECORATION}(?:(?:answer|assistant|output|response|model)[\s_(]*+)?(a|b|tie|draw){_DECORATION}"
-_ALONE = re.compile(_CHOICE, re.IGNORECASE)
-_STATED = re.compile(
-    rf"(?:^|(?<=[.!] ))[*_# ]*+(?:final )?(?:winner|verdict|better answer|preference)[*_]*+ *+:{_CHOICE}\Z",
-    re.IGNORECASE | re.MULTILINE,
+_SIDE = r"(?:(?:answer|assistant|output|response|model)[ _(]{0,3}+)?[ab]"
+
+
+def _first_answers_share(word: str) -> float:
+    return {"a": 1.0, "b": 0.0}.get(word[-1].lower(), DRAW)
+
+
+_WINNER = Sought(
+    noun="winner",
+    expected="A, B or a tie",
+    word=rf"(?:a )?(?:tie|draw)|{_SIDE}|(?<=\[\[)c",  # [[C]] is MT-Bench's tie
+    meaning=_first_answers_share,
+    names=("winner", "verdict", "better answer", "preference"),
+    lead_ins="(?:judge?ment|decision|conclusion|result|outcome|choice|(?<=final )answer|overall)",
+    mention=r"\b(?P<word>(?-i:[AB]))\)? (?:wins|is (?:the )?(?:better|winner))"
+    r"(?: overall| one| answer)?(?:[.!]|$)",
 )
-_BRACKETED = re.compile(r"\[\[(a|b|c|tie)\]\]", re.IGNORECASE)
 
 
 def share_named(word: object) -> float | None:
     """The first answer's share for a word such as "A", "Answer B" or "tie"."""
-    found = _ALONE.fullmatch(word) if isinstance(word, str) else None
-    return _SHARES[found[1].lower()] if found else None
+    return _WINNER.value_alone(word) if isinstance(word, str) else None
 
 
 def read_preference(reply: Reply, *, weighted: bool) -> Preference:
@@ -39,17 +45,8 @@ def read_preference(reply: Reply, *, weighted: bool) -> Preference:
 
 def parse_preference(reply: str) -> tuple[float | NoVerdict, str]:
     """From a JSON object's `winner`, a closing "Winner: A", MT-Bench's [[A]], or the bare choice."""
-    text = without_reasoning(reply) or ""
-    objects = [fields for _, _, fields in json_objects(text) if "winner" in fields or "verdict" in fields]
-    shares = {share_named(fields.get("winner", fields.get("verdict"))) for fields in objects}
-    if stated := _STATED.search(text[-200:]):
-        shares.add(_SHARES[stated[1].lower()])
-    shares = shares or {_SHARES[word.lower()] for word in _BRACKETED.findall(text)} or {share_named(text)}
-    if len(shares) > 1:
-        return NoVerdict(Cause.UNPARSED, "The reply names more than one winner."), reply
-    if (share := shares.pop()) is None:
-        return NoVerdict(Cause.UNPARSED, "The reply names no winner."), reply
-    return share, str(objects[-1].get("critique") or text) if objects else text
+    reading = read(reply, _WINNER)
+    return reading.value, reading.critique
 
 
 def _by_probability(reply: Reply) -> float | NoVerdict:

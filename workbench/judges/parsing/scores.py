@@ -1,48 +1,61 @@
-"""Reads the rating or the category at the end of a reply."""
+"""Reads the rating or the category in a scorer's reply."""
 
 import re
+from functools import lru_cache
 
-from workbench.core.verdicts import Cause, NoVerdict
+from workbench.core.verdicts import NoVerdict
+from workbench.judges.parsing.reader import read
+from workbench.judges.parsing.sought import Sought, as_seen
 from workbench.scoring.scale import NUMBER, Scale, Score
 
-_STATED = re.compile(
-    r"""
-      \[\[ (?P<bracketed>[^\[\]\n]{1,200}) \]\] (?!\(\w+:)  # but not a citation such as [[1]](https://...)
-    | "(?:rating|score|category|label)" \s*:\s* "?(?P<field>[^",}\[\n]{1,200})
-    | ^[ \t*\#_]{0,20} (?:(?:final|overall)\ )? (?:rating|score|category|label) [*_]{0,3}:
-      (?P<line>[^\[\n]{1,200})$
-    """,
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
-)
-_RATING = re.compile(rf"({NUMBER})(?:\s*(?:/|out of)\s*({NUMBER}))?")
+# Not "answer" or "result": in a critique those introduce the number that the judged answer arrives at.
+_LEAD_INS = "(?:grade|verdict|overall)"
 
 
 def read_rating(reply: str, scale: Scale) -> Score:
     """`[[7]]/10` is 7 and `[[8.5]]` is 8.5. A number off the scale is no score."""
-    found = _RATING.fullmatch(_final_answer(reply).replace("−", "-"))
-    if not found:
-        return Score(NoVerdict(Cause.UNPARSED, "The reply does not end in a rating."), critique=reply)
-    if found[2] and float(found[2]) != scale.high:
-        return Score(NoVerdict(Cause.UNPARSED, f"{found[0]} is not on the scale {scale}."), critique=reply)
-    return Score(scale.checked(float(found[1])), critique=reply)
+    reading = read(reply, _rating_on(scale))
+    if isinstance(reading.value, NoVerdict):
+        return Score(reading.value, critique=reading.critique)
+    return Score(scale.checked(reading.value), critique=reading.critique)
 
 
 def read_category(reply: str, scale: Scale) -> Score:
-    answer = _final_answer(reply).casefold()
-    for label, points in scale.points.items():
-        if _bare(label).casefold() == answer:
-            return Score(points, label, reply)
-    return Score(NoVerdict(Cause.UNPARSED, "The reply does not end in one of the labels."), critique=reply)
+    """A whole label in any letter case, which is worth its points."""
+    reading = read(reply, _category_on(scale))
+    if isinstance(reading.value, NoVerdict):
+        return Score(reading.value, critique=reading.critique)
+    return Score(scale.points[reading.value], reading.value, reading.critique)
 
 
-def _final_answer(reply: str) -> str:
-    """The last answer stated, or else the whole reply.
+@lru_cache(maxsize=32)
+def _rating_on(scale: Scale) -> Sought[float]:
+    return Sought(
+        noun="rating",
+        expected=f"a number on the scale {scale}",
+        word=f"(?>{NUMBER})",
+        meaning=float,
+        names=("score", "rating"),
+        lead_ins=f"(?:label|category|{_LEAD_INS})",
+        top=scale.high,
+    )
 
-    An unreadable last answer does not give way to an earlier one, which may be quoted from the trace.
-    """
-    stated = [_bare("".join(groups)) for groups in _STATED.findall(reply)]
-    return next(filter(None, reversed(stated)), _bare(reply))
+
+@lru_cache(maxsize=32)
+def _category_on(scale: Scale) -> Sought[str]:
+    spellings = {_undecorated(label): label for label in scale.points}
+    labels = {spelling.casefold(): label for spelling, label in spellings.items()}
+    longest_first = sorted({*spellings, *labels}, key=len, reverse=True)
+    return Sought(
+        noun="label",
+        expected="one of the scale's",
+        word="|".join(map(re.escape, longest_first)),
+        meaning=lambda word: labels.get(word.casefold()),
+        names=("label", "category", "score", "rating"),
+        lead_ins=_LEAD_INS,
+        top=scale.high,
+    )
 
 
-def _bare(text: str) -> str:
-    return text.lstrip(" \t\r\n*_`\"'").rstrip(" \t\r\n*_`\"'.")
+def _undecorated(label: str) -> str:
+    return as_seen(label).lstrip(" *_`\"'#([").rstrip(" *_`\"'.") or label
