@@ -7,6 +7,14 @@ from functools import lru_cache
 from workbench.core.errors import WorkbenchError
 from workbench.judges.spec import JudgeSpec
 
+_PROVIDER = re.compile(
+    r"^((openai|anthropic|hf|huggingface|azure|azureopenai|azure_openai|ollama|openrouter"
+    r"|bedrock|bedrock_converse|vertex|google|litellm|chat|completion|responses|messages|converse):)+"
+)
+# Bedrock's ids look like us.anthropic.claude-haiku-4-5-20251001-v1:0.
+_BEDROCK_MAKER = re.compile(r"^([a-z-]+\.)?(anthropic|openai|meta|amazon|mistral|cohere|ai21|qwen|google)\.")
+_BEDROCK_VERSION = re.compile(r"(-v\d+(:\d+)?|-\d:\d)(:\d+k)?$")
+_ROUTE = re.compile(r":(free|nitro|floor|online)$")  # OpenRouter's ways to serve one model
 _SNAPSHOT = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d|latest)|:latest)$")
 
 
@@ -23,11 +31,18 @@ def refuse_self_judging(spec: JudgeSpec, writers: Iterable[str]) -> None:
 
 
 def same_model(judge: str, writer: str) -> bool:
-    """`openai:gpt-4o`, `openai/gpt-4o` and `GPT-4o-2024-08-06` are one model; `gpt-4o-mini` is another."""
+    """Whether two names mean one model.
+
+    `openai:chat:gpt-5.4`, `openai/gpt-5.4` and `GPT-5.4-2026-03-05` do. `gpt-5.4-mini` is another model.
+    """
     return bool(writer) and _bare(judge) == _bare(writer)
 
 
 @lru_cache
 def _bare(name: str) -> str:
-    name = re.sub(r"^(openai|anthropic|hf|azure|ollama):", "", name.strip().lower())
-    return re.sub(r"[._ ]", "-", _SNAPSHOT.sub("", name.rstrip("/").rpartition("/")[2]))
+    """The model's name without what says who serves it, or which snapshot it is."""
+    name = _PROVIDER.sub("", name.strip().lower()).rstrip("/").rpartition("/")[2]
+    if _BEDROCK_MAKER.match(name):
+        name = _BEDROCK_VERSION.sub("", _BEDROCK_MAKER.sub("", name))
+    name = _SNAPSHOT.sub("", _ROUTE.sub("", name))
+    return re.sub(r"[._ ]", "-", name)
