@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.mock_model import logprobs
-from workbench.models.providers.logprobs import label_probabilities
+from workbench.models.providers.logprobs import label_probabilities, tokens_of
 
 ONE_TO_FIVE = ("1", "2", "3", "4", "5")
 PASS_FAIL = ("Pass", "Fail")
@@ -92,3 +92,16 @@ _TOKENS = st.sampled_from(["1", "0", " 1", "10", "-", " -", "2", " ", ".", "\n",
 def test_probabilities_never_add_up_to_more_than_one(positions):
     tokens = [(options[0], dict.fromkeys(options, 1 / len(options))) for options in positions]
     assert 0 <= sum(read(tokens, ("-1", "0", "1", "2", "10")).values()) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("stop", ["<|im_end|>", "</s>", "<end_of_turn>", ""])
+def test_a_stop_token_is_not_text_but_still_tells_one_from_ten(stop):
+    tokens = logprobs([("1", {"1": 0.8, "9": 0.2}), (stop, {stop: 0.25, "0": 0.75})])
+    assert label_probabilities(tokens_of("1", tokens), ("1", "9", "10")) == pytest.approx(
+        {"10": 0.6, "1": 0.2, "9": 0.2}
+    )
+
+
+def test_a_label_in_hidden_reasoning_is_not_read():
+    tokens = logprobs(["Verdict:", " Fail", "\n</think>", "Hard", " to", " say", "</s>"])
+    assert label_probabilities(tokens_of("Hard to say", tokens), PASS_FAIL) == {}

@@ -1,5 +1,7 @@
 """A run's spending, and its cap."""
 
+from dataclasses import replace
+
 from workbench.core.errors import WorkbenchError
 from workbench.models.calls import Endpoint, Reply, Request
 from workbench.models.options import RunOptions
@@ -25,13 +27,14 @@ class Budget:
             )
 
     def hold(self, request: Request) -> float | None:
-        """The amount held back for this call, or None where the cap has no room for it."""
+        """Hold back the most that this call could cost, and return it. None if the cap has no room for it."""
         if self.cap is None or self._price is None:
             return 0.0
         # No token is shorter than a byte.
         most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
-        worst = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
-        amount = max(self._price(worst), self._highest_cost)
+        longest = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
+        all_written_to_cache = replace(longest, cache_write_tokens=most_input)
+        amount = max(self._price(longest), self._price(all_written_to_cache), self._highest_cost)
         if self._committed + amount > self.cap:
             return None
         self._committed += amount
@@ -41,7 +44,7 @@ class Budget:
         self._committed -= held
 
     def settle(self, held: float, reply: Reply) -> float | None:
-        """The reply's cost. Where the server counted no tokens it is unknown, and stays held in full."""
+        """Charge the reply's cost, and return it. If the server counted no tokens, None: the hold stays."""
         if self._price is None or not (reply.input_tokens or reply.cause):
             self.spent = None
             return None

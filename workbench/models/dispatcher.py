@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from queue import Empty, SimpleQueue
 
 from workbench.core.errors import WorkbenchError
@@ -39,8 +40,11 @@ class _Call:
 
 
 class Dispatcher:
-    """Calls go out only inside `step`. A caller that stores each step's replies before taking the next
-    can therefore never lose more than the calls in flight."""
+    """Sends queued requests to a back end, and retries those that fail.
+
+    Calls go out only inside `step`. A caller that stores each step's replies before taking the next can
+    therefore never lose more than the calls in flight.
+    """
 
     def __init__(self, backend: Backend, budget: Budget) -> None:
         self.backend = backend
@@ -55,6 +59,7 @@ class Dispatcher:
         self._slowed_at = 0.0
         self._has_result = False  # until then one call goes alone, so that a bad key costs no more
         self._errors_in_a_row = 0
+        self._last_billed_failure: Failure | None = None
 
     def add(self, key: str, request: Request) -> None:
         self._unsent.append(_Call(0.0, key, request))
@@ -72,8 +77,8 @@ class Dispatcher:
         self._send()
         if not self.busy:
             return {}
-        if self._retries and (pause := self._retries[0].due - time.monotonic()) > 0:
-            patience = min(patience, pause)
+        if self._retries and not self._retry_is_due():
+            patience = min(patience, max(0.0, self._retries[0].due - time.monotonic()))
         finished = {}
         with suppress(Empty):
             while True:
@@ -84,9 +89,12 @@ class Dispatcher:
                 results = future.result()
                 if len(results) != len(calls):
                     raise WorkbenchError(f"The model gave {len(results)} replies to {len(calls)} prompts.")
+                self._has_result = True
                 for call, result in zip(calls, results, strict=True):
-                    if reply := self._conclude(call, result):
-                        finished[call.key] = reply
+                    if isinstance(result, Reply):
+                        finished[call.key] = self._settle(call, result)
+                    elif not self._schedule_retry(call, result):
+                        finished[call.key] = self._give_up(result)
         return finished
 
     def _send(self) -> None:
@@ -95,7 +103,7 @@ class Dispatcher:
             if self._in_flight + size > self._limit:
                 return
             calls: list[_Call] = []
-            while len(calls) < size and (call := self._next()):
+            for call in islice(iter(self._take_next_call, None), size):
                 calls.append(call)
                 self._in_flight += 1
             if not calls:
@@ -107,47 +115,68 @@ class Dispatcher:
     def _on_shard_done(self, calls: list[_Call], future: Future[list[Reply | Failure]]) -> None:
         self._finished_shards.put((calls, future))
 
-    def _next(self) -> _Call | None:
-        now = time.monotonic()
-        again = bool(self._retries) and self._retries[0].due <= now
-        if not again and not (self._unsent and len(self._retries) < self.backend.capacity):
+    def _retry_is_due(self) -> bool:
+        return bool(self._retries) and self._retries[0].due <= time.monotonic()
+
+    def _take_next_call(self) -> _Call | None:
+        """The next call to send, with its cost held back. None if there is none, or no room in the cap."""
+        is_retry = self._retry_is_due()
+        if is_retry:
+            call = self._retries[0]
+        elif self._unsent and len(self._retries) < self.backend.capacity:
+            call = self._unsent[0]
+        else:
             return None
-        call = self._retries[0] if again else self._unsent[0]
         held = self.budget.hold(call.request)
         if held is None:
             if not self._in_flight:
-                self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap)}."
+                self._stop_at_cap()
             return None
-        call.held, call.sent = held, now
+        call.held, call.sent = held, time.monotonic()
         call.attempts += 1
-        return heapq.heappop(self._retries) if again else self._unsent.popleft()
+        return heapq.heappop(self._retries) if is_retry else self._unsent.popleft()
 
-    def _conclude(self, call: _Call, result: Reply | Failure) -> Reply | None:
-        """None where the call will be tried again."""
-        self._has_result = True
+    def _stop_at_cap(self) -> None:
+        self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap)}."
+        if self._last_billed_failure:
+            self.stopped += (
+                " Calls that brought no reply count against it, as they may be billed. "
+                f"The last of them: {self._last_billed_failure.message}"
+            )
+
+    def _settle(self, call: _Call, reply: Reply) -> Reply:
+        """Add the reply's cost, and regain some of the concurrency that rate limits took."""
+        self._errors_in_a_row = 0
+        self._limit = min(self.backend.capacity, self._limit + 0.25)
+        return replace(reply, cost=self.budget.settle(call.held, reply))
+
+    def _schedule_retry(self, call: _Call, failure: Failure) -> bool:
+        """Account for a failed attempt, and queue another if its policy allows one."""
         now = time.monotonic()
-        if isinstance(result, Reply):
-            self._errors_in_a_row = 0
-            self._limit = min(self.backend.capacity, self._limit + 0.25)
-            return replace(result, cost=self.budget.settle(call.held, result))
-        if not result.may_be_billed:
+        if failure.may_be_billed:
+            self._last_billed_failure = failure
+        else:
             self.budget.release(call.held)
-        if (
-            result.retry_policy is RetryPolicy.SLOW_DOWN and call.sent > self._slowed_at
-        ):  # once for each wave of calls
+        # Calls sent before the last slow-down say nothing of the present limit.
+        if failure.retry_policy is RetryPolicy.SLOW_DOWN and call.sent > self._slowed_at:
             self._limit, self._slowed_at = max(1.0, self._limit / 2), now
-        pause = result.retry_after
+        pause = failure.retry_after
         if pause is None:
             pause = min(30, FIRST_PAUSE_SECONDS * 2 ** (call.attempts - 1)) * random.uniform(0.5, 1)
         if pause > LONGEST_PAUSE_SECONDS:
-            self.stopped = f"The provider asks for a pause of {pause / 60:,.0f} minutes. {result.message}"
-        elif call.attempts < ATTEMPTS[result.retry_policy]:
-            call.due = now + pause
-            heapq.heappush(self._retries, call)
-            return None
+            self.stopped = f"The provider asks for a pause of {pause / 60:,.0f} minutes. {failure.message}"
+            return False
+        if call.attempts >= ATTEMPTS[failure.retry_policy]:
+            return False
+        call.due = now + pause
+        heapq.heappush(self._retries, call)
+        return True
+
+    def _give_up(self, failure: Failure) -> Reply:
+        """Turn a call's last failure into its reply, and stop the run if other calls would fail too."""
         self._errors_in_a_row += 1
-        if result.retry_policy in (RetryPolicy.STOP, RetryPolicy.RECONNECT):
-            self.stopped = self.stopped or result.message
+        if failure.retry_policy in (RetryPolicy.STOP, RetryPolicy.RECONNECT):
+            self.stopped = self.stopped or failure.message
         elif self._errors_in_a_row >= ERRORS_IN_A_ROW:
-            self.stopped = self.stopped or f"{ERRORS_IN_A_ROW} calls in a row failed. {result.message}"
-        return Reply(result.message, "", Cause.ERROR)
+            self.stopped = self.stopped or f"{ERRORS_IN_A_ROW} calls in a row failed. {failure.message}"
+        return Reply(failure.message, "", Cause.ERROR)
