@@ -21,7 +21,7 @@ class Endpoint:
     key_env: str | None = None  # the name of the environment variable, never the key
     temperature: float | None = 0.0
     max_tokens: int = 2048
-    weights: str = ""  # the hash of a model folder's
+    weights: str = ""  # the hash of the weights, for a model in a folder
     reasoning_effort: str | None = None  # one of REASONING_EFFORTS; None leaves it to the model
 
     @property
@@ -94,7 +94,7 @@ class Backend(Protocol):
 
 
 def cache_key(endpoint: Endpoint, request: Request) -> str:
-    """Covers everything that can change the reply."""
+    """The hash under which a reply is stored. It covers everything that can change the reply."""
     served = [endpoint.model, endpoint.base_url, endpoint.temperature, endpoint.max_tokens]
     # Optional settings join the key only when set, so that replies stored without them keep their keys.
     if endpoint.weights:

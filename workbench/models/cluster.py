@@ -90,7 +90,7 @@ def _broken(error: BaseException) -> Failure:
 def _attempt(
     open_backend: OpenBackend, endpoint: Endpoint, options: RunOptions, key: str, shard: list[Request]
 ) -> list[Reply | Failure]:
-    """Runs on a worker."""
+    """Make one attempt at each request of a shard. This runs on a worker."""
     from distributed import Event, secede
 
     if endpoint.provider != "hf":
@@ -109,5 +109,5 @@ def _attempt(
 
 @cache
 def _backend(open_backend: OpenBackend, endpoint: Endpoint, options: RunOptions) -> Backend:
-    """Kept for the worker's life, with its connections or its weights."""
+    """Open a back end once for the worker's life, which keeps its connections or its weights."""
     return open_backend(endpoint, options)

@@ -24,8 +24,10 @@ def price_of(endpoint: Endpoint, options: RunOptions) -> Price | None:
         return lambda _: 0.0
     from genai_prices import Usage, calc_price
 
-    sellers: list[dict[str, Any]] = [{"provider_api_url": endpoint.base_url}] if endpoint.base_url else []
-    for seller in (*sellers, {"provider_id": endpoint.provider}):
+    sellers: list[dict[str, Any]] = [{"provider_id": endpoint.provider}]
+    if endpoint.base_url:
+        sellers.insert(0, {"provider_api_url": endpoint.base_url})
+    for seller in sellers:
         with suppress(LookupError):
             return _list_price(calc_price(Usage(input_tokens=1), endpoint.model_id, **seller).model_price)
     return None
@@ -46,7 +48,7 @@ def dollars(amount: float | None) -> str:
 
 
 def _list_price(listed: Any) -> Price:
-    """The library takes as long over a price as the SDK over a call, so its rates are worked out once."""
+    """Price replies from rates that are worked out once, as the library is as slow as a whole call."""
     from genai_prices import Usage
 
     @cache

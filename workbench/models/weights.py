@@ -17,18 +17,20 @@ def weights_of(model: str) -> str:
     if provider != "hf" or not os.path.isdir(folder):  # noqa: PTH112, as Path's raises on long names
         return ""
     files = sorted([*Path(folder).glob("*.safetensors"), *Path(folder).glob("*.bin")])
+    if not files:
+        return ""
+    combined = hashlib.sha256()
     try:
-        hashes = [
-            _hash(file, (state := file.stat()).st_size, state.st_ctime_ns, state.st_mtime_ns)
-            for file in files
-        ]
+        for file in files:
+            state = file.stat()
+            combined.update(_hash(file, state.st_size, state.st_ctime_ns, state.st_mtime_ns))
     except OSError as error:
         raise WorkbenchError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    return hashlib.sha256(b"".join(hashes)).hexdigest()[:16] if files else ""
+    return combined.hexdigest()[:16]
 
 
 def with_weights(endpoint: Endpoint) -> Endpoint:
-    """An endpoint that names no weights means those that its folder holds now."""
+    """Fill in the hash of the weights that the folder holds now, unless the endpoint names some."""
     return replace(endpoint, weights=endpoint.weights or weights_of(endpoint.model))
 
 
@@ -42,6 +44,6 @@ def refuse_retrained(endpoint: Endpoint | None) -> None:
 
 @lru_cache(maxsize=1024)
 def _hash(file: Path, *_state: int) -> bytes:
-    """Gigabytes are read again only once the file's state changes."""
+    """Hash a file. Its state is in the cache's key, so that gigabytes are read again only after a change."""
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").digest()

@@ -19,7 +19,7 @@ class Loaded(NamedTuple):
 
 @lru_cache(maxsize=1)
 def load(name: str, weights: str) -> Loaded:
-    """`weights` is the hash of a folder's, and empty for a model from the hub."""
+    """Load a model and its tokenizer. `weights` is the hash of a folder's, and empty for one from the hub."""
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     folder = Path(name).expanduser()
@@ -28,14 +28,12 @@ def load(name: str, weights: str) -> Loaded:
     transformers.logging.set_verbosity_error()  # its remarks on a checkpoint are for the model's author
     try:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-        kind = (
-            transformers.AutoModelForSeq2SeqLM
-            if config.is_encoder_decoder
-            else transformers.AutoModelForCausalLM
-        )
+        model_class = transformers.AutoModelForCausalLM
+        if config.is_encoder_decoder:
+            model_class = transformers.AutoModelForSeq2SeqLM
         device = torch.accelerator.current_accelerator(check_available=True)
         # On a CPU, half precision is slow and makes a probability depend on the rest of its batch.
-        model, loading_info = kind.from_pretrained(
+        model, loading_info = model_class.from_pretrained(
             source, dtype="auto" if device else "float32", trust_remote_code=False, output_loading_info=True
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)

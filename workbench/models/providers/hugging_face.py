@@ -68,7 +68,7 @@ class LocalModel:
         return [replies[i] for i in range(len(shard))]
 
     def _encode(self, prompt: str) -> Tokens:
-        """A special token's text inside a trace, such as an end of turn, stays text."""
+        """Tokenize a prompt. A special token in a trace, such as an end of turn, stays text."""
         for special in self._specials:
             prompt = prompt.replace(special, f"{special[0]} {special[1:]}")
         encode = self._tokenizer.encode
@@ -87,13 +87,16 @@ class LocalModel:
 
     def _generate(self, prompts: Sequence[Tokens]) -> list[Reply]:
         inputs, temperature = self._padded(prompts), self._endpoint.temperature
-        skipped = 1 if self._is_encoder_decoder else inputs["input_ids"].shape[1]
+        skipped, room = 1, self._window  # a decoder of its own starts with one token, in a window of its own
+        if not self._is_encoder_decoder:
+            skipped = inputs["input_ids"].shape[1]
+            room -= skipped
         settings: dict[str, Any] = {
-            "max_new_tokens": min(
-                self._endpoint.max_tokens, self._window - (0 if self._is_encoder_decoder else skipped)
-            ),
+            "max_new_tokens": min(self._endpoint.max_tokens, room),
             "do_sample": bool(temperature),
-        } | ({"temperature": temperature} if temperature else {})
+        }
+        if temperature:
+            settings["temperature"] = temperature
         stops = self._model.generation_config.eos_token_id
         stops = set(stops) if isinstance(stops, list) else {stops}
         rows = self._model.generate(**inputs, **settings, pad_token_id=self._tokenizer.pad_token_id)
@@ -125,7 +128,7 @@ class LocalModel:
         return [Reply(max(row, key=row.__getitem__), self._name, probabilities=row) for row in rows]
 
     def _logits(self, prompts: Sequence[Tokens], stem: Tokens, encoded: Any) -> Any:
-        """For the reply's first token, and for the one after each token of the stem."""
+        """The logits for the reply's first token, and for the one after each token of the stem."""
         if self._is_encoder_decoder:
             start = [[self._model.generation_config.decoder_start_token_id, *stem]] * len(prompts)
             return self._model(
@@ -142,6 +145,7 @@ class LocalModel:
 
 @lru_cache(maxsize=32)
 def _spellings(tokenizer: Any, labels: tuple[str, ...]) -> dict[Tokens, str]:
+    """The tokens of each way to write each label: in other cases, and after a space."""
     label_by_tokens: dict[Tokens, str] = {}
     for label in labels:
         cases = {label.lower(), label.capitalize()}.difference(labels) if len(label) > 1 else set()
