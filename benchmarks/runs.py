@@ -69,7 +69,7 @@ def main():
         print(f"CPU a trace: {ours(port, 'anthropic')[0] / TRACES * 1000:.2f} ms on Anthropic's SDK")
         peer = phoenix(port, prompts)
     print(f"arize-phoenix-evals, on OpenAI's SDK: {peer / TRACES * 1000:.2f} ms")
-    print(f"Ours is {cpu / peer:.2f} of that (target at most 0.50)")
+    print(f"Ours is {cpu / peer:.2f} of that (target at most 0.40)")
 
 
 if __name__ == "__main__":
