@@ -156,8 +156,11 @@ def test_anthropic_is_asked_for_a_reply_that_fits_its_window():
     assert (reply.cause, reply.settings["max_tokens"]) == (None, 1000)
 
 
-def test_an_overloaded_anthropic_is_tried_again():
-    assert run(first(error(529, "Overloaded")), "anthropic:judge").causes == [None] * 3
+def test_an_overloaded_anthropic_is_tried_again_without_what_it_rejected():
+    respond = first(error(400, "`temperature` is deprecated for this model."), error(529, "Overloaded"))
+    result = run(respond, "anthropic:judge")
+    assert result.causes == [None] * 3
+    assert ["temperature" in call.body for call in result.calls] == [True, False, False, False, False]
 
 
 def test_a_temperature_out_of_range_is_reported_and_kept():

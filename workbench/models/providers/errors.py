@@ -63,9 +63,7 @@ class ProviderError(Exception):
 
     def output_tokens_that_fit(self, requested: int) -> int | None:
         """A smaller limit to try, where the prompt and `requested` tokens together overflow the window."""
-        if not (self.rejects_request and _TOO_LONG.search(self.complaint)):
-            return None
-        if not _COUNTS_OUTPUT.search(self.complaint):
+        if not (_TOO_LONG.search(self.complaint) and _COUNTS_OUTPUT.search(self.complaint)):
             return None
         window, prompt = _WINDOW.search(self.complaint), _PROMPT_TOKENS.search(self.complaint)
         room = requested // 2  # recent versions of vLLM give only a lower bound for the prompt

@@ -91,8 +91,8 @@ class Hosted:
     async def _answer(self, request: Request) -> Reply | Failure:
         """Call the model, and again at once with other settings for as long as the server rejects one.
 
-        Later calls do without a setting only if that brought a reply. An error that merely quotes a trace
-        therefore changes nothing. A token limit that was lowered to fit the window is for this prompt alone.
+        Later calls do without a setting only if that ended the rejections. An error that merely quotes a
+        trace therefore changes nothing. A token limit lowered to fit the window is for this prompt alone.
         """
         started = time.monotonic()
         kind = (bool(request.schema), bool(request.labels))
@@ -102,25 +102,30 @@ class Hosted:
             limit_name = "max_tokens" if "max_tokens" in settings else "max_completion_tokens"
             sent = settings | {limit_name: room or settings[limit_name]}
             result = await self._attempt(request, sent)
-            if not isinstance(result, ProviderError):
+            if not isinstance(result, ProviderError) or not result.rejects_request:
                 break
             smaller_limit = result.output_tokens_that_fit(sent[limit_name])
+            adapted = self._api.drop_rejected_setting(settings, result)
             if smaller_limit:
                 room = smaller_limit
-                continue
-            adapted = self._api.drop_rejected_setting(settings, result)
-            if not result.rejects_request or adapted == settings:
-                return self._finish(meaning_of(result, sent, self._access), sent, started)
-            settings = adapted
-        if isinstance(result, Reply) and settings is not first_settings:
+            elif adapted != settings:
+                settings = adapted
+            else:
+                return self._finish(result, sent, started)
+        # A busy server has not confirmed the change, so that does not undo settings that have worked.
+        if kind not in self._accepted_settings or (isinstance(result, Reply) and settings != first_settings):
             self._accepted_settings[kind] = settings
         if isinstance(result, Reply) and room and result.cause is Cause.TRUNCATED:
             reason = f"The prompt left room for only {room:,} tokens of reply. Raise the context length."
             result = replace(result, text=reason, cause=Cause.TOO_LONG)
         return self._finish(result, sent, started)
 
-    def _finish(self, result: Reply | Failure, settings: Json, started: float) -> Reply | Failure:
-        """Mask the key if the server echoed it, and record how the reply was got."""
+    def _finish(
+        self, result: Reply | Failure | ProviderError, settings: Json, started: float
+    ) -> Reply | Failure:
+        """Classify an error, mask the key if the server echoed it, and record how the reply was got."""
+        if isinstance(result, ProviderError):
+            result = meaning_of(result, settings, self._access)
         if isinstance(result, Failure):
             return replace(result, message=self._access.mask_key(result.message)[:_LONGEST_FAILURE])
         text = result.text

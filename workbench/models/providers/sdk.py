@@ -1,6 +1,7 @@
 """Sends JSON through either official SDK, and limits the size of what comes back."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import httpx2
@@ -11,6 +12,7 @@ from workbench.models.providers.access import Access
 Json = dict[str, Any]
 MAX_REPLY_MB = 32  # 2,048 tokens with 20 alternatives each come to about a third of this
 _TIMEOUT = httpx2.Timeout(None, connect=10)  # the caller limits the time of a whole attempt
+_parse_url = lru_cache(httpx2.URL)
 
 
 class ReplyTooLarge(Exception):
@@ -24,7 +26,7 @@ class _LimitedClient(httpx2.AsyncClient):
         """Build the request as the SDK gives it. Merging in the client's defaults costs more than sending."""
         return httpx2.Request(
             method,
-            url,
+            _parse_url(url),
             params=parts.get("params"),
             headers=parts.get("headers"),
             content=parts.get("content"),
