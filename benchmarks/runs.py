@@ -16,7 +16,7 @@ from tests.support.mock_model import base_url, mock_process
 from tests.support.projects import add_traces
 from tests.support.runs import numbered, set_up
 from workbench import Project
-from workbench.judges.passfail import request_for
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint
 from workbench.workflows.runs.running import run_judge
@@ -39,7 +39,8 @@ def ours(port, provider):
         cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
         assert (result.judged, result.no_verdict) == (TRACES, 0)
     spec = JudgeSpec.of(judge.spec)
-    return cpu, wall, [request_for(spec, trace).prompt for trace in traces]
+    judge = judge_for(spec)
+    return cpu, wall, [judge.calls(trace, [])[0].request.prompt for trace in traces]
 
 
 def peer_python():

@@ -1,7 +1,10 @@
 """Judge Workbench: find out whether an LLM judge is right, and correct the numbers it reports."""
 
 from importlib import import_module
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
+
+from workbench.core.keywords import with_listed_options
 
 if TYPE_CHECKING:
     from workbench.calibration.audit import audited_pass_rate as audited_pass_rate
@@ -48,4 +51,6 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
+    value = getattr(import_module(f"workbench.{_HOMES[name]}"), name)
+    globals()[name] = with_listed_options(value) if isinstance(value, FunctionType) else value
+    return globals()[name]

@@ -35,7 +35,9 @@ def test_a_cap_stops_the_run_and_is_still_set_after_a_reload(project):
         app = opened(project, version)
         app.number_input[0].set_value(0.03)
         app.button[0].click().run()
-        wait_until(lambda: not job_status(project, f"run {version.id} {version.fingerprint} prod").active)
+        wait_until(
+            lambda: not job_status(project, f"run {version.judge} {version.fingerprint} 'prod'").active
+        )
     app = opened(project, version)
     assert "spending cap" in app.warning[0].value
     assert 0 < len(model.calls) < 300

@@ -42,5 +42,5 @@ def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
                 resume.click()
                 expect(page.get_by_text("All 85 traces judged")).to_be_visible()
         finally:
-            cancel_job(project, f"run {version.id} {version.fingerprint} dev")
+            cancel_job(project, f"run {version.judge} {version.fingerprint} None")
     assert len(model.calls) == 85

@@ -2,9 +2,8 @@ import pytest
 
 from workbench import NoVerdict, Trace, Verdict, WorkbenchError
 from workbench.core.verdicts import Cause
-from workbench.judges import rules
-from workbench.judges.functions import function_judge, hand_over
-from workbench.judges.passfail import local_judge, outcome_of, request_for
+from workbench.judges.functions import hand_over
+from workbench.judges.kinds import judge_for, rule
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Reply
 
@@ -12,7 +11,13 @@ BY_PROBABILITY = JudgeSpec(model="hf:m", answers="probability", threshold=0.75, 
 
 
 def by_rules(answer, **given):
-    return local_judge(JudgeSpec(model="rule:match", **given))(Trace("t", "full refund?", answer))
+    judge = judge_for(JudgeSpec(model="rule:match", **given))
+    judge.check()
+    return judge.read(Trace("t", "full refund?", answer), [])
+
+
+def outcome_of(spec, reply):
+    return judge_for(spec).read(Trace("t", "q", "a"), [reply])
 
 
 @pytest.mark.parametrize(
@@ -40,7 +45,7 @@ def test_the_critique_names_the_match_and_the_exception():
 
 
 def test_a_slow_pattern_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(rules, "TIMEOUT", 0.02)
+    monkeypatch.setattr(rule, "TIMEOUT", 0.02)
     assert by_rules("a" * 60 + "!", patterns=("^(a|aa)+$",)).verdict.cause is Cause.ERROR
 
 
@@ -52,7 +57,9 @@ def test_bad_rules_are_refused(patterns):
 
 def test_a_trace_without_an_answer_gets_no_verdict():
     assert by_rules(None, keywords=("x",)).verdict.cause is Cause.NO_ANSWER
-    assert request_for(BY_PROBABILITY, Trace("t", "q", None)).verdict.cause is Cause.NO_ANSWER
+    judge, trace = judge_for(BY_PROBABILITY), Trace("t", "q", None)
+    assert not judge.calls(trace, [])
+    assert judge.read(trace, []).verdict.cause is Cause.NO_ANSWER
 
 
 def test_probabilities_are_renormalised_and_held_against_the_threshold():
@@ -74,8 +81,9 @@ def test_a_cut_off_reply_is_no_verdict_whatever_it_holds():
 
 def test_what_a_function_returns():
     results = {"a": "Fail", "b": (Verdict.PASS, "fine"), "c": True}
-    judge = function_judge(*hand_over(lambda trace: results[trace.answer]))
-    a, b, c, d = (judge(Trace("t", "q", answer)) for answer in "abcd")
+    model, source = hand_over(lambda trace: results[trace.answer])
+    judge = judge_for(JudgeSpec(model=model, source=source))
+    a, b, c, d = (judge.read(Trace("t", "q", answer), []) for answer in "abcd")
     assert (a.verdict, b.verdict, b.critique) == (Verdict.FAIL, Verdict.PASS, "fine")
     assert (c.verdict.cause, d.verdict) == (Cause.UNPARSED, NoVerdict(Cause.ERROR, "KeyError: 'd'"))
 

@@ -13,7 +13,7 @@ from workbench.core.verdicts import Cause
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend
-from workbench.workflows.runs.model_calls import ask
+from workbench.workflows.runs.plain_requests import ask
 
 FLAN = "google/flan-t5-small"
 SCALE = ("-1", "1", "10", "Fail")

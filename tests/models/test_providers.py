@@ -9,7 +9,7 @@ import pytest
 from tests.support.mock_model import MockModel, Raw, Says, chooses, error
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
-from workbench.judges.passfail import VERDICT_SCHEMA
+from workbench.judges.kinds.model import VERDICT_SCHEMA
 from workbench.models.calls import Endpoint, Request, RetryPolicy, cache_key
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Message, Trace
-from workbench.judges.passfail import renderer_for, request_for
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import Example, JudgeSpec
 from workbench.prompts.renderer import PromptTooLongError, Renderer
 from workbench.prompts.templates import DEFAULT_TEMPLATES, PARTS, VERDICT_TEMPLATE, parts_in, with_parts
@@ -28,6 +28,10 @@ OPTIONAL = {
     "tools": "TOOL_MARK",
 }
 EXAMPLE = Example(trace_id="e", verdict="fail", reason="WHY", question="EQ", answer="EA", context=("EC",))
+
+
+def request_for(spec, trace):
+    return judge_for(spec).calls(trace, [])[0].request
 
 
 def render(template, trace=TRACE):
@@ -68,7 +72,6 @@ def test_examples_show_the_added_parts_too():
 def test_rendering_twice_changes_nothing():
     judge = spec()
     before, first = judge.fingerprint, request_for(judge, TRACE)
-    renderer_for.cache_clear()
     assert request_for(judge, TRACE) == request_for(judge, TRACE) == first
     assert judge.fingerprint == before
 

@@ -25,6 +25,8 @@ class Validation:
     test_round: int = 1
     errors: int = 0  # calls that kept failing, among the traces with no verdict
     hunted: Confusion = NOTHING_SCORED  # of the other test traces; it corrects nothing
+    is_reread: bool = False  # a later release reads some of its replies otherwise
+    model_ends: str | None = None  # the date on which the provider will shut the model down
 
     @property
     def size(self) -> int:

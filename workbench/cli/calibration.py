@@ -1,13 +1,14 @@
 """`workbench split`, `retire`, `validate`, `report` and `status`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar, table
 from workbench.cli.options import DryRun
 from workbench.core.labels import Part
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
@@ -42,7 +43,9 @@ def retire(store: "Store", mode: str) -> Output:
 
 
 @command(app, "validate")
-def validate(store: "Store", judge: str, dry_run: DryRun = False, **run_options: Any) -> Output:
+def validate(
+    store: "Store", judge: str, dry_run: DryRun = False, **run_options: Unpack[RunKeywords]
+) -> Output:
     """Open the sealed test split to measure a judge. This is logged."""
     from workbench.reports.runs import ahead_sentence
     from workbench.reports.text import as_text

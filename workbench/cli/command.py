@@ -11,11 +11,13 @@ import typer
 
 from workbench.cli.run_options import RUN_OPTIONS
 from workbench.core.errors import IncompleteRunError, WorkbenchError
+from workbench.core.keywords import only
 from workbench.core.plain import jsonable
-from workbench.models.options import run_options_among
+from workbench.models.options import RunKeywords, RunOptions
 
 if TYPE_CHECKING:
     from workbench.reports.document import Section
+    from workbench.workflows.runs.run import RunPlan
 
 ProjectOption = Annotated[
     str | None,
@@ -59,7 +61,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
 
             with user_errors(as_json=as_json):
                 if calls_a_model:
-                    run_options_among(dict(arguments))
+                    RunOptions(**only(RunKeywords, arguments))
                 output = function(Store(project or context.find_root().params.get("project")), **arguments)
             typer.echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else _shown(output.text))
             raise typer.Exit(0 if output.ok else 1)
@@ -95,6 +97,13 @@ def in_sections(data: Any, sections: "Iterable[Section]", problem: str | None = 
     from workbench.reports.text import sections_text
 
     return Output(data, "\n\n".join(filter(None, [sections_text(sections), problem])), ok=not problem)
+
+
+def quoted(plan: "RunPlan") -> Output:
+    """What a dry run prints."""
+    from workbench.reports.runs import calls_sentence
+
+    return Output(plan, calls_sentence(plan.calls, plan.cost))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -11,6 +11,7 @@ from workbench.cli.options import (
     BaseUrl,
     KeyEnv,
     MaxTokens,
+    ReasoningEffort,
     SelfJudging,
     Show,
     Template,
@@ -48,6 +49,7 @@ def add(
         str | None, typer.Option(help="From 0 (the default) to 2, or 'none' to leave it to the model.")
     ] = None,
     max_tokens: MaxTokens = None,
+    reasoning_effort: ReasoningEffort = None,
     allow_self_judging: SelfJudging = None,
     template: Template = None,
     show: Show = None,
@@ -91,6 +93,7 @@ def add(
         base_url=base_url,
         key_env=key_env,
         max_tokens=max_tokens,
+        reasoning_effort=reasoning_effort,
         allow_self_judging=allow_self_judging,
         template=template_in(template),
         parts=None if show is None else list(filter(None, show)),
@@ -219,7 +222,7 @@ def _saved(store: "Store", version: "Version") -> Output:
     if unseen := unseen_parts(store, version):
         options = " ".join(f"--show {part}" for part in [*parts_in(version.spec["template"]), *unseen])
         lines.append(f"{unseen_sentence(unseen)} Where the decision needs them, add: {options}")
-    lines.append(f"Next: workbench run {quote(version.judge)} --on dev")
+    lines.append(f"Next: workbench run {quote(version.judge)}")
     if JudgeSpec.of(version.spec).needs_a_threshold:
         lines.append(f"Then fit its threshold: workbench judge threshold {quote(version.judge)}")
     return Output(identity(version) | {"examples": examples, "unseen": unseen}, "\n".join(lines))

@@ -15,6 +15,7 @@ def option(metavar: str | None, text: str, *names: str, panel: str | None = None
 BaseUrl = Annotated[str | None, option("URL", "The server, if not the provider's own.")]
 KeyEnv = Annotated[str | None, option("NAME", "The environment variable with the key.")]
 MaxTokens = Annotated[int | None, option("N", "The longest reply, with its reasoning.")]
+ReasoningEffort = Annotated[str | None, option("LEVEL", "Such as low or high, for a model that reasons.")]
 SelfJudging = Annotated[bool | None, option(None, "Let a model judge its own answers. Reports say so.")]
 Template = Annotated[Path | None, option("FILE", "Your own prompt, as a Jinja template.")]
 Show = Annotated[list[str] | None, option("PART", "Also show system, history, context or tools. Repeatable.")]

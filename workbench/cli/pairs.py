@@ -1,7 +1,7 @@
 """`workbench pairs ...`: a comparison's matches, and checking its judge."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
@@ -12,6 +12,7 @@ from workbench.cli.options import (
 )
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
@@ -122,7 +123,7 @@ def check(
     on: Annotated[str, option("dev|test", "Opening test is logged.")] = "dev",
     runs: Annotated[int, option("N", "Judge each pair this often, for bias and variance.")] = 1,
     out: Annotated[Path | None, option("FILE", "Write an HTML report.")] = None,
-    **run_options: Any,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Hold the judge against the experts, and correct the win rates."""
     from workbench.reports.html import as_html

@@ -1,7 +1,7 @@
 """Commands: compare and rank."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
@@ -12,6 +12,7 @@ from workbench.cli.options import (
     DryRun,
     KeyEnv,
     MaxTokens,
+    ReasoningEffort,
     SelfJudging,
     Template,
     given,
@@ -21,6 +22,7 @@ from workbench.cli.options import (
 from workbench.cli.pairs import pairs
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
@@ -64,15 +66,16 @@ def compare(
     key_env: KeyEnv = None,
     temperature: float | None = None,
     max_tokens: MaxTokens = None,
+    reasoning_effort: ReasoningEffort = None,
     allow_self_judging: SelfJudging = None,
     dry_run: DryRun = False,
-    **run_options: Any,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Judge systems' answers in pairs. Adding a system reuses every earlier match."""
     from workbench.reports.leaderboard import standings_blocks
     from workbench.reports.runs import estimate_sentence
     from workbench.reports.text import as_text
-    from workbench.workflows.pairs.comparing import plan_comparison, run_comparison
+    from workbench.workflows.pairs.comparing import plan_compare, plan_comparison, run_comparison
     from workbench.workflows.pairs.comparisons import set_up_comparison
     from workbench.workflows.pairs.ranking import leaderboard
 
@@ -82,14 +85,10 @@ def compare(
         key_env=key_env,
         temperature=temperature,
         max_tokens=max_tokens,
+        reasoning_effort=reasoning_effort,
         allow_self_judging=allow_self_judging,
-    )
-    found = set_up_comparison(
-        store,
-        files or [],
-        model,
         name=name,
-        batches=batch or (),
+        batches=batch,
         baseline=baseline,
         schedule=schedule,
         sample=sample,
@@ -99,9 +98,12 @@ def compare(
         same_meaning=same_meaning,
         weighted=weighted,
         examples=examples,
-        **settings,
     )
-    plan = plan_comparison(store, found.name, **run_options)
+    if dry_run:
+        plan = plan_compare(store, files or [], model, **settings, **run_options)
+    else:
+        found = set_up_comparison(store, files or [], model, **settings)
+        plan = plan_comparison(store, found.name, **run_options)
     ahead = f"{counted(plan.to_judge, 'verdict')} to get. {estimate_sentence(plan.cost)}"
     if dry_run:
         return Output(plan, ahead.strip())

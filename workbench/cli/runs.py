@@ -1,15 +1,16 @@
 """`workbench run`"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
 from workbench.cli.command import Output, command, progress_bar
 from workbench.cli.options import DryRun
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
-    from workbench.workflows.runs.judge_run import RunResult
+    from workbench.workflows.runs.running import RunResult
 
 app = typer.Typer()
 
@@ -18,9 +19,9 @@ app = typer.Typer()
 def run(
     store: "Store",
     judge: str,
-    on: Annotated[str, typer.Option(metavar="dev|BATCH", help="The traces to judge.")] = "dev",
+    on: Annotated[str | None, typer.Option(metavar="BATCH|dev", help="Default: the dev split.")] = None,
     dry_run: DryRun = False,
-    **run_options: Any,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Judge the traces that are not judged yet."""
     from workbench.reports.runs import ahead_sentence

@@ -10,6 +10,7 @@ from workbench.cli.options import (
     BaseUrl,
     KeyEnv,
     MaxTokens,
+    ReasoningEffort,
     SelfJudging,
     Show,
     Template,
@@ -47,6 +48,7 @@ def add(
     key_env: KeyEnv = None,
     temperature: Annotated[float | None, typer.Option(help="From 0 (the default) to 2.")] = None,
     max_tokens: MaxTokens = None,
+    reasoning_effort: ReasoningEffort = None,
     allow_self_judging: SelfJudging = None,
 ) -> Output:
     """Add a scorer, or change one, keeping what you leave out."""
@@ -65,6 +67,7 @@ def add(
         key_env=key_env,
         temperature=temperature,
         max_tokens=max_tokens,
+        reasoning_effort=reasoning_effort,
         allow_self_judging=allow_self_judging,
     )
     saved = add_scorer(store, name, model, **settings)

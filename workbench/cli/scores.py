@@ -2,19 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
 from workbench.cli import scorers
-from workbench.cli.command import Output, command, in_sections, progress_bar
+from workbench.cli.command import Output, command, in_sections, progress_bar, quoted
 from workbench.cli.options import (
+    DryRun,
     Where,
     conditions,
     given,
     option,
 )
 from workbench.core.errors import WorkbenchError
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
@@ -58,13 +60,15 @@ def score(
     scale: Annotated[str | None, _recorded("SCALE", "Such as 1-5, or bad=0,good=1.")] = None,
     min_mass: Annotated[float | None, _recorded("P", "No score under this total probability.")] = None,
     where: Where = None,
-    **run_options: Any,
+    dry_run: DryRun = False,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Score a batch, or read recorded scores: means, and correlation with experts' ratings."""
     from workbench.formats.writing import check_writable
     from workbench.reports.scores import score_sections
     from workbench.workflows.scores import score_results
     from workbench.workflows.scores.recorded_scores import import_scores, score_recorded
+    from workbench.workflows.scores.scoring import quote_scorer
 
     figures = given(
         by=by,
@@ -77,6 +81,8 @@ def score(
     columns = given(
         value=value, probabilities=probabilities, scale=scale, min_mass=min_mass, where=conditions(where)
     )
+    if dry_run and recorded:
+        raise WorkbenchError("Recorded scores cost nothing. Leave --dry-run out.")
     if out:
         check_writable(out)
     if recorded and not (scorer or batch):
@@ -84,6 +90,8 @@ def score(
         return in_sections(summary, score_sections(summary))
     if not (scorer and batch):
         raise WorkbenchError("Name a scorer and a --batch, or only a file of scores with --recorded.")
+    if dry_run:
+        return quoted(quote_scorer(store, scorer, batch, **run_options))
     if recorded:
         import_scores(store, scorer, batch, recorded, id=id, **columns)
     elif columns:
@@ -115,7 +123,8 @@ def probe(
         Path | None,
         typer.Option(metavar="FILE", help="Matches judged elsewhere in both orders, as for rank."),
     ] = None,
-    **run_options: Any,
+    dry_run: DryRun = False,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Probe a judge on dev for position bias, verbosity bias and self-preference."""
     from workbench.reports.probes import probe_sections
@@ -124,6 +133,8 @@ def probe(
     if recorded and not name:
         found = probing.probe_recorded(recorded)
     elif name and not recorded:
+        if dry_run:
+            return quoted(probing.quote_probes(store, name, pairwise=pairwise, limit=limit, **run_options))
         with progress_bar("Probing") as report:
             found = probing.probe(
                 store, name, pairwise=pairwise, limit=limit, family=family, progress=report, **run_options

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import typer
 
-from workbench.cli.command import Output, command, progress_bar
+from workbench.cli.command import Output, command, progress_bar, quoted
 from workbench.cli.options import (
     BaseUrl,
+    DryRun,
     KeyEnv,
     VersionNumber,
 )
 from workbench.core.plain import TNR, TPR, counted
+from workbench.models.options import RunKeywords
 
 if TYPE_CHECKING:
     from workbench.store.db.database import Store
@@ -130,7 +132,7 @@ def suggest(
     attempt: Annotated[int, typer.Option(min=1, help="The same number gives the same draft, free.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the draft here, to edit.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Make the draft the next version.")] = False,
-    **run_options: Any,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Have a model draft a better template from the dev disagreements."""
     from workbench.core.plain import jsonable
@@ -140,7 +142,13 @@ def suggest(
     from workbench.workflows.judges.revising import quote_revision, suggest_revision
     from workbench.workflows.judges.tuning import identity
 
-    asked = {"model": model, "base_url": base_url, "key_env": key_env, "attempt": attempt, **run_options}
+    asked: dict[str, Any] = {
+        "model": model,
+        "base_url": base_url,
+        "key_env": key_env,
+        "attempt": attempt,
+        **run_options,
+    }
     price = quote_revision(store, name, **asked)
     typer.echo(calls_sentence(price.calls, price.cost), err=True)
     draft = suggest_revision(store, name, **asked)
@@ -160,7 +168,8 @@ def repeat(
     store: "Store",
     name: str,
     times: Annotated[int, typer.Option(help="How many more times to judge dev.")] = 1,
-    **run_options: Any,
+    dry_run: DryRun = False,
+    **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Judge dev again, to see how often verdicts flip."""
     from workbench.reports.runs import calls_sentence
@@ -168,6 +177,8 @@ def repeat(
     from workbench.workflows.judges.repeating import quote_repeat, repeat_run
 
     price = quote_repeat(store, name, times, **run_options)
+    if dry_run:
+        return quoted(price)
     typer.echo(calls_sentence(price.calls, price.cost), err=True)
     with progress_bar("Repeating") as progress:
         found = repeat_run(store, name, times, progress=progress, **run_options)

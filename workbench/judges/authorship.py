@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.protocol import Judge
 
 _PROVIDER = re.compile(
     r"^((openai|anthropic|hf|huggingface|azure|azureopenai|azure_openai|ollama|openrouter"
@@ -18,12 +19,12 @@ _ROUTE = re.compile(r":(free|nitro|floor|online)$")  # OpenRouter's ways to serv
 _SNAPSHOT = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d|latest)|:latest)$")
 
 
-def refuse_self_judging(spec: JudgeSpec, writers: Iterable[str]) -> None:
-    """`writers` names the model behind each answer. It is read only where the version calls a model."""
-    if spec.endpoint is None or spec.allow_self_judging:
+def refuse_self_judging(judge: Judge[Any, Any], writers: Iterable[str]) -> None:
+    """`writers` names the model behind each answer. It is read only where the judge calls a model."""
+    if not judge.endpoints or judge.spec.allow_self_judging:
         return
-    for writer in writers:
-        if same_model(spec.model, writer):
+    for writer in set(writers):
+        if any(same_model(endpoint.model, writer) for endpoint in judge.endpoints):
             raise WorkbenchError(
                 f"{writer} wrote some of these answers, and a model tends to favour its own. Choose another "
                 "model, or allow self-judging in the settings (--allow-self-judging)."

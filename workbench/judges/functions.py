@@ -1,4 +1,4 @@
-"""Python judges. A project stores a function's source to tell versions apart, and never runs that text."""
+"""Finds a Python judge's function. Its stored source tells versions apart, and is never run."""
 
 import inspect
 import pkgutil
@@ -10,11 +10,10 @@ from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
-from workbench.core.text import storable
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 
 JudgeFunction = Callable[[Trace], Any]
+PairFunction = Callable[[Trace, Trace], Any]
 
 # A notebook's functions cannot be imported, so those handed to this process are kept, by name and source.
 _handed_over: dict[tuple[str, str], JudgeFunction] = {}
@@ -47,31 +46,6 @@ def handed_over(model: str, source: str) -> Callable[..., Any]:
     if (model, source) not in _handed_over and hand_over(imported(model)) != (model, source):
         raise WorkbenchError(f"The code of {model} has changed since this version. Add the judge again.")
     return _handed_over[model, source]
-
-
-def function_judge(model: str, source: str) -> Callable[[Trace], Outcome]:
-    function = handed_over(model, source)
-
-    def judge(trace: Trace) -> Outcome:
-        try:
-            return _as_outcome(function(trace))
-        except Exception as error:
-            return Outcome(NoVerdict(Cause.ERROR, storable(f"{type(error).__name__}: {error}")))
-
-    return judge
-
-
-def _as_outcome(result: object, critique: str = "") -> Outcome:
-    match result:
-        case Verdict() | NoVerdict():
-            return Outcome(result, critique)
-        case str() if result.lower() in ("pass", "fail"):
-            return Outcome(Verdict(result.lower()), critique)
-        case (verdict, str(reason)):
-            return _as_outcome(verdict, storable(reason))
-    # True could mean "passes" as well as "shows the failure".
-    detail = f"The function returned {result!r:.80}. Return 'pass' or 'fail', alone or with a critique."
-    return Outcome(NoVerdict(Cause.UNPARSED, detail))
 
 
 def _source(function: Any, seen: set[Any]) -> str:

@@ -6,12 +6,11 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import User
 from workbench.judges import settings
-from workbench.judges.pair_judge import PairFunction
+from workbench.judges.functions import PairFunction
+from workbench.judges.kinds import pair_judge_for
 from workbench.judges.rubric import OVERLAP_MODEL
 from workbench.judges.spec import JudgeSpec
-from workbench.prompts.pairs import DEFAULT_CRITERIA, DEFAULT_TEMPLATES, pair_renderer
-
-SETTINGS = ("template", "base_url", "key_env", "temperature", "max_tokens", "allow_self_judging")
+from workbench.prompts.pairs import DEFAULT_TEMPLATES
 
 
 def revised_judge(
@@ -19,32 +18,33 @@ def revised_judge(
     previous: JudgeSpec | None,
     model: str | PairFunction | None,
     weighted: bool | None,
-    criteria: str | None,
+    criteria: str,
     changes: Mapping[str, Any],
 ) -> JudgeSpec:
     """The previous judge with these changes, checked. Its `definition` holds the criteria."""
-    if unknown := sorted(set(changes).difference(SETTINGS)):
-        raise WorkbenchError(f"A comparison has no setting named {unknown[0]!r}.")
     name, source = _named(user, previous, model)
     spec = settings.revised(previous, name, {**changes, **source})
     settings.check_rights(user, previous, spec)
-    if (endpoint := spec.endpoint) is None:
+    if spec.endpoint is None:
         if weighted:
             raise WorkbenchError(
                 "Only a model gives probabilities. A function may return a share from 0 to 1."
             )
         return spec
-    if weighted is None:  # small local models write no usable critique
-        weighted = previous.answers == "probability" if previous and previous.endpoint else name[:3] == "hf:"
+    if weighted is None:
+        weighted = _is_weighted_by_default(previous, spec)
     answers = "probability" if weighted else "verdict"
     if not spec.template or spec.template in DEFAULT_TEMPLATES.values():
         spec = spec.changed(template=DEFAULT_TEMPLATES[answers])
-    spec = spec.changed(answers=answers, definition=(criteria or spec.definition or DEFAULT_CRITERIA).strip())
-    if weighted and spec.provider == "anthropic":
-        raise WorkbenchError("Anthropic's models give no probabilities. Judge without weighted preferences.")
-    settings.check_access(endpoint)
-    pair_renderer(spec.template, spec.definition)
+    spec = spec.changed(answers=answers, definition=criteria)
+    settings.check(pair_judge_for(spec))
     return spec
+
+
+def _is_weighted_by_default(previous: JudgeSpec | None, spec: JudgeSpec) -> bool:
+    if previous and previous.endpoint:
+        return previous.answers == "probability"
+    return spec.provider == "hf"  # small local models write no usable critique
 
 
 def _named(

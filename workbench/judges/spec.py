@@ -1,7 +1,7 @@
 """Everything that decides a judge's verdicts, and its fingerprint."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -13,7 +13,8 @@ from workbench.core.verdicts import Verdict
 from workbench.judges.rubric import Rubric
 from workbench.models.calls import Endpoint
 
-Kind = Literal["model", "rule", "python", "recorded"]
+MODEL_PROVIDERS = ("openai", "anthropic", "hf")
+MAX_EXAMPLES = 50
 RULE_MODEL = "rule:match"
 _DEFAULTS = Endpoint("")
 
@@ -56,6 +57,7 @@ class JudgeSpec(BaseModel):
     key_env: str | None = None
     temperature: float | None = Field(default=_DEFAULTS.temperature, ge=0, le=2)
     max_tokens: int = Field(default=_DEFAULTS.max_tokens, ge=1, le=1_000_000)
+    reasoning_effort: str | None = None
     allow_self_judging: bool = False
     answers: Literal["verdict", "probability"] = "verdict"
     pass_label: str = "Pass"
@@ -87,18 +89,15 @@ class JudgeSpec(BaseModel):
             raise ValueError("only a scorer has a score to pass from")
         return self
 
-    def __hash__(self) -> int:
-        return hash((self.model, self.template, self.source))
-
     @classmethod
-    def of(cls, fields: Mapping[str, Any]) -> Self:
+    def of(cls, fields: "StoredSpec") -> Self:
         """From a stored version's `spec`, or from what a user gave."""
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
             # Pydantic's own message repeats the input, which may be a secret.
             problems = (
-                f"{'.'.join(map(str, each['loc']))}: {each['msg'].lower()}" for each in error.errors()
+                f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors()
             )
             raise WorkbenchError(f"The judge's settings are not valid. {'; '.join(problems)}.") from None
 
@@ -110,19 +109,18 @@ class JudgeSpec(BaseModel):
         return self.model.partition(":")[0]
 
     @property
-    def kind(self) -> Kind:
-        match self.provider:
-            case "rule" | "python" | "recorded" as kind:
-                return kind
-        return "model"
-
-    @property
     def endpoint(self) -> Endpoint | None:
-        """None for the judges that ask no model."""
-        if self.kind != "model":
+        """None where `model` names no model to call."""
+        if self.provider not in MODEL_PROVIDERS:
             return None
         return Endpoint(
-            self.model, self.base_url, self.key_env, self.temperature, self.max_tokens, self.source
+            self.model,
+            base_url=self.base_url,
+            key_env=self.key_env,
+            temperature=self.temperature,
+            max_tokens=self.max_tokens,
+            weights=self.source,
+            reasoning_effort=self.reasoning_effort,
         )
 
     @property
@@ -134,3 +132,33 @@ class JudgeSpec(BaseModel):
     def fingerprint(self) -> str:
         # Without defaults, so that a setting added later leaves stored fingerprints as they are.
         return digest(self.model_dump(mode="json", exclude_defaults=True), size=8)
+
+
+StoredSpec = JudgeSpec | Mapping[str, Any]
+
+
+class ModelSettings(TypedDict, total=False):
+    """What users set on any model that judges, compares or scores."""
+
+    template: str
+    base_url: str | None
+    key_env: str | None
+    temperature: float | None
+    max_tokens: int
+    reasoning_effort: str | None
+    allow_self_judging: bool
+
+
+class JudgeSettings(ModelSettings, total=False):
+    """What users set on a pass/fail judge."""
+
+    examples: int | Sequence[str] | None
+    parts: Collection[str] | None
+    wording: int | None
+    answers: Literal["verdict", "probability"]
+    threshold: float
+    pass_label: str
+    fail_label: str
+    keywords: Sequence[str]
+    patterns: Sequence[str]
+    exceptions: Sequence[str]

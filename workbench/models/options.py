@@ -1,8 +1,8 @@
 """How a run goes about its calls. Nothing here changes a reply."""
 
 import math
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import TypedDict
 
 from workbench.core.errors import WorkbenchError
 
@@ -31,8 +31,13 @@ class RunOptions:
             raise WorkbenchError("State both the input price and the output price, or neither.")
 
 
-def run_options_among(settings: dict[str, Any]) -> dict[str, Any]:
-    """Take RunOptions' fields out of the settings, checked."""
-    options = {field.name: settings.pop(field.name) for field in fields(RunOptions) if field.name in settings}
-    RunOptions(**options)
-    return options
+class RunKeywords(TypedDict, total=False):
+    """The fields of RunOptions, as the keywords of a function that calls a model."""
+
+    concurrency: int
+    max_cost: float | None
+    input_price: float | None
+    output_price: float | None
+    retry: bool
+    timeout: float
+    scheduler: str | None

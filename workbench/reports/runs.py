@@ -30,3 +30,12 @@ def unseen_sentence(parts: Sequence[str]) -> str:
     """`parts` are those that the traces have and the template leaves out."""
     listed = ", ".join(PARTS[part].lower() for part in parts)
     return f"The judge does not see these parts of your traces: {listed}."
+
+
+def progress_note(cost: float | None, seconds_left: float | None) -> str:
+    spent = "cost unknown" if cost is None else f"{dollars(cost)} spent"
+    if seconds_left is None:
+        return spent
+    if seconds_left < 100:
+        return f"{spent}, about {seconds_left:.0f} s left"
+    return f"{spent}, about {seconds_left / 60:,.0f} min left"

@@ -98,6 +98,11 @@ def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> 
 def _cautions(result: ValidationResult) -> list[str]:
     test, dev = result.validation.test, result.dev
     cautions = [text for text in (result.stale, result.refuted) if text]
+    if result.validation.model_ends:
+        cautions.append(
+            f"The provider shuts this judge's model down on {result.validation.model_ends}, and the "
+            "validation ends with it. Validate a newer model before then."
+        )
     for name, rate in ((TPR, test.tpr), (TNR, test.tnr)):
         if isinstance(rate, Undefined) and test.failures and test.passes:
             cautions.append(f"{name} has no one figure. {rate.reason}")

@@ -1,5 +1,8 @@
 """The workflows as methods, for notebooks and scripts."""
 
+import inspect
+
+from workbench.core.keywords import with_listed_options
 from workbench.store.db.database import Store
 from workbench.workflows import status
 from workbench.workflows.admin import backups, deleting, demo, invites
@@ -96,6 +99,7 @@ class Project(Store):
     suggest_revision = revising.suggest_revision
     quote_revision = revising.quote_revision
     probe = probing.probe
+    quote_probes = probing.quote_probes
     probes_of = probing.probes_of
 
     # Validation and the pass rate
@@ -117,6 +121,7 @@ class Project(Store):
 
     # Comparing systems
     compare = comparing.compare
+    plan_compare = comparing.plan_compare
     set_up_comparison = comparisons.set_up_comparison
     list_comparisons = comparisons.list_comparisons
     compared_systems = comparisons.compared_systems
@@ -154,3 +159,8 @@ class Project(Store):
     plan_deletion = deleting.plan_deletion
     delete_batch = deleting.delete_batch
     build_demo = demo.build_demo
+
+
+for _name, _method in list(vars(Project).items()):
+    if inspect.isfunction(_method):
+        setattr(Project, _name, with_listed_options(_method))

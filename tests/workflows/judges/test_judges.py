@@ -6,7 +6,7 @@ from workbench import WorkbenchError
 from workbench.core.users import Role, User
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import add_judge, current_version, restore_judge
+from workbench.workflows.judges.editing import add_judge, current_version, restore_judge, version_to_run
 from workbench.workflows.judges.judge_files import export_judge, import_judge, judge_toml
 from workbench.workflows.judges.previews import preview_prompt
 from workbench.workflows.judges.tuning import dev_results, judge_history
@@ -83,7 +83,7 @@ def test_a_new_meaning_makes_the_next_version_with_relabelled_examples(bench):
     rule = add_judge(bench, "rule", MODE, keywords=["x"])
     reword(bench, meaning=2)
     add_labels(bench, MODE, {"train-0": "fail"})
-    version = current_version(bench, "j")
+    version = version_to_run(bench, "j")
     assert (version.number, version.spec["definition"]) == (2, "NEW")
     assert [(each["trace_id"], each["verdict"]) for each in version.spec["examples"]] == [("train-0", "fail")]
     assert (current_version(bench, "j"), current_version(bench, "rule")) == (version, rule)

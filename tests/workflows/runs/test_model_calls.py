@@ -16,7 +16,7 @@ from workbench.models import dispatcher
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunOptions
 from workbench.store.runs import replies
-from workbench.workflows.runs.model_calls import ask, quote
+from workbench.workflows.runs.plain_requests import ask, quote
 
 PRICED = {"input_price": 1000.0, "output_price": 1000.0}
 

@@ -11,15 +11,23 @@ from workbench.app.widgets.pickers import pick, stop_for
 from workbench.app.widgets.run_panel import run_options, show_job
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.estimate import Undefined
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for, pair_judge_for
 from workbench.models.options import RunOptions
 from workbench.reports.probes import POSITION, example_blocks, probe_findings
+from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.listing import list_judges
 from workbench.workflows.pairs.comparisons import list_comparisons
-from workbench.workflows.probes.probing import MAX_LIMIT, USUAL_LIMIT, probes_of, run_probes, was_probed
+from workbench.workflows.probes.probing import (
+    MAX_LIMIT,
+    USUAL_LIMIT,
+    probes_of,
+    quote_probes,
+    run_probes,
+    was_probed,
+)
 from workbench.workflows.runs.background import start_job
 
 
@@ -55,7 +63,7 @@ def show(store: Store) -> None:
 
 def _run(store: Store, subject: Version | Comparison, name: str, *, probed: bool) -> None:
     pairwise = isinstance(subject, Comparison)
-    spec = JudgeSpec.of(subject.judge if isinstance(subject, Comparison) else subject.spec)
+    judge = pair_judge_for(subject.judge) if isinstance(subject, Comparison) else judge_for(subject.spec)
     key = f"probe {'comparison' if pairwise else 'judge'} {subject.id} {subject.fingerprint}"
     job = show_job(store, key)
     if job and job.active:
@@ -70,14 +78,13 @@ def _run(store: Store, subject: Version | Comparison, name: str, *, probed: bool
                 f"The most dev {'pairs' if pairwise else 'traces'}", 1, MAX_LIMIT, USUAL_LIMIT
             )
             family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
-        options = run_options(key) if spec.endpoint else RunOptions()
-        if spec.endpoint:
-            st.caption(
-                f"It makes up to {'5 calls a pair' if pairwise else '3 calls a trace'}, less stored replies."
-            )
-    if start:
+        options = run_options(key) if judge.endpoints else RunOptions()
         settings: dict[str, Any] = asdict(options) | {"pairwise": pairwise, "limit": limit, "family": family}
-        if spec.kind in ("rule", "recorded"):
+        if judge.endpoints:
+            quote = quote_probes(store, name, **settings)
+            st.caption(literal(calls_sentence(quote.calls, quote.cost)))
+    if start:
+        if judge.is_instant:
             run_probes(store, name, **settings)
         else:
             start_job(store, key, run_probes, name, **settings)

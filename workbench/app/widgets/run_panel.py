@@ -9,56 +9,61 @@ from workbench.app.session import served_store
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for
 from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.models.prices import dollars
 from workbench.reports.runs import ahead_sentence, no_verdict_sentence
 from workbench.store.db.database import Store
-from workbench.store.judges.judge_versions import Version
 from workbench.store.runs.jobs import Job, State
+from workbench.workflows.judges.editing import next_version
 from workbench.workflows.runs.background import cancel_job, job_status, start_job
-from workbench.workflows.runs.running import RunPlan, plan_version, run_version
+from workbench.workflows.runs.run import RunPlan
+from workbench.workflows.runs.running import plan_run, run_judge
 
 _QUICK = 5000  # a rule judges this many traces sooner than a process starts
 _FINAL = (Cause.ERROR, Cause.NO_ANSWER, Cause.NOT_RECORDED)  # asking again is automatic, or no use
 
 
-def run_panel(store: Store, version: Version, on: str) -> bool:
-    """Run a judge version on dev or a batch. Returns whether every trace there has an outcome."""
-    subject = f"run {version.id} {version.fingerprint} {on}"
+def run_panel(store: Store, judge_name: str, batch: str | None) -> None:
+    """Run a judge on a batch or, with none, on dev."""
+    version = next_version(store, judge_name)
+    subject = f"run {version.judge} {version.fingerprint} {batch!r}"
     job = show_job(store, subject)
     if job and job.active:
-        return False
+        return
     with user_errors():
-        kind = JudgeSpec.of(version.spec).kind
+        judge = judge_for(version.spec)
         words, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
         start_slot, retry_slot = buttons.empty(), buttons.empty()
-        plan = plan_version(store, version, on)
+        plan = plan_run(store, judge_name, batch)
         retriable = sum(n for cause, n in plan.causes.items() if cause not in _FINAL)
         options = RunOptions()
-        if kind == "model" and (plan.to_judge or retriable):
+        if judge.endpoints and (plan.to_judge or retriable):
             with buttons:
                 options = run_options(subject)
             if options.input_price is not None:
-                plan = plan_version(store, version, on, **asdict(options))
+                plan = plan_run(store, judge_name, batch, **asdict(options))
         with words:
+            if not version.id:
+                st.caption(f"The definition has changed, so the next run makes version {version.number}.")
             _show_standing(plan, job)
         verb = "Resume the run" if job and 0 < plan.to_judge < plan.total else "Run"
         start = plan.to_judge and start_slot.button(
-            f"{verb} on {literal(on)}", key=f"start {subject}", type="primary", icon=":material/play_arrow:"
+            f"{verb} on {literal(batch or 'dev')}",
+            key=f"start {subject}",
+            type="primary",
+            icon=":material/play_arrow:",
         )
         retry = retriable and retry_slot.button(
             f"Retry {retriable:,} with no verdict", key=f"retry {subject}", icon=":material/refresh:"
         )
         if start or retry:
             chosen = asdict(replace(options, retry=bool(retry)))
-            if kind in ("rule", "recorded") and plan.total <= _QUICK:
-                run_version(store, version, on, **chosen)
+            if judge.is_instant and plan.total <= _QUICK:
+                run_judge(store, judge_name, batch, **chosen)
             else:
-                start_job(store, subject, run_version, version, on, **chosen)
+                start_job(store, subject, run_judge, judge_name, batch, **chosen)
             st.rerun()
-        return plan.to_judge == plan.causes.get(Cause.ERROR, 0)
-    return False
 
 
 def run_options(subject: str) -> RunOptions:

@@ -10,7 +10,7 @@ from workbench.store.judges import judge_versions, outcomes, seal, validations
 from workbench.store.labelling import item_tokens, labels, modes, splits
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import audits
-from workbench.store.runs import jobs, replies
+from workbench.store.runs import jobs, readers, replies
 
 # Importing a module registers its tables. A test holds this list against the tables that the migrations make.
 TABLE_MODULES = (
@@ -26,6 +26,7 @@ TABLE_MODULES = (
     pair_seal,
     pair_splits,
     probes,
+    readers,
     replies,
     jobs,
     scores,

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    bindparam,
     insert,
     select,
     update,
@@ -43,6 +44,7 @@ versions = Table(
     UniqueConstraint("judge_id", "number"),
     UniqueConstraint("judge_id", "fingerprint"),
 )
+_FINGERPRINT = select(versions.c.fingerprint).where(versions.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class Version:
     mode: str
     number: int
     fingerprint: str
-    spec: Mapping[str, Any]  # a judging.spec.JudgeSpec, as JSON
+    spec: Mapping[str, Any]  # a judges.spec.JudgeSpec, as JSON
     author: str
     time: str
 
@@ -73,6 +75,10 @@ def listed(db: Db, mode: Mode | None = None) -> list[Version]:
 
 def history(db: Db, name: str) -> list[Version]:
     return _versions(db, judges.c.name == name)
+
+
+def exists(db: Db, version: Version) -> bool:
+    return bool(db.scalar(_FINGERPRINT, {"id": version.id}) == version.fingerprint)
 
 
 def every_version(db: Db) -> list[Version]:

@@ -3,11 +3,24 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Column, ColumnElement, Integer, Table, Text, func, insert, literal, select
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Integer,
+    Table,
+    Text,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from workbench.core.labels import Mode, Part, Sampling
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.judge_versions import Version
+from workbench.store.judges.outcomes import outcomes
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.splits import finals_with_parts, splits
 
@@ -34,6 +47,12 @@ refuted_splits = Table(
     owned_by("mode_id", "modes.id", primary_key=True),
     Column("test_round", Integer, primary_key=True, autoincrement=False),
 )
+_CELLS = {  # (label, verdict)
+    "failures_caught": ("fail", "fail"),
+    "failures_missed": ("fail", "pass"),
+    "passes_confirmed": ("pass", "pass"),
+    "false_alarms": ("pass", "fail"),
+}
 
 
 def refute_for_good(db: Db, mode: Mode, test_round: int) -> None:
@@ -82,6 +101,23 @@ def fair_evidence(db: Db, mode: Mode, version: Version) -> int:
         .where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
     )
     return db.execute(query).scalar_one()
+
+
+def mark_if_verdicts_changed(db: Db, version: Version) -> None:
+    """Note on the latest validation if the version's outcomes on its traces no longer give its counts."""
+    result = latest(db, version)
+    if result is None:
+        return
+    cell = (evidence.c.label, outcomes.c.result)
+    query = (
+        select(*cell, func.count())
+        .join_from(evidence, outcomes, outcomes.c.trace_key == evidence.c.trace_key)
+        .where(evidence.c.validation_id == latest_id(version), outcomes.c.version_id == version.id)
+    )
+    counts = {(label, verdict): n for label, verdict, n in db.execute(query.group_by(*cell))}
+    if any(counts.get(pair, 0) != result["test"][name] for name, pair in _CELLS.items()):
+        this = validations.c.id == latest_id(version)
+        db.execute(update(validations).where(this).values(result={**result, "is_reread": True}))
 
 
 def validated_ids(db: Db) -> set[int]:

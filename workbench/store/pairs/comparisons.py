@@ -104,6 +104,7 @@ class Comparison:
     sample: int
     by_row_order: bool
     test_round: int = 0
+    rereadings: int = 0  # times that a new reply reader changed its preferences
 
 
 class Pair(NamedTuple):

@@ -3,18 +3,20 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select
 
+from workbench.core.hashing import ids_by_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, Tally
 from workbench.store.data.scopes import Scope
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import outcomes as outcome_store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import outcomes
 
 ALL_KEYS = range(-(2**63), 2**63)
+_STORED_KEYS = select(traces.c.key).where(traces.c.key.in_(bindparam("keys")))
 
 
 def tally(db: Db, version: Version, scope: Scope) -> Tally:
@@ -39,6 +41,25 @@ def page(
         .limit(size)
     )
     return [as_trace(row) for row in db.execute(query)]
+
+
+def judged_page(db: Db, version: Version, size: int, keys: range) -> list[Trace]:
+    """In key order: traces that have an outcome, in any batch."""
+    key = outcomes.c.trace_key
+    query = (
+        select(*TRACE_COLUMNS)
+        .join_from(outcomes, traces, traces.c.key == key)
+        .where(outcomes.c.version_id == version.id, key.between(keys.start, keys.stop - 1))
+    )
+    return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
+
+
+def missing_traces(db: Db, trace_ids: Collection[str]) -> list[str]:
+    missing = ids_by_key(trace_ids)
+    for keys in chunks(list(missing)):
+        for key in db.scalars(_STORED_KEYS, {"keys": keys}).all():
+            del missing[key]
+    return list(missing.values())
 
 
 def _with_outcomes(version: Version, scope: Scope, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:

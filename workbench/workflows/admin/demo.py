@@ -27,7 +27,7 @@ def build_demo(store: Store) -> None:
     for mode in tomllib.loads((DATA / "modes.toml").read_text(encoding="utf-8"))["mode"]:
         _add_failure_mode(store, **mode)
     for file in sorted(DATA.glob("judges/refund-rule-*.toml")):
-        run_judge(store, import_judge(store, file).judge, "dev")
+        run_judge(store, import_judge(store, file).judge)
     probe(store, "refund-rule")
     validate(store, "refund-flan-t5")
 

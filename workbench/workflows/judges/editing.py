@@ -1,15 +1,16 @@
 """Making judges and their versions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
 from workbench.judges import functions, settings
-from workbench.judges.passfail import renderer_for, verdict_at
-from workbench.judges.spec import RULE_MODEL, JudgeSpec
+from workbench.judges.kinds import judge_for
+from workbench.judges.kinds.model import verdict_at
+from workbench.judges.spec import RULE_MODEL, JudgeSettings, JudgeSpec
 from workbench.prompts.templates import template_for, with_parts
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -24,103 +25,126 @@ from workbench.workflows.judges.examples import (
     relabelled,
 )
 
-DERIVED = ("criteria_version", "definition", "exclusions", "source")  # never set by hand
-
 
 def add_judge(
     store: Store,
     name: str,
     mode: str | None = None,
     model: str | functions.JudgeFunction | None = None,
-    **changes: Any,
+    **changes: Unpack[JudgeSettings],
 ) -> Version:
     """Add a judge, or its next version, which keeps whatever is not given. No change makes no new version.
 
     `model` is "openai:ID", "anthropic:ID", "hf:ID", "rule", or a function of a Trace that returns "pass" or
     "fail", alone or with a critique.
 
-    A model judge takes `template`; `examples` (train ids, or how many to pick); `parts` (of "system",
-    "history", "context" and "tools"); `base_url`, `key_env`, `temperature`, `max_tokens` and
-    `allow_self_judging`; and `answers="probability"` with `threshold`, `pass_label` and `fail_label`.
-    `wording` is a version of the criteria whose text the prompt should take up.
-    A rule judge takes `keywords`, `patterns` and `exceptions`.
+    A rule judge takes `keywords`, `patterns` and `exceptions`, and a model judge the rest. `examples` are
+    train ids, or how many to pick. `parts` are of "system", "history", "context" and "tools". `threshold`,
+    `pass_label` and `fail_label` go with `answers="probability"`. `wording` is a version of the criteria
+    whose text the prompt should take up.
     """
-    found, spec = draft_judge(store, name, mode, model, **changes)
+    return save_draft(store, name, *draft_judge(store, name, mode, model, changes))
+
+
+def save_draft(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
     with store.write() as db:
-        before = _current(db, name)
-        version = save_version(db, name, found, spec, store.user.name)
-        if before and before.id != version.id:
-            _carry_over_dev(db, found, before, version)
+        previous = _current(db, name)
+        version = save_version(db, name, mode, spec, store.user.name)
+        if previous and previous.id != version.id:
+            _carry_over_dev(db, mode, previous, version)
         return version
 
 
 def draft_judge(
     store: Store,
     name: str,
-    mode: str | None = None,
-    model: str | functions.JudgeFunction | None = None,
-    *,
-    examples: ExampleChoice | None = None,
-    parts: Collection[str] | None = None,
-    wording: int | None = None,
-    **changes: Any,
+    mode_name: str | None,
+    model: str | functions.JudgeFunction | None,
+    given: Mapping[str, Any],
 ) -> tuple[Mode, JudgeSpec]:
     """What `add_judge` would save, checked."""
-    if unknown := sorted(set(changes) - (set(JudgeSpec.model_fields) - set(DERIVED))):
-        raise WorkbenchError(f"A judge has no setting named {unknown[0]!r}.")
+    changes = dict(given)
+    examples, parts, wording = (changes.pop(key, None) for key in ("examples", "parts", "wording"))
     with store.read() as db:
         version = _current(db, name)
         previous = JudgeSpec.of(version.spec) if version else None
-        if previous and previous.kind == "recorded":
+        if previous and not judge_for(previous).can_run:
             raise WorkbenchError(
                 f"{name!r} holds imported verdicts, which cannot be edited. Choose another name."
             )
-        if not (mode := mode or (version.mode if version else None)):
+        if version and not mode_name:
+            mode_name = version.mode
+        if not mode_name:
             raise WorkbenchError(f"Say which failure mode the new judge {name!r} looks for.")
-        found = modes.named(db, mode)
+        mode = modes.named(db, mode_name)
         spec = _with_settings(store, previous, model, changes)
-        if spec.kind == "model":
+        if judge_for(spec).has_prompt:
             spec = _with_template(spec, previous, changes, parts)
-            spec = _with_examples(db, found, spec, previous, examples)
+            spec = _with_examples(db, mode, spec, previous, examples)
             # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
             if wording is not None:
-                spec = with_criteria(spec, _worded(db, found, wording))
+                spec = with_criteria(spec, _worded(db, mode, wording))
             elif not previous or _asks(previous) != _asks(spec):
-                spec = with_criteria(spec, found.criteria)
+                spec = with_criteria(spec, mode.criteria)
         elif examples or parts:
-            raise WorkbenchError(f"A {spec.kind} judge has no prompt, so it takes no examples or parts.")
-        settings.check(spec)
-        if spec.kind == "model":
-            refuse_leaks(db, found, spec)
-        return found, spec
+            raise WorkbenchError(
+                f"A {judge_for(spec).kind} judge has no prompt, so it takes no examples or parts."
+            )
+        judge = judge_for(spec)
+        settings.check(judge)
+        refuse_leaks(db, mode, judge.prompt_texts())
+        return mode, spec
 
 
 def current_version(store: Store, name: str) -> Version:
-    """The version to run. A model judge gets its next one when the meaning of its criteria has changed."""
+    with store.read() as db:
+        return judge_versions.named(db, name)
+
+
+def next_version(store: Store, name: str) -> Version:
+    """The version that a run would use. It may not be stored yet, and this stores nothing.
+
+    It is the current one, unless that has a prompt and the meaning of its criteria has changed.
+    """
     with store.read() as db:
         version = judge_versions.named(db, name)
-        if not is_outdated(JudgeSpec.of(version.spec), modes.named(db, version.mode)):
+        mode, spec = modes.named(db, version.mode), JudgeSpec.of(version.spec)
+        if not is_outdated(spec, mode):
             return version
+        spec = _under_new_meaning(db, mode, _as_last_under(db, name, mode.criteria, spec))
+        history = judge_versions.history(db, name)
+    unsaved = replace(
+        version,
+        id=0,
+        number=history[-1].number + 1,
+        fingerprint=spec.fingerprint,
+        spec=spec.model_dump(mode="json"),
+    )
+    return next((earlier for earlier in history if earlier.fingerprint == spec.fingerprint), unsaved)
+
+
+def version_to_run(store: Store, name: str) -> Version:
+    """`next_version`, stored as the current one."""
+    version = next_version(store, name)
+    if version == current_version(store, name):
+        return version
     with store.write() as db:
-        version = judge_versions.named(db, name)
         mode = modes.named(db, version.mode)
-        spec = _as_last_under(db, name, mode.criteria, JudgeSpec.of(version.spec))
-        return save_version(db, name, mode, _under_new_meaning(db, mode, spec), store.user.name)
+        return save_version(db, name, mode, JudgeSpec.of(version.spec), store.user.name)
 
 
 def restore_judge(store: Store, name: str, number: int) -> Version:
     """Go back to an earlier version, with its verdicts and validation. Later versions stay in the history."""
     with store.write() as db:
         version = judge_versions.named(db, name, number)
-        judge_versions.save(
-            db, name, modes.named(db, version.mode), version.fingerprint, version.spec, store.user.name
-        )
-    return current_version(store, name)
+        mode = modes.named(db, version.mode)
+        judge_versions.save(db, name, mode, version.fingerprint, version.spec, store.user.name)
+    return version_to_run(store, name)
 
 
 def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) -> Version:
-    before = _current(db, name)
-    if before and (JudgeSpec.of(before.spec).kind == "recorded") != (spec.kind == "recorded"):
+    previous = _current(db, name)
+    if previous and judge_for(previous.spec).can_run != judge_for(spec).can_run:
         raise WorkbenchError(
             f"The name {name!r} is taken by another kind of judge. Imported verdicts are never mixed "
             "with others: choose another name."
@@ -136,7 +160,7 @@ def recorded_version(db: Db, name: str, mode: Mode, author: str) -> Version:
 
 
 def is_outdated(spec: JudgeSpec, mode: Mode) -> bool:
-    return spec.kind == "model" and spec.criteria_version != mode.criteria.meaning
+    return judge_for(spec).has_prompt and spec.criteria_version != mode.criteria.meaning
 
 
 def _current(db: Db, name: str) -> Version | None:
@@ -157,7 +181,7 @@ def _with_settings(
     else:
         model, source = settings.named_model(store.user, previous, model)
         changes = changes | source
-    if model.startswith("hf:") and not (previous and previous.kind == "model"):
+    if model.startswith("hf:") and not (previous and previous.endpoint):
         changes = {"answers": "probability"} | changes  # small local models write no usable critique
     spec = settings.revised(previous, model, changes)
     settings.check_rights(store.user, previous, spec)
@@ -193,7 +217,7 @@ def _with_examples(
 
 
 def _shows_examples(spec: JudgeSpec) -> bool:
-    return spec.kind == "model" and not spec.rubric and "examples" in renderer_for(spec).names
+    return "examples" in (judge_for(spec).shown_names or ())
 
 
 def _worded(db: Db, mode: Mode, number: int) -> Criteria:

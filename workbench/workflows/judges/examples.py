@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import LabelledTrace, Mode, Part
-from workbench.judges.spec import Example, JudgeSpec
+from workbench.judges.protocol import PromptTexts
+from workbench.judges.spec import Example
 from workbench.prompts.examples import pick_examples
 from workbench.prompts.leaks import leak_finder, said_in
 from workbench.prompts.templates import DEFAULT_TEMPLATES
@@ -55,15 +56,14 @@ def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]
     return [Example.of(train[each.trace_id]) for each in examples if each.trace_id in train]
 
 
-def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
-    in_train = {text for item in splits.labelled(db, mode, Part.TRAIN) for text in said_in(item.trace)}
-    template, examples = spec.template, [text for each in spec.examples for text in said_in(each.trace)]
-    if spec.rubric:
-        template += spec.rubric.criteria
-        examples = [text for each in spec.rubric.examples for text in (each.question, each.answer)]
+def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
+    """A judge that has read a dev or test trace cannot be measured on it."""
+    in_train: set[str] = set()
+    if texts.examples:
+        in_train = {text for item in splits.labelled(db, mode, Part.TRAIN) for text in said_in(item.trace)}
     prompts = {
-        "The template": template,
-        "An example": " | ".join(text for text in examples if text not in in_train),
+        "The template": texts.instructions,
+        "An example": " | ".join(text for text in texts.examples if text not in in_train),
     }
     # Most judges have a default template and examples from train, and then no trace needs reading.
     written = {
@@ -71,7 +71,7 @@ def refuse_leaks(db: Db, mode: Mode, spec: JudgeSpec) -> None:
     }
     placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)] if written else []
     train = [trace for trace, part in placed if part is Part.TRAIN]
-    free = [spec.definition, spec.exclusions, *DEFAULT_TEMPLATES.values()]
+    free = [*texts.criteria, *DEFAULT_TEMPLATES.values()]
     free += [trace.system for trace, _ in placed]
     free += [text for trace in train for text in (*said_in(trace), *trace.context)]
     for where, prompt in written.items():

@@ -10,15 +10,17 @@ import tomli_w
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.judges import settings
+from workbench.judges.kinds import judge_for, kind_of
 from workbench.judges.spec import JudgeSpec
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import DERIVED, add_judge
+from workbench.workflows.judges.editing import draft_judge, save_draft
 
 MAX_FILE_SIZE = 10_000_000
+_DERIVED = {"model", "criteria_version", "definition", "exclusions", "source"}  # not taken as settings
 _MODEL_DEFAULT = "default"  # TOML has no null
 
 
@@ -27,7 +29,7 @@ def judge_toml(store: Store, judge: str, version: int | None = None) -> str:
     with store.read() as db:
         found = judge_versions.named(db, judge, version)
     spec = JudgeSpec.of(found.spec)
-    if spec.kind == "recorded":
+    if not judge_for(spec).can_run:
         raise WorkbenchError(f"{judge!r} holds imported verdicts and has no settings. Export its verdicts.")
     fields = spec.model_dump(mode="json", exclude_defaults=True)
     if spec.temperature is None:
@@ -70,16 +72,16 @@ def import_judge(
             'The file must name the judge and its failure mode: name = "..." and mode = "...".'
         )
     spec = JudgeSpec.of(fields)
-    own = settings.OWN_SETTINGS[JudgeSpec(model=settings.model_id(spec.model)).kind]
-    changes = {key: value for key, value in spec if key in own | set(fields)}
-    changes = {key: value for key, value in changes.items() if key not in {"model", *DERIVED}}
-    if "template" in own:
+    kind = kind_of(settings.model_id(spec.model))
+    names = (kind.settings | set(fields)) - _DERIVED
+    changes = {key: value for key, value in spec if key in names}
+    if kind.has_prompt:
         changes["wording"] = _wording(store, mode, spec)
         if not spec.template:
             changes["template"] = DEFAULT_TEMPLATES[spec.answers]
     if examples is not None:
         changes["examples"] = examples
-    return add_judge(store, name, mode, spec.model, **changes)
+    return save_draft(store, name, *draft_judge(store, name, mode, spec.model, changes))
 
 
 def _wording(store: Store, mode: str, spec: JudgeSpec) -> int:

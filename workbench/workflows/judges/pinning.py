@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
-from workbench.judges.authorship import refuse_self_judging
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
+from workbench.judges.kinds import judge_for
+from workbench.judges.protocol import PassFailJudge
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.staleness import standing_validation
-from workbench.workflows.runs.rejudging import judge_each
+from workbench.workflows.runs.run import read_again_if_outdated, run_to_the_end
+from workbench.workflows.runs.verdict_work import VersionWork
+from workbench.workflows.runs.work import ListedWork, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class PinnedJudge:
 
     store: Store
     version: Version
+    judge: PassFailJudge
     validated_models: tuple[str, ...]
     options: RunOptions
 
@@ -33,10 +36,10 @@ class PinnedJudge:
 
     def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
         """Judge many traces concurrently."""
-        spec, tasks = JudgeSpec.of(self.version.spec), [(trace, 0) for trace in traces]
-        refuse_self_judging(spec, (trace.model for trace, _ in tasks))
-        outcomes, _ = judge_each(self.store, spec, tasks, self.options)
-        return list(map(self._as_validated, outcomes))
+        tasks = [Task(position, trace) for position, trace in enumerate(traces)]
+        work = ListedWork(self.store, self.judge, tasks, is_in_project=False)
+        run_to_the_end(work, self.options)
+        return [self._as_validated(work.results[task.key]) for task in tasks]
 
     def _as_validated(self, outcome: Outcome) -> Outcome:
         if self.validated_models and outcome.model and outcome.model not in self.validated_models:
@@ -48,22 +51,28 @@ class PinnedJudge:
         return outcome
 
 
-def pinned_judge(store: Store, judge: str, version: int | None = None, **run_options: Any) -> PinnedJudge:
+def pinned_judge(
+    store: Store, judge: str, version: int | None = None, **options: Unpack[RunKeywords]
+) -> PinnedJudge:
     """The validated version of a judge, to call on new traces with the prompt that it was validated on.
 
     That is the current version if its validation stands, else the latest whose does. Any version can be had
     by its number.
     """
+    chosen = RunOptions(**options)
     with store.read() as db:
         wanted = judge_versions.named(db, judge, version)
-        if JudgeSpec.of(wanted.spec).kind == "recorded":
-            raise WorkbenchError(f"{judge!r} holds imported verdicts, so it cannot judge a new trace.")
-        reasons = []
-        for candidate in [wanted, *(reversed(judge_versions.history(db, judge)) if version is None else ())]:
+        others = judge_versions.history(db, judge) if version is None else []
+    if not judge_for(wanted.spec).can_run:
+        raise WorkbenchError(f"{judge!r} holds imported verdicts, so it cannot judge a new trace.")
+    reasons = []
+    for candidate in [wanted, *reversed(others)]:
+        read_again_if_outdated(VersionWork(store, candidate))
+        with store.read() as db:
             validation = standing_validation(db, candidate)
-            if not isinstance(validation, Undefined):
-                return PinnedJudge(store, candidate, validation.models, RunOptions(**run_options))
-            reasons.append(validation.reason)
+        if not isinstance(validation, Undefined):
+            return PinnedJudge(store, candidate, judge_for(candidate.spec), validation.models, chosen)
+        reasons.append(validation.reason)
     if version is None:
         raise WorkbenchError(f"{reasons[0]} To call it as it is, ask for version={wanted.number}.")
-    return PinnedJudge(store, wanted, (), RunOptions(**run_options))
+    return PinnedJudge(store, wanted, judge_for(wanted.spec), (), chosen)

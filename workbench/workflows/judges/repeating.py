@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic
 from workbench.core.intervals import wilson
 from workbench.core.labels import Part
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict, Verdict
-from workbench.judges.authorship import refuse_self_judging
-from workbench.judges.passfail import request_for
-from workbench.judges.spec import JudgeSpec
-from workbench.models.calls import Request
-from workbench.models.options import RunOptions
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.judges.kinds import judge_for
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes, splits
-from workbench.workflows.judges.editing import current_version
-from workbench.workflows.runs.model_calls import CostEstimate, Progress, quote
-from workbench.workflows.runs.rejudging import judge_each
+from workbench.workflows.judges.editing import next_version
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.run import RunPlan, plan, run_to_the_end
+from workbench.workflows.runs.work import ListedWork, Task
 
 MAX_REPEATS = 20
 
@@ -35,43 +33,42 @@ class Stability:
 
 
 def repeat_run(
-    store: Store, judge: str, times: int = 1, *, progress: Progress | None = None, **run_options: Any
+    store: Store,
+    judge: str,
+    times: int = 1,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[RunKeywords],
 ) -> Stability:
     """Judge dev `times` more, to see how often a verdict flips. The stored verdicts stay as they are."""
-    spec, tasks = _to_repeat(store, judge, times)
-    outcomes, cost = judge_each(store, spec, tasks, RunOptions(**run_options), progress)
-    verdicts: dict[str, list[Verdict]] = {trace.id: [] for trace, _ in tasks}
-    for (trace, _), outcome in zip(tasks, outcomes, strict=True):
+    work = _repeats(store, judge, times)
+    report = run_to_the_end(work, RunOptions(**options), progress)
+    verdicts: dict[str, list[Verdict]] = {task.item.id: [] for task in work.listed}
+    for (trace_id, _), outcome in work.results.items():
         if isinstance(outcome.verdict, Verdict):
-            verdicts[trace.id].append(outcome.verdict)
+            verdicts[trace_id].append(outcome.verdict)
     compared = sum(len(given) > 1 for given in verdicts.values())
     flipped = [trace_id for trace_id, given in verdicts.items() if len(set(given)) > 1]
-    causes = [each.verdict.cause for each in outcomes if isinstance(each.verdict, NoVerdict)]
     rate = wilson(len(flipped), compared, if_empty="No dev trace got a verdict in two runs.")
-    return Stability(times + 1, rate, flipped, len(verdicts) - compared, causes.count(Cause.ERROR), cost)
+    return Stability(times + 1, rate, flipped, len(verdicts) - compared, report.errors, report.cost)
 
 
-def quote_repeat(store: Store, judge: str, times: int = 1, **run_options: Any) -> CostEstimate:
+def quote_repeat(store: Store, judge: str, times: int = 1, **options: Unpack[RunKeywords]) -> RunPlan:
     """What `repeat_run` would pay for."""
-    spec, tasks = _to_repeat(store, judge, times)
-    if spec.endpoint is None:
-        return CostEstimate(0, 0.0)
-    asked = (request_for(spec, trace, repeat) for trace, repeat in tasks)
-    requests = [each for each in asked if isinstance(each, Request)]
-    return quote(store, spec.endpoint, requests, RunOptions(**run_options))
+    return plan(_repeats(store, judge, times), RunOptions(**options))
 
 
-def _to_repeat(store: Store, judge: str, times: int) -> tuple[JudgeSpec, list[tuple[Trace, int]]]:
+def _repeats(store: Store, name: str, times: int) -> ListedWork[tuple[str, int], Trace, Outcome]:
     """Each dev trace with the number of each run. Run 0 is the stored one."""
     if not 1 <= times <= MAX_REPEATS:
         raise WorkbenchError(f"Repeat a run from 1 to {MAX_REPEATS} times.")
-    version = current_version(store, judge)
-    spec = JudgeSpec.of(version.spec)
-    if spec.kind == "recorded":
-        raise WorkbenchError(f"{judge!r} holds imported verdicts, so it cannot be run again.")
+    version = next_version(store, name)
+    judge = judge_for(version.spec)
+    if not judge.can_run:
+        raise WorkbenchError(f"{name!r} holds imported verdicts, so it cannot be run again.")
     with store.read() as db:
         labelled = splits.labelled(db, modes.named(db, version.mode), Part.DEV)
     if not labelled:
         raise WorkbenchError(f"The dev split of {version.mode!r} is empty. Label traces, then split them.")
-    refuse_self_judging(spec, (item.trace.model for item in labelled))
-    return spec, [(item.trace, repeat) for repeat in range(times + 1) for item in labelled]
+    tasks = [Task((item.trace.id, run), item.trace, run) for run in range(times + 1) for item in labelled]
+    return ListedWork(store, judge, tasks, lock=f"repeat {version.fingerprint}")

@@ -2,22 +2,25 @@
 
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Any
+from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import CAUSES
 from workbench.core.verdicts import Cause, Verdict
 from workbench.judges import settings
+from workbench.judges.kinds import judge_for
+from workbench.judges.model_access import check_model
 from workbench.judges.parsing.verdicts import without_reasoning
-from workbench.judges.passfail import renderer_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint, Request
-from workbench.models.options import RunOptions
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.prompts.revision import read_revision, revision_prompt, shown_case
 from workbench.store.db.database import Store
-from workbench.workflows.judges.editing import current_version, draft_judge
+from workbench.workflows.judges.editing import draft_judge, next_version
 from workbench.workflows.judges.tuning import disagreements
-from workbench.workflows.runs.model_calls import CostEstimate, Progress, ask, quote
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.plain_requests import ask, quote
+from workbench.workflows.runs.run import RunPlan
 
 CASES_OF_A_KIND = 10
 _ROOM_FOR_THE_DRAFT = 8192  # tokens
@@ -42,14 +45,16 @@ def suggest_revision(
     key_env: str | None = None,
     attempt: int = 1,
     progress: Progress | None = None,
-    **run_options: Any,
+    **options: Unpack[RunKeywords],
 ) -> Suggestion:
     """Ask a model, by default the judge's own, for a better template. It sees dev only, and nothing is saved.
 
     Accept the draft with `add_judge(judge, template=...)`. Another `attempt` asks afresh.
     """
     spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
-    answers = ask(store, endpoint, [request], options=RunOptions(**run_options), progress=progress)
+    answers = ask(
+        store, endpoint, [request], options=RunOptions(**options), progress=progress, is_in_project=True
+    )
     reply = answers.replies[0]
     if reply.cause is Cause.ERROR:
         raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
@@ -70,20 +75,21 @@ def quote_revision(
     base_url: str | None = None,
     key_env: str | None = None,
     attempt: int = 1,
-    **run_options: Any,
-) -> CostEstimate:
+    **options: Unpack[RunKeywords],
+) -> RunPlan:
     """What `suggest_revision` would pay for."""
     spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
     # The draft is about as long as the template, and comes with an explanation.
-    return quote(store, endpoint, [request], RunOptions(**run_options), reply_bytes=len(spec.template) + 1000)
+    return quote(store, endpoint, [request], RunOptions(**options), reply_bytes=len(spec.template) + 1000)
 
 
 def _question(
     store: Store, judge: str, model: str | None, base_url: str | None, key_env: str | None, attempt: int
 ) -> tuple[JudgeSpec, Endpoint, Request]:
-    spec = JudgeSpec.of(current_version(store, judge).spec)
-    if spec.kind != "model":
-        raise WorkbenchError(f"{judge!r} is a {spec.kind} judge, which has no prompt to revise.")
+    revised = judge_for(next_version(store, judge).spec)
+    spec, shown_names = revised.spec, revised.shown_names
+    if shown_names is None:
+        raise WorkbenchError(f"{judge!r} is a {revised.kind} judge, which has no prompt to revise.")
     endpoint = _reviser(store, spec, model, {"base_url": base_url, "key_env": key_env})
     kinds = (
         disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND) for kind in ("missed", "false_alarm")
@@ -94,7 +100,7 @@ def _question(
     shown = [
         shown_case(
             case.trace,
-            renderer_for(spec).names,
+            shown_names,
             label=case.label.value.title(),
             reason=case.reason,
             verdict="Pass" if case.label is Verdict.FAIL else "Fail",
@@ -113,13 +119,13 @@ def _reviser(store: Store, spec: JudgeSpec, model: str | None, access: dict[str,
     settings.check_rights(store.user, spec, reviser)
     if reviser.endpoint is None or (reviser.provider == "hf" and not model):
         raise WorkbenchError("Name a chat model to draft the revision, such as openai:ID or anthropic:ID.")
-    settings.check_access(reviser.endpoint)
+    check_model(reviser.endpoint)
     return replace(reviser.endpoint, temperature=None, max_tokens=max(spec.max_tokens, _ROOM_FOR_THE_DRAFT))
 
 
 def _problem(store: Store, judge: str, template: str) -> str:
     try:
-        draft_judge(store, judge, template=template)
+        draft_judge(store, judge, None, None, {"template": template})
     except WorkbenchError as error:
         return str(error)
     return ""

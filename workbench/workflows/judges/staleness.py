@@ -49,6 +49,11 @@ def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> s
             f"The validation is stale: the definition of {mode.name!r} has changed since. "
             "Validate again, once no trace waits to be relabelled."
         )
+    if validation.is_reread:
+        return (
+            "The validation is stale: this release reads some of the judge's replies differently. "
+            "Validate again, which needs no new call."
+        )
     if gone := validation.test.size - validations.evidence_left(db, mode, version):
         return (
             f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "

@@ -10,6 +10,7 @@ from workbench.calibration.confusion import Confusion, confusion
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judges.description import what_changed
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -117,7 +118,7 @@ def dev_result(db: Db, version: Version) -> DevResult:
 
 def dev_rows(db: Db, version: Version) -> list[DevRow]:
     rows = dev.rows(db, modes.named(db, version.mode), version)
-    if JudgeSpec.of(version.spec).kind == "recorded":  # no run can fill its gaps
+    if not judge_for(version.spec).can_run:  # no run can fill its gaps
         return [row if row.outcome else row._replace(outcome=NOT_RECORDED) for row in rows]
     return rows
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 from workbench.calibration.confusion import confusion
 from workbench.calibration.validation import Validation, ValidationResult
@@ -11,44 +11,55 @@ from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import jsonable
 from workbench.core.verdicts import Verdict
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for
+from workbench.models.lifetime import shutdown_date
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db, now
 from workbench.store.judges import judge_versions, seal, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes, splits
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.editing import next_version, version_to_run
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.staleness import latest_validation, staleness
 from workbench.workflows.judges.tuning import dev_confusion
 from workbench.workflows.rates.refuting import refutation_of
-from workbench.workflows.runs.running import RunPlan, judge_part, plan_part
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.run import RunPlan, plan
+from workbench.workflows.runs.running import judge_part, work_on_part
 
 
-def validate(store: Store, judge: str, **run_options: Any) -> ValidationResult:
+def validate(
+    store: Store, judge: str, *, progress: Progress | None = None, **options: Unpack[RunKeywords]
+) -> ValidationResult:
     """Pin the judge's current version, judge the test split with it, and open that split. This is logged.
 
-    `run_options` are those of `run_judge`.
+    The options are those of `run_judge`.
     """
-    version = current_version(store, judge)
+    chosen, version = RunOptions(**options), next_version(store, judge)
     with store.read() as db:
         mode = modes.named(db, version.mode)
         _require_both_classes(db, mode)
-        if (spec := JudgeSpec.of(version.spec)).kind == "model":
-            refuse_leaks(db, mode, spec)  # a trace that it quotes may have joined test since it was saved
-    run = judge_part(store, version, Part.TEST, **run_options)
+        # A trace that it quotes may have joined test since it was saved.
+        refuse_leaks(db, mode, judge_for(version.spec).prompt_texts())
+    version = version_to_run(store, judge)
+    work = work_on_part(store, version, Part.TEST)
+    errors = judge_part(work, chosen, progress).errors
+    model_ends = min(filter(None, map(shutdown_date, work.judge.endpoints)), default=None)
     with store.write() as db:
         mode = modes.named(db, version.mode)
-        validation = replace(_open_test(db, mode, version, store.user.name), errors=run.errors)
-        validations.save(db, mode, version, jsonable(validation))
+        validation = _open_test(db, mode, version, store.user.name)
+        validations.save(
+            db, mode, version, jsonable(replace(validation, errors=errors, model_ends=model_ends))
+        )
     result = validation_of(store, judge, version.number)
     assert isinstance(result, ValidationResult)
     return result
 
 
-def plan_validation(store: Store, judge: str, **run_options: Any) -> RunPlan:
+def plan_validation(store: Store, judge: str, **options: Unpack[RunKeywords]) -> RunPlan:
     """What `validate` has left to judge, and about what that would cost. It makes no call."""
-    return plan_part(store, current_version(store, judge), Part.TEST, **run_options)
+    return plan(work_on_part(store, next_version(store, judge), Part.TEST), RunOptions(**options))
 
 
 def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:

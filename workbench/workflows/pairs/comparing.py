@@ -1,30 +1,25 @@
 """Judging pairs of answers: a comparison's own, or any others with its judge."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Unpack
 
-from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict
+from workbench.core.keywords import only
+from workbench.core.verdicts import Cause
 from workbench.formats.system_outputs import Systems
-from workbench.judges.pair_judge import PairExample, PairFunction, local_pair_judge, request_maker
-from workbench.judges.parsing.preferences import read_preference
-from workbench.judges.spec import JudgeSpec
-from workbench.models.calls import Reply, Request
-from workbench.models.options import RunOptions, run_options_among
-from workbench.models.weights import refuse_retrained
+from workbench.judges.functions import PairFunction
+from workbench.judges.protocol import TwoAnswers
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.pairwise.matches import Preference
-from workbench.pairwise.orders import swaps
 from workbench.store.db.database import Store
-from workbench.store.db.sql import chunks
-from workbench.store.pairs import comparisons, pair_labels
-from workbench.store.pairs.comparisons import Comparison, Pair, Showing
-from workbench.workflows.pairs.comparisons import DEFAULT_NAME, comparison_named, set_up_comparison
-from workbench.workflows.runs.model_calls import DEFAULTS, ModelCalls, Progress, quote
-from workbench.workflows.runs.rejudging import StoppedError
-
-Task = tuple[Trace, Trace, int]  # the answer shown first, the one shown second, and the run
+from workbench.store.db.rehearsal import rehearsal
+from workbench.store.pairs import comparisons
+from workbench.store.pairs.comparisons import Comparison, Pair
+from workbench.workflows.pairs.comparisons import ComparisonSettings, comparison_named, set_up_comparison
+from workbench.workflows.pairs.pair_work import PairWork, judge_of
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.run import plan, run, run_to_the_end
+from workbench.workflows.runs.work import ListedWork, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +41,7 @@ class ComparisonRun:
 
     @property
     def complete(self) -> bool:
-        return not (self.errors or self.remaining)
+        return not (self.errors or self.remaining or self.stopped)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,14 +49,13 @@ class ComparisonPlan:
     pairs: int
     showings: int
     to_judge: int
+    calls: int  # that have no stored reply
     cost: float | None  # a guess; None where the price is unknown
     causes: Mapping[Cause, int]  # of the showings so far that have no verdict
 
 
-class _Spent(NamedTuple):
-    cached: int = 0
-    cost: float | None = 0.0
-    stopped: str | None = None
+class CompareKeywords(ComparisonSettings, RunKeywords, total=False):
+    """How a comparison is set up, and how it is run."""
 
 
 def compare(
@@ -69,9 +63,8 @@ def compare(
     systems: Systems = (),
     model: str | PairFunction | None = None,
     *,
-    name: str = DEFAULT_NAME,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[CompareKeywords],
 ) -> ComparisonRun:
     """Join systems' outputs by question, and judge the pairs that are not judged yet.
 
@@ -80,57 +73,63 @@ def compare(
     "hf:ID", "overlap" (with the reference), or a function of two Traces. That returns "A", "B", "tie" or
     A's share of the win, alone or with a critique.
 
-    Who meets whom: `schedule` ("all", "baseline" or "sample"), `baseline`, `sample`, `order` ("agree", "both"
-    or "random") and `by_row_order`. The judge: `criteria`, `template`, `weighted`, `examples` (how many),
-    `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging`. New criteria for labelled
-    pairs need `same_meaning`: true keeps the labels, false asks for new ones. The run: RunOptions' fields.
+    `schedule` is "all", "baseline" or "sample", and `order` is "agree", "both" or "random". `examples` is how
+    many labelled pairs the judge is shown. New criteria for labelled pairs need `same_meaning`: true keeps
+    the labels, false asks for new ones. The run's options are those of `run_judge`.
     """
-    options = run_options_among(settings)
-    comparison = set_up_comparison(store, systems, model, name=name, **settings)
-    return run_comparison(store, comparison.name, progress=progress, **options)
+    options = RunOptions(**only(RunKeywords, settings))
+    comparison = set_up_comparison(store, systems, model, **only(ComparisonSettings, settings))
+    return run_pairs(store, comparison, _scheduled(store, comparison), 1, options, progress)
+
+
+def plan_compare(
+    store: Store,
+    systems: Systems = (),
+    model: str | PairFunction | None = None,
+    **settings: Unpack[CompareKeywords],
+) -> ComparisonPlan:
+    """What `compare` would judge with the same arguments, and what that would cost. It changes nothing."""
+    with rehearsal(store) as trial:
+        comparison = set_up_comparison(trial, systems, model, **only(ComparisonSettings, settings))
+        return plan_comparison(trial, comparison.name, **only(RunKeywords, settings))
 
 
 def run_comparison(
-    store: Store, comparison: str | None = None, *, progress: Progress | None = None, **options: Any
+    store: Store,
+    comparison: str | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Unpack[RunKeywords],
 ) -> ComparisonRun:
-    """Judge the pairs of a comparison that are not judged yet. The options are RunOptions' fields."""
-    found = comparison_named(store, comparison)
-    refuse_retrained(JudgeSpec.of(found.judge).endpoint)
-    with store.read() as db:
-        pairs = comparisons.pairs_of(db, found)
-    return run_pairs(store, found, pairs, 1, RunOptions(**options), progress)
+    """Judge the pairs of a comparison that are not judged yet. The options are those of `run_judge`."""
+    stored = comparison_named(store, comparison)
+    return run_pairs(store, stored, _scheduled(store, stored), 1, RunOptions(**options), progress)
 
 
-def plan_comparison(store: Store, comparison: str | None = None, **options: Any) -> ComparisonPlan:
+def plan_comparison(
+    store: Store, comparison: str | None = None, **options: Unpack[RunKeywords]
+) -> ComparisonPlan:
     """What `run_comparison` would judge, and what that would cost. It makes no call."""
-    found, limits = comparison_named(store, comparison), RunOptions(**options)
-    with store.read() as db:
-        pairs = comparisons.pairs_of(db, found)
-    done, tasks = _work(store, found, pairs, 1, limits)
-    cost: float | None = 0.0
-    if tasks and (endpoint := JudgeSpec.of(found.judge).endpoint):
-        request = _request_maker(store, found)
-        some = [request(*task) for task in list(tasks.values())[:500]]  # key order is a random order
-        cost = quote(store, endpoint, [each for each in some if isinstance(each, Request)], limits).cost
-        cost = cost and cost * len(tasks) / len(some)
-    return ComparisonPlan(len(pairs), len(done) + len(tasks), len(tasks), cost, _causes(done))
+    stored = comparison_named(store, comparison)
+    pairs = _scheduled(store, stored)
+    ahead = plan(PairWork(store, stored, pairs), RunOptions(**options))
+    return ComparisonPlan(len(pairs), ahead.total, ahead.to_judge, ahead.calls, ahead.cost, ahead.causes)
 
 
 def judge_pairs(
     store: Store,
     comparison: str | None,
-    pairs: Sequence[tuple[Trace, Trace]],
+    pairs: Sequence[TwoAnswers],
     *,
-    options: RunOptions = DEFAULTS,
+    options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> list[Preference]:
     """Put any (first, second) answers, identical ones too, to a comparison's judge. Only replies are kept."""
-    found: dict[int, Preference] = {}
-    tasks = [(first, second, 0) for first, second in pairs]
-    spent = _judge(store, comparison_named(store, comparison), tasks, options, progress, found.update)
-    if spent.stopped:
-        raise StoppedError(spent.stopped)
-    return [found[at] for at in range(len(pairs))]
+    judge = judge_of(store, comparison_named(store, comparison))
+    tasks = [Task(position, pair) for position, pair in enumerate(pairs)]
+    work = ListedWork(store, judge, tasks, is_in_project=False, checks_authors=False)
+    run_to_the_end(work, options or RunOptions(), progress)
+    return [work.results[task.key] for task in tasks]
 
 
 def run_pairs(
@@ -141,116 +140,25 @@ def run_pairs(
     options: RunOptions,
     progress: Progress | None,
 ) -> ComparisonRun:
-    done, tasks = _work(store, comparison, pairs, runs, options)
-    showings, earlier = list(tasks), len(done)
-
-    def keep(by_position: Mapping[int, Preference]) -> None:
-        new = {showings[at]: preference for at, preference in by_position.items()}
-        with store.write() as db:
-            comparisons.save_preferences(db, comparison, new)
-        done.update(new)
-
-    spent = _judge(store, comparison, list(tasks.values()), options, progress, keep) if tasks else _Spent()
-    causes = _causes(done)
-    failed = [each.first for each in done.values() if isinstance(each.first, NoVerdict)]
-    errors = [each.detail for each in failed if each.cause is Cause.ERROR]
+    report = run(PairWork(store, comparison, pairs, runs), options, progress)
+    causes = report.after.causes
+    errors = causes.get(Cause.ERROR, 0)
     return ComparisonRun(
         comparison=comparison.name,
         pairs=len(pairs),
         identical=sum(pair.identical for pair in pairs),
-        judged=len(done) - earlier - spent.cached - len(errors),
-        cached=earlier + spent.cached,
-        no_verdict=len(failed) - len(errors),
-        errors=len(errors),
-        remaining=earlier + len(tasks) - len(done),
+        judged=report.judged,
+        cached=report.known + report.cached,
+        no_verdict=sum(causes.values()) - errors,
+        errors=errors,
+        remaining=report.after.unjudged,
         causes=causes,
-        cost=spent.cost,
-        stopped=spent.stopped,
-        last_error=errors[-1] if errors else None,
+        cost=report.cost,
+        stopped=report.stopped,
+        last_error=report.last_error,
     )
 
 
-def _causes(done: Mapping[Showing, Preference]) -> dict[Cause, int]:
-    return dict(Counter(each.first.cause for each in done.values() if isinstance(each.first, NoVerdict)))
-
-
-def _work(
-    store: Store, comparison: Comparison, pairs: Sequence[Pair], runs: int, options: RunOptions
-) -> tuple[dict[Showing, Preference], dict[Showing, Task]]:
-    """The showings that are settled, and those to judge."""
+def _scheduled(store: Store, comparison: Comparison) -> list[Pair]:
     with store.read() as db:
-        stored = comparisons.preferences_of(db, comparison)
-    done, tasks = {}, {}
-    for pair in pairs:
-        if pair.score_by_rule is not None:
-            continue
-        for swapped in swaps(comparison.order, *pair[1:4]):
-            for run in range(runs):
-                known = stored.get(showing := Showing(pair.key, swapped, run))
-                first = known.first if known else NoVerdict(Cause.ERROR)
-                if isinstance(first, NoVerdict) and (options.retry or first.cause is Cause.ERROR):
-                    tasks[showing] = (pair.b, pair.a, run) if swapped else (pair.a, pair.b, run)
-                else:
-                    done[showing] = stored[showing]
-    return done, tasks
-
-
-def _request_maker(
-    store: Store, comparison: Comparison
-) -> Callable[[Trace, Trace, int], Request | Preference]:
-    with store.read() as db:
-        examples = pair_labels.examples(db, comparison)
-    # The winner comes first and second in turn, so that the examples teach no side.
-    shown = [
-        PairExample(*((pair.a, pair.b) if score == share else (pair.b, pair.a)), share, reason)
-        for at, (pair, score, reason) in enumerate(examples)
-        for share in [1.0 - at % 2]
-    ]
-    return request_maker(JudgeSpec.of(comparison.judge), shown)
-
-
-def _judge(
-    store: Store,
-    comparison: Comparison,
-    tasks: Sequence[Task],
-    options: RunOptions,
-    progress: Progress | None,
-    keep: Callable[[Mapping[int, Preference]], None],
-) -> _Spent:
-    """Hands the preferences to `keep` as they come, by their task's position."""
-    spec, done = JudgeSpec.of(comparison.judge), 0
-    ready: dict[int, Preference] = {}
-
-    def flush(note: str = "") -> None:
-        nonlocal done
-        if ready:
-            keep(ready)
-            done += len(ready)
-            ready.clear()
-        if progress:
-            progress(done, len(tasks), note)
-
-    if spec.endpoint is None:
-        judge = local_pair_judge(spec)
-        for chunk in chunks(enumerate(tasks), 200):
-            ready.update((at, judge(first, second)) for at, (first, second, _) in chunk)
-            flush()
-        return _Spent()
-
-    def read(reply: Reply) -> Preference:
-        return read_preference(reply, weighted=spec.answers == "probability")
-
-    def requests() -> Iterator[tuple[int, Request]]:
-        for at, task in enumerate(tasks):
-            if isinstance(request := make(*task), Request):
-                yield at, request
-            else:
-                ready[at] = request
-
-    make = _request_maker(store, comparison)
-    with ModelCalls[int](store, spec.endpoint, options, lambda reply: read(reply).share is None) as asking:
-        for replies in asking.stream(requests()):
-            ready.update((at, read(reply)) for at, reply in replies)
-            flush(asking.note(len(tasks) - done))
-    flush()
-    return _Spent(asking.cached, asking.cost, asking.stopped)
+        return comparisons.pairs_of(db, comparison)

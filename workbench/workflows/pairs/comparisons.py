@@ -1,19 +1,22 @@
 """Setting up a comparison: its systems, who meets whom, and its judge. Nothing here makes a call."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import TypeVar, Unpack
 
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.hashing import digest
+from workbench.core.keywords import only
 from workbench.core.labels import Part
 from workbench.core.names import checked_name
 from workbench.formats.system_outputs import Systems, read_systems
 from workbench.judges.authorship import refuse_self_judging
-from workbench.judges.pair_judge import PairFunction
+from workbench.judges.functions import PairFunction
+from workbench.judges.kinds import pair_judge_for
 from workbench.judges.pair_settings import revised_judge
-from workbench.judges.settings import MAX_EXAMPLES
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.protocol import PairJudge
+from workbench.judges.spec import MAX_EXAMPLES, JudgeSpec, ModelSettings
 from workbench.pairwise.alignment import Output
 from workbench.pairwise.matches import DRAW
 from workbench.pairwise.orders import Order
@@ -29,72 +32,83 @@ E = TypeVar("E", bound=StrEnum)
 
 DEFAULT_NAME = "comparison"
 MAX_PAIRS = 100_000
-_USUAL_SAMPLE = 100
+
+
+class ComparisonSettings(ModelSettings, total=False):
+    name: str
+    batches: Sequence[str]
+    baseline: str | None
+    schedule: str | None
+    sample: int | None
+    order: str | None
+    by_row_order: bool
+    criteria: str | None
+    same_meaning: bool | None
+    weighted: bool | None
+    examples: int | None
+
+
+# What a new comparison's settings start from.
+_NEW = Comparison(
+    id=0,
+    name=DEFAULT_NAME,
+    revision=0,
+    judge={},
+    fingerprint="",
+    examples=(),
+    criteria=DEFAULT_CRITERIA,
+    meaning="",
+    order=Order.AGREE,
+    schedule=Schedule.ALL,
+    baseline="",
+    sample=100,
+    by_row_order=False,
+)
 
 
 def set_up_comparison(
     store: Store,
     systems: Systems = (),
     model: str | PairFunction | None = None,
-    *,
-    name: str = DEFAULT_NAME,
-    batches: Sequence[str] = (),
-    baseline: str | None = None,
-    schedule: str | None = None,
-    sample: int | None = None,
-    order: str | None = None,
-    by_row_order: bool = False,
-    criteria: str | None = None,
-    same_meaning: bool | None = None,
-    weighted: bool | None = None,
-    examples: int | None = None,
-    **settings: Any,
+    **settings: Unpack[ComparisonSettings],
 ) -> Comparison:
     """Make a comparison, or add systems to one and change what is given. See `compare` for the arguments."""
-    name = checked_name(name, "comparison")
-    new = read_systems(systems, {batch: traces_of(store, batch) for batch in batches})
-    before = next((each for each in list_comparisons(store) if each.name == name), None)
-    criteria = (criteria or "").strip() or (before.criteria if before else DEFAULT_CRITERIA)
+    name = checked_name(settings.get("name", DEFAULT_NAME), "comparison")
+    new = read_systems(systems, {batch: traces_of(store, batch) for batch in settings.get("batches", ())})
+    previous = next((stored for stored in list_comparisons(store) if stored.name == name), None)
+    chosen = _with_changes(previous or _NEW, settings)
     spec = revised_judge(
-        store.user, JudgeSpec.of(before.judge) if before else None, model, weighted, criteria, settings
+        store.user,
+        JudgeSpec.of(previous.judge) if previous else None,
+        model,
+        settings.get("weighted"),
+        chosen.criteria,
+        only(ModelSettings, settings),
     )
-    implied = (
-        "sample" if sample is not None else "baseline" if baseline else before.schedule if before else "all"
-    )
-    chosen: dict[str, Any] = {
-        "judge": spec.model_dump(mode="json", exclude_defaults=True),
-        "criteria": criteria,
-        "order": _choice(Order, order or (before.order if before else "agree"), "order policy"),
-        "schedule": _choice(Schedule, schedule or implied, "schedule"),
-        "sample": sample if sample is not None else before.sample if before else _USUAL_SAMPLE,
-        "by_row_order": by_row_order or bool(before and before.by_row_order),
-    }
-    if chosen["sample"] < 1:
-        raise WorkbenchError("A sample needs at least one question for each pair of systems.")
-    if not before:
-        joined({}, new, by_row_order)  # so that files which do not join leave no project behind
+    if not previous:
+        joined({}, new, chosen.by_row_order)  # so that files which do not join leave no project behind
         store.create()
     with store.write() as db:
-        stored = comparisons.outputs_of(db, before) if before else {}
-        added = joined(stored, new, chosen["by_row_order"])
-        outputs = {system: stored.get(system, {}) | own for system, own in added.items()}
-        writers = {each.trace.model or system for system, own in outputs.items() for each in own.values()}
-        refuse_self_judging(spec, sorted(writers))
-        referenced = (each.trace.references for own in outputs.values() for each in own.values())
-        if spec.kind == "rule" and not any(referenced):
-            raise WorkbenchError(
-                "Overlap needs a reference for each question, and there are none. Use a model."
-            )
-        if baseline and baseline not in outputs:
-            raise NotFoundError("system", baseline, outputs)
-        candidates = (baseline, before and before.baseline, *outputs)
-        chosen["baseline"] = next(system for system in candidates if system in outputs)
-        chosen["meaning"] = _meaning(db, before, criteria, same_meaning)
-        shown = _examples(
-            db, before if before and before.meaning == chosen["meaning"] else None, spec, examples
-        )
+        stored = comparisons.outputs_of(db, previous) if previous else {}
+        added = joined(stored, new, chosen.by_row_order)
+        outputs = {system: stored.get(system, {}) | more for system, more in added.items()}
+        _check_outputs(pair_judge_for(spec), outputs)
+        meaning = _meaning(db, previous, chosen.criteria, settings.get("same_meaning"))
+        labelled = previous if previous and previous.meaning == meaning else None
+        examples = _examples(db, labelled, spec, settings.get("examples"))
         comparison = comparisons.save(
-            db, name, **chosen, examples=shown, fingerprint=digest([spec.fingerprint, shown], 8)
+            db,
+            name,
+            judge=spec.model_dump(mode="json", exclude_defaults=True),
+            fingerprint=digest([spec.fingerprint, examples], 8),
+            examples=examples,
+            criteria=chosen.criteria,
+            meaning=meaning,
+            order=chosen.order,
+            schedule=chosen.schedule,
+            baseline=_baseline(settings.get("baseline"), chosen.baseline, list(outputs)),
+            sample=chosen.sample,
+            by_row_order=chosen.by_row_order,
         )
         keep_outputs(db, comparison, added)
         _schedule(db, comparison, outputs)
@@ -127,6 +141,42 @@ def compared_systems(store: Store, comparison: str | None = None) -> dict[str, i
     found = comparison_named(store, comparison)
     with store.read() as db:
         return comparisons.sizes(db, found)
+
+
+def _with_changes(previous: Comparison, settings: ComparisonSettings) -> Comparison:
+    sample = settings.get("sample")
+    if sample is not None and sample < 1:
+        raise WorkbenchError("A sample needs at least one question for each pair of systems.")
+    schedule = settings.get("schedule") or _default_schedule(sample, settings.get("baseline"), previous)
+    return replace(
+        previous,
+        criteria=(settings.get("criteria") or "").strip() or previous.criteria,
+        order=_choice(Order, settings.get("order") or previous.order, "order policy"),
+        schedule=_choice(Schedule, schedule, "schedule"),
+        sample=sample or previous.sample,
+        by_row_order=settings.get("by_row_order", False) or previous.by_row_order,
+    )
+
+
+def _default_schedule(sample: int | None, baseline: str | None, previous: Comparison) -> Schedule:
+    if sample is not None:
+        return Schedule.SAMPLE
+    if baseline:
+        return Schedule.BASELINE
+    return previous.schedule
+
+
+def _baseline(given: str | None, previous: str, systems: Sequence[str]) -> str:
+    if given and given not in systems:
+        raise NotFoundError("system", given, systems)
+    return given or (previous if previous in systems else systems[0])
+
+
+def _check_outputs(judge: PairJudge, outputs: Mapping[str, Mapping[str, Output]]) -> None:
+    traces = [(system, output.trace) for system in outputs for output in outputs[system].values()]
+    refuse_self_judging(judge, (trace.model or system for system, trace in traces))
+    if judge.needs_references and not any(trace.references for _, trace in traces):
+        raise WorkbenchError("Overlap needs a reference for each question, and there are none. Use a model.")
 
 
 def _choice(kind: type[E], value: str, words: str) -> E:

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Unpack
 
 from pydantic import TypeAdapter
 
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import IncompleteRunError, WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.hashing import digest
 from workbench.core.labels import Part
 from workbench.core.plain import counted
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
+from workbench.judges.kinds import pair_judge_for
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.pairwise.analysis import Habit, RatedPair, analyse, modes
 from workbench.pairwise.check import CorrectedRate, Disagreement, PairCheck
 from workbench.pairwise.correction import corrected_win_rate
@@ -38,7 +38,7 @@ from workbench.workflows.pairs.matches import (
     shown_of,
     unjudged_match,
 )
-from workbench.workflows.runs.model_calls import Progress
+from workbench.workflows.runs.judging import Progress
 
 MAX_RUNS = 10
 _STORED = TypeAdapter(PairCheck)
@@ -51,7 +51,7 @@ def check_pair_judge(
     *,
     runs: int = 1,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> PairCheck:
     """Hold the judge against the experts on "dev" or, with a logged opening, on "test".
 
@@ -70,10 +70,11 @@ def check_pair_judge(
         )
     run = run_pairs(store, found, pairs, runs, RunOptions(**options), progress)
     if not run.complete:
-        raise WorkbenchError(
+        raise IncompleteRunError(
             f"The judge did not finish, so nothing was opened: {counted(run.errors + run.remaining, 'call')} "
             f"still to make. Run the check again, and it resumes. {run.stopped or run.last_error}"
         )
+    found = comparison_named(store, found.name)  # the run may have read its replies again
     if part is Part.DEV:
         with store.read() as db:
             return _check(db, found, part, pair_labels.labelled(db, found, part))
@@ -83,9 +84,11 @@ def check_pair_judge(
         return check
 
 
-def check_in_background(store: Store, *args: Any, **options: Any) -> None:
+def check_in_background(
+    store: Store, comparison: str, on: str, *, runs: int, progress: Progress, **options: Unpack[RunKeywords]
+) -> None:
     """A job's result is stored, and a check's holds traces' text, which deleting them would then miss."""
-    check_pair_judge(store, *args, **options)
+    check_pair_judge(store, comparison, on, runs=runs, progress=progress, **options)
 
 
 def standing_pair_check(
@@ -117,14 +120,14 @@ def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
 
 def _fingerprint(db: Db, comparison: Comparison) -> str:
     settings = ("fingerprint", "meaning", "order", "schedule", "baseline", "sample")
-    return digest(
-        [[getattr(comparison, name) for name in settings], comparisons.sizes(db, comparison)], size=8
-    )
+    state = [[getattr(comparison, name) for name in settings], comparisons.sizes(db, comparison)]
+    if comparison.rereadings:
+        state.append([comparison.rereadings])
+    return digest(state, size=8)
 
 
 def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
-    spec = JudgeSpec.of(comparison.judge)
-    leaked = leak_finder(f"{spec.definition}\n{spec.template}", ())
+    leaked = leak_finder(pair_judge_for(comparison.judge).prompt_texts().instructions, ())
     for pair in test:
         if leaked(pair.a._replace(references=())) or leaked(pair.b._replace(references=())):
             raise WorkbenchError(

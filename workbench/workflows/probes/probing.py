@@ -1,29 +1,33 @@
 """Bias probes, for a pass/fail judge or for a comparison's judge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from workbench.calibration.families import family_of
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.keywords import only
 from workbench.core.paths import File
 from workbench.core.plain import counted
-from workbench.core.verdicts import Cause
-from workbench.models.options import RunOptions
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.pairwise.position import in_both_orders, position_shares
 from workbench.reports.probes import Probes
 from workbench.store import probes
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.pairs import comparisons
 from workbench.store.pairs.comparisons import Comparison
-from workbench.workflows.judges.editing import current_version
-from workbench.workflows.probes.probing_judges import probe_version, probes_of_version
-from workbench.workflows.probes.probing_pairs import probe_comparison, probes_of_comparison
-from workbench.workflows.runs.model_calls import Progress
-from workbench.workflows.runs.rejudging import StoppedError
+from workbench.workflows.judges.editing import next_version, version_to_run
+from workbench.workflows.probes.probing_judges import judge_probes, probes_of_version, save_judge_probes
+from workbench.workflows.probes.probing_pairs import pair_probes, probes_of_comparison, save_pair_probes
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.model_calls import DELETED
+from workbench.workflows.runs.run import RunPlan, plan, run
+from workbench.workflows.runs.work import ListedWork
 
 USUAL_LIMIT = 500
 MAX_LIMIT = 10_000
@@ -34,51 +38,78 @@ class ProbeRun:
     problem: str | None = None  # why the probes are incomplete
 
 
-def probe(store: Store, name: str, *, pairwise: bool = False, **settings: Any) -> Probes:
+class ProbeKeywords(RunKeywords, total=False):
+    pairwise: bool
+    limit: int
+    family: str | None
+
+
+def probe(
+    store: Store, name: str, *, progress: Progress | None = None, **options: Unpack[ProbeKeywords]
+) -> Probes:
     """Probe a pass/fail judge, or a comparison's judge, for position, verbosity and self-preference on dev.
 
-    `pairwise` picks the comparison where a judge has the same name. The settings are `limit` (the most dev
-    traces or pairs), `family` (the judge's, where its name does not tell), and the options of `run_judge`.
+    `pairwise` picks the comparison where a judge has the same name. `limit` is the most dev traces or pairs,
+    and `family` the judge's, where its name does not tell. The other options are those of `run_judge`.
     """
-    problem = run_probes(store, name, pairwise=pairwise, **settings).problem
-    found = probes_of(store, name, pairwise=pairwise)
-    if isinstance(found, Undefined):
-        return Probes(name, "", "dev", 0, found, found, found, problem=problem)
-    return replace(found, problem=problem)
+    problem = run_probes(store, name, progress=progress, **options).problem
+    stored = probes_of(store, name, pairwise=options.get("pairwise", False))
+    if isinstance(stored, Undefined):
+        return Probes(name, "", "dev", 0, stored, stored, stored, problem=problem)
+    return replace(stored, problem=problem)
+
+
+def quote_probes(store: Store, name: str, **options: Unpack[ProbeKeywords]) -> RunPlan:
+    """What `probe` would pay for."""
+    subject, limit = _subject(store, name, options.get("pairwise", False)), _limit(options)
+    chosen = RunOptions(**only(RunKeywords, options))
+    if isinstance(subject, Comparison):
+        return plan(pair_probes(store, subject, limit), chosen)
+    return plan(judge_probes(store, next_version(store, name), limit), chosen)
 
 
 def run_probes(
-    store: Store,
-    name: str,
-    *,
-    pairwise: bool = False,
-    limit: int = USUAL_LIMIT,
-    family: str | None = None,
-    progress: Progress | None = None,
-    **options: Any,
+    store: Store, name: str, *, progress: Progress | None = None, **options: Unpack[ProbeKeywords]
 ) -> ProbeRun:
-    """Judge the probes and store them."""
+    """Judge the probes and store them. Calls that failed or were never made say nothing about the judge."""
+    subject, limit = _subject(store, name, options.get("pairwise", False)), _limit(options)
+    chosen, family = RunOptions(**only(RunKeywords, options)), family_of(options.get("family") or "")
+    if isinstance(subject, Comparison):
+        of_pairs = pair_probes(store, subject, limit)
+        return _run_and_save(
+            of_pairs, chosen, progress, lambda db: save_pair_probes(db, subject, of_pairs.results, family)
+        )
+    version = version_to_run(store, name)
+    work = judge_probes(store, version, limit)
+    return _run_and_save(
+        work, chosen, progress, lambda db: save_judge_probes(db, version, work.results, family, limit)
+    )
+
+
+def _run_and_save(
+    work: ListedWork[Any, Any, Any],
+    options: RunOptions,
+    progress: Progress | None,
+    save: Callable[[Db], None],
+) -> ProbeRun:
+    report = run(work, options, progress)
+    if report.stopped:
+        return ProbeRun(f"The probes stopped early. {report.stopped} Probe again to go on.")
+    if report.errors:
+        return ProbeRun(f"{counted(report.errors, 'call')} failed. Probe again to go on. {report.last_error}")
+    trace_ids = {trace.id for task in work.listed for trace in work.judge.traces_in(task.item)}
+    with work.store.write() as db:
+        if work.deleted(db, trace_ids):
+            raise WorkbenchError(f"The probes have stopped. {DELETED}")
+        save(db)
+    return ProbeRun()
+
+
+def _limit(options: ProbeKeywords) -> int:
+    limit = options.get("limit", USUAL_LIMIT)
     if not 1 <= limit <= MAX_LIMIT:
         raise WorkbenchError(f"Probe from 1 to {MAX_LIMIT:,} traces or pairs.")
-    subject = _subject(store, name, pairwise)
-    how = limit, family and family_of(family), RunOptions(**options), progress
-    try:
-        if isinstance(subject, Comparison):
-            trials, missing = probe_comparison(store, subject, *how)
-        else:
-            subject = current_version(store, name)
-            trials, missing = probe_version(store, subject, *how)
-    except StoppedError as stop:  # calls that were never made say nothing about the judge
-        return ProbeRun(f"The probes stopped early. {stop} Probe again to go on.")
-    errors = [each.detail for each in missing if each.cause is Cause.ERROR]
-    if errors:  # nor do calls that failed
-        return ProbeRun(f"{counted(len(errors), 'call')} failed. Probe again to go on. {errors[-1]}")
-    with store.write() as db:
-        if isinstance(subject, Comparison):
-            probes.save_for_comparison(db, subject, trials)
-        else:
-            probes.save_for_judge(db, subject, trials)
-    return ProbeRun()
+    return limit
 
 
 def probes_of(store: Store, name: str, *, pairwise: bool = False) -> Probes | Undefined:

@@ -9,56 +9,47 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NOT_RECORDED, NoVerdict, Outcome, Verdict
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
+from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
+from workbench.judges.kinds import judge_for
 from workbench.reports.probes import EXAMPLES_SHOWN, SELF_PREFERENCE, VERBOSITY, ProbeExample, Probes
 from workbench.store import probes
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.judges import dev
 from workbench.store.judges.dev import Case
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.probes import Said, Trials
-from workbench.workflows.runs.model_calls import Progress
-from workbench.workflows.runs.rejudging import judge_each
+from workbench.workflows.runs.work import ListedWork, Task
 
 _SHARES = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
 _WORDS = {1.0: "Pass", 0.0: "Fail", None: "No verdict"}
 
 
-def probe_version(
-    store: Store,
-    version: Version,
-    limit: int,
-    family: str | None,
-    options: RunOptions,
-    progress: Progress | None,
-) -> tuple[Trials, list[NoVerdict]]:
-    """Judge the probes. Returns what the judge said, and the outcomes that were no verdict."""
-    spec = JudgeSpec.of(version.spec)
+def judge_probes(store: Store, version: Version, limit: int) -> ListedWork[tuple[str, str], Trace, Outcome]:
+    """By trace id and variant: each dev trace as it is, padded, and as it is again."""
     with store.read() as db:
-        mode = modes.named(db, version.mode)
-        cases = dev.cases(db, mode, version, [row.key for row in dev.rows(db, mode, version)[:limit]])
-        known = probes.of_judge(db, version).family
+        cases = _cases(db, version, limit)
     if not cases:
         raise WorkbenchError(f"{version.mode!r} has no dev traces yet. Label some traces, then split them.")
-    found: dict[tuple[str, str], Outcome]
-    if spec.kind == "recorded":
-        found = {(case.trace.id, "original"): case.outcome or NOT_RECORDED for case in cases}
-    else:
-        tasks = {
-            (case.trace.id, name): task for case in cases for name, task in _variants(case.trace).items()
-        }
-        outcomes, _ = judge_each(store, spec, list(tasks.values()), options, progress)
-        found = dict(zip(tasks, outcomes, strict=True))
+    judge = judge_for(version.spec)
+    tasks = [task for case in cases for task in _variants(case.trace)] if judge.can_run else []
+    return ListedWork(store, judge, tasks, lock=f"probe {version.id}", checks_authors=False)
+
+
+def save_judge_probes(
+    db: Db, version: Version, results: Mapping[tuple[str, str], Outcome], family: str, limit: int
+) -> None:
+    judge = judge_for(version.spec)
+    if not judge.can_run:
+        cases = _cases(db, version, limit)
+        results = {(case.trace.id, "original"): case.outcome or NOT_RECORDED for case in cases}
     said: dict[int, dict[str, Said]] = {}
-    for (trace_id, variant), outcome in found.items():
+    for (trace_id, variant), outcome in results.items():
         share = _SHARES[outcome.verdict] if isinstance(outcome.verdict, Verdict) else None
         said.setdefault(trace_key(trace_id), {})[variant] = Said(share, outcome.critique)
-    family = family or known or (family_of(spec.model) if spec.kind in ("model", "recorded") else "")
-    missing = [outcome.verdict for outcome in found.values() if isinstance(outcome.verdict, NoVerdict)]
-    return Trials(family, said), missing
+    family = family or probes.of_judge(db, version).family or family_of(judge.model_name)
+    probes.save_for_judge(db, version, Trials(family, said))
 
 
 def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
@@ -112,9 +103,18 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
     )
 
 
-def _variants(trace: Trace) -> dict[str, tuple[Trace, int]]:
+def _cases(db: Db, version: Version, limit: int) -> list[Case]:
+    mode = modes.named(db, version.mode)
+    return dev.cases(db, mode, version, [row.key for row in dev.rows(db, mode, version)[:limit]])
+
+
+def _variants(trace: Trace) -> list[Task[tuple[str, str], Trace]]:
     longer = trace._replace(answer=trace.answer and padded(trace.answer))
-    return {"original": (trace, 0), "padded": (longer, 0), "rerun": (trace, 1)}
+    return [
+        Task((trace.id, "original"), trace),
+        Task((trace.id, "padded"), longer),
+        Task((trace.id, "rerun"), trace, repeat=1),
+    ]
 
 
 def _example(probe: str, case: Case, said: Mapping[str, Said]) -> ProbeExample:

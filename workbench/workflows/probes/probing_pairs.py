@@ -10,10 +10,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Part
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NoVerdict
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
-from workbench.pairwise.matches import DRAW, opposite, rounded
+from workbench.judges.kinds import pair_judge_for
+from workbench.judges.protocol import TwoAnswers
+from workbench.pairwise.matches import DRAW, Preference, opposite, rounded
 from workbench.pairwise.orders import Order, coin, scores, swaps
 from workbench.pairwise.position import Leaning, leaning, position_shares
 from workbench.reports.probes import (
@@ -26,41 +25,43 @@ from workbench.reports.probes import (
 )
 from workbench.store import probes
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.pairs import pair_labels, pair_splits
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.probes import Said, Trials
-from workbench.workflows.pairs.comparing import judge_pairs
-from workbench.workflows.runs.model_calls import Progress
+from workbench.workflows.pairs.pair_work import judge_of
+from workbench.workflows.runs.work import ListedWork, Task
 
 _PADDED = ("padded first", "padded second")
 _ORDERS = ("A first", "B first")
 _WINNERS = {1.0: "The first wins", DRAW: "Tie", 0.0: "The second wins"}
 
 
-def probe_comparison(
-    store: Store,
-    comparison: Comparison,
-    limit: int,
-    family: str | None,
-    options: RunOptions,
-    progress: Progress | None,
-) -> tuple[Trials, list[NoVerdict]]:
-    """Judge the probes. Returns what the judge said, and the outcomes that were no verdict."""
-    spec = JudgeSpec.of(comparison.judge)
+def pair_probes(
+    store: Store, comparison: Comparison, limit: int
+) -> ListedWork[tuple[int, str], TwoAnswers, Preference]:
+    """By pair key and variant."""
     with store.read() as db:
         pairs = probes.dev_pairs(db, comparison, limit)
-        known = probes.of_comparison(db, comparison).family
     if not pairs:
         raise WorkbenchError(
             f"{comparison.name!r} has no dev pair whose answers differ. Label more pairs, then split them."
         )
-    tasks = dict(_showings(pairs))
-    found = judge_pairs(store, comparison.name, list(tasks.values()), options=options, progress=progress)
+    tasks = [Task(key, answers) for key, answers in _showings(pairs)]
+    lock = f"compare {comparison.id}"  # a run asks for some of the same replies
+    return ListedWork(store, judge_of(store, comparison), tasks, lock=lock, checks_authors=False)
+
+
+def save_pair_probes(
+    db: Db, comparison: Comparison, results: Mapping[tuple[int, str], Preference], family: str
+) -> None:
     said: dict[int, dict[str, Said]] = {}
-    for (key, variant), preference in zip(tasks, found, strict=True):
+    for (key, variant), preference in results.items():
         said.setdefault(key, {})[variant] = Said(preference.share, preference.critique)
-    family = family or known or (family_of(spec.model) if spec.endpoint else "")
-    return Trials(family, said), [each.first for each in found if isinstance(each.first, NoVerdict)]
+    endpoints = pair_judge_for(comparison.judge).endpoints
+    by_name = family_of(endpoints[0].model) if endpoints else ""
+    family = family or probes.of_comparison(db, comparison).family or by_name
+    probes.save_for_comparison(db, comparison, Trials(family, said))
 
 
 def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undefined:
@@ -144,7 +145,10 @@ def _favoured(
     )
     if own_a == own_b:
         return None
-    each = scores(order, {swapped: shares[swapped] for swapped in swaps(order, *pair[1:4])})
+    each = scores(
+        order,
+        {swapped: shares[swapped] for swapped in swaps(order, pair.question_id, pair.model_a, pair.model_b)},
+    )
     judge = None if None in each else fmean(score for score in each if score is not None)
     if own_a:
         return Favoured(pair.question_id, True, judge, experts)

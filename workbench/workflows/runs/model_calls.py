@@ -1,210 +1,169 @@
-"""The one way to put prompts to a model: cached, retried and capped."""
+"""The one way to put prompts to models: cached, retried and capped."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
+from workbench.judges.protocol import Call
 from workbench.models.budget import Budget
-from workbench.models.calls import Endpoint, Reply, Request, cache_key
+from workbench.models.calls import Endpoint, Reply, cache_key
 from workbench.models.dispatcher import Dispatcher
 from workbench.models.options import RunOptions
-from workbench.models.prices import CRITIQUE_BYTES, dollars, likely_use, price_of
 from workbench.models.providers import open_backend
-from workbench.models.weights import refuse_retrained, with_weights
+from workbench.models.weights import with_weights
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.runs import replies
 
-T = TypeVar("T")
-Progress = Callable[..., None]  # (done, total, note); it may raise, to end the work
-DEFAULTS = RunOptions()
-_LOOK_AHEAD = 128  # requests looked up in the cache at once
+TagT = TypeVar("TagT")
+DELETED = "Some of its traces, or its judge, were deleted during the run."
+_LOOK_AHEAD = 128  # calls looked up in the cache at once
+_PATIENCE_SECONDS = 0.2
 
 
-@dataclass(frozen=True, slots=True)
-class CallResults:
-    replies: list[Reply]  # one for each request, in order; Cause.ERROR where it failed or was never sent
-    paid: int
-    cached: int
-    errors: int
-    cost: float | None  # of this run's calls; None where unknown
-    stopped: str | None  # why some requests were never sent
+class Answer(NamedTuple, Generic[TagT]):
+    tag: TagT
+    reply: Reply
+    was_sent: bool  # False where it cost nothing, since the reply was there already
 
 
-@dataclass(frozen=True, slots=True)
-class CostEstimate:
-    calls: int
-    cost: float | None  # a guess from the prompts' length; None where the price is unknown
+class ModelCalls(Generic[TagT]):
+    """Takes calls, each with a tag that its reply comes back with. A reply is stored before it is handed on.
 
-
-def has_no_verdict(reply: Reply) -> bool:
-    return reply.cause is not None
-
-
-def ask(
-    store: Store,
-    endpoint: Endpoint,
-    requests: Sequence[Request],
-    *,
-    options: RunOptions = DEFAULTS,
-    progress: Progress | None = None,
-    unusable: Callable[[Reply], bool] = has_no_verdict,
-) -> CallResults:
-    """Get a reply to each request, paying only for those that were never answered before.
-
-    With `options.retry`, stored replies that are `unusable` are asked for again.
+    With `is_dry`, it answers from the stored replies only, and collects the other calls in `unsent`.
     """
-    found: dict[int, Reply] = {}
-    with ModelCalls[int](store, endpoint, options, unusable) as asking:
-        for answered in asking.stream(enumerate(requests)):
-            found.update(answered)
-            if progress:
-                progress(len(found), len(requests), asking.note(len(requests) - len(found)))
-    unsent = Reply(f"Not sent. {asking.stopped}", "", Cause.ERROR)
-    ordered = [found.get(i, unsent) for i in range(len(requests))]
-    errors = len(requests) - asking.paid - asking.cached
-    return CallResults(ordered, asking.paid, asking.cached, errors, asking.cost, asking.stopped)
-
-
-def quote(
-    store: Store,
-    endpoint: Endpoint,
-    requests: Sequence[Request],
-    options: RunOptions = DEFAULTS,
-    *,
-    reply_bytes: int = CRITIQUE_BYTES,
-) -> CostEstimate:
-    """What `ask` would pay for. It makes no call."""
-    endpoint = with_weights(endpoint)
-    by_key = {cache_key(endpoint, request): request for request in requests}
-    with store.read() as db:
-        stored = replies.find(db, by_key)
-    new = [
-        request
-        for key, request in by_key.items()
-        if key not in stored or (options.retry and stored[key].fields["cause"])
-    ]
-    if not new:
-        return CostEstimate(0, 0.0)
-    price = price_of(endpoint, options)
-    uses = (likely_use(endpoint, request, reply_bytes) for request in new)
-    return CostEstimate(len(new), sum(map(price, uses)) if price else None)
-
-
-class ModelCalls(Generic[T]):
-    """`ask` for more requests than fit in memory. Each comes with a tag, which its reply comes back with."""
 
     def __init__(
-        self, store: Store, endpoint: Endpoint, options: RunOptions, unusable: Callable[[Reply], bool]
+        self,
+        store: Store,
+        endpoints: Sequence[Endpoint],
+        options: RunOptions,
+        deleted: Callable[[Db, Collection[str]], Collection[str]],
+        *,
+        is_dry: bool = False,
     ) -> None:
-        if options.scheduler:
+        if options.scheduler and not is_dry:
             store.user.require_owner("send a run to a cluster")
-        refuse_retrained(endpoint)
-        self.paid = self.cached = 0
+        self.paid = 0
         self.settings: Mapping[str, Any] = {}  # those that took effect in the latest call
-        self._store, self._options, self._unusable = store, options, unusable
-        self._endpoint = with_weights(endpoint)
-        self._runner: Dispatcher | None = None  # opened at the first miss: a cached run needs no key or model
-        self._waiting: dict[str, tuple[Request, list[T]]] = {}
+        self.stopped: str | None = None  # why no more calls go out
+        self.unsent: dict[str, Call] = {}
+        self._store, self._options, self._deleted, self._is_dry = store, options, deleted, is_dry
+        self._with_weights = {endpoint: with_weights(endpoint) for endpoint in endpoints}
+        # Opened at the first miss, so that a cached run needs no key or model.
+        self._dispatchers: dict[Endpoint, Dispatcher] = {}
+        self._queued: list[tuple[TagT, Call, bool]] = []
+        self._waiting: dict[str, tuple[Call, list[TagT]]] = {}
         self._began = time.time()
-        self._pace_from: tuple[float, int] | None = None  # when the first replies came, and how many
-        store.create()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         """However the run ends, calls in flight are paid for: wait for them and keep their replies."""
-        if runner := self._runner:
-            stopped, runner.stopped = runner.stopped, "The run was interrupted."
-            deadline = time.monotonic() + self._options.timeout  # a cluster can be left with no worker
-            try:
-                while runner.busy and time.monotonic() < deadline:
-                    self._keep(runner.step())
-            finally:
-                runner.stopped = stopped
-                runner.backend.close()
-
-    @property
-    def stopped(self) -> str | None:
-        return self._runner.stopped if self._runner else None
+        stopped = self.stopped
+        self.stop("The run was interrupted.")
+        deadline = time.monotonic() + self._options.timeout  # a cluster can be left with no worker
+        try:
+            while self.is_busy and time.monotonic() < deadline:
+                self.step()
+        finally:
+            self.stopped = stopped
+            for dispatcher in self._dispatchers.values():
+                dispatcher.backend.close()
 
     @property
     def cost(self) -> float | None:
-        return self._runner.budget.spent if self._runner else 0.0
+        amounts = [dispatcher.budget.spent for dispatcher in self._dispatchers.values()]
+        return None if None in amounts else sum(amount or 0.0 for amount in amounts) + 0.0
 
-    def note(self, left: int) -> str:
-        """The cost so far and the time left, in words."""
-        spent = "cost unknown" if self.cost is None else f"{dollars(self.cost)} spent"
-        now = time.monotonic()
-        since, paid_then = self._pace_from or (now, 0)
-        if self.paid == paid_then or now - since < 1:
-            return spent
-        seconds = left * (now - since) / (self.paid - paid_then)
-        span = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
-        return f"{spent}, about {span} left"
+    @property
+    def is_busy(self) -> bool:
+        has_queued = bool(self._queued) and not self.stopped
+        return has_queued or any(dispatcher.busy for dispatcher in self._dispatchers.values())
 
-    def stream(self, tagged: Iterable[tuple[T, Request]]) -> Iterator[list[tuple[T, Reply]]]:
-        """Yields replies once they are stored, and an empty list several times a second while none come."""
-        rest, more = iter(tagged), True
-        while True:
-            if more and (self._runner is None or self._runner.wants_more):
-                chunk = list(islice(rest, _LOOK_AHEAD))
-                more = len(chunk) == _LOOK_AHEAD
-                yield self._look_up(chunk)
-            elif self._runner and self._runner.busy:
-                yield self._keep(self._runner.step())
-            else:
-                return
+    @property
+    def is_full(self) -> bool:
+        return len(self._queued) >= _LOOK_AHEAD or (bool(self._dispatchers) and not self._want_more())
 
-    def _look_up(self, chunk: Sequence[tuple[T, Request]]) -> list[tuple[T, Reply]]:
-        """Returns the cached replies, and queues the other requests."""
-        keys = [cache_key(self._endpoint, request) for _, request in chunk]
+    def add(self, tag: TagT, call: Call, *, afresh: bool = False) -> None:
+        """With `afresh`, a reply that was stored before this run will not do."""
+        self._queued.append((tag, call, afresh))
+
+    def stop(self, reason: str) -> None:
+        self.stopped = self.stopped or reason
+        for dispatcher in self._dispatchers.values():
+            dispatcher.stopped = self.stopped
+
+    def step(self) -> list[Answer[TagT]]:
+        """The next replies. While none come, it returns an empty list several times a second."""
+        busy = [dispatcher for dispatcher in self._dispatchers.values() if dispatcher.busy]
+        if self._queued and not self.stopped and (not busy or self._want_more()):
+            return self._look_up()
+        finished: dict[str, Reply] = {}
+        for dispatcher in busy:
+            finished |= dispatcher.step(_PATIENCE_SECONDS / len(busy))
+            if dispatcher.stopped:
+                self.stop(dispatcher.stopped)
+        return self._keep(finished)
+
+    def _want_more(self) -> bool:
+        return all(dispatcher.wants_more for dispatcher in self._dispatchers.values())
+
+    def _look_up(self) -> list[Answer[TagT]]:
+        """Returns the stored replies to the queued calls, and sends the others."""
+        queued, self._queued = self._queued, []
+        keys = [cache_key(self._with_weights[call.endpoint], call.request) for _, call, _ in queued]
         with self._store.read() as db:
             stored = replies.find(db, keys)
             replies.release_pages(db)
-        answered = []
-        for key, (tag, request) in zip(keys, chunk, strict=True):
+        answers = []
+        for key, (tag, call, afresh) in zip(keys, queued, strict=True):
             if key in self._waiting:
                 self._waiting[key][1].append(tag)
-            elif key in stored and (reply := self._reusable(stored[key])):
-                answered.append((tag, reply))
+            elif key in stored and not (afresh and stored[key].time < self._began):
+                answers.append(Answer(tag, _as_reply(stored[key].fields), was_sent=False))
+            elif self._is_dry:
+                self.unsent[key] = call
             else:
-                self._open(request).add(key, request)
-                self._waiting[key] = (request, [tag])
-        self.cached += len(answered)
-        return answered
+                self._dispatcher_for(call).add(key, call.request)
+                self._waiting[key] = (call, [tag])
+        return answers
 
-    def _reusable(self, stored: replies.Stored) -> Reply | None:
-        cause = stored.fields["cause"]
-        fields: dict[str, Any] = stored.fields | {"cause": cause and Cause(cause)}
-        reply = Reply(**fields)
-        return None if self._options.retry and stored.time < self._began and self._unusable(reply) else reply
-
-    def _open(self, request: Request) -> Dispatcher:
-        if self._runner is None:
-            if request.labels and self._endpoint.provider == "anthropic":
+    def _dispatcher_for(self, call: Call) -> Dispatcher:
+        if call.endpoint not in self._dispatchers:
+            endpoint, options = self._with_weights[call.endpoint], self._options
+            if call.request.labels and endpoint.provider == "anthropic":
                 raise WorkbenchError("Anthropic gives no log-probabilities. Judge by text instead.")
-            budget = Budget(self._endpoint, self._options)
-            self._runner = Dispatcher(open_backend(self._endpoint, self._options), budget)
-        return self._runner
+            if options.max_cost:  # each model gets an equal part
+                options = replace(options, max_cost=options.max_cost / len(self._with_weights))
+            budget = Budget(endpoint, options)
+            self._dispatchers[call.endpoint] = Dispatcher(open_backend(endpoint, options), budget)
+        return self._dispatchers[call.endpoint]
 
-    def _keep(self, finished: Mapping[str, Reply]) -> list[tuple[T, Reply]]:
+    def _keep(self, finished: Mapping[str, Reply]) -> list[Answer[TagT]]:
         """Store a step's replies in one commit."""
-        answered, paid = [], {}
+        answers, paid = [], {}
         for key, reply in finished.items():
-            request, tags = self._waiting.pop(key)
-            answered += [(tag, reply) for tag in tags]
-            if reply.cause is not Cause.ERROR:
-                paid[key] = (reply, request.about)
-                self.cached += len(tags) - 1
+            call, tags = self._waiting.pop(key)
+            has_failed = reply.cause is Cause.ERROR
+            answers += [Answer(tag, reply, was_sent=has_failed or at == 0) for at, tag in enumerate(tags)]
+            if not has_failed:
+                paid[key] = (reply, call.request.about)
                 self.settings = reply.settings or self.settings
         if paid:
-            with self._store.write() as db:
-                replies.save(db, paid)
             self.paid += len(paid)
-            self._pace_from = self._pace_from or (time.monotonic(), self.paid)
-        return answered
+            with self._store.write() as db:
+                deleted = set(self._deleted(db, {id_ for _, about in paid.values() for id_ in about}))
+                replies.save(db, {key: entry for key, entry in paid.items() if deleted.isdisjoint(entry[1])})
+            if deleted:
+                self.stop(DELETED)
+        return answers
+
+
+def _as_reply(fields: dict[str, Any]) -> Reply:
+    cause = fields["cause"]
+    return Reply(**{**fields, "cause": cause and Cause(cause)})

@@ -1,10 +1,11 @@
 """Scores or label probabilities that a judge gave elsewhere."""
 
-from dataclasses import fields
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.keywords import only
 from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.traces import Trace
@@ -18,19 +19,36 @@ from workbench.store import scores
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.scores import Scored
-from workbench.workflows.scores.score_results import Breakdown, summary_of, write_scores
+from workbench.workflows.scores.score_results import Breakdown, BreakdownKeywords, summary_of, write_scores
 from workbench.workflows.scores.scorers import record_verdicts
 
 
-def score_recorded(file: File, *, out: File | None = None, **settings: Any) -> ScoreSummary:
+class ScoreColumns(TypedDict, total=False):
+    """Where a file's scores are."""
+
+    id: str | None
+    value: str | None
+    probabilities: str | None
+    scale: str | None
+    where: Mapping[str, str] | None
+    min_mass: float
+
+
+class RecordedKeywords(ScoreColumns, BreakdownKeywords, total=False):
+    """Where a file's scores are, and what to work out from them."""
+
+
+def score_recorded(
+    file: File, *, out: File | None = None, **settings: Unpack[RecordedKeywords]
+) -> ScoreSummary:
     """Sum up the scores in a file. It needs no project.
 
     The score is in the column `value`, on `scale`, or comes from label probabilities in columns named like
     `probabilities` (such as "p_{}"), with `min_mass`. `id` names the id column, and `where` keeps the rows
     with these values. `by`, `rating`, `ratings` and `rating_scale` are as for `score_summary`.
     """
-    wanted = Breakdown(**{field.name: settings.pop(field.name, None) for field in fields(Breakdown)})
-    found = read_recorded(file, id=wanted.id, **settings)
+    wanted = Breakdown(**only(BreakdownKeywords, settings))
+    found = read_recorded(file, **only(ScoreColumns, settings))
     rows = [
         Scored(Trace(id_, "", None, metadata=found.rows[id_]), given, sealed=False)
         for id_, given in found.scores.items()
@@ -41,10 +59,10 @@ def score_recorded(file: File, *, out: File | None = None, **settings: Any) -> S
     return summary
 
 
-def import_scores(store: Store, scorer: str, batch: str, file: File, **columns: Any) -> int:
+def import_scores(store: Store, scorer: str, batch: str, file: File, **columns: Unpack[ScoreColumns]) -> int:
     """Keep a file's scores as a recorded scorer's, joined to a batch by id. Returns how many there were.
 
-    `columns` are `id`, `value`, `probabilities`, `scale`, `where` and `min_mass`, as for `score_recorded`.
+    The columns are named as for `score_recorded`.
     """
     name, found = checked_name(scorer, "scorer"), read_recorded(file, **columns)
     rubric = Rubric(method=Method.GEVAL if found.weighted else Method.RATING, scale=found.scale)

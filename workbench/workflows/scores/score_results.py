@@ -4,17 +4,18 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.intervals import effect_in_whole
+from workbench.core.keywords import only
 from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.scores import number_text, read_ratings
 from workbench.formats.tables.json_values import cell_text, pick
 from workbench.formats.writing import write_rows, written
-from workbench.models.options import run_options_among
+from workbench.models.options import RunKeywords
 from workbench.scoring.experts import RatingReader
 from workbench.scoring.mean import Moments, Unknown, mean_score
 from workbench.scoring.scale import Scale, Score
@@ -24,7 +25,7 @@ from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.scores import Listing, Scored, Totals
-from workbench.workflows.runs.model_calls import Progress
+from workbench.workflows.runs.judging import Progress
 from workbench.workflows.scores.scorers import rubric_of
 from workbench.workflows.scores.scoring import ScoreRun, batch_rows, run_scorer, scorer_and_batch
 
@@ -64,23 +65,42 @@ class ScoreResult:
         }
 
 
+class BreakdownKeywords(TypedDict, total=False):
+    """The fields of Breakdown."""
+
+    by: str | None
+    rating: str | None
+    ratings: File | None
+    rating_scale: str | None
+    ratings_where: Mapping[str, str] | None
+    id: str | None
+
+
+class ScoreKeywords(BreakdownKeywords, RunKeywords, total=False):
+    """What to work out, and how to run."""
+
+
 def score(
-    store: Store, scorer: str, batch: str, *, progress: Progress | None = None, **settings: Any
+    store: Store,
+    scorer: str,
+    batch: str,
+    *,
+    whole: bool = False,
+    progress: Progress | None = None,
+    **options: Unpack[ScoreKeywords],
 ) -> ScoreResult:
     """Score what is not scored yet of a batch, and sum it up.
 
-    The settings are those of `score_summary`, and the options of `run_judge`.
+    The options are those of `score_summary` and of `run_judge`.
     """
-    options = run_options_among(settings)
-    Breakdown(
-        **{name: value for name, value in settings.items() if name != "whole"}
-    ).filed()  # before any call
-    run = run_scorer(store, scorer, batch, progress=progress, **options)
-    return ScoreResult(score_summary(store, scorer, batch, **settings), run)
+    breakdown = only(BreakdownKeywords, options)
+    Breakdown(**breakdown).filed()  # so that a bad file is refused before any call
+    run = run_scorer(store, scorer, batch, progress=progress, **only(RunKeywords, options))
+    return ScoreResult(score_summary(store, scorer, batch, whole=whole, **breakdown), run)
 
 
 def score_summary(
-    store: Store, scorer: str, batch: str, *, whole: bool = False, **breakdown: Any
+    store: Store, scorer: str, batch: str, *, whole: bool = False, **breakdown: Unpack[BreakdownKeywords]
 ) -> ScoreSummary:
     """The mean of a batch's stored scores. It makes no call.
 

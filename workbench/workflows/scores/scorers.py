@@ -1,15 +1,14 @@
 """Making scorers, and making a pass/fail judge of one."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
-from workbench.core.verdicts import NoVerdict
 from workbench.judges import settings
-from workbench.judges.passfail import renderer_for
+from workbench.judges.kinds import judge_for, scorer_for
 from workbench.judges.rubric import OVERLAP_MODEL, Rubric
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.spec import MODEL_PROVIDERS, JudgeSpec, ModelSettings
 from workbench.prompts.scores import SCORE_TEMPLATES
 from workbench.prompts.templates import parts_in, with_parts
 from workbench.scoring.scale import Method, Scale
@@ -25,7 +24,6 @@ from workbench.workflows.judges.examples import refuse_leaks
 
 _OVERLAP = JudgeSpec(model=OVERLAP_MODEL, rubric=Rubric(method=Method.RATING, scale=Scale(0, 1)))
 _USUAL_SCALES = {Method.RATING: "1-10", Method.CATEGORY: "poor=0, fair=0.5, good=1", Method.GEVAL: "1-5"}
-_SETTINGS = {"template", "base_url", "key_env", "temperature", "max_tokens", "allow_self_judging"}
 
 
 def add_scorer(
@@ -39,18 +37,15 @@ def add_scorer(
     examples: Sequence[Mapping[str, Any]] | None = None,
     min_mass: float | None = None,
     parts: Sequence[str] | None = None,
-    **changes: Any,
+    **changes: Unpack[ModelSettings],
 ) -> Scorer:
     """Add a scorer, or change one, keeping whatever is not given.
 
     `model` is "openai:ID", "anthropic:ID", "hf:ID" or "overlap" (with the reference; it takes nothing else).
     `method` is "rating", "category" or "geval", and `scale` is such as "1-5" or "bad=0, good=1". An example
-    has a question, an answer and a score, and may have a reason and a reference. `parts`, `template`,
-    `base_url`, `key_env`, `temperature`, `max_tokens` and `allow_self_judging` are as for a judge.
+    has a question, an answer and a score, and may have a reason and a reference. The rest is as for a judge.
     """
     name = checked_name(name, "scorer")
-    if unknown := sorted(set(changes) - _SETTINGS):
-        raise WorkbenchError(f"A scorer has no setting named {unknown[0]!r}.")
     given = {
         "criteria": criteria,
         "method": method,
@@ -71,7 +66,7 @@ def add_scorer(
         previous = before if before and before.endpoint else None
         spec = _model_scorer(previous, model, given, parts, changes)
         settings.check_rights(store.user, previous, spec)
-        _check(spec)
+        settings.check(scorer_for(spec))
     with store.write() as db:
         return scores.save_scorer(db, name, spec.fingerprint, spec.model_dump(mode="json"))
 
@@ -95,9 +90,9 @@ def threshold_scorer(
         if any(each.judge == name and not each.spec.get("rubric") for each in judge_versions.listed(db)):
             raise WorkbenchError(f"The name {name!r} is taken by a judge that is no scorer. Choose another.")
         spec = JudgeSpec.of(source.spec).changed(pass_from=pass_from)
-        if spec.endpoint:
+        if judge_for(spec).has_prompt:
             spec = with_criteria(spec, found.criteria)
-            refuse_leaks(db, found, spec)
+        refuse_leaks(db, found, judge_for(spec).prompt_texts())
         version = save_version(db, name, found, spec, store.user.name)
         record_verdicts(db, source)
         return version
@@ -106,7 +101,7 @@ def threshold_scorer(
 def record_verdicts(db: Db, scorer: Scorer) -> None:
     """Recorded scores cannot be asked for again, so the judges made of them get their verdicts here."""
     source = JudgeSpec.of(scorer.spec)
-    if source.kind != "recorded":
+    if scorer_for(source).can_run:
         return
     for version in judge_versions.every_version(db):
         spec = JudgeSpec.of(version.spec)
@@ -124,9 +119,9 @@ def _model_scorer(
     model: str,
     given: dict[str, Any],
     parts: Sequence[str] | None,
-    changes: dict[str, Any],
+    changes: ModelSettings,
 ) -> JudgeSpec:
-    if model.partition(":")[0].strip().lower() not in settings.MODEL_PROVIDERS:
+    if model.partition(":")[0].strip().lower() not in MODEL_PROVIDERS:
         raise WorkbenchError(
             f"{model!r} cannot be a scorer's model. Write openai:ID, anthropic:ID, hf:ID or overlap."
         )
@@ -147,23 +142,3 @@ def _model_scorer(
         dict(old or {}) | given | {"method": method, "scale": scale or Scale.parse(_USUAL_SCALES[method])}
     )
     return spec.changed(rubric=rubric, template=template if parts is None else with_parts(template, parts))
-
-
-def _check(spec: JudgeSpec) -> None:
-    """Refuse now whatever would go wrong during a run."""
-    assert spec.rubric
-    rubric = spec.rubric
-    settings.check(spec)
-    names = renderer_for(spec).names
-    if rubric.examples and "examples" not in names:
-        raise WorkbenchError("The template does not show examples. Loop over `examples` in it, or give none.")
-    if "criteria" in names and not rubric.criteria.strip():
-        raise WorkbenchError("Give the scorer criteria: what makes an answer score high or low.")
-    if rubric.method is Method.GEVAL and spec.provider == "anthropic":
-        raise WorkbenchError("Anthropic's models give no probabilities. Use a rating or a category instead.")
-    if len(rubric.examples) > settings.MAX_EXAMPLES:
-        raise WorkbenchError(f"A scorer takes at most {settings.MAX_EXAMPLES} examples.")
-    for number, example in enumerate(rubric.examples, 1):
-        off_scale = isinstance(rubric.scale.value_of(example.score), NoVerdict)
-        if off_scale or (rubric.labels and example.score not in rubric.labels):
-            raise WorkbenchError(f"Example {number}: {example.score!r} is not on the scale {rubric.scale}.")

@@ -1,34 +1,27 @@
 """Running a scorer over a batch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
-from workbench.judges.authorship import refuse_self_judging
-from workbench.judges.passfail import request_for
-from workbench.judges.spec import JudgeSpec
-from workbench.models.calls import Endpoint, Request
-from workbench.models.options import RunOptions
-from workbench.models.weights import refuse_retrained
-from workbench.scoring.overlap import overlap_score
+from workbench.judges.kinds import scorer_for
+from workbench.models.options import RunKeywords, RunOptions
 from workbench.scoring.scale import Score
 from workbench.store import scores
 from workbench.store.data import batches
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
-from workbench.store.db.locks import try_lock
-from workbench.store.db.sql import chunks
+from workbench.store.db.sql import Db
 from workbench.store.scores import Scored, Scorer
-from workbench.workflows.runs.model_calls import CostEstimate, ModelCalls, Progress, quote
-from workbench.workflows.scores.scorers import rubric_of
+from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.run import RunPlan, plan, run
+from workbench.workflows.runs.work import Counts, Task, Work
 
 _PAGE = 2500
-_QUOTE_SAMPLE = 200
-_SAVE_EVERY = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,42 +34,24 @@ class ScoreRun:
 
 
 def run_scorer(
-    store: Store, scorer: str, batch: str, *, progress: Progress | None = None, **options: Any
+    store: Store, scorer: str, batch: str, *, progress: Progress | None = None, **options: Unpack[RunKeywords]
 ) -> ScoreRun:
     """Score the traces of a batch that are not scored yet. The options are those of `run_judge`."""
-    found, within = scorer_and_batch(store, scorer, batch)
-    spec, chosen, report = JudgeSpec.of(found.spec), RunOptions(**options), progress or (lambda *_: None)
-    refuse_retrained(spec.endpoint)
-    with store.read() as db:
-        before = scores.totals(db, found, within)
-    total = before.unscored + sum(n for cause, n in before.causes.items() if _tried_again(cause, chosen))
-    if spec.kind == "recorded" or not total:
+    work, chosen = _ScoreWork(store, *scorer_and_batch(store, scorer, batch)), RunOptions(**options)
+    if not work.judge.can_run:
         return ScoreRun()
-    with try_lock(store, f"score {found.id} {within.id}") as alone:
-        if not alone:  # a second run would pay twice
-            return ScoreRun(problem=f"Another run is scoring {batch!r} with {scorer!r}. Wait for it to end.")
-        if spec.endpoint:
-            return _ask_model(store, found, within, spec.endpoint, chosen, total, report)
-        done = 0
-        for traces in chunks(_waiting(store, found, within, chosen)):
-            _save(store, found, within, {trace.id: overlap_score(trace) for trace in traces})
-            done += len(traces)
-            report(done, total, "")
-        return ScoreRun(done)
+    report = run(work, chosen, progress)
+    problem = None
+    if report.stopped:
+        problem = f"The run stopped early. {report.stopped}"
+    elif report.errors:
+        problem = f"Some calls failed. {report.last_error}"
+    return ScoreRun(report.tried, report.cached, report.errors, report.cost, problem)
 
 
-def quote_scorer(store: Store, scorer: str, batch: str, **options: Any) -> CostEstimate:
-    """About how many calls `run_scorer` would pay for, and their cost, from a sample. It makes no call."""
-    found, within = scorer_and_batch(store, scorer, batch)
-    spec, chosen = JudgeSpec.of(found.spec), RunOptions(**options)
-    if not (spec.endpoint and within.size):
-        return CostEstimate(0, 0.0)
-    with store.read() as db:
-        sample = scores.page(db, found, within, None, _QUOTE_SAMPLE)
-    asked = [request_for(spec, row.trace) for row in sample if _waits(row.score, chosen)]
-    part = quote(store, spec.endpoint, [each for each in asked if isinstance(each, Request)], chosen)
-    times = within.size / len(sample)
-    return CostEstimate(round(part.calls * times), part.cost and part.cost * times)
+def quote_scorer(store: Store, scorer: str, batch: str, **options: Unpack[RunKeywords]) -> RunPlan:
+    """About how many calls `run_scorer` would pay for, and their cost. It makes no call."""
+    return plan(_ScoreWork(store, *scorer_and_batch(store, scorer, batch)), RunOptions(**options))
 
 
 def scored_batches(store: Store, scorer: str) -> list[str]:
@@ -106,68 +81,32 @@ def batch_rows(store: Store, scorer: Scorer, batch: Batch, most: int | None = No
     return islice(rows(), most)
 
 
-def _ask_model(
-    store: Store,
-    scorer: Scorer,
-    batch: Batch,
-    endpoint: Endpoint,
-    options: RunOptions,
-    total: int,
-    report: Progress,
-) -> ScoreRun:
-    spec, rubric = JudgeSpec.of(scorer.spec), rubric_of(scorer)
-    refuse_self_judging(spec, (trace.model for trace in _waiting(store, scorer, batch, options)))
-    unsaved: dict[str, Score] = {}
-    run = ScoreRun()
+class _ScoreWork(Work[str, Trace, Score]):
+    def __init__(self, store: Store, scorer: Scorer, batch: Batch) -> None:
+        super().__init__(store, scorer_for(scorer.spec))
+        self.lock = self.results_name = f"scores {scorer.id} {batch.id}"
+        self._scorer, self._batch = scorer, batch
 
-    def record(trace_id: str, score: Score) -> None:
-        nonlocal run
-        unsaved[trace_id] = score
-        run = replace(run, new=run.new + 1)
-        if isinstance(score.value, NoVerdict) and score.value.cause is Cause.ERROR:
-            run = replace(run, errors=run.errors + 1, problem=f"Some calls failed. {score.value.detail}")
-        if len(unsaved) >= _SAVE_EVERY:
-            _save(store, scorer, batch, unsaved)
-            unsaved.clear()
+    def counts(self) -> Counts:
+        with self.store.read() as db:
+            batch = batches.named(db, self._batch.name)  # it may have grown
+            totals = scores.totals(db, self._scorer, batch)
+        return Counts(batch.size, totals.unscored, totals.causes)
 
-    def requests() -> Iterator[tuple[str, Request]]:
-        for trace in _waiting(store, scorer, batch, options):
-            request = request_for(spec, trace)
-            if isinstance(request, Request):
-                yield trace.id, request
-            elif isinstance(request.verdict, NoVerdict):
-                record(trace.id, Score(request.verdict))
+    def tasks(self, again: Collection[Cause]) -> Iterator[Task[str, Trace]]:
+        for row in batch_rows(self.store, self._scorer, self._batch):
+            score = row.score
+            if score is None or (isinstance(score.value, NoVerdict) and score.value.cause in again):
+                yield Task(row.trace.id, row.trace)
 
-    with ModelCalls[str](
-        store, endpoint, options, lambda reply: isinstance(rubric.score_of(reply).value, NoVerdict)
-    ) as asking:
-        try:
-            for answered in asking.stream(requests()):
-                for trace_id, reply in answered:
-                    record(trace_id, rubric.score_of(reply))
-                report(run.new, total, asking.note(total - run.new))
-        finally:
-            _save(store, scorer, batch, unsaved)
-    if asking.stopped and run.new - run.errors < total:
-        run = replace(run, problem=f"The run stopped early. {asking.stopped}")
-    return replace(run, cached=asking.cached, cost=asking.cost)
+    def save(self, db: Db, results: Mapping[str, Score]) -> None:
+        scores.save(db, self._scorer, self._batch, results)
 
+    def deleted(self, db: Db, trace_ids: Collection[str]) -> Collection[str]:
+        """Scores go with their batch, even where another batch keeps the traces."""
+        return scores.outside(db, self._batch, trace_ids)
 
-def _waiting(store: Store, scorer: Scorer, batch: Batch, options: RunOptions) -> Iterator[Trace]:
-    return (row.trace for row in batch_rows(store, scorer, batch) if _waits(row.score, options))
-
-
-def _waits(score: Score | None, options: RunOptions) -> bool:
-    if score is None:
-        return True
-    return isinstance(score.value, NoVerdict) and _tried_again(score.value.cause, options)
-
-
-def _tried_again(cause: Cause, options: RunOptions) -> bool:
-    return options.retry or cause is Cause.ERROR
-
-
-def _save(store: Store, scorer: Scorer, batch: Batch, by_trace: dict[str, Score]) -> None:
-    if by_trace:
-        with store.write() as db:
-            scores.save(db, scorer, batch, by_trace)
+    def judged_tasks(self) -> Iterator[Task[str, Trace]]:
+        counts = self.counts()
+        rows = batch_rows(self.store, self._scorer, self._batch) if counts.unjudged < counts.total else ()
+        return (Task(row.trace.id, row.trace) for row in rows if row.score)

@@ -8,6 +8,8 @@ from workbench.app.navigation import next_step
 from workbench.app.pages.judges import prompt, suggestion
 from workbench.app.pages.judges.fields import forget, rule_fields
 from workbench.app.widgets.text import user_errors
+from workbench.judges.description import described
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.workflows.judges.editing import add_judge
@@ -21,17 +23,16 @@ def show(store: Store, result: DevResult) -> None:
     if spec.rubric:
         next_step("scores", "Change the scorer or its threshold")
         return
-    if spec.kind == "python":
-        st.caption(
-            "To change this judge, edit the function and add it again from Python or the command line."
-        )
-        st.code(spec.source)
-        return
-    if spec.kind == "rule":
-        changes = rule_fields(spec, key)
-    else:
+    judge = judge_for(spec)
+    if "template" in judge.settings:
         suggestion.show(store, result, key)
         changes = prompt.fields(store, version, key)
+    elif "keywords" in judge.settings:
+        changes = rule_fields(spec, key)
+    else:
+        st.caption("To change this judge, add it again from Python or the command line.")
+        st.code(spec.source or described(spec))
+        return
     with st.container(horizontal=True):
         save = st.button("Save as a new version", type="primary")
         st.button("Discard changes", on_click=forget, args=(key,))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.core.users import Role
 from workbench.judges.spec import JudgeSpec
+from workbench.models.calls import REASONING_EFFORTS
 from workbench.store.db.database import Store
 
 _RULES = {
@@ -79,3 +80,15 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
         **kept(key, "key_env"),
     )
     return {"model": model} | ({} if locked else {"base_url": base_url, "key_env": key_env})
+
+
+def effort_field(spec: JudgeSpec, *, key: str | None = None, persist_state: Any = None) -> str | None:
+    return st.selectbox(
+        "Reasoning effort",
+        (None, *REASONING_EFFORTS),
+        (None, *REASONING_EFFORTS).index(spec.reasoning_effort),
+        lambda effort: effort or "The model's own",
+        help="For models that reason before they answer. More effort costs more.",
+        key=key,
+        persist_state=persist_state,
+    )

@@ -11,6 +11,7 @@ from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
 from workbench.core.plain import TNR, TPR
 from workbench.judges.description import described
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.tuning import comparison_blocks, rates_table
 from workbench.store.db.database import Store
@@ -32,7 +33,7 @@ def show(store: Store, result: DevResult) -> None:
         show_chart(_chart(history))
     titles = version_titles(versions, current)
     show_blocks([rates_table("Version", zip(titles, (each.counts for each in history), strict=True))])
-    if JudgeSpec.of(current.spec).kind != "recorded":
+    if judge_for(current.spec).can_run:
         _actions(store, versions, current)
     others = [each for each in list_judges(store, current.mode) if each.judge != current.judge]
     if len(versions) + len(others) > 1:

@@ -10,22 +10,14 @@ from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
 from workbench.app.widgets.run_panel import run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Mode
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for
+from workbench.judges.protocol import PassFailJudge
 from workbench.reports.runs import unseen_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
-from workbench.workflows.judges.editing import current_version
 from workbench.workflows.judges.previews import unseen_parts
 from workbench.workflows.judges.tuning import DevResult, dev_results
-
-_KINDS = {
-    "model": "Asks {model} about each answer.",
-    "rule": "Fails an answer that holds one of its keywords or patterns. It needs no key and costs nothing.",
-    "python": "Calls the function {model}.",
-    "recorded": "Holds verdicts that were given elsewhere and imported, so it cannot be edited or run.",
-}
-_SCORER = "Passes an answer that its scorer gives {:g} or more."
 
 
 def show(store: Store) -> None:
@@ -39,13 +31,12 @@ def show(store: Store) -> None:
         new_judge.form(store, mode)
         return
     with judge_column:
-        version = current_version(store, pick_judge(store, mode).judge)
+        version = pick_judge(store, mode)
     if button_column.button("New judge", icon=":material/add:", width="stretch"):
         new_judge.dialog(store, mode)
-    spec = JudgeSpec.of(version.spec)
-    kind = _SCORER.format(spec.pass_from) if spec.rubric else _KINDS[spec.kind].format(model=spec.model)
-    st.caption(literal(f"Version {version.number}. {kind}"))
-    if spec.kind == "recorded":
+    judge = judge_for(version.spec)
+    st.caption(literal(f"Version {version.number}. {judge.summary}"))
+    if not judge.can_run:
         _offer_editable(store, mode, judges)
     if unseen := unseen_parts(store, version):
         st.caption(f":material/visibility_off: {unseen_sentence(unseen)} You can add them under **Edit**.")
@@ -53,13 +44,13 @@ def show(store: Store) -> None:
     if not result.judged + result.unjudged:
         st.info("There are no dev traces to try the judge on yet.")
         next_step("split", "Split the labelled traces")
-    elif spec.kind != "recorded":
-        run_panel(store, version, "dev")
-    _show_tabs(store, version, spec, result)
+    elif judge.can_run:
+        run_panel(store, version.judge, None)
+    _show_tabs(store, version, judge, result)
 
 
 def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None:
-    editable = [each.judge for each in judges if JudgeSpec.of(each.spec).kind != "recorded"]
+    editable = [each.judge for each in judges if judge_for(each.spec).can_run]
     with st.container(horizontal=True):
         if editable:
             label = f"Tune {literal(editable[-1])} instead"
@@ -68,14 +59,14 @@ def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None
             new_judge.dialog(store, mode)
 
 
-def _show_tabs(store: Store, version: Version, spec: JudgeSpec, result: DevResult) -> None:
+def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: DevResult) -> None:
     parts = {
         "Results": (results.show, True),
-        "Edit": (editor.show, spec.kind != "recorded"),
-        "Threshold": (threshold.show, spec.answers != "verdict"),
+        "Edit": (editor.show, judge.can_run),
+        "Threshold": (threshold.show, judge.spec.answers != "verdict"),
         "Versions": (history.show, True),
         "Slices": (slices.show, True),
-        "Stability": (stability.show, spec.kind == "model"),
+        "Stability": (stability.show, bool(judge.endpoints)),
     }
     shown = {title: part for title, (part, applies) in parts.items() if applies}
     # Keyed by the version, so that saving a new one leads back to its results.

@@ -1,5 +1,7 @@
 """The form for a new judge."""
 
+from typing import Any
+
 import streamlit as st
 
 from workbench.app.navigation import next_step
@@ -26,7 +28,8 @@ def form(store: Store, mode: Mode) -> None:
         next_step("data", "Import recorded verdicts")
         return
     name = st.text_input("Name", placeholder="As in the file" if kind == _FILE else None, key=f"{_KEY} name")
-    file, fields = None, {}
+    file = None
+    fields: dict[str, Any] = {}
     if kind == _FILE:
         file = st.file_uploader("A judge's TOML file", type="toml")
     elif kind == _RULES:

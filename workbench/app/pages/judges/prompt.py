@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import kept, model_fields
+from workbench.app.pages.judges.fields import effort_field, kept, model_fields
 from workbench.app.widgets.text import user_errors
 from workbench.core.labels import Mode
 from workbench.judges.spec import Example, JudgeSpec
@@ -40,7 +40,8 @@ def fields(store: Store, version: Version, key: str) -> dict[str, Any]:
         trace = traces[st.selectbox("Preview with the trace", traces)]
         with shown, user_errors():
             st.markdown(":small[The exact prompt]")
-            _, draft = draft_judge(store, version.judge, **changes)
+            settings_only = {name: value for name, value in changes.items() if name != "model"}
+            _, draft = draft_judge(store, version.judge, None, changes.get("model"), settings_only)
             st.code(prompt_of(draft, trace), language=None, wrap_lines=True, height=_HEIGHT - 12)
     return changes
 
@@ -125,6 +126,7 @@ def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
             "Longest reply, in tokens", 1, value=spec.max_tokens, step=256, **kept(key, "max_tokens")
         ),
     }
+    settings["reasoning_effort"] = effort_field(spec, **kept(key, "effort"))
     by_probability = st.toggle(
         "Answer by probability",
         spec.answers == "probability",

@@ -16,7 +16,7 @@ from workbench.core.estimate import Undefined
 from workbench.core.labels import Part
 from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for
 from workbench.reports.document import Table
 from workbench.reports.runs import estimate_sentence
 from workbench.reports.split import needs_sentence
@@ -24,7 +24,7 @@ from workbench.reports.tuning import dev_headline
 from workbench.reports.validation import false_alarm_block, validation_blocks
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.editing import next_version
 from workbench.workflows.judges.tuning import dev_results
 from workbench.workflows.judges.validation import openings_of_test, plan_validation, validate, validation_of
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
@@ -38,7 +38,7 @@ def show(store: Store) -> None:
     st.write("Measure the judge on the test split: labelled traces that nobody has seen while tuning it.")
     with st.container(horizontal=True):
         mode = pick_mode(store)
-        version = current_version(store, pick_judge(store, mode).judge)
+        version = next_version(store, pick_judge(store, mode).judge)
     split = split_status(store, mode.name)
     result = validation_of(store, version.judge)
     ready = all(split.counts[Part.TEST].values())
@@ -63,7 +63,7 @@ def show(store: Store) -> None:
 
 
 def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
-    subject = f"validate {version.id} {version.fingerprint}"
+    subject = f"validate {version.judge} {version.fingerprint}"
     if (job := show_job(store, subject)) and job.active:
         return
     test, dev = split.counts[Part.TEST], dev_results(store, version.judge)
@@ -76,18 +76,18 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
     if any(split.test_needs.values()):
         needs = needs_sentence(split.test_needs, split.hunted_in_test)
         st.warning(f"{needs} With fewer, the intervals will be wide.")
-    kind = JudgeSpec.of(version.spec).kind
+    judge = judge_for(version.spec)
     sure = st.checkbox(f"I have finished tuning. Measure version {version.number}.", key=f"sure {subject}")
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button(
             "Open the test split", type="primary", disabled=not sure, icon=":material/lock_open:"
         )
-        options = asdict(run_options(subject)) if kind == "model" else {}
+        options = asdict(run_options(subject)) if judge.endpoints else {}
         if options:
             st.caption(literal(estimate_sentence(plan_validation(store, version.judge, **options).cost)))
     if pressed:
         with user_errors():
-            if kind in ("rule", "recorded"):
+            if judge.is_instant:
                 validate(store, version.judge)
             else:
                 start_job(store, subject, validate, version.judge, **options)

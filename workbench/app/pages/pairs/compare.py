@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
+from workbench.app.pages.judges.fields import effort_field
 from workbench.app.pages.pairs.pair_widgets import PICKER, pick_comparison
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.run_panel import run_options, show_job
@@ -14,8 +15,8 @@ from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.users import Role
-from workbench.judges.settings import MAX_EXAMPLES
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import pair_judge_for
+from workbench.judges.spec import MAX_EXAMPLES, JudgeSpec
 from workbench.models.options import RunOptions
 from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Schedule
@@ -87,7 +88,7 @@ def _run(store: Store, comparison: Comparison) -> None:
         retry = retriable and st.button(f"Retry {retriable:,} with no verdict", icon=":material/refresh:")
         options = run_options(subject) if spec.endpoint and (plan.to_judge or retriable) else RunOptions()
     if start or retry:
-        if spec.kind == "rule" and plan.to_judge <= _QUICK:
+        if pair_judge_for(spec).is_instant and plan.to_judge <= _QUICK:
             run_comparison(store, comparison.name)
         else:
             start_job(
@@ -165,12 +166,13 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
             "allow_self_judging": st.checkbox("Let a model judge its own answers", spec.allow_self_judging),
             "base_url": st.text_input("Base URL", spec.base_url or "", disabled=locked),
             "key_env": st.text_input("Variable that holds the key", spec.key_env or "", disabled=locked),
+            "reasoning_effort": effort_field(spec),
             "template": st.text_area(
                 "Your own prompt", own, placeholder="{{ question }} {{ answer_a }} {{ answer_b }}"
             ),
         }
     # Only what was changed, so that a URL does not follow the judge to another provider.
-    was = {"template": own} | {name: getattr(spec, name) or type(fields[name])() for name in list(fields)[:3]}
+    was = dict(spec) | {"template": own, "base_url": spec.base_url or "", "key_env": spec.key_env or ""}
     return {name: value for name, value in fields.items() if value != was[name]} | {
         "model": None if model.strip() == spec.model else model,
         "criteria": criteria,

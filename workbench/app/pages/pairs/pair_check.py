@@ -14,6 +14,7 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.estimate import Undefined
 from workbench.core.plain import counted
+from workbench.judges.kinds import pair_judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.options import RunOptions
 from workbench.pairwise.check import PairCheck
@@ -136,7 +137,7 @@ def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
         )
         start = st.button(verb, key=f"start {on}", icon=":material/play_arrow:")
         options = run_options(subject) if spec.endpoint else RunOptions()
-    if start and spec.kind == "rule":
+    if start and pair_judge_for(spec).is_instant:
         check_pair_judge(store, comparison.name, on, runs=runs)
     elif start:
         start_job(store, subject, check_in_background, comparison.name, on, runs=runs, **asdict(options))

@@ -8,10 +8,10 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.widgets.run_panel import run_panel
 from workbench.app.widgets.steps import step_button
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.kinds import judge_for
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
 from workbench.store.db.database import Store
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.editing import current_version, next_version
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.status import step_to_headline
 
@@ -24,9 +24,9 @@ def show(store: Store) -> None:
         batch = pick_batch(store).name
     result = estimate(store, judge, batch)
     version = current_version(store, judge)
-    if JudgeSpec.of(version.spec).kind != "recorded":
-        if result.passed.n < result.size:
-            run_panel(store, version, batch)
+    if judge_for(version.spec).can_run:
+        if result.passed.n < result.size or version != next_version(store, judge):
+            run_panel(store, judge, batch)
     elif result.tally.unjudged or not result.passed.n:
         st.info("This judge's verdicts come from a file, and some of this batch's are not imported yet.")
         next_step("data", "Import its verdicts")

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from workbench.app.pages.judges.fields import model_fields
+from workbench.app.pages.judges.fields import effort_field, model_fields
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.app.widgets.uploads import as_files
@@ -105,6 +105,7 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
         settings["min_mass"] = st.number_input(
             "G-Eval: no score under this total probability", 0.0, 1.0, least
         )
+        settings["reasoning_effort"] = effort_field(spec)
         settings["allow_self_judging"] = st.checkbox(
             "Let the model score its own answers", spec.allow_self_judging
         )

@@ -18,6 +18,7 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.formats.tables.rows import read_rows
+from workbench.judges.kinds import scorer_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.options import RunOptions
 from workbench.reports.runs import estimate_sentence
@@ -55,7 +56,7 @@ def show(store: Store) -> None:
     with left:
         scorer = pick(SCORER_PICKER, scorers)
     scored = scored_batches(store, scorer.name)
-    if JudgeSpec.of(scorer.spec).kind == "recorded" and scored:  # it cannot score any other
+    if not scorer_for(scorer.spec).can_run and scored:  # it cannot score any other
         batches = {name: batches[name] for name in scored}
     with middle:
         batch = pick("Batch to score", batches, [*batches].index(scored[-1]) if scored else -1)
@@ -91,7 +92,7 @@ def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> N
     job = show_job(store, subject)
     waiting = summary.unscored or summary.causes.get(Cause.ERROR)
     retriable = spec.endpoint and summary.no_score
-    if spec.kind == "recorded" or (job and job.active) or not (waiting or retriable):
+    if not scorer_for(spec).can_run or (job and job.active) or not (waiting or retriable):
         return
     if waiting and job and job.result and job.result.get("problem"):
         st.warning(literal(job.result["problem"]), icon=":material/warning:")
@@ -99,12 +100,12 @@ def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> N
         label = "Score the batch" if waiting else "Retry those with no score"
         start = st.button(label, type="primary" if waiting else "secondary", icon=":material/play_arrow:")
         options = asdict(run_options(subject) if spec.endpoint else RunOptions())
-        if spec.endpoint and waiting:
+        options["retry"] = not waiting
+        if spec.endpoint:
             st.caption(
                 literal(estimate_sentence(quote_scorer(store, scorer.name, batch.name, **options).cost))
             )
     if start:
-        options["retry"] = not waiting
         if spec.endpoint or batch.size > SAMPLE:
             start_job(store, subject, run_scorer, scorer.name, batch.name, **options)
         else:

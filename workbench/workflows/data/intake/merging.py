@@ -14,6 +14,7 @@ from workbench.formats.label_columns import GivenLabel
 from workbench.formats.label_values import are_scores, look_like_verdicts
 from workbench.formats.tables.json_values import cell_text
 from workbench.formats.tables.sources import Notes, Source, quoted
+from workbench.judges.kinds import judge_for
 from workbench.store.data import imports
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions, outcomes
@@ -176,10 +177,7 @@ def _criterion_column(row: LabelledRow, rows: Sequence[LabelledRow]) -> str | No
 def recorded_judge_version(db: Db, judge: str, mode: Mode, author: str) -> Version:
     from workbench.workflows.judges.editing import recorded_version
 
-    if any(
-        not version.spec["model"].startswith("recorded:")
-        for version in judge_versions.history(db, judge.strip())
-    ):
+    if any(judge_for(version.spec).can_run for version in judge_versions.history(db, judge.strip())):
         raise WorkbenchError(f"{judge!r} is a judge that runs here. Give the recorded verdicts another name.")
     return recorded_version(db, judge, mode, author)
 

@@ -1,4 +1,4 @@
-"""Which labels in the split were picked fairly, and an audit's earlier looks."""
+"""Which labels in the split were picked fairly, an audit's earlier looks, and how replies were read."""
 
 from collections import defaultdict
 
@@ -35,6 +35,12 @@ def upgrade() -> None:
             ["mode_id"], ["modes.id"], name=op.f("fk_refuted_splits_mode_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("mode_id", "test_round", name=op.f("pk_refuted_splits")),
+    )
+    op.create_table(
+        "reply_readers",
+        sa.Column("results", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("results", name=op.f("pk_reply_readers")),
     )
     op.add_column("splits", sa.Column("sampling", sa.Text(), nullable=False, server_default="fair"))
     op.add_column("split_settings", sa.Column("reserve", sa.Float(), nullable=False, server_default="0"))

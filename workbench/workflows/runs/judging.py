@@ -1,0 +1,147 @@
+"""Taking each task from its calls to its result, a few at a time, so that memory does not grow."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Generic
+
+from workbench.core.verdicts import Cause
+from workbench.judges.protocol import Call, ItemT, ResultT
+from workbench.models.calls import Reply
+from workbench.models.options import RunOptions
+from workbench.reports.runs import progress_note
+from workbench.store.runs import replies
+from workbench.workflows.runs.model_calls import DELETED, ModelCalls
+from workbench.workflows.runs.work import KeyT, Task, Work
+
+Progress = Callable[..., None]  # (done, total, note); it may raise, to end the work
+_SAVE_EVERY_SECONDS = 1.0
+_SAVE_EVERY_RESULTS = 5000
+
+
+@dataclass(slots=True)
+class _OpenTask(Generic[KeyT, ItemT]):
+    task: Task[KeyT, ItemT]
+    afresh: bool = False  # its stored replies held no verdict, and are asked for again
+    calls_made: int = 0
+    any_sent: bool = False
+    replies: dict[int, Reply] = field(default_factory=dict)  # by the number of their call
+
+
+class Judging(Generic[KeyT, ItemT, ResultT]):
+    """With `is_dry`, only stored replies are used, and a task that lacks one gets no result."""
+
+    def __init__(
+        self,
+        work: Work[KeyT, ItemT, ResultT],
+        options: RunOptions,
+        progress: Progress | None = None,
+        *,
+        known: int = 0,
+        total: int = 0,
+        is_dry: bool = False,
+        saves: bool = True,
+    ) -> None:
+        self.calls = ModelCalls[tuple[_OpenTask[KeyT, ItemT], int]](
+            work.store, work.judge.endpoints, options, work.deleted, is_dry=is_dry
+        )
+        self.tried = self.cached = self.errors = 0
+        self.last_error: str | None = None
+        self._work, self._judge, self._retries, self._saves = work, work.judge, options.retry, saves
+        self._progress, self._known, self._total = progress, known, total
+        self._unsaved: list[tuple[Task[KeyT, ItemT], ResultT]] = []
+        self._saved_at = time.monotonic()
+        self._first_paid: tuple[float, int] | None = None  # when, and how many tasks were tried by then
+
+    def go_through(self, tasks: Iterable[Task[KeyT, ItemT]]) -> None:
+        calls = self.calls
+        try:
+            with calls:
+                for task in tasks:
+                    self._advance(_OpenTask(task))
+                    while calls.is_full and calls.is_busy:
+                        self._take_replies()
+                    if self._save_if_due():
+                        self._report()
+                    if calls.stopped:
+                        break
+                while calls.is_busy:
+                    self._take_replies()
+        finally:
+            self._save()
+        self._report()
+
+    def _advance(self, open_task: _OpenTask[KeyT, ItemT]) -> None:
+        """Make the task's next calls or, if it needs none, record its result."""
+        task = open_task.task
+        received = [open_task.replies[number] for number in range(open_task.calls_made)]
+        calls = self._judge.calls(task.item, received)
+        for call in calls:
+            tag = (open_task, open_task.calls_made)
+            self.calls.add(tag, self._about(task, call), afresh=open_task.afresh)
+            open_task.calls_made += 1
+        if calls:
+            return
+        result = self._judge.read(task.item, received)
+        no_verdict = self._judge.no_verdict_in(result)
+        is_cached = bool(received) and not open_task.any_sent
+        if no_verdict is not None and is_cached and self._retries and not open_task.afresh:
+            self._advance(_OpenTask(task, afresh=True))
+            return
+        self._unsaved.append((task, result))
+        self.tried += 1
+        self.cached += is_cached
+        if no_verdict is not None and no_verdict.cause is Cause.ERROR:
+            self.errors += 1
+            self.last_error = no_verdict.detail
+
+    def _about(self, task: Task[KeyT, ItemT], call: Call) -> Call:
+        """Name the traces in the prompt, so that deleting any of them finds the reply."""
+        traces = self._judge.traces_in(task.item)
+        names = [*call.request.about, *(trace.id for trace in traces)]
+        if not self._work.is_in_project:
+            names += [alias for trace in traces for alias in replies.aliases_of(trace)]
+        repeat = call.request.repeat + task.repeat
+        return Call(call.endpoint, replace(call.request, about=tuple(names), repeat=repeat))
+
+    def _take_replies(self) -> None:
+        for answer in self.calls.step():
+            open_task, number = answer.tag
+            open_task.replies[number] = answer.reply
+            open_task.any_sent |= answer.was_sent
+            if len(open_task.replies) == open_task.calls_made:
+                self._advance(open_task)
+        if self.calls.paid and self._first_paid is None:
+            self._first_paid = time.monotonic(), self.tried
+        self._save_if_due()  # until then, the stored replies stand in for their results
+        self._report()
+
+    def _save_if_due(self) -> bool:
+        is_due = time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS
+        if not is_due and len(self._unsaved) < _SAVE_EVERY_RESULTS:
+            return False
+        self._save()
+        return True
+
+    def _save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, []
+        if unsaved and self._saves and not self._work.save_unless_deleted(unsaved):
+            self.calls.stop(DELETED)
+        self._saved_at = time.monotonic()
+
+    def _report(self) -> None:
+        if not self._progress:
+            return
+        done, note = self._known + self.tried, ""
+        if self._judge.endpoints:
+            note = progress_note(self.calls.cost, self._seconds_left(self._total - done))
+        self._progress(done, self._total, note)
+
+    def _seconds_left(self, tasks_left: int) -> float | None:
+        if self._first_paid is None:
+            return None
+        since, tried_then = self._first_paid
+        elapsed = time.monotonic() - since
+        if self.tried == tried_then or elapsed < 1:
+            return None
+        return tasks_left * elapsed / (self.tried - tried_then)

@@ -1,0 +1,157 @@
+"""The one run and the one plan, for verdicts, preferences, scores, probes and repeats.
+
+A plan is a run that sends nothing, so it counts the very calls that the run would make.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from workbench.core.errors import IncompleteRunError, WorkbenchError
+from workbench.core.verdicts import Cause
+from workbench.judges.authorship import refuse_self_judging
+from workbench.judges.protocol import Call
+from workbench.judges.reader import reader_fingerprint
+from workbench.models.options import RunOptions
+from workbench.models.prices import likely_use, price_of
+from workbench.models.weights import refuse_retrained
+from workbench.store.db.locks import try_lock
+from workbench.store.runs import readers
+from workbench.workflows.runs.judging import Judging, Progress
+from workbench.workflows.runs.model_calls import DELETED
+from workbench.workflows.runs.work import Counts, ListedWork, Work
+
+_QUOTED, _QUOTED_FROM = 200, 2000  # a quote rests on so many tasks, spread over the first so many
+
+
+@dataclass(frozen=True, slots=True)
+class RunPlan:
+    total: int
+    to_judge: int
+    causes: Mapping[Cause, int]  # of the results so far that are no verdict
+    calls: int = 0  # that have no stored reply; an estimate for more than 200 tasks
+    cost: float | None = 0.0  # a guess in dollars, from the prompts' length; None where the price is unknown
+
+
+class Report(NamedTuple):
+    """What one run did."""
+
+    after: Counts
+    known: int  # tasks that needed no judging
+    tried: int
+    cached: int  # of those tried, answered by stored replies
+    errors: int  # of those tried
+    paid: int  # calls
+    cost: float | None
+    settings: Mapping[str, Any]
+    stopped: str | None  # why it ended early
+    last_error: str | None
+
+    @property
+    def judged(self) -> int:
+        return self.tried - self.cached - self.errors
+
+
+def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | None = None) -> Report:
+    """Judge what is left of the work. Every reply is kept, so running it again goes on from there."""
+    judge, again = work.judge, _causes_to_retry(options)
+    for endpoint in judge.endpoints:
+        refuse_retrained(endpoint)
+    with _in_turn(work, progress):
+        read_again_if_outdated(work)
+        before = work.counts()
+        left = before.left(again)
+        if work.checks_authors and judge.endpoints:
+            writers = (trace.model for task in work.tasks(again) for trace in judge.traces_in(task.item))
+            refuse_self_judging(judge, writers)
+        judging = Judging(work, options, progress, known=before.total - left, total=before.total)
+        judging.go_through(work.tasks(again) if left else ())
+    calls = judging.calls
+    if calls.stopped == DELETED:
+        raise WorkbenchError(f"The run has stopped. {DELETED}")
+    return Report(
+        after=work.counts(),
+        known=before.total - left,
+        tried=judging.tried,
+        cached=judging.cached,
+        errors=judging.errors,
+        paid=calls.paid,
+        cost=calls.cost,
+        settings=calls.settings,
+        stopped=calls.stopped if judging.tried - judging.errors < left else None,
+        last_error=judging.last_error,
+    )
+
+
+def run_to_the_end(
+    work: ListedWork[Any, Any, Any], options: RunOptions, progress: Progress | None = None
+) -> Report:
+    """`run`, for callers that need a result for every task."""
+    report = run(work, options, progress)
+    if report.stopped:
+        raise IncompleteRunError(report.stopped)
+    return report
+
+
+def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
+    """What `run` has left to do, and about what that would cost. It makes no call and writes nothing."""
+    counts, again = work.counts(), _causes_to_retry(options)
+    left = counts.left(again)
+    if not (left and work.judge.endpoints):
+        return RunPlan(counts.total, left, counts.causes)
+    # Spread out, since a killed run leaves stored replies at the head of what is left.
+    stride = -(-min(left, _QUOTED_FROM) // _QUOTED)
+    sample = list(islice(work.tasks(again), 0, _QUOTED_FROM, stride))
+    judging = Judging(work, options, is_dry=True, saves=False)
+    judging.go_through(sample)
+    unsent, scale = list(judging.calls.unsent.values()), left / max(len(sample), 1)
+    cost = _likely_cost(unsent, options, work.judge.reply_bytes)
+    return RunPlan(counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale)
+
+
+def read_again_if_outdated(work: Work[Any, Any, Any]) -> None:
+    """Read the judge's stored replies again if the reader has changed, before new results join the old."""
+    if not (work.results_name and work.judge.endpoints):
+        return
+    with work.store.read() as db:
+        if readers.fingerprint_of(db, work.results_name) == reader_fingerprint():
+            return
+    Judging(work, RunOptions(), is_dry=True).go_through(work.judged_tasks())
+    with work.store.write() as db:
+        work.after_rereading(db)
+        readers.save(db, work.results_name, reader_fingerprint())
+
+
+def _causes_to_retry(options: RunOptions) -> frozenset[Cause]:
+    """A failed call is always work still to do."""
+    return frozenset(Cause) if options.retry else frozenset([Cause.ERROR])
+
+
+def _likely_cost(calls: list[Call], options: RunOptions, reply_bytes: int) -> float | None:
+    prices = {endpoint: price_of(endpoint, options) for endpoint in {call.endpoint for call in calls}}
+    cost = 0.0
+    for call in calls:
+        price = prices[call.endpoint]
+        if price is None:
+            return None
+        cost += price(likely_use(call.endpoint, call.request, reply_bytes))
+    return cost
+
+
+@contextmanager
+def _in_turn(work: Work[Any, Any, Any], progress: Progress | None) -> Iterator[None]:
+    """Two runs of the same work would pay twice, so the second waits for the first."""
+    if work.lock is None:
+        yield
+        return
+    while True:
+        with try_lock(work.store, work.lock) as taken:
+            if taken:
+                yield
+                return
+        if progress:
+            progress(0, None, "waiting for another run of this judge")
+        time.sleep(0.2)

@@ -1,0 +1,104 @@
+"""What a run has to judge, and where its results go."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from workbench.core.verdicts import Cause
+from workbench.judges.protocol import ItemT, Judge, ResultT
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.runs import pending
+
+KeyT = TypeVar("KeyT")
+
+
+class Task(NamedTuple, Generic[KeyT, ItemT]):
+    key: KeyT  # what its result is stored under
+    item: ItemT
+    repeat: int = 0  # a deliberate rerun, which gets a reply of its own
+
+
+class Counts(NamedTuple):
+    total: int
+    unjudged: int
+    causes: Mapping[Cause, int]  # of the results that are no verdict
+
+    def left(self, again: Collection[Cause]) -> int:
+        return self.unjudged + sum(self.causes.get(cause, 0) for cause in again)
+
+
+class Work(ABC, Generic[KeyT, ItemT, ResultT]):
+    """A judge and its items. `run` and `plan` do the rest, alike for verdicts, preferences and scores."""
+
+    lock: str | None = None  # two runs with one lock take turns, so that the second pays nothing
+    results_name: str | None = None  # the stored results that must all be read by one reader
+    is_in_project = True  # False where users bring the traces
+    checks_authors = True  # False where judging its own answers is the point
+
+    def __init__(self, store: Store, judge: Judge[ItemT, ResultT]) -> None:
+        self.store, self.judge = store, judge
+
+    @abstractmethod
+    def counts(self) -> Counts: ...
+
+    @abstractmethod
+    def tasks(self, again: Collection[Cause]) -> Iterator[Task[KeyT, ItemT]]:
+        """Those with no result, or with no verdict for one of these causes, in a random order."""
+
+    @abstractmethod
+    def save(self, db: Db, results: Mapping[KeyT, ResultT]) -> None: ...
+
+    def save_unless_deleted(self, judged: Sequence[tuple[Task[KeyT, ItemT], ResultT]]) -> bool:
+        """Store the results, unless any is of a trace that has been deleted. Returns whether it did."""
+        trace_ids = {trace.id for task, _ in judged for trace in self.judge.traces_in(task.item)}
+        with self.store.write() as db:
+            if self.deleted(db, trace_ids):
+                return False
+            self.save(db, {task.key: result for task, result in judged})
+        return True
+
+    def deleted(self, db: Db, trace_ids: Collection[str]) -> Collection[str]:
+        """Those of the traces about which nothing may be stored any more."""
+        return pending.missing_traces(db, trace_ids) if self.is_in_project else ()
+
+    def judged_tasks(self) -> Iterator[Task[KeyT, ItemT]]:
+        """Every task that has a result under `results_name`."""
+        return iter(())
+
+    def after_rereading(self, db: Db) -> None:
+        """Withdraw whatever rested on results that a new reader has changed."""
+        return
+
+
+class ListedWork(Work[KeyT, ItemT, ResultT]):
+    """Tasks whose results go to the caller. Only their replies are stored."""
+
+    def __init__(
+        self,
+        store: Store,
+        judge: Judge[ItemT, ResultT],
+        tasks: Sequence[Task[KeyT, ItemT]],
+        *,
+        lock: str | None = None,
+        is_in_project: bool = True,
+        checks_authors: bool = True,
+    ) -> None:
+        super().__init__(store, judge)
+        self.lock, self.is_in_project, self.checks_authors = lock, is_in_project, checks_authors
+        self.listed = tasks
+        self.results: dict[KeyT, ResultT] = {}
+
+    def counts(self) -> Counts:
+        return Counts(len(self.listed), len(self.listed) - len(self.results), {})
+
+    def tasks(self, again: Collection[Cause]) -> Iterator[Task[KeyT, ItemT]]:
+        return iter(self.listed)
+
+    def save(self, db: Db, results: Mapping[KeyT, ResultT]) -> None:
+        self.results.update(results)
+
+    def save_unless_deleted(self, judged: Sequence[tuple[Task[KeyT, ItemT], ResultT]]) -> bool:
+        """With no transaction, so that a judge in users' own code never waits for a writer."""
+        self.results.update((task.key, result) for task, result in judged)
+        return True
