@@ -69,6 +69,14 @@ class Team:
             labeller = labeller or self.project.user.name
             self.project.import_file(self._file(rows, "labels"), mode=MODE, label="label", labeller=labeller)
 
+    def label_a_sheet(self, size, label):
+        """Export a sheet, fill it in and import it."""
+        path = self.folder / f"sheet {next(self._files)}.jsonl"
+        self.project.export("sheet", path, mode=MODE, size=size)
+        rows = [json.loads(line) for line in path.read_text().splitlines()]
+        filled = [row | {"label": label(self.answers[row["id"]])} for row in rows]
+        self.project.import_file(self._file(filled, "sheet"), mode=MODE, labeller="expert")
+
     def import_verdicts(self, judge, verdict_of):
         rows = [{"id": id_, "verdict": verdict} for id_, verdict in verdict_of.items()]
         self.project.import_file(self._file(rows, "verdicts"), mode=MODE, judge=judge, verdict="verdict")

@@ -269,6 +269,15 @@ def subtle_failures_skipped(team):
     return team.result_on(team.produce(HALF_SUBTLE, BATCH))
 
 
+@world
+def subtle_failures_left_empty_on_a_sheet(team):
+    product = Product(failing=0.3, subtle=0.5, blatant_caught=0.95, subtle_caught=0.15, false_alarms=0.03)
+    add_pool(team, product, 800)
+    team.label_a_sheet(600, lambda each: "" if each.is_subtle and team.rng.random() < 0.8 else each.label)
+    team.validate()
+    return team.result_on(team.produce(product, BATCH))
+
+
 # Audits
 
 

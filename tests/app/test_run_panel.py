@@ -8,11 +8,9 @@ from workbench.workflows.runs.background import job_status
 
 
 def panel(project, version):
-    import streamlit as st
-
     from workbench.app.widgets.run_panel import run_panel
 
-    st.text(run_panel(project, version, "prod"))
+    run_panel(project, version.judge, "prod")
 
 
 def opened(project, version):
@@ -24,9 +22,9 @@ def test_a_rule_runs_at_a_click(project):
     with MockModel() as model:
         set_up(project, model.endpoint(), 30)
     app = opened(project, add_judge(project, "judge", model="rule", keywords=[FAILS]))
-    assert app.text[0].value == "False"
+    assert app.caption[0].value.startswith("30 of 30 traces to judge")
     app.button[0].click().run()
-    assert (app.text[0].value, len(app.button)) == ("True", 0)
+    assert ("All 30 traces judged" in app.caption[0].value, len(app.button)) == (True, 0)
 
 
 def test_a_cap_stops_the_run_and_is_still_set_after_a_reload(project):

@@ -15,6 +15,7 @@ def test_exit_codes_and_keys(project, cli):
             "total": 10,
             "to_judge": 10,
             "causes": {},
+            "calls": 10,
             "cost": None,
         }
         assert "Bad key." in cli("run", "judge", "--on", "prod", code=1)["stopped"]

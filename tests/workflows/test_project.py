@@ -5,7 +5,9 @@ from typing import Any
 import pytest
 
 import workbench
+from tests.support.pairs import better, outputs
 from workbench import Project, WorkbenchError
+from workbench.core.users import Role, User
 from workbench.models.options import RunKeywords, RunOptions
 
 PUBLIC = {
@@ -34,3 +36,19 @@ def test_a_misspelt_option_gets_a_suggestion(sqlite_project):
 
 def test_a_runs_keywords_are_the_fields_of_its_options():
     assert RunKeywords.__annotations__ == {field.name: field.type for field in fields(RunOptions)}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda project: project.compare(["old.jsonl", "new.jsonl"], "overlap"),
+        lambda project: project.leaderboard(difficulty="difficulty.csv"),
+        lambda project: project.import_scores("recorded", "bots: old", "scores.csv", value="score"),
+        lambda project: project.score_summary("overlap", "bots: old", ratings="ratings.csv"),
+    ],
+)
+def test_only_the_owner_names_a_file_on_the_server(sqlite_project, use):
+    sqlite_project.compare({"old": outputs("old", 1), "new": outputs("new", 2)}, better, name="bots")
+    sqlite_project.add_scorer("overlap", "overlap")
+    with pytest.raises(WorkbenchError, match="name a file on the server"):
+        use(sqlite_project.as_user(User("engineer", Role.ENGINEER)))

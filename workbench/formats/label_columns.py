@@ -1,6 +1,7 @@
 """The labels and the recorded verdict that come with each row. Neither is ever taken for the other."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,8 +25,9 @@ from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS,
 from workbench.formats.tables.json_values import as_text, pick
 from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.tables.table import SAMPLE_ROWS, Table, find_column
-from workbench.formats.traces.reading import TraceReader
+from workbench.formats.traces.reading import TraceReader, TraceRow
 
+_PASSED_OVER = "The label is empty though later rows have one, so the trace counts as skipped"
 _NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
 
 
@@ -114,6 +116,27 @@ class LabelColumns:
     def labeller_in(self, row: dict[str, Any]) -> str:
         """Return the name that the row itself gives, as in a table with a row for each person's label."""
         return self._text(row, self._labellers).strip()
+
+    def with_passed_over_as_skips(self, rows: Iterable[TraceRow]) -> Iterator[TraceRow]:
+        """In a sheet of random or audit traces, an empty row above a labelled one was seen and left.
+
+        Experts leave the hard ones, so dropping those rows would flatter the judge.
+        """
+        if not (self._queue and self.label):
+            yield from rows
+            return
+        empty: list[TraceRow] = []
+        for number, row, trace in rows:
+            is_drawn = self._text(row, self._queue) in (Queue.RANDOM, Queue.AUDIT)
+            if is_drawn and not self._text(row, self.label).strip():
+                empty.append((number, row, trace))
+                continue
+            for earlier, cells, its_trace in empty:
+                self._reader.source.note(_PASSED_OVER, earlier)
+                yield earlier, cells | {self.label: "skip"}, its_trace
+            empty = []
+            yield number, row, trace
+        yield from empty
 
     def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
         scores = self._scores(row, self.label, Origin.MACHINE)

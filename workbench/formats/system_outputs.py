@@ -70,6 +70,10 @@ def _share_questions(outputs: list[Output]) -> bool:
     return len(ids) < len(outputs) or 2 * len({question for question, _ in answered}) <= len(answered)
 
 
+def files_of(systems: Systems) -> list[File]:
+    return [given for _, given in _entries(systems) if isinstance(given, str | os.PathLike)]
+
+
 def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
     if isinstance(systems, Mapping):
         yield from ((checked_name(name, "system"), given) for name, given in systems.items())

@@ -82,7 +82,7 @@ class Scorer:
     id: int
     name: str
     fingerprint: str
-    spec: Mapping[str, Any]  # a judging.spec.JudgeSpec with a rubric, as JSON
+    spec: Mapping[str, Any]  # a judges.spec.JudgeSpec with a rubric, as JSON
 
 
 class Scored(NamedTuple):

@@ -111,7 +111,7 @@ def test_a_new_meaning_makes_the_next_version_with_relabelled_examples(bench):
         ({"answers": "probability", "template": "{{ answer }} Yes or No?"}, "never offers"),
         ({"model": "anthropic:a", "answers": "probability"}, "no probabilities"),
         ({"keywords": ["x"]}, "has no keywords"),
-        ({"colour": "red"}, "no setting"),
+        ({"colour": "red"}, "has no colour"),
     ],
 )
 def test_bad_settings_are_refused_and_nothing_is_saved(bench, changes, message):

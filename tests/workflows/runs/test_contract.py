@@ -144,7 +144,7 @@ def test_deleted_text_is_gone_even_if_a_run_is_under_way(project, model, kind):
     subject, released = kind(project, model), threading.Event()
 
     def reply_late(call):
-        if len(model.calls) == 10:
+        if len(model.calls) >= 10:
             released.wait(60)
         return reply(call)
 

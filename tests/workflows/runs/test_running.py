@@ -142,4 +142,6 @@ def test_the_estimate_makes_no_call_and_matches_the_bill_for_input(sqlite_projec
     assert plan.cost == pytest.approx(
         run_judge(sqlite_project, "judge", "few", **prices).cost * n / 50, rel=0.03
     )
-    assert plan_run(sqlite_project, "judge", "prod", **prices).cost == pytest.approx(plan.cost * (n - 50) / n)
+    rest = plan_run(sqlite_project, "judge", "prod", **prices)
+    assert rest.cost == pytest.approx(run_judge(sqlite_project, "judge", "prod", **prices).cost, rel=0.005)
+    assert rest.calls == n - 50 == len(model.calls) - 50

@@ -7,7 +7,6 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict
 from workbench.judges.model_access import check_model
 from workbench.judges.parsing.scores import read_category, read_rating
-from workbench.judges.parsing.verdicts import without_reasoning
 from workbench.judges.protocol import NO_ANSWER, AsksOneModel, PromptTexts, ScoringJudge
 from workbench.judges.spec import MAX_EXAMPLES, JudgeSpec
 from workbench.models.calls import Reply, Request
@@ -53,9 +52,9 @@ class ModelScorer(AsksOneModel[Trace, Score], ScoringJudge):
         if rubric.method is Method.GEVAL:
             score = expected_score(reply.probabilities, rubric.scale.points, rubric.min_mass)
         elif rubric.method is Method.RATING:
-            score = read_rating(without_reasoning(reply.text) or "", rubric.scale)
+            score = read_rating(reply.text, rubric.scale)
         else:
-            score = read_category(without_reasoning(reply.text) or "", rubric.scale)
+            score = read_category(reply.text, rubric.scale)
         return Score(score.value, score.label, score.critique or reply.text, reply.model)
 
     def unasked(self, reason: NoVerdict) -> Score:

@@ -93,7 +93,7 @@ class Comparison:
     id: int
     name: str
     revision: int  # goes up with every change of its settings, pairs or preferences
-    judge: Mapping[str, Any]  # a judging.spec.JudgeSpec, as JSON
+    judge: Mapping[str, Any]  # a judges.spec.JudgeSpec, as JSON
     fingerprint: str  # of the judge with its examples
     examples: Sequence[int]  # ids of pair labels
     criteria: str  # what the judge and the experts go by

@@ -10,7 +10,7 @@ from workbench.core.verdicts import Cause, Verdict
 from workbench.judges import settings
 from workbench.judges.kinds import judge_for
 from workbench.judges.model_access import check_model
-from workbench.judges.parsing.verdicts import without_reasoning
+from workbench.judges.parsing.reasoning import without_reasoning
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunKeywords, RunOptions

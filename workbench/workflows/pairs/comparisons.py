@@ -10,7 +10,7 @@ from workbench.core.hashing import digest
 from workbench.core.keywords import only
 from workbench.core.labels import Part
 from workbench.core.names import checked_name
-from workbench.formats.system_outputs import Systems, read_systems
+from workbench.formats.system_outputs import Systems, files_of, read_systems
 from workbench.judges.authorship import refuse_self_judging
 from workbench.judges.functions import PairFunction
 from workbench.judges.kinds import pair_judge_for
@@ -26,6 +26,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.pairs import comparisons, pair_labels
 from workbench.store.pairs.comparisons import Comparison
+from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.pairs.comparison_outputs import joined, keep_outputs, traces_of
 
 E = TypeVar("E", bound=StrEnum)
@@ -74,6 +75,8 @@ def set_up_comparison(
 ) -> Comparison:
     """Make a comparison, or add systems to one and change what is given. See `compare` for the arguments."""
     name = checked_name(settings.get("name", DEFAULT_NAME), "comparison")
+    for file in files_of(systems):
+        readable_path(store, file)
     new = read_systems(systems, {batch: traces_of(store, batch) for batch in settings.get("batches", ())})
     previous = next((stored for stored in list_comparisons(store) if stored.name == name), None)
     chosen = _with_changes(previous or _NEW, settings)

@@ -16,6 +16,7 @@ from workbench.pairwise.position import PositionCounts, in_both_orders, position
 from workbench.pairwise.schedule import Schedule
 from workbench.store.db.database import Store
 from workbench.store.pairs import comparisons, pair_labels, pair_seal
+from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.matches import matches_of, position_of
 
@@ -57,6 +58,8 @@ def leaderboard(
 ) -> Leaderboard:
     """Score a comparison's matches. Labelled test pairs are listed only with `unseal`, which is logged."""
     found = comparison_named(store, comparison)
+    if difficulty is not None:
+        readable_path(store, difficulty)
     with store.write() if unseal else store.read() as db:
         pairs, preferences = comparisons.pairs_of(db, found), comparisons.preferences_of(db, found)
         sealed = {pair.key for pair in pair_labels.labelled_pairs(db, found, Part.TEST)}

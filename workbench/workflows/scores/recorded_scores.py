@@ -19,6 +19,7 @@ from workbench.store import scores
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.scores import Scored
+from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.scores.score_results import Breakdown, BreakdownKeywords, summary_of, write_scores
 from workbench.workflows.scores.scorers import record_verdicts
 
@@ -64,7 +65,7 @@ def import_scores(store: Store, scorer: str, batch: str, file: File, **columns: 
 
     The columns are named as for `score_recorded`.
     """
-    name, found = checked_name(scorer, "scorer"), read_recorded(file, **columns)
+    name, found = checked_name(scorer, "scorer"), read_recorded(readable_path(store, file), **columns)
     rubric = Rubric(method=Method.GEVAL if found.weighted else Method.RATING, scale=found.scale)
     spec = JudgeSpec(model=f"recorded:{name}", rubric=rubric)
     with store.write() as db:

@@ -25,6 +25,7 @@ from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.scores import Listing, Scored, Totals
+from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.scores.scorers import rubric_of
 from workbench.workflows.scores.scoring import ScoreRun, batch_rows, run_scorer, scorer_and_batch
@@ -94,7 +95,7 @@ def score(
     The options are those of `score_summary` and of `run_judge`.
     """
     breakdown = only(BreakdownKeywords, options)
-    Breakdown(**breakdown).filed()  # so that a bad file is refused before any call
+    _breakdown(store, breakdown).filed()  # so that a bad file is refused before any call
     run = run_scorer(store, scorer, batch, progress=progress, **only(RunKeywords, options))
     return ScoreResult(score_summary(store, scorer, batch, whole=whole, **breakdown), run)
 
@@ -110,7 +111,7 @@ def score_summary(
     Figures from metadata use a random 10,000 traces of a larger batch, unless you ask for it `whole`.
     """
     found, within = scorer_and_batch(store, scorer, batch)
-    scale, wanted = rubric_of(found).scale, Breakdown(**breakdown)
+    scale, wanted = rubric_of(found).scale, _breakdown(store, breakdown)
     if whole or within.size <= SAMPLE:
         return replace(summary_of(found.name, scale, batch_rows(store, found, within), wanted), batch=batch)
     sample = list(batch_rows(store, found, within, SAMPLE))
@@ -123,6 +124,13 @@ def score_summary(
             )
             summary = replace(summary, experts=rated.experts, off_scale=rated.off_scale)
     return replace(summary, batch=batch, sampled=SAMPLE, sampled_from=within.size)
+
+
+def _breakdown(store: Store, given: BreakdownKeywords) -> Breakdown:
+    breakdown = Breakdown(**given)
+    if breakdown.ratings is not None:
+        readable_path(store, breakdown.ratings)
+    return breakdown
 
 
 def scored_traces(

@@ -130,7 +130,7 @@ class Loader:
         may_add = has_content and not label_columns.is_our_export
         if may_add and self._batch.before:
             self._batch.is_wanted = True
-        rows = iter(reader)
+        rows = label_columns.with_passed_over_as_skips(reader)
         head = list(islice(rows, _LARGE_CHUNK))
         joiner = Joiner(
             self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
