@@ -53,7 +53,14 @@ def test_few_groups_widen_the_interval_as_students_t_does(groups):
 
     plain = (groups * 20 - 1) / (groups - 1) * 0.16
     expected = plain * (t.ppf(0.975, groups - 1) / norm.ppf(0.975)) ** 2
-    assert design_effect([(6, 20), (14, 20)] * (groups // 2)) == pytest.approx(expected, rel=0.02)
+    assert design_effect([(6, 20), (14, 20)] * (groups // 2)) == pytest.approx(expected, rel=1e-9)
+
+
+def test_two_groups_widen_it_by_students_t_with_one_degree_of_freedom():
+    plain = 1999 * 0.02**2 / 0.5**2
+    assert 1.959964 * (design_effect([(480, 1000), (520, 1000)]) / plain) ** 0.5 == pytest.approx(
+        12.706, abs=1e-3
+    )
 
 
 def test_eight_conversations_still_give_an_interval_that_holds():

@@ -52,20 +52,12 @@ def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = N
 
 
 def _doubt(groups: int) -> float:
-    """(t / z)^2, for a variance that few groups measure (Korn and Graubard 1998).
-
-    t is from Abramowitz and Stegun's series 26.7.5, since importing SciPy would slow every command.
-    """
+    """(t / z)^2, for a variance that few groups measure (Korn and Graubard 1998)."""
     if groups > _FEW_GROUPS:
         return 1.0
-    square, freedom = Z95**2, groups - 1
-    terms = (
-        1,
-        (square + 1) / 4,
-        (5 * square**2 + 16 * square + 3) / 96,
-        (3 * square**3 + 19 * square**2 + 17 * square - 15) / 384,
-    )
-    return sum(term / freedom**power for power, term in enumerate(terms)) ** 2
+    from scipy.special import stdtrit  # here, so that commands with no groups start without SciPy
+
+    return float(stdtrit(groups - 1, 0.975) / Z95) ** 2
 
 
 def grouped_share(hits: Iterable[tuple[Hashable, bool]], *, if_empty: str) -> Statistic:
