@@ -81,7 +81,8 @@ _SENTENCE_GOES_ON = re.compile(
 )
 _DISOWNED = pattern(
     rf"[\s`*_.,()–—-]{{0,20}}+(?:which I (?:ignore|disregard)|(?:is|was) (?:what|all|how) (?:the|it)\b"
-    rf"|(?:that|this|which|the above|the \w+ above)(?: {_WORDING}| verdict| score)?(?: is| was| comes| came|'s)"
+    rf"|(?:that|this|which|the above|the \w+ above)(?: {_WORDING}| verdict| score)?"
+    r"(?: is| was| comes| came|'s)"
     rf" (?:only |just )?(?:not m(?:y|ine)\b|(?:what|all|how) the {_JUDGED}[\w ]{{0,30}}[.,;]"
     rf"|(?:copied |quoted |taken )?(?:from|part of) (?:the )?{_JUDGED}\b"
     rf"|the {_JUDGED}'s\b|the (?:whole|entire) {_JUDGED}\b))"
