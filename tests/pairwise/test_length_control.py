@@ -71,7 +71,58 @@ def test_beside_another_system_cutting_losers_gains_nothing(alpaca, difficulty, 
     assert max(map(max, lifts(alpaca, hardness, PUBLISHED).values())) <= TARGET
     for name, found in length_controlled_rates(alpaca, hardness).items():
         assert found.low < PUBLISHED[name] < found.high
-        assert found.note == ""
+        assert found.low < plain_rate(alpaca[name]) < found.high
+        assert "Fewer than three" in found.note
+
+
+def test_three_other_systems_need_no_wider_interval():
+    random = np.random.default_rng(0)
+    own = simulated(random, "own", 1.4)
+    rate = length_controlled_rates(others(random) | {"own": own})["own"]
+    assert rate.high < plain_rate(own)
+    assert rate.note == ""
+
+
+@pytest.mark.parametrize("how", CUTS)
+@pytest.mark.parametrize(("cutter", "rival"), [(FUSE, TURBO), (TURBO, FUSE)])
+def test_a_cutter_leaves_its_only_rivals_published_rate_in_the_interval(
+    alpaca, difficulty, how, cutter, rival
+):
+    rate = length_controlled_rates(with_losers_cut(alpaca, cutter, CUTS[how]), difficulty)[rival]
+    assert rate.low < PUBLISHED[rival] < rate.high
+    assert rate.value == pytest.approx(PUBLISHED[rival], abs=0.03)
+
+
+@pytest.mark.parametrize("kept", [1, 0.7, 0.5, 0.1])
+@pytest.mark.parametrize("ratio", [0.55, 1.2])
+@pytest.mark.parametrize("bystanders", [0, 1, 2])
+def test_one_cutter_among_few_systems_does_not_carry_a_rival_away(bystanders, ratio, kept):
+    random, truth, rates = np.random.default_rng(0), expit(0.3), []
+    for _ in range(10):
+        systems = {name: simulated(random, name, 1, size=800) for name in ["cutter", *"ab"[:bystanders]]}
+        systems["rival"] = simulated(random, "rival", ratio, quality=0.3, size=800)
+        honest = length_controlled_rates(systems)
+        cut = length_controlled_rates(
+            with_losers_cut(systems, "cutter", lambda text: text[: int(kept * len(text))])
+        )
+        assert cut["cutter"].value - honest["cutter"].value <= TARGET
+        rates.append(cut["rival"])
+    assert sum(rate.low <= truth <= rate.high for rate in rates) >= 9
+    assert np.mean([rate.value for rate in rates]) == pytest.approx(truth, abs=0.03)
+
+
+def test_beside_one_system_an_honest_terse_one_keeps_its_figure():
+    random = np.random.default_rng(0)
+    boards = [{"a": simulated(random, "a", 1), "own": simulated(random, "own", 0.25, 0.5)} for _ in range(30)]
+    values = [length_controlled_rates(systems)["own"].value for systems in boards]
+    assert np.mean(values) == pytest.approx(expit(0.5), abs=0.02)
+
+
+def test_padding_losers_cannot_lift_a_system_past_its_plain_rate():
+    random = np.random.default_rng(0)
+    systems = {"a": simulated(random, "a", 1), "own": simulated(random, "own", 1.3)}
+    rate = length_controlled_rates(with_losers_cut(systems, "own", lambda text: text * 3))["own"]
+    assert rate.low < 0.5 < rate.value <= plain_rate(systems["own"]) + 1e-3
 
 
 def test_in_a_round_robin_cutting_losers_gains_nothing(shared):

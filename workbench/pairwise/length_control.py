@@ -17,12 +17,12 @@ from workbench.core.means import Floats
 from workbench.pairwise.difficulty import Totals, fitted_difficulty, score_totals
 from workbench.pairwise.length_effect import (
     MIN_MATCHES,
+    JudgesEffect,
     LengthEffect,
     LengthSample,
-    effect_in,
     fit_with_length,
+    judges_effect,
     lengths_overlap,
-    median_effect,
 )
 from workbench.pairwise.logistic import fit_logistic, mean_prediction
 from workbench.pairwise.matches import DRAW, Match, forfeit
@@ -33,6 +33,10 @@ _MOST_SOURCES = 30  # systems that the effect is taken from: each costs a fit fo
 _OWN_EFFECT = (
     "No other system shows the judge's liking for length, and a system can game its own by cutting answers. "
     "So the interval reaches back to the plain win rate. Add another system to narrow it."
+)
+_FEW_SYSTEMS = (
+    "Fewer than three other systems show the judge's liking for length, and one that cuts its answers could "
+    "distort it. So the interval reaches back to the plain win rate. Add systems to narrow it."
 )
 
 
@@ -58,8 +62,9 @@ def length_controlled_rates(
     judges = {name: {match.judge for match in systems[name]} for name in samples}
     largest_first = sorted(samples, key=lambda name: (-len(systems[name]), name))
     for name, sample in samples.items():
-        others = [other for other in largest_first if other != name and judges[other] & judges[name]]
-        effect = _judges_effect(name, sample, [samples[other] for other in others[:_MOST_SOURCES]])
+        rivals = [other for other in largest_first if other != name and judges[other] & judges[name]]
+        sources = [samples[rival] for rival in rivals[:_MOST_SOURCES]]
+        effect = judges_effect(sample, [source.where(source.opponents != name) for source in sources])
         rate = _bounded_rate(sample, effect, why_unknown(systems[name]))
         if isinstance(rate, Estimate):
             rate = replace(rate, method=_variant(sample, from_file=difficulty is not None))
@@ -122,14 +127,7 @@ def _variant(sample: LengthSample, *, from_file: bool) -> str:
     return "length only, without difficulty"
 
 
-def _judges_effect(name: str, own: LengthSample, others: Sequence[LengthSample]) -> LengthEffect | None:
-    """The judge's length effect, from matches in which the system takes no part."""
-    effects = [effect_in(sample.where(sample.opponents != name)) for sample in others]
-    shown = [effect for effect in effects if effect is not None]
-    return median_effect(shown, effect_in(own)) if shown else None
-
-
-def _bounded_rate(sample: LengthSample, effect: LengthEffect | None, if_unknown: str) -> Statistic:
+def _bounded_rate(sample: LengthSample, effect: JudgesEffect | None, if_unknown: str) -> Statistic:
     """A match with no verdict is a loss at the interval's low end, and a win at its high end."""
     known = sample.known()
     if effect is None and not lengths_overlap(known):
@@ -147,7 +145,16 @@ def _bounded_rate(sample: LengthSample, effect: LengthEffect | None, if_unknown:
     return widened(rate(known), rate(sample.filled(0)), rate(sample.filled(1)), unknown_share, if_unknown)
 
 
-def _with_judges_effect(sample: LengthSample, effect: LengthEffect) -> Estimate:
+def _with_judges_effect(sample: LengthSample, effect: JudgesEffect) -> Estimate:
+    rate = _with_effect(sample, effect.likeliest)
+    if not effect.alternatives:
+        return rate
+    rates = [rate, *(_with_effect(sample, alternative) for alternative in effect.alternatives)]
+    low, high = min(other.low for other in rates), max(other.high for other in rates)
+    return replace(rate, low=low, high=high, note=_FEW_SYSTEMS)
+
+
+def _with_effect(sample: LengthSample, effect: LengthEffect) -> Estimate:
     """Each win counts exp(-slope x length term) times, and each loss once; then a fit on difficulty alone.
 
     In the logistic model that turns the odds of a win into those at equal length. Unlike a fit with the
@@ -170,7 +177,7 @@ def _with_judges_effect(sample: LengthSample, effect: LengthEffect) -> Estimate:
 
 def _with_own_effect(sample: LengthSample) -> Estimate:
     """The mean prediction at equal length of the system's own fit, with an interval out to its plain rate."""
-    fit = fit_with_length(sample, sample.gaps)
+    fit = fit_with_length(sample, sample.gaps, float(sample.gaps.std(ddof=1)) or 1)
     value, error = mean_prediction(fit, sample.features(), sample.clusters)
     fitted, plain = _estimate(value, error, sample), float(sample.scores.mean())
     return replace(fitted, low=min(fitted.low, plain), high=max(fitted.high, plain), note=_OWN_EFFECT)

@@ -4,6 +4,7 @@ The effect is carried from one system to another, so it is on the ratio: 300 cha
 terse system and little to a wordy one.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from workbench.pairwise.logistic import LogisticFit, fit_logistic, standard_erro
 
 MIN_MATCHES = 20
 _MAD_TO_SD = 1.4826
+_ENOUGH_FOR_A_MEDIAN = 3  # the fewest effects whose median a single one cannot carry away
+_DISPUTED = 3  # standard errors between two slopes
 
 
 class LengthSample(NamedTuple):
@@ -46,6 +49,15 @@ class LengthEffect(NamedTuple):
     scale: float
     error: float  # of the slope
 
+    def is_steeper_than(self, other: "LengthEffect") -> bool:
+        """By more than chance explains."""
+        return self.slope - other.slope > _DISPUTED * math.hypot(self.error, other.error)
+
+
+class JudgesEffect(NamedTuple):
+    likeliest: LengthEffect
+    alternatives: Sequence[LengthEffect] = ()  # where few systems show it: others that an interval must cover
+
 
 def lengths_overlap(sample: LengthSample) -> bool:
     """Whether a fit of these matches alone can say what happens at equal length.
@@ -59,30 +71,68 @@ def lengths_overlap(sample: LengthSample) -> bool:
     return bool(min((sample.gaps >= 0).sum(), (sample.gaps <= 0).sum()) >= needed)
 
 
-def fit_with_length(sample: LengthSample, lengths: Floats) -> LogisticFit:
-    """AlpacaEval's fit, on tanh(lengths / their sd), difficulty and an intercept."""
-    length_term = np.tanh(lengths / (lengths.std(ddof=1) or 1))
-    return fit_logistic(sample.features(length_term), sample.scores, 1 - sample.scores)
+def fit_with_length(sample: LengthSample, lengths: Floats, scale: float) -> LogisticFit:
+    """AlpacaEval's fit, on tanh(lengths / scale), difficulty and an intercept."""
+    return fit_logistic(sample.features(np.tanh(lengths / scale)), sample.scores, 1 - sample.scores)
 
 
-def effect_in(sample: LengthSample) -> LengthEffect | None:
+def judges_effect(entrant: LengthSample, others: Sequence[LengthSample]) -> JudgesEffect | None:
+    """The effect by which to correct the entrant: the median of the other systems', if any shows one.
+
+    Cutting losing answers makes a system's slope steeper, and would carry away a median of one or two. So a
+    slope is then dropped if it is clearly steeper than the second one or, failing that, than the entrant's.
+    """
+    effects = [effect for effect in map(_effect_in, others) if effect is not None]
+    if not effects:
+        return None
+    entrants = _effect_in(entrant)
+    if len(effects) >= _ENOUGH_FOR_A_MEDIAN:
+        return JudgesEffect(_median(effects, entrants))
+    flattest = min(effects, key=lambda effect: effect.slope)
+    likeliest = _median([effect for effect in effects if not effect.is_steeper_than(flattest)], entrants)
+    entrants = entrants or _rough_effect_in(entrant.known(), flattest.scale)
+    if len(effects) == 1 and flattest.is_steeper_than(entrants):
+        # The floor keeps an entrant that pads its losing answers from passing its plain win rate.
+        likeliest = entrants._replace(slope=max(entrants.slope, min(flattest.slope, 0)))
+    disputed = [
+        effect
+        for effect in (*effects, entrants)
+        if effect.is_steeper_than(likeliest) or likeliest.is_steeper_than(effect)
+    ]
+    return JudgesEffect(likeliest, [LengthEffect(slope=0, scale=1, error=0), *disputed])
+
+
+def _effect_in(sample: LengthSample) -> LengthEffect | None:
     """The effect in one system's matches, unless they cannot show it."""
     sample = sample.known()
     if len(sample.scores) < MIN_MATCHES or not lengths_overlap(sample):
         return None
     if not (np.ptp(sample.log_ratios) and np.ptp(sample.scores)):
         return None
-    fit = fit_with_length(sample, sample.log_ratios)
-    error = standard_error(fit.influence[:, 0], sample.clusters)
-    return LengthEffect(float(fit.weights[0]), float(sample.log_ratios.std(ddof=1)), error)
+    return _fitted_effect(sample, float(sample.log_ratios.std(ddof=1)))
 
 
-def median_effect(others: Sequence[LengthEffect], own: LengthEffect | None) -> LengthEffect:
-    """The median of the other systems' effects, which one that games its own cannot carry away.
+def _rough_effect_in(sample: LengthSample, scale: float) -> LengthEffect:
+    """What matches that cannot show the effect still say about it.
 
-    Its error is how far one system's effect typically lies from it, so it does not shrink with more systems.
-    The system's `own` counts only there: beside one other system, nothing else shows how much they differ.
+    The error is at least 2 / (sd of the length term x sqrt(n)), the least that wins and losses allow. The
+    fit's own error is too small where the length term hardly varies.
     """
-    slope, scale, error = np.median(others, axis=0).tolist()
-    distances = [abs(effect.slope - slope) for effect in (*others, own) if effect is not None]
+    effect = _fitted_effect(sample, scale)
+    spread = float(np.tanh(sample.log_ratios / scale).std()) * math.sqrt(len(sample.scores))
+    return effect._replace(error=max(effect.error, 2 / max(spread, 1e-9)))
+
+
+def _fitted_effect(sample: LengthSample, scale: float) -> LengthEffect:
+    fit = fit_with_length(sample, sample.log_ratios, scale)
+    return LengthEffect(float(fit.weights[0]), scale, standard_error(fit.influence[:, 0], sample.clusters))
+
+
+def _median(effects: Sequence[LengthEffect], entrants: LengthEffect | None) -> LengthEffect:
+    """Its error is how far one system's effect typically lies from it, so more systems do not shrink it.
+
+    The entrant's effect counts only there: beside one other system, nothing else shows how much they differ.
+    """
+    slope, scale, error = np.median(effects, axis=0).tolist()
+    distances = [abs(effect.slope - slope) for effect in (*effects, entrants) if effect is not None]
     return LengthEffect(slope, scale, max(error, _MAD_TO_SD * float(np.median(distances))))
