@@ -16,7 +16,7 @@ from workbench.store.judges import validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.tuning import dev_result
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
@@ -63,7 +63,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     judges = list_judges(store, mode.name)
     with store.read() as db:
         version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
-        validation = version and standing_validation(db, version)
+        validation = version and current_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
         production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
         tuned = version is not None and not dev_result(db, version).unjudged

@@ -146,7 +146,7 @@ def save(
         values = {"mode_id": mode.id, "batch_id": batch.id, "design": asdict(design), "sizes": dict(sizes)}
         audit_id = db.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
     else:
-        audit_id, looks, so_far = row.id, row.earlier_looks, standing(db, mode, batch)
+        audit_id, looks, so_far = row.id, row.earlier_looks, current(db, mode, batch)
         if so_far and so_far.is_conclusive:
             looks = [*looks, _present_look(db, row)]
         db.execute(
@@ -157,7 +157,7 @@ def save(
         insert_rows(db, draws, [(audit_id, *each) for each in chunk])
 
 
-def standing(db: Db, mode: Mode, batch: Batch) -> Audit | None:
+def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     """The audit with the final labels that count today, however they arrived."""
     row = db.execute(select(audits).where(*_of(mode, batch))).first()
     if row is None:

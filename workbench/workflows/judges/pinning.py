@@ -14,7 +14,7 @@ from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.runs.run import read_again_if_outdated, run_to_the_end
 from workbench.workflows.runs.verdict_work import VersionWork
 from workbench.workflows.runs.work import ListedWork, Task
@@ -69,7 +69,7 @@ def pinned_judge(
     for candidate in [wanted, *reversed(others)]:
         read_again_if_outdated(VersionWork(store, candidate))
         with store.read() as db:
-            validation = standing_validation(db, candidate)
+            validation = current_validation(db, candidate)
         if not isinstance(validation, Undefined):
             return PinnedJudge(store, candidate, judge_for(candidate.spec), validation.models, chosen)
         reasons.append(validation.reason)

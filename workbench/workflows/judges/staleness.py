@@ -13,7 +13,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 
 
-def standing_validation(db: Db, version: Version) -> Validation | Undefined:
+def current_validation(db: Db, version: Version) -> Validation | Undefined:
     """The validation that describes this version's verdicts today."""
     validation = latest_validation(db, version)
     if isinstance(validation, Undefined):

@@ -15,7 +15,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import modes, queues, votes
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.tuning import dev_confusion
 
 _MOST_TRACES_GROUPED = 5000
@@ -64,7 +64,7 @@ def _judge_agreements(db: Db, mode: Mode) -> list[JudgeAgreement]:
     agreements = []
     for version in judge_versions.listed(db, mode):
         dev = dev_confusion(db, version)
-        validation = standing_validation(db, version)
+        validation = current_validation(db, version)
         test: Statistic
         if isinstance(validation, Undefined):
             test, test_no_verdict = Undefined("Not validated, or no longer."), 0

@@ -21,7 +21,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.workflows.judges.editing import current_version
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.rates.refuting import refutation_of
 
 LABELLED_SET = 0.25  # a batch with more than this share in the test split
@@ -41,7 +41,7 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
 def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
     """Gathers the evidence on any batch. What the batches share is read once."""
     mode = modes.named(db, version.mode)
-    standing = standing_validation(db, version)
+    standing = current_validation(db, version)
     refutation, tested_systems = None, Counter[str]()
     if isinstance(standing, Validation):
         refutation = refutation_of(db, mode, version, standing)
@@ -64,7 +64,7 @@ def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
             batch=batch.name,
             labelled_set=labelled_set,
             validation=validation,
-            evidence=Evidence(tally, passed, test, audits.standing(db, mode, batch), shift, refutation),
+            evidence=Evidence(tally, passed, test, audits.current(db, mode, batch), shift, refutation),
             by_experts=samples.passed_by_experts(db, mode, batch) if labelled_set else None,
         )
 

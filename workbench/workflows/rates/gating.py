@@ -17,7 +17,7 @@ from workbench.reports.trends import difference_sentence
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
 from workbench.workflows.judges.editing import current_version
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.refuting import refutation_of
 from workbench.workflows.rates.trends import compare_batches
@@ -65,7 +65,7 @@ def gate(
     version = current_version(store, judge)
     result = None if batch is None else estimate(store, judge, batch)
     with store.read() as db:
-        validation = result.validation if result else standing_validation(db, version)
+        validation = result.validation if result else current_validation(db, version)
         if isinstance(validation, Validation):
             refutation = refutation_of(db, modes.named(db, version.mode), version, validation)
             checks = [_validation(validation, refutation, with_batch=result is not None)]

@@ -15,7 +15,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
-from workbench.workflows.judges.staleness import standing_validation
+from workbench.workflows.judges.staleness import current_validation
 
 
 def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) -> Refutation | None:
@@ -29,7 +29,7 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     audited = [each for each in audits.of_mode(db, mode) if each[1].test_round >= validation.test_round]
     others = _validated_on(db, mode, validation.test_round) if audited else []
     for look, (batch, design) in enumerate(audited, 1):
-        audit = audits.standing(db, mode, batch)
+        audit = audits.current(db, mode, batch)
         assert audit is not None
         check = _AuditCheck(db, batch, design, audit.quoted, confidence_at_look(look))
         refuted = check.refutes(version, validation)
@@ -57,7 +57,7 @@ def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Va
     versions = [
         each for each in judge_versions.every_version(db) if each.mode == mode.name and each.id in validated
     ]
-    standing = [(version, standing_validation(db, version)) for version in versions]
+    standing = [(version, current_validation(db, version)) for version in versions]
     return [
         (version, validation)
         for version, validation in standing
