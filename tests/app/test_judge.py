@@ -4,7 +4,8 @@ from tests.support.mock_model import MockModel, chooses
 from tests.support.pages import open_page
 from tests.support.projects import add_verdicts
 from tests.support.tuning import MODE, fill
-from workbench.workflows.judges.editing import add_judge, current_version
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.runs.running import run_judge
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.browser import settle
 from tests.support.mock_model import MockModel
 from tests.support.tuning import fill
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.versions import current_version
 
 
 def press(page, name, role="button"):

@@ -8,7 +8,7 @@ from workbench.store.data import batches, traces
 from workbench.store.db.sql import chunks
 from workbench.store.judges import outcomes
 from workbench.store.labelling import labels, modes, splits
-from workbench.workflows.judges.editing import recorded_version
+from workbench.workflows.judges.versions import recorded_version
 
 
 def made_up(ids):

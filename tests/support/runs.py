@@ -16,7 +16,8 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Verdict
 from workbench.store.data import exports
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import add_judge, current_version
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import add_mode
 
 DEFINITION = "The answer promises a refund that the policy does not allow."

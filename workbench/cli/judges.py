@@ -152,7 +152,7 @@ def preview(
 @command(judge, "restore")
 def restore(store: "Store", name: str, version: int) -> Output:
     """Go back to an earlier version."""
-    from workbench.workflows.judges.editing import restore_judge
+    from workbench.workflows.judges.versions import restore_judge
 
     return _saved(store, restore_judge(store, name, version))
 

@@ -19,6 +19,7 @@ from workbench.workflows.judges import (
     tuning,
     validation,
     version_comparison,
+    versions,
 )
 from workbench.workflows.labelling import agreement, failure_modes, labelling, queues, retracting, splitting
 from workbench.workflows.pairs import (
@@ -73,7 +74,7 @@ class Project(Store):
 
     # Judges
     add_judge = editing.add_judge
-    restore_judge = editing.restore_judge
+    restore_judge = versions.restore_judge
     remove_judge = removing.remove_judge
     list_judges = listing.list_judges
     export_judge = judge_files.export_judge

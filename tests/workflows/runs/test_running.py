@@ -13,7 +13,8 @@ from workbench.models import dispatcher
 from workbench.models.options import RunOptions
 from workbench.store.judges import seal
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import add_judge, current_version
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.splitting import split
 from workbench.workflows.runs.running import judge_part, plan_run, run_judge, work_on_part
 

@@ -15,7 +15,7 @@ from workbench.models.prices import dollars
 from workbench.reports.runs import ahead_sentence, no_verdict_sentence
 from workbench.store.db.database import Store
 from workbench.store.runs.jobs import Job, State
-from workbench.workflows.judges.editing import next_version
+from workbench.workflows.judges.versions import next_version
 from workbench.workflows.runs.background import cancel_job, job_status, start_job
 from workbench.workflows.runs.run import RunPlan
 from workbench.workflows.runs.running import plan_run, run_judge

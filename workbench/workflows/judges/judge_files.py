@@ -17,7 +17,8 @@ from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import draft_judge, save_draft
+from workbench.workflows.judges.editing import draft_judge
+from workbench.workflows.judges.versions import save_draft
 
 MAX_FILE_SIZE = 10_000_000
 _DERIVED = {"model", "criteria_version", "definition", "exclusions", "source"}  # not taken as settings

@@ -10,7 +10,7 @@ from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes, splits
-from workbench.workflows.judges.editing import next_version
+from workbench.workflows.judges.versions import next_version
 
 STAND_IN = Trace("example", "(the last user turn)", "(the final answer)", ("(the reference)",))
 

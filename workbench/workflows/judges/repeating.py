@@ -14,7 +14,7 @@ from workbench.judges.kinds import judge_for
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes, splits
-from workbench.workflows.judges.editing import next_version
+from workbench.workflows.judges.versions import next_version
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import RunPlan, plan, run_to_the_end
 from workbench.workflows.runs.work import ListedWork, Task

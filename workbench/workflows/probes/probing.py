@@ -21,7 +21,7 @@ from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.pairs import comparisons
 from workbench.store.pairs.comparisons import Comparison
-from workbench.workflows.judges.editing import next_version, version_to_run
+from workbench.workflows.judges.versions import next_version, version_to_run
 from workbench.workflows.probes.probing_judges import judge_probes, probes_of_version, save_judge_probes
 from workbench.workflows.probes.probing_pairs import pair_probes, probes_of_comparison, save_pair_probes
 from workbench.workflows.runs.judging import Progress

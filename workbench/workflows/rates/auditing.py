@@ -28,7 +28,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import label_requests, modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import pass_rate_of
 
 FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata

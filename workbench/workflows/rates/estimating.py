@@ -20,8 +20,8 @@ from workbench.store.judges import outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
-from workbench.workflows.judges.editing import current_version
 from workbench.workflows.judges.staleness import current_validation
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.refuting import refutation_of
 
 LABELLED_SET = 0.25  # a batch with more than this share in the test split

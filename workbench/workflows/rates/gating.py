@@ -16,8 +16,8 @@ from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.trends import difference_sentence
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import current_version
 from workbench.workflows.judges.staleness import current_validation
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.refuting import refutation_of
 from workbench.workflows.rates.trends import compare_batches

@@ -14,8 +14,8 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import now
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import current_version
 from workbench.workflows.judges.validation import validation_of
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.agreement import agreement
 from workbench.workflows.probes.probing_judges import probes_of_version
 from workbench.workflows.rates.estimating import estimate

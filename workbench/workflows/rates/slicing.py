@@ -17,7 +17,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import pass_rate_of
 
 SLICE_SAMPLE = 5000

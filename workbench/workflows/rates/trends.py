@@ -16,7 +16,7 @@ from workbench.store.judges import judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.workflows.data.listing import list_judges, list_modes
-from workbench.workflows.judges.editing import current_version
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import is_labelled_set, pass_rate_of, pass_rates_by
 
 MOST_BATCHES = 24

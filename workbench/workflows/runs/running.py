@@ -15,7 +15,7 @@ from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.editing import next_version, version_to_run
+from workbench.workflows.judges.versions import next_version, version_to_run
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import RunPlan, plan, run
 from workbench.workflows.runs.verdict_work import VerdictWork

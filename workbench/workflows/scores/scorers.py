@@ -19,8 +19,8 @@ from workbench.store.judges import judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.scores import Scorer
-from workbench.workflows.judges.editing import save_version, with_criteria
 from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.versions import save_version, with_criteria
 
 _OVERLAP = JudgeSpec(model=OVERLAP_MODEL, rubric=Rubric(method=Method.RATING, scale=Scale(0, 1)))
 _USUAL_SCALES = {Method.RATING: "1-10", Method.CATEGORY: "poor=0, fair=0.5, good=1", Method.GEVAL: "1-5"}

@@ -17,10 +17,10 @@ from workbench.reports.tuning import comparison_blocks, rates_table
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
-from workbench.workflows.judges.editing import restore_judge
 from workbench.workflows.judges.judge_files import judge_toml
 from workbench.workflows.judges.tuning import DevResult, judge_history, version_titles
 from workbench.workflows.judges.version_comparison import changed_cases, compare_versions
+from workbench.workflows.judges.versions import restore_judge
 
 
 def show(store: Store, result: DevResult) -> None:

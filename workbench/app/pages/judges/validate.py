@@ -24,9 +24,9 @@ from workbench.reports.tuning import dev_headline
 from workbench.reports.validation import false_alarm_block, validation_blocks
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
-from workbench.workflows.judges.editing import next_version
 from workbench.workflows.judges.tuning import dev_results
 from workbench.workflows.judges.validation import openings_of_test, plan_validation, validate, validation_of
+from workbench.workflows.judges.versions import next_version
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
 from workbench.workflows.rates.trends import trend
 from workbench.workflows.runs.background import start_job

@@ -11,7 +11,7 @@ from workbench.app.widgets.steps import step_button
 from workbench.judges.kinds import judge_for
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
 from workbench.store.db.database import Store
-from workbench.workflows.judges.editing import current_version, next_version
+from workbench.workflows.judges.versions import current_version, next_version
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.status import step_to_headline
 

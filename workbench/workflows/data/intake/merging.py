@@ -175,7 +175,7 @@ def _criterion_column(row: LabelledRow, rows: Sequence[LabelledRow]) -> str | No
 
 
 def recorded_judge_version(db: Db, judge: str, mode: Mode, author: str) -> Version:
-    from workbench.workflows.judges.editing import recorded_version
+    from workbench.workflows.judges.versions import recorded_version
 
     if any(judge_for(version.spec).can_run for version in judge_versions.history(db, judge.strip())):
         raise WorkbenchError(f"{judge!r} is a judge that runs here. Give the recorded verdicts another name.")
