@@ -13,7 +13,7 @@ from tests.models.stand_ins import gemini_error, openrouter_error
 from tests.support.mock_model import Endless, MockModel, Raw, Says, default_reply, error
 from workbench.core.verdicts import Cause
 from workbench.models import dispatcher
-from workbench.models.budget import Budget
+from workbench.models.budget import Budget, Cap
 from workbench.models.calls import Endpoint, Request
 from workbench.models.dispatcher import Dispatcher
 from workbench.models.options import RunOptions
@@ -43,7 +43,7 @@ def run(respond, model="openai:judge", texts=(TRACE,) * 3, labels=(), options=ON
     with MockModel(respond) as server:
         endpoint = server.endpoint(*model.split(":", 1), **settings)
         with closing(open_backend(endpoint, options)) as backend:
-            sender = Dispatcher(backend, Budget(endpoint, options))
+            sender = Dispatcher(backend, Budget(endpoint, options, Cap(options.max_cost)))
             for index, text in enumerate(texts):
                 sender.add(index, Request("Definition. ", text, None if labels else SCHEMA, labels))
             replies = {}
@@ -80,7 +80,7 @@ def test_openai_cache_writes_are_billed_at_their_own_price():
 
 
 def test_the_cap_allows_for_a_whole_prompt_written_to_the_cache():
-    budget = Budget(Endpoint("openai:gpt-6.2-sol", max_tokens=1), RunOptions(max_cost=1))
+    budget = Budget(Endpoint("openai:gpt-6.2-sol", max_tokens=1), RunOptions(), Cap(1))
     assert budget.hold(Request("", "x" * 100_000)) >= 100_000 * 2.5 / 1e6
 
 

@@ -14,7 +14,8 @@ from workbench.judges import functions
 from workbench.judges.kinds import JUDGES, kind_of
 from workbench.judges.protocol import Judge
 from workbench.judges.rubric import OVERLAP_MODEL
-from workbench.judges.spec import MODEL_PROVIDERS, RULE_MODEL, JudgeSpec
+from workbench.judges.spec import RULE_MODEL, JudgeSpec
+from workbench.models.providers.access import PROVIDERS
 from workbench.models.weights import weights_of
 
 _RULES = ("keywords", "patterns", "exceptions")
@@ -31,7 +32,7 @@ def model_id(written: str) -> str:
         raise WorkbenchError(
             "A recorded judge is made by importing its verdicts: see `workbench import --judge`."
         )
-    if provider not in (*MODEL_PROVIDERS, *JUDGES) or not name or not name.isprintable():
+    if provider not in (*PROVIDERS, *JUDGES) or not name or not name.isprintable():
         raise WorkbenchError(
             f"{written!r} is not a model. Write openai:ID (with a base URL for any compatible server), "
             "anthropic:ID, hf:ID, python:MODULE.FUNCTION or rule."

@@ -12,8 +12,8 @@ from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Verdict
 from workbench.judges.rubric import Rubric
 from workbench.models.calls import Endpoint
+from workbench.models.providers.access import PROVIDERS
 
-MODEL_PROVIDERS = ("openai", "anthropic", "hf")
 MAX_EXAMPLES = 50
 RULE_MODEL = "rule:match"
 _DEFAULTS = Endpoint("")
@@ -111,7 +111,7 @@ class JudgeSpec(BaseModel):
     @property
     def endpoint(self) -> Endpoint | None:
         """None where `model` names no model to call."""
-        if self.provider not in MODEL_PROVIDERS:
+        if self.provider not in PROVIDERS:
             return None
         return Endpoint(
             self.model,

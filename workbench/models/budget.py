@@ -10,17 +10,24 @@ from workbench.models.prices import price_of
 _FRAMING_TOKENS = 300  # a chat template, and the instructions that providers add for a schema
 
 
-class Budget:
-    """Holds back the most that each call in flight could cost, so that spending never passes the cap."""
+class Cap:
+    """The most that a run may spend on all its models together, and how much of that is spent or held."""
 
-    def __init__(self, endpoint: Endpoint, options: RunOptions) -> None:
+    def __init__(self, dollars: float | None) -> None:
+        self.dollars = dollars
+        self.committed = 0.0
+
+
+class Budget:
+    """Holds back the most that each call to one model could cost, so that spending never passes the cap."""
+
+    def __init__(self, endpoint: Endpoint, options: RunOptions, cap: Cap) -> None:
         self._endpoint = endpoint
         self._price = price_of(endpoint, options)
-        self.cap = options.max_cost
+        self.cap = cap
         self.spent = None if self._price is None else 0.0
-        self._committed = 0.0
         self._highest_cost = 0.0
-        if self.cap is not None and self._price is None:
+        if self.cap.dollars is not None and self._price is None:
             raise WorkbenchError(
                 f"The price of {endpoint.model} is unknown, so a spending cap cannot be kept. "
                 "State its input and output prices, in dollars a million tokens."
@@ -28,20 +35,20 @@ class Budget:
 
     def hold(self, request: Request) -> float | None:
         """Hold back the most that this call could cost, and return it. None if the cap has no room for it."""
-        if self.cap is None or self._price is None:
+        if self.cap.dollars is None or self._price is None:
             return 0.0
         # No token is shorter than a byte.
         most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
         longest = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
         all_written_to_cache = replace(longest, cache_write_tokens=most_input)
         amount = max(self._price(longest), self._price(all_written_to_cache), self._highest_cost)
-        if self._committed + amount > self.cap:
+        if self.cap.committed + amount > self.cap.dollars:
             return None
-        self._committed += amount
+        self.cap.committed += amount
         return amount
 
     def release(self, held: float) -> None:
-        self._committed -= held
+        self.cap.committed -= held
 
     def settle(self, held: float, reply: Reply) -> float | None:
         """Charge the reply's cost, and return it. If the server counted no tokens, None: the hold stays."""
@@ -49,7 +56,7 @@ class Budget:
             self.spent = None
             return None
         cost = self._price(reply)
-        self._committed += cost - held
+        self.cap.committed += cost - held
         self._highest_cost = max(self._highest_cost, cost)
         if self.spent is not None:
             self.spent += cost

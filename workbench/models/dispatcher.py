@@ -137,7 +137,7 @@ class Dispatcher:
         return heapq.heappop(self._retries) if is_retry else self._unsent.popleft()
 
     def _stop_at_cap(self) -> None:
-        self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap)}."
+        self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap.dollars)}."
         if self._last_billed_failure:
             self.stopped += (
                 " Calls that brought no reply count against it, as they may be billed. "

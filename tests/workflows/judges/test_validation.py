@@ -200,3 +200,22 @@ def test_home_follows_the_judge_validated_last_and_offers_only_possible_steps(pr
     project.add_judge("good", patterns=["FAULT"])
     project.add_judge("blind", patterns=["ever"])
     assert project.status().modes[0].next.page == "label"
+
+
+def test_a_validation_records_when_its_model_shuts_down(sqlite_project, tmp_path):
+    tunable_project(sqlite_project)
+    with MockModel(shutdown_dates={"mock": "2027-01-14"}) as model:
+        sqlite_project.add_judge("j", "m", "openai:mock", base_url=model.url, examples=0)
+        result = sqlite_project.validate("j")
+    assert result.as_json()["model_ends"] == "2027-01-14"
+    sqlite_project.report("j", out=tmp_path / "r.md")
+    assert "down on 2027" in (tmp_path / "r.md").read_text()
+
+
+def test_a_reasoning_effort_is_part_of_the_version_and_reaches_the_model(project, cli):
+    tunable_project(project)
+    with MockModel() as model:
+        first = project.add_judge("j", "m", "openai:mock", base_url=model.url, examples=0)
+        assert cli("judge", "add", "j", "--reasoning-effort", "Low")["fingerprint"] != first.fingerprint
+        project.run_judge("j")
+    assert {call.body["reasoning_effort"] for call in model.calls} == {"low"}

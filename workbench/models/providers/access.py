@@ -9,6 +9,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.models.calls import REASONING_EFFORTS, Endpoint
 
 OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+PROVIDERS = (*OFFICIAL_URLS, "hf")
 _DEFAULT_KEYS = {
     "OPENAI_API_KEY": "openai",
     "OPENAI_ADMIN_KEY": "openai",
@@ -32,7 +33,7 @@ class Access:
 
 def check_endpoint(endpoint: Endpoint) -> None:
     """Refuse what cannot work or would expose a key. The messages never repeat what may be one."""
-    if endpoint.provider not in (*OFFICIAL_URLS, "hf") or not endpoint.model_id:
+    if endpoint.provider not in PROVIDERS or not endpoint.model_id:
         raise WorkbenchError(f"Name the model as openai:ID, anthropic:ID or hf:ID, not {endpoint.model!r}.")
     if endpoint.key_env and not re.fullmatch(r"[A-Za-z_]\w*", endpoint.key_env, re.ASCII):
         raise WorkbenchError("Give the name of the environment variable that holds the key, not the key.")

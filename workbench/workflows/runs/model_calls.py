@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
 from workbench.judges.protocol import Call
-from workbench.models.budget import Budget
+from workbench.models.budget import Budget, Cap
 from workbench.models.calls import Endpoint, Reply, cache_key
 from workbench.models.dispatcher import Dispatcher
 from workbench.models.options import RunOptions
@@ -57,6 +56,7 @@ class ModelCalls(Generic[TagT]):
         self._dispatchers: dict[Endpoint, Dispatcher] = {}
         self._queued: list[tuple[TagT, Call, bool]] = []
         self._waiting: dict[str, tuple[Call, list[TagT]]] = {}
+        self._cap = Cap(options.max_cost)
         self._began = time.time()
 
     def __enter__(self) -> Self:
@@ -138,9 +138,7 @@ class ModelCalls(Generic[TagT]):
             endpoint, options = self._with_weights[call.endpoint], self._options
             if call.request.labels and endpoint.provider == "anthropic":
                 raise WorkbenchError("Anthropic gives no log-probabilities. Judge by text instead.")
-            if options.max_cost:  # each model gets an equal part
-                options = replace(options, max_cost=options.max_cost / len(self._with_weights))
-            budget = Budget(endpoint, options)
+            budget = Budget(endpoint, options, self._cap)
             self._dispatchers[call.endpoint] = Dispatcher(open_backend(endpoint, options), budget)
         return self._dispatchers[call.endpoint]
 

@@ -8,7 +8,8 @@ from workbench.core.names import checked_name
 from workbench.judges import settings
 from workbench.judges.kinds import judge_for, scorer_for
 from workbench.judges.rubric import OVERLAP_MODEL, Rubric
-from workbench.judges.spec import MODEL_PROVIDERS, JudgeSpec, ModelSettings
+from workbench.judges.spec import JudgeSpec, ModelSettings
+from workbench.models.providers.access import PROVIDERS
 from workbench.prompts.scores import SCORE_TEMPLATES
 from workbench.prompts.templates import parts_in, with_parts
 from workbench.scoring.scale import Method, Scale
@@ -121,7 +122,7 @@ def _model_scorer(
     parts: Sequence[str] | None,
     changes: ModelSettings,
 ) -> JudgeSpec:
-    if model.partition(":")[0].strip().lower() not in MODEL_PROVIDERS:
+    if model.partition(":")[0].strip().lower() not in PROVIDERS:
         raise WorkbenchError(
             f"{model!r} cannot be a scorer's model. Write openai:ID, anthropic:ID, hf:ID or overlap."
         )
