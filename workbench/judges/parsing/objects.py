@@ -72,10 +72,12 @@ def objects_in(text: str) -> Iterator[JsonObject]:
         if end is not None:
             position = end
             yield JsonObject(start, end, *_decoded(text[start:end], opening["quote"] or ""))
-        else:
-            unfinished += 1
-            position = len(text) if unfinished > _MOST_UNFINISHED else _where_it_breaks_off(text, start)
+        elif unfinished < _MOST_UNFINISHED:
+            position, unfinished = _where_it_breaks_off(text, start), unfinished + 1
             yield JsonObject(start, position, {}, State.UNFINISHED)
+        else:
+            yield JsonObject(start, len(text), {}, State.UNFINISHED)
+            return
 
 
 def _closing(text: str, start: int) -> int | None:
@@ -102,7 +104,9 @@ def _where_it_breaks_off(text: str, start: int) -> int:
     if opens_reply or _JUDGES_KEY.match(text, start):
         fence_end = text.find("\n```", start)
         is_fenced = text.count("```", 0, start) % 2 == 1
-        return fence_end if is_fenced and fence_end >= 0 else len(text)
+        if is_fenced and fence_end >= 0:
+            return fence_end
+        return len(text)
     return next(_PROSE_RESUMES.finditer(text, start)).start()
 
 

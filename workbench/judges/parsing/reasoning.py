@@ -40,7 +40,9 @@ def without_reasoning(reply: str) -> str | None:
             is_thinking = True
         else:  # the prompt opened the block, so all before this is thinking
             kept, position = [], marker.end()
-    return None if is_thinking else "\n".join([*kept, text[position:]]).strip()
+    if is_thinking:
+        return None
+    return "\n".join([*kept, text[position:]]).strip()
 
 
 def _is_named(text: str, marker: re.Match[str]) -> bool:

@@ -67,7 +67,9 @@ class Sought(Generic[T]):
         if not match:
             return None
         value = self.value_in(match)
-        return None if value is None or self.is_mismarked(text, value) else value
+        if value is None or self.is_mismarked(text, value):
+            return None
+        return value
 
     def is_mismarked(self, text: str, value: T) -> bool:
         return any(mark in text for mark in self.wrong_marks.get(value, ""))

@@ -37,19 +37,18 @@ def statements_in(prose: Prose, sought: Sought[T]) -> list[Statement[T]]:
     """The judge's statements, in order. A vaguer form counts only where there is no surer one."""
     objects = list(_in_objects(prose, sought))
     named, led_in = _after_leads(prose, sought)
-    outside_code = [statement for statement in named if statement.start not in prose.code]
-    if outside_code:
-        objects = [item for item in objects if item.critique or item.start not in prose.code]
     bracketed = list(in_brackets(prose, sought))
     if all(statement.value is None for statement in bracketed):
         bracketed = []
-    stated = outside_code
-    if not stated:
-        forms = [named, bracketed, led_in]
-        uncoded = ([item for item in form if item.start not in prose.code] for form in forms)
-        stated = next(filter(None, uncoded), [])
-        if not stated and not objects:
-            stated = next(filter(None, forms), [])
+
+    def outside_code(statements: list[Statement[T]]) -> list[Statement[T]]:
+        return [statement for statement in statements if statement.start not in prose.code]
+
+    stated = outside_code(named) or outside_code(bracketed) or outside_code(led_in)
+    if outside_code(named):
+        objects = [item for item in objects if item.critique or item.start not in prose.code]
+    if not stated and not objects:
+        stated = named or bracketed or led_in
     first_line = sought.alone.fullmatch(prose.text.partition("\n")[0])
     if stated and first_line and sought.may_open_reply:
         stated = [Statement(*first_line.span(), sought.value_in(first_line)), *stated]
@@ -65,8 +64,10 @@ def in_fields(fields: dict[str, Any], sought: Sought[T], start: int, end: int) -
         return None
     if len(values) == 1 and isinstance(values[0], dict):
         return in_fields(values[0], sought, start, end)
-    answers = {sought.value_alone(str(value)) if _is_word(value) else None for value in values}
-    return Statement(start, end, answers.pop() if len(answers) == 1 else None, critique)
+    answers = {sought.value_alone(str(value)) for value in values if _is_word(value)}
+    if len(answers) != 1 or not all(map(_is_word, values)):
+        return Statement(start, end, None)
+    return Statement(start, end, answers.pop(), critique)
 
 
 def in_brackets(prose: Prose, sought: Sought[T]) -> Iterator[Statement[T]]:
@@ -180,4 +181,6 @@ def _bare(prose: Prose, sought: Sought[T]) -> list[Statement[T]]:
 
 def _unless_an_example(prose: Prose, statement: Statement[T]) -> Statement[T]:
     """An example's answer, echoed from the prompt or made up, leaves the judge's own in doubt."""
-    return Statement(statement.start, statement.end, None) if statement.start in prose.examples else statement
+    if statement.start in prose.examples:
+        return Statement(statement.start, statement.end, None)
+    return statement

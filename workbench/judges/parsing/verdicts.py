@@ -25,13 +25,13 @@ _LINK = (
 _MENTION = (
     rf"(?:{_LINK}[ *_\[]{{0,9}}+(?:an? (?:(?-i:[a-z]++) (?=(?-i:[PF])))?[*_]{{0,3}}+|(?=(?-i:[PF])))"
     rf"|\b(?:it|this|answer) |\b(?:verdict|{_LEAD_INS}):[ *]{{0,9}}+)"
-    r"(?P<word>pass|fail)(?:e?s)?(?=[*_\]]*+(?:[.!:]| *+$| \(| -| overall| because))"
+    r"(?P<word>(?a:pass|fail))(?:e?s)?(?=[*_\]]*+(?:[.!:]| *+$| \(| -| overall| because))"
 )
 _VERDICT = Sought(
     noun="verdict",
     expected="Pass or Fail",
-    word="(?:pass|fail)(?:ed)?",
-    meaning=lambda word: Verdict.PASS if word[0] in "pP" else Verdict.FAIL,
+    word="(?a:(?:pass|fail)(?:ed)?)",
+    meaning=lambda word: Verdict(word.casefold().removesuffix("ed")),
     names=("verdict",),
     lead_ins=_LEAD_INS,
     mention=_MENTION,
