@@ -18,11 +18,14 @@ def word_diff(old: str, new: str) -> Iterator[tuple[Change, str]]:
     """Pieces in reading order: the kept and removed ones spell `old`, the kept and added ones `new`."""
     before, after = _WORD.findall(old), _WORD.findall(new)
     # Matching on spaces alone would chop a rewritten sentence into alternating words.
-    for tag, i, j, k, m in SequenceMatcher(str.isspace, before, after).get_opcodes():
-        if i < j:
-            yield Change.KEPT if tag == "equal" else Change.REMOVED, "".join(before[i:j])
-        if k < m and tag != "equal":
-            yield Change.ADDED, "".join(after[k:m])
+    edits = SequenceMatcher(str.isspace, before, after).get_opcodes()
+    for tag, old_start, old_end, new_start, new_end in edits:
+        if tag == "equal":
+            yield Change.KEPT, "".join(before[old_start:old_end])
+        if tag in ("delete", "replace"):
+            yield Change.REMOVED, "".join(before[old_start:old_end])
+        if tag in ("insert", "replace"):
+            yield Change.ADDED, "".join(after[new_start:new_end])
 
 
 def marked_diff(old: str, new: str) -> str:

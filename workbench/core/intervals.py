@@ -1,8 +1,9 @@
-"""Intervals for proportions."""
+"""Intervals for proportions, and what groups of traces do to them."""
 
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from statistics import NormalDist
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
@@ -28,7 +29,17 @@ def wilson(
     half = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     low = 0.0 if hits == 0 else centre - half
     high = 1.0 if hits == n else centre + half
-    return Estimate(share, low, high, n, "Wilson" if design_effect == 1 else "Wilson, allowing for groups")
+    method = "Wilson"
+    if design_effect != 1:
+        method += ", allowing for groups"
+    return Estimate(share, low, high, n, method)
+
+
+def covering(estimate: Estimate, *others: Statistic) -> Estimate:
+    """The estimate, with its interval widened to hold those of the others that have one."""
+    defined = [other for other in (estimate, *others) if isinstance(other, Estimate)]
+    low, high = min(other.low for other in defined), max(other.high for other in defined)
+    return replace(estimate, low=low, high=high)
 
 
 def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = None) -> float:
@@ -42,16 +53,19 @@ def design_effect(groups: Iterable[tuple[float, int]], squares: float | None = N
     n = sum(size for _, size in sums)
     if n == len(sums):
         return 1.0
-    mean = (overall := sum(total for total, _ in sums)) / n
-    within = ((overall if squares is None else squares) - overall * mean) * n / (n - 1)
+    overall = sum(total for total, _ in sums)
+    mean = overall / n
+    if squares is None:
+        squares = overall
+    within = (squares - overall * mean) * n / (n - 1)
     whole_groups = sum(size**2 for _, size in sums) / n
     if within <= 0 or len(sums) == 1:
         return whole_groups
     between = sum((total - mean * size) ** 2 for total, size in sums) / (len(sums) - 1) * len(sums)
-    return min(max(between / within * _doubt(len(sums)), 1.0), whole_groups)
+    return min(max(between / within * _few_groups_factor(len(sums)), 1.0), whole_groups)
 
 
-def _doubt(groups: int) -> float:
+def _few_groups_factor(groups: int) -> float:
     """(t / z)^2, for a variance that few groups measure (Korn and Graubard 1998)."""
     if groups > _FEW_GROUPS:
         return 1.0
@@ -72,7 +86,7 @@ def group_counts(hits: Iterable[tuple[Hashable, bool]]) -> list[tuple[int, int]]
     by_group = defaultdict(list)
     for group, hit in hits:
         by_group[group].append(hit)
-    return [(sum(each), len(each)) for each in by_group.values()]
+    return [(sum(members), len(members)) for members in by_group.values()]
 
 
 def effect_in_whole(effect: float, sampled: int, whole: int) -> float:

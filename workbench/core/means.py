@@ -38,7 +38,9 @@ def mean_of_moments(
     spread = ((n * (share**2 + variance / span**2) + 0.5) / (n + 1) - centre**2) / (n + 2)
     size = centre * (1 - centre) / spread - 1
     low, high = least + span * betaincinv(centre * size, (1 - centre) * size, [0.025, 0.975])
-    method = "smoothed Bayesian bootstrap" + (", allowing for groups" if n < count else "")
+    method = "smoothed Bayesian bootstrap"
+    if n < count:
+        method += ", allowing for groups"
     return Estimate(mean, min(float(low), mean), max(float(high), mean), count, method)
 
 

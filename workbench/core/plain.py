@@ -61,7 +61,9 @@ def _range_in_words(bound: Bound, spec: str) -> str:
 
 def counted(n: int, singular: str, plural: str = "") -> str:
     """Such as "1 trace" or "1,200 traces"."""
-    return f"{n:,} {singular if n == 1 else plural or singular + 's'}"
+    if n == 1:
+        return f"{n:,} {singular}"
+    return f"{n:,} {plural or singular + 's'}"
 
 
 def figure(statistic: Statistic, spec: str = ".1%") -> str:

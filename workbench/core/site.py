@@ -8,9 +8,10 @@ from socket import gethostname
 from workbench.core.errors import WorkbenchError
 
 DEFAULT_PORT = 8501
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 _LOCAL = ("127.0.0.1", "localhost", "::1")
 _EVERY_INTERFACE = ("0.0.0.0", "::")
-_AUTHORITY = re.compile(r"(?:([\w.-]+)|\[([0-9a-f:.]+)\])(?::\d{1,5})?", re.ASCII)
+_AUTHORITY = re.compile(r"(?:(?P<name>[\w.-]+)|\[(?P<ipv6>[0-9a-f:.]+)\])(?::\d{1,5})?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +27,12 @@ class Site:
     @property
     def url(self) -> str:
         """What visitors open."""
-        name = gethostname().lower() if self.host in _EVERY_INTERFACE else self.host
-        return self.public_url or f"http://{f'[{name}]' if ':' in name else name}:{self.port}"
+        name = self.host
+        if name in _EVERY_INTERFACE:
+            name = gethostname().lower()
+        elif ":" in name:
+            name = f"[{name}]"
+        return self.public_url or f"http://{name}:{self.port}"
 
     def answers_to(self, host_header: str) -> bool:
         """Any other name could be one that a hostile site has pointed at this machine."""
@@ -49,18 +54,20 @@ class Site:
 def checked_url(url: str) -> str:
     """The address in the form that browsers send as their origin."""
     scheme, _, authority = url.strip().lower().removesuffix("/").partition("://")
-    if scheme not in ("http", "https") or not _AUTHORITY.fullmatch(authority):
+    if scheme not in _USUAL_PORTS or not _AUTHORITY.fullmatch(authority):
         raise WorkbenchError(
             f"{url!r} cannot be the app's address. Give a scheme and a host with no path, "
             "such as https://judge.example.com."
         )
-    return f"{scheme}://{authority.removesuffix(':443' if scheme == 'https' else ':80')}"
+    return f"{scheme}://{authority.removesuffix(_USUAL_PORTS[scheme])}"
 
 
 def _name_in(address: str) -> str:
     """The host of an origin or a Host header; empty if it is malformed."""
     match = _AUTHORITY.fullmatch(address.lower().removeprefix("https://").removeprefix("http://"))
-    return match[1] or match[2] if match else ""
+    if not match:
+        return ""
+    return match["name"] or match["ipv6"]
 
 
 def _is_address(name: str) -> bool:

@@ -1,7 +1,8 @@
 """Joins systems' outputs question by question, and refuses whatever does not join."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
@@ -27,25 +28,26 @@ def identity(output: Output) -> str:
 
 def align(systems: Mapping[str, Sequence[Output]], *, by_row_order: bool = False) -> dict[str, list[str]]:
     """For each system, the key of each of its outputs. Every system has the same keys, each once."""
-    outputs = [output for own in systems.values() for output in own]
-    by_content = all(map(identity, outputs))
+    every_output = list(chain.from_iterable(systems.values()))
+    by_content = all(map(identity, every_output))
     # Ids that no two systems share name the rows, as a tracing tool's do, and not the questions.
-    ids = [{output.given_id for output in own} for own in systems.values()]
-    shared = len(set().union(*ids)) < sum(map(len, ids))
-    by_id = all(output.given_id for output in outputs) and (shared or not by_content)
-    if by_id or by_content:
-        key: Callable[[Output], str] = (lambda output: output.given_id) if by_id else identity
-        keys = {name: list(map(key, own)) for name, own in systems.items()}
-        # Asked for, row order also tells apart the copies of a repeated question.
-        keys = {name: _numbered(own) for name, own in keys.items()} if by_row_order else keys
+    ids = {name: [output.given_id for output in outputs] for name, outputs in systems.items()}
+    shared = len(set().union(*ids.values())) < sum(len(set(given)) for given in ids.values())
+    by_id = all(output.given_id for output in every_output) and (shared or not by_content)
+    if by_id:
+        keys = ids
+    elif by_content:
+        keys = {name: list(map(identity, outputs)) for name, outputs in systems.items()}
     else:
         _refuse_unidentified(systems, by_row_order)
-        keys = {name: [f"row {row}" for row in range(1, len(own) + 1)] for name, own in systems.items()}
-    keyed = {name: _by_key(name, keys[name], own) for name, own in systems.items()}
-    (first, firsts), *rest = keyed.items()
-    for name, own in rest:
-        _refuse_unmatched(first, firsts, name, own, by_id)
-        _refuse_unmatched(name, own, first, firsts, by_id)
+        keys = {name: [f"row {row + 1}" for row in range(len(outputs))] for name, outputs in systems.items()}
+    if by_row_order:  # it also tells apart the copies of a repeated question
+        keys = {name: _numbered(keys[name]) for name in systems}
+    keyed = {name: _by_key(name, keys[name], outputs) for name, outputs in systems.items()}
+    first, *others = keyed
+    for other in others:
+        _refuse_unmatched(keyed, first, other, by_id)
+        _refuse_unmatched(keyed, other, first, by_id)
     if by_id:
         _refuse_reused_ids(keyed)
     return keys
@@ -70,12 +72,12 @@ def _numbered(keys: Sequence[str]) -> list[str]:
 
 
 def _refuse_unidentified(systems: Mapping[str, Sequence[Output]], by_row_order: bool) -> None:
-    for name, own in systems.items():
-        if any(output.given_id or identity(output) for output in own):
+    for name, outputs in systems.items():
+        if any(output.given_id or identity(output) for output in outputs):
             lacking, row = next(
                 (other, row)
-                for other, its in systems.items()
-                for row, output in enumerate(its, 1)
+                for other, other_outputs in systems.items()
+                for row, output in enumerate(other_outputs, 1)
                 if not identity(output)
             )
             raise WorkbenchError(
@@ -89,27 +91,27 @@ def _refuse_unidentified(systems: Mapping[str, Sequence[Output]], by_row_order: 
         )
 
 
-def _by_key(name: str, keys: Sequence[str], own: Sequence[Output]) -> dict[str, Output]:
-    found: dict[str, Output] = {}
-    for key, output in zip(keys, own, strict=True):
-        if key in found:
+def _by_key(name: str, keys: Sequence[str], outputs: Sequence[Output]) -> dict[str, Output]:
+    keyed: dict[str, Output] = {}
+    for key, output in zip(keys, outputs, strict=True):
+        if key in keyed:
             raise WorkbenchError(
                 f"{name!r} answers {_named(key, output)} more than once, so it is not clear which answer to "
                 "compare. Remove the repeat, or give each row an id of its own."
             )
-        found[key] = output
-    return found
+        keyed[key] = output
+    return keyed
 
 
-def _refuse_unmatched(
-    name: str, own: Mapping[str, Output], other: str, others: Mapping[str, Output], by_id: bool
-) -> None:
-    if not (missing := [key for key in own if key not in others]):
+def _refuse_unmatched(keyed: Mapping[str, Mapping[str, Output]], name: str, other: str, by_id: bool) -> None:
+    missing = [(key, output) for key, output in keyed[name].items() if key not in keyed[other]]
+    if not missing:
         return
     hint = "Give both the same questions."
-    if not by_id and _asked(own[missing[0]].trace) in [_asked(each.trace) for each in others.values()]:
+    _, example = missing[0]
+    if not by_id and any(_asked(example.trace) == _asked(output.trace) for output in keyed[other].values()):
         hint = "Its system prompt, references or task inputs differ: give the rows ids to join them anyway."
-    shown = ", ".join(_named(key, own[key]) for key in missing[:3])
+    shown = ", ".join(_named(key, output) for key, output in missing[:3])
     raise WorkbenchError(
         f"{other!r} has no answer to {counted(len(missing), 'question')} of {name!r}: {shown}. {hint}"
     )
@@ -117,17 +119,21 @@ def _refuse_unmatched(
 
 def _refuse_reused_ids(keyed: Mapping[str, Mapping[str, Output]]) -> None:
     first_asked: dict[str, tuple[str, Trace]] = {}
-    for name, own in keyed.items():
-        for key, (trace, *_) in own.items():
-            if _asked(trace):
-                first, known = first_asked.setdefault(key, (name, trace))
-                if _asked(known) != _asked(trace):
-                    raise WorkbenchError(
-                        f"The id {key!r} is one question in {first!r} ({known.question[:80]!r}) and "
-                        f"another in {name!r} ({trace.question[:80]!r}). Give a question one id in all files."
-                    )
+    for name, outputs in keyed.items():
+        for key, output in outputs.items():
+            trace = output.trace
+            if not _asked(trace):
+                continue
+            first, known = first_asked.setdefault(key, (name, trace))
+            if _asked(known) != _asked(trace):
+                raise WorkbenchError(
+                    f"The id {key!r} is one question in {first!r} ({known.question[:80]!r}) and "
+                    f"another in {name!r} ({trace.question[:80]!r}). Give a question one id in all files."
+                )
 
 
 def _named(key: str, output: Output) -> str:
     question = output.trace.question or output.trace.reference
-    return repr(key) if output.given_id == key or not question else repr(question[:80])
+    if output.given_id == key or not question:
+        return repr(key)
+    return repr(question[:80])

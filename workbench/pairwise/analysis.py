@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean, multimode
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.intervals import covering
 from workbench.core.means import Floats
 from workbench.pairwise.matches import DRAW, Match, rounded
 from workbench.pairwise.unknown import mean_with_unknown
@@ -56,18 +57,17 @@ def analyse(pairs: Sequence[RatedPair]) -> Analysis:
     """
     several = [pair for pair in pairs if len(pair.votes) > 1]
     repeated = [pair for pair in pairs if pair.reruns]
-    one_expert, one_run = (
-        "No pair has two experts' labels yet.",
-        "Judge the pairs more than once to see this.",
-    )
-    overall = _of_judge(pairs, agreement, "No verdicts.")
-    spearman, pearson = (overall, overall) if isinstance(overall, Undefined) else _bounded_correlations(pairs)
+    one_expert = "No pair has two experts' labels yet."
+    one_run = "Judge the pairs more than once to see this."
+    spearman = pearson = overall = _of_judge(pairs, agreement, "No verdicts.")
+    if isinstance(overall, Estimate):
+        spearman, pearson = _bounded_correlations(pairs)
     return Analysis(
         pairs=len(pairs),
         no_verdict=sum(pair.match.score_a is None for pair in pairs),
         agreement=overall,
         judge_leave_one_out=_of_judge(several, lambda score, votes: _leave_one_out(votes, score), one_expert),
-        experts_leave_one_out=_mean(((pair, _leave_one_out(pair.votes)) for pair in several), one_expert),
+        experts_leave_one_out=_mean(several, lambda pair: _leave_one_out(pair.votes), one_expert),
         bias=_of_runs(repeated, _bias, one_run),
         variance=_of_runs(repeated, lambda runs, _: 1 - _leave_one_out([*map(rounded, runs)]), one_run),
         spearman=spearman,
@@ -89,9 +89,10 @@ def agreement(score: float, votes: Sequence[float]) -> float:
 
 
 def _leave_one_out(votes: Sequence[float], stand_in: float | None = None) -> float:
+    """The mean agreement of each vote, or of the `stand_in` in its place, with the majority of the others."""
     return fmean(
-        agreement(vote if stand_in is None else stand_in, [*votes[:at], *votes[at + 1 :]])
-        for at, vote in enumerate(votes)
+        agreement(vote if stand_in is None else stand_in, [*votes[:left_out], *votes[left_out + 1 :]])
+        for left_out, vote in enumerate(votes)
     )
 
 
@@ -107,7 +108,7 @@ def _of_judge(
     def value(pair: RatedPair) -> float | None:
         return None if pair.match.score_a is None else measure(pair.match.score_a, pair.votes)
 
-    return _mean(((pair, value(pair)) for pair in pairs), if_empty)
+    return _mean(pairs, value, if_empty)
 
 
 def _of_runs(
@@ -119,36 +120,34 @@ def _of_runs(
         runs = [score for score in (pair.match.score_a, *pair.reruns) if score is not None]
         return measure(runs, pair.votes) if len(runs) > len(pair.reruns) else None
 
-    return _mean(((pair, value(pair)) for pair in pairs), if_empty)
+    return _mean(pairs, value, if_empty)
 
 
-def _mean(values: Iterable[tuple[RatedPair, float | None]], if_empty: str) -> Statistic:
-    kept = list(values)
-    clusters = [pair.match.cluster for pair, _ in kept]
-    return mean_with_unknown([value for _, value in kept], clusters, if_empty=if_empty)
+def _mean(pairs: Sequence[RatedPair], value: Callable[[RatedPair], float | None], if_empty: str) -> Statistic:
+    clusters = [pair.match.cluster for pair in pairs]
+    return mean_with_unknown(list(map(value, pairs)), clusters, if_empty=if_empty)
 
 
 def _has_list(text: str) -> bool:
     return len(_LIST_ITEM.findall(text)) > 1
 
 
-def _habit(pairs: Sequence[RatedPair], has: Callable[[str, str], bool], differ: str) -> Habit:
-    def share(scores: Iterable[tuple[RatedPair, Sequence[float | None]]]) -> Statistic:
-        found: list[tuple[RatedPair, float | None]] = []
-        for pair, each in scores:
-            a, b = pair.match.answer_a or "", pair.match.answer_b or ""
-            if not (has(a, b) or has(b, a)):
+def _habit(pairs: Sequence[RatedPair], only_first_has: Callable[[str, str], bool], differ: str) -> Habit:
+    def share(scores_of: Callable[[RatedPair], Sequence[float | None]]) -> Statistic:
+        shares: list[float | None] = []
+        clusters = []
+        for pair in pairs:
+            a, b, scores = pair.match.answer_a or "", pair.match.answer_b or "", scores_of(pair)
+            if not (only_first_has(a, b) or only_first_has(b, a)) or all(score == DRAW for score in scores):
                 continue
-            decisive = [score for score in each if score is not None and score != DRAW]
-            if None in each:
-                found.append((pair, None))
-            elif decisive:
-                found.append((pair, fmean((score > DRAW) == has(a, b) for score in decisive)))
-        return _mean(found, f"No pair with a winner has answers that {differ}.")
+            clusters.append(pair.match.cluster)
+            a_wins = [score > DRAW for score in scores if score is not None and score != DRAW]
+            shares.append(None if None in scores else a_wins.count(only_first_has(a, b)) / len(a_wins))
+        return mean_with_unknown(
+            shares, clusters, if_empty=f"No pair with a winner has answers that {differ}."
+        )
 
-    return Habit(
-        share((pair, [pair.match.score_a]) for pair in pairs), share((pair, pair.votes) for pair in pairs)
-    )
+    return Habit(judge=share(lambda pair: [pair.match.score_a]), experts=share(lambda pair: pair.votes))
 
 
 def _bounded_correlations(pairs: Sequence[RatedPair]) -> tuple[Statistic, Statistic]:
@@ -169,34 +168,33 @@ def _bounded_correlations(pairs: Sequence[RatedPair]) -> tuple[Statistic, Statis
             for pair in unknown
         ]
         other_spearman, other_pearson = _correlations(judged + filled)
-        spearman, pearson = _covering(spearman, other_spearman), _covering(pearson, other_pearson)
+        if isinstance(spearman, Estimate) and isinstance(pearson, Estimate):
+            spearman, pearson = covering(spearman, other_spearman), covering(pearson, other_pearson)
     return spearman, pearson
 
 
-def _covering(figure: Statistic, other: Statistic) -> Statistic:
-    if isinstance(figure, Undefined) or isinstance(other, Undefined):
-        return figure
-    return replace(figure, low=min(figure.low, other.low), high=max(figure.high, other.high))
-
-
 def _correlations(judged: Sequence[tuple[RatedPair, float]]) -> tuple[Statistic, Statistic]:
+    """Spearman's and Pearson's, between the systems' win rates by these scores and by the experts."""
+    from scipy.stats import rankdata
+
     systems = sorted({name for pair, _ in judged for name in (pair.match.model_a, pair.match.model_b)})
     if len(systems) < 3:
-        return (few := Undefined("A correlation of rankings needs three systems.")), few
-    clusters = {cluster: at for at, cluster in enumerate(sorted({pair.match.cluster for pair, _ in judged}))}
-    totals = np.zeros((len(clusters), len(systems), 3))  # the judge's wins, the experts' wins, and matches
-    for (match, votes, _), score in judged:
-        row = totals[clusters[match.cluster]]
-        row[systems.index(match.model_a)] += score, fmean(votes), 1
-        row[systems.index(match.model_b)] += 1 - score, 1 - fmean(votes), 1
+        too_few = Undefined("A correlation of rankings needs three systems.")
+        return too_few, too_few
+    clusters, rows = np.unique([pair.match.cluster for pair, _ in judged], return_inverse=True)
+    wins = np.zeros((len(clusters), len(systems), 2))  # by the judge and by the experts
+    played = np.zeros((len(clusters), len(systems), 1))
+    for row, (pair, score) in zip(rows, judged, strict=True):
+        a, b = systems.index(pair.match.model_a), systems.index(pair.match.model_b)
+        scores = np.array([score, fmean(pair.votes)])
+        np.add.at(wins[row], [a, b], [scores, 1 - scores])
+        np.add.at(played[row], [a, b], 1)
     # Dirichlet weights on the questions, so that no system drops out of a resample.
     weights = np.vstack(
         [np.ones(len(clusters)), np.random.default_rng(0).exponential(size=(500, len(clusters)))]
     )
-    sums = np.tensordot(weights, totals, axes=1)
-    rates = (sums[..., :2] / sums[..., 2:]).round(12)
-    ranks = np.sign(rates[:, :, None] - rates[:, None, :]).sum(axis=2)
-    return _correlation(ranks, len(systems)), _correlation(rates, len(systems))
+    rates = (np.tensordot(weights, wins, axes=1) / np.tensordot(weights, played, axes=1)).round(12)
+    return _correlation(rankdata(rates, axis=1), len(systems)), _correlation(rates, len(systems))
 
 
 def _correlation(values: Floats, systems: int) -> Statistic:
@@ -205,6 +203,6 @@ def _correlation(values: Floats, systems: int) -> Statistic:
     scale = np.sqrt((centred**2).sum(axis=1).prod(axis=1))
     if scale[0] < 1e-12:
         return Undefined("The judge or the experts give every system the same win rate.")
-    each = np.clip(centred.prod(axis=2).sum(axis=1) / np.maximum(scale, 1e-12), -1, 1)
-    value, (low, high) = float(each[0]), np.quantile(each, [0.025, 0.975]).tolist()
+    correlations = np.clip(centred.prod(axis=2).sum(axis=1) / np.maximum(scale, 1e-12), -1, 1)
+    value, (low, high) = float(correlations[0]), np.quantile(correlations, [0.025, 0.975]).tolist()
     return Estimate(value, min(low, value), max(high, value), systems, "resampled questions")

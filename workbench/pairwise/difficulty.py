@@ -17,17 +17,15 @@ def score_totals(matches: Iterable[Match]) -> Totals:
     for match in matches:
         if match.question_id and match.score_a is not None:
             scores[match.question_id, match.model_b].append(match.score_a)
-    return {meeting: (math.fsum(each), len(each)) for meeting, each in scores.items()}
+    return {meeting: (math.fsum(played), len(played)) for meeting, played in scores.items()}
 
 
-def fitted_difficulty(own: Sequence[Match], everyone: Totals) -> Floats | None:
-    """For each of a system's matches, the other systems' log-odds. None where they played none of them."""
-    meetings = [(match.question_id, match.model_b) for match in own]
-    own_totals = score_totals(own)
+def fitted_difficulty(matches: Sequence[Match], everyone: Totals) -> Floats:
+    """For each of a system's matches, the other systems' log-odds. 0 where they did not play it."""
+    meetings = [(match.question_id, match.model_b) for match in matches]
+    system_totals = score_totals(matches)
     won, played = np.subtract(
         [everyone.get(meeting, (0, 0)) for meeting in meetings],
-        [own_totals.get(meeting, (0, 0)) for meeting in meetings],
+        [system_totals.get(meeting, (0, 0)) for meeting in meetings],
     ).T
-    if not played.any():
-        return None
     return np.asarray(np.log((won + 0.1) / (played - won + 0.1)))

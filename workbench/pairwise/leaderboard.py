@@ -4,7 +4,8 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from statistics import fmean
 from typing import Any, TypeVar
 
 from workbench.core.errors import NotFoundError
@@ -49,7 +50,7 @@ class Leaderboard:
     sealed: int = 0  # matches of the test split, which count in every score and are not in `matches`
 
     def __getitem__(self, name: str) -> Standing:
-        return {standing.name: standing for standing in self.systems}[name]
+        return {system.name: system for system in self.systems}[name]
 
     def find(self, system: str | None = None, text: str = "") -> list[Match]:
         """The matches of a system whose question, or its id, has this text."""
@@ -63,9 +64,8 @@ class Leaderboard:
         ]
 
     def as_json(self) -> dict[str, Any]:
-        names: tuple[str, ...] = ("systems", "baseline", "head_to_head", "position")
-        names += ("no_verdict", "unjudged", "unranked", "sealed")
-        return {name: getattr(self, name) for name in names} | {"matches": len(self.matches) + self.sealed}
+        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "matches"}
+        return values | {"matches": len(self.matches) + self.sealed}
 
 
 def leaderboard(
@@ -78,31 +78,35 @@ def leaderboard(
 ) -> Leaderboard:
     """A system's matches against itself are kept, and count in no score. Pending ones are not kept."""
     played = [match for match in matches if match.model_a != match.model_b]
-    own: dict[str, list[Match]] = {name: [] for match in matches for name in (match.model_a, match.model_b)}
+    by_system: dict[str, list[Match]] = {
+        name: [] for match in matches for name in (match.model_a, match.model_b)
+    }
     for match in played:
-        own[match.model_a].append(match)
-        own[match.model_b].append(match.swapped())
-    if baseline is not None and baseline not in own:
-        raise NotFoundError("system", baseline, sorted(own))
-    unranked = unranked_systems(own)
+        by_system[match.model_a].append(match)
+        by_system[match.model_b].append(match.swapped())
+    if baseline is not None and baseline not in by_system:
+        raise NotFoundError("system", baseline, sorted(by_system))
+    unranked = unranked_systems(by_system)
     rated = [match for match in played if match.model_a not in unranked and match.model_b not in unranked]
     ratings = _guarded("The ratings", lambda: _ratings(rated, resamples))
     if unranked and not rated:
         ratings = Undefined("It needs an opponent whose matches have verdicts.")
-    ranks = {}
-    if not isinstance(ratings, Undefined):
-        ranks = rank_ranges(ratings, unrated=sum(bool(own[name]) for name in own.keys() - ratings.keys()))
+    estimates = {} if isinstance(ratings, Undefined) else ratings
+    ranks = rank_ranges(
+        estimates, unrated=sum(bool(by_system[name]) for name in by_system.keys() - estimates.keys())
+    )
     counted = {
-        name: [match for match in its if baseline in (None, name, match.model_b)] for name, its in own.items()
+        name: [match for match in entered if baseline in (None, name, match.model_b)]
+        for name, entered in by_system.items()
     }
-    entrants = {name: its for name, its in counted.items() if name != baseline}
+    entrants = {name: entered for name, entered in counted.items() if name != baseline}
     controlled = _guarded("Length control", lambda: length_controlled_rates(entrants, difficulty))
 
-    def standing(name: str) -> Standing:
+    def standing_of(name: str) -> Standing:
         rate = win_rate_in(counted[name])
         unjudged = sum(match.pending for match in counted[name])
-        no_rating = unranked.get(name) or _why_no_rating(ratings, own[name])
-        lengths = [len(match.answer_a) for match in own[name] if match.answer_a is not None]
+        no_rating = unranked.get(name) or _why_no_rating(ratings, by_system[name])
+        lengths = [len(match.answer_a) for match in by_system[name] if match.answer_a is not None]
         return Standing(
             name,
             win_rate=rate.win_rate,
@@ -114,13 +118,13 @@ def leaderboard(
             no_verdict=rate.no_verdict - unjudged,
             unjudged=unjudged,
             length_controlled=_length_controlled(name, controlled, rate.win_rate),
-            rating=no_rating if isinstance(ratings, Undefined) else ratings.get(name, no_rating),
+            rating=estimates.get(name, no_rating),
             rank_range=ranks.get(name, no_rating),
-            average_length=sum(lengths) / len(lengths) if lengths else None,
+            average_length=fmean(lengths) if lengths else None,
         )
 
-    systems = sorted(map(standing, sorted(own)), key=lambda each: (_down(each.rating), _down(each.win_rate)))
-    head_to_head = {each.name: _against_each(own[each.name]) for each in systems}
+    systems = sorted(map(standing_of, sorted(by_system)), key=_best_first)
+    head_to_head = {system.name: _against_each(by_system[system.name]) for system in systems}
     judged = [match for match in matches if not match.pending]
     no_verdict = sum(match.score_a is None for match in judged)
     return Leaderboard(
@@ -133,14 +137,16 @@ def common_opponent(matches: Sequence[Match]) -> str | None:
     firsts = {match.model_a for match in matches}
     if len(firsts) == 1:
         return firsts.pop()
-    everywhere = [name for name in matches[0][1:3] if all(name in match[1:3] for match in matches)]
-    return everywhere[0] if len(everywhere) == 1 else None
+    everywhere = set.intersection(*({match.model_a, match.model_b} for match in matches))
+    return everywhere.pop() if len(everywhere) == 1 else None
 
 
-def _why_no_rating(ratings: Mapping[str, Estimate] | Undefined, own: Sequence[Match]) -> Undefined:
+def _why_no_rating(ratings: Mapping[str, Estimate] | Undefined, matches: Sequence[Match]) -> Undefined:
     if isinstance(ratings, Undefined):
         return ratings
-    return Undefined("It has met no system that has a rating." if own else "It has met no other system.")
+    if not matches:
+        return Undefined("It has met no other system.")
+    return Undefined("It has met no system that has a rating.")
 
 
 def _length_controlled(name: str, rates: Mapping[str, Statistic] | Undefined, plain: Statistic) -> Statistic:
@@ -148,16 +154,20 @@ def _length_controlled(name: str, rates: Mapping[str, Statistic] | Undefined, pl
         return rates
     if name not in rates:
         return Undefined("It is the baseline, which is 50% by definition.")
-    return plain if isinstance(plain, Undefined) else rates[name]
+    if isinstance(plain, Undefined):
+        return plain
+    return rates[name]
 
 
 def _ratings(matches: Sequence[Match], resamples: int) -> dict[str, Estimate] | Undefined:
-    clusters = [match.cluster for match in matches]
+    groups = None
+    if any(match.cluster for match in matches):
+        groups = [match.cluster or index for index, match in enumerate(matches)]
     return bradley_terry(
         [match.model_a for match in matches],
         [match.model_b for match in matches],
         [match.score_a for match in matches],
-        groups=[cluster or at for at, cluster in enumerate(clusters)] if any(clusters) else None,
+        groups=groups,
         resamples=resamples,
     )
 
@@ -170,18 +180,19 @@ def _guarded(scorer: str, score: Callable[[], T]) -> T | Undefined:
         return Undefined(f"{scorer} could not be computed ({type(error).__name__}: {error}).")
 
 
-def _down(statistic: Statistic) -> float:
-    return -round(statistic.value, 9) if isinstance(statistic, Estimate) else math.inf
+def _best_first(system: Standing) -> list[float]:
+    figures = system.rating, system.win_rate
+    return [-round(figure.value, 9) if isinstance(figure, Estimate) else math.inf for figure in figures]
 
 
-def _against_each(own: Sequence[Match]) -> dict[str, float]:
-    """An opponent is left out where the unknown dominates their matches."""
+def _against_each(matches: Sequence[Match]) -> dict[str, float]:
+    """A system's win rate against each opponent, unless too many of their matches have no verdict."""
     by_opponent = defaultdict(list)
-    for match in own:
+    for match in matches:
         by_opponent[match.model_b].append(match)
     rates = {}
-    for name, matches in sorted(by_opponent.items()):
-        scores = [match.score_a for match in matches if match.score_a is not None]
-        if not too_much_unknown(matches):
-            rates[name] = math.fsum(scores) / len(scores)
+    for name, meetings in sorted(by_opponent.items()):
+        scores = [match.score_a for match in meetings if match.score_a is not None]
+        if not too_much_unknown(meetings):
+            rates[name] = fmean(scores)
     return rates

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.intervals import Z95
+from workbench.core.intervals import Z95, covering
 from workbench.core.means import Floats
 from workbench.pairwise.difficulty import Totals, fitted_difficulty, score_totals
 from workbench.pairwise.length_effect import (
@@ -95,24 +95,23 @@ def _sample(
                 f"The difficulty file lacks {len(missing):,} of the questions: {missing[0][:80]!r}."
             )
         hardness = np.array([difficulty[match.question.strip()] for match in matches])
-    questions = [match.cluster or f" {at}" for at, match in enumerate(matches)]
-    codes = {question: code for code, question in enumerate(dict.fromkeys(questions))}
+    questions = [match.cluster or f" {index}" for index, match in enumerate(matches)]
     gaps, log_ratios = _length_differences(matches)
     return LengthSample(
         scores=np.array([match.score_a for match in matches], dtype=float),
         gaps=gaps,
         log_ratios=log_ratios,
-        difficulty=np.zeros(len(matches)) if hardness is None else hardness,
-        clusters=np.array([codes[question] for question in questions]),
+        difficulty=hardness,
+        clusters=np.unique_inverse(questions).inverse_indices,
         opponents=np.array([match.model_b for match in matches]),
     )
 
 
 def _length_differences(matches: Sequence[Match]) -> tuple[Floats, Floats]:
     """In characters and as logarithms. A missing answer gets the usual ones: length is no excuse for it."""
-    own = np.array([len(match.answer_a or "") for match in matches], dtype=float)
-    other = np.array([len(match.answer_b or "") for match in matches], dtype=float)
-    gaps, log_ratios = own - other, np.log1p(own) - np.log1p(other)
+    lengths_a = np.array([len(match.answer_a or "") for match in matches], dtype=float)
+    lengths_b = np.array([len(match.answer_b or "") for match in matches], dtype=float)
+    gaps, log_ratios = lengths_a - lengths_b, np.log1p(lengths_a) - np.log1p(lengths_b)
     missing = np.array([forfeit(match.answer_a, match.answer_b) is not None for match in matches])
     if not missing.all():
         gaps[missing], log_ratios[missing] = np.median(gaps[~missing]), np.median(log_ratios[~missing])
@@ -137,7 +136,9 @@ def _bounded_rate(sample: LengthSample, effect: JudgesEffect | None, if_unknown:
         )
 
     def rate(complete: LengthSample) -> Estimate:
-        return _with_own_effect(complete) if effect is None else _with_judges_effect(complete, effect)
+        if effect is None:
+            return _with_own_effect(complete)
+        return _with_judges_effect(complete, effect)
 
     unknown_share = 1 - len(known.scores) / len(sample.scores)
     if not unknown_share:
@@ -149,9 +150,8 @@ def _with_judges_effect(sample: LengthSample, effect: JudgesEffect) -> Estimate:
     rate = _with_effect(sample, effect.likeliest)
     if not effect.alternatives:
         return rate
-    rates = [rate, *(_with_effect(sample, alternative) for alternative in effect.alternatives)]
-    low, high = min(other.low for other in rates), max(other.high for other in rates)
-    return replace(rate, low=low, high=high, note=_FEW_SYSTEMS)
+    rate = covering(rate, *(_with_effect(sample, alternative) for alternative in effect.alternatives))
+    return replace(rate, note=_FEW_SYSTEMS)
 
 
 def _with_effect(sample: LengthSample, effect: LengthEffect) -> Estimate:

@@ -59,7 +59,9 @@ class Match(NamedTuple):
             return "No verdict"
         if self.score_a == DRAW:
             return "Tie"
-        return f"{self.model_a if self.score_a > DRAW else self.model_b} wins"
+        if self.score_a > DRAW:
+            return f"{self.model_a} wins"
+        return f"{self.model_b} wins"
 
 
 def forfeit(answer_a: str | None, answer_b: str | None) -> float | None:

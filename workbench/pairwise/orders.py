@@ -26,10 +26,12 @@ def swaps(order: Order, question_id: str, a: str, b: str) -> tuple[bool, ...]:
 
 def scores(order: Order, first_shares: Mapping[bool, float | None]) -> list[float | None]:
     """A's score in each match, from the first-shown answer's share in each of the pair's `swaps`."""
-    each = [opposite(share) if swapped else share for swapped, share in first_shares.items()]
+    by_order = [opposite(share) if swapped else share for swapped, share in first_shares.items()]
     if order is not Order.AGREE:
-        return each
-    forward, backward = each
+        return by_order
+    forward, backward = by_order
     if forward is None or backward is None:
         return [None]
-    return [(forward + backward) / 2 if rounded(forward) == rounded(backward) else DRAW]
+    if rounded(forward) != rounded(backward):
+        return [DRAW]
+    return [(forward + backward) / 2]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from workbench.core.estimate import Statistic
 from workbench.core.intervals import grouped_share
@@ -57,7 +58,7 @@ def position_counts(
     `pending` has the question of each further pair that still waits for the judge.
     """
     leanings = [(question, leaning(forward, backward)) for question, forward, backward in pairs]
-    counts = Counter(found for _, found in leanings)
+    counts = Counter(kind for _, kind in leanings)
     return PositionCounts(
         pairs=counts.total(),
         consistent=counts[Leaning.CONSISTENT],
@@ -71,12 +72,13 @@ def position_counts(
     )
 
 
-def _consistency(leanings: Sequence[tuple[str, Leaning]], pending: Sequence[str]) -> Statistic:
-    def share(pairs: Sequence[tuple[str, Leaning]], *kinds: Leaning) -> Statistic:
-        hits = ((question, found in kinds) for question, found in pairs)
-        return grouped_share(hits, if_empty="No pair has a verdict in both orders.")
+def _share(leanings: Sequence[tuple[str, Leaning]], *kinds: Leaning, if_empty: str) -> Statistic:
+    return grouped_share(((question, kind in kinds) for question, kind in leanings), if_empty=if_empty)
 
-    judged = [(question, found) for question, found in leanings if found is not Leaning.FAILED]
+
+def _consistency(leanings: Sequence[tuple[str, Leaning]], pending: Sequence[str]) -> Statistic:
+    share = partial(_share, if_empty="No pair has a verdict in both orders.")
+    judged = [(question, kind) for question, kind in leanings if kind is not Leaning.FAILED]
     every = [*leanings, *((question, Leaning.FAILED) for question in pending)]
     known, unknown = share(judged, Leaning.CONSISTENT), len(every) - len(judged)
     if not unknown:
@@ -117,11 +119,7 @@ class PositionShares:
 def position_shares(pairs: Sequence[tuple[str, float | None, float | None]]) -> PositionShares:
     """From what `position_counts` takes. The intervals allow for pairs that share a question."""
     leanings = [(question, leaning(forward, backward)) for question, forward, backward in pairs]
-
-    def share(*kinds: Leaning) -> Statistic:
-        hits = ((question, found in kinds) for question, found in leanings)
-        return grouped_share(hits, if_empty="No pair was judged in both orders.")
-
+    share = partial(_share, leanings, if_empty="No pair was judged in both orders.")
     return PositionShares(
         consistent=share(Leaning.CONSISTENT),
         favours_first=share(Leaning.ALWAYS_FIRST, Leaning.FIRST_OR_TIE),

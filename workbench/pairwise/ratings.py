@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -51,14 +52,17 @@ def bradley_terry(
         return Undefined("No match between two systems has a verdict.")
     if size > MAX_SYSTEMS:
         return Undefined(f"Ratings take at most {MAX_SYSTEMS} systems, and there are {size:,}.")
-    question = np.arange(len(a)) if groups is None else _coded(_values(groups))[1]
+    unit, question = "matches", np.arange(len(a))
+    if groups is not None:
+        unit = "questions"
+        _, question = _coded(_values(groups))
     missing = np.isnan(scores) & (a != b)
     unknown = np.bincount(a[missing] * size + b[missing], minlength=size**2).reshape(size, size)
     unknown = unknown + unknown.T
     played = np.bincount(a[used], minlength=size) + np.bincount(b[used], minlength=size)
     for system in np.flatnonzero(unknown.sum(axis=1) > SMALL_SHARE * played):
-        own = (a == system) != (b == system)
-        rate = _win_rate(np.where(a == system, scores, 1 - scores)[own], question[own])
+        involved = (a == system) != (b == system)
+        rate = _win_rate(np.where(a == system, scores, 1 - scores)[involved], question[involved])
         if isinstance(rate, Undefined):
             return Undefined(f"No ratings, because of {names[system]!r}: {rate.reason}")
     a, b, scores, question = a[used], b[used], scores[used], question[used]
@@ -69,32 +73,34 @@ def bradley_terry(
         return _why_not(names, wins)
 
     best = fit(wins[None], np.zeros(size))[0]
+    resampled_by = None if groups is None else question
     fitted, unbounded = [], 0
     with threadpool_limits(1):  # on small matrices, threads only wait for each other where cores are busy
-        for stack in _resampled_wins(
-            cell, mirror, scores, None if groups is None else question, size, resamples
-        ):
+        for stack in _resampled_wins(cell, mirror, scores, resampled_by, size, resamples):
             # Dropping these would cut off just the most extreme resamples, so they stay, far out in the tail.
             broken = ~has_finite_fit(stack)
             stack[broken] += _TOKEN_WIN * np.minimum(wins, 1) + _TOKEN_WIN * np.minimum(wins, 1).T
             unbounded += int(broken.sum())
             fitted.append(fit(stack, best))
-        fall, rise = unknown_reach(wins, unknown.astype(float), best) if missing.any() else (0, 0)
+        fall = rise = np.zeros(size)
+        if missing.any():
+            fall, rise = unknown_reach(wins, unknown.astype(float), best)
     low, high = np.quantile(np.vstack([best, *fitted]), [0.025, 0.975], axis=0)
 
     decisive = scores != DRAW
-    thin = _questions_each(question[decisive], a[decisive], b[decisive], size) < _FEW_QUESTIONS
-    least = thin * _model_margin(question, np.minimum(cell, mirror), best) if thin.any() else 0
-    low, high = np.minimum(low, best - least) - fall, np.maximum(high, best + least) + rise
-    bounds = 1000 + _POINTS * np.array([best, low, high])
-    method = f"Bradley-Terry, {resamples:,} resamples of {'matches' if groups is None else 'questions'}"
+    has_few_questions = _questions_each(question[decisive], a[decisive], b[decisive], size) < _FEW_QUESTIONS
+    if has_few_questions.any():
+        margin = has_few_questions * _model_margin(question, np.minimum(cell, mirror), best)
+        low, high = np.minimum(low, best - margin), np.maximum(high, best + margin)
+    low, high = np.minimum(low, best) - fall, np.maximum(high, best) + rise
+    rating, low, high = (1000 + _POINTS * np.array([best, low, high])).tolist()
+    method = f"Bradley-Terry, {resamples:,} resamples of {unit}"
     note = ""
     if unbounded > 0.025 * resamples:
         note = f"{unbounded / resamples:.0%} of resamples have no finite fit, so the true range may be wider."
     return {
-        names[i]: Estimate(value, lower, upper, int(played[i]), method, note)
+        names[i]: Estimate(rating[i], low[i], high[i], int(played[i]), method, note)
         for i in np.argsort(-best.round(9), kind="stable")
-        for value, lower, upper in [bounds[:, i].tolist()]
     }
 
 
@@ -129,7 +135,7 @@ def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any, re
 
 def _win_rate(scores: Floats, question: Codes) -> Statistic:
     known_or_none = [None if math.isnan(score) else score for score in scores.tolist()]
-    return win_rate(known_or_none, list(map(str, question.tolist()))).win_rate
+    return win_rate(known_or_none, question.astype(str).tolist()).win_rate
 
 
 def _values(column: Any) -> Sequence[Any]:
@@ -189,8 +195,10 @@ def _model_margin(question: Codes, pair: Codes, best: Floats) -> Floats:
 
 def _why_not(names: Sequence[str], wins: Floats) -> Undefined:
     def listed(chosen: NDArray[np.bool_]) -> str:
-        found = [repr(name) for name, inside in zip(names, chosen, strict=True) if inside]
-        return ", ".join(found[:10]) + (f" and {counted(len(found) - 10, 'other')}" if found[10:] else "")
+        quoted = list(map(repr, compress(names, chosen)))
+        if len(quoted) <= 10:
+            return ", ".join(quoted)
+        return f"{', '.join(quoted[:10])} and {counted(len(quoted) - 10, 'other')}"
 
     beat = (wins > 0)[None]
     linked = reached(beat | beat.swapaxes(1, 2))[0]

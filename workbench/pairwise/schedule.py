@@ -30,10 +30,10 @@ def pairings(
     opponents = [(a, b) for a in sorted(systems) for b in sorted(systems) if a < b]
     if schedule is Schedule.BASELINE:
         opponents = [pair for pair in opponents if baseline in pair]
-    found = []
+    scheduled = []
     for a, b in opponents:
         chosen = questions
         if schedule is Schedule.SAMPLE:
             chosen = sorted(questions, key=lambda question: digest([question, a, b]))[:per_pair]
-        found += [Pairing(question, a, b) for question in chosen]
-    return found
+        scheduled += [Pairing(question, a, b) for question in chosen]
+    return scheduled

@@ -8,23 +8,21 @@ from workbench.pairwise.matches import Match
 from workbench.pairwise.win_rates import why_unknown, win_rate_in
 
 
-def unranked_systems(own: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
+def unranked_systems(by_system: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
     """From each system's matches, with it as `model_a`: those whose unknown dominates, with the reason.
 
     The worst go first and take their matches with them, so that their opponents can keep their ratings.
     """
     unranked: dict[str, Undefined] = {}
-    left = {name: matches for name, matches in own.items() if _unknown_share(matches)}
-    while True:
-        worst = _worst(left)
-        if not worst:
-            return unranked
-        unranked |= {name: Undefined(why_unknown(own[name])) for name in worst}
+    left = {name: matches for name, matches in by_system.items() if _unknown_share(matches)}
+    while worst := _worst(left):
+        unranked |= {name: Undefined(why_unknown(by_system[name])) for name in worst}
         left = {
             name: [match for match in matches if match.model_b not in worst]
             for name, matches in left.items()
             if name not in worst
         }
+    return unranked
 
 
 def too_much_unknown(matches: Sequence[Match]) -> bool:
@@ -33,11 +31,11 @@ def too_much_unknown(matches: Sequence[Match]) -> bool:
     return _unknown_share(matches) > SMALL_SHARE and isinstance(win_rate_in(matches).win_rate, Undefined)
 
 
-def _worst(own: Mapping[str, Sequence[Match]]) -> list[str]:
+def _worst(by_system: Mapping[str, Sequence[Match]]) -> list[str]:
     """Of the systems whose unknown dominates, those with the largest share of it."""
-    shares = {name: _unknown_share(matches) for name, matches in own.items()}
+    shares = {name: _unknown_share(matches) for name, matches in by_system.items()}
     for share in sorted(set(shares.values()), reverse=True):
-        worst = [name for name in own if shares[name] == share and too_much_unknown(own[name])]
+        worst = [name for name in by_system if shares[name] == share and too_much_unknown(by_system[name])]
         if worst:
             return worst
     return []

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from workbench.core.estimate import Statistic, Undefined
 from workbench.pairwise.matches import DRAW, Match
 from workbench.pairwise.unknown import RESUME, RETRY, mean_with_unknown, no_verdict_reason
@@ -42,7 +44,7 @@ def win_rate(scores: Sequence[float | None], clusters: Sequence[str], reason: st
         return WinRate(rate, rate, rate, *counts)
     error: float | Undefined = Undefined("A standard error needs two matches with a verdict.")
     if n > 1:
-        error = math.sqrt(math.fsum((score - rate.value) ** 2 for score in values) / (n - 1) / n)
+        error = float(np.std(values, ddof=1)) / math.sqrt(n)
     return WinRate(rate, error, (wins + draws / 2) / n, *counts)
 
 

@@ -19,8 +19,12 @@ def escaper(template: str) -> Callable[[str], str]:
     choices = [re.escape(mark) for mark in marks]
     if tags:
         choices.append(rf"<(?=\s*+/?\s*+(?:{'|'.join(map(re.escape, tags))})(?![\w.:@-]))")
-    return partial(re.compile("|".join(choices), re.IGNORECASE).sub, _escaped) if choices else str
+    if not choices:
+        return str
+    return partial(re.compile("|".join(choices), re.IGNORECASE).sub, _escaped)
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return "&lt;" if found[0] == "<" else re.sub(r"""[\[\]`"'~]""", r"\\\g<0>", found[0])
+def _escaped(delimiter: re.Match[str]) -> str:
+    if delimiter[0] == "<":
+        return "&lt;"
+    return re.sub(r"""[\[\]`"'~]""", r"\\\g<0>", delimiter[0])

@@ -28,10 +28,11 @@ def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str
     def find(trace: Trace) -> str | None:
         for said in map(_words, said_in(trace)):
             text = _spaced(said)
-            found = [text] if len(text.strip()) >= MIN_LENGTH and text in whole else []
-            found += [_spaced(excerpt) for excerpt in _excerpts(said) if excerpt in excerpts]
-            if leaked := next((each for each in found if each not in free()), None):
-                return leaked.strip()
+            if len(text.strip()) >= MIN_LENGTH and text in whole and text not in free():
+                return text.strip()
+            for excerpt in _excerpts(said):
+                if excerpt in excerpts and _spaced(excerpt) not in free():
+                    return " ".join(excerpt)
         return None
 
     return find

@@ -10,8 +10,8 @@ from workbench.prompts.view import LISTS, view
 DEFAULT_CRITERIA = "The better answer is correct, does what the user asked, and is clear."
 
 _SHARED = ("question", "reference", "references")
-_OWN = ("answer", "history", "system", "tools", "context", "metadata")
-PAIR_FIELDS = (*_SHARED, "history", *(f"{name}_{side}" for name in _OWN for side in "ab"))
+_SIDED = ("answer", "history", "system", "tools", "context", "metadata")
+PAIR_FIELDS = (*_SHARED, "history", *(f"{name}_{side}" for name in _SIDED for side in "ab"))
 _LISTS = {name: LISTS[name.partition("_")[0]] for name in PAIR_FIELDS if name.partition("_")[0] in LISTS} | {
     "examples": (*PAIR_FIELDS, "winner", "reason")
 }
@@ -82,8 +82,8 @@ def pair_view(first: Trace, second: Trace) -> dict[str, Any]:
     """`history` is the earlier turns where both systems have the same, and empty otherwise."""
     a, b = view(first), view(second)
     shared = {name: a[name] or b[name] for name in _SHARED}
-    own = {f"{name}_{side}": seen[name] for name in _OWN for side, seen in (("a", a), ("b", b))}
-    return shared | own | {"history": first.history if first.history == second.history else ()}
+    sided = {f"{name}_{side}": seen[name] for name in _SIDED for side, seen in (("a", a), ("b", b))}
+    return shared | sided | {"history": first.history if first.history == second.history else ()}
 
 
 def pair_renderer(template: str, criteria: str, examples: Sequence[Mapping[str, Any]] = ()) -> Renderer:

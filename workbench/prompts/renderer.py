@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from itertools import takewhile
 from typing import Any
 
 from jinja2 import ChainableUndefined, Template, TemplateError, TemplateSyntaxError, nodes
@@ -53,17 +54,16 @@ class Renderer:
             sandbox.check(tree, [*fields, *self._constants], lists)
             self.names = frozenset(_names(tree))
             self._require(tree, required)
-            head, tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
+            head, self._tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
         except TemplateSyntaxError as error:
             raise WorkbenchError(
                 f"Line {error.lineno} of the template: {error.message} "
                 "To show braces as text, put them between {% raw %} and {% endraw %}."
             ) from None
-        except (RecursionError, SyntaxError, ValueError) as error:
-            if isinstance(error, WorkbenchError):
-                raise
+        except WorkbenchError:
+            raise
+        except (RecursionError, SyntaxError, ValueError):
             raise WorkbenchError("The template is too deeply nested or too intricate. Simplify it.") from None
-        self._tail = tail
         self.prefix = self._fill(head, {})
 
     def render(self, values: Mapping[str, Any]) -> str:
@@ -108,11 +108,13 @@ class _Environment(ImmutableSandboxedEnvironment):
         return self.undefined(name=attribute) if callable(value) else value
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        return self.getattr(obj, argument) if isinstance(argument, str) else super().getitem(obj, argument)
+        if isinstance(argument, str):
+            return self.getattr(obj, argument)
+        return super().getitem(obj, argument)
 
 
 def _names(node: nodes.Node) -> set[str]:
-    return {each.name for each in (node, *node.find_all(nodes.Name)) if isinstance(each, nodes.Name)}
+    return {part.name for part in (node, *node.find_all(nodes.Name)) if isinstance(part, nodes.Name)}
 
 
 def _printed(node: nodes.Node | None) -> set[str]:
@@ -139,9 +141,12 @@ def _split(tree: nodes.Template, fields: Collection[str]) -> tuple[list[nodes.No
     """The template up to its first use of a field, and from there on."""
     steps: list[nodes.Node] = []
     for node in tree.body:
-        steps += [nodes.Output([child]) for child in node.nodes] if isinstance(node, nodes.Output) else [node]
-    first = next((at for at, step in enumerate(steps) if not _names(step).isdisjoint(fields)), len(steps))
-    return steps[:first], steps[first:]
+        if isinstance(node, nodes.Output):
+            steps += [nodes.Output([child]) for child in node.nodes]
+        else:
+            steps.append(node)
+    head = list(takewhile(lambda step: _names(step).isdisjoint(fields), steps))
+    return head, steps[len(head) :]
 
 
 def _compiled(jinja: _Environment, steps: list[nodes.Node]) -> Template:

@@ -56,14 +56,18 @@ First explain your changes in a few sentences. Then give the whole new template 
 </revised_template>
 """
 _LISTS = LISTS | {"cases": (*TRACE_FIELDS, "label", "reason", "verdict", "critique")}
-_REVISED = re.compile(r"^[ \t]*<revised_template>\n?(.*)</revised_template>", re.DOTALL | re.MULTILINE)
-_FENCED = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
+_REVISED = re.compile(
+    r"^[ \t]*<revised_template>\n?(?P<template>.*)</revised_template>", re.DOTALL | re.MULTILINE
+)
+_FENCED = re.compile(r"\s*```\w*\n(?P<template>.*)```\s*", re.DOTALL)
 
 
 def shown_case(trace: Trace, names: Collection[str], **remarks: str) -> dict[str, Any]:
     """The reviser sees those parts of a trace that the judge's template `names`, and no others."""
-    always = {"question", "answer", *(["reference"] if "references" in names else [])}
-    return {name: value for name, value in view(trace).items() if name in {*always, *names}} | remarks
+    shown = {"question", "answer", *names}
+    if "references" in names:
+        shown.add("reference")
+    return {name: value for name, value in view(trace).items() if name in shown} | remarks
 
 
 def revision_prompt(template: str, definition: str, exclusions: str, cases: Sequence[dict[str, Any]]) -> str:
@@ -73,7 +77,8 @@ def revision_prompt(template: str, definition: str, exclusions: str, cases: Sequ
 
 def read_revision(reply: str) -> tuple[str, str] | None:
     """The explanation and the new template."""
-    if not (found := _REVISED.search(reply)):
+    revised = _REVISED.search(reply)
+    if not revised:
         return None
-    fenced = _FENCED.fullmatch(found[1])
-    return reply[: found.start()].strip(), (fenced[1] if fenced else found[1]).rstrip("\n") + "\n"
+    template = _FENCED.fullmatch(revised["template"]) or revised
+    return reply[: revised.start()].strip(), template["template"].rstrip("\n") + "\n"

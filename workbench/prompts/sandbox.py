@@ -15,6 +15,7 @@ Lists = Mapping[str, Collection[str]]
 
 FILTERS = ("capitalize", "default", "first", "join", "last", "length", "lower", "title", "trim", "upper")
 _TESTS = ("defined", "undefined", "none")
+_FIELDS = {"metadata": ("*",)}  # "*" stands for any field
 _LOOP_FIELDS = ("index", "index0", "first", "last", "length")
 _PLAIN = (
     nodes.Template,
@@ -40,7 +41,7 @@ def check(tree: nodes.Template, names: Collection[str], lists: Lists) -> None:
     """Refuse unknown names, and anything whose cost could outgrow the text that it is given."""
     if sum(1 for _ in tree.find_all(nodes.Node)) > MAX_NODES:
         raise WorkbenchError("The template has too many values, conditions and loops. Simplify it.")
-    _check(tree, {name: ("*",) if name == "metadata" else () for name in names}, lists, item=None)
+    _check(tree, {name: _FIELDS.get(name, ()) for name in names}, lists, item=None)
 
 
 def _check(node: nodes.Node, scope: Mapping[str, Collection[str]], lists: Lists, item: str | None) -> None:

@@ -88,7 +88,8 @@ def with_parts(template: str, parts: Collection[str]) -> str:
 
     Parts that were added this way and are no longer wanted go. What the user wrote stays.
     """
-    if unknown := set(parts).difference(PARTS):
+    unknown = set(parts).difference(PARTS)
+    if unknown:
         raise WorkbenchError(f"{min(unknown)!r} is not a part of a trace. Choose from: {', '.join(PARTS)}.")
     for owner in ("", "example."):
         for part in PARTS:
@@ -96,7 +97,8 @@ def with_parts(template: str, parts: Collection[str]) -> str:
     missing = [part for part in PARTS if part in parts and part not in parts_in(template)]
     for owner in ("", "example."):
         opening = rf"^(?:<\w+>\n)?.*\{{\{{-?\s*{re.escape(owner)}(?:question|answer)\b"
-        if place := re.search(opening, template, re.MULTILINE):
+        place = re.search(opening, template, re.MULTILINE)
+        if place:
             blocks = "".join(_block(owner, part) for part in missing)
             template = template[: place.start()] + blocks + template[place.start() :]
     return template
@@ -105,8 +107,9 @@ def with_parts(template: str, parts: Collection[str]) -> str:
 def template_for(answers: str, template: str, before: str) -> str:
     """The template for a judge that now `answers` in another way: the new default, unless it was edited."""
     shown = parts_in(template)
-    unedited = template.strip() in ("", with_parts(DEFAULT_TEMPLATES[before], shown).strip())
-    return with_parts(DEFAULT_TEMPLATES[answers], shown) if unedited else template
+    if template.strip() in ("", with_parts(DEFAULT_TEMPLATES[before], shown).strip()):
+        return with_parts(DEFAULT_TEMPLATES[answers], shown)
+    return template
 
 
 def _block(owner: str, part: str) -> str:

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.intervals import Z95
+from workbench.core.intervals import Z95, covering
 from workbench.core.means import Floats, effective_size
 from workbench.core.unknown import dominates
 from workbench.scoring.scale import Scale
@@ -37,7 +37,8 @@ def correlation(
 
     x, y, n = np.asarray(scores, dtype=float), np.asarray(ratings, dtype=float), len(scores)
     rmse = _rmse(x - y, groups)
-    if reason := _obstacle(x, y):
+    reason = _obstacle(x, y)
+    if reason:
         return Correlation(n, no_score, reason, reason, reason, rmse)
     size = effective_size((x - x.mean()) * (y - y.mean()), groups)
     if size < MIN_RATED:
@@ -65,11 +66,11 @@ def bounded_correlation(
     """
     known = ~np.isnan(scores)
     unknown = int((~known).sum())
-    found = correlation(
+    of_known = correlation(
         scores[known].tolist(), ratings[known].tolist(), list(compress(groups, known)), no_score=unknown
     )
     if not unknown:
-        return found
+        return of_known
     far_end = np.where(ratings > (scale.low + scale.high) / 2, scale.low, scale.high)
     worst, best = (
         correlation(np.where(known, scores, guess).tolist(), ratings.tolist(), groups)
@@ -79,18 +80,17 @@ def bounded_correlation(
     def widened(span: float, figure: Statistic, *ends: Statistic) -> Statistic:
         if isinstance(figure, Undefined):
             return figure
-        covered = [each for each in (figure, *ends) if isinstance(each, Estimate)]
-        low, high = min(each.low for each in covered), max(each.high for each in covered)
-        if dominates(unknown / len(scores), (high - low) / span):
+        bounded = covering(figure, *ends)
+        if dominates(unknown / len(scores), bounded.width / span):
             return Undefined(if_unknown)
-        return replace(figure, low=low, high=high)
+        return bounded
 
     return replace(
-        found,
-        pearson=widened(2, found.pearson, worst.pearson, best.pearson),
-        spearman=widened(2, found.spearman, worst.spearman, best.spearman),
-        kendall=widened(2, found.kendall, worst.kendall, best.kendall),
-        rmse=widened(scale.high - scale.low, found.rmse, worst.rmse, best.rmse),
+        of_known,
+        pearson=widened(2, of_known.pearson, worst.pearson, best.pearson),
+        spearman=widened(2, of_known.spearman, worst.spearman, best.spearman),
+        kendall=widened(2, of_known.kendall, worst.kendall, best.kendall),
+        rmse=widened(scale.high - scale.low, of_known.rmse, worst.rmse, best.rmse),
     )
 
 
@@ -124,6 +124,6 @@ def _rmse(errors: Floats, groups: Sequence[str]) -> Statistic:
     if n < MIN_RATED:
         return Undefined(f"RMSE needs {MIN_RATED} traces with both a score and an expert's rating.")
     mean, size = float(squares.mean()), max(effective_size(squares, groups), 2)
-    spread = float(squares.std(ddof=1)) / mean / math.sqrt(size) if mean else 0.0
+    spread = float(squares.std(ddof=1)) / (mean or 1) / math.sqrt(size)
     factor = math.exp(stdtrit(size - 1, 0.975) * spread / 2)
     return Estimate(math.sqrt(mean), math.sqrt(mean) / factor, math.sqrt(mean) * factor, n, "log t")

@@ -46,8 +46,10 @@ def mean_score(known: Moments, unknown: Unknown, scale: Scale, effect_in_all: fl
     Those count as the lowest score at its low end, and as the highest at its high end. `effect_in_all` is the
     design effect with them counted in.
     """
+    if not known.n and not unknown.total:
+        return Undefined("No trace has a score.")
     if not known.n:
-        return Undefined(unknown.reason(0) if unknown.total else "No trace has a score.")
+        return Undefined(unknown.reason(0))
     mean = _estimate(known, scale)
     if not unknown.total:
         return mean
@@ -69,5 +71,5 @@ def _with_more(known: Moments, count: int, score: float, design_effect: float) -
 
 
 def _estimate(moments: Moments, scale: Scale) -> Estimate:
-    n, mean, variance, design_effect = moments
-    return mean_of_moments(n, mean, variance, scale.low, scale.high, n / design_effect)
+    effective = moments.n / moments.design_effect
+    return mean_of_moments(moments.n, moments.mean, moments.variance, scale.low, scale.high, effective)

@@ -19,7 +19,7 @@ def overlap_score(trace: Trace) -> Score:
     if not references:
         return Score(NoVerdict(Cause.NOT_RECORDED, "The trace has no reference to compare with."))
     answer = _words(trace.answer)
-    return Score(max(2 * (answer & each).total() / (answer.total() + each.total()) for each in references))
+    return Score(max(2 * (answer & words).total() / (answer.total() + words.total()) for words in references))
 
 
 def _words(text: str) -> Counter[str]:

@@ -13,6 +13,8 @@ from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 MAX_LABELS = 20  # providers return the probabilities of at most 20 tokens
 MAX_POINTS = 1e9
+_RANGE = re.compile(rf"\s*(?P<low>{NUMBER})\s*(?:-|–|\.\.|to)\s*(?P<high>{NUMBER})\s*")
+_LABEL_WITH_POINTS = re.compile(rf"\s*(?P<label>[^\[\]=\s][^\[\]=\n]*)=\s*(?P<points>{NUMBER})\s*")
 
 
 class Method(StrEnum):
@@ -56,16 +58,18 @@ class Scale:
     @classmethod
     def parse(cls, text: str) -> Self:
         """From a range such as `1-10` or `-2..2`, or labels with points such as `bad=0, fair=0.5, good=1`."""
-        if ends := re.fullmatch(rf"\s*({NUMBER})\s*(?:-|–|\.\.|to)\s*({NUMBER})\s*", text):
-            return cls(float(ends[1]), float(ends[2]))
+        ends = _RANGE.fullmatch(text)
+        if ends:
+            return cls(float(ends["low"]), float(ends["high"]))
         labels = []
         for item in text.split(","):
-            if not (pair := re.fullmatch(rf"\s*([^\[\]=\s][^\[\]=\n]*)=\s*({NUMBER})\s*", item)):
+            pair = _LABEL_WITH_POINTS.fullmatch(item)
+            if not pair:
                 raise WorkbenchError(
                     f"Cannot read the scale {text!r}. Write a range, such as 1-10, "
                     "or labels with points, such as bad=0, fair=0.5, good=1."
                 )
-            labels.append((pair[1].strip(), float(pair[2])))
+            labels.append((pair["label"].strip(), float(pair["points"])))
         return cls.of(labels)
 
     @classmethod
@@ -76,9 +80,10 @@ class Scale:
         return cls(min(points for _, points in pairs), max(points for _, points in pairs), pairs)
 
     def __str__(self) -> str:
-        named = ", ".join(f"{label}={_digits(points)}" for label, points in self.labels)
         plain = [(str(step), step) for step in range(int(self.low), int(self.low) + len(self.labels))]
-        return named if list(self.labels) != plain else f"{_digits(self.low)} to {_digits(self.high)}"
+        if list(self.labels) == plain:
+            return f"{_digits(self.low)} to {_digits(self.high)}"
+        return ", ".join(f"{label}={_digits(points)}" for label, points in self.labels)
 
     @property
     def points(self) -> Mapping[str, float]:

@@ -58,9 +58,9 @@ class ScoreSummary:
 def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by: str = "") -> ScoreSummary:
     overall = _mean(observations, scale)
     members = defaultdict(list)
-    for each in observations:
-        for category in each.categories:
-            members[category].append(each)
+    for trace in observations:
+        for category in trace.categories:
+            members[category].append(trace)
     if len(members) > MAX_CATEGORIES:
         raise WorkbenchError(
             f"The column {by!r} has {len(members):,} values. Choose one with at most {MAX_CATEGORIES}."
@@ -71,8 +71,8 @@ def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by
         overall.mean,
         overall.scored,
         overall.no_score,
-        causes=dict(Counter(each.score for each in observations if isinstance(each.score, Cause))),
-        labels=dict(Counter(each.label for each in observations if each.label).most_common()),
+        causes=dict(Counter(trace.score for trace in observations if isinstance(trace.score, Cause))),
+        labels=dict(Counter(trace.label for trace in observations if trace.label).most_common()),
         by=by,
         categories={name: _mean(members[name], scale) for name in sorted(members)},
         experts=_against_experts(observations, scale),
@@ -83,7 +83,7 @@ def summarise(scorer: str, scale: Scale, observations: Sequence[Observation], by
 def design_effects(observations: Sequence[Observation], scale: Scale) -> tuple[float, float]:
     """What groups do to the mean of the known scores, and at worst with the rest at an end of the scale."""
     scores = _scores(observations)
-    groups = [each.group for each in observations]
+    groups = [trace.group for trace in observations]
 
     def effect(values: Floats, their_groups: Sequence[str]) -> float:
         return len(values) / effective_size(values, their_groups) if len(values) else 1.0
@@ -97,12 +97,15 @@ def design_effects(observations: Sequence[Observation], scale: Scale) -> tuple[f
 
 def _scores(observations: Sequence[Observation]) -> Floats:
     """NaN where there is none."""
-    return np.array([None if isinstance(each.score, Cause) else each.score for each in observations], float)
+    scores = [None if isinstance(trace.score, Cause) else trace.score for trace in observations]
+    return np.array(scores, float)
 
 
 def _unknown(observations: Sequence[Observation]) -> Unknown:
-    pending = sum(each.score is None or each.score is Cause.ERROR for each in observations)
-    no_score = sum(isinstance(each.score, Cause) and each.score is not Cause.ERROR for each in observations)
+    pending = sum(trace.score is None or trace.score is Cause.ERROR for trace in observations)
+    no_score = sum(
+        isinstance(trace.score, Cause) and trace.score is not Cause.ERROR for trace in observations
+    )
     return Unknown(no_score, pending)
 
 
@@ -113,15 +116,15 @@ def _mean(observations: Sequence[Observation], scale: Scale) -> Mean:
     known = Moments(0, 0, 0, 1)
     if len(scores):
         known = Moments(len(scores), float(scores.mean()), float(scores.var()), in_known)
-    unscored = sum(each.score is None for each in observations)
+    unscored = sum(trace.score is None for trace in observations)
     mean = mean_score(known, _unknown(observations), scale, in_all)
     return Mean(mean, known.n, len(observations) - known.n - unscored, unscored)
 
 
 def _against_experts(observations: Sequence[Observation], scale: Scale) -> Correlation | Undefined:
-    rated = [each for each in observations if each.rating is not None]
+    rated = [trace for trace in observations if trace.rating is not None]
     if not rated:
         return Undefined("No trace has an expert's rating. Name a column or a file that holds them.")
-    ratings, unknown = np.array([each.rating for each in rated]), _unknown(rated)
+    ratings, unknown = np.array([trace.rating for trace in rated]), _unknown(rated)
     reason = unknown.reason(len(rated) - unknown.total, "rated traces")
-    return bounded_correlation(_scores(rated), ratings, [each.group for each in rated], scale, reason)
+    return bounded_correlation(_scores(rated), ratings, [trace.group for trace in rated], scale, reason)
