@@ -2,20 +2,25 @@
 
 import typer
 
-from workbench.cli import (
-    calibration,
-    data,
-    judges,
-    labelling,
-    modes,
-    pairwise,
-    rates,
-    runs,
-    scores,
-    team,
-    upkeep,
-)
+from workbench.cli import admin, data, probes, rates, runs, status
+from workbench.cli.judges import editing, validation
+from workbench.cli.labelling import labels, modes
+from workbench.cli.pairs import comparing
+from workbench.cli.scores import scoring
 
 commands = typer.Typer()
-for group in (data, modes, labelling, team, judges, runs, calibration, rates, pairwise, scores, upkeep):
+for group in (
+    data,
+    modes,
+    labels,
+    editing,
+    runs,
+    validation,
+    status,
+    rates,
+    comparing,
+    scoring,
+    probes,
+    admin,
+):
     commands.add_typer(group.app)

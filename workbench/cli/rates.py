@@ -1,4 +1,4 @@
-"""Commands for a batch's pass rate: estimate, audit, plan, trend, slices, difference, overview and gate."""
+"""Commands: estimate, audit, plan, trend, slices, difference, overview, gate and report."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -150,3 +150,20 @@ def gate(
     return Output(
         found, "\n".join([*lines, f"The gate {'passed' if found.passed else 'failed'}."]), found.passed
     )
+
+
+@command(app, "report")
+def report(
+    store: "Store",
+    judge: str,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html, .md or .json.")],
+    batch: Annotated[str | None, typer.Option(metavar="NAME", help="Include its pass rate.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="A batch to compare with.")] = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Slice by it. Repeatable.")] = None,
+    width: Annotated[float | None, typer.Option(help="Plan for an interval this wide, such as 0.05.")] = None,
+) -> Output:
+    """Write the report on a judge."""
+    from workbench.workflows.rates import reporting
+
+    found = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by, width=width)
+    return Output({"out": out, **found.as_json()}, f"Wrote {out}.")

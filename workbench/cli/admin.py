@@ -1,10 +1,11 @@
-"""`workbench backup`, `restore`, `copy` and `delete`"""
+"""Commands: backup, restore, copy, delete and invite."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli.command import Output, command, table
+from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
 
 if TYPE_CHECKING:
@@ -56,3 +57,33 @@ def delete(
     listed = table(("Deleted" if yes else "To be deleted", ""), found.rows)
     ending = "" if yes else " Nothing is deleted yet: add --yes."
     return Output({"deleted": yes, **jsonable(found)}, f"{listed}\n\n{found.what_stays}{ending}")
+
+
+@command(app, "invite")
+def invite(
+    store: "Store",
+    name: Annotated[str | None, typer.Argument(help="The person. Their labels are kept under it.")] = None,
+    role: Annotated[str, typer.Option(metavar="labeller|engineer")] = "labeller",
+    url: Annotated[
+        str | None, typer.Option(help="The app's address. Default: where it was last served to others.")
+    ] = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Stop this person's link and sessions.")] = False,
+    listing: Annotated[bool, typer.Option("--list", help="List the people invited.")] = False,
+) -> Output:
+    """Make a sign-in link for a person, revoke it, or list the invites."""
+    from workbench.workflows.admin.invites import invite, list_invites, revoke_invite
+
+    if listing and not (name or revoke):
+        people = list_invites(store)
+        rows = [(each.name, each.role, each.created, each.revoked or "") for each in people]
+        return Output({"invites": people}, table(("Name", "Role", "Invited", "Revoked"), rows))
+    if listing or name is None:
+        raise WorkbenchError("Name one person to invite or to --revoke, or give --list alone.")
+    if revoke:
+        revoke_invite(store, name)
+        return Output({"revoked": name}, f"Revoked the link of {name!r}. Their labels stay.")
+    new = invite(store, name, role, url=url)
+    earlier = " Their earlier link has stopped working." if new.replaced else ""
+    return Output(
+        new, f"Send this link to {new.name!r} privately. It is shown only once.{earlier}\n{new.link}"
+    )

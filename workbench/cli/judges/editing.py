@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workbench.cli import tuning
 from workbench.cli.command import Output, command, table
+from workbench.cli.judges import tuning
 from workbench.cli.options import (
     BaseUrl,
     KeyEnv,

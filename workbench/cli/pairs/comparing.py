@@ -19,7 +19,7 @@ from workbench.cli.options import (
     option,
     template_in,
 )
-from workbench.cli.pairs import pairs
+from workbench.cli.pairs.checking import pairs
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 from workbench.models.options import RunKeywords

@@ -1,0 +1,1 @@
+"""Making, tuning and validating judges: the commands."""

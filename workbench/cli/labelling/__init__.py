@@ -1,0 +1,1 @@
+"""Failure modes, labels and the split: the commands."""
