@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import workbench
 from workbench.__main__ import app
+from workbench.cli.main import COMMANDS, commands_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -22,10 +23,14 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("workbench ")]
 
 
-def every_command(group, path=()):
-    for name, command in group.commands.items():
+def every_command(group=None, path=()):
+    if group is None:
+        group = get_command(app).commands | {
+            name: commands_in(module)[name] for name, (module, _) in COMMANDS.items()
+        }
+    for name, command in group.items():
         if hasattr(command, "commands"):
-            yield from every_command(command, (*path, name))
+            yield from every_command(command.commands, (*path, name))
         else:
             yield (*path, name), command
 
@@ -45,7 +50,7 @@ def test_the_commands_and_the_code_run_as_written(name, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_name_real_commands_and_options_and_links_lead_somewhere(page):
-    known = dict(every_command(get_command(app)))
+    known = dict(every_command())
     for words in commands(page):
         command = known.get(tuple(words[:2])) or known[words[0],]
         options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
@@ -61,5 +66,5 @@ def test_examples_name_real_commands_and_options_and_links_lead_somewhere(page):
 def test_the_reference_lists_every_command_and_public_name():
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     methods = [name for name in vars(workbench.Project) if not name.startswith("_")]
-    names = [*(" ".join(path) for path, _ in every_command(get_command(app))), *workbench.__all__, *methods]
+    names = [*(" ".join(path) for path, _ in every_command()), *workbench.__all__, *methods]
     assert [name for name in names if f"`{name}`" not in reference] == []

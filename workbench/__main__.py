@@ -1,27 +1,13 @@
 """The `workbench` command: the one place that knows both the CLI and the app."""
 
 import gc
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
-from workbench.cli.command import JsonOption, ProjectOption, user_errors
-from workbench.cli.main import commands
-
-
-class Commands(TyperGroup):
-    def invoke(self, context: Any) -> Any:
-        """A mistyped command line is bad input like any other, so --json gets its one object."""
-        as_json = "--json" in context.args
-        try:
-            return super().invoke(context)
-        except typer.TyperException as error:
-            if as_json:
-                typer.echo(json.dumps({"error": error.format_message()}))
-            raise
-
+from workbench.cli.console import user_errors
+from workbench.cli.main import Commands
+from workbench.cli.options import JsonOption, ProjectOption
 
 app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -54,7 +40,7 @@ def ui(
     as_json: JsonOption = False,
 ) -> None:
     """Open the app, on the demo where there is no project."""
-    from workbench.app.server.launcher import launch
+    from workbench.app.server.launcher import launch  # here, so that no other command loads the server
 
     with user_errors(as_json=as_json):
         location = project or context.find_root().params["project"]
@@ -62,8 +48,6 @@ def ui(
             location, host=host, port=port, public_url=public_url, browser=browser, demo=demo, as_json=as_json
         )
 
-
-app.add_typer(commands)
 
 if __name__ == "__main__":
     app(prog_name="workbench")

@@ -1,39 +1,33 @@
-"""What every command shares: `--project`, `--json`, progress on stderr, and the exit codes."""
+"""What every command shares: `--project`, `--json`, groups of options, progress and the exit codes."""
+
+from __future__ import annotations
 
 import inspect
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import typer
+from rich import console, progress
 
-from workbench.cli.run_options import RUN_OPTIONS
-from workbench.core.errors import IncompleteRunError, WorkbenchError
+from workbench.cli.console import echo, user_errors
+from workbench.cli.options import MODEL_OPTIONS, PROJECT_OPTIONS, RUN_OPTIONS, given
+from workbench.core.errors import WorkbenchError
 from workbench.core.keywords import only
 from workbench.core.plain import jsonable
 from workbench.models.options import RunKeywords, RunOptions
+from workbench.prompts import renderer
+from workbench.reports import document, runs, text
+from workbench.store.db import database
+from workbench.workflows.runs import run
 
-if TYPE_CHECKING:
-    from workbench.reports.document import Section
-    from workbench.workflows.runs.run import RunPlan
-
-ProjectOption = Annotated[
-    str | None,
-    typer.Option(
-        "--project",
-        metavar="DIR",
-        help="The project's folder or Postgres URL. Default: WORKBENCH_PROJECT, else ./workbench-project.",
-    ),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-_SHARED = [
-    inspect.Parameter("project", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=ProjectOption),
-    inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=JsonOption),
-]
-# Users' text may hold escape sequences, which a terminal would obey.
-_CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�") | {13: ""}
+Store: TypeAlias = "database.Store"  # in quotes, so that declaring a command does not load SQLAlchemy
+ModelOptions = dict[str, Any]  # those of MODEL_OPTIONS that were given
+_CONTEXT = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
+_GROUPS = {"model_options": MODEL_OPTIONS, "run_options": RUN_OPTIONS, "store": PROJECT_OPTIONS}
 
 
 @dataclass(frozen=True)
@@ -46,85 +40,78 @@ class Output:
 def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], None]:
     """Register a function of the Store and the command's own parameters.
 
-    One that ends in `**run_options` takes --concurrency, --max-cost and the rest, to pass on to its workflow.
-    Such functions import their workflow inside, so that `--help` stays quick.
+    A parameter named `model_options` stands for --base-url, --template and the rest of MODEL_OPTIONS, and
+    `**run_options` for --concurrency, --max-cost and the rest of RUN_OPTIONS.
     """
 
     def register(function: Callable[..., Output]) -> None:
-        store, *own = inspect.signature(function).parameters.values()
-        calls_a_model = bool(own) and own[-1].name == "run_options"
-        if calls_a_model:
-            own[-1:] = RUN_OPTIONS
+        del function.__annotations__["store"]  # reading it would load SQLAlchemy
+        declared = inspect.signature(function, eval_str=True).parameters
+        parameters = [_CONTEXT]
+        parameters += [parameter for parameter in declared.values() if parameter.name not in _GROUPS]
+        for group, options in _GROUPS.items():
+            if group in declared:
+                parameters += options
 
-        def run(context: typer.Context, *, project: str | None, as_json: bool, **arguments: Any) -> None:
-            from workbench.store.db.database import Store
-
+        def invoke(context: typer.Context, *, project: str | None, as_json: bool, **arguments: Any) -> None:
             with user_errors(as_json=as_json):
-                if calls_a_model:
-                    RunOptions(**only(RunKeywords, arguments))
-                output = function(Store(project or context.find_root().params.get("project")), **arguments)
-            typer.echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else _shown(output.text))
+                if "run_options" in declared:
+                    RunOptions(**only(RunKeywords, arguments))  # refuses bad limits before any work
+                if "model_options" in declared:
+                    arguments["model_options"] = _take_model_options(arguments)
+                store = database.Store(project or context.find_root().params.get("project"))
+                output = function(store, **arguments)
+            echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else output.text)
             raise typer.Exit(0 if output.ok else 1)
 
-        context = store.replace(name="context", annotation=typer.Context)
-        run.__signature__ = inspect.Signature([context, *own, *_SHARED])  # type: ignore[attr-defined]
-        run.__annotations__ = {
-            parameter.name: parameter.annotation for parameter in [context, *own, *_SHARED]
-        }
-        app.command(name, help=function.__doc__)(run)
+        vars(invoke)["__signature__"] = inspect.Signature(parameters)
+        invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name, help=function.__doc__)(invoke)
 
     return register
 
 
-@contextmanager
-def user_errors(*, as_json: bool = False) -> Iterator[None]:
-    try:
-        yield
-    except (WorkbenchError, OSError) as error:
-        message = (
-            f"{error.filename}: {error.strerror}."
-            if isinstance(error, OSError) and error.filename
-            else str(error)
-        )
-        typer.echo(_shown(f"Error: {message}"), err=True)
-        if as_json:
-            typer.echo(json.dumps({"error": message}))
-        raise typer.Exit(1 if isinstance(error, IncompleteRunError) else 2) from None
-
-
-def in_sections(data: Any, sections: "Iterable[Section]", problem: str | None = None) -> Output:
+def in_sections(data: Any, sections: Iterable[document.Section], problem: str | None = None) -> Output:
     """With a `problem`, the work is incomplete."""
-    from workbench.reports.text import sections_text
-
-    return Output(data, "\n\n".join(filter(None, [sections_text(sections), problem])), ok=not problem)
+    return Output(data, "\n\n".join(filter(None, [text.sections_text(sections), problem])), ok=not problem)
 
 
-def quoted(plan: "RunPlan") -> Output:
-    """What a dry run prints."""
-    from workbench.reports.runs import calls_sentence
+def quoted(plan: run.RunPlan) -> Output:
+    """Return what a dry run prints."""
+    return Output(plan, runs.calls_sentence(plan.calls, plan.cost))
 
-    return Output(plan, calls_sentence(plan.calls, plan.cost))
+
+def as_text(blocks: Iterable[document.Block]) -> str:
+    return text.as_text(blocks)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    from workbench.reports.document import Table
-    from workbench.reports.text import as_text
-
-    return as_text([Table(header, [list(map(str, row)) for row in rows])])
+    return as_text([document.Table(header, [list(map(str, row)) for row in rows])])
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
-    """Yields `report(done, total, note="")`; the total may be None."""
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn
-
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}", markup=False))
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    """Yield `report(done, total, note="")`. The total may be None."""
+    stderr = console.Console(stderr=True)
+    note_column = progress.TextColumn("{task.fields[note]}", markup=False)
+    columns = (*progress.Progress.get_default_columns(), note_column)
+    with progress.Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         task = bar.add_task(title, total=None, note="")
         yield lambda done, total, note="": bar.update(task, completed=done, total=total, note=note)
 
 
-def _shown(text: str) -> str:
-    return text.translate(_CONTROLS)
+def _take_model_options(arguments: dict[str, Any]) -> ModelOptions:
+    options = given(**{option.name: arguments.pop(option.name) for option in MODEL_OPTIONS})
+    if "template" in options:
+        options["template"] = _read_template(options["template"])
+    if options.get("temperature", "0").lower() in ("none", ""):
+        options["temperature"] = None
+    return options
+
+
+def _read_template(file: Path) -> str:
+    try:
+        with file.open(encoding="utf-8-sig") as opened:
+            return opened.read(renderer.MAX_TEMPLATE_LENGTH + 1)
+    except UnicodeDecodeError:
+        raise WorkbenchError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,31 +1,27 @@
 """Commands: import, export and batches."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from workbench.cli.command import Output, command, progress_bar, table
-from workbench.cli.options import (
-    Where,
-    conditions,
-    option,
-)
-
-if TYPE_CHECKING:
-    from workbench.store.db.database import Store
-    from workbench.workflows.data.intake.options import Imported
+from workbench.cli.command import Output, Store, command, progress_bar, table
+from workbench.cli.options import Where, conditions, option
+from workbench.workflows.data import exporting, importing, listing
+from workbench.workflows.data.intake import options as import_options
 
 app = typer.Typer()
 
 
 @command(app, "import")
 def import_(
-    store: "Store",
+    store: Store,
     file: Annotated[
         Path, typer.Argument(help="A CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval file, or a folder.")
     ],
-    batch: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the file's name.")] = None,
+    batch: Annotated[str | None, option("NAME", "Default: the file's name.")] = None,
     id: Annotated[str | None, option("COL", "A unique id. A+B joins two columns.")] = None,
     question: Annotated[str | None, option("COL", "What the user asked.")] = None,
     answer: Annotated[str | None, option("COL", "The answer to judge.")] = None,
@@ -62,8 +58,7 @@ def import_(
     sheet: Annotated[str | None, option("NAME", "The workbook's sheet.")] = None,
     encoding: Annotated[str | None, option("NAME", "The file's encoding, such as cp1250.")] = None,
     day_first: Annotated[
-        bool | None,
-        typer.Option("--day-first/--month-first", help="How to read 01/02/2026."),
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2026.")
     ] = None,
     skip_bad_rows: Annotated[Path | None, option("FILE", "Skip bad rows, and save them here.")] = None,
 ) -> Output:
@@ -72,23 +67,19 @@ def import_(
     Usual column names are recognised. A COL is a column's name, a dotted path into JSON, or none.
     """
     options = dict(locals())
-    from workbench.workflows.data.importing import import_file
-    from workbench.workflows.data.intake.options import how_it_was_read
-
     del options["store"], options["file"]
     options["context"] = options.pop("passages")
     options["where"] = conditions(where)
     with progress_bar("Importing") as report:
-        result = import_file(store, file, progress=report, **options)
-    lines = [result.summary, how_it_was_read(result.format, result.columns), *result.notes]
-    lines += [f"The bad rows are in {skip_bad_rows}."] * bool(result.skipped)
+        result = importing.import_file(store, file, progress=report, **options)
+    lines = [result.summary, import_options.how_it_was_read(result.format, result.columns), *result.notes]
+    if result.skipped:
+        lines.append(f"The bad rows are in {skip_bad_rows}.")
     return Output(result, "\n".join([*lines, f"Next: {_after_import(store, result)}"]))
 
 
-def _after_import(store: "Store", result: "Imported") -> str:
-    from workbench.workflows.data.listing import list_modes
-
-    if not list_modes(store):
+def _after_import(store: Store, result: import_options.Imported) -> str:
+    if not listing.list_modes(store):
         return "describe what can go wrong, with `workbench mode add NAME --definition TEXT`."
     if result.labels:
         return "split the labelled traces, with `workbench split MODE`."
@@ -97,7 +88,7 @@ def _after_import(store: "Store", result: "Imported") -> str:
 
 @command(app, "export")
 def export(
-    store: "Store",
+    store: Store,
     what: Annotated[
         str, typer.Argument(help="traces, labels, verdicts, split, or a blind sheet to label offline.")
     ],
@@ -108,17 +99,13 @@ def export(
     size: Annotated[int, typer.Option(help="The rows of a sheet.")] = 200,
 ) -> Output:
     """Export data. Test labels and test verdicts count as an opening of the test split."""
-    from workbench.workflows.data import exporting
-
     result = exporting.export(store, what, out, mode=mode, batch=batch, judge=judge, size=size)
     return Output(result, result.summary)
 
 
 @command(app, "batches")
-def batches(store: "Store") -> Output:
+def batches(store: Store) -> Output:
     """List the batches of traces."""
-    from workbench.workflows.data.listing import list_batches
-
-    found = list_batches(store)
-    rows = [(batch.name, f"{batch.size:,}", batch.time[:10]) for batch in found]
-    return Output({"batches": found}, table(("Batch", "Traces", "First imported"), rows))
+    stored = listing.list_batches(store)
+    rows = [(batch.name, f"{batch.size:,}", batch.time[:10]) for batch in stored]
+    return Output({"batches": stored}, table(("Batch", "Traces", "First imported"), rows))

@@ -1,50 +1,46 @@
 """`workbench run`"""
 
-from typing import TYPE_CHECKING, Annotated, Unpack
+from __future__ import annotations
+
+from typing import Annotated, Unpack
 
 import typer
 
-from workbench.cli.command import Output, command, progress_bar
-from workbench.cli.options import DryRun
+from workbench.cli.command import Output, Store, command, progress_bar
+from workbench.cli.console import echo
+from workbench.cli.options import DryRun, option
+from workbench.models import prices
 from workbench.models.options import RunKeywords
-
-if TYPE_CHECKING:
-    from workbench.store.db.database import Store
-    from workbench.workflows.runs.running import RunResult
+from workbench.reports import runs as run_words
+from workbench.workflows.runs import running
 
 app = typer.Typer()
 
 
 @command(app, "run")
 def run(
-    store: "Store",
+    store: Store,
     judge: str,
-    on: Annotated[str | None, typer.Option(metavar="BATCH|dev", help="Default: the dev split.")] = None,
+    on: Annotated[str | None, option("BATCH|dev", "Default: the dev split.")] = None,
     dry_run: DryRun = False,
     **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Judge the traces that are not judged yet."""
-    from workbench.reports.runs import ahead_sentence
-    from workbench.workflows.runs.running import plan_run, run_judge
-
-    plan = plan_run(store, judge, on, **run_options)
-    ahead = ahead_sentence(plan.to_judge, plan.total, plan.cost)
+    plan = running.plan_run(store, judge, on, **run_options)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost)
     if dry_run:
         return Output(plan, ahead)
-    typer.echo(ahead, err=True)
+    echo(ahead, err=True)
     with progress_bar("Judging") as report:
-        result = run_judge(store, judge, on, progress=report, **run_options)
+        result = running.run_judge(store, judge, on, progress=report, **run_options)
     return Output(result, _summary(result), ok=result.complete)
 
 
-def _summary(result: "RunResult") -> str:
-    from workbench.models.prices import dollars
-    from workbench.reports.runs import no_verdict_sentence
-
+def _summary(result: running.RunResult) -> str:
     lines = [
         f"{result.judge}, version {result.version}, on {result.on}: {result.judged:,} judged, "
-        f"{result.cached:,} cached. Cost: {dollars(result.cost)}.",
-        no_verdict_sentence(result.causes),
+        f"{result.cached:,} cached. Cost: {prices.dollars(result.cost)}.",
+        run_words.no_verdict_sentence(result.causes),
     ]
     if result.settings:
         lines.append("Settings in effect: " + ", ".join(f"{k}={v}" for k, v in result.settings.items()) + ".")

@@ -1,49 +1,45 @@
 """`workbench mode ...`"""
 
-from typing import TYPE_CHECKING, Annotated
+from __future__ import annotations
+
+from typing import Annotated
 
 import typer
 
-from workbench.cli.command import Output, command, table
+from workbench.cli.command import Output, Store, command, table
 from workbench.core.diff import marked_diff
 from workbench.core.plain import counted
-
-if TYPE_CHECKING:
-    from workbench.store.db.database import Store
-    from workbench.workflows.labelling.failure_modes import ModeHistory
+from workbench.workflows.data import listing
+from workbench.workflows.labelling import failure_modes
 
 app = typer.Typer()
-mode = typer.Typer(help="Define failure modes.", no_args_is_help=True)
-app.add_typer(mode, name="mode")
+group = typer.Typer(help="Define failure modes.", no_args_is_help=True)
+app.add_typer(group, name="mode")
 
 
-@command(mode, "add")
+@command(group, "add")
 def add(
-    store: "Store",
+    store: Store,
     name: str,
     definition: Annotated[str, typer.Option(help="What a failing answer does, in the expert's words.")],
     exclusions: Annotated[str, typer.Option(help="What does not count.")] = "",
 ) -> Output:
     """Add a failure mode."""
-    from workbench.workflows.labelling.failure_modes import add_mode
-
-    added = add_mode(store, name, definition, exclusions=exclusions)
+    added = failure_modes.add_mode(store, name, definition, exclusions=exclusions)
     return Output(added, f"Added the failure mode {added.name!r}.")
 
 
-@command(mode, "list")
-def list_(store: "Store") -> Output:
+@command(group, "list")
+def list_(store: Store) -> Output:
     """List the failure modes."""
-    from workbench.workflows.data.listing import list_modes
-
-    found = list_modes(store)
-    rows = [(each.name, each.criteria.version, each.criteria.definition) for each in found]
-    return Output({"modes": found}, table(("Name", "Version", "Definition"), rows))
+    modes = listing.list_modes(store)
+    rows = [(mode.name, mode.criteria.version, mode.criteria.definition) for mode in modes]
+    return Output({"modes": modes}, table(("Name", "Version", "Definition"), rows))
 
 
-@command(mode, "edit")
+@command(group, "edit")
 def edit(
-    store: "Store",
+    store: Store,
     name: str,
     definition: Annotated[str | None, typer.Option(help="The new definition.")] = None,
     exclusions: Annotated[str | None, typer.Option(help="What does not count.")] = None,
@@ -57,9 +53,7 @@ def edit(
     labellers_per_overlap: Annotated[int | None, typer.Option(help="How many label each of those.")] = None,
 ) -> Output:
     """Change a failure mode's criteria or settings. A new meaning sends its labels to be redone."""
-    from workbench.workflows.labelling.failure_modes import edit_mode, mode_history
-
-    edit_mode(
+    failure_modes.edit_mode(
         store,
         name,
         definition=definition,
@@ -69,44 +63,41 @@ def edit(
         overlap=overlap,
         labellers_per_overlap=labellers_per_overlap,
     )
-    return _described(mode_history(store, name), versions=1)
+    return _described(failure_modes.mode_history(store, name), versions=1)
 
 
-@command(mode, "restore")
-def restore(store: "Store", name: str, version: int) -> Output:
+@command(group, "restore")
+def restore(store: Store, name: str, version: int) -> Output:
     """Go back to an earlier version of the criteria. The labels given under it count again."""
-    from workbench.workflows.labelling.failure_modes import mode_history, restore_mode
-
-    restore_mode(store, name, version)
-    return _described(mode_history(store, name), versions=1)
+    failure_modes.restore_mode(store, name, version)
+    return _described(failure_modes.mode_history(store, name), versions=1)
 
 
-@command(mode, "show")
-def show(store: "Store", name: str) -> Output:
+@command(group, "show")
+def show(store: Store, name: str) -> Output:
     """Show a failure mode's versions, its settings, and how many labels await relabelling or have flipped."""
-    from workbench.workflows.labelling.failure_modes import mode_history
-
-    history = mode_history(store, name)
+    history = failure_modes.mode_history(store, name)
     return _described(history, versions=len(history.versions))
 
 
-def _described(history: "ModeHistory", *, versions: int) -> Output:
-    from workbench.workflows.labelling.failure_modes import kind_of_change
-
-    found, drift = history.mode, history.drift
+def _described(history: failure_modes.ModeHistory, *, versions: int) -> Output:
+    mode, drift = history.mode, history.drift
     lines = [
-        f"{found.name}: {counted(history.labelled, 'labelled trace')}. "
-        f"A Fail {'needs a' if found.reason_on_fail else 'needs no'} reason. "
-        f"{found.overlap:.0%} of traces go to {found.labellers_per_overlap} labellers."
+        f"{mode.name}: {counted(history.labelled, 'labelled trace')}. "
+        f"A Fail {'needs a' if mode.reason_on_fail else 'needs no'} reason. "
+        f"{mode.overlap:.0%} of traces go to {mode.labellers_per_overlap} labellers."
     ]
     if drift.awaiting + drift.relabelled:
         lines.append(
-            f"Since version {found.criteria.meaning}: {drift.awaiting:,} awaiting relabelling, "
+            f"Since version {mode.criteria.meaning}: {drift.awaiting:,} awaiting relabelling, "
             f"{drift.relabelled:,} relabelled, {drift.flipped:,} flipped "
             f"({drift.to_fail:,} to Fail, {drift.to_pass:,} to Pass)."
         )
     for old, new in history.steps[:versions]:
-        lines += ["", f"Version {new.version}, {kind_of_change(new)} ({new.author}, {new.time})"]
+        lines += [
+            "",
+            f"Version {new.version}, {failure_modes.kind_of_change(new)} ({new.author}, {new.time})",
+        ]
         lines.append(marked_diff(old.definition, new.definition))
         if old.exclusions or new.exclusions:
             lines.append(f"What does not count: {marked_diff(old.exclusions, new.exclusions)}")

@@ -1,48 +1,47 @@
 """`workbench pairs ...`: a comparison's matches, and checking its judge."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 import typer
 
-from workbench.cli.command import Output, command, in_sections, progress_bar, table
-from workbench.cli.options import (
-    Comparison,
-    option,
-)
+from workbench.cli.command import Output, Store, command, in_sections, progress_bar, table
+from workbench.cli.options import Comparison, option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 from workbench.models.options import RunKeywords
+from workbench.reports import html
+from workbench.reports import pair_check as pair_check_words
+from workbench.workflows.pairs import comparisons, pair_checking, pair_label_files, pair_labelling, ranking
+from workbench.workflows.probes import probing
 
-if TYPE_CHECKING:
-    from workbench.store.db.database import Store
-    from workbench.workflows.pairs.pair_labelling import PairSplit
-
-pairs = typer.Typer(
-    help="Read a comparison's matches, and check its judge against experts.", no_args_is_help=True
-)
+app = typer.Typer()
+pairs = typer.Typer(help="Read a comparison's matches, and check its judge.", no_args_is_help=True)
+app.add_typer(pairs, name="pairs")
 Unseal = Annotated[bool, typer.Option("--unseal", help="Include the test pairs' matches, which is logged.")]
 
 
 @command(pairs, "list")
-def list_(store: "Store") -> Output:
+def list_(store: Store) -> Output:
     """List the comparisons."""
-    from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons
-
-    header = ("name", "systems", "judge", "schedule", "order")
-    rows = [
-        (each.name, list(compared_systems(store, each.name)), each.judge["model"], each.schedule, each.order)
-        for each in list_comparisons(store)
-    ]
-    text = table(
-        [name.capitalize() for name in header], [(name, ", ".join(own), *rest) for name, own, *rest in rows]
-    )
-    return Output({"comparisons": [dict(zip(header, row, strict=True)) for row in rows]}, text)
+    listed, rows = [], []
+    for comparison in comparisons.list_comparisons(store):
+        systems = list(comparisons.compared_systems(store, comparison.name))
+        settings = {
+            "judge": comparison.judge["model"],
+            "schedule": comparison.schedule,
+            "order": comparison.order,
+        }
+        listed.append({"name": comparison.name, "systems": systems, **settings})
+        rows.append((comparison.name, ", ".join(systems), *settings.values()))
+    return Output({"comparisons": listed}, table(("Name", "Systems", "Judge", "Schedule", "Order"), rows))
 
 
 @command(pairs, "matches")
 def matches(
-    store: "Store",
+    store: Store,
     comparison: Comparison = None,
     system: Annotated[str | None, option("NAME", "Only this system's.")] = None,
     search: Annotated[str, option("TEXT", "Only those whose question or id has this.")] = "",
@@ -50,31 +49,23 @@ def matches(
     unseal: Unseal = False,
 ) -> Output:
     """Read matches, with the judge's critiques."""
-    from workbench.workflows.pairs.ranking import leaderboard
-
-    board = leaderboard(store, comparison, resamples=1, unseal=unseal)
-    found = board.find(system, search)
-    texts = [
-        "\n".join(
-            [
-                f"{each.question_id}: {each.question}",
-                f"{each.model_a}: {each.answer_a}",
-                f"{each.model_b}: {each.answer_b}",
-                *each.critiques,
-                f"Result: {each.result}",
-            ]
-        )
-        for each in found[:limit]
-    ]
-    total = f"{len(texts):,} of {counted(len(found), 'match', 'matches')}; {board.sealed:,} more sealed."
+    board = ranking.leaderboard(store, comparison, resamples=1, unseal=unseal)
+    fitting = board.find(system, search)
+    texts = []
+    for match in fitting[:limit]:
+        answers = [f"{match.model_a}: {match.answer_a}", f"{match.model_b}: {match.answer_b}"]
+        lines = [f"{match.question_id}: {match.question}", *answers, *match.critiques]
+        texts.append("\n".join([*lines, f"Result: {match.result}"]))
+    total = f"{len(texts):,} of {counted(len(fitting), 'match', 'matches')}; {board.sealed:,} more sealed."
     return Output(
-        {"matches": found[:limit], "total": len(found), "sealed": board.sealed}, "\n\n".join([*texts, total])
+        {"matches": fitting[:limit], "total": len(fitting), "sealed": board.sealed},
+        "\n\n".join([*texts, total]),
     )
 
 
 @command(pairs, "import")
 def import_(
-    store: "Store",
+    store: Store,
     file: Path,
     comparison: Comparison = None,
     labeller: Annotated[str | None, option("NAME", "Default: the file's labeller column.")] = None,
@@ -83,42 +74,36 @@ def import_(
     ] = False,
 ) -> Output:
     """Add experts' preferences from a `question_id, model_a, model_b, winner` table."""
-    from workbench.workflows.pairs.pair_label_files import import_pair_labels
-
-    added = import_pair_labels(store, file, comparison, labeller=labeller, random_sample=random_sample)
+    added = pair_label_files.import_pair_labels(
+        store, file, comparison, labeller=labeller, random_sample=random_sample
+    )
     return Output({"added": added}, f"Added {counted(added, 'label')}.")
 
 
 @command(pairs, "export")
 def export(
-    store: "Store", out: Annotated[Path, typer.Option(metavar="FILE")], comparison: Comparison = None
+    store: Store, out: Annotated[Path, typer.Option(metavar="FILE")], comparison: Comparison = None
 ) -> Output:
     """Write the experts' preferences. That is logged as an opening of test."""
-    from workbench.workflows.pairs.pair_label_files import export_pair_labels
-
-    written = export_pair_labels(store, out, comparison)
+    written = pair_label_files.export_pair_labels(store, out, comparison)
     return Output({"written": written}, f"Wrote {counted(written, 'label')} to {out}.")
 
 
 @command(pairs, "split")
-def split(store: "Store", comparison: Comparison = None, seed: int = 0) -> Output:
+def split(store: Store, comparison: Comparison = None, seed: int = 0) -> Output:
     """Assign newly labelled pairs to train, dev and test."""
-    from workbench.workflows.pairs.pair_labelling import split_pairs
-
-    return _split_output(split_pairs(store, comparison, seed=seed))
+    return _split_output(pair_labelling.split_pairs(store, comparison, seed=seed))
 
 
 @command(pairs, "retire")
-def retire(store: "Store", comparison: Comparison = None) -> Output:
+def retire(store: Store, comparison: Comparison = None) -> Output:
     """Move a worn test split into dev."""
-    from workbench.workflows.pairs.pair_labelling import retire_test_pairs
-
-    return _split_output(retire_test_pairs(store, comparison))
+    return _split_output(pair_labelling.retire_test_pairs(store, comparison))
 
 
 @command(pairs, "check")
 def check(
-    store: "Store",
+    store: Store,
     comparison: Comparison = None,
     on: Annotated[str, option("dev|test", "Opening test is logged.")] = "dev",
     runs: Annotated[int, option("N", "Judge each pair this often, for bias and variance.")] = 1,
@@ -126,23 +111,20 @@ def check(
     **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Hold the judge against the experts, and correct the win rates."""
-    from workbench.reports.html import as_html
-    from workbench.reports.pair_check import pair_check_document
-    from workbench.workflows.pairs.pair_checking import check_pair_judge
-    from workbench.workflows.probes.probing import probes_of
-
     if out and (out.suffix.lower() != ".html" or not out.parent.is_dir()):
         raise WorkbenchError("Name a report that ends in .html, in a folder that exists.")
     with progress_bar("Judging") as report:
-        result = check_pair_judge(store, comparison, on, runs=runs, progress=report, **run_options)
-    probes = probes_of(store, result.comparison, pairwise=True)
-    document = pair_check_document(result, probes)
+        result = pair_checking.check_pair_judge(
+            store, comparison, on, runs=runs, progress=report, **run_options
+        )
+    probes = probing.probes_of(store, result.comparison, pairwise=True)
+    document = pair_check_words.pair_check_document(result, probes)
     if out:
-        out.write_text(as_html(document), encoding="utf-8")
+        out.write_text(html.as_html(document), encoding="utf-8")
     return in_sections(jsonable(result) | {"probes": probes}, document.sections)
 
 
-def _split_output(status: "PairSplit") -> Output:
+def _split_output(status: pair_labelling.PairSplit) -> Output:
     return Output(
         status, f"Labelled pairs: {status.train:,} in train, {status.dev:,} in dev, {status.test:,} in test."
     )
