@@ -20,12 +20,12 @@ _THE_LOOP = """
 def show(store: Store) -> None:
     st.title("Judge Workbench")
     st.write("Find out whether your LLM judge is right, and correct the numbers that it reports.")
-    found = status(store)
-    if found.next:
+    project_status = status(store)
+    if project_status.next:
         st.markdown(_THE_LOOP)
-        step_button(found.next, "start", with_reason=True)
+        step_button(project_status.next, "start", with_reason=True)
         return
-    for mode in found.modes:
+    for mode in project_status.modes:
         with st.container(border=True):
             _show_mode(mode)
     with st.expander("How it works", type="compact"):
@@ -38,28 +38,28 @@ def _show_mode(mode: ModeStatus) -> None:
         st.caption(f"Judge: {literal(mode.judge)}")
     labels, caught, passed, rate = st.columns(4)
     labels.metric("Labelled traces", f"{mode.passes + mode.failures:,}")
-    labels.caption(
-        f"{mode.passes:,} Pass, {mode.failures:,} Fail" + f", and {mode.tied:,} tied" * bool(mode.tied)
-    )
-    is_refuted = bool(mode.pass_rate and mode.pass_rate.evidence.refutation)
-    test = None if is_refuted else mode.test
-    missing = "Refuted by an audit" if is_refuted else "Not validated"
+    counts = f"{mode.passes:,} Pass, {mode.failures:,} Fail"
+    labels.caption(f"{counts}, and {mode.tied:,} tied" if mode.tied else counts)
+    tpr, tnr, missing = None, None, "Not validated"
+    if mode.pass_rate and mode.pass_rate.evidence.refutation:
+        missing = "Refuted by an audit"
+    elif mode.test:
+        tpr, tnr = mode.test.tpr, mode.test.tnr
     with caught:
-        _show_figure(TPR, test.tpr if test else None, missing)
+        _show_figure(TPR, tpr, missing)
     with passed:
-        _show_figure(TNR, test.tnr if test else None, missing)
+        _show_figure(TNR, tnr, missing)
+    choices = {"Failure mode": mode.mode, "Judge": mode.judge}
     with rate:
-        title = f"Pass rate of {literal(mode.pass_rate.batch)}" if mode.pass_rate else "Pass rate"
-        _show_figure(title, mode.pass_rate.pass_rate if mode.pass_rate else None, "None to quote yet")
-    choices = {
-        "Failure mode": mode.mode,
-        "Judge": mode.judge,
-        "Batch": mode.pass_rate.batch if mode.pass_rate else None,
-    }
+        if mode.pass_rate:
+            choices["Batch"] = mode.pass_rate.batch
+            _show_figure(f"Pass rate of {literal(mode.pass_rate.batch)}", mode.pass_rate.pass_rate)
+        else:
+            _show_figure("Pass rate", None)
     step_button(mode.next, f"next {mode.mode}", choices, with_reason=True)
 
 
-def _show_figure(title: str, figure: Statistic | None, missing: str) -> None:
+def _show_figure(title: str, figure: Statistic | None, missing: str = "None to quote yet") -> None:
     if isinstance(figure, Bound):
         st.metric(title, f"{100 * figure.low:.0f}–{figure.high:.0%}")
         st.caption(f"Likely {with_interval(figure, '.0%')}")

@@ -1,6 +1,6 @@
 """Whether a judge is swayed by position, by length, or by who wrote the answer."""
 
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,13 +8,11 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick, stop_for
-from workbench.app.widgets.run_panel import run_options, show_job
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.run_panel import Run, run_panel
+from workbench.app.widgets.text import literal
 from workbench.core.estimate import Undefined
 from workbench.judges.kinds import judge_for, pair_judge_for
-from workbench.models.options import RunOptions
 from workbench.reports.probes import POSITION, example_blocks, probe_findings
-from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.pairs.comparisons import Comparison
@@ -28,33 +26,30 @@ from workbench.workflows.probes.probing import (
     run_probes,
     was_probed,
 )
-from workbench.workflows.runs.background import start_job
 
 
 def show(store: Store) -> None:
     st.title("Bias probes")
     st.write("Is the judge swayed by which answer comes first, by sheer length, or by who wrote the answer?")
-    subjects: dict[str, Version | Comparison] = {
-        f"{each.judge} (pass/fail)": each for each in list_judges(store)
-    }
-    subjects |= {f"{each.name} (pairwise)": each for each in list_comparisons(store)}
+    subjects: dict[str, Version | Comparison] = {}
+    subjects |= {f"{version.judge} (pass/fail)": version for version in list_judges(store)}
+    subjects |= {f"{comparison.name} (pairwise)": comparison for comparison in list_comparisons(store)}
     if not subjects:
         stop_for("There is no judge to probe yet.", "judge", "Make a judge")
-    probed = (at for at, each in enumerate(subjects.values()) if was_probed(store, each))
+    probed = (index for index, subject in enumerate(subjects.values()) if was_probed(store, subject))
     subject = pick("Judge to probe", subjects, next(probed, 0))
     pairwise = isinstance(subject, Comparison)
     name = subject.name if isinstance(subject, Comparison) else subject.judge
-    found = probes_of(store, name, pairwise=pairwise)
-    with user_errors():
-        _run(store, subject, name, probed=not isinstance(found, Undefined))
-    if isinstance(found, Undefined):
-        st.info(literal(found.reason))
+    probes = probes_of(store, name, pairwise=pairwise)
+    _run(store, subject, name, probed=not isinstance(probes, Undefined))
+    if isinstance(probes, Undefined):
+        st.info(literal(probes.reason))
         return
-    for probe, blocks in probe_findings(found).items():
+    for probe, blocks in probe_findings(probes).items():
         if pairwise or probe != POSITION:
             st.subheader(probe)
             show_blocks(blocks)
-        if examples := example_blocks(found, probe):
+        if examples := example_blocks(probes, probe):
             with st.expander(f"Examples ({len(examples)})"):
                 show_blocks(examples)
     if not pairwise:
@@ -65,27 +60,12 @@ def _run(store: Store, subject: Version | Comparison, name: str, *, probed: bool
     pairwise = isinstance(subject, Comparison)
     judge = pair_judge_for(subject.judge) if isinstance(subject, Comparison) else judge_for(subject.spec)
     key = f"probe {'comparison' if pairwise else 'judge'} {subject.id} {subject.fingerprint}"
-    job = show_job(store, key)
-    if job and job.active:
-        return
-    if job and job.result and job.result["problem"]:
-        st.warning(literal(job.result["problem"]), icon=":material/warning:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        label = "Probe again" if probed else "Run the probes"
-        start = st.button(label, type="secondary" if probed else "primary", icon=":material/science:")
-        with st.popover("Options", icon=":material/settings:"):
-            limit = st.number_input(
-                f"The most dev {'pairs' if pairwise else 'traces'}", 1, MAX_LIMIT, USUAL_LIMIT
-            )
-            family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
-        options = run_options(key) if judge.endpoints else RunOptions()
-        settings: dict[str, Any] = asdict(options) | {"pairwise": pairwise, "limit": limit, "family": family}
-        if judge.endpoints:
-            quote = quote_probes(store, name, **settings)
-            st.caption(literal(calls_sentence(quote.calls, quote.cost)))
-    if start:
-        if judge.is_instant:
-            run_probes(store, name, **settings)
-        else:
-            start_job(store, key, run_probes, name, **settings)
-        st.rerun()
+    with st.popover("Options", icon=":material/settings:"):
+        limit = st.number_input(
+            f"The most dev {'pairs' if pairwise else 'traces'}", 1, MAX_LIMIT, USUAL_LIMIT
+        )
+        family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
+    settings: dict[str, Any] = {"name": name, "pairwise": pairwise, "limit": limit, "family": family}
+    run = Run(key, judge, partial(run_probes, **settings), partial(quote_probes, **settings))
+    label = "Probe again" if probed else "Run the probes"
+    run_panel(store, run, label, is_primary=not probed, icon=":material/science:")

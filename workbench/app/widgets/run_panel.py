@@ -1,7 +1,9 @@
 """Starting, watching and cancelling work that goes on in its own process."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -10,9 +12,10 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judges.kinds import judge_for
+from workbench.judges.protocol import Judge
 from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.models.prices import dollars
-from workbench.reports.runs import ahead_sentence, no_verdict_sentence
+from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence
 from workbench.store.db.database import Store
 from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.versions import next_version
@@ -20,54 +23,118 @@ from workbench.workflows.runs.background import cancel_job, job_status, start_jo
 from workbench.workflows.runs.run import RunPlan
 from workbench.workflows.runs.running import plan_run, run_judge
 
-_QUICK = 5000  # a rule judges this many traces sooner than a process starts
+_QUICK = 5000  # an instant judge gets through this many items sooner than a process starts
 _FINAL = (Cause.ERROR, Cause.NO_ANSWER, Cause.NOT_RECORDED)  # asking again is automatic, or no use
 
 
-def run_panel(store: Store, judge_name: str, batch: str | None) -> None:
-    """Run a judge on a batch or, with none, on dev."""
-    version = next_version(store, judge_name)
-    subject = f"run {version.judge} {version.fingerprint} {batch!r}"
-    job = show_job(store, subject)
-    if job and job.active:
-        return
+class Run(NamedTuple):
+    """Work that a page offers. Both functions take the Store and the fields of RunOptions."""
+
+    subject: str  # names its background job
+    judge: Judge[Any, Any]
+    workflow: Callable[..., object]  # also takes `progress`, and must be picklable
+    plan: Callable[..., RunPlan] | None = None
+
+
+class Backlog(NamedTuple):
+    """The words for work that keeps a result for each item, and so can be finished, resumed and retried."""
+
+    noun: str = "trace"
+    to_do: str = "to judge"
+    done: str = "judged"
+    retry_label: str = "Retry {:,} with no verdict"
+    resume_label: str | None = None
+
+
+def run_panel(
+    store: Store,
+    run: Run,
+    label: str,
+    *,
+    backlog: Backlog | None = None,
+    confirmation: str | None = None,
+    is_primary: bool = True,
+    icon: str | None = ":material/play_arrow:",
+) -> RunPlan | None:
+    """Show the job under way or else the quote, the limits and the buttons. Return the plan, if one was made.
+
+    Without a `backlog`, the button is always offered. A `confirmation` is a box to tick before each start.
+    """
+    job = _show_job(store, run.subject)
+    if (job and job.active) or (backlog and not run.judge.can_run):
+        return None
     with user_errors():
-        judge = judge_for(version.spec)
         words, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
         start_slot, retry_slot = buttons.empty(), buttons.empty()
-        plan = plan_run(store, judge_name, batch)
-        retriable = sum(n for cause, n in plan.causes.items() if cause not in _FINAL)
+        plan, has_work, retriable = None, True, 0
+        if backlog and run.plan:
+            plan = run.plan(store)
+            has_work, retriable = plan.to_judge > 0, _retriable(run, plan)
         options = RunOptions()
-        if judge.endpoints and (plan.to_judge or retriable):
+        if run.judge.endpoints and (has_work or retriable):
             with buttons:
-                options = run_options(subject)
-            if options.input_price is not None:
-                plan = plan_run(store, judge_name, batch, **asdict(options))
+                options = _limits(run.subject)
+            if run.plan and (plan is None or options.input_price is not None):
+                plan = run.plan(store, **asdict(options))
         with words:
-            if not version.id:
-                st.caption(f"The definition has changed, so the next run makes version {version.number}.")
-            _show_standing(plan, job)
-        verb = "Resume the run" if job and 0 < plan.to_judge < plan.total else "Run"
-        start = plan.to_judge and start_slot.button(
-            f"{verb} on {literal(batch or 'dev')}",
-            key=f"start {subject}",
-            type="primary",
-            icon=":material/play_arrow:",
-        )
-        retry = retriable and retry_slot.button(
-            f"Retry {retriable:,} with no verdict", key=f"retry {subject}", icon=":material/refresh:"
-        )
-        if start or retry:
-            chosen = asdict(replace(options, retry=bool(retry)))
-            if judge.is_instant and plan.total <= _QUICK:
-                run_judge(store, judge_name, batch, **chosen)
-            else:
-                start_job(store, subject, run_judge, judge_name, batch, **chosen)
-            st.rerun()
+            if has_work:
+                _show_trouble(job)
+            if plan:
+                st.caption(literal(_quote(plan, backlog, job)))
+            is_sure = not confirmation or st.checkbox(confirmation, key=f"sure {run.subject}")
+        if backlog and plan and job and 0 < plan.to_judge < plan.total:
+            label = backlog.resume_label or label
+        if has_work and start_slot.button(
+            literal(label),
+            key=f"start {run.subject}",
+            type="primary" if is_primary else "secondary",
+            disabled=not is_sure,
+            icon=icon,
+        ):
+            _start(store, run, options, plan)
+        if backlog and run.plan and retriable:
+            retry_options = replace(options, retry=True)
+            retry_plan = run.plan(store, **asdict(retry_options))
+            if run.judge.endpoints:
+                st.caption(literal(f"A retry makes {calls_sentence(retry_plan.calls, retry_plan.cost)}"))
+            retry_label = backlog.retry_label.format(retriable)
+            if retry_slot.button(retry_label, key=f"retry {run.subject}", icon=":material/refresh:"):
+                _start(store, run, retry_options, retry_plan)
+        return plan
+    return None
 
 
-def run_options(subject: str) -> RunOptions:
-    """The limits of a run that calls a model, behind one button.
+def verdict_run_panel(store: Store, judge_name: str, batch: str | None) -> None:
+    """Run a pass/fail judge on a batch or, with none, on dev."""
+    version, scope = next_version(store, judge_name), batch or "dev"
+    if not version.id:
+        st.caption(f"The definition has changed, so the next run makes version {version.number}.")
+    run = Run(
+        f"run {version.judge} {version.fingerprint} {batch!r}",
+        judge_for(version.spec),
+        partial(run_judge, judge=judge_name, on=batch),
+        partial(plan_run, judge=judge_name, on=batch),
+    )
+    run_panel(store, run, f"Run on {scope}", backlog=Backlog(resume_label=f"Resume the run on {scope}"))
+
+
+def _retriable(run: Run, plan: RunPlan) -> int:
+    if run.judge.is_instant:  # it would give the same results again
+        return 0
+    return sum(count for cause, count in plan.causes.items() if cause not in _FINAL)
+
+
+def _start(store: Store, run: Run, options: RunOptions, plan: RunPlan | None) -> None:
+    if run.judge.is_instant and (plan is None or plan.total <= _QUICK):
+        run.workflow(store, progress=None, **asdict(options))
+    else:
+        start_job(store, run.subject, run.workflow, **asdict(options))
+    st.session_state.pop(f"sure {run.subject}", None)
+    st.rerun()
+
+
+def _limits(subject: str) -> RunOptions:
+    """Draw the limits of a run that calls a model, behind one button.
 
     They start as those of the last job on the subject, so that a run keeps its cap when anyone resumes it.
     """
@@ -93,11 +160,8 @@ def run_options(subject: str) -> RunOptions:
     return RunOptions(concurrency, cap, input_price, output_price)
 
 
-def show_job(store: Store, subject: str) -> Job | None:
-    """The live progress of `start_job(store, subject, ...)`, or how it ended if not well.
-
-    The page reruns when the job ends.
-    """
+def _show_job(store: Store, subject: str) -> Job | None:
+    """Show the job's live progress, or how it ended if not well. The page reruns when the job ends."""
     job = job_status(store, subject)
     if job is None:
         return None
@@ -115,10 +179,13 @@ def _watch(store: Store, subject: str) -> None:
     job = job_status(store, subject)
     if job is None or not job.active:
         st.rerun()
-    words = " · ".join(filter(None, [f"{job.done:,} of {job.total:,}" if job.total else "", job.note]))
+    share, words = 0.0, [job.note]
+    if job.total:
+        share, words = min(1.0, job.done / job.total), [f"{job.done:,} of {job.total:,}", job.note]
     cancelling = job.state is State.CANCELLING
-    text = "Stopping after the calls under way…" if cancelling else literal(words) or "Starting…"
-    st.progress(min(1.0, job.done / job.total) if job.total else 0.0, text)
+    if cancelling:
+        words = ["Stopping after the calls under way…"]
+    st.progress(share, literal(" · ".join(filter(None, words))) or "Starting…")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Cancel", key=f"cancel {subject}", disabled=cancelling, on_click=cancel_job, args=(store, subject)
@@ -126,16 +193,23 @@ def _watch(store: Store, subject: str) -> None:
         st.caption("You can leave this page or close the app: the run goes on.")
 
 
-def _show_standing(plan: RunPlan, job: Job | None) -> None:
+def _show_trouble(job: Job | None) -> None:
     last = (job and job.result) or {}
-    if plan.to_judge and last.get("stopped"):
+    if last.get("stopped"):
         st.warning(literal(f"The run stopped early. {last['stopped']}"), icon=":material/pause_circle:")
-    elif plan.to_judge and last.get("last_error"):
+    elif last.get("last_error"):
         st.warning(literal(f"Some calls failed. {last['last_error']}"), icon=":material/warning:")
+    elif last.get("problem"):
+        st.warning(literal(last["problem"]), icon=":material/warning:")
+
+
+def _quote(plan: RunPlan, backlog: Backlog | None, job: Job | None) -> str:
+    if backlog is None:  # with no causes of no verdict, which may be results on the sealed test split
+        return calls_sentence(plan.calls, plan.cost)
+    total = counted(plan.total, backlog.noun)
+    sentences = [f"All {total} {backlog.done}."]
     if plan.to_judge:
-        sentences = [ahead_sentence(plan.to_judge, plan.total, plan.cost)]
-    else:
-        sentences = [f"All {counted(plan.total, 'trace')} judged."]
-    if last.get("cost"):
-        sentences.append(f"The last run cost {dollars(last['cost'])}.")
-    st.caption(literal(" ".join([*sentences, no_verdict_sentence(plan.causes)])))
+        sentences = [f"{plan.to_judge:,} of {total} {backlog.to_do}.", estimate_sentence(plan.cost)]
+    if job and job.result and job.result.get("cost"):
+        sentences.append(f"The last run cost {dollars(job.result['cost'])}.")
+    return " ".join([*sentences, no_verdict_sentence(plan.causes)])

@@ -29,7 +29,7 @@ _RULES = {
 
 
 def kept(key: str, name: str) -> dict[str, Any]:
-    """Keeps what was typed while the visitor looks at another tab or page."""
+    """Keep what was typed while the visitor looks at another tab or page."""
     return {"key": f"{key} {name}", "persist_state": "session"}
 
 
@@ -53,7 +53,7 @@ def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 
 def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
-    """The model and, for the owner, its base URL and key variable."""
+    """Ask for the model and, of the owner, its base URL and key variable."""
     model = st.text_input(
         "Model",
         spec.model,
@@ -79,7 +79,9 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
         disabled=locked,
         **kept(key, "key_env"),
     )
-    return {"model": model} | ({} if locked else {"base_url": base_url, "key_env": key_env})
+    if locked:
+        return {"model": model}
+    return {"model": model, "base_url": base_url, "key_env": key_env}
 
 
 def effort_field(spec: JudgeSpec, *, key: str | None = None, persist_state: Any = None) -> str | None:

@@ -26,16 +26,16 @@ from workbench.workflows.judges.versions import restore_judge
 def show(store: Store, result: DevResult) -> None:
     current = result.version
     history = judge_history(store, current.judge)
-    versions = [each.version for each in history]
-    if sum(bool(each.judged) for each in history) > 1:
+    versions = [past.version for past in history]
+    if sum(bool(past.judged) for past in history) > 1:
         from workbench.app.widgets.charts import show_chart
 
         show_chart(_chart(history))
     titles = version_titles(versions, current)
-    show_blocks([rates_table("Version", zip(titles, (each.counts for each in history), strict=True))])
+    show_blocks([rates_table("Version", zip(titles, (past.counts for past in history), strict=True))])
     if judge_for(current.spec).can_run:
         _actions(store, versions, current)
-    others = [each for each in list_judges(store, current.mode) if each.judge != current.judge]
+    others = [other for other in list_judges(store, current.mode) if other.judge != current.judge]
     if len(versions) + len(others) > 1:
         _compare(store, versions, others, current)
 
@@ -44,7 +44,7 @@ def _actions(store: Store, versions: Sequence[Version], current: Version) -> Non
     with st.container(horizontal=True):
         if len(versions) > 1:
             with st.popover("Go back to a version", icon=":material/history:"):
-                numbers = [each.number for each in reversed(versions) if each.id != current.id]
+                numbers = [version.number for version in reversed(versions) if version.id != current.id]
                 number = st.selectbox("Version", numbers)
                 st.caption("Its verdicts and validation come back with it. No version is lost.")
                 if st.button("Make it current"):
@@ -60,26 +60,30 @@ def _actions(store: Store, versions: Sequence[Version], current: Version) -> Non
 
 def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version], current: Version) -> None:
     st.subheader("Compare two")
-    own = {f"Version {each.number}": each for each in versions}
-    earlier = own | {f"{each.judge}, version {each.number}": each for each in others}
+    later = {f"Version {version.number}": version for version in versions}
+    earlier = later | {f"{version.judge}, version {version.number}": version for version in others}
     position = versions.index(current)
     left, right = st.columns(2)
     old_title = left.selectbox("From", earlier, position - 1 if position else 1, key=f"from {current.id}")
-    new_title = right.selectbox("To", own, position, key=f"to {current.id}")
-    old, new = earlier[old_title], own[new_title]
+    new_title = right.selectbox("To", later, position, key=f"to {current.id}")
+    old, new = earlier[old_title], later[new_title]
     with st.expander("What changed", expanded=old.judge == new.judge), st.container(height=300, border=False):
-        show_diff(*(described(JudgeSpec.of(each.spec)) for each in (old, new)))
+        show_diff(*(described(JudgeSpec.of(version.spec)) for version in (old, new)))
     with user_errors():
-        found = compare_versions(store, new.judge, old.number, new.number, against=old.judge)
+        change = compare_versions(store, new.judge, old.number, new.number, against=old.judge)
         show_blocks(
-            comparison_blocks(found.overall, found.on_failures, found.on_good_answers, found.left_out)
+            comparison_blocks(change.overall, change.on_failures, change.on_good_answers, change.left_out)
         )
-        lists = {f"Broke ({len(found.broke):,})": found.broke, f"Fixed ({len(found.fixed):,})": found.fixed}
+        lists = {
+            f"Broke ({len(change.broke):,})": change.broke,
+            f"Fixed ({len(change.fixed):,})": change.fixed,
+        }
         titles = [title for title in lists if lists[title]]
-        if titles and (chosen := st.segmented_control("Show the traces", titles)):
+        chosen = st.segmented_control("Show the traces", titles) if titles else None
+        if chosen:
             cases = st.container()
             start = page_start(len(lists[chosen]), f"changes {old.id} {new.id} {chosen}")
-            for before, after in changed_cases(store, found, lists[chosen][start : start + PAGE]):
+            for before, after in changed_cases(store, change, lists[chosen][start : start + PAGE]):
                 with cases.container(border=True):
                     show_case(after, [(old_title, before.outcome), (new_title, after.outcome)])
 
@@ -91,7 +95,7 @@ def _chart(history: Sequence[DevResult]) -> Any:
 
     figure = go.Figure()
     for title, name, colour, shift in ((TPR, "tpr", ACCENT, -0.03), (TNR, "tnr", SECOND, 0.03)):
-        pairs = [(each.version.number, getattr(each.counts, name)) for each in history]
+        pairs = [(past.version.number, getattr(past.counts, name)) for past in history]
         rates = {number + shift: rate for number, rate in pairs if isinstance(rate, Estimate)}
         figure.add_scatter(
             x=list(rates),
@@ -104,7 +108,7 @@ def _chart(history: Sequence[DevResult]) -> Any:
         )
     return figure.update_layout(
         height=280,
-        xaxis={"title": "Version", "tickvals": [each.version.number for each in history]},
+        xaxis={"title": "Version", "tickvals": [past.version.number for past in history]},
         yaxis={"range": [0, 1.03], "tickformat": ".0%"},
         legend={"orientation": "h", "y": 1.15},
     )

@@ -7,7 +7,7 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
-from workbench.app.widgets.run_panel import run_panel
+from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Mode
 from workbench.judges.kinds import judge_for
@@ -26,7 +26,8 @@ def show(store: Store) -> None:
     mode_column, judge_column, button_column = st.columns([2, 2, 1], vertical_alignment="bottom")
     with mode_column:
         mode = pick_mode(store)
-    if not (judges := list_judges(store, mode.name)):
+    judges = list_judges(store, mode.name)
+    if not judges:
         st.subheader("Make the first judge")
         new_judge.form(store, mode)
         return
@@ -38,19 +39,20 @@ def show(store: Store) -> None:
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
     if not judge.can_run:
         _offer_editable(store, mode, judges)
-    if unseen := unseen_parts(store, version):
+    unseen = unseen_parts(store, version)
+    if unseen:
         st.caption(f":material/visibility_off: {unseen_sentence(unseen)} You can add them under **Edit**.")
     result = dev_results(store, version.judge)
     if not result.judged + result.unjudged:
         st.info("There are no dev traces to try the judge on yet.")
         next_step("split", "Split the labelled traces")
     elif judge.can_run:
-        run_panel(store, version.judge, None)
+        verdict_run_panel(store, version.judge, None)
     _show_tabs(store, version, judge, result)
 
 
 def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None:
-    editable = [each.judge for each in judges if judge_for(each.spec).can_run]
+    editable = [version.judge for version in judges if judge_for(version.spec).can_run]
     with st.container(horizontal=True):
         if editable:
             label = f"Tune {literal(editable[-1])} instead"

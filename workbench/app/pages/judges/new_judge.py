@@ -44,7 +44,7 @@ def form(store: Store, mode: Mode) -> None:
         with user_errors():
             if file:
                 version = import_judge(store, file.getvalue(), name=name or None, mode=mode.name)
-            elif checked_name(name, "judge") in (each.judge for each in list_judges(store)):
+            elif checked_name(name, "judge") in (other.judge for other in list_judges(store)):
                 raise WorkbenchError(f"There is already a judge named {name!r}. Choose another name.")
             else:
                 version = add_judge(store, name, mode.name, **fields)

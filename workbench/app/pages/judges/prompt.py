@@ -25,9 +25,9 @@ _NAMES = (
 
 
 def fields(store: Store, version: Version, key: str) -> dict[str, Any]:
-    """Draws the inputs, and returns them as arguments of `add_judge`."""
+    """Draw the inputs, and return them as arguments of `add_judge`."""
     spec = JudgeSpec.of(version.spec)
-    mode = next(each for each in list_modes(store) if each.name == version.mode)
+    mode = next(mode for mode in list_modes(store) if mode.name == version.mode)
     left, right = st.columns(2)
     with left:
         changes = _template(spec, key)
@@ -70,8 +70,8 @@ def _template(spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 def _examples(store: Store, mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
     train = [item for item in train_traces(store, mode.name) if item.trace.answer is not None]
-    options = {each.trace_id: each for each in (*spec.examples, *map(Example.of, train))}
-    current, state_key = [each.trace_id for each in spec.examples], f"{key} examples"
+    options = {example.trace_id: example for example in (*spec.examples, *map(Example.of, train))}
+    current, state_key = [example.trace_id for example in spec.examples], f"{key} examples"
 
     def title(trace_id: str) -> str:
         example = options[trace_id]
@@ -94,7 +94,7 @@ def _examples(store: Store, mode: Mode, spec: JudgeSpec, key: str) -> dict[str, 
         **kept(key, "examples"),
     )
     button.button("Pick for me", on_click=pick, disabled=not train, width="stretch")
-    relabelled = any(options[each.trace_id].verdict is not each.verdict for each in spec.examples)
+    relabelled = any(options[example.trace_id].verdict is not example.verdict for example in spec.examples)
     if relabelled:
         st.warning("The experts have changed the label of an example. Save to take up the new label.")
     return {"examples": chosen} if relabelled or chosen != current else {}
@@ -114,13 +114,21 @@ def _wording(mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
     def switch_template() -> None:
-        before, after = ("verdict", "probability")[:: 1 if st.session_state[f"{key} answers"] else -1]
+        before, after = "probability", "verdict"
+        if st.session_state[f"{key} answers"]:
+            before, after = after, before
         st.session_state[f"{key} template"] = template_for(after, st.session_state[f"{key} template"], before)
 
     left, right = st.columns(2)
     settings: dict[str, Any] = {
         "temperature": left.number_input(
-            "Temperature", 0.0, 2.0, spec.temperature, 0.1, placeholder="The model's own", **kept(key, "heat")
+            "Temperature",
+            0.0,
+            2.0,
+            spec.temperature,
+            0.1,
+            placeholder="The model's own",
+            **kept(key, "temperature"),
         ),
         "max_tokens": right.number_input(
             "Longest reply, in tokens", 1, value=spec.max_tokens, step=256, **kept(key, "max_tokens")
@@ -137,12 +145,13 @@ def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
     if by_probability != (spec.answers == "probability"):
         settings["answers"] = "probability" if by_probability else "verdict"
     if by_probability:
-        for column, name, title in zip(
-            st.columns(2), ("pass_label", "fail_label"), ("Pass", "Fail"), strict=True
-        ):
-            settings[name] = column.text_input(
-                f"The word for {title}", getattr(spec, name), **kept(key, name)
-            )
+        left, right = st.columns(2)
+        settings["pass_label"] = left.text_input(
+            "The word for Pass", spec.pass_label, **kept(key, "pass_label")
+        )
+        settings["fail_label"] = right.text_input(
+            "The word for Fail", spec.fail_label, **kept(key, "fail_label")
+        )
     allowed = st.checkbox(
         "Let this model judge its own answers",
         spec.allow_self_judging,

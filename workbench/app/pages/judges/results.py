@@ -48,12 +48,14 @@ def has_run(result: DevResult) -> bool:
 
 
 def page_start(total: int, key: str) -> int:
-    """Draws page numbers where there is more than one page."""
-    return (st.pagination(math.ceil(total / PAGE), key=f"{key} of {total}") - 1) * PAGE if total > PAGE else 0
+    """Draw page numbers where there is more than one page, and return the position of the first row."""
+    if total <= PAGE:
+        return 0
+    return (st.pagination(math.ceil(total / PAGE), key=f"{key} of {total}") - 1) * PAGE
 
 
 def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
-    """The expert's reason beside each judge's critique, and under them the trace."""
+    """Show the expert's reason beside each judge's critique, and under them the trace."""
     opinions = [("Experts", case.label.value.title(), case.reason or "They gave no reason.")]
     opinions += [(who, *outcome_in_words(outcome)) for who, outcome in judges]
     for column, (who, verdict, why) in zip(st.columns(len(opinions)), opinions, strict=True):
@@ -87,10 +89,8 @@ def _show_disagreements(store: Store, result: DevResult) -> None:
     )
     cases = st.container()
     offset = page_start(kinds[only][1], f"disagreements {version.id} {only}")
-    found = disagreements(
-        store, version.judge, only=None if only == "all" else only, offset=offset, limit=PAGE
-    )
-    for case in found:
+    wanted = None if only == "all" else only
+    for case in disagreements(store, version.judge, only=wanted, offset=offset, limit=PAGE):
         with cases.container(border=True):
             show_case(case, [("Judge", case.outcome)])
             _second_look(store, version.mode, case.trace.id)

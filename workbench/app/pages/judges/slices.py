@@ -13,7 +13,8 @@ def show(store: Store, result: DevResult) -> None:
     if not has_run(result):
         return
     judge = result.version.judge
-    if not (columns := slice_columns(store, judge)):
+    columns = slice_columns(store, judge)
+    if not columns:
         st.info(
             "The dev traces have no other columns. Import traces with some, such as a topic or a language."
         )

@@ -1,54 +1,51 @@
 """A model's draft of the next template, to accept or reject."""
 
-from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
 from workbench.app.pages.judges.fields import forget, model_fields
-from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.plain import counted
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
-from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
-from workbench.store.runs.jobs import Job
+from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.revising import Suggestion, quote_revision, suggest_revision
 from workbench.workflows.judges.tuning import DevResult
-from workbench.workflows.runs.background import forget_result, start_job
+from workbench.workflows.runs.background import forget_result, job_status
 
 
 def show(store: Store, result: DevResult, key: str) -> None:
     """`key` is the editor's, whose template box can take the draft."""
     subject = f"revise {result.version.id} {result.version.fingerprint}"
-    job = show_job(store, subject)
-    if job and job.active:
-        return
+    job = job_status(store, subject)
     if job and job.result:
         with st.container(border=True):
             _review(store, result.version.judge, job, key)
     elif result.counts.failures_missed + result.counts.false_alarms:
-        box = st.expander("Suggest a revision", icon=":material/lightbulb:", key=subject, on_change="rerun")
+        is_unfinished = job is not None and job.state is not State.FINISHED
+        box = st.expander(
+            "Suggest a revision", is_unfinished, icon=":material/lightbulb:", key=subject, on_change="rerun"
+        )
         if box.open:
             with box, user_errors():
-                _ask(store, result.version, subject, job.id + 1 if job else 1, key)
+                _ask(store, result.version, subject, job, key)
 
 
-def _ask(store: Store, version: Version, subject: str, attempt: int, key: str) -> None:
+def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str) -> None:
     st.caption("A model reads dev disagreements and the experts' reasons, and drafts a new template.")
     spec = JudgeSpec.of(version.spec)
     asked = model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, f"{key} reviser")
-    if not asked["model"]:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        start = st.button("Draft a revision")
-        asked |= asdict(run_options(subject)) | {"attempt": attempt}
-    price = quote_revision(store, version.judge, **asked)
-    st.caption(literal(calls_sentence(price.calls, price.cost)))
-    if start:
-        start_job(store, subject, suggest_revision, version.judge, **asked)
-        st.rerun()
+    if asked["model"] or (job and job.active):
+        asked |= {"judge": version.judge, "attempt": job.id + 1 if job else 1}
+        run = Run(
+            subject, judge_for(spec), partial(suggest_revision, **asked), partial(quote_revision, **asked)
+        )
+        run_panel(store, run, "Draft a revision", is_primary=False, icon=None)
 
 
 def _review(store: Store, judge: str, job: Job, key: str) -> None:

@@ -1,15 +1,14 @@
 """The Validate page."""
 
-from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_judge, pick_mode, stop_for
-from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.steps import step_button
-from workbench.app.widgets.text import literal, user_errors
 from workbench.calibration.refutation import LASTING_REMEDY
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Undefined
@@ -18,7 +17,6 @@ from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
 from workbench.judges.kinds import judge_for
 from workbench.reports.document import Table
-from workbench.reports.runs import estimate_sentence
 from workbench.reports.split import needs_sentence
 from workbench.reports.tuning import dev_headline
 from workbench.reports.validation import false_alarm_block, validation_blocks
@@ -29,7 +27,6 @@ from workbench.workflows.judges.validation import openings_of_test, plan_validat
 from workbench.workflows.judges.versions import next_version
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
 from workbench.workflows.rates.trends import trend
-from workbench.workflows.runs.background import start_job
 from workbench.workflows.status import step_from_weak_validation
 
 
@@ -63,9 +60,6 @@ def show(store: Store) -> None:
 
 
 def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
-    subject = f"validate {version.judge} {version.fingerprint}"
-    if (job := show_job(store, subject)) and job.active:
-        return
     test, dev = split.counts[Part.TEST], dev_results(store, version.judge)
     tuning = dev_headline(dev.counts).text if dev.judged else "This version has not run on dev."
     st.text(
@@ -76,40 +70,38 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
     if any(split.test_needs.values()):
         needs = needs_sentence(split.test_needs, split.hunted_in_test)
         st.warning(f"{needs} With fewer, the intervals will be wide.")
-    judge = judge_for(version.spec)
-    sure = st.checkbox(f"I have finished tuning. Measure version {version.number}.", key=f"sure {subject}")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button(
-            "Open the test split", type="primary", disabled=not sure, icon=":material/lock_open:"
-        )
-        options = asdict(run_options(subject)) if judge.endpoints else {}
-        if options:
-            st.caption(literal(estimate_sentence(plan_validation(store, version.judge, **options).cost)))
-    if pressed:
-        with user_errors():
-            if judge.is_instant:
-                validate(store, version.judge)
-            else:
-                start_job(store, subject, validate, version.judge, **options)
-            del st.session_state[f"sure {subject}"]
-            st.rerun()
+    run = Run(
+        f"validate {version.judge} {version.fingerprint}",
+        judge_for(version.spec),
+        partial(validate, judge=version.judge),
+        partial(plan_validation, judge=version.judge),
+    )
+    confirmation = f"I have finished tuning. Measure version {version.number}."
+    run_panel(store, run, "Open the test split", confirmation=confirmation, icon=":material/lock_open:")
 
 
 def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     st.subheader("How many flags will be false alarms?", anchor=False)
     latest = trend(store, result.validation.judge, last=1)
     known = [100 * rate.likely_failure_rate for rate in latest if rate.likely_failure_rate is not None]
-    label = "Failures in production, % " + ("(from the latest batch)" if known else "(your guess)")
-    percent = st.number_input(label, 0.0, 100.0, known[0] if known else 5.0, 1.0, "%.1f", width=340)
+    usual, source = 5.0, "your guess"
+    if known:
+        usual, source = known[0], "from the latest batch"
+    percent = st.number_input(
+        f"Failures in production, % ({source})", 0.0, 100.0, usual, 1.0, "%.1f", width=340
+    )
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])
 
 
 def _show_openings(store: Store, mode: str, *, is_refuted: bool) -> None:
-    if not (log := openings_of_test(store, mode)):
+    log = openings_of_test(store, mode)
+    if not log:
         return
     scored = len({opening.judge for opening in log if opening.purpose == "validation"})
     with st.expander(f"Log of this test split: it has scored {counted(scored, 'judge version')}"):
-        rows = [(each.time, each.actor, each.purpose.capitalize(), each.judge) for each in log[::-1][:50]]
+        rows = [
+            (entry.time, entry.actor, entry.purpose.capitalize(), entry.judge) for entry in log[::-1][:50]
+        ]
         show_blocks([Table(("When", "Who", "Why", "Judge"), rows)])
     if scored > 1 or is_refuted:
         with st.expander("Retire this test split"):

@@ -28,9 +28,11 @@ def show(store: Store) -> None:
         show_blocks([counts_table(status.counts)])
         short = any(status.test_needs.values())
         few = few_groups_sentence(status.test_groups, status.counts[Part.TEST])
-        (st.warning if short or few else st.success)(
-            f"{needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
-        )
+        needs = f"{needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
+        if short or few:
+            st.warning(needs)
+        else:
+            st.success(needs)
         if status.held_out:
             st.caption(held_out_sentence(status.held_out))
         if short or few:

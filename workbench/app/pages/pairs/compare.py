@@ -1,7 +1,7 @@
 """Set up a comparison of systems, and run its judge."""
 
-from dataclasses import asdict
-from typing import Any
+from functools import partial
+from typing import Any, Unpack
 
 import streamlit as st
 
@@ -9,25 +9,24 @@ from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import effort_field
 from workbench.app.pages.pairs.pair_widgets import PICKER, pick_comparison
 from workbench.app.widgets.pickers import remember
-from workbench.app.widgets.run_panel import run_options, show_job
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.run_panel import Backlog, Run, run_panel
+from workbench.app.widgets.text import user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.users import Role
 from workbench.judges.kinds import pair_judge_for
 from workbench.judges.spec import MAX_EXAMPLES, JudgeSpec
-from workbench.models.options import RunOptions
+from workbench.models.options import RunKeywords
 from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Schedule
 from workbench.prompts.pairs import DEFAULT_CRITERIA, DEFAULT_TEMPLATES
-from workbench.reports.runs import estimate_sentence, no_verdict_sentence
 from workbench.store.db.database import Store
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.pairs.comparing import plan_comparison, run_comparison
 from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons, set_up_comparison
-from workbench.workflows.runs.background import start_job
+from workbench.workflows.runs.run import RunPlan
 
 _ORDERS = {
     Order.AGREE: "Both orders, and a win needs both",
@@ -40,7 +39,6 @@ _SCHEDULES = {
     Schedule.SAMPLE: "Every two meet on a sample of questions",
 }
 _MEANINGS = {True: "They mean the same: keep the labels", False: "They mean something new: label again"}
-_QUICK = 5000  # the overlap judge gets through this many sooner than a process starts
 
 
 def show(store: Store) -> None:
@@ -62,49 +60,20 @@ def show(store: Store) -> None:
 
 
 def _run(store: Store, comparison: Comparison) -> None:
-    subject = f"compare {comparison.id} {comparison.name}"
-    job = show_job(store, subject)
-    if job and job.active:
-        return
-    plan, spec = plan_comparison(store, comparison.name), JudgeSpec.of(comparison.judge)
-    last = (job and job.result) or {}
-    if plan.to_judge and (trouble := last.get("stopped") or last.get("last_error")):
-        st.warning(literal(f"The last run did not finish. {trouble}"), icon=":material/warning:")
-    standing = (
-        f"{plan.to_judge:,} of {counted(plan.showings, 'verdict')} to get."
-        if plan.to_judge
-        else "All judged."
-    )
-    sentences = [
-        counted(plan.pairs, "pair") + ".",
-        standing,
-        estimate_sentence(plan.cost),
-        no_verdict_sentence(plan.causes),
-    ]
-    st.text(" ".join(filter(None, sentences)))
-    retriable = spec.endpoint and sum(plan.causes.values())
-    with st.container(horizontal=True):
-        start = plan.to_judge and st.button("Run the judge", type="primary", icon=":material/play_arrow:")
-        retry = retriable and st.button(f"Retry {retriable:,} with no verdict", icon=":material/refresh:")
-        options = run_options(subject) if spec.endpoint and (plan.to_judge or retriable) else RunOptions()
-    if start or retry:
-        if pair_judge_for(spec).is_instant and plan.to_judge <= _QUICK:
-            run_comparison(store, comparison.name)
-        else:
-            start_job(
-                store, subject, run_comparison, comparison.name, **asdict(options) | {"retry": bool(retry)}
-            )
-        st.rerun()
-    if plan.to_judge < plan.showings or not plan.showings:
+    def plan(store: Store, **options: Unpack[RunKeywords]) -> RunPlan:
+        ahead = plan_comparison(store, comparison.name, **options)
+        return RunPlan(ahead.showings, ahead.to_judge, ahead.causes, ahead.calls, ahead.cost)
+
+    workflow = partial(run_comparison, comparison=comparison.name)
+    run = Run(f"compare {comparison.id} {comparison.name}", pair_judge_for(comparison.judge), workflow, plan)
+    ahead = run_panel(store, run, "Run the judge", backlog=Backlog("verdict", "to get", "are in"))
+    if ahead and (ahead.to_judge < ahead.total or not ahead.total):
         next_step("leaderboard", "See the leaderboard")
 
 
 def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
-    key = (
-        f"comparison {before.id} {before.fingerprint} {len(systems)}"
-        if before
-        else f"new {len(list_comparisons(store))}"
-    )
+    taken = [comparison.name for comparison in list_comparisons(store)]
+    key = f"comparison {before.id} {before.fingerprint} {len(systems)}" if before else f"new {len(taken)}"
     with st.form(key, border=False):
         name = before.name if before else st.text_input("Name", placeholder="New prompt against old")
         uploads = st.file_uploader(
@@ -119,28 +88,29 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
         settings["batches"] = batches
         with st.expander("Who meets whom"):
             settings |= _schedule_fields(before, systems)
-        submitted = st.form_submit_button(
-            "Save" if before else "Set up the comparison", type="secondary" if before else "primary"
-        )
+        if before:
+            submitted = st.form_submit_button("Save")
+        else:
+            submitted = st.form_submit_button("Set up the comparison", type="primary")
     if submitted:
         with user_errors(), as_files(uploads or []) as paths:
-            if not before and " ".join(name.split()) in [each.name for each in list_comparisons(store)]:
+            if not before and " ".join(name.split()) in taken:
                 raise WorkbenchError("A comparison has that name already. Choose another.")
             remember(PICKER, set_up_comparison(store, paths, name=name, **settings).name)
             st.rerun()
 
 
 def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
-    spec = JudgeSpec.of(before.judge) if before else JudgeSpec(model="")
+    spec, criteria, shown = JudgeSpec(model=""), DEFAULT_CRITERIA, 0
+    if before:
+        spec, criteria, shown = JudgeSpec.of(before.judge), before.criteria, len(before.examples)
     model = st.text_input(
         "Judge",
         spec.model,
         placeholder="openai:gpt-6-luna",
         help="openai:ID, anthropic:ID or hf:ID. With no key: overlap (words shared with the reference).",
     )
-    criteria = st.text_area(
-        "What makes an answer better?", before.criteria if before else DEFAULT_CRITERIA, height=68
-    )
+    criteria = st.text_area("What makes an answer better?", criteria, height=68)
     same_meaning = None
     if before:
         same_meaning = st.selectbox(
@@ -152,46 +122,40 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
         )
     with st.expander("More about the judge"):
         locked = store.user.role is not Role.OWNER
-        own = "" if spec.template in DEFAULT_TEMPLATES.values() else spec.template
-        shown = len(before.examples) if before else 0
-        weighted = st.checkbox(
-            "Weigh each preference by the model's probabilities", spec.answers == "probability"
-        )
-        examples = (
-            st.number_input("Labelled train pairs to show as examples", 0, MAX_EXAMPLES, shown)
-            if before
-            else 0
-        )
-        fields = {
+        is_weighted = spec.answers == "probability"
+        template = "" if spec.template in DEFAULT_TEMPLATES.values() else spec.template
+        fields: dict[str, Any] = {
+            "weighted": st.checkbox("Weigh each preference by the model's probabilities", is_weighted),
             "allow_self_judging": st.checkbox("Let a model judge its own answers", spec.allow_self_judging),
             "base_url": st.text_input("Base URL", spec.base_url or "", disabled=locked),
             "key_env": st.text_input("Variable that holds the key", spec.key_env or "", disabled=locked),
             "reasoning_effort": effort_field(spec),
             "template": st.text_area(
-                "Your own prompt", own, placeholder="{{ question }} {{ answer_a }} {{ answer_b }}"
+                "Your own prompt", template, placeholder="{{ question }} {{ answer_a }} {{ answer_b }}"
             ),
         }
+        if before:
+            fields["examples"] = st.number_input(
+                "Labelled train pairs to show as examples", 0, MAX_EXAMPLES, shown
+            )
     # Only what was changed, so that a URL does not follow the judge to another provider.
-    was = dict(spec) | {"template": own, "base_url": spec.base_url or "", "key_env": spec.key_env or ""}
-    return {name: value for name, value in fields.items() if value != was[name]} | {
-        "model": None if model.strip() == spec.model else model,
-        "criteria": criteria,
-        "same_meaning": same_meaning,
-        "weighted": None if weighted == (spec.answers == "probability") else weighted,
-        "examples": None if examples == shown else examples,
-    }
+    was = dict(spec) | {"template": template, "base_url": spec.base_url or "", "key_env": spec.key_env or ""}
+    was |= {"weighted": is_weighted, "examples": shown}
+    fields["model"] = model.strip()
+    changed = {name: value for name, value in fields.items() if value != was[name]}
+    return changed | {"criteria": criteria, "same_meaning": same_meaning}
 
 
 def _schedule_fields(before: Comparison | None, systems: list[str]) -> dict[str, Any]:
-    schedules, orders = list(_SCHEDULES), list(_ORDERS)
+    schedule, order, sample = Schedule.ALL, Order.AGREE, 100
+    if before:
+        schedule, order, sample = before.schedule, before.order, before.sample
     fields: dict[str, Any] = {
         "schedule": st.selectbox(
-            "Schedule", schedules, schedules.index(before.schedule) if before else 0, _SCHEDULES.__getitem__
+            "Schedule", _SCHEDULES, [*_SCHEDULES].index(schedule), _SCHEDULES.__getitem__
         ),
-        "order": st.selectbox(
-            "Order of the answers", orders, orders.index(before.order) if before else 0, _ORDERS.__getitem__
-        ),
-        "sample": st.number_input("Questions in a sample", 1, value=before.sample if before else 100),
+        "order": st.selectbox("Order of the answers", _ORDERS, [*_ORDERS].index(order), _ORDERS.__getitem__),
+        "sample": st.number_input("Questions in a sample", 1, value=sample),
     }
     if before and before.baseline in systems:
         fields["baseline"] = st.selectbox("Baseline", systems, systems.index(before.baseline))

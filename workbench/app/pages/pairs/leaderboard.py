@@ -1,7 +1,9 @@
 """Win rates, ratings and matches, of a comparison or of recorded files."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
@@ -16,6 +18,7 @@ from workbench.app.widgets.pickers import choose_row, stop_for
 from workbench.app.widgets.uploads import as_files
 from workbench.core.plain import counted
 from workbench.pairwise.leaderboard import Leaderboard
+from workbench.reports.document import Block, Caution, Paragraph
 from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
 from workbench.store.db.database import Store
 from workbench.workflows.pairs.comparing import plan_comparison
@@ -25,15 +28,22 @@ from workbench.workflows.pairs.pair_labelling import pair_split_status
 from workbench.workflows.pairs.ranking import leaderboard, rank
 
 _MOST_ROWS = 500
-_SOURCES = ("A comparison", "Recorded files")
+_COMPARISON, _FILES = "A comparison", "Recorded files"
+_CONTROLS = {
+    "(--retry)": "with Retry on the Compare page",
+    "rank with another --baseline": "give win rates against another system, under Options",
+}
 
 
 def show(store: Store) -> None:
     st.title("Leaderboard")
     source = st.segmented_control(
-        "Matches from", _SOURCES, default=_SOURCES[not list_comparisons(store)], required=True
+        "Matches from",
+        (_COMPARISON, _FILES),
+        default=_COMPARISON if list_comparisons(store) else _FILES,
+        required=True,
     )
-    if source == _SOURCES[0]:
+    if source == _COMPARISON:
         _of_comparison(store)
         return
     uploads = st.file_uploader(
@@ -47,11 +57,11 @@ def show(store: Store) -> None:
             "Compare systems",
         )
 
-    def score(**options: Any) -> Leaderboard:
+    def score(baseline: str | None, difficulty: Path | None) -> Leaderboard:
         with as_files(uploads) as paths:
-            return rank(paths, **options)
+            return rank(paths, baseline=baseline, difficulty=difficulty)
 
-    board = _show_board("Leaderboard", [each.file_id for each in uploads], score, [])
+    board = _show_board("Leaderboard", [upload.file_id for upload in uploads], score, [])
     _downloads(board, "Leaderboard", lambda: board)
 
 
@@ -86,18 +96,17 @@ def _show_board(
 ) -> Leaderboard:
     top = st.container()
     with st.expander("Options, and how to read this"):
-        last = st.session_state.get("board", (None, None))[1]
-        names = systems or (
-            sorted(last.head_to_head) if last and st.session_state["board"][0][0] == state else []
-        )
+        last_state, last_board = st.session_state.get("board", ([], None))
+        if last_board and not systems and last_state[0] == state:
+            systems = sorted(last_board.head_to_head)
         baseline = st.selectbox(
-            "Give win rates against", names, index=None, placeholder="The usual opponents"
+            "Give win rates against", systems, index=None, placeholder="The usual opponents"
         )
         difficulty = st.file_uploader("Each instruction's difficulty, for length control")
         board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
         show_blocks(method_blocks(board))
     with top:
-        show_blocks(standings_blocks(board))
+        show_blocks(map(_naming_controls, standings_blocks(board)))
     left, right = st.columns(2, gap="large")
     with left:
         chart = main_chart(board)
@@ -111,13 +120,21 @@ def _show_board(
     return board
 
 
+def _naming_controls(block: Block) -> Block:
+    """Name the page's controls where the report names command-line flags."""
+    if isinstance(block, Paragraph | Caution):
+        for flag, control in _CONTROLS.items():
+            block = replace(block, text=block.text.replace(flag, control))
+    return block
+
+
 def _scored(
     state: list[object],
     score: Callable[..., Leaderboard],
     baseline: str | None,
     difficulty: UploadedFile | None,
 ) -> Leaderboard:
-    """Kept while nothing changes, so that reading matches costs no new resampling."""
+    """Keep the board while nothing changes, so that reading matches costs no new resampling."""
     if st.session_state.get("board", (None,))[0] != state:
         with st.spinner("Scoring…"), as_files([difficulty] if difficulty else []) as paths:
             st.session_state["board"] = state, score(baseline=baseline, difficulty=next(iter(paths), None))
@@ -157,20 +174,22 @@ def _matches(board: Leaderboard, title: str) -> None:
         system = st.selectbox("System", list(board.head_to_head), index=None, placeholder="Any")
         opponent = st.selectbox("Opponent", list(board.head_to_head), index=None, placeholder="Any")
         text = st.text_input("Question has")
-    found = [match for match in board.find(system, text) if opponent in (None, match.model_a, match.model_b)]
-    if not found:
+    fitting = [
+        match for match in board.find(system, text) if opponent in (None, match.model_a, match.model_b)
+    ]
+    if not fitting:
         st.info("No match fits.")
         return
-    pages = (len(found) - 1) // _MOST_ROWS + 1
+    pages = (len(fitting) - 1) // _MOST_ROWS + 1
     page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160) if pages > 1 else 1
-    shown = found[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
+    shown = fitting[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
     rows = [
         {
-            "Question": (each.question or each.question_id)[:120],
-            "Systems": f"{each.model_a}, {each.model_b}",
-            "Result": each.result,
+            "Question": (match.question or match.question_id)[:120],
+            "Systems": f"{match.model_a}, {match.model_b}",
+            "Result": match.result,
         }
-        for each in shown
+        for match in shown
     ]
     show_match(shown[choose_row(rows, f"matches {title} {system} {opponent} {text} {page}")])
 

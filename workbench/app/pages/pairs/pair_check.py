@@ -1,6 +1,5 @@
 """How well a comparison's judge agrees with the experts, and the win rates by their standard."""
 
-from dataclasses import asdict
 from functools import partial
 
 import streamlit as st
@@ -9,14 +8,12 @@ from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import pick_comparison, show_match
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import choose_row, stop_for
-from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.estimate import Undefined
 from workbench.core.plain import counted
 from workbench.judges.kinds import pair_judge_for
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
 from workbench.pairwise.check import PairCheck
 from workbench.reports.document import Table
 from workbench.reports.html import as_html
@@ -26,7 +23,6 @@ from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.pairs.pair_checking import (
     MAX_RUNS,
     check_in_background,
-    check_pair_judge,
     standing_pair_check,
 )
 from workbench.workflows.pairs.pair_label_files import import_pair_labels, pair_labels_as_csv
@@ -37,7 +33,6 @@ from workbench.workflows.pairs.pair_labelling import (
     split_pairs,
 )
 from workbench.workflows.probes.probing import probes_of
-from workbench.workflows.runs.background import start_job
 
 
 def show(store: Store) -> None:
@@ -63,10 +58,11 @@ def show(store: Store) -> None:
     dev, test = st.tabs(
         ["Dev: tune the judge", "Test: the figures to quote"], key="pair check tabs", on_change="rerun"
     )
-    with test if test.open else dev, user_errors():
-        if test.open:
+    if test.open:
+        with test, user_errors():
             _test(store, comparison, split)
-        else:
+    else:
+        with dev, user_errors():
             _dev(store, comparison)
     _import(store, comparison)
     st.download_button(
@@ -89,13 +85,16 @@ def _dev(store: Store, comparison: Comparison) -> None:
     _show(check)
     if check.disagreements:
         st.subheader("Where the judge and the experts differ")
-        found = [(each, each.match._replace(score_a=each.experts).result) for each in check.disagreements]
+        cases = check.disagreements
+        choices = [case.match._replace(score_a=case.experts).result for case in cases]
         rows = [
-            {"Question": each.match.question[:120], "Judge": each.match.result, "Experts": experts}
-            for each, experts in found
+            {"Question": case.match.question[:120], "Judge": case.match.result, "Experts": choice}
+            for case, choice in zip(cases, choices, strict=True)
         ]
-        chosen, experts = found[choose_row(rows, f"disagreements {comparison.id}")]
-        show_match(chosen.match, [("The experts' choice", "\n\n".join([experts, *chosen.reasons]))])
+        row = choose_row(rows, f"disagreements {comparison.id}")
+        show_match(
+            cases[row].match, [("The experts' choice", "\n\n".join([choices[row], *cases[row].reasons]))]
+        )
         next_step("compare", "Change the judge's prompt or examples")
 
 
@@ -110,10 +109,10 @@ def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
     _run(store, comparison, "test", "Open test" if isinstance(check, Undefined) else "Open test again")
     if split.test_openings:
         with st.expander(f"Test was opened {counted(len(split.test_openings), 'time')}"):
-            show_blocks([Table(("For", "By", "When"), [opening[:3] for opening in split.test_openings])])
-            if st.checkbox(
-                "Move every test pair into dev for good, to start a fresh test split"
-            ) and st.button("Retire test"):
+            rows = [(opening.purpose, opening.actor, opening.time) for opening in split.test_openings]
+            show_blocks([Table(("For", "By", "When"), rows)])
+            is_sure = st.checkbox("Move every test pair into dev for good, to start a fresh test split")
+            if is_sure and st.button("Retire test"):
                 retire_test_pairs(store, comparison.name)
                 st.rerun()
 
@@ -127,22 +126,14 @@ def _show(check: PairCheck) -> None:
 
 
 def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
-    subject, spec = f"pair check {comparison.id} {comparison.name} {on}", JudgeSpec.of(comparison.judge)
-    job = show_job(store, subject)
-    if job and job.active:
-        return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        runs = st.number_input(
-            "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
-        )
-        start = st.button(verb, key=f"start {on}", icon=":material/play_arrow:")
-        options = run_options(subject) if spec.endpoint else RunOptions()
-    if start and pair_judge_for(spec).is_instant:
-        check_pair_judge(store, comparison.name, on, runs=runs)
-    elif start:
-        start_job(store, subject, check_in_background, comparison.name, on, runs=runs, **asdict(options))
-    if start:
-        st.rerun()
+    runs = st.number_input(
+        "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
+    )
+    workflow = partial(check_in_background, comparison=comparison.name, on=on, runs=runs)
+    run = Run(
+        f"pair check {comparison.id} {comparison.name} {on}", pair_judge_for(comparison.judge), workflow
+    )
+    run_panel(store, run, verb, is_primary=False)
 
 
 def _import(store: Store, comparison: Comparison) -> None:

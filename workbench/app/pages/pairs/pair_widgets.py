@@ -15,13 +15,14 @@ PICKER = "Comparison"
 
 
 def pick_comparison(store: Store) -> Comparison:
-    if not (found := list_comparisons(store)):
+    comparisons = list_comparisons(store)
+    if not comparisons:
         stop_for("There is no comparison of systems yet.", "compare", "Compare systems")
-    return pick(PICKER, {each.name: each for each in found}, default=-1)
+    return pick(PICKER, {comparison.name: comparison for comparison in comparisons}, default=-1)
 
 
 def show_match(match: Match, notes: Sequence[tuple[str, str]] = ()) -> None:
-    """The question, both answers, each of the judge's critiques, and any further titled notes."""
+    """Show the question, both answers, each of the judge's critiques, and any further titled notes."""
     sides = ((match.model_a, match.answer_a), (match.model_b, match.answer_b))
     answers = "".join(bubble_html("final", name, text) for name, text in sides if text is not None)
     parts = [

@@ -28,21 +28,21 @@ def audit_panel(store: Store, result: PassRate) -> None:
             )
             _offer_draw(store, result, "Start the audit")
             return
-        _show_standing(store, result, result.audit)
+        _show_progress(store, result, result.audit)
         with st.expander("Top up the audit", expanded=bool(result.audit.late)):
             _offer_draw(store, result, "Top up")
 
 
-def _show_standing(store: Store, result: PassRate, found: Audit) -> None:
-    if found.waiting:
-        st.progress(1 - found.waiting / sum(found.column("drawn")))
-    show_blocks(audit_blocks(found))
-    if found.waiting or found.skipped:
+def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
+    if state.waiting:
+        st.progress(1 - state.waiting / sum(state.column("drawn")))
+    show_blocks(audit_blocks(state))
+    if state.waiting or state.skipped:
         with st.container(horizontal=True, vertical_alignment="center"):
-            if found.tied and st.button("Settle the ties", type="primary"):
+            if state.tied and st.button("Settle the ties", type="primary"):
                 remember("Queue", "Adjudication")
                 st.switch_page(page("label"))
-            if found.waiting > found.tied or found.skipped:
+            if state.waiting > state.tied or state.skipped:
                 next_step("label", "Label the audit's traces")
             st.download_button(
                 "Download them as a sheet",

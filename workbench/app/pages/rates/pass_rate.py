@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.pages.rates.audit_panel import audit_panel
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
-from workbench.app.widgets.run_panel import run_panel
+from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import step_button
 from workbench.judges.kinds import judge_for
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
@@ -26,7 +26,7 @@ def show(store: Store) -> None:
     version = current_version(store, judge)
     if judge_for(version.spec).can_run:
         if result.passed.n < result.size or version != next_version(store, judge):
-            run_panel(store, judge, batch)
+            verdict_run_panel(store, judge, batch)
     elif result.tally.unjudged or not result.passed.n:
         st.info("This judge's verdicts come from a file, and some of this batch's are not imported yet.")
         next_step("data", "Import its verdicts")

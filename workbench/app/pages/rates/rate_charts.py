@@ -27,19 +27,19 @@ _STROKES = {
 def trend_chart(trend: Sequence[PassRate]) -> Any:
     figure = go.Figure(
         [
-            _series("Pass rate", [each.pass_rate for each in trend], ACCENT, shift=0),
+            _series("Pass rate", [rate.pass_rate for rate in trend], ACCENT, shift=0),
             _series(
                 "Observed by the judge",
-                [observed_over_whole(each.evidence) for each in trend],
+                [observed_over_whole(rate.evidence) for rate in trend],
                 MUTED,
                 shift=0.06,
             ),
         ]
     )
-    for at in version_changes(trend):
-        label = f"Judge version {trend[at].version}"
-        figure.add_vline(at - 0.5, line={"color": SECOND, "dash": "dot"}, annotation_text=label)
-    ticks = {"tickvals": list(range(len(trend))), "ticktext": [chart_text(each.batch) for each in trend]}
+    for index in version_changes(trend):
+        label = f"Judge version {trend[index].version}"
+        figure.add_vline(index - 0.5, line={"color": SECOND, "dash": "dot"}, annotation_text=label)
+    ticks = {"tickvals": list(range(len(trend))), "ticktext": [chart_text(rate.batch) for rate in trend]}
     xaxis = ticks | {"range": [-0.5, len(trend) - 0.5], "zeroline": False}
     return figure.update_layout(height=360, xaxis=xaxis, yaxis={"tickformat": ".1~%"}, legend=_LEGEND)
 
@@ -72,7 +72,7 @@ def width_chart(plan: Plan) -> Any:
 
 
 def _series(name: str, rates: Sequence[Statistic], colour: str, shift: float) -> Any:
-    known = {at + shift: rate for at, rate in enumerate(rates) if isinstance(rate, Estimate)}
+    known = {index + shift: rate for index, rate in enumerate(rates) if isinstance(rate, Estimate)}
     return go.Scatter(
         name=name,
         x=list(known),

@@ -30,33 +30,33 @@ def show(store: Store) -> None:
     with st.expander("Change the slices, the baseline or the plan"), st.container(horizontal=True):
         fields = slice_fields(store, batch)
         by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
-        others = [each.name for each in list_batches(store) if each.name != batch]
+        others = [other.name for other in list_batches(store) if other.name != batch]
         baseline = st.selectbox("Compare with", others, index=None, placeholder="The batch before")
         points = st.number_input(
             "Plan for an interval of (points)", 1.0, 50.0, None, placeholder="Half as wide"
         )
-    found = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
-    if not isinstance(found.validation, ValidationResult) or found.validation.stale:
+    result = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
+    if not isinstance(result.validation, ValidationResult) or result.validation.stale:
         next_step("validate", "Validate the judge first")
-    elif found.pass_rate and not found.pass_rate.headline:
+    elif result.pass_rate and not result.pass_rate.headline:
         next_step("pass_rate", "Get a pass rate for this batch first")
-    _offer_downloads(found)
+    _offer_downloads(result)
     with st.expander("Export the labels, verdicts or split"):
         show_exports(store, mode.name)
     with st.container(border=True):
-        for section in report_document(found).sections:
+        for section in report_document(result).sections:
             st.subheader(literal(section.title), anchor=False)
             show_blocks(section.blocks)
 
 
-def _offer_downloads(found: Report) -> None:
-    stem = re.sub(r"\W+", "-", f"{found.judge.name} report {found.date}")
+def _offer_downloads(result: Report) -> None:
+    stem = re.sub(r"\W+", "-", f"{result.judge.name} report {result.date}")
     with st.container(horizontal=True):
         for suffix, label in _FORMATS.items():
             name = f"{stem}.{suffix}"
             st.download_button(
                 label,
-                file_text(name, found, report_document),
+                file_text(name, result, report_document),
                 name,
                 type="primary" if suffix == "html" else "secondary",
                 on_click="ignore",

@@ -30,7 +30,8 @@ def show(store: Store) -> None:
 
 
 def _overview(store: Store) -> None:
-    if not (modes := overview(store)):
+    modes = overview(store)
+    if not modes:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     show_blocks(overview_section(modes).blocks)
     next_step("pass_rate", "Look at one batch")
@@ -39,7 +40,8 @@ def _overview(store: Store) -> None:
 def _over_time(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
-    if not (batches := trend(store, judge)):
+    batches = trend(store, judge)
+    if not batches:
         stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
     show_chart(trend_chart(batches))
     show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
@@ -50,22 +52,20 @@ def _slices(store: Store) -> None:
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name
         fields = slice_fields(store, batch)
-        by = pick("Slice by", {name: name for name in fields}) if fields else None
-    if by is None:
-        stop_for(
-            "This batch has no dates, and no metadata to slice it by.", "data", "Import traces that have"
-        )
-    else:
-        show_blocks(slices_section(slices(store, judge, batch, by)).blocks)
+        if not fields:
+            stop_for(
+                "This batch has no dates, and no metadata to slice it by.", "data", "Import traces that have"
+            )
+        by = pick("Slice by", {name: name for name in fields})
+    show_blocks(slices_section(slices(store, judge, batch, by)).blocks)
 
 
 def _two_batches(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name
-        others = {each.name: each.name for each in list_batches(store) if each.name != batch}
-        baseline = pick("Baseline", others, default=-1) if others else None
-    if baseline is None:
-        stop_for("There is only one batch.", "data", "Import another batch")
-    else:
-        show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)
+        others = {other.name: other.name for other in list_batches(store) if other.name != batch}
+        if not others:
+            stop_for("There is only one batch.", "data", "Import another batch")
+        baseline = pick("Baseline", others, default=-1)
+    show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)

@@ -52,7 +52,7 @@ def new_scorer(store: Store) -> None:
             name = checked_name(name, "scorer")
             if kind == _RECORDED:
                 _import(store, name, settings)
-            elif name in (each.name for each in list_scorers(store)):
+            elif name in (scorer.name for scorer in list_scorers(store)):
                 raise WorkbenchError(f"There is a scorer named {name!r} already. Choose another name.")
             else:
                 _save(store, name, settings)
@@ -79,31 +79,30 @@ def only_rows(place: DeltaGenerator) -> dict[str, str] | None:
 
 def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     rubric = spec.rubric
+    criteria, method_index, scale, min_mass = "", None, "", MIN_MASS
+    if rubric:
+        criteria, scale, min_mass = rubric.criteria, str(rubric.scale), rubric.min_mass
+        method_index = list(_METHODS).index(rubric.method)
     settings = model_fields(store, spec, key)
     settings["criteria"] = st.text_area(
-        "Criteria",
-        rubric.criteria if rubric else "",
-        placeholder="What makes an answer score high, and what low",
+        "Criteria", criteria, placeholder="What makes an answer score high, and what low"
     )
     left, right = st.columns(2)
     settings["method"] = left.selectbox(
         "Method",
-        list(_METHODS),
-        list(_METHODS).index(rubric.method) if rubric else None,
-        format_func=_METHODS.__getitem__,
+        _METHODS,
+        method_index,
+        _METHODS.__getitem__,
         placeholder="Whichever suits the model and scale",
     )
-    scale = right.text_input(
-        "Scale", str(rubric.scale) if rubric else "", placeholder="1-10, or bad=0, fair=0.5, good=1"
-    )
+    scale = right.text_input("Scale", scale, placeholder="1-10, or bad=0, fair=0.5, good=1")
     with st.expander("Examples and prompt"):
         settings["examples"] = st.file_uploader("Examples: a table with question, answer, score and reason")
         settings["parts"] = st.multiselect(
             "Also show the model", PARTS, parts_in(spec.template), format_func=PARTS.__getitem__
         )
-        least = rubric.min_mass if rubric else MIN_MASS
         settings["min_mass"] = st.number_input(
-            "G-Eval: no score under this total probability", 0.0, 1.0, least
+            "G-Eval: no score under this total probability", 0.0, 1.0, min_mass
         )
         settings["reasoning_effort"] = effort_field(spec)
         settings["allow_self_judging"] = st.checkbox(
@@ -115,7 +114,8 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 
 def _save(store: Store, name: str, settings: dict[str, Any]) -> None:
-    if upload := settings.pop("examples", None):
+    upload = settings.pop("examples", None)
+    if upload:
         with as_files([upload]) as (file,):
             settings["examples"] = read_examples(file)
     add_scorer(store, name, **settings)

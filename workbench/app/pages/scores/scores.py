@@ -1,6 +1,5 @@
 """Scores on a scale: their means, their link with experts' ratings, and the traces behind them."""
 
-from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,15 +12,12 @@ from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, n
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import show_trace
 from workbench.app.widgets.pickers import choose_row, pick, remember, stop_for
-from workbench.app.widgets.run_panel import run_options, show_job
+from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
-from workbench.core.verdicts import Cause, NoVerdict
+from workbench.core.verdicts import NoVerdict
 from workbench.formats.tables.rows import read_rows
 from workbench.judges.kinds import scorer_for
-from workbench.judges.spec import JudgeSpec
-from workbench.models.options import RunOptions
-from workbench.reports.runs import estimate_sentence
 from workbench.reports.scores import batch_blocks, category_chart, score_sections
 from workbench.scoring.summary import ScoreSummary
 from workbench.store.data.batches import Batch
@@ -29,7 +25,6 @@ from workbench.store.db.database import Store
 from workbench.store.scores import Listing, Scorer
 from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.rates.slicing import slice_fields
-from workbench.workflows.runs.background import start_job
 from workbench.workflows.scores.score_results import (
     SAMPLE,
     score_columns,
@@ -47,24 +42,28 @@ _MOST_BATCHES = 6
 def show(store: Store) -> None:
     st.title("Scores")
     st.write("Grade answers on a scale, see where they are weak, and check the scores against your experts'.")
-    if not (batches := {batch.name: batch for batch in list_batches(store)}):
+    batches = {batch.name: batch for batch in list_batches(store)}
+    if not batches:
         stop_for("There are no traces to score yet.", "data", "Import traces")
-    if not (scorers := {scorer.name: scorer for scorer in list_scorers(store)}):
+    scorers = {scorer.name: scorer for scorer in list_scorers(store)}
+    if not scorers:
         new_scorer(store)
         return
     left, middle, right = st.columns([2, 2, 1], vertical_alignment="bottom")
     with left:
         scorer = pick(SCORER_PICKER, scorers)
-    scored = scored_batches(store, scorer.name)
-    if not scorer_for(scorer.spec).can_run and scored:  # it cannot score any other
+    judge, scored = scorer_for(scorer.spec), scored_batches(store, scorer.name)
+    if not judge.can_run and scored:  # it cannot score any other
         batches = {name: batches[name] for name in scored}
     with middle:
         batch = pick("Batch to score", batches, [*batches].index(scored[-1]) if scored else -1)
     if right.button("New scorer", icon=":material/add:", width="stretch"):
         st.dialog("New scorer", width="large")(new_scorer)(store)
-    panel = st.container()
-    asks_model = JudgeSpec.of(scorer.spec).endpoint is not None
-    tabs = st.tabs(["Figures", "Traces", "Make a pass/fail judge", *["Settings"] * asks_model])
+    _run(store, scorer, batch)
+    titles = ["Figures", "Traces", "Make a pass/fail judge"]
+    if judge.endpoints:
+        titles.append("Settings")
+    tabs = st.tabs(titles)
     summary = None
     with tabs[0], user_errors():
         if batch.name in scored:
@@ -76,54 +75,32 @@ def show(store: Store) -> None:
             others = [name for name in scored[-_MOST_BATCHES:] if not (summary and name == batch.name)]
             summaries = [score_summary(store, scorer.name, name) for name in others]
             show_blocks(batch_blocks([*summaries, *filter(None, [summary])]))
-    with panel, user_errors():
-        _run(store, scorer, batch, summary or score_summary(store, scorer.name, batch.name))
     with tabs[1]:
         _traces(store, scorer, batch)
     with tabs[2], user_errors():
         _threshold(store, scorer)
-    if asks_model:
+    if judge.endpoints:
         with tabs[3]:
             edit_scorer(store, scorer)
 
 
-def _run(store: Store, scorer: Scorer, batch: Batch, summary: ScoreSummary) -> None:
-    spec, subject = JudgeSpec.of(scorer.spec), f"score {scorer.id} {batch.id}"
-    job = show_job(store, subject)
-    waiting = summary.unscored or summary.causes.get(Cause.ERROR)
-    retriable = spec.endpoint and summary.no_score
-    if not scorer_for(spec).can_run or (job and job.active) or not (waiting or retriable):
-        return
-    if waiting and job and job.result and job.result.get("problem"):
-        st.warning(literal(job.result["problem"]), icon=":material/warning:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        label = "Score the batch" if waiting else "Retry those with no score"
-        start = st.button(label, type="primary" if waiting else "secondary", icon=":material/play_arrow:")
-        options = asdict(run_options(subject) if spec.endpoint else RunOptions())
-        options["retry"] = not waiting
-        if spec.endpoint:
-            st.caption(
-                literal(estimate_sentence(quote_scorer(store, scorer.name, batch.name, **options).cost))
-            )
-    if start:
-        if spec.endpoint or batch.size > SAMPLE:
-            start_job(store, subject, run_scorer, scorer.name, batch.name, **options)
-        else:
-            run_scorer(store, scorer.name, batch.name)
-        st.rerun()
+def _run(store: Store, scorer: Scorer, batch: Batch) -> None:
+    run = Run(
+        f"score {scorer.id} {batch.id}",
+        scorer_for(scorer.spec),
+        partial(run_scorer, scorer=scorer.name, batch=batch.name),
+        partial(quote_scorer, scorer=scorer.name, batch=batch.name),
+    )
+    backlog = Backlog("trace", "to score", "scored", retry_label="Retry those with no score")
+    run_panel(store, run, "Score the batch", backlog=backlog)
 
 
 def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
     columns, top = score_columns(store, batch.name), st.container()
-    usual = next(
-        (at for name in slice_fields(store, batch.name) for at, each in enumerate(columns) if each == name),
-        None,
-    )
-    by = (
-        st.selectbox("Means by", columns, usual, placeholder="Choose a column", width=320)
-        if columns
-        else None
-    )
+    usual = next((columns.index(name) for name in slice_fields(store, batch.name) if name in columns), None)
+    by = None
+    if columns:
+        by = st.selectbox("Means by", columns, usual, placeholder="Choose a column", width=320)
     categories = st.container()
     whole = batch.size > SAMPLE and st.toggle(f"Break down all {batch.size:,} traces, which takes longer")
     experts = st.expander("Check the scores against experts' ratings")
@@ -178,31 +155,31 @@ def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
             "text/csv",
             icon=":material/download:",
         )
-    if not (
-        found := scored_traces(store, scorer.name, batch.name, listing, start=(page - 1) * _PAGE, size=_PAGE)
-    ):
+    scored = scored_traces(store, scorer.name, batch.name, listing, start=(page - 1) * _PAGE, size=_PAGE)
+    if not scored:
         st.caption("There are no such traces." if page == 1 else "There are no more.")
         return
     rows = [
         {
-            "Score": "None" if isinstance(given.value, NoVerdict) else f"{given.value:.3g}",
+            "Score": "None" if isinstance(score.value, NoVerdict) else f"{score.value:.3g}",
             "Question": trace.question[:200],
             "Answer": (trace.answer or "")[:200],
         }
-        for trace, given in found
+        for trace, score in scored
     ]
-    trace, given = found[choose_row(rows, f"{key} {page}")]
+    trace, score = scored[choose_row(rows, f"{key} {page}")]
     show_trace(trace)
-    if said := "\n".join(
-        filter(None, [given.value.detail if isinstance(given.value, NoVerdict) else "", given.critique])
-    ):
+    detail = score.value.detail if isinstance(score.value, NoVerdict) else ""
+    said = "\n".join(filter(None, [detail, score.critique]))
+    if said:
         st.caption("What the scorer said")
         st.text(said)
 
 
 def _threshold(store: Store, scorer: Scorer) -> None:
     st.write("A threshold makes a pass/fail judge of this scorer, to run on dev and validate like any other.")
-    if not (modes := [mode.name for mode in list_modes(store)]):
+    modes = [mode.name for mode in list_modes(store)]
+    if not modes:
         next_step("modes", "First describe what can go wrong")
         return
     scale = rubric_of(scorer).scale
