@@ -6,7 +6,7 @@ from tests.support.projects import add_verdicts
 from tests.support.tuning import MODE, fill
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.versions import current_version
-from workbench.workflows.labelling.failure_modes import add_mode
+from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
 from workbench.workflows.runs.running import run_judge
 
 
@@ -90,3 +90,10 @@ def test_a_recorded_judge_leads_to_one_that_can_be_tuned_and_says_what_that_cann
     labelled(app.button, "Tune j instead").click().run()
     assert "Edit" in [tab.label for tab in app.tabs]
     assert any("parts of your traces: earlier turns." in caption.value for caption in app.caption)
+
+
+@pytest.mark.parametrize("name", ["judge", "validate"])
+def test_a_changed_definition_leads_to_labelling_again(project, name):
+    add_judge(fill(project), "rule", MODE, keywords=["FAULTY"])
+    edit_mode(project, MODE, definition="Promises money back.")
+    assert "48 traces must be labelled again" in open_page(project, name).info[0].value

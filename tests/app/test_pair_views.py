@@ -2,6 +2,9 @@ import pytest
 
 from tests.support.pages import open_page
 from tests.support.pairs import better, outputs
+from workbench.app.pages.pairs.leaderboard import _naming_controls
+from workbench.pairwise.unknown import RETRY
+from workbench.reports.document import Paragraph
 from workbench.workflows.pairs.comparing import compare
 from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
 
@@ -30,3 +33,7 @@ def test_saving_the_form_unchanged_keeps_the_judge(project):
     next(button for button in app.button if button.label == "Save").click().run()
     after = comparison_named(project)
     assert (after.fingerprint, after.schedule, after.order) == (before.fingerprint, "all", "both")
+
+
+def test_the_leaderboard_names_controls_and_not_flags():
+    assert _naming_controls(Paragraph(RETRY)).text.endswith("again with Retry on the Compare page.")

@@ -129,9 +129,8 @@ def gate(
     limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
     result = gating.gate(store, judge, batch=batch, baseline=baseline, **limits)
     lines = [f"{'ok  ' if check.passed else 'FAIL'}  {check.reason}" for check in result.checks]
-    return Output(
-        result, "\n".join([*lines, f"The gate {'passed' if result.passed else 'failed'}."]), result.passed
-    )
+    lines.append("The gate passed." if result.passed else "The gate failed.")
+    return Output(result, "\n".join(lines), ok=result.passed)
 
 
 @command(app, "report")

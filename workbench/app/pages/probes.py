@@ -12,6 +12,7 @@ from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Undefined
 from workbench.judges.kinds import judge_for, pair_judge_for
+from workbench.judges.protocol import Judge
 from workbench.reports.probes import POSITION, example_blocks, probe_findings
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -38,34 +39,30 @@ def show(store: Store) -> None:
         stop_for("There is no judge to probe yet.", "judge", "Make a judge")
     probed = (index for index, subject in enumerate(subjects.values()) if was_probed(store, subject))
     subject = pick("Judge to probe", subjects, next(probed, 0))
-    pairwise = isinstance(subject, Comparison)
-    name = subject.name if isinstance(subject, Comparison) else subject.judge
+    judge: Judge[Any, Any]
+    if isinstance(subject, Comparison):
+        name, judge, items = subject.name, pair_judge_for(subject.judge), "pairs"
+    else:
+        name, judge, items = subject.judge, judge_for(subject.spec), "traces"
+    pairwise, key = isinstance(subject, Comparison), f"probe {items} {subject.id} {subject.fingerprint}"
+    with st.popover("Options", icon=":material/settings:"):
+        limit = st.number_input(f"The most dev {items}", 1, MAX_LIMIT, USUAL_LIMIT)
+        family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
+    settings: dict[str, Any] = {"name": name, "pairwise": pairwise, "limit": limit, "family": family}
+    run = Run(key, judge, partial(run_probes, **settings), partial(quote_probes, **settings))
     probes = probes_of(store, name, pairwise=pairwise)
-    _run(store, subject, name, probed=not isinstance(probes, Undefined))
     if isinstance(probes, Undefined):
+        run_panel(store, run, "Run the probes", icon=":material/science:")
         st.info(literal(probes.reason))
         return
+    run_panel(store, run, "Probe again", is_primary=False, icon=":material/science:")
     for probe, blocks in probe_findings(probes).items():
         if pairwise or probe != POSITION:
             st.subheader(probe)
             show_blocks(blocks)
-        if examples := example_blocks(probes, probe):
+        examples = example_blocks(probes, probe)
+        if examples:
             with st.expander(f"Examples ({len(examples)})"):
                 show_blocks(examples)
     if not pairwise:
         next_step("report", "These probes are in the judge's report")
-
-
-def _run(store: Store, subject: Version | Comparison, name: str, *, probed: bool) -> None:
-    pairwise = isinstance(subject, Comparison)
-    judge = pair_judge_for(subject.judge) if isinstance(subject, Comparison) else judge_for(subject.spec)
-    key = f"probe {'comparison' if pairwise else 'judge'} {subject.id} {subject.fingerprint}"
-    with st.popover("Options", icon=":material/settings:"):
-        limit = st.number_input(
-            f"The most dev {'pairs' if pairwise else 'traces'}", 1, MAX_LIMIT, USUAL_LIMIT
-        )
-        family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
-    settings: dict[str, Any] = {"name": name, "pairwise": pairwise, "limit": limit, "family": family}
-    run = Run(key, judge, partial(run_probes, **settings), partial(quote_probes, **settings))
-    label = "Probe again" if probed else "Run the probes"
-    run_panel(store, run, label, is_primary=not probed, icon=":material/science:")

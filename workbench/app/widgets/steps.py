@@ -1,12 +1,15 @@
-"""The button that leads to the next step of the work."""
+"""Buttons and links that lead to the next step of the work."""
 
 from collections.abc import Mapping
 
 import streamlit as st
 
-from workbench.app.navigation import page
+from workbench.app.navigation import next_step, page
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
+from workbench.core.plain import counted
+from workbench.store.db.database import Store
+from workbench.workflows.labelling.failure_modes import mode_history
 from workbench.workflows.status import Step
 
 
@@ -24,3 +27,14 @@ def step_button(
             if choice:
                 remember(picker, choice)
         st.switch_page(page(step.page))
+
+
+def lead_to_labels(store: Store, mode: str, problem: str, split_label: str) -> None:
+    """Say that a part of the split lacks labels, and link to relabelling or else to the Split page."""
+    awaiting = mode_history(store, mode).drift.awaiting
+    if awaiting:
+        st.info(f"The definition has changed, so {counted(awaiting, 'trace')} must be labelled again.")
+        next_step("label", "Label them again")
+    else:
+        st.info(problem)
+        next_step("split", split_label)

@@ -10,21 +10,9 @@ from workbench.models.calls import REASONING_EFFORTS
 from workbench.store.db.database import Store
 
 _RULES = {
-    "keywords": (
-        "Keywords",
-        "Whole words or phrases, in any case. An answer that holds one fails.",
-        "full refund",
-    ),
-    "patterns": (
-        "Patterns",
-        "Regular expressions. An answer that matches one fails.",
-        r"refund(ed)? .* anyway",
-    ),
-    "exceptions": (
-        "Exceptions",
-        "Regular expressions. An answer that matches one passes after all.",
-        "cannot refund",
-    ),
+    "keywords": ("Whole words or phrases, in any case. An answer that holds one fails.", "full refund"),
+    "patterns": ("Regular expressions. An answer that matches one fails.", r"refund(ed)? .* anyway"),
+    "exceptions": ("Regular expressions. An answer that matches one passes after all.", "cannot refund"),
 }
 
 
@@ -41,14 +29,14 @@ def forget(key: str) -> None:
 def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
     return {
         name: st.text_area(
-            f"{title}, one a line",
+            f"{name.title()}, one a line",
             "\n".join(getattr(spec, name)),
             help=help_,
             placeholder=f"Such as: {example}",
             height="content",
             **kept(key, name),
         ).splitlines()
-        for name, (title, help_, example) in _RULES.items()
+        for name, (help_, example) in _RULES.items()
     }
 
 

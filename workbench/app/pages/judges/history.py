@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from workbench.app.pages.judges.results import PAGE, page_start, show_case
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.charts import ACCENT, SECOND, error_bars, show_chart
 from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
 from workbench.core.plain import TNR, TPR
@@ -28,8 +30,6 @@ def show(store: Store, result: DevResult) -> None:
     history = judge_history(store, current.judge)
     versions = [past.version for past in history]
     if sum(bool(past.judged) for past in history) > 1:
-        from workbench.app.widgets.charts import show_chart
-
         show_chart(_chart(history))
     titles = version_titles(versions, current)
     show_blocks([rates_table("Version", zip(titles, (past.counts for past in history), strict=True))])
@@ -89,10 +89,6 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
 
 
 def _chart(history: Sequence[DevResult]) -> Any:
-    import plotly.graph_objects as go
-
-    from workbench.app.widgets.charts import ACCENT, SECOND, error_bars
-
     figure = go.Figure()
     for title, name, colour, shift in ((TPR, "tpr", ACCENT, -0.03), (TNR, "tnr", SECOND, 0.03)):
         pairs = [(past.version.number, getattr(past.counts, name)) for past in history]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from workbench.app.navigation import next_step
 from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
 from workbench.app.widgets.run_panel import verdict_run_panel
+from workbench.app.widgets.steps import lead_to_labels
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Mode
 from workbench.judges.kinds import judge_for
@@ -44,8 +44,8 @@ def show(store: Store) -> None:
         st.caption(f":material/visibility_off: {unseen_sentence(unseen)} You can add them under **Edit**.")
     result = dev_results(store, version.judge)
     if not result.judged + result.unjudged:
-        st.info("There are no dev traces to try the judge on yet.")
-        next_step("split", "Split the labelled traces")
+        problem = "There are no dev traces to try the judge on yet."
+        lead_to_labels(store, mode.name, problem, "Split the labelled traces")
     elif judge.can_run:
         verdict_run_panel(store, version.judge, None)
     _show_tabs(store, version, judge, result)

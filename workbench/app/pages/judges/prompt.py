@@ -104,12 +104,10 @@ def _wording(mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
     criteria = mode.criteria
     if (criteria.definition, criteria.exclusions) == (spec.definition, spec.exclusions):
         return {}
-    wanted = st.checkbox(
-        "Take up the new wording of the definition",
-        help="Any other change to the prompt takes it up too.",
-        **kept(key, "wording"),
-    )
-    return {"wording": criteria.version} if wanted else {}
+    hint = "Any other change to the prompt takes it up too."
+    if st.checkbox("Take up the new wording of the definition", help=hint, **kept(key, "wording")):
+        return {"wording": criteria.version}
+    return {}
 
 
 def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:

@@ -39,7 +39,8 @@ def show(store: Store, result: DevResult, key: str) -> None:
 def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str) -> None:
     st.caption("A model reads dev disagreements and the experts' reasons, and drafts a new template.")
     spec = JudgeSpec.of(version.spec)
-    asked = model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, f"{key} reviser")
+    reviser = JudgeSpec(model="") if spec.provider == "hf" else spec  # a small local model cannot draft
+    asked = model_fields(store, reviser, f"{key} reviser")
     if asked["model"] or (job and job.active):
         asked |= {"judge": version.judge, "attempt": job.id + 1 if job else 1}
         run = Run(

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from workbench.app.pages.judges.results import has_run
+from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.core.plain import TNR, TPR
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
@@ -14,8 +16,6 @@ from workbench.workflows.judges.version_comparison import ThresholdFit, fit_thre
 
 
 def show(store: Store, result: DevResult) -> None:
-    from workbench.app.widgets.charts import show_chart
-
     if not has_run(result):
         return
     judge, now = result.version.judge, JudgeSpec.of(result.version.spec).threshold
@@ -48,10 +48,6 @@ def show(store: Store, result: DevResult) -> None:
 
 
 def _roc_chart(fit: ThresholdFit) -> Any:
-    import plotly.graph_objects as go
-
-    from workbench.app.widgets.charts import ACCENT, MUTED, SECOND
-
     figure = go.Figure()
     figure.add_scatter(x=[1, 0], y=[0, 1], name="Chance", mode="lines", line={"color": MUTED, "dash": "dot"})
     figure.add_scatter(

@@ -6,9 +6,9 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import pick_judge, pick_mode, stop_for
+from workbench.app.widgets.pickers import pick_judge, pick_mode
 from workbench.app.widgets.run_panel import Run, run_panel
-from workbench.app.widgets.steps import step_button
+from workbench.app.widgets.steps import lead_to_labels, step_button
 from workbench.calibration.refutation import LASTING_REMEDY
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Undefined
@@ -41,7 +41,9 @@ def show(store: Store) -> None:
     ready = all(split.counts[Part.TEST].values())
     if isinstance(result, Undefined):
         if not ready:
-            stop_for("The test split needs both failures and passes first.", "split", "Split the labels")
+            problem = "The test split needs both failures and passes first."
+            lead_to_labels(store, mode.name, problem, "Split the labels")
+            return
         with st.container(border=True):
             st.text(result.reason)
             _offer_opening(store, version, split)
@@ -61,7 +63,9 @@ def show(store: Store) -> None:
 
 def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
     test, dev = split.counts[Part.TEST], dev_results(store, version.judge)
-    tuning = dev_headline(dev.counts).text if dev.judged else "This version has not run on dev."
+    tuning = "This version has not run on dev."
+    if dev.judged and dev.version == version:
+        tuning = dev_headline(dev.counts).text
     st.text(
         f"{tuning}\nThe test split holds {counted(test[Verdict.FAIL], 'failure')} and "
         f"{counted(test[Verdict.PASS], 'pass', 'passes')}. Each opening is logged and goes into the report, "

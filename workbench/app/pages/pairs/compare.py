@@ -73,7 +73,9 @@ def _run(store: Store, comparison: Comparison) -> None:
 
 def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
     taken = [comparison.name for comparison in list_comparisons(store)]
-    key = f"comparison {before.id} {before.fingerprint} {len(systems)}" if before else f"new {len(taken)}"
+    key = f"new {len(taken)}"
+    if before:
+        key = f"comparison {before.id} {before.fingerprint} {len(systems)}"
     with st.form(key, border=False):
         name = before.name if before else st.text_input("Name", placeholder="New prompt against old")
         uploads = st.file_uploader(
@@ -83,9 +85,10 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
             "A system is named by its model column, or else by its file.",
         )
         names = [batch.name for batch in list_batches(store)]
-        batches = st.multiselect("Or batches that you have imported", names) if names else []
-        settings = _judge_fields(store, before)
-        settings["batches"] = batches
+        settings: dict[str, Any] = {}
+        if names:
+            settings["batches"] = st.multiselect("Or batches that you have imported", names)
+        settings |= _judge_fields(store, before)
         with st.expander("Who meets whom"):
             settings |= _schedule_fields(before, systems)
         if before:

@@ -85,9 +85,7 @@ def _of_comparison(store: Store) -> None:
             "listed. Showing them, or downloading annotations.json, is logged as an opening of test."
         )
         st.button("Show them", on_click=st.session_state.update, kwargs={"unsealed": state})
-    _downloads(
-        board, name, lambda: leaderboard(store, name, resamples=1, unseal=True) if board.sealed else board
-    )
+    _downloads(board, name, partial(leaderboard, store, name, resamples=1, unseal=True))
     next_step("pair_check", "Check the judge against your experts")
 
 
@@ -181,7 +179,9 @@ def _matches(board: Leaderboard, title: str) -> None:
         st.info("No match fits.")
         return
     pages = (len(fitting) - 1) // _MOST_ROWS + 1
-    page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160) if pages > 1 else 1
+    page = 1
+    if pages > 1:
+        page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160)
     shown = fitting[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
     rows = [
         {
@@ -196,7 +196,9 @@ def _matches(board: Leaderboard, title: str) -> None:
 
 def _downloads(board: Leaderboard, title: str, whole: Callable[[], Leaderboard]) -> None:
     def content(name: str) -> bytes:
-        return exported(whole() if name.endswith(".json") else board, name, title)
+        if board.sealed and name.endswith(".json"):
+            return exported(whole(), name, title)
+        return exported(board, name, title)
 
     with st.container(horizontal=True):
         for name in reversed(EXPORTS):

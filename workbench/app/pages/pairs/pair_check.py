@@ -102,11 +102,12 @@ def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
     check = standing_pair_check(store, comparison.name)
     if isinstance(check, Undefined):
         st.info(literal(f"{check.reason} Open test when you have finished tuning: every opening is logged."))
+        _run(store, comparison, "test", "Open test")
     else:
         _show(check)
         report = as_html(pair_check_document(check, probes_of(store, comparison.name, pairwise=True)))
         st.download_button("Report", report, "pair-judge.html", on_click="ignore", icon=":material/download:")
-    _run(store, comparison, "test", "Open test" if isinstance(check, Undefined) else "Open test again")
+        _run(store, comparison, "test", "Open test again")
     if split.test_openings:
         with st.expander(f"Test was opened {counted(len(split.test_openings), 'time')}"):
             rows = [(opening.purpose, opening.actor, opening.time) for opening in split.test_openings]

@@ -137,7 +137,9 @@ def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str,
             "Column of ids", columns, None, placeholder="Recognised", accept_new_options=True
         )
         wanted |= {"ratings": file, "id": ids, "ratings_where": only_rows(right)}
-    return wanted if wanted["rating"] else {}
+    if not wanted["rating"]:
+        return {}
+    return wanted
 
 
 @st.fragment
