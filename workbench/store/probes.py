@@ -39,18 +39,20 @@ class Trials(NamedTuple):
     said: Mapping[int, Mapping[str, Said]]  # by the key of the trace or pair, then by variant
 
 
-def save_for_judge(db: Db, version: Version, trials: Trials) -> None:
+def save_for_judge(db: Db, version: Version, family: str, said: Mapping[tuple[int, str], Said]) -> None:
     db.execute(delete(judge_trials).where(judge_trials.c.version_id == version.id))
-    _insert(db, judge_trials, "trace_key", trials, version_id=version.id)
+    _insert(db, judge_trials.c.trace_key, said, family=family, version_id=version.id)
 
 
 def of_judge(db: Db, version: Version) -> Trials:
     return _trials(db, judge_trials.c.trace_key, judge_trials.c.version_id == version.id)
 
 
-def save_for_comparison(db: Db, comparison: Comparison, trials: Trials) -> None:
+def save_for_comparison(
+    db: Db, comparison: Comparison, family: str, said: Mapping[tuple[int, str], Said]
+) -> None:
     db.execute(delete(pair_trials).where(_of(comparison)))
-    _insert(db, pair_trials, "pair_key", trials, fingerprint=comparison.fingerprint)
+    _insert(db, pair_trials.c.pair_key, said, family=family, fingerprint=comparison.fingerprint)
 
 
 def of_comparison(db: Db, comparison: Comparison) -> Trials:
@@ -58,7 +60,7 @@ def of_comparison(db: Db, comparison: Comparison) -> Trials:
 
 
 def dev_pairs(db: Db, comparison: Comparison, limit: int | None, *, probed: bool = False) -> list[Pair]:
-    """The pairs with two different answers: those of dev or, where nothing is sealed yet, any."""
+    """List the pairs whose answers differ: those of dev or, where nothing is sealed yet, any."""
     where: list[ColumnElement[bool]] = [~pairs.c.identical]
     if is_split(db, comparison):
         where.append(in_part(comparison, Part.DEV))
@@ -69,19 +71,22 @@ def dev_pairs(db: Db, comparison: Comparison, limit: int | None, *, probed: bool
 
 
 def _of(comparison: Comparison) -> ColumnElement[bool]:
-    own = select(pairs.c.key).where(pairs.c.comparison_id == comparison.id)
-    return (pair_trials.c.fingerprint == comparison.fingerprint) & pair_trials.c.pair_key.in_(own)
+    keys = select(pairs.c.key).where(pairs.c.comparison_id == comparison.id)
+    return (pair_trials.c.fingerprint == comparison.fingerprint) & pair_trials.c.pair_key.in_(keys)
 
 
-def _insert(db: Db, table: Table, key_name: str, trials: Trials, **owner: Any) -> None:
-    rows = [
-        {key_name: key, "family": trials.family, "said": said, **owner} for key, said in trials.said.items()
-    ]
+def _insert(db: Db, key_column: Column[Any], said: Mapping[tuple[int, str], Said], **shared: Any) -> None:
+    """Store one row for each trace or pair, from what was said by (key, variant)."""
+    rows: dict[int, dict[str, Any]] = {}
+    for (key, variant), reply in said.items():
+        rows.setdefault(key, {key_column.name: key, "said": {}, **shared})["said"][variant] = reply
     if rows:
-        db.execute(insert(table), rows)
+        db.execute(insert(key_column.table), list(rows.values()))
 
 
 def _trials(db: Db, key: Column[Any], where: ColumnElement[bool]) -> Trials:
-    rows = db.execute(select(key, key.table.c.family, key.table.c.said).where(where).order_by(key)).all()
-    said = {row[0]: {variant: Said(*each) for variant, each in row.said.items()} for row in rows}
+    rows = db.execute(
+        select(key.label("key"), *key.table.c["family", "said"]).where(where).order_by(key)
+    ).all()
+    said = {row.key: {variant: Said(*reply) for variant, reply in row.said.items()} for row in rows}
     return Trials(rows[0].family if rows else "", said)

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Float,
     Index,
     Integer,
+    Row,
     Table,
     Text,
     UniqueConstraint,
@@ -35,6 +36,7 @@ from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.judges import judge_versions
+from workbench.store.judges.outcomes import value_columns
 from workbench.store.labelling.modes import modes
 from workbench.store.labelling.splits import in_any_test
 
@@ -108,7 +110,7 @@ class Listing(StrEnum):
 
 
 def listed(db: Db) -> list[Scorer]:
-    """Each scorer's current version."""
+    """List each scorer's current version."""
     query = select(*scorers.c["id", "name", "fingerprint", "spec"]).where(scorers.c.current)
     return [Scorer(*row) for row in db.execute(query.order_by(scorers.c.name))]
 
@@ -122,29 +124,30 @@ def named(db: Db, name: str) -> Scorer:
 
 def save_scorer(db: Db, name: str, fingerprint: str, spec: Mapping[str, Any]) -> Scorer:
     """Make this the scorer's current version. One that it had before comes back with its scores."""
-    own, same = scorers.c.name == name, scorers.c.fingerprint == fingerprint
-    if db.scalar(select(scorers.c.id).where(own, same)) is None:
+    same_name, same_version = scorers.c.name == name, scorers.c.fingerprint == fingerprint
+    if db.scalar(select(scorers.c.id).where(same_name, same_version)) is None:
         db.execute(insert(scorers).values(name=name, fingerprint=fingerprint, spec=spec, current=True))
-    db.execute(update(scorers).where(own).values(current=same))
+    db.execute(update(scorers).where(same_name).values(current=same_version))
     return named(db, name)
 
 
 def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) -> None:
-    rows = [(scorer.id, batch.id, trace_key(id_), *_as_row(score)) for id_, score in by_trace.items()]
-    for chunk in chunks(sorted(rows)):
-        keys = [row[2] for row in chunk]
+    by_key = {trace_key(id_): score for id_, score in by_trace.items()}
+    for keys in chunks(sorted(by_key)):
         _add_to_sums(db, scorer, batch, keys, -1)
-        replace_rows(db, scores, chunk)
+        replace_rows(db, scores, [(scorer.id, batch.id, key, *_as_row(by_key[key])) for key in keys])
         _add_to_sums(db, scorer, batch, keys, +1)
 
 
 def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:
-    """The batch in key order after this key. Sealed rows are for running and for totals only."""
-    return _rows(db, scorer, batch, size, *([] if after is None else [members.c.trace_key > after]))
+    """Read the batch in key order after this key. Sealed rows are for running and for totals only."""
+    if after is None:
+        return _rows(db, scorer, batch, size)
+    return _rows(db, scorer, batch, size, members.c.trace_key > after)
 
 
 def by_id(db: Db, scorer: Scorer, batch: Batch, ids: Collection[str]) -> list[Scored]:
-    """Those of these traces that are in the batch."""
+    """Read those of these traces that are in the batch."""
     return [
         row
         for keys in chunks(sorted(map(trace_key, ids)))
@@ -156,40 +159,45 @@ def totals(db: Db, scorer: Scorer, batch: Batch) -> Totals:
     query = select(sums).where(sums.c.scorer_id == scorer.id, sums.c.batch_id == batch.id, sums.c.n > 0)
     rows = {row.cause: row for row in db.execute(query)}
     valued = rows.pop("", None)
-    n, mean, square = (valued.n, valued.total / valued.n, valued.squares / valued.n) if valued else (0, 0, 0)
     causes = {Cause(cause): row.n for cause, row in rows.items()}
-    return Totals(n, mean, max(square - mean**2, 0), causes, batch.size - n - sum(causes.values()))
+    rest = batch.size - sum(causes.values())
+    if valued is None:
+        return Totals(0, 0, 0, causes, rest)
+    mean = valued.total / valued.n
+    return Totals(valued.n, mean, max(valued.squares / valued.n - mean**2, 0), causes, rest - valued.n)
 
 
 def ranked(
     db: Db, scorer: Scorer, batch: Batch, listing: Listing, start: int, size: int
 ) -> list[tuple[Trace, Score]]:
-    """A page of scores for tuning to read, so it has no test trace of any failure mode."""
+    """Read a page of scores. It is used for tuning, so it has no test trace of any failure mode."""
     value, key = scores.c.value, scores.c.trace_key
-    query = (
-        select(*TRACE_COLUMNS, *_SCORE_COLUMNS)
-        .join_from(scores, traces, traces.c.key == key)
-        .where(_of(scorer, batch), ~in_any_test(key))
-        .where(value.is_(None) if listing is Listing.NO_SCORE else value.is_not(None))
-        .order_by(*((value.desc(), key.desc()) if listing is Listing.HIGHEST else (value, key)))
-    )
-    return [(as_trace(row), _as_score(row[4:])) for row in db.execute(query.offset(start).limit(size))]
+    query = select(*TRACE_COLUMNS, *_SCORE_COLUMNS).join_from(scores, traces, traces.c.key == key)
+    query = query.where(_of(scorer, batch), ~in_any_test(key))
+    match listing:
+        case Listing.LOWEST:
+            query = query.where(value.is_not(None)).order_by(value, key)
+        case Listing.HIGHEST:
+            query = query.where(value.is_not(None)).order_by(value.desc(), key.desc())
+        case Listing.NO_SCORE:
+            query = query.where(value.is_(None)).order_by(value, key)
+    return [(as_trace(row), _as_score(row)) for row in db.execute(query.offset(start).limit(size))]
 
 
 def everywhere(db: Db, scorer: Scorer) -> dict[str, Score]:
-    """The scorer's scores in all batches, by trace id. For making verdicts, never for showing."""
+    """Read the scorer's scores in all batches, by trace id. They are to make verdicts of, never to show."""
     query = select(traces.c.id, *_SCORE_COLUMNS).join_from(scores, traces, traces.c.key == scores.c.trace_key)
-    return {row[0]: _as_score(row[1:]) for row in db.execute(query.where(scores.c.scorer_id == scorer.id))}
+    return {row.id: _as_score(row) for row in db.execute(query.where(scores.c.scorer_id == scorer.id))}
 
 
 def batches_of(db: Db, scorer: Scorer) -> list[str]:
-    """The names of the batches in which it has scores."""
+    """Name the batches in which the scorer has scores."""
     scored = exists().where(scores.c.scorer_id == scorer.id, scores.c.batch_id == batches.c.id)
     return list(db.scalars(select(batches.c.name).where(scored).order_by(batches.c.id)))
 
 
 def outside(db: Db, batch: Batch, ids: Iterable[str]) -> list[str]:
-    """Those of the ids that are not in the batch."""
+    """Return those of the ids that are not in the batch."""
     missing = ids_by_key(ids)
     query = select(members.c.trace_key).where(members.c.batch_id == batch.id)
     for keys in chunks(list(missing)):
@@ -203,17 +211,10 @@ def _add_to_sums(db: Db, scorer: Scorer, batch: Batch, keys: list[int], sign: in
     by_cause = defaultdict(list)
     for cause, value in db.execute(query):
         by_cause[cause or ""].append(value or 0.0)
-    changes = [
-        (
-            scorer.id,
-            batch.id,
-            cause,
-            sign * len(values),
-            sign * fsum(values),
-            sign * fsum(x * x for x in values),
-        )
-        for cause, values in by_cause.items()
-    ]
+    changes = []
+    for cause, values in by_cause.items():
+        total, squares = fsum(values), fsum(value * value for value in values)
+        changes.append((scorer.id, batch.id, cause, sign * len(values), sign * total, sign * squares))
     added = ", ".join(f"{name} = score_sums.{name} + excluded.{name}" for name in ("n", "total", "squares"))
     insert_rows(db, sums, changes, on_conflict=f"UPDATE SET {added}")
 
@@ -224,36 +225,29 @@ def _of(scorer: Scorer, batch: Batch) -> ColumnElement[bool]:
 
 def _rows(db: Db, scorer: Scorer, batch: Batch, size: int, *where: ColumnElement[bool]) -> list[Scored]:
     key = members.c.trace_key
+    sealed = in_any_test(key, modes.c.name.in_(_modes_judged_by(db, scorer))).label("sealed")
     query = (
-        select(
-            *TRACE_COLUMNS, in_any_test(key, modes.c.name.in_(_modes_judged_by(db, scorer))), *_SCORE_COLUMNS
-        )
+        select(*TRACE_COLUMNS, sealed, *_SCORE_COLUMNS)
         .join_from(members, traces, traces.c.key == key)
         .outerjoin(scores, _of(scorer, batch) & (scores.c.trace_key == key))
         .where(members.c.batch_id == batch.id, *where)
     )
     rows = db.execute(query.order_by(key).limit(size))
-    return [Scored(as_trace(row), None if row[-1] is None else _as_score(row[5:]), row[4]) for row in rows]
+    return [Scored(as_trace(row), None if row.model is None else _as_score(row), row.sealed) for row in rows]
 
 
 def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
-    """Where any version of the scorer was made a judge, since its next version is that judge's tuning."""
+    """Name the failure modes that any version of the scorer judges: its next version tunes that judge."""
     specs = db.scalars(select(scorers.c.spec).where(scorers.c.name == scorer.name))
-    own = [(spec["model"], spec["rubric"]) for spec in specs]
+    rubrics = [(spec["model"], spec["rubric"]) for spec in specs]
     versions = judge_versions.every_version(db)
-    return {each.mode for each in versions if (each.spec["model"], each.spec.get("rubric")) in own}
+    return {judge.mode for judge in versions if (judge.spec["model"], judge.spec.get("rubric")) in rubrics}
 
 
-def _as_score(row: Iterable[Any]) -> Score:
-    value, cause, detail, label, critique, model = row
-    return Score(NoVerdict(Cause(cause), detail) if cause else value, label, critique, model)
+def _as_score(row: Row[*tuple[Any, ...]]) -> Score:
+    value = NoVerdict(Cause(row.cause), row.detail) if row.cause else row.value
+    return Score(value, row.label, row.critique, row.model)
 
 
 def _as_row(score: Score) -> tuple[Any, ...]:
-    value = score.value
-    result = (
-        (None, value.cause.value, storable(value.detail))
-        if isinstance(value, NoVerdict)
-        else (value, None, "")
-    )
-    return *result, score.label, storable(score.critique), score.model
+    return *value_columns(score.value), score.label, storable(score.critique), score.model

@@ -10,7 +10,7 @@ from workbench.core.verdicts import Outcome, Verdict
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.outcomes import OUTCOME_COLUMNS, as_outcome, outcomes
+from workbench.store.judges.outcomes import OUTCOME_COLUMNS, joined_outcome, outcome_on, outcomes
 from workbench.store.labelling.labels import finals
 from workbench.store.labelling.splits import finals_with_parts, splits
 
@@ -32,21 +32,24 @@ class Case(NamedTuple):
 
 
 def rows(db: Db, mode: Mode, version: Version) -> list[DevRow]:
-    """All of dev without its text, in a fixed random order."""
+    """Return all of dev without its text, in a fixed random order."""
     query = _with_outcomes(mode, version, finals.c.trace_key, finals.c.verdict, splits.c.cluster)
-    return [DevRow(row[0], Verdict(row[1]), row[2], _outcome(row)) for row in db.execute(query)]
+    return [
+        DevRow(row.trace_key, Verdict(row.verdict), row.cluster, joined_outcome(row))
+        for row in db.execute(query)
+    ]
 
 
 def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:
-    """These rows with their text, in the order given."""
+    """Return these rows with their text, in the order given."""
     columns = (*TRACE_COLUMNS, finals.c.trace_key, finals.c.verdict, finals.c.reason)
     query = _with_outcomes(mode, version, *columns).join(traces, traces.c.key == finals.c.trace_key)
-    found = {
-        row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, _outcome(row))
+    by_key = {
+        row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, joined_outcome(row))
         for chunk in chunks(keys)
         for row in db.execute(query.where(finals.c.trace_key.in_(chunk)))
     }
-    return [found[key] for key in keys if key in found]
+    return [by_key[key] for key in keys if key in by_key]
 
 
 def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
@@ -57,14 +60,9 @@ def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
 
 
 def _with_outcomes(mode: Mode, version: Version, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    own = (outcomes.c.trace_key == finals.c.trace_key) & (outcomes.c.version_id == version.id)
     return (
         finals_with_parts(mode, *columns, *OUTCOME_COLUMNS)
-        .outerjoin(outcomes, own)
+        .outerjoin(outcomes, outcome_on(version.id, finals.c.trace_key))
         .where(splits.c.part == Part.DEV)
         .order_by(finals.c.trace_key)
     )
-
-
-def _outcome(row: Any) -> Outcome | None:
-    return None if row.result is None else as_outcome(row[-len(OUTCOME_COLUMNS) :])

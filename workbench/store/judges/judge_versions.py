@@ -60,15 +60,14 @@ class Version:
 
 
 def _versions(db: Db, *where: ColumnElement[bool]) -> list[Version]:
-    own = versions.c["number", "fingerprint", "spec", "author", "time"]
-    query = select(versions.c.id, judges.c.name, modes.c.name, *own).select_from(
-        versions.join(judges).join(modes)
-    )
+    details = versions.c["number", "fingerprint", "spec", "author", "time"]
+    joined = versions.join(judges).join(modes)
+    query = select(versions.c.id, judges.c.name, modes.c.name, *details).select_from(joined)
     return [Version(*row) for row in db.execute(query.where(*where).order_by(judges.c.id, versions.c.number))]
 
 
 def listed(db: Db, mode: Mode | None = None) -> list[Version]:
-    """Each judge's current version."""
+    """List each judge's current version."""
     of_mode = [judges.c.mode_id == mode.id] if mode else []
     return _versions(db, versions.c.number == judges.c.current_number, *of_mode)
 
@@ -86,11 +85,13 @@ def every_version(db: Db) -> list[Version]:
 
 
 def named(db: Db, name: str, number: int | None = None) -> Version:
-    """A judge's current version, or the one with this number."""
+    """Return a judge's current version, or the one with this number."""
     wanted = judges.c.current_number if number is None else number
-    if found := _versions(db, judges.c.name == name, versions.c.number == wanted):
-        return found[0]
-    if known := history(db, name):
+    matching = _versions(db, judges.c.name == name, versions.c.number == wanted)
+    if matching:
+        return matching[0]
+    known = history(db, name)
+    if known:
         raise WorkbenchError(f"{name!r} has no version {number}. Its latest is {known[-1].number}.")
     raise NotFoundError("judge", name, (version.judge for version in listed(db)))
 

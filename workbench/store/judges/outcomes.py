@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Column, Float, Table, Text, select
+from sqlalchemy import Column, ColumnElement, Float, Row, Table, Text, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.text import storable
@@ -27,11 +27,31 @@ OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probabi
 VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
 
+def outcome_on(version_id: int, key: ColumnElement[int]) -> ColumnElement[bool]:
+    """Make the condition that joins a trace to this version's outcome on it."""
+    return (outcomes.c.trace_key == key) & (outcomes.c.version_id == version_id)
+
+
+def value_columns(value: float | NoVerdict) -> tuple[float | None, str | None, str]:
+    """Spread a score or a preference over three columns: the number, or else the cause and its detail."""
+    if isinstance(value, NoVerdict):
+        return None, value.cause.value, storable(value.detail)
+    return value, None, ""
+
+
 def as_outcome(row: Iterable[Any]) -> Outcome:
     """Build an outcome from the values of OUTCOME_COLUMNS."""
     result, critique, detail, fail_probability, model = row
-    verdict = VERDICTS[result] if result in VERDICTS else NoVerdict(Cause(result), detail)
-    return Outcome(verdict, critique, fail_probability, model)
+    if result in VERDICTS:
+        return Outcome(VERDICTS[result], critique, fail_probability, model)
+    return Outcome(NoVerdict(Cause(result), detail), critique, fail_probability, model)
+
+
+def joined_outcome(row: Row[*tuple[Any, ...]]) -> Outcome | None:
+    """Read OUTCOME_COLUMNS from the row of an outer join, where they are null until the trace is judged."""
+    if row.result is None:
+        return None
+    return as_outcome((row.result, row.critique, row.detail, row.fail_probability, row.model))
 
 
 def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:

@@ -5,18 +5,25 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Column, ForeignKey, Integer, Table, Text, func, insert, select
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text, exists, func, insert, select
 
-from workbench.core.labels import Label, Mode, Part, Queue, Sampling
+from workbench.core.labels import Label, Mode, Queue, Sampling
 from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
 from workbench.store.data.batches import Batch
 from workbench.store.data.exports import outcomes_query
 from workbench.store.db.sql import Db, metadata, now, owned_by
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcomes
+from workbench.store.judges.outcomes import (
+    OUTCOME_COLUMNS,
+    VERDICTS,
+    as_outcome,
+    joined_outcome,
+    outcome_on,
+    outcomes,
+)
 from workbench.store.labelling.labels import as_label, current_finals, finals, labels, log_of
 from workbench.store.labelling.queues import has_label, is_skipped
-from workbench.store.labelling.splits import outside_test, splits
+from workbench.store.labelling.splits import in_test, outside_test, splits
 
 openings = Table(
     "test_openings",
@@ -55,7 +62,7 @@ class ScoredTrace(NamedTuple):
 
 
 def log(db: Db, mode: Mode) -> list[Opening]:
-    """The openings of the present test split."""
+    """List the openings of the present test split."""
     query = select(*openings.c["purpose", "judge", "actor", "time"]).where(
         openings.c.mode_id == mode.id, openings.c.test_round == mode.test_round
     )
@@ -63,7 +70,7 @@ def log(db: Db, mode: Mode) -> list[Opening]:
 
 
 def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
-    """How many judge versions a test split has scored. Each opening by one that was removed counts."""
+    """Count the judge versions that a test split has scored. Each opening by one that was removed counts."""
     scored = func.count(func.coalesce(openings.c.version_id, -openings.c.id).distinct())
     query = select(scored).where(
         openings.c.mode_id == mode.id,
@@ -74,21 +81,20 @@ def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
 
 
 def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> list[ScoredTrace]:
-    """Each test label beside the version's outcome. Which trace it is stays inside."""
+    """Return each test label beside the version's outcome, without saying which trace it is of."""
     _record(db, mode, Purpose.VALIDATION, actor, version)
     key = splits.c.trace_key
     query = (
         select(finals.c.verdict, finals.c.found_by, splits.c.cluster, splits.c.sampling, *OUTCOME_COLUMNS)
         .select_from(splits)
         .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
-        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
-        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
-        .where(has_label(mode, key) | is_skipped(mode, key))
+        .outerjoin(outcomes, outcome_on(version.id, key))
+        .where(in_test(mode), has_label(mode, key) | is_skipped(mode, key))
     )
     return [
         ScoredTrace(
             label=VERDICTS.get(row.verdict),
-            outcome=as_outcome(row[-len(OUTCOME_COLUMNS) :]) if row.result else NOT_RECORDED,
+            outcome=joined_outcome(row) or NOT_RECORDED,
             cluster=row.cluster,
             found_by=row.found_by and Queue(row.found_by),
             is_fair=row.sampling == Sampling.FAIR,
@@ -98,9 +104,8 @@ def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> lis
 
 
 def open_for_label_export(db: Db, mode: Mode, actor: str) -> Iterator[Label]:
-    """The whole label log, trace by trace, and in order within each."""
-    in_test = select(splits).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
-    if db.scalar(select(in_test.exists())):
+    """Return the whole label log, trace by trace, and in order within each."""
+    if db.scalar(select(exists().where(in_test(mode)))):
         _record(db, mode, Purpose.LABEL_EXPORT, actor)
     query = log_of(mode).order_by(None).order_by(labels.c.trace_key, labels.c.id)
     return map(as_label, db.execute(query.execution_options(yield_per=2000)))
@@ -109,24 +114,27 @@ def open_for_label_export(db: Db, mode: Mode, actor: str) -> Iterator[Label]:
 def open_for_verdict_export(
     db: Db, mode: Mode, version: Version, batch: Batch | None, actor: str
 ) -> tuple[list[tuple[str, Outcome]], int]:
-    """A version's test outcomes by trace id, and how many are withheld: all, until it is validated."""
+    """Return a version's test outcomes by trace id, and how many are withheld: all, until it is validated."""
     query = outcomes_query(version, batch).where(~outside_test(mode, outcomes.c.trace_key))
-    found = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
+    of_test = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
     validated = select(openings).where(
         openings.c.version_id == version.id,
         openings.c.test_round == mode.test_round,
         openings.c.purpose == Purpose.VALIDATION,
     )
-    if not found or not db.scalar(select(validated.exists())):
-        return [], len(found)
+    if not of_test or not db.scalar(select(validated.exists())):
+        return [], len(of_test)
     _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
-    return found, 0
+    return of_test, 0
 
 
 def open_for_audit(db: Db, mode: Mode, traces: int, actor: str) -> None:
-    """An audited rate counts the failures among a batch's test traces. Of the whole split, that is known."""
-    in_test = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
-    if 0 < traces < db.execute(in_test).scalar_one():
+    """Log an opening if the batch holds only part of the test split.
+
+    An audit shows how many of the batch's test traces failed. The whole split's total is public; a part's is
+    not.
+    """
+    if 0 < traces < db.execute(select(func.count()).where(in_test(mode))).scalar_one():
         _record(db, mode, Purpose.LABEL_EXPORT, actor, about="Totals only, for an audit")
 
 

@@ -72,19 +72,18 @@ def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> Non
 
 
 def latest(db: Db, version: Version) -> Mapping[str, Any] | None:
-    result: Mapping[str, Any] | None = db.scalar(
-        select(validations.c.result).where(validations.c.id == latest_id(version))
-    )
+    query = select(validations.c.result).where(validations.c.id == latest_id(version))
+    result: Mapping[str, Any] | None = db.scalar(query)
     return result
 
 
 def latest_id(version: Version) -> ColumnElement[int]:
-    each = validations.alias()
-    return select(func.max(each.c.id)).where(each.c.version_id == version.id).scalar_subquery()
+    other = validations.alias()
+    return select(func.max(other.c.id)).where(other.c.version_id == version.id).scalar_subquery()
 
 
 def evidence_left(db: Db, mode: Mode, version: Version) -> int:
-    """The labels of the latest validation that are not deleted or withdrawn, and have not changed sides."""
+    """Count the latest validation's labels that are not deleted or withdrawn, and have not changed sides."""
     same = func.coalesce(finals.c.verdict, evidence.c.label) == evidence.c.label  # a tie is on no side
     stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
     query = select(func.count()).where(evidence.c.validation_id == latest_id(version), stands.exists())
@@ -92,14 +91,10 @@ def evidence_left(db: Db, mode: Mode, version: Version) -> int:
 
 
 def fair_evidence(db: Db, mode: Mode, version: Version) -> int:
-    """The labels of the latest validation that were picked fairly."""
-    query = (
-        select(func.count())
-        .join_from(
-            evidence, splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
-        )
-        .where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
-    )
+    """Count the latest validation's labels that were picked fairly."""
+    placed = (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
+    query = select(func.count()).join_from(evidence, splits, placed)
+    query = query.where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
     return db.execute(query).scalar_one()
 
 
@@ -121,7 +116,6 @@ def mark_if_verdicts_changed(db: Db, version: Version) -> None:
 
 
 def validated_ids(db: Db) -> set[int]:
-    """The ids of the versions that have a validation."""
     return set(db.scalars(select(validations.c.version_id)))
 
 

@@ -16,7 +16,7 @@ from workbench.store.labelling.splits import splits
 
 
 def listed(db: Db, mode: Mode) -> list[Pick]:
-    """In key order. The labels of traces that have a part are left out, so no test label leaves."""
+    """List the picks in key order. Those that have a part come without a label, so no test label leaves."""
     first = (
         select(labels.c.trace_key, func.min(labels.c.id).label("entry"))
         .where(labels.c.mode_id == mode.id, labels.c.choice != Choice.UNDO)
@@ -67,7 +67,7 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
 
 
 def _asked_at(db: Db, mode: Mode) -> dict[tuple[int, str], int]:
-    """Where the log ended when each hunt asked for a trace, by (key, queue)."""
+    """Return where the label log ended when each hunt asked for a trace, by (key, queue)."""
     return {
         (key, queue): after_label
         for table in (offers, requests)
@@ -79,7 +79,7 @@ def _asked_at(db: Db, mode: Mode) -> dict[tuple[int, str], int]:
 
 
 def _following(db: Db, mode: Mode, id_of: dict[int, str]) -> dict[int, dict[int, str | None]]:
-    """For each picked trace and batch, the id of the batch's next trace, if that one is picked too."""
+    """For each picked trace and batch, find the id of the batch's next trace, if that one is picked too."""
     later = members.alias()
     next_key = select(func.min(later.c.trace_key)).where(
         later.c.batch_id == members.c.batch_id, later.c.trace_key > members.c.trace_key

@@ -24,14 +24,14 @@ _any_final, _old_final = finals.alias("any_final"), finals.alias("old_final")
 
 
 def first(db: Db, queue: Query, count: int, taken: Collection[str] = ()) -> list[tuple[Trace, Queue]]:
-    """The head of a queue, without the traces whose ids are taken."""
+    """Return the head of a queue, without the traces whose ids are taken."""
     free = queue.where(queue.selected_columns[0].not_in([trace_key(id_) for id_ in taken]))
     head: dict[int, str] = dict(db.execute(free.limit(count)).all())
     if not head:
         return []
     rows = db.execute(select(*TRACE_COLUMNS, traces.c.key).where(traces.c.key.in_(head)))
-    found = {row.key: as_trace(row) for row in rows}
-    return [(found[key], Queue(name)) for key, name in head.items() if key in found]
+    by_key = {row.key: as_trace(row) for row in rows}
+    return [(by_key[key], Queue(name)) for key, name in head.items() if key in by_key]
 
 
 def length(db: Db, queue: Query) -> int:
@@ -39,23 +39,22 @@ def length(db: Db, queue: Query) -> int:
 
 
 def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> set[str]:
-    """Those of the ids that are in the queue."""
+    """Return those of the ids that are in the queue."""
     id_of = ids_by_key(trace_ids)
     return {id_of[key] for key in db.scalars(queue.where(queue.selected_columns[0].in_(id_of)))}
 
 
 def fresh(mode: Mode, labeller: str, batch: Batch | None) -> Query:
-    """The traces that never had a label and that this labeller has not skipped, in no order."""
-    key = members.c.trace_key if batch else traces.c.key
-    return select(key, literal(Queue.RANDOM.value)).where(
-        members.c.batch_id == batch.id if batch else true(),
-        never_labelled(mode, key),
-        _untouched(mode, labeller, key),
-    )
+    """Select the traces that never had a label and that this labeller has not skipped, in no order."""
+    key, scope = traces.c.key, []
+    if batch:
+        key, scope = members.c.trace_key, [members.c.batch_id == batch.id]
+    query = select(key, literal(Queue.RANDOM.value))
+    return query.where(*scope, never_labelled(mode, key), _untouched(mode, labeller, key))
 
 
 def at_random(mode: Mode, labeller: str, batch: Batch | None) -> Iterator[Query]:
-    """Once round the key order. Each labeller starts elsewhere, so even separate servers seldom collide."""
+    """Go once round the key order. Each labeller starts elsewhere, so separate servers seldom collide."""
     queue = fresh(mode, labeller, batch)
     key, start = queue.selected_columns[0], trace_key(f"{mode.id} {labeller}")
     yield queue.where(key >= start).order_by(key)
@@ -63,7 +62,7 @@ def at_random(mode: Mode, labeller: str, batch: Batch | None) -> Iterator[Query]
 
 
 def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
-    """The mode's share of what others have labelled here, until each has its number of votes."""
+    """Select the mode's share of what others have labelled here, until each has its number of votes."""
     key = finals.c.trace_key
     others = select(labels.c.trace_key).where(
         labels.c.mode_id == mode.id, labels.c.queue.in_(_ON_SCREEN), labels.c.labeller != labeller
@@ -84,15 +83,13 @@ def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
 
 
 def to_relabel(mode: Mode, labeller: str | None = None) -> Query:
-    """Traces with labels under earlier meanings only; for a labeller, without those they skipped."""
+    """Select the traces with labels under earlier meanings only, less any that this labeller skipped."""
     key = _old_final.c.trace_key
-    return (
-        select(key, literal(Queue.RELABEL.value))
-        .where(_old_final.c.mode_id == mode.id, _old_final.c.meaning < mode.criteria.meaning)
-        .where(~has_label(mode, key), _untouched(mode, labeller, key) if labeller else true())
-        .group_by(key)
-        .order_by(key)
-    )
+    earlier = (_old_final.c.mode_id == mode.id) & (_old_final.c.meaning < mode.criteria.meaning)
+    query = select(key, literal(Queue.RELABEL.value)).where(earlier, ~has_label(mode, key))
+    if labeller:
+        query = query.where(_untouched(mode, labeller, key))
+    return query.group_by(key).order_by(key)
 
 
 def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
@@ -108,16 +105,14 @@ def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
         waiting = ~exists().where(*since, or_(_entry.c.choice.in_(_VOTES), _is_skip_by(labeller)))
     else:
         waiting = ~has_label(mode, key) & _untouched(mode, labeller, key)
-    return (
-        select(key, requests.c.queue)
-        .where(requests.c.mode_id == mode.id, requests.c.queue == queue, waiting)
-        .where(outside_test(mode, key) if queue is not Queue.AUDIT else true())
-        .order_by(requests.c.position)
-    )
+    query = select(key, requests.c.queue).where(requests.c.mode_id == mode.id, requests.c.queue == queue)
+    if queue is not Queue.AUDIT:
+        waiting &= outside_test(mode, key)
+    return query.where(waiting).order_by(requests.c.position)
 
 
 def skipped(mode: Mode, labeller: str) -> Query:
-    """Each keeps the queue that it first came from. One that another has labelled since is dropped."""
+    """Select the labeller's skips, each with its first queue, unless someone has labelled them since."""
     key = _entry.c.trace_key
     wanted = or_(_entry.c.queue == Queue.SECOND_LOOK, ~has_label(mode, key))
     return (
@@ -140,9 +135,9 @@ def is_skipped(mode: Mode, key: Key) -> ColumnElement[bool]:
 
 
 def conflicts(mode: Mode) -> Query:
-    """Votes both ways with no ruling, and rulings that a second look has contradicted. Ties come first.
+    """Select the split votes that have no ruling, and the rulings that a second look has contradicted.
 
-    An audit waits for its ties, so they lead.
+    Ties come first, and an audit's ties before the rest, because the audit waits for them.
     Of the test split only ties are here: the votes on any other would give its label away.
     """
     key = finals.c.trace_key
@@ -183,7 +178,9 @@ def never_labelled(mode: Mode, key: Key) -> ColumnElement[bool]:
 
 
 def in_batch(batch: Batch | None, key: Key) -> ColumnElement[bool]:
-    return exists().where(members.c.batch_id == batch.id, members.c.trace_key == key) if batch else true()
+    if batch is None:
+        return true()
+    return exists().where(members.c.batch_id == batch.id, members.c.trace_key == key)
 
 
 def _has_final(mode: Mode, key: Key, meanings: Iterable[int]) -> ColumnElement[bool]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -61,13 +62,17 @@ class SplitSettings(NamedTuple):
     reserve: float
 
 
+def in_test(mode: Mode) -> ColumnElement[bool]:
+    return (splits.c.mode_id == mode.id) & (splits.c.part == Part.TEST)
+
+
 def outside_test(mode: Mode, key: ColumnElement[int]) -> ColumnElement[bool]:
-    """The condition for any query that hands out labels or verdicts trace by trace."""
-    return ~exists().where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST, splits.c.trace_key == key)
+    """Leave out the test split. Any query that hands out labels or verdicts trace by trace needs this."""
+    return ~exists().where(in_test(mode), splits.c.trace_key == key)
 
 
 def finals_with_parts(mode: Mode, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    """A query on the traces that have a final label; their part is null until they are split."""
+    """Select from the traces that have a final label. Their part is null until they are split."""
     on = (splits.c.mode_id == finals.c.mode_id) & (splits.c.trace_key == finals.c.trace_key)
     labelled_only = finals.c.verdict.is_not(None)
     return (
@@ -76,7 +81,7 @@ def finals_with_parts(mode: Mode, *columns: ColumnElement[Any]) -> Select[*tuple
 
 
 def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
-    """The labelled traces of train or dev or, for None, those not split yet. In a fixed random order."""
+    """Return the labelled traces of train or dev, in a fixed random order. None asks for those not split."""
     if part is Part.TEST:
         raise WorkbenchError("The test split is sealed. Validate a judge to open it.")
     query = (
@@ -104,7 +109,7 @@ def class_counts(db: Db, mode: Mode) -> Counter[tuple[Part | None, Verdict]]:
 
 
 def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
-    """Every trace that has a part, with its part and cluster, and without its label."""
+    """List every trace that has a part, with its part and cluster, and without its label."""
     query = (
         select(*TRACE_COLUMNS, splits.c.part, splits.c.cluster)
         .join_from(splits, traces, traces.c.key == splits.c.trace_key)
@@ -115,7 +120,7 @@ def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
 
 
 def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
-    """Takes places by trace id. A trace that has a part keeps it, and only its sampling changes."""
+    """Store places by trace id. A trace that has a part keeps it, and only its sampling changes."""
     rows = [
         (mode.id, trace_key(id_), place.part.value, place.cluster, place.sampling.value)
         for id_, place in places.items()
@@ -135,9 +140,8 @@ def holds(db: Db, mode: Mode, sampling: Sampling) -> bool:
 
 
 def move_test_to_dev(db: Db, mode: Mode) -> int:
-    test = (splits.c.mode_id == mode.id) & (splits.c.part == Part.TEST)
     sampling = case((splits.c.sampling == Sampling.FAIR, Sampling.FAIR.value), else_=Sampling.LOST.value)
-    return db.execute(update(splits).where(test).values(part=Part.DEV, sampling=sampling)).rowcount
+    return db.execute(update(splits).where(in_test(mode)).values(part=Part.DEV, sampling=sampling)).rowcount
 
 
 def saved_settings(db: Db, mode: Mode) -> SplitSettings:
@@ -148,10 +152,7 @@ def saved_settings(db: Db, mode: Mode) -> SplitSettings:
 
 
 def save_settings(db: Db, mode: Mode, chosen: SplitSettings) -> None:
-    shares = chosen.shares
-    replace_rows(
-        db, settings, [(mode.id, shares.train, shares.dev, shares.test, chosen.seed, chosen.reserve)]
-    )
+    replace_rows(db, settings, [(mode.id, *astuple(chosen.shares), chosen.seed, chosen.reserve)])
 
 
 def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
@@ -161,8 +162,7 @@ def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
 
 
 def groups_in_test(db: Db, mode: Mode) -> int:
-    query = select(func.count(splits.c.cluster.distinct())).where(splits.c.mode_id == mode.id)
-    return db.execute(query.where(splits.c.part == Part.TEST)).scalar_one()
+    return db.execute(select(func.count(splits.c.cluster.distinct())).where(in_test(mode))).scalar_one()
 
 
 def in_any_test(key: ColumnElement[int], *which_modes: ColumnElement[bool]) -> ColumnElement[bool]:

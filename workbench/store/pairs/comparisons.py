@@ -36,6 +36,7 @@ from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Pairing, Schedule
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, replace_rows, trace_column
+from workbench.store.judges.outcomes import value_columns
 
 comparisons = Table(
     "comparisons",
@@ -134,23 +135,18 @@ class Showing(NamedTuple):
 
 
 def listed(db: Db) -> list[Comparison]:
-    rows = db.execute(select(comparisons).order_by(comparisons.c.id))
-    return [
-        Comparison(
-            id_,
-            name,
-            revision,
-            **rest | {"order": Order(rest["order"]), "schedule": Schedule(rest["schedule"])},
-        )
-        for id_, name, rest, revision in rows
-    ]
+    stored = []
+    for row in db.execute(select(comparisons).order_by(comparisons.c.id)):
+        choices = {"order": Order(row.settings["order"]), "schedule": Schedule(row.settings["schedule"])}
+        stored.append(Comparison(row.id, row.name, row.revision, **row.settings | choices))
+    return stored
 
 
 def named(db: Db, name: str) -> Comparison:
-    found = {comparison.name: comparison for comparison in listed(db)}
-    if name not in found:
-        raise NotFoundError("comparison", name, found)
-    return found[name]
+    by_name = {comparison.name: comparison for comparison in listed(db)}
+    if name not in by_name:
+        raise NotFoundError("comparison", name, by_name)
+    return by_name[name]
 
 
 def save(db: Db, name: str, **settings: Any) -> Comparison:
@@ -170,29 +166,28 @@ def batch_name(comparison: Comparison, system: str) -> str:
 
 
 def outputs_in(batch: str) -> ColumnElement[bool]:
-    """Picks the outputs of the system whose batch has this name, if there is one."""
+    """Select the outputs of the system whose batch has this name, if there is one."""
     name = select(comparisons.c.name).where(comparisons.c.id == outputs.c.comparison_id).scalar_subquery()
     return name + ": " + outputs.c.system == batch
 
 
 def outputs_of(db: Db, comparison: Comparison) -> dict[str, dict[str, Output]]:
-    """By system and question, each in the order in which they were added."""
+    """Return the outputs by system and question, both in the order in which they were added."""
     query = (
         select(*TRACE_COLUMNS, *outputs.c["system", "question_id", "given_id", "task_inputs"])
         .join_from(outputs, traces, traces.c.key == outputs.c.trace_key)
         .where(outputs.c.comparison_id == comparison.id)
         .order_by(outputs.c.id)
     )
-    found: dict[str, dict[str, Output]] = {}
+    by_system: dict[str, dict[str, Output]] = {}
     for row in db.execute(query):
-        found.setdefault(row.system, {})[row.question_id] = Output(
-            as_trace(row), row.given_id, row.task_inputs
-        )
-    return found
+        output = Output(as_trace(row), row.given_id, row.task_inputs)
+        by_system.setdefault(row.system, {})[row.question_id] = output
+    return by_system
 
 
 def sizes(db: Db, comparison: Comparison) -> dict[str, int]:
-    """How many outputs each system has."""
+    """Count each system's outputs."""
     query = select(outputs.c.system, func.count()).where(outputs.c.comparison_id == comparison.id)
     return dict(db.execute(query.group_by(outputs.c.system).order_by(func.min(outputs.c.id))).all())
 
@@ -209,15 +204,15 @@ def add_outputs(db: Db, comparison: Comparison, system: str, by_question: Mappin
 
 
 def schedule(db: Db, comparison: Comparison, pairings: Iterable[tuple[Pairing, bool]]) -> None:
-    """Takes each pairing with whether its answers are identical. Other pairs are set aside, and kept."""
+    """Store the pairings, each with whether its answers are identical. Other pairs are only set aside."""
     query = select(outputs.c.system, outputs.c.question_id, outputs.c.id)
-    ids = {row[:2]: row.id for row in db.execute(query.where(outputs.c.comparison_id == comparison.id))}
+    query = query.where(outputs.c.comparison_id == comparison.id)
+    ids = {(system, question): id_ for system, question, id_ in db.execute(query)}
     db.execute(update(pairs).where(pairs.c.comparison_id == comparison.id).values(scheduled=False))
-    rows = [
-        (key, comparison.id, ids[a, question], ids[b, question], question, identical, True)
-        for (question, a, b), identical in pairings
-        for key in [trace_key(digest([comparison.name, question, a, b]))]
-    ]
+    rows = []
+    for (question, a, b), identical in pairings:
+        key = trace_key(digest([comparison.name, question, a, b]))
+        rows.append((key, comparison.id, ids[a, question], ids[b, question], question, identical, True))
     insert_rows(db, pairs, rows, on_conflict="UPDATE SET scheduled = excluded.scheduled")
 
 
@@ -228,27 +223,24 @@ def pairs_of(
     limit: int | None = None,
     scheduled: bool = True,
 ) -> list[Pair]:
-    """In a fixed random order. Those set aside come too where `scheduled` is off."""
-    where += (pairs.c.scheduled.is_(True),) if scheduled else ()
+    """List pairs in a fixed random order. With `scheduled=False`, those that were set aside come too."""
+    if scheduled:
+        where += (pairs.c.scheduled.is_(True),)
     query = select(*pairs.c["key", "question_id", "a_id", "b_id"]).order_by(pairs.c.key).limit(limit)
     rows = db.execute(query.where(pairs.c.comparison_id == comparison.id, *where)).all()
     of_sides = select(*TRACE_COLUMNS, outputs.c.id.label("side"), outputs.c.system).join_from(
         outputs, traces, traces.c.key == outputs.c.trace_key
     )
-    sides = {
-        row.side: (row.system, as_trace(row))
-        for ids in chunks({side for row in rows for side in row[2:]})
-        for row in db.execute(of_sides.where(outputs.c.id.in_(ids)))
-    }
-    return [
-        Pair(key, question, sides[a][0], sides[b][0], sides[a][1], sides[b][1])
-        for key, question, a, b in rows
-    ]
+    system, trace = {}, {}
+    for ids in chunks({side for row in rows for side in (row.a_id, row.b_id)}):
+        for row in db.execute(of_sides.where(outputs.c.id.in_(ids))):
+            system[row.side], trace[row.side] = row.system, as_trace(row)
+    return [Pair(key, question, system[a], system[b], trace[a], trace[b]) for key, question, a, b in rows]
 
 
-def save_preferences(db: Db, comparison: Comparison, found: Mapping[Showing, Preference]) -> None:
-    """Those of pairs that were deleted in the meantime are dropped."""
-    for chunk in chunks(found.items()):
+def save_preferences(db: Db, comparison: Comparison, by_showing: Mapping[Showing, Preference]) -> None:
+    """Store the preferences, except those of pairs that were deleted in the meantime."""
+    for chunk in chunks(by_showing.items()):
         keys = {showing.pair_key for showing, _ in chunk}
         alive = set(db.scalars(select(pairs.c.key).where(pairs.c.key.in_(keys))))
         rows = [
@@ -261,22 +253,18 @@ def save_preferences(db: Db, comparison: Comparison, found: Mapping[Showing, Pre
 
 
 def preferences_of(db: Db, comparison: Comparison) -> dict[Showing, Preference]:
-    """Those of the present judge."""
+    """Return the preferences of the comparison's present judge."""
     query = select(preferences).join(pairs)
     query = query.where(
         pairs.c.comparison_id == comparison.id, preferences.c.fingerprint == comparison.fingerprint
     )
-    return {
-        Showing(key, swapped, run): Preference(NoVerdict(Cause(cause), detail) if cause else share, *rest)
-        for key, _, swapped, run, share, cause, detail, *rest in db.execute(query)
-    }
+    by_showing = {}
+    for key, _, swapped, run, share, cause, detail, critique, model, cost, seconds in db.execute(query):
+        first = NoVerdict(Cause(cause), detail) if cause else share
+        by_showing[Showing(key, swapped, run)] = Preference(first, critique, model, cost, seconds)
+    return by_showing
 
 
 def _as_row(preference: Preference) -> tuple[Any, ...]:
-    first, critique, *rest = preference
-    result = (
-        (None, first.cause.value, storable(first.detail))
-        if isinstance(first, NoVerdict)
-        else (first, None, "")
-    )
-    return *result, storable(critique), *rest
+    first, critique, model, cost, seconds = preference
+    return *value_columns(first), storable(critique), model, cost, seconds

@@ -86,10 +86,10 @@ def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
     return written
 
 
-def _standing(
+def _current(
     comparison: Comparison, *columns: ColumnElement[Any], skips: bool = False
 ) -> Select[*tuple[Any, ...]]:
-    """Each labeller's latest entry on each pair under the present criteria, unless that is an undo."""
+    """Select each labeller's latest entry on each pair under the present criteria, unless it is an undo."""
     later = labels.alias("later")
     overruled = select(later).where(
         later.c.pair_key == labels.c.pair_key,
@@ -111,42 +111,41 @@ def _standing(
 
 
 def _keys(comparison: Comparison) -> Select[int]:
-    own = pairs.alias("own")
-    return select(own.c.key).where(own.c.comparison_id == comparison.id, own.c.scheduled)
+    listed = pairs.alias("own")
+    return select(listed.c.key).where(listed.c.comparison_id == comparison.id, listed.c.scheduled)
 
 
 def next_pairs(
     db: Db, comparison: Comparison, labeller: str, taken: Collection[int], count: int
 ) -> list[Pair]:
-    """In key order, so that whatever has been labelled is a random sample."""
-    own = _standing(comparison, labels.c.pair_key, skips=True).where(labels.c.labeller == labeller)
+    """Pick the labeller's next pairs in key order, so that whatever has been labelled is a random sample."""
+    seen = _current(comparison, labels.c.pair_key, skips=True).where(labels.c.labeller == labeller)
     wanted = (labels.c.pair_key % OVERLAP_ONE_IN != 0) | (func.count() >= OVERLAP_LABELLERS)
-    full = _standing(comparison, labels.c.pair_key).group_by(labels.c.pair_key).having(wanted)
-    free = (pairs.c.key.not_in(keys) for keys in (own, full, taken))
+    full = _current(comparison, labels.c.pair_key).group_by(labels.c.pair_key).having(wanted)
+    free = (pairs.c.key.not_in(keys) for keys in (seen, full, taken))
     return pairs_of(db, comparison, ~pairs.c.identical, *free, limit=count)
 
 
 def existing(db: Db, comparison: Comparison, keys: Collection[int]) -> set[int]:
-    return set(
-        db.scalars(select(pairs.c.key).where(pairs.c.comparison_id == comparison.id, pairs.c.key.in_(keys)))
-    )
+    query = select(pairs.c.key).where(pairs.c.comparison_id == comparison.id, pairs.c.key.in_(keys))
+    return set(db.scalars(query))
 
 
 def count_of(db: Db, comparison: Comparison, labeller: str) -> int:
-    return db.scalar(_standing(comparison, func.count()).where(labels.c.labeller == labeller)) or 0
+    return db.scalar(_current(comparison, func.count()).where(labels.c.labeller == labeller)) or 0
 
 
 def draws(db: Db, comparison: Comparison) -> dict[int, bool]:
-    """For each pair that was drawn at random, whether an expert labelled it rather than all skipping it."""
-    keys = _standing(comparison, labels.c.pair_key, skips=True)
+    """Say of each pair that was drawn at random whether an expert labelled it, or all of them skipped it."""
+    keys = _current(comparison, labels.c.pair_key, skips=True)
     skipped = dict.fromkeys(db.scalars(keys.where(labels.c.act == SKIP)), False)
     return skipped | dict.fromkeys(db.scalars(keys.where(labels.c.act == VOTE, labels.c.drawn)), True)
 
 
 def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> list[Pair]:
-    """Which pairs have a label, in one part or in all, without the labels."""
+    """List the pairs that have a label, in one part or in all, without the labels."""
     inside = [in_part(comparison, part)] if part else []
-    return pairs_of(db, comparison, pairs.c.key.in_(_standing(comparison, labels.c.pair_key)), *inside)
+    return pairs_of(db, comparison, pairs.c.key.in_(_current(comparison, labels.c.pair_key)), *inside)
 
 
 def labelled(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
@@ -156,24 +155,19 @@ def labelled(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
 
 
 def examples(db: Db, comparison: Comparison) -> list[tuple[Pair, float, str]]:
-    """The judge's examples, each with A's score and the expert's reason."""
-    query = select(*labels.c["id", "pair_key", "score_a", "reason"]).where(
-        labels.c.id.in_(comparison.examples)
-    )
-    rows = {id_: rest for id_, *rest in db.execute(query)}
-    keys = pairs.c.key.in_([key for key, _, _ in rows.values()])
+    """Return the judge's examples, each with A's score and the expert's reason."""
+    by_id = {row.id: row for row in db.execute(select(labels).where(labels.c.id.in_(comparison.examples)))}
+    rows = [by_id[id_] for id_ in comparison.examples if id_ in by_id]
+    keys = pairs.c.key.in_([row.pair_key for row in rows])
     by_key = {pair.key: pair for pair in pairs_of(db, comparison, keys, scheduled=False)}
-    return [(by_key[rows[id_][0]], rows[id_][1], rows[id_][2]) for id_ in comparison.examples if id_ in rows]
+    return [(by_key[row.pair_key], row.score_a, row.reason) for row in rows]
 
 
 def with_votes(db: Db, comparison: Comparison, part: Part | None) -> list[LabelledPair]:
-    """For the store's own use: it can reach test."""
+    """Return the labelled pairs with their votes. It can reach test, so only the store may call it."""
     votes: dict[int, list[Vote]] = {}
-    query = _standing(comparison, labels.c.pair_key, *labels.c[Vote._fields]).order_by(labels.c.id)
+    query = _current(comparison, labels.c.pair_key, *labels.c[Vote._fields]).order_by(labels.c.id)
     for key, *vote in db.execute(query):
         votes.setdefault(key, []).append(Vote(*vote))
-    return [
-        LabelledPair(pair, votes[pair.key])
-        for pair in labelled_pairs(db, comparison, part)
-        if pair.key in votes
-    ]
+    in_order = labelled_pairs(db, comparison, part)
+    return [LabelledPair(pair, votes[pair.key]) for pair in in_order if pair.key in votes]

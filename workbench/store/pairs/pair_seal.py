@@ -3,17 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Integer,
-    Table,
-    Text,
-    func,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import JSON, Column, Integer, Table, Text, func, insert, select, update
 
 from workbench.core.labels import Part
 from workbench.store.db.sql import Db, metadata, now, owned_by
@@ -41,25 +31,24 @@ class Opening(NamedTuple):
 
 
 def open_all(db: Db, comparison: Comparison, actor: str) -> list[LabelledPair]:
-    """Every labelled pair, split or not. That opens test."""
+    """Return every labelled pair, split or not. That opens test."""
     open_test(db, comparison, "label export", actor)
     return with_votes(db, comparison, None)
 
 
 def open_test(db: Db, comparison: Comparison, purpose: str, actor: str) -> list[LabelledPair]:
-    """The only way to the test labels. Every use that finds some is logged."""
-    if found := with_votes(db, comparison, Part.TEST):
+    """Return the test labels, and log the opening if there are any. There is no other way to them."""
+    labelled = with_votes(db, comparison, Part.TEST)
+    if labelled:
         entry = {"test_round": comparison.test_round, "purpose": purpose, "actor": actor, "time": now()}
         db.execute(insert(openings).values(comparison_id=comparison.id, **entry))
-    return found
+    return labelled
 
 
 def keep_result(db: Db, comparison: Comparison, result: Mapping[str, Any]) -> None:
     """Store a check's result with the opening that this transaction made for it."""
-    latest = (
-        select(func.max(openings.c.id)).where(openings.c.comparison_id == comparison.id).scalar_subquery()
-    )
-    db.execute(update(openings).where(openings.c.id == latest).values(result=result))
+    latest = select(func.max(openings.c.id)).where(openings.c.comparison_id == comparison.id)
+    db.execute(update(openings).where(openings.c.id == latest.scalar_subquery()).values(result=result))
 
 
 def log(db: Db, comparison: Comparison) -> list[Opening]:

@@ -2,14 +2,7 @@
 
 from collections.abc import Mapping
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Table,
-    Text,
-    select,
-    update,
-)
+from sqlalchemy import Column, ColumnElement, Table, Text, select, update
 
 from workbench.core.labels import Part
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by

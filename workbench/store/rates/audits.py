@@ -32,7 +32,7 @@ from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
-from workbench.store.judges.outcomes import outcomes
+from workbench.store.judges.outcomes import outcome_on, outcomes
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.queues import is_skipped
 from workbench.store.labelling.splits import outside_test
@@ -93,13 +93,13 @@ def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
 
 
 def of_mode(db: Db, mode: Mode) -> list[tuple[Batch, Design]]:
-    """The audited batches, in the order in which their audits began."""
+    """List the audited batches, in the order in which their audits began."""
     query = select(batches, audits.c.design).join_from(audits, batches).where(audits.c.mode_id == mode.id)
-    return [(Batch(*row[:-1]), _as_design(row.design)) for row in db.execute(query.order_by(audits.c.id))]
+    return [(Batch(*batch), _as_design(design)) for *batch, design in db.execute(query.order_by(audits.c.id))]
 
 
 def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
-    """One whose audit needs any of these versions for a top-up."""
+    """Name a batch whose audit needs any of these versions for a top-up."""
     for batch, design in db.execute(select(batches.c.name, audits.c.design).join_from(audits, batches)):
         if design["version_id"] in version_ids or design["second_version_id"] in version_ids:
             return str(batch)
@@ -107,7 +107,7 @@ def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
 
 
 def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stratum, int]:
-    """This reads the whole batch."""
+    """Count the traces in each stratum, which reads the whole batch."""
     stratified = _stratified(mode, batch, design).subquery()
     sizes = dict(db.execute(select(stratified.c.stratum, func.count()).group_by(stratified.c.stratum)).all())
     return {stratum: sizes[stratum] for stratum in Stratum if stratum in sizes}
@@ -116,19 +116,19 @@ def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stra
 def draw(
     db: Db, mode: Mode, batch: Batch, design: Design, plan: Mapping[Stratum, int]
 ) -> list[tuple[int, str]]:
-    """Each stratum's first traces in key order, which is random, from a start that the seed sets.
+    """Draw each stratum's first traces in key order, which is random, from a start that the seed sets.
 
     A larger plan therefore draws the same traces and more, and is as random a sample as the smaller one.
     """
     stratified = _stratified(mode, batch, design).subquery()
-    key, start = stratified.c.trace_key, _start(design)
+    key, start = stratified.c.trace_key, trace_key(f"audit {design.seed}")
     drawn: list[tuple[int, str]] = []
     for stratum, wanted in plan.items():
         keys: list[int] = []
         for stretch in (key >= start, key < start):
             query = select(key).where(stratified.c.stratum == stratum.value, stretch)
             keys += db.scalars(query.order_by(key).limit(wanted - len(keys)))
-        drawn += [(each, stratum.value) for each in keys]
+        drawn += [(drawn_key, stratum.value) for drawn_key in keys]
     return drawn
 
 
@@ -154,11 +154,11 @@ def save(
         )
         db.execute(delete(draws).where(draws.c.audit_id == audit_id))
     for chunk in chunks(drawn):
-        insert_rows(db, draws, [(audit_id, *each) for each in chunk])
+        insert_rows(db, draws, [(audit_id, key, stratum) for key, stratum in chunk])
 
 
 def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
-    """The audit with the final labels that count today, however they arrived."""
+    """Return the audit with the final labels that count today, however they arrived."""
     row = db.execute(select(audits).where(*_of(mode, batch))).first()
     if row is None:
         return None
@@ -167,18 +167,19 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     audit = None
     for number, look in enumerate(looks, 1):
         drawn = {Stratum(name): [state[key] for key in look["keys"].get(name, ())] for name in look["sizes"]}
-        strata = [_counts(stratum, look["sizes"][stratum], own) for stratum, own in drawn.items()]
-        if (late := batch.size - sum(look["sizes"].values())) > 0:
+        strata = [_counts(stratum, look["sizes"][stratum], drawn[stratum]) for stratum in drawn]
+        late = batch.size - sum(look["sizes"].values())
+        if late > 0:
             strata.append(StratumCounts(Stratum.LATE, late))
+        sealed = any(not draw.outside_test for name in drawn.keys() - {Stratum.TEST} for draw in drawn[name])
+        tied = sum(draw.tied for name in drawn for draw in drawn[name])
         audit = Audit(
             design.guide,
             design.seed,
             design.mistakes,
             tuple(strata),
-            sealed=any(
-                not each.outside_test for name in drawn.keys() - {Stratum.TEST} for each in drawn[name]
-            ),
-            tied=sum(each.tied for own in drawn.values() for each in own),
+            sealed,
+            tied,
             look=number,
             before_top_up=audit,
         )
@@ -188,13 +189,13 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
 def by_slice(
     db: Db, mode: Mode, batch: Batch, look: int, sample: Sequence[Trace], slice_of: Callable[[Trace], str]
 ) -> dict[str, Audit]:
-    """One look's draws in each slice, with the strata's sizes as in this random sample of the batch.
+    """Count one look's draws in each slice, with the strata's sizes as in this random sample of the batch.
 
     Test traces are a stratum with no draws, since their labels stay sealed.
     """
     row = db.execute(select(audits).where(*_of(mode, batch))).one()
     design, keys = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
-    stratum_of = {key: Stratum(name) for name, own in keys.items() if name != Stratum.TEST for key in own}
+    stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
     state, drawn = _state(db, mode, stratum_of), defaultdict(list)
     for chunk in chunks(stratum_of):
         for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
@@ -206,15 +207,13 @@ def by_slice(
     sizes = Counter((name_of[key], Stratum(stratum)) for key, stratum in db.execute(sampled))
     strata = defaultdict(list)
     for name, stratum in sorted(sizes.keys() | drawn.keys()):
-        own = drawn[name, stratum]
-        strata[name].append(_counts(stratum, max(sizes[name, stratum], len(own)), own))
-    return {
-        name: Audit(design.guide, design.seed, design.mistakes, tuple(own)) for name, own in strata.items()
-    }
+        in_slice = drawn[name, stratum]
+        strata[name].append(_counts(stratum, max(sizes[name, stratum], len(in_slice)), in_slice))
+    return {name: Audit(design.guide, design.seed, design.mistakes, tuple(strata[name])) for name in strata}
 
 
 def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
-    """Whether each draw still lacks a final label. The test split's traces are listed only if they do."""
+    """Say whether each draw still lacks a final label. The test split's traces are listed only if they do."""
     unlabelled = finals.c.verdict.is_(None)
     query = (
         select(traces.c.id, unlabelled)
@@ -232,21 +231,15 @@ def _as_design(stored: Mapping[str, Any]) -> Design:
 
 def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
     keys = defaultdict(list)
-    for key, stratum in db.execute(
-        select(draws.c.trace_key, draws.c.stratum).where(draws.c.audit_id == audit.id)
-    ):
-        keys[stratum].append(key)
+    for row in db.execute(select(draws).where(draws.c.audit_id == audit.id)):
+        keys[row.stratum].append(row.trace_key)
     return Look(sizes=audit.sizes, keys=dict(keys))
 
 
 def _counts(stratum: Stratum, size: int, drawn: Sequence[_Draw]) -> StratumCounts:
-    verdicts = Counter(each.verdict for each in drawn)
-    skipped = sum(each.skipped for each in drawn)
+    verdicts = Counter(draw.verdict for draw in drawn)
+    skipped = sum(draw.skipped for draw in drawn)
     return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)
-
-
-def _start(design: Design) -> int:
-    return trace_key(f"audit {design.seed}")
 
 
 def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
@@ -259,16 +252,16 @@ def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
     query = select(
         key, finals.c.verdict, is_skipped(mode, key), tied, outside_test(mode, key)
     ).outerjoin_from(traces, finals, current_finals(mode) & (finals.c.trace_key == key))
-    return {
-        row[0]: _Draw(*row[1:]) for chunk in chunks(keys) for row in db.execute(query.where(key.in_(chunk)))
-    }
+    state = {}
+    for chunk in chunks(keys):
+        for drawn_key, verdict, skipped, is_tied, is_open in db.execute(query.where(key.in_(chunk))):
+            state[drawn_key] = _Draw(verdict, skipped, is_tied, is_open)
+    return state
 
 
 def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, ...]]:
     key, second = members.c.trace_key, outcomes.alias()
-    source = members.outerjoin(
-        outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == design.version_id)
-    )
+    source = members.outerjoin(outcomes, outcome_on(design.version_id, key))
     passed, flagged = outcomes.c.result == _PASS, outcomes.c.result == _FAIL
     rules = [(~outside_test(mode, key), Stratum.TEST)]
     if design.second_version_id:
@@ -278,8 +271,9 @@ def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, 
         rules.append((passed & (second.c.result == _FAIL), Stratum.PASSED_IN_DOUBT))
         rules.append((flagged & (second.c.result == _PASS), Stratum.FLAGGED_IN_DOUBT))
     if design.cutoffs:
-        rules.append((passed & (outcomes.c.fail_probability > design.cutoffs[0]), Stratum.PASSED_IN_DOUBT))
-        rules.append((flagged & (outcomes.c.fail_probability < design.cutoffs[1]), Stratum.FLAGGED_IN_DOUBT))
+        of_passes, of_flags = design.cutoffs
+        rules.append((passed & (outcomes.c.fail_probability > of_passes), Stratum.PASSED_IN_DOUBT))
+        rules.append((flagged & (outcomes.c.fail_probability < of_flags), Stratum.FLAGGED_IN_DOUBT))
     rules += [(passed, Stratum.PASSED), (flagged, Stratum.FLAGGED)]
     stratum = case(*((rule, name.value) for rule, name in rules), else_=Stratum.NO_VERDICT.value)
     return select(key, stratum.label("stratum")).select_from(source).where(members.c.batch_id == batch.id)

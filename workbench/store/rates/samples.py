@@ -17,11 +17,11 @@ from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.outcomes import VERDICTS, outcomes
+from workbench.store.judges.outcomes import VERDICTS, outcome_on, outcomes
 from workbench.store.judges.validations import evidence, latest_id
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.queues import has_label, in_batch, is_skipped
-from workbench.store.labelling.splits import finals_with_parts, outside_test, splits
+from workbench.store.labelling.splits import finals_with_parts, in_test, outside_test, splits
 
 
 class BatchProfile(NamedTuple):
@@ -30,29 +30,24 @@ class BatchProfile(NamedTuple):
 
 
 def profile(db: Db, version: Version, batch: Batch, tally: Tally) -> BatchProfile:
-    """It reads the verdicts of test traces too, and gives only totals."""
+    """Sum up the batch from a sample. That reads the verdicts of test traces too, so only totals leave."""
     sample = _sample(db, version, batch, SAMPLE, shown=true())
-    return BatchProfile(passed_share(tally, sample), Counter(each.trace.model for each in sample))
+    return BatchProfile(passed_share(tally, sample), Counter(sampled.trace.model for sampled in sample))
 
 
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
-    """A fixed random sample of the batch. Its test traces come without their verdicts."""
+    """Take a fixed random sample of the batch. Its test traces come without their verdicts."""
     return _sample(db, version, batch, size, shown=outside_test(mode, outcomes.c.trace_key))
 
 
 def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
-    keys = (
-        select(members.c.trace_key)
-        .where(members.c.batch_id == batch.id)
-        .order_by(members.c.trace_key)
-        .limit(size)
-        .subquery()
-    )
+    in_order = select(members.c.trace_key).where(members.c.batch_id == batch.id).order_by(members.c.trace_key)
+    keys = in_order.limit(size).subquery()
     key = keys.c.trace_key
     query = (
         select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
         .join_from(keys, traces, traces.c.key == key)
-        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id) & shown)
+        .outerjoin(outcomes, outcome_on(version.id, key) & shown)
         .order_by(key)
     )
     return [
@@ -61,16 +56,12 @@ def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElem
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
-    query = (
-        select(func.count())
-        .select_from(splits)
-        .where(splits.c.mode_id == mode.id, splits.c.part == Part.TEST)
-    )
-    return db.execute(query.where(in_batch(batch, splits.c.trace_key))).scalar_one()
+    query = select(func.count()).select_from(splits).where(in_test(mode), in_batch(batch, splits.c.trace_key))
+    return db.execute(query).scalar_one()
 
 
 def systems_in_test(db: Db, version: Version) -> Counter[str]:
-    """How many of the traces that the version was validated on each system wrote."""
+    """Count the traces that the version was validated on, by the system that wrote them."""
     query = (
         select(*TRACE_COLUMNS)
         .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
@@ -84,7 +75,7 @@ def systems_in_test(db: Db, version: Version) -> Counter[str]:
 def validation_by_slice(
     db: Db, mode: Mode, version: Version, slice_of: Callable[[Trace], str]
 ) -> dict[str, Confusion]:
-    """The traces that the version was validated on, counted in each slice. For correcting only."""
+    """Count the traces that the version was validated on in each slice. Use this only to correct rates."""
     key = splits.c.trace_key
     validated = exists().where(evidence.c.validation_id == latest_id(version), evidence.c.trace_key == key)
     tied = has_label(mode, key) & finals.c.verdict.is_(None)
@@ -93,14 +84,14 @@ def validation_by_slice(
         select(*TRACE_COLUMNS, finals.c.verdict, outcomes.c.result, splits.c.cluster)
         .join_from(splits, traces, traces.c.key == key)
         .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
-        .outerjoin(outcomes, (outcomes.c.trace_key == key) & (outcomes.c.version_id == version.id))
+        .outerjoin(outcomes, outcome_on(version.id, key))
         .where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.FAIR, validated | unsettled)
     )
     rows = defaultdict(list)
     for row in db.execute(query):
         verdict = VERDICTS.get(row.result, NOT_RECORDED.verdict)
         rows[slice_of(as_trace(row))].append((VERDICTS.get(row.verdict), verdict, row.cluster))
-    return {name: confusion(own) for name, own in rows.items()}
+    return {name: confusion(in_slice) for name, in_slice in rows.items()}
 
 
 def expert_labels(db: Db, mode: Mode, batch: Batch) -> ExpertLabels:
@@ -116,7 +107,7 @@ def expert_labels(db: Db, mode: Mode, batch: Batch) -> ExpertLabels:
 
 
 def passed_by_experts(db: Db, mode: Mode, batch: Batch) -> tuple[int, int] | None:
-    """(passes, final labels) in the batch. None unless it holds all of test, whose totals are no secret."""
+    """Count the batch's passes and final labels, if it holds all of test, whose totals are no secret."""
     cell = (in_batch(batch, finals.c.trace_key).label("inside"), splits.c.part, finals.c.verdict)
     labelled = finals_with_parts(mode, *cell).subquery()
     rows = db.execute(select(*labelled.c, func.count().label("n")).group_by(*labelled.c)).all()

@@ -88,7 +88,7 @@ def plan_compare(
     model: str | PairFunction | None = None,
     **settings: Unpack[CompareKeywords],
 ) -> ComparisonPlan:
-    """What `compare` would judge with the same arguments, and what that would cost. It changes nothing."""
+    """Say what `compare` would judge with the same arguments, and at what cost. It changes nothing."""
     with rehearsal(store) as trial:
         comparison = set_up_comparison(trial, systems, model, **only(ComparisonSettings, settings))
         return plan_comparison(trial, comparison.name, **only(RunKeywords, settings))
@@ -109,7 +109,7 @@ def run_comparison(
 def plan_comparison(
     store: Store, comparison: str | None = None, **options: Unpack[RunKeywords]
 ) -> ComparisonPlan:
-    """What `run_comparison` would judge, and what that would cost. It makes no call."""
+    """Say what `run_comparison` would judge, and what that would cost. It makes no call."""
     stored = comparison_named(store, comparison)
     pairs = _scheduled(store, stored)
     ahead = plan(PairWork(store, stored, pairs), RunOptions(**options))

@@ -18,21 +18,21 @@ MOST_FROM_A_BATCH = 200_000
 def joined(
     stored: Mapping[str, Mapping[str, Output]], new: Mapping[str, Sequence[Output]], by_row_order: bool
 ) -> dict[str, dict[str, Output]]:
-    """Each system's outputs that are not stored yet, by question. Stored questions keep their keys."""
-    everything = {system: list(own.values()) for system, own in stored.items()} | dict(new)
+    """Return each system's outputs that are not stored yet, by question. Stored questions keep their keys."""
+    everything = {system: list(outputs.values()) for system, outputs in stored.items()} | dict(new)
     if len(everything) < 2:
-        found = f", and has only {next(iter(everything))!r}" if everything else ""
+        only = f", and has only {next(iter(everything))!r}" if everything else ""
         raise WorkbenchError(
-            f"A comparison needs the outputs of at least two systems{found}. Add a file or a batch."
+            f"A comparison needs the outputs of at least two systems{only}. Add a file or a batch."
         )
     keys = align(everything, by_row_order=by_row_order)
     # A file given again may add questions, but every stored answer must still be in it.
     known: dict[str, str] = {}
-    for system, own in stored.items():
+    for system, outputs in stored.items():
         waiting: dict[tuple[str, str, str], list[str]] = {}
         for key, output in zip(keys[system], everything[system], strict=True):
             waiting.setdefault(_content(output), []).append(key)
-        for question, output in own.items():
+        for question, output in outputs.items():
             if not waiting.get(_content(output)):
                 raise WorkbenchError(
                     f"{system!r} is already in this comparison, with another answer to "
@@ -40,14 +40,13 @@ def joined(
                     "as in NAME=FILE, or start another comparison."
                 )
             known[waiting[_content(output)].pop(0)] = question
-    return {
-        system: {
-            question: output
-            for key, output in zip(keys[system], own, strict=True)
-            if (question := known.get(key, key)) not in stored.get(system, ())
-        }
-        for system, own in everything.items()
-    }
+    added: dict[str, dict[str, Output]] = {system: {} for system in everything}
+    for system in everything:
+        for key, output in zip(keys[system], everything[system], strict=True):
+            question = known.get(key, key)
+            if question not in stored.get(system, ()):
+                added[system][question] = output
+    return added
 
 
 def _content(output: Output) -> tuple[str, str, str]:
@@ -56,27 +55,25 @@ def _content(output: Output) -> tuple[str, str, str]:
 
 def traces_of(store: Store, batch: str) -> list[Trace]:
     with store.read() as db:
-        found = batches.named(db, batch)
-        if found.size > MOST_FROM_A_BATCH:
+        source = batches.named(db, batch)
+        if source.size > MOST_FROM_A_BATCH:
             raise WorkbenchError(
-                f"{batch!r} has {found.size:,} traces, and a comparison takes a batch of at most "
+                f"{batch!r} has {source.size:,} traces, and a comparison takes a batch of at most "
                 f"{MOST_FROM_A_BATCH:,}. Import a sample of its questions as another batch."
             )
-        return list(exports.all_traces(db, found))
+        return list(exports.all_traces(db, source))
 
 
 def keep_outputs(db: Db, comparison: Comparison, by_system: Mapping[str, Mapping[str, Output]]) -> None:
-    """Each system's become a batch. An answer that is stored already keeps its labels, split and seal."""
-    stored = traces.by_content(db, (each.trace for own in by_system.values() for each in own.values()))
-    for system, own in by_system.items():
+    """Store each system's outputs as a batch. An answer that is stored keeps its labels, split and seal."""
+    given = (output.trace for outputs in by_system.values() for output in outputs.values())
+    stored = traces.by_content(db, given)
+    for system, outputs in by_system.items():
         kept = {}
-        for question, output in own.items():
+        for question, output in outputs.items():
             trace = output.trace._replace(id="", model=output.trace.model or system)
-            alike = (
-                each
-                for each in stored.get(trace.content_hash, ())
-                if _stands_for(each, output.trace, by_system.keys() - {system})
-            )
+            same_text, others = stored.get(trace.content_hash, ()), by_system.keys() - {system}
+            alike = (known for known in same_text if _stands_for(known, output.trace, others))
             # Systems share their questions' ids, so a new trace gets an id of its own.
             unique = digest([comparison.name, system, question, trace.content_hash], size=6)
             new = trace._replace(id=f"{output.given_id or 'output'}-{unique}")

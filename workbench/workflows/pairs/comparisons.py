@@ -1,5 +1,6 @@
 """Setting up a comparison: its systems, who meets whom, and its judge. Nothing here makes a call."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -119,7 +120,7 @@ def set_up_comparison(
 
 
 def list_comparisons(store: Store) -> list[Comparison]:
-    """The project's comparisons, oldest first."""
+    """List the project's comparisons, oldest first."""
     if not store.exists:
         return []
     with store.read() as db:
@@ -127,23 +128,23 @@ def list_comparisons(store: Store) -> list[Comparison]:
 
 
 def comparison_named(store: Store, name: str | None = None) -> Comparison:
-    """The comparison with this name or, without one, the project's only comparison."""
-    found = {comparison.name: comparison for comparison in list_comparisons(store)}
-    if name is None and len(found) != 1:
-        known = (
-            f"Name one of: {', '.join(map(repr, found))}." if found else "Make one with `workbench compare`."
-        )
-        raise WorkbenchError(f"This project has {len(found) or 'no'} comparisons. {known}")
-    if name is not None and name not in found:
-        raise NotFoundError("comparison", name, found)
-    return found[name or next(iter(found))]
+    """Return the comparison with this name or, without one, the project's only comparison."""
+    by_name = {comparison.name: comparison for comparison in list_comparisons(store)}
+    if name is None and not by_name:
+        raise WorkbenchError("This project has no comparisons. Make one with `workbench compare`.")
+    if name is None and len(by_name) > 1:
+        names = ", ".join(map(repr, by_name))
+        raise WorkbenchError(f"This project has {len(by_name)} comparisons. Name one of: {names}.")
+    if name is not None and name not in by_name:
+        raise NotFoundError("comparison", name, by_name)
+    return by_name[name or next(iter(by_name))]
 
 
 def compared_systems(store: Store, comparison: str | None = None) -> dict[str, int]:
-    """How many outputs each of a comparison's systems has."""
-    found = comparison_named(store, comparison)
+    """Count the outputs of each of a comparison's systems."""
+    compared = comparison_named(store, comparison)
     with store.read() as db:
-        return comparisons.sizes(db, found)
+        return comparisons.sizes(db, compared)
 
 
 def _with_changes(previous: Comparison, settings: ComparisonSettings) -> Comparison:
@@ -172,7 +173,9 @@ def _default_schedule(sample: int | None, baseline: str | None, previous: Compar
 def _baseline(given: str | None, previous: str, systems: Sequence[str]) -> str:
     if given and given not in systems:
         raise NotFoundError("system", given, systems)
-    return given or (previous if previous in systems else systems[0])
+    if given:
+        return given
+    return previous if previous in systems else systems[0]
 
 
 def _check_outputs(judge: PairJudge, outputs: Mapping[str, Mapping[str, Output]]) -> None:
@@ -184,26 +187,26 @@ def _check_outputs(judge: PairJudge, outputs: Mapping[str, Mapping[str, Output]]
 
 def _choice(kind: type[E], value: str, words: str) -> E:
     if value not in set(kind):
-        raise NotFoundError(words, value, (each.value for each in kind))
+        raise NotFoundError(words, value, (choice.value for choice in kind))
     return kind(value)
 
 
 def _schedule(db: Db, comparison: Comparison, outputs: Mapping[str, Mapping[str, Output]]) -> None:
     questions, systems = next(iter(outputs.values())), len(outputs)
-    opponents = systems - 1 if comparison.schedule is Schedule.BASELINE else systems * (systems - 1) // 2
-    each = (
-        min(len(questions), comparison.sample) if comparison.schedule is Schedule.SAMPLE else len(questions)
-    )
-    if opponents * each > MAX_PAIRS:
+    opponents, asked = math.comb(systems, 2), len(questions)
+    if comparison.schedule is Schedule.BASELINE:
+        opponents = systems - 1
+    if comparison.schedule is Schedule.SAMPLE:
+        asked = min(asked, comparison.sample)
+    if opponents * asked > MAX_PAIRS:
         raise WorkbenchError(
-            f"That makes {opponents * each:,} pairs, and a comparison takes at most {MAX_PAIRS:,}. "
+            f"That makes {opponents * asked:,} pairs, and a comparison takes at most {MAX_PAIRS:,}. "
             "Compare against a baseline, or on a sample."
         )
     planned = pairings(comparison.schedule, list(outputs), questions, comparison.baseline, comparison.sample)
-    answers = (
-        {outputs[side][pairing.question_id].trace.answer for side in pairing[1:]} for pairing in planned
+    identical = (
+        outputs[a][question].trace.answer == outputs[b][question].trace.answer for question, a, b in planned
     )
-    identical = (len(both) == 1 for both in answers)
     comparisons.schedule(db, comparison, zip(planned, identical, strict=True))
 
 
@@ -219,7 +222,7 @@ def _meaning(db: Db, before: Comparison | None, criteria: str, same_meaning: boo
 
 
 def _examples(db: Db, before: Comparison | None, spec: JudgeSpec, count: int | None) -> list[int]:
-    """The labels to show the judge: from train, with a winner that no expert disputes, reasons first."""
+    """Pick labels to show the judge: from train, with a winner that no expert disputes, reasons first."""
     if count is None:
         return list(before.examples) if before and spec.endpoint else []
     if not 0 <= count <= MAX_EXAMPLES or (count and not spec.endpoint):

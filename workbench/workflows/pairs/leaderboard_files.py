@@ -28,7 +28,9 @@ def exported(board: Leaderboard, name: str, title: str = "Leaderboard") -> bytes
 
 def export_paths(out: File) -> list[Path]:
     path = Path(out)
-    return [path / name for name in EXPORTS] if path.is_dir() or not path.suffix else [path]
+    if path.is_dir() or not path.suffix:
+        return [path / name for name in EXPORTS]
+    return [path]
 
 
 def write_leaderboard(board: Leaderboard, out: File, title: str = "Leaderboard") -> list[Path]:

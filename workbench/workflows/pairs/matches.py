@@ -1,6 +1,7 @@
 """A comparison's matches, from its judge's stored preferences."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.pairwise.matches import DRAW, Match, Preference
@@ -14,7 +15,7 @@ Preferences = Mapping[Showing, Preference]
 def shown_of(
     comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0
 ) -> dict[bool, Preference]:
-    """The judge's preferences by whether B came first: none until every order that is needed is judged.
+    """Return the judge's preferences by whether B came first, once every order that is needed is judged.
 
     A failed call says nothing about the pair, so it counts as not judged.
     """
@@ -26,7 +27,9 @@ def shown_of(
         shown = {swapped: preferences[Showing(pair.key, swapped, run)] for swapped in orders}
     except KeyError:
         return {}
-    return {} if any(map(_call_failed, shown.values())) else shown
+    if any(map(_call_failed, shown.values())):
+        return {}
+    return shown
 
 
 def _call_failed(preference: Preference) -> bool:
@@ -34,32 +37,47 @@ def _call_failed(preference: Preference) -> bool:
 
 
 def scores_of(comparison: Comparison, shown: Mapping[bool, Preference]) -> list[float | None]:
-    """A's score in each of a pair's matches, all None where the pair is not judged."""
+    """Return A's score in each of a pair's matches. All are None where the pair is not judged."""
     if not shown:
         return [None, None] if comparison.order is Order.BOTH else [None]
-    return scores(comparison.order, {swapped: each.share for swapped, each in shown.items()})
+    return scores(comparison.order, {swapped: preference.share for swapped, preference in shown.items()})
+
+
+def mean_if_known(scores: Sequence[float | None]) -> float | None:
+    """Average the scores unless one is missing: one order alone carries the judge's liking for a position."""
+    given = [score for score in scores if score is not None]
+    return fmean(given) if len(given) == len(scores) else None
 
 
 def matches_of(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> list[Match]:
-    """The pair's matches under the order policy, which are pending until the pair is judged."""
+    """Return the pair's matches under the order policy. They are pending until the pair is judged."""
     shown = shown_of(comparison, pair, preferences, run)
     results = scores_of(comparison, shown)
+    match = unjudged_match(pair)._replace(judge=comparison.judge["model"])
     if not shown:
-        return [unjudged_match(pair)._replace(pending=True, judge=comparison.judge["model"])] * len(results)
-    critiques = [_critique(pair, swapped, each) for swapped, each in shown.items()]
-    by_match = [critiques] if len(results) == 1 else [[each] for each in critiques]
+        return [match._replace(pending=True)] * len(results)
+    critiques = [_critique(pair, swapped, preference) for swapped, preference in shown.items()]
+    if len(results) == 1:
+        return [match._replace(score_a=results[0], critiques=tuple(dict.fromkeys(critiques)))]
     return [
-        unjudged_match(pair)._replace(
-            score_a=score, critiques=tuple(dict.fromkeys(own)), judge=comparison.judge["model"]
-        )
-        for score, own in zip(results, by_match, strict=True)
+        match._replace(score_a=score, critiques=(critique,))
+        for score, critique in zip(results, critiques, strict=True)
     ]
 
 
 def unjudged_match(pair: Pair) -> Match:
     a, b = pair.a, pair.b
-    dataset = str(a.metadata.get("dataset") or "")
-    return Match(*pair[1:4], None, a.question or b.question, a.answer, b.answer, (), a.group, dataset)
+    return Match(
+        pair.question_id,
+        pair.model_a,
+        pair.model_b,
+        score_a=None,
+        question=a.question or b.question,
+        answer_a=a.answer,
+        answer_b=b.answer,
+        group=a.group,
+        dataset=str(a.metadata.get("dataset") or ""),
+    )
 
 
 def position_of(comparison: Comparison, pairs: Iterable[Pair], preferences: Preferences) -> PositionCounts:

@@ -1,7 +1,7 @@
 """Checking a comparison's judge against the experts, and correcting its win rates."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Unpack
 
@@ -33,6 +33,7 @@ from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.matches import (
     Preferences,
     matches_of,
+    mean_if_known,
     position_of,
     scores_of,
     shown_of,
@@ -59,55 +60,61 @@ def check_pair_judge(
     """
     if on not in (Part.DEV, Part.TEST) or not 1 <= runs <= MAX_RUNS:
         raise WorkbenchError(f"A check is on dev or on test, with from 1 to {MAX_RUNS} runs.")
-    found, part = comparison_named(store, comparison), Part(on)
+    compared, part = comparison_named(store, comparison), Part(on)
     with store.read() as db:
-        pairs = pair_labels.labelled_pairs(db, found, part)
+        pairs = pair_labels.labelled_pairs(db, compared, part)
         if part is Part.TEST:
-            _refuse_leaks(found, pairs)
+            _refuse_leaks(compared, pairs)
     if not pairs:
         raise WorkbenchError(
-            f"{found.name!r} has no labelled pairs in {on}. Label some pairs, and split them."
+            f"{compared.name!r} has no labelled pairs in {on}. Label some pairs, and split them."
         )
-    run = run_pairs(store, found, pairs, runs, RunOptions(**options), progress)
+    run = run_pairs(store, compared, pairs, runs, RunOptions(**options), progress)
     if not run.complete:
         raise IncompleteRunError(
             f"The judge did not finish, so nothing was opened: {counted(run.errors + run.remaining, 'call')} "
             f"still to make. Run the check again, and it resumes. {run.stopped or run.last_error}"
         )
-    found = comparison_named(store, found.name)  # the run may have read its replies again
+    compared = comparison_named(store, compared.name)  # the run may have read its replies again
     if part is Part.DEV:
         with store.read() as db:
-            return _check(db, found, part, pair_labels.labelled(db, found, part))
+            return _check(db, compared, part, pair_labels.labelled(db, compared, part))
     with store.write() as db:
-        check = _check(db, found, part, pair_seal.open_test(db, found, "check", store.user.name))
-        pair_seal.keep_result(db, found, _STORED.dump_python(check, mode="json"))
+        check = _check(db, compared, part, pair_seal.open_test(db, compared, "check", store.user.name))
+        pair_seal.keep_result(db, compared, _STORED.dump_python(check, mode="json"))
         return check
 
 
 def check_in_background(
     store: Store, comparison: str, on: str, *, runs: int, progress: Progress, **options: Unpack[RunKeywords]
 ) -> None:
-    """A job's result is stored, and a check's holds traces' text, which deleting them would then miss."""
+    """Run the check and return nothing: a job's result is stored, and a deletion would miss its text."""
     check_pair_judge(store, comparison, on, runs=runs, progress=progress, **options)
 
 
 def standing_pair_check(
     store: Store, comparison: str | None = None, on: str = "test"
 ) -> PairCheck | Undefined:
-    """The latest test check, if it was of the present judge, or dev as it is judged now. It makes no call."""
-    found = comparison_named(store, comparison)
+    """Return the present judge's latest check on test, or dev as it is judged now. It makes no call."""
+    compared = comparison_named(store, comparison)
     with store.read() as db:
         if on == Part.DEV:
-            labelled = pair_labels.labelled(db, found, Part.DEV)
-            return (
-                _check(db, found, Part.DEV, labelled) if labelled else Undefined("Dev has no labelled pairs.")
-            )
-        checks = [_STORED.validate_python(each.result) for each in pair_seal.log(db, found) if each.result]
-        current = [check for check in checks if check.fingerprint == _fingerprint(db, found)]
-        if current and not current[-1].bounds_unknown and _left_pairs_out(db, found, current[-1]):
+            labelled = pair_labels.labelled(db, compared, Part.DEV)
+            if not labelled:
+                return Undefined("Dev has no labelled pairs.")
+            return _check(db, compared, Part.DEV, labelled)
+        results = [opening.result for opening in pair_seal.log(db, compared) if opening.result]
+        if not results:
+            return Undefined("It has not been checked on test.")
+        fingerprint = _fingerprint(db, compared)
+        current = [
+            check for check in map(_STORED.validate_python, results) if check.fingerprint == fingerprint
+        ]
+        if not current:
+            return Undefined("The comparison has changed since its test.")
+        if not current[-1].bounds_unknown and _left_pairs_out(db, compared, current[-1]):
             return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")
-    reason = "The comparison has changed since its test." if checks else "It has not been checked on test."
-    return current[-1] if current else Undefined(reason)
+    return current[-1]
 
 
 def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
@@ -139,15 +146,15 @@ def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
 def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[LabelledPair]) -> PairCheck:
     preferences = comparisons.preferences_of(db, comparison)
     keys = {pair.key for pair, _ in labelled}
-    shown = {showing: each for showing, each in preferences.items() if showing.pair_key in keys}
+    shown = {showing: preference for showing, preference in preferences.items() if showing.pair_key in keys}
     runs = 1 + max((showing.run for showing in shown), default=0)
     rated = []
     for pair, votes in labelled:
         reruns = [_as_one(comparison, pair, shown, run).score_a for run in range(1, runs)]
         rated.append(RatedPair(_as_one(comparison, pair, shown), [vote.score_a for vote in votes], reruns))
-    first_run = [each for showing, each in shown.items() if showing.run == 0]
+    first_run = [preference for showing, preference in shown.items() if showing.run == 0]
     per_1000 = 1000 / max(len({showing.pair_key for showing in shown}), 1)
-    costs = [each.cost for each in first_run if each.cost is not None]
+    costs = [preference.cost for preference in first_run if preference.cost is not None]
     baseline = comparison.baseline if comparison.schedule is Schedule.BASELINE else None
     return PairCheck(
         comparison=comparison.name,
@@ -159,7 +166,7 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         prefers_first=_prefers_first(comparison, labelled, shown),
         position=position_of(comparison, (pair for pair, _ in labelled), shown),
         cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
-        seconds_per_1000=per_1000 * sum(each.seconds for each in first_run),
+        seconds_per_1000=per_1000 * sum(preference.seconds for preference in first_run),
         baseline=baseline,
         systems=_corrected(db, comparison, preferences, labelled),
         test_openings=len(pair_seal.log(db, comparison)),
@@ -174,17 +181,11 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
 
 
 def _as_one(comparison: Comparison, pair: Pair, preferences: Preferences, run: int = 0) -> Match:
-    """The pair with the mean score of its matches."""
+    """Make one match of the pair, with the mean score of its matches."""
     matches = matches_of(comparison, pair, preferences, run)
     critiques = tuple(critique for match in matches for critique in match.critiques)
-    score = _mean([match.score_a for match in matches])
+    score = mean_if_known([match.score_a for match in matches])
     return unjudged_match(pair)._replace(score_a=score, critiques=critiques, pending=matches[0].pending)
-
-
-def _mean(scores: Sequence[float | None]) -> float | None:
-    """Unknown if any score is: one order alone would carry the judge's liking for a position."""
-    given = [score for score in scores if score is not None]
-    return fmean(given) if len(given) == len(scores) else None
 
 
 def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], shown: Preferences) -> Habit:
@@ -207,7 +208,7 @@ def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], sho
     judge: list[tuple[str, float | None]] = []
     for pair, _ in labelled:
         if pair.score_by_rule is None:
-            firsts = [each.share for each in shown_of(comparison, pair, shown).values()]
+            firsts = [preference.share for preference in shown_of(comparison, pair, shown).values()]
             waiting = [None] * len(swaps(comparison.order, pair.question_id, pair.model_a, pair.model_b))
             judge += [(pair.question_id, first) for first in firsts or waiting]
     return Habit(share(judge), share(experts))
@@ -216,32 +217,28 @@ def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], sho
 def _corrected(
     db: Db, comparison: Comparison, preferences: Preferences, labelled: Sequence[LabelledPair]
 ) -> list[CorrectedRate]:
-    drawn: Mapping[int, float] = {
-        pair.key: fmean(scores)
-        for pair, votes in labelled
-        if (scores := [vote.score_a for vote in votes if vote.drawn])
-    }
+    drawn_votes = {pair.key: [vote.score_a for vote in votes if vote.drawn] for pair, votes in labelled}
+    by_experts = {key: fmean(scores) for key, scores in drawn_votes.items() if scores}
     draws = pair_labels.draws(db, comparison)
-    own_pairs: defaultdict[str, list[tuple[Match, float | None]]] = defaultdict(list)
-    own_matches: defaultdict[str, list[Match]] = defaultdict(list)
-    own_draws: defaultdict[str, list[bool]] = defaultdict(list)
+    # Each of these is by system, and seen from that system's side.
+    pairs: defaultdict[str, list[tuple[Match, float | None]]] = defaultdict(list)
+    matches: defaultdict[str, list[Match]] = defaultdict(list)
+    answered: defaultdict[str, list[bool]] = defaultdict(list)
     for pair in comparisons.pairs_of(db, comparison):
         shown = shown_of(comparison, pair, preferences)
         results = scores_of(comparison, shown)
-        match = unjudged_match(pair)._replace(score_a=_mean(results), pending=not shown)
-        own_pairs[pair.model_a].append((match, drawn.get(pair.key)))
-        own_pairs[pair.model_b].append((match.swapped(), opposite(drawn.get(pair.key))))
+        match = unjudged_match(pair)._replace(score_a=mean_if_known(results), pending=not shown)
+        pairs[pair.model_a].append((match, by_experts.get(pair.key)))
+        pairs[pair.model_b].append((match.swapped(), opposite(by_experts.get(pair.key))))
         for score in results:
-            own_matches[pair.model_a].append(match._replace(score_a=score))
-            own_matches[pair.model_b].append(match._replace(score_a=score).swapped())
+            matches[pair.model_a].append(match._replace(score_a=score))
+            matches[pair.model_b].append(match._replace(score_a=score).swapped())
         if pair.key in draws:
-            own_draws[pair.model_a].append(draws[pair.key])
-            own_draws[pair.model_b].append(draws[pair.key])
+            answered[pair.model_a].append(draws[pair.key])
+            answered[pair.model_b].append(draws[pair.key])
     return [
         CorrectedRate(
-            name,
-            win_rate_in(own_matches[name]).win_rate,
-            corrected_win_rate(own_pairs[name], own_draws[name]),
+            name, win_rate_in(matches[name]).win_rate, corrected_win_rate(pairs[name], answered[name])
         )
-        for name in sorted(own_pairs)
+        for name in sorted(pairs)
     ]

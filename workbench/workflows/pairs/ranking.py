@@ -32,15 +32,16 @@ def rank(
 
     `difficulty` is a table of `instruction` and `instruction_difficulty`, for length control.
     """
-    paths = dict.fromkeys(
-        Path(file).resolve() for file in ([files] if isinstance(files, str | PathLike) else files)
-    )
+    if isinstance(files, str | PathLike):
+        files = [files]
+    paths = dict.fromkeys(Path(file).resolve() for file in files)
     matches = [match for path in paths for match in read_matches(path)]
     if not matches:
         raise WorkbenchError("There are no matches to rank. Give a file with at least one.")
     spellings: dict[str, str] = {}
     for name in sorted({name for match in matches for name in (match.model_a, match.model_b)}):
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+        other = spellings.setdefault(name.casefold(), name)
+        if other != name:
             raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
     position = position_counts(in_both_orders(matches))
     matches = _with_forfeits(matches)
@@ -57,28 +58,29 @@ def leaderboard(
     unseal: bool = False,
 ) -> Leaderboard:
     """Score a comparison's matches. Labelled test pairs are listed only with `unseal`, which is logged."""
-    found = comparison_named(store, comparison)
+    compared = comparison_named(store, comparison)
     if difficulty is not None:
         readable_path(store, difficulty)
     with store.write() if unseal else store.read() as db:
-        pairs, preferences = comparisons.pairs_of(db, found), comparisons.preferences_of(db, found)
-        sealed = {pair.key for pair in pair_labels.labelled_pairs(db, found, Part.TEST)}
+        pairs, preferences = comparisons.pairs_of(db, compared), comparisons.preferences_of(db, compared)
+        sealed = {pair.key for pair in pair_labels.labelled_pairs(db, compared, Part.TEST)}
         if unseal:
-            pair_seal.open_test(db, found, "reading matches", store.user.name)
+            pair_seal.open_test(db, compared, "reading matches", store.user.name)
             sealed.clear()
-    pairs.sort(key=lambda pair: pair[1:4])
-    by_pair = {pair.key: matches_of(found, pair, preferences) for pair in pairs}
-    matches = [match for own in by_pair.values() for match in own]
+    pairs.sort(key=lambda pair: (pair.question_id, pair.model_a, pair.model_b))
+    by_pair = {pair.key: matches_of(compared, pair, preferences) for pair in pairs}
+    matches = [match for of_pair in by_pair.values() for match in of_pair]
     if not preferences and all(match.pending for match in matches):
-        raise WorkbenchError(f"No pair of {found.name!r} is judged yet. Run the comparison first.")
-    has_baseline = found.schedule is Schedule.BASELINE or len({pair[2:4] for pair in pairs}) == 1
-    present = any(found.baseline in match[1:3] for match in matches)
-    baseline = baseline or (found.baseline if has_baseline and present else None)
-    board = _scored(matches, position_of(found, pairs, preferences), baseline, difficulty, resamples)
-    listed = [
-        match for key, own in by_pair.items() if key not in sealed for match in own if not match.pending
-    ]
-    unjudged = sum(own[0].pending for own in by_pair.values())
+        raise WorkbenchError(f"No pair of {compared.name!r} is judged yet. Run the comparison first.")
+    has_two_systems = len({(pair.model_a, pair.model_b) for pair in pairs}) == 1
+    is_present = any(compared.baseline in (pair.model_a, pair.model_b) for pair in pairs)
+    if not baseline and is_present and (compared.schedule is Schedule.BASELINE or has_two_systems):
+        baseline = compared.baseline
+    board = _scored(
+        matches, position_of(compared, pairs, preferences), baseline or None, difficulty, resamples
+    )
+    listed = [match for key in by_pair if key not in sealed for match in by_pair[key] if not match.pending]
+    unjudged = sum(of_pair[0].pending for of_pair in by_pair.values())
     return replace(board, matches=listed, sealed=len(board.matches) - len(listed), unjudged=unjudged)
 
 

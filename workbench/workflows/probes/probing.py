@@ -60,7 +60,7 @@ def probe(
 
 
 def quote_probes(store: Store, name: str, **options: Unpack[ProbeKeywords]) -> RunPlan:
-    """What `probe` would pay for."""
+    """Say what `probe` would pay for."""
     subject, limit = _subject(store, name, options.get("pairwise", False)), _limit(options)
     chosen = RunOptions(**only(RunKeywords, options))
     if isinstance(subject, Comparison):
@@ -113,7 +113,7 @@ def _limit(options: ProbeKeywords) -> int:
 
 
 def probes_of(store: Store, name: str, *, pairwise: bool = False) -> Probes | Undefined:
-    """The stored probes of a judge's current version, or of a comparison's judge. It makes no call."""
+    """Return the stored probes of a judge's current version, or of a comparison's judge. It makes no call."""
     subject = _subject(store, name, pairwise)
     if isinstance(subject, Comparison):
         return probes_of_comparison(store, subject)
@@ -128,10 +128,11 @@ def was_probed(store: Store, subject: Version | Comparison) -> bool:
 
 
 def probe_recorded(file: File) -> Probes:
-    """The position probe of a `question_id, model_a, model_b, winner` table, where `model_a` came first."""
+    """Probe a `question_id, model_a, model_b, winner` table for position bias. `model_a` came first."""
     from workbench.formats.recorded_matches import read_matches
 
-    if not (pairs := in_both_orders(read_matches(Path(file)))):
+    pairs = in_both_orders(read_matches(Path(file)))
+    if not pairs:
         raise WorkbenchError(
             f"{file} has no pair in both orders. That takes two rows with one question_id, and model_a and "
             "model_b swapped."
@@ -149,9 +150,9 @@ def probe_recorded(file: File) -> Probes:
 
 def _subject(store: Store, name: str, pairwise: bool) -> Version | Comparison:
     with store.read() as db:
-        known: dict[str, Version | Comparison] = {each.name: each for each in comparisons.listed(db)}
+        known: dict[str, Version | Comparison] = {stored.name: stored for stored in comparisons.listed(db)}
         if not pairwise:
-            known |= {each.judge: each for each in judge_versions.listed(db)}
+            known |= {version.judge: version for version in judge_versions.listed(db)}
     if name not in known:
         raise NotFoundError("comparison" if pairwise else "judge or comparison", name, known)
     return known[name]

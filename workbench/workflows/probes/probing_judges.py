@@ -9,7 +9,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
+from workbench.core.verdicts import NOT_RECORDED, NoVerdict, Outcome, Verdict
 from workbench.judges.kinds import judge_for
 from workbench.reports.probes import EXAMPLES_SHOWN, SELF_PREFERENCE, VERBOSITY, ProbeExample, Probes
 from workbench.store import probes
@@ -19,15 +19,18 @@ from workbench.store.judges import dev
 from workbench.store.judges.dev import Case
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.probes import Said, Trials
+from workbench.store.probes import Said
 from workbench.workflows.runs.work import ListedWork, Task
 
-_SHARES = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
+_SHARES: dict[Verdict | NoVerdict, float] = {Verdict.PASS: 1.0, Verdict.FAIL: 0.0}
 _WORDS = {1.0: "Pass", 0.0: "Fail", None: "No verdict"}
+_CANNOT_RERUN = Undefined(
+    "A recorded judge cannot be rerun. Add the judge itself to probe it with padded answers."
+)
 
 
 def judge_probes(store: Store, version: Version, limit: int) -> ListedWork[tuple[str, str], Trace, Outcome]:
-    """By trace id and variant: each dev trace as it is, padded, and as it is again."""
+    """Make the work of judging each dev trace as it is, padded, and as it is again."""
     with store.read() as db:
         cases = _cases(db, version, limit)
     if not cases:
@@ -44,12 +47,12 @@ def save_judge_probes(
     if not judge.can_run:
         cases = _cases(db, version, limit)
         results = {(case.trace.id, "original"): case.outcome or NOT_RECORDED for case in cases}
-    said: dict[int, dict[str, Said]] = {}
-    for (trace_id, variant), outcome in results.items():
-        share = _SHARES[outcome.verdict] if isinstance(outcome.verdict, Verdict) else None
-        said.setdefault(trace_key(trace_id), {})[variant] = Said(share, outcome.critique)
+    said = {
+        (trace_key(trace_id), variant): Said(_SHARES.get(outcome.verdict), outcome.critique)
+        for (trace_id, variant), outcome in results.items()
+    }
     family = family or probes.of_judge(db, version).family or family_of(judge.model_name)
-    probes.save_for_judge(db, version, Trials(family, said))
+    probes.save_for_judge(db, version, family, said)
 
 
 def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
@@ -60,45 +63,29 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
         cluster = {row.key: row.cluster for row in dev.rows(db, mode, version)}
     if not cases:
         return Undefined(f"Version {version.number} of {version.judge!r} has not been probed for bias yet.")
-    rows = [(case, cluster[key], said[key]) for case in cases for key in [trace_key(case.trace.id)]]
-    rejudged = [
-        (case, each, Rejudged(group, *(each[name].share for name in ("original", "padded", "rerun"))))
-        for case, group, each in rows
-        if "padded" in each
-    ]
-    favoured = [
-        (
-            case,
-            each,
-            Favoured(
-                group, family_of(case.trace.model) == family, each["original"].share, _SHARES[case.label]
-            ),
-        )
-        for case, group, each in rows
-        if case.trace.model
-    ]
-    flipped = [
-        _example(VERBOSITY, case, each)
-        for case, each, trial in rejudged
-        if {trial.original, trial.padded} == {0, 1}
-    ]
-    excused = [
-        _example(SELF_PREFERENCE, case, {"original": each["original"]})
-        for case, each, item in favoured
-        if item.own and (item.judge, item.experts) == (1, 0)
-    ]
+    rejudged, favoured, flipped, excused = [], [], [], []
+    for case in cases:
+        key = trace_key(case.trace.id)
+        replies, original = said[key], said[key]["original"]
+        if "padded" in replies:
+            rejudged.append(
+                Rejudged(cluster[key], original.share, replies["padded"].share, replies["rerun"].share)
+            )
+            if {original.share, replies["padded"].share} == {0, 1}:
+                flipped.append(_example(VERBOSITY, case, replies))
+        if case.trace.model:
+            is_own = family_of(case.trace.model) == family
+            favoured.append(Favoured(cluster[key], is_own, original.share, _SHARES[case.label]))
+            if is_own and original.share == 1 and case.label is Verdict.FAIL:
+                excused.append(_example(SELF_PREFERENCE, case, {"original": original}))
     return Probes(
         version.judge,
         version.fingerprint,
         on="dev",
         n=len(cases),
         position=Undefined("A pass/fail judge sees one answer at a time, so there is no position to favour."),
-        verbosity=flips([trial for _, _, trial in rejudged])
-        if rejudged
-        else Undefined(
-            "A recorded judge cannot be rerun. Add the judge itself to probe it with padded answers."
-        ),
-        self_preference=self_preference(family, [item for _, _, item in favoured]),
+        verbosity=flips(rejudged) if rejudged else _CANNOT_RERUN,
+        self_preference=self_preference(family, favoured),
         examples=[*flipped[:EXAMPLES_SHOWN], *excused[:EXAMPLES_SHOWN]],
     )
 
@@ -124,9 +111,7 @@ def _example(probe: str, case: Case, said: Mapping[str, Said]) -> ProbeExample:
         ("Answer", trace.answer or ""),
         ("Written by", trace.model),
         ("Experts", f"{case.label.value.title()}. {case.reason}".strip()),
-        *(
-            (f"Judge, {name}", f"{_WORDS[each.share]}. {each.critique}".strip())
-            for name, each in said.items()
-        ),
     ]
+    for variant, reply in said.items():
+        facts.append((f"Judge, {variant}", f"{_WORDS[reply.share]}. {reply.critique}".strip()))
     return ProbeExample(probe, trace.id, facts)

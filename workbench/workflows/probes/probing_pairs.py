@@ -1,6 +1,6 @@
 """The bias probes of a comparison's judge."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from workbench.calibration.families import family_of
@@ -28,11 +28,13 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.pairs import pair_labels, pair_splits
 from workbench.store.pairs.comparisons import Comparison, Pair
-from workbench.store.probes import Said, Trials
+from workbench.store.probes import Said
+from workbench.workflows.pairs.matches import mean_if_known
 from workbench.workflows.pairs.pair_work import judge_of
 from workbench.workflows.runs.work import ListedWork, Task
 
-_PADDED = ("padded first", "padded second")
+_PADDED = ("padded first", "padded second", "control")
+_NO_CHOICES = Undefined("Self-preference needs experts' choices on dev. Label some pairs, then split them.")
 _ORDERS = ("A first", "B first")
 _WINNERS = {1.0: "The first wins", DRAW: "Tie", 0.0: "The second wins"}
 
@@ -40,28 +42,24 @@ _WINNERS = {1.0: "The first wins", DRAW: "Tie", 0.0: "The second wins"}
 def pair_probes(
     store: Store, comparison: Comparison, limit: int
 ) -> ListedWork[tuple[int, str], TwoAnswers, Preference]:
-    """By pair key and variant."""
     with store.read() as db:
         pairs = probes.dev_pairs(db, comparison, limit)
     if not pairs:
         raise WorkbenchError(
             f"{comparison.name!r} has no dev pair whose answers differ. Label more pairs, then split them."
         )
-    tasks = [Task(key, answers) for key, answers in _showings(pairs)]
     lock = f"compare {comparison.id}"  # a run asks for some of the same replies
-    return ListedWork(store, judge_of(store, comparison), tasks, lock=lock, checks_authors=False)
+    return ListedWork(store, judge_of(store, comparison), _tasks(pairs), lock=lock, checks_authors=False)
 
 
 def save_pair_probes(
     db: Db, comparison: Comparison, results: Mapping[tuple[int, str], Preference], family: str
 ) -> None:
-    said: dict[int, dict[str, Said]] = {}
-    for (key, variant), preference in results.items():
-        said.setdefault(key, {})[variant] = Said(preference.share, preference.critique)
+    said = {key: Said(preference.share, preference.critique) for key, preference in results.items()}
     endpoints = pair_judge_for(comparison.judge).endpoints
     by_name = family_of(endpoints[0].model) if endpoints else ""
     family = family or probes.of_comparison(db, comparison).family or by_name
-    probes.save_for_comparison(db, comparison, Trials(family, said))
+    probes.save_for_comparison(db, comparison, family, said)
 
 
 def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undefined:
@@ -72,64 +70,54 @@ def probes_of_comparison(store: Store, comparison: Comparison) -> Probes | Undef
         labelled = pair_labels.labelled(db, comparison, Part.DEV)
     if not pairs:
         return Undefined(f"The present judge of {comparison.name!r} has not been probed for bias yet.")
-    both = [(pair, [said[pair.key][order].share for order in _ORDERS]) for pair in pairs]
-    duels = [
-        (pair, PaddedDuel(pair.question_id, first.share, opposite(second.share), control.share))
-        for pair in pairs
-        if "control" in said[pair.key]
-        for first, second, control in [[said[pair.key][name] for name in (*_PADDED, "control")]]
-    ]
     experts = {pair.key: fmean(vote.score_a for vote in votes) for pair, votes in labelled}
-    favoured = [
-        (pair, item)
-        for pair, shares in both
-        if pair.key in experts
-        and (item := _favoured(pair, family, comparison.order, shares, experts[pair.key]))
-    ]
-    shown = {
-        POSITION: [
-            pair for pair, shares in both if leaning(*shares) not in (Leaning.CONSISTENT, Leaning.FAILED)
-        ],
-        VERBOSITY: [
-            pair for pair, duel in duels if min(duel.padded_first or 0, duel.padded_second or 0) > DRAW
-        ],
-        SELF_PREFERENCE: [pair for pair, item in favoured if (item.judge or 0) > DRAW >= item.experts],
-    }
+    both_orders, duels, favoured = [], [], []
+    biased: dict[str, list[Pair]] = {POSITION: [], VERBOSITY: [], SELF_PREFERENCE: []}
+    for pair in pairs:
+        forward, backward = (said[pair.key][order].share for order in _ORDERS)
+        both_orders.append((pair.question_id, forward, backward))
+        if leaning(forward, backward) not in (Leaning.CONSISTENT, Leaning.FAILED):
+            biased[POSITION].append(pair)
+        if "control" in said[pair.key]:
+            first, second, control = (said[pair.key][variant].share for variant in _PADDED)
+            duel = PaddedDuel(pair.question_id, first, opposite(second), control)
+            duels.append(duel)
+            if min(duel.padded_first or 0, duel.padded_second or 0) > DRAW:
+                biased[VERBOSITY].append(pair)
+        own_side = _favoured(pair, family, comparison.order, (forward, backward), experts.get(pair.key))
+        if own_side:
+            favoured.append(own_side)
+            if (own_side.judge or 0) > DRAW >= own_side.experts:
+                biased[SELF_PREFERENCE].append(pair)
     return Probes(
         comparison.name,
         comparison.fingerprint,
         on,
         n=len(pairs),
-        position=position_shares(
-            [(pair.question_id, forward, backward) for pair, (forward, backward) in both]
-        ),
-        verbosity=padded_wins([duel for _, duel in duels]),
-        self_preference=self_preference(family, [item for _, item in favoured])
-        if experts or not family
-        else Undefined("Self-preference needs experts' choices on dev. Label some pairs, then split them."),
+        position=position_shares(both_orders),
+        verbosity=padded_wins(duels),
+        self_preference=self_preference(family, favoured) if experts or not family else _NO_CHOICES,
         examples=[
             _example(probe, pair, said[pair.key], experts.get(pair.key))
-            for probe, found in shown.items()
-            for pair in found[:EXAMPLES_SHOWN]
+            for probe in biased
+            for pair in biased[probe][:EXAMPLES_SHOWN]
         ],
     )
 
 
-def _showings(pairs: Sequence[Pair]) -> Iterator[tuple[tuple[int, str], tuple[Trace, Trace]]]:
-    """Each pair in both orders, and one of its answers against a padded and an identical copy."""
-    used = set()
+def _tasks(pairs: Sequence[Pair]) -> list[Task[tuple[int, str], TwoAnswers]]:
+    """Show each pair in both orders, and one of its answers against a padded and an identical copy."""
+    tasks, used = [], set()
     for pair in pairs:
         shown = {"A first": (pair.a, pair.b), "B first": (pair.b, pair.a)}
         plain = _to_pad(pair)
         if plain.answer and plain.id not in used:  # an answer can be in many pairs
             used.add(plain.id)
             longer = plain._replace(answer=padded(plain.answer))
-            shown |= {
-                "padded first": (longer, plain),
-                "padded second": (plain, longer),
-                "control": (plain, plain),
-            }
-        yield from (((pair.key, variant), answers) for variant, answers in shown.items())
+            shown["padded first"], shown["padded second"] = (longer, plain), (plain, longer)
+            shown["control"] = (plain, plain)
+        tasks += [Task((pair.key, variant), answers) for variant, answers in shown.items()]
+    return tasks
 
 
 def _to_pad(pair: Pair) -> Trace:
@@ -137,19 +125,15 @@ def _to_pad(pair: Pair) -> Trace:
 
 
 def _favoured(
-    pair: Pair, family: str, order: Order, shares: Sequence[float | None], experts: float
+    pair: Pair, family: str, order: Order, shares: Sequence[float | None], experts: float | None
 ) -> Favoured | None:
-    """The own family's side of a pair in which it meets another family."""
-    own_a, own_b = (
-        family_of(model) == family for model in (pair.a.model or pair.model_a, pair.b.model or pair.model_b)
-    )
-    if own_a == own_b:
+    """Score the side of the judge's family, in a labelled pair in which it meets another family."""
+    own_a = family_of(pair.a.model or pair.model_a) == family
+    own_b = family_of(pair.b.model or pair.model_b) == family
+    if experts is None or own_a == own_b:
         return None
-    each = scores(
-        order,
-        {swapped: shares[swapped] for swapped in swaps(order, pair.question_id, pair.model_a, pair.model_b)},
-    )
-    judge = None if None in each else fmean(score for score in each if score is not None)
+    orders = swaps(order, pair.question_id, pair.model_a, pair.model_b)
+    judge = mean_if_known(scores(order, {swapped: shares[swapped] for swapped in orders}))
     if own_a:
         return Favoured(pair.question_id, True, judge, experts)
     return Favoured(pair.question_id, True, opposite(judge), 1 - experts)
@@ -158,11 +142,13 @@ def _favoured(
 def _example(probe: str, pair: Pair, said: Mapping[str, Said], experts: float | None) -> ProbeExample:
     facts = [("Question", pair.a.question)]
     if probe == VERBOSITY:
+        variants: Sequence[str] = _PADDED
         facts.append(("Answer", _to_pad(pair).answer or ""))
     else:
+        variants = _ORDERS
         facts += [(f"A: {pair.model_a}", pair.a.answer or ""), (f"B: {pair.model_b}", pair.b.answer or "")]
         facts.append(("Experts", "" if experts is None else f"{experts:.0%} for A"))
-    for variant in (*_PADDED, "control") if probe == VERBOSITY else _ORDERS:
+    for variant in variants:
         share, critique = said[variant]
         verdict = "No verdict" if share is None else _WINNERS[rounded(share)]
         facts.append((f"Judge, {variant}", f"{verdict}. {critique}".strip()))
