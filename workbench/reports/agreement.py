@@ -80,10 +80,12 @@ def _pairs(result: Agreement) -> list[Block]:
 def _judges(result: Agreement) -> list[Block]:
     bars = [("Experts with each other", result.alpha)]
     rows = []
-    for each in result.judges:
-        bars += [(f"{each.judge}, on dev", each.dev), (f"{each.judge}, on test", each.test)]
-        name = f"{each.judge}, version {each.version}"
-        rows.append((name, _figure(each.dev, each.dev_no_verdict), _figure(each.test, each.test_no_verdict)))
+    for judge in result.judges:
+        bars += [(f"{judge.judge}, on dev", judge.dev), (f"{judge.judge}, on test", judge.test)]
+        name = f"{judge.judge}, version {judge.version}"
+        rows.append(
+            (name, _figure(judge.dev, judge.dev_no_verdict), _figure(judge.test, judge.test_no_verdict))
+        )
     return [
         Paragraph(
             "Each judge's Cohen's kappa with the final labels. A judge that agrees with the experts about "
@@ -96,7 +98,9 @@ def _judges(result: Agreement) -> list[Block]:
 
 
 def _figure(statistic: Statistic, no_verdict: int = 0) -> str:
-    size = f", {counted(statistic.n, 'trace')}" if isinstance(statistic, Estimate) else ""
-    return (
-        with_interval(statistic, _SPEC) + size + (f" ({no_verdict:,} with no verdict)" if no_verdict else "")
-    )
+    text = with_interval(statistic, _SPEC)
+    if isinstance(statistic, Estimate):
+        text += f", {counted(statistic.n, 'trace')}"
+    if no_verdict:
+        text += f" ({no_verdict:,} with no verdict)"
+    return text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from workbench.core.estimate import Estimate, Statistic
+from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.plain import with_interval
 
 
@@ -44,7 +44,7 @@ class Intervals:
 
     @classmethod
     def of(cls, rows: Iterable[tuple[str, Statistic | None]], spec: str = ".1%") -> Self:
-        """Of the statistics that exist. A chart with no rows is not drawn."""
+        """Chart the statistics that exist. A chart with no rows is not drawn."""
         return cls([(name, figure) for name, figure in rows if isinstance(figure, Estimate)], spec)
 
 
@@ -65,19 +65,31 @@ class Document:
 
 
 def axis_range(chart: Intervals) -> tuple[float, float]:
-    """Room for every interval; rates stay within 0 and 1."""
+    """Choose ends that leave room for every interval. Rates stay within 0 and 1."""
     low = min(estimate.low for _, estimate in chart.rows)
     high = max(estimate.high for _, estimate in chart.rows)
     margin = max((high - low) * 0.15, 0.01)
     step = 10 ** math.floor(math.log10(2 * margin))  # so that the ends are round
     left, right = math.floor((low - margin) / step) * step, math.ceil((high + margin) / step) * step
-    return (max(left, 0), min(right, 1)) if chart.spec.endswith("%") and low >= 0 else (left, right)
+    if chart.spec.endswith("%") and low >= 0:
+        return max(left, 0), min(right, 1)
+    return left, right
 
 
 def as_table(chart: Intervals) -> Table:
-    """For formats that cannot draw."""
-    rows = [(name, with_interval(estimate, chart.spec)) for name, estimate in chart.rows]
+    """Turn the chart into a table, for formats that cannot draw."""
+    return figures_table(chart.rows, chart.spec)
+
+
+def figures_table(figures: Iterable[tuple[str, Statistic]], spec: str = ".1%") -> Table:
+    rows = [(name, with_interval(figure, spec)) for name, figure in figures]
     return Table(("Figure", "Value (95% interval)"), rows)
+
+
+def signed_points(change: Statistic) -> str:
+    if isinstance(change, Undefined):
+        return change.reason
+    return f"{100 * change.value:+.1f} points ({100 * change.low:+.1f} to {100 * change.high:+.1f})"
 
 
 def drawn(blocks: Iterable[Block]) -> list[Block]:

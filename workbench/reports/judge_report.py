@@ -1,6 +1,6 @@
 """The report on one judge: what it looks for, how right it is, and the pass rate that follows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,24 +70,24 @@ class Report:
 def report_document(report: Report) -> Document:
     sections = [
         Section("Summary", _summary(report)),
-        Section("What counts as a failure", _criteria(report.mode)),
+        Section("What counts as a failure", list(_criteria(report.mode))),
     ]
     if isinstance(report.validation, ValidationResult):
-        sections.append(Section("How right is the judge?", _validation(report, report.validation)))
+        sections.append(Section("How right is the judge?", list(_validation(report, report.validation))))
     if report.pass_rate:
         sections += pass_rate_sections(report.pass_rate)
     if report.against_baseline:
         sections.append(difference_section(report.against_baseline))
     if len(report.trend) > 1:
         sections.append(trend_section(report.trend))
-    sections += [slices_section(each, table=False) for each in report.slices]
+    sections += [slices_section(slices, table=False) for slices in report.slices]
     if report.plan:
         sections.append(plan_section(report.plan))
     if len(report.overview) > 1:
         sections.append(overview_section(report.overview))
     sections += probe_sections(report.probes)
     if report.judge.logic:
-        sections.append(Section("How the judge decides", _logic(report.judge)))
+        sections.append(Section("How the judge decides", list(_logic(report.judge))))
     return Document(f"Judge report: {report.mode.name}", f"{report.judge.name}, {report.date}", sections)
 
 
@@ -99,13 +99,14 @@ def _summary(report: Report) -> list[Block]:
             "This judge was allowed to grade answers written by its own model, which models tend to favour."
         )
     opening = list(verdict_blocks(report.pass_rate)) if report.pass_rate else []
-    if (change := report.against_baseline) and change.finding:
-        opening.append(Paragraph(difference_sentence(change)))
+    if report.against_baseline and report.against_baseline.finding:
+        opening.append(Paragraph(difference_sentence(report.against_baseline)))
     facts = [("Failure mode", report.mode.name)]
-    if rate := report.pass_rate:
-        kind = f", {rate.headline}" if rate.headline else ""
-        figure = with_interval(rate.pass_rate) if rate.headline else "None to quote yet"
-        facts.append((f"Pass rate of {rate.batch}{kind}", figure))
+    rate = report.pass_rate
+    if rate and rate.headline:
+        facts.append((f"Pass rate of {rate.batch}, {rate.headline}", with_interval(rate.pass_rate)))
+    elif rate:
+        facts.append((f"Pass rate of {rate.batch}", "None to quote yet"))
     model, criteria = judge.model, f"{report.mode.criteria.version}"
     if isinstance(result, ValidationResult):
         validation, test = result.validation, result.validation.test
@@ -128,7 +129,7 @@ def _summary(report: Report) -> list[Block]:
     ]
     return [
         *opening,
-        *(Caution(text) for text in cautions if text and not any(text in each.text for each in opening)),
+        *(Caution(text) for text in cautions if text and not any(text in block.text for block in opening)),
         Table((), facts),
         Paragraph(
             "The ranges in brackets are 95% intervals. The test split is a set of answers labelled by "
@@ -137,32 +138,29 @@ def _summary(report: Report) -> list[Block]:
     ]
 
 
-def _criteria(mode: Mode) -> list[Block]:
-    exclusions = (
-        [Paragraph(f"What does not count: {mode.criteria.exclusions}")] if mode.criteria.exclusions else []
-    )
-    return [Paragraph(mode.criteria.definition), *exclusions]
+def _criteria(mode: Mode) -> Iterator[Block]:
+    yield Paragraph(mode.criteria.definition)
+    if mode.criteria.exclusions:
+        yield Paragraph(f"What does not count: {mode.criteria.exclusions}")
 
 
-def _validation(report: Report, result: ValidationResult) -> list[Block]:
-    blocks = [
-        block for block in validation_blocks(result) if block != Caution(result.stale or result.refuted)
-    ]
-    if report.pass_rate and (failing := report.pass_rate.likely_failure_rate) is not None:
-        blocks.append(false_alarm_block(result.validation.test, failing, ", as the batch's range allows"))
-    if isinstance(alpha := report.agreement.alpha, Estimate):
-        blocks.append(
-            Paragraph(
-                f"On the {counted(report.agreement.shared, 'trace')} with several labellers, their agreement "
-                f"with each other is {with_interval(alpha, '.2f')}. "
-                "That is Krippendorff's alpha: 1 is perfect, and 0 is chance."
-            )
+def _validation(report: Report, result: ValidationResult) -> Iterator[Block]:
+    in_summary = Caution(result.stale or result.refuted)
+    yield from (block for block in validation_blocks(result) if block != in_summary)
+    failing = report.pass_rate.likely_failure_rate if report.pass_rate else None
+    if failing is not None:
+        yield false_alarm_block(result.validation.test, failing, ", as the batch's range allows")
+    if isinstance(report.agreement.alpha, Estimate):
+        yield Paragraph(
+            f"On the {counted(report.agreement.shared, 'trace')} with several labellers, their agreement "
+            f"with each other is {with_interval(report.agreement.alpha, '.2f')}. "
+            "That is Krippendorff's alpha: 1 is perfect, and 0 is chance."
         )
-    return blocks
 
 
-def _logic(judge: JudgeFacts) -> list[Block]:
-    notes = [f"The prompt holds {counted(judge.examples, 'example')} from train."] if judge.examples else []
+def _logic(judge: JudgeFacts) -> Iterator[Block]:
+    if judge.examples:
+        yield Paragraph(f"The prompt holds {counted(judge.examples, 'example')} from train.")
     if judge.threshold is not None:
-        notes.append(f"Its threshold is {judge.threshold:.4g}.")
-    return [*map(Paragraph, notes), Verbatim(judge.logic)]
+        yield Paragraph(f"Its threshold is {judge.threshold:.4g}.")
+    yield Verbatim(judge.logic)

@@ -1,7 +1,7 @@
 """A leaderboard in words and tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import counted, figure, with_interval
@@ -36,20 +36,25 @@ class _Shaded(str):
 
 def leaderboard_document(board: Leaderboard, title: str) -> Document:
     judges = ", ".join(sorted({match.judge for match in board.matches if match.judge})[:5])
-    matches = counted(len(board.matches) + board.sealed, "match", "matches")
+    subtitle = counted(len(board.matches) + board.sealed, "match", "matches")
+    if judges:
+        subtitle += f", judged by {judges}"
     sections = [
         Section("Standings", [*standings_blocks(board), main_chart(board)]),
         Section("Head to head", head_to_head_blocks(board)),
         Section("How to read this", method_blocks(board)),
     ]
-    return Document(title, matches + (f", judged by {judges}" if judges else ""), sections)
+    return Document(title, subtitle, sections)
 
 
 def standings_blocks(board: Leaderboard) -> list[Block]:
-    controlled = any(isinstance(each.length_controlled, Estimate) for each in board.systems)
     header = ["Rank", "System", "Win rate", "SE", "Won/lost/tied", "Rating"]
-    rows = [_row(each) + [figure(each.length_controlled)] * controlled for each in board.systems]
-    blocks: list[Block] = [headline(board), Table(header + ["Length-controlled"] * controlled, rows)]
+    rows = [_row(system) for system in board.systems]
+    if any(isinstance(system.length_controlled, Estimate) for system in board.systems):
+        header.append("Length-controlled")
+        for row, system in zip(rows, board.systems, strict=True):
+            row.append(figure(system.length_controlled))
+    blocks: list[Block] = [headline(board), Table(header, rows)]
     if board.unjudged:
         waiting = f"{counted(board.unjudged, 'pair')} not judged yet, or with a failed call"
         blocks.append(Caution(f"{waiting}. {_BOUNDED} {RESUME}"))
@@ -60,43 +65,41 @@ def standings_blocks(board: Leaderboard) -> list[Block]:
 
 def headline(board: Leaderboard) -> Headline:
     best = board.systems[0]
+    leaders = [system.name for system in board.systems if _could_be_first(system)]
     if board.unranked:
-        return _open_headline(board)
+        text = f"No leader can be named: too many matches of {_listed(board.unranked)} have no verdict yet."
+        if len(leaders) == 1:
+            text += f" Of the systems with a rating, {leaders[0]} is ahead."
+        return Headline(text)
     if isinstance(best.rank_range, Undefined):
         return Headline("These matches give no ratings, so the systems are listed by win rate.")
     if best.rank_range == (1, 1):
         return Headline(f"{best.name} is ahead of every other system, by this judge.")
-    close = [
-        each.name for each in board.systems if isinstance(each.rank_range, tuple) and each.rank_range[0] == 1
-    ]
-    return Headline(f"No clear leader: {_listed(close)} could each be first.")
+    return Headline(f"No clear leader: {_listed(leaders)} could each be first.")
 
 
-def _open_headline(board: Leaderboard) -> Headline:
-    text = f"No leader can be named: too many matches of {_listed(board.unranked)} have no verdict yet."
-    first = [
-        each.name for each in board.systems if isinstance(each.rank_range, tuple) and each.rank_range[0] == 1
-    ]
-    if len(first) == 1:
-        text += f" Of the systems with a rating, {first[0]} is ahead."
-    return Headline(text)
+def _could_be_first(system: Standing) -> bool:
+    return isinstance(system.rank_range, tuple) and min(system.rank_range) == 1
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + "…" * (len(names) > 6)
+    if len(names) > 6:
+        return ", ".join(names[:6]) + "…"
+    return ", ".join(names)
 
 
 def main_chart(board: Leaderboard) -> Intervals:
-    """The ratings or, where there are none, the win rates."""
-    ratings = Intervals.of(((each.name, each.rating) for each in board.systems), ".0f")
-    return ratings if ratings.rows else Intervals.of((each.name, each.win_rate) for each in board.systems)
+    """Chart the ratings or, where there are none, the win rates."""
+    if any(isinstance(system.rating, Estimate) for system in board.systems):
+        return Intervals.of(((system.name, system.rating) for system in board.systems), ".0f")
+    return Intervals.of((system.name, system.win_rate) for system in board.systems)
 
 
 def head_to_head_blocks(board: Leaderboard) -> list[Block]:
     names = list(board.head_to_head)[:_WIDEST_GRID]
     rows = [
-        [name, *(_Shaded(f"{own[other]:.0%}") if other in own else "" for other in names)]
-        for name, own in board.head_to_head.items()
+        [name, *(_Shaded(f"{rates[other]:.0%}") if other in rates else "" for other in names)]
+        for name, rates in board.head_to_head.items()
     ]
     key = "The win rate of each row's system against each column's: green is ahead, and orange behind."
     if len(rows) > len(names):
@@ -106,7 +109,9 @@ def head_to_head_blocks(board: Leaderboard) -> list[Block]:
 
 def position_blocks(position: PositionCounts) -> list[Block]:
     if isinstance(position.consistency, Undefined):
-        return [Paragraph(f"Position consistency: {position.consistency.reason}")] if position.pairs else []
+        if not position.pairs:
+            return []
+        return [Paragraph(f"Position consistency: {position.consistency.reason}")]
     text = (
         f"With the answers swapped, the judge keeps its verdict on {with_interval(position.consistency)} of "
         f"{counted(position.consistency.n, 'pair')}. It favours the first answer on "
@@ -119,11 +124,8 @@ def method_blocks(board: Leaderboard) -> list[Block]:
     against = "against all of a system's opponents"
     if board.baseline:
         against = f"against {board.baseline} (whose own is against all the others)"
-    variants = {
-        each.length_controlled.method
-        for each in board.systems
-        if isinstance(each.length_controlled, Estimate)
-    }
+    controlled = [system.length_controlled for system in board.systems]
+    variants = "; ".join(sorted({rate.method for rate in controlled if isinstance(rate, Estimate)}))
     sentences = [
         f"Win rates are {against}, and a tie is half a win. SE is the standard error, and brackets "
         "hold 95% intervals.",
@@ -132,39 +134,40 @@ def method_blocks(board: Leaderboard) -> list[Block]:
         "Every figure is the judge's opinion. Check the judge against experts before you act on it.",
     ]
     if variants:
-        sentences.insert(
-            1, f"The length-controlled rate is that at equal length ({'; '.join(sorted(variants))})."
-        )
+        sentences.insert(1, f"The length-controlled rate is that at equal length ({variants}).")
     return list(map(Paragraph, sentences))
 
 
 def _row(system: Standing) -> list[str]:
     ranks, error = system.rank_range, system.standard_error
+    record = f"{system.wins}/{system.losses}/{system.draws}"
+    if system.no_verdict:
+        record += f"\n{system.no_verdict} no verdict"
+    if system.unjudged:
+        record += f"\n{system.unjudged} not judged"
     return [
         _NONE if isinstance(ranks, Undefined) else "–".join(map(str, dict.fromkeys(ranks))),
         system.name,
         figure(system.win_rate),
         _NONE if isinstance(error, Undefined) else f"{error:.1%}",
-        f"{system.wins}/{system.losses}/{system.draws}"
-        + f"\n{system.no_verdict} no verdict" * bool(system.no_verdict)
-        + f"\n{system.unjudged} not judged" * bool(system.unjudged),
+        record,
         figure(system.rating, ".0f"),
     ]
 
 
-def _missing(board: Leaderboard) -> list[Block]:
-    """Each reason for a missing score once, with the systems that it holds for."""
+def _missing(board: Leaderboard) -> Iterator[Block]:
+    """Give each reason for a missing score once, with the systems that it holds for."""
     names = defaultdict(list)
-    for each in board.systems:
-        scores = {"Win rate": each.win_rate, "Rating": each.rating}
-        if each.name != board.baseline:
-            scores["Length-controlled rate"] = each.length_controlled
+    for system in board.systems:
+        scores = {"Win rate": system.win_rate, "Rating": system.rating}
+        if system.name != board.baseline:
+            scores["Length-controlled rate"] = system.length_controlled
         titles = defaultdict(list)
         for title, score in scores.items():
             titles[score.reason if isinstance(score, Undefined) else score.note].append(title)
         for reason in filter(None, titles):
-            names[", ".join(titles[reason]).capitalize(), reason].append(each.name)
-    return [
-        Paragraph(f"{title}{'' if len(own) == len(board.systems) else ' of ' + ', '.join(own)}: {reason}")
-        for (title, reason), own in names.items()
-    ]
+            names[", ".join(titles[reason]).capitalize(), reason].append(system.name)
+    for (title, reason), systems in names.items():
+        if len(systems) < len(board.systems):
+            title += f" of {', '.join(systems)}"
+        yield Paragraph(f"{title}: {reason}")

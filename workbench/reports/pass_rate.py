@@ -21,17 +21,16 @@ def pass_rate_sections(result: PassRate) -> list[Section]:
 
 
 def summary_blocks(result: PassRate) -> list[Block]:
-    """The chart holds only figures that cover the whole batch and that nothing contradicts."""
-    figures = {
-        "Audited": result.pass_rate if result.headline == "audited" else None,
-        "Corrected": result.pass_rate if result.headline == "corrected" else None,
-        "Observed by the judge": observed_over_whole(result.evidence),
-    }
+    """Give the rate with a chart of the figures that cover the whole batch and that nothing contradicts."""
+    figures = {}
+    if result.headline:
+        figures[result.headline.capitalize()] = result.pass_rate
+    figures["Observed by the judge"] = observed_over_whole(result.evidence)
     return [*verdict_blocks(result), Intervals.of(figures.items()), *_explanations(result)]
 
 
 def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
-    """The figure to quote, and what must be read with it."""
+    """Give the figure to quote, and what must be read with it."""
     yield _headline(result)
     if result.labelled_set:
         yield Caution(
@@ -49,7 +48,8 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
             "The audit and the correction disagree by more than chance explains: the judge behaves "
             "differently on this batch than on the test split. Trust the audit."
         )
-    if isinstance(rate := result.pass_rate, Estimate) and rate.width > ROUGH and not result.labelled_set:
+    rate = result.pass_rate
+    if isinstance(rate, Estimate) and rate.width > ROUGH and not result.labelled_set:
         remedy = "An audit of the batch"
         if result.audit:
             remedy = "Topping up the audit" if result.audit.finished else "Finishing the audit"
@@ -63,9 +63,11 @@ def audit_progress(audit: Audit) -> str:
     if audit.late:
         return f"The batch has gained {counted(audit.late, 'trace')} since the draw. Top up the audit."
     if audit.waiting:
-        waiting = f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
+        text = f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
         ties = f" The experts are tied on {audit.tied:,} of those: rule on them in the Adjudication queue."
-        return waiting + ties * bool(audit.tied)
+        if audit.tied:
+            text += ties
+        return text
     return f"The audit is finished, with {drawn}."
 
 
@@ -94,11 +96,11 @@ def audit_blocks(audit: Audit) -> list[Block]:
         return [*blocks, Paragraph("Some draws are in the test split, so the counts by group are not shown.")]
     rows = [
         (
-            each.stratum.capitalize(),
-            *(f"{n:,}" for n in (each.size, each.drawn, each.labelled)),
-            "Sealed" if each.failures_to_show is None else f"{each.failures:,}",
+            counts.stratum.capitalize(),
+            *(f"{n:,}" for n in (counts.size, counts.drawn, counts.labelled)),
+            "Sealed" if counts.failures_to_show is None else f"{counts.failures:,}",
         )
-        for each in audit.strata
+        for counts in audit.strata
     ]
     return [*blocks, Table(("Group", "Traces", "Drawn", "Labelled", "Failures found"), rows)]
 

@@ -1,5 +1,7 @@
 """A plan for a narrower interval, in words."""
 
+from collections.abc import Iterator
+
 from workbench.calibration.planning import Lever, Option, Plan
 from workbench.core.estimate import Estimate
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Section, Table
@@ -15,18 +17,10 @@ LEVERS = {
 
 def plan_section(plan: Plan) -> Section:
     header = ("Add only", "How many more", "Expected width", "Cost in expert labels")
-    now = (
-        [Paragraph(f"The interval is {points(plan.now.width)} wide now.")]
-        if isinstance(plan.now, Estimate)
-        else []
-    )
-    blocks = [
-        _advice(plan),
-        *now,
-        *_at_worst(plan),
-        Table(header, [_row(option) for option in plan.options]),
-        _assumptions(plan),
-    ]
+    blocks = [_advice(plan)]
+    if isinstance(plan.now, Estimate):
+        blocks.append(Paragraph(f"The interval is {points(plan.now.width)} wide now."))
+    blocks += [*_at_worst(plan), Table(header, [_row(option) for option in plan.options]), _assumptions(plan)]
     return Section("A narrower interval", blocks)
 
 
@@ -52,22 +46,19 @@ def _advice(plan: Plan) -> Block:
     return Headline(f"The corrected interval is already about {target} wide, or less.")
 
 
-def _at_worst(plan: Plan) -> list[Block]:
-    """Said only where it would change the budget."""
+def _at_worst(plan: Plan) -> Iterator[Block]:
+    """Warn of the worst case, but only where it would change the budget."""
     likely, worst = plan.options[0].more, plan.audit_at_worst
     if plan.reached or not likely or not worst or (worst.more and worst.more < 1.2 * likely):
-        return []
-    outcome = (
-        f"need about {worst.more:,} labels, not {likely:,}"
-        if worst.more
-        else f"give about {points(worst.width)} even with {worst.most:,} labels"
+        return
+    if worst.more:
+        outcome = f"need about {worst.more:,} labels, not {likely:,}"
+    else:
+        outcome = f"give about {points(worst.width)} even with {worst.most:,} labels"
+    yield Paragraph(
+        "How many labels it takes depends on the true rate, which is still in doubt. At the "
+        f"far end of today's interval, an audit would {outcome}. An audit can be topped up."
     )
-    return [
-        Paragraph(
-            "How many labels it takes depends on the true rate, which is still in doubt. At the "
-            f"far end of today's interval, an audit would {outcome}. An audit can be topped up."
-        )
-    ]
 
 
 def _row(option: Option) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ def held_out_sentence(held_out: int) -> str:
 
 
 def few_groups_sentence(groups: int, test: Mapping[Verdict, int]) -> str:
-    """Empty unless the number of traces would flatter the test split."""
+    """Warn if the number of traces would flatter the test split, and otherwise say nothing."""
     if not 0 < groups < min(_FEW_GROUPS, sum(test.values()) / 2):
         return ""
     sources = counted(groups, "conversation or question", "conversations or questions")

@@ -33,4 +33,4 @@ def _block(block: Block) -> str:
 
 
 def sections_text(sections: Iterable[Section]) -> str:
-    return "\n\n".join(f"{each.title}\n{'=' * len(each.title)}\n{as_text(each.blocks)}" for each in sections)
+    return "\n\n".join(f"{part.title}\n{'=' * len(part.title)}\n{as_text(part.blocks)}" for part in sections)

@@ -7,7 +7,7 @@ from workbench.calibration.paired import PairedTest
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.plain import CAUSES, TNR, TPR, causes_in_words, counted, with_interval
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
-from workbench.reports.document import Block, Caution, Headline, Paragraph, Table
+from workbench.reports.document import Block, Caution, Headline, Paragraph, Table, figures_table
 from workbench.reports.validation import confusion_table
 
 
@@ -19,7 +19,9 @@ def dev_headline(counts: Confusion) -> Headline:
 
 
 def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
-    cautions = [f"Not judged yet: {counted(unjudged, 'dev trace')}."] if unjudged else []
+    cautions = []
+    if unjudged:
+        cautions.append(f"Not judged yet: {counted(unjudged, 'dev trace')}.")
     if causes:
         why = causes_in_words(causes)
         total = counted(sum(causes.values()), "trace")
@@ -28,13 +30,8 @@ def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
 
 
 def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) -> list[Block]:
-    rates = [(TPR, with_interval(counts.tpr)), (TNR, with_interval(counts.tnr))]
-    return [
-        dev_headline(counts),
-        *dev_cautions(causes, unjudged),
-        Table(("Figure", "Value (95% interval)"), rates),
-        confusion_table(counts),
-    ]
+    rates = figures_table([(TPR, counts.tpr), (TNR, counts.tnr)])
+    return [dev_headline(counts), *dev_cautions(causes, unjudged), rates, confusion_table(counts)]
 
 
 def rate_in_words(rate: Statistic) -> str:
@@ -64,44 +61,44 @@ def comparison_blocks(
     is_trade = on_failures.more_than_noise and on_good_answers.more_than_noise
     is_trade &= (on_failures.fixed > on_failures.broke) != (on_good_answers.fixed > on_good_answers.broke)
     reading = "it trades one kind of mistake for the other" if is_trade else _reading(overall)
-    missing = f"Left out: {counted(left_out, 'trace')} without a verdict from one of the two."
-    return [
-        Headline(
-            f"The change fixed {counted(overall.fixed, 'trace')} and broke {overall.broke:,}: {reading}."
-        ),
-        Table(("", "Fixed", "Broke", "Paired test", "p"), rows),
-        *([Paragraph(missing)] if left_out else []),
-    ]
+    headline = f"The change fixed {counted(overall.fixed, 'trace')} and broke {overall.broke:,}: {reading}."
+    blocks: list[Block] = [Headline(headline), Table(("", "Fixed", "Broke", "Paired test", "p"), rows)]
+    if left_out:
+        blocks.append(
+            Paragraph(f"Left out: {counted(left_out, 'trace')} without a verdict from one of the two.")
+        )
+    return blocks
 
 
 def flips_sentence(runs: int, rate: Statistic, flipped: int, left_out: int) -> str:
     if isinstance(rate, Undefined):
         return rate.reason
-    missing = f" Left out: {counted(left_out, 'trace')} with fewer than two verdicts." if left_out else ""
-    return (
-        f"Over {runs} runs the verdict flipped on {flipped:,} of {counted(rate.n, 'dev trace')}: "
-        f"{with_interval(rate)}.{missing}"
-    )
+    text = f"Over {runs} runs the verdict flipped on {flipped:,} of {counted(rate.n, 'dev trace')}: "
+    text += f"{with_interval(rate)}."
+    if left_out:
+        text += f" Left out: {counted(left_out, 'trace')} with fewer than two verdicts."
+    return text
 
 
 def outcome_in_words(outcome: Outcome | None) -> tuple[str, str]:
-    """What the judge said, and why."""
+    """Return what the judge said, and why."""
     if outcome is None:
         return "No verdict", "There is none for this trace."
     if isinstance(outcome.verdict, NoVerdict):
         why = "\n".join(dict.fromkeys(filter(None, (outcome.verdict.detail, outcome.critique))))
         return f"No verdict ({CAUSES[outcome.verdict.cause]})", why
-    probability = outcome.fail_probability
-    fallback = (
-        "It gave no critique." if probability is None else f"Probability of failure: {probability:.3f}."
-    )
+    fallback = "It gave no critique."
+    if outcome.fail_probability is not None:
+        fallback = f"Probability of failure: {outcome.fail_probability:.3f}."
     return outcome.verdict.value.title(), outcome.critique or fallback
 
 
 def _reading(test: PairedTest) -> str:
+    if not test.fixed + test.broke:
+        return "no difference"
     if not test.more_than_noise:
-        return "within noise" if test.fixed + test.broke else "no difference"
-    return f"{'better' if test.fixed > test.broke else 'worse'}, by more than noise"
+        return "within noise"
+    return "better, by more than noise" if test.fixed > test.broke else "worse, by more than noise"
 
 
 def _p_value(test: PairedTest) -> str:
