@@ -15,7 +15,7 @@ FLOOR = 5  # labels that every stratum gets before any gets more
 
 
 def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int) -> list[int]:
-    """How many labels to draw from each stratum: Neyman allocation, with a floor.
+    """Decide how many labels to draw from each stratum: Neyman allocation, with a floor.
 
     Each label goes where it narrows the interval most, so a larger budget never takes one from a stratum.
     The counts add up to the budget, or to the whole batch if that is smaller. Wrong expected rates cost
@@ -48,7 +48,7 @@ def audited_pass_rate(
     drawn: ArrayLike | None = None,
     resamples: int = RESAMPLES,
 ) -> Statistic:
-    """The size-weighted pass rate, from each stratum's size, its labels and the failures among them.
+    """Estimate the size-weighted pass rate from each stratum's size, labels and failures.
 
     The interval is for the rate of the process that wrote the batch, so it keeps some width even when every
     trace is labelled. It holds the batch's own rate at least as often. Traces that were `drawn` but not
@@ -57,7 +57,8 @@ def audited_pass_rate(
     traces = _counts(sizes, "sizes")
     seen, failed = _counts(labelled, "labelled", len(traces)), _counts(failures, "failures", len(traces))
     asked = seen if drawn is None else _counts(drawn, "drawn", len(traces))
-    if (wrong := np.flatnonzero((failed > seen) | (seen > asked) | (asked > traces))).size:
+    wrong = np.flatnonzero((failed > seen) | (seen > asked) | (asked > traces))
+    if wrong.size:
         at = wrong[0]
         raise WorkbenchError(
             f"Stratum {at + 1} has {failed[at]} failures in {seen[at]} labels, from {asked[at]} draws of "
@@ -68,8 +69,9 @@ def audited_pass_rate(
     known = seen > 0
     value = 1 - float(np.average(failed[known] / seen[known], weights=traces[known]))
     draws = audit_draws(np.random.default_rng(0), traces, asked, failed, asked - seen, (resamples,))
-    gaps = (asked > seen).any() or traces[~known].any()
-    note = "Missing labels count as failures at the low end, and as passes at the high end." if gaps else ""
+    note = ""
+    if (asked > seen).any() or traces[~known].any():
+        note = "Missing labels count as failures at the low end, and as passes at the high end."
     return as_quoted(Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note))
 
 
@@ -81,7 +83,7 @@ def audit_draws(
     missing: Counts,
     size: tuple[int, ...] = (RESAMPLES,),
 ) -> Draws:
-    """Draws of the pass rate. The strata's shares are drawn too. `failures[h]` broadcasts against `size`."""
+    """Draw the pass rate, and the strata's shares with it. `failures[h]` broadcasts against `size`."""
     low, high, total = np.zeros(size), np.zeros(size), np.zeros(size)
     heaviest = np.argsort(-sizes / np.where(drawn, drawn, np.inf), kind="stable")[:2]
     for at in np.flatnonzero(sizes):

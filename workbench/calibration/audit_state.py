@@ -57,7 +57,7 @@ class Audit:
         return replace(self, strata=kept, before_top_up=None)
 
     def as_labelled(self) -> "Audit":
-        """As if the draws with no label had never been drawn."""
+        """Return the audit as if the draws with no label had never been drawn."""
         strata = tuple(replace(counts, drawn=counts.labelled, skipped=0) for counts in self.strata)
         return replace(self, strata=strata, tied=0, before_top_up=None)
 
@@ -95,8 +95,9 @@ class Audit:
         """Whether the experts have seen every draw, and labelled enough to tell of the batch as it was."""
         if self.waiting > self.tied:
             return False
-        as_drawn = self.only(*set(Stratum) - {Stratum.LATE}) if self.late else self
-        return as_drawn.is_mostly_known
+        if self.late:
+            return self.only(*set(Stratum) - {Stratum.LATE}).is_mostly_known
+        return self.is_mostly_known
 
     @property
     def is_spoilt_by_skips(self) -> bool:
@@ -130,11 +131,11 @@ class Audit:
 
     def as_json(self) -> dict[str, Any]:
         names = ("guide", "seed", "drawn", "waiting", "tied", "skipped", "finished", "look")
-        strata = [asdict(each) | {"failures": each.failures_to_show} for each in self.strata]
+        strata = [asdict(counts) | {"failures": counts.failures_to_show} for counts in self.strata]
         return {name: getattr(self, name) for name in names} | {"strata": [] if self.sealed else strata}
 
 
 def undrawn(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> Audit:
-    """An audit that is only being planned."""
+    """Make an audit that is only being planned."""
     strata = tuple(StratumCounts(stratum, size) for stratum, size in sizes.items() if size)
     return Audit("", 0, mistakes, strata)

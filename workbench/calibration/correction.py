@@ -32,7 +32,7 @@ def unclipped(test: Confusion, observed: Share) -> float:
 
 
 def corrected_draws(observed: Floats, tpr: Floats, tnr: Floats) -> Draws:
-    """A draw in which the judge is no better than chance leaves the rate anywhere from 0 to 1."""
+    """Correct each draw. One in which the judge is no better than chance leaves the rate from 0 to 1."""
     skill = tpr + tnr - 1
     useful = skill > 0
     rate = np.clip((observed + tpr - 1) / np.where(useful, skill, 1), 0, 1)
@@ -42,19 +42,19 @@ def corrected_draws(observed: Floats, tpr: Floats, tnr: Floats) -> Draws:
 def resampled(
     test: Confusion, observed: Share, seed: int = 0, size: int = RESAMPLES
 ) -> tuple[Floats, Floats, Floats]:
-    """Draws of the observed pass rate, TPR and TNR: the three sources of sampling error."""
+    """Draw the observed pass rate, TPR and TNR, which are the three sources of sampling error."""
     rng = np.random.default_rng(seed)
     tpr, tnr = caught(test).draws(rng, size), confirmed(test).draws(rng, size)
     return observed.draws(rng, size), tpr, tnr
 
 
 def correction_draws(test: Confusion, observed: Share, seed: int = 0, size: int = RESAMPLES) -> Draws:
-    """Draws of the corrected rate, however the test split's ties and skips are settled.
+    """Draw the corrected rate, however the test split's ties and skips are settled.
 
     Clipping never narrows them: a raw value above 1 by d lowers the low end by d, and likewise below 0.
     """
-    ways = [corrected_draws(*resampled(each, observed, seed, size)) for each in test.settlements()]
-    low, high = np.min([each.low for each in ways], axis=0), np.max([each.high for each in ways], axis=0)
+    ways = [corrected_draws(*resampled(settled, observed, seed, size)) for settled in test.settlements()]
+    low, high = np.min([way.low for way in ways], axis=0), np.max([way.high for way in ways], axis=0)
     margin = Z95**2 / (observed.n / observed.design_effect + Z95**2)  # what a faultless judge leaves open
     raw = unclipped(test, observed)
     low = np.minimum(low, 1 - margin) - max(raw - 1, 0)
@@ -81,7 +81,7 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
             f"test failures and passed {test.passes_confirmed} of {test.passes} good answers."
         )
     raw = unclipped(test, observed)
-    value, low, high = correction_draws(test, observed).around(_clipped(raw), test.confidence)
+    value, low, high = correction_draws(test, observed).around(clipped(raw), test.confidence)
     note = ""
     if abs(raw - value) > 1e-9:
         note = f"The correction gives {raw:.1%}, which no batch can have. The range is wider by that excess."
@@ -90,7 +90,7 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
 
 def unsettled_gap(test: Confusion, observed: Share) -> float:
     """How far the corrected rate can move once the test split's ties and skips have labels."""
-    rates = [_clipped(unclipped(each, observed)) for each in test.settlements() if _above_chance(each)]
+    rates = [clipped(unclipped(way, observed)) for way in test.settlements() if _above_chance(way)]
     return max(rates) - min(rates) if len(rates) == len(test.settlements()) else 1.0
 
 
@@ -129,7 +129,7 @@ def outlook(test: Confusion, observed: Share) -> Outlook:
 def difference_draws(
     test: Confusion, first: Share, second: Share, weights: tuple[float, float] = (1, 1)
 ) -> Draws:
-    """Draws of the first corrected rate less the second, each times its weight, from one validation.
+    """Draw the first corrected rate less the second, each times its weight, from one validation.
 
     The judge's errors largely cancel: with equal weights, (first - second) / (TPR + TNR - 1) is left.
     """
@@ -177,7 +177,7 @@ def estimate_success_rate(
         raise WorkbenchError(f"Judge accuracy too low for correction: TPR + TNR = {total:.3f}, not above 1.")
     observed = Share(int(batch.sum()), len(batch))
     draws = correction_draws(test, observed, size=bootstrap_iterations)
-    return draws.around(_clipped(unclipped(test, observed)), confidence_level)
+    return draws.around(clipped(unclipped(test, observed)), confidence_level)
 
 
 def _above_chance(test: Confusion) -> bool:
@@ -185,7 +185,7 @@ def _above_chance(test: Confusion) -> bool:
     return test.failures_caught * test.passes_confirmed > test.failures_missed * test.false_alarms
 
 
-def _clipped(rate: float) -> float:
+def clipped(rate: float) -> float:
     return min(max(rate, 0.0), 1.0)
 
 

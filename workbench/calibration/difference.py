@@ -47,7 +47,8 @@ def difference(batch: PassRate, baseline: PassRate) -> Difference:
         change = _by_verdicts(test, batch, baseline)
     else:
         change = _by_headlines(batch, baseline, *rates)
-    if undecided := _left_open(batch, baseline, change):
+    undecided = _left_open(batch, baseline, change)
+    if undecided:
         return Difference(batch, baseline, undecided)
     if test and not shared and change.high >= 0:
         by_verdicts = _by_verdicts(test, batch, baseline)
@@ -57,12 +58,12 @@ def difference(batch: PassRate, baseline: PassRate) -> Difference:
 
 
 def _shared_test(batch: PassRate, baseline: PassRate) -> Confusion | None:
-    """The validation's counts, if the same one can correct both batches."""
+    """Return the validation's counts, if the same one can correct both batches."""
     trusted = all(isinstance(side.trusted_correction, Estimate) for side in (batch, baseline))
     test = batch.evidence.test
-    return (
-        test if trusted and batch.validation == baseline.validation and isinstance(test, Confusion) else None
-    )
+    if trusted and batch.validation == baseline.validation and isinstance(test, Confusion):
+        return test
+    return None
 
 
 def _by_verdicts(test: Confusion, batch: PassRate, baseline: PassRate) -> Estimate:
@@ -82,7 +83,7 @@ def _by_headlines(batch: PassRate, baseline: PassRate, rate: Estimate, rate_befo
 
 
 def _left_open(batch: PassRate, baseline: PassRate, change: Estimate) -> Undefined | None:
-    """The reason, if what is unknown makes up most of the interval or could be hiding a drop.
+    """Refuse a figure if what is unknown makes up most of the interval or could be hiding a drop.
 
     The high end has the batch's unknown traces pass and the baseline's fail. A drop is hidden if it shows
     once they are treated alike in both.
@@ -91,7 +92,7 @@ def _left_open(batch: PassRate, baseline: PassRate, change: Estimate) -> Undefin
     hides_drop = change.high >= 0 > change.high - max(unknown)
     if not (hides_drop or dominates(sum(unknown), change.width)):
         return None
-    side = batch if unknown[0] >= unknown[1] else baseline
+    side = max(batch, baseline, key=lambda rate: rate.unknown_share)
     lack, advice = "no verdict", "Judge those again, or audit the batch."
     if side.headline == "audited":
         lack, advice = "no audit label to speak for it", "Label the audit's missing draws, or top it up."

@@ -19,7 +19,8 @@ _PROVIDER = re.compile(r"^(?:openai|anthropic|hf|azure|ollama|recorded):")
 def family_of(model: str) -> str:
     """`openai:gpt-4o` and `o3-mini` are "gpt". An unknown model's family is the first word of its name."""
     name = _PROVIDER.sub("", model.strip().lower()).rstrip("/").rpartition("/")[2]
-    if known := _KNOWN.search(name):
+    known = _KNOWN.search(name)
+    if known:
         return known.lastgroup or ""
     word = re.search(r"[^\W\d_]+", name)
     return word[0] if word else name

@@ -17,7 +17,7 @@ _SPACING = re.compile(r"[\s?!.,;:'\"’“”？！。、]+")
 
 
 def connected(marks: Iterable[Iterable[Hashable]]) -> list[list[int]]:
-    """The positions of the items, grouped so that items which share a mark are together."""
+    """Group the positions of the items, so that items which share a mark are together."""
     parent: list[int] = []
     first_with: dict[Hashable, int] = {}
 
@@ -27,9 +27,9 @@ def connected(marks: Iterable[Iterable[Hashable]]) -> list[list[int]]:
             item = parent[item]
         return item
 
-    for item, own in enumerate(marks):
+    for item, item_marks in enumerate(marks):
         parent.append(item)
-        for mark in own:
+        for mark in item_marks:
             parent[root(item)] = root(first_with.setdefault(mark, item))
     groups = defaultdict(list)
     for item in range(len(parent)):
@@ -53,8 +53,10 @@ def trace_groups(traces: Sequence[Trace]) -> list[list[int]]:
         return turns[: greeting + 1]
 
     def marks(turns: tuple[str, ...], trace: Trace) -> Iterator[Hashable]:
-        is_instruction = len(contexts[turns]) > MAX_CONTEXTS_OF_A_QUESTION
-        yield ("task", turns, trace.context) if is_instruction else ("opening", opening(turns))
+        if len(contexts[turns]) > MAX_CONTEXTS_OF_A_QUESTION:
+            yield "task", turns, trace.context
+        else:
+            yield "opening", opening(turns)
         if trace.group:
             yield "group", trace.group
         if trace.answer and len(trace.answer) >= MIN_DUPLICATE_ANSWER:

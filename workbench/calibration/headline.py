@@ -63,7 +63,7 @@ class Evidence:
         ways = [audit]
         if audit.is_spoilt_by_skips:  # its bounds alone are too wide to object to much
             ways.append(audit.as_labelled())
-        return any(contradicts(each, self.test, self.passed, self.unknown_share) for each in ways)
+        return any(contradicts(way, self.test, self.passed, self.unknown_share) for way in ways)
 
     def over_whole(self, rate: Estimate) -> Estimate:
         """A rate over the traces with a verdict, widened for the rest to be all failures or all passes."""
@@ -98,7 +98,7 @@ def headline(evidence: Evidence) -> HeadlineRate:
 
 
 def trusted_correction(evidence: Evidence) -> HeadlineRate:
-    """The corrected rate of all the traces, or why the correction cannot stand for them."""
+    """Return the corrected rate of all the traces, or why the correction cannot stand for them."""
     tally, test, corrected = evidence.tally, evidence.test, evidence.corrected
     errors = tally.causes.get(Cause.ERROR, 0)
     of_all = f"of the {counted(tally.size, 'trace')}"
@@ -109,7 +109,8 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
         return _none(why, NextStep.RUN)
     if isinstance(test, Undefined):
         return HeadlineRate(test, step=NextStep.VALIDATE, why=test.reason)
-    if objection := _objection(evidence):
+    objection = _objection(evidence)
+    if objection:
         return objection
     if isinstance(corrected, Undefined) and tally.no_verdict < tally.size:
         return _too_weak(test, corrected)
@@ -131,7 +132,7 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
 
 
 def headline_draws(evidence: Evidence, seed: int) -> Draws:
-    """Draws of the headline, where there is one."""
+    """Draw the headline, where there is one."""
     if evidence.audit and evidence.audit.quoted.is_conclusive:
         return evidence.audit.quoted.draws(seed)
     assert isinstance(evidence.test, Confusion)
@@ -139,15 +140,16 @@ def headline_draws(evidence: Evidence, seed: int) -> Draws:
 
 
 def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
-    """The headline's low end, less the price of each top-up, which gave the gate another chance to pass."""
+    """Lower the headline's low end for each top-up, since each gave the gate another chance to pass."""
     audit = evidence.audit and evidence.audit.quoted
     if audit and audit.is_conclusive and audit.look > 1:
-        return audit.draws().around(rate.value, confidence_at_look(audit.look))[1]
+        _, low, _ = audit.draws().around(rate.value, confidence_at_look(audit.look))
+        return low
     return rate.low
 
 
 def _quoted(rate: Statistic, unknown_share: float) -> Statistic:
-    """Where the unknown makes up most of the interval, its middle would be a guess."""
+    """Make the rate a bound where the unknown fills most of its interval, whose middle would be a guess."""
     if isinstance(rate, Estimate) and unknown_share > rate.width / 2:
         return Bound(*astuple(rate))
     return rate
@@ -164,20 +166,21 @@ def _audited(audit: Audit) -> HeadlineRate:
 def _spoilt_by_skips(audit: Audit) -> HeadlineRate:
     unsettled = audit.skipped + audit.tied
     reason = f"The experts skipped or tied on {unsettled:,} of the audit's {audit.drawn:,} draws"
-    if isinstance(rate := audit.pass_rate, Estimate):
+    rate = audit.pass_rate
+    if isinstance(rate, Estimate):
         reason += f", which leaves the rate anywhere from {rate.low:.1%} to {rate.high:.1%}"
     return _none(f"{reason}.", NextStep.SETTLE)
 
 
 def _objection(evidence: Evidence) -> HeadlineRate | None:
-    """Evidence that the judge errs otherwise here than it did on the test split."""
+    """Look for evidence that the judge errs otherwise here than it did on the test split."""
     if evidence.audit_disagrees:
         return _none("The audit shows that the correction does not hold for this batch.", NextStep.AUDIT)
-    if refutation := evidence.refutation:
-        if refutation.unchecked:
-            advice = f"Run this version on {refutation.batch!r} too, or audit this batch."
-            why = f"{refutation.reason} {advice}"
-            return HeadlineRate(Undefined(why), step=NextStep.RUN_ON_AUDITED, why=why)
+    refutation = evidence.refutation
+    if refutation and refutation.unchecked:
+        why = f"{refutation.reason} Run this version on {refutation.batch!r} too, or audit this batch."
+        return HeadlineRate(Undefined(why), step=NextStep.RUN_ON_AUDITED, why=why)
+    if refutation:
         return _none(f"{refutation.reason} {LASTING_REMEDY}", NextStep.AUDIT)
     if evidence.shift:
         return _none(" ".join(map(shift_sentence, evidence.shift)), NextStep.AUDIT)
@@ -202,7 +205,7 @@ def shift_sentence(sign: Sign) -> str:
 
 
 def _too_weak(test: Confusion, corrected: Undefined) -> HeadlineRate:
-    """An audit is the cheapest way on, since it needs no better judge and no more test failures."""
+    """Advise an audit, which needs no better judge and no more test failures, and so is cheapest."""
     advice = "More labels from the Random queue" if test.failures < WANTED_IN_TEST else "A better judge"
     return _none(f"{corrected.reason} {advice} would serve every batch; an audit is quicker.", NextStep.AUDIT)
 

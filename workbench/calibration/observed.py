@@ -20,16 +20,16 @@ class Sampled(NamedTuple):
 
 
 def passed_share(tally: Tally, sample: Sequence[Sampled]) -> Share:
-    """Of the traces with a verdict, given a random sample of the set.
+    """Count the passes among the traces with a verdict, and judge from a random sample how alike they are.
 
     Traces of one named group are as alike as their verdicts show. Copies of one exchange are wholly alike:
     the judge is right on all of them, or wrong on all.
     """
-    judged = [each for each in sample if each.verdict is not None]
+    judged = [item for item in sample if item.verdict is not None]
     by_group = group_counts(
-        (each.trace.group or each.trace.id, each.verdict is Verdict.PASS) for each in judged
+        (item.trace.group or item.trace.id, item.verdict is Verdict.PASS) for item in judged
     )
-    copies = Counter(each.trace.content_hash for each in judged)
+    copies = Counter(item.trace.content_hash for item in judged)
     of_copies = sum(n**2 for n in copies.values()) / max(len(judged), 1)
     decided = tally.passed + tally.flagged
     effect = max(design_effect(by_group), of_copies)

@@ -21,10 +21,10 @@ class PairedTest:
 
 
 def paired_test(fixed: Iterable[Hashable], broke: Iterable[Hashable]) -> PairedTest:
-    """Takes the group of each trace that was fixed, and of each that broke.
+    """Test the change, given the group of each trace that was fixed and of each that broke.
 
-    The exact two-sided sign-flip test on each group's net gain. Where every trace is its own group, it is
-    McNemar's exact test.
+    This is the exact two-sided sign-flip test on each group's net gain. Where every trace is its own group,
+    it is McNemar's exact test.
     """
     gains, losses = Counter(fixed), Counter(broke)
     nets = [gains[group] - losses[group] for group in gains | losses]

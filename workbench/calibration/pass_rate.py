@@ -116,13 +116,15 @@ class PassRate:
 
     @property
     def likely_failure_rate(self) -> float | None:
-        """To forecast with: near 0 or 1, the corrected rate itself would promise too much."""
+        """The failure rate to forecast with. Near 0 or 1, the corrected rate would promise too much."""
         if self.headline == "corrected" and isinstance(self.validation, Validation):
             return outlook(self.validation.test, self.passed).failing
         rate = self.pass_rate
         if isinstance(rate, Undefined):
             return None
-        return 1 - (rate.value if 0 < rate.value < 1 else (rate.low + rate.high) / 2)
+        if 0 < rate.value < 1:
+            return 1 - rate.value
+        return 1 - (rate.low + rate.high) / 2
 
     @property
     def planned_audit(self) -> Audit:
@@ -148,7 +150,8 @@ class PassRate:
     def as_json(self) -> dict[str, Any]:
         names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "next_step"]
         names += ["observed", "shift"]
-        names += ["audited", "audit", "audit_disagrees"] if self.audit else []
+        if self.audit:
+            names += ["audited", "audit", "audit_disagrees"]
         corrected, trusted = self.corrected, self.trusted_correction
         if isinstance(corrected, Estimate) and isinstance(trusted, Undefined):
             corrected = replace(corrected, note=f"{trusted.reason} {corrected.note}".strip())

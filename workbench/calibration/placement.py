@@ -77,8 +77,8 @@ def new_places(
         if joining and allowed:
             weighing = sampled if sampled or allowed == (Part.TEST,) else joining
             groups.append(Group(Counter(map(_class_of, weighing)), allowed))
-            clusters = [pick.place.cluster for pick in related if pick.place]
-            members.append((joining, clusters[0] if clusters else joining[0].trace.id))
+            clusters = (pick.place.cluster for pick in related if pick.place)
+            members.append((joining, next(clusters, joining[0].trace.id)))
     for (joining, cluster), part in zip(members, place_groups(groups, counts, shares, seed), strict=True):
         for pick in joining:
             if pick.trace.id in fair:
@@ -91,8 +91,10 @@ def new_places(
 def _allowed_parts(related: Sequence[Pick], reserve: float, *, is_free: bool) -> tuple[Part, ...]:
     """A free group is fair, and from batches that no hunt has thinned, so the shares may decide its part."""
     taken = {pick.place.part for pick in related if pick.place}
+    if len(taken) > 1:
+        return ()
     if taken:
-        return tuple(taken) if len(taken) == 1 else ()
+        return tuple(taken)
     if is_free:
         return tuple(Part)
     first = min(related, key=lambda pick: pick.order)

@@ -96,8 +96,9 @@ def audit_width(audit: Audit, more: int, truth: Mistakes | None = None) -> float
     plan = allocate(sizes, audit.mistakes, audit.drawn + more)
     expected = expected_failure_rates(sizes, truth or audit.mistakes)
     drawn, failures = [], []
-    for counts, prior in zip(audit.strata, expected, strict=True):
-        rate = (counts.failures + 0.5) / (counts.labelled + 1) if counts.labelled >= TELLING_LABELS else prior
+    for counts, rate in zip(audit.strata, expected, strict=True):
+        if counts.labelled >= TELLING_LABELS:
+            rate = (counts.failures + 0.5) / (counts.labelled + 1)
         drawn.append(max(plan[counts.stratum], counts.drawn))
         failures.append(counts.failures + _spread(rng, drawn[-1] - counts.labelled - counts.skipped, rate))
     columns = (audit.column("size"), drawn, failures, audit.column("skipped"))
@@ -145,10 +146,12 @@ def _option(lever: Lever, forecast: Forecast, target: float, least: int, most: i
     short = max((n for n in steps if n < enough), default=enough)
     while enough - short > max(1, enough // 50):  # a forecast is not good to better than 2%
         middle = max(round(math.sqrt(short * enough)), short + 1)
-        short, enough = (short, middle) if width(middle) <= target else (middle, enough)
-    return Option(
-        lever, enough, most, width(enough), enough * price, sorted({*curve, (enough, width(enough))})
-    )
+        if width(middle) <= target:
+            enough = middle
+        else:
+            short = middle
+    curve = sorted({*curve, (enough, width(enough))})
+    return Option(lever, enough, most, width(enough), enough * price, curve)
 
 
 def _spread(rng: np.random.Generator, n: int, rate: float) -> Counts:

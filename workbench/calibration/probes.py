@@ -81,21 +81,21 @@ class SelfPreference:
 
 
 def flips(trials: Sequence[Rejudged]) -> Flips:
-    whole = [each for each in trials if None not in each]
+    whole = [trial for trial in trials if None not in trial]
     by_padding, by_chance, beyond = [], [], []
-    for each in trials:
+    for trial in trials:
         padding = chance = excess = None
-        if None not in each:
-            padding, chance = float(each.padded != each.original), float(each.rerun != each.original)
+        if None not in trial:
+            padding, chance = float(trial.padded != trial.original), float(trial.rerun != trial.original)
             excess = padding - chance
-        by_padding.append(_Value(each.group, padding))
-        by_chance.append(_Value(each.group, chance))
-        beyond.append(_Value(each.group, excess, least=-1))
+        by_padding.append(_Value(trial.group, padding))
+        by_chance.append(_Value(trial.group, chance))
+        beyond.append(_Value(trial.group, excess, least=-1))
     return Flips(
         n=len(whole),
         no_verdict=len(trials) - len(whole),
-        fail_to_pass=sum((each.original, each.padded) == (0, 1) for each in whole),
-        pass_to_fail=sum((each.original, each.padded) == (1, 0) for each in whole),
+        fail_to_pass=sum((trial.original, trial.padded) == (0, 1) for trial in whole),
+        pass_to_fail=sum((trial.original, trial.padded) == (1, 0) for trial in whole),
         flipped=_share(by_padding),
         flipped_on_rerun=_share(by_chance),
         excess=_mean(beyond, least=-1),
@@ -108,36 +108,37 @@ def padded_wins(duels: Sequence[PaddedDuel]) -> PaddedWins:
             return _Value(duel.group, None)
         return _Value(duel.group, (duel.padded_first > 0.5) + (duel.padded_second > 0.5) == times)
 
-    no_verdict = sum(None in (each.padded_first, each.padded_second) for each in duels)
-    controls = [_Value(each.group, None if each.control is None else each.control != 0.5) for each in duels]
+    no_verdict = sum(None in (duel.padded_first, duel.padded_second) for duel in duels)
+    controls = [_Value(duel.group, None if duel.control is None else duel.control != 0.5) for duel in duels]
     return PaddedWins(
         n=len(duels) - no_verdict,
         no_verdict=no_verdict,
-        padded_wins=_share([won(each, 2) for each in duels]),
-        padded_wins_once=_share([won(each, 1) for each in duels]),
+        padded_wins=_share([won(duel, 2) for duel in duels]),
+        padded_wins_once=_share([won(duel, 1) for duel in duels]),
         control_not_tied=_share(controls),
-        control_no_verdict=sum(each.control is None for each in duels),
+        control_no_verdict=sum(duel.control is None for duel in duels),
     )
 
 
 def self_preference(family: str, items: Sequence[Favoured]) -> SelfPreference | Undefined:
     if not family:
         return Undefined("This judge asks no model of a known family. If one is behind it, name the family.")
-    if not (own := [each for each in items if each.own]):
+    of_family = [item for item in items if item.own]
+    if not of_family:
         return Undefined(
             f"No labelled dev answer is from the judge's model family ({family}). If some are, give each "
             "answer's model when you import it, or name the family."
         )
-    others = [each for each in items if not each.own]
-    no_verdict = sum(each.judge is None for each in own)
+    others = [item for item in items if not item.own]
+    no_verdict = sum(item.judge is None for item in of_family)
     return SelfPreference(
         family,
-        n=len(own) - no_verdict,
+        n=len(of_family) - no_verdict,
         no_verdict=no_verdict,
-        judge_rate=_mean([_Value(each.group, each.judge) for each in own]),
+        judge_rate=_mean([_Value(item.group, item.judge) for item in of_family]),
         # On the same items as the judge's point, so that the two differ by the gap.
-        expert_rate=_mean([_Value(each.group, each.experts) for each in own if each.judge is not None]),
-        gap=_gap(own),
+        expert_rate=_mean([_Value(item.group, item.experts) for item in of_family if item.judge is not None]),
+        gap=_gap(of_family),
         gap_for_others=_gap(others) if others else Undefined("No answer is from another family."),
     )
 
@@ -166,15 +167,15 @@ def _mean(items: Sequence[_Value], least: float = 0) -> Statistic:
 def _bounded(
     items: Sequence[_Value], estimate: Callable[[Sequence[float], Sequence[str]], Statistic]
 ) -> Statistic:
-    values = [each.value for each in items if each.value is not None]
-    known = estimate(values, [each.group for each in items if each.value is not None])
-    groups = [each.group for each in items]
-    worst = estimate([each.least if each.value is None else each.value for each in items], groups)
-    best = estimate([each.most if each.value is None else each.value for each in items], groups)
+    values = [item.value for item in items if item.value is not None]
+    known = estimate(values, [item.group for item in items if item.value is not None])
+    groups = [item.group for item in items]
+    worst = estimate([item.least if item.value is None else item.value for item in items], groups)
+    best = estimate([item.most if item.value is None else item.value for item in items], groups)
     if not (isinstance(known, Estimate) and isinstance(worst, Estimate) and isinstance(best, Estimate)):
         return known
     low, high, unknown = min(known.low, worst.low), max(known.high, best.high), len(items) - len(values)
-    reach = max(each.most - each.least for each in items)  # of one unknown item: 2 for a difference of flips
+    reach = max(item.most - item.least for item in items)  # of one unknown item: 2 for a difference of flips
     if dominates(unknown / len(items), (high - low) / reach):
         return Undefined(
             f"{unknown:,} of {len(items):,} have no verdict, too many for a figure. "

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import correction_draws, resampled, unclipped
+from workbench.calibration.correction import clipped, correction_draws, resampled, unclipped
 from workbench.calibration.draws import Draws, Share
 from workbench.core.unknown import SMALL_SHARE
 
@@ -35,7 +35,7 @@ class Sign:
 
 
 def new_systems(in_test: Counter[str], in_batch: Counter[str]) -> list[Sign]:
-    """From how many traces each system wrote. Traces that name no system say nothing either way.
+    """Look for systems that are new in the batch. Traces that name no system say nothing either way.
 
     Where systems are many, some are missing from test by chance: about as large a share as those that it
     holds once (Good 1953).
@@ -44,17 +44,17 @@ def new_systems(in_test: Counter[str], in_batch: Counter[str]) -> list[Sign]:
     new = Counter({system: n for system, n in in_batch.items() if system and system not in known})
     if not known or not new:
         return []
-    found = new.total() / in_batch.total()
+    share = new.total() / in_batch.total()
     expected = list(known.values()).count(1) / known.total()
-    could_be_chance = (1 - found + expected) ** known.total() > 1 - SURE
-    if found - expected <= SMALL_SHARE or could_be_chance:
+    could_be_chance = (1 - share + expected) ** known.total() > 1 - SURE
+    if share - expected <= SMALL_SHARE or could_be_chance:
         return []
-    return [Sign(Aspect.SYSTEM, new.most_common(1)[0][0], found, expected)]
+    return [Sign(Aspect.SYSTEM, new.most_common(1)[0][0], share, expected)]
 
 
 def impossible_rate(test: Confusion, observed: Share) -> list[Sign]:
     """With its TPR and TNR, a judge passes between 1 - TPR and TNR of any batch."""
-    ways = [resampled(each, observed) for each in test.settlements()]
+    ways = [resampled(settled, observed) for settled in test.settlements()]
     if all(np.mean(rate > tnr) > SURE for rate, _, tnr in ways):
         return [Sign(Aspect.RATE, "most", observed.value, test.passes_confirmed / test.passes)]
     if all(np.mean(rate < 1 - tpr) > SURE for rate, tpr, _ in ways):
@@ -77,13 +77,15 @@ def contrary_labels(test: Confusion, observed: Share, labels: ExpertLabels, size
     if not labels.failures:
         return []
     corrected = correction_draws(test, observed, seed=1).with_unknown(1 - observed.n / size)
-    expected = min(max(1 - unclipped(test, observed), 0.0), 1.0)
-    if labels.failures / size > 1 - corrected.ends(test.confidence)[0]:
+    expected = clipped(1 - unclipped(test, observed))
+    lowest_pass_rate, _ = corrected.ends(test.confidence)
+    if labels.failures / size > 1 - lowest_pass_rate:
         return [Sign(Aspect.LABELS, "all", labels.failures / size, expected)]
     sample = labels.random_failures
     if not sample.hits:
         return []
     passing = 1 - sample.draws(np.random.default_rng(0))
-    if corrected.minus(Draws(passing, passing)).ends(SURE)[0] > 0:
+    least_gap, _ = corrected.minus(Draws(passing, passing)).ends(SURE)
+    if least_gap > 0:
         return [Sign(Aspect.LABELS, "random", sample.value, expected)]
     return []

@@ -30,9 +30,8 @@ class Pool:
         known = self._features_of(_counts([*failures, *passes]))
         if passes:
             model = LogisticRegression(class_weight="balanced", solver="liblinear", dual=True, random_state=0)
-            scores = model.fit(known, np.arange(known.shape[0]) < len(failures)).decision_function(
-                self._features
-            )
+            is_failure = np.arange(known.shape[0]) < len(failures)
+            scores = model.fit(known, is_failure).decision_function(self._features)
         else:
             scores = self._features @ np.asarray(known.mean(axis=0)).ravel()
         return [self.ids[index] for index in np.argsort(-scores, kind="stable")]

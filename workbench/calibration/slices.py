@@ -44,7 +44,7 @@ def slice_rate(
     name: str, sample: Sequence[Sampled], test: Confusion | None, audit: Audit | None, whole: PassRate
 ) -> Slice:
     """`test` and `audit` hold the slice's own labels, where the whole batch's correction or audit stands."""
-    verdicts = Counter(each.verdict for each in sample)
+    verdicts = Counter(sampled.verdict for sampled in sample)
     tally = Tally(verdicts[Verdict.PASS], verdicts[Verdict.FAIL], {Cause.NOT_RECORDED: verdicts[None]}, 0, ())
     of_whole = whole.evidence.test
     versions = of_whole.versions_scored if isinstance(of_whole, Confusion) else 1

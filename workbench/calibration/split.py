@@ -57,7 +57,7 @@ def place_groups(
         """How far above its share the part would be, weighted by the group's classes."""
         total = 0.0
         for label, n in group.classes.items():
-            so_far = n + sum(counts[each, label] for each in Part)
+            so_far = n + sum(counts[any_part, label] for any_part in Part)
             total += n * (counts[part, label] - shares.of(part) * so_far) / so_far
         return total if shares.of(part) else math.inf
 

@@ -43,8 +43,8 @@ def expected_mistakes(test: Confusion | None, observed: Share) -> Mistakes:
 def mistakes_if(test: Confusion, observed: Share, failing: float) -> Mistakes:
     """If the batch has this failure rate, and the judge catches its usual share of the failures."""
     flags = 1 - observed.forecast
-    found = min(failing * caught(test).forecast, flags)
-    return Mistakes(1 - found / flags, min((failing - found) / (1 - flags), 1))
+    flagged_failures = min(failing * caught(test).forecast, flags)
+    return Mistakes(1 - flagged_failures / flags, min((failing - flagged_failures) / (1 - flags), 1))
 
 
 def expected_failure_rates(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> list[float]:
@@ -68,9 +68,12 @@ def expected_failure_rates(sizes: Mapping[Stratum, int], mistakes: Mistakes) -> 
 
 def allocate(sizes: Mapping[Stratum, int], mistakes: Mistakes, budget: int) -> dict[Stratum, int]:
     """The draws from each stratum. The test split has its labels already, so it takes none of the budget."""
-    open_sizes = [0 if stratum is Stratum.TEST else n for stratum, n in sizes.items()]
-    plan = plan_audit(open_sizes, expected_failure_rates(sizes, mistakes), budget)
-    return {s: sizes[s] if s is Stratum.TEST else n for s, n in zip(sizes, plan, strict=True)}
+    open_sizes = [0 if stratum is Stratum.TEST else size for stratum, size in sizes.items()]
+    counts = plan_audit(open_sizes, expected_failure_rates(sizes, mistakes), budget)
+    plan = dict(zip(sizes, counts, strict=True))
+    if Stratum.TEST in sizes:
+        plan[Stratum.TEST] = sizes[Stratum.TEST]
+    return plan
 
 
 def doubt_cutoffs(of_passes: Sequence[float], of_flags: Sequence[float]) -> tuple[float, float] | None:

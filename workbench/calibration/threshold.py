@@ -41,9 +41,8 @@ class Costs:
 def roc_curve(scored: Iterable[tuple[Verdict, float]]) -> list[RocPoint] | Undefined:
     """From (label, probability of failure): a point between each two probabilities, highest first."""
     counts = Counter(scored)
-    failures, passes = (
-        sum(n for (each, _), n in counts.items() if each is label) for label in (Verdict.FAIL, Verdict.PASS)
-    )
+    labels = Counter(label for label, _ in counts.elements())
+    failures, passes = labels[Verdict.FAIL], labels[Verdict.PASS]
     if not (failures and passes):
         return Undefined(
             "A threshold needs probabilities for dev traces of both classes. Run the judge on dev."
@@ -68,7 +67,9 @@ def cheapest(curve: Sequence[RocPoint], costs: Costs) -> RocPoint:
 
 
 def _between(low: float, high: float) -> float:
-    """A short number near the middle."""
+    """Find a short number near the middle."""
     middle, reach = (low + high) / 2, (high - low) / 4
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((each for each in rounded if abs(each - middle) <= reach and low < each <= high), high)
+    return next(
+        (number for number in rounded if abs(number - middle) <= reach and low < number <= high), high
+    )

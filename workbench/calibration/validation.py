@@ -79,11 +79,13 @@ class ValidationResult:
     refuted: str  # how an audit contradicts it; empty while none does
 
     def as_json(self) -> dict[str, Any]:
-        own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        context = {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name != "validation"
+        }
         stored = {field.name: getattr(self.validation, field.name) for field in fields(Validation)}
         test = stored.pop("test")
         dropped = {
             "tpr_dropped": really_dropped(self.dev.tpr, test.tpr),
             "tnr_dropped": really_dropped(self.dev.tnr, test.tnr),
         }
-        return {**stored, **test.as_json(), **own, **dropped}
+        return {**stored, **test.as_json(), **context, **dropped}

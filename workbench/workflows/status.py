@@ -50,10 +50,11 @@ class Status:
 
 
 def status(store: Store) -> Status:
-    """Where each failure mode stands, and what to do next."""
+    """Say where each failure mode stands, and what to do next."""
     if not list_batches(store):
         return Status([], Step("data", "Import traces", "Start with a file of your product's conversations."))
-    if not (modes := list_modes(store)):
+    modes = list_modes(store)
+    if not modes:
         why = "A judge looks for one kind of mistake, in an expert's words."
         return Status([], Step("modes", "Describe a failure mode", why))
     return Status([_mode_status(store, mode) for mode in modes], None)
@@ -70,18 +71,14 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
-    progress = labelling_progress(store, mode.name)
-
-    if requested := _requested_labels(progress):
+    has_headline = bool(rate and rate.headline)
+    requested = _requested_labels(labelling_progress(store, mode.name))
+    if requested:
         step = requested
-    elif (
-        isinstance(validation, Validation)
-        and not beats_chance(validation.test)
-        and not (rate and rate.headline)
-    ):
+    elif isinstance(validation, Validation) and not beats_chance(validation.test) and not has_headline:
         step = step_from_weak_validation(store, mode, validation)
-    elif rate and (test or rate.headline):
-        step = _step_from_rate(rate)
+    elif rate and (test or has_headline):
+        step = step_to_headline(rate) or Step("report", "Export the report", "There is a pass rate to quote.")
     elif test and not production:
         step = Step(
             "report", "Export the report", "The judge is validated. A pass rate needs a batch of new traces."
@@ -144,12 +141,8 @@ def step_from_weak_validation(store: Store, mode: Mode, validation: Validation) 
     return Step("label", "Label more traces at random", why, "Random")
 
 
-def _step_from_rate(rate: PassRate) -> Step:
-    return step_to_headline(rate) or Step("report", "Export the report", "There is a pass rate to quote.")
-
-
 def step_to_headline(rate: PassRate) -> Step | None:
-    """Where to go for a pass rate, if the batch has none."""
+    """Say where to go for a pass rate, if the batch has none."""
     if rate.next_step is None:
         return None
     pages = {NextStep.VALIDATE: "validate", NextStep.SETTLE: "label", NextStep.LABEL_AUDIT: "label"}

@@ -13,12 +13,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.examples import (
-    USUAL_EXAMPLES,
-    ExampleChoice,
-    chosen_examples,
-    refuse_leaks,
-)
+from workbench.workflows.judges.examples import USUAL_EXAMPLES, ExampleChoice, chosen_examples, refuse_leaks
 from workbench.workflows.judges.versions import (
     find_version,
     is_outdated,
@@ -55,7 +50,7 @@ def draft_judge(
     model: str | functions.JudgeFunction | None,
     given: Mapping[str, Any],
 ) -> tuple[Mode, JudgeSpec]:
-    """What `add_judge` would save, checked."""
+    """Make and check what `add_judge` would save."""
     changes = dict(given)
     examples, parts, wording = (changes.pop(key, None) for key in ("examples", "parts", "wording"))
     with store.read() as db:
@@ -119,14 +114,16 @@ def _with_template(
         plain = JudgeSpec(model=spec.model)
         unset = {"pass_label", "fail_label", "threshold"}.difference(changes)
         spec = spec.changed(**{name: getattr(plain, name) for name in unset})
-    return spec.changed(template=template if parts is None else with_parts(template, parts))
+    if parts is not None:
+        template = with_parts(template, parts)
+    return spec.changed(template=template)
 
 
 def _with_examples(
     db: Db, mode: Mode, spec: JudgeSpec, previous: JudgeSpec | None, choice: ExampleChoice | None
 ) -> JudgeSpec:
     shown = _shows_examples(spec)
-    if choice and not shown and (isinstance(choice, int) or any(isinstance(each, str) for each in choice)):
+    if choice and not shown and (isinstance(choice, int) or any(isinstance(item, str) for item in choice)):
         raise WorkbenchError(
             "The template does not show examples. Loop over `examples` in it, or choose none."
         )
@@ -134,7 +131,9 @@ def _with_examples(
         spec = under_new_meaning(db, mode, spec)
     if choice is None and shown and not (spec.examples or (previous and _shows_examples(previous))):
         choice = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
-    return spec if choice is None else spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))
+    if choice is None:
+        return spec
+    return spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))
 
 
 def _shows_examples(spec: JudgeSpec) -> bool:
@@ -149,5 +148,5 @@ def _worded(db: Db, mode: Mode, number: int) -> Criteria:
 
 
 def _asks(spec: JudgeSpec) -> JudgeSpec:
-    """The part of a spec that decides its replies."""
+    """Reset the settings that have no effect on the judge's replies."""
     return spec.changed(threshold=0.5, allow_self_judging=False)

@@ -20,21 +20,21 @@ USUAL_EXAMPLES = 4
 
 
 def train_traces(store: Store, mode: str) -> list[LabelledTrace]:
-    """The labelled traces that a judge's examples can be chosen from."""
+    """List the labelled traces that a judge's examples can be chosen from."""
     with store.read() as db:
         return splits.labelled(db, modes.named(db, mode), Part.TRAIN)
 
 
 def chosen_examples(db: Db, mode: Mode, choice: ExampleChoice, known: Sequence[Example]) -> list[Example]:
-    """`known` are the previous version's, which may have come in a file and be unknown to this project."""
+    """Pick the examples. `known` are the previous version's, which may have come from another project."""
     train = splits.labelled(db, mode, Part.TRAIN)
     if isinstance(choice, int):
         if choice < 0:
             raise WorkbenchError("The number of examples cannot be negative.")
         return [Example.of(item) for item in pick_examples(train, choice)]
     in_train = {item.trace.id: item for item in train if item.trace.answer is not None}
-    snapshots = {each.trace_id: each for each in (*known, *choice) if isinstance(each, Example)}
-    wanted = {each.trace_id if isinstance(each, Example) else each: each for each in choice}
+    snapshots = {item.trace_id: item for item in (*known, *choice) if isinstance(item, Example)}
+    wanted = {item.trace_id if isinstance(item, Example) else item: item for item in choice}
     in_project = traces.by_id(db, wanted)
     chosen = []
     for trace_id, given in wanted.items():
@@ -51,13 +51,13 @@ def chosen_examples(db: Db, mode: Mode, choice: ExampleChoice, known: Sequence[E
 
 
 def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]:
-    """Those of the examples that have a label under the present criteria, with that label."""
+    """Keep the examples that have a label under the present criteria, with that label."""
     train = {item.trace.id: item for item in splits.labelled(db, mode, Part.TRAIN)}
-    return [Example.of(train[each.trace_id]) for each in examples if each.trace_id in train]
+    return [Example.of(train[example.trace_id]) for example in examples if example.trace_id in train]
 
 
 def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
-    """A judge that has read a dev or test trace cannot be measured on it."""
+    """Refuse a prompt that quotes a dev or test trace, since the judge could not be measured on it."""
     in_train: set[str] = set()
     if texts.examples:
         in_train = {text for item in splits.labelled(db, mode, Part.TRAIN) for text in said_in(item.trace)}
@@ -69,18 +69,22 @@ def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
     written = {
         where: text for where, text in prompts.items() if text not in ("", *DEFAULT_TEMPLATES.values())
     }
-    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)] if written else []
+    if not written:
+        return
+    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)]
     train = [trace for trace, part in placed if part is Part.TRAIN]
     free = [*texts.criteria, *DEFAULT_TEMPLATES.values()]
     free += [trace.system for trace, _ in placed]
     free += [text for trace in train for text in (*said_in(trace), *trace.context)]
+    held_out = [(trace, part) for wanted in (Part.DEV, Part.TEST) for trace, part in placed if part is wanted]
     for where, prompt in written.items():
         find = leak_finder(prompt, free)
-        for trace, part in sorted(placed, key=lambda place: place[1] is Part.TEST):
-            if part is not Part.TRAIN and (words := find(trace)):
-                whose = (
-                    "a test trace" if part is Part.TEST else f"the dev trace {trace.id!r} (“{words[:120]}”)"
-                )
+        for trace, part in held_out:
+            words = find(trace)
+            if words:
+                whose = "a test trace"
+                if part is Part.DEV:
+                    whose = f"the dev trace {trace.id!r} (“{words[:120]}”)"
                 raise WorkbenchError(
                     f"{where} contains text of {whose}, so the judge's score would flatter it. "
                     "Describe the case in general words, or use an example from train."

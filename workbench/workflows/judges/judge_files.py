@@ -26,10 +26,10 @@ _MODEL_DEFAULT = "default"  # TOML has no null
 
 
 def judge_toml(store: Store, judge: str, version: int | None = None) -> str:
-    """A judge's current version, or the one with this number, as TOML. It holds no key."""
+    """Write a judge's current version, or the one with this number, as TOML. It holds no key."""
     with store.read() as db:
-        found = judge_versions.named(db, judge, version)
-    spec = JudgeSpec.of(found.spec)
+        wanted = judge_versions.named(db, judge, version)
+    spec = JudgeSpec.of(wanted.spec)
     if not judge_for(spec).can_run:
         raise WorkbenchError(f"{judge!r} holds imported verdicts and has no settings. Export its verdicts.")
     fields = spec.model_dump(mode="json", exclude_defaults=True)
@@ -38,7 +38,7 @@ def judge_toml(store: Store, judge: str, version: int | None = None) -> str:
     for example in fields.get("examples", ()):
         if "metadata" in example:
             example["metadata"] = orjson.dumps(example["metadata"]).decode()
-    head = {"name": found.judge, "mode": found.mode, "fingerprint": found.fingerprint}
+    head = {"name": wanted.judge, "mode": wanted.mode, "fingerprint": wanted.fingerprint}
     return tomli_w.dumps(head | fields, multiline_strings=True)
 
 
@@ -86,14 +86,14 @@ def import_judge(
 
 
 def _wording(store: Store, mode: str, spec: JudgeSpec) -> int:
-    """The version of the criteria that the file quotes, if it still holds; otherwise the latest."""
+    """Find the version of the criteria that the file quotes, if it still holds, or else the latest."""
     with store.read() as db:
-        found = modes.named(db, mode)
-        holding = [each for each in modes.history(db, found.id) if each.meaning == found.criteria.meaning]
-    quoted = (
-        each for each in holding if (each.definition, each.exclusions) == (spec.definition, spec.exclusions)
-    )
-    return next(quoted, found.criteria).version
+        current = modes.named(db, mode)
+        for criteria in modes.history(db, current.id):
+            is_quoted = (criteria.definition, criteria.exclusions) == (spec.definition, spec.exclusions)
+            if is_quoted and criteria.meaning == current.criteria.meaning:
+                return criteria.version
+    return current.criteria.version
 
 
 def _read(store: Store, file: File | bytes) -> dict[str, Any]:
@@ -111,4 +111,6 @@ def _read(store: Store, file: File | bytes) -> dict[str, Any]:
                 example["metadata"] = orjson.loads(example["metadata"])
     except (ValueError, RecursionError) as error:
         raise WorkbenchError(f"The judge's file is not valid TOML in UTF-8: {error}.") from None
-    return fields | ({"temperature": None} if fields.get("temperature") == _MODEL_DEFAULT else {})
+    if fields.get("temperature") == _MODEL_DEFAULT:
+        fields["temperature"] = None
+    return fields

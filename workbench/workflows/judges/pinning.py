@@ -32,7 +32,9 @@ class PinnedJudge:
 
     def __call__(self, trace: Trace | str, answer: str | None = None) -> Outcome:
         """Judge a Trace, or a question and its answer."""
-        return self.judge_all([Trace("", trace, answer) if isinstance(trace, str) else trace])[0]
+        if isinstance(trace, str):
+            trace = Trace("", trace, answer)
+        return self.judge_all([trace])[0]
 
     def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
         """Judge many traces concurrently."""
@@ -54,7 +56,7 @@ class PinnedJudge:
 def pinned_judge(
     store: Store, judge: str, version: int | None = None, **options: Unpack[RunKeywords]
 ) -> PinnedJudge:
-    """The validated version of a judge, to call on new traces with the prompt that it was validated on.
+    """Return the validated version of a judge, to call on new traces with the very same prompt.
 
     That is the current version if its validation stands, else the latest whose does. Any version can be had
     by its number.

@@ -18,7 +18,7 @@ STAND_IN = Trace("example", "(the last user turn)", "(the final answer)", ("(the
 def preview_prompt(
     store: Store, judge: str, trace: str | Trace | None = None, version: int | None = None
 ) -> str:
-    """The exact prompt for a Trace, for a train or dev trace by id, or by default for a dev trace."""
+    """Return the exact prompt for a Trace, for a train or dev trace by id, or by default for a dev trace."""
     if version is None:
         wanted = next_version(store, judge)
     else:
@@ -33,15 +33,18 @@ def preview_prompt(
 
 
 def traces_to_preview(store: Store, mode: str) -> list[Trace]:
-    """Those of dev, then those of train; before any split, a stand-in."""
+    """List the traces of dev, then those of train. Before any split there is only a stand-in."""
     with store.read() as db:
-        found = modes.named(db, mode)
-        labelled = [*splits.labelled(db, found, Part.DEV), *splits.labelled(db, found, Part.TRAIN)]
+        failure_mode = modes.named(db, mode)
+        labelled = [
+            *splits.labelled(db, failure_mode, Part.DEV),
+            *splits.labelled(db, failure_mode, Part.TRAIN),
+        ]
     return [item.trace for item in labelled if item.trace.answer is not None] or [STAND_IN]
 
 
 def unseen_parts(store: Store, version: Version) -> list[str]:
-    """The parts, such as "history", that train and dev traces have and this version's prompt leaves out."""
+    """List the parts, such as "history", that train and dev traces have and the prompt leaves out."""
     shown = judge_for(version.spec).shown_names
     if shown is None:
         return []

@@ -54,12 +54,12 @@ def repeat_run(
 
 
 def quote_repeat(store: Store, judge: str, times: int = 1, **options: Unpack[RunKeywords]) -> RunPlan:
-    """What `repeat_run` would pay for."""
+    """Say what `repeat_run` would pay for."""
     return plan(_repeats(store, judge, times), RunOptions(**options))
 
 
 def _repeats(store: Store, name: str, times: int) -> ListedWork[tuple[str, int], Trace, Outcome]:
-    """Each dev trace with the number of each run. Run 0 is the stored one."""
+    """Make the work of judging each dev trace in each run. Run 0 is the stored one."""
     if not 1 <= times <= MAX_REPEATS:
         raise WorkbenchError(f"Repeat a run from 1 to {MAX_REPEATS} times.")
     version = next_version(store, name)

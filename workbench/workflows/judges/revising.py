@@ -59,10 +59,12 @@ def suggest_revision(
     reply = answers.replies[0]
     if reply.cause is Cause.ERROR:
         raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
-    revision = None if reply.cause else read_revision(without_reasoning(reply.text) or "")
+    advice = "Ask again, or ask a stronger model."
+    if reply.cause:
+        raise WorkbenchError(f"The model's reply holds no template ({CAUSES[reply.cause]}). {advice}")
+    revision = read_revision(without_reasoning(reply.text) or "")
     if revision is None:
-        why = f" ({CAUSES[reply.cause]})" if reply.cause else ""
-        raise WorkbenchError(f"The model's reply holds no template{why}. Ask again, or ask a stronger model.")
+        raise WorkbenchError(f"The model's reply holds no template. {advice}")
     explanation, template = revision
     problem = _problem(store, judge, template)
     return Suggestion(spec.template, template, explanation, len(request.about), problem, answers.cost)
@@ -78,7 +80,7 @@ def quote_revision(
     attempt: int = 1,
     **options: Unpack[RunKeywords],
 ) -> RunPlan:
-    """What `suggest_revision` would pay for."""
+    """Say what `suggest_revision` would pay for."""
     spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
     # The draft is about as long as the template, and comes with an explanation.
     return quote(store, endpoint, [request], RunOptions(**options), reply_bytes=len(spec.template) + 1000)

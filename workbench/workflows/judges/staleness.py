@@ -14,7 +14,7 @@ from workbench.store.labelling import modes
 
 
 def current_validation(db: Db, version: Version) -> Validation | Undefined:
-    """The validation that describes this version's verdicts today."""
+    """Return the validation that describes this version's verdicts today."""
     validation = latest_validation(db, version)
     if isinstance(validation, Undefined):
         return validation
@@ -23,8 +23,9 @@ def current_validation(db: Db, version: Version) -> Validation | Undefined:
 
 
 def latest_validation(db: Db, version: Version) -> Validation | Undefined:
-    """Its intervals allow for every version that its test split has scored, before or since."""
-    if stored := validations.latest(db, version):
+    """Return the last validation. Its intervals allow for every version that its test split has scored."""
+    stored = validations.latest(db, version)
+    if stored:
         validation = Validation.from_json(stored)
         scored = seal.versions_scored(db, modes.named(db, version.mode), validation.test_round)
         return replace(
@@ -32,9 +33,9 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
             test=replace(validation.test, versions_scored=scored),
             hunted=replace(validation.hunted, versions_scored=scored),
         )
-    if others := [
-        each.number for each in judge_versions.history(db, version.judge) if validations.latest(db, each)
-    ]:
+    history = judge_versions.history(db, version.judge)
+    others = [other.number for other in history if validations.latest(db, other)]
+    if others:
         return Undefined(
             f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at "
             f"version {version.number}. Validate it again, or go back to version {others[-1]}."
@@ -43,7 +44,7 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
 
 
 def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> str:
-    """Why the validation no longer holds, or nothing."""
+    """Say why the validation no longer holds. The text is empty while it does."""
     if validation.criteria_version < mode.criteria.meaning:
         return (
             f"The validation is stale: the definition of {mode.name!r} has changed since. "
@@ -54,12 +55,14 @@ def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> s
             "The validation is stale: this release reads some of the judge's replies differently. "
             "Validate again, which needs no new call."
         )
-    if gone := validation.test.size - validations.evidence_left(db, mode, version):
+    gone = validation.test.size - validations.evidence_left(db, mode, version)
+    if gone:
         return (
             f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
             "Validate again."
         )
-    if (hunted := validation.test.size - validations.fair_evidence(db, mode, version)) > 0:
+    hunted = validation.test.size - validations.fair_evidence(db, mode, version)
+    if hunted > 0:
         return (
             f"The validation is stale: it counted {counted(hunted, 'test label')} on traces that were "
             "hunted, or picked from what a hunt had left. Split, then validate again: that leaves those out."

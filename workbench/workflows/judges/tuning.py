@@ -19,8 +19,6 @@ from workbench.store.judges.dev import Case, DevRow
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 
-_TRACE_COLUMNS = ("model", "group")
-
 
 @dataclass(frozen=True, slots=True)
 class DevResult:
@@ -39,18 +37,16 @@ class DevResult:
 
 
 def dev_results(store: Store, judge: str, version: int | None = None) -> DevResult:
-    """TPR, TNR and the confusion matrix on dev, for the current version or the one with this number."""
+    """Give TPR, TNR and the confusion matrix on dev, for the current version or the one with this number."""
     with store.read() as db:
         return dev_result(db, judge_versions.named(db, judge, version))
 
 
 def judge_history(store: Store, judge: str) -> list[DevResult]:
-    """Every version of a judge with its dev results, oldest first."""
+    """List every version of a judge with its dev results, oldest first."""
     with store.read() as db:
-        return [
-            dev_result(db, version)
-            for version in judge_versions.history(db, judge_versions.named(db, judge).judge)
-        ]
+        history = judge_versions.history(db, judge_versions.named(db, judge).judge)
+        return [dev_result(db, version) for version in history]
 
 
 def disagreements(
@@ -62,7 +58,7 @@ def disagreements(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Case]:
-    """The dev traces where the judge is not with the experts.
+    """List the dev traces on which the judge does not agree with the experts.
 
     Missed failures come first, then false alarms, then traces with no verdict. `only` is "missed",
     "false_alarm" or "no_verdict".
@@ -71,29 +67,29 @@ def disagreements(
     if only is not None and only not in kinds:
         raise NotFoundError("kind of disagreement", only, kinds)
     with store.read() as db:
-        found = judge_versions.named(db, judge, version)
-        for key, label, _, outcome in dev_rows(db, found):
+        wanted = judge_versions.named(db, judge, version)
+        for key, label, _, outcome in dev_rows(db, wanted):
             if outcome and isinstance(outcome.verdict, NoVerdict):
                 kinds["no_verdict"].append(key)
             elif outcome and outcome.verdict is not label:
                 kinds["missed" if label is Verdict.FAIL else "false_alarm"].append(key)
         keys = [key for kind, keys in kinds.items() if only in (None, kind) for key in keys]
-        return dev_cases(db, found, keys[offset:][:limit])
+        return dev_cases(db, wanted, keys[offset:][:limit])
 
 
 def slice_columns(store: Store, judge: str) -> list[str]:
-    """The columns of the dev traces that results can be sliced by."""
+    """List the columns of the dev traces that results can be sliced by."""
     with store.read() as db:
         version = judge_versions.named(db, judge)
         return _columns(dev_cases(db, version, [row.key for row in dev_rows(db, version)]))
 
 
 def slice_results(store: Store, judge: str, column: str, version: int | None = None) -> dict[str, Confusion]:
-    """Dev results for each value of a metadata column, the commonest first."""
+    """Give the dev results for each value of a metadata column, the commonest first."""
     with store.read() as db:
-        found = judge_versions.named(db, judge, version)
-        rows = dev_rows(db, found)
-        cases = dev_cases(db, found, [row.key for row in rows])
+        wanted = judge_versions.named(db, judge, version)
+        rows = dev_rows(db, wanted)
+        cases = dev_cases(db, wanted, [row.key for row in rows])
     if column not in _columns(cases):
         raise NotFoundError("column in the dev traces", column, _columns(cases))
     slices = defaultdict(list)
@@ -101,7 +97,7 @@ def slice_results(store: Store, judge: str, column: str, version: int | None = N
         value = _values(case).get(column)
         slices["(none)" if value in (None, "") else str(value)].append(row)
     if not any(row.outcome for row in rows):
-        raise not_run(found)
+        raise not_run(wanted)
     return {value: _confusion(slices[value]) for value in sorted(slices, key=lambda v: (-len(slices[v]), v))}
 
 
@@ -119,7 +115,7 @@ def dev_result(db: Db, version: Version) -> DevResult:
 def dev_rows(db: Db, version: Version) -> list[DevRow]:
     rows = dev.rows(db, modes.named(db, version.mode), version)
     if not judge_for(version.spec).can_run:  # no run can fill its gaps
-        return [row if row.outcome else row._replace(outcome=NOT_RECORDED) for row in rows]
+        return [row._replace(outcome=row.outcome or NOT_RECORDED) for row in rows]
     return rows
 
 
@@ -138,7 +134,7 @@ def identity(version: Version) -> dict[str, Any]:
 
 
 def version_titles(history: Sequence[Version], current: Version) -> list[str]:
-    """Such as "3 (current): template, examples", naming what differs from the version before."""
+    """Make titles such as "3 (current): template, examples", naming what differs from the version before."""
     specs = [JudgeSpec.of(version.spec) for version in history]
     changes = ["the first", *(what_changed(old, new) for old, new in pairwise(specs))]
     return [
@@ -158,8 +154,8 @@ def _confusion(rows: Iterable[DevRow]) -> Confusion:
 
 
 def _values(case: Case) -> dict[str, Any]:
-    own = {name: value for name in _TRACE_COLUMNS if (value := getattr(case.trace, name))}
-    return own | dict(case.trace.metadata)
+    built_in = {"model": case.trace.model, "group": case.trace.group}
+    return {name: value for name, value in built_in.items() if value} | dict(case.trace.metadata)
 
 
 def _columns(cases: Iterable[Case]) -> list[str]:

@@ -58,12 +58,12 @@ def validate(
 
 
 def plan_validation(store: Store, judge: str, **options: Unpack[RunKeywords]) -> RunPlan:
-    """What `validate` has left to judge, and about what that would cost. It makes no call."""
+    """Say what `validate` has left to judge, and about what that would cost. It makes no call."""
     return plan(work_on_part(store, next_version(store, judge), Part.TEST), RunOptions(**options))
 
 
 def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:
-    """The last validation of the current version, or of the one with this number. It opens nothing."""
+    """Return the last validation of the current version, or of the one with this number. It opens nothing."""
     with store.read() as db:
         version = judge_versions.named(db, judge, number)
         validation = latest_validation(db, version)
@@ -73,7 +73,7 @@ def validation_of(store: Store, judge: str, number: int | None = None) -> Valida
 
 
 def openings_of_test(store: Store, mode: str) -> list[seal.Opening]:
-    """Who opened the present test split, when and why."""
+    """List who opened the present test split, when and why."""
     with store.read() as db:
         return seal.log(db, modes.named(db, mode))
 
@@ -89,11 +89,6 @@ def _require_both_classes(db: Db, mode: Mode) -> None:
                 f"The test split of {mode.name!r} has no trace labelled {label.value.title()}, so it cannot "
                 f"measure a judge. {advice}"
             )
-
-
-def _test_size(db: Db, mode: Mode) -> int:
-    counts = splits.class_counts(db, mode)
-    return sum(counts[Part.TEST, label] for label in Verdict)
 
 
 def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
@@ -124,6 +119,7 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
     log = seal.log(db, replace(mode, test_round=validation.test_round))
     openings = sum(opening.purpose is seal.Purpose.VALIDATION for opening in log)
     stale = staleness(db, mode, version, validation)
+    counts = splits.class_counts(db, mode)
     refutation = None if stale else refutation_of(db, mode, version, validation)
     return ValidationResult(
         validation,
@@ -131,7 +127,7 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         test_openings=openings,
         versions_scored=validation.test.versions_scored,
         exports=len(log) - openings,
-        test_size_now=_test_size(db, mode),
+        test_size_now=sum(counts[Part.TEST, label] for label in Verdict),
         stale=stale,
         refuted=refutation.reason if refutation else "",
     )

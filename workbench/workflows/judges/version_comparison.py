@@ -47,7 +47,7 @@ class ThresholdFit:
 def compare_versions(
     store: Store, judge: str, old: int | None = None, new: int | None = None, *, against: str | None = None
 ) -> VersionComparison:
-    """Which dev traces `new` fixed and which it broke, and whether that is more than noise.
+    """Say which dev traces `new` fixed and which it broke, and whether that is more than noise.
 
     By default `new` is the current version and `old` the one before it. With `against`, `old` is a version of
     that other judge.
@@ -56,9 +56,9 @@ def compare_versions(
         after = judge_versions.named(db, judge, new)
         if old is None and against is None and after.number == 1:
             raise WorkbenchError(f"{judge!r} has no version before 1. Name the two versions to compare.")
-        before = judge_versions.named(
-            db, against or judge, after.number - 1 if old is None and not against else old
-        )
+        if old is None and not against:
+            old = after.number - 1
+        before = judge_versions.named(db, against or judge, old)
         if before.mode != after.mode:
             raise WorkbenchError(f"{judge!r} and {against!r} look for different failure modes.")
         old_rows, new_rows = dev_rows(db, before), dev_rows(db, after)
@@ -71,9 +71,8 @@ def compare_versions(
         ids = dev.trace_ids(db, [row.key for row in fixed + broke])
 
         def test(*labels: Verdict) -> PairedTest:
-            return paired_test(
-                *([row.cluster for row in rows if row.label in labels] for rows in (fixed, broke))
-            )
+            gains, losses = ([row.cluster for row in rows if row.label in labels] for rows in (fixed, broke))
+            return paired_test(gains, losses)
 
         return VersionComparison(
             dev_result(db, before),
@@ -83,15 +82,15 @@ def compare_versions(
             overall=test(*Verdict),
             on_failures=test(Verdict.FAIL),
             on_good_answers=test(Verdict.PASS),
-            left_out=sum(None in change[:2] for change in changes),
+            left_out=sum(None in (was, now) for was, now, _ in changes),
         )
 
 
 def changed_cases(store: Store, comparison: VersionComparison, ids: Sequence[str]) -> list[tuple[Case, Case]]:
-    """These dev traces under the old version and under the new."""
+    """Return these dev traces under the old version and under the new."""
     keys = list(map(trace_key, ids))
     with store.read() as db:
-        old, new = (dev_cases(db, each.version, keys) for each in (comparison.old, comparison.new))
+        old, new = (dev_cases(db, side.version, keys) for side in (comparison.old, comparison.new))
     return list(zip(old, new, strict=True))
 
 
@@ -131,6 +130,6 @@ def fit_threshold(
 
 
 def _is_right(row: DevRow) -> bool | None:
-    return (
-        row.outcome.verdict is row.label if row.outcome and isinstance(row.outcome.verdict, Verdict) else None
-    )
+    if row.outcome and isinstance(row.outcome.verdict, Verdict):
+        return row.outcome.verdict is row.label
+    return None

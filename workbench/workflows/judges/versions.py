@@ -13,9 +13,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import dev, judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.examples import (
-    relabelled,
-)
+from workbench.workflows.judges.examples import relabelled
 
 
 def save_draft(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
@@ -33,7 +31,7 @@ def current_version(store: Store, name: str) -> Version:
 
 
 def next_version(store: Store, name: str) -> Version:
-    """The version that a run would use. It may not be stored yet, and this stores nothing.
+    """Return the version that a run would use, without storing it.
 
     It is the current one, unless that has a prompt and the meaning of its criteria has changed.
     """
@@ -55,7 +53,7 @@ def next_version(store: Store, name: str) -> Version:
 
 
 def version_to_run(store: Store, name: str) -> Version:
-    """`next_version`, stored as the current one."""
+    """Store `next_version` as the current one, and return it."""
     version = next_version(store, name)
     if version == current_version(store, name):
         return version
@@ -86,7 +84,7 @@ def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) ->
 
 
 def recorded_version(db: Db, name: str, mode: Mode, author: str) -> Version:
-    """The judge that holds verdicts imported under this name."""
+    """Make or find the judge that holds verdicts imported under this name."""
     return save_version(db, name, mode, JudgeSpec(model=f"recorded:{checked_name(name, 'judge')}"), author)
 
 
@@ -108,8 +106,8 @@ def with_criteria(spec: JudgeSpec, criteria: Criteria) -> JudgeSpec:
 def _as_last_under(db: Db, name: str, criteria: Criteria, spec: JudgeSpec) -> JudgeSpec:
     """Criteria that come back bring back the examples that the same judge had under them."""
     wanted = with_criteria(spec, criteria).changed(criteria_version=0, examples=())
-    earlier = (JudgeSpec.of(each.spec) for each in reversed(judge_versions.history(db, name)))
-    return next((each for each in earlier if each.changed(criteria_version=0, examples=()) == wanted), spec)
+    earlier = (JudgeSpec.of(version.spec) for version in reversed(judge_versions.history(db, name)))
+    return next((old for old in earlier if old.changed(criteria_version=0, examples=()) == wanted), spec)
 
 
 def under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:

@@ -66,21 +66,23 @@ def split(
     if seed is not None and not 0 <= seed < 2**63:
         raise WorkbenchError("The seed must be a whole number from 0 to 2**63 - 1.")
     with store.write() as db:
-        found = modes.named(db, mode)
-        if not splits.class_counts(db, found):
+        failure_mode = modes.named(db, mode)
+        if not splits.class_counts(db, failure_mode):
             raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
-        last = splits.saved_settings(db, found)
+        last = splits.saved_settings(db, failure_mode)
         chosen = Shares(*shares) if shares else last.shares
         # Traces that the random order is yet to reach need the same chance of test as the hunted ones had.
-        reserve = last.reserve if splits.holds(db, found, Sampling.HUNTED) else chosen.test
+        reserve = last.reserve if splits.holds(db, failure_mode, Sampling.HUNTED) else chosen.test
         settings = SplitSettings(chosen, last.seed if seed is None else seed, reserve)
-        splits.assign(db, found, new_places(picks.listed(db, found), _filled(db, found), *settings))
-        splits.save_settings(db, found, settings)
-        return status_in(db, found)
+        splits.assign(
+            db, failure_mode, new_places(picks.listed(db, failure_mode), _filled(db, failure_mode), *settings)
+        )
+        splits.save_settings(db, failure_mode, settings)
+        return status_in(db, failure_mode)
 
 
 def split_status(store: Store, mode: str) -> SplitStatus:
-    """The class counts of each part, and what test still needs."""
+    """Count the passes and failures in each part, and what test still needs."""
     with store.read() as db:
         return status_in(db, modes.named(db, mode))
 
@@ -88,10 +90,10 @@ def split_status(store: Store, mode: str) -> SplitStatus:
 def retire_test_split(store: Store, mode: str) -> SplitStatus:
     """Move a worn test split into dev. New labels then fill a fresh one."""
     with store.write() as db:
-        found = modes.named(db, mode)
-        if not splits.move_test_to_dev(db, found):
+        failure_mode = modes.named(db, mode)
+        if not splits.move_test_to_dev(db, failure_mode):
             raise WorkbenchError(f"The test split of {mode!r} is empty, so there is nothing to retire.")
-        modes.configure(db, found, test_round=found.test_round + 1)
+        modes.configure(db, failure_mode, test_round=failure_mode.test_round + 1)
         return status_in(db, modes.named(db, mode))
 
 
@@ -118,21 +120,21 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
 
 
 def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
-    """The labels in each part. Hunted ones do not fill test, so that it gets the fair ones first."""
+    """Count the labels in each part. Hunted ones do not fill test, so that it gets the fair ones first."""
     counts = splits.class_counts(db, mode)
     counts.subtract({(Part.TEST, label): n for label, n in splits.hunted_in_test(db, mode).items()})
     return {(part, label): n for (part, label), n in counts.items() if part}
 
 
 def label_goal(store: Store, mode: str) -> LabelGoal:
-    """Unlike `split_status`, it reads no trace."""
+    """Say how far the labelling is from enough. Unlike `split_status`, this reads no trace."""
     with store.read() as db:
-        found = modes.named(db, mode)
-        counts = splits.class_counts(db, found)
-        passes, failures = (sum(n for (_, label), n in counts.items() if label is each) for each in Verdict)
-        wanted, is_split = (
-            splits.saved_settings(db, found).shares.labels_wanted,
-            any(part for part, _ in counts),
+        failure_mode = modes.named(db, mode)
+        counts = splits.class_counts(db, failure_mode)
+        return LabelGoal(
+            passes=sum(n for (_, label), n in counts.items() if label is Verdict.PASS),
+            failures=sum(n for (_, label), n in counts.items() if label is Verdict.FAIL),
+            wanted=splits.saved_settings(db, failure_mode).shares.labels_wanted,
+            is_split=any(part for part, _ in counts),
+            all_labelled=progress.trace_count(db, most=progress.labelled(db, failure_mode)) is not None,
         )
-        all_labelled = progress.trace_count(db, most=progress.labelled(db, found)) is not None
-        return LabelGoal(passes, failures, wanted, is_split, all_labelled)

@@ -1,5 +1,6 @@
 """Drawing an audit of a batch, and topping it up."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -59,7 +60,7 @@ def audit(
 ) -> DrawnAudit:
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 
-    Give the number of `labels` in all, or the `width` that the interval should have. ModelCalls for more than
+    Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
     the batch's audit has tops it up. With neither, this shows the audit as it stands. `out` names a file
     for the draws that need a label, to fill in and import.
     """
@@ -77,21 +78,21 @@ def audit(
 
 
 def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> bytes:
-    """The file that `audit` writes to `out`, for a download."""
+    """Return the file that `audit` writes to `out`, for a download."""
     return written(suffix, partial(_write_sheet, store, audit(store, judge, batch)))[0]
 
 
 def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
     with store.read() as db:
-        mode, found = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
-    rows = (sheet_row(found[id_], mode, Queue.AUDIT) for id_ in drawn.unlabelled_ids)
+        mode, by_id = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
+    rows = (sheet_row(by_id[id_], mode, Queue.AUDIT) for id_ in drawn.unlabelled_ids)
     write_rows(out, SHEET, rows, guide=sheet_guide(mode))
 
 
 def _draw(
     store: Store,
     version: Version,
-    batch: str,
+    batch_name: str,
     labels: int | None,
     width: float | None,
     seed: int | None,
@@ -99,8 +100,8 @@ def _draw(
     finer_strata: bool,
 ) -> DrawnAudit:
     with store.read() as db:
-        mode, found = modes.named(db, version.mode), batches.named(db, batch)
-        result, design = pass_rate_of(db, version, found), audits.design_of(db, mode, found)
+        mode, batch = modes.named(db, version.mode), batches.named(db, batch_name)
+        result, design = pass_rate_of(db, version, batch), audits.design_of(db, mode, batch)
         if design and seed not in (None, design.seed):
             raise WorkbenchError(f"This batch's audit keeps its seed, {design.seed}. Leave the seed out.")
         so_far = result.planned_audit
@@ -108,22 +109,22 @@ def _draw(
             if labels is None and width is None:
                 raise WorkbenchError("This batch has no audit yet. Give a number of labels or a width.")
             enough = (labels or _labels_for(width, so_far)) >= FEWEST_FOR_FINER_STRATA
-            design = _design(db, mode, version, found, result, seed or 0, finer=finer_strata and enough)
+            design = _design(db, mode, version, batch, result, seed or 0, finer=finer_strata and enough)
         elif labels is None and width is None:
-            return _drawn(db, mode, version, found)
-        sizes = audits.stratum_sizes(db, mode, found, design)
+            return _drawn(db, mode, version, batch)
+        sizes = audits.stratum_sizes(db, mode, batch, design)
         basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
         budget = max(labels or _labels_for(width, basis), so_far.drawn)
         if budget == so_far.drawn > 0 and not so_far.late:
-            return _drawn(db, mode, version, found)
-        drawn = audits.draw(db, mode, found, design, allocate(sizes, design.mistakes, budget))
+            return _drawn(db, mode, version, batch)
+        drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
-        before = audits.drawn_ids(db, mode, found)
+        before = audits.drawn_ids(db, mode, batch)
         seal.open_for_audit(db, mode, sizes.get(Stratum.TEST, 0), store.user.name)
-        audits.save(db, mode, found, design, sizes, drawn)
-        new = audits.drawn_ids(db, mode, found).keys() - before
+        audits.save(db, mode, batch, design, sizes, drawn)
+        new = audits.drawn_ids(db, mode, batch).keys() - before
         label_requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
-        return _drawn(db, mode, version, found)
+        return _drawn(db, mode, version, batch)
 
 
 def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:
@@ -153,21 +154,18 @@ def _design(
         )
     guide = f"the verdicts of {version.judge!r}, version {version.number}"
     plain = Design(guide, version.id, seed, result.planned_audit.mistakes, test_round=mode.test_round)
-    if finer:
-        sample = samples.with_verdicts(db, mode, version, batch, SAMPLE)
-        of_passes, of_flags = (
-            [
-                each.fail_probability
-                for each in sample
-                if each.verdict is verdict and each.fail_probability is not None
-            ]
-            for verdict in (Verdict.PASS, Verdict.FAIL)
-        )
-        if cutoffs := doubt_cutoffs(of_passes, of_flags):
-            return replace(plain, guide=f"{guide}, and how sure it was", cutoffs=cutoffs)
-        for other in judge_versions.listed(db, mode):
-            tally = outcomes.tally(db, other, batch)
-            if other.judge != version.judge and tally.passed and tally.flagged and not tally.unjudged:
-                guide = f"{guide}, and whether {other.judge!r} agrees"
-                return replace(plain, guide=guide, second_version_id=other.id)
+    if not finer:
+        return plain
+    probabilities = defaultdict(list)
+    for sampled in samples.with_verdicts(db, mode, version, batch, SAMPLE):
+        if sampled.fail_probability is not None:
+            probabilities[sampled.verdict].append(sampled.fail_probability)
+    cutoffs = doubt_cutoffs(probabilities[Verdict.PASS], probabilities[Verdict.FAIL])
+    if cutoffs:
+        return replace(plain, guide=f"{guide}, and how sure it was", cutoffs=cutoffs)
+    for other in judge_versions.listed(db, mode):
+        tally = outcomes.tally(db, other, batch)
+        if other.judge != version.judge and tally.passed and tally.flagged and not tally.unjudged:
+            guide = f"{guide}, and whether {other.judge!r} agrees"
+            return replace(plain, guide=guide, second_version_id=other.id)
     return plain

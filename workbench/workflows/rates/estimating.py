@@ -28,7 +28,7 @@ LABELLED_SET = 0.25  # a batch with more than this share in the test split
 
 
 def estimate(store: Store, judge: str, batch: str) -> PassRate:
-    """The batch's observed, corrected and audited pass rates. `.pass_rate` is the one to quote."""
+    """Return the batch's observed, corrected and audited pass rates. `.pass_rate` is the one to quote."""
     version = current_version(store, judge)
     with store.read() as db:
         return pass_rate_of(db, version, batches.named(db, batch))
@@ -39,18 +39,18 @@ def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:
 
 
 def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
-    """Gathers the evidence on any batch. What the batches share is read once."""
+    """Make a function that gathers the evidence on any batch, so that what batches share is read once."""
     mode = modes.named(db, version.mode)
-    standing = current_validation(db, version)
+    current = current_validation(db, version)
     refutation, tested_systems = None, Counter[str]()
-    if isinstance(standing, Validation):
-        refutation = refutation_of(db, mode, version, standing)
+    if isinstance(current, Validation):
+        refutation = refutation_of(db, mode, version, current)
         tested_systems = samples.systems_in_test(db, version)
 
     def of_batch(batch: Batch) -> PassRate:
         tally = outcomes.tally(db, version, batch)
         passed, systems = samples.profile(db, version, batch, tally)
-        validation = _for_the_same_model(standing, tally)
+        validation = _for_the_same_model(current, tally)
         test = validation.test if isinstance(validation, Validation) else validation
         shift = []
         if isinstance(test, Confusion) and passed.n and beats_chance(test):
@@ -77,7 +77,8 @@ def is_labelled_set(db: Db, mode: Mode, batch: Batch) -> bool:
 
 
 def _for_the_same_model(validation: Validation | Undefined, tally: Tally) -> Validation | Undefined:
-    if isinstance(validation, Validation) and (others := set(tally.models) - set(validation.models)):
+    if isinstance(validation, Validation) and not set(tally.models) <= set(validation.models):
+        others = set(tally.models) - set(validation.models)
         return Undefined(
             f"The validation is stale: it was of the model {', '.join(validation.models) or '(unnamed)'}, "
             f"but {', '.join(sorted(others))} gave verdicts on this batch. Give the judge a model id that "

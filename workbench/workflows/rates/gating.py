@@ -82,7 +82,7 @@ def gate(
 
 
 def _validation(validation: Validation, refutation: Refutation | None, *, with_batch: bool) -> Check:
-    """With a batch, its pass rate decides: a correction needs a sound validation, and an audit needs none."""
+    """Check the validation. With a batch its pass rate decides instead, since an audit needs none."""
     name = f"Version {validation.version} of {validation.judge!r}"
     if refutation and not with_batch:
         return Check("validation", False, refutation.reason)

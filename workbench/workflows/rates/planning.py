@@ -20,7 +20,7 @@ from workbench.workflows.rates.estimating import estimate
 
 
 def plan(store: Store, judge: str, batch: str, width: float, *, judge_cost: float = JUDGE_COST) -> Plan:
-    """The ways to an interval of this width (0.05 is 5 points), and which is cheapest.
+    """List the ways to an interval of this width (0.05 is 5 points), and which is cheapest.
 
     `judge_cost` is the cost of one judged trace in expert labels. Where the correction does not hold for
     the batch, the only way is an audit.

@@ -19,14 +19,18 @@ from workbench.workflows.judges.staleness import current_validation
 
 
 def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) -> Refutation | None:
-    """The first audit that contradicts the validation. Each further audit needs stronger evidence.
+    """Find the first audit that contradicts the validation. Each further audit needs stronger evidence.
 
     A version that has not judged the audited batch is held to what the audit showed of the others on the same
     test split. A test split that was begun after an audit is not held to that audit.
     """
     if validations.is_refuted_for_good(db, mode, validation.test_round):
         return Refutation(batch=None)
-    audited = [each for each in audits.of_mode(db, mode) if each[1].test_round >= validation.test_round]
+    audited = [
+        (batch, design)
+        for batch, design in audits.of_mode(db, mode)
+        if design.test_round >= validation.test_round
+    ]
     others = _validated_on(db, mode, validation.test_round) if audited else []
     for look, (batch, design) in enumerate(audited, 1):
         audit = audits.current(db, mode, batch)
@@ -53,16 +57,13 @@ def keep_refutations(db: Db, doomed: Batch) -> None:
 
 
 def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
-    validated = validations.validated_ids(db)
-    versions = [
-        each for each in judge_versions.every_version(db) if each.mode == mode.name and each.id in validated
-    ]
-    standing = [(version, current_validation(db, version)) for version in versions]
-    return [
-        (version, validation)
-        for version, validation in standing
-        if isinstance(validation, Validation) and validation.test_round == test_round
-    ]
+    validated_ids, validated = validations.validated_ids(db), []
+    for version in judge_versions.every_version(db):
+        if version.mode == mode.name and version.id in validated_ids:
+            validation = current_validation(db, version)
+            if isinstance(validation, Validation) and validation.test_round == test_round:
+                validated.append((version, validation))
+    return validated
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,7 @@ class _AuditCheck:
     confidence: float
 
     def refutes(self, version: Version, validation: Validation) -> bool | None:
-        """None where the version's verdicts cannot be set beside the audit."""
+        """Say whether the audit refutes the validation. None means that the two cannot be compared."""
         tally, audit = outcomes.tally(self.db, version, self.batch), self.audit
         if not set(tally.models) <= set(validation.models):
             return None

@@ -37,7 +37,7 @@ def report(
     by: Sequence[str] | None = None,
     width: float | None = None,
 ) -> Report:
-    """The report on a judge, written to `out` (.html, .md or .json) if that is given.
+    """Make the report on a judge, and write it to `out` (.html, .md or .json) if that is given.
 
     With a batch it has the pass rate and its trend, the difference from a `baseline` (by default the batch
     before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's,
@@ -49,18 +49,18 @@ def report(
     with store.read() as db:
         mode = modes.named(db, version.mode)
     known = (validation_of(store, judge), agreement(store, mode.name), probes_of_version(store, version))
-    found = Report(now()[:10], mode, _facts(version), *known, overview(store))
+    result = Report(now()[:10], mode, _facts(version), *known, overview(store))
     if batch is not None:
-        found = _with_batch(store, found, version, batch, baseline, by, width)
+        result = _with_batch(store, result, version, batch, baseline, by, width)
     if out is not None:
         store.user.require_owner("write files on the server")
-        Path(out).write_text(file_text(Path(out), found, report_document), encoding="utf-8")
-    return found
+        Path(out).write_text(file_text(Path(out), result, report_document), encoding="utf-8")
+    return result
 
 
 def _with_batch(
     store: Store,
-    found: Report,
+    report: Report,
     version: Version,
     batch: str,
     baseline: str | None,
@@ -69,25 +69,27 @@ def _with_batch(
 ) -> Report:
     judge = version.judge
     rates = trend(store, judge)
-    in_trend = (each for each in rates if (each.batch, each.version) == (batch, version.number))
+    in_trend = (point for point in rates if (point.batch, point.version) == (batch, version.number))
     rate = next(in_trend, None) or estimate(store, judge, batch)
     if not rate.passed.n:
-        return replace(found, pass_rate=rate, trend=rates)
-    names = [each.batch for each in rates if each.headline]
+        return replace(report, pass_rate=rate, trend=rates)
+    names = [point.batch for point in rates if point.headline]
     if baseline is None and batch in names[1:]:
         baseline = names[names.index(batch) - 1]
     half = rate.pass_rate.width / 2 if isinstance(rate.pass_rate, Estimate) else _USUAL_WIDTH
-    plan = plan_from(rate, max(round(half, 2), _NARROW_ENOUGH) if width is None else width)
+    target = max(round(half, 2), _NARROW_ENOUGH) if width is None else width
+    plan = plan_from(rate, target)
+    is_worth_showing = width or ((plan.cheapest or plan.reached) and not rate.labelled_set)
     fields = slice_fields(store, batch)[:USUAL_SLICES] if by is None else by
     with store.read() as db:
         slices = slices_of(db, version, rate, fields)
     return replace(
-        found,
+        report,
         pass_rate=rate,
         against_baseline=compare_batches(store, judge, batch, baseline) if baseline else None,
         slices=slices,
         trend=rates,
-        plan=plan if width or ((plan.cheapest or plan.reached) and not rate.labelled_set) else None,
+        plan=plan if is_worth_showing else None,
     )
 
 

@@ -35,7 +35,7 @@ _PERIODS: Sequence[Callable[[date], str]] = (
 
 
 def slice_fields(store: Store, batch: str) -> list[str]:
-    """What the batch can be sliced by: the fields whose values vary and repeat."""
+    """List the fields that the batch can be sliced by: those whose values vary and repeat."""
     with store.read() as db:
         sample = scopes.sample(db, Scope.of_batch(batches.named(db, batch)), SAMPLE)
     values = {name: {_value(trace, name) for trace in sample} for name in _fields(sample)}
@@ -47,46 +47,45 @@ def slice_fields(store: Store, batch: str) -> list[str]:
 
 
 def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
-    """Pass rates by "date", "system" or a metadata field, from a fixed random sample of a large batch."""
+    """Give pass rates by "date", "system" or a metadata field, from a fixed sample of a large batch."""
     version = current_version(store, judge)
     with store.read() as db:
-        found = batches.named(db, batch)
-        return slices_of(db, version, pass_rate_of(db, version, found), [by])[0]
+        return slices_of(db, version, pass_rate_of(db, version, batches.named(db, batch)), [by])[0]
 
 
 def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) -> list[Slices]:
-    """By each field, of the batch whose pass rate is `whole`.
+    """Slice the batch whose pass rate is `whole` by each of the fields.
 
     A judge can be weaker in one slice, so each rate rests on the slice's own test labels or audit draws.
     """
     mode, batch = modes.named(db, version.mode), batches.named(db, whole.batch)
     sample = samples.with_verdicts(db, mode, version, batch, SLICE_SAMPLE) if fields else []
-    traces, found = [each.trace for each in sample], []
+    traces, by_field = [sampled.trace for sampled in sample], []
     for by in fields:
         slice_of = _slicer(traces, by)
         members = defaultdict(list)
-        for each in sample:
-            members[slice_of(each.trace)].append(each)
+        for sampled in sample:
+            members[slice_of(sampled.trace)].append(sampled)
         tests, audited = {}, {}
         if isinstance(whole.trusted_correction, Estimate):
             tests = samples.validation_by_slice(db, mode, version, slice_of)
         if whole.audit and whole.headline == "audited":
             audited = audits.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
-        in_order = sorted(
-            members, key=lambda name: (0 if _is_dated(traces, by) else -len(members[name]), name)
-        )
+        in_order = sorted(members)
+        if not _is_dated(traces, by):
+            in_order.sort(key=lambda name: -len(members[name]))
         in_order.sort(key=lambda name: name in (NONE, OTHERS))
         rates = [
             slice_rate(name, members[name], tests.get(name), audited.get(name), whole) for name in in_order
         ]
-        found.append(Slices(batch.name, by, len(sample), batch.size, rates))
-    return found
+        by_field.append(Slices(batch.name, by, len(sample), batch.size, rates))
+    return by_field
 
 
 def _slicer(traces: Sequence[Trace], by: str) -> Callable[[Trace], str]:
-    """Names the slice of any trace. One whose value these traces lack is in none of their slices."""
-    if by not in (fields := _fields(traces)):
-        raise NotFoundError("field", by, fields)
+    """Make a function that names any trace's slice. One whose value these traces lack is in none."""
+    if by not in _fields(traces):
+        raise NotFoundError("field", by, _fields(traces))
     if _is_dated(traces, by):
         period = _period(traces)
         return lambda trace: period(date.fromisoformat(trace.time[:10])) if trace.time else NONE
@@ -100,8 +99,8 @@ def _is_dated(traces: Sequence[Trace], by: str) -> bool:
 
 
 def _fields(traces: Sequence[Trace]) -> list[str]:
-    own = [name for name in (DATE, SYSTEM) if any(_value(trace, name) != NONE for trace in traces)]
-    return [*own, *sorted({name for trace in traces for name in trace.metadata}.difference(own))]
+    built_in = [name for name in (DATE, SYSTEM) if any(_value(trace, name) != NONE for trace in traces)]
+    return [*built_in, *sorted({name for trace in traces for name in trace.metadata}.difference(built_in))]
 
 
 def _value(trace: Trace, field: str) -> str:
@@ -110,7 +109,7 @@ def _value(trace: Trace, field: str) -> str:
 
 
 def _period(traces: Sequence[Trace]) -> Callable[[date], str]:
-    """Days, or else the shortest period that gives few enough slices, large enough. Never just one."""
+    """Choose the shortest period that gives few enough slices, large enough, but never just one."""
     days = {date.fromisoformat(trace.time[:10]) for trace in traces if trace.time}
     chosen = _PERIODS[0]
     for period in _PERIODS:

@@ -23,7 +23,7 @@ MOST_BATCHES = 24
 
 
 def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRate]:
-    """The latest production batches, oldest first, each with the version of the judge that ran on it."""
+    """List the latest production batches, oldest first, each with the version of the judge that ran on it."""
     if last < 1:
         raise WorkbenchError("Ask for at least one batch.")
     version = current_version(store, judge)
@@ -32,28 +32,26 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRat
 
 
 def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
-    """The batch's pass rate less the baseline's, with an interval that allows for shared calibration."""
+    """Subtract the baseline's pass rate from the batch's. The interval allows for shared calibration."""
     if batch == baseline:
         raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     version = current_version(store, judge)
     with store.read() as db:
         pair = [batches.named(db, name) for name in (batch, baseline)]
-        return difference(
-            *(pass_rate_of(db, _judged_by(db, version, each) or version, each) for each in pair)
-        )
+        rates = [pass_rate_of(db, _judged_by(db, version, side) or version, side) for side in pair]
+    return difference(*rates)
 
 
 def overview(store: Store) -> list[ModeRate]:
-    """Every failure mode's pass rate, on the latest batch that each of its judges has run on."""
+    """List every failure mode's pass rate, on the latest batch that each of its judges has run on."""
     rows = []
     for mode in list_modes(store):
-        found = list_judges(store, mode.name)
-        if not found:
+        judges = list_judges(store, mode.name)
+        if not judges:
             rows.append(ModeRate(mode.name, "", Undefined("It has no judge yet.")))
-        for version in found:
-            latest = next(
-                iter(trend(store, version.judge, last=1)), Undefined("Run the judge on a production batch.")
-            )
+        for version in judges:
+            rates = trend(store, version.judge, last=1)
+            latest = next(iter(rates), Undefined("Run the judge on a production batch."))
             rows.append(ModeRate(mode.name, version.judge, latest))
     return rows
 
@@ -62,14 +60,15 @@ def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
     mode = modes.named(db, current.mode)
     rates_by: dict[int, Callable[[Batch], PassRate]] = {}
     for batch in reversed(batches.listed(db)):
-        if (version := _judged_by(db, current, batch)) and not is_labelled_set(db, mode, batch):
+        version = _judged_by(db, current, batch)
+        if version and not is_labelled_set(db, mode, batch):
             if version.id not in rates_by:
                 rates_by[version.id] = pass_rates_by(db, version)
             yield rates_by[version.id](batch)
 
 
 def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
-    """The version that has judged most of the batch; among equals the current one, then the newest."""
+    """Find the version that has judged most of the batch: among equals the current one, then the newest."""
     versions = [current, *reversed(judge_versions.history(db, current.judge))]
     tallies = [outcomes.tally(db, version, batch) for version in versions]
     if all(tally.unjudged == batch.size for tally in tallies):

@@ -49,12 +49,12 @@ def score_recorded(
     with these values. `by`, `rating`, `ratings` and `rating_scale` are as for `score_summary`.
     """
     wanted = Breakdown(**only(BreakdownKeywords, settings))
-    found = read_recorded(file, **only(ScoreColumns, settings))
+    recorded = read_recorded(file, **only(ScoreColumns, settings))
     rows = [
-        Scored(Trace(id_, "", None, metadata=found.rows[id_]), given, sealed=False)
-        for id_, given in found.scores.items()
+        Scored(Trace(id_, "", None, metadata=recorded.rows[id_]), given, sealed=False)
+        for id_, given in recorded.scores.items()
     ]
-    summary = summary_of(Path(file).name, found.scale, rows, wanted)
+    summary = summary_of(Path(file).name, recorded.scale, rows, wanted)
     if out is not None:
         write_scores(rows, out)
     return summary
@@ -65,16 +65,17 @@ def import_scores(store: Store, scorer: str, batch: str, file: File, **columns: 
 
     The columns are named as for `score_recorded`.
     """
-    name, found = checked_name(scorer, "scorer"), read_recorded(readable_path(store, file), **columns)
-    rubric = Rubric(method=Method.GEVAL if found.weighted else Method.RATING, scale=found.scale)
+    name, recorded = checked_name(scorer, "scorer"), read_recorded(readable_path(store, file), **columns)
+    rubric = Rubric(method=Method.GEVAL if recorded.weighted else Method.RATING, scale=recorded.scale)
     spec = JudgeSpec(model=f"recorded:{name}", rubric=rubric)
     with store.write() as db:
         within = batches.named(db, batch)
-        if any(each.name == name and each.spec["model"] != spec.model for each in scores.listed(db)):
+        if any(known.name == name and known.spec["model"] != spec.model for known in scores.listed(db)):
             raise WorkbenchError(
                 f"The name {name!r} is taken by a scorer that is not recorded. Choose another."
             )
-        if strangers := scores.outside(db, within, found.scores):
+        strangers = scores.outside(db, within, recorded.scores)
+        if strangers:
             raise WorkbenchError(
                 f"{len(strangers):,} ids in {Path(file).name} are not in the batch {batch!r}, such as "
                 f"{strangers[0]!r}. Import those traces first, or name the id column (--id)."
@@ -82,10 +83,10 @@ def import_scores(store: Store, scorer: str, batch: str, file: File, **columns: 
         saved = scores.save_scorer(db, name, spec.fingerprint, spec.model_dump(mode="json"))
         for id_, old in scores.everywhere(db, saved).items():
             # A judge made of these scores may be validated, so its verdicts must not move.
-            if not isinstance(old.value, NoVerdict) and found.scores.get(id_, old).value != old.value:
+            if not isinstance(old.value, NoVerdict) and recorded.scores.get(id_, old).value != old.value:
                 raise WorkbenchError(
                     f"{name!r} has another score for {id_!r}. Import this file under a new name."
                 )
-        scores.save(db, saved, within, found.scores)
+        scores.save(db, saved, within, recorded.scores)
         record_verdicts(db, saved)
-    return len(found.scores)
+    return len(recorded.scores)

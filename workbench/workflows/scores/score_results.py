@@ -48,11 +48,9 @@ class Breakdown:
     id: str | None = None  # the column of `ratings` that holds trace ids
 
     def filed(self) -> Mapping[str, Sequence[str]] | None:
-        return (
-            None
-            if self.ratings is None
-            else read_ratings(self.ratings, self.rating, self.id, self.ratings_where)
-        )
+        if self.ratings is None:
+            return None
+        return read_ratings(self.ratings, self.rating, self.id, self.ratings_where)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +59,8 @@ class ScoreResult:
     run: ScoreRun
 
     def as_json(self) -> dict[str, Any]:
-        return {field.name: getattr(self.summary, field.name) for field in fields(self.summary)} | {
-            "run": self.run
-        }
+        summary = {field.name: getattr(self.summary, field.name) for field in fields(self.summary)}
+        return summary | {"run": self.run}
 
 
 class BreakdownKeywords(TypedDict, total=False):
@@ -103,25 +100,27 @@ def score(
 def score_summary(
     store: Store, scorer: str, batch: str, *, whole: bool = False, **breakdown: Unpack[BreakdownKeywords]
 ) -> ScoreSummary:
-    """The mean of a batch's stored scores. It makes no call.
+    """Work out the mean of a batch's stored scores. It makes no call.
 
     `by` names a column for means by category. `rating` names the column of experts' ratings, which is in the
     file `ratings` (joined by its `id` column, and narrowed by `ratings_where={column: value}`) or else in the
     metadata; `rating_scale` is the experts' scale.
     Figures from metadata use a random 10,000 traces of a larger batch, unless you ask for it `whole`.
     """
-    found, within = scorer_and_batch(store, scorer, batch)
-    scale, wanted = rubric_of(found).scale, _breakdown(store, breakdown)
+    version, within = scorer_and_batch(store, scorer, batch)
+    scale, wanted = rubric_of(version).scale, _breakdown(store, breakdown)
     if whole or within.size <= SAMPLE:
-        return replace(summary_of(found.name, scale, batch_rows(store, found, within), wanted), batch=batch)
-    sample = list(batch_rows(store, found, within, SAMPLE))
-    summary = summary_of(found.name, scale, sample, Breakdown(wanted.by) if wanted.ratings else wanted)
+        return replace(
+            summary_of(version.name, scale, batch_rows(store, version, within), wanted), batch=batch
+        )
+    sample = list(batch_rows(store, version, within, SAMPLE))
+    summary = summary_of(version.name, scale, sample, Breakdown(wanted.by) if wanted.ratings else wanted)
     with store.read() as db:
-        summary = _of_all(summary, sample, scores.totals(db, found, within))
-        if filed := wanted.filed():  # a sample would hold few of the rated traces
-            rated = summary_of(
-                found.name, scale, scores.by_id(db, found, within, filed), replace(wanted, by=None)
-            )
+        summary = _of_all(summary, sample, scores.totals(db, version, within))
+        filed = wanted.filed()
+        if filed:  # a sample would hold few of the rated traces
+            rows = scores.by_id(db, version, within, filed)
+            rated = summary_of(version.name, scale, rows, replace(wanted, by=None))
             summary = replace(summary, experts=rated.experts, off_scale=rated.off_scale)
     return replace(summary, batch=batch, sampled=SAMPLE, sampled_from=within.size)
 
@@ -136,12 +135,12 @@ def _breakdown(store: Store, given: BreakdownKeywords) -> Breakdown:
 def scored_traces(
     store: Store, scorer: str, batch: str, listing: str = Listing.LOWEST, *, start: int = 0, size: int = 50
 ) -> list[tuple[Trace, Score]]:
-    """A page of a batch's traces: the "lowest" scores, the "highest", or "no score". None is in test."""
+    """List a page of the traces outside test: the "lowest" scores, the "highest", or "no score"."""
     if listing not in list(Listing):
-        raise NotFoundError("listing", listing, (each.value for each in Listing))
-    found, within = scorer_and_batch(store, scorer, batch)
+        raise NotFoundError("listing", listing, (choice.value for choice in Listing))
+    version, within = scorer_and_batch(store, scorer, batch)
     with store.read() as db:
-        return scores.ranked(db, found, within, Listing(listing), max(start, 0), max(size, 0))
+        return scores.ranked(db, version, within, Listing(listing), max(start, 0), max(size, 0))
 
 
 def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
@@ -151,14 +150,14 @@ def export_scores(store: Store, scorer: str, batch: str, out: File) -> int:
 
 
 def scores_as_csv(store: Store, scorer: str, batch: str) -> bytes:
-    """What `export_scores` writes, for a download."""
-    return written(".csv", partial(write_scores, batch_rows(store, *scorer_and_batch(store, scorer, batch))))[
-        0
-    ]
+    """Return what `export_scores` writes, for a download."""
+    rows = batch_rows(store, *scorer_and_batch(store, scorer, batch))
+    content, _ = written(".csv", partial(write_scores, rows))
+    return content
 
 
 def score_columns(store: Store, batch: str) -> list[str]:
-    """The columns that `by` and `rating` can name, as far as a sample of the batch shows."""
+    """List the columns that `by` and `rating` can name, as far as a sample of the batch shows."""
     with store.read() as db:
         sample = scopes.sample(db, Scope.of_batch(batches.named(db, batch)), 500)
     return sorted({column for trace in sample for column in _columns(trace)})
@@ -174,7 +173,7 @@ def write_scores(rows: Iterable[Scored], out: File) -> int:
 
 
 def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdown) -> ScoreSummary:
-    """Sealed traces count in the overall figures only: a mean of a few would give their verdicts away."""
+    """Sum up the rows. Sealed ones count only overall, since a mean of a few would give verdicts away."""
     filed = wanted.filed()
     reader = RatingReader(scale, Scale.parse(wanted.rating_scale) if wanted.rating_scale else None)
     unseen = set(filter(None, (wanted.by, wanted.rating if filed is None else None)))
@@ -190,9 +189,12 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
         categories: tuple[str, ...] = ()
         ratings: Sequence[str] = ()
         if not in_test:
-            categories = tuple(dict.fromkeys(_values(trace, wanted.by) or [_NONE])) if wanted.by else ()
-            given_here = map(number_text, _values(trace, wanted.rating))
-            ratings = list(given_here) if filed is None else filed.get(trace.id, ())
+            if wanted.by:
+                categories = tuple(dict.fromkeys(_values(trace, wanted.by) or [_NONE]))
+            if filed is None:
+                ratings = list(map(number_text, _values(trace, wanted.rating)))
+            else:
+                ratings = filed.get(trace.id, ())
         observations.append(
             Observation(
                 _observed(given),
@@ -213,7 +215,7 @@ def summary_of(name: str, scale: Scale, rows: Iterable[Scored], wanted: Breakdow
 
 
 def _of_all(summary: ScoreSummary, sample: Sequence[Scored], totals: Totals) -> ScoreSummary:
-    """A sample's summary with the whole batch's mean and counts."""
+    """Put the whole batch's mean and counts into a sample's summary."""
     seen = [Observation(_observed(row.score), group=row.trace.group) for row in sample]
     in_known, in_all = design_effects(seen, summary.scale)
     no_score, failed = sum(totals.causes.values()), totals.causes.get(Cause.ERROR, 0)
@@ -236,11 +238,13 @@ def _observed(given: Score | None) -> float | Cause | None:
 
 
 def _columns(trace: Trace) -> list[str]:
-    return [*trace.metadata, *([SYSTEM] if trace.model else [])]
+    if trace.model:
+        return [*trace.metadata, SYSTEM]
+    return list(trace.metadata)
 
 
 def _values(trace: Trace, column: str | None) -> Sequence[str]:
-    """A list in a cell is several categories, or several experts' ratings."""
+    """Read a cell's values. A list is several categories, or several experts' ratings."""
     if not column:
         return ()
     value = pick(dict(trace.metadata), column)

@@ -56,8 +56,10 @@ def add_scorer(
     }
     given = {field: value for field, value in given.items() if value is not None}
     store.create()
-    before = next((JudgeSpec.of(each.spec) for each in list_scorers(store) if each.name == name), None)
-    if not (model := model or (before.model if before else None)):
+    before = next((JudgeSpec.of(known.spec) for known in list_scorers(store) if known.name == name), None)
+    if before and not model:
+        model = before.model
+    if not model:
         raise WorkbenchError(f"Say which model the new scorer {name!r} uses, or choose overlap.")
     if model in ("overlap", OVERLAP_MODEL):
         if given or changes or parts:
@@ -73,7 +75,7 @@ def add_scorer(
 
 
 def list_scorers(store: Store) -> list[Scorer]:
-    """The current version of each scorer."""
+    """List the current version of each scorer."""
     with store.read() as db:
         return scores.listed(db)
 
@@ -83,24 +85,24 @@ def threshold_scorer(
 ) -> Version:
     """Make a pass/fail judge that passes a score of `pass_from` or more. It reuses the scorer's replies."""
     with store.write() as db:
-        source, found = scores.named(db, scorer), modes.named(db, mode)
+        source, failure_mode = scores.named(db, scorer), modes.named(db, mode)
         scale = rubric_of(source).scale
         if not scale.low < pass_from <= scale.high:
             raise WorkbenchError(f"The threshold must be above {scale.low:g} and at most {scale.high:g}.")
         name = checked_name(judge or scorer, "judge")
-        if any(each.judge == name and not each.spec.get("rubric") for each in judge_versions.listed(db)):
+        if any(known.judge == name and not known.spec.get("rubric") for known in judge_versions.listed(db)):
             raise WorkbenchError(f"The name {name!r} is taken by a judge that is no scorer. Choose another.")
         spec = JudgeSpec.of(source.spec).changed(pass_from=pass_from)
         if judge_for(spec).has_prompt:
-            spec = with_criteria(spec, found.criteria)
-        refuse_leaks(db, found, judge_for(spec).prompt_texts())
-        version = save_version(db, name, found, spec, store.user.name)
+            spec = with_criteria(spec, failure_mode.criteria)
+        refuse_leaks(db, failure_mode, judge_for(spec).prompt_texts())
+        version = save_version(db, name, failure_mode, spec, store.user.name)
         record_verdicts(db, source)
         return version
 
 
 def record_verdicts(db: Db, scorer: Scorer) -> None:
-    """Recorded scores cannot be asked for again, so the judges made of them get their verdicts here."""
+    """Give the judges made of recorded scores their verdicts, since no run can ask for those."""
     source = JudgeSpec.of(scorer.spec)
     if scorer_for(source).can_run:
         return
@@ -128,18 +130,24 @@ def _model_scorer(
         )
     spec = settings.revised(previous, settings.model_id(model), changes)
     old = previous.rubric if previous else None
-    scale = Scale.parse(given["scale"]) if "scale" in given else old.scale if old else None
-    # Small local models write no usable critique.
-    usual = "geval" if spec.provider == "hf" else "category" if scale and scale.labels else "rating"
-    method = given.get("method", old.method if old else usual)
+    scale = old.scale if old else None
+    if "scale" in given:
+        scale = Scale.parse(given["scale"])
+    method = given.get("method", old.method if old else _usual_method(spec, scale))
     if method not in list(Method):
         raise WorkbenchError(f"{method!r} is not a method. Choose from: {', '.join(Method)}.")
     shown = parts_in(spec.template)
-    usual_template = not spec.template or (
-        old and spec.template == with_parts(SCORE_TEMPLATES[old.method], shown)
-    )
-    template = with_parts(SCORE_TEMPLATES[method], shown) if usual_template else spec.template
-    rubric = (
-        dict(old or {}) | given | {"method": method, "scale": scale or Scale.parse(_USUAL_SCALES[method])}
-    )
-    return spec.changed(rubric=rubric, template=template if parts is None else with_parts(template, parts))
+    template = spec.template
+    if not template or (old and template == with_parts(SCORE_TEMPLATES[old.method], shown)):
+        template = with_parts(SCORE_TEMPLATES[method], shown)
+    if parts is not None:
+        template = with_parts(template, parts)
+    scale = scale or Scale.parse(_USUAL_SCALES[method])
+    rubric = dict(old or {}) | given | {"method": method, "scale": scale}
+    return spec.changed(rubric=rubric, template=template)
+
+
+def _usual_method(spec: JudgeSpec, scale: Scale | None) -> str:
+    if spec.provider == "hf":  # small local models write no usable critique
+        return "geval"
+    return "category" if scale and scale.labels else "rating"

@@ -50,12 +50,12 @@ def run_scorer(
 
 
 def quote_scorer(store: Store, scorer: str, batch: str, **options: Unpack[RunKeywords]) -> RunPlan:
-    """About how many calls `run_scorer` would pay for, and their cost. It makes no call."""
+    """Say about how many calls `run_scorer` would pay for, and their cost. It makes no call."""
     return plan(_ScoreWork(store, *scorer_and_batch(store, scorer, batch)), RunOptions(**options))
 
 
 def scored_batches(store: Store, scorer: str) -> list[str]:
-    """The batches in which the scorer's current version has scores."""
+    """Name the batches in which the scorer's current version has scores."""
     with store.read() as db:
         return scores.batches_of(db, scores.named(db, scorer))
 
@@ -66,7 +66,7 @@ def scorer_and_batch(store: Store, scorer: str, batch: str) -> tuple[Scorer, Bat
 
 
 def batch_rows(store: Store, scorer: Scorer, batch: Batch, most: int | None = None) -> Iterator[Scored]:
-    """The batch with its scores, in a fixed random order."""
+    """Read the batch with its scores, in a fixed random order."""
 
     def rows() -> Iterator[Scored]:
         after = None
