@@ -93,3 +93,9 @@ def test_each_version_scored_and_each_top_up_has_its_price():
     rate = headline(first).rate
     assert lower_bound_for_gate(fourth, rate) < lower_bound_for_gate(first, rate) == rate.low
     assert sum(1 - confidence_at_look(look) for look in range(2, 1000)) < 0.05
+
+
+def test_the_interval_holds_if_the_judge_is_wrong_on_an_exchange_that_is_a_fifth_of_the_batch():
+    passed = Share(930, 1000, design_effect=40.8, commonest_hit=200)
+    rate = headline(replace(evidence(930, 70), passed=passed)).rate
+    assert rate.low < 0.8 * 0.97

@@ -52,7 +52,21 @@ def correction_draws(test: Confusion, observed: Share, seed: int = 0, size: int 
     """Draw the corrected rate, however the test split's ties and skips are settled.
 
     Clipping never narrows them: a raw value above 1 by d lowers the low end by d, and likewise below 0.
+    One wrong verdict on a popular exchange moves the rate by all its copies, so each end allows for that.
     """
+    low, high = _resampled_rate(test, observed, seed, size)
+    if 0 < observed.commonest_hit < observed.n:
+        rest = observed.without(observed.commonest_hit, of_hits=True)
+        if_wrong = _resampled_rate(test, rest, seed, size).with_unknown(1 - rest.n / observed.n).low
+        low = min(low, if_wrong, key=lambda draws: np.quantile(draws, 0.025))
+    if 0 < observed.commonest_miss < observed.n:
+        rest = observed.without(observed.commonest_miss, of_hits=False)
+        if_wrong = _resampled_rate(test, rest, seed, size).with_unknown(1 - rest.n / observed.n).high
+        high = max(high, if_wrong, key=lambda draws: np.quantile(draws, 0.975))
+    return Draws(low, high)
+
+
+def _resampled_rate(test: Confusion, observed: Share, seed: int, size: int) -> Draws:
     ways = [corrected_draws(*resampled(settled, observed, seed, size)) for settled in test.settlements()]
     low, high = np.min([way.low for way in ways], axis=0), np.max([way.high for way in ways], axis=0)
     margin = Z95**2 / (observed.n / observed.design_effect + Z95**2)  # what a faultless judge leaves open

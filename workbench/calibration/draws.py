@@ -18,6 +18,14 @@ class Share(NamedTuple):
     hits: int
     n: int
     design_effect: float = 1.0
+    commonest_hit: int = 0  # copies of the exchange that recurs most among the hits, if any does
+    commonest_miss: int = 0
+
+    def without(self, copies: int, *, of_hits: bool) -> "Share":
+        """Leave out the copies of one exchange."""
+        n = self.n - copies
+        effect = (self.design_effect * self.n - copies**2) / n
+        return Share(self.hits - copies if of_hits else self.hits, n, max(effect, 1.0))
 
     @property
     def value(self) -> float:

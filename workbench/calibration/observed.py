@@ -33,7 +33,20 @@ def passed_share(tally: Tally, sample: Sequence[Sampled]) -> Share:
     of_copies = sum(n**2 for n in copies.values()) / max(len(judged), 1)
     decided = tally.passed + tally.flagged
     effect = max(design_effect(by_group), of_copies)
-    return Share(tally.passed, decided, effect_in_whole(effect, len(judged), decided))
+    return Share(
+        tally.passed,
+        decided,
+        effect_in_whole(effect, len(judged), decided),
+        commonest_hit=_most_copies(judged, Verdict.PASS, tally.passed),
+        commonest_miss=_most_copies(judged, Verdict.FAIL, tally.flagged),
+    )
+
+
+def _most_copies(sample: Sequence[Sampled], verdict: Verdict, in_whole: int) -> int:
+    """Estimate how often the commonest exchange with this verdict recurs in the whole set."""
+    copies = Counter(item.trace.content_hash for item in sample if item.verdict is verdict)
+    most = max(copies.values(), default=0)
+    return round(most / copies.total() * in_whole) if most > 1 else 0
 
 
 def observed_pass_rate(passed: Share) -> Statistic:

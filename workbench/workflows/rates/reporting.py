@@ -45,6 +45,8 @@ def report(
     """
     if batch is None and (baseline or by or width):
         raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
+    if out is not None:
+        store.user.require_owner("write files on the server")
     version = current_version(store, judge)
     with store.read() as db:
         mode = modes.named(db, version.mode)
@@ -53,7 +55,6 @@ def report(
     if batch is not None:
         result = _with_batch(store, result, version, batch, baseline, by, width)
     if out is not None:
-        store.user.require_owner("write files on the server")
         Path(out).write_text(file_text(Path(out), result, report_document), encoding="utf-8")
     return result
 

@@ -55,8 +55,8 @@ def add_scorer(
         "min_mass": min_mass,
     }
     given = {field: value for field, value in given.items() if value is not None}
-    store.create()
-    before = next((JudgeSpec.of(known.spec) for known in list_scorers(store) if known.name == name), None)
+    stored = list_scorers(store) if store.exists else []
+    before = next((JudgeSpec.of(known.spec) for known in stored if known.name == name), None)
     if before and not model:
         model = before.model
     if not model:
@@ -70,6 +70,7 @@ def add_scorer(
         spec = _model_scorer(previous, model, given, parts, changes)
         settings.check_rights(store.user, previous, spec)
         settings.check(scorer_for(spec))
+    store.create()
     with store.write() as db:
         return scores.save_scorer(db, name, spec.fingerprint, spec.model_dump(mode="json"))
 
