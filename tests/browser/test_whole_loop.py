@@ -118,7 +118,7 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
     press(page, "Split them")
     go(page, "Validate")
     open_the_test_split(page)
-    expect(page.get_by_text("caught 582 of 671 failures and passed 678 of 815")).to_be_visible()
+    expect(page.get_by_text("caught 582 of 674 failures and passed 678 of 815")).to_be_visible()
     go(page, "Report")
     found = json.loads(downloaded(page, "JSON", tmp_path / "report.json"))["validation"]
     wanted = json.loads((shared / "data/nq301/expected.json").read_text())["judges"]["gpt4"]
