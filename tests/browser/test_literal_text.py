@@ -12,8 +12,8 @@ from tests.support.listener import listening
 APP = """
 import json, sys
 import streamlit as st
-from workbench.app.launcher import streamlit_options
-from workbench.app.text import literal, show_diff
+from workbench.app.server.launcher import streamlit_options
+from workbench.app.widgets.text import literal, show_diff
 from workbench.core.site import Site
 
 port, texts, jumbles, control = json.load(open(sys.argv[1]))

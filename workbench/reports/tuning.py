@@ -8,14 +8,11 @@ from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.plain import CAUSES, TNR, TPR, causes_in_words, counted, with_interval
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Table, figures_table
-from workbench.reports.validation import confusion_table
+from workbench.reports.validation import confusion_table, score_in_words
 
 
 def dev_headline(counts: Confusion) -> Headline:
-    return Headline(
-        f"On dev, the judge caught {counts.failures_caught:,} of {counted(counts.failures, 'failure')} and "
-        f"passed {counts.passes_confirmed:,} of {counted(counts.passes, 'good answer')}."
-    )
+    return Headline(f"On dev, the judge {score_in_words(counts)}.")
 
 
 def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
@@ -25,7 +22,7 @@ def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
     if causes:
         why = causes_in_words(causes)
         total = counted(sum(causes.values()), "trace")
-        cautions.append(f"The judge gave no verdict on {total} ({why}); such traces count in neither rate.")
+        cautions.append(f"The judge gave no verdict on {total} ({why}); they widen the rates' intervals.")
     return list(map(Caution, cautions))
 
 

@@ -29,7 +29,7 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
         for part, rate in (("test", on_test), ("dev", on_dev))
     ]
     return [
-        Headline(f"On traces that it was not tuned on, the judge {_score(test)}."),
+        Headline(f"On traces that it was not tuned on, the judge {score_in_words(test)}."),
         *map(Caution, _cautions(result)),
         Intervals.of(rates),
         confusion_table(test),
@@ -38,7 +38,7 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
     ]
 
 
-def _score(counts: Confusion) -> str:
+def score_in_words(counts: Confusion) -> str:
     """Say what the judge got right out of all the labelled traces, with a verdict or not."""
     failures = counts.failures + counts.failures_without_verdict
     return (
@@ -64,7 +64,7 @@ def _left_open(validation: Validation) -> Iterator[str]:
         )
     if hunted.size:
         yield (
-            f"On the test traces that were not picked at random, it {_score(hunted)}. Hunted failures are "
+            f"On the test traces that were not picked at random, it {score_in_words(hunted)}. Hunted failures are "
             "usually easier than most, so these are kept out of the figures above and out of every pass rate."
         )
 
