@@ -64,8 +64,9 @@ def _left_open(validation: Validation) -> Iterator[str]:
         )
     if hunted.size:
         yield (
-            f"On the test traces that were not picked at random, it {score_in_words(hunted)}. Hunted failures are "
-            "usually easier than most, so these are kept out of the figures above and out of every pass rate."
+            f"On the test traces that were not picked at random, it {score_in_words(hunted)}. Hunted "
+            "failures are usually easier than most, so these are kept out of the figures above and out of "
+            "every pass rate."
         )
 
 
