@@ -22,7 +22,10 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     press(page, "Import")
     expect(page.get_by_role("alert").filter(has_text="row 4: has 2 cells")).to_be_visible()
     page.get_by_text("Sheet, encoding, dates, and which rows").click()
+    settle(page)
+    page.wait_for_timeout(500)  # a click can miss its target while the fold is opening
     page.get_by_text("Skip bad rows, and give them").click()
+    expect(page.get_by_role("checkbox", name="Skip bad rows")).to_be_checked()
     settle(page)
     press(page, "Import")
     expect(page.get_by_role("alert").filter(has_text="does not say what that means")).to_be_visible()
