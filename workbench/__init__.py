@@ -52,5 +52,5 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
     value = getattr(import_module(f"workbench.{_HOMES[name]}"), name)
-    globals()[name] = with_listed_options(value) if isinstance(value, FunctionType) else value
+    globals()[name] = with_listed_options(value, __name__, name) if isinstance(value, FunctionType) else value
     return globals()[name]

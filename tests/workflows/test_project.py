@@ -1,4 +1,5 @@
 import inspect
+import pickle
 from dataclasses import fields
 from typing import Any
 
@@ -52,3 +53,8 @@ def test_only_the_owner_names_a_file_on_the_server(sqlite_project, use):
     sqlite_project.add_scorer("overlap", "overlap")
     with pytest.raises(WorkbenchError, match="name a file on the server"):
         use(sqlite_project.as_user(User("engineer", Role.ENGINEER)))
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_every_public_function_can_be_sent_to_another_process(name):
+    assert pickle.loads(pickle.dumps(PUBLIC[name])) is PUBLIC[name]

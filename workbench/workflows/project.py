@@ -164,4 +164,4 @@ class Project(Store):
 
 for _name, _method in list(vars(Project).items()):
     if inspect.isfunction(_method):
-        setattr(Project, _name, with_listed_options(_method))
+        setattr(Project, _name, with_listed_options(_method, __name__, f"Project.{_name}"))

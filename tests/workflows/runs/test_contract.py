@@ -10,6 +10,7 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from tests.support.mock_model import MockModel, Says
+from tests.support.projects import add_labels, add_traces, assign_parts
 from tests.support.run_kinds import (
     JUDGE,
     KINDS,
@@ -23,8 +24,9 @@ from tests.support.run_kinds import (
     reply,
 )
 from tests.support.runs import kill_when, wait_until
-from workbench import Project, WorkbenchError
+from workbench import Project, Trace, WorkbenchError
 from workbench.__main__ import app
+from workbench.core.labels import Part
 from workbench.judges.kinds import model as model_judge
 from workbench.judges.kinds import model_pair
 from workbench.store.db.schema import whole_schema
@@ -98,9 +100,7 @@ def test_the_quote_matches_the_run_and_its_retry(sqlite_project, model, kind):
 @every_kind
 def test_two_runs_at_once_pay_once(project, model, kind):
     subject, model.latency = kind(project, model), 0.02
-    with ThreadPoolExecutor() as threads:
-        for started in [threads.submit(subject.run) for _ in range(2)]:
-            started.result()
+    at_once(subject.run, subject.run)
     assert len(model.calls) == subject.calls
 
 
@@ -203,3 +203,56 @@ def test_a_batch_named_dev_is_that_batch_and_the_split_is_the_default(sqlite_pro
     (tmp_path / "dev.jsonl").write_text('{"question": "New?", "answer": "Yes."}\n')
     sqlite_project.import_file(tmp_path / "dev.jsonl")
     assert [sqlite_project.run_judge(JUDGE, on).total for on in ("dev", None)] == [1, Verdicts.calls]
+
+
+def at_once(*functions):
+    with ThreadPoolExecutor() as threads:
+        return [started.result() for started in [threads.submit(function) for function in functions]]
+
+
+def test_runs_at_once_on_other_sets_of_the_same_traces_pay_once_and_retry_once(sqlite_project, model):
+    subject, model.latency = Verdicts(sqlite_project, model), 0.02
+    model.respond = lambda _: "No idea."
+    at_once(subject.run, lambda: sqlite_project.run_judge(JUDGE))
+    assert len(model.calls) == subject.calls
+    at_once(*[lambda: subject.run(retry=True)] * 2)
+    assert len(model.calls) == 2 * subject.calls
+
+
+def test_one_new_comparison_can_be_started_twice(project, model):
+    project.create()
+    systems = {name: answers(name) for name in ("old", "new")}
+    runs = at_once(*[lambda: project.compare(systems, "openai:mock", base_url=model.url)] * 2)
+    assert ([each.complete for each in runs], len(model.calls)) == ([True, True], Pairs.calls)
+
+
+def test_the_quote_counts_a_repeated_exchange_once(sqlite_project, model):
+    subject = Verdicts(sqlite_project, model)
+    copies = [trace._replace(id=f"{trace.id}-{n}") for trace in answers("the product") for n in range(25)]
+    add_traces(sqlite_project, "march", copies)
+    assert subject.plan().calls == subject.calls
+
+
+def test_the_quote_of_a_retry_allows_for_a_new_reader(project, model, monkeypatch):
+    subject = Verdicts(project, model)
+    subject.run()
+    parse_reply, before = model_judge.parse_reply, everything_in(project)
+    monkeypatch.setattr(run, "reader_fingerprint", lambda: "reads nothing")
+    monkeypatch.setattr(model_judge, "parse_reply", lambda _: parse_reply(""))
+    assert (subject.plan(retry=True).calls, everything_in(project)) == (subject.calls, before)
+
+
+def test_deleting_examples_stops_a_pinned_judge_and_spares_other_judges_replies(project, model):
+    subject = Verdicts(project, model)
+    examples = [Trace(f"e{i}", f"Example {i}?", f"Secret {i}.") for i in range(2)]
+    add_traces(project, "examples", examples)
+    add_labels(project, MODE, {"e0": "pass", "e1": "fail"})
+    with project.write() as db:
+        assign_parts(db, MODE, dict.fromkeys(["e0", "e1"], Part.TRAIN))
+    project.add_judge("taught", MODE, "openai:mock", base_url=model.url, examples=2)
+    pinned = project.pinned_judge("taught", version=1)
+    subject.run()
+    project.delete_batch("examples")
+    with pytest.raises(WorkbenchError, match="deleted"):
+        pinned("New?", "Yes.")
+    assert len(everything_in(project)["replies"]) == len(model.calls) == subject.calls

@@ -17,6 +17,7 @@ from workbench.store.db.upgrade import DATABASE_FILE, backups_in
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.rates.refuting import keep_refutations
+from workbench.workflows.runs.verdict_work import VersionWork
 
 _DEPENDANTS = {
     "labels": "Labels, with their reasons",
@@ -74,7 +75,7 @@ def plan_deletion(store: Store, batch: str) -> Deletion:
     with store.read() as db:
         doomed = batches.named(db, batch)
         versions = _quoting(db, doomed)
-        return _plan(store, db, doomed, versions, deletion.quotations_of(db, doomed, versions))
+        return _plan(store, db, doomed, versions, _quotations(store, db, doomed, versions))
 
 
 def delete_batch(store: Store, batch: str) -> Deletion:
@@ -83,7 +84,7 @@ def delete_batch(store: Store, batch: str) -> Deletion:
     with store.write() as db:
         doomed = batches.named(db, batch)
         versions = _quoting(db, doomed)
-        quoted = deletion.quotations_of(db, doomed, versions)
+        quoted = _quotations(store, db, doomed, versions)
         plan = _plan(store, db, doomed, versions, quoted)
         keep_refutations(db, doomed)
         quotations.erase(db, quoted)
@@ -92,6 +93,15 @@ def delete_batch(store: Store, batch: str) -> Deletion:
     _clear_unfinished(store)
     deletion.scrub(store.engine)
     return plan
+
+
+def _quotations(store: Store, db: Db, batch: Batch, quoting: list[Version]) -> Quotations:
+    """Find what may quote the batch. The replies behind other judges' verdicts cannot, so they stay."""
+    quoted = deletion.quotations_of(db, batch, quoting)
+    for version in judge_versions.every_version(db):
+        if quoted.requests and version not in quoting:
+            quoted.requests.difference_update(VersionWork(store, version).first_requests())
+    return quoted
 
 
 def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Quotations) -> Deletion:

@@ -1,6 +1,6 @@
 """A validated judge as a function, for users' own code."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -12,8 +12,10 @@ from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import PassFailJudge
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
+from workbench.store.runs import pending
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.runs.run import read_again_if_outdated, run_to_the_end
 from workbench.workflows.runs.verdict_work import VersionWork
@@ -39,7 +41,7 @@ class PinnedJudge:
     def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
         """Judge many traces concurrently."""
         tasks = [Task(position, trace) for position, trace in enumerate(traces)]
-        work = ListedWork(self.store, self.judge, tasks, is_in_project=False)
+        work = _PinnedWork(self, tasks)
         run_to_the_end(work, self.options)
         return [self._as_validated(work.results[task.key]) for task in tasks]
 
@@ -51,6 +53,25 @@ class PinnedJudge:
             )
             return Outcome(NoVerdict(Cause.ERROR, detail), outcome.critique, model=outcome.model)
         return outcome
+
+
+class _PinnedWork(ListedWork[int, Trace, Outcome]):
+    def __init__(self, pinned: PinnedJudge, tasks: Sequence[Task[int, Trace]]) -> None:
+        super().__init__(pinned.store, pinned.judge, tasks, is_in_project=False)
+        self._version = pinned.version
+        self._stored_ids = {task.item.id for task in tasks}
+        with self.store.read() as db:
+            if self._has_lost_its_examples(db):
+                raise WorkbenchError("This judge version is deleted, with its examples. Pin another one.")
+            self._stored_ids.difference_update(pending.missing_traces(db, self._stored_ids))
+
+    def deleted(self, db: Db, trace_ids: Collection[str]) -> Collection[str]:
+        if self._has_lost_its_examples(db):
+            return trace_ids
+        return pending.missing_traces(db, self._stored_ids.intersection(trace_ids))
+
+    def _has_lost_its_examples(self, db: Db) -> bool:
+        return bool(self.judge.spec.examples) and not judge_versions.exists(db, self._version)
 
 
 def pinned_judge(

@@ -71,4 +71,4 @@ def _repeats(store: Store, name: str, times: int) -> ListedWork[tuple[str, int],
     if not labelled:
         raise WorkbenchError(f"The dev split of {version.mode!r} is empty. Label traces, then split them.")
     tasks = [Task((item.trace.id, run), item.trace, run) for run in range(times + 1) for item in labelled]
-    return ListedWork(store, judge, tasks, lock=f"repeat {version.fingerprint}")
+    return ListedWork(store, judge, tasks)

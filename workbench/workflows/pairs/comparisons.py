@@ -79,7 +79,7 @@ def set_up_comparison(
     for file in files_of(systems):
         readable_path(store, file)
     new = read_systems(systems, {batch: traces_of(store, batch) for batch in settings.get("batches", ())})
-    previous = next((stored for stored in list_comparisons(store) if stored.name == name), None)
+    previous = _named(list_comparisons(store), name)
     chosen = _with_changes(previous or _NEW, settings)
     spec = revised_judge(
         store.user,
@@ -93,6 +93,7 @@ def set_up_comparison(
         joined({}, new, chosen.by_row_order)  # so that files which do not join leave no project behind
         store.create()
     with store.write() as db:
+        previous = _named(comparisons.listed(db), name)  # another process may have made it meanwhile
         stored = comparisons.outputs_of(db, previous) if previous else {}
         added = joined(stored, new, chosen.by_row_order)
         outputs = {system: stored.get(system, {}) | more for system, more in added.items()}
@@ -145,6 +146,10 @@ def compared_systems(store: Store, comparison: str | None = None) -> dict[str, i
     compared = comparison_named(store, comparison)
     with store.read() as db:
         return comparisons.sizes(db, compared)
+
+
+def _named(stored: Sequence[Comparison], name: str) -> Comparison | None:
+    return next((comparison for comparison in stored if comparison.name == name), None)
 
 
 def _with_changes(previous: Comparison, settings: ComparisonSettings) -> Comparison:

@@ -24,7 +24,6 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
     def __init__(self, store: Store, comparison: Comparison, pairs: Sequence[Pair], runs: int = 1) -> None:
         examples = _examples(store, comparison)
         super().__init__(store, pair_judge_for(comparison.judge, examples))
-        self.lock = f"compare {comparison.id}"
         self.results_name = f"preferences {comparison.id} {comparison.fingerprint}"
         self._comparison = comparison
         self._quoted_ids = {trace.id for example in examples for trace in (example.first, example.second)}
@@ -58,6 +57,9 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
         """Any reply may quote the examples."""
         deleted = super().deleted(db, {*trace_ids, *self._quoted_ids})
         return deleted if self._quoted_ids.isdisjoint(deleted) else trace_ids
+
+    def first_tasks(self, count: int) -> Sequence[Task[Showing, TwoAnswers]]:
+        return self._tasks[:count]
 
     def judged_tasks(self) -> Iterator[Task[Showing, TwoAnswers]]:
         with self.store.read() as db:

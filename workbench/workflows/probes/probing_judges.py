@@ -37,7 +37,7 @@ def judge_probes(store: Store, version: Version, limit: int) -> ListedWork[tuple
         raise WorkbenchError(f"{version.mode!r} has no dev traces yet. Label some traces, then split them.")
     judge = judge_for(version.spec)
     tasks = [task for case in cases for task in _variants(case.trace)] if judge.can_run else []
-    return ListedWork(store, judge, tasks, lock=f"probe {version.id}", checks_authors=False)
+    return ListedWork(store, judge, tasks, checks_authors=False)
 
 
 def save_judge_probes(

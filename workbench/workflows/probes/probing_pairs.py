@@ -48,8 +48,7 @@ def pair_probes(
         raise WorkbenchError(
             f"{comparison.name!r} has no dev pair whose answers differ. Label more pairs, then split them."
         )
-    lock = f"compare {comparison.id}"  # a run asks for some of the same replies
-    return ListedWork(store, judge_of(store, comparison), _tasks(pairs), lock=lock, checks_authors=False)
+    return ListedWork(store, judge_of(store, comparison), _tasks(pairs), checks_authors=False)
 
 
 def save_pair_probes(

@@ -39,11 +39,12 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         *,
         known: int = 0,
         total: int = 0,
+        asked_at: float | None = None,
         is_dry: bool = False,
         saves: bool = True,
     ) -> None:
         self.calls = ModelCalls[tuple[_OpenTask[KeyT, ItemT], int]](
-            work.store, work.judge.endpoints, options, work.deleted, is_dry=is_dry
+            work.store, work.judge.endpoints, options, work.deleted, asked_at=asked_at, is_dry=is_dry
         )
         self.tried = self.cached = self.errors = 0
         self.last_error: str | None = None

@@ -20,6 +20,7 @@ from workbench.store.runs import replies
 TagT = TypeVar("TagT")
 DELETED = "Some of its traces, or its judge, were deleted during the run."
 _LOOK_AHEAD = 128  # calls looked up in the cache at once
+_MOST_HELD = 5000  # tags that wait for a reply; many can share one
 _PATIENCE_SECONDS = 0.2
 
 
@@ -42,6 +43,7 @@ class ModelCalls(Generic[TagT]):
         options: RunOptions,
         deleted: Callable[[Db, Collection[str]], Collection[str]],
         *,
+        asked_at: float | None = None,
         is_dry: bool = False,
     ) -> None:
         if options.scheduler and not is_dry:
@@ -57,7 +59,8 @@ class ModelCalls(Generic[TagT]):
         self._queued: list[tuple[TagT, Call, bool]] = []
         self._waiting: dict[str, tuple[Call, list[TagT]]] = {}
         self._cap = Cap(options.max_cost)
-        self._began = time.time()
+        self._asked_at = asked_at or time.time()
+        self._held = 0  # tags in `_waiting`
 
     def __enter__(self) -> Self:
         return self
@@ -87,10 +90,10 @@ class ModelCalls(Generic[TagT]):
 
     @property
     def is_full(self) -> bool:
-        return len(self._queued) >= _LOOK_AHEAD or (bool(self._dispatchers) and not self._want_more())
+        return len(self._queued) >= _LOOK_AHEAD or self._held >= _MOST_HELD or not self._want_more()
 
     def add(self, tag: TagT, call: Call, *, afresh: bool = False) -> None:
-        """With `afresh`, a reply that was stored before this run will not do."""
+        """With `afresh`, a reply that was stored before the run was asked for will not do."""
         self._queued.append((tag, call, afresh))
 
     def stop(self, reason: str) -> None:
@@ -124,13 +127,15 @@ class ModelCalls(Generic[TagT]):
         for key, (tag, call, afresh) in zip(keys, queued, strict=True):
             if key in self._waiting:
                 self._waiting[key][1].append(tag)
-            elif key in stored and not (afresh and stored[key].time < self._began):
+                self._held += 1
+            elif key in stored and not (afresh and stored[key].time < self._asked_at):
                 answers.append(Answer(tag, _as_reply(stored[key].fields), was_sent=False))
             elif self._is_dry:
                 self.unsent[key] = call
             else:
                 self._dispatcher_for(call).add(key, call.request)
                 self._waiting[key] = (call, [tag])
+                self._held += 1
         return answers
 
     def _dispatcher_for(self, call: Call) -> Dispatcher:
@@ -147,6 +152,7 @@ class ModelCalls(Generic[TagT]):
         answers, paid = [], {}
         for key, reply in finished.items():
             call, tags = self._waiting.pop(key)
+            self._held -= len(tags)
             has_failed = reply.cause is Cause.ERROR
             answers += [Answer(tag, reply, was_sent=has_failed or at == 0) for at, tag in enumerate(tags)]
             if not has_failed:

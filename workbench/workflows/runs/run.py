@@ -3,6 +3,7 @@
 A plan is a run that sends nothing, so it counts the very calls that the run would make.
 """
 
+import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -60,6 +61,7 @@ def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | Non
     judge, again = work.judge, _causes_to_retry(options)
     for endpoint in judge.endpoints:
         refuse_retrained(endpoint)
+    asked_at = time.time()
     with _in_turn(work, progress):
         read_again_if_outdated(work)
         before = work.counts()
@@ -67,7 +69,9 @@ def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | Non
         if work.checks_authors and judge.endpoints:
             writers = (trace.model for task in work.tasks(again) for trace in judge.traces_in(task.item))
             refuse_self_judging(judge, writers)
-        judging = Judging(work, options, progress, known=before.total - left, total=before.total)
+        judging = Judging(
+            work, options, progress, known=before.total - left, total=before.total, asked_at=asked_at
+        )
         judging.go_through(work.tasks(again) if left else ())
     calls = judging.calls
     if calls.stopped == DELETED:
@@ -100,29 +104,39 @@ def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
     """What `run` has left to do, and about what that would cost. It makes no call and writes nothing."""
     counts, again = work.counts(), _causes_to_retry(options)
     left = counts.left(again)
-    if not (left and work.judge.endpoints):
+    if options.retry and _is_outdated(work):  # the new reader may find no verdict in any stored reply
+        candidates, head = counts.total, work.first_tasks(_QUOTED_FROM)
+    elif left and work.judge.endpoints:
+        candidates, head = left, list(islice(work.tasks(again), _QUOTED_FROM))
+    else:
         return RunPlan(counts.total, left, counts.causes)
     # Spread out, since a killed run leaves stored replies at the head of what is left.
-    stride = -(-min(left, _QUOTED_FROM) // _QUOTED)
-    sample = list(islice(work.tasks(again), 0, _QUOTED_FROM, stride))
-    judging = Judging(work, options, is_dry=True, saves=False)
-    judging.go_through(sample)
-    unsent, scale = list(judging.calls.unsent.values()), left / max(len(sample), 1)
-    cost = _likely_cost(unsent, options, work.judge.reply_bytes)
+    for sample in (head[:: math.ceil(len(head) / _QUOTED) or 1], head):
+        judging = Judging(work, options, is_dry=True, saves=False)
+        judging.go_through(sample)
+        unsent = list(judging.calls.unsent.values())
+        has_repeats = len(unsent) < len(sample) - judging.tried  # which a small sample undercounts
+        if not has_repeats or len(sample) == len(head):
+            break
+    scale, cost = candidates / max(len(sample), 1), _likely_cost(unsent, options, work.judge.reply_bytes)
     return RunPlan(counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale)
 
 
 def read_again_if_outdated(work: Work[Any, Any, Any]) -> None:
     """Read the judge's stored replies again if the reader has changed, before new results join the old."""
-    if not (work.results_name and work.judge.endpoints):
+    if not (work.results_name and _is_outdated(work)):
         return
-    with work.store.read() as db:
-        if readers.fingerprint_of(db, work.results_name) == reader_fingerprint():
-            return
     Judging(work, RunOptions(), is_dry=True).go_through(work.judged_tasks())
     with work.store.write() as db:
         work.after_rereading(db)
         readers.save(db, work.results_name, reader_fingerprint())
+
+
+def _is_outdated(work: Work[Any, Any, Any]) -> bool:
+    if not (work.results_name and work.judge.endpoints):
+        return False
+    with work.store.read() as db:
+        return readers.fingerprint_of(db, work.results_name) != reader_fingerprint()
 
 
 def _causes_to_retry(options: RunOptions) -> frozenset[Cause]:
@@ -143,12 +157,15 @@ def _likely_cost(calls: list[Call], options: RunOptions, reply_bytes: int) -> fl
 
 @contextmanager
 def _in_turn(work: Work[Any, Any, Any], progress: Progress | None) -> Iterator[None]:
-    """Two runs of the same work would pay twice, so the second waits for the first."""
-    if work.lock is None:
+    """Two runs of one judge could pay twice for a trace that they share, so the second waits.
+
+    Calls from users' own code never wait.
+    """
+    if not work.is_in_project:
         yield
         return
     while True:
-        with try_lock(work.store, work.lock) as taken:
+        with try_lock(work.store, f"run {work.judge.spec.fingerprint}") as taken:
             if taken:
                 yield
                 return

@@ -1,12 +1,13 @@
 """A pass/fail judge's work on a batch, or on a part of the split."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, Outcome, Tally
 from workbench.judges.kinds import judge_for
-from workbench.store.data import batches
+from workbench.models.calls import cache_key
+from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -48,6 +49,11 @@ class VersionWork(Work[str, Trace, Outcome]):
             yield from (Task(trace.id, trace) for trace in page)
             keys = _after(page, keys)
 
+    def first_requests(self) -> Iterator[str]:
+        """Give the cache keys of the first calls behind its outcomes."""
+        for task in self.judged_tasks() if self.judge.endpoints else ():
+            yield from (cache_key(call.endpoint, call.request) for call in self.judge.calls(task.item, ()))
+
     def after_rereading(self, db: Db) -> None:
         validations.mark_if_verdicts_changed(db, self.version)
 
@@ -56,7 +62,6 @@ class VerdictWork(VersionWork):
     def __init__(self, store: Store, version: Version, scope: Scope) -> None:
         super().__init__(store, version)
         self.scope = scope
-        self.lock = f"run {version.id} {scope.table.name} {scope.name}"
 
     def tally(self) -> Tally:
         with self.store.read() as db:
@@ -79,6 +84,10 @@ class VerdictWork(VersionWork):
                     page = pending.page(db, self.version, self.scope, again, _PAGE, keys)
                 yield from (Task(trace.id, trace) for trace in page)
                 keys = _after(page, keys)
+
+    def first_tasks(self, count: int) -> Sequence[Task[str, Trace]]:
+        with self.store.read() as db:
+            return [Task(trace.id, trace) for trace in scopes.sample(db, self.scope, count)]
 
 
 def _after(page: list[Trace], keys: range) -> range:

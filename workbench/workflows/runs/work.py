@@ -31,7 +31,6 @@ class Counts(NamedTuple):
 class Work(ABC, Generic[KeyT, ItemT, ResultT]):
     """A judge and its items. `run` and `plan` do the rest, alike for verdicts, preferences and scores."""
 
-    lock: str | None = None  # two runs with one lock take turns, so that the second pays nothing
     results_name: str | None = None  # the stored results that must all be read by one reader
     is_in_project = True  # False where users bring the traces
     checks_authors = True  # False where judging its own answers is the point
@@ -62,6 +61,10 @@ class Work(ABC, Generic[KeyT, ItemT, ResultT]):
         """Those of the traces about which nothing may be stored any more."""
         return pending.missing_traces(db, trace_ids) if self.is_in_project else ()
 
+    def first_tasks(self, count: int) -> Sequence[Task[KeyT, ItemT]]:
+        """Give some of its tasks, judged or not. Only work with a `results_name` is asked."""
+        return ()
+
     def judged_tasks(self) -> Iterator[Task[KeyT, ItemT]]:
         """Every task that has a result under `results_name`."""
         return iter(())
@@ -80,12 +83,11 @@ class ListedWork(Work[KeyT, ItemT, ResultT]):
         judge: Judge[ItemT, ResultT],
         tasks: Sequence[Task[KeyT, ItemT]],
         *,
-        lock: str | None = None,
         is_in_project: bool = True,
         checks_authors: bool = True,
     ) -> None:
         super().__init__(store, judge)
-        self.lock, self.is_in_project, self.checks_authors = lock, is_in_project, checks_authors
+        self.is_in_project, self.checks_authors = is_in_project, checks_authors
         self.listed = tasks
         self.results: dict[KeyT, ResultT] = {}
 

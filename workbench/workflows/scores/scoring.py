@@ -1,6 +1,6 @@
 """Running a scorer over a batch."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Unpack
@@ -84,7 +84,7 @@ def batch_rows(store: Store, scorer: Scorer, batch: Batch, most: int | None = No
 class _ScoreWork(Work[str, Trace, Score]):
     def __init__(self, store: Store, scorer: Scorer, batch: Batch) -> None:
         super().__init__(store, scorer_for(scorer.spec))
-        self.lock = self.results_name = f"scores {scorer.id} {batch.id}"
+        self.results_name = f"scores {scorer.id} {batch.id}"
         self._scorer, self._batch = scorer, batch
 
     def counts(self) -> Counts:
@@ -105,6 +105,10 @@ class _ScoreWork(Work[str, Trace, Score]):
     def deleted(self, db: Db, trace_ids: Collection[str]) -> Collection[str]:
         """Scores go with their batch, even where another batch keeps the traces."""
         return scores.outside(db, self._batch, trace_ids)
+
+    def first_tasks(self, count: int) -> Sequence[Task[str, Trace]]:
+        rows = batch_rows(self.store, self._scorer, self._batch, count)
+        return [Task(row.trace.id, row.trace) for row in rows]
 
     def judged_tasks(self) -> Iterator[Task[str, Trace]]:
         counts = self.counts()
