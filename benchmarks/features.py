@@ -125,7 +125,7 @@ FEATURES = [
     Feature("Scores by topic", lambda p: p.score_summary("overlap", BATCH, by="topic"),
             f"score overlap --batch {BATCH} --by topic", "scores"),
     Feature("Set up a comparison", lambda p: p.set_up_comparison(OUTPUTS, "overlap", name=PAIRS),
-            f"compare {' '.join(OUTPUTS)} --model overlap --name {PAIRS} --dry-run",
+            "",
             "compare", {"Name": PAIRS, "Outputs": OUTPUTS, "Judge": "overlap", "Set up": CLICK}),
     Feature("Judge the pairs", lambda p: p.run_comparison(), f"compare --name {PAIRS}",
             "compare", {"Run the judge": CLICK}),

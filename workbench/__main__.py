@@ -8,6 +8,7 @@ import typer
 from workbench.cli.console import user_errors
 from workbench.cli.main import Commands
 from workbench.cli.options import JsonOption, ProjectOption
+from workbench.core.garbage import RARELY
 
 app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -15,7 +16,7 @@ app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=F
 @app.callback(invoke_without_command=True)
 def main(context: typer.Context, project: ProjectOption = None) -> None:
     """Find out whether an LLM judge is right, and correct the numbers it reports. Alone, it opens the app."""
-    gc.set_threshold(50_000)  # rows come by the thousand and hold no cycles, so collecting often only costs
+    gc.set_threshold(RARELY)
     if context.invoked_subcommand is None:
         ui(context)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Generic
 
+from workbench.core.garbage import rare_collections
 from workbench.core.verdicts import Cause
 from workbench.judges.protocol import Call, ItemT, ResultT
 from workbench.models.calls import Reply
@@ -57,7 +58,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
     def go_through(self, tasks: Iterable[Task[KeyT, ItemT]]) -> None:
         calls = self.calls
         try:
-            with calls:
+            with rare_collections(), calls:
                 for task in tasks:
                     self._advance(_OpenTask(task))
                     while calls.is_full and calls.is_busy:

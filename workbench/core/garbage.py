@@ -1,0 +1,20 @@
+"""Collecting garbage less often, where rows and calls come by the thousand."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+RARELY = 50_000  # allocations between collections; Python's own 700 takes a sixth of a run's CPU
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    before = gc.get_threshold()
+    if not 0 < before[0] < RARELY:  # the program, or a run in another thread, has seen to it
+        yield
+        return
+    gc.set_threshold(RARELY)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
