@@ -1,6 +1,5 @@
 """Finds the traces that are too alike to be parted: one would give the other away."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
@@ -13,7 +12,7 @@ MAX_BRANCHES = 3
 _LONGEST_GREETING = 5  # turns
 # Shorter answers, such as "Yes", recur by chance.
 MIN_DUPLICATE_ANSWER = 200
-_SPACING = re.compile(r"[\s?!.,;:'\"’“”？！。、]+")
+_PUNCTUATION_AS_SPACES = str.maketrans(dict.fromkeys("?!.,;:'\"’“”？！。、", " "))
 
 
 def connected(marks: Iterable[Iterable[Hashable]]) -> list[list[int]]:
@@ -75,4 +74,4 @@ def _user_turns(trace: Trace) -> tuple[str, ...]:
 
 
 def _plain(text: str) -> str:
-    return _SPACING.sub(" ", text.casefold()).strip()
+    return " ".join(text.casefold().translate(_PUNCTUATION_AS_SPACES).split())

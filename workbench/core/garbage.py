@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RARELY = 50_000  # allocations between collections; Python's own 700 takes a sixth of a run's CPU
+RARELY = 50_000  # allocations between collections, where Python's own is 700
 
 
 @contextmanager

@@ -175,8 +175,6 @@ def _bounded_correlations(pairs: Sequence[RatedPair]) -> tuple[Statistic, Statis
 
 def _correlations(judged: Sequence[tuple[RatedPair, float]]) -> tuple[Statistic, Statistic]:
     """Spearman's and Pearson's, between the systems' win rates by these scores and by the experts."""
-    from scipy.stats import rankdata
-
     systems = sorted({name for pair, _ in judged for name in (pair.match.model_a, pair.match.model_b)})
     if len(systems) < 3:
         too_few = Undefined("A correlation of rankings needs three systems.")
@@ -194,7 +192,13 @@ def _correlations(judged: Sequence[tuple[RatedPair, float]]) -> tuple[Statistic,
         [np.ones(len(clusters)), np.random.default_rng(0).exponential(size=(500, len(clusters)))]
     )
     rates = (np.tensordot(weights, wins, axes=1) / np.tensordot(weights, played, axes=1)).round(12)
-    return _correlation(rankdata(rates, axis=1), len(systems)), _correlation(rates, len(systems))
+    return _correlation(_ranks(rates), len(systems)), _correlation(rates, len(systems))
+
+
+def _ranks(rates: Floats) -> Floats:
+    """Rank along the systems' axis, with ties at their mean. Importing SciPy's would take half a second."""
+    ranks: Floats = np.sign(rates[:, :, None] - rates[:, None, :]).sum(axis=2) / 2
+    return ranks
 
 
 def _correlation(values: Floats, systems: int) -> Statistic:

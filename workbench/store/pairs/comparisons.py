@@ -265,6 +265,18 @@ def preferences_of(db: Db, comparison: Comparison) -> dict[Showing, Preference]:
     return by_showing
 
 
+def shares_of(db: Db, comparison: Comparison) -> dict[Showing, float | NoVerdict]:
+    """Return what `preferences_of` does, without the critiques and the rest."""
+    query = select(*preferences.c["pair_key", "swapped", "run", "first_share", "cause"]).join(pairs)
+    query = query.where(
+        pairs.c.comparison_id == comparison.id, preferences.c.fingerprint == comparison.fingerprint
+    )
+    return {
+        Showing(key, swapped, run): NoVerdict(Cause(cause)) if cause else share
+        for key, swapped, run, share, cause in db.execute(query)
+    }
+
+
 def _as_row(preference: Preference) -> tuple[Any, ...]:
     first, critique, model, cost, seconds = preference
     return *value_columns(first), storable(critique), model, cost, seconds

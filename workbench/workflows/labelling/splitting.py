@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from workbench.calibration.placement import new_places
 from workbench.calibration.split import WANTED_IN_TEST, Shares
 from workbench.core.errors import WorkbenchError
+from workbench.core.garbage import rare_collections
 from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.verdicts import Verdict
 from workbench.store.db.database import Store
@@ -56,6 +57,7 @@ class LabelGoal(NamedTuple):
         return f"Aim for about {self.wanted} failures and {self.wanted} passes."
 
 
+@rare_collections()
 def split(
     store: Store, mode: str, *, seed: int | None = None, shares: tuple[float, float, float] | None = None
 ) -> SplitStatus:
@@ -97,6 +99,7 @@ def retire_test_split(store: Store, mode: str) -> SplitStatus:
         return status_in(db, modes.named(db, mode))
 
 
+@rare_collections()
 def status_in(db: Db, mode: Mode) -> SplitStatus:
     counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
     unplaced = sum(counts[None, label] for label in Verdict)

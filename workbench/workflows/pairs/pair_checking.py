@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from workbench.core.errors import IncompleteRunError, WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
+from workbench.core.garbage import rare_collections
 from workbench.core.hashing import digest
 from workbench.core.labels import Part
 from workbench.core.plain import counted
@@ -143,6 +144,7 @@ def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
             )
 
 
+@rare_collections()
 def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[LabelledPair]) -> PairCheck:
     preferences = comparisons.preferences_of(db, comparison)
     keys = {pair.key for pair, _ in labelled}
@@ -229,10 +231,12 @@ def _corrected(
         results = scores_of(comparison, shown)
         match = unjudged_match(pair)._replace(score_a=mean_if_known(results), pending=not shown)
         pairs[pair.model_a].append((match, by_experts.get(pair.key)))
-        pairs[pair.model_b].append((match.swapped(), opposite(by_experts.get(pair.key))))
+        swapped = match.swapped()
+        pairs[pair.model_b].append((swapped, opposite(by_experts.get(pair.key))))
         for score in results:
-            matches[pair.model_a].append(match._replace(score_a=score))
-            matches[pair.model_b].append(match._replace(score_a=score).swapped())
+            is_whole = len(results) == 1  # so that the pair's match will do
+            matches[pair.model_a].append(match if is_whole else match._replace(score_a=score))
+            matches[pair.model_b].append(swapped if is_whole else swapped._replace(score_a=opposite(score)))
         if pair.key in draws:
             answered[pair.model_a].append(draws[pair.key])
             answered[pair.model_b].append(draws[pair.key])

@@ -39,7 +39,7 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
 
     def counts(self) -> Counts:
         with self.store.read() as db:
-            self._results = self._stored(db)
+            self._results = comparisons.shares_of(db, self._comparison)
         results = [self._results[task.key] for task in self._tasks if task.key in self._results]
         causes = Counter(result.cause for result in results if isinstance(result, NoVerdict))
         return Counts(len(self._tasks), len(self._tasks) - len(results), dict(causes))
@@ -63,18 +63,14 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
 
     def judged_tasks(self) -> Iterator[Task[Showing, TwoAnswers]]:
         with self.store.read() as db:
-            stored = self._before_rereading = self._stored(db)
+            stored = self._before_rereading = comparisons.shares_of(db, self._comparison)
             pairs = comparisons.pairs_of(db, self._comparison, scheduled=False) if stored else []
         by_key = {pair.key: pair for pair in pairs}
         return (_task(by_key[showing.pair_key], showing) for showing in stored)
 
     def after_rereading(self, db: Db) -> None:
-        if _shares(self._stored(db)) != _shares(self._before_rereading):
+        if _shares(comparisons.shares_of(db, self._comparison)) != _shares(self._before_rereading):
             comparisons.save(db, self._comparison.name, rereadings=self._comparison.rereadings + 1)
-
-    def _stored(self, db: Db) -> dict[Showing, float | NoVerdict]:
-        preferences = comparisons.preferences_of(db, self._comparison)
-        return {showing: preference.first for showing, preference in preferences.items()}
 
 
 def _shares(results: Mapping[Showing, float | NoVerdict]) -> dict[Showing, float]:

@@ -77,7 +77,7 @@ def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | Non
     if calls.stopped == DELETED:
         raise WorkbenchError(f"The run has stopped. {DELETED}")
     return Report(
-        after=work.counts(),
+        after=work.counts() if left else before,
         known=before.total - left,
         tried=judging.tried,
         cached=judging.cached,
