@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, 
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Message, Trace
-from workbench.store.db.sql import Db, chunks, insert_rows, metadata
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata, placeholders
 
 traces = Table(
     "traces",
@@ -70,8 +70,7 @@ def hashes_and_details(db: Db, rows: Sequence[Encoded]) -> dict[int, tuple[str, 
     """Fetch what is stored under these rows' keys. For speed it goes straight to the driver."""
     if not rows:
         return {}
-    placeholders = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(rows))
-    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({placeholders})'
+    query = f'SELECT "key", content_hash, details FROM traces WHERE "key" IN ({placeholders(db, len(rows))})'
     stored = db.exec_driver_sql(query, tuple([row[0] for row in rows])).all()
     return {key: (content_hash, details) for key, content_hash, details in stored}
 

@@ -41,6 +41,11 @@ def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
         yield chunk
 
 
+def placeholders(db: Db, count: int) -> str:
+    """For a statement that goes straight to the driver."""
+    return ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * count)
+
+
 def insert_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str = "NOTHING") -> None:
     """Insert tuples in column order. By default a row whose primary key is taken is dropped.
 
@@ -49,7 +54,7 @@ def insert_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]], on_confli
     if not rows:
         return
     names = ", ".join(f'"{column.name}"' for column in table.columns)
-    marks = ", ".join(["?" if db.dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
+    marks = placeholders(db, len(table.columns))
     keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
     statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks}) ON CONFLICT ({keys}) DO {on_conflict}"
     db.exec_driver_sql(statement, list(rows))

@@ -3,20 +3,19 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Select, func, or_, select
 
 from workbench.core.hashing import ids_by_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, Tally
 from workbench.store.data.scopes import Scope
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
-from workbench.store.db.sql import Db, chunks
+from workbench.store.db.sql import Db, chunks, placeholders
 from workbench.store.judges import outcomes as outcome_store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import outcomes
 
 ALL_KEYS = range(-(2**63), 2**63)
-_STORED_KEYS = select(traces.c.key).where(traces.c.key.in_(bindparam("keys")))
 
 
 def tally(db: Db, version: Version, scope: Scope) -> Tally:
@@ -56,8 +55,10 @@ def judged_page(db: Db, version: Version, size: int, keys: range) -> list[Trace]
 
 def missing_traces(db: Db, trace_ids: Collection[str]) -> list[str]:
     missing = ids_by_key(trace_ids)
-    for keys in chunks(list(missing)):
-        for key in db.scalars(_STORED_KEYS, {"keys": keys}).all():
+    for keys in chunks(sorted(missing)):
+        # Straight to the driver, as every commit of a run asks this.
+        query = f'SELECT "key" FROM traces WHERE "key" IN ({placeholders(db, len(keys))})'
+        for key in db.exec_driver_sql(query, tuple(keys)).scalars().all():
             del missing[key]
     return list(missing.values())
 
