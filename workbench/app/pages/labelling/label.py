@@ -56,13 +56,12 @@ def show(store: Store) -> None:
             _show_goal(store, mode.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         batch, text, judge = _narrowing(store, mode, source, batches)
+        if source in (Source.SEARCH, Source.SIMILAR, Source.FLAGGED) and not expert:
+            # In this row, since a line of its own would push the answer out of a small window.
+            st.caption("Hunted labels tune the judge. A pass rate needs Random labels too.", width=260)
     if source is Source.SEARCH and not text.strip():
         st.info("Type a word or phrase that failures tend to contain, and press Enter.")
         return
-    if source in (Source.SEARCH, Source.SIMILAR, Source.FLAGGED) and not expert:
-        st.caption(
-            "Hunted labels help to tune the judge. A pass rate also needs labels from Next up or Random."
-        )
     selection = (mode.name, source, batch, text, judge)
     if st.session_state.get("label selection") != selection:
         st.session_state["label session"] = LabelSession(store, *selection)
