@@ -16,7 +16,7 @@ app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=F
 @app.callback(invoke_without_command=True)
 def main(context: typer.Context, project: ProjectOption = None) -> None:
     """Find out whether an LLM judge is right, and correct the numbers it reports. Alone, it opens the app."""
-    gc.set_threshold(RARELY)
+    gc.set_threshold(RARELY, 2, 2)
     if context.invoked_subcommand is None:
         ui(context)
 

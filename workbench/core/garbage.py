@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RARELY = 50_000  # allocations between collections, where Python's own is 700
+RARELY = 10_000  # allocations between collections, where Python's own is 700
 
 
 @contextmanager
@@ -13,7 +13,7 @@ def rare_collections() -> Iterator[None]:
     if not 0 < before[0] < RARELY:  # the program, or a run in another thread, has seen to it
         yield
         return
-    gc.set_threshold(RARELY)
+    gc.set_threshold(RARELY, 2, 2)  # older objects sooner, so that memory stays flat
     try:
         yield
     finally:
