@@ -23,6 +23,20 @@ class Criteria:
     time: str
 
 
+class Scope(StrEnum):
+    """What a failure mode is about."""
+
+    ANSWER = "answer"  # the last answer
+    CONVERSATION = "conversation"  # everything that the assistant said and did
+
+    def covers(self, trace: Trace) -> bool:
+        """Tell whether the trace holds anything to judge."""
+        if trace.answer is not None:
+            return True
+        acted = any(message.role in ("assistant", "tool_call") for message in trace.messages)
+        return self is Scope.CONVERSATION and acted
+
+
 @dataclass(frozen=True, slots=True)
 class Mode:
     id: int
@@ -32,6 +46,7 @@ class Mode:
     overlap: float  # the share of traces that go to more than one labeller
     labellers_per_overlap: int
     test_round: int  # goes up when the test split is retired
+    scope: Scope = Scope.ANSWER
 
 
 class Part(StrEnum):
@@ -91,6 +106,7 @@ class Label:
     reason: str = ""
     uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
     time: str = ""  # set by the store
+    step: int | None = None  # with a Fail, the number of the first wrong step
 
     @property
     def withdraws(self) -> bool:

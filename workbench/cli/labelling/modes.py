@@ -23,9 +23,15 @@ def add(
     name: str,
     definition: Annotated[str, typer.Option(help="What a failing answer does, in the expert's words.")],
     exclusions: Annotated[str, typer.Option(help="What does not count.")] = "",
+    scope: Annotated[
+        str,
+        typer.Option(
+            help="What is judged: the last answer, or the whole conversation.", metavar="answer|conversation"
+        ),
+    ] = "answer",
 ) -> Output:
     """Add a failure mode."""
-    added = failure_modes.add_mode(store, name, definition, exclusions=exclusions)
+    added = failure_modes.add_mode(store, name, definition, exclusions=exclusions, scope=scope)
     return Output(added, f"Added the failure mode {added.name!r}.")
 
 

@@ -101,6 +101,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
                 (model if type(model) is str else as_text(model)).strip(),
                 "" if time is None else utc_time(time, day_first),
                 metadata_of(row) if metadata_of else _NO_METADATA,
+                (),
+                (),
             ),
         )
         if id_:

@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, update
 
 from workbench.core.hashing import trace_key
-from workbench.core.traces import Message, Trace
+from workbench.core.traces import Attachment, Message, Trace
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, placeholders
 
 traces = Table(
@@ -106,8 +106,10 @@ def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
     """Make a trace from a row that starts with TRACE_COLUMNS."""
     details = orjson.loads(row[3])
     for name, value in details.items():
-        if name in ("history", "tools"):
+        if name in ("history", "tools", "closing"):
             details[name] = tuple(Message(*message) for message in value)
+        elif name == "attachments":
+            details[name] = tuple(Attachment(*attached) for attached in value)
         elif name == "metadata":
             details[name] = MappingProxyType(value)
         elif isinstance(value, list):
@@ -121,6 +123,6 @@ def _details(trace: Trace) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Message):
+    if isinstance(value, Message | Attachment):
         return list(value)
     return dict(value)

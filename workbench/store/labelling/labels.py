@@ -40,6 +40,7 @@ labels = Table(
     Column("queue", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Column("time", Text, nullable=False),
+    Column("step", Integer),
     Index(None, "mode_id", "trace_key"),
     Index(None, "mode_id", "labeller", "id"),
     Index(None, "mode_id", "queue", "labeller", "trace_key"),
@@ -88,7 +89,7 @@ def current_finals(mode: Mode) -> ColumnElement[bool]:
 
 def log_of(mode: Mode) -> Select[*tuple[Any, ...]]:
     """Select the log in order, as rows for `as_label`."""
-    columns = ("trace_id", "labeller", "choice", "criteria_version", "queue", "reason", "uid", "time")
+    columns = ("trace_id", "labeller", "choice", "criteria_version", "queue", "reason", "uid", "time", "step")
     return select(*labels.c[columns]).where(labels.c.mode_id == mode.id).order_by(labels.c.id)
 
 

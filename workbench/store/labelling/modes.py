@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, insert, select, update
 
 from workbench.core.errors import NotFoundError
-from workbench.core.labels import Criteria, Mode
+from workbench.core.labels import Criteria, Mode, Scope
 from workbench.store.db.sql import Db, metadata, now, owned_by
 
 modes = Table(
@@ -18,6 +18,7 @@ modes = Table(
     Column("overlap", Float, nullable=False, default=0.2),
     Column("labellers_per_overlap", Integer, nullable=False, default=2),
     Column("test_round", Integer, nullable=False, default=1),
+    Column("scope", Text, nullable=False, server_default="answer"),
 )
 criteria = Table(
     "criteria",
@@ -40,7 +41,9 @@ def named(db: Db, name: str) -> Mode:
     row = db.execute(select(modes).where(modes.c.name == name)).first()
     if row is None:
         raise NotFoundError("failure mode", name, names(db))
-    return Mode(criteria=history(db, row.id)[-1], **row._asdict())
+    settings = row._asdict()
+    settings["scope"] = Scope(row.scope)
+    return Mode(criteria=history(db, row.id)[-1], **settings)
 
 
 def history(db: Db, mode_id: int) -> list[Criteria]:
@@ -49,8 +52,12 @@ def history(db: Db, mode_id: int) -> list[Criteria]:
     return [Criteria(*row) for row in db.execute(query)]
 
 
-def add(db: Db, name: str, definition: str, exclusions: str, author: str) -> Mode:
-    mode_id = db.execute(insert(modes).values(name=name).returning(modes.c.id)).scalar_one()
+def add(
+    db: Db, name: str, definition: str, exclusions: str, author: str, scope: Scope = Scope.ANSWER
+) -> Mode:
+    mode_id = db.execute(
+        insert(modes).values(name=name, scope=scope.value).returning(modes.c.id)
+    ).scalar_one()
     add_criteria(
         db, mode_id, version=1, meaning=1, definition=definition, exclusions=exclusions, author=author
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Criteria, Mode
+from workbench.core.labels import Criteria, Mode, Scope
 from workbench.core.names import checked_name
 from workbench.core.text import checked_text
 from workbench.store.db.database import Store
@@ -38,15 +38,22 @@ class ModeHistory:
         return list(pairwise([self.versions[0], *self.versions]))[::-1]
 
 
-def add_mode(store: Store, name: str, definition: str, *, exclusions: str = "") -> Mode:
-    """Add a failure mode: what goes wrong, in the expert's words, and what does not count."""
+def add_mode(
+    store: Store, name: str, definition: str, *, exclusions: str = "", scope: str = "answer"
+) -> Mode:
+    """Add a failure mode: what goes wrong, in the expert's words, and what does not count.
+
+    `scope` is what is judged: the last "answer", or the whole "conversation".
+    """
+    if scope not in tuple(Scope):
+        raise WorkbenchError(f"The scope is answer or conversation; it cannot be {scope!r}.")
     name = checked_name(name, "failure mode")
     definition, exclusions = _checked_criteria(definition, exclusions)
     store.create()
     with store.write() as db:
         if name in modes.names(db):
             raise WorkbenchError(f"There is already a failure mode named {name!r}. Edit it instead.")
-        return modes.add(db, name, definition, exclusions, store.user.name)
+        return modes.add(db, name, definition, exclusions, store.user.name, Scope(scope))
 
 
 def edit_mode(

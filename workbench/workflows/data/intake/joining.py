@@ -71,7 +71,7 @@ class Joiner:
                 continue
             except WorkbenchError as error:
                 raise source.error(error, number) from None
-            exchange = given.id or given[:-1]  # all but the metadata, which cannot be hashed
+            exchange = given.id or (given.content_hash, given.group, given.model, given.time)
             result.records.append((number, row, trace))
             result.labelled.append(LabelledRow(number, row, trace.id, exchange, labels, outcome))
             if stored:

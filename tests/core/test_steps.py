@@ -1,0 +1,50 @@
+from workbench.core.steps import steps_of
+from workbench.core.traces import Attachment, Message, Trace
+
+RUN = Trace(
+    "t",
+    "Refund both",
+    "Done.",
+    system="Be kind.",
+    tools=(
+        Message("assistant", "Looking."),
+        Message("tool_call", "find(1)"),
+        Message("tool_call", "find(2)"),
+        Message("tool_result", ""),
+        Message("tool_error", "no such order"),
+        Message("tool_call", "refund(1)"),
+        Message("tool_result", "ok"),
+    ),
+    closing=(Message("user", "Thanks"),),
+    attachments=(Attachment(0, "image", "receipt.png"),),
+)
+
+
+def test_steps_are_numbered_as_a_chat_api_numbers_messages():
+    assert [(step.number, step.role, step.text, step.calls) for step in steps_of(RUN)] == [
+        (1, "system", "Be kind.", ()),
+        (2, "user", "Refund both", ()),
+        (3, "assistant", "Looking.", ("find(1)", "find(2)")),
+        (4, "tool_result", "", ()),
+        (5, "tool_error", "no such order", ()),
+        (6, "assistant", "", ("refund(1)",)),
+        (7, "tool_result", "ok", ()),
+        (8, "assistant", "Done.", ()),
+        (9, "user", "Thanks", ()),
+    ]
+
+
+def test_an_attachment_stays_with_its_step():
+    assert [step.number for step in steps_of(RUN) if step.attachments] == [2]
+
+
+def test_a_closing_turn_leaves_the_hash_as_it_is_for_the_same_turns_with_no_answer():
+    earlier = (Message("user", "Q"), Message("assistant", "A"))
+    thanked = Trace("", "Q", "A", closing=(Message("user", "Thanks"),))
+    assert thanked.content_hash == Trace("", "Thanks", None, history=earlier).content_hash
+    assert thanked.content_hash != Trace("", "Q", "A").content_hash
+
+
+def test_attachments_tell_traces_apart():
+    other = RUN._replace(attachments=(Attachment(0, "image", "other.png"),))
+    assert len({RUN.content_hash, other.content_hash, RUN._replace(attachments=()).content_hash}) == 3
