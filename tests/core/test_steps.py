@@ -1,4 +1,6 @@
-from workbench.core.steps import steps_of
+import pytest
+
+from workbench.core.steps import Step, steps_of, tool_calls
 from workbench.core.traces import Attachment, Message, Trace
 
 RUN = Trace(
@@ -48,3 +50,50 @@ def test_a_closing_turn_leaves_the_hash_as_it_is_for_the_same_turns_with_no_answ
 def test_attachments_tell_traces_apart():
     other = RUN._replace(attachments=(Attachment(0, "image", "other.png"),))
     assert len({RUN.content_hash, other.content_hash, RUN._replace(attachments=()).content_hash}) == 3
+
+
+def test_each_call_is_paired_with_its_result():
+    calls = tool_calls(steps_of(RUN))
+    assert [(call.step, call.name, call.arguments, call.result.number, call.failed) for call in calls] == [
+        (3, "find", 1, 4, False),
+        (3, "find", 2, 5, True),
+        (6, "refund", 1, 7, False),
+    ]
+
+
+def test_a_call_without_a_result_does_not_take_a_later_one():
+    steps = [
+        Step(1, "assistant", "", ('search({"q": "a (b)"})',)),
+        Step(2, "user", "Hello?"),
+        Step(3, "assistant", "", ("wait()", "run(ls -l)")),
+        Step(4, "tool_result", "done"),
+    ]
+    assert [(call.arguments, call.result) for call in tool_calls(steps)] == [
+        ({"q": "a (b)"}, None),
+        ({}, steps[3]),
+        ("ls -l", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_error"),
+    [
+        ("Error: order not found", True),
+        ("  ERROR: timeout", True),
+        ("requests.exceptions.ConnectionError: refused", True),
+        ("Error executing tool search: bad input", True),
+        ("Traceback (most recent call last):\n  File", True),
+        ('{"error": {"code": 404}}', True),
+        ('{"status": "error", "message": "no"}', True),
+        ('{"isError": true, "content": []}', True),
+        ('{"error": null, "rows": 3}', False),
+        ('{"rows": [{"error": "in the data"}]}', False),
+        ("Errors found: 0", False),
+        ("Terror: a history", False),
+        ("Error bars show the spread.", False),
+        ("", False),
+    ],
+)
+def test_a_result_that_reads_as_an_error_is_one(text, is_error):
+    assert Step(1, "tool_result", text).is_error is is_error
+    assert not Step(1, "user", text).is_error
