@@ -121,6 +121,7 @@ class FinalLabel:
     passes: int
     fails: int
     adjudicated: bool
+    step: int | None = None  # the first wrong step, if a labeller who failed the trace marked one
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +131,7 @@ class LabelledTrace:
     reason: str
     found_by: Queue = Queue.IMPORT
     unanimous: bool = True
+    step: int | None = None
 
 
 def standing(entries: Iterable[Label]) -> list[Label]:
@@ -158,7 +160,7 @@ def final_label(entries: Iterable[Label]) -> FinalLabel | None:
     if not rulings and passes == fails:
         return FinalLabel(None, "", passes, fails, adjudicated=False)
     choice = rulings[-1].choice if rulings else Choice.PASS if passes > fails else Choice.FAIL
-    reasons = (
-        entry.reason for entry in (*rulings[::-1], *current) if entry.choice is choice and entry.reason
-    )
-    return FinalLabel(Verdict(choice.value), next(reasons, ""), passes, fails, bool(rulings))
+    winners = [entry for entry in (*rulings[::-1], *current) if entry.choice is choice]
+    reason = next((entry.reason for entry in winners if entry.reason), "")
+    step = next((entry.step for entry in winners if entry.step), None)
+    return FinalLabel(Verdict(choice.value), reason, passes, fails, bool(rulings), step)

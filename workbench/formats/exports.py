@@ -23,7 +23,7 @@ TRACES = (
     "time",
     "metadata",
 )
-LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time")
+LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time", "step")
 VERDICTS = ("id", "judge", "version", "verdict", "no_verdict", "critique", "fail_probability", "judge_model")
 SPLIT = ("id", "part")
 SHEET = (
@@ -49,7 +49,7 @@ def trace_row(trace: Trace) -> tuple[Any, ...]:
 
 def label_row(label: Label) -> tuple[Any, ...]:
     given = (label.trace_id, label.choice.value, label.labeller, label.reason)
-    return *given, label.criteria_version, label.queue.value, label.time
+    return *given, label.criteria_version, label.queue.value, label.time, label.step
 
 
 def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tuple[Any, ...]:

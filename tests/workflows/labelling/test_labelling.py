@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from tests.support.labelling import label_log
@@ -6,6 +8,8 @@ from workbench import Project
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Label, Part, Queue
 from workbench.core.users import Role, User
+from workbench.store.labelling import modes, splits
+from workbench.workflows.data.exporting import export
 from workbench.workflows.labelling import item_tokens
 from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
 from workbench.workflows.labelling.labelling import (
@@ -46,6 +50,32 @@ def test_a_bad_label_is_refused(project, arguments, message):
     with pytest.raises(WorkbenchError, match=message):
         add_label(project, "rude", *arguments)
     assert label_log(project, "rude") == []
+
+
+@pytest.mark.parametrize(
+    ("choice", "step", "message"),
+    [("fail", 0, "1 to 2"), ("fail", 3, "1 to 2"), ("fail", "2", "no step '2'"), ("pass", 2, "Only a Fail")],
+)
+def test_a_step_must_be_one_of_a_failed_traces(project, choice, step, message):
+    with pytest.raises(WorkbenchError, match=message):
+        add_label(project, "rude", "t1", choice, "Curt.", step=step)
+    assert label_log(project, "rude") == []
+
+
+def test_the_first_wrong_step_reaches_the_final_label_and_the_export(project, tmp_path):
+    def final_step():
+        with project.read() as db:
+            (labelled,) = splits.labelled(db, modes.named(db, "rude"), None)
+        return labelled.step
+
+    add_label(project, "rude", "t1", "fail", "Curt.", labeller="Ann")
+    add_label(project, "rude", "t1", "fail", "Curt.", labeller="Bob", step=2)
+    assert final_step() == 2
+    export(project, "labels", tmp_path / "labels.csv")
+    rows = csv.DictReader((tmp_path / "labels.csv").read_text("utf-8-sig").splitlines())
+    assert {row["labeller"]: row["step"] for row in rows} == {"Ann": "", "Bob": "2"}
+    add_label(project, "rude", "t1", "pass", queue="adjudication")
+    assert final_step() is None
 
 
 def test_a_mode_can_do_without_reasons(project):

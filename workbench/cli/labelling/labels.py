@@ -31,11 +31,14 @@ def label(
             help="How the trace was picked, such as random or flagged. With adjudication the label is final."
         ),
     ] = None,
+    step: Annotated[int | None, typer.Option(help="With a fail, the number of the first wrong step.")] = None,
 ) -> Output:
     """Label one trace."""
-    saved = labelling.add_label(store, mode, trace_id, choice, reason, labeller=labeller, queue=queue)
+    saved = labelling.add_label(
+        store, mode, trace_id, choice, reason, labeller=labeller, queue=queue, step=step
+    )
     shown = {"id": trace_id, "label": saved.choice, "labeller": saved.labeller, "reason": saved.reason}
-    data = shown | {"queue": saved.queue, "criteria_version": saved.criteria_version}
+    data = shown | {"queue": saved.queue, "criteria_version": saved.criteria_version, "step": saved.step}
     return Output(data, f"Saved {saved.labeller}'s {saved.choice} on {trace_id!r}.")
 
 

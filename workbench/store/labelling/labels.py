@@ -58,6 +58,7 @@ finals = Table(
     Column("fails", Integer, nullable=False),
     Column("adjudicated", Boolean, nullable=False),
     Column("found_by", Text, nullable=False),  # how the trace was picked when it first got a label
+    Column("step", Integer),
     sqlite_with_rowid=False,
 )
 requests = Table(
@@ -208,6 +209,7 @@ def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> No
         if final:
             key, verdict = trace_key(trace_id), None if final.verdict is None else final.verdict.value
             summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)
-            rows.append((mode.id, meaning, key, *summary, found_by.get(key) or _picked_by(log).value))
+            picked_by = found_by.get(key) or _picked_by(log).value
+            rows.append((mode.id, meaning, key, *summary, picked_by, final.step))
     db.execute(delete(finals).where(current_finals(mode), finals.c.trace_key.in_(keys)))
     insert_rows(db, finals, rows)

@@ -84,8 +84,9 @@ def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
     """Return the labelled traces of train or dev, in a fixed random order. None asks for those not split."""
     if part is Part.TEST:
         raise WorkbenchError("The test split is sealed. Validate a judge to open it.")
+    final = finals.c["verdict", "reason", "found_by", "passes", "fails", "step"]
     query = (
-        finals_with_parts(mode, *TRACE_COLUMNS, *finals.c["verdict", "reason", "found_by", "passes", "fails"])
+        finals_with_parts(mode, *TRACE_COLUMNS, *final)
         .join(traces, traces.c.key == finals.c.trace_key)
         .where(splits.c.part == part)
         .order_by(finals.c.trace_key)
@@ -97,6 +98,7 @@ def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
             row.reason,
             Queue(row.found_by),
             not (row.passes and row.fails),
+            row.step,
         )
         for row in db.execute(query)
     ]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Label, Mode, Part, Queue, standing
 from workbench.core.names import checked_name
+from workbench.core.steps import steps_of
 from workbench.core.text import checked_text
 from workbench.core.traces import Trace
 from workbench.core.users import User
@@ -49,11 +50,13 @@ def add_label(
     *,
     labeller: str | None = None,
     queue: str | None = None,
+    step: int | None = None,
 ) -> Label:
     """Give one trace a pass or a fail, skip it, or undo its label. It replaces the labeller's earlier one.
 
     `queue` says how the trace was picked, and "adjudication" makes the label final. By default it is the
-    queue that offered or requested the trace, else "import".
+    queue that offered or requested the trace, else "import". With a fail, `step` is the number of the first
+    wrong step.
     """
     store = as_labeller(store, labeller)
     name, chosen = store.user.name, checked_choice(choice)
@@ -63,7 +66,8 @@ def add_label(
         failure_mode = modes.named(db, mode)
         picked = queue or _offered.get((store.name, mode, name, trace_id))
         origin = Queue(picked or _requested(db, failure_mode, name, trace_id))
-        label = Label(trace_id, name, chosen, failure_mode.criteria.version, origin, reason.strip())
+        version = failure_mode.criteria.version
+        label = Label(trace_id, name, chosen, version, origin, reason.strip(), step=step)
         _check(store.user, failure_mode, label, traces.by_id(db, [trace_id]))
         labels.append(db, failure_mode, [label])
     _offered.pop((store.name, mode, name, trace_id), None)
@@ -137,6 +141,12 @@ def checked_choice(choice: str) -> Choice:
     return Choice(choice.lower())
 
 
+def check_step(trace: Trace, step: int) -> None:
+    last = len(steps_of(trace))
+    if isinstance(step, bool) or not isinstance(step, int) or not 1 <= step <= last:
+        raise WorkbenchError(f"The trace {trace.id!r} has no step {step!r}. Its steps are 1 to {last}.")
+
+
 def _requested(db: Db, mode: Mode, labeller: str, trace_id: str) -> Queue:
     for queue in (Queue.AUDIT, Queue.SECOND_LOOK, Queue.FLAGGED):
         if queues.holds(db, queues.requested(mode, labeller, queue), [trace_id]):
@@ -154,6 +164,10 @@ def _check(user: User, mode: Mode, label: Label, known: dict[str, Trace]) -> Non
     if label.choice is Choice.FAIL and mode.reason_on_fail and not label.reason:
         raise WorkbenchError("A Fail needs a reason. Say in one sentence what is wrong.")
     checked_text(label.reason, "A reason", MAX_REASON_LENGTH)
+    if label.step is not None:
+        if label.choice is not Choice.FAIL:
+            raise WorkbenchError("Only a Fail has a first wrong step.")
+        check_step(known[label.trace_id], label.step)
 
 
 def _restored(db: Db, mode: Mode, label: Label, log_end: int) -> list[Label]:
