@@ -149,7 +149,7 @@ def _passage_text(item: Any) -> str:
     return as_text(item)
 
 
-def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
+def _chat(cells: Mapping[str, Any], named: Mapping[str, str | None]) -> Chat:
     """Put a row's cells together as one chat. Where they disagree, a column that the user named wins."""
     turns = turns_of(cells.get("system"), "system") + earlier_turns(cells.get("history"))
     asked, steps = turns_of(cells.get("question"), "user"), earlier_turns(cells.get("steps"))
@@ -172,7 +172,7 @@ def _chat(cells: Mapping[str, Any], named: Collection[str]) -> Chat:
     has_new_question = question and "question" not in named and Turn("user", question) not in turns
     if has_new_question and "answer" in cells and chat.answer not in (None, final.answer):
         chat = chat_of(turns + asked)  # the messages are only the history
-    if "question" in named:
+    if named.get("question"):
         chat = chat._replace(question=question)
     if "answer" not in named and None not in (chat.answer, final.answer) and chat.answer != final.answer:
         raise BadRowError(

@@ -1,22 +1,28 @@
 """Which column holds which part of a trace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats.label_values import look_like_critiques, look_like_verdicts
 from workbench.formats.tables.column_names import (
+    KNOWN,
     PLAIN_ANSWERS,
     ROLES,
     names_a_judgement,
     names_a_remark,
     snake_case,
 )
+from workbench.formats.tables.json_values import as_list
+from workbench.formats.tables.sources import BadRowError
 from workbench.formats.tables.table import Sample, cells_of
-from workbench.formats.traces.messages import is_chat
+from workbench.formats.traces.messages import is_chat, turns_of
 from workbench.formats.traces.times import utc_time
 
 NO_COLUMN = "none"
+_TRIALS = ("trial", "trial_id", "trial_index", "attempt", "epoch", "repetition", "rollout", "run_index")
+_TASKS = ("task_id", "problem_id", "scenario_id", "instance_id", "case_id")
+_MAY_BE_EXPECTED = ("answer", "output", "outputs")
 
 
 def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: Sample) -> dict[str, str]:
@@ -45,6 +51,9 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
             roles["messages"] = chats[0]
     if "id" not in roles and "id" not in named and {"task_id", "model_id"} <= by_name.keys():
         roles["id"] = f"{by_name['task_id'][0]}+{by_name['model_id'][0]}"
+    tasks = [column for name in _TASKS for column in by_name.get(name, ())]
+    if tasks and trial_column(row) and "group" not in named:
+        roles.setdefault("group", tasks[0])
     question = roles.get("question", "")
     passages = [f"{question}.{name}" for name in ROLES["context"] if f"{question}.{name}" in cells]
     if passages and "context" not in named:
@@ -55,8 +64,40 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
     return roles
 
 
+def trial_column(columns: Iterable[str]) -> str | None:
+    """Find the column that numbers the runs of one task."""
+    return next((name for name in columns if snake_case(name) in _TRIALS), None)
+
+
+def ruled_out_by(chats: list[Any], answer_column: str | None) -> list[str]:
+    """List the roles that no guess may fill beside these chats, which are from a column that the user named.
+
+    Only chats that all wait for a reply can take their answer from another column.
+    """
+    speakers = [_speakers(chat) for chat in chats if is_chat(chat)]
+    roles = ["question", "history", "steps"]
+    if any("system" in chat for chat in speakers):
+        roles.append("system")
+    if any(chat[-1] != "user" for chat in speakers if chat):
+        return [*roles, "answer"]
+    all_have_replies = bool(speakers) and all("assistant" in chat for chat in speakers)
+    if all_have_replies and snake_case(answer_column or "") in _MAY_BE_EXPECTED:
+        raise WorkbenchError(
+            f"the messages end with the user's turn, and {answer_column!r} could be the reply to it or the "
+            "expected answer. Name it with --answer or with --reference, or pass --answer none."
+        )
+    return roles
+
+
+def _speakers(chat: Any) -> list[str]:
+    try:
+        return [turn.role for turn in turns_of(as_list(chat), "user")]
+    except BadRowError:  # it is reported when its row is read
+        return []
+
+
 def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, list[str]]:
-    """Group columns by snake-case name. If none holds the question, a path also goes by its last part."""
+    """Group columns by snake-case name. If none holds what was said, a path goes by its last part too."""
     outer: dict[str, list[str]] = {}
     inner: dict[str, list[str]] = {}
     for name in free:
@@ -69,7 +110,8 @@ def _by_name(free: list[str], row: Mapping[str, Any], named: Mapping[str, Any]) 
                 last = "reference"
             inner.setdefault(snake_case(last), []).append(name)
     has_question = named.get("question") or outer.keys() & {*ROLES["question"], *ROLES["messages"]}
-    if has_question:
+    has_chat = any(is_chat(row[name]) for name in free if name in row and snake_case(name) not in KNOWN)
+    if has_question or has_chat or named.get("messages"):
         return outer
     return inner | outer
 

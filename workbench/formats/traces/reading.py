@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack, cast
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.traces import Trace
-from workbench.formats.tables.column_names import ROLES
+from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.rows import READERS, rows_of
 from workbench.formats.tables.sources import BadRowError, Source, suffix_of
@@ -19,6 +19,8 @@ from workbench.formats.traces.columns import (
     NO_COLUMN,
     looks_like_labels,
     recognise,
+    ruled_out_by,
+    trial_column,
 )
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
@@ -108,8 +110,9 @@ class TraceReader:
             table.rows = table.rows_with(self.column(name), value)
         self._named = {role: self._named_column(name) for role, name in named.items() if name is not None}
         self._hidden = {table.find(name) or name for name in hidden}
+        self._rule_out_guesses()
         self.roles = self._recognise_head()
-        if self._id_names_the_question():
+        if self._id_names_the_task() or self._id_names_the_question():
             self._named["id"] = None
             if "group" not in self.roles:
                 self._named["group"] = self.roles["id"]
@@ -186,6 +189,25 @@ class TraceReader:
             return None
         return self.column(name)
 
+    def _rule_out_guesses(self) -> None:
+        """Keep guessed columns out of a conversation whose column the user named."""
+        column = self._named.get("messages")
+        if not column:
+            return
+        chats = [value_at(row.cells, column) for row in self.table.head]
+        taken = {*self._named.values(), *self._hidden}
+        answers = [name for name in self.table.head[0].cells if snake_case(name) in ROLES["answer"]]
+        answer = next((name for name in answers if name not in taken and "answer" not in self._named), None)
+        try:
+            self._named = dict.fromkeys(ruled_out_by(chats, answer)) | self._named
+        except WorkbenchError as error:
+            raise self.source.error(error) from None
+        if answer and "answer" in self._named:
+            self.source.notes.add(
+                f"The answers were read from the messages in {column!r}, and not from {answer!r}. "
+                "To judge that column, name it with --answer."
+            )
+
     def _roles_in(self, row: dict[str, Any]) -> dict[str, str]:
         visible = {name: value for name, value in row.items() if name not in self._hidden}
         return recognise(visible, self._named, self.table.sample)
@@ -198,6 +220,16 @@ class TraceReader:
         except WorkbenchError as error:
             raise self.source.error(error) from None
         return {role: roles[role] for role in ROLES if role in roles}
+
+    def _id_names_the_task(self) -> bool:
+        """Tell whether ids recur, but never within one trial."""
+        trial = trial_column(self.table.columns)
+        if "id" in self._named or "id" not in self.roles or not trial:
+            return False
+        if not self.roles.keys() & {"question", "messages"}:
+            return False
+        runs = [(row.text(self.roles["id"]), row.text(trial)) for row in self.table.head]
+        return len({task for task, _ in runs}) < len(set(runs)) == len(runs)
 
     def _id_names_the_question(self) -> bool:
         """Tell whether most ids, and ten at least, each have one question and several answers."""
