@@ -24,7 +24,7 @@ from workbench.formats.label_values import (
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
 from workbench.formats.tables.json_values import as_text, pick
 from workbench.formats.tables.sources import BadRowError, quoted
-from workbench.formats.tables.table import SAMPLE_ROWS, Table, find_column
+from workbench.formats.tables.table import Table, find_column
 from workbench.formats.traces.reading import TraceReader, TraceRow
 
 _PASSED_OVER = "The label is empty though later rows have one, so the trace counts as skipped"
@@ -241,7 +241,7 @@ class LabelColumns:
             return column
         self._unseen.add(name)
         head = self._table.head
-        if not any(self._cell(row, name) is not None for _, row in head) and len(head) < SAMPLE_ROWS:
+        if not any(self._cell(row, name) is not None for _, row in head) and not self._table.has_more:
             self._check_columns_were_seen()
         return name
 

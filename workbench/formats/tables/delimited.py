@@ -45,7 +45,7 @@ def header_index(head: Sequence[Cells]) -> int:
 
 def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterator[Row]:
     """Find the header among a sheet's non-empty rows, and yield the rows below it by column."""
-    head = list(islice(numbered, HEAD_ROWS))
+    head = source.head(numbered, HEAD_ROWS)
     if not head:
         return
     at = header_index([cells for _, cells in head])
@@ -75,7 +75,7 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
 
 def delimited_rows(source: Source) -> Iterator[Row]:
     csv.field_size_limit(limits.RECORD_SIZE)
-    head = list(islice(source.lines(), 200))
+    head = source.head(source.lines(), 200)
     separators = "\t,;|" if source.suffix == ".tsv" else ",;\t|"
     separator = max(separators, key=lambda mark: _fit(_first_rows(head, mark)))
     header = _header_of(_first_rows(head, separator))

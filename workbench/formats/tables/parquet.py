@@ -6,7 +6,11 @@ from datetime import date, time
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.formats.tables import limits
 from workbench.formats.tables.sources import Row, Source
+
+_FEW_ROWS = 32
+_MANY_ROWS = 1024
 
 
 def parquet_rows(source: Source) -> Iterator[Row]:
@@ -14,19 +18,39 @@ def parquet_rows(source: Source) -> Iterator[Row]:
 
     with source.opened() as (stream, _):
         try:
-            file = pyarrow.parquet.ParquetFile(stream)
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            source.check_unpacked(sum(group.total_byte_size for group in groups))
+            file = pyarrow.parquet.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
+            _check_declared_size(source, file.metadata)
             size, number = source.path.stat().st_size, 0
-            for batch in file.iter_batches(1000):
+            for batch in file.iter_batches(_rows_that_fit(source, file), use_threads=False):
+                source.size_read += batch.nbytes
                 for row in batch.to_pylist(maps_as_pydicts="lossy"):
                     number += 1
                     yield number, _as_json(source, row)
                 source.on_progress(size * number // max(file.metadata.num_rows, 1))
-        except WorkbenchError:
+        except (WorkbenchError, MemoryError):
             raise
         except (pyarrow.ArrowException, ValueError, OverflowError) as error:
             raise source.error(f"is not a Parquet file, or is damaged ({error}).") from None
+
+
+def _check_declared_size(source: Source, metadata: Any) -> None:
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    columns = (group.column(at) for group in groups for at in range(group.num_columns))
+    sizes = (max(column.total_uncompressed_size, column.num_values) for column in columns)
+    source.check_unpacked(sum(sizes))
+
+
+def _rows_that_fit(source: Source, file: Any) -> int:
+    """Unpack the file a few rows at a time, and return how many rows may be held at once.
+
+    Parquet stores a repeated value once, so only unpacking shows its size.
+    """
+    total, largest = 0, 1
+    for batch in file.iter_batches(_FEW_ROWS, use_threads=False):
+        size = batch.get_total_buffer_size()
+        total, largest = total + size, max(largest, size)
+        source.check_unpacked(total)
+    return max(1, min(_MANY_ROWS, _FEW_ROWS * limits.CHUNK_SIZE // largest))
 
 
 def _as_json(source: Source, value: Any) -> Any:

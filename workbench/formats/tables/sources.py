@@ -5,18 +5,20 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.text import storable
 from workbench.formats.tables import limits
 
+T = TypeVar("T")
 Row = tuple[int, dict[str, Any]]  # a row's number as an editor or a spreadsheet shows it, and its cells
 _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5hkscs"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]
@@ -25,6 +27,10 @@ _REPLACED = "NUL characters or halves of Unicode characters were replaced with ï
 
 class BadRowError(WorkbenchError):
     """What is wrong with one row, which the user may choose to skip. `Source.reject` adds where it is."""
+
+
+class LongLineError(WorkbenchError):
+    """A line is over the limit for one record."""
 
 
 class Skipped(NamedTuple):
@@ -67,6 +73,7 @@ class Source:
     on_progress: Callable[[int], None] = lambda position: None
     in_folder: bool = False
     current_sheet: str = ""  # set only where several sheets are read
+    size_read: int = 0  # unpacked; a reader that does not use `lines` or `blocks` adds to it
     _block: tuple[int, list[str]] = (0, [])
 
     @property
@@ -78,6 +85,10 @@ class Source:
     @property
     def suffix(self) -> str:
         return suffix_of(self.path)
+
+    @cached_property
+    def _unpacked_limit(self) -> int:
+        return limits.unpacked_size(self.path.stat().st_size)
 
     def error(self, cause: object, row: int | None = None) -> WorkbenchError:
         """Word a refusal of the whole file, with the row that shows the cause, if one does."""
@@ -129,7 +140,7 @@ class Source:
             raise self.error(f"cannot be read: {error.strerror or error}.") from None
 
     def check_unpacked(self, size: int, *, whole: bool = False) -> None:
-        if size > limits.unpacked_size(self.path.stat().st_size):
+        if size > self._unpacked_limit:
             raise self.error(f"unpacks to over {limits.PACKING_RATIO} times its size, which is the limit.")
         if whole and size > limits.WHOLE_FILE_SIZE:
             raise self.error(
@@ -137,20 +148,39 @@ class Source:
                 "Save it as JSONL or CSV, which have no such limit."
             )
 
-    def whole(self) -> bytes:
+    def check_whole(self) -> None:
+        """Refuse a file that is too large to hold, without holding it."""
         self.check_unpacked(self.path.stat().st_size, whole=True)
-        with self.opened() as (stream, _), io.BytesIO() as data:
-            while block := stream.read(8 * limits.MB):
-                data.write(block)
-                self.check_unpacked(data.tell(), whole=True)
-            return data.getvalue()
+        with self.opened() as (stream, _):
+            while stream.read(8 * limits.MB):
+                self.check_unpacked(stream.tell(), whole=True)
+
+    def whole(self) -> bytes:
+        self.check_whole()
+        with self.opened() as (stream, _):
+            return stream.read()
 
     def check_archive(self, archive: zipfile.ZipFile) -> None:
         self.check_unpacked(sum(member.file_size for member in archive.infolist()), whole=True)
 
-    def lines(self, longest: int = limits.RECORD_SIZE) -> Iterator[str]:
+    def chunks(self, rows: Iterable[T], count: int) -> Iterator[list[T]]:
+        """Split this file's rows into lists of `count`, or of fewer where the rows are large."""
+        chunk, full_at = [], self.size_read + limits.CHUNK_SIZE
+        for row in rows:
+            chunk.append(row)
+            if len(chunk) == count or self.size_read > full_at:
+                yield chunk
+                chunk, full_at = [], self.size_read + limits.CHUNK_SIZE
+        if chunk:
+            yield chunk
+
+    def head(self, rows: Iterator[T], count: int) -> list[T]:
+        """Take the first chunk of this file's rows, and leave the rest in the iterator."""
+        return next(self.chunks(rows, count), [])
+
+    def lines(self) -> Iterator[str]:
         """Yield the lines with their line ends. Checks are made on blocks of lines, which is faster."""
-        return chain.from_iterable(self._blocks(longest))
+        return chain.from_iterable(self._blocks_of_lines())
 
     def recent_line(self, number: int) -> str:
         before, lines = self._block
@@ -158,35 +188,43 @@ class Source:
             return lines[number - before - 1]
         return ""
 
-    def _blocks(self, longest: int) -> Iterator[list[str]]:
+    def blocks(self) -> Iterator[str]:
+        """Yield the text in pieces. Each ends with a line, unless that line is over the limit."""
         with self.opened() as (stream, file):
             encoding = self._encoding_of(stream.read(limits.MB))
             stream.seek(0)
             text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
-            before = size = 0
-            while block := self._next_block(text, longest, before):
-                size += len(block)
-                self.check_unpacked(size)
-                if not before:
+            lines_before = size = 0
+            while block := self._next_block(text, lines_before):
+                if not size:
                     block = block.lstrip("\ufeff")
-                lines = io.StringIO(self.without_nul(block), newline="").readlines()
-                if lines and len(lines[-1]) > longest:
-                    limit = f"{longest // limits.MB} MB"
-                    raise self.error(f"line {before + len(lines)} is over {limit}, which is the limit.")
-                self._block = (before, lines)
-                yield lines
-                before += len(lines)
+                size += len(block)
+                self.size_read += len(block)
+                self.check_unpacked(size)
+                yield self.without_nul(block)
+                lines_before += block.count("\n")
                 self.on_progress(file.tell())
 
-    def _next_block(self, text: io.TextIOWrapper, longest: int, before: int) -> str:
+    def _blocks_of_lines(self) -> Iterator[list[str]]:
+        before = 0
+        for block in self.blocks():
+            lines = io.StringIO(block, newline="").readlines()
+            if lines and len(lines[-1]) > limits.RECORD_SIZE:
+                limit = f"{limits.RECORD_SIZE // limits.MB} MB"
+                cause = f"line {before + len(lines)} is over {limit}, which is the limit."
+                raise LongLineError(str(self.error(cause)))
+            self._block = (before, lines)
+            yield lines
+            before += len(lines)
+
+    def _next_block(self, text: io.TextIOWrapper, lines_before: int) -> str:
         block = ""
         try:
             block = text.read(limits.MB // 4)
-            room = min(longest, limits.unpacked_size(self.path.stat().st_size))
-            block += text.readline(room + 1)
+            block += text.readline(limits.RECORD_SIZE + 1)
             block.encode()  # fails on the bytes that did not decode
         except UnicodeError as error:
-            line = before + block.count("\n", 0, getattr(error, "start", 0)) + 1
+            line = lines_before + block.count("\n", 0, getattr(error, "start", 0)) + 1
             raise self.error(
                 f"line {line} is not {text.encoding} text. Save the file as UTF-8, or name its encoding "
                 "with --encoding, such as cp1250."

@@ -37,6 +37,7 @@ class Table:
     columns: list[str]
     sample: Sample
     rows: Iterable[Row]
+    has_more: bool = False  # than its head
 
     @classmethod
     def load(cls, file: File) -> Self:
@@ -48,9 +49,10 @@ class Table:
     @classmethod
     def stream(cls, source: Source, rows: Iterator[Row]) -> Self:
         """Make a table that can be iterated once. Its columns include the dotted paths into objects."""
-        head = list(map(TableRow._make, islice(rows, SAMPLE_ROWS)))
+        head = source.head(map(TableRow._make, rows), SAMPLE_ROWS)
+        next_row = list(islice(rows, 1))
         sample = _sample_of(head)
-        return cls(source, head, list(sample), sample, chain(head, rows))
+        return cls(source, head, list(sample), sample, chain(head, next_row, rows), has_more=bool(next_row))
 
     def __iter__(self) -> Iterator[TableRow]:
         return map(TableRow._make, self.rows)
