@@ -17,6 +17,7 @@ CAUSES = {
     Cause.REFUSED: "refused",
     Cause.FILTERED: "filtered",
     Cause.TOO_LONG: "too long for the model",
+    Cause.ATTACHMENT: "with an attachment",
     Cause.NO_ANSWER: "without an answer",
     Cause.NOT_RECORDED: "not recorded",
     Cause.ERROR: "with an error",

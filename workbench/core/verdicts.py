@@ -23,6 +23,7 @@ class Cause(StrEnum):
     REFUSED = "refused"
     FILTERED = "filtered"
     TOO_LONG = "too_long"
+    ATTACHMENT = "attachment"
     NO_ANSWER = "no_answer"
     NOT_RECORDED = "not_recorded"
     ERROR = "error"
@@ -47,6 +48,7 @@ class Outcome:
     critique: str = ""
     fail_probability: float | None = None
     model: str = ""  # as the provider named it in its reply
+    step: int | None = None  # with a Fail, the number of the first wrong step
 
 
 NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))

@@ -24,7 +24,17 @@ TRACES = (
     "metadata",
 )
 LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time", "step")
-VERDICTS = ("id", "judge", "version", "verdict", "no_verdict", "critique", "fail_probability", "judge_model")
+VERDICTS = (
+    "id",
+    "judge",
+    "version",
+    "verdict",
+    "no_verdict",
+    "critique",
+    "fail_probability",
+    "judge_model",
+    "judge_step",
+)
 SPLIT = ("id", "part")
 SHEET = (
     "id",
@@ -55,7 +65,8 @@ def label_row(label: Label) -> tuple[Any, ...]:
 def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tuple[Any, ...]:
     verdict = outcome.verdict
     result = (verdict.value, None) if isinstance(verdict, Verdict) else (None, verdict.cause.value)
-    return trace_id, judge, version, *result, outcome.critique, outcome.fail_probability, outcome.model
+    details = (outcome.critique, outcome.fail_probability, outcome.model, outcome.step)
+    return trace_id, judge, version, *result, *details
 
 
 def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:

@@ -20,9 +20,9 @@ CELL_SIZE = 32_767  # Excel's limits
 _SHEET_ROWS = 1_048_575
 _WIDE = frozenset(("question", "answer", "reason", "critique", "earlier_turns", "sources", "good_answer"))
 # Parquet needs each column's type before the first row, and that row's cell may be empty.
-_NUMBERS = dict.fromkeys(("criteria_version", "row", "step", "version"), "int64") | dict.fromkeys(
-    ("fail_probability", "score"), "float64"
-)
+_NUMBERS = dict.fromkeys(
+    ("criteria_version", "judge_step", "row", "step", "version"), "int64"
+) | dict.fromkeys(("fail_probability", "score"), "float64")
 T = TypeVar("T")
 Rows = Iterable[Sequence[Any]]
 

@@ -20,6 +20,7 @@ class DevRow(NamedTuple):
     label: Verdict
     cluster: str
     outcome: Outcome | None  # None until judged
+    marked_step: int | None  # the first wrong step, by the experts
 
 
 class Case(NamedTuple):
@@ -29,23 +30,26 @@ class Case(NamedTuple):
     label: Verdict
     reason: str
     outcome: Outcome | None
+    marked_step: int | None
 
 
 def rows(db: Db, mode: Mode, version: Version) -> list[DevRow]:
     """Return all of dev without its text, in a fixed random order."""
-    query = _with_outcomes(mode, version, finals.c.trace_key, finals.c.verdict, splits.c.cluster)
+    query = _with_outcomes(mode, version, splits.c.cluster)
     return [
-        DevRow(row.trace_key, Verdict(row.verdict), row.cluster, joined_outcome(row))
+        DevRow(row.trace_key, Verdict(row.verdict), row.cluster, joined_outcome(row), row.marked_step)
         for row in db.execute(query)
     ]
 
 
 def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:
     """Return these rows with their text, in the order given."""
-    columns = (*TRACE_COLUMNS, finals.c.trace_key, finals.c.verdict, finals.c.reason)
+    columns = (*TRACE_COLUMNS, finals.c.reason)
     query = _with_outcomes(mode, version, *columns).join(traces, traces.c.key == finals.c.trace_key)
     by_key = {
-        row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, joined_outcome(row))
+        row.trace_key: Case(
+            as_trace(row), Verdict(row.verdict), row.reason, joined_outcome(row), row.marked_step
+        )
         for chunk in chunks(keys)
         for row in db.execute(query.where(finals.c.trace_key.in_(chunk)))
     }
@@ -60,8 +64,9 @@ def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
 
 
 def _with_outcomes(mode: Mode, version: Version, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    label = (finals.c.trace_key, finals.c.verdict, finals.c.step.label("marked_step"))
     return (
-        finals_with_parts(mode, *columns, *OUTCOME_COLUMNS)
+        finals_with_parts(mode, *columns, *label, *OUTCOME_COLUMNS)
         .outerjoin(outcomes, outcome_on(version.id, finals.c.trace_key))
         .where(splits.c.part == Part.DEV)
         .order_by(finals.c.trace_key)

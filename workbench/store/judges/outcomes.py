@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Float, Row, Table, Text, select
+from sqlalchemy import Column, ColumnElement, Float, Integer, Row, Table, Text, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.text import storable
@@ -22,8 +22,9 @@ outcomes = Table(
     Column("detail", Text, nullable=False),
     Column("fail_probability", Float),
     Column("model", Text, nullable=False),
+    Column("step", Integer),
 )
-OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probability", "model"])
+OUTCOME_COLUMNS = tuple(outcomes.c["result", "critique", "detail", "fail_probability", "model", "step"])
 VERDICTS = {verdict.value: verdict for verdict in Verdict}
 
 
@@ -41,9 +42,9 @@ def value_columns(value: float | NoVerdict) -> tuple[float | None, str | None, s
 
 def as_outcome(row: Iterable[Any]) -> Outcome:
     """Build an outcome from the values of OUTCOME_COLUMNS."""
-    result, critique, detail, fail_probability, model = row
+    result, critique, detail, fail_probability, model, step = row
     if result in VERDICTS:
-        return Outcome(VERDICTS[result], critique, fail_probability, model)
+        return Outcome(VERDICTS[result], critique, fail_probability, model, step)
     return Outcome(NoVerdict(Cause(result), detail), critique, fail_probability, model)
 
 
@@ -51,7 +52,7 @@ def joined_outcome(row: Row[*tuple[Any, ...]]) -> Outcome | None:
     """Read OUTCOME_COLUMNS from the row of an outer join, where they are null until the trace is judged."""
     if row.result is None:
         return None
-    return as_outcome((row.result, row.critique, row.detail, row.fail_probability, row.model))
+    return as_outcome((row.result, row.critique, row.detail, row.fail_probability, row.model, row.step))
 
 
 def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
@@ -72,10 +73,11 @@ def tally(db: Db, version: Version, batch: Batch) -> Tally:
     return Tally.of(db.execute(query), batch.size)
 
 
-def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str]:
+def _as_row(outcome: Outcome) -> tuple[str, str, str, float | None, str, int | None]:
     verdict = outcome.verdict
     if isinstance(verdict, Verdict):
         result, detail = verdict.value, ""
     else:
         result, detail = verdict.cause.value, verdict.detail
-    return result, storable(outcome.critique), storable(detail), outcome.fail_probability, outcome.model
+    critique = storable(outcome.critique)
+    return result, critique, storable(detail), outcome.fail_probability, outcome.model, outcome.step

@@ -68,11 +68,12 @@ def disagreements(
         raise NotFoundError("kind of disagreement", only, kinds)
     with store.read() as db:
         wanted = judge_versions.named(db, judge, version)
-        for key, label, _, outcome in dev_rows(db, wanted):
+        for row in dev_rows(db, wanted):
+            outcome = row.outcome
             if outcome and isinstance(outcome.verdict, NoVerdict):
-                kinds["no_verdict"].append(key)
-            elif outcome and outcome.verdict is not label:
-                kinds["missed" if label is Verdict.FAIL else "false_alarm"].append(key)
+                kinds["no_verdict"].append(row.key)
+            elif outcome and outcome.verdict is not row.label:
+                kinds["missed" if row.label is Verdict.FAIL else "false_alarm"].append(row.key)
         keys = [key for kind, keys in kinds.items() if only in (None, kind) for key in keys]
         return dev_cases(db, wanted, keys[offset:][:limit])
 
