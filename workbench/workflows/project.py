@@ -22,6 +22,7 @@ from workbench.workflows.judges import (
     versions,
 )
 from workbench.workflows.labelling import agreement, failure_modes, labelling, queues, retracting, splitting
+from workbench.workflows.notes import noting, reading
 from workbench.workflows.pairs import (
     comparing,
     comparisons,
@@ -45,6 +46,14 @@ class Project(Store):
     list_batches = listing.list_batches
     list_traces = listing.list_traces
     export = exporting.export
+
+    # Notes
+    add_note = noting.add_note
+    mark_fine = noting.mark_fine
+    undo_reading = noting.undo_reading
+    edit_note = noting.edit_note
+    delete_note = noting.delete_note
+    reading_progress = reading.reading_progress
 
     # Failure modes
     add_mode = failure_modes.add_mode

@@ -13,6 +13,7 @@ from workbench.store.db.quotations import Quotations
 from workbench.store.db.schema import whole_schema
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version, judges, versions
+from workbench.store.notes import notes
 from workbench.store.pairs.comparisons import outputs, outputs_in
 from workbench.store.runs import replies
 
@@ -63,6 +64,7 @@ def delete_batch(db: Db, batch: Batch) -> None:
     for table in whole_schema().sorted_tables:
         if "trace_key" in table.c and table is not members:
             db.execute(delete(table).where(_doomed_in(table, batch)))
+    notes.drop_empty_groups(db)
     db.execute(delete(traces).where(traces.c.key.in_(doomed)))
     db.execute(delete(batches).where(batches.c.id == batch.id))
 

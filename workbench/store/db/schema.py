@@ -8,6 +8,7 @@ from workbench.store.data import batches, traces
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import judge_versions, outcomes, seal, validations
 from workbench.store.labelling import item_tokens, labels, modes, splits
+from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import audits
 from workbench.store.runs import jobs, readers, replies
@@ -17,16 +18,19 @@ TABLE_MODULES = (
     audits,
     batches,
     comparisons,
+    groups,
     invites,
     judge_versions,
     labels,
     modes,
+    notes,
     outcomes,
     pair_labels,
     pair_seal,
     pair_splits,
     probes,
     readers,
+    readings,
     replies,
     jobs,
     scores,

@@ -21,6 +21,7 @@ from workbench.workflows.runs.verdict_work import VersionWork
 
 _DEPENDANTS = {
     "labels": "Labels, with their reasons",
+    "notes": "Notes",
     "splits": "Places in train, dev or test",
     "outcomes": "Judges' verdicts",
     "replies": "Cached model replies",
