@@ -8,6 +8,7 @@ import typer
 from workbench.cli.console import user_errors
 from workbench.cli.main import Commands
 from workbench.cli.options import JsonOption, ProjectOption
+from workbench.cli.repeats import SingleValueCommand
 from workbench.core.garbage import RARELY
 
 app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,7 +22,7 @@ def main(context: typer.Context, project: ProjectOption = None) -> None:
         ui(context)
 
 
-@app.command()
+@app.command(cls=SingleValueCommand)
 def ui(
     context: typer.Context,
     project: ProjectOption = None,

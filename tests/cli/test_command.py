@@ -32,6 +32,21 @@ def test_a_mistyped_command_gives_one_json_object(cli, words, cause):
     assert cause in cli(*words.split(), code=2)["error"]
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("import a.csv --batch a --batch=b", "--batch takes one value"),
+        ("import a.csv --day-first --month-first", "--day-first or --month-first takes one"),
+        ("import a.csv --where a=1 --where a=2", "two values for 'a'"),
+        ("mode add m --definition A --definition B", "--definition takes one value"),
+        ("--project other status", "--project takes one value"),
+        ("import a.csv --batch a --batch a", "no such file"),
+    ],
+)
+def test_a_second_value_never_replaces_the_first(cli, words, cause):
+    assert cause in cli(*words.split(), code=2)["error"]
+
+
 @pytest.mark.parametrize("words", MISTAKES)
 def test_a_command_that_fails_leaves_no_project_behind(cli, project, words):
     assert "no project" in cli(*words.split(), code=2)["error"]

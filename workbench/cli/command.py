@@ -15,6 +15,7 @@ from rich import console, progress
 
 from workbench.cli.console import echo, user_errors
 from workbench.cli.options import MODEL_OPTIONS, PROJECT_OPTIONS, RUN_OPTIONS, given
+from workbench.cli.repeats import SingleValueCommand
 from workbench.core.errors import WorkbenchError
 from workbench.core.keywords import only
 from workbench.core.plain import jsonable
@@ -66,7 +67,7 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
 
         vars(invoke)["__signature__"] = inspect.Signature(parameters)
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name, help=function.__doc__)(invoke)
+        app.command(name, cls=SingleValueCommand, help=function.__doc__)(invoke)
 
     return register
 

@@ -9,6 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from workbench.cli.console import replace_unprintable_characters
 from workbench.cli.deferred import deferred_imports
+from workbench.cli.repeats import refuse_repeats
 
 # Each command's module under `cli`, and the first sentence of its help, in the order of the work.
 COMMANDS = {
@@ -64,6 +65,10 @@ class Commands(TyperGroup):
         for name, (_, summary) in COMMANDS.items():
             self.add_command(TyperCommand(name, help=summary))
         return super().main(*args, **kwargs)
+
+    def parse_args(self, context: Any, args: list[str]) -> list[str]:
+        refuse_repeats(context, args)
+        return super().parse_args(context, args)
 
     def resolve_command(self, context: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:

@@ -73,4 +73,9 @@ def given(**options: object) -> dict[str, Any]:
 def conditions(where: list[str] | None) -> dict[str, str] | None:
     if any("=" not in condition for condition in where or ()):
         raise WorkbenchError("--where takes COLUMN=VALUE, such as criterion=faithfulness.")
-    return dict(condition.split("=", 1) for condition in where or ()) or None
+    values: dict[str, str] = {}
+    for condition in where or ():
+        column, value = condition.split("=", 1)
+        if values.setdefault(column, value) != value:
+            raise WorkbenchError(f"--where gives two values for {column!r}, and no row can hold both.")
+    return values or None
