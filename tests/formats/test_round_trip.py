@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from workbench import Trace, WorkbenchError, read_traces
-from workbench.core.traces import Message
+from workbench.core.traces import Attachment, Message
 from workbench.formats import exports
 from workbench.formats.tables.rows import read_rows
-from workbench.formats.traces.messages import chat_of, plain_turns, turns_of
+from workbench.formats.traces.messages import chat_of, plain_chat, turns_of
 from workbench.formats.writing import WRITABLE, write_rows
 
 AWKWARD = [
@@ -49,8 +49,11 @@ AWKWARD += [
 letters = st.characters(codec="utf-8", exclude_characters="\0")
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(letters, min_size=1), min_size=1, max_size=4).map("".join)
 words = texts.filter(str.strip)
-turns = st.builds(Message, st.sampled_from(["user", "assistant", "tool_call", "tool_result"]), texts)
-steps = st.builds(Message, st.sampled_from(["tool_call", "tool_result"]), texts)
+steps = st.builds(Message, st.just("tool_call"), texts) | st.builds(
+    Message, st.sampled_from(["tool_result", "tool_error"]), st.just("") | texts
+)
+turns = st.builds(Message, st.sampled_from(["user", "assistant"]), texts) | steps
+sources = st.just("data:image/png;base64,AAAA") | texts
 
 
 def some(values):
@@ -67,19 +70,20 @@ traces = st.builds(
     history=some(turns),
     tools=some(steps),
     context=some(texts),
-    closing=st.just(()),
-    attachments=st.just(()),
+    closing=some(st.builds(Message, st.just("user"), texts)),
+    attachments=some(st.builds(Attachment, st.integers(0, 2), st.just("image/png"), sources, texts)),
     group=texts.map(str.strip),
     model=st.just("m"),
     time=st.sampled_from(["", "2026-03-02T09:00:00+00:00"]),
     metadata=st.sampled_from([{}, {"channel": "=web", "tags": ["ż", 2]}]),
-)
+).filter(lambda trace: trace.answer or not trace.closing)
 
 
 @pytest.mark.parametrize("suffix", WRITABLE)
 @settings(max_examples=60, suppress_health_check=list(HealthCheck))
 @given(written=st.lists(traces, min_size=1, max_size=3))
 @example(written=[Trace(text.strip() or "blank", f"{text}?", text) for text in [*AWKWARD, "<r>a&b</r>"]])
+@example(written=[Trace("unasked", "", "Done.", system="Tidy up.", tools=(Message("tool_call", "ls()"),))])
 def test_traces_come_back_unchanged(tmp_path, suffix, written):
     file = tmp_path / f"a{suffix}"
     assert write_rows(file, exports.TRACES, map(exports.trace_row, written)) == len(written)
@@ -90,11 +94,17 @@ def test_traces_come_back_unchanged(tmp_path, suffix, written):
     st.lists(
         st.fixed_dictionaries(
             {"role": st.sampled_from(["system", "user", "assistant"]), "content": st.just("") | texts}
-        )
-    )
+        ),
+        max_size=3,
+    ),
+    words,
+    texts,
 )
-def test_the_short_cut_for_plain_chats_reads_them_like_any_other(messages):
-    assert chat_of(plain_turns(messages)) == chat_of(turns_of(messages, "user"))
+def test_the_short_cut_for_plain_chats_reads_them_like_any_other(earlier, question, answer):
+    last = [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
+    assert plain_chat(last) == chat_of(turns_of(last, "user"))
+    for messages in (earlier, earlier + last, last + earlier):
+        assert plain_chat(messages) in (None, chat_of(turns_of(messages, "user")))
 
 
 def test_text_never_becomes_a_formula(tmp_path):

@@ -22,6 +22,8 @@ TRACES = (
     "model",
     "time",
     "metadata",
+    "closing_turns",
+    "message_attachments",
 )
 LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time", "step")
 VERDICTS = (
@@ -51,10 +53,14 @@ SHEET = (
 
 
 def trace_row(trace: Trace) -> tuple[Any, ...]:
-    history = [{"role": message.role, "content": message.text} for message in trace.history]
-    steps = [{"role": message.role, "content": message.text} for message in trace.tools]
+    history, steps, closing = map(_as_objects, (trace.history, trace.tools, trace.closing))
     said = (trace.id, trace.question, trace.answer, trace.references, trace.system, history, steps)
-    return *said, trace.context, trace.group, trace.model, trace.time, dict(trace.metadata)
+    details = (trace.context, trace.group, trace.model, trace.time, dict(trace.metadata))
+    return *said, *details, closing, [attached._asdict() for attached in trace.attachments]
+
+
+def _as_objects(messages: Iterable[Message]) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": message.text} for message in messages]
 
 
 def label_row(label: Label) -> tuple[Any, ...]:

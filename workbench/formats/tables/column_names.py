@@ -28,6 +28,8 @@ _NAMES = {
     "system": "system_prompt system system_message",
     "history": "history chat_history conversation_history",
     "steps": "tool_steps",
+    "closing": "closing_turns",
+    "attachments": "message_attachments",
     "group": "group group_id conversation_id session_id thread_id question_id",
     "model": "model model_id model_name generator",
     "time": "timestamp time created_at start_time date datetime created",

@@ -11,16 +11,8 @@ from workbench.formats.tables.json_values import as_dict, as_list, as_text, firs
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.tables.table import ORIGINAL, PROBLEM, Sample, value_at
 from workbench.formats.traces.columns import gives_labels_away
-from workbench.formats.traces.messages import (
-    Chat,
-    Turn,
-    chat_of,
-    earlier_turns,
-    holds_messages,
-    plain_turns,
-    turns_of,
-    without_reasoning,
-)
+from workbench.formats.traces.messages import plain_chat
+from workbench.formats.traces.row_chats import chat_in
 from workbench.formats.traces.times import utc_time
 
 Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
@@ -52,7 +44,16 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
     reference_column, context_column = column["reference"], column["context"]
     group_column, model_column, time_column = column["group"], column["model"], column["time"]
     paths = [path for path in roles.values() if path not in columns]
-    spoken = roles.keys() & {"question", "answer", "messages", "history", "steps", "system"}
+    spoken = roles.keys() & {
+        "question",
+        "answer",
+        "messages",
+        "history",
+        "steps",
+        "system",
+        "closing",
+        "attachments",
+    }
     is_chat = bool(spoken - {"question", "answer"})
     only_messages = spoken == {"messages"} and roles["messages"]
     metadata_of = _metadata_reader(layout, [name for name in columns if name not in roles.values()], roles)
@@ -64,20 +65,22 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
             get = (row | {path: _cell(row, path) for path in paths}).get
         question, answer = get(question_column), get(answer_column)
         system, history, tools = "", (), ()  # type: str, tuple[Any, ...], tuple[Any, ...]
+        closing, attachments = (), ()  # type: tuple[Any, ...], tuple[Any, ...]
         if is_chat or type(question) is not str or type(answer) is not str or "<think" in answer:
-            turns = only_messages and plain_turns(get(only_messages))
-            if turns:
-                chat = chat_of(turns)
-            else:
-                chat = _chat({role: get(name) for role, name in roles.items()}, layout.named)
-            question, answer, system, history, tools, cut_short = chat
+            chat = only_messages and plain_chat(get(only_messages))
+            if not chat:
+                chat = chat_in({role: get(name) for role, name in roles.items()}, layout.named)
+            question, answer, system, history, tools, closing, attachments, cut_short = chat
             if cut_short:
                 source.note("The answer was cut short by the model's token limit", number)
+            if closing:
+                source.note("The user spoke last, so the answer is the assistant's text before that", number)
             if get(PROBLEM):
                 source.note(row[PROBLEM], number)
         if has_traces and (not question or question.isspace()):
             # A tool may record a trace without its input, and our own export then holds it too.
-            if ORIGINAL not in row and "tool_steps" not in row:
+            # An agent may also work from its system prompt alone.
+            if ORIGINAL not in row and "tool_steps" not in row and not (only_messages and (answer or tools)):
                 raise BadRowError("it has no question: no text from the user was found.")
             if answer:
                 source.note("No text from the user was recorded, so the question is empty", number)
@@ -101,8 +104,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
                 (model if type(model) is str else as_text(model)).strip(),
                 "" if time is None else utc_time(time, day_first),
                 metadata_of(row) if metadata_of else _NO_METADATA,
-                (),
-                (),
+                closing,
+                attachments,
             ),
         )
         if id_:
@@ -147,41 +150,6 @@ def _passage_text(item: Any) -> str:
     if isinstance(item, dict):
         item = first_of(item, "text", "content", "page_content", "document.content") or item
     return as_text(item)
-
-
-def _chat(cells: Mapping[str, Any], named: Mapping[str, str | None]) -> Chat:
-    """Put a row's cells together as one chat. Where they disagree, a column that the user named wins."""
-    turns = turns_of(cells.get("system"), "system") + earlier_turns(cells.get("history"))
-    asked, steps = turns_of(cells.get("question"), "user"), earlier_turns(cells.get("steps"))
-    answer = cells.get("answer")
-    if isinstance(answer, str):
-        said = [Turn("assistant", without_reasoning(answer))]
-    else:
-        said = turns_of(answer, "assistant")
-    messages = as_list(cells.get("messages"))
-    if not messages:
-        if not chat_of(asked).question:  # an earlier turn never stands in for the question
-            turns = []
-        return chat_of(turns + asked + steps + (said or [Turn("assistant", "")]))
-    if not all(map(holds_messages, messages)):
-        raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
-    turns += turns_of(messages, "user")
-    if "question" not in cells and "answer" not in cells:
-        return chat_of(turns)
-    chat, question, final = chat_of(turns), chat_of(asked).question, chat_of(said)
-    has_new_question = question and "question" not in named and Turn("user", question) not in turns
-    if has_new_question and "answer" in cells and chat.answer not in (None, final.answer):
-        chat = chat_of(turns + asked)  # the messages are only the history
-    if named.get("question"):
-        chat = chat._replace(question=question)
-    if "answer" not in named and None not in (chat.answer, final.answer) and chat.answer != final.answer:
-        raise BadRowError(
-            "its messages end with one answer, and a column holds another. Name that column with --answer "
-            "to judge it, or with --reference if it is the right answer."
-        )
-    if final.answer is not None or ("answer" in named and "answer" in cells):
-        chat = chat._replace(answer=final.answer, cut_short=final.cut_short)
-    return chat
 
 
 def _metadata_reader(

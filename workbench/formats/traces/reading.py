@@ -42,6 +42,8 @@ class ColumnOptions(TypedDict, total=False):
     system: str | None
     history: str | None
     steps: str | None
+    closing: str | None
+    attachments: str | None
     group: str | None
     model: str | None
     time: str | None

@@ -6,7 +6,7 @@ from typing import Any
 from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.messages import Turn, chat_of, turns_of
+from workbench.formats.traces.messages import Turn, final_reply, turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row
 
 _GRADES = {"C": "pass", "I": "fail", "N": "fail", "P": None}  # correct, incorrect, no answer, partial
@@ -31,8 +31,8 @@ def flatten(sample: Record) -> Record:
     turns = turns_of(_attached(first_of(sample, "messages", "input"), attachments), "user")
     output = turns_of(_attached(pick(sample, "output.choices.0"), attachments), "assistant")
     # The output is what was scored. A solver may have set it without adding a message.
-    if output and not sample.get("error") and any(role == "assistant" and text for role, text in output):
-        if chat_of(turns).answer is not None:
+    if output and not sample.get("error") and any(turn.role == "assistant" and turn.text for turn in output):
+        if final_reply(turns):
             turns.pop()
         turns += output
     elif sample.get("error"):

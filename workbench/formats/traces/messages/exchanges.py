@@ -1,0 +1,31 @@
+"""A traced call's input and output, joined as one conversation."""
+
+from typing import Any
+
+from workbench.formats.tables.json_values import parse_if_json
+from workbench.formats.traces.messages.chats import Turn
+from workbench.formats.traces.messages.envelopes import turns_of
+
+
+def exchange(given: Any, returned: Any) -> list[Turn]:
+    """Join a call's input and output. Agents often return the whole conversation, input included."""
+    given, returned = decoded(given), decoded(returned)
+    if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
+        echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
+        returned = {key: item for key, item in returned.items() if key not in echoed} or returned
+    before, after = turns_of(given, "user"), turns_of(returned, "assistant")
+    asked = [turn for turn in before if turn.role == "user"]
+    if not asked or asked[-1] not in after:
+        return before + (after or [Turn("assistant", "")])
+    if asked[0] in after:
+        return [turn for turn in before if turn.role == "system"] + after
+    return before[: _last(before, asked[-1])] + after[_last(after, asked[-1]) :]
+
+
+def _last(turns: list[Turn], turn: Turn) -> int:
+    return len(turns) - turns[::-1].index(turn) - 1
+
+
+def decoded(value: Any) -> Any:
+    """Parse the JSON that tracing tools keep inside strings, sometimes twice over."""
+    return parse_if_json(parse_if_json(value, '"'))

@@ -1,0 +1,154 @@
+"""One message as turns: its text, its attachments, and the tool calls and results among its parts."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.core.traces import Attachment
+from workbench.formats.tables.column_names import snake_case
+from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, listed, pick
+from workbench.formats.traces.messages.attachments import (
+    attachment_in,
+    is_inline,
+    listed_attachments,
+    placeholder,
+    without_media_tokens,
+)
+from workbench.formats.traces.messages.chats import Turn
+from workbench.formats.traces.messages.speakers import ROLE_OF
+
+CALL_IN_TEXT = "</tool_call>"
+_TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
+_CONTENT_KEYS = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
+# Gemini's and Bedrock's parts have no type, and are told by their key.
+_PART_KEYS = (
+    "functionCall",
+    "function_call",
+    "functionResponse",
+    "function_response",
+    "toolUse",
+    "toolResult",
+)
+_CALL_ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolCallId", "toolUseId", "id", "name")
+_RESULTS = ("tool_result", "tool_error")
+_LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
+
+
+def without_reasoning(answer: str) -> str:
+    if "<think" in answer:
+        return _LEADING_THOUGHT.sub("", answer)
+    return answer
+
+
+def is_part(item: Any) -> bool:
+    """Tell a part of a message's content from a whole message, and from a product's own data."""
+    if not isinstance(item, dict) or "role" in item:
+        return False
+    kind = as_text(item.get("type"))
+    return kind != "" and (kind in _TEXT_PARTS or "think" in kind or attachment_in(item) is not None)
+
+
+def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
+    """Read one message as turns: tool results, its text, then unanswered calls. Reasoning is left out."""
+    if role == "reasoning":
+        return []
+    content = message.get("content")
+    if type(content) is not str or not content:
+        content = first_of(message, *_CONTENT_KEYS, "audio.transcript")
+    if role == "tool_call":
+        return _call_turns(message, content)
+    parts = _Parts(role)
+    for part in listed(content):
+        parts.add(part)
+    text, attachments = without_media_tokens("\n".join(filter(None, parts.texts)))
+    attachments = parts.attachments + attachments
+    call_id, calls = "", parts.calls
+    if role in _RESULTS:
+        call_id = _call_id(message)
+        if _is_error(message):
+            role, text = "tool_error", text or as_text(first_of(message, "error.message", "error"))
+    else:
+        attachments += listed_attachments(message)
+    if role == "assistant":
+        text = without_reasoning(text)
+        declared = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
+        calls = calls or list(map(_call, dicts_in(declared)))
+        if text.rstrip().endswith(CALL_IN_TEXT):
+            role = "tool_call"
+    if attachments and not text.strip():
+        text = placeholder(attachments)
+    if parts.results and not text:
+        return parts.results + calls
+    return [*parts.results, Turn(role, text, call_id, tuple(attachments)), *calls]
+
+
+@dataclass
+class _Parts:
+    """The parts of one message's content, sorted by what they are."""
+
+    role: str
+    texts: list[str] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    results: list[Turn] = field(default_factory=list)  # each after the calls that came before it
+    calls: list[Turn] = field(default_factory=list)  # with no result in this message
+
+    def add(self, part: Any) -> None:
+        if not isinstance(part, dict):
+            self.texts.append(as_text(part))
+            return
+        kind, part = _typed(part)
+        attached = attachment_in(part)
+        if ROLE_OF.get(kind) == "tool_call":
+            self.calls.append(_call(part))
+        elif ROLE_OF.get(kind) in _RESULTS or kind.endswith("_tool_result"):
+            self.results += self.calls + message_turns(part, ROLE_OF.get(kind, "tool_result"))
+            self.calls = []
+        # A tool's own data may list files and their addresses, and stays its text.
+        elif attached and (self.role not in _RESULTS or is_inline(attached)):
+            self.attachments.append(attached)
+        elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
+            if not part.get("thought"):
+                self.texts.append(as_text(first_of(part, "text", "content", "refusal")))
+        elif self.role in _RESULTS or not (kind or "reasoningContent" in part or "cachePoint" in part):
+            self.texts.append(as_text(part))
+
+
+def _typed(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return what kind of part this is, and the object that holds its fields."""
+    part = as_dict(part.get("message_content")) or part
+    for key in _PART_KEYS:
+        if part.get(key):
+            return snake_case(key), as_dict(part[key])
+    return snake_case(as_text(part.get("type"))[:50]), part
+
+
+def _call_turns(item: dict[str, Any], content: Any) -> list[Turn]:
+    """Read a call that is a message of its own. One that the provider ran itself holds its result too."""
+    if item.get("type") == "image_generation_call" and content:
+        image = attachment_in({"type": "image", "data": content, "format": item.get("output_format")})
+        return [_call(item), Turn("assistant", "[image]", attachments=tuple(filter(None, [image])))]
+    if item.get("type") == "mcp_call" and (content or item.get("error")):
+        return [_call(item), *message_turns(item, "tool_result")]
+    if content is None:
+        return [_call(item)]
+    return [Turn("tool_call", as_text(content))]
+
+
+def _call(call: dict[str, Any]) -> Turn:
+    call = as_dict(call.get("tool_call")) or call
+    name = first_of(call, "function.name", "name", "function", "toolName", "type")
+    arguments = first_of(call, "function.arguments", "arguments", "args", "input")
+    return Turn("tool_call", f"{as_text(name)}({as_text(arguments)})", _call_id(call))
+
+
+def _call_id(item: dict[str, Any]) -> str:
+    return next((as_text(item[key]) for key in _CALL_ID_KEYS if item.get(key)), "")
+
+
+def _is_error(result: dict[str, Any]) -> bool:
+    if result.get("is_error") is True or result.get("isError") is True or result.get("error"):
+        return True
+    output = result.get("output")
+    if isinstance(output, dict) and output.get("type") in ("error-text", "error-json"):  # Vercel's
+        return True
+    return result.get("status") in ("error", "failed") or bool(pick(result, "response.error"))  # Gemini's
