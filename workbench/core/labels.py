@@ -70,6 +70,7 @@ class Queue(StrEnum):
     SEARCH = "search"
     SIMILAR = "similar"
     FLAGGED = "flagged"
+    NOTED = "noted"  # a note on it is in a group that became this failure mode
     HUNTED = "hunted"  # imported, and picked elsewhere for its content or for a verdict
     AUDIT = "audit"
     RELABEL = "relabel"
@@ -83,7 +84,7 @@ class Queue(StrEnum):
     @property
     def is_hunt(self) -> bool:
         """Whether it picks traces for their content or their verdict. Such failures are easier than most."""
-        return self.follows_verdicts or self in (Queue.SEARCH, Queue.SIMILAR, Queue.HUNTED)
+        return self.follows_verdicts or self in (Queue.SEARCH, Queue.SIMILAR, Queue.NOTED, Queue.HUNTED)
 
 
 class Sampling(StrEnum):
@@ -112,6 +113,14 @@ class Label:
     def withdraws(self) -> bool:
         """Unlike a labeller's own undo, it says that what came before was never theirs."""
         return self.choice is Choice.UNDO and self.reason.startswith(WITHDRAWN)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """The reason and the step that a Fail starts with. It is no label until an expert gives it."""
+
+    reason: str
+    step: int | None
 
 
 @dataclass(frozen=True, slots=True)

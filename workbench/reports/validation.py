@@ -17,6 +17,7 @@ _FOUND_BY = {
     Queue.RANDOM: "labelled in random order",
     Queue.SEARCH: "found by text search",
     Queue.SIMILAR: "found by likeness to known failures",
+    Queue.NOTED: "found through a note",
     Queue.HUNTED: "imported as hunted",
 }
 

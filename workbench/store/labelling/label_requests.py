@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, exists, func, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode, Queue
@@ -22,6 +22,10 @@ def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
         for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)
     ]
     replace_rows(db, requests, rows)
+
+
+def was_offered(mode: Mode, key: ColumnElement[int]) -> ColumnElement[bool]:
+    return exists().where(offers.c.mode_id == mode.id, offers.c.trace_key == key)
 
 
 def record_offers(db: Db, mode: Mode, queue_of: Mapping[str, Queue]) -> None:

@@ -50,7 +50,7 @@ def fresh(mode: Mode, labeller: str, batch: Batch | None) -> Query:
     if batch:
         key, scope = members.c.trace_key, [members.c.batch_id == batch.id]
     query = select(key, literal(Queue.RANDOM.value))
-    return query.where(*scope, never_labelled(mode, key), _untouched(mode, labeller, key))
+    return query.where(*scope, never_labelled(mode, key), untouched(mode, labeller, key))
 
 
 def at_random(mode: Mode, labeller: str, batch: Batch | None) -> Iterator[Query]:
@@ -76,7 +76,7 @@ def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
             finals.c.passes + finals.c.fails < mode.labellers_per_overlap,
             ~finals.c.adjudicated,
             in_batch(batch, key),
-            _untouched(mode, labeller, key),
+            untouched(mode, labeller, key),
         )
         .order_by(key)
     )
@@ -88,7 +88,7 @@ def to_relabel(mode: Mode, labeller: str | None = None) -> Query:
     earlier = (_old_final.c.mode_id == mode.id) & (_old_final.c.meaning < mode.criteria.meaning)
     query = select(key, literal(Queue.RELABEL.value)).where(earlier, ~has_label(mode, key))
     if labeller:
-        query = query.where(_untouched(mode, labeller, key))
+        query = query.where(untouched(mode, labeller, key))
     return query.group_by(key).order_by(key)
 
 
@@ -104,7 +104,7 @@ def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
         )
         waiting = ~exists().where(*since, or_(_entry.c.choice.in_(_VOTES), _is_skip_by(labeller)))
     else:
-        waiting = ~has_label(mode, key) & _untouched(mode, labeller, key)
+        waiting = ~has_label(mode, key) & untouched(mode, labeller, key)
     query = select(key, requests.c.queue).where(requests.c.mode_id == mode.id, requests.c.queue == queue)
     if queue is not Queue.AUDIT:
         waiting &= outside_test(mode, key)
@@ -188,7 +188,7 @@ def _has_final(mode: Mode, key: Key, meanings: Iterable[int]) -> ColumnElement[b
     return exists().where(columns.mode_id == mode.id, columns.meaning.in_(meanings), columns.trace_key == key)
 
 
-def _untouched(mode: Mode, labeller: str, key: Key) -> ColumnElement[bool]:
+def untouched(mode: Mode, labeller: str, key: Key) -> ColumnElement[bool]:
     """The labeller has no vote or skip on the trace, under the present meaning."""
     return ~exists().where(
         _entry.c.mode_id == mode.id,

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Label, Mode, Queue, standing
+from workbench.core.labels import Draft, Label, Mode, Queue, standing
 from workbench.core.traces import Trace
 from workbench.core.users import Role, User
 from workbench.store.data import batches, traces
@@ -14,6 +14,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import labels, modes, progress, queues
+from workbench.store.notes import confirming
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.leases import ClientState, lease
 
@@ -28,7 +29,7 @@ _LABELS_PER_POOL = 300
 class Source(StrEnum):
     """The queues that a labeller can choose."""
 
-    NEXT = "next"  # audit draws, other requests, relabelling, then random
+    NEXT = "next"  # noted traces, audit draws, other requests, relabelling, then random
     RANDOM = "random"
     AUDIT = "audit"
     RELABEL = "relabel"
@@ -53,6 +54,11 @@ class Offer:
     queue: Queue  # what its label will record
     log_end: int  # an undo goes back to how the labeller's vote stood here
     votes: tuple[Label, ...] = ()  # for adjudication only
+    draft: Draft | None = None  # from the note that brought it here
+
+
+def _draft(db: Db, mode: Mode, trace: Trace, queue: Queue) -> Draft | None:
+    return confirming.draft(db, mode, trace.id) if queue is Queue.NOTED else None
 
 
 class LabelSession:
@@ -93,7 +99,10 @@ class LabelSession:
                 if len(picks) == count:
                     break
             log_end = labels.last_id(db)
-            return [Offer(trace, queue, log_end, self._votes(db, mode, trace)) for trace, queue in picks]
+            return [
+                Offer(trace, queue, log_end, self._votes(db, mode, trace), _draft(db, mode, trace, queue))
+                for trace, queue in picks
+            ]
 
     def _votes(self, db: Db, mode: Mode, trace: Trace) -> tuple[Label, ...]:
         if self.source is not Source.ADJUDICATION:
@@ -102,6 +111,8 @@ class LabelSession:
 
     def _queues(self, mode: Mode) -> Iterator[queues.Query]:
         source, labeller = self.source, self.labeller
+        if source is Source.NEXT:
+            yield confirming.to_confirm(mode, labeller)
         if source in (Source.NEXT, Source.AUDIT):
             yield queues.requested(mode, labeller, Queue.AUDIT)
         if source is Source.NEXT:

@@ -17,6 +17,7 @@ from workbench.store.data import traces
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.labelling import label_requests, labels, modes, progress, queues, splits
+from workbench.store.notes import confirming
 from workbench.workflows.labelling.label_session import Offer, Source
 
 MAX_REASON_LENGTH = 2000
@@ -151,6 +152,8 @@ def _requested(db: Db, mode: Mode, labeller: str, trace_id: str) -> Queue:
     for queue in (Queue.AUDIT, Queue.SECOND_LOOK, Queue.FLAGGED):
         if queues.holds(db, queues.requested(mode, labeller, queue), [trace_id]):
             return queue
+    if queues.holds(db, confirming.to_confirm(mode, labeller), [trace_id]):
+        return Queue.NOTED
     return Queue.IMPORT
 
 

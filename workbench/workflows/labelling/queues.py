@@ -8,6 +8,7 @@ from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import label_requests, modes, progress, queues
+from workbench.store.notes import confirming
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import as_labeller, note_offers
@@ -26,6 +27,7 @@ class LabellingProgress:
     traces: int | None  # None where there are too many for labelling them all to be a goal
     audit_labelled: int
     audit_drawn: int  # 0 where no audit is under way
+    to_confirm: int  # noted traces of promoted groups
     to_relabel: int
     skipped: int  # by this user
     conflicts: int | None  # None for labellers
@@ -89,6 +91,7 @@ def labelling_progress(store: Store, mode: str) -> LabellingProgress:
             traces=progress.trace_count(db, _MOST_TRACES_COUNTED),
             audit_labelled=audit_labelled,
             audit_drawn=audit_drawn,
+            to_confirm=queues.length(db, confirming.to_confirm(failure_mode, user.name)),
             to_relabel=queues.length(db, queues.to_relabel(failure_mode)),
             skipped=queues.length(db, queues.skipped(failure_mode, user.name)),
             conflicts=conflicts,
