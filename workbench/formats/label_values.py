@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -12,13 +14,16 @@ from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_list, as_text, small_number
 from workbench.formats.tables.sources import BadRowError, quoted
 
-_PASS = ("pass", "passed", "ok", "good", "correct", "acceptable", "accept", "accepted", "success")
+Values = str | Sequence[str]  # one value of a column, or several
+_PASS = ("pass", "passed", "ok", "okay", "good", "correct", "acceptable", "accept", "accepted", "success")
 _FAIL = ("fail", "failed", "failure", "bad", "incorrect", "wrong", "unacceptable", "reject", "rejected")
-_WORDS = dict.fromkeys(_PASS, Verdict.PASS) | dict.fromkeys(_FAIL, Verdict.FAIL)
+_NOT_PASS = ("nok", *(f"not{gap}{word}" for word in _PASS for gap in ("", " ", "_", "-")))
+_WORDS = dict.fromkeys(_PASS, Verdict.PASS) | dict.fromkeys((*_FAIL, *_NOT_PASS), Verdict.FAIL)
+_UNDECIDED = ("?", "unsure", "not sure", "unclear", "unknown", "error", "pending", "todo", "tbd")
 _BINARY = dict.fromkeys(("yes", "y", "true"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 _SKIP = ("skip", "skipped")
 _EMPTY = ("", "-", "n/a", "na", "#n/a", "nan", "none", "null", *_SKIP)
-_MEANS_PASS = (*_PASS, "passes", "correctness", "kto_tag", "thumbs_up")  # columns in which yes is a pass
+_MEANS_PASS = (*_PASS, "passes", "correctness", "kto_tag", "thumbs_up", "reward")  # columns where yes passes
 _OPENS_WITH_VERDICT = re.compile(r"\W*(yes|no|pass|fail)[,.:;]", re.IGNORECASE)
 
 
@@ -44,7 +49,7 @@ def judgements_in(*cells: Any) -> list[Judgement]:
 
 def _spelling(value: Any) -> str:
     """Give " FAIL " and "fail" one spelling, and likewise "TRUE", "yes" and 1.0."""
-    text = unicodedata.normalize("NFKC", as_text(value)).strip().rstrip(".!").casefold()
+    text = " ".join(unicodedata.normalize("NFKC", as_text(value)).split()).rstrip(".!").casefold()
     number = small_number(text)
     if number is None:
         return _BINARY.get(text, text)
@@ -61,8 +66,12 @@ def says_skip(value: Any) -> bool:
     return isinstance(value, str) and value.strip().casefold() in _SKIP
 
 
-def is_zero(value: Any) -> bool:
-    return _spelling(value) == "0"
+def is_zero(values: Values | None) -> bool:
+    return spellings_of(values) == {"0"}
+
+
+def is_empty(value: Any) -> bool:
+    return _spelling(value) in _EMPTY
 
 
 def are_verdict_words(cells: list[Any]) -> bool:
@@ -87,6 +96,14 @@ def yes_passes(column: str) -> bool:
     return snake_case(column.rpartition(".")[2]).removeprefix("is_") in _MEANS_PASS
 
 
+def spellings_of(values: Values | None) -> set[str]:
+    if values is None:
+        return set()
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return {_spelling(values)}
+    return set(map(_spelling, values))
+
+
 class VerdictReader:
     """Reads one column's values as Pass or Fail, and asks wherever that would be a guess.
 
@@ -96,21 +113,30 @@ class VerdictReader:
     def __init__(
         self,
         column: str,
-        pass_value: str | None = None,
+        pass_value: Values | None = None,
         pass_from: float | None = None,
         threshold_option: str = "--pass-from",
+        *,
+        fail_value: Values | None = None,
+        sample: Sequence[Any] = (),
     ) -> None:
         if pass_from is not None and not math.isfinite(pass_from):
             raise WorkbenchError("--pass-from takes a number, such as 0.8.")
         self.column, self._pass_from, self._threshold_option = column, pass_from, threshold_option
-        self._passing: str | None = None
-        if pass_value is not None:
-            self._passing = _spelling(pass_value)
-        elif yes_passes(column):
-            self._passing = "1"
-        self._failing = {"1": "0", "0": "1"}.get(self._passing or "")
+        self._passing, self._failing = spellings_of(pass_value), spellings_of(fail_value)
+        if self._passing & self._failing:
+            raise WorkbenchError(f"{_listed(self._passing & self._failing)} cannot both pass and fail.")
+        self._may_infer = not self._failing
+        if not self._passing and not self._failing and yes_passes(column):
+            self._passing = {"1"}
+        for named, other in ((self._passing, self._failing), (self._failing, self._passing)):
+            if not other and named in ({"0"}, {"1"}):
+                other.update({"0", "1"} - named)
+        self._sample = {_spelling(score.value) for score in judgements_in(*sample)}
         self._known: dict[str, Verdict | None] = {}
-        self._passed = self._inferred = self._fractions = False
+        self._seen: set[str] = set()  # of the values that were named, or are words for Pass or Fail
+        self.inferred = ""  # the word that was taken for Fail, since it is the only one that does not pass
+        self._has_lower_ratings = self._fractions = False
         self._scores: set[float] = set()  # the lowest and the highest
 
     def read(self, value: Any) -> Verdict | None:
@@ -129,11 +155,15 @@ class VerdictReader:
                 f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self._pass_from:g} "
                 f"is on another scale. Check {self._threshold_option}."
             )
-        if self._inferred and not self._passed:
+        unseen = self._passing - self._seen
+        if (self.inferred and unseen) or (self._has_lower_ratings and unseen == self._passing):
             raise WorkbenchError(
-                f"no row of the column {self.column!r} holds {quoted(self._passing)}. "
+                f"no row of the column {self.column!r} holds {_listed(unseen)}. "
                 "Check --pass-value. If every row does fail, write Fail in them."
             )
+        failing = [spelling for spelling in self._seen if self._stated(spelling) is Verdict.FAIL]
+        if self.inferred and failing:
+            raise self._two_other_values(min(failing))
 
     def _is_off_scale(self, threshold: float) -> bool:
         """Tell whether the threshold is plainly on another scale. A poor batch may have no passing score."""
@@ -151,38 +181,66 @@ class VerdictReader:
             if number >= self._pass_from:
                 return Verdict.PASS
             return Verdict.FAIL
-        if spelling == self._passing:
-            self._passed = True
-            return Verdict.PASS
+        verdict = self._stated(spelling)
+        if verdict is not None:
+            self._seen.add(spelling)
+            return verdict
         if spelling in _EMPTY:
             return None
-        if spelling == self._failing:
-            return Verdict.FAIL
-        if spelling in _WORDS and _WORDS.get(self._passing or "") is not Verdict.FAIL:
-            return _WORDS[spelling]
-        return self._infer_fail(text, spelling, number)
-
-    def _infer_fail(self, text: str, spelling: str, number: float | None) -> Verdict:
-        """Read an unknown value as the one that fails, or refuse it where that would be a guess."""
         holds = f"the column {self.column!r} holds {quoted(text)}"
-        if number is not None and self._passing and not (small_number(self._passing) or 0.0).is_integer():
+        if number is None:
+            self._infer_word(holds, spelling)
+        else:
+            self._infer_rating(holds, number)
+        return Verdict.FAIL
+
+    def _stated(self, spelling: str) -> Verdict | None:
+        """Read a value that the user named, or a word that says Pass or Fail itself."""
+        if spelling in self._passing:
+            return Verdict.PASS
+        if spelling in self._failing:
+            return Verdict.FAIL
+        if any(_WORDS.get(word) is Verdict.FAIL for word in self._passing):  # as when refusing is right
+            return None
+        return _WORDS.get(spelling)
+
+    def _infer_word(self, holds: str, spelling: str) -> None:
+        """Take an unknown word for the one that fails, or refuse it where that would be a guess."""
+        is_stray = (
+            spelling in _UNDECIDED
+            or any(small_number(value) is not None for value in self._passing)
+            or any(self._stated(value) is Verdict.FAIL for value in self._sample)
+            or bool(get_close_matches(spelling, self._passing.intersection(_PASS), cutoff=0.75))
+        )
+        if is_stray or not (self._passing and self._may_infer):
+            raise BadRowError(
+                f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value or --fail-value."
+            )
+        if self.inferred not in ("", spelling):
+            raise self._two_other_values(spelling)
+        self.inferred = spelling
+
+    def _infer_rating(self, holds: str, number: float) -> None:
+        """Take a whole number below the passing ratings for Fail, and refuse any other."""
+        ratings = [rating for rating in map(small_number, self._passing) if rating is not None]
+        if not all(rating.is_integer() for rating in ratings):
             raise WorkbenchError(f"{holds}, which is a score. Use --pass-from, and not --pass-value.")
-        if number is not None and (self._passing is None or not number.is_integer()):
+        if not self._passing or not number.is_integer():
             raise WorkbenchError(
                 f"{holds}, and the file does not say what that means. Use --pass-value, or for scores "
                 f"{self._threshold_option}."
             )
-        if self._passing is None or _WORDS.get(self._passing) is Verdict.PASS:
-            raise BadRowError(f"{holds}, which is neither Pass nor Fail. Correct it, or use --pass-value.")
-        top = small_number(self._passing)
-        if top is None:
-            if self._failing:
-                raise WorkbenchError(
-                    f"{holds} and {quoted(self._failing)}, and only one value can be the one that fails. "
-                    "Write Pass or Fail in those rows, or empty them."
-                )
-            self._failing = spelling
-        elif number is None or top <= 1 or number > top:  # else it is below the top of a rating scale
-            raise BadRowError(f"{holds}, a third value beside the one that passes and the one that fails.")
-        self._inferred = True
-        return Verdict.FAIL
+        lowest = min(ratings, default=0)
+        if lowest <= 1 or number > lowest or not self._may_infer:
+            raise BadRowError(f"{holds}, a third value beside those that pass and those that fail.")
+        self._has_lower_ratings = True
+
+    def _two_other_values(self, spelling: str) -> WorkbenchError:
+        return WorkbenchError(
+            f"the column {self.column!r} holds {_listed({spelling, self.inferred})}, and only one value "
+            "can be taken for Fail unasked. Name each with --pass-value or --fail-value, or empty those rows."
+        )
+
+
+def _listed(spellings: set[str]) -> str:
+    return " and ".join(map(quoted, sorted(spellings)))
