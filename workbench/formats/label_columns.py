@@ -86,6 +86,7 @@ class LabelColumns:
     def __init__(self, reader: TraceReader, options: LabelOptions) -> None:
         self._reader, self._table, self._options = reader, reader.table, options
         self._unseen: set[str] = set()
+        self._outcomes: dict[tuple[type, object], Outcome] = {}
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
         if options.hunted and not self.label:
@@ -177,6 +178,19 @@ class LabelColumns:
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:
             return None
+        cell = row.get(self.verdict)
+        if not isinstance(cell, str | float | int):
+            return self._outcome(row)
+        value = (type(cell), cell)  # a column has few values, so each is read once
+        if value not in self._outcomes:
+            if len(self._outcomes) > 1000:
+                self._outcomes.clear()
+            self._outcomes[value] = self._outcome(row)
+        if self._critique:
+            return Outcome(self._outcomes[value].verdict, self._text(row, self._critique))
+        return self._outcomes[value]
+
+    def _outcome(self, row: dict[str, Any]) -> Outcome:
         scores = self._scores(row, self.verdict, Origin.PERSON)
         critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
         try:

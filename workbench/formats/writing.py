@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.formats.tables.delimited import inert
 from workbench.formats.tables.json_values import as_text
+from workbench.formats.tables.limits import CHUNK_SIZE
 
 WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits
@@ -140,14 +141,25 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     import pyarrow.parquet
 
     schema = pyarrow.schema((name, _NUMBERS.get(name, "string")) for name in columns)
-    flat = _flat(rows)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        while batch := list(islice(flat, 1000)):
+        for batch in _row_groups(_flat(rows)):
             arrays = list(zip(*batch, strict=True))
             for at, name in enumerate(columns):
                 if name not in _NUMBERS:
                     arrays[at] = tuple(None if cell is None else as_text(cell) for cell in arrays[at])
             writer.write_table(pyarrow.table(arrays, schema=schema))
+
+
+def _row_groups(rows: Iterable[list[Any]]) -> Iterator[list[list[Any]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += sum(len(cell) for cell in row if isinstance(cell, str))
+        if len(group) == 1000 or size > CHUNK_SIZE:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def written(suffix: str, write: Callable[[Path], T]) -> tuple[bytes, T]:

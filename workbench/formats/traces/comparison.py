@@ -5,6 +5,7 @@ import unicodedata
 from workbench.core.traces import Trace
 
 CUT = " […cut to fit the cell]"
+_SPACES_AND_QUOTES = b'" \t\n\v\f\r\x1c\x1d\x1e\x1f'
 _OTHERS = ("system", "history", "tools", "references", "context")
 
 
@@ -14,7 +15,11 @@ def loose(text: str | None) -> str:
 
 
 def content_key(question: str, answer: str | None) -> int:
-    return hash((loose(question), loose(answer)))
+    """Hash a question and its answer, so that texts which are loosely the same get one key."""
+    text = f"{question}\0{answer or ''}"
+    if not text.isascii():
+        text = loose(text)
+    return hash(text.encode().translate(None, _SPACES_AND_QUOTES))
 
 
 def describes(row: Trace, stored: Trace) -> bool:

@@ -8,6 +8,7 @@ from itertools import repeat
 from sqlalchemy import (
     BigInteger,
     Column,
+    ColumnElement,
     Index,
     Integer,
     Table,
@@ -114,6 +115,12 @@ def join_keys(db: Db, batch: Batch, keys: Iterable[int]) -> None:
             count_in_tallies(db, +1, outside, batch_id=batch.id)
 
 
+def fill(db: Db, batch: Batch, keys: Iterable[int]) -> None:
+    """Put traces in an empty batch, and count their outcomes in one pass."""
+    enrol(db, batch, keys)
+    _add_to_tallies(db, +1, members.c.batch_id == batch.id)
+
+
 def enrol(db: Db, batch: Batch, keys: Iterable[int]) -> None:
     """Add the keys of traces that are not in the batch, and count no outcomes. Rising keys are fastest."""
     for chunk in chunks(keys):
@@ -133,15 +140,18 @@ def count_in_tallies(
     db: Db, sign: int, keys: Sequence[int], *, batch_id: int | None = None, version_id: int | None = None
 ) -> None:
     """Add these traces' outcomes to the counts of one batch or of one judge version, or take them away."""
+    if batch_id is not None:
+        _add_to_tallies(db, sign, (members.c.batch_id == batch_id) & members.c.trace_key.in_(keys))
+    else:
+        _add_to_tallies(db, sign, (_outcomes.c.version_id == version_id) & _outcomes.c.trace_key.in_(keys))
+
+
+def _add_to_tallies(db: Db, sign: int, chosen: ColumnElement[bool]) -> None:
     cell = (_outcomes.c.version_id, members.c.batch_id, _outcomes.c.result, _outcomes.c.model)
     query = select(*cell, func.count()).join_from(
         _outcomes, members, members.c.trace_key == _outcomes.c.trace_key
     )
-    if batch_id is not None:
-        query = query.where(members.c.batch_id == batch_id, members.c.trace_key.in_(keys))
-    else:
-        query = query.where(_outcomes.c.version_id == version_id, _outcomes.c.trace_key.in_(keys))
-    changes = [(*key, sign * count) for *key, count in db.execute(query.group_by(*cell))]
+    changes = [(*key, sign * count) for *key, count in db.execute(query.where(chosen).group_by(*cell))]
     insert_rows(db, tallies, changes, on_conflict="UPDATE SET n = tallies.n + excluded.n")
 
 

@@ -9,7 +9,7 @@ from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Outcome
 from workbench.store.data.batches import Batch, members
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, TRACES_AT_ONCE, as_trace, traces
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import OUTCOME_COLUMNS, as_outcome, outcomes
@@ -20,7 +20,7 @@ Query = Select[*tuple[Any, ...]]
 
 
 def _streamed(batch: Batch | None, *columns: Any) -> Query:
-    query = select(*columns).select_from(traces).execution_options(yield_per=2000)
+    query = select(*columns).select_from(traces).execution_options(yield_per=TRACES_AT_ONCE)
     if batch is None:
         return query.order_by(traces.c.key)
     inside = query.join(members, members.c.trace_key == traces.c.key).where(members.c.batch_id == batch.id)

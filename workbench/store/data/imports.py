@@ -1,6 +1,6 @@
 """What an import compares its rows with. Nothing here is for showing."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sqlalchemy import Select, exists, select
 
@@ -8,7 +8,7 @@ from workbench.core.hashing import ids_by_key
 from workbench.core.labels import Mode, Part, Queue
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.store.data.batches import Batch, members
-from workbench.store.data.traces import traces
+from workbench.store.data.traces import TRACES_AT_ONCE, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcomes
@@ -24,9 +24,15 @@ def _ids_selected(db: Db, query: Select[int], ids: Collection[str]) -> set[str]:
     return {id_of[key] for keys in chunks(id_of) for key in db.scalars(query.where(column.in_(keys)))}
 
 
-def texts(db: Db) -> Iterator[tuple[str, str, str | None]]:
-    """Every trace's id, question and answer."""
-    yield from db.execute(select(*traces.c["id", "question", "answer"]).execution_options(yield_per=5000))
+def texts(db: Db) -> Iterator[tuple[int, str, str | None]]:
+    """Every trace's key, question and answer."""
+    query = select(*traces.c["key", "question", "answer"])
+    yield from db.execute(query.execution_options(yield_per=TRACES_AT_ONCE))
+
+
+def ids_of(db: Db, keys: Iterable[int]) -> dict[int, str]:
+    query = select(traces.c.key, traces.c.id)
+    return {key: id_ for some in chunks(keys) for key, id_ in db.execute(query.where(traces.c.key.in_(some)))}
 
 
 def in_test(db: Db, mode: Mode, ids: Collection[str]) -> set[str]:

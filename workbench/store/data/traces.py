@@ -23,6 +23,7 @@ traces = Table(
     Column("details", Text, nullable=False),  # JSON: the Trace's other fields, where not empty
 )
 TRACE_COLUMNS = (traces.c.id, traces.c.question, traces.c.answer, traces.c.details)
+TRACES_AT_ONCE = 100  # in a streamed query; an agent's run can take megabytes
 _DETAILS = Trace._fields[3:]
 
 

@@ -10,6 +10,8 @@ from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
 from workbench.store.db.unfinished import clear_project, unfinished_folder
 
+_ROWS_AT_ONCE = 200  # a trace or a reply can take megabytes
+
 
 def copy_to_file(source: Engine, file: Path) -> None:
     """Copy the database to a file, which appears whole or not at all."""
@@ -44,7 +46,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
         schema = MetaData()
         schema.reflect(new, only=lambda name, _: name != "alembic_version")
         for table in schema.sorted_tables:
-            rows = old.execute(select(table).execution_options(yield_per=2000)).mappings()
+            rows = old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
             for chunk in rows.partitions():
                 new.execute(insert(table), [dict(row) for row in chunk])
             serial = table.autoincrement_column

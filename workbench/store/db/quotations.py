@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Select, Table, delete, exists, func, selec
 
 from workbench.core.hashing import digest, trace_key
 from workbench.core.labels import Part
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, TRACES_AT_ONCE, as_trace, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling.labels import labels
@@ -123,7 +123,9 @@ def _pinned_requests(db: Db, trace_keys: Select[int]) -> set[str]:
     rows = db.execute(select(replies.c.request, replies.c.trace_key).where(under_other_name)).all()
     if not rows:
         return set()
-    query = select(*TRACE_COLUMNS).where(traces.c.key.in_(trace_keys)).execution_options(yield_per=2000)
+    query = (
+        select(*TRACE_COLUMNS).where(traces.c.key.in_(trace_keys)).execution_options(yield_per=TRACES_AT_ONCE)
+    )
     aliases = {trace_key(alias) for row in db.execute(query) for alias in aliases_of(as_trace(row))}
     with_one_name = select(replies.c.request).group_by(replies.c.request).having(func.count() == 1)
     untraceable = select(replies.c.request).where(under_other_name).intersect(with_one_name)

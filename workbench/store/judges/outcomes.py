@@ -66,6 +66,11 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
         count_in_tallies(db, +1, keys, version_id=version.id)
 
 
+def save_for_new_traces(db: Db, version: Version, by_key: Mapping[int, Outcome]) -> None:
+    """Store the outcomes of traces that have none, and are in no batch yet whose counts would change."""
+    insert_rows(db, outcomes, [(key, version.id, *_as_row(outcome)) for key, outcome in by_key.items()])
+
+
 def tally(db: Db, version: Version, batch: Batch) -> Tally:
     query = select(tallies.c.result, tallies.c.model, tallies.c.n).where(
         tallies.c.version_id == version.id, tallies.c.batch_id == batch.id, tallies.c.n > 0

@@ -160,6 +160,11 @@ def _import(
             except BadRowError as error:
                 advice = "Nothing was imported. To go on without such rows, pass --skip-bad-rows FILE."
                 raise WorkbenchError(f"{error}\n{advice}") from None
+            except MemoryError:
+                raise WorkbenchError(
+                    f"{file.name}: it unpacks to more than fits in memory, so nothing was imported. "
+                    "Save it as JSONL or CSV, which are read a row at a time."
+                ) from None
             done += size
             report(0)
         result = loader.result

@@ -27,10 +27,12 @@ class FileBatch:
         if not self.is_wanted:
             return
         db, batch = self._db, batches.ensure(self._db, self._name)
-        if result.known or result.verdicts or result.no_verdict:
-            batches.join_keys(db, batch, self.ids.keys)
-        else:  # all are new, and have no outcomes to count
+        if not (result.known or result.verdicts or result.no_verdict):  # there are no outcomes to count
             batches.enrol(db, batch, self.ids.keys)
+        elif batch.size:
+            batches.join_keys(db, batch, self.ids.keys)
+        else:
+            batches.fill(db, batch, self.ids.keys)
         result.batch, result.batch_rows = batch.name, len(self.ids.keys)
         joined = batches.named(db, batch.name)
         result.batch_gained = joined.size - batch.size

@@ -1,12 +1,14 @@
 """Finds the trace that a row of labels or verdicts with no id is about."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
+from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.traces.comparison import content_key, describes
+from workbench.formats.traces.key_set import KeyLists
 from workbench.formats.traces.row_ids import (
     METADATA,
     Attributes,
@@ -39,18 +41,22 @@ class ContentIndex:
         """Fetch what these rows could be about, before any is passed to another method."""
         for key in set(self._keys.values()):
             # What recurs stays loaded, or every chunk would fetch all its copies again.
-            if len(self._ids_by_content.get(key, ())) == 1:
+            if len(self._trace_keys[key]) == 1:
                 del self._by_content[key]
         self._keys = {(row.question, row.answer): content_key(row.question, row.answer) for row in rows}
-        missing = (key for key in self._keys.values() if key not in self._by_content)
-        key_of = {id_: key for key in missing for id_ in self._ids_by_content.get(key, ())}
-        recurring = [id_ for id_, key in key_of.items() if len(self._ids_by_content[key]) > 1]
+        copies = {key: self._trace_keys[key] for key in self._keys.values() if key not in self._by_content}
+        ids = imports.ids_of(self._db, chain.from_iterable(copies.values()))
+        key_of = {ids[copy]: key for key, trace_keys in copies.items() for copy in trace_keys}
+        recurring = [id_ for id_, key in key_of.items() if len(copies[key]) > 1]
         # Those first that an earlier import of this file took, and then in the order that ids are given.
         taken_before = imports.copies_of_rows(self._db, self._batch.before, recurring)
         for chunk in chunks(sorted(key_of, key=lambda id_: (id_ not in taken_before, len(id_), id_))):
             stored = traces.by_id(self._db, chunk)
             for id_ in chunk:
                 self._index(key_of[id_], stored[id_])
+
+    def has_content_of(self, row: Trace) -> bool:
+        return bool(self._trace_keys and self._trace_keys[content_key(row.question, row.answer)])
 
     def take(self, row: Trace, labeller: str) -> Trace | None:
         """Take a stored trace for the row, if one is left, and return its content and id."""
@@ -90,7 +96,7 @@ class ContentIndex:
         trace = self._batch.ids.with_new_id(row, content_hash, stored_ids)
         if labeller:  # the next labeller's row must find it
             self._mark_taken(trace.id, labeller)
-            self._ids_by_content[key].append(trace.id)
+            self._trace_keys.add(key, trace_key(trace.id))
             self._index(key, trace)
         return trace
 
@@ -144,8 +150,9 @@ class ContentIndex:
             exchanges[name] = Duplicates(trace)
 
     @cached_property
-    def _ids_by_content(self) -> dict[int, list[str]]:
-        index = defaultdict(list)
-        for id_, question, answer in imports.texts(self._db):
-            index[content_key(question, answer)].append(id_)
+    def _trace_keys(self) -> KeyLists:
+        """The keys of the stored traces, by their content keys."""
+        index = KeyLists()
+        for key, question, answer in imports.texts(self._db):
+            index.add(content_key(question, answer), key)
         return index

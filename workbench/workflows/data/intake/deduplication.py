@@ -16,6 +16,7 @@ from workbench.workflows.data.intake.batching import FileBatch
 
 class SortedRows(NamedTuple):
     new: list[TraceRow]
+    new_keys: list[int]
     unchanged: list[TraceRow]
     unresolved: list[TraceRow]  # repeats, conflicts, and rows whose stored trace has other attributes
 
@@ -49,7 +50,7 @@ class Deduplicator:
         rows = [traces.encode(trace) for _, _, trace in records]
         stored = traces.hashes_and_details(self._db, rows)
         take = self._ids.keys.add
-        result, new_rows = SortedRows([], [], []), []
+        result, new_rows = SortedRows([], [], [], []), []
         for record, row in zip(records, rows, strict=True):
             key, id_, content_hash, _, _, details = row
             if key in stored:
@@ -61,6 +62,7 @@ class Deduplicator:
                 result.unresolved.append(record)
             else:
                 result.new.append(record)
+                result.new_keys.append(key)
                 new_rows.append(row)
         traces.insert(self._db, new_rows)
         return result

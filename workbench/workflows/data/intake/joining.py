@@ -87,6 +87,17 @@ class Joiner:
         waiting, self._waiting = self._waiting, []
         return (self.join(source, label_columns, chunk, may_wait=False) for chunk in chunks(waiting))
 
+    def without_known_content(self, records: list[TraceRow]) -> list[TraceRow]:
+        """Leave out the rows that have no id and may be about a stored trace."""
+        return [record for record in records if record[2].id or not self._index.has_content_of(record[2])]
+
+    def count_new(self, records: Sequence[TraceRow]) -> None:
+        if records:
+            self._batch.is_wanted = True
+        self._added += len(records)
+        for number, _, row in records[: _NEW_ROWS_SHOWN - len(self._new_rows)]:
+            self._new_rows.append(f"row {number}, answer {quoted(row.answer)}")
+
     def copies_left(self) -> Iterator[tuple[str, str]]:
         return self._index.copies_left()
 
@@ -125,10 +136,7 @@ class Joiner:
             )
         if not self._may_add:
             raise BadRowError("no trace has this question and answer. Import the traces first.")
-        self._batch.is_wanted = True
-        self._added += 1
-        if len(self._new_rows) < _NEW_ROWS_SHOWN:
-            self._new_rows.append(f"row {number}, answer {quoted(row.answer)}")
+        self.count_new([(number, {}, row)])
         if row.id:
             return row
         return self._index.as_new(row, labeller)

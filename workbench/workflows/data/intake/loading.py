@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
 from workbench.formats.label_columns import LabelColumns
 from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
@@ -13,7 +14,7 @@ from workbench.formats.traces.reading import TraceReader, TraceRow
 from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.data.traces import Added
-from workbench.store.db.sql import Db, chunks
+from workbench.store.db.sql import Db
 from workbench.workflows.data.intake.backfill import backfill
 from workbench.workflows.data.intake.batching import FileBatch
 from workbench.workflows.data.intake.deduplication import Deduplicator
@@ -21,6 +22,7 @@ from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_th
 from workbench.workflows.data.intake.merging import (
     Conflict,
     LabelMerger,
+    add_verdicts,
     merge_verdicts,
     recorded_judge_version,
     share_verdicts,
@@ -66,7 +68,7 @@ class Loader:
             )
         reader.require_traces()
         self._batch.is_wanted = True
-        for chunk in chunks(self._load_plain_rows(reader), _LARGE_CHUNK):
+        for chunk in source.chunks(self._load_plain_rows(reader), _LARGE_CHUNK):
             self._load_unresolved_rows(source, chunk)
 
     def finish(self, notes: Notes) -> None:
@@ -105,7 +107,7 @@ class Loader:
 
     def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
         """Store the rows that are plainly new, and yield those that need a closer look."""
-        for chunk in chunks(reader, _CHUNK):
+        for chunk in reader.source.chunks(reader, _CHUNK):
             rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
             self._count_new(reader.source, rows.new)
@@ -131,11 +133,14 @@ class Loader:
         if may_add and self._batch.before:
             self._batch.is_wanted = True
         rows = label_columns.with_passed_over_as_skips(reader)
-        head = list(islice(rows, _LARGE_CHUNK))
+        head = source.head(rows, _LARGE_CHUNK)
         joiner = Joiner(
             self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
         )
-        for chunk in chunks(chain(head, rows), _LARGE_CHUNK):
+        rows = chain(head, rows)
+        if may_add and label_columns.columns.keys() <= {"verdict", "critique"}:
+            rows = self._load_new_judged_rows(source, label_columns, joiner, rows)
+        for chunk in source.chunks(rows, _LARGE_CHUNK):
             self._merge(source, label_columns, joiner, joiner.join(source, label_columns, chunk))
             if self._batch.is_wanted:
                 self._merge_waiting(source, label_columns, joiner)
@@ -146,6 +151,27 @@ class Loader:
             source.notes.add("A file of labels does not change the group, model or time of stored traces.")
         if self._version:
             self._copies_left += joiner.copies_left()
+
+    def _load_new_judged_rows(
+        self, source: Source, label_columns: LabelColumns, joiner: Joiner, rows: Iterator[TraceRow]
+    ) -> Iterator[TraceRow]:
+        """Store the plainly new rows with their verdicts, which can conflict with none. Yield the rest."""
+        assert self._version is not None
+        for chunk in source.chunks(rows, _CHUNK):
+            try:
+                outcomes = {id(record): label_columns.outcome(record[1]) for record in chunk}
+            except WorkbenchError:  # the joiner finds the bad row; from here on, it keeps the rows in order
+                yield from chain(chunk, rows)
+                return
+            stored = self._deduplicator.store_plain_rows(joiner.without_known_content(chunk))
+            joiner.count_new(stored.new)
+            self._count_new(source, stored.new)
+            new = [
+                (record[0], key, outcomes.pop(id(record)))
+                for record, key in zip(stored.new, stored.new_keys, strict=True)
+            ]
+            add_verdicts(self._db, self._version, source, new, self.result)
+            yield from (record for record in chunk if id(record) in outcomes)
 
     def _attributes_of_labels(
         self, reader: TraceReader, label_columns: LabelColumns, head: list[TraceRow]

@@ -195,9 +195,7 @@ def merge_verdicts(
     for row, outcome in given:
         id_ = row.trace_id
         if not isinstance(outcome.verdict, Verdict):
-            result.no_verdict += 1
-            what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
-            source.note(f"The verdict {what}, which counts as no verdict", row.number)
+            _count(outcome, source, row.number, result)
             if id_ not in first:
                 new[id_] = outcome  # which replaces no stored verdict
         elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
@@ -207,10 +205,35 @@ def merge_verdicts(
             result.verdicts_known += 1
         else:
             new[id_] = outcome
-            result.verdicts += 1
-            result.failing_verdicts += outcome.verdict is Verdict.FAIL
+            _count(outcome, source, row.number, result)
     outcomes.save(db, version, new)
     return conflicts
+
+
+def add_verdicts(
+    db: Db,
+    version: Version,
+    source: Source,
+    rows: Sequence[tuple[int, int, Outcome | None]],
+    result: Imported,
+) -> None:
+    """Store the verdicts of traces that were just added. Each row is its number, its key and its verdict."""
+    by_key = {}
+    for number, key, outcome in rows:
+        if outcome:
+            _count(outcome, source, number, result)
+            by_key[key] = outcome
+    outcomes.save_for_new_traces(db, version, by_key)
+
+
+def _count(outcome: Outcome, source: Source, number: int, result: Imported) -> None:
+    if isinstance(outcome.verdict, Verdict):
+        result.verdicts += 1
+        result.failing_verdicts += outcome.verdict is Verdict.FAIL
+    else:
+        result.no_verdict += 1
+        what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
+        source.note(f"The verdict {what}, which counts as no verdict", number)
 
 
 def share_verdicts(
