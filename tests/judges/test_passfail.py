@@ -2,8 +2,9 @@ import pytest
 
 from workbench import NoVerdict, Trace, Verdict, WorkbenchError
 from workbench.core.verdicts import Cause
+from workbench.judges import patterns
 from workbench.judges.functions import hand_over
-from workbench.judges.kinds import judge_for, rule
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Reply
 
@@ -45,7 +46,7 @@ def test_the_critique_names_the_match_and_the_exception():
 
 
 def test_a_slow_pattern_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(rule, "TIMEOUT", 0.02)
+    monkeypatch.setattr(patterns, "TIMEOUT", 0.02)
     assert by_rules("a" * 60 + "!", patterns=("^(a|aa)+$",)).verdict.cause is Cause.ERROR
 
 

@@ -3,13 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Scope
 from workbench.core.traces import Message, Trace
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import Example, JudgeSpec
+from workbench.prompts.parts import PARTS, parts_in, with_parts
 from workbench.prompts.renderer import PromptTooLongError, Renderer
-from workbench.prompts.templates import DEFAULT_TEMPLATES, PARTS, VERDICT_TEMPLATE, parts_in, with_parts
+from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.prompts.view import view
 
+SHORT = DEFAULT_TEMPLATES[Scope.ANSWER].short
 TRACE = Trace(
     "t",
     "LAST_QUESTION",
@@ -20,12 +23,14 @@ TRACE = Trace(
     tools=(Message("tool_result", "TOOL_MARK"),),
     context=("CONTEXT_MARK",),
     metadata={"items": "METADATA_MARK", "tags": ["a", "b"]},
+    closing=(Message("user", "CLOSING_MARK"),),
 )
 OPTIONAL = {
     "system": "SYSTEM_MARK",
     "history": "FIRST_ANSWER",
     "context": "CONTEXT_MARK",
     "tools": "TOOL_MARK",
+    "closing": "CLOSING_MARK",
 }
 EXAMPLE = Example(trace_id="e", verdict="fail", reason="WHY", question="EQ", answer="EA", context=("EC",))
 
@@ -39,12 +44,12 @@ def render(template, trace=TRACE):
     return renderer.prefix + renderer.render(view(trace))
 
 
-def spec(template=VERDICT_TEMPLATE):
+def spec(template=SHORT["verdict"]):
     return JudgeSpec(model="openai:m", template=template, definition="DEFINITION", examples=(EXAMPLE,))
 
 
-@pytest.mark.parametrize("template", DEFAULT_TEMPLATES.values(), ids=DEFAULT_TEMPLATES)
-def test_the_default_shows_the_last_turn_and_its_reference_and_no_more(template):
+@pytest.mark.parametrize("template", SHORT.values(), ids=SHORT)
+def test_with_no_parts_a_default_shows_the_last_turn_and_its_reference_and_no_more(template):
     request = request_for(spec(template), TRACE)
     for mark in ("LAST_QUESTION", "FINAL_ANSWER", "THIS_REFERENCE"):
         assert request.text.count(mark) == 1
@@ -53,9 +58,7 @@ def test_the_default_shows_the_last_turn_and_its_reference_and_no_more(template)
     assert "<reference>" not in request_for(spec(template), TRACE._replace(references=())).prompt
 
 
-@pytest.mark.parametrize(
-    "template", [*DEFAULT_TEMPLATES.values(), "Judge it.\nQ: {{question}}\nA: {{answer}}\n"]
-)
+@pytest.mark.parametrize("template", [*SHORT.values(), "Judge it.\nQ: {{question}}\nA: {{answer}}\n"])
 @pytest.mark.parametrize("part", PARTS)
 def test_a_part_can_be_added_and_taken_away(template, part):
     added = with_parts(template, [part])
@@ -66,7 +69,7 @@ def test_a_part_can_be_added_and_taken_away(template, part):
 
 
 def test_examples_show_the_added_parts_too():
-    assert "EC" in request_for(spec(with_parts(VERDICT_TEMPLATE, ["context"])), TRACE).prefix
+    assert "EC" in request_for(spec(with_parts(SHORT["verdict"], ["context"])), TRACE).prefix
 
 
 def test_rendering_twice_changes_nothing():

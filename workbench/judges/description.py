@@ -2,9 +2,9 @@
 
 from difflib import unified_diff
 
-from workbench.judges.spec import JudgeSpec
+from workbench.judges.spec import RULE_LISTS, JudgeSpec
 
-_BLOCKS = ("definition", "exclusions", "keywords", "patterns", "exceptions", "examples", "template", "source")
+_BLOCKS = ("definition", "exclusions", *RULE_LISTS, "examples", "template", "source")
 
 
 def described(spec: JudgeSpec) -> str:

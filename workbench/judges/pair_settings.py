@@ -10,7 +10,7 @@ from workbench.judges.functions import PairFunction
 from workbench.judges.kinds import pair_judge_for
 from workbench.judges.rubric import OVERLAP_MODEL
 from workbench.judges.spec import JudgeSpec
-from workbench.prompts.pairs import DEFAULT_TEMPLATES
+from workbench.prompts.pairs import pair_template
 
 
 def revised_judge(
@@ -34,9 +34,7 @@ def revised_judge(
     if weighted is None:
         weighted = _is_weighted_by_default(previous, spec)
     answers = "probability" if weighted else "verdict"
-    if not spec.template or spec.template in DEFAULT_TEMPLATES.values():
-        spec = spec.changed(template=DEFAULT_TEMPLATES[answers])
-    spec = spec.changed(answers=answers, definition=criteria)
+    spec = spec.changed(answers=answers, definition=criteria, template=pair_template(spec.template, answers))
     settings.check(pair_judge_for(spec))
     return spec
 

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Scope
+from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint, Reply, Request
 from workbench.models.prices import CRITIQUE_BYTES
@@ -19,6 +22,13 @@ ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 TwoAnswers = tuple[Trace, Trace]  # in the order in which they are shown
 NO_ANSWER = NoVerdict(Cause.NO_ANSWER, "The trace ends without an answer.")
+NOTHING_TO_JUDGE = {
+    Scope.ANSWER: NO_ANSWER,
+    Scope.CONVERSATION: NoVerdict(Cause.NO_ANSWER, "The assistant takes no step in this trace."),
+}
+_HAS_ATTACHMENT = NoVerdict(
+    Cause.ATTACHMENT, "The trace holds an image or another attachment, and models are sent only text."
+)
 
 
 class Call(NamedTuple):
@@ -155,12 +165,21 @@ class AsksOneModel(Judge[ItemT, ResultT]):
         return self.unasked(reason)
 
     def _request_or_reason(self, item: ItemT) -> Request | NoVerdict:
+        if any(trace.attachments for trace in self.traces_in(item)):
+            return _HAS_ATTACHMENT
         try:
             return self.request_for(item)
         except PromptTooLongError as error:
             return NoVerdict(Cause.TOO_LONG, str(error))
         except WorkbenchError as error:
             return NoVerdict(Cause.ERROR, str(error))
+
+
+def with_step(outcome: Outcome, step: int | None, trace: Trace) -> Outcome:
+    """Add the first wrong step to a Fail. A step that the trace lacks is left out, and the verdict stands."""
+    if step and outcome.verdict is Verdict.FAIL and 1 <= step <= len(steps_of(trace)):
+        return replace(outcome, step=step)
+    return outcome
 
 
 def _if_no_verdict(value: object) -> NoVerdict | None:

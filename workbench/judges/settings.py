@@ -14,11 +14,10 @@ from workbench.judges import functions
 from workbench.judges.kinds import JUDGES, kind_of
 from workbench.judges.protocol import Judge
 from workbench.judges.rubric import OVERLAP_MODEL
-from workbench.judges.spec import RULE_MODEL, JudgeSpec
+from workbench.judges.spec import RULE_LISTS, RULE_MODEL, JudgeSpec
 from workbench.models.providers.access import PROVIDERS
 from workbench.models.weights import weights_of
 
-_RULES = ("keywords", "patterns", "exceptions")
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -66,7 +65,7 @@ def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) 
         key_env=(spec.key_env or "").strip() or None,
         reasoning_effort=(spec.reasoning_effort or "").strip().lower() or None,
         template=spec.template.replace("\r\n", "\n").rstrip("\n") + "\n" if spec.template else "",
-        **{name: [rule.strip() for rule in getattr(spec, name) if rule.strip()] for name in _RULES},
+        **{name: [rule.strip() for rule in getattr(spec, name) if rule.strip()] for name in RULE_LISTS},
     )
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
-from workbench.core.labels import LabelledTrace
+from workbench.core.labels import LabelledTrace, Scope
 from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Verdict
 from workbench.judges.rubric import Rubric
@@ -16,6 +16,9 @@ from workbench.models.providers.access import PROVIDERS
 
 MAX_EXAMPLES = 50
 RULE_MODEL = "rule:match"
+_FAILING_LISTS = ("keywords", "patterns", "tools_called", "tools_not_called", "call_patterns", "tool_errors")
+RULE_LISTS = (*_FAILING_LISTS, "exceptions")
+FAILING_RULES = (*_FAILING_LISTS, "max_steps")
 _DEFAULTS = Endpoint("")
 
 
@@ -28,19 +31,23 @@ class Example(BaseModel):
     verdict: Verdict
     reason: str = ""
     question: str
-    answer: str
+    answer: str | None = None
     references: tuple[str, ...] = ()
     system: str = ""
     history: tuple[Message, ...] = ()
     tools: tuple[Message, ...] = ()
     context: tuple[str, ...] = ()
     metadata: dict[str, Any] = {}
+    closing: tuple[Message, ...] = ()
+    step: int | None = None  # the first wrong one, as the experts marked it
 
     @classmethod
     def of(cls, labelled: LabelledTrace) -> Self:
         trace = labelled.trace
         shown = {name: getattr(trace, name) for name in Trace._fields if name in cls.model_fields}
-        return cls(trace_id=trace.id, verdict=labelled.verdict, reason=labelled.reason, **shown)
+        return cls(
+            trace_id=trace.id, verdict=labelled.verdict, reason=labelled.reason, step=labelled.step, **shown
+        )
 
     @property
     def trace(self) -> Trace:
@@ -51,6 +58,7 @@ class JudgeSpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: str  # PROVIDER:ID
+    scope: Scope = Scope.ANSWER  # its failure mode's
 
     # Model judges
     base_url: str | None = None
@@ -73,6 +81,11 @@ class JudgeSpec(BaseModel):
     keywords: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     exceptions: tuple[str, ...] = ()
+    tools_called: tuple[str, ...] = ()
+    tools_not_called: tuple[str, ...] = ()
+    call_patterns: tuple[str, ...] = ()
+    tool_errors: tuple[str, ...] = ()
+    max_steps: int = Field(default=0, ge=0)  # 0 for no limit
 
     # What the model's name stood for: a Python judge's code, or the hash of a model folder's weights
     source: str = ""
@@ -83,7 +96,7 @@ class JudgeSpec(BaseModel):
 
     @model_validator(mode="after")
     def _scores_or_judges(self) -> Self:
-        if self.rubric and (self.examples or self.keywords or self.patterns or self.answers != "verdict"):
+        if self.rubric and (self.examples or self.has_rules or self.answers != "verdict"):
             raise ValueError("this judge is a scorer with a threshold, so change the scorer instead")
         if self.pass_from is not None and not self.rubric:
             raise ValueError("only a scorer has a score to pass from")
@@ -124,6 +137,10 @@ class JudgeSpec(BaseModel):
         )
 
     @property
+    def has_rules(self) -> bool:
+        return any(getattr(self, name) for name in FAILING_RULES)
+
+    @property
     def needs_a_threshold(self) -> bool:
         """A model's probabilities are seldom centred on the default."""
         return self.answers == "probability" and self.threshold == JudgeSpec.model_fields["threshold"].default
@@ -162,3 +179,8 @@ class JudgeSettings(ModelSettings, total=False):
     keywords: Sequence[str]
     patterns: Sequence[str]
     exceptions: Sequence[str]
+    tools_called: Sequence[str]
+    tools_not_called: Sequence[str]
+    call_patterns: Sequence[str]
+    tool_errors: Sequence[str]
+    max_steps: int

@@ -13,7 +13,9 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 
 def said_in(trace: Trace) -> list[str]:
-    return [trace.question, trace.answer or "", *trace.references, *(turn.text for turn in trace.history)]
+    """Every message and reference. Of a call, only the arguments: its tool's name is the product's."""
+    said = [text.partition("(")[2] if role == "tool_call" else text for role, text in trace.messages]
+    return [*said, *trace.references]
 
 
 def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str | None]:

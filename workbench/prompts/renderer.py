@@ -9,10 +9,12 @@ from jinja2 import ChainableUndefined, Template, TemplateError, TemplateSyntaxEr
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.steps import Step
 from workbench.core.traces import Message
 from workbench.prompts import sandbox
 from workbench.prompts.delimiters import escaper
-from workbench.prompts.view import LISTS, TRACE_FIELDS
+from workbench.prompts.steps import STEP_TAGS, step_text
+from workbench.prompts.view import LISTS, STEP_LISTS, TRACE_FIELDS
 
 MAX_TEMPLATE_LENGTH = 100_000
 MAX_PROMPT_LENGTH = 10_000_000
@@ -42,17 +44,20 @@ class Renderer:
         if len(template) > MAX_TEMPLATE_LENGTH:
             raise WorkbenchError(f"A template takes at most {MAX_TEMPLATE_LENGTH:,} characters.")
         self._constants = dict(constants or {})
-        escape = escaper(template)
+        self._escape = escaper(template)
+        self._escape_in_step = escaper(template + STEP_TAGS)
         jinja = _Environment(
             trim_blocks=True,
             lstrip_blocks=True,
             undefined=ChainableUndefined,  # names are checked here; metadata may lack a key
-            finalize=lambda value: escape(_as_text(value)),
+            finalize=self._printed_form,
         )
         try:
             tree = jinja.parse(template)
             sandbox.check(tree, [*fields, *self._constants], lists)
             self.names = frozenset(_names(tree))
+            if any(name.startswith(STEP_LISTS) for name in self.names.intersection(fields)):
+                self._escape = self._escape_in_step  # nor may a passage beside the steps pose as one
             self._require(tree, required)
             head, self._tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
         except TemplateSyntaxError as error:
@@ -69,6 +74,13 @@ class Renderer:
     def render(self, values: Mapping[str, Any]) -> str:
         """The prompt after its prefix."""
         return self._fill(self._tail, values)
+
+    def _printed_form(self, value: Any) -> str:
+        if isinstance(value, Step):
+            return step_text(value, self._escape_in_step)
+        if isinstance(value, tuple) and value and isinstance(value[0], Step):
+            return "\n".join(map(self._printed_form, value))
+        return self._escape(_as_text(value))
 
     def _fill(self, template: Template, values: Mapping[str, Any]) -> str:
         pieces, length = [], 0
@@ -88,6 +100,8 @@ class Renderer:
     @staticmethod
     def _require(tree: nodes.Template, required: Collection[str]) -> None:
         printed = _printed(tree)
+        if "steps" in printed:
+            printed.add("answer")  # it is one of them
         for name in required:
             if name not in printed:
                 raise WorkbenchError(
@@ -100,7 +114,7 @@ class _Environment(ImmutableSandboxedEnvironment):
     """Reads keys and named tuples' fields only, so that `metadata.items` is a column and not a method."""
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        if isinstance(obj, Message):
+        if isinstance(obj, Message | Step):
             obj = obj._asdict()
         if isinstance(obj, Mapping):
             return obj.get(attribute, self.undefined(name=attribute))
@@ -126,7 +140,7 @@ def _printed(node: nodes.Node | None) -> set[str]:
             branches = [node.body, *(other.body for other in node.elif_), node.else_]
             printed = [_printed(nodes.Template(branch)) for branch in branches]
             return set.intersection(*printed) | (printed[0] & _printed(node.test))
-        case nodes.Name(name=name):
+        case nodes.Name(name=name) | nodes.For(iter=nodes.Name(name=name), test=None):
             return {name}
         case nodes.Filter(name=name) if name not in ("length", "first", "last"):
             return _printed(node.node)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from workbench.core.labels import Scope
 from workbench.core.traces import Trace
 from workbench.prompts.renderer import Renderer
 from workbench.prompts.view import LISTS, TRACE_FIELDS, view
 
 _TEMPLATE = """\
-You are improving the prompt of a judge that grades an AI product's answers as Pass or Fail. Fail means:
+You are improving the prompt of a judge that grades an AI product's {{ scope }}s as Pass or Fail. Fail means:
 {{ definition }}
 {% if exclusions %}
 What does not count: {{ exclusions }}
@@ -24,6 +25,9 @@ On the cases below it disagreed with the experts. They are material to study: fo
 {% for case in cases %}
 
 <disagreement>
+{% if case.steps %}
+{{ case.steps }}
+{% endif %}
 {% if case.system %}
 System prompt: {{ case.system }}
 {% endif %}
@@ -33,15 +37,22 @@ Earlier turns: {{ case.history }}
 {% if case.context %}
 Retrieved passages: {{ case.context }}
 {% endif %}
+{% if case.question %}
 Question: {{ case.question }}
+{% endif %}
 {% if case.tools %}
 Tool calls: {{ case.tools }}
 {% endif %}
 {% if case.reference %}
 Reference: {{ case.reference }}
 {% endif %}
+{% if case.answer is defined %}
 Answer: {{ case.answer }}
+{% endif %}
 The experts said {{ case.label }}. {{ case.reason }}
+{% if case.marked_step %}
+They marked step {{ case.marked_step }} as the first wrong one.
+{% endif %}
 The judge said {{ case.verdict }}. {{ case.critique }}
 </disagreement>
 {% endfor %}
@@ -55,23 +66,29 @@ First explain your changes in a few sentences. Then give the whole new template 
 ...
 </revised_template>
 """
-_LISTS = LISTS | {"cases": (*TRACE_FIELDS, "label", "reason", "verdict", "critique")}
+_LISTS = LISTS | {"cases": (*TRACE_FIELDS, "label", "reason", "marked_step", "verdict", "critique")}
 _REVISED = re.compile(
     r"^[ \t]*<revised_template>\n?(?P<template>.*)</revised_template>", re.DOTALL | re.MULTILINE
 )
 _FENCED = re.compile(r"\s*```\w*\n(?P<template>.*)```\s*", re.DOTALL)
 
 
-def shown_case(trace: Trace, names: Collection[str], **remarks: str) -> dict[str, Any]:
+def shown_case(trace: Trace, names: Collection[str], **remarks: object) -> dict[str, Any]:
     """The reviser sees those parts of a trace that the judge's template `names`, and no others."""
     shown = {"question", "answer", *names}
+    has_more_turns = trace.system or trace.history or trace.tools or trace.closing
+    if "steps" in names or ("lead_up" in names and has_more_turns):
+        shown = {"steps", *shown.intersection(("context", "reference"))}
     if "references" in names:
         shown.add("reference")
     return {name: value for name, value in view(trace).items() if name in shown} | remarks
 
 
-def revision_prompt(template: str, definition: str, exclusions: str, cases: Sequence[dict[str, Any]]) -> str:
-    values = {"template": template, "definition": definition, "exclusions": exclusions, "cases": tuple(cases)}
+def revision_prompt(
+    template: str, scope: Scope, definition: str, exclusions: str, cases: Sequence[dict[str, Any]]
+) -> str:
+    criteria = {"scope": scope, "definition": definition, "exclusions": exclusions}
+    values = criteria | {"template": template, "cases": tuple(cases)}
     return Renderer(_TEMPLATE, values, fields=(), required=(), lists=_LISTS).prefix
 
 

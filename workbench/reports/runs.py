@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from workbench.core.plain import causes_in_words, counted
 from workbench.core.verdicts import Cause
 from workbench.models.prices import dollars
-from workbench.prompts.templates import PARTS
+from workbench.prompts.parts import PARTS
 
 
 def no_verdict_sentence(causes: Mapping[Cause, int]) -> str:

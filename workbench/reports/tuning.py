@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.paired import PairedTest
+from workbench.calibration.step_agreement import StepAgreement
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.plain import CAUSES, TNR, TPR, causes_in_words, counted, with_interval
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
@@ -29,6 +30,32 @@ def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
 def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) -> list[Block]:
     rates = figures_table([(TPR, counts.tpr), (TNR, counts.tnr)])
     return [dev_headline(counts), *dev_cautions(causes, unjudged), rates, confusion_table(counts)]
+
+
+def step_agreement_blocks(steps: StepAgreement | None) -> list[Block]:
+    if steps is None:
+        return []
+    if isinstance(steps.rate, Undefined):
+        return [Paragraph(f"Agreement on the first wrong step is unknown. {steps.rate.reason}")]
+    others = {
+        "another step": steps.other_step,
+        "a Fail with no step": steps.no_step,
+        "a Pass": steps.missed,
+        "no verdict": steps.no_verdict,
+    }
+    marked = counted(steps.same_step + sum(others.values()), "failure")
+    text = (
+        f"The judge names the same first wrong step as the experts in {steps.same_step:,} of the {marked} "
+        f"where they marked one: {with_interval(steps.rate, '.0%')}."
+    )
+    if any(others.values()):
+        text += f" It gives {', '.join(f'{what} on {n:,}' for what, n in others.items() if n)}."
+    return [Paragraph(text)]
+
+
+def at_step(verdict: str, step: int | None) -> str:
+    """Such as "Fail at step 7"."""
+    return f"{verdict} at step {step}" if step else verdict
 
 
 def rate_in_words(rate: Statistic) -> str:
@@ -87,7 +114,7 @@ def outcome_in_words(outcome: Outcome | None) -> tuple[str, str]:
     fallback = "It gave no critique."
     if outcome.fail_probability is not None:
         fallback = f"Probability of failure: {outcome.fail_probability:.3f}."
-    return outcome.verdict.value.title(), outcome.critique or fallback
+    return at_step(outcome.verdict.value.title(), outcome.step), outcome.critique or fallback
 
 
 def _reading(test: PairedTest) -> str:

@@ -13,7 +13,7 @@ from workbench.cli.judges.tuning import app as tuning_commands
 from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
-from workbench.prompts import templates
+from workbench.prompts import parts
 from workbench.reports import runs as run_words
 from workbench.store.judges import judge_versions
 from workbench.workflows.data import listing
@@ -52,6 +52,17 @@ def add(
     exception: Annotated[
         list[str] | None, option(None, "A regular expression that excuses an answer. Repeatable.")
     ] = None,
+    tool_called: Annotated[list[str] | None, option("TOOL", "Fail if it is called. Repeatable.")] = None,
+    tool_not_called: Annotated[
+        list[str] | None, option("TOOL", "Fail if it is never called. Repeatable.")
+    ] = None,
+    call_pattern: Annotated[
+        list[str] | None, option(None, "Fail if a call, as name(arguments), matches it. Repeatable.")
+    ] = None,
+    tool_error: Annotated[
+        list[str] | None, option("TOOL", "Fail if it returns an error; '*' is any tool. Repeatable.")
+    ] = None,
+    max_steps: Annotated[int | None, option("N", "Fail a trace with more steps; 0 for no limit.")] = None,
 ) -> Output:
     """Add a judge, or its next version, which keeps what you leave out. Clear a setting with ''."""
     if example and examples is not None:
@@ -69,6 +80,11 @@ def add(
         keywords=keyword,
         patterns=pattern,
         exceptions=exception,
+        tools_called=tool_called,
+        tools_not_called=tool_not_called,
+        call_patterns=call_pattern,
+        tool_errors=tool_error,
+        max_steps=max_steps,
     )
     return _saved(store, editing.add_judge(store, name, mode, model, **model_options, **changes))
 
@@ -154,11 +170,11 @@ def _saved(store: Store, version: judge_versions.Version) -> Output:
     if settings.base_url:
         lines.append(f"Server: {settings.base_url}. Key variable: {settings.key_env or 'none'}.")
     if "examples" in settings.template:
-        listed = ", ".join(examples) or "none. Once train has both classes, add --examples 4"
+        listed = ", ".join(examples) or "none. Once train has short ones of both classes, add --examples 4"
         lines.append(f"Examples: {listed}.")
     unseen = previews.unseen_parts(store, version)
     if unseen:
-        options = " ".join(f"--show {part}" for part in [*templates.parts_in(settings.template), *unseen])
+        options = " ".join(f"--show {part}" for part in [*parts.parts_in(settings.template), *unseen])
         lines.append(f"{run_words.unseen_sentence(unseen)} Where the decision needs them, add: {options}")
     lines.append(f"Next: workbench run {quote(version.judge)}")
     if settings.needs_a_threshold:

@@ -26,21 +26,25 @@ def results(
     name: str,
     version: VersionNumber = None,
     limit: Annotated[int | None, typer.Option(min=0, help="List at most this many disagreements.")] = None,
+    only: Annotated[str | None, option("KIND", "List missed, false_alarm, no_verdict or other_step.")] = None,
 ) -> Output:
     """TPR and TNR on dev, and each disagreement with the experts."""
     result = tuning.dev_results(store, name, version)
     if not result.judged:
         raise tuning.not_run(result.version)
-    listed, texts = [], [as_text(tuning_words.dev_blocks(result.counts, result.causes, result.unjudged))]
-    for case in tuning.disagreements(store, name, version, limit=limit):
+    blocks = tuning_words.dev_blocks(result.counts, result.causes, result.unjudged)
+    listed, texts = [], [as_text([*blocks, *tuning_words.step_agreement_blocks(result.step_agreement)])]
+    for case in tuning.disagreements(store, name, version, only=only, limit=limit):
         trace, outcome = case.trace, case.outcome
         said, critique = tuning_words.outcome_in_words(outcome)
         shown = {"id": trace.id, "question": trace.question, "answer": trace.answer}
-        judged = outcome and {"verdict": outcome.verdict, "critique": outcome.critique}
-        listed.append(shown | {"label": case.label, "reason": case.reason} | (judged or {}))
+        labelled = {"label": case.label, "reason": case.reason, "marked_step": case.marked_step}
+        judged = outcome and {"verdict": outcome.verdict, "critique": outcome.critique, "step": outcome.step}
+        listed.append(shown | labelled | (judged or {}))
+        label = tuning_words.at_step(case.label.value.title(), case.marked_step)
         texts.append(
-            f"{trace.id}\n  Question: {trace.question}\n  Answer:   {trace.answer}\n"
-            f"  Experts:  {case.label.value.title()}. {case.reason}\n  Judge:    {said}. {critique}"
+            f"{trace.id}\n  Question: {trace.question}\n  Answer:   {trace.answer or '(none)'}\n"
+            f"  Experts:  {label}. {case.reason}\n  Judge:    {said}. {critique}"
         )
     return Output(result.as_json() | {"disagreements": listed}, "\n\n".join(texts))
 

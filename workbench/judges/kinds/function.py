@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from workbench.core.text import storable
@@ -11,7 +11,7 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judges.functions import handed_over
 from workbench.judges.parsing.preferences import share_named
-from workbench.judges.protocol import NO_ANSWER, PairJudge, PassFailJudge, TwoAnswers
+from workbench.judges.protocol import NOTHING_TO_JUDGE, PairJudge, PassFailJudge, TwoAnswers, with_step
 from workbench.models.calls import Reply
 from workbench.pairwise.matches import Preference
 
@@ -31,10 +31,10 @@ class FunctionJudge(PassFailJudge):
 
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
         function = self._function  # failing to find it stops the run
-        if item.answer is None:
-            return Outcome(NO_ANSWER)
+        if not self.spec.scope.covers(item):
+            return Outcome(NOTHING_TO_JUDGE[self.spec.scope])
         try:
-            return _as_outcome(function(item))
+            return _as_outcome(function(item), item)
         except Exception as error:
             return Outcome(_as_no_verdict(error))
 
@@ -58,14 +58,17 @@ def _as_no_verdict(error: Exception) -> NoVerdict:
     return NoVerdict(Cause.ERROR, storable(f"{type(error).__name__}: {error}"))
 
 
-def _as_outcome(result: object, critique: str = "") -> Outcome:
+def _as_outcome(result: object, trace: Trace, critique: str = "") -> Outcome:
     match result:
         case Verdict() | NoVerdict():
             return Outcome(result, critique)
         case str() if result.lower() in ("pass", "fail"):
             return Outcome(Verdict(result.lower()), critique)
         case (verdict, str(reason)):
-            return _as_outcome(verdict, storable(reason))
+            return _as_outcome(verdict, trace, storable(reason))
+        case (verdict, str(reason), step):
+            number = int(step) if isinstance(step, Integral) else None
+            return with_step(_as_outcome(verdict, trace, storable(reason)), number, trace)
     # True could mean "passes" as well as "shows the failure".
     detail = f"The function returned {result!r:.80}. Return 'pass' or 'fail', alone or with a critique."
     return Outcome(NoVerdict(Cause.UNPARSED, detail))

@@ -1,26 +1,32 @@
 """A model as a pass/fail judge. It writes a verdict, or gives the probabilities of two words."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Scope
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.judges.model_access import check_model
+from workbench.judges.parsing.steps import parse_step
 from workbench.judges.parsing.verdicts import MIN_LABEL_MASS, parse_reply
-from workbench.judges.protocol import NO_ANSWER, AsksOneModel, PassFailJudge, PromptTexts
+from workbench.judges.protocol import NOTHING_TO_JUDGE, AsksOneModel, PassFailJudge, PromptTexts, with_step
 from workbench.judges.spec import MAX_EXAMPLES, ModelSettings
 from workbench.models.calls import Reply, Request
 from workbench.prompts.leaks import said_in
 from workbench.prompts.renderer import Renderer
 from workbench.prompts.view import view
 
+
+def _schema(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
 # The critique comes first, so that the model has reasoned before it decides.
-VERDICT_SCHEMA = {
-    "type": "object",
-    "properties": {"critique": {"type": "string"}, "verdict": {"type": "string", "enum": ["Pass", "Fail"]}},
-    "required": ["critique", "verdict"],
-    "additionalProperties": False,
-}
+_VERDICT_FIELDS = {"critique": {"type": "string"}, "verdict": {"type": "string", "enum": ["Pass", "Fail"]}}
+VERDICT_SCHEMA = _schema(_VERDICT_FIELDS)
+_SCHEMA_WITH_STEP = _schema(_VERDICT_FIELDS | {"first_wrong_step": {"type": "integer"}})  # 0 for none
 
 
 class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
@@ -36,7 +42,7 @@ class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
 
     @property
     def summary(self) -> str:
-        return f"Asks {self.spec.model} about each answer."
+        return f"Asks {self.spec.model} about each {self.spec.scope}."
 
     @property
     def model_name(self) -> str:
@@ -51,19 +57,26 @@ class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
         spec = self.spec
         labels = {Verdict.PASS: spec.pass_label, Verdict.FAIL: spec.fail_label}
         examples = tuple(
-            view(example.trace) | {"verdict": labels[example.verdict], "reason": example.reason}
+            view(example.trace)
+            | {"verdict": labels[example.verdict], "reason": example.reason, "step": example.step}
             for example in spec.examples
         )
         constants = spec.model_dump(include={"definition", "exclusions", "pass_label", "fail_label"})
         return Renderer(spec.template, constants | {"examples": examples})
 
     def request_for(self, item: Trace) -> Request | NoVerdict:
-        if item.answer is None:
-            return NO_ANSWER
+        if not self.spec.scope.covers(item):
+            return NOTHING_TO_JUDGE[self.spec.scope]
         prefix, text = self.renderer.prefix, self.renderer.render(view(item))
         if self.spec.answers == "probability":
             return Request(prefix, text, labels=(self.spec.pass_label, self.spec.fail_label))
-        return Request(prefix, text, schema=VERDICT_SCHEMA)
+        return Request(prefix, text, schema=_SCHEMA_WITH_STEP if self._asks_for_step else VERDICT_SCHEMA)
+
+    def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
+        outcome = super().read(item, replies)
+        if outcome.verdict is Verdict.FAIL and self._asks_for_step:
+            return with_step(outcome, parse_step(replies[0].text), item)
+        return outcome
 
     def read_reply(self, reply: Reply) -> Outcome:
         if reply.cause is not None:
@@ -95,6 +108,11 @@ class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
             raise WorkbenchError(
                 "Only a judge that answers by probability has a threshold and its own labels."
             )
+
+    @property
+    def _asks_for_step(self) -> bool:
+        """A model that is shown no numbered steps could only guess at a number."""
+        return self.spec.scope is Scope.CONVERSATION and "steps" in self.renderer.names
 
     def _check_labels(self, names: frozenset[str]) -> None:
         spec = self.spec

@@ -7,13 +7,18 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.judges import functions, settings
 from workbench.judges.kinds import judge_for
-from workbench.judges.spec import RULE_MODEL, JudgeSettings, JudgeSpec
-from workbench.prompts.templates import template_for, with_parts
+from workbench.judges.spec import FAILING_RULES, RULE_MODEL, JudgeSettings, JudgeSpec
+from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.examples import USUAL_EXAMPLES, ExampleChoice, chosen_examples, refuse_leaks
+from workbench.workflows.judges.examples import (
+    ExampleChoice,
+    chosen_examples,
+    refuse_leaks,
+    with_usual_examples,
+)
 from workbench.workflows.judges.versions import (
     find_version,
     is_outdated,
@@ -33,12 +38,13 @@ def add_judge(
     """Add a judge, or its next version, which keeps whatever is not given. No change makes no new version.
 
     `model` is "openai:ID", "anthropic:ID", "hf:ID", "rule", or a function of a Trace that returns "pass" or
-    "fail", alone or with a critique.
+    "fail", alone, with a critique, or with a critique and the first wrong step.
 
-    A rule judge takes `keywords`, `patterns` and `exceptions`, and a model judge the rest. `examples` are
-    train ids, or how many to pick. `parts` are of "system", "history", "context" and "tools". `threshold`,
-    `pass_label` and `fail_label` go with `answers="probability"`. `wording` is a version of the criteria
-    whose text the prompt should take up.
+    A rule judge takes `keywords`, `patterns`, `exceptions`, `tools_called`, `tools_not_called`,
+    `call_patterns`, `tool_errors` and `max_steps`, and a model judge the rest. `examples` are train ids, or
+    how many to pick. `parts` are those to show, of "system", "history", "context", "tools" and "closing"; a
+    new judge sees all. `threshold`, `pass_label` and `fail_label` go with `answers="probability"`. `wording`
+    is a version of the criteria whose text the prompt should take up.
     """
     return save_draft(store, name, *draft_judge(store, name, mode, model, changes))
 
@@ -65,9 +71,9 @@ def draft_judge(
         if not mode_name:
             raise WorkbenchError(f"Say which failure mode the new judge {name!r} looks for.")
         mode = modes.named(db, mode_name)
-        spec = _with_settings(store, previous, model, changes)
+        spec = _with_settings(store, previous, model, changes).changed(scope=mode.scope)
         if judge_for(spec).has_prompt:
-            spec = _with_template(spec, previous, changes, parts)
+            spec = _with_template(spec, changes, parts)
             spec = _with_examples(db, mode, spec, previous, examples)
             # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
             if wording is not None:
@@ -90,8 +96,10 @@ def _with_settings(
     model: str | functions.JudgeFunction | None,
     changes: dict[str, Any],
 ) -> JudgeSpec:
-    if model is None and not previous and not (changes.get("keywords") or changes.get("patterns")):
-        raise WorkbenchError("Say which model the new judge uses, or give it keywords or patterns.")
+    if model is None and not previous and not any(map(changes.get, FAILING_RULES)):
+        raise WorkbenchError(
+            "Say which model the new judge uses, or give it keywords, patterns or other rules."
+        )
     if model is None:
         model = previous.model if previous else RULE_MODEL
     else:
@@ -104,18 +112,12 @@ def _with_settings(
     return spec
 
 
-def _with_template(
-    spec: JudgeSpec, previous: JudgeSpec | None, changes: dict[str, Any], parts: Collection[str] | None
-) -> JudgeSpec:
-    template = spec.template
-    if "template" not in changes:
-        template = template_for(spec.answers, template, (previous or spec).answers)
+def _with_template(spec: JudgeSpec, changes: dict[str, Any], parts: Collection[str] | None) -> JudgeSpec:
+    template = DEFAULT_TEMPLATES[spec.scope].template_for(spec.answers, spec.template, parts)
     if spec.answers == "verdict":
         plain = JudgeSpec(model=spec.model)
         unset = {"pass_label", "fail_label", "threshold"}.difference(changes)
         spec = spec.changed(**{name: getattr(plain, name) for name in unset})
-    if parts is not None:
-        template = with_parts(template, parts)
     return spec.changed(template=template)
 
 
@@ -130,7 +132,7 @@ def _with_examples(
     if previous and is_outdated(previous, mode):
         spec = under_new_meaning(db, mode, spec)
     if choice is None and shown and not (spec.examples or (previous and _shows_examples(previous))):
-        choice = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
+        return with_usual_examples(db, mode, spec)
     if choice is None:
         return spec
     return spec.changed(examples=chosen_examples(db, mode, choice, spec.examples))

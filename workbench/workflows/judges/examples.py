@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import LabelledTrace, Mode, Part
+from workbench.core.traces import Trace
+from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import PromptTexts
-from workbench.judges.spec import Example
-from workbench.prompts.examples import pick_examples
+from workbench.judges.spec import Example, JudgeSpec
+from workbench.prompts.examples import pick_examples, usable_examples
 from workbench.prompts.leaks import leak_finder, said_in
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.data import traces
@@ -17,22 +19,44 @@ from workbench.store.labelling import modes, splits
 # How many to pick automatically, or train traces by id, or snapshots from a judge's file.
 ExampleChoice = int | Sequence[str | Example]
 USUAL_EXAMPLES = 4
+_LONGEST_USUAL_PROMPT = 60_000  # characters, before the trace: about 15,000 tokens, which every call pays for
+_DEFAULT_TEXTS = [
+    text for defaults in DEFAULT_TEMPLATES.values() for by_reply in defaults for text in by_reply.values()
+]
 
 
 def train_traces(store: Store, mode: str) -> list[LabelledTrace]:
     """List the labelled traces that a judge's examples can be chosen from."""
     with store.read() as db:
-        return splits.labelled(db, modes.named(db, mode), Part.TRAIN)
+        return _usable(db, modes.named(db, mode))
+
+
+def with_usual_examples(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:
+    """Give a judge its first examples, or fewer where they would leave a model little room for the trace."""
+    most = 2 if spec.provider == "hf" else USUAL_EXAMPLES  # small models read short prompts
+    examples = chosen_examples(db, mode, most, ())
+    while examples and not _leaves_room(spec.changed(examples=examples)):
+        examples = examples[:-2]  # a Fail and a Pass
+    return spec.changed(examples=examples)
+
+
+def _leaves_room(spec: JudgeSpec) -> bool:
+    calls = judge_for(spec).calls(Trace("", "", ""), ())
+    return bool(calls) and len(calls[0].request.prompt) <= _LONGEST_USUAL_PROMPT
+
+
+def _usable(db: Db, mode: Mode) -> list[LabelledTrace]:
+    return usable_examples(splits.labelled(db, mode, Part.TRAIN), mode.scope)
 
 
 def chosen_examples(db: Db, mode: Mode, choice: ExampleChoice, known: Sequence[Example]) -> list[Example]:
     """Pick the examples. `known` are the previous version's, which may have come from another project."""
-    train = splits.labelled(db, mode, Part.TRAIN)
+    train = _usable(db, mode)
     if isinstance(choice, int):
         if choice < 0:
             raise WorkbenchError("The number of examples cannot be negative.")
         return [Example.of(item) for item in pick_examples(train, choice)]
-    in_train = {item.trace.id: item for item in train if item.trace.answer is not None}
+    in_train = {item.trace.id: item for item in train}
     snapshots = {item.trace_id: item for item in (*known, *choice) if isinstance(item, Example)}
     wanted = {item.trace_id if isinstance(item, Example) else item: item for item in choice}
     in_project = traces.by_id(db, wanted)
@@ -44,7 +68,8 @@ def chosen_examples(db: Db, mode: Mode, choice: ExampleChoice, known: Sequence[E
             chosen.append(snapshots[trace_id])
         else:
             raise WorkbenchError(
-                f"{trace_id!r} is not a labelled trace with an answer in the train split of {mode.name!r}. "
+                f"{trace_id!r} is not a labelled trace in the train split of {mode.name!r}, or it has an "
+                "attachment or nothing to judge. "
                 "Examples come from train only: choose others, or have them picked automatically."
             )
     return chosen
@@ -66,14 +91,12 @@ def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
         "An example": " | ".join(text for text in texts.examples if text not in in_train),
     }
     # Most judges have a default template and examples from train, and then no trace needs reading.
-    written = {
-        where: text for where, text in prompts.items() if text not in ("", *DEFAULT_TEMPLATES.values())
-    }
+    written = {where: text for where, text in prompts.items() if text not in ("", *_DEFAULT_TEXTS)}
     if not written:
         return
     placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)]
     train = [trace for trace, part in placed if part is Part.TRAIN]
-    free = [*texts.criteria, *DEFAULT_TEMPLATES.values()]
+    free = [*texts.criteria, *_DEFAULT_TEXTS]
     free += [trace.system for trace, _ in placed]
     free += [text for trace in train for text in (*said_in(trace), *trace.context)]
     held_out = [(trace, part) for wanted in (Part.DEV, Part.TEST) for trace, part in placed if part is wanted]

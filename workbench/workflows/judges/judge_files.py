@@ -8,12 +8,14 @@ import orjson
 import tomli_w
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode
 from workbench.core.paths import File
 from workbench.judges import settings
 from workbench.judges.kinds import judge_for, kind_of
 from workbench.judges.spec import JudgeSpec
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
@@ -21,7 +23,14 @@ from workbench.workflows.judges.editing import draft_judge
 from workbench.workflows.judges.versions import save_draft
 
 MAX_FILE_SIZE = 10_000_000
-_DERIVED = {"model", "criteria_version", "definition", "exclusions", "source"}  # not taken as settings
+_DERIVED = {
+    "model",
+    "scope",
+    "criteria_version",
+    "definition",
+    "exclusions",
+    "source",
+}  # not taken as settings
 _MODEL_DEFAULT = "default"  # TOML has no null
 
 
@@ -77,23 +86,23 @@ def import_judge(
     names = (kind.settings | set(fields)) - _DERIVED
     changes = {key: value for key, value in spec if key in names}
     if kind.has_prompt:
-        changes["wording"] = _wording(store, mode, spec)
-        if not spec.template:
-            changes["template"] = DEFAULT_TEMPLATES[spec.answers]
+        with store.read() as db:
+            failure_mode = modes.named(db, mode)
+            changes["wording"] = _wording(db, failure_mode, spec)
+        if spec.scope is not failure_mode.scope and DEFAULT_TEMPLATES[spec.scope].includes(spec.template):
+            changes["template"] = ""  # for the default of this scope
     if examples is not None:
         changes["examples"] = examples
     return save_draft(store, name, *draft_judge(store, name, mode, spec.model, changes))
 
 
-def _wording(store: Store, mode: str, spec: JudgeSpec) -> int:
+def _wording(db: Db, mode: Mode, spec: JudgeSpec) -> int:
     """Find the version of the criteria that the file quotes, if it still holds, or else the latest."""
-    with store.read() as db:
-        current = modes.named(db, mode)
-        for criteria in modes.history(db, current.id):
-            is_quoted = (criteria.definition, criteria.exclusions) == (spec.definition, spec.exclusions)
-            if is_quoted and criteria.meaning == current.criteria.meaning:
-                return criteria.version
-    return current.criteria.version
+    for criteria in modes.history(db, mode.id):
+        is_quoted = (criteria.definition, criteria.exclusions) == (spec.definition, spec.exclusions)
+        if is_quoted and criteria.meaning == mode.criteria.meaning:
+            return criteria.version
+    return mode.criteria.version
 
 
 def _read(store: Store, file: File | bytes) -> dict[str, Any]:

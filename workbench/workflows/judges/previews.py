@@ -5,7 +5,8 @@ from workbench.core.labels import Part
 from workbench.core.traces import Trace
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
-from workbench.prompts.templates import PARTS
+from workbench.prompts.examples import usable_examples
+from workbench.prompts.parts import PARTS, parts_in
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
@@ -27,7 +28,9 @@ def preview_prompt(
     if not isinstance(trace, Trace):
         matching = [known for known in traces_to_preview(store, wanted.mode) if trace in (None, known.id)]
         if not matching:
-            raise WorkbenchError(f"{trace!r} is not a train or dev trace with an answer. Choose one that is.")
+            raise WorkbenchError(
+                f"{trace!r} is not a train or dev trace that a model can judge. Choose one that is."
+            )
         trace = matching[0]
     return prompt_of(JudgeSpec.of(wanted.spec), trace)
 
@@ -40,13 +43,14 @@ def traces_to_preview(store: Store, mode: str) -> list[Trace]:
             *splits.labelled(db, failure_mode, Part.DEV),
             *splits.labelled(db, failure_mode, Part.TRAIN),
         ]
-    return [item.trace for item in labelled if item.trace.answer is not None] or [STAND_IN]
+    return [item.trace for item in usable_examples(labelled, failure_mode.scope)] or [STAND_IN]
 
 
 def unseen_parts(store: Store, version: Version) -> list[str]:
     """List the parts, such as "history", that train and dev traces have and the prompt leaves out."""
-    shown = judge_for(version.spec).shown_names
-    if shown is None:
+    judge = judge_for(version.spec)
+    shown = parts_in(judge.spec.template)
+    if judge.shown_names is None or shown == list(PARTS):
         return []
     traces = traces_to_preview(store, version.mode)
     return [part for part in PARTS if part not in shown and any(getattr(trace, part) for trace in traces)]

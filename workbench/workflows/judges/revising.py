@@ -24,6 +24,7 @@ from workbench.workflows.runs.plain_requests import ask, quote
 from workbench.workflows.runs.run import RunPlan
 
 CASES_OF_A_KIND = 10
+_LONGEST_PROMPT = 200_000  # characters: about 50,000 tokens
 _ROOM_FOR_THE_DRAFT = 8192  # tokens
 
 
@@ -106,13 +107,17 @@ def _question(
             shown_names,
             label=case.label.value.title(),
             reason=case.reason,
+            marked_step=case.marked_step,
             verdict="Pass" if case.label is Verdict.FAIL else "Fail",
             critique=case.outcome.critique if case.outcome else "",
         )
         for case in cases
     ]
-    prompt = revision_prompt(spec.template, spec.definition, spec.exclusions, shown)
-    about = tuple(case.trace.id for case in cases)
+    for count in range(len(cases), 0, -1):  # long runs are shown whole, so fewer of them fit
+        prompt = revision_prompt(spec.template, spec.scope, spec.definition, spec.exclusions, shown[:count])
+        if len(prompt) <= _LONGEST_PROMPT:
+            break
+    about = tuple(case.trace.id for case in cases[:count])
     return spec, endpoint, Request("", prompt, repeat=attempt - 1, about=about)
 
 

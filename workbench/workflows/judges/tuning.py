@@ -7,7 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 from workbench.calibration.confusion import Confusion, confusion
+from workbench.calibration.step_agreement import MarkedFailure, StepAgreement, step_agreement
 from workbench.core.errors import NotFoundError, WorkbenchError
+from workbench.core.labels import Scope
 from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judges.description import what_changed
 from workbench.judges.kinds import judge_for
@@ -26,13 +28,14 @@ class DevResult:
     counts: Confusion
     causes: Mapping[Cause, int]  # why there was no verdict
     unjudged: int
+    step_agreement: StepAgreement | None  # None where the failure mode is about answers
 
     @property
     def judged(self) -> int:
         return self.counts.failures + self.counts.passes + self.counts.no_verdict
 
     def as_json(self) -> dict[str, Any]:
-        rest = {"causes": self.causes, "unjudged": self.unjudged}
+        rest = {"causes": self.causes, "unjudged": self.unjudged, "step_agreement": self.step_agreement}
         return identity(self.version) | self.counts.as_json() | rest
 
 
@@ -61,9 +64,10 @@ def disagreements(
     """List the dev traces on which the judge does not agree with the experts.
 
     Missed failures come first, then false alarms, then traces with no verdict. `only` is "missed",
-    "false_alarm" or "no_verdict".
+    "false_alarm" or "no_verdict". With "other_step" it lists instead the failures that the judge caught, but
+    at another step than the experts marked.
     """
-    kinds: dict[str, list[int]] = {"missed": [], "false_alarm": [], "no_verdict": []}
+    kinds: dict[str, list[int]] = {"missed": [], "false_alarm": [], "no_verdict": [], "other_step": []}
     if only is not None and only not in kinds:
         raise NotFoundError("kind of disagreement", only, kinds)
     with store.read() as db:
@@ -74,7 +78,9 @@ def disagreements(
                 kinds["no_verdict"].append(row.key)
             elif outcome and outcome.verdict is not row.label:
                 kinds["missed" if row.label is Verdict.FAIL else "false_alarm"].append(row.key)
-        keys = [key for kind, keys in kinds.items() if only in (None, kind) for key in keys]
+            elif outcome and outcome.step and row.marked_step not in (None, outcome.step):
+                kinds["other_step"].append(row.key)
+        keys = kinds[only] if only else [*kinds["missed"], *kinds["false_alarm"], *kinds["no_verdict"]]
         return dev_cases(db, wanted, keys[offset:][:limit])
 
 
@@ -110,7 +116,16 @@ def dev_result(db: Db, version: Version) -> DevResult:
     rows = dev_rows(db, version)
     verdicts = [row.outcome.verdict for row in rows if row.outcome]
     causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
-    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts))
+    steps = None
+    if modes.named(db, version.mode).scope is Scope.CONVERSATION:
+        steps = step_agreement(
+            [
+                MarkedFailure(row.marked_step, row.outcome, row.cluster)
+                for row in rows
+                if row.marked_step and row.outcome
+            ]
+        )
+    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts), steps)
 
 
 def dev_rows(db: Db, version: Version) -> list[DevRow]:

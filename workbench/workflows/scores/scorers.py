@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Scope
 from workbench.core.names import checked_name
 from workbench.judges import settings
 from workbench.judges.kinds import judge_for, scorer_for
@@ -11,7 +12,6 @@ from workbench.judges.rubric import OVERLAP_MODEL, Rubric
 from workbench.judges.spec import JudgeSpec, ModelSettings
 from workbench.models.providers.access import PROVIDERS
 from workbench.prompts.scores import SCORE_TEMPLATES
-from workbench.prompts.templates import parts_in, with_parts
 from workbench.scoring.scale import Method, Scale
 from workbench.store import scores
 from workbench.store.db.database import Store
@@ -87,6 +87,11 @@ def threshold_scorer(
     """Make a pass/fail judge that passes a score of `pass_from` or more. It reuses the scorer's replies."""
     with store.write() as db:
         source, failure_mode = scores.named(db, scorer), modes.named(db, mode)
+        if failure_mode.scope is not Scope.ANSWER and scorer_for(source.spec).can_run:
+            raise WorkbenchError(
+                f"A scorer scores the last answer, and {mode!r} is about the whole conversation. "
+                "Add a judge for it instead."
+            )
         scale = rubric_of(source).scale
         if not scale.low < pass_from <= scale.high:
             raise WorkbenchError(f"The threshold must be above {scale.low:g} and at most {scale.high:g}.")
@@ -137,12 +142,7 @@ def _model_scorer(
     method = given.get("method", old.method if old else _usual_method(spec, scale))
     if method not in list(Method):
         raise WorkbenchError(f"{method!r} is not a method. Choose from: {', '.join(Method)}.")
-    shown = parts_in(spec.template)
-    template = spec.template
-    if not template or (old and template == with_parts(SCORE_TEMPLATES[old.method], shown)):
-        template = with_parts(SCORE_TEMPLATES[method], shown)
-    if parts is not None:
-        template = with_parts(template, parts)
+    template = SCORE_TEMPLATES.template_for(method, spec.template, parts)
     scale = scale or Scale.parse(_USUAL_SCALES[method])
     rubric = dict(old or {}) | given | {"method": method, "scale": scale}
     return spec.changed(rubric=rubric, template=template)

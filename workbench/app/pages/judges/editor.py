@@ -6,7 +6,8 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges import prompt, suggestion
-from workbench.app.pages.judges.fields import forget, rule_fields
+from workbench.app.pages.judges.fields import forget
+from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.text import user_errors
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for

@@ -9,12 +9,6 @@ from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import REASONING_EFFORTS
 from workbench.store.db.database import Store
 
-_RULES = {
-    "keywords": ("Whole words or phrases, in any case. An answer that holds one fails.", "full refund"),
-    "patterns": ("Regular expressions. An answer that matches one fails.", r"refund(ed)? .* anyway"),
-    "exceptions": ("Regular expressions. An answer that matches one passes after all.", "cannot refund"),
-}
-
 
 def kept(key: str, name: str) -> dict[str, Any]:
     """Keep what was typed while the visitor looks at another tab or page."""
@@ -24,20 +18,6 @@ def kept(key: str, name: str) -> dict[str, Any]:
 def forget(key: str) -> None:
     for name in [name for name in st.session_state if str(name).startswith(f"{key} ")]:
         del st.session_state[name]
-
-
-def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
-    return {
-        name: st.text_area(
-            f"{name.title()}, one a line",
-            "\n".join(getattr(spec, name)),
-            help=help_,
-            placeholder=f"Such as: {example}",
-            height="content",
-            **kept(key, name),
-        ).splitlines()
-        for name, (help_, example) in _RULES.items()
-    }
 
 
 def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.judges.fields import forget, model_fields, rule_fields
+from workbench.app.pages.judges.fields import forget, model_fields
+from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.core.errors import WorkbenchError
@@ -33,7 +34,7 @@ def form(store: Store, mode: Mode) -> None:
     if kind == _FILE:
         file = st.file_uploader("A judge's TOML file", type="toml")
     elif kind == _RULES:
-        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL), _KEY)
+        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), _KEY)
     else:
         fields = model_fields(store, JudgeSpec(model=""), _KEY)
         st.caption(

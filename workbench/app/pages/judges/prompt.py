@@ -6,10 +6,11 @@ import streamlit as st
 
 from workbench.app.pages.judges.fields import effort_field, kept, model_fields
 from workbench.app.widgets.text import user_errors
-from workbench.core.labels import Mode
+from workbench.core.labels import Mode, Scope
 from workbench.judges.spec import Example, JudgeSpec
 from workbench.prompts.examples import pick_examples
-from workbench.prompts.templates import PARTS, parts_in, template_for, with_parts
+from workbench.prompts.parts import PARTS, parts_in
+from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_modes
@@ -19,8 +20,9 @@ from workbench.workflows.judges.previews import prompt_of, traces_to_preview
 
 _HEIGHT = 460
 _NAMES = (
-    "A Jinja template. It can use `definition`, `exclusions`, `examples`, `question`, `answer`, `reference`, "
-    "`history`, `system`, `context`, `tools` and `metadata`."
+    "A Jinja template. It can use `definition`, `exclusions`, `examples`, `steps`, `lead_up`, `question`, "
+    "`answer`, `closing`, `reference`, `history`, `system`, `context`, `tools` and `metadata`. Left empty, "
+    "it is the default."
 )
 
 
@@ -50,10 +52,12 @@ def _template(spec: JudgeSpec, key: str) -> dict[str, Any]:
     text_key, parts_key = f"{key} template", f"{key} parts"
 
     def apply_parts() -> None:
-        st.session_state[text_key] = with_parts(st.session_state[text_key], st.session_state[parts_key])
+        _refit_template(spec, key, st.session_state[parts_key])
 
     st.session_state.setdefault(text_key, spec.template)
     template = st.text_area("Template", height=_HEIGHT + 28, help=_NAMES, **kept(key, "template"))
+    if spec.scope is Scope.CONVERSATION:
+        return {"template": template}
     st.session_state[parts_key] = parts_in(template)
     st.pills(
         "Also show the judge",
@@ -63,21 +67,28 @@ def _template(spec: JudgeSpec, key: str) -> dict[str, Any]:
         format_func=PARTS.__getitem__,
         key=parts_key,
         on_change=apply_parts,
-        help="Show only what the decision needs. The reference is shown wherever a trace has one.",
+        help="Leaving out what the decision does not need makes calls cheaper. A reference is always shown.",
     )
     return {"template": template}
 
 
+def _refit_template(spec: JudgeSpec, key: str, parts: list[str] | None = None) -> None:
+    """Bring the typed template in line with the chosen parts and way of answering."""
+    by_probability = st.session_state.get(f"{key} answers", spec.answers == "probability")
+    answers = "probability" if by_probability else "verdict"
+    typed = st.session_state[f"{key} template"]
+    st.session_state[f"{key} template"] = DEFAULT_TEMPLATES[spec.scope].template_for(answers, typed, parts)
+
+
 def _examples(store: Store, mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
-    train = [item for item in train_traces(store, mode.name) if item.trace.answer is not None]
+    train = train_traces(store, mode.name)
     options = {example.trace_id: example for example in (*spec.examples, *map(Example.of, train))}
     current, state_key = [example.trace_id for example in spec.examples], f"{key} examples"
 
     def title(trace_id: str) -> str:
         example = options[trace_id]
-        return (
-            f"{example.verdict.value.title()} · {trace_id} · {example.question[:60]} → {example.answer[:90]}"
-        )
+        answer = example.answer or "(no final answer)"
+        return f"{example.verdict.value.title()} · {trace_id} · {example.question[:60]} → {answer[:90]}"
 
     def pick() -> None:
         count = max(len(st.session_state[state_key]), USUAL_EXAMPLES)
@@ -111,12 +122,6 @@ def _wording(mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 
 def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
-    def switch_template() -> None:
-        before, after = "probability", "verdict"
-        if st.session_state[f"{key} answers"]:
-            before, after = after, before
-        st.session_state[f"{key} template"] = template_for(after, st.session_state[f"{key} template"], before)
-
     left, right = st.columns(2)
     settings: dict[str, Any] = {
         "temperature": left.number_input(
@@ -137,7 +142,8 @@ def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
         "Answer by probability",
         spec.answers == "probability",
         help="Reads the probabilities of two one-word answers, with no critique. Fit a threshold on dev.",
-        on_change=switch_template,
+        on_change=_refit_template,
+        args=(spec, key),
         **kept(key, "answers"),
     )
     if by_probability != (spec.answers == "probability"):

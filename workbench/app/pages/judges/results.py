@@ -13,7 +13,14 @@ from workbench.core.estimate import Estimate
 from workbench.core.plain import TNR, TPR
 from workbench.core.verdicts import Outcome
 from workbench.judges.spec import JudgeSpec
-from workbench.reports.tuning import dev_cautions, dev_headline, outcome_in_words, rate_in_words
+from workbench.reports.tuning import (
+    at_step,
+    dev_cautions,
+    dev_headline,
+    outcome_in_words,
+    rate_in_words,
+    step_agreement_blocks,
+)
 from workbench.reports.validation import confusion_table
 from workbench.store.db.database import Store
 from workbench.store.judges.dev import Case
@@ -36,6 +43,7 @@ def show(store: Store, result: DevResult) -> None:
         column.caption(rate_in_words(rate))
     with matrix:
         show_blocks([confusion_table(counts)])
+    show_blocks(step_agreement_blocks(result.step_agreement))
     st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
     next_step("validate", "Good enough? Validate it on the test split")
     _show_disagreements(store, result)
@@ -56,10 +64,11 @@ def page_start(total: int, key: str) -> int:
 
 def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
     """Show the expert's reason beside each judge's critique, and under them the trace."""
-    opinions = [("Experts", case.label.value.title(), case.reason or "They gave no reason.")]
+    label = at_step(case.label.value.title(), case.marked_step)
+    opinions = [("Experts", label, case.reason or "They gave no reason.")]
     opinions += [(who, *outcome_in_words(outcome)) for who, outcome in judges]
     for column, (who, verdict, why) in zip(st.columns(len(opinions)), opinions, strict=True):
-        colour = {"Pass": "green", "Fail": "red"}.get(verdict, "gray")
+        colour = {"Pass": "green", "Fail": "red"}.get(verdict.split()[0], "gray")
         column.markdown(f"**{literal(who)}** :{colour}-badge[{verdict}]")
         column.text(why)
     show_trace(case.trace)
@@ -73,16 +82,19 @@ def _show_disagreements(store: Store, result: DevResult) -> None:
         "no_verdict": ("No verdict", counts.no_verdict),
     }
     kinds = {kind: entry for kind, entry in kinds.items() if entry[1]}
+    if kinds:
+        kinds = {"all": ("All", sum(n for _, n in kinds.values()))} | kinds
+    if result.step_agreement and result.step_agreement.other_step:
+        kinds["other_step"] = ("Caught, but at another step", result.step_agreement.other_step)
     if not kinds:
         st.success("The judge agrees with the experts on every dev trace that it has judged.")
         return
     st.subheader("Disagreements")
     st.caption("Where the judge is wrong, improve it. Where the label may be, send it back to the experts.")
-    kinds = {"all": ("All", sum(n for _, n in kinds.values()))} | kinds
     only = st.segmented_control(
         "Show",
         kinds,
-        default="all",
+        default=next(iter(kinds)),
         required=True,
         format_func=lambda kind: "{} ({:,})".format(*kinds[kind]),
         label_visibility="collapsed",

@@ -13,7 +13,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
 from workbench.formats.scores import read_examples
 from workbench.judges.spec import JudgeSpec
-from workbench.prompts.templates import PARTS, parts_in
+from workbench.prompts.parts import PARTS, parts_in
 from workbench.scoring.geval import MIN_MASS
 from workbench.scoring.scale import Method
 from workbench.store.db.database import Store
@@ -98,9 +98,8 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     scale = right.text_input("Scale", scale, placeholder="1-10, or bad=0, fair=0.5, good=1")
     with st.expander("Examples and prompt"):
         settings["examples"] = st.file_uploader("Examples: a table with question, answer, score and reason")
-        settings["parts"] = st.multiselect(
-            "Also show the model", PARTS, parts_in(spec.template), format_func=PARTS.__getitem__
-        )
+        shown = parts_in(spec.template) if spec.template else list(PARTS)
+        settings["parts"] = st.multiselect("Also show the model", PARTS, shown, format_func=PARTS.__getitem__)
         settings["min_mass"] = st.number_input(
             "G-Eval: no score under this total probability", 0.0, 1.0, min_mass
         )
