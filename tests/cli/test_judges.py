@@ -40,7 +40,10 @@ def test_a_model_judge(project, cli, tmp_path):
         lambda call: chooses({"Yes": 0.3 if "FAULTY" in call.prompt else 0.1, "No": 0.7})
     ) as model:
         added = cli("judge", "add", "j", "--mode", MODE, "--model", "openai:m", "--base-url", model.url)
-        assert (len(added["examples"]), added["unseen"]) == (4, ["system", "history"])
+        assert (len(added["examples"]), added["unseen"]) == (4, [])
+        assert cli("judge", "add", "short", "--mode", MODE, "--model", "openai:m", "--show", "history")[
+            "unseen"
+        ] == ["system"]
         assert cli("validate", "j", "--dry-run") == {"total": 8, "to_judge": 8, "cost": None}
         assert not model.calls
         labels = ("--probability", "--fail-label", "Yes", "--pass-label", "No")

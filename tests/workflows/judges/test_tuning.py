@@ -112,7 +112,8 @@ def test_a_suggestion_sees_dev_disagreements_only_and_saves_nothing(bench, model
     )
     prompt = model.calls[-1].prompt
     assert all(text in prompt for text in (draft.current, "Reason for dev-9.", trace_of("dev", 16).answer))
-    assert not any(text in prompt for text in ("testa", "testq", "test-", "deva2 ", "devh"))
+    assert not any(text in prompt for text in ("testa", "testq", "test-", "deva2 "))
+    assert "Hello from devh9" in prompt  # as the judge sees it
     assert current_version(bench, "j").number == 1
     template += trace_of("dev", 9).answer
     assert "dev trace" in suggest_revision(bench, "j", attempt=2).problem

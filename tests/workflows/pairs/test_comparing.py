@@ -118,7 +118,7 @@ def test_an_answer_stays_inside_its_tags(sqlite_project, model):
 
 def test_two_runs_with_examples_leave_the_data_unchanged_and_agree(project, model):
     systems = {"old": outputs("old", 4, 30), "new": outputs("new", 5, 30)}
-    pristine = copy.deepcopy([trace[:-1] for own in systems.values() for trace in own])
+    pristine = copy.deepcopy([trace._replace(metadata={}) for own in systems.values() for trace in own])
     judged(project, model, systems)
     label_as(project, "ann", 30)
     split_pairs(project)
@@ -129,7 +129,7 @@ def test_two_runs_with_examples_leave_the_data_unchanged_and_agree(project, mode
     assert all(f"Winner: {side}" in model.calls[0].prompt for side in "AB")
     assert judged(project, model, systems, examples=2).judged == 0
     assert leaderboard(project) == first
-    assert [trace[:-1] for own in systems.values() for trace in own] == pristine
+    assert [trace._replace(metadata={}) for own in systems.values() for trace in own] == pristine
 
 
 def test_a_failing_scorer_loses_nothing(sqlite_project, monkeypatch):
