@@ -1,64 +1,67 @@
-"""Traces as chat bubbles. The HTML holds no link, image or markup of the trace's own."""
+"""Traces as chat bubbles and tool calls, step by step. The HTML holds no markup of the trace's own."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
+from types import MappingProxyType
 
 import streamlit as st
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
 
-from workbench.core.labels import Criteria, Label
-from workbench.core.traces import Message, Trace
+from workbench.app.widgets.attachments import attachments_html
+from workbench.app.widgets.markup import indented, markdown_html, plain_html
+from workbench.core.labels import Criteria, Label, Scope
+from workbench.core.steps import Step, ToolCall, steps_of, tool_calls
+from workbench.core.traces import Trace
+
+Marks = Mapping[int, str]  # what to say at a step, by its number
 
 CHAT_CSS = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
-_LONGEST_MARKDOWN = 50_000  # characters; longer text would keep the labeller waiting for the parser
-_FORMULA = re.compile(r"\$\$[^$]+\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)|(?<=[\w)])\*+(?=[\w(])")
-_SPEAKERS = {"user": "User", "assistant": "Assistant", "tool_call": "Tool call", "tool_result": "Tool result"}
+FIRST_WRONG_STEP = "First wrong step"
+_NO_MARKS: Marks = MappingProxyType({})
+_LONGEST_CHAT = 5  # steps; past that, or with tools, their numbers always show
+_LONGEST_UNFOLDED = 160  # characters of a call's arguments or of a result
+_JUDGED = {Scope.ANSWER: "The final answer", Scope.CONVERSATION: "The whole conversation"}
 
 
-def _keep_formula(state: StateInline, silent: bool) -> bool:
-    """Keep the stars in `$a*b$` and `2*3*4`, which Markdown would read as emphasis."""
-    formula = _FORMULA.match(state.src, state.pos, state.posMax)
-    if not formula:
-        return False
-    if not silent:
-        state.pending += formula[0]
-    state.pos = formula.end()
-    return True
+def show_trace(trace: Trace, *, scope: Scope = Scope.ANSWER, marks: Marks = _NO_MARKS) -> None:
+    """Draw a trace on a page. Earlier turns are folded where they are neither judged nor marked."""
+    fold_history = scope is Scope.ANSWER and not marks
+    show_chat_html(trace_html(trace, scope=scope, marks=marks, fold_history=fold_history))
 
 
-def _keep_numbers(state: StateCore) -> None:
-    """Keep a list's numbers as written, since wrong numbers may be the failure."""
-    for token in state.tokens:
-        if token.type == "list_item_open" and token.info:
-            token.attrSet("value", token.info)
+def show_chat_html(html: str) -> None:
+    st.html(f"<style>{CHAT_CSS}</style>{html}")
 
 
-_MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(
-    ["backticks", "blockquote", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
-)
-_MARKDOWN.inline.ruler.before("emphasis", "formula", _keep_formula)
-_MARKDOWN.core.ruler.push("numbers", _keep_numbers)
+def trace_html(
+    trace: Trace,
+    *,
+    scope: Scope = Scope.ANSWER,
+    marks: Marks = _NO_MARKS,
+    raw: bool = False,
+    fold_history: bool = False,
+) -> str:
+    """Draw the conversation and its references, without metadata. It needs CHAT_CSS."""
+    timeline = _Timeline(trace, raw=raw, marks=marks)
+    parts = [timeline.lead_up(fold_history=fold_history), timeline.ending(scope)]
+    if not scope.covers(trace):
+        parts.append(bubble_html("note", "No final answer", "The conversation ends without one."))
+    parts.append(reference_html(trace.references, [trace.answer], raw=raw))
+    kind = "chat steps numbered" if timeline.is_long else "chat steps"
+    return f'<div class="{kind}">{"".join(parts)}</div>'
 
 
-def plain_html(text: str) -> str:
-    return f'<div class="plain">{escape(text)}</div>'
+def lead_up_html(trace: Trace, *, raw: bool = False) -> str:
+    """Draw all that came before the final answer, for an element of class `chat`."""
+    return _Timeline(trace, raw=raw, marks=_NO_MARKS).lead_up(fold_history=False)
 
 
-def markdown_html(text: str) -> str:
-    """Emphasis, lists, tables and code are drawn. Links, images, HTML and formulas show as written."""
-    if len(text) > _LONGEST_MARKDOWN:
-        return plain_html(text)
-    return str(_MARKDOWN.render(text))
-
-
-def bubble_html(kind: str, title: str, text: str, *, raw: bool = False) -> str:
+def bubble_html(kind: str, title: str, text: str, *, raw: bool = False, more_html: str = "") -> str:
     """Draw one bubble, whose `kind` is user, assistant, final or note."""
     body = plain_html(text) if raw else markdown_html(text)
-    return f'<div class="bubble {kind}"><b class="who">{escape(title)}</b><div dir="auto">{body}</div></div>'
+    heading = f'<b class="who">{escape(title)}</b>'
+    return f'<div class="bubble {kind}">{heading}<div dir="auto">{body}</div>{more_html}</div>'
 
 
 def passages_html(passages: Sequence[str]) -> str:
@@ -67,21 +70,6 @@ def passages_html(passages: Sequence[str]) -> str:
         f'<div class="passage"><b class="who">Passage {n} of {len(passages)}</b>{plain_html(text)}</div>'
         for n, text in enumerate(map(str.strip, passages), 1)
     )
-
-
-def lead_up_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
-    """Draw all that came before the final answer, for an element of class `chat`."""
-    system = _folded("System prompt", plain_html(trace.system)) if trace.system else ""
-    history = _turns_html(trace.history, raw=raw)
-    if history and fold_history:
-        history = _folded(f"Earlier turns ({len(trace.history)})", f'<div class="chat">{history}</div>')
-    last_turn = _turns_html([Message("user", trace.question), *trace.tools], raw=raw)
-    passages = passages_html(trace.context)
-    if passages:
-        passages = _folded(
-            f"Retrieved passages ({len(trace.context)})", f'<div class="chat">{passages}</div>'
-        )
-    return system + history + last_turn + passages
 
 
 def reference_html(references: Iterable[str], answers: Iterable[str | None], *, raw: bool = False) -> str:
@@ -93,50 +81,105 @@ def reference_html(references: Iterable[str], answers: Iterable[str | None], *, 
     return bubble_html("note", "Expected answer, for comparison", text, raw=raw)
 
 
-def trace_html(trace: Trace, *, raw: bool = False, fold_history: bool = False) -> str:
-    """Draw the conversation, its final answer and its references, without metadata. It needs CHAT_CSS."""
-    if trace.answer is None:
-        answer = bubble_html("note", "No final answer", "The conversation ends without one.")
-    else:
-        answer = bubble_html("final", "Final answer", trace.answer, raw=raw)
-    lead_up = lead_up_html(trace, raw=raw, fold_history=fold_history)
-    reference = reference_html(trace.references, [trace.answer], raw=raw)
-    return f'<div class="chat">{lead_up}{answer}{reference}</div>'
-
-
 def votes_html(votes: Iterable[Label]) -> str:
     """Draw each labeller's vote and reason, for an element of class `chat`."""
-    return "".join(
-        f'<div dir="auto"><b>{escape(vote.labeller)}: {vote.choice.title()}</b> {escape(vote.reason)}</div>'
-        for vote in votes
-    )
+    lines = []
+    for vote in votes:
+        where = f" at step {vote.step}" if vote.step else ""
+        heading = f"{escape(vote.labeller)}: {vote.choice.title()}{where}"
+        lines.append(f'<div dir="auto"><b>{heading}</b> {escape(vote.reason)}</div>')
+    return "".join(lines)
 
 
-def criteria_html(criteria: Criteria) -> str:
-    """Draw the definition and its exclusions, for an element of class `chat`."""
+def criteria_html(criteria: Criteria, scope: Scope | None = None) -> str:
+    """Draw the definition, its exclusions and what is judged, for an element of class `chat`."""
     parts = {"Fail it when": criteria.definition, "What does not count": criteria.exclusions}
+    if scope:
+        parts["What to judge"] = _JUDGED[scope]
     return "".join(
         f'<div><b class="who">{title}</b>{plain_html(text)}</div>' for title, text in parts.items() if text
     )
 
 
-def show_chat_html(html: str) -> None:
-    st.html(f"<style>{CHAT_CSS}</style>{html}")
+class _Timeline:
+    """Draws each step in an element of class `step`. A result is drawn beside its call."""
+
+    def __init__(self, trace: Trace, *, raw: bool, marks: Marks) -> None:
+        self.trace, self.raw, self.marks = trace, raw, marks
+        self.steps = steps_of(trace)
+        self.calls: defaultdict[int, list[ToolCall]] = defaultdict(list)
+        self.paired: set[int] = set()
+        for call in tool_calls(self.steps):
+            self.calls[call.step].append(call)
+            if call.result:
+                self.paired.add(call.result.number)
+        self.is_long = bool(self.calls) or len(self.steps) > _LONGEST_CHAT
+        self.lead_up_length = len(steps_of(trace._replace(answer=None, closing=())))
+
+    def lead_up(self, *, fold_history: bool) -> str:
+        trace = self.trace
+        start = 1 if trace.system else 0
+        end = len(steps_of(Trace("", "", None, system=trace.system, history=trace.history)))
+        history = self._steps(self.steps[start:end])
+        if history and fold_history:
+            history = _folded(f"Earlier turns ({end - start})", f'<div class="chat">{history}</div>')
+        html = self._steps(self.steps[:start]) + history + self._steps(self.steps[end : self.lead_up_length])
+        if trace.context:
+            passages = f'<div class="chat">{passages_html(trace.context)}</div>'
+            html += _folded(f"Retrieved passages ({len(trace.context)})", passages)
+        return html
+
+    def ending(self, scope: Scope) -> str:
+        steps = self.steps[self.lead_up_length :]
+        if scope is Scope.CONVERSATION or self.trace.answer is None:
+            return self._steps(steps)
+        answer, *closing = steps
+        return self._step(answer, self._bubble(answer, "final", "Final answer")) + self._steps(closing)
+
+    def _steps(self, steps: Iterable[Step]) -> str:
+        return "".join(self._step(step, self._body(step)) for step in steps if step.number not in self.paired)
+
+    def _step(self, step: Step, body: str) -> str:
+        number = step.number
+        mark = f'<b class="mark">{escape(self.marks[number])}</b>' if number in self.marks else ""
+        calls = "".join(map(self._exchange, self.calls.get(number, ())))
+        return (
+            f'<div class="step" data-step="{number}"><b class="number">{number}</b>{mark}{body}{calls}</div>'
+        )
+
+    def _body(self, step: Step) -> str:
+        if step.role == "system":
+            return _folded("System prompt", plain_html(step.text))
+        if step.role in ("tool_result", "tool_error"):
+            kind, title = ("error", "Tool error") if step.is_error else ("result", "Tool result")
+            attached = attachments_html(step.attachments, raw=self.raw)
+            return (
+                f'<div class="tool {kind}"><b class="who">{title}</b>{self._data(step.text)}{attached}</div>'
+            )
+        if step.calls and not (step.text or step.attachments):
+            return ""
+        return self._bubble(step, step.role, step.role.capitalize())
+
+    def _bubble(self, step: Step, kind: str, title: str) -> str:
+        attached = attachments_html(step.attachments, raw=self.raw)
+        return bubble_html(kind, title, step.text, raw=self.raw, more_html=attached)
+
+    def _exchange(self, call: ToolCall) -> str:
+        arguments = call.text.partition("(")[2].removesuffix(")")
+        asked = f'<b class="who">Tool call</b><b class="name">{escape(call.name)}</b>{self._data(arguments)}'
+        result = '<div class="tool missing">No result was recorded.</div>'
+        if call.result:
+            result = self._step(call.result, self._body(call.result))
+        return f'<div class="exchange"><div class="tool call">{asked}</div>{result}</div>'
+
+    def _data(self, text: str) -> str:
+        """Draw arguments or a result: whole if it is short, and else folded behind its start."""
+        if len(text) <= _LONGEST_UNFOLDED:
+            return plain_html(text)
+        start = f'<span class="start">{escape(text[:_LONGEST_UNFOLDED])}…</span>'
+        whole = text if self.raw else indented(text)
+        return _folded(f"{len(text):,} characters{start}", plain_html(whole))
 
 
-def show_trace(trace: Trace) -> None:
-    show_chat_html(trace_html(trace, fold_history=True))
-
-
-def _turns_html(turns: Iterable[Message], *, raw: bool) -> str:
-    html = ""
-    for role, text in turns:
-        if role in ("user", "assistant"):
-            html += bubble_html(role, _SPEAKERS[role], text, raw=raw)
-        else:
-            html += _folded(_SPEAKERS[role], plain_html(text))
-    return html
-
-
-def _folded(title: str, html: str) -> str:
-    return f"<details><summary>{title}</summary>{html}</details>"
+def _folded(title_html: str, html: str) -> str:
+    return f"<details><summary>{title_html}</summary>{html}</details>"

@@ -6,7 +6,8 @@ from functools import partial
 from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option, labelling_screen
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import pick_comparison
-from workbench.app.widgets.chat import bubble_html, lead_up_html, markdown_html, passages_html, reference_html
+from workbench.app.widgets.chat import bubble_html, lead_up_html, passages_html, reference_html
+from workbench.app.widgets.markup import markdown_html
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.store.db.database import Store
@@ -28,7 +29,7 @@ _OPTIONS = (
 
 
 def show(store: Store) -> None:
-    comparison = pick_comparison(store)
+    comparison = pick_comparison(store, insist=True)
     name = comparison.name
 
     def instructions() -> Instructions:
