@@ -6,6 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from workbench.app.navigation import next_step
+from workbench.app.widgets.text import literal
 from workbench.core.labels import Mode
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
@@ -20,13 +21,40 @@ def remember(label: str, name: str) -> None:
     st.session_state[f"to pick {label}"] = name
 
 
-def pick(label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True) -> T:
-    """Draw a select box. Unless it `follows` the visitor, it is back at its default when they return."""
+def pick(
+    label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True, insist: bool = False
+) -> T:
+    """Draw a select box whose choice is kept in the URL, so that it outlasts a reload or a restart.
+
+    Unless it `follows` the visitor, it is back at its default when they return from another page.
+    If the choice is no longer among the options, a picker that must `insist` ends the page until they choose.
+    """
     names, key = list(options), f"picked {label}"
-    wanted = st.session_state.pop(f"to pick {label}", st.session_state.get(key))
+    parameter = label.lower().replace(" ", "-")
+    earlier = st.session_state.get(key) or st.query_params.get(parameter)
+    wanted = st.session_state.pop(f"to pick {label}", earlier)
+    if insist and wanted is not None and wanted not in options:
+        _ask_again(label, wanted, names)
     # Set on every run, or a page that opens with the choice already made would show the first option.
     st.session_state[key] = wanted if wanted in options else names[default]
-    return options[st.selectbox(label, names, key=key, persist_state="session" if follows else None)]
+    chosen = st.selectbox(label, names, key=key, persist_state="session" if follows else None)
+    # Streamlit's own `bind` leaves a default out of the URL, though it moves when options come and go.
+    is_default_for_good = default == 0 and (len(names) == 1 or not follows)
+    if is_default_for_good and chosen == names[0]:
+        st.query_params.pop(parameter, None)
+    else:
+        st.query_params[parameter] = chosen
+    return options[chosen]
+
+
+def _ask_again(label: str, gone: str, names: list[str]) -> None:
+    with st.container():
+        st.warning(f"**{literal(gone)}** has been renamed or removed. Choose what to go on with.")
+        chosen = st.selectbox(label, names, index=None)
+    if chosen is None:
+        st.stop()
+    remember(label, chosen)
+    st.rerun()
 
 
 def stop_for(what: str, view: str, step: str) -> None:
@@ -37,11 +65,11 @@ def stop_for(what: str, view: str, step: str) -> None:
     st.stop()
 
 
-def pick_mode(store: Store) -> Mode:
+def pick_mode(store: Store, *, insist: bool = False) -> Mode:
     modes = list_modes(store)
     if not modes:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
-    return pick("Failure mode", {mode.name: mode for mode in modes})
+    return pick("Failure mode", {mode.name: mode for mode in modes}, insist=insist)
 
 
 def pick_judge(store: Store, mode: Mode) -> Version:

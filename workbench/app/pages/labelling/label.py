@@ -49,7 +49,7 @@ def show(store: Store) -> None:
     if not list_modes(store):
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     with top:
-        mode = pick_mode(store)
+        mode = pick_mode(store, insist=True)
         queues = {name: queue for queue, (name, _) in _QUEUES.items() if queue.open_to(store.user)}
         source = pick("Queue", queues, follows=False)
         if not expert:

@@ -14,11 +14,13 @@ from workbench.workflows.pairs.comparisons import list_comparisons
 PICKER = "Comparison"
 
 
-def pick_comparison(store: Store) -> Comparison:
+def pick_comparison(store: Store, *, insist: bool = False) -> Comparison:
     comparisons = list_comparisons(store)
     if not comparisons:
         stop_for("There is no comparison of systems yet.", "compare", "Compare systems")
-    return pick(PICKER, {comparison.name: comparison for comparison in comparisons}, default=-1)
+    return pick(
+        PICKER, {comparison.name: comparison for comparison in comparisons}, default=-1, insist=insist
+    )
 
 
 def show_match(match: Match, notes: Sequence[tuple[str, str]] = ()) -> None:
