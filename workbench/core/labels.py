@@ -108,6 +108,7 @@ class Label:
     uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
     time: str = ""  # set by the store
     step: int | None = None  # with a Fail, the number of the first wrong step
+    blind: bool = True  # the store clears it if the labeller had seen a verdict or another person's label
 
     @property
     def withdraws(self) -> bool:
@@ -131,6 +132,7 @@ class FinalLabel:
     fails: int
     adjudicated: bool
     step: int | None = None  # the first wrong step, if a labeller who failed the trace marked one
+    blind: bool = True  # if not, it serves tuning, and measures no judge and no batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,16 +162,25 @@ def standing(entries: Iterable[Label]) -> list[Label]:
 
 def final_label(entries: Iterable[Label]) -> FinalLabel | None:
     """The adjudicated label, else the majority, from one trace's entries in order. None if none stands."""
-    current = standing(entries)
+    log = list(entries)
+    current = standing(log)
     if not current:
         return None
     rulings = [entry for entry in current if entry.queue is Queue.ADJUDICATION]
     votes = [entry.choice for entry in current if entry.queue is not Queue.ADJUDICATION]
     passes, fails = votes.count(Choice.PASS), votes.count(Choice.FAIL)
     if not rulings and passes == fails:
-        return FinalLabel(None, "", passes, fails, adjudicated=False)
+        return FinalLabel(None, "", passes, fails, adjudicated=False, blind=_is_blind(current, log))
     choice = rulings[-1].choice if rulings else Choice.PASS if passes > fails else Choice.FAIL
     winners = [entry for entry in (*rulings[::-1], *current) if entry.choice is choice]
     reason = next((entry.reason for entry in winners if entry.reason), "")
     step = next((entry.step for entry in winners if entry.step), None)
-    return FinalLabel(Verdict(choice.value), reason, passes, fails, bool(rulings), step)
+    return FinalLabel(
+        Verdict(choice.value), reason, passes, fails, bool(rulings), step, _is_blind(winners, log)
+    )
+
+
+def _is_blind(votes: Iterable[Label], log: Iterable[Label]) -> bool:
+    """Tell whether anyone made one of these choices before seeing a verdict or another person's label."""
+    chosen = {(vote.labeller, vote.choice) for vote in votes}
+    return any(entry.blind and (entry.labeller, entry.choice) in chosen for entry in log)

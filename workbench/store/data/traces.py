@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, 
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Attachment, Message, Trace
+from workbench.store.data import search_backlog
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, placeholders
 
 traces = Table(
@@ -65,6 +66,7 @@ def add(db: Db, chunk: Sequence[Trace]) -> Added:
 
 def insert(db: Db, rows: Sequence[Encoded]) -> None:
     insert_rows(db, traces, rows)
+    search_backlog.add(db, [row[0] for row in rows])
 
 
 def hashes_and_details(db: Db, rows: Sequence[Encoded]) -> dict[int, tuple[str, str]]:

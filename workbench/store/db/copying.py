@@ -8,6 +8,7 @@ from sqlalchemy import Engine, MetaData, func, insert, select
 
 from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
+from workbench.store.db.sql import TRIGRAMS
 from workbench.store.db.unfinished import clear_project, unfinished_folder
 
 _ROWS_AT_ONCE = 200  # a trace or a reply can take megabytes
@@ -44,7 +45,7 @@ def copy_rows(source: Engine, target: Engine) -> None:
     with transaction(source, writes=False) as old, transaction(target, writes=True) as new:
         migrate(new, stored_format(old) or "head")
         schema = MetaData()
-        schema.reflect(new, only=lambda name, _: name != "alembic_version")
+        schema.reflect(new, only=lambda name, _: not name.startswith(("alembic_version", TRIGRAMS)))
         for table in schema.sorted_tables:
             rows = old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
             for chunk in rows.partitions():

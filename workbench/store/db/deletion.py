@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import ColumnElement, Engine, Select, Table, delete, exists, func, select, update
 
 from workbench.core.hashing import trace_key
+from workbench.store.data import search_index
 from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import traces
 from workbench.store.db import quotations
@@ -65,6 +66,7 @@ def delete_batch(db: Db, batch: Batch) -> None:
         if "trace_key" in table.c and table is not members:
             db.execute(delete(table).where(_doomed_in(table, batch)))
     notes.drop_empty_groups(db)
+    search_index.purge(db)
     db.execute(delete(traces).where(traces.c.key.in_(doomed)))
     db.execute(delete(batches).where(batches.c.id == batch.id))
 

@@ -4,10 +4,10 @@ from sqlalchemy import MetaData, select
 
 from workbench.store import probes, scores
 from workbench.store.admin import invites
-from workbench.store.data import batches, traces
+from workbench.store.data import batches, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import judge_versions, outcomes, seal, validations
-from workbench.store.labelling import item_tokens, labels, modes, splits
+from workbench.store.labelling import item_tokens, labels, modes, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import audits
@@ -35,6 +35,9 @@ TABLE_MODULES = (
     jobs,
     scores,
     seal,
+    search_backlog,
+    search_index,
+    sightings,
     splits,
     item_tokens,
     traces,

@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Column, Connection, ForeignKey, MetaData, Tab
 
 T = TypeVar("T")
 Db = Connection  # an open transaction, from Store.read or Store.write
+TRIGRAMS = "search_trigrams"  # the database fills this index by itself; SQLite keeps it in tables named so
 
 metadata = MetaData(
     naming_convention={
@@ -25,9 +26,11 @@ def owned_by(name: str, target: str, *, primary_key: bool = False) -> Column[Any
     return Column(name, ForeignKey(target, ondelete="CASCADE"), primary_key=primary_key, nullable=False)
 
 
-def trace_column(*, primary_key: bool = False) -> Column[int]:
+def trace_column(*, primary_key: bool = False, unique: bool = False) -> Column[int]:
     """Make a column for `trace_key(id)`. It has no foreign key, whose check would slow every bulk write."""
-    return Column("trace_key", BigInteger, primary_key=primary_key, nullable=False, autoincrement=False)
+    return Column(
+        "trace_key", BigInteger, primary_key=primary_key, unique=unique, nullable=False, autoincrement=False
+    )
 
 
 def now() -> str:

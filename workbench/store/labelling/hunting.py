@@ -1,13 +1,13 @@
 """The traces among which to look for rare failures, and those to go by."""
 
-import re
 from collections.abc import Iterator
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 
 from workbench.core.labels import Mode
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
+from workbench.store.data import search_index
 from workbench.store.data.batches import Batch
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
@@ -17,22 +17,16 @@ from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.queues import Query, fresh, in_batch
 from workbench.store.labelling.splits import outside_test
 
+_HITS_AT_ONCE = 1000
 
-def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> Iterator[Trace]:
-    """Yield the traces that say this text, in any case. Metadata may hold verdicts, so it is left out."""
-    # LIKE narrows the search. It cannot fold other alphabets or see through JSON's escapes, so those
-    # characters become wildcards, and so do LIKE's own.
-    pattern = re.sub(r"[^A-Za-z0-9 ]", "_", text)
-    in_json = re.sub(r"[^A-Za-z0-9 ]", "_", re.sub(r'["\\\n\r\t]', "__", text))
-    likely = or_(
-        traces.c.answer.ilike(f"%{pattern}%"),
-        traces.c.question.ilike(f"%{pattern}%"),
-        traces.c.details.ilike(f"%{in_json}%"),
-    )
-    for trace in _stream(db, fresh(mode, labeller, None).where(likely, in_batch(batch, traces.c.key))):
-        turns = (trace.question, trace.answer or "", *(turn.text for turn in trace.history + trace.tools))
-        if any(text.lower() in turn.lower() for turn in turns):
-            yield trace
+
+def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> Iterator[str]:
+    """Yield the ids of the unlabelled traces that say this text. Bring the search index up to date first."""
+    unlabelled = fresh(mode, labeller, None).where(in_batch(batch, traces.c.key))
+    with db.scalars(search_index.hits(db, text).execution_options(yield_per=_HITS_AT_ONCE)) as hits:
+        for keys in hits.partitions():
+            among_hits = unlabelled.where(traces.c.key.in_(keys)).order_by(traces.c.key)
+            yield from db.scalars(among_hits.with_only_columns(traces.c.id)).all()
 
 
 def flagged_by(db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version) -> Iterator[Trace]:

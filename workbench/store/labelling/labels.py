@@ -1,7 +1,7 @@
 """The append-only label log, the requests that it answers, and the final labels that follow from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import chain, groupby
 from typing import Any
@@ -20,11 +20,13 @@ from sqlalchemy import (
     func,
     insert,
     select,
+    true,
 )
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, final_label, standing
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, now, owned_by, trace_column
+from workbench.store.labelling import sightings
 
 labels = Table(
     "labels",
@@ -41,6 +43,7 @@ labels = Table(
     Column("reason", Text, nullable=False),
     Column("time", Text, nullable=False),
     Column("step", Integer),
+    Column("blind", Boolean, nullable=False, server_default=true()),
     Index(None, "mode_id", "trace_key"),
     Index(None, "mode_id", "labeller", "id"),
     Index(None, "mode_id", "queue", "labeller", "trace_key"),
@@ -59,6 +62,7 @@ finals = Table(
     Column("adjudicated", Boolean, nullable=False),
     Column("found_by", Text, nullable=False),  # how the trace was picked when it first got a label
     Column("step", Integer),
+    Column("blind", Boolean, nullable=False, server_default=true()),
     sqlite_with_rowid=False,
 )
 requests = Table(
@@ -90,8 +94,7 @@ def current_finals(mode: Mode) -> ColumnElement[bool]:
 
 def log_of(mode: Mode) -> Select[*tuple[Any, ...]]:
     """Select the log in order, as rows for `as_label`."""
-    columns = ("trace_id", "labeller", "choice", "criteria_version", "queue", "reason", "uid", "time", "step")
-    return select(*labels.c[columns]).where(labels.c.mode_id == mode.id).order_by(labels.c.id)
+    return select(*labels.c[Label.__slots__]).where(labels.c.mode_id == mode.id).order_by(labels.c.id)
 
 
 def as_label(row: Iterable[Any]) -> Label:
@@ -159,13 +162,16 @@ def _write(db: Db, mode: Mode, entries: list[tuple[int, Label]]) -> None:
     # However its first label comes, a trace that a judge's verdict asked for was picked by that verdict.
     asked = {key: queue for key, queue in _asked_by_verdicts(db, mode, keys).items() if key not in found_by}
     offered = {key: queue for key, queue in _offered(db, mode, keys).items() if key not in found_by}
-    picked = offered | asked
+    picked = _found_by_reading(db, keys, found_by) | offered | asked
+    seen = sightings.among(db, mode, keys)
     shared = {"mode_id": mode.id, "time": now()}
     rows = []
     for key, entry in entries:
         row = {name: getattr(entry, name) for name in Label.__slots__} | shared | {"trace_key": key}
         if entry.queue is Queue.IMPORT and key in picked:
             row["queue"] = picked[key]
+        if (key, entry.labeller) in seen and not entry.time:  # one with a time is given again, as it was
+            row["blind"] = False
         rows.append(row)
     db.execute(insert(labels), rows)
     _settle(db, mode, keys, found_by | asked)
@@ -178,6 +184,15 @@ def _found_by(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
         finals.c.trace_key.in_(keys),
     )
     return dict(db.execute(query).all())
+
+
+def _found_by_reading(db: Db, keys: list[int], labelled: Container[int]) -> dict[int, str]:
+    """Take first labels as hunted if a search had listed them all. A sample holds a few such by chance."""
+    first = [key for key in keys if key not in labelled]
+    found = sightings.found(db, first)
+    if len(found) < len(first):
+        return {}
+    return found
 
 
 def _offered(db: Db, mode: Mode, keys: list[int]) -> dict[int, str]:
@@ -210,6 +225,6 @@ def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> No
             key, verdict = trace_key(trace_id), None if final.verdict is None else final.verdict.value
             summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)
             picked_by = found_by.get(key) or _picked_by(log).value
-            rows.append((mode.id, meaning, key, *summary, picked_by, final.step))
+            rows.append((mode.id, meaning, key, *summary, picked_by, final.step, final.blind))
     db.execute(delete(finals).where(current_finals(mode), finals.c.trace_key.in_(keys)))
     insert_rows(db, finals, rows)

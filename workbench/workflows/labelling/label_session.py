@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Draft, Label, Mode, Queue, standing
+from workbench.core.search import checked_search
 from workbench.core.traces import Trace
 from workbench.core.users import Role, User
 from workbench.store.data import batches, traces
@@ -15,13 +16,13 @@ from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import labels, modes, progress, queues
 from workbench.store.notes import confirming
+from workbench.workflows.data.indexing import update_search_index
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.leases import ClientState, lease
 
 if TYPE_CHECKING:
     from workbench.calibration.similarity import Pool
 
-MAX_SEARCH_LENGTH = 200
 _LABELS_PER_REFIT = 3
 _LABELS_PER_POOL = 300
 
@@ -66,8 +67,8 @@ class LabelSession:
         self, store: Store, mode: str, source: Source, batch: str | None, text: str, judge: str | None
     ) -> None:
         source.require_open_to(store.user)
-        if source is Source.SEARCH and not 0 < len(text.strip()) <= MAX_SEARCH_LENGTH:
-            raise WorkbenchError(f"Give the text to search for, in at most {MAX_SEARCH_LENGTH} characters.")
+        if source is Source.SEARCH:
+            checked_search(text)
         if source is Source.FLAGGED and not judge:
             raise WorkbenchError("Name the judge whose flags you want to label.")
         self.store, self.mode, self.source, self.text = store, mode, source, text.strip()
@@ -77,6 +78,8 @@ class LabelSession:
             self.judge = judge_versions.named(db, judge) if judge else None
         if self.judge and self.judge.mode != mode:
             raise WorkbenchError(f"The judge {judge!r} looks for another failure mode than {mode!r}.")
+        if source is Source.SEARCH:
+            update_search_index(store)
         self._shortlist: list[str] | None = None
         self._pool: Pool | None = None
         self._pooled_at = self._ranked_at = 0  # how many traces had labels then

@@ -22,7 +22,7 @@ SEEDS = 300  # the most labels of each class that it learns from
 
 
 def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> list[str]:
-    return [trace.id for trace in islice(hunting.containing(db, mode, labeller, batch, text), SHORTLIST)]
+    return list(islice(hunting.containing(db, mode, labeller, batch, text), SHORTLIST))
 
 
 def flagged(

@@ -6,12 +6,14 @@ from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option
 from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import criteria_html, passages_html, trace_html, votes_html
 from workbench.app.widgets.pickers import pick, pick_judge, pick_mode, stop_for
+from workbench.app.widgets.search import prepare_search
 from workbench.core.labels import Choice, Label, Mode, Queue
 from workbench.core.plain import counted
+from workbench.core.search import MAX_SEARCH_LENGTH
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches, list_modes
-from workbench.workflows.labelling.label_session import MAX_SEARCH_LENGTH, LabelSession, Offer, Source
+from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import Submission, save_labels
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress, request_flagged
 from workbench.workflows.labelling.splitting import label_goal
@@ -62,6 +64,8 @@ def show(store: Store) -> None:
     if source is Source.SEARCH and not text.strip():
         st.info("Type a word or phrase that failures tend to contain, and press Enter.")
         return
+    if source is Source.SEARCH:
+        prepare_search(store)
     selection = (mode.name, source, batch, text, judge)
     if st.session_state.get("label selection") != selection:
         st.session_state["label session"] = LabelSession(store, *selection)

@@ -1,0 +1,73 @@
+"""The search index: each conversation as folded text, and the runs of three characters in that text.
+
+The database keeps the runs in step with the table: SQLite in an FTS5 table, Postgres in a GIN index. They
+narrow a search to a few candidates, whose text then decides.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+from sqlalchemy import Column, Integer, Select, Table, Text, column, delete, func, select, table
+
+from workbench.core.search import folded
+from workbench.store.data.traces import TRACE_COLUMNS, TRACES_AT_ONCE, as_trace, traces
+from workbench.store.db.sql import TRIGRAMS, Db, metadata, placeholders, trace_column
+
+texts = Table(
+    "search_texts",
+    metadata,
+    Column("id", Integer, primary_key=True),  # rising ids make a far smaller index than random keys
+    trace_column(unique=True),
+    Column("text", Text, nullable=False),
+)
+_fts = table(TRIGRAMS, column("rowid"), column(TRIGRAMS))
+# Chinese, Japanese, Korean and emoji, where one or two characters are a word.
+_WORD_CHARACTERS = re.compile("[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]+")
+
+
+def texts_to_index(db: Db, keys: Iterable[int]) -> dict[int, str]:
+    """Fold these traces' conversations, a line a message, so that no phrase runs from one into the next."""
+    query = select(*TRACE_COLUMNS, traces.c.key).where(traces.c.key.in_(keys)).order_by(traces.c.key)
+    return {
+        row.key: "\n".join(_as_indexed(message.text) for message in as_trace(row).messages)
+        for row in db.execute(query.execution_options(yield_per=TRACES_AT_ONCE))
+    }
+
+
+def save(db: Db, by_key: Mapping[int, str]) -> None:
+    """Replace what the index holds of these traces, less any that were deleted since they were read."""
+    db.execute(delete(texts).where(texts.c.trace_key.in_(by_key)))
+    kept = select(traces.c.key).where(traces.c.key.in_(by_key)).order_by(traces.c.key)
+    rows = [(key, by_key[key]) for key in db.scalars(kept)]
+    if rows:
+        # One statement, since FTS5 writes to the file after each.
+        values = ", ".join([f"({placeholders(db, 2)})"] * len(rows))
+        db.exec_driver_sql(f"INSERT INTO {texts.name} (trace_key, text) VALUES {values}", tuple(chain(*rows)))
+
+
+def hits(db: Db, search: str) -> Select[int]:
+    """Select the keys of the indexed traces that say this text, in no order."""
+    wanted = _as_indexed(search)
+    position = func.instr if db.dialect.name == "sqlite" else func.strpos
+    query = select(texts.c.trace_key).where(position(texts.c.text, wanted) > 0)
+    trigrams = {wanted[start : start + 3] for start in range(len(wanted) - 2)}
+    if not trigrams:
+        return query
+    if db.dialect.name == "sqlite":
+        every = " AND ".join('"' + trigram.replace('"', '""') + '"' for trigram in sorted(trigrams))
+        return query.join(_fts, _fts.c.rowid == texts.c.id).where(_fts.c[TRIGRAMS].match(every))
+    return query.where(func.trigrams(texts.c.text).op("@>", is_comparison=True)(func.trigrams(wanted)))
+
+
+def purge(db: Db) -> None:
+    """Rewrite the index, which otherwise keeps pieces of deleted text."""
+    if db.dialect.name == "sqlite":
+        db.exec_driver_sql(f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}) VALUES ('optimize')")
+    else:
+        db.exec_driver_sql(f"REINDEX INDEX {TRIGRAMS}")
+
+
+def _as_indexed(text: str) -> str:
+    """Fold the text. A character that can be a word is written three times, so that the index finds it."""
+    return _WORD_CHARACTERS.sub(lambda run: "".join(character * 3 for character in run[0]), folded(text))
