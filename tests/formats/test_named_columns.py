@@ -69,3 +69,41 @@ def test_a_column_that_may_be_the_reply_or_the_expected_answer_is_asked_about(re
 def test_named_messages_win_over_a_tools_reader(read):
     row = {"inputs": {"question": "Q"}, "outputs": {"answer": "A"}, "run": chat("Hi", "Hello")}
     assert said(read([row], messages="run")[0]) == ["Hi", "Hello"]
+
+
+def test_named_columns_win_over_a_record_that_only_looks_like_a_tools(read):
+    row = {"trace_id": "t1", "attributes": {"plan": "pro"}, "asked": "Q", "said": "A"}
+    [trace] = read([row], question="asked", answer="said")
+    assert (said(trace), trace.metadata) == (["Q", "A"], {"attributes": {"plan": "pro"}})
+
+
+def test_a_named_column_is_not_replaced_by_a_readers_column_of_that_name(read):
+    row = {"inputs": {"question": "Q"}, "outputs": {"answer": "A"}, "messages": chat("Hi", "Hello")}
+    assert said(read([row], messages="messages")[0]) == ["Hi", "Hello"]
+
+
+def test_json_of_an_unknown_shape_is_no_answer_until_it_is_named(read):
+    rows = [{"input": "Q", "output": {"status": 200, "payload": {"body": "A"}}}]
+    with pytest.raises(WorkbenchError, match=r"--answer, from: output\.status, output\.payload\.body"):
+        read(rows)
+    assert read(rows, answer="output.payload.body")[0].answer == "A"
+    assert json.loads(read(rows, answer="output")[0].answer) == rows[0]["output"]
+
+
+def test_json_that_the_model_wrote_is_its_answer(read):
+    assert (
+        read([{"input": "Q", "output": {"role": "assistant", "content": '{"n": 1}'}}])[0].answer == '{"n": 1}'
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "fields"),
+    [
+        ({"messages": [*chat("Q"), {"role": "assistant", "utterance": "A"}]}, r"messages\.1\.utterance"),
+        ({"events": [{"kind": "in", "body": "Q"}], "n": 1, "prompt": "Q"}, r"events\.0\.body"),
+        ({"inputs": {}, "outputs": {}, "run_type": "chain", "extra": {"said": "A"}}, r"extra\.said"),
+    ],
+)
+def test_an_unknown_shape_is_refused_with_its_fields(read, row, fields):
+    with pytest.raises(WorkbenchError, match=fields):
+        read([row, row])

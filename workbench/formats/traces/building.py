@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from workbench.core.traces import Trace
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
+from workbench.formats.tables.json_values import as_list, as_text, first_of
 from workbench.formats.tables.sources import BadRowError, Source, quoted
-from workbench.formats.tables.table import ORIGINAL, PROBLEM, Sample, value_at
-from workbench.formats.traces.columns import gives_labels_away
+from workbench.formats.tables.table import ORIGINAL, PROBLEM, value_at
 from workbench.formats.traces.messages import plain_chat
+from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_chats import chat_in
 from workbench.formats.traces.times import utc_time
+from workbench.formats.traces.unknown_shapes import is_dumped, refuse_envelope, refuse_unread_messages
 
 Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
 _NO_METADATA = Trace._field_defaults["metadata"]
 _MAX_ID_LENGTH = 1000
+_JSON_ANSWER = "The answer is JSON, which is judged whole (to judge one field, name it with --answer)"
 _ABSENT = "\0absent"  # a column that no row has
 
 
@@ -26,11 +27,11 @@ class Layout:
     """What holds for a whole file."""
 
     source: Source
-    sample: Sample
+    spare: SpareColumns
     named: Mapping[str, str | None]
-    hidden: Collection[str]  # columns that the user named as labels, verdicts and the like
     day_first: bool | None
     has_traces: bool  # else its rows only point at traces, by id
+    id_prefix: str
 
 
 def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) -> Builder:
@@ -39,6 +40,7 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
     It runs once for every row of an import, so whatever can be decided for all rows is decided here.
     """
     source, day_first, has_traces = layout.source, layout.day_first, layout.has_traces
+    id_prefix = layout.id_prefix
     column = defaultdict(lambda: _ABSENT, roles)
     id_column, question_column, answer_column = column["id"], column["question"], column["answer"]
     reference_column, context_column = column["reference"], column["context"]
@@ -56,7 +58,7 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
     }
     is_chat = bool(spoken - {"question", "answer"})
     only_messages = spoken == {"messages"} and roles["messages"]
-    metadata_of = _metadata_reader(layout, [name for name in columns if name not in roles.values()], roles)
+    metadata_of = layout.spare.reader(columns, roles.values())
     new_tuple = tuple.__new__  # several times faster than calling Trace
 
     def build(number: int, row: dict[str, Any]) -> Trace:
@@ -69,7 +71,15 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         if is_chat or type(question) is not str or type(answer) is not str or "<think" in answer:
             chat = only_messages and plain_chat(get(only_messages))
             if not chat:
-                chat = chat_in({role: get(name) for role, name in roles.items()}, layout.named)
+                cells = {role: get(name) for role, name in roles.items()}
+                chat = chat_in(cells, layout.named)
+                if "messages" in roles and not (chat.question and chat.answer):
+                    refuse_unread_messages(cells["messages"], roles["messages"])
+                if "answer" not in layout.named and is_dumped(
+                    chat.answer, get(answer_column) or get(ORIGINAL)
+                ):
+                    refuse_envelope(get(answer_column), answer_column)
+                    source.note(_JSON_ANSWER, number)
             question, answer, system, history, tools, closing, attachments, cut_short = chat
             if cut_short:
                 source.note("The answer was cut short by the model's token limit", number)
@@ -89,6 +99,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
         if type(id_) is not str or len(id_) > _MAX_ID_LENGTH:
             id_ = _as_id(id_)
         id_ = id_.strip()
+        if id_prefix and id_:
+            id_ = id_prefix + id_
         trace: Trace = new_tuple(
             Trace,
             (
@@ -150,48 +162,3 @@ def _passage_text(item: Any) -> str:
     if isinstance(item, dict):
         item = first_of(item, "text", "content", "page_content", "document.content") or item
     return as_text(item)
-
-
-def _metadata_reader(
-    layout: Layout, spare: list[str], roles: Mapping[str, str]
-) -> Callable[[dict[str, Any]], Mapping[str, Any]] | None:
-    """Make the function that reads a row's spare columns, less whatever could give a label away."""
-
-    @lru_cache(maxsize=4096)
-    def is_safe(path: str) -> bool:
-        taken = path in layout.hidden or path in roles.values() or path in (ORIGINAL, PROBLEM, "tools")
-        return not taken and not gives_labels_away(path, layout.sample.get(path, []))
-
-    def pruned(value: Any, path: str) -> Any:
-        if isinstance(value, list):
-            return [pruned(item, path) for item in value]
-        if isinstance(value, int) and abs(value) >= 2**63:
-            return as_text(value)
-        if not isinstance(value, dict):
-            return value
-        paths = ((name, f"{path}.{name}", item) for name, item in value.items())
-        return {name: pruned(item, inner) for name, inner, item in paths if keeps(inner, item)}
-
-    def keeps(path: str, value: Any) -> bool:
-        if value in (None, "", [], {}) or not is_safe(path):
-            return False
-        return bool(layout.sample.get(path)) or not gives_labels_away(path, [value])
-
-    kept = [(name, bool(layout.sample.get(name)) and name != "metadata") for name in spare if is_safe(name)]
-
-    def read(row: dict[str, Any]) -> Mapping[str, Any]:
-        metadata = {}
-        for name, sampled in kept:
-            value = row[name]
-            if sampled and type(value) is str:
-                if value:
-                    metadata[name] = value
-            elif name == "metadata" and as_dict(value):
-                metadata.update(pruned(as_dict(value), name))
-            elif keeps(name, value):
-                metadata[name] = pruned(value, name)
-        return metadata
-
-    if kept:
-        return read
-    return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.formats.label_values import look_like_critiques, look_like_verdicts
+from workbench.formats.label_values import look_like_verdicts
 from workbench.formats.tables.column_names import (
     KNOWN,
     PLAIN_ANSWERS,
@@ -15,13 +15,14 @@ from workbench.formats.tables.column_names import (
 )
 from workbench.formats.tables.json_values import as_list
 from workbench.formats.tables.sources import BadRowError
-from workbench.formats.tables.table import Sample, cells_of
+from workbench.formats.tables.table import Sample, cells_of, find_column
 from workbench.formats.traces.messages import is_chat, turns_of
 from workbench.formats.traces.times import utc_time
 
 NO_COLUMN = "none"
 _TRIALS = ("trial", "trial_id", "trial_index", "attempt", "epoch", "repetition", "rollout", "run_index")
 _TASKS = ("task_id", "problem_id", "scenario_id", "instance_id", "case_id")
+_OF_TOOLS = ("input", "inputs", "output", "outputs", "request", "response", "messages")
 _MAY_BE_EXPECTED = ("answer", "output", "outputs")
 
 
@@ -64,6 +65,15 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
     return roles
 
 
+def are_the_users_own(named: Mapping[str, str | None], row: Mapping[str, Any]) -> bool:
+    """Tell whether the named columns hold the whole conversation, and are none that a tracing tool writes."""
+    columns = [named.get("messages")]
+    if not named.get("messages"):
+        columns = [named.get("question"), named.get("answer")]
+    matches = [find_column(column or "", row) for column in columns]
+    return all(name and "." not in name and snake_case(name) not in _OF_TOOLS for name in matches)
+
+
 def trial_column(columns: Iterable[str]) -> str | None:
     """Find the column that numbers the runs of one task."""
     return next((name for name in columns if snake_case(name) in _TRIALS), None)
@@ -74,8 +84,8 @@ def ruled_out_by(chats: list[Any], answer_column: str | None) -> list[str]:
 
     Only chats that all wait for a reply can take their answer from another column.
     """
-    speakers = [_speakers(chat) for chat in chats if is_chat(chat)]
-    roles = ["question", "history", "steps"]
+    speakers = [speakers_in(chat) for chat in chats if is_chat(chat)]
+    roles = ["question", "history", "steps", "closing"]
     if any("system" in chat for chat in speakers):
         roles.append("system")
     if any(chat[-1] != "user" for chat in speakers if chat):
@@ -89,7 +99,7 @@ def ruled_out_by(chats: list[Any], answer_column: str | None) -> list[str]:
     return roles
 
 
-def _speakers(chat: Any) -> list[str]:
+def speakers_in(chat: Any) -> list[str]:
     try:
         return [turn.role for turn in turns_of(as_list(chat), "user")]
     except BadRowError:  # it is reported when its row is read
@@ -137,10 +147,10 @@ def _suits(role: str, values: list[Any]) -> bool:
         return not look_like_verdicts(values) or not any(
             snake_case(str(v)) in ("pass", "fail") for v in values
         )
-    return role != "time" or any(map(_is_time, values[:20]))
+    return role != "time" or any(map(is_time, values[:20]))
 
 
-def _is_time(value: Any) -> bool:
+def is_time(value: Any) -> bool:
     for day_first in (True, False):
         try:
             return bool(utc_time(value, day_first))
@@ -153,9 +163,3 @@ def looks_like_labels(column: str, values: list[Any]) -> bool:
     if any(isinstance(value, dict) for value in values) or names_a_remark(column.rpartition(".")[2]):
         return False
     return names_a_judgement(column) or look_like_verdicts(values)
-
-
-def gives_labels_away(column: str, values: list[Any]) -> bool:
-    """Tell whether a column must stay out of the metadata, where a judge or a blind labeller could see it."""
-    by_name = names_a_judgement(column) or names_a_remark(column)
-    return by_name or look_like_verdicts(values) or look_like_critiques(values)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
@@ -10,22 +10,27 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.tables.column_names import ROLES, snake_case
-from workbench.formats.tables.json_values import as_text
+from workbench.formats.tables.json_values import as_list, as_text
 from workbench.formats.tables.rows import READERS, rows_of
-from workbench.formats.tables.sources import BadRowError, Source, suffix_of
-from workbench.formats.tables.table import Table, value_at
+from workbench.formats.tables.sources import BadRowError, Row, Source, suffix_of
+from workbench.formats.tables.table import ORIGINAL, PROBLEM, Table, TableRow, value_at
 from workbench.formats.traces.building import Builder, Layout, builder
 from workbench.formats.traces.columns import (
     NO_COLUMN,
+    are_the_users_own,
     looks_like_labels,
     recognise,
     ruled_out_by,
+    speakers_in,
     trial_column,
 )
+from workbench.formats.traces.messages import Turn
+from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
 from workbench.formats.traces.tools import flattened
 from workbench.formats.traces.tools.mt_bench import is_companion
+from workbench.formats.traces.unknown_shapes import fields_in, unread_fields
 
 TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
 
@@ -92,6 +97,35 @@ def files_in(path: Path) -> list[Path]:
     return files
 
 
+def _rows_for(source: Source, named: Mapping[str, str | None]) -> tuple[str, Iterator[Row]]:
+    """Return the format's name and the rows. No tool's reader stands between a user and a named column."""
+    rows = rows_of(source)
+    first = list(islice(rows, 1))
+    rows = chain(first, rows)
+    if first and are_the_users_own(named, first[0][1]):
+        return "a table", rows
+    format_, rows = flattened(source, rows)
+    columns = [column for role, column in named.items() if column and role != "id"]
+    if columns:
+        return format_, ((number, _with_own_cells(row, columns)) for number, row in rows)
+    return format_, rows
+
+
+def _with_own_cells(row: dict[str, Any], columns: list[str]) -> dict[str, Any]:
+    """Put back the named cells of a record, where its tool's reader made others of the same name."""
+    record = row.get(ORIGINAL) or {}
+    own = {name: record[name] for name in columns if name in row and name in record}
+    if "messages" in own and speakers_in(own["messages"]) == speakers_in(row["messages"])[:-1]:
+        del own["messages"]  # they are a request, to which the reader only added the reply
+    return row | own
+
+
+def _says_something(row: TableRow) -> bool:
+    if ORIGINAL not in row.cells or row.cells.get(PROBLEM):
+        return True
+    return any(not isinstance(turn, Turn) or turn.text for turn in as_list(row.cells.get("messages")))
+
+
 class TraceReader:
     """Reads one file's traces, in the format and columns that its first rows show. Iterate it only once."""
 
@@ -103,9 +137,11 @@ class TraceReader:
         hidden: Collection[str] = (),
         where: Mapping[str, str] | None = None,
         day_first: bool | None = None,
+        keep: Collection[str] = (),
+        id_prefix: str = "",
     ) -> None:
         self.source = source
-        self.format, rows = flattened(source, rows_of(source))
+        self.format, rows = _rows_for(source, named)
         self.table = table = Table.stream(source, rows)
         table.require_rows()
         for name, value in (where or {}).items():
@@ -126,7 +162,15 @@ class TraceReader:
         self.has_traces = bool(self.roles.keys() & {"question", "messages"})
         if day_first is None:
             day_first = day_comes_first(table.sample.get(self.roles.get("time", ""), []))
-        self._layout = Layout(source, table.sample, self._named, self._hidden, day_first, self.has_traces)
+        self._spare = SpareColumns(table.sample, set(self._hidden), [self.column(name) for name in keep])
+        self._layout = Layout(source, self._spare, self._named, day_first, self.has_traces, id_prefix)
+
+    @property
+    def withheld(self) -> dict[str, str]:
+        """The columns of the rows read so far that no trace holds, each with the reason."""
+        used = {*self.roles.values(), *self._spare.hidden, *self._spare.wanted}
+        unread = [name for name in unread_fields(self.table.head) if not {name, f"scores.{name}"} & used]
+        return dict.fromkeys(unread, f"is not read from {self.format}") | self._spare.withheld
 
     @property
     def spare_columns(self) -> list[str]:
@@ -148,15 +192,27 @@ class TraceReader:
         return self.table.column(name)
 
     def hide(self, columns: Collection[str]) -> None:
-        self._layout = replace(self._layout, hidden={*self._layout.hidden, *columns})
+        self._spare.hidden.update(columns)
 
     def require_traces(self) -> None:
         missing = [role for role in ("question", "answer") if not self.roles.keys() & {role, "messages"}]
         if missing and not ("answer" in self._named and self.has_traces):
             raise self.source.error(
                 f"no column was recognised as the {' or the '.join(missing)}. Name it with "
-                f"{' and '.join('--' + role for role in missing)}, from: {self.table.column_list}."
+                f"{' and '.join('--' + role for role in missing)}, from: {self._fields_seen}. "
+                "For a column that holds a whole chat, use --messages."
             )
+        is_all_blank = not any(map(_says_something, self.table.head))
+        if is_all_blank and not self.roles.keys() & {"question", "answer"} and "messages" not in self._named:
+            raise self.source.error(
+                f"looks like {self.format}, but no question or answer was recognised in it. Name them with "
+                f"--question and --answer, or a chat with --messages, from: {self._fields_seen}."
+            )
+
+    @property
+    def _fields_seen(self) -> str:
+        records = [row.get(ORIGINAL) or row for _, row in self.table.head[:20]]
+        return fields_in({name: value for record in records for name, value in record.items()})
 
     def traces(self, ids: RowIds) -> Iterator[Trace]:
         """Yield the traces with the ids that an import into an empty project would give them."""
