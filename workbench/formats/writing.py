@@ -10,11 +10,11 @@ from uuid import uuid4
 
 import orjson
 
+from workbench.core.chunks import sized_chunks
 from workbench.core.errors import WorkbenchError
 from workbench.core.paths import File
 from workbench.formats.tables.delimited import inert
 from workbench.formats.tables.json_values import as_text
-from workbench.formats.tables.limits import CHUNK_SIZE
 
 WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits
@@ -142,7 +142,7 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
     schema = pyarrow.schema((name, _NUMBERS.get(name, "string")) for name in columns)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        for batch in _row_groups(_flat(rows)):
+        for batch in sized_chunks(_flat(rows), _text_size, 1000):
             arrays = list(zip(*batch, strict=True))
             for at, name in enumerate(columns):
                 if name not in _NUMBERS:
@@ -150,16 +150,8 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
             writer.write_table(pyarrow.table(arrays, schema=schema))
 
 
-def _row_groups(rows: Iterable[list[Any]]) -> Iterator[list[list[Any]]]:
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += sum(len(cell) for cell in row if isinstance(cell, str))
-        if len(group) == 1000 or size > CHUNK_SIZE:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _text_size(row: list[Any]) -> int:
+    return sum(len(cell) for cell in row if isinstance(cell, str))
 
 
 def written(suffix: str, write: Callable[[Path], T]) -> tuple[bytes, T]:

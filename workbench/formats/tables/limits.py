@@ -6,7 +6,6 @@ NESTING = 100  # lists and objects inside each other
 WHOLE_FILE_SIZE = 512 * MB  # unpacked, for the kinds that may have to be held whole: JSON and workbooks
 PACKING_RATIO = 500  # unpacked size over packed size, beyond the first 32 MB
 SHEET_CELLS = 50_000_000  # a sheet's rows times its columns, empty ones included
-CHUNK_SIZE = 16 * MB  # the rows that are held at once, however few those are
 
 
 def unpacked_size(packed: int) -> int:

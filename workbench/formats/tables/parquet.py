@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, time
 from typing import Any
 
+from workbench.core.chunks import CHUNK_SIZE
 from workbench.core.errors import WorkbenchError
 from workbench.formats.tables import limits
 from workbench.formats.tables.sources import Row, Source
@@ -50,7 +51,7 @@ def _rows_that_fit(source: Source, file: Any) -> int:
         size = batch.get_total_buffer_size()
         total, largest = total + size, max(largest, size)
         source.check_unpacked(total)
-    return max(1, min(_MANY_ROWS, _FEW_ROWS * limits.CHUNK_SIZE // largest))
+    return max(1, min(_MANY_ROWS, _FEW_ROWS * CHUNK_SIZE // largest))
 
 
 def _as_json(source: Source, value: Any) -> Any:

@@ -13,6 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar, cast
 
+from workbench.core.chunks import CHUNK_SIZE
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.text import storable
@@ -165,12 +166,12 @@ class Source:
 
     def chunks(self, rows: Iterable[T], count: int) -> Iterator[list[T]]:
         """Split this file's rows into lists of `count`, or of fewer where the rows are large."""
-        chunk, full_at = [], self.size_read + limits.CHUNK_SIZE
+        chunk, full_at = [], self.size_read + CHUNK_SIZE
         for row in rows:
             chunk.append(row)
             if len(chunk) == count or self.size_read > full_at:
                 yield chunk
-                chunk, full_at = [], self.size_read + limits.CHUNK_SIZE
+                chunk, full_at = [], self.size_read + CHUNK_SIZE
         if chunk:
             yield chunk
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from sqlalchemy import Select, exists, select
+from sqlalchemy import Select, exists, func, select
 
-from workbench.core.hashing import ids_by_key
+from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Mode, Part, Queue
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.store.data.batches import Batch, members
@@ -28,6 +28,17 @@ def texts(db: Db) -> Iterator[tuple[int, str, str | None]]:
     """Every trace's key, question and answer."""
     query = select(*traces.c["key", "question", "answer"])
     yield from db.execute(query.execution_options(yield_per=TRACES_AT_ONCE))
+
+
+def sizes(db: Db, ids: Collection[str]) -> dict[str, int]:
+    """Count the characters of those of these traces that are stored."""
+    text = traces.c.question + func.coalesce(traces.c.answer, "") + traces.c.details
+    query = select(traces.c.id, func.length(text))
+    return {
+        id_: size
+        for keys in chunks(map(trace_key, ids))
+        for id_, size in db.execute(query.where(traces.c.key.in_(keys)))
+    }
 
 
 def ids_of(db: Db, keys: Iterable[int]) -> dict[int, str]:

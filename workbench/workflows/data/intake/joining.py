@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from workbench.core.chunks import sized_chunks
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.traces import Trace
@@ -12,7 +13,7 @@ from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.comparison import describes, left_out
 from workbench.formats.traces.reading import TraceRow
 from workbench.formats.traces.row_ids import METADATA
-from workbench.store.data import traces
+from workbench.store.data import imports, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.batching import FileBatch
 from workbench.workflows.data.intake.content_index import ContentIndex
@@ -48,6 +49,11 @@ class Joiner:
     @property
     def makes_batch(self) -> bool:
         return self._may_add and self._batch.is_wanted
+
+    def pieces(self, chunk: Sequence[TraceRow]) -> Iterator[list[TraceRow]]:
+        """Split a chunk where its stored traces are long, which a short row of labels does not show."""
+        sizes = imports.sizes(self._db, {given.id for _, _, given in chunk if given.id})
+        return sized_chunks(chunk, lambda record: sizes.get(record[2].id, 0), len(chunk))
 
     def join(
         self, source: Source, label_columns: LabelColumns, chunk: Sequence[TraceRow], *, may_wait: bool = True

@@ -141,7 +141,8 @@ class Loader:
         if may_add and label_columns.columns.keys() <= {"verdict", "critique"}:
             rows = self._load_new_judged_rows(source, label_columns, joiner, rows)
         for chunk in source.chunks(rows, _LARGE_CHUNK):
-            self._merge(source, label_columns, joiner, joiner.join(source, label_columns, chunk))
+            for piece in joiner.pieces(chunk):
+                self._merge(source, label_columns, joiner, joiner.join(source, label_columns, piece))
             if self._batch.is_wanted:
                 self._merge_waiting(source, label_columns, joiner)
         self._merge_waiting(source, label_columns, joiner)
