@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from workbench.core.errors import WorkbenchError as WorkbenchError
     from workbench.core.estimate import Estimate as Estimate
     from workbench.core.estimate import Undefined as Undefined
+    from workbench.core.steps import steps_of as steps_of
+    from workbench.core.steps import tool_calls as tool_calls
     from workbench.core.traces import Trace as Trace
     from workbench.core.verdicts import NoVerdict as NoVerdict
     from workbench.core.verdicts import Verdict as Verdict
@@ -43,6 +45,8 @@ _HOMES = {
     "rank": "workflows.pairs.ranking",
     "read_traces": "formats.traces.reading",
     "score_recorded": "workflows.scores.recorded_scores",
+    "steps_of": "core.steps",
+    "tool_calls": "core.steps",
     "write_leaderboard": "workflows.pairs.leaderboard_files",
 }
 __all__ = list(_HOMES)

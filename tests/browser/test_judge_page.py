@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support import agents
 from tests.support.browser import settle
 from tests.support.mock_model import MockModel
 from tests.support.tuning import fill
@@ -35,9 +36,9 @@ def test_from_no_judge_to_a_compared_revision(project, serve, page):
 
         press(page, "Edit", "tab")
         preview = page.get_by_test_id("stCode")
-        expect(preview).not_to_contain_text("Hello from")
-        page.get_by_text("Earlier turns", exact=True).click()
         expect(preview).to_contain_text("Hello from devh")
+        page.get_by_text("Earlier turns", exact=True).click()
+        expect(preview).not_to_contain_text("Hello from")
 
         model.respond = lambda call: "<revised_template>Is it SLOPPY? {{ answer }}</revised_template>"
         page.get_by_text("Suggest a revision").click()
@@ -60,3 +61,17 @@ def test_from_no_judge_to_a_compared_revision(project, serve, page):
     press(page, "Make it current")
     expect(page.get_by_text("caught 12 of 16 failures")).to_be_visible()
     assert current_version(project, "helper").number == 1
+
+
+def test_a_rule_about_tool_calls_names_steps(project, serve, page):
+    agents.fill(project)
+    page.goto(f"{serve(project).url}/judge")
+    page.get_by_text("Keywords", exact=True).click()
+    settle(page)
+    type_in(page, "Name", "large refunds")
+    type_in(page, "Fail if a call matches", r'"amount": \d{3}')
+    press(page, "Make the judge")
+    press(page, "Run on dev")
+    expect(page.get_by_text("same first wrong step as the experts in 4 of the 5 failures")).to_be_visible()
+    expect(page.get_by_text("Fail at step 3")).to_be_visible()
+    expect(page.get_by_text("Fail at step 5")).to_be_visible()

@@ -16,6 +16,7 @@ def test_exit_codes_and_keys(project, cli):
             "to_judge": 10,
             "causes": {},
             "calls": 10,
+            "unasked": {},
             "cost": None,
         }
         assert "Bad key." in cli("run", "judge", "--on", "prod", code=1)["stopped"]

@@ -75,6 +75,11 @@ def test_a_prompt_beyond_the_window_is_not_cut_and_spares_its_batch(flan):
     assert (long.cause, long.probabilities, short.cause) == (Cause.TOO_LONG, {}, None)
 
 
+def test_a_reply_that_the_window_cuts_off_is_too_long(causal):
+    (reply,) = replies_to(replace(causal, max_tokens=100), [Request("", "word " * 50)])
+    assert (reply.cause, "left room" in reply.text) == (Cause.TOO_LONG, True)
+
+
 def test_a_wrong_count_from_the_model_raises(flan, monkeypatch):
     from workbench.models.providers.hugging_face import LocalModel
 

@@ -65,6 +65,14 @@ def test_each_api_is_asked_for_structured_output_in_its_own_way():
         (error(400, "The response was filtered.", "content_filter"), Cause.FILTERED),
         (error(400, "This model's maximum context length is 8192; lower max_tokens."), Cause.TOO_LONG),
         (error(400, "prompt is too long: 250000 tokens > 200000 maximum"), Cause.TOO_LONG),
+        (error(400, "This model's maximum prompt length is 131072 but the request has more"), Cause.TOO_LONG),
+        (error(400, "Please reduce the length of the messages or completion."), Cause.TOO_LONG),
+        (error(400, "Your request exceeded model token limit: 8192"), Cause.TOO_LONG),
+        (error(422, "`inputs` tokens + `max_new_tokens` must be <= 4096."), Cause.TOO_LONG),
+        (
+            error(429, "Request too large for m on tokens per min (TPM): Limit 30, Requested 45"),
+            Cause.TOO_LONG,
+        ),
         (error(413, "Request too large."), Cause.TOO_LONG),
     ],
 )
@@ -297,3 +305,14 @@ def test_a_reasoning_effort_changes_the_key_of_a_reply_only_when_set():
     ]
     assert keys[0] == "b072fb799dca2c88d0f199b98bcf0b80"
     assert len(set(keys)) == 3
+
+
+def test_openrouter_is_told_to_leave_a_long_prompt_whole():
+    def settings(url):
+        endpoint = Endpoint("openai:m", url)
+        return Chat(endpoint, access_to(endpoint)).settings(PLAIN)  # nothing is sent
+
+    assert settings("https://openrouter.ai/api/v1")["plugins"] == [
+        {"id": "context-compression", "enabled": False}
+    ]
+    assert "plugins" not in settings("http://127.0.0.1/v1")

@@ -10,6 +10,8 @@ from workbench.calibration.confusion import Confusion
 from workbench.formats.tables.rows import read_rows
 from workbench.judges.spec import JudgeSpec
 from workbench.store.data import traces
+from workbench.store.runs import replies
+from workbench.workflows.runs.verdict_work import VersionWork
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -56,3 +58,16 @@ def test_comparisons_and_scores_are_there(stored):
     ] * 2
     assert len(stored.dev_pairs("bots")) > 0
     assert stored.score_summary("overlap", "bots: a").mean.n == 6
+
+
+def test_the_judge_keeps_its_prompts_byte_for_byte(stored):
+    """A reply is stored under the hash of its request, and the judge's server is long gone."""
+    (version,) = stored.list_judges()
+    assert stored.add_judge("gpt", "refunds", version.spec["model"]) == version
+    with stored.read() as db:
+        requests = set(VersionWork(stored, version).first_requests())
+        assert len(requests) >= 20
+        assert set(replies.find(db, requests)) == requests
+    run = stored.run_judge("gpt", "production", retry=True)
+    assert (run.judged, run.cached, run.no_verdict) == (0, 20, 0)
+    assert stored.pinned_judge("gpt").version == version  # only a validation that stands is pinned

@@ -37,7 +37,10 @@ KeyEnv = Annotated[str | None, option("NAME", "The environment variable with the
 _Effort = Annotated[str | None, option("LEVEL", "Such as low or high, for a model that reasons.")]
 _SelfJudging = Annotated[bool | None, option(None, "Let a model judge its own answers. Reports say so.")]
 _Temperature = Annotated[str | None, option("T", "From 0 (the default) to 2, or 'none' for the model's own.")]
-Show = Annotated[list[str] | None, option("PART", "Also show system, history, context or tools. Repeatable.")]
+Show = Annotated[
+    list[str] | None,
+    option("PART", "Show only these of system, history, context, tools and closing. Repeatable."),
+]
 Where = Annotated[list[str] | None, option("COL=VALUE", "Read only these rows. Repeatable.")]
 VersionNumber = Annotated[int | None, option("N", "Default: the current version.")]
 DryRun = Annotated[bool, option(None, "Only estimate the work and its cost.", "--dry-run")]

@@ -27,9 +27,9 @@ def run(
 ) -> Output:
     """Judge the traces that are not judged yet."""
     plan = running.plan_run(store, judge, on, **run_options)
-    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
     if dry_run:
-        return Output(plan, ahead)
+        return Output(plan, f"{ahead} {run_words.no_verdict_sentence(plan.causes)}".strip())
     echo(ahead, err=True)
     with progress_bar("Judging") as report:
         result = running.run_judge(store, judge, on, progress=report, **run_options)

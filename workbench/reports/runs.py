@@ -18,8 +18,15 @@ def estimate_sentence(cost: float | None) -> str:
     return f"Estimated cost: {dollars(cost)}." if cost else ""
 
 
-def ahead_sentence(to_judge: int, total: int, cost: float | None) -> str:
-    return f"{to_judge:,} of {counted(total, 'trace')} to judge. {estimate_sentence(cost)}".strip()
+def unasked_sentence(causes: Mapping[Cause, int]) -> str:
+    if not causes:
+        return ""
+    return f"About {sum(causes.values()):,} will get no verdict, at no cost: {causes_in_words(causes)}."
+
+
+def ahead_sentence(to_judge: int, total: int, cost: float | None, unasked: Mapping[Cause, int]) -> str:
+    count = f"{to_judge:,} of {counted(total, 'trace')} to judge."
+    return " ".join(filter(None, (count, estimate_sentence(cost), unasked_sentence(unasked))))
 
 
 def calls_sentence(calls: int, cost: float | None) -> str:

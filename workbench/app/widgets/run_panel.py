@@ -15,7 +15,7 @@ from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import Judge
 from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.models.prices import dollars
-from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence
+from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence, unasked_sentence
 from workbench.store.db.database import Store
 from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.versions import next_version
@@ -24,7 +24,8 @@ from workbench.workflows.runs.run import RunPlan
 from workbench.workflows.runs.running import plan_run, run_judge
 
 _QUICK = 5000  # an instant judge gets through this many items sooner than a process starts
-_FINAL = (Cause.ERROR, Cause.NO_ANSWER, Cause.NOT_RECORDED)  # asking again is automatic, or no use
+# Asking again is automatic, or no use.
+_FINAL = (Cause.ERROR, Cause.ATTACHMENT, Cause.NO_ANSWER, Cause.NOT_RECORDED)
 
 
 class Run(NamedTuple):
@@ -205,11 +206,12 @@ def _show_trouble(job: Job | None) -> None:
 
 def _quote(plan: RunPlan, backlog: Backlog | None, job: Job | None) -> str:
     if backlog is None:  # with no causes of no verdict, which may be results on the sealed test split
-        return calls_sentence(plan.calls, plan.cost)
+        return f"{calls_sentence(plan.calls, plan.cost)} {unasked_sentence(plan.unasked)}".strip()
     total = counted(plan.total, backlog.noun)
     sentences = [f"All {total} {backlog.done}."]
     if plan.to_judge:
         sentences = [f"{plan.to_judge:,} of {total} {backlog.to_do}.", estimate_sentence(plan.cost)]
+        sentences.append(unasked_sentence(plan.unasked))
     if job and job.result and job.result.get("cost"):
         sentences.append(f"The last run cost {dollars(job.result['cost'])}.")
-    return " ".join([*sentences, no_verdict_sentence(plan.causes)])
+    return " ".join(filter(None, [*sentences, no_verdict_sentence(plan.causes)]))

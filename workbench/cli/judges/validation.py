@@ -19,7 +19,7 @@ app = typer.Typer()
 def validate(store: Store, judge: str, dry_run: DryRun = False, **run_options: Unpack[RunKeywords]) -> Output:
     """Open the sealed test split to measure a judge. This is logged."""
     plan = validation.plan_validation(store, judge, **run_options)
-    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
     if dry_run:  # without the causes of no verdict, which are results on test
         return Output({"total": plan.total, "to_judge": plan.to_judge, "cost": plan.cost}, ahead)
     if plan.total:

@@ -14,7 +14,7 @@ from workbench.models.providers.sdk import Connection, Json, client_options, wit
 
 _CAUSE_BY_STOP_REASON = {
     "max_tokens": Cause.TRUNCATED,
-    "model_context_window_exceeded": Cause.TRUNCATED,
+    "model_context_window_exceeded": Cause.TOO_LONG,
     "pause_turn": Cause.TRUNCATED,
     "refusal": Cause.REFUSED,
     "schema_enforcement_failed": Cause.UNPARSED,

@@ -26,7 +26,8 @@ _BAD_KEY = re.compile(r"api.key.(not.valid|invalid)|(invalid|valid|incorrect).ap
 _FILTERED = re.compile(r"content.filter|content.(management.)?policy|invalid_prompt|was flagged")
 _TOO_LONG = re.compile(
     r"context.(length|size|window|limit)|(prompt|input) is too long|string_above_max_length"
-    r"|exceeds the maximum number of tokens|maximum model length"
+    r"|exceeds the maximum number of tokens|maximum (model|prompt) length|model token limit"
+    r"|reduce the length of the messages|too many (input )?tokens|range of input length|`inputs` tokens"
 )
 _NO_EFFORT = re.compile(
     r"reasoning.(effort|value)|output_config.effort|effort (parameter|level)"
@@ -92,6 +93,8 @@ def meaning_of(error: ProviderError, settings: Mapping[str, Any], access: Access
         return Failure(message, RetryPolicy.SLOW_DOWN, error.retry_after)
     if status == 402 or (status < 500 and _NO_CREDIT.search(complaint)):
         return Failure(f"The account's quota or credit is spent. {message}", RetryPolicy.STOP)
+    if status == 429 and complaint.startswith("request too large"):  # more than a whole minute allows
+        return Reply(message, "", Cause.TOO_LONG)
     if status == 429:
         return Failure(message, RetryPolicy.SLOW_DOWN, error.retry_after)
     if status in (400, 403) and _FILTERED.search(complaint):

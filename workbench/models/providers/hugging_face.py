@@ -105,6 +105,8 @@ class LocalModel:
             end = next((i for i, token in enumerate(row) if token in stops), None)
             text = self._tokenizer.decode(row[:end], skip_special_tokens=True)
             cause = Cause.TRUNCATED if end is None else None
+            if cause and not self._is_encoder_decoder and room < self._endpoint.max_tokens:
+                text, cause = f"The prompt left room for only {room:,} tokens of reply.", Cause.TOO_LONG
             replies.append(Reply(text, self._name, cause, output_tokens=len(row[:end]), settings=settings))
         return replies
 

@@ -16,7 +16,7 @@ from workbench.models.providers.sdk import Connection, Json, client_options, wit
 
 _CAUSE_BY_FINISH_REASON = {
     "length": Cause.TRUNCATED,
-    "model_length": Cause.TRUNCATED,
+    "model_length": Cause.TOO_LONG,
     "content_filter": Cause.FILTERED,
 }
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
@@ -48,6 +48,8 @@ class Chat:
             settings = {"max_completion_tokens": endpoint.max_tokens, "store": False}
             if _NEEDS_CACHE_BREAKPOINT.match(endpoint.model_id):
                 settings["prompt_cache_options"] = "explicit"
+        if urlsplit(self._url).hostname == "openrouter.ai":  # for small models it cuts a prompt's middle out
+            settings["plugins"] = [{"id": "context-compression", "enabled": False}]
         if endpoint.temperature is not None:
             settings["temperature"] = endpoint.temperature
         if endpoint.reasoning_effort:

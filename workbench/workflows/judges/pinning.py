@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
+
+from pydantic import BaseModel
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.formats.tables.sources import BadRowError
+from workbench.formats.traces.row_chats import chat_in
 from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import PassFailJudge
 from workbench.models.options import RunKeywords, RunOptions
@@ -21,6 +25,8 @@ from workbench.workflows.runs.run import read_again_if_outdated, run_to_the_end
 from workbench.workflows.runs.verdict_work import VersionWork
 from workbench.workflows.runs.work import ListedWork, Task
 
+Messages = Sequence[Any]  # as a chat API takes them
+
 
 @dataclass(frozen=True, slots=True)
 class PinnedJudge:
@@ -32,15 +38,17 @@ class PinnedJudge:
     validated_models: tuple[str, ...]
     options: RunOptions
 
-    def __call__(self, trace: Trace | str, answer: str | None = None) -> Outcome:
-        """Judge a Trace, or a question and its answer."""
+    def __call__(self, trace: Trace | Messages | str, answer: str | None = None) -> Outcome:
+        """Judge a Trace, a list of messages, or a question and its answer. `answer` may follow messages."""
         if isinstance(trace, str):
             trace = Trace("", trace, answer)
+        elif answer is not None and not isinstance(trace, Trace):
+            trace = [*trace, {"role": "assistant", "content": answer}]
         return self.judge_all([trace])[0]
 
-    def judge_all(self, traces: Iterable[Trace]) -> list[Outcome]:
-        """Judge many traces concurrently."""
-        tasks = [Task(position, trace) for position, trace in enumerate(traces)]
+    def judge_all(self, traces: Iterable[Trace | Messages]) -> list[Outcome]:
+        """Judge many traces, or lists of messages, concurrently."""
+        tasks = [Task(position, _as_trace(trace)) for position, trace in enumerate(traces)]
         work = _PinnedWork(self, tasks)
         run_to_the_end(work, self.options)
         return [self._as_validated(work.results[task.key]) for task in tasks]
@@ -53,6 +61,21 @@ class PinnedJudge:
             )
             return Outcome(NoVerdict(Cause.ERROR, detail), outcome.critique, model=outcome.model)
         return outcome
+
+
+def _as_trace(given: Trace | Messages) -> Trace:
+    """Read messages as an import does, so that they get the prompt that the judge was validated with."""
+    if isinstance(given, Trace):
+        return given
+    if not isinstance(given, list | tuple) or not given:
+        raise WorkbenchError("Give the judge a Trace, a list of messages, or a question and its answer.")
+    # An SDK's reply is often appended to the list as it is.
+    messages = [message.model_dump() if isinstance(message, BaseModel) else message for message in given]
+    try:
+        chat = chat_in({"messages": messages}, {})
+    except BadRowError as error:
+        raise WorkbenchError(f"The conversation cannot be read: {error}") from None
+    return Trace("", **{name: value for name, value in chat._asdict().items() if name in Trace._fields})
 
 
 class _PinnedWork(ListedWork[int, Trace, Outcome]):

@@ -52,6 +52,7 @@ class ComparisonPlan:
     calls: int  # that have no stored reply
     cost: float | None  # a guess; None where the price is unknown
     causes: Mapping[Cause, int]  # of the showings so far that have no verdict
+    unasked: Mapping[Cause, int]  # of the showings to judge that will get no verdict and no call
 
 
 class CompareKeywords(ComparisonSettings, RunKeywords, total=False):
@@ -113,7 +114,9 @@ def plan_comparison(
     stored = comparison_named(store, comparison)
     pairs = _scheduled(store, stored)
     ahead = plan(PairWork(store, stored, pairs), RunOptions(**options))
-    return ComparisonPlan(len(pairs), ahead.total, ahead.to_judge, ahead.calls, ahead.cost, ahead.causes)
+    return ComparisonPlan(
+        len(pairs), ahead.total, ahead.to_judge, ahead.calls, ahead.cost, ahead.causes, ahead.unasked
+    )
 
 
 def judge_pairs(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from workbench.calibration.families import family_of
-from workbench.calibration.padding import padded
+from workbench.calibration.padding import with_last_text_padded
 from workbench.calibration.probes import Favoured, Rejudged, flips, self_preference
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
@@ -27,6 +27,7 @@ _WORDS = {1.0: "Pass", 0.0: "Fail", None: "No verdict"}
 _CANNOT_RERUN = Undefined(
     "A recorded judge cannot be rerun. Add the judge itself to probe it with padded answers."
 )
+_NOTHING_TO_PAD = Undefined("The assistant wrote no text in these traces, so there is nothing to pad.")
 
 
 def judge_probes(store: Store, version: Version, limit: int) -> ListedWork[tuple[str, str], Trace, Outcome]:
@@ -78,13 +79,14 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
             favoured.append(Favoured(cluster[key], is_own, original.share, _SHARES[case.label]))
             if is_own and original.share == 1 and case.label is Verdict.FAIL:
                 excused.append(_example(SELF_PREFERENCE, case, {"original": original}))
+    unpadded = _NOTHING_TO_PAD if judge_for(version.spec).can_run else _CANNOT_RERUN
     return Probes(
         version.judge,
         version.fingerprint,
         on="dev",
         n=len(cases),
         position=Undefined("A pass/fail judge sees one answer at a time, so there is no position to favour."),
-        verbosity=flips(rejudged) if rejudged else _CANNOT_RERUN,
+        verbosity=flips(rejudged) if rejudged else unpadded,
         self_preference=self_preference(family, favoured),
         examples=[*flipped[:EXAMPLES_SHOWN], *excused[:EXAMPLES_SHOWN]],
     )
@@ -96,12 +98,10 @@ def _cases(db: Db, version: Version, limit: int) -> list[Case]:
 
 
 def _variants(trace: Trace) -> list[Task[tuple[str, str], Trace]]:
-    longer = trace._replace(answer=trace.answer and padded(trace.answer))
-    return [
-        Task((trace.id, "original"), trace),
-        Task((trace.id, "padded"), longer),
-        Task((trace.id, "rerun"), trace, repeat=1),
-    ]
+    original, longer = Task((trace.id, "original"), trace), with_last_text_padded(trace)
+    if longer is None:
+        return [original]
+    return [original, Task((trace.id, "padded"), longer), Task((trace.id, "rerun"), trace, repeat=1)]
 
 
 def _example(probe: str, case: Case, said: Mapping[str, Said]) -> ProbeExample:

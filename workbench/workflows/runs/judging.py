@@ -1,6 +1,7 @@
 """Taking each task from its calls to its result, a few at a time, so that memory does not grow."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Generic
@@ -48,6 +49,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
             work.store, work.judge.endpoints, options, work.deleted, asked_at=asked_at, is_dry=is_dry
         )
         self.tried = self.cached = self.errors = 0
+        self.unasked: Counter[Cause] = Counter()  # tasks that got no verdict without a call
         self.last_error: str | None = None
         self._work, self._judge, self._retries, self._saves = work, work.judge, options.retry, saves
         self._progress, self._known, self._total = progress, known, total
@@ -93,6 +95,8 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         self._unsaved.append((task, result))
         self.tried += 1
         self.cached += is_cached
+        if no_verdict is not None and not received:
+            self.unasked[no_verdict.cause] += 1
         if no_verdict is not None and no_verdict.cause is Cause.ERROR:
             self.errors += 1
             self.last_error = no_verdict.detail

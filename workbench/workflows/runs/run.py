@@ -7,7 +7,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -35,6 +35,9 @@ class RunPlan:
     causes: Mapping[Cause, int]  # of the results so far that are no verdict
     calls: int = 0  # that have no stored reply; an estimate for more than 200 tasks
     cost: float | None = 0.0  # a guess in dollars, from the prompts' length; None where the price is unknown
+    unasked: Mapping[Cause, int] = field(
+        default_factory=dict
+    )  # will get no verdict and no call; estimated too
 
 
 class Report(NamedTuple):
@@ -119,7 +122,10 @@ def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
         if not has_repeats or len(sample) == len(head):
             break
     scale, cost = candidates / max(len(sample), 1), _likely_cost(unsent, options, work.judge.reply_bytes)
-    return RunPlan(counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale)
+    unasked = {cause: round(count * scale) for cause, count in judging.unasked.items()}
+    return RunPlan(
+        counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale, unasked
+    )
 
 
 def read_again_if_outdated(work: Work[Any, Any, Any]) -> None:

@@ -62,7 +62,7 @@ def show(store: Store) -> None:
 def _run(store: Store, comparison: Comparison) -> None:
     def plan(store: Store, **options: Unpack[RunKeywords]) -> RunPlan:
         ahead = plan_comparison(store, comparison.name, **options)
-        return RunPlan(ahead.showings, ahead.to_judge, ahead.causes, ahead.calls, ahead.cost)
+        return RunPlan(ahead.showings, ahead.to_judge, ahead.causes, ahead.calls, ahead.cost, ahead.unasked)
 
     workflow = partial(run_comparison, comparison=comparison.name)
     run = Run(f"compare {comparison.id} {comparison.name}", pair_judge_for(comparison.judge), workflow, plan)
