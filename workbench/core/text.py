@@ -8,6 +8,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
+    if text.isascii() and "\0" not in text:  # many times faster than the search
+        return text
     return _UNSTORABLE.sub("\ufffd", text)
 
 

@@ -23,7 +23,7 @@ def parquet_rows(source: Source) -> Iterator[Row]:
             _check_declared_size(source, file.metadata)
             size, number = source.path.stat().st_size, 0
             for batch in file.iter_batches(_rows_that_fit(source, file), use_threads=False):
-                source.size_read += batch.nbytes
+                source.size_read += _size(batch)
                 for row in batch.to_pylist(maps_as_pydicts="lossy"):
                     number += 1
                     yield number, _as_json(source, row)
@@ -48,10 +48,20 @@ def _rows_that_fit(source: Source, file: Any) -> int:
     """
     total, largest = 0, 1
     for batch in file.iter_batches(_FEW_ROWS, use_threads=False):
-        size = batch.get_total_buffer_size()
+        size = _size(batch)
         total, largest = total + size, max(largest, size)
         source.check_unpacked(total)
     return max(1, min(_MANY_ROWS, _FEW_ROWS * CHUNK_SIZE // largest))
+
+
+def _size(batch: Any) -> int:
+    """Count a batch's bytes. A categorical column holds each value once, and its rows hold only numbers."""
+    import pyarrow
+
+    return sum(
+        (column.dictionary_decode() if pyarrow.types.is_dictionary(column.type) else column).nbytes
+        for column in batch.columns
+    )
 
 
 def _as_json(source: Source, value: Any) -> Any:

@@ -6,8 +6,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import BigInteger, Column, Row, Table, Text, bindparam, select, update
+from sqlalchemy import BigInteger, Column, Row, Select, Table, Text, bindparam, select, update
 
+from workbench.core.chunks import sized_chunks
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Attachment, Message, Trace
 from workbench.store.data import search_backlog
@@ -103,6 +104,13 @@ def by_content(db: Db, wanted: Iterable[Trace]) -> dict[str, list[Trace]]:
     for _, trace in sorted(by_id(db, ids).items()):
         by_hash[trace.content_hash].append(trace)
     return by_hash
+
+
+def first_page(db: Db, query: Select[*tuple[Any, ...]], count: int) -> list[Trace]:
+    """Fetch the first `count` traces of a query of TRACE_COLUMNS, or fewer where they are long."""
+    with db.execute(query.limit(count).execution_options(yield_per=TRACES_AT_ONCE)) as rows:
+        page = next(sized_chunks(rows, lambda row: len(row[1]) + len(row[2] or "") + len(row[3]), count), [])
+    return list(map(as_trace, page))
 
 
 def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:

@@ -9,7 +9,7 @@ from workbench.core.hashing import ids_by_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, Tally
 from workbench.store.data.scopes import Scope
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, first_page, traces
 from workbench.store.db.sql import Db, chunks, placeholders
 from workbench.store.judges import outcomes as outcome_store
 from workbench.store.judges.judge_versions import Version
@@ -37,9 +37,8 @@ def page(
         .where(or_(outcomes.c.result.is_(None), outcomes.c.result.in_([cause.value for cause in again])))
         .where(key.between(keys.start, keys.stop - 1))
         .order_by(key)
-        .limit(size)
     )
-    return [as_trace(row) for row in db.execute(query)]
+    return first_page(db, query, size)
 
 
 def judged_page(db: Db, version: Version, size: int, keys: range) -> list[Trace]:
@@ -50,7 +49,7 @@ def judged_page(db: Db, version: Version, size: int, keys: range) -> list[Trace]
         .join_from(outcomes, traces, traces.c.key == key)
         .where(outcomes.c.version_id == version.id, key.between(keys.start, keys.stop - 1))
     )
-    return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
+    return first_page(db, query.order_by(key), size)
 
 
 def missing_traces(db: Db, trace_ids: Collection[str]) -> list[str]:

@@ -91,5 +91,5 @@ class VerdictWork(VersionWork):
 
 
 def _after(page: list[Trace], keys: range) -> range:
-    start = trace_key(page[-1].id) + 1 if len(page) == _PAGE else keys.stop
+    start = trace_key(page[-1].id) + 1 if page else keys.stop
     return range(start, keys.stop)
