@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from tests.support.projects import made_up
 from workbench import Verdict
-from workbench.calibration.placement import Pick, in_reserve, new_places
+from workbench.calibration.placement import Pick, SharedSplit, SplitSettings, in_reserve, new_places
 from workbench.calibration.split import Shares
 from workbench.core.labels import Part, Queue, Sampling
 
@@ -22,7 +22,7 @@ def picks(*found):
 
 
 def placed(listed):
-    return new_places(listed, {}, Shares(), 0, RESERVE)
+    return new_places(listed, {}, SplitSettings(Shares(), 0, RESERVE), SharedSplit())
 
 
 def test_a_hunted_trace_is_fair_only_once_the_random_order_has_passed_it():

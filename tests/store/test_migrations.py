@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.projects import add_labels
+from tests.support.projects import add_labels, parts_of
 from workbench import Project
 from workbench.store.db.copying import copy_rows
 from workbench.store.db.engines import postgres_engine, sqlite_engine
@@ -78,3 +78,27 @@ def test_an_audit_in_the_middle_of_a_top_up_keeps_its_earlier_rate(stored_after)
     add_labels(project, "refunds", dict.fromkeys(project.audit("gpt", "production").unlabelled_ids, "pass"))
     result = project.estimate("gpt", "production")
     assert (result.pass_rate.n, result.audit.look) == (20, 2)
+
+
+def test_modes_that_were_split_apart_keep_their_parts_and_show_the_overlap(stored_after):
+    """The second mode has five of the first one's test traces in dev."""
+    project = stored_after(
+        """
+        INSERT INTO modes SELECT 2, 'tone', reason_on_fail, overlap, labellers_per_overlap, 1 FROM modes;
+        INSERT INTO criteria SELECT 2, 1, 1, definition, exclusions, author, time FROM criteria LIMIT 1;
+        INSERT INTO splits SELECT 2, trace_key, 'dev', cluster FROM splits WHERE part = 'test' LIMIT 5;
+        """
+    )
+    first, second = parts_of(project, "refunds"), parts_of(project, "tone")
+    assert [(first[id_], part) for id_, part in second.items()] == [("test", "dev")] * 5
+    assert project.split("refunds").open_elsewhere == {"tone": 5}
+    assert project.split_status("tone").sealed_elsewhere == {"refunds": 5}
+    assert parts_of(project, "refunds").items() > first.items()
+    project.report("gpt", out="report.md")
+    assert "hold 5 traces of this test split" in Path("report.md").read_text()
+
+    project.add_mode("third", "Slow.")
+    add_labels(project, "third", dict.fromkeys(first, "pass"))
+    status = project.split("third")
+    assert (status.held_out, status.open_elsewhere) == (5, {})
+    assert parts_of(project, "third") == {id_: part for id_, part in first.items() if id_ not in second}

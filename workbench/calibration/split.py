@@ -3,8 +3,9 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part
@@ -43,7 +44,17 @@ class Group:
 def place_groups(
     groups: Sequence[Group], placed: Mapping[tuple[Part, Hashable], int], shares: Shares, seed: int
 ) -> list[Part]:
-    """A part for each group, so that every class stays as near its shares as it can.
+    """A part for each group, so that every class stays as near the shares as it can."""
+    return place_by_class(groups, placed, lambda _: shares, seed)
+
+
+def place_by_class(
+    groups: Sequence[Group],
+    placed: Mapping[tuple[Part, Any], int],
+    shares_of: Callable[[Any], Shares],
+    seed: int,
+) -> list[Part]:
+    """Like `place_groups`, where each class has shares of its own.
 
     `placed` counts the items of each part and class that were placed before. Groups with the least choice go
     first, then the largest, so that the small and free ones can even things out; equals go in seeded order.
@@ -55,11 +66,13 @@ def place_groups(
 
     def excess(group: Group, part: Part) -> float:
         """How far above its share the part would be, weighted by the group's classes."""
+        if not any(shares_of(label).of(part) for label in group.classes):
+            return math.inf
         total = 0.0
         for label, n in group.classes.items():
             so_far = n + sum(counts[any_part, label] for any_part in Part)
-            total += n * (counts[part, label] - shares.of(part) * so_far) / so_far
-        return total if shares.of(part) else math.inf
+            total += n * (counts[part, label] - shares_of(label).of(part) * so_far) / so_far
+        return total
 
     parts = {}
     for index in order:

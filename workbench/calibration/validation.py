@@ -77,6 +77,7 @@ class ValidationResult:
     test_size_now: int
     stale: str  # why it no longer holds; empty while it does
     refuted: str  # how an audit contradicts it; empty while none does
+    open_elsewhere: Mapping[str, int]  # test traces in another mode's train or dev, by that mode's name
 
     def as_json(self) -> dict[str, Any]:
         context = {

@@ -1,6 +1,6 @@
 """The split's class counts in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.core.labels import Part
@@ -13,6 +13,17 @@ _USES = {
     Part.TRAIN: "Examples in the judge's prompt",
     Part.DEV: "Tuning the judge",
     Part.TEST: "Sealed, for the final measurement",
+}
+_NOUNS = {Verdict.FAIL: "failure", Verdict.PASS: "pass"}
+_WITHOUT = {
+    (Part.TRAIN, Verdict.FAIL): "a judge gets no example of one",
+    (Part.TRAIN, Verdict.PASS): "a judge gets no example of a good answer",
+    (Part.DEV, Verdict.FAIL): "tuning cannot show what a judge misses",
+    (Part.DEV, Verdict.PASS): "tuning cannot show a judge's false alarms",
+}
+_ADVICE = {
+    Verdict.FAIL: "Find more failures in the Text search or Similar queue, then split again.",
+    Verdict.PASS: "Label more traces from the Random queue, then split again.",
 }
 
 
@@ -38,9 +49,43 @@ def needs_sentence(needs: Mapping[Verdict, int], hunted: Mapping[Verdict, int]) 
 
 def held_out_sentence(held_out: int) -> str:
     return (
-        f"In no part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, or was picked by a "
-        "judge's verdict and joins test only if the Random queue comes to it."
+        f"In no part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, would skew this "
+        "failure mode's test, or was picked by a judge's verdict and joins test only if the Random queue "
+        "comes to it."
     )
+
+
+def retired_sentence(retired: int) -> str:
+    return (
+        f"Retired: {counted(retired, 'trace')}. Other failure modes test on the same traces, so they stay "
+        "sealed and do not join dev."
+    )
+
+
+def lacking_sentences(lacking: Mapping[Part, Sequence[Verdict]]) -> list[str]:
+    """Warn of each class that train or dev has none of."""
+    return [
+        f"{part.title()} has no {_NOUNS[label]}, so {_WITHOUT[part, label]}. {_ADVICE[label]}"
+        for part, labels in lacking.items()
+        for label in labels
+    ]
+
+
+def open_elsewhere_sentences(open_elsewhere: Mapping[str, int]) -> list[str]:
+    return [
+        f"The train and dev of {mode!r} hold {counted(n, 'trace')} of this test split, since an earlier "
+        "release split each failure mode apart. Whoever tuned a judge there may have read them. If that "
+        "shaped this failure mode's judge, retire this test split and label a fresh one."
+        for mode, n in open_elsewhere.items()
+    ]
+
+
+def sealed_elsewhere_sentences(sealed_elsewhere: Mapping[str, int]) -> list[str]:
+    return [
+        f"Train and dev hold {counted(n, 'trace')} of the test split of {mode!r}, since an earlier release "
+        f"split each failure mode apart. Keep what you read here out of the judges of {mode!r}."
+        for mode, n in sealed_elsewhere.items()
+    ]
 
 
 def few_groups_sentence(groups: int, test: Mapping[Verdict, int]) -> str:

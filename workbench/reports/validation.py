@@ -10,6 +10,7 @@ from workbench.core.estimate import Undefined
 from workbench.core.labels import Queue
 from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Table
+from workbench.reports.split import open_elsewhere_sentences
 
 WORN_AFTER_VERSIONS = 3
 _FOUND_BY = {
@@ -93,6 +94,7 @@ def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> 
 def _cautions(result: ValidationResult) -> Iterator[str]:
     test, dev = result.validation.test, result.dev
     yield from filter(None, (result.stale, result.refuted))
+    yield from open_elsewhere_sentences(result.open_elsewhere)
     if result.validation.model_ends:
         yield (
             f"The provider shuts this judge's model down on {result.validation.model_ends}, and the "

@@ -69,14 +69,14 @@ def split(
         option("TRAIN DEV TEST", "Percentages. Default: as last time, else 15 42.5 42.5."),
     ] = None,
 ) -> Output:
-    """Deal newly labelled traces into train, dev and test."""
+    """Deal newly labelled traces into train, dev and test. All failure modes share the parts."""
     fractions = shares and (shares[0] / 100, shares[1] / 100, shares[2] / 100)
     return _split_output(splitting.split(store, mode, seed=seed, shares=fractions))
 
 
 @command(app, "retire")
 def retire(store: Store, mode: str) -> Output:
-    """Move a worn test split into dev, for good."""
+    """Move a worn test split into dev, for good. What other failure modes test on stays sealed."""
     return _split_output(splitting.retire_test_split(store, mode))
 
 
@@ -84,6 +84,11 @@ def _split_output(status: splitting.SplitStatus) -> Output:
     few = split_words.few_groups_sentence(status.test_groups, status.counts[Part.TEST])
     needs = split_words.needs_sentence(status.test_needs, status.hunted_in_test)
     paragraphs = [as_text([split_words.counts_table(status.counts)]), f"{needs} {few}".strip()]
+    paragraphs += split_words.lacking_sentences(status.lacking)
+    paragraphs += split_words.open_elsewhere_sentences(status.open_elsewhere)
+    paragraphs += split_words.sealed_elsewhere_sentences(status.sealed_elsewhere)
+    if status.retired:
+        paragraphs.append(split_words.retired_sentence(status.retired))
     if status.held_out:
         paragraphs.append(split_words.held_out_sentence(status.held_out))
     return Output(status, "\n\n".join(paragraphs))

@@ -40,7 +40,8 @@ def unlabelled_traces(db: Db, mode: Mode, batch: Batch | None, size: int) -> Ite
 
 def parts(db: Db, mode: Mode) -> Iterator[tuple[str, Part]]:
     query = _streamed(None, traces.c.id, splits.c.part).join(splits, splits.c.trace_key == traces.c.key)
-    return ((id_, Part(part)) for id_, part in db.execute(query.where(splits.c.mode_id == mode.id)))
+    placed = (splits.c.mode_id == mode.id, splits.c.part.is_not(None))
+    return ((id_, Part(part)) for id_, part in db.execute(query.where(*placed)))
 
 
 def outcomes_query(version: Version, batch: Batch | None) -> Query:

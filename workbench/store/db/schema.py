@@ -6,8 +6,8 @@ from workbench.store import probes, scores
 from workbench.store.admin import invites
 from workbench.store.data import batches, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
-from workbench.store.judges import judge_versions, outcomes, seal, validations
-from workbench.store.labelling import item_tokens, labels, modes, sightings, splits
+from workbench.store.judges import judge_versions, outcomes, seal, validations, worn_tests
+from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import audits
@@ -28,6 +28,7 @@ TABLE_MODULES = (
     pair_labels,
     pair_seal,
     pair_splits,
+    parts,
     probes,
     readers,
     readings,
@@ -42,6 +43,7 @@ TABLE_MODULES = (
     item_tokens,
     traces,
     validations,
+    worn_tests,
 )
 
 

@@ -31,6 +31,13 @@ criteria = Table(
     Column("author", Text, nullable=False),
     Column("time", Text, nullable=False),
 )
+# Scripts, judge files and labels on their way from a browser may still use these.
+former_names = Table(
+    "former_mode_names",
+    metadata,
+    Column("name", Text, primary_key=True),
+    owned_by("mode_id", "modes.id"),
+)
 
 
 def names(db: Db) -> list[str]:

@@ -1,16 +1,24 @@
 """Every trace that has come before the experts, and how it was picked. Only the split reads this."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, tuple_
 
-from workbench.calibration.placement import Pick, Place
+from workbench.calibration.other_modes import AllLabels, ModeClass
+from workbench.calibration.placement import Pick, SharedSplit
+from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Mode, Part, Queue, Sampling
+from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.outcomes import VERDICTS
 from workbench.store.labelling.labels import current_finals, finals, labels, offers, requests
+from workbench.store.labelling.modes import criteria
+from workbench.store.labelling.parts import as_place, parts
 from workbench.store.labelling.queues import is_skipped, never_labelled
 from workbench.store.labelling.splits import splits
 
@@ -43,27 +51,97 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
         .join(labels, labels.c.id == first.c.entry)
         .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
         .outerjoin(splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == key))
-        .where(splits.c.part.is_not(None) | ~never_labelled(mode, key) | is_skipped(mode, key))
+        .where(splits.c.trace_key.is_not(None) | ~never_labelled(mode, key) | is_skipped(mode, key))
         .order_by(key)
     )
     rows = db.execute(query).all()
     id_of = {row.trace_key: row.id for row in rows}
+    hunts_elsewhere = _hunts_elsewhere(db, mode)
     any_hunt = any(Queue(row.found_by).is_hunt or row.sampling not in (None, Sampling.FAIR) for row in rows)
-    following = _following(db, mode, id_of) if any_hunt else {}
+    following = _following(db, mode, id_of) if any_hunt or hunts_elsewhere else {}
     asked_at = _asked_at(db, mode)
-    return [
-        Pick(
+    picks = []
+    for row in rows:
+        place = as_place(row.part, row.cluster, row.sampling) if row.sampling else None
+        pick = Pick(
             as_trace(row),
             Queue(row.found_by),
             order=min(row.entry, asked_at.get((row.trace_key, row.found_by), row.entry)),
             was_requested=(row.trace_key, row.found_by) in asked_at,
-            place=Place(Part(row.part), row.cluster, Sampling(row.sampling)) if row.part else None,
-            label=None if row.part else VERDICTS.get(row.verdict),
-            placeable=bool(row.seen) and not row.part,
+            place=place,
+            label=None if place else VERDICTS.get(row.verdict),
+            placeable=bool(row.seen) and not place,
             following=following.get(row.trace_key, {}),
         )
-        for row in rows
-    ]
+        picks.append(_after_hunt(pick, hunts_elsewhere.get(row.trace_key)))
+    return picks
+
+
+def shared_split(db: Db, picks: Sequence[Pick]) -> SharedSplit:
+    """Gather what the split of a mode with these picks must know of the other modes."""
+    placed = select(traces.c.id, *parts.c["part", "cluster", "sampling", "is_surplus"])
+    rows = db.execute(placed.join_from(parts, traces, traces.c.key == parts.c.trace_key))
+    places = {id_: as_place(*place) for id_, *place in rows}
+    unpicked = sorted(map(trace_key, places.keys() - {pick.trace.id for pick in picks}))
+    hunted = select(parts.c.trace_key).where(parts.c.sampling != Sampling.FAIR)
+    return SharedSplit(
+        places,
+        unpicked=[
+            as_trace(row)
+            for keys in chunks(unpicked)
+            for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key))
+        ],
+        thinned=set(db.scalars(select(members.c.batch_id).where(members.c.trace_key.in_(hunted)).distinct())),
+        labels=_all_labels(db),
+    )
+
+
+def _all_labels(db: Db) -> AllLabels:
+    """Of the labels in test, only which classes there are leaves the store."""
+    meanings = select(criteria.c.mode_id, func.max(criteria.c.meaning)).group_by(criteria.c.mode_id)
+    query = (
+        select(finals.c.mode_id, finals.c.verdict)
+        .outerjoin_from(finals, parts, parts.c.trace_key == finals.c.trace_key)
+        .where(tuple_(finals.c.mode_id, finals.c.meaning).in_(meanings), finals.c.verdict.is_not(None))
+    )
+    tested = query.where(parts.c.part == Part.TEST, parts.c.sampling == Sampling.FAIR).distinct()
+    in_test = {ModeClass(mode_id, Verdict(verdict)) for mode_id, verdict in db.execute(tested)}
+    waiting = query.add_columns(traces.c.id).join(traces, traces.c.key == finals.c.trace_key)
+    unplaced = defaultdict(list)
+    for row in db.execute(waiting.where(parts.c.trace_key.is_(None)).order_by(finals.c.mode_id)):
+        unplaced[row.id].append(ModeClass(row.mode_id, Verdict(row.verdict)))
+    return AllLabels(unplaced, in_test)
+
+
+class _Hunt(NamedTuple):
+    queue: Queue
+    order: int
+
+
+def _hunts_elsewhere(db: Db, mode: Mode) -> dict[int, _Hunt]:
+    """Find the traces that other modes hunted, by key. Those of a mode that was removed are in `parts`."""
+    unfair = db.scalars(select(parts.c.trace_key).where(parts.c.sampling != Sampling.FAIR))
+    hunts = dict.fromkeys(unfair, _Hunt(Queue.SEARCH, order=0))
+    same = (labels.c.mode_id == finals.c.mode_id) & (labels.c.trace_key == finals.c.trace_key)
+    query = (
+        select(finals.c.trace_key, func.min(finals.c.found_by), func.min(labels.c.id))
+        .join_from(finals, labels, same)
+        .where(
+            finals.c.mode_id != mode.id, finals.c.found_by.in_([queue for queue in Queue if queue.is_hunt])
+        )
+        .group_by(finals.c.trace_key)
+    )
+    return hunts | {key: _Hunt(Queue(queue), order) for key, queue, order in db.execute(query)}
+
+
+def _after_hunt(pick: Pick, hunt: _Hunt | None) -> Pick:
+    """Labelling the same traces for another mode does not make them a random sample."""
+    if hunt is None or pick.found_by is not Queue.IMPORT or pick.order < hunt.order:
+        return pick
+    if hunt.queue is Queue.HUNTED:
+        return replace(pick, found_by=Queue.HUNTED, order=hunt.order)
+    # To this mode, the verdict of another mode's judge is only a way to search.
+    return replace(pick, found_by=Queue.SEARCH, order=hunt.order, was_requested=True)
 
 
 def _asked_at(db: Db, mode: Mode) -> dict[tuple[int, str], int]:

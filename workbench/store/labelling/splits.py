@@ -1,9 +1,9 @@
-"""Which part each labelled trace is in, and the labels of the parts that are open to tuning."""
+"""Which traces each failure mode has in each part, and the labels of the parts that are open to tuning."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import astuple
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -21,24 +21,26 @@ from sqlalchemy import (
     update,
 )
 
-from workbench.calibration.placement import Place
+from workbench.calibration.placement import Place, SplitSettings
 from workbench.calibration.split import Shares
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.labels import LabelledTrace, Mode, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
+from workbench.store.data.batches import members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.modes import modes
+from workbench.store.labelling.parts import parts, settle
 
 splits = Table(
     "splits",
     metadata,
     owned_by("mode_id", "modes.id", primary_key=True),
     trace_column(primary_key=True),
-    Column("part", Text, nullable=False),
+    Column("part", Text),  # null once retired, where the trace stays sealed for other modes
     Column("cluster", Text, nullable=False),  # shared by the traces of one group
     Column("sampling", Text, nullable=False, server_default=Sampling.FAIR.value),
     Index(None, "mode_id", "part"),
@@ -52,14 +54,7 @@ settings = Table(
     Column("dev", Float, nullable=False),
     Column("test", Float, nullable=False),
     Column("seed", BigInteger, nullable=False),
-    Column("reserve", Float, nullable=False, server_default="0"),  # a hunted trace's chance of test
 )
-
-
-class SplitSettings(NamedTuple):
-    shares: Shares
-    seed: int
-    reserve: float
 
 
 def in_test(mode: Mode) -> ColumnElement[bool]:
@@ -106,7 +101,8 @@ def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
 
 def class_counts(db: Db, mode: Mode) -> Counter[tuple[Part | None, Verdict]]:
     query = finals_with_parts(mode, splits.c.part, finals.c.verdict, func.count())
-    rows = db.execute(query.group_by(splits.c.part, finals.c.verdict))
+    not_retired = splits.c.trace_key.is_(None) | splits.c.part.is_not(None)
+    rows = db.execute(query.where(not_retired).group_by(splits.c.part, finals.c.verdict))
     return Counter({(part and Part(part), Verdict(verdict)): n for part, verdict, n in rows})
 
 
@@ -115,18 +111,17 @@ def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
     query = (
         select(*TRACE_COLUMNS, splits.c.part, splits.c.cluster)
         .join_from(splits, traces, traces.c.key == splits.c.trace_key)
-        .where(splits.c.mode_id == mode.id)
+        .where(splits.c.mode_id == mode.id, splits.c.part.is_not(None))
         .order_by(splits.c.trace_key)
     )
     return [(as_trace(row), Part(row.part), row.cluster) for row in db.execute(query)]
 
 
 def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
-    """Store places by trace id. A trace that has a part keeps it, and only its sampling changes."""
-    rows = [
-        (mode.id, trace_key(id_), place.part.value, place.cluster, place.sampling.value)
-        for id_, place in places.items()
-    ]
+    """Store places by trace id. A trace that has a part in any mode keeps it; only its sampling changes."""
+    by_key = {trace_key(id_): place for id_, place in places.items()}
+    part_of_key = settle(db, by_key, saved_settings(db, mode).reserve)
+    rows = [(mode.id, key, part_of_key[key], place.cluster, place.sampling) for key, place in by_key.items()]
     insert_rows(db, splits, rows, on_conflict="UPDATE SET sampling = excluded.sampling")
 
 
@@ -141,20 +136,87 @@ def holds(db: Db, mode: Mode, sampling: Sampling) -> bool:
     return bool(db.scalar(select(exists().where(splits.c.mode_id == mode.id, splits.c.sampling == sampling))))
 
 
-def move_test_to_dev(db: Db, mode: Mode) -> int:
-    sampling = case((splits.c.sampling == Sampling.FAIR, Sampling.FAIR.value), else_=Sampling.LOST.value)
-    return db.execute(update(splits).where(in_test(mode)).values(part=Part.DEV, sampling=sampling)).rowcount
+def retire(db: Db, mode: Mode) -> int:
+    """Move the test split to dev or, if another mode may test on it, into no part. Return its size.
+
+    It goes whole or not at all: moving only what another mode has not labelled yet would bias that mode.
+    """
+    part = None if shares_test(db, mode) else Part.DEV
+    if part:
+        tested = parts.c.trace_key.in_(select(splits.c.trace_key).where(in_test(mode)))
+        opened = {"part": part, "sampling": _lost_unless_fair(parts), "is_surplus": False}
+        db.execute(update(parts).where(tested).values(opened))
+    retired = {"part": part, "sampling": _lost_unless_fair(splits)}
+    return db.execute(update(splits).where(in_test(mode)).values(retired)).rowcount
+
+
+def _lost_unless_fair(table: Table) -> ColumnElement[str]:
+    return case((table.c.sampling == Sampling.FAIR, Sampling.FAIR.value), else_=Sampling.LOST.value)
+
+
+def shares_test(db: Db, mode: Mode) -> bool:
+    """Whether another mode has labels in the batches of this one's test split, or places in its groups."""
+    tested, labelled, other = members.alias(), members.alias(), splits.alias()
+    batches = (
+        select(tested.c.batch_id).join(splits, splits.c.trace_key == tested.c.trace_key).where(in_test(mode))
+    )
+    in_batches = exists().where(
+        finals.c.mode_id != mode.id,
+        finals.c.trace_key == labelled.c.trace_key,
+        labelled.c.batch_id.in_(batches),
+    )
+    clusters = select(splits.c.cluster).where(in_test(mode))
+    in_groups = exists().where(other.c.mode_id != mode.id, other.c.cluster.in_(clusters))
+    return bool(db.scalar(select(in_batches | in_groups)))
+
+
+def retired_count(db: Db, mode: Mode) -> int:
+    """Count the retired traces that stay sealed for other modes."""
+    query = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part.is_(None))
+    return db.execute(query).scalar_one()
+
+
+def open_elsewhere(db: Db, mode: Mode) -> dict[str, int]:
+    """Count the test traces that are in train or dev of each other mode. Only old projects have any."""
+    return _overlaps(db, mode, [Part.TEST], [Part.TRAIN, Part.DEV])
+
+
+def sealed_elsewhere(db: Db, mode: Mode) -> dict[str, int]:
+    """Count the traces of train and dev that are in test for each other mode."""
+    return _overlaps(db, mode, [Part.TRAIN, Part.DEV], [Part.TEST])
+
+
+def _overlaps(db: Db, mode: Mode, here: list[Part], there: list[Part]) -> dict[str, int]:
+    other = splits.alias()
+    query = select(modes.c.name, func.count()).where(
+        splits.c.mode_id == mode.id,
+        splits.c.part.in_(here),
+        modes.c.id != mode.id,
+        other.c.mode_id == modes.c.id,
+        other.c.trace_key == splits.c.trace_key,
+        other.c.part.in_(there),
+    )
+    return dict(db.execute(query.group_by(modes.c.name).order_by(modes.c.name)).all())
 
 
 def saved_settings(db: Db, mode: Mode) -> SplitSettings:
     row = db.execute(select(settings).where(settings.c.mode_id == mode.id)).first()
     if row is None:
-        return SplitSettings(Shares(), 0, Shares().test)
-    return SplitSettings(Shares(row.train, row.dev, row.test), row.seed, row.reserve)
+        return settings_for(db, mode, Shares(), seed=0)
+    return settings_for(db, mode, Shares(row.train, row.dev, row.test), row.seed)
+
+
+def settings_for(db: Db, mode: Mode, shares: Shares, seed: int) -> SplitSettings:
+    """Add the reserve: what the random order has yet to reach needs the hunted traces' chance of test."""
+    # In an old project the modes may have had different chances.
+    is_own = exists().where(splits.c.mode_id == mode.id, splits.c.trace_key == parts.c.trace_key)
+    hunted = select(parts.c.reserve).where(parts.c.sampling == Sampling.HUNTED)
+    reserve = db.scalar(hunted.order_by(is_own.desc(), parts.c.trace_key).limit(1))
+    return SplitSettings(shares, seed, shares.test if reserve is None else reserve)
 
 
 def save_settings(db: Db, mode: Mode, chosen: SplitSettings) -> None:
-    replace_rows(db, settings, [(mode.id, *astuple(chosen.shares), chosen.seed, chosen.reserve)])
+    replace_rows(db, settings, [(mode.id, *astuple(chosen.shares), chosen.seed)])
 
 
 def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:

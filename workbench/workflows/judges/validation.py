@@ -130,4 +130,5 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         test_size_now=sum(counts[Part.TEST, label] for label in Verdict),
         stale=stale,
         refuted=refutation.reason if refutation else "",
+        open_elsewhere=splits.open_elsewhere(db, mode),
     )

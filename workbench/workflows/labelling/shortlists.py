@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from workbench.calibration.groups import trace_groups
 from workbench.calibration.placement import in_reserve
-from workbench.core.labels import Mode, Part
+from workbench.core.labels import Mode
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import hunting, queues, splits
+from workbench.store.labelling import hunting, parts, queues, splits
 
 if TYPE_CHECKING:
     from workbench.calibration.similarity import Pool
@@ -28,12 +28,12 @@ def matching(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) 
 def flagged(
     db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version, count: int = SHORTLIST
 ) -> list[str]:
-    """List the traces that a judge failed, without the twins of test traces.
+    """List the traces that a judge failed, without any mode's test traces and their twins.
 
     A twin's flag would give a test verdict away, and it fits no part.
     Those that can serve dev come first. The others get no part until the random order reaches them.
     """
-    test = [trace for trace, part, _ in splits.assigned(db, mode) if part is Part.TEST]
+    test = parts.sealed_traces(db)
     reserve = splits.saved_settings(db, mode).reserve
     first: list[str] = []
     last: list[str] = []

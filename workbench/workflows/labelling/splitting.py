@@ -1,10 +1,10 @@
 """Splitting labelled traces into train, dev and test."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from workbench.calibration.placement import new_places
+from workbench.calibration.placement import Pick, Place, SplitSettings, new_places
 from workbench.calibration.split import WANTED_IN_TEST, Shares
 from workbench.core.errors import WorkbenchError
 from workbench.core.garbage import rare_collections
@@ -12,8 +12,8 @@ from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.verdicts import Verdict
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.labelling import modes, picks, progress, splits
-from workbench.store.labelling.splits import SplitSettings
+from workbench.store.judges import worn_tests
+from workbench.store.labelling import modes, parts, picks, progress, splits
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,10 @@ class SplitStatus:
     shares: Shares
     seed: int
     test_groups: int  # conversations or questions that are independent of each other
+    retired: int  # in no part, since they stay sealed for other modes
+    # By the other mode's name. Only a project from before the split was shared has any.
+    open_elsewhere: Mapping[str, int]  # in test here, and in train or dev there
+    sealed_elsewhere: Mapping[str, int]  # the reverse
 
     @property
     def placed(self) -> int:
@@ -35,8 +39,15 @@ class SplitStatus:
         fair = {label: n - self.hunted_in_test[label] for label, n in self.counts[Part.TEST].items()}
         return {label: max(WANTED_IN_TEST - n, 0) for label, n in fair.items()}
 
+    @property
+    def lacking(self) -> dict[Part, list[Verdict]]:
+        """The classes that train or dev has none of, although it has a share."""
+        tuning = (part for part in (Part.TRAIN, Part.DEV) if self.placed and self.shares.of(part))
+        missing = {part: [label for label, n in self.counts[part].items() if not n] for part in tuning}
+        return {part: labels for part, labels in missing.items() if labels}
+
     def as_json(self) -> dict[str, Any]:
-        names = ("test_needs", "hunted_in_test", "waiting", "held_out", "shares", "seed", "test_groups")
+        names = ["test_needs", "lacking", *(field.name for field in fields(self) if field.name != "counts")]
         rest = {name: getattr(self, name) for name in names}
         return {part.value: classes for part, classes in self.counts.items()} | rest
 
@@ -61,7 +72,7 @@ class LabelGoal(NamedTuple):
 def split(
     store: Store, mode: str, *, seed: int | None = None, shares: tuple[float, float, float] | None = None
 ) -> SplitStatus:
-    """Give each labelled trace that has no part its part for life.
+    """Give each labelled trace that has no part its part for life, in every failure mode.
 
     `shares` are the fractions for train, dev and test. They and the seed stay as they were last time.
     """
@@ -73,13 +84,11 @@ def split(
             raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
         last = splits.saved_settings(db, failure_mode)
         chosen = Shares(*shares) if shares else last.shares
-        # Traces that the random order is yet to reach need the same chance of test as the hunted ones had.
-        reserve = last.reserve if splits.holds(db, failure_mode, Sampling.HUNTED) else chosen.test
-        settings = SplitSettings(chosen, last.seed if seed is None else seed, reserve)
-        splits.assign(
-            db, failure_mode, new_places(picks.listed(db, failure_mode), _filled(db, failure_mode), *settings)
+        split_in(
+            db,
+            failure_mode,
+            splits.settings_for(db, failure_mode, chosen, last.seed if seed is None else seed),
         )
-        splits.save_settings(db, failure_mode, settings)
         return status_in(db, failure_mode)
 
 
@@ -90,10 +99,13 @@ def split_status(store: Store, mode: str) -> SplitStatus:
 
 
 def retire_test_split(store: Store, mode: str) -> SplitStatus:
-    """Move a worn test split into dev. New labels then fill a fresh one."""
+    """Move a worn test split into dev. New labels then fill a fresh one.
+
+    If another failure mode has labels in the same batches, they stay sealed for it, in no part here.
+    """
     with store.write() as db:
         failure_mode = modes.named(db, mode)
-        if not splits.move_test_to_dev(db, failure_mode):
+        if not splits.retire(db, failure_mode):
             raise WorkbenchError(f"The test split of {mode!r} is empty, so there is nothing to retire.")
         modes.configure(db, failure_mode, test_round=failure_mode.test_round + 1)
         return status_in(db, modes.named(db, mode))
@@ -105,9 +117,9 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
     unplaced = sum(counts[None, label] for label in Verdict)
     waiting, held_out = unplaced, 0
     # Otherwise no trace can be held out.
-    if 0 < unplaced < counts.total() or splits.holds(db, mode, Sampling.HUNTED):
+    if (unplaced and parts.any_given(db)) or splits.holds(db, mode, Sampling.HUNTED):
         picked = picks.listed(db, mode)
-        places = new_places(picked, _filled(db, mode), *settings)
+        places = _places(db, mode, picked, settings)
         waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)
         held_out = sum(pick.trace.id not in places for pick in picked if pick.label is not None)
     hunted = splits.hunted_in_test(db, mode)
@@ -119,7 +131,22 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
         shares=settings.shares,
         seed=settings.seed,
         test_groups=splits.groups_in_test(db, mode),
+        retired=splits.retired_count(db, mode),
+        open_elsewhere=splits.open_elsewhere(db, mode),
+        sealed_elsewhere=splits.sealed_elsewhere(db, mode),
     )
+
+
+def split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
+    places = _places(db, mode, picks.listed(db, mode), settings)
+    worn_before = worn_tests.used_by(db, mode)
+    splits.save_settings(db, mode, settings)
+    splits.assign(db, mode, places)
+    worn_tests.take_on(db, mode, worn_tests.used_by(db, mode) - worn_before)
+
+
+def _places(db: Db, mode: Mode, picked: Sequence[Pick], settings: SplitSettings) -> dict[str, Place]:
+    return new_places(picked, _filled(db, mode), settings, picks.shared_split(db, picked))
 
 
 def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:

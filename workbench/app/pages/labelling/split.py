@@ -7,7 +7,8 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_mode, stop_for
 from workbench.core.labels import Part
 from workbench.core.plain import counted
-from workbench.reports.split import counts_table, few_groups_sentence, held_out_sentence, needs_sentence
+from workbench.reports import split as words
+from workbench.reports.document import Caution
 from workbench.store.db.database import Store
 from workbench.workflows.labelling.splitting import SplitStatus, split, split_status
 
@@ -16,26 +17,36 @@ def show(store: Store) -> None:
     st.title("Split")
     st.write(
         "A judge must be measured on traces that it was not tuned on, so the labelled traces are dealt into "
-        "three parts. Each keeps its part for life, together with those of the same conversation or question."
+        "three parts. Each keeps its part for life, in every failure mode, together with those of the same "
+        "conversation or question."
     )
     mode = pick_mode(store).name
     status = split_status(store, mode)
-    if not status.placed and not status.waiting:
+    has_table = status.placed or status.held_out or status.retired
+    if not has_table and not status.waiting:
         stop_for("No trace has a label for this failure mode yet.", "label", "Label some traces")
     if status.waiting:
         _offer_split(store, mode, status)
-    if status.placed:
-        show_blocks([counts_table(status.counts)])
+    if has_table:
+        show_blocks([words.counts_table(status.counts)])
         short = any(status.test_needs.values())
-        few = few_groups_sentence(status.test_groups, status.counts[Part.TEST])
-        needs = f"{needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
+        few = words.few_groups_sentence(status.test_groups, status.counts[Part.TEST])
+        needs = f"{words.needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
         if short or few:
             st.warning(needs)
         else:
             st.success(needs)
+        cautions = [
+            *words.lacking_sentences(status.lacking),
+            *words.open_elsewhere_sentences(status.open_elsewhere),
+            *words.sealed_elsewhere_sentences(status.sealed_elsewhere),
+        ]
+        show_blocks(map(Caution, cautions))
+        if status.retired:
+            st.caption(words.retired_sentence(status.retired))
         if status.held_out:
-            st.caption(held_out_sentence(status.held_out))
-        if short or few:
+            st.caption(words.held_out_sentence(status.held_out))
+        if short or few or status.lacking:
             next_step("label", "Label more traces")
         next_step("judge", "Tune a judge on dev")
 
@@ -48,11 +59,13 @@ def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
                 f"A good test takes about {status.shares.labels_wanted} failures and as many passes in all. "
                 "You can split fewer now, and add to the split later."
             )
+        hint = "A trace that has a part in another failure mode keeps it, whatever these say."
         with st.expander("Shares and seed"), st.container(horizontal=True):
             train = st.number_input("Train, %", 0.0, 100.0, status.shares.train * 100, 2.5, format="%.1f")
             test = st.number_input("Test, %", 0.0, 100.0, status.shares.test * 100, 2.5, format="%.1f")
             dev = st.number_input("Dev, % (the rest)", value=100 - train - test, format="%.1f", disabled=True)
             seed = st.number_input("Seed", 0, value=status.seed)
+            st.caption(hint)
         if st.button("Add them to the split" if status.placed else "Split them", type="primary"):
             split(store, mode, seed=seed, shares=(train / 100, dev / 100, test / 100))
             st.rerun()
