@@ -69,6 +69,20 @@ def test_flags_are_sent_to_the_experts_from_the_page(ready):
     assert [(offer.trace.id, offer.queue) for offer in next_to_label(ready, "rude")] == [("t2", "flagged")]
 
 
+def test_the_history_shows_a_step_and_a_flip_drops_it_with_its_reason(ready):
+    label = add_label(ready, "rude", "t1", "fail", "Curt.", step=2)
+    app = open_page(ready, "history")
+    app.session_state[f"open {label.uid}"] = True
+    app.run()
+    assert "Step 2" in app.expander[0].label
+    assert "First wrong step" in app.get("html")[0].proto.body
+    app.radio[0].set_value("pass")
+    app.button[0].click()
+    app.session_state[f"open {label.uid}"] = True
+    app.run()
+    assert [(e.choice, e.reason, e.step) for e in label_log(ready, "rude")][1:] == [("pass", "", None)]
+
+
 def test_a_label_is_corrected_from_the_history(ready):
     label = add_label(ready, "rude", "t1", "pass", queue="search")
     app = open_page(ready, "history")

@@ -27,7 +27,9 @@ def test_adding_the_first_failure_mode(project):
     press(app, "Add failure mode")
     assert "definition" in app.error[0].value
     app.text_area[0].set_value("Promises a refund.")
+    app.radio[0].set_value("The whole conversation")
     press(app, "Add failure mode")
+    assert project.list_modes()[0].scope == "conversation"
     assert mode_history(project, "refunds").mode.criteria.definition == "Promises a refund."
 
 

@@ -29,6 +29,10 @@ class Scope(StrEnum):
     ANSWER = "answer"  # the last answer
     CONVERSATION = "conversation"  # everything that the assistant said and did
 
+    @property
+    def in_words(self) -> str:
+        return "the final answer" if self is Scope.ANSWER else "the whole conversation"
+
     def covers(self, trace: Trace) -> bool:
         """Tell whether the trace holds anything to judge."""
         if trace.answer is not None:
@@ -72,6 +76,7 @@ class Queue(StrEnum):
     FLAGGED = "flagged"
     NOTED = "noted"  # a note on it is in a group that became this failure mode
     HUNTED = "hunted"  # imported, and picked elsewhere for its content or for a verdict
+    OTHER_MODE = "other_mode"  # picked for another failure mode, and labelled in the same reading
     AUDIT = "audit"
     RELABEL = "relabel"
     SECOND_LOOK = "second_look"
@@ -84,7 +89,8 @@ class Queue(StrEnum):
     @property
     def is_hunt(self) -> bool:
         """Whether it picks traces for their content or their verdict. Such failures are easier than most."""
-        return self.follows_verdicts or self in (Queue.SEARCH, Queue.SIMILAR, Queue.NOTED, Queue.HUNTED)
+        for_content = (Queue.SEARCH, Queue.SIMILAR, Queue.NOTED, Queue.HUNTED, Queue.OTHER_MODE)
+        return self.follows_verdicts or self in for_content
 
 
 class Sampling(StrEnum):

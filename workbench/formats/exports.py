@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from workbench.core.labels import Label, Mode, Queue
-from workbench.core.traces import Message, Trace
+from workbench.core.labels import Label, Mode, Queue, Scope
+from workbench.core.steps import Step, steps_of
+from workbench.core.traces import Attachment, Message, Trace
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.formats.traces.comparison import CUT
 from workbench.formats.writing import CELL_SIZE
@@ -50,6 +51,20 @@ SHEET = (
     "criteria_version",
     "queue",  # it comes back with the labels, and says how their traces were picked
 )
+_RUN_CELLS = ("numbered_steps", "continued_1", "continued_2", "continued_3")  # a long run outgrows one cell
+CONVERSATION_SHEET = (
+    "id",
+    *_RUN_CELLS,
+    "label",
+    "reason",
+    "step",
+    "good_answer",
+    "sources",
+    "criteria_version",
+    "queue",
+)
+SHEETS = {Scope.ANSWER: SHEET, Scope.CONVERSATION: CONVERSATION_SHEET}
+_CELL_ROOM = CELL_SIZE // 2
 
 
 def trace_row(trace: Trace) -> tuple[Any, ...]:
@@ -77,28 +92,56 @@ def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tu
 
 def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
     """Give a labeller what they need to decide, and no verdict, label, part or model."""
+    cells = _conversation_cells(trace) if mode.scope is Scope.CONVERSATION else _answer_cells(trace)
+    return trace.id, *map(_cut_to_fit, cells), mode.criteria.version, queue.value
+
+
+def _answer_cells(trace: Trace) -> tuple[str, ...]:
     earlier: list[tuple[str, str]] = list(trace.history)
     if trace.system:
         earlier.insert(0, ("system", trace.system))
-    sources = "\n\n".join(filter(None, (_script(trace.tools), *trace.context)))
-    texts = (_script(earlier), trace.question, trace.answer or "", "", "", trace.reference, sources)
-    return trace.id, *map(_cut_to_fit, texts), mode.criteria.version, queue.value
+    closing = _script(("after the answer", message.text) for message in trace.closing)
+    attached = map(_attachment_line, trace.attachments)
+    sources = "\n\n".join(filter(None, (_script(trace.tools), *trace.context, closing, *attached)))
+    return _script(earlier), trace.question, trace.answer or "", "", "", trace.reference, sources
+
+
+def _conversation_cells(trace: Trace) -> tuple[str, ...]:
+    rest, parts = "\n\n".join(map(_step_text, steps_of(trace))), []
+    for _ in _RUN_CELLS[1:]:
+        parts.append(rest[: _CELL_ROOM - 1])
+        rest = rest[_CELL_ROOM - 1 :]
+    return *parts, rest, "", "", "", trace.reference, "\n\n".join(trace.context)
+
+
+def _step_text(step: Step) -> str:
+    heading = _script([(f"step {step.number}, {step.role}", step.text)])
+    calls = (f"Tool call: {call}" for call in step.calls)
+    return "\n".join((heading, *calls, *map(_attachment_line, step.attachments)))
+
+
+def _attachment_line(attached: Attachment) -> str:
+    return f"Attached, and not shown here: {attached.name or attached.media_type}"
 
 
 def _cut_to_fit(text: str) -> str:
-    room = CELL_SIZE // 2
-    if len(text) < room:
+    if len(text) < _CELL_ROOM:
         return text
-    return text[: room - len(CUT)] + CUT
+    return text[: _CELL_ROOM - len(CUT)] + CUT
 
 
 def sheet_guide(mode: Mode) -> list[str]:
+    judged, marking = "An answer", []
+    if mode.scope is Scope.CONVERSATION:
+        judged = "A conversation"
+        marking = ["Judge every step. With a Fail, you may put the number of the first wrong one under step."]
     return [
         f"Failure mode: {mode.name}",
-        f"An answer fails when: {mode.criteria.definition}"[:CELL_SIZE],
+        f"{judged} fails when: {mode.criteria.definition}"[:CELL_SIZE],
         f"What does not count: {mode.criteria.exclusions or '(nothing listed)'}"[:CELL_SIZE],
         "In the Data sheet, put Pass or Fail under label, and one sentence under reason. Leave the label "
         "empty to skip a row. You may sort and delete rows, but leave the other cells as they are.",
+        *marking,
     ]
 
 

@@ -20,6 +20,7 @@ WRITABLE = (".csv", ".jsonl", ".xlsx", ".parquet")
 CELL_SIZE = 32_767  # Excel's limits
 _SHEET_ROWS = 1_048_575
 _WIDE = frozenset(("question", "answer", "reason", "critique", "earlier_turns", "sources", "good_answer"))
+_WIDE |= {"numbered_steps", "continued_1", "continued_2", "continued_3"}
 # Parquet needs each column's type before the first row, and that row's cell may be empty.
 _NUMBERS = dict.fromkeys(
     ("criteria_version", "judge_step", "row", "step", "version"), "int64"

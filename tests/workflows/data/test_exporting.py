@@ -119,6 +119,23 @@ def test_a_blind_sheet_is_labelled_offline_and_comes_back(judged, tmp_path, suff
     assert (column(out, "label")["007"], column(out, "reason")["007"]) == ("fail", "Za długa.")
 
 
+def test_a_sheet_for_whole_conversations_holds_every_step_and_comes_back(project, tmp_path):
+    tools = (Message("tool_call", "find()"), Message("tool_result", "x" * 40_000 + " The end."))
+    add_traces(
+        project, "runs", [Trace("run", "Find it.", "Done.", tools=tools), Trace("unanswered", "Q", None)]
+    )
+    add_mode(project, "lost", "It gives up.", scope="conversation")
+    export(project, "sheet", sheet := tmp_path / "sheet.xlsx")
+    [(_, row)] = read_rows(sheet)
+    assert row["numbered_steps"].startswith(
+        "Step 1, user: Find it.\n\nStep 2, assistant: \nTool call: find()"
+    )
+    assert " The end." in row["continued_2"]
+    write_rows(sheet, list(row), [row | {"label": "Fail", "reason": "Gave up.", "step": 2}])
+    result = import_file(project, sheet, label="label", labeller="ann")
+    assert (result.added, result.labels) == (0, 1)
+
+
 def test_the_mode_must_be_named_once_there_are_two(judged, tmp_path):
     add_mode(judged, "facts", "Wrong.")
     with pytest.raises(WorkbenchError, match="--mode"):

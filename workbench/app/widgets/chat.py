@@ -21,7 +21,6 @@ FIRST_WRONG_STEP = "First wrong step"
 _NO_MARKS: Marks = MappingProxyType({})
 _LONGEST_CHAT = 5  # steps; past that, or with tools, their numbers always show
 _LONGEST_UNFOLDED = 160  # characters of a call's arguments or of a result
-_JUDGED = {Scope.ANSWER: "The final answer", Scope.CONVERSATION: "The whole conversation"}
 
 
 def show_trace(trace: Trace, *, scope: Scope = Scope.ANSWER, marks: Marks = _NO_MARKS) -> None:
@@ -95,7 +94,7 @@ def criteria_html(criteria: Criteria, scope: Scope | None = None) -> str:
     """Draw the definition, its exclusions and what is judged, for an element of class `chat`."""
     parts = {"Fail it when": criteria.definition, "What does not count": criteria.exclusions}
     if scope:
-        parts["What to judge"] = _JUDGED[scope]
+        parts["What to judge"] = scope.in_words.capitalize()
     return "".join(
         f'<div><b class="who">{title}</b>{plain_html(text)}</div>' for title, text in parts.items() if text
     )

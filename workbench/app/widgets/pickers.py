@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.text import literal
-from workbench.core.labels import Mode
+from workbench.core.labels import Mode, Scope
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -70,6 +70,18 @@ def pick_mode(store: Store, *, insist: bool = False) -> Mode:
     if not modes:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     return pick("Failure mode", {mode.name: mode for mode in modes}, insist=insist)
+
+
+def ask_scope() -> Scope:
+    scopes = {scope.in_words.capitalize(): scope for scope in Scope}
+    chosen = st.radio(
+        "What is judged?",
+        list(scopes),
+        captions=("Earlier turns are only its context.", "Every reply and tool call, as for an agent."),
+        horizontal=True,
+        help="This cannot be changed later, since labels and judges depend on it.",
+    )
+    return scopes[chosen]
 
 
 def pick_judge(store: Store, mode: Mode) -> Version:

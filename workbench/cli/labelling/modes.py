@@ -39,8 +39,8 @@ def add(
 def list_(store: Store) -> Output:
     """List the failure modes."""
     modes = listing.list_modes(store)
-    rows = [(mode.name, mode.criteria.version, mode.criteria.definition) for mode in modes]
-    return Output({"modes": modes}, table(("Name", "Version", "Definition"), rows))
+    rows = [(mode.name, mode.scope, mode.criteria.version, mode.criteria.definition) for mode in modes]
+    return Output({"modes": modes}, table(("Name", "Scope", "Version", "Definition"), rows))
 
 
 @command(group, "edit")
@@ -90,6 +90,7 @@ def _described(history: failure_modes.ModeHistory, *, versions: int) -> Output:
     mode, drift = history.mode, history.drift
     lines = [
         f"{mode.name}: {counted(history.labelled, 'labelled trace')}. "
+        f"It is about {mode.scope.in_words}. "
         f"A Fail {'needs a' if mode.reason_on_fail else 'needs no'} reason. "
         f"{mode.overlap:.0%} of traces go to {mode.labellers_per_overlap} labellers."
     ]

@@ -108,7 +108,8 @@ def _export(
                 layouts.sheet_row(trace, mode, Queue.RANDOM)
                 for trace in exports.unlabelled_traces(db, mode, batch, size)
             )
-            return Exported(write_rows(out, layouts.SHEET, sheet, guide=layouts.sheet_guide(mode)), out)
+            columns = layouts.SHEETS[mode.scope]
+            return Exported(write_rows(out, columns, sheet, guide=layouts.sheet_guide(mode)), out)
     if what == Kind.LABELS:
         with store.write() as db:
             labels = _current_labels(db, modes.named(db, mode.name), store.user.name)

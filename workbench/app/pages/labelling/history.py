@@ -3,10 +3,11 @@
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.widgets.chat import criteria_html, show_chat_html, show_trace
+from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, show_chat_html, show_trace
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.core.users import Role
 from workbench.store.db.database import Store
@@ -59,6 +60,8 @@ def _start(text: str) -> str:
 
 def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
     heading = [_BADGES[label.choice]]
+    if label.step:
+        heading.append(f":red-badge[Step {label.step}]")
     if label.queue is Queue.ADJUDICATION:
         heading.append(":blue-badge[Ruling]")
     if label.criteria_version < mode.criteria.meaning:
@@ -72,17 +75,24 @@ def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
     with row:
         conversation, verdict = st.columns([3, 2], gap="medium")
     with conversation:
-        show_trace(trace)
+        show_trace(trace, scope=mode.scope, marks={label.step: FIRST_WRONG_STEP} if label.step else {})
     # The version is in the keys, so a form filled in under an earlier definition saves nothing.
     key = f"{label.uid} {mode.criteria.version}"
     with verdict, st.form(key):
-        show_chat_html(f'<div class="chat">{criteria_html(mode.criteria)}</div>')
+        show_chat_html(f'<div class="chat">{criteria_html(mode.criteria, mode.scope)}</div>')
         choices = list(_BADGES)
         choice = st.radio("Your label", choices, choices.index(label.choice), str.capitalize, horizontal=True)
         reason = st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {key}")
+        step = st.number_input(
+            "With a Fail, the first wrong step", 1, len(steps_of(trace)) or 1, label.step, key=f"step {key}"
+        )
         st.caption(f"Given on {label.time[:10]}.")
         if st.form_submit_button("Save", type="primary"):
             with user_errors():
-                add_label(store, mode.name, label.trace_id, choice, reason, queue=label.queue)
+                if choice is Choice.PASS:
+                    step = None
+                if choice is not label.choice and reason == label.reason:
+                    reason = ""  # it explained the other choice
+                add_label(store, mode.name, label.trace_id, choice, reason, queue=label.queue, step=step)
                 st.toast("Saved. It is now at the top of the list.")
                 st.rerun()

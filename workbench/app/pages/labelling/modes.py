@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.widgets.pickers import pick_mode, remember
+from workbench.app.widgets.pickers import ask_scope, pick_mode, remember
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.labels import Criteria, Mode
 from workbench.core.plain import counted
@@ -62,8 +62,10 @@ def _show_new(store: Store) -> None:
             _DEFINITION, placeholder="It promises a refund that the policy does not allow."
         )
         exclusions = st.text_area(_EXCLUSIONS, placeholder="Offering to ask a manager is not a promise.")
+        scope = ask_scope()
         if st.form_submit_button("Add failure mode", type="primary"):
-            remember("Failure mode", add_mode(store, name, definition, exclusions=exclusions).name)
+            added = add_mode(store, name, definition, exclusions=exclusions, scope=scope)
+            remember("Failure mode", added.name)
             _saved("Added the failure mode.")
 
 
@@ -93,6 +95,7 @@ def _show_editor(store: Store, history: ModeHistory) -> None:
         seen = st.session_state[f"seen {mode.id}"] = now
         st.session_state[f"definition {mode.id}"] = now.definition
         st.session_state[f"exclusions {mode.id}"] = now.exclusions
+    st.caption(f"Experts and judges apply this to {mode.scope.in_words}.")
     definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", **_DRAFT).strip()
     exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", **_DRAFT).strip()
     changed = (definition, exclusions) != (now.definition, now.exclusions)
