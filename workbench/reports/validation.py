@@ -20,6 +20,7 @@ _FOUND_BY = {
     Queue.SIMILAR: "found by likeness to known failures",
     Queue.NOTED: "found through a note",
     Queue.HUNTED: "imported as hunted",
+    Queue.OTHER_MODE: "picked for another failure mode",
 }
 
 

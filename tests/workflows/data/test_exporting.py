@@ -121,9 +121,7 @@ def test_a_blind_sheet_is_labelled_offline_and_comes_back(judged, tmp_path, suff
 
 def test_a_sheet_for_whole_conversations_holds_every_step_and_comes_back(project, tmp_path):
     tools = (Message("tool_call", "find()"), Message("tool_result", "x" * 40_000 + " The end."))
-    add_traces(
-        project, "runs", [Trace("run", "Find it.", "Done.", tools=tools), Trace("unanswered", "Q", None)]
-    )
+    add_traces(project, "runs", [Trace("run", "Find it.", None, tools=tools), Trace("unanswered", "Q", None)])
     add_mode(project, "lost", "It gives up.", scope="conversation")
     export(project, "sheet", sheet := tmp_path / "sheet.xlsx")
     [(_, row)] = read_rows(sheet)

@@ -1,6 +1,7 @@
 """Whole tables, streamed, for export. Test labels and test verdicts are in `seal`."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Select, exists, select
@@ -32,10 +33,11 @@ def all_traces(db: Db, batch: Batch | None) -> Iterator[Trace]:
 
 
 def unlabelled_traces(db: Db, mode: Mode, batch: Batch | None, size: int) -> Iterator[Trace]:
-    """Draw a random sample of the traces that have an answer and no label."""
+    """Draw a random sample of the traces that have something to judge and no label."""
     labelled = exists().where(current_finals(mode), finals.c.trace_key == traces.c.key)
-    query = _streamed(batch, *TRACE_COLUMNS).where(traces.c.answer.is_not(None), ~labelled)
-    return map(as_trace, db.execute(query.limit(size)))
+    query = _streamed(batch, *TRACE_COLUMNS).where(~labelled).execution_options(yield_per=100)
+    with db.execute(query) as rows:
+        yield from islice(filter(mode.scope.covers, map(as_trace, rows)), size)
 
 
 def parts(db: Db, mode: Mode) -> Iterator[tuple[str, Part]]:
