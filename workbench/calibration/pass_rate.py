@@ -15,6 +15,7 @@ from workbench.calibration.shift import Sign
 from workbench.calibration.strata import Stratum, expected_mistakes
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.labels import Scope
 from workbench.core.unknown import dominates
 from workbench.core.verdicts import Tally
 
@@ -29,6 +30,7 @@ class PassRate:
     validation: Validation | Undefined  # Undefined where it is missing, stale or of another model
     evidence: Evidence
     by_experts: tuple[int, int] | None = None  # (passes, final labels) in a labelled set
+    scope: Scope = Scope.ANSWER
 
     @cached_property
     def _decided(self) -> HeadlineRate:

@@ -6,6 +6,25 @@ from workbench.judges.spec import RULE_LISTS, JudgeSpec
 
 _BLOCKS = ("definition", "exclusions", *RULE_LISTS, "examples", "template", "source")
 
+_RULE_TITLES = {
+    "keywords": "Fails on the keywords",
+    "patterns": "Fails on the patterns",
+    "tools_called": "Fails on a call of",
+    "tools_not_called": "Fails without a call of",
+    "call_patterns": "Fails on a call that matches",
+    "tool_errors": "Fails on an error from",
+    "exceptions": "Except",
+}
+
+
+def rules_in_words(spec: JudgeSpec) -> str:
+    lines = [f"Fails with more than {spec.max_steps:,} steps"] if spec.max_steps else []
+    for name in RULE_LISTS:
+        rules = getattr(spec, name)
+        if rules:
+            lines += [f"{_RULE_TITLES[name]}:", *(f"  {rule}" for rule in rules)]
+    return "\n".join(lines)
+
 
 def described(spec: JudgeSpec) -> str:
     """Every setting that is not at its default."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.calibration.difference import Difference
 from workbench.calibration.panel import Agreement
-from workbench.calibration.pass_rate import ModeRate, PassRate
+from workbench.calibration.pass_rate import Mode, PassRate
 from workbench.calibration.planning import Plan
 from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
@@ -60,6 +60,7 @@ class Report:
         return {
             "date": self.date,
             "failure_mode": self.mode.name,
+            "scope": self.mode.scope,
             "criteria": self.mode.criteria,
             **{name: getattr(self, name) for name in names},
             "agreement": self.agreement,
@@ -142,6 +143,8 @@ def _criteria(mode: Mode) -> Iterator[Block]:
     yield Paragraph(mode.criteria.definition)
     if mode.criteria.exclusions:
         yield Paragraph(f"What does not count: {mode.criteria.exclusions}")
+    if mode.scope is Scope.CONVERSATION:
+        yield Paragraph("Each conversation is judged whole, so a good answer here means a good conversation.")
 
 
 def _validation(report: Report, result: ValidationResult) -> Iterator[Block]:

@@ -107,8 +107,8 @@ def audit_blocks(audit: Audit) -> list[Block]:
 
 def assumption_blocks(result: PassRate) -> list[Block]:
     texts = [
-        "Observed is the share of answers that the judge passed. It takes the judge at its word, so it "
-        "includes the judge's mistakes."
+        f"Observed is the share of {result.scope}s that the judge passed. It takes the judge at its word, "
+        "so it includes the judge's mistakes."
     ]
     if isinstance(result.validation, Validation) and result.headline == "corrected":
         test = result.validation.test
@@ -134,7 +134,7 @@ def assumption_blocks(result: PassRate) -> list[Block]:
         )
     texts.append(
         "Each range is a 95% interval: ranges made this way hold the true rate about 19 times in 20. "
-        "A pass means only that the answer is free of this one failure mode."
+        f"A pass means only that the {result.scope} is free of this one failure mode."
     )
     return [Paragraph(text) for text in texts]
 
@@ -144,10 +144,11 @@ def _headline(result: PassRate) -> Headline | Caution:
     if isinstance(rate, Undefined):
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
     source = "by the audit" if result.headline == "audited" else "once the judge's mistakes are allowed for"
+    judged = f"of the {result.scope}s"
     if isinstance(rate, Bound):
-        return Headline(f"{with_interval(rate).capitalize()} of the answers very likely pass, {source}.")
+        return Headline(f"{with_interval(rate).capitalize()} {judged} very likely pass, {source}.")
     return Headline(
-        f"About {rate.value:.1%} of the answers pass, {source}. "
+        f"About {rate.value:.1%} {judged} pass, {source}. "
         f"The true rate is very likely between {rate.low:.1%} and {rate.high:.1%}."
     )
 

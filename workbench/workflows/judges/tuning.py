@@ -28,6 +28,7 @@ class DevResult:
     counts: Confusion
     causes: Mapping[Cause, int]  # why there was no verdict
     unjudged: int
+    scope: Scope
     step_agreement: StepAgreement | None  # None where the failure mode is about answers
 
     @property
@@ -116,8 +117,8 @@ def dev_result(db: Db, version: Version) -> DevResult:
     rows = dev_rows(db, version)
     verdicts = [row.outcome.verdict for row in rows if row.outcome]
     causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
-    steps = None
-    if modes.named(db, version.mode).scope is Scope.CONVERSATION:
+    scope, steps = modes.named(db, version.mode).scope, None
+    if scope is Scope.CONVERSATION:
         steps = step_agreement(
             [
                 MarkedFailure(row.marked_step, row.outcome, row.cluster)
@@ -125,7 +126,7 @@ def dev_result(db: Db, version: Version) -> DevResult:
                 if row.marked_step and row.outcome
             ]
         )
-    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts), steps)
+    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts), scope, steps)
 
 
 def dev_rows(db: Db, version: Version) -> list[DevRow]:

@@ -66,6 +66,7 @@ def pass_rates_by(db: Db, version: Version) -> Callable[[Batch], PassRate]:
             validation=validation,
             evidence=Evidence(tally, passed, test, audits.current(db, mode, batch), shift, refutation),
             by_experts=samples.passed_by_experts(db, mode, batch) if labelled_set else None,
+            scope=mode.scope,
         )
 
     return of_batch

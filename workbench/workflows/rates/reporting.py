@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
 from workbench.core.paths import File
+from workbench.judges.description import rules_in_words
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
@@ -96,19 +97,13 @@ def _with_batch(
 
 def _facts(version: Version) -> JudgeFacts:
     spec = JudgeSpec.of(version.spec)
-    rules = {
-        "Fails on the keywords": spec.keywords,
-        "Fails on the patterns": spec.patterns,
-        "Except": spec.exceptions,
-    }
-    rule = "\n".join("\n  ".join([f"{title}:", *items]) for title, items in rules.items() if items)
     return JudgeFacts(
         name=version.judge,
         version=version.number,
         fingerprint=version.fingerprint,
         model=spec.model,
         criteria_version=spec.criteria_version,
-        logic=spec.template or spec.source or rule,
+        logic=spec.template or spec.source or rules_in_words(spec),
         examples=len(spec.examples),
         threshold=spec.threshold if spec.answers == "probability" else spec.pass_from,
         self_judging_allowed=spec.allow_self_judging,

@@ -85,7 +85,8 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
             start = page_start(len(lists[chosen]), f"changes {old.id} {new.id} {chosen}")
             for before, after in changed_cases(store, change, lists[chosen][start : start + PAGE]):
                 with cases.container(border=True):
-                    show_case(after, [(old_title, before.outcome), (new_title, after.outcome)])
+                    outcomes = [(old_title, before.outcome), (new_title, after.outcome)]
+                    show_case(after, outcomes, change.new.scope)
 
 
 def _chart(history: Sequence[DevResult]) -> Any:

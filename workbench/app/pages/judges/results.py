@@ -7,10 +7,12 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.chat import show_trace
+from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_trace
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Estimate
+from workbench.core.labels import Scope
 from workbench.core.plain import TNR, TPR
+from workbench.core.steps import steps_of
 from workbench.core.verdicts import Outcome
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.tuning import (
@@ -28,6 +30,8 @@ from workbench.workflows.judges.tuning import DevResult, disagreements
 from workbench.workflows.labelling.labelling import request_second_look
 
 PAGE = 10
+_LONGEST_UNSCROLLED = 12  # steps
+_SCROLLED_HEIGHT = 520
 
 
 def show(store: Store, result: DevResult) -> None:
@@ -62,7 +66,7 @@ def page_start(total: int, key: str) -> int:
     return (st.pagination(math.ceil(total / PAGE), key=f"{key} of {total}") - 1) * PAGE
 
 
-def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
+def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]], scope: Scope) -> None:
     """Show the expert's reason beside each judge's critique, and under them the trace."""
     label = at_step(case.label.value.title(), case.marked_step)
     opinions = [("Experts", label, case.reason or "They gave no reason.")]
@@ -71,7 +75,15 @@ def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]]) -> None:
         colour = {"Pass": "green", "Fail": "red"}.get(verdict.split()[0], "gray")
         column.markdown(f"**{literal(who)}** :{colour}-badge[{verdict}]")
         column.text(why)
-    show_trace(case.trace)
+    named = [("Experts", case.marked_step), *((who, outcome.step) for who, outcome in judges if outcome)]
+    marks = {
+        step: f"{FIRST_WRONG_STEP}: {', '.join(who for who, same in named if same == step)}"
+        for _, step in named
+        if step
+    }
+    is_long = len(steps_of(case.trace)) > _LONGEST_UNSCROLLED
+    with st.container(height=_SCROLLED_HEIGHT if is_long else "content", border=False):
+        show_trace(case.trace, scope=scope, marks=marks)
 
 
 def _show_disagreements(store: Store, result: DevResult) -> None:
@@ -104,7 +116,7 @@ def _show_disagreements(store: Store, result: DevResult) -> None:
     wanted = None if only == "all" else only
     for case in disagreements(store, version.judge, only=wanted, offset=offset, limit=PAGE):
         with cases.container(border=True):
-            show_case(case, [("Judge", case.outcome)])
+            show_case(case, [("Judge", case.outcome)], result.scope)
             _second_look(store, version.mode, case.trace.id)
 
 
