@@ -6,12 +6,12 @@ from typing import Any
 
 from workbench.calibration.difference import Difference
 from workbench.calibration.panel import Agreement
-from workbench.calibration.pass_rate import Mode, PassRate
+from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.calibration.planning import Plan
 from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined
-from workbench.core.labels import Mode
+from workbench.core.labels import Mode, Scope
 from workbench.core.plain import TNR, TPR, counted, with_interval
 from workbench.reports.document import Block, Caution, Document, Paragraph, Section, Table, Verbatim
 from workbench.reports.pass_rate import pass_rate_sections, verdict_blocks
