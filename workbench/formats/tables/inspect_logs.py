@@ -29,6 +29,7 @@ def eval_rows(source: Source) -> Iterator[Row]:
             text = _unpacked(archive, data, member).decode()
         except ZIP_ERRORS as error:
             raise source.error(f"{member.filename} is damaged ({error}).") from None
+        source.size_read += len(text)
         yield from ((number, sample) for sample in documents(source, text) if isinstance(sample, dict))
 
 

@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from contextlib import suppress
+import warnings
 from typing import Any
 
 import orjson
@@ -16,6 +16,12 @@ from workbench.formats.tables.sources import BadRowError
 _TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit."
 _NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 _LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)  # NaN is no value
+_OPENS_LITERAL = re.compile(r"""[\[{(]+['"]""")
+_LITERAL_TOKEN = re.compile(
+    r"""(?P<item>'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[]}])(?P<gap>\s+(?=['"[{]))?"""
+    r"|\barray\b|\bnan\b|,\s+dtype=object"
+)
+_MOST_LITERAL_MARKS = 500_000  # commas and quotes: Python's parser takes much memory for each item
 
 
 def check_nesting(value: Any) -> None:
@@ -59,6 +65,33 @@ def parse_if_json(value: Any, starts: str = "[{") -> Any:
     return inner
 
 
+def parse_if_literal(value: Any, starts: str = "[{") -> Any:
+    """Parse JSON, or a list, array or dict as Python prints it and so as pandas writes it in a CSV file."""
+    value = parse_if_json(value, starts)
+    if not isinstance(value, str) or not _OPENS_LITERAL.match(value) or value[0] not in starts:
+        return value
+    if sum(map(value.count, ",'\"")) > _MOST_LITERAL_MARKS:
+        return value
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of escapes that Python does not know
+            literal = ast.literal_eval(_LITERAL_TOKEN.sub(_without_numpy, value))
+        parsed = parse_if_json(json.dumps(literal))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return value
+    if isinstance(parsed, str):
+        return value
+    return parsed
+
+
+def _without_numpy(token: re.Match[str]) -> str:
+    """NumPy puts no commas between items, and Python would run two such texts together."""
+    if token["gap"]:
+        return token["item"] + ","
+    if token[0] == "nan":
+        return "None"
+    return token["item"] or ""
+
+
 def as_text(value: Any) -> str:
     """Return text as it is, no value as "", 7.0 as "7", and anything else as JSON."""
     if isinstance(value, str):
@@ -71,7 +104,7 @@ def as_text(value: Any) -> str:
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    value = parse_if_json(value)
+    value = parse_if_literal(value)
     if isinstance(value, dict):
         return value
     return {}
@@ -79,10 +112,7 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 def as_list(value: Any) -> list[Any]:
     """Return a list, or the list that a text spells out, or else a list of the one value."""
-    if isinstance(value, str) and value.startswith(("['", "[{'")) and len(value) < limits.MB:
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            value = json.dumps(ast.literal_eval(value))  # as pandas writes a list in a CSV file
-    value = parse_if_json(value, "[")
+    value = parse_if_literal(value, "[")
     if isinstance(value, list):
         return value
     if value in (None, ""):
