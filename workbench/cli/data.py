@@ -9,6 +9,7 @@ import typer
 
 from workbench.cli.command import Output, Store, command, progress_bar, table
 from workbench.cli.options import Where, conditions, option
+from workbench.core.errors import WorkbenchError
 from workbench.workflows.data import exporting, importing, listing
 from workbench.workflows.data.intake import options as import_options
 
@@ -33,9 +34,23 @@ def import_(
     group: Annotated[str | None, option("COL", "Traces that share it stay together in a split.")] = None,
     model: Annotated[str | None, option("COL", "The system that answered.")] = None,
     time: Annotated[str | None, option("COL", "When the answer was given.")] = None,
+    keep: Annotated[
+        list[str] | None, option("COL", "Keep it as metadata, though it looks like a label. Repeatable.")
+    ] = None,
+    id_prefix: Annotated[
+        str | None, option("TEXT", "Put before each id, to keep two files' ids apart.")
+    ] = None,
     mode: Annotated[str | None, option("NAME", "The failure mode of the labels or verdicts.")] = None,
     label: Annotated[str | None, option("COL", "People's labels.")] = None,
     reason: Annotated[str | None, option("COL", "The labels' reasons.")] = None,
+    step: Annotated[str | None, option("COL", "A Fail's first wrong step, or a list of wrong steps.")] = None,
+    categories: Annotated[
+        str | None, option("COL", "Each trace's failure categories, which label several modes at once.")
+    ] = None,
+    category: Annotated[
+        list[str] | None, option("NAME=MODE", "The failure mode of a category, or none. Repeatable.")
+    ] = None,
+    empty: Annotated[str | None, option("pass|unlabelled", "What an empty list of categories means.")] = None,
     labeller: Annotated[str | None, option("NAME", "Who gave the labels.")] = None,
     labeller_column: Annotated[str | None, option("COL", "Who gave each label.")] = None,
     relabel: Annotated[
@@ -50,9 +65,11 @@ def import_(
     judge: Annotated[str | None, option("NAME", "A name for the judge that gave the verdicts.")] = None,
     verdict: Annotated[str | None, option("COL", "That judge's verdicts or scores.")] = None,
     critique: Annotated[str | None, option("COL", "That judge's critiques.")] = None,
-    pass_value: Annotated[str | None, option("V", "The value that means Pass.")] = None,
+    pass_value: Annotated[list[str] | None, option("V", "A value that means Pass. Repeatable.")] = None,
+    fail_value: Annotated[list[str] | None, option("V", "A value that means Fail. Repeatable.")] = None,
     pass_from: Annotated[float | None, option("N", "The lowest score that passes.")] = None,
-    label_pass_value: Annotated[str | None, option("V", "--pass-value for the labels alone.")] = None,
+    label_pass_value: Annotated[list[str] | None, option("V", "--pass-value for the labels alone.")] = None,
+    label_fail_value: Annotated[list[str] | None, option("V", "--fail-value for the labels alone.")] = None,
     label_pass_from: Annotated[float | None, option("N", "--pass-from for the labels alone.")] = None,
     where: Where = None,
     sheet: Annotated[str | None, option("NAME", "The workbook's sheet.")] = None,
@@ -70,12 +87,22 @@ def import_(
     del options["store"], options["file"]
     options["context"] = options.pop("passages")
     options["where"] = conditions(where)
+    options["category"] = _modes_of_categories(category or [])
     with progress_bar("Importing") as report:
         result = importing.import_file(store, file, progress=report, **options)
     lines = [result.summary, import_options.how_it_was_read(result.format, result.columns), *result.notes]
     if result.skipped:
         lines.append(f"The bad rows are in {skip_bad_rows}.")
     return Output(result, "\n".join([*lines, f"Next: {_after_import(store, result)}"]))
+
+
+def _modes_of_categories(pairs: list[str]) -> dict[str, str]:
+    modes: dict[str, str] = {}
+    for pair in pairs:
+        category, _, mode = pair.rpartition("=")
+        if not category or modes.setdefault(category, mode) != mode:
+            raise WorkbenchError("--category takes NAME=MODE, such as rude=tone, once for each name.")
+    return modes
 
 
 def _after_import(store: Store, result: import_options.Imported) -> str:

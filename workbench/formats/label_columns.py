@@ -1,28 +1,35 @@
 """The labels and the recorded verdict that come with each row. Neither is ever taken for the other."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Queue
 from workbench.core.names import checked_name
+from workbench.core.plain import counted
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.formats.label_categories import Categories
+from workbench.formats.label_steps import reason_for
 from workbench.formats.label_values import (
     Judgement,
     Origin,
+    Values,
     VerdictReader,
-    is_zero,
     judgements_in,
     look_like_verdicts,
     says_skip,
+    spellings_of,
     yes_passes,
 )
+from workbench.formats.label_votes import Vote, by_category, with_steps
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
-from workbench.formats.tables.json_values import as_text, pick
+from workbench.formats.tables.json_values import as_text
+from workbench.formats.tables.nested_lists import values_in
 from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.tables.table import Table, find_column
 from workbench.formats.traces.reading import TraceReader, TraceRow
@@ -36,21 +43,31 @@ class LabelOptions:
     mode: str | None = None
     label: str | None = None
     reason: str | None = None
+    step: str | None = None
+    categories: str | None = None
+    category: Mapping[str, str] = field(default_factory=dict)  # the mode of each that is named otherwise
+    empty: str | None = None  # what an empty list of categories means
     labeller: str | None = None
     labeller_column: str | None = None
     hunted: bool = False  # the labelled traces were picked for their content or for a verdict
     judge: str | None = None
     verdict: str | None = None
     critique: str | None = None
-    pass_value: str | None = None
+    pass_value: Values | None = None
+    fail_value: Values | None = None
     pass_from: float | None = None
-    label_pass_value: str | None = None  # for the labels, where verdicts come with them
+    label_pass_value: Values | None = None  # for the labels, where verdicts come with them
+    label_fail_value: Values | None = None
     label_pass_from: float | None = None
 
     @property
     def columns(self) -> list[str]:
-        named = (self.label, self.reason, self.labeller_column, self.verdict, self.critique)
-        return [name for name in named if name]
+        of_labels = (self.label, self.reason, self.step, self.categories, self.labeller_column)
+        return [name for name in (*of_labels, self.verdict, self.critique) if name]
+
+    @property
+    def names_labels(self) -> bool:
+        return bool(self.label or self.step or self.categories)
 
 
 class GivenLabel(NamedTuple):
@@ -59,6 +76,8 @@ class GivenLabel(NamedTuple):
     reason: str
     criteria_version: int | None  # where the file says, as our own exports do
     queue: Queue
+    step: int | None
+    mode: str
 
 
 def people_columns(table: Table) -> list[str]:
@@ -83,32 +102,42 @@ def _origins(cells: list[Any]) -> set[Origin]:
 class LabelColumns:
     """Finds one file's label and verdict columns, and reads them in each row."""
 
-    def __init__(self, reader: TraceReader, options: LabelOptions) -> None:
+    def __init__(
+        self, reader: TraceReader, options: LabelOptions, categories: Categories | None = None
+    ) -> None:
         self._reader, self._table, self._options = reader, reader.table, options
         self._unseen: set[str] = set()
         self._outcomes: dict[tuple[type, object], Outcome] = {}
+        self._categories = categories
+        self._version = self._table.find("criteria_version")
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
-        if options.hunted and not self.label:
+        self._listing = self._column(options.categories)
+        self._step = self._column(options.step) or self._exported_step()
+        if options.hunted and not self.has_labels:
             raise reader.source.error("--hunted is about labels. Name their column with --label.")
         self._check_origins()
-        self._reason = self._column(options.reason) or self._remark_column(self.label, REASONS)
+        self._reason = self._column(options.reason) or self._remark_column(
+            self.label or self._listing, REASONS
+        )
         self._critique = self._column(options.critique) or self._remark_column(self.verdict, CRITIQUES)
         self._labellers = self._column(options.labeller_column) or self._labeller_column()
-        self._version = self._table.find("criteria_version")
         self._queue = self._version and self._table.find("queue")
         self._labels = self._label_reader()
-        self._verdicts = VerdictReader(
-            self.verdict or "", self._pass_value(self.verdict, self.label), options.pass_from
-        )
+        self._verdicts = self._value_reader(self.verdict, self.label, options.pass_from)
         self._labeller = options.labeller or self._default_labeller()
         reader.hide(self.columns.values())
 
     @property
     def columns(self) -> dict[str, str]:
         columns = {"label": self.label, "reason": self._reason, "labeller": self._labellers}
+        columns |= {"step": self._step, "categories": self._listing}
         columns |= {"verdict": self.verdict, "critique": self._critique}
         return {role: column for role, column in columns.items() if column}
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.label or self._step or self._listing)
 
     @property
     def is_our_export(self) -> bool:
@@ -139,11 +168,9 @@ class LabelColumns:
             yield number, row, trace
         yield from empty
 
-    def labels(self, row: dict[str, Any]) -> list[GivenLabel]:
-        scores = self._scores(row, self.label, Origin.MACHINE)
-        read = [(score, self._choice(score.value)) for score in scores]
-        choices = [(score, choice) for score, choice in read if choice]
-        if not choices:
+    def labels(self, row: dict[str, Any], number: int = 0) -> list[GivenLabel]:
+        votes = self._votes(row, number)
+        if not votes:
             return []
         version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
         if not re.fullmatch("[0-9]{0,9}", version) or queue not in set(Queue):
@@ -156,16 +183,41 @@ class LabelColumns:
         if self._labellers:
             labeller = self._text(row, self._labellers)
         given = []
-        for position, (score, choice) in enumerate(choices, 1):
+        positions: Counter[str] = Counter()
+        for vote in votes:
             try:
-                name = checked_name(score.name or labeller, "labeller")
+                name = checked_name(vote.labeller or labeller, "labeller")
             except WorkbenchError as error:
                 raise BadRowError(str(error)) from None
-            if position > 1 and not score.name:
-                name += f" {position}"
-            reason = (self._text(row, self._reason) or score.remark).strip()
-            given.append(GivenLabel(name, choice, reason, int(version) if version else None, Queue(queue)))
+            positions[vote.mode] += 1
+            if positions[vote.mode] > 1 and not vote.labeller:
+                name += f" {positions[vote.mode]}"
+            reason = (reason_for(vote.mark, self._cell(row, self._reason)) or vote.remark).strip()
+            if vote.mode and vote.choice is Choice.PASS:  # the row's reason is about the modes that it fails
+                reason = ""
+            given.append(
+                GivenLabel(
+                    labeller=name,
+                    choice=vote.choice,
+                    reason=reason,
+                    criteria_version=int(version) if version else None,
+                    queue=Queue(queue),
+                    step=vote.mark.step if vote.mark else None,
+                    mode=vote.mode or self._options.mode or "",
+                )
+            )
         return given
+
+    def _votes(self, row: dict[str, Any], number: int) -> list[Vote]:
+        read = [(score, self._choice(score.value)) for score in self._scores(row, self.label, Origin.MACHINE)]
+        votes = [Vote(choice, score.name, score.remark) for score, choice in read if choice]
+        steps = self._cell(row, self._step)
+        if self._categories:
+            note = partial(self._reader.source.note, number=number)
+            return by_category(votes, self._cell(row, self._listing), steps, self._categories, note)
+        if self._step:
+            return with_steps(votes, steps)
+        return votes
 
     def _choice(self, value: Any) -> Choice | None:
         verdict = self._labels.read(value)
@@ -215,23 +267,56 @@ class LabelColumns:
             self._verdicts.check()
         except WorkbenchError as error:
             raise self._reader.source.error(error) from None
+        for values in (self._labels, self._verdicts):
+            if values.inferred:
+                self._reader.source.notes.add(
+                    f"In {values.column!r}, {quoted(values.inferred)} was read as Fail."
+                )
+
+    def account_for_skipped(self, rows: Sequence[Any]) -> None:
+        """Say how the skipped rows were labelled. A value that recurs may be the file's word for a class."""
+        values = self._labels if self.label else self._verdicts
+        scores = (self._scores(row, values.column, Origin.MACHINE) for row in rows if isinstance(row, dict))
+        skipped = Counter(values.in_words(score.value) for of_row in scores for score in of_row)
+        del skipped[""]
+        if not skipped:
+            return
+        counts = ", ".join(f"{value} in {counted(n, 'row')}" for value, n in skipped.most_common(10))
+        missing = " or ".join(verdict.value.title() for verdict in values.missing)
+        if missing and any(n > 1 for value, n in skipped.items() if value not in ("Pass", "Fail")):
+            raise self._reader.source.error(
+                f"no row of {values.column!r} was read as {missing}, and skipping would drop {counts}. "
+                "Say what those values mean, with --pass-value or --fail-value."
+            )
+        left = f" No {missing} is left." if missing else ""
+        self._reader.source.notes.add(f"In {values.column!r}, the skipped rows hold {counts}.{left}")
 
     def _label_reader(self) -> VerdictReader:
         options, column = self._options, self.label or ""
-        if options.label_pass_value is not None or options.label_pass_from is not None:
+        own = (options.label_pass_value, options.label_fail_value, options.label_pass_from)
+        if own != (None, None, None):
             return VerdictReader(
-                column, options.label_pass_value, options.label_pass_from, "--label-pass-from"
+                column,
+                options.label_pass_value,
+                options.label_pass_from,
+                "--label-pass-from",
+                fail_value=options.label_fail_value,
+                sample=self._table.sample.get(column, []),
             )
-        value = self._pass_value(column, self.verdict)
         if self.verdict:  # one threshold cannot suit both a person's ratings and a judge's scores
-            return VerdictReader(column, value, threshold_option="--label-pass-from")
-        return VerdictReader(column, value, options.pass_from)
+            return self._value_reader(column, self.verdict, None, "--label-pass-from")
+        return self._value_reader(column, None, options.pass_from)
 
-    def _pass_value(self, column: str | None, other: str | None) -> str | None:
-        """Return --pass-value for a column. Beside `has_error`, a 0 is not meant for one named `correct`."""
-        if is_zero(self._options.pass_value) and yes_passes(column or "") and other and not yes_passes(other):
-            return None
-        return self._options.pass_value
+    def _value_reader(
+        self, column: str | None, other: str | None, pass_from: float | None, option: str = "--pass-from"
+    ) -> VerdictReader:
+        """Apply the values that pass and fail. Beside `has_error`, a 0 is not meant for `correct`."""
+        column, passing, failing = column or "", self._options.pass_value, self._options.fail_value
+        is_reversed = spellings_of(passing) == {"0"} or spellings_of(failing) == {"1"}
+        if is_reversed and yes_passes(column) and other and not yes_passes(other):
+            passing = failing = None
+        sample = self._table.sample.get(column, [])
+        return VerdictReader(column, passing, pass_from, option, fail_value=failing, sample=sample)
 
     @cached_property
     def _verdicts_are_readable(self) -> bool:
@@ -259,34 +344,38 @@ class LabelColumns:
             self._check_columns_were_seen()
         return name
 
-    def _cell(self, row: dict[str, Any], column: str) -> Any:
-        cell = row[column] if column in row else pick(row, column)
+    def _cell(self, row: dict[str, Any], column: str | None) -> Any:
+        if not column:
+            return None
+        cell = row[column] if column in row else values_in(row, column)
         if cell is not None and self._unseen:
             self._unseen.discard(column)
         return cell
 
     def _text(self, row: dict[str, Any], column: str | None) -> str:
-        if column:
-            return as_text(self._cell(row, column))
-        return ""
+        return as_text(self._cell(row, column))
 
     def _scores(self, row: dict[str, Any], column: str | None, never: Origin) -> list[Judgement]:
-        if not column:
-            return []
         return [score for score in judgements_in(self._cell(row, column)) if score.origin is not never]
 
     def _origins(self, column: str | None) -> set[Origin]:
         return _origins(self._table.sample.get(column or "", []))
 
+    def _exported_step(self) -> str | None:
+        if self.is_our_export and self.label:
+            return self._table.find("step")
+        return None
+
     def _given_by_people(self) -> str | None:
-        if not self._options.mode or self._options.verdict:
+        if not self._options.mode or self._options.verdict or self._options.categories:
             return None
         return column_for_mode(self._options.mode, people_columns(self._table))
 
     def _check_origins(self) -> None:
         error = self._reader.source.error
-        if self._origins(self.label) == {Origin.MACHINE}:
-            raise error(f"a machine gave {quoted(self.label)}, so it is no label. Use --judge and --verdict.")
+        for column in (self.label, self._listing):
+            if self._origins(column) == {Origin.MACHINE}:
+                raise error(f"a machine gave {quoted(column)}, so it is no label. Use --judge and --verdict.")
         if self._origins(self.verdict) == {Origin.PERSON}:
             raise error(f"people gave {quoted(self.verdict)}, so it is no judge's verdict. Use --label.")
         if self.label and self.label == self.verdict and Origin.UNKNOWN in self._origins(self.label):
@@ -313,7 +402,7 @@ class LabelColumns:
 
     def _labeller_column(self) -> str | None:
         named = self._options.labeller
-        if not self.label or (named and named not in self._labeller_columns()):
+        if not self.has_labels or (named and named not in self._labeller_columns()):
             return None
         sample = self._table.sample
         names = (
@@ -325,6 +414,11 @@ class LabelColumns:
         """Name the labeller after the column, as for `alice`, unless that says nothing of who labelled."""
         column = self.label or ""
         name = snake_case(column)
-        if "." in column or _NAMES_NOBODY.search(name) or name == snake_case(self._options.mode or ""):
+        if (
+            not column
+            or "." in column
+            or _NAMES_NOBODY.search(name)
+            or name == snake_case(self._options.mode or "")
+        ):
             return "imported"
         return column

@@ -66,10 +66,6 @@ def says_skip(value: Any) -> bool:
     return isinstance(value, str) and value.strip().casefold() in _SKIP
 
 
-def is_zero(values: Values | None) -> bool:
-    return spellings_of(values) == {"0"}
-
-
 def is_empty(value: Any) -> bool:
     return _spelling(value) in _EMPTY
 
@@ -134,6 +130,7 @@ class VerdictReader:
                 other.update({"0", "1"} - named)
         self._sample = {_spelling(score.value) for score in judgements_in(*sample)}
         self._known: dict[str, Verdict | None] = {}
+        self._verdicts: set[Verdict | None] = set()
         self._seen: set[str] = set()  # of the values that were named, or are words for Pass or Fail
         self.inferred = ""  # the word that was taken for Fail, since it is the only one that does not pass
         self._has_lower_ratings = self._fractions = False
@@ -145,7 +142,21 @@ class VerdictReader:
             if len(self._known) > 1000:
                 self._known.clear()
             self._known[text] = self._meaning(text)
+            self._verdicts.add(self._known[text])
         return self._known[text]
+
+    def in_words(self, value: Any) -> str:
+        """Return "Pass", "Fail", the value in quotes if it is neither, or nothing if it is empty."""
+        try:
+            verdict = self.read(value)
+        except WorkbenchError:
+            return quoted(as_text(value))
+        return "" if verdict is None else verdict.value.title()
+
+    @property
+    def missing(self) -> list[Verdict]:
+        """List the verdicts that no value so far was read as."""
+        return [verdict for verdict in Verdict if verdict not in self._verdicts]
 
     def check(self) -> None:
         """Check the column after its last row. A misspelled --pass-value would otherwise fail every trace."""

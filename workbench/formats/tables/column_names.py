@@ -44,7 +44,8 @@ KNOWN = frozenset(("label", "verdict", *LABELLERS, *REASONS, *CRITIQUES)).union(
 _JUDGEMENT = re.compile(
     r"(^|_)(labell?(ed|er)?|verdict|judge(ment)?|judgment|scor(e|er)|grade[dr]?|rating|rater|human|expert"
     r"|annotat(or|ion)|feedback|review(er)?|(in)?correct(ness)?|(un)?acceptable|pass(ed)?|fail(ed|ure)?"
-    r"|has_error|hallucinat[a-z]+|eval(uation)?|kto_tag|preference|winner|thumb|vote)s?\d*(_|$)"
+    r"|has_error|hallucinat[a-z]+|eval(uation)?|kto_tag|preference|winner|thumb|vote"
+    r"|(wrong|error|mistake)_step)s?\d*(_|$)"
 )
 _REMARK = re.compile(
     r"(^|_)(?<!finish_)(?<!stop_)(reason(ing)?|critique|rationale|explanation|justification|comment|note"

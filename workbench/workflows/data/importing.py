@@ -22,7 +22,7 @@ from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
 from workbench.workflows.data.intake.loading import Loader
-from workbench.workflows.data.intake.options import Imported, ImportOptions, Options
+from workbench.workflows.data.intake.options import Imported, ImportOptions, Options, what_was_withheld
 from workbench.workflows.data.intake.staging import Upload, as_first_write
 
 if TYPE_CHECKING:
@@ -60,10 +60,11 @@ def import_file(
     """Import a file, a folder or a pandas DataFrame, all or nothing. Importing it again adds nothing.
 
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
-    `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `mode`; for labels `label`,
-    `reason`, `labeller`, `labeller_column`, `relabel` and `hunted`; for verdicts `judge`, `verdict` and
-    `critique`; `pass_value` and `pass_from`, each also after `label_`; `where={column: value}`, `sheet`,
-    `encoding` and `day_first`.
+    `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `keep`, `id_prefix` and `mode`;
+    for labels `label`, `reason`, `step`, `labeller`, `labeller_column`, `relabel` and `hunted`; for lists of
+    failures `categories`, `category={name: mode}` and `empty`; for verdicts `judge`, `verdict` and
+    `critique`; `pass_value`, `fail_value` (each a value or a list) and `pass_from`, each also after
+    `label_`; `where={column: value}`, `sheet`, `encoding` and `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
     path = _as_file(path)
@@ -76,7 +77,7 @@ def import_file(
         check_writable(skipped_file)
         if skipped_file.resolve() in map(Path.resolve, files):
             raise WorkbenchError("Save the bad rows under another name than the file that is imported.")
-    if not store.exists and (settings.mode or settings.label or settings.verdict):
+    if not store.exists and (settings.mode or settings.names_labels or settings.verdict):
         raise WorkbenchError(
             "Labels and verdicts belong to a failure mode. Add one with `workbench mode add`."
         )
@@ -111,7 +112,7 @@ def preview_file(
         label_columns=reader.likely_label_columns,
         people_columns=people_columns(reader.table),
         traces=traces,
-        notes=list(dict.fromkeys([*source.notes, *bad_rows])),
+        notes=list(dict.fromkeys([*source.notes, *bad_rows, *what_was_withheld(reader.withheld)])),
         problem=problem,
     )
 
@@ -151,7 +152,7 @@ def _import(
         progress(done + position, sum(sizes))
 
     with store.write() as db:
-        loader = Loader(db, options, batch, store.user.name)
+        loader = Loader(db, files, options, batch, store.user.name)
         for file, size in zip(files, sizes, strict=True):
             try:
                 loader.load(
@@ -189,7 +190,7 @@ def _import(
         notes.add(
             f"A batch was named {batch!r} already. To keep a file apart, name another with --batch NAME."
         )
-    result.notes = list(notes)
+    result.notes = [*notes, *what_was_withheld(result.withheld)]
     return result
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from workbench.core.chunks import sized_chunks
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
+from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import LabelColumns
+from workbench.formats.label_columns import GivenLabel, LabelColumns
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.comparison import describes, left_out
 from workbench.formats.traces.reading import TraceRow
@@ -63,7 +64,7 @@ class Joiner:
         result = Joined()
         for number, row, given in chunk:
             try:
-                labels, outcome = label_columns.labels(row), label_columns.outcome(row)
+                labels, outcome = label_columns.labels(row, number), label_columns.outcome(row)
                 labeller = label_columns.labeller_in(row)
                 stored = self._stored(given, labeller)
                 if not (stored or given.id) and (self._waiting or not self.makes_batch):
@@ -71,6 +72,7 @@ class Joiner:
                     if stored and may_wait:
                         self._waiting.append((number, row, given))
                         continue
+                _check_steps(stored or given, labels)
                 trace = stored or self._new(number, given, labeller)
             except BadRowError as error:
                 source.reject(number, error, row)
@@ -137,8 +139,8 @@ class Joiner:
             return row
         if not self._may_add and row.id:
             raise BadRowError(
-                f"no trace has the id {quoted(row.id)}. Import the traces first, and check that no "
-                "spreadsheet changed the id."
+                f"no trace has the id {quoted(row.id)}. Import the traces first, naming the same ids "
+                "with --id, and check that no spreadsheet changed them."
             )
         if not self._may_add:
             raise BadRowError("no trace has this question and answer. Import the traces first.")
@@ -146,6 +148,14 @@ class Joiner:
         if row.id:
             return row
         return self._index.as_new(row, labeller)
+
+
+def _check_steps(trace: Trace, labels: Sequence[GivenLabel]) -> None:
+    marked = max((label.step for label in labels if label.step), default=0)
+    if marked and trace.messages and marked > len(steps_of(trace)):
+        raise BadRowError(
+            f"it marks step {marked}, but its trace has {counted(len(steps_of(trace)), 'step')}."
+        )
 
 
 def times_are_the_labels(rows: Sequence[tuple[Trace, str]]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
@@ -15,8 +16,10 @@ from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.data.traces import Added
 from workbench.store.db.sql import Db
+from workbench.store.labelling import modes
 from workbench.workflows.data.intake.backfill import backfill
 from workbench.workflows.data.intake.batching import FileBatch
+from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.deduplication import Deduplicator
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
 from workbench.workflows.data.intake.merging import (
@@ -33,32 +36,44 @@ from workbench.workflows.data.listing import only_mode
 _CONFLICTS_SHOWN = 10
 _CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again
 _LARGE_CHUNK = 1000  # for repeats, labels and verdicts, which take several queries a chunk
+_NO_ANSWER = "There is no final answer, so only a failure mode about the whole conversation can judge it"
 _REPEATED_ID = "An earlier row has this id and content, so they are one trace (--id none keeps both)"
 
 
 class Loader:
-    def __init__(self, db: Db, options: Options, batch: str, author: str) -> None:
+    def __init__(self, db: Db, files: Sequence[Path], options: Options, batch: str, author: str) -> None:
         self.result = Imported()
         self.skipped_labels = 0  # skipped rows whose label or verdict was refused, and whose trace was not
         self._db, self._options = db, options
         self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
         self._deduplicator = Deduplicator(db, self._batch)
         self._copies_left: list[tuple[str, str]] = []
-        self._labels = self._version = None
-        if options.mode or options.label or options.verdict:
+        self._version = self._categories = None
+        labelled_modes = []
+        if options.mode or options.verdict or (options.names_labels and not options.categories):
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
-            self._labels = LabelMerger(db, mode, options.relabel, self.result)
+            labelled_modes = [mode]
             if options.judge:
                 self._version = recorded_judge_version(db, options.judge, mode, author)
+        if options.categories:
+            self._categories = survey_categories(files, options, modes.names(db))
+            self._categories.settle(self.result.mode, options.empty, has_labels=bool(options.label))
+            labelled_modes = [modes.named(db, name) for name in self._categories.modes]
+        self._mergers = [LabelMerger(db, mode, options.relabel, self.result) for mode in labelled_modes]
 
     def load(self, source: Source) -> None:
         reader = self._options.reader(source)
-        label_columns = LabelColumns(reader, self._options)
+        label_columns = LabelColumns(reader, self._options, self._categories)
         self._describe(reader, label_columns)
-        if label_columns.label or label_columns.verdict:
+        if label_columns.has_labels or label_columns.verdict:
             self._load_labelled_rows(reader, label_columns)
-            return
+        else:
+            self._load_traces(reader, label_columns)
+        self.result.withheld |= reader.withheld
+
+    def _load_traces(self, reader: TraceReader, label_columns: LabelColumns) -> None:
+        source = reader.source
         if reader.likely_label_columns and (
             label_columns.is_our_export or ("id" in reader.roles and not reader.has_traces)
         ):
@@ -81,6 +96,11 @@ class Loader:
                 "The labels that were already known are not labelled as hunted. To mark them, withdraw them "
                 "with `workbench withdraw`, and import the file again."
             )
+        if self._categories and self._categories.unlisted and not self.result.mode:
+            notes.add(
+                f"No row lists {', '.join(map(repr, self._categories.unlisted))}, so no label was given for "
+                "that. If the traces were checked for it, import the file again with --mode."
+            )
         self._batch.save(self.result)
 
     def _describe(self, reader: TraceReader, label_columns: LabelColumns) -> None:
@@ -89,7 +109,7 @@ class Loader:
         unread = [name for name in reader.likely_label_columns if name not in label_columns.columns.values()]
         result.label_columns = list(dict.fromkeys(result.label_columns + unread))
         namesake = find_column(result.mode or "", unread)
-        if unread and not (label_columns.label or label_columns.verdict):
+        if unread and not (label_columns.has_labels or label_columns.verdict):
             notes.add(
                 f"These columns look like labels or verdicts, and were not imported: {', '.join(unread)}. "
                 "Name people's labels with --label, and a machine's with --judge and --verdict."
@@ -126,6 +146,7 @@ class Loader:
 
     def _load_labelled_rows(self, reader: TraceReader, label_columns: LabelColumns) -> None:
         source = reader.source
+        skipped_before = len(source.skipped or ())
         if "id" not in reader.roles:
             reader.require_traces()
         has_content = reader.has_traces and bool(reader.roles.keys() & {"answer", "messages"})
@@ -147,8 +168,13 @@ class Loader:
                 self._merge_waiting(source, label_columns, joiner)
         self._merge_waiting(source, label_columns, joiner)
         label_columns.check()
+        label_columns.account_for_skipped([bad.content for bad in (source.skipped or [])[skipped_before:]])
         joiner.report(source)
-        if label_columns.label and joiner.joined and self._options.named.keys() & {"group", "model", "time"}:
+        if (
+            label_columns.has_labels
+            and joiner.joined
+            and self._options.named.keys() & {"group", "model", "time"}
+        ):
             source.notes.add("A file of labels does not change the group, model or time of stored traces.")
         if self._version:
             self._copies_left += joiner.copies_left()
@@ -195,13 +221,17 @@ class Loader:
         for trace in added.known:
             self._batch.ids.take(trace.id)
         # Only a production file says more about a trace: a labeller's columns could give the label away.
-        if joiner.makes_batch and not label_columns.label:
+        if joiner.makes_batch and not label_columns.has_labels:
             backfill(self._db, self._batch.before, source, joined.differing)
         conflicts = self._conflicts(added, joined.records)
         refused = {id(conflict.row) for conflict in conflicts}
         labelled = [row for row in joined.labelled if id(row.row) not in refused]
-        if self._labels:
-            conflicts += self._labels.merge(source, labelled)
+        by_row = {
+            conflict.number: conflict
+            for merger in self._mergers
+            for conflict in merger.merge(source, labelled)
+        }
+        conflicts += by_row.values()
         if self._version:
             conflicts += merge_verdicts(self._db, self._version, source, labelled, self.result)
         self.skipped_labels += len(conflicts) - len(refused)
@@ -220,11 +250,14 @@ class Loader:
         for number, _, trace in records:
             if trace.answer is None:
                 self.result.no_answer += 1
-                source.note("There is no final answer, so the trace is kept but cannot be judged", number)
+                source.note(_NO_ANSWER, number)
 
     def _conflicts(self, added: Added, records: Sequence[TraceRow]) -> list[Conflict]:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
-        advice = "If the column is no unique id, pass --id none, or name it with --group."
+        advice = (
+            "If the column is no unique id, pass --id none, or name it with --group. If this file is another "
+            "run of the same tasks, keep its ids apart with --id-prefix TEXT, here and for its labels."
+        )
         conflicts = []
         for number, row, trace in _records_of(added.conflicting, records):
             parts = " and ".join(differences(trace, stored[trace.id]))

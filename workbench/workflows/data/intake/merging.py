@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
@@ -20,7 +20,7 @@ from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import labels
-from workbench.workflows.data.intake.options import Imported
+from workbench.workflows.data.intake.options import Imported, ModeLabels
 
 _MOST_CRITERIA = 20
 _SUPERSEDED = (
@@ -56,6 +56,7 @@ class LabelMerger:
     _seen: dict[tuple[str, str, bool], Choice] = field(default_factory=dict)
 
     def merge(self, source: Source, rows: Sequence[LabelledRow]) -> list[Conflict]:
+        rows = [row._replace(labels=self._of_this_mode(row.labels)) for row in rows if row.labels]
         ids = {row.trace_id for row in rows if row.labels}
         logs = labels.logs(self.db, self.mode, map(trace_key, ids))
         sealed = imports.in_test(self.db, self.mode, ids)
@@ -79,11 +80,23 @@ class LabelMerger:
             if self.result.disagreements > disputed:
                 source.note(_DISPUTED, row.number, f"id {quoted(row.trace_id)}")
         labels.append(self.db, self.mode, new)
-        votes, result = [entry for entry in new if entry.choice is not Choice.SKIP], self.result
-        result.labels += len(votes)
-        result.failing_labels += sum(vote.choice is Choice.FAIL for vote in votes)
-        result.labellers = sorted({*result.labellers, *(vote.labeller for vote in votes)})
+        self._count([entry for entry in new if entry.choice is not Choice.SKIP])
         return conflicts
+
+    def _of_this_mode(self, given: list[GivenLabel]) -> list[GivenLabel]:
+        return [label for label in given if label.mode == self.mode.name]
+
+    def _count(self, votes: Sequence[Label]) -> None:
+        if not votes:
+            return
+        result, fails = self.result, sum(vote.choice is Choice.FAIL for vote in votes)
+        result.labels += len(votes)
+        result.failing_labels += fails
+        result.steps += sum(vote.step is not None for vote in votes)
+        result.labellers = sorted({*result.labellers, *(vote.labeller for vote in votes)})
+        of_mode = result.labels_by_mode.setdefault(self.mode.name, ModeLabels())
+        of_mode.passes += len(votes) - fails
+        of_mode.fails += fails
 
     def _current_labels(self, log: Sequence[Label]) -> list[Label]:
         return standing(entry for entry in log if entry.criteria_version >= self.mode.criteria.meaning)
@@ -99,7 +112,9 @@ class LabelMerger:
         version = criteria.version
         if given.criteria_version and not self.relabel:
             version = min(given.criteria_version, version)
-        entry = Label(row.trace_id, given.labeller, choice, version, given.queue, given.reason)
+        entry = Label(
+            row.trace_id, given.labeller, choice, version, given.queue, given.reason, step=given.step
+        )
         about = f"{given.labeller!r} labelled {quoted(row.trace_id)}"
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
             if any(earlier.criteria_version >= version for earlier in history):
@@ -109,10 +124,7 @@ class LabelMerger:
             advice = "Choose rows with --where COLUMN=VALUE, or name a --labeller-column."
             return Conflict(row.number, f"{about} both Pass and Fail in this file.", advice, row.row)
         if current and current.choice is choice:
-            if given.reason and not current.reason and version >= criteria.meaning:
-                return entry
-            self.result.labels_known += 1
-            return None
+            return self._with_more_detail(row, entry, current, history)
         if self.relabel:
             return entry
         since = version if given.criteria_version else 0
@@ -127,6 +139,24 @@ class LabelMerger:
             advice = "Pass --relabel if the file is right, or --labeller NAME if it is someone else's."
             return Conflict(row.number, cause, advice, row.row)
         return entry
+
+    def _with_more_detail(
+        self, row: LabelledRow, entry: Label, current: Label, history: list[Label]
+    ) -> Label | Conflict | None:
+        """A label that stands may gain a reason or a step from the file, and loses neither."""
+        is_new_step = entry.step not in (None, current.step)
+        if is_new_step and not self.relabel:
+            if any(earlier.step == entry.step for earlier in history):  # it was moved or cleared since
+                is_new_step = False
+            elif current.step:
+                cause = f"conflict: {entry.labeller!r} marked another step of {quoted(entry.trace_id)}."
+                return Conflict(row.number, cause, "Pass --relabel if the file is right.", row.row)
+        is_new_reason = entry.reason and not current.reason
+        if (is_new_step or is_new_reason) and entry.criteria_version >= self.mode.criteria.meaning:
+            step = entry.step if is_new_step else current.step
+            return replace(entry, reason=entry.reason or current.reason, step=step)
+        self.result.labels_known += 1
+        return None
 
 
 def _since_withdrawal(log: Sequence[Label], labeller: str, is_ruling: bool) -> list[Label]:

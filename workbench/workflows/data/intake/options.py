@@ -1,6 +1,6 @@
 """What an import is told, and what it reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +8,7 @@ from typing import Any, Self
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.formats.label_columns import LabelOptions
+from workbench.formats.label_values import Values
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import ColumnOptions, TraceReader
@@ -17,9 +18,15 @@ class ImportOptions(ColumnOptions, total=False):
     """The keywords of an import, which are the options of `workbench import`. None means the default."""
 
     batch: str | None
+    keep: str | Sequence[str] | None
+    id_prefix: str | None
     mode: str | None
     label: str | None
     reason: str | None
+    step: str | None
+    categories: str | None
+    category: Mapping[str, str] | None
+    empty: str | None
     labeller: str | None
     labeller_column: str | None
     relabel: bool | None
@@ -27,9 +34,11 @@ class ImportOptions(ColumnOptions, total=False):
     judge: str | None
     verdict: str | None
     critique: str | None
-    pass_value: str | None
+    pass_value: Values | None
+    fail_value: Values | None
     pass_from: float | None
-    label_pass_value: str | None
+    label_pass_value: Values | None
+    label_fail_value: Values | None
     label_pass_from: float | None
     where: Mapping[str, str] | None
     sheet: str | None
@@ -43,6 +52,8 @@ class Options(LabelOptions):
 
     named: Mapping[str, str | None] = field(default_factory=dict)  # columns by role
     batch: str | None = None
+    keep: str | Sequence[str] = ()
+    id_prefix: str = ""
     where: Mapping[str, str] = field(default_factory=dict)
     relabel: bool = False
     sheet: str | None = None
@@ -57,12 +68,26 @@ class Options(LabelOptions):
             raise WorkbenchError("Recorded verdicts need both --judge NAME and --verdict COLUMN.")
         if options.critique and not options.verdict:
             raise WorkbenchError("--critique goes with --judge NAME and --verdict COLUMN.")
+        if (options.category or options.empty) and not options.categories:
+            raise WorkbenchError("--category and --empty go with --categories COLUMN.")
         return options
 
     def reader(self, source: Source) -> TraceReader:
         return TraceReader(
-            source, self.named, hidden=self.columns, where=self.where, day_first=self.day_first
+            source,
+            self.named,
+            hidden=self.columns,
+            where=self.where,
+            day_first=self.day_first,
+            keep=[self.keep] if isinstance(self.keep, str) else self.keep,
+            id_prefix=self.id_prefix,
         )
+
+
+@dataclass
+class ModeLabels:
+    passes: int = 0
+    fails: int = 0
 
 
 @dataclass
@@ -81,6 +106,8 @@ class Imported:
     mode: str | None = None
     labellers: list[str] = field(default_factory=list)  # of the new labels
     failing_labels: int = 0
+    labels_by_mode: dict[str, ModeLabels] = field(default_factory=dict)
+    steps: int = 0  # new labels that mark a first wrong step
     disagreements: int = 0  # new labels that differ from another labeller's
     verdicts: int = 0
     verdicts_known: int = 0
@@ -91,6 +118,7 @@ class Imported:
     format: str = ""
     columns: dict[str, str] = field(default_factory=dict)  # by role
     label_columns: list[str] = field(default_factory=list)  # look like labels or verdicts, and were not read
+    withheld: dict[str, str] = field(default_factory=dict)  # the columns that were not kept, each with why
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -99,12 +127,11 @@ class Imported:
         if self.batch and (self.known or self.batch_size != self.added):
             sentences.append(self._batch_contents())
         if self.labels or self.labels_known:
-            who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
-            sentences.append(self._added("label", self.labels, self.failing_labels, self.labels_known, who))
+            sentences.append(self._labels_added())
+        if self.steps:
+            sentences.append(f"Marked the first wrong step in {counted(self.steps, 'label')}.")
         if self.verdicts or self.verdicts_known:
-            sentences.append(
-                self._added("verdict", self.verdicts, self.failing_verdicts, self.verdicts_known)
-            )
+            sentences.append(self._verdicts_added())
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
         if self.batch_lacks:
@@ -118,13 +145,20 @@ class Imported:
         into = f" to the batch {self.batch!r}" if self.batch else ""
         return f"Added {counted(self.added, 'trace')}{into}{_already_known(self.known)}."
 
-    def _added(self, noun: str, new: int, failing: int, known: int, who: str = "") -> str:
-        text = f"Added {counted(new, noun)}"
-        if new and who:
-            text += f" by {who}"
-        if new:
-            text += f" for {self.mode!r} ({new - failing:,} Pass, {failing:,} Fail)"
-        return f"{text}{_already_known(known)}."
+    def _labels_added(self) -> str:
+        text = f"Added {counted(self.labels, 'label')}"
+        if self.labels:
+            who = repr(self.labellers[0]) if len(self.labellers) == 1 else f"{len(self.labellers)} labellers"
+            modes = (_classes(mode, new.passes, new.fails) for mode, new in self.labels_by_mode.items())
+            text += f" by {who} for {', '.join(modes)}"
+        return f"{text}{_already_known(self.labels_known)}."
+
+    def _verdicts_added(self) -> str:
+        text = f"Added {counted(self.verdicts, 'verdict')}"
+        if self.verdicts:
+            passes = self.verdicts - self.failing_verdicts
+            text += f" for {_classes(self.mode, passes, self.failing_verdicts)}"
+        return f"{text}{_already_known(self.verdicts_known)}."
 
     def _batch_contents(self) -> str:
         holds = f"The batch holds {counted(self.batch_size, 'trace')}"
@@ -133,6 +167,10 @@ class Imported:
         if not earlier:
             return f"{holds}, all from this file{gained}."
         return f"{holds}: {self.batch_rows:,} from this file{gained} and {earlier:,} from earlier imports."
+
+
+def _classes(mode: str | None, passes: int, fails: int) -> str:
+    return f"{mode!r} ({passes:,} Pass, {fails:,} Fail)"
 
 
 def _already_known(count: int) -> str:
@@ -144,3 +182,14 @@ def _already_known(count: int) -> str:
 def how_it_was_read(format_: str, columns: Mapping[str, str]) -> str:
     parts = (role if role == name else f"{role} from {name!r}" for role, name in columns.items())
     return f"Read as {format_}: {', '.join(parts)}."
+
+
+def what_was_withheld(withheld: Mapping[str, str]) -> list[str]:
+    """Name the columns that no trace holds, in one sentence for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for column, why in withheld.items():
+        by_reason.setdefault(why, []).append(column)
+    sentences = [f"Not kept, since it {why}: {', '.join(columns)}." for why, columns in by_reason.items()]
+    if sentences:
+        sentences[-1] += " To slice by such a column, name it with --keep."
+    return sentences
