@@ -77,7 +77,7 @@ class Categories:
         if self._empty_cells and not (empty or has_labels or self._clean_cells):
             raise WorkbenchError(
                 f"The list of categories is empty in {counted(self._empty_cells, 'row')}. Say what that "
-                "means with --empty: pass if somebody read those traces and found no failure, else unlabelled."
+                "means with --empty: pass if somebody read them and found no failure, else unlabelled."
             )
         self.empty_passes = empty == EmptyCells.PASS
 

@@ -255,8 +255,9 @@ class Loader:
     def _conflicts(self, added: Added, records: Sequence[TraceRow]) -> list[Conflict]:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
         advice = (
-            "If the column is no unique id, pass --id none, or name it with --group. If this file is another "
-            "run of the same tasks, keep its ids apart with --id-prefix TEXT, here and for its labels."
+            "If the column is no unique id, pass --id none, name it with --group, or add a second column, as "
+            "in task+trial. If this file is another run of the same tasks, keep its ids apart with "
+            "--id-prefix TEXT, here and for its labels."
         )
         conflicts = []
         for number, row, trace in _records_of(added.conflicting, records):

@@ -13,6 +13,8 @@ from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import ColumnOptions, TraceReader
 
+_FIELDS_NAMED = 6
+
 
 class ImportOptions(ColumnOptions, total=False):
     """The keywords of an import, which are the options of `workbench import`. None means the default."""
@@ -189,7 +191,20 @@ def what_was_withheld(withheld: Mapping[str, str]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for column, why in withheld.items():
         by_reason.setdefault(why, []).append(column)
-    sentences = [f"Not kept, since it {why}: {', '.join(columns)}." for why, columns in by_reason.items()]
+    sentences = [f"Not kept, since it {why}: {_names(columns)}." for why, columns in by_reason.items()]
     if sentences:
         sentences[-1] += " To slice by such a column, name it with --keep."
     return sentences
+
+
+def _names(paths: list[str]) -> str:
+    """Name every column, and the first few of the fields inside each."""
+    by_column: dict[str, list[str]] = {}
+    for path in paths:
+        by_column.setdefault(path.partition(".")[0], []).append(path)
+    names = []
+    for column, inside in by_column.items():
+        names += inside[:_FIELDS_NAMED]
+        if len(inside) > _FIELDS_NAMED:
+            names.append(f"{len(inside) - _FIELDS_NAMED:,} more in {column}")
+    return ", ".join(names)
