@@ -49,7 +49,7 @@ def step_agreement_blocks(steps: StepAgreement | None) -> list[Block]:
         f"where they marked one: {with_interval(steps.rate, '.0%')}."
     )
     if any(others.values()):
-        text += f" It gives {', '.join(f'{what} on {n:,}' for what, n in others.items() if n)}."
+        text += f" For the rest it gives: {', '.join(f'{what} ({n:,})' for what, n in others.items() if n)}."
     return [Paragraph(text)]
 
 

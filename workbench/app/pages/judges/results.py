@@ -47,8 +47,8 @@ def show(store: Store, result: DevResult) -> None:
         column.caption(rate_in_words(rate))
     with matrix:
         show_blocks([confusion_table(counts)])
-    show_blocks(step_agreement_blocks(result.step_agreement))
     st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
+    show_blocks(step_agreement_blocks(result.step_agreement))
     next_step("validate", "Good enough? Validate it on the test split")
     _show_disagreements(store, result)
 
