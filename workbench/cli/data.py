@@ -19,10 +19,10 @@ app = typer.Typer()
 @command(app, "import")
 def import_(
     store: Store,
-    file: Annotated[
-        Path, typer.Argument(help="A CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval file, or a folder.")
+    files: Annotated[
+        list[Path], typer.Argument(help="CSV, TSV, JSON, JSONL, XLSX, Parquet or .eval files, or a folder.")
     ],
-    batch: Annotated[str | None, option("NAME", "Default: the file's name.")] = None,
+    batch: Annotated[str | None, option("NAME", "Default: the first file's name.")] = None,
     id: Annotated[str | None, option("COL", "A unique id. A+B joins two columns.")] = None,
     question: Annotated[str | None, option("COL", "What the user asked.")] = None,
     answer: Annotated[str | None, option("COL", "The answer to judge.")] = None,
@@ -84,12 +84,12 @@ def import_(
     Usual column names are recognised. A COL is a column's name, a dotted path into JSON, or none.
     """
     options = dict(locals())
-    del options["store"], options["file"]
+    del options["store"], options["files"]
     options["context"] = options.pop("passages")
     options["where"] = conditions(where)
     options["category"] = _modes_of_categories(category or [])
     with progress_bar("Importing") as report:
-        result = importing.import_file(store, file, progress=report, **options)
+        result = importing.import_file(store, files, progress=report, **options)
     lines = [result.summary, import_options.how_it_was_read(result.format, result.columns), *result.notes]
     if result.skipped:
         lines.append(f"The bad rows are in {skip_bad_rows}.")

@@ -40,7 +40,9 @@ def read_systems(
             named.append(([name], _as_outputs(given)))
             continue
         path = Path(given)
-        outputs = [output for file in files_in(path) for output in _read(file)]
+        outputs = [
+            output for file, companions in files_in(path).items() for output in _read(file, companions)
+        ]
         if name:
             named.append(([name], outputs))
         else:
@@ -108,8 +110,8 @@ def _answered(output: Output) -> Output:
     return output._replace(trace=trace._replace(answer="\n".join(step.text for step in reversed(calls))))
 
 
-def _read(path: Path) -> list[Output]:
-    reader = TraceReader(Source(path), {})
+def _read(path: Path, companions: list[Path]) -> list[Output]:
+    reader = TraceReader(Source(path, companions=companions), {})
     original = reader.table.head[0].cells.get(ORIGINAL, {})
     if recognises_flexeval(original) and not _has_question(original):
         roles = {"answer": "lm_output", "reference": "references", "id": "id"}

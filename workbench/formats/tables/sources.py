@@ -5,7 +5,7 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -73,6 +73,7 @@ class Source:
     skipped: list[Skipped] | None = None  # None where a bad row refuses the file
     on_progress: Callable[[int], None] = lambda position: None
     in_folder: bool = False
+    companions: Sequence[Path] = ()  # files of the same import that are read with this one
     current_sheet: str = ""  # set only where several sheets are read
     size_read: int = 0  # unpacked; a reader that does not use `lines` or `blocks` adds to it
     _block: tuple[int, list[str]] = (0, [])

@@ -15,6 +15,7 @@ from workbench.formats.tables.rows import rows_of
 from workbench.formats.tables.sources import Row, Source
 
 SAMPLE_ROWS = 500
+_FIELDS_SHOWN = 60
 ORIGINAL = "\0original"  # where a tool's reader keeps the record that it flattened
 PROBLEM = "\0problem"  # what that reader wants the user told about the record
 Sample = dict[str, list[Any]]  # the first rows' values by column, empty ones left out
@@ -122,6 +123,17 @@ def value_at(row: Mapping[str, Any], column: str) -> Any:
     if value is None:
         return pick(row.get(ORIGINAL), column)
     return value
+
+
+def fields_in(value: Any, column: str = "") -> str:
+    """List the dotted paths to a value's innermost fields, as an option takes them."""
+    prefix = f"{column}." if column else ""
+    if isinstance(value, list) and value:
+        return fields_in(value[0], f"{prefix}0")
+    if not isinstance(value, dict):
+        return column
+    paths = [fields_in(cell, path) for path, cell in cells_of(value, prefix) if not isinstance(cell, dict)]
+    return ", ".join(", ".join(paths).split(", ")[:_FIELDS_SHOWN])
 
 
 def cells_of(row: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -13,7 +13,7 @@ from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_list, as_text
 from workbench.formats.tables.rows import READERS, rows_of
 from workbench.formats.tables.sources import BadRowError, Row, Source, suffix_of
-from workbench.formats.tables.table import ORIGINAL, PROBLEM, Table, TableRow, value_at
+from workbench.formats.tables.table import ORIGINAL, PROBLEM, Table, TableRow, fields_in, value_at
 from workbench.formats.traces.building import Builder, Layout, builder
 from workbench.formats.traces.columns import (
     NO_COLUMN,
@@ -28,10 +28,11 @@ from workbench.formats.traces.messages import Turn
 from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
-from workbench.formats.traces.tools import flattened
+from workbench.formats.traces.tools import batches, flattened
 from workbench.formats.traces.tools.mt_bench import is_companion
-from workbench.formats.traces.unknown_shapes import fields_in, unread_fields
+from workbench.formats.traces.unknown_shapes import unread_fields
 
+Files = dict[Path, list[Path]]  # each to read, with those that are read with it, as a batch's results are
 TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
 
 
@@ -71,17 +72,25 @@ def read_traces(
         raise WorkbenchError(f"read_traces takes no {min(unknown)!r}. Choose from: {', '.join(ROLES)}.")
     traces: list[Trace] = []
     ids = RowIds()
-    for file in files_in(Path(path)):
+    for file, companions in files_in(Path(path)).items():
         reader = TraceReader(
-            Source(file, encoding, sheet), cast(Mapping[str, str | None], columns), day_first=day_first
+            Source(file, encoding, sheet, companions=companions),
+            cast(Mapping[str, str | None], columns),
+            day_first=day_first,
         )
         reader.require_traces()
         traces += reader.traces(ids)
     return traces
 
 
-def files_in(path: Path) -> list[Path]:
-    """List the files to read: the one named, or a folder's tables, less hidden and lock files."""
+def files_in(*paths: Path) -> Files:
+    files = list(dict.fromkeys(file for path in paths for file in _tables_in(path)))
+    batch = batches.files_of_batch(files)
+    return {file: batch[1:] if file in batch else [] for file in files if file not in batch[1:]}
+
+
+def _tables_in(path: Path) -> list[Path]:
+    """List the file named, or a folder's tables, less hidden and lock files."""
     if not path.is_dir():
         return [path]
     files = sorted(
@@ -196,6 +205,8 @@ class TraceReader:
 
     def require_traces(self) -> None:
         missing = [role for role in ("question", "answer") if not self.roles.keys() & {role, "messages"}]
+        if "question" in missing and batches.is_result(self.table.head[0].cells):
+            raise self.source.error(batches.WITHOUT_REQUESTS)
         if missing and not ("answer" in self._named and self.has_traces):
             raise self.source.error(
                 f"no column was recognised as the {' or the '.join(missing)}. Name it with "

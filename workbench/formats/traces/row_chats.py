@@ -29,6 +29,7 @@ def chat_in(cells: Mapping[str, Any], named: Mapping[str, str | None]) -> Chat:
     if not all(map(holds_messages, messages)):
         raise BadRowError('its messages must be a JSON list of objects, each with a "role" and "content".')
     turns = earlier + turns_of(messages, "user")
+    _refuse_unread(turns, named)
     chat = chat_of(turns)
     if "question" not in cells and "answer" not in cells:
         return chat
@@ -51,6 +52,12 @@ def chat_in(cells: Mapping[str, Any], named: Mapping[str, str | None]) -> Chat:
     if final.answer is not None or ("answer" in named and "answer" in cells):
         return _with_answer_of(final, chat)
     return chat
+
+
+def _refuse_unread(turns: list[Turn], named: Mapping[str, str | None]) -> None:
+    for turn in turns:
+        if turn.unread and not named.get("question" if turn.role == "user" else "answer"):
+            raise BadRowError(turn.unread)
 
 
 def _answer_turns(answer: Any) -> list[Turn]:

@@ -6,23 +6,11 @@ from typing import Any
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_list, as_text, parse_if_json
 from workbench.formats.tables.sources import BadRowError
-from workbench.formats.tables.table import ORIGINAL, TableRow, cells_of
+from workbench.formats.tables.table import ORIGINAL, TableRow, fields_in
 from workbench.formats.traces.columns import is_time
 from workbench.formats.traces.messages import turns_of
 
-_FIELDS_SHOWN = 60
 _BESIDE_THE_TEXT = ("role", "from", "speaker", "author", "name", "type", "id", "model", "status", "error")
-
-
-def fields_in(value: Any, column: str = "") -> str:
-    """List the dotted paths to a value's innermost fields, as an option takes them."""
-    prefix = f"{column}." if column else ""
-    if isinstance(value, list) and value:
-        return fields_in(value[0], f"{prefix}0")
-    if not isinstance(value, dict):
-        return column
-    paths = [fields_in(cell, path) for path, cell in cells_of(value, prefix) if not isinstance(cell, dict)]
-    return ", ".join(", ".join(paths).split(", ")[:_FIELDS_SHOWN])
 
 
 def is_dumped(answer: str | None, cell: Any) -> bool:

@@ -1,9 +1,9 @@
 """Bringing traces, labels and recorded verdicts into a project."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -17,7 +17,7 @@ from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.columns import NO_COLUMN
-from workbench.formats.traces.reading import files_in
+from workbench.formats.traces.reading import Files, files_in
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
@@ -51,13 +51,13 @@ class Preview:
 
 def import_file(
     store: Store,
-    path: "File | Upload | DataFrame",
+    path: "File | Sequence[File] | Upload | DataFrame",
     *,
     skip_bad_rows: File | None = None,
     progress: Progress = lambda done, total: None,
     **options: Unpack[ImportOptions],
 ) -> Imported:
-    """Import a file, a folder or a pandas DataFrame, all or nothing. Importing it again adds nothing.
+    """Import a file, a list of files, a folder or a pandas DataFrame, all or nothing, and only once.
 
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
     `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `keep`, `id_prefix` and `mode`;
@@ -67,33 +67,37 @@ def import_file(
     `label_`; `where={column: value}`, `sheet`, `encoding` and `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
-    path = _as_file(path)
-    settings, place = Options.of(options), _allowed(store, path)
-    files, skipped_file = files_in(place), None
+    given = _as_files(path)
+    settings, places = Options.of(options), [_allowed(store, file) for file in given]
+    files, skipped_file = files_in(*places), None
     if skip_bad_rows is not None:
         skipped_file = Path(skip_bad_rows)
-        if not (isinstance(path, Upload) and skipped_file == path.skipped_file):
+        if not any(isinstance(file, Upload) and skipped_file == file.skipped_file for file in given):
             store.user.require_owner("name a file on the server")
         check_writable(skipped_file)
-        if skipped_file.resolve() in map(Path.resolve, files):
+        if skipped_file.resolve() in map(Path.resolve, chain(files, *files.values())):
             raise WorkbenchError("Save the bad rows under another name than the file that is imported.")
     if not store.exists and (settings.mode or settings.names_labels or settings.verdict):
         raise WorkbenchError(
             "Labels and verdicts belong to a failure mode. Add one with `workbench mode add`."
         )
-    batch = checked_name(batch_name(place) if settings.batch is None else settings.batch, "batch")
+    batch = checked_name(batch_name(places[0]) if settings.batch is None else settings.batch, "batch")
     return as_first_write(
         store, lambda target: _import(target, files, settings, batch, skipped_file, progress)
     )
 
 
 def preview_file(
-    store: Store, path: "File | Upload | DataFrame", *, rows: int = 5, **options: Unpack[ImportOptions]
+    store: Store,
+    path: "File | Sequence[File] | Upload | DataFrame",
+    *,
+    rows: int = 5,
+    **options: Unpack[ImportOptions],
 ) -> Preview:
     """Show how `import_file` would read the first rows, with the same options. It changes nothing."""
-    path = _as_file(path)
-    settings, file = Options.of(options), files_in(_allowed(store, path))[0]
-    source = Source(file, settings.encoding, settings.sheet, skipped=[])
+    given, settings = _as_files(path), Options.of(options)
+    file, companions = next(iter(files_in(*(_allowed(store, file) for file in given)).items()))
+    source = Source(file, settings.encoding, settings.sheet, skipped=[], companions=companions)
     try:
         reader, problem = settings.reader(source), ""
     except WorkbenchError as error:  # the user needs the columns to put it right
@@ -123,10 +127,14 @@ def batch_name(path: Path) -> str:
     return "".join(filter(str.isprintable, name))[:200].strip() or "imported"
 
 
-def _as_file(given: "File | Upload | DataFrame") -> File | Upload:
+def _as_files(given: "File | Sequence[File] | Upload | DataFrame") -> Sequence[File | Upload]:
     if isinstance(given, str | os.PathLike | Upload):
-        return given
-    return Upload.of_frame(given)
+        return [given]
+    if not isinstance(given, Sequence):
+        return [Upload.of_frame(given)]
+    if not given or not all(isinstance(file, str | os.PathLike) for file in given):
+        raise WorkbenchError("A list to import must hold one path or more. Put rows in a pandas DataFrame.")
+    return given
 
 
 def _allowed(store: Store, path: File | Upload) -> Path:
@@ -138,7 +146,7 @@ def _allowed(store: Store, path: File | Upload) -> Path:
 
 def _import(
     store: Store,
-    files: list[Path],
+    files: Files,
     options: Options,
     batch: str,
     skipped_file: Path | None,
@@ -154,9 +162,12 @@ def _import(
     with store.write() as db:
         loader = Loader(db, files, options, batch, store.user.name)
         for file, size in zip(files, sizes, strict=True):
+            in_folder = len(files) > 1
             try:
                 loader.load(
-                    Source(file, options.encoding, options.sheet, notes, skipped, report, len(files) > 1)
+                    Source(
+                        file, options.encoding, options.sheet, notes, skipped, report, in_folder, files[file]
+                    )
                 )
             except BadRowError as error:
                 advice = "Nothing was imported. To go on without such rows, pass --skip-bad-rows FILE."
@@ -173,7 +184,7 @@ def _import(
             why = "No row matches --where."
             if skipped:
                 why = f"Every row is bad. Row {skipped[0].row}: {skipped[0].cause}"
-            raise WorkbenchError(f"{files[0].name}: nothing to import. {why}")
+            raise WorkbenchError(f"{next(iter(files)).name}: nothing to import. {why}")
         loader.finish(notes)
         if skipped and skipped_file:
             rows = (bad._replace(content=_as_written(bad.content)) for bad in skipped)

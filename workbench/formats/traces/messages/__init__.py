@@ -9,6 +9,7 @@ from workbench.formats.traces.messages.exchanges import decoded, exchange
 from workbench.formats.traces.messages.parts import without_reasoning
 from workbench.formats.traces.messages.plain import plain_chat
 from workbench.formats.traces.messages.speakers import holds_messages, is_chat
+from workbench.formats.traces.messages.unread import unread_turn
 
 __all__ = [
     "Chat",
@@ -22,5 +23,6 @@ __all__ = [
     "is_chat",
     "plain_chat",
     "turns_of",
+    "unread_turn",
     "without_reasoning",
 ]

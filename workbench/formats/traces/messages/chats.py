@@ -14,6 +14,7 @@ class Turn(NamedTuple):
     text: str
     call_id: str = ""  # shared by a tool call and its result
     attachments: tuple[Attachment, ...] = ()  # `chat_of` fills in their `message`
+    unread: str = ""  # why the text is not what was said, and so is refused unless a column is named for it
 
 
 class Chat(NamedTuple):

@@ -4,19 +4,27 @@ from typing import Any
 
 from workbench.formats.tables.json_values import parse_if_json
 from workbench.formats.traces.messages.chats import Turn
-from workbench.formats.traces.messages.envelopes import turns_of
+from workbench.formats.traces.messages.inputs import input_turns
+from workbench.formats.traces.messages.outputs import output_turns
+from workbench.formats.traces.messages.printed import parse_if_printed_message
 
 
-def exchange(given: Any, returned: Any) -> list[Turn]:
-    """Join a call's input and output. Agents often return the whole conversation, input included."""
+def exchange(given: Any, returned: Any, paths: tuple[str, str] = ("input", "output")) -> list[Turn]:
+    """Join a call's input and output. Agents often return the whole conversation, input included.
+
+    `paths` are where the file keeps the two, for a refusal to say how a field of theirs is named.
+    """
     given, returned = decoded(given), decoded(returned)
     if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
         echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
         returned = {key: item for key, item in returned.items() if key not in echoed} or returned
-    before, after = turns_of(given, "user"), turns_of(returned, "assistant")
+    input_path, output_path = paths
+    before, after = input_turns(given, input_path), output_turns(returned, output_path)
     asked = [turn for turn in before if turn.role == "user"]
     if not asked or asked[-1] not in after:
         return before + (after or [Turn("assistant", "")])
+    if after[-1] == asked[-1]:  # it stopped before it replied
+        after.append(Turn("assistant", ""))
     if asked[0] in after:
         return [turn for turn in before if turn.role == "system"] + after
     return before[: _last(before, asked[-1])] + after[_last(after, asked[-1]) :]
@@ -27,5 +35,5 @@ def _last(turns: list[Turn], turn: Turn) -> int:
 
 
 def decoded(value: Any) -> Any:
-    """Parse the JSON that tracing tools keep inside strings, sometimes twice over."""
-    return parse_if_json(parse_if_json(value, '"'))
+    """Parse the JSON that tracing tools keep inside strings, sometimes twice over, or as Python prints it."""
+    return parse_if_printed_message(parse_if_json(parse_if_json(value, '"')))

@@ -50,7 +50,7 @@ def is_part(item: Any) -> bool:
 
 def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
     """Read one message as turns: tool results, its text, then unanswered calls. Reasoning is left out."""
-    if role == "reasoning":
+    if role == "reasoning" or (role == "tool_result" and _is_tool_definition(message.get("content"))):
         return []
     content = message.get("content")
     if type(content) is not str or not content:
@@ -71,7 +71,9 @@ def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
         attachments += listed_attachments(message)
     if role == "assistant":
         text = without_reasoning(text)
-        declared = first_of(message, "tool_calls", "function_call", "additional_kwargs.tool_calls")
+        declared = first_of(
+            message, "tool_calls", "toolCalls", "function_call", "additional_kwargs.tool_calls"
+        )
         calls = calls or list(map(_call, dicts_in(declared)))
         if text.rstrip().endswith(CALL_IN_TEXT):
             role = "tool_call"
@@ -103,6 +105,8 @@ class _Parts:
         elif ROLE_OF.get(kind) in _RESULTS or kind.endswith("_tool_result"):
             self.results += self.calls + message_turns(part, ROLE_OF.get(kind, "tool_result"))
             self.calls = []
+        elif kind.startswith(("tool_", "dynamic_tool")) and part.keys() & {"state", "toolInvocation"}:
+            self._add_invocation(as_dict(part.get("toolInvocation")) or part)
         # A tool's own data may list files and their addresses, and stays its text.
         elif attached and (self.role not in _RESULTS or is_inline(attached)):
             self.attachments.append(attached)
@@ -111,6 +115,21 @@ class _Parts:
                 self.texts.append(as_text(first_of(part, "text", "content", "refusal")))
         elif self.role in _RESULTS or not (kind or "reasoningContent" in part or "cachePoint" in part):
             self.texts.append(as_text(part))
+
+    def _add_invocation(self, part: dict[str, Any]) -> None:
+        """Vercel's chat messages keep a call with its result, and a whole run in one message."""
+        name = part.get("toolName") or as_text(part.get("type")).removeprefix("tool-")
+        self.calls.append(_call(part | {"name": name}))
+        if part.keys() & {"output", "result", "errorText"}:
+            said = [Turn(self.role, text) for text in self.texts if text]
+            result = message_turns(part | {"error": part.get("errorText")}, "tool_result")
+            self.results += said + self.calls + result
+            self.texts, self.calls = [], []
+
+
+def _is_tool_definition(content: Any) -> bool:
+    """Langfuse lists the tools that a model was offered as messages from a tool."""
+    return isinstance(content, dict) and content.get("type") == "function" and "function" in content
 
 
 def _typed(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -7,7 +7,7 @@ from workbench.formats.tables.json_values import as_list, as_text, first_of
 from workbench.formats.traces.messages.chats import Turn
 
 _NAMES = {
-    "system": "system developer system_message",
+    "system": "system developer system_message system_prompt",
     "user": "user human customer client prompter human_message",
     "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage_chunk",
     "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call "
@@ -27,6 +27,8 @@ def speaker_of(message: dict[str, Any]) -> str:
     role = message.get("role")
     if type(role) is str and role in ROLE_OF:
         return role
+    if "toolCallId" in message and not message.keys() & {"role", "type"}:  # Vercel's traces leave it out
+        return "tool_result" if message.keys() & {"output", "result"} else "tool_call"
     paths = ("role", "from", "speaker", "author.role", "author", "kwargs.type")
     return snake_case(as_text(first_of(message, *paths, "id.-1" if "lc" in message else "type"))[:50])
 

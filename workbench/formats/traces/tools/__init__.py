@@ -8,6 +8,7 @@ from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.sources import BadRowError, Row, Source
 from workbench.formats.traces.messages import is_chat
 from workbench.formats.traces.tools import (
+    batches,
     chat_logs,
     inspect_ai,
     label_studio,
@@ -17,6 +18,7 @@ from workbench.formats.traces.tools import (
     mt_bench,
     mtrag,
     promptfoo,
+    score_files,
     spans,
 )
 from workbench.formats.traces.tools.flat import Record
@@ -37,8 +39,20 @@ _TOOLS = (
     Tool("an Inspect log", inspect_ai.recognises, inspect_ai.flatten, inspect_ai.records),
     Tool("promptfoo results", promptfoo.recognises, promptfoo.flatten, promptfoo.records),
     Tool("a Label Studio export", label_studio.recognises, label_studio.flatten),
-    Tool("a LangSmith export", langsmith.recognises, langsmith.flatten, is_step=langsmith.is_child),
-    Tool("a Langfuse export", langfuse.recognises, langfuse.flatten, is_step=langfuse.is_child),
+    Tool(
+        "a LangSmith export", langsmith.recognises, langsmith.flatten, langsmith.records, langsmith.is_child
+    ),
+    Tool("a Langfuse export", langfuse.recognises, langfuse.flatten, langfuse.records, langfuse.is_step),
+    Tool(
+        "LangSmith feedback",
+        score_files.recognises_langsmith,
+        score_files.flatten_langsmith,
+        score_files.records,
+    ),
+    Tool(
+        "Langfuse scores", score_files.recognises_langfuse, score_files.flatten_langfuse, score_files.records
+    ),
+    Tool("a batch of API calls", batches.is_request, batches.flatten, batches.records),
     Tool("MTRAG evaluations", mtrag.recognises, mtrag.flatten, mtrag.records),
     Tool("MT-Bench answers", mt_bench.recognises, mt_bench.flatten, mt_bench.records),
     Tool("flexeval outputs", leaderboards.recognises_flexeval, leaderboards.flatten_flexeval),

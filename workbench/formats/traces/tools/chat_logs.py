@@ -34,8 +34,11 @@ def flatten(record: Record) -> Record:
         return record
     request, response, taken = halves
     others = {name: value for name, value in record.items() if name not in taken}
+    return others | flat_call(record, request, response, id=first_of(record, "id", "custom_id"))
+
+
+def flat_call(record: Record, request: Any, response: Any, id: Any) -> Record:
     model = first_of(response, "model", "message.model") or first_of(request, "model")
     if first_of(response, "error"):
         response = None
-    turns = exchange(request, response)
-    return others | flat_row(record, turns, id=first_of(record, "id", "custom_id"), model=model)
+    return flat_row(record, exchange(request, response, ("request", "response")), id=id, model=model)

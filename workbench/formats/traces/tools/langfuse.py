@@ -1,64 +1,207 @@
-"""Langfuse traces and root observations, from its tables, its API and its storage exports."""
+"""Langfuse traces and observations, from its tables, its downloads, its API and its storage exports."""
 
-from workbench.formats.label_values import Judgement, Origin
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from workbench.formats.label_values import Judgement
+from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
-from workbench.formats.traces.messages import exchange
+from workbench.formats.tables.sources import Row, Source
+from workbench.formats.traces.messages import chat_of, decoded, unread_turn
+from workbench.formats.traces.tools.call_trees import Call, CallKind, answer_of, conversation_of
 from workbench.formats.traces.tools.flat import Record, flat_row
+from workbench.formats.traces.tools.grouping import grouped, with_descendants
+from workbench.formats.traces.tools.score_files import is_langfuse_rating, langfuse_score
 
-_TELLTALE_KEYS = {"bookmarked", "htmlPath", "projectId", "parentObservationId", "parent_observation_id"}
-_TELLTALE_PAIRS = ({"sessionId", "userId"}, {"project_id", "environment"}, {"timestamp", "name"})
-_ORIGINS = {"ANNOTATION": Origin.PERSON, "EVAL": Origin.MACHINE}
+_TELLTALE_KEYS = {"bookmarked", "html_path", "parent_observation_id"}
+_TELLTALE_PAIRS = (
+    {"sessionId", "userId"},
+    {"project_id", "environment"},
+    {"timestamp", "name"},
+    {"projectId"},
+)
+_KINDS: dict[str, CallKind] = {"GENERATION": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
+_TOOL_NAMES = ("ai.toolCall.name", "gen_ai.tool.name", "tool.name")
 _READ_APART = {
-    "input",
-    "output",
-    "tags",
-    "comments",
-    "observations",
-    "scores",
-    "metadata",
-    "public",
-    "bookmarked",
+    *("input", "output", "trace", "observations", "scores", "tags", "comments", "metadata"),
+    *(
+        "public",
+        "bookmarked",
+        "model_id",
+        "internal_model_id",
+        "tool_calls",
+        "tool_call_names",
+        "tool_definitions",
+    ),
 }
 
 
 def recognises(record: Record) -> bool:
-    if "observations" in record:
-        record = as_dict(record.get("trace"))
+    if "observations" in record and "input" not in record:  # a download
+        inside = [as_dict(record.get("trace")), *dicts_in(record["observations"])[:1]]
+        return any(map(recognises, inside))
     keys = record.keys()
-    is_langfuse = keys & _TELLTALE_KEYS or any(pair <= keys for pair in _TELLTALE_PAIRS)
-    return {"id", "input", "output"} <= keys and bool(is_langfuse)
+    if not {"id", "input", "output"} <= keys:
+        return False
+    return bool(set(map(snake_case, keys)) & _TELLTALE_KEYS) or any(pair <= keys for pair in _TELLTALE_PAIRS)
 
 
-def is_child(record: Record) -> bool:
-    return bool(record.get("parentObservationId") or record.get("parent_observation_id"))
+def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield each trace, or each root observation, with the observations inside it."""
+    first = next(rows)
+    rows = chain([first], rows)
+    if not _trace_id(first[1]):
+        yield from ((number, _as_trace(record)) for number, record in rows)
+        return
+    for members in grouped(rows, _trace_id):
+        for (number, root), inside in with_descendants(members, _id, _parent_id):
+            yield number, root | {"observations": inside}
 
 
-def flatten(record: Record) -> Record:
-    trace = record | as_dict(record.get("trace"))
-    texts = {key: trace.get(key) for key in ("input", "output") if trace.get(key) not in ("", "null")}
+def is_step(record: Record) -> bool:
+    """Tell whether a record is part of another trace, or is empty, as a health check's trace is."""
+    return bool(_parent_id(record)) or _is_empty(record)
+
+
+def flatten(trace: Record) -> Record:
+    observations = sorted(dicts_in(trace.get("observations")), key=_start_time)
+    run = _run(trace, observations)
+    turns, model, passages, problem = conversation_of(
+        run, list(map(_call, observations)), ("input", "output")
+    )
+    chat = chat_of(turns)
+    if not (chat.question or chat.answer or chat.tools or _is_empty(trace)):
+        turns = [unread_turn("user", trace, "")]
     others = {
-        name: parse_if_json(value)
-        for name, value in trace.items()
-        if name not in _READ_APART and name != "trace"
+        name: parse_if_json(value) for name, value in trace.items() if snake_case(name) not in _READ_APART
     }
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
         (name, Judgement(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
     ]
-    for score in dicts_in(trace.get("scores")):
-        value = first_of(score, "stringValue", "value")
-        origin = _ORIGINS.get(as_text(score.get("source")), Origin.UNKNOWN)
-        author, comment = as_text(score.get("authorUserId")), as_text(score.get("comment"))
-        scores.append((as_text(score.get("name")), Judgement(value, origin, author, comment)))
+    listed = as_list(trace.get("scores"))
+    on_answer = [score for score in dicts_in(listed) if _rates_answer(score, observations, chat.answer)]
     columns = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }
     return columns | flat_row(
-        record,
-        exchange(texts.get("input"), texts.get("output")),
-        scores=scores,
+        trace | {"input": decoded(run.given), "output": decoded(run.returned)},
+        turns,
+        scores=scores + list(map(langfuse_score, on_answer)),
+        problem=_unread_scores(listed, on_answer) or problem,
         id=trace.get("id"),
-        group=first_of(trace, "sessionId", "session_id", "traceId", "trace_id"),
+        group=first_of(trace, "sessionId", "session_id") or _trace_id(trace) or None,
+        model=model or None,
+        context=passages or None,
         metadata=as_dict(trace.get("metadata")),
         tags=as_list(trace.get("tags")),
     )
+
+
+def _as_trace(record: Record) -> Record:
+    """Give a download the shape that the API gives a trace. A newer one has only the observations."""
+    observations = dicts_in(record.get("observations"))
+    if as_dict(record.get("trace")):
+        trace = record | as_dict(record["trace"])
+        return trace | {"observations": observations or trace.get("observations")}
+    if "input" in record or not observations:
+        return record
+    root = min(
+        observations, key=lambda observation: (bool(_parent_id(observation)), _start_time(observation))
+    )
+    about = {key: root.get(key) for key in ("userId", "sessionId", "environment", "tags", "metadata")}
+    name = first_of(root, "traceName", "name")
+    return about | record | {"id": _trace_id(root), "name": name, "timestamp": root.get("startTime")}
+
+
+def _run(trace: Record, observations: list[Record]) -> Call:
+    """Read what the trace was asked and returned. Where it records none, its root observation may."""
+    run = _call(trace)
+    if _trace_id(trace):  # it is a root observation itself
+        return run
+    root = _root(observations)
+    if root is None:
+        return run
+    given = root.given if run.given is None else run.given
+    returned = root.returned if run.returned is None else run.returned
+    return run._replace(given=given, returned=returned, error=root.error)
+
+
+def _root(observations: list[Record]) -> Call | None:
+    """Find the one observation around all others, inside any empty span that only wraps it."""
+    inside = observations
+    while True:
+        ids = set(map(_id, inside))
+        outermost = [observation for observation in inside if _parent_id(observation) not in ids]
+        if len(outermost) != 1:
+            return None
+        root = _call(outermost[0])
+        if root.error or not _is_empty(outermost[0]):
+            return root
+        inside = [observation for observation in inside if observation is not outermost[0]]
+
+
+def _call(observation: Record) -> Call:
+    given, returned = (_text(observation.get(side)) for side in ("input", "output"))
+    attributes = as_dict(observation.get("metadata"))
+    tool_name = first_of(attributes, *(f"attributes.{name}" for name in _TOOL_NAMES), *_TOOL_NAMES)
+    kind = _KINDS.get(as_text(observation.get("type")), "other")
+    error = ""
+    if observation.get("level") == "ERROR":
+        error = as_text(first_of(observation, "statusMessage", "status_message") or "Error")
+    return Call(
+        kind="tool" if tool_name and kind == "other" else kind,
+        name=as_text(tool_name or observation.get("name")),
+        given=given,
+        returned=returned,
+        error=error,
+        model=as_text(first_of(observation, "providedModelName", "provided_model_name", "model")),
+    )
+
+
+def _text(cell: Any) -> Any:
+    if cell in ("", "null"):
+        return None
+    return cell
+
+
+def _is_empty(trace: Record) -> bool:
+    holders = (trace, *dicts_in(trace.get("observations")))
+    return all(_text(holder.get(side)) is None for holder in holders for side in ("input", "output"))
+
+
+def _rates_answer(score: Record, observations: list[Record], answer: str | None) -> bool:
+    """A score on an observation is about the trace only if that is its root or gave its answer."""
+    if not is_langfuse_rating(score):
+        return False
+    rated_id = first_of(score, "observationId", "observation_id")
+    rated = next((observation for observation in observations if observation.get("id") == rated_id), None)
+    if rated is None or not _parent_id(rated):
+        return True
+    call = _call(rated)
+    return call.kind != "tool" and answer is not None and answer_of(call) == answer
+
+
+def _unread_scores(listed: list[Any], read: list[Record]) -> str:
+    if listed and not dicts_in(listed):
+        return "The file has only the ids of its scores. Export the scores too, and import that file next"
+    if len(read) < len(listed):
+        return "Scores that are free text, or are about one step and not the answer, were left out"
+    return ""
+
+
+def _id(record: Record) -> str:
+    return as_text(record.get("id"))
+
+
+def _trace_id(observation: Record) -> str:
+    return as_text(observation.get("traceId") or observation.get("trace_id"))
+
+
+def _parent_id(observation: Record) -> str:
+    return as_text(observation.get("parentObservationId") or observation.get("parent_observation_id"))
+
+
+def _start_time(observation: Record) -> str:
+    return as_text(observation.get("startTime") or observation.get("start_time"))

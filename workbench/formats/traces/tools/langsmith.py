@@ -1,52 +1,165 @@
-"""LangSmith runs and dataset examples."""
+"""LangSmith runs, experiments and dataset examples."""
+
+from collections.abc import Iterator
+from typing import Any
 
 from workbench.formats.label_values import Judgement
-from workbench.formats.tables.json_values import as_dict, as_text, first_of, pick
-from workbench.formats.traces.messages import exchange
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of
+from workbench.formats.tables.sources import Row, Source
+from workbench.formats.traces.tools.call_trees import Call, CallKind, answer_of, conversation_of
 from workbench.formats.traces.tools.flat import Record, flat_row
+from workbench.formats.traces.tools.grouping import grouped, with_descendants
 
 _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are often corrected references"
+_ONLY_A_MEAN = "Several scores disagree and the file has only their mean, so none was read"
+_KINDS: dict[str, CallKind] = {"llm": "model", "tool": "tool", "retriever": "retriever"}
+_READ_APART = {
+    *("inputs", "outputs", "reference_outputs", "run", "child_runs"),
+    *("extra", "feedback_stats", "events", "serialized", "session_id"),
+}
 
 
 def recognises(record: Record) -> bool:
+    if record.keys() <= {"post", "patch"}:
+        return any(map(recognises, dicts_in(record.get("post"))))
     telltale_keys = record.keys() & {"run_type", "dataset_id", "dotted_order"}
     return "inputs" in record and bool(telltale_keys or ("outputs" in record and as_dict(record["inputs"])))
 
 
-def is_child(record: Record) -> bool:
-    parent = record.get("parent_run_id") or record.get("parent_run_ids") not in (None, "", [], "[]")
-    return bool(parent) or "." in as_text(record.get("dotted_order"))
+def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield each root run with every run inside it under `child_runs`, however the file lays them out."""
+    runs = ((number, run) for number, row in rows for run in _runs_in(row))
+    for members in grouped(runs, _trace_id):
+        for (number, root), inside in with_descendants(_with_updates(members), _id, _parent_id):
+            if inside:
+                root["child_runs"] = inside
+            yield number, root
+
+
+def is_child(run: Record) -> bool:
+    return bool(_parent_id(run))
 
 
 def flatten(record: Record) -> Record:
-    metadata = as_dict(first_of(record, "extra.metadata", "metadata"))
-    scores = []
-    problem = _EXAMPLES if "dataset_id" in record else ""
-    for name, stats in as_dict(record.get("feedback_stats")).items():
-        average, counts = pick(stats, "avg"), as_dict(pick(stats, "values"))
-        if isinstance(average, float) and 0 < average < 1 and pick(stats, "n") != 1:
-            problem = "Several scores disagree and the file has only their mean, so none was read"
-            average = None
+    run = as_dict(record.get("run")) or record  # a row of an experiment is an example, with its run inside
+    metadata = as_dict(first_of(run, "extra.metadata", "metadata"))
+    inside = sorted(_descendants(record), key=lambda child: as_text(child.get("start_time")))
+    own = _call(record)._replace(model=_model(run))
+    turns, model, passages, problem = conversation_of(own, list(map(_call, inside)), ("inputs", "outputs"))
+    scores, has_mean = _feedback(as_dict(run.get("feedback_stats")))
+    if has_mean:
+        problem = _ONLY_A_MEAN
+    elif "dataset_id" in record:
+        problem = _EXAMPLES
+    # A run's own session_id is its project, which is no group.
+    id_, group = record.get("id"), first_of(metadata, "thread_id", "session_id", "conversation_id")
+    if record.keys() & {"run", "session_name"} and "run_type" not in record:
+        id_, group = _id_in_experiment(record), record.get("id")
+    others = {
+        key: value for key, value in record.items() if key not in _READ_APART and "run_type" not in record
+    }
+    return others | flat_row(
+        record,
+        turns,
+        scores=scores,
+        problem=problem,
+        id=id_,
+        group=run.get("reference_example_id") or group,
+        model=model or None,
+        timestamp=first_of(run, "start_time", "created_at"),
+        reference=answer_of(Call("other", "", None, _outputs(record.get("reference_outputs")))),
+        context=passages or None,
+        metadata=metadata,
+    )
+
+
+def _id_in_experiment(row: Record) -> str:
+    """The row's own id is its example's, which every experiment and repetition shares."""
+    parts = (as_text(row.get(key)) for key in ("id", "session_name", "repetition"))
+    return as_text(first_of(row, "run.id")) or "/".join(filter(None, parts))
+
+
+def _runs_in(row: Record) -> list[Record]:
+    if row.keys() <= {"post", "patch"}:  # as the SDK sends them
+        return dicts_in(row.get("post")) + dicts_in(row.get("patch"))
+    return [row]
+
+
+def _with_updates(rows: list[Row]) -> list[Row]:
+    """Merge into each run the later row, with no inputs of its own, that gives its outputs."""
+    merged: list[Row] = []
+    by_id: dict[str, Record] = {}
+    for number, run in rows:
+        if _id(run) in by_id and not run.get("inputs"):
+            by_id[_id(run)].update({key: value for key, value in run.items() if value})
+        else:
+            by_id[_id(run)] = dict(run)
+            merged.append((number, by_id[_id(run)]))
+    return merged
+
+
+def _descendants(run: Record) -> list[Record]:
+    children = dicts_in(run.get("child_runs"))
+    family = children + [deeper for child in children for deeper in _descendants(child)]
+    return list({_id(member) or id(member): member for member in family}.values())
+
+
+def _call(run: Record) -> Call:
+    kind = _KINDS.get(as_text(run.get("run_type")), "other")
+    returned = run.get("outputs") if kind == "tool" else _outputs(run.get("outputs"))
+    return Call(
+        kind, as_text(run.get("name")), run.get("inputs"), returned, as_text(run.get("error")), _model(run)
+    )
+
+
+def _outputs(cell: Any) -> Any:
+    values = list(as_dict(cell).values())
+    if len(values) == 1 and isinstance(values[0], str):  # LangSmith needs a key for it, so any will do
+        return {"output": values[0]}
+    return cell or None
+
+
+def _model(run: Record) -> str:
+    metadata = as_dict(first_of(run, "extra.metadata", "metadata"))
+    return as_text(first_of(metadata, "ls_model_name", "model", "model_name"))
+
+
+def _feedback(all_stats: Record) -> tuple[list[tuple[str, Judgement]], bool]:
+    """List the scores, and tell whether one was left out for being a mean of differing ones."""
+    scores, has_mean = [], False
+    for name, cell in all_stats.items():
+        stats = as_dict(cell)
+        average, counts = stats.get("avg"), as_dict(stats.get("values"))
+        if average is not None and not _all_agree(stats):
+            average, has_mean = None, True
         if counts and average is None:
             scores += [(name, Judgement(value)) for value in counts]
         else:
             scores.append((name, Judgement(average)))
-    taken = ("inputs", "outputs", "extra", "feedback_stats", "events", "serialized", "session_id")
-    others = {key: value for key, value in record.items() if key not in taken and "run_type" not in record}
-    returned = record.get("outputs")
-    outputs = list(as_dict(returned).values())
-    if len(outputs) == 1 and isinstance(outputs[0], str):  # LangSmith needs a key for it, so any will do
-        returned = {"output": outputs[0]}
-    return others | flat_row(
-        record,
-        exchange(record.get("inputs"), returned),
-        scores=scores,
-        problem=problem,
-        id=record.get("id"),
-        # A run's own session_id is its project, which is no group.
-        group=first_of(metadata, "thread_id", "session_id", "conversation_id"),
-        model=metadata.get("ls_model_name"),
-        timestamp=first_of(record, "start_time", "created_at"),
-        context=first_of(record, "inputs.context", "outputs.context", "outputs.documents"),
-        metadata=metadata,
-    )
+    return scores, has_mean
+
+
+def _all_agree(stats: Record) -> bool:
+    if stats.get("n") == 1:
+        return True
+    if stats.get("stdev") is not None:
+        return not stats["stdev"]
+    return stats.get("avg") in (0, 1)  # the ends of the usual scale
+
+
+def _id(run: Record) -> str:
+    return as_text(run.get("id"))
+
+
+def _lineage(run: Record) -> list[str]:
+    """List the ids from the root down to this run. Each part of the order is a time, a Z and an id."""
+    return [part.partition("Z")[2] or part for part in as_text(run.get("dotted_order")).split(".")]
+
+
+def _trace_id(run: Record) -> str:
+    return as_text(run.get("trace_id") or _lineage(run)[0] or _parent_id(run) or _id(run))
+
+
+def _parent_id(run: Record) -> str:
+    ancestors = as_list(run.get("parent_run_ids")) or _lineage(run)[:-1]
+    return as_text(run.get("parent_run_id") or next(reversed(ancestors), None))

@@ -1,18 +1,19 @@
 """A first look at a column of failure categories. No row can be read before all have been seen."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from workbench.formats.label_categories import Categories
 from workbench.formats.tables.nested_lists import values_in
 from workbench.formats.tables.sources import Source
+from workbench.formats.traces.reading import Files
 from workbench.workflows.data.intake.options import Options
 
 
-def survey_categories(files: Sequence[Path], options: Options, modes: Sequence[str]) -> Categories:
+def survey_categories(files: Files, options: Options, modes: Sequence[str]) -> Categories:
     categories, name = Categories(modes, options.category), options.categories or ""
-    for file in files:
-        table = options.reader(Source(file, options.encoding, options.sheet, skipped=[])).table
+    for file, companions in files.items():
+        source = Source(file, options.encoding, options.sheet, skipped=[], companions=companions)
+        table = options.reader(source).table
         column = table.find(name) or name
         if not table.find(name) and not any(values_in(row.cells, name) for row in table.head):
             raise table.no_such_column(name)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
@@ -11,7 +10,7 @@ from workbench.formats.label_columns import LabelColumns
 from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
 from workbench.formats.tables.table import find_column
 from workbench.formats.traces.comparison import differences
-from workbench.formats.traces.reading import TraceReader, TraceRow
+from workbench.formats.traces.reading import Files, TraceReader, TraceRow
 from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.data.traces import Added
@@ -41,7 +40,7 @@ _REPEATED_ID = "An earlier row has this id and content, so they are one trace (-
 
 
 class Loader:
-    def __init__(self, db: Db, files: Sequence[Path], options: Options, batch: str, author: str) -> None:
+    def __init__(self, db: Db, files: Files, options: Options, batch: str, author: str) -> None:
         self.result = Imported()
         self.skipped_labels = 0  # skipped rows whose label or verdict was refused, and whose trace was not
         self._db, self._options = db, options
