@@ -21,6 +21,7 @@ class Remark(StrEnum):
     NOTE = "note"
     FINE = "fine"
     SKIP = "skip"
+    OFFER = "offer"  # it was handed to a script; like a skip, until they say more
     UNDO = "undo"  # takes back the reader's last remark on the trace
 
 
@@ -34,6 +35,15 @@ class Reading:
     text: str = ""
     step: int | None = None
     uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
+
+
+@dataclass(frozen=True, slots=True)
+class NoteRow:
+    """A reading with its reader and its note's group, as in a spreadsheet."""
+
+    reading: Reading
+    author: str
+    group: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

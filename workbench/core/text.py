@@ -1,10 +1,16 @@
-"""Text as every database can hold it: without NUL, or half of a surrogate pair."""
+"""Text as words, and as every database can hold it: without NUL, or half of a surrogate pair."""
 
 import re
 
 from workbench.core.errors import WorkbenchError
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character is a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
 
 
 def storable(text: str) -> str:

@@ -1,15 +1,13 @@
 """Finds the text of a trace in a prompt. A judge that has read a trace cannot be measured on it."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from workbench.core.text import words_of
 from workbench.core.traces import Trace
 
 MIN_LENGTH = 25  # characters; shorter texts, such as "Yes" or "1990", turn up by chance
 EXCERPT_WORDS = 10
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: each character is a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 
 def said_in(trace: Trace) -> list[str]:
@@ -23,12 +21,12 @@ def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str
 
     Words that are also in `free_texts`, such as a policy that answers quote, belong to no one trace.
     """
-    words = _words(prompt)
+    words = words_of(prompt)
     whole, excerpts = _spaced(words), set(_excerpts(words))
-    free = cache(lambda: "|".join(_spaced(_words(text)) for text in set(free_texts)))
+    free = cache(lambda: "|".join(_spaced(words_of(text)) for text in set(free_texts)))
 
     def find(trace: Trace) -> str | None:
-        for said in map(_words, said_in(trace)):
+        for said in map(words_of, said_in(trace)):
             text = _spaced(said)
             if len(text.strip()) >= MIN_LENGTH and text in whole and text not in free():
                 return text.strip()
@@ -38,10 +36,6 @@ def leak_finder(prompt: str, free_texts: Iterable[str]) -> Callable[[Trace], str
         return None
 
     return find
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
 
 
 def _spaced(words: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from workbench.workflows.judges import (
     versions,
 )
 from workbench.workflows.labelling import agreement, failure_modes, labelling, queues, retracting, splitting
-from workbench.workflows.notes import noting, reading
+from workbench.workflows.notes import grouping, note_files, noting, promoting, proposing, reading, shares
 from workbench.workflows.pairs import (
     comparing,
     comparisons,
@@ -48,12 +48,29 @@ class Project(Store):
     export = exporting.export
 
     # Notes
+    next_to_read = reading.next_to_read
     add_note = noting.add_note
     mark_fine = noting.mark_fine
     undo_reading = noting.undo_reading
     edit_note = noting.edit_note
     delete_note = noting.delete_note
     reading_progress = reading.reading_progress
+    list_notes = grouping.list_notes
+    list_groups = grouping.list_groups
+    suggest_groups = grouping.suggest_groups
+    group_notes = grouping.group_notes
+    ungroup_notes = grouping.ungroup_notes
+    rename_group = grouping.rename_group
+    merge_groups = grouping.merge_groups
+    note_shares = shares.note_shares
+    propose_groups = proposing.propose_groups
+    quote_groups = proposing.quote_groups
+    accept_groups = proposing.accept_groups
+    draft_definition = proposing.draft_definition
+    quote_definition = proposing.quote_definition
+    promote_group = promoting.promote_group
+    import_notes = note_files.import_notes
+    export_notes = note_files.export_notes
 
     # Failure modes
     add_mode = failure_modes.add_mode

@@ -9,13 +9,10 @@ from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.notes import noting
 from workbench.workflows.notes.reading import next_items, reading_progress
 
-IDS = [f"t{number}" for number in range(40)]
-
 
 @pytest.fixture
-def ann(project):
-    add_traces(project, "week", made_up(IDS))
-    return project.as_user(User("ann", Role.LABELLER))
+def ann(project, week):
+    return week.as_user(User("ann", Role.LABELLER))
 
 
 def texts(project):
@@ -31,9 +28,10 @@ def test_a_trace_takes_several_notes_each_with_its_step_and_origin(ann):
     first = noting.add_note(ann, "t1", " Rude. ", step=2, found_by="search")
     second = noting.add_note(ann, "t1", "Wrong.")
     assert (first.text, first.step, first.author, first.found_by) == ("Rude.", 2, "ann", FoundBy.SEARCH)
-    assert (second.step, second.found_by, second.group) == (None, FoundBy.NAMED, None)
+    assert (second.step, second.found_by, second.group) == (None, FoundBy.SEARCH, None)
     progress = reading_progress(ann)
     assert (progress.own, progress.read, progress.notes) == (1, 1, 2)
+    assert noting.add_note(ann, "t2", "Wrong.").found_by is FoundBy.NAMED
 
 
 @pytest.mark.parametrize(

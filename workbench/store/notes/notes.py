@@ -1,6 +1,7 @@
 """Notes. Each belongs to a reading, which says who wrote it and how they came to the trace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 from sqlalchemy import (
@@ -21,10 +22,10 @@ from sqlalchemy import (
 )
 
 from workbench.core.hashing import trace_key
-from workbench.core.notes import FoundBy, Note, Reading
+from workbench.core.notes import FoundBy, Note, NoteRow, Remark
 from workbench.store.db.sql import Db, chunks, metadata, owned_by, trace_column
 from workbench.store.notes.groups import groups
-from workbench.store.notes.readings import readings
+from workbench.store.notes.readings import add_readings, readings
 
 notes = Table(
     "notes",
@@ -43,15 +44,26 @@ notes = Table(
 )
 
 
-def add(db: Db, reading_id: int, reading: Reading) -> int:
-    row = {
-        "reading_id": reading_id,
-        "trace_key": trace_key(reading.trace_id),
-        "trace_id": reading.trace_id,
-        "text": reading.text,
-        "step": reading.step,
-    }
-    return int(db.execute(insert(notes).returning(notes.c.id), row).scalar_one())
+def could_be_id(value: object) -> bool:
+    return isinstance(value, Integral) and 0 < int(value) < 2**31
+
+
+def add(db: Db, rows: Sequence[NoteRow]) -> None:
+    """Store readings whose uids are new, and the notes among them, in no group."""
+    reading_ids = add_readings(db, rows)
+    values = [
+        {
+            "reading_id": reading_ids[row.reading.uid],
+            "trace_key": trace_key(row.reading.trace_id),
+            "trace_id": row.reading.trace_id,
+            "text": row.reading.text,
+            "step": row.reading.step,
+        }
+        for row in rows
+        if row.reading.remark is Remark.NOTE
+    ]
+    if values:
+        db.execute(insert(notes), values)
 
 
 def selection() -> Select[*tuple[Any, ...]]:
@@ -66,10 +78,16 @@ def as_note(row: Row[*tuple[Any, ...]]) -> Note:
     )
 
 
-def by_id(db: Db, ids: Iterable[int]) -> dict[int, Note]:
-    """Fetch notes by id. Unknown ids are left out."""
-    rows = (row for chunk in chunks(ids) for row in db.execute(selection().where(notes.c.id.in_(chunk))))
-    return {row.id: as_note(row) for row in rows}
+def on_traces(db: Db, trace_ids: Iterable[str]) -> dict[str, Note]:
+    """Fetch the notes on these traces, by their readings' uids."""
+    query = selection().add_columns(readings.c.uid)
+    keys = chunks(set(map(trace_key, trace_ids)))
+    rows = (row for chunk in keys for row in db.execute(query.where(notes.c.trace_key.in_(chunk))))
+    return {row.uid: as_note(row) for row in rows}
+
+
+def ids_in_group(db: Db, group_id: int) -> list[int]:
+    return list(db.scalars(select(notes.c.id).where(notes.c.group_id == group_id)))
 
 
 def count(db: Db) -> int:
@@ -78,6 +96,12 @@ def count(db: Db) -> int:
 
 def rewrite(db: Db, note_id: int, text: str, step: int | None) -> None:
     db.execute(update(notes).where(notes.c.id == note_id).values(text=text, step=step))
+
+
+def move(db: Db, note_ids: Iterable[int], group_id: int | None) -> None:
+    for chunk in chunks(note_ids):
+        db.execute(update(notes).where(notes.c.id.in_(chunk)).values(group_id=group_id))
+    drop_empty_groups(db)
 
 
 def remove(db: Db, note_id: int) -> None:

@@ -1,26 +1,27 @@
 """Who has read which trace, how they came to it, and what is left to read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Index,
     Integer,
     Table,
     Text,
+    delete,
     exists,
     func,
     insert,
     literal,
-    or_,
     select,
     update,
 )
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Queue
-from workbench.core.notes import FoundBy, Reading, Remark
+from workbench.core.notes import FoundBy, NoteRow, Reading, Remark
 from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db, chunks, metadata, now, trace_column
@@ -43,22 +44,51 @@ was_read = readings.c.stands & readings.c.remark.in_([Remark.NOTE, Remark.FINE])
 is_random = readings.c.found_by == FoundBy.RANDOM
 
 
-def known_uids(db: Db, uids: Iterable[str]) -> set[str]:
-    query = select(readings.c.uid)
-    return {uid for chunk in chunks(uids) for uid in db.scalars(query.where(readings.c.uid.in_(chunk)))}
+def ids_by_uid(db: Db, uids: Iterable[str]) -> dict[str, int]:
+    """Unknown uids are left out."""
+    query = select(readings.c.uid, readings.c.id)
+    rows = (row for chunk in chunks(uids) for row in db.execute(query.where(readings.c.uid.in_(chunk))))
+    return {row.uid: row.id for row in rows}
 
 
-def add(db: Db, reader: str, reading: Reading) -> int:
-    row = {
-        "uid": reading.uid,
-        "trace_key": trace_key(reading.trace_id),
-        "reader": reader,
-        "remark": reading.remark.value,
-        "found_by": reading.found_by.value,
-        "time": now(),
-        "stands": reading.remark is not Remark.UNDO,
-    }
-    return int(db.execute(insert(readings).returning(readings.c.id), row).scalar_one())
+def add_readings(db: Db, rows: Sequence[NoteRow]) -> dict[str, int]:
+    """Store readings whose uids are new, and return their ids by uid."""
+    time = now()
+    values = [
+        {
+            "uid": row.reading.uid,
+            "trace_key": trace_key(row.reading.trace_id),
+            "reader": row.author,
+            "remark": row.reading.remark.value,
+            "found_by": row.reading.found_by.value,
+            "time": time,
+            "stands": row.reading.remark is not Remark.UNDO,
+        }
+        for row in rows
+    ]
+    if values:
+        db.execute(insert(readings), values)
+    return ids_by_uid(db, (row.reading.uid for row in rows))
+
+
+def drop_offers(db: Db, reader: str, trace_ids: Iterable[str]) -> None:
+    these = readings.c.trace_key.in_(map(trace_key, trace_ids))
+    db.execute(delete(readings).where(these, readings.c.reader == reader, readings.c.remark == Remark.OFFER))
+
+
+def is_answered_offer() -> ColumnElement[bool]:
+    answer = readings.alias()
+    return (readings.c.remark == Remark.OFFER) & exists().where(
+        answer.c.trace_key == readings.c.trace_key,
+        answer.c.found_by == FoundBy.RANDOM,
+        answer.c.remark != Remark.OFFER,
+        answer.c.stands,
+    )
+
+
+def count_as_random(db: Db, uids: Iterable[str]) -> None:
+    for chunk in chunks(uids):
+        db.execute(update(readings).where(readings.c.uid.in_(chunk)).values(found_by=FoundBy.RANDOM.value))
 
 
 def take_back(db: Db, reader: str, trace_id: str, found_by: FoundBy) -> int | None:
@@ -68,18 +98,19 @@ def take_back(db: Db, reader: str, trace_id: str, found_by: FoundBy) -> int | No
         readings.c.reader == reader,
         readings.c.found_by == found_by,
         readings.c.stands,
+        readings.c.remark != Remark.OFFER,
     )
     reading_id: int | None = db.scalar(last)
     db.execute(update(readings).where(readings.c.id == reading_id).values(stands=False))
     return reading_id
 
 
-def last_found_by(db: Db, reader: str, trace_id: str) -> FoundBy | None:
-    query = select(readings.c.found_by).where(
+def last_remark(db: Db, reader: str, trace_id: str) -> Reading | None:
+    query = select(readings.c.remark, readings.c.found_by).where(
         readings.c.trace_key == trace_key(trace_id), readings.c.reader == reader, readings.c.stands
     )
-    found_by = db.scalar(query.order_by(readings.c.id.desc()).limit(1))
-    return FoundBy(found_by) if found_by else None
+    last = db.execute(query.order_by(readings.c.id.desc()).limit(1)).first()
+    return Reading(trace_id, Remark(last.remark), FoundBy(last.found_by)) if last else None
 
 
 def unread(reader: str, batch: Batch | None) -> Iterator[Query]:
@@ -90,9 +121,8 @@ def unread(reader: str, batch: Batch | None) -> Iterator[Query]:
     key, scope = traces.c.key, []
     if batch:
         key, scope = members.c.trace_key, [members.c.batch_id == batch.id]
-    done = exists().where(
-        readings.c.trace_key == key, is_random, readings.c.stands, or_(was_read, readings.c.reader == reader)
-    )
+    skipped = readings.c.stands & (readings.c.remark == Remark.SKIP) & (readings.c.reader == reader)
+    done = exists().where(readings.c.trace_key == key, is_random, was_read | skipped)
     queue = select(key, literal(Queue.RANDOM.value)).where(*scope, ~done).order_by(key)
     start = trace_key(f"reading {reader}")
     yield queue.where(key >= start)

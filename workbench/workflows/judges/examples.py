@@ -15,6 +15,7 @@ from workbench.store.data import traces
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.labelling import modes, splits
+from workbench.workflows.notes.leaks import refuse_sealed_notes
 
 # How many to pick automatically, or train traces by id, or snapshots from a judge's file.
 ExampleChoice = int | Sequence[str | Example]
@@ -112,3 +113,4 @@ def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
                     f"{where} contains text of {whose}, so the judge's score would flatter it. "
                     "Describe the case in general words, or use an example from train."
                 )
+        refuse_sealed_notes(db, where, prompt, free)

@@ -1,16 +1,12 @@
 """Has a model draft a judge's next template from its dev disagreements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.plain import CAUSES
-from workbench.core.verdicts import Cause, Verdict
-from workbench.judges import settings
+from workbench.core.verdicts import Verdict
 from workbench.judges.kinds import judge_for
-from workbench.judges.model_access import check_model
-from workbench.judges.parsing.reasoning import without_reasoning
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunKeywords, RunOptions
@@ -19,13 +15,13 @@ from workbench.store.db.database import Store
 from workbench.workflows.judges.editing import draft_judge
 from workbench.workflows.judges.tuning import disagreements
 from workbench.workflows.judges.versions import next_version
+from workbench.workflows.runs.drafting import ask_for_draft, drafter, no_draft
 from workbench.workflows.runs.judging import Progress
-from workbench.workflows.runs.plain_requests import ask, quote
+from workbench.workflows.runs.plain_requests import quote
 from workbench.workflows.runs.run import RunPlan
 
 CASES_OF_A_KIND = 10
 _LONGEST_PROMPT = 200_000  # characters: about 50,000 tokens
-_ROOM_FOR_THE_DRAFT = 8192  # tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,21 +50,13 @@ def suggest_revision(
     Accept the draft with `add_judge(judge, template=...)`. Another `attempt` asks afresh.
     """
     spec, endpoint, request = _question(store, judge, model, base_url, key_env, attempt)
-    answers = ask(
-        store, endpoint, [request], options=RunOptions(**options), progress=progress, is_in_project=True
-    )
-    reply = answers.replies[0]
-    if reply.cause is Cause.ERROR:
-        raise WorkbenchError(f"The model could not be asked. {answers.stopped or reply.text}")
-    advice = "Ask again, or ask a stronger model."
-    if reply.cause:
-        raise WorkbenchError(f"The model's reply holds no template ({CAUSES[reply.cause]}). {advice}")
-    revision = read_revision(without_reasoning(reply.text) or "")
+    reply = ask_for_draft(store, endpoint, request, "template", RunOptions(**options), progress)
+    revision = read_revision(reply.text)
     if revision is None:
-        raise WorkbenchError(f"The model's reply holds no template. {advice}")
+        raise no_draft("template")
     explanation, template = revision
     problem = _problem(store, judge, template)
-    return Suggestion(spec.template, template, explanation, len(request.about), problem, answers.cost)
+    return Suggestion(spec.template, template, explanation, len(request.about), problem, reply.cost)
 
 
 def quote_revision(
@@ -94,7 +82,7 @@ def _question(
     spec, shown_names = revised.spec, revised.shown_names
     if shown_names is None:
         raise WorkbenchError(f"{judge!r} is a {revised.kind} judge, which has no prompt to revise.")
-    endpoint = _reviser(store, spec, model, {"base_url": base_url, "key_env": key_env})
+    endpoint = drafter(store.user, spec, model, base_url, key_env)
     kinds = (
         disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND) for kind in ("missed", "false_alarm")
     )
@@ -119,16 +107,6 @@ def _question(
             break
     about = tuple(case.trace.id for case in cases[:count])
     return spec, endpoint, Request("", prompt, repeat=attempt - 1, about=about)
-
-
-def _reviser(store: Store, spec: JudgeSpec, model: str | None, access: dict[str, str | None]) -> Endpoint:
-    given = {name: value for name, value in access.items() if value is not None}
-    reviser = settings.revised(spec, settings.model_id(model) if model else spec.model, given)
-    settings.check_rights(store.user, spec, reviser)
-    if reviser.endpoint is None or (reviser.provider == "hf" and not model):
-        raise WorkbenchError("Name a chat model to draft the revision, such as openai:ID or anthropic:ID.")
-    check_model(reviser.endpoint)
-    return replace(reviser.endpoint, temperature=None, max_tokens=max(spec.max_tokens, _ROOM_FOR_THE_DRAFT))
 
 
 def _problem(store: Store, judge: str, template: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.notes import FoundBy, Note, Reading, Remark
+from workbench.core.notes import FoundBy, Note, NoteRow, Reading, Remark
 from workbench.core.steps import steps_of
 from workbench.core.text import checked_text
 from workbench.core.traces import Trace
@@ -14,6 +14,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.notes import notes, readings
 from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, as_labeller
+from workbench.workflows.notes.grouping import visible_notes
 
 MAX_NOTE_LENGTH = MAX_REASON_LENGTH  # a note may become a label's reason
 
@@ -29,30 +30,31 @@ def add_note(
 ) -> Note:
     """Write what is wrong with a trace, in your own words, and optionally at which step.
 
-    `found_by` says how you came to the trace: "random", "search", "flagged", "import" or "named".
+    `found_by` says how you came to the trace: "random", "search", "flagged", "import" or "named". By default
+    it is as you last came to it, such as "random" after `next_to_read`, and else "named".
     """
     store = as_labeller(store, author)
     with store.write() as db:
-        note_id = _remark(db, store, Reading(trace_id, Remark.NOTE, _found_by(found_by), text, step))
-        assert note_id is not None
-        return notes.by_id(db, [note_id])[note_id]
+        reading = Reading(trace_id, Remark.NOTE, _found_by(db, store, trace_id, found_by), text, step)
+        _remark(db, store, reading)
+        return notes.on_traces(db, [trace_id])[reading.uid]
 
 
 def mark_fine(store: Store, trace_id: str, *, found_by: str | None = None, author: str | None = None) -> None:
     """Record that you read a trace and found nothing to note."""
     store = as_labeller(store, author)
     with store.write() as db:
-        _remark(db, store, Reading(trace_id, Remark.FINE, _found_by(found_by)))
+        _remark(db, store, Reading(trace_id, Remark.FINE, _found_by(db, store, trace_id, found_by)))
 
 
 def undo_reading(store: Store, trace_id: str, *, author: str | None = None) -> None:
     """Take back your last note, mark or skip on a trace."""
     store = as_labeller(store, author)
     with store.write() as db:
-        found_by = readings.last_found_by(db, store.user.name, trace_id)
-        if found_by is None:
+        last = readings.last_remark(db, store.user.name, trace_id)
+        if last is None or last.remark is Remark.OFFER:
             raise WorkbenchError(f"{store.user.name} has nothing to undo on the trace {trace_id!r}.")
-        _remark(db, store, Reading(trace_id, Remark.UNDO, found_by))
+        _remark(db, store, Reading(trace_id, Remark.UNDO, last.found_by))
 
 
 def save_readings(store: Store, sent: Sequence[Reading]) -> dict[str, str]:
@@ -60,12 +62,12 @@ def save_readings(store: Store, sent: Sequence[Reading]) -> dict[str, str]:
     refused = {}
     with store.write() as db:
         known = traces.by_id(db, (reading.trace_id for reading in sent))
-        written = readings.known_uids(db, (reading.uid for reading in sent))
+        written = set(readings.ids_by_uid(db, (reading.uid for reading in sent)))
         for reading in sent:
             if reading.uid in written:
                 continue
             try:
-                write(db, store.user.name, checked(reading, known))
+                _write(db, store.user.name, checked(reading, known))
                 written.add(reading.uid)
             except WorkbenchError as error:
                 refused[reading.uid] = str(error)
@@ -105,34 +107,29 @@ def checked(reading: Reading, known: Mapping[str, Trace]) -> Reading:
     return replace(reading, text=text)
 
 
-def write(db: Db, reader: str, reading: Reading) -> int | None:
-    """Store a checked reading. Return the id of its note, if it has one."""
-    reading_id = readings.add(db, reader, reading)
-    if reading.remark is Remark.NOTE:
-        return notes.add(db, reading_id, reading)
+def _write(db: Db, reader: str, reading: Reading) -> None:
+    notes.add(db, [NoteRow(reading, reader)])
     if reading.remark is Remark.UNDO:
         undone = readings.take_back(db, reader, reading.trace_id, reading.found_by)
         if undone is not None:
             notes.remove_of_reading(db, undone)
-    return None
 
 
-def _remark(db: Db, store: Store, reading: Reading) -> int | None:
-    return write(db, store.user.name, checked(reading, traces.by_id(db, [reading.trace_id])))
+def _remark(db: Db, store: Store, reading: Reading) -> None:
+    _write(db, store.user.name, checked(reading, traces.by_id(db, [reading.trace_id])))
 
 
-def _found_by(given: str | None) -> FoundBy:
+def _found_by(db: Db, store: Store, trace_id: str, given: str | None) -> FoundBy:
     if given is None:
-        return FoundBy.NAMED
+        last = readings.last_remark(db, store.user.name, trace_id)
+        return last.found_by if last else FoundBy.NAMED
     if given not in set(FoundBy):
         raise WorkbenchError(f"A trace cannot be found by {given!r}. Choose from: {', '.join(FoundBy)}.")
     return FoundBy(given)
 
 
 def _own_note(db: Db, store: Store, note_id: int) -> Note:
-    note = notes.by_id(db, [note_id]).get(note_id)
-    if note is None:
-        raise WorkbenchError(f"There is no note with the id {note_id!r}.")
+    [note] = visible_notes(db, store.user, [note_id])
     if note.author != store.user.name and store.user.role is not Role.OWNER:
         raise WorkbenchError("Only its author and the project's owner can change a note.")
     return note

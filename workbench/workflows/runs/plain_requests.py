@@ -28,8 +28,10 @@ class CallResults:
     stopped: str | None  # why some requests were never sent
 
 
-class _Relay(Judge[Request, Reply]):
-    def __init__(self, endpoint: Endpoint, reply_bytes: int) -> None:
+class Relay(Judge[Request, Reply]):
+    """Stands where a judge would, and hands back the replies."""
+
+    def __init__(self, endpoint: Endpoint, reply_bytes: int = CRITIQUE_BYTES) -> None:
         super().__init__(JudgeSpec(model=endpoint.model))
         self._endpoint, self.reply_bytes = endpoint, reply_bytes
 
@@ -64,7 +66,7 @@ def ask(
     `is_in_project` says that the traces which they are about are stored ones.
     """
     store.create()
-    work = ListedWork(store, _Relay(endpoint, CRITIQUE_BYTES), _tasks(requests), is_in_project=is_in_project)
+    work = ListedWork(store, Relay(endpoint), _tasks(requests), is_in_project=is_in_project)
     report = run(work, options, progress)
     unsent = Reply(f"Not sent. {report.stopped}", "", Cause.ERROR)
     in_order = [work.results.get(at, unsent) for at in range(len(requests))]
@@ -81,7 +83,7 @@ def quote(
     reply_bytes: int = CRITIQUE_BYTES,
 ) -> RunPlan:
     """What `ask` would pay for."""
-    return plan(ListedWork(store, _Relay(endpoint, reply_bytes), _tasks(requests)), options)
+    return plan(ListedWork(store, Relay(endpoint, reply_bytes), _tasks(requests)), options)
 
 
 def _tasks(requests: Sequence[Request]) -> list[Task[int, Request]]:
