@@ -9,6 +9,7 @@ from types import MappingProxyType
 import streamlit as st
 
 from workbench.app.widgets.attachments import attachments_html
+from workbench.app.widgets.highlights import has_hit, highlighted, tag_hits
 from workbench.app.widgets.markup import indented, markdown_html, plain_html
 from workbench.core.labels import Criteria, Label, Scope
 from workbench.core.steps import Step, ToolCall, steps_of, tool_calls
@@ -23,10 +24,12 @@ _LONGEST_CHAT = 5  # steps; past that, or with tools, their numbers always show
 _LONGEST_UNFOLDED = 160  # characters of a call's arguments or of a result
 
 
-def show_trace(trace: Trace, *, scope: Scope = Scope.ANSWER, marks: Marks = _NO_MARKS) -> None:
+def show_trace(
+    trace: Trace, *, scope: Scope = Scope.ANSWER, marks: Marks = _NO_MARKS, search: str = ""
+) -> None:
     """Draw a trace on a page. Earlier turns are folded where they are neither judged nor marked."""
     fold_history = scope is Scope.ANSWER and not marks
-    show_chat_html(trace_html(trace, scope=scope, marks=marks, fold_history=fold_history))
+    show_chat_html(trace_html(trace, scope=scope, marks=marks, fold_history=fold_history, search=search))
 
 
 def show_chat_html(html: str) -> None:
@@ -40,15 +43,19 @@ def trace_html(
     marks: Marks = _NO_MARKS,
     raw: bool = False,
     fold_history: bool = False,
+    search: str = "",
 ) -> str:
-    """Draw the conversation and its references, without metadata. It needs CHAT_CSS."""
-    timeline = _Timeline(trace, raw=raw, marks=marks)
+    """Draw the conversation and its references, without metadata. It needs CHAT_CSS.
+
+    The hits of a `search` are highlighted, and the folds that hold them are open.
+    """
+    timeline = _Timeline(trace, raw=raw, marks=marks, search=search)
     parts = [timeline.lead_up(fold_history=fold_history), timeline.ending(scope)]
     if not scope.covers(trace):
         parts.append(bubble_html("note", "No final answer", "The conversation ends without one."))
     parts.append(reference_html(trace.references, [trace.answer], raw=raw))
     kind = "chat steps numbered" if timeline.is_long else "chat steps"
-    return f'<div class="{kind}">{"".join(parts)}</div>'
+    return highlighted(f'<div class="{kind}">{"".join(parts)}</div>')
 
 
 def lead_up_html(trace: Trace, *, raw: bool = False) -> str:
@@ -103,8 +110,8 @@ def criteria_html(criteria: Criteria, scope: Scope | None = None) -> str:
 class _Timeline:
     """Draws each step in an element of class `step`. A result is drawn beside its call."""
 
-    def __init__(self, trace: Trace, *, raw: bool, marks: Marks) -> None:
-        self.trace, self.raw, self.marks = trace, raw, marks
+    def __init__(self, trace: Trace, *, raw: bool, marks: Marks, search: str = "") -> None:
+        self.trace, self.raw, self.marks, self.search = trace, raw, marks, search
         self.steps = steps_of(trace)
         self.calls: defaultdict[int, list[ToolCall]] = defaultdict(list)
         self.paired: set[int] = set()
@@ -161,11 +168,12 @@ class _Timeline:
 
     def _bubble(self, step: Step, kind: str, title: str) -> str:
         attached = attachments_html(step.attachments, raw=self.raw)
-        return bubble_html(kind, title, step.text, raw=self.raw, more_html=attached)
+        return bubble_html(kind, title, tag_hits(step.text, self.search), raw=self.raw, more_html=attached)
 
     def _exchange(self, call: ToolCall) -> str:
         arguments = call.text.partition("(")[2].removesuffix(")")
-        asked = f'<b class="who">Tool call</b><b class="name">{escape(call.name)}</b>{self._data(arguments)}'
+        name = escape(tag_hits(call.name, self.search))
+        asked = f'<b class="who">Tool call</b><b class="name">{name}</b>{self._data(arguments)}'
         result = '<div class="tool missing">No result was recorded.</div>'
         if call.result:
             result = self._step(call.result, self._body(call.result))
@@ -174,11 +182,12 @@ class _Timeline:
     def _data(self, text: str) -> str:
         """Draw arguments or a result: whole if it is short, and else folded behind its start."""
         if len(text) <= _LONGEST_UNFOLDED:
-            return plain_html(text)
+            return plain_html(tag_hits(text, self.search))
         start = f'<span class="start">{escape(text[:_LONGEST_UNFOLDED])}…</span>'
         whole = text if self.raw else indented(text)
-        return _folded(f"{len(text):,} characters{start}", plain_html(whole))
+        return _folded(f"{len(text):,} characters{start}", plain_html(tag_hits(whole, self.search)))
 
 
 def _folded(title_html: str, html: str) -> str:
-    return f"<details><summary>{title_html}</summary>{html}</details>"
+    tag = "details open" if has_hit(html) else "details"
+    return f"<{tag}><summary>{title_html}</summary>{html}</details>"

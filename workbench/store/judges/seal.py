@@ -21,7 +21,7 @@ from workbench.store.judges.outcomes import (
     outcome_on,
     outcomes,
 )
-from workbench.store.labelling.labels import as_label, current_finals, finals, labels, log_of
+from workbench.store.labelling.labels import as_label, blind_finals, finals, labels, log_of
 from workbench.store.labelling.queues import has_label, is_skipped
 from workbench.store.labelling.splits import in_test, outside_test, splits
 
@@ -54,7 +54,7 @@ class Opening:
 
 
 class ScoredTrace(NamedTuple):
-    label: Verdict | None  # None where it is tied or skipped
+    label: Verdict | None  # None where it is tied, skipped or not blind
     outcome: Outcome
     cluster: str
     found_by: Queue | None
@@ -80,6 +80,16 @@ def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
     return db.execute(query).scalar_one()
 
 
+def has_validated(db: Db, mode: Mode, version: Version) -> bool:
+    """Tell whether the present test split has been opened to validate this version."""
+    validated = select(openings).where(
+        openings.c.version_id == version.id,
+        openings.c.test_round == mode.test_round,
+        openings.c.purpose == Purpose.VALIDATION,
+    )
+    return bool(db.scalar(select(validated.exists())))
+
+
 def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> list[ScoredTrace]:
     """Return each test label beside the version's outcome, without saying which trace it is of."""
     _record(db, mode, Purpose.VALIDATION, actor, version)
@@ -87,7 +97,7 @@ def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> lis
     query = (
         select(finals.c.verdict, finals.c.found_by, splits.c.cluster, splits.c.sampling, *OUTCOME_COLUMNS)
         .select_from(splits)
-        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(finals, blind_finals(mode) & (finals.c.trace_key == key))
         .outerjoin(outcomes, outcome_on(version.id, key))
         .where(in_test(mode), has_label(mode, key) | is_skipped(mode, key))
     )
@@ -117,12 +127,7 @@ def open_for_verdict_export(
     """Return a version's test outcomes by trace id, and how many are withheld: all, until it is validated."""
     query = outcomes_query(version, batch).where(~outside_test(mode, outcomes.c.trace_key))
     of_test = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
-    validated = select(openings).where(
-        openings.c.version_id == version.id,
-        openings.c.test_round == mode.test_round,
-        openings.c.purpose == Purpose.VALIDATION,
-    )
-    if not of_test or not db.scalar(select(validated.exists())):
+    if not of_test or not has_validated(db, mode, version):
         return [], len(of_test)
     _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
     return of_test, 0

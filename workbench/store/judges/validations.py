@@ -67,7 +67,7 @@ def is_refuted_for_good(db: Db, mode: Mode, test_round: int) -> bool:
 def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> None:
     saved = insert(validations).values(version_id=version.id, result=result).returning(validations.c.id)
     labels = finals_with_parts(mode, literal(db.scalar(saved)), finals.c.trace_key, finals.c.verdict)
-    fair = labels.where(splits.c.part == Part.TEST, splits.c.sampling == Sampling.FAIR)
+    fair = labels.where(splits.c.part == Part.TEST, splits.c.sampling == Sampling.FAIR, finals.c.blind)
     db.execute(insert(evidence).from_select(list(evidence.c), fair))
 
 

@@ -92,6 +92,11 @@ def current_finals(mode: Mode) -> ColumnElement[bool]:
     return (finals.c.mode_id == mode.id) & (finals.c.meaning == mode.criteria.meaning)
 
 
+def blind_finals(mode: Mode) -> ColumnElement[bool]:
+    """Pick the final labels that may measure a judge or a batch."""
+    return current_finals(mode) & finals.c.blind
+
+
 def log_of(mode: Mode) -> Select[*tuple[Any, ...]]:
     """Select the log in order, as rows for `as_label`."""
     return select(*labels.c[Label.__slots__]).where(labels.c.mode_id == mode.id).order_by(labels.c.id)

@@ -9,6 +9,7 @@ from workbench.store.db.sql import Db
 from workbench.store.labelling.labels import (
     append,
     as_label,
+    blind_finals,
     current_finals,
     finals,
     labels,
@@ -33,7 +34,7 @@ def trace_count(db: Db, most: int) -> int | None:
 
 def audit(db: Db, mode: Mode) -> tuple[int, int]:
     """Count the labelled draws and all the draws of the audits that are not finished."""
-    on = current_finals(mode) & (finals.c.trace_key == requests.c.trace_key)
+    on = blind_finals(mode) & (finals.c.trace_key == requests.c.trace_key)
     rounds = db.execute(
         select(func.count(finals.c.verdict), func.count())
         .select_from(requests.outerjoin(finals, on))

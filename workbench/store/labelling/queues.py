@@ -3,16 +3,17 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, exists, func, literal, or_, select, true
+from sqlalchemy import ColumnElement, Exists, Select, exists, func, literal, or_, select, true
 
 from workbench.core.hashing import ids_by_key, trace_key
-from workbench.core.labels import Choice, Mode, Queue
+from workbench.core.labels import Choice, Mode, Part, Queue
 from workbench.core.traces import Trace
 from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
 from workbench.store.labelling.labels import current_finals, finals, labels, requests
-from workbench.store.labelling.splits import outside_test
+from workbench.store.labelling.sightings import seen_by, sightings
+from workbench.store.labelling.splits import outside_test, splits
 
 Query = Select[*tuple[Any, ...]]
 Key = ColumnElement[int]
@@ -76,8 +77,22 @@ def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
             finals.c.passes + finals.c.fails < mode.labellers_per_overlap,
             ~finals.c.adjudicated,
             in_batch(batch, key),
-            untouched(mode, labeller, key),
+            _is_new_to(mode, labeller, key),
         )
+        .order_by(key)
+    )
+
+
+def to_label_blind(mode: Mode, labeller: str, batch: Batch | None) -> Query:
+    """Select the traces whose label was not given blind, and that are in test or may yet get there."""
+    key = finals.c.trace_key
+    for_tuning = exists().where(
+        splits.c.mode_id == mode.id, splits.c.trace_key == key, splits.c.part != Part.TEST
+    )
+    return (
+        select(key, literal(Queue.RANDOM.value))
+        .where(current_finals(mode), ~finals.c.blind, ~for_tuning)
+        .where(in_batch(batch, key), _is_new_to(mode, labeller, key))
         .order_by(key)
     )
 
@@ -103,12 +118,23 @@ def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
             ~_undone(),
         )
         waiting = ~exists().where(*since, or_(_entry.c.choice.in_(_VOTES), _is_skip_by(labeller)))
+    elif queue is Queue.AUDIT:
+        waiting = ~has_blind_label(mode, key) & _is_new_to(mode, labeller, key)
     else:
         waiting = ~has_label(mode, key) & untouched(mode, labeller, key)
     query = select(key, requests.c.queue).where(requests.c.mode_id == mode.id, requests.c.queue == queue)
     if queue is not Queue.AUDIT:
         waiting &= outside_test(mode, key)
     return query.where(waiting).order_by(requests.c.position)
+
+
+def left_to_others(mode: Mode, labeller: str) -> Query:
+    """Select the audit draws that this labeller is not offered, having seen a verdict or a label on them."""
+    key = requests.c.trace_key
+    drawn = select(key, requests.c.queue).where(
+        requests.c.mode_id == mode.id, requests.c.queue == Queue.AUDIT
+    )
+    return drawn.where(seen_by(mode, labeller, key), ~has_blind_label(mode, key))
 
 
 def skipped(mode: Mode, labeller: str) -> Query:
@@ -132,6 +158,15 @@ def is_skipped(mode: Mode, key: Key) -> ColumnElement[bool]:
         _entry.c.criteria_version >= mode.criteria.meaning,
         ~_undone(),
     )
+
+
+def is_passed_over(mode: Mode, key: Key) -> ColumnElement[bool]:
+    """An audit's draw has no blind label, and it was skipped or someone who labels could not give it one."""
+    is_auditor = exists().where(
+        _later.c.mode_id == mode.id, _later.c.queue == Queue.AUDIT, _later.c.labeller == sightings.c.viewer
+    )
+    seen = exists().where(sightings.c.mode_id == mode.id, sightings.c.trace_key == key, is_auditor)
+    return is_skipped(mode, key) | (~has_blind_label(mode, key) & (has_label(mode, key) | seen))
 
 
 def conflicts(mode: Mode) -> Query:
@@ -173,6 +208,10 @@ def has_label(mode: Mode, key: Key) -> ColumnElement[bool]:
     return _has_final(mode, key, [mode.criteria.meaning])
 
 
+def has_blind_label(mode: Mode, key: Key) -> ColumnElement[bool]:
+    return _has_final(mode, key, [mode.criteria.meaning]).where(_any_final.c.blind)
+
+
 def never_labelled(mode: Mode, key: Key) -> ColumnElement[bool]:
     return ~_has_final(mode, key, range(1, mode.criteria.meaning + 1))
 
@@ -183,7 +222,7 @@ def in_batch(batch: Batch | None, key: Key) -> ColumnElement[bool]:
     return exists().where(members.c.batch_id == batch.id, members.c.trace_key == key)
 
 
-def _has_final(mode: Mode, key: Key, meanings: Iterable[int]) -> ColumnElement[bool]:
+def _has_final(mode: Mode, key: Key, meanings: Iterable[int]) -> Exists:
     columns = _any_final.c
     return exists().where(columns.mode_id == mode.id, columns.meaning.in_(meanings), columns.trace_key == key)
 
@@ -198,6 +237,10 @@ def untouched(mode: Mode, labeller: str, key: Key) -> ColumnElement[bool]:
         _entry.c.choice != Choice.UNDO,
         ~_undone(),
     )
+
+
+def _is_new_to(mode: Mode, labeller: str, key: Key) -> ColumnElement[bool]:
+    return untouched(mode, labeller, key) & ~seen_by(mode, labeller, key)
 
 
 def _is_skip_by(labeller: str) -> ColumnElement[bool]:

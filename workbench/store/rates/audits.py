@@ -33,8 +33,8 @@ from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.outcomes import outcome_on, outcomes
-from workbench.store.labelling.labels import current_finals, finals
-from workbench.store.labelling.queues import is_skipped
+from workbench.store.labelling.labels import blind_finals, finals
+from workbench.store.labelling.queues import is_passed_over
 from workbench.store.labelling.splits import outside_test
 
 audits = Table(
@@ -219,7 +219,7 @@ def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
         select(traces.c.id, unlabelled)
         .join_from(audits, draws)
         .join(traces, traces.c.key == draws.c.trace_key)
-        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == draws.c.trace_key))
+        .outerjoin(finals, blind_finals(mode) & (finals.c.trace_key == draws.c.trace_key))
         .where(*_of(mode, batch), unlabelled | (draws.c.stratum != Stratum.TEST.value))
     )
     return dict(db.execute(query).all())
@@ -250,8 +250,8 @@ def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
     key = traces.c.key
     tied = finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)
     query = select(
-        key, finals.c.verdict, is_skipped(mode, key), tied, outside_test(mode, key)
-    ).outerjoin_from(traces, finals, current_finals(mode) & (finals.c.trace_key == key))
+        key, finals.c.verdict, is_passed_over(mode, key), tied, outside_test(mode, key)
+    ).outerjoin_from(traces, finals, blind_finals(mode) & (finals.c.trace_key == key))
     state = {}
     for chunk in chunks(keys):
         for drawn_key, verdict, skipped, is_tied, is_open in db.execute(query.where(key.in_(chunk))):

@@ -19,7 +19,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import VERDICTS, outcome_on, outcomes
 from workbench.store.judges.validations import evidence, latest_id
-from workbench.store.labelling.labels import current_finals, finals
+from workbench.store.labelling.labels import blind_finals, current_finals, finals
 from workbench.store.labelling.queues import has_label, in_batch, is_skipped
 from workbench.store.labelling.splits import finals_with_parts, in_test, outside_test, splits
 
@@ -83,7 +83,7 @@ def validation_by_slice(
     query = (
         select(*TRACE_COLUMNS, finals.c.verdict, outcomes.c.result, splits.c.cluster)
         .join_from(splits, traces, traces.c.key == key)
-        .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
+        .outerjoin(finals, blind_finals(mode) & (finals.c.trace_key == key))
         .outerjoin(outcomes, outcome_on(version.id, key))
         .where(splits.c.mode_id == mode.id, splits.c.sampling == Sampling.FAIR, validated | unsettled)
     )

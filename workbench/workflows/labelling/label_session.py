@@ -124,6 +124,7 @@ class LabelSession:
         if source in (Source.NEXT, Source.RELABEL):
             yield queues.to_relabel(mode, labeller)
         if source in (Source.NEXT, Source.RANDOM):
+            yield queues.to_label_blind(mode, labeller, self.batch)
             yield queues.overlap(mode, labeller, self.batch)
             yield from queues.at_random(mode, labeller, self.batch)
         if source is Source.SKIPPED:

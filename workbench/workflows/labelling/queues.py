@@ -28,6 +28,7 @@ class LabellingProgress:
     audit_labelled: int
     audit_drawn: int  # 0 where no audit is under way
     to_confirm: int  # noted traces of promoted groups
+    left_to_others: int  # audit draws on which this user has seen a verdict or another person's label
     to_relabel: int
     skipped: int  # by this user
     conflicts: int | None  # None for labellers
@@ -92,6 +93,7 @@ def labelling_progress(store: Store, mode: str) -> LabellingProgress:
             audit_labelled=audit_labelled,
             audit_drawn=audit_drawn,
             to_confirm=queues.length(db, confirming.to_confirm(failure_mode, user.name)),
+            left_to_others=queues.length(db, queues.left_to_others(failure_mode, user.name)),
             to_relabel=queues.length(db, queues.to_relabel(failure_mode)),
             skipped=queues.length(db, queues.skipped(failure_mode, user.name)),
             conflicts=conflicts,

@@ -9,7 +9,6 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.data.import_form import column_choices, in_page_words, label_choices, reading_choices
-from workbench.app.pages.data.trace_list import show_traces
 from workbench.app.widgets.exports import show_exports
 from workbench.app.widgets.text import literal
 from workbench.core.errors import WorkbenchError
@@ -52,10 +51,7 @@ def _show_batches(store: Store) -> None:
     ]
     config = {"Traces": st.column_config.NumberColumn(format="localized")}
     st.dataframe(rows, hide_index=True, column_config=config)
-    expander = st.expander("Read the traces", key="read traces", on_change="rerun")
-    if expander.open:
-        with expander:
-            show_traces(store)
+    next_step("traces", "Read and search the traces")
     with st.expander("Export, or make a sheet to label offline"):
         names = [mode.name for mode in list_modes(store)]
         mode_name = next(iter(names), None)

@@ -136,6 +136,11 @@ def _instructions(store: Store, name: str, source: Source) -> Instructions:
 
 
 def _when_empty(source: Source, progress: LabellingProgress) -> str:
+    if source is Source.AUDIT and progress.left_to_others:
+        return (
+            f"You have seen a verdict or a label on {counted(progress.left_to_others, 'draw')}, on the "
+            "Traces page. Ask another labeller for those. Until then they count as skipped."
+        )
     if source in (Source.ADJUDICATION, Source.AUDIT) and progress.skipped:
         way_on = f"To return to {counted(progress.skipped, 'skipped trace')}, choose Skipped under Queue."
     elif source is not Source.NEXT:

@@ -1,0 +1,148 @@
+"""The filters of a list of traces, as users give them, and the values that there are to choose from."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import TypedDict, get_args
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode
+from workbench.core.search import MAX_SEARCH_LENGTH, checked_search
+from workbench.core.text import storable
+from workbench.core.users import Role, User
+from workbench.store.data import batches, scopes
+from workbench.store.data.scopes import Scope
+from workbench.store.data.trace_lists import TraceFilter, Wanted
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.workflows.data.listing import only_mode
+
+_SAMPLE = 200  # traces, which suggest the values to filter by
+_FOR_TUNING = ("judge", "verdict", "flagged_by", "mode", "label", "note", "noted")
+
+
+class TraceFilters(TypedDict, total=False):
+    search: str | None  # a word, part of one, or a phrase, in any turn or tool step
+    system: str | None
+    since: str | date | None  # the first day, in UTC
+    until: str | date | None  # the last day
+    metadata: Mapping[str, object] | None
+    judge: str | None
+    verdict: str | None  # pass, fail or none
+    flagged_by: str | None  # short for this judge and the verdict fail
+    mode: str | None  # by default the judge's, or the only one
+    label: str | None  # pass, fail or none
+    noted: bool | None
+    note: str | None  # in a note's text or in its group's name
+    trace_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class FilterChoices:
+    systems: list[str]
+    metadata: dict[str, list[str]]  # each field's values
+
+
+def filter_choices(store: Store, batch: str | None) -> FilterChoices:
+    """Suggest systems and metadata to filter by, from a sample of the batch, or of every batch."""
+    with store.read() as db:
+        sampled = [batches.named(db, batch)] if batch else batches.listed(db)
+        size = max(_SAMPLE // max(len(sampled), 1), 10)
+        sample = [trace for each in sampled for trace in scopes.sample(db, Scope.of_batch(each), size)]
+    values = defaultdict(set)
+    for trace in sample:
+        for name, value in trace.metadata.items():
+            if isinstance(value, str | int | float) and 0 < len(as_text(value)) <= MAX_SEARCH_LENGTH:
+                values[name].add(as_text(value))
+    systems = sorted({trace.model for trace in sample if trace.model})
+    return FilterChoices(systems, {name: sorted(values[name]) for name in sorted(values)})
+
+
+def as_text(value: object) -> str:
+    """Write a metadata value as a filter takes it."""
+    return storable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+
+
+def checked_filter(db: Db, user: User, batch: str | None, given: TraceFilters) -> TraceFilter:
+    if user.role is Role.LABELLER and any(given.get(name) is not None for name in _FOR_TUNING):
+        raise WorkbenchError(
+            "Verdicts, and other people's labels and notes, are for the owner and engineers."
+        )
+    judge, verdict = _judge_and_verdict(db, given)
+    since, until = _day(given.get("since")), _day(given.get("until"))
+    if since and until and since > until:
+        raise WorkbenchError(f"The first day, {since}, comes after the last day, {until}.")
+    return TraceFilter(
+        batch=batches.named(db, batch) if batch is not None else None,
+        trace_id=_text(given.get("trace_id")),
+        search=_search(given.get("search")),
+        system=_text(given.get("system")),
+        since=since,
+        until=until,
+        metadata={storable(name): as_text(value) for name, value in (given.get("metadata") or {}).items()},
+        noted=given.get("noted"),
+        note=_search(given.get("note")),
+        mode=_mode(db, given, judge),
+        label=_wanted(given.get("label"), "label"),
+        judge=judge,
+        verdict=verdict,
+    )
+
+
+def _judge_and_verdict(db: Db, given: TraceFilters) -> tuple[Version | None, Wanted | None]:
+    name, verdict = given.get("judge"), _wanted(given.get("verdict"), "verdict")
+    flagged_by = given.get("flagged_by")
+    if flagged_by is not None:
+        if name is not None or verdict:
+            raise WorkbenchError("Ask for what a judge flagged, or for a judge and a verdict, not both.")
+        return judge_versions.named(db, flagged_by), "fail"
+    if name is not None:
+        return judge_versions.named(db, name), verdict
+    if verdict:
+        raise WorkbenchError("Name the judge whose verdict it is.")
+    return None, None
+
+
+def _mode(db: Db, given: TraceFilters, judge: Version | None) -> Mode | None:
+    name = given.get("mode")
+    if judge:
+        if name not in (None, judge.mode):
+            raise WorkbenchError(f"The judge {judge.judge!r} looks for another failure mode than {name!r}.")
+        return modes.named(db, judge.mode)
+    if name is not None or given.get("label"):
+        return only_mode(db, name)
+    return None
+
+
+def _wanted(value: str | None, what: str) -> Wanted | None:
+    if not value:
+        return None
+    choices: tuple[Wanted, ...] = get_args(Wanted)
+    for choice in choices:
+        if choice == value.lower():
+            return choice
+    raise WorkbenchError(f"{value!r} is not a {what} to filter by. Choose from: {', '.join(choices)}.")
+
+
+def _day(value: str | date | None) -> date | None:
+    if not value:
+        return None
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)  # it may be a datetime
+    try:
+        return date.fromisoformat(value)
+    except ValueError:
+        raise WorkbenchError(f"{value!r} is not a day. Write it as 2026-12-31.") from None
+
+
+def _search(text: str | None) -> str | None:
+    return checked_search(text) if text and text.strip() else None
+
+
+def _text(value: str | None) -> str | None:
+    return value and storable(value)
