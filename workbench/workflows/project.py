@@ -21,7 +21,15 @@ from workbench.workflows.judges import (
     version_comparison,
     versions,
 )
-from workbench.workflows.labelling import agreement, failure_modes, labelling, queues, retracting, splitting
+from workbench.workflows.labelling import (
+    agreement,
+    failure_modes,
+    labelling,
+    merging_modes,
+    queues,
+    retracting,
+    splitting,
+)
 from workbench.workflows.notes import grouping, note_files, noting, promoting, proposing, reading, shares
 from workbench.workflows.pairs import (
     comparing,
@@ -77,6 +85,11 @@ class Project(Store):
     edit_mode = failure_modes.edit_mode
     restore_mode = failure_modes.restore_mode
     mode_history = failure_modes.mode_history
+    mode_dependants = failure_modes.mode_dependants
+    rename_mode = failure_modes.rename_mode
+    plan_merge = merging_modes.plan_merge
+    merge_modes = merging_modes.merge_modes
+    remove_mode = failure_modes.remove_mode
     list_modes = listing.list_modes
 
     # Labels

@@ -90,6 +90,15 @@ def test_traces_hunted_for_one_mode_are_no_random_sample_for_another(project):
     assert project.split("b").hunted_in_test[Verdict.FAIL] == 0
 
 
+def test_a_random_sample_stays_fair_though_another_mode_hunted_some_of_it(project):
+    ids = new_ids(project, 600)
+    label(project, "a", ids[:120], ids[:120], queue=Queue.SEARCH)
+    project.split("a")
+    label(project, "b", random.Random(0).sample(ids, 200), ids[:120])
+    status = project.split("b")
+    assert status.counts[Part.TEST][Verdict.FAIL] > status.hunted_in_test[Verdict.FAIL] == 0
+
+
 def test_a_hunt_in_one_mode_gives_the_rest_of_the_batch_the_same_chance_of_test(project):
     ids = new_ids(project, 600)
     label(project, "a", ids[:100], ids[:100], queue=Queue.SEARCH)

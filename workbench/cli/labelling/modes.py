@@ -8,9 +8,9 @@ import typer
 
 from workbench.cli.command import Output, Store, command, table
 from workbench.core.diff import marked_diff
-from workbench.core.plain import counted
+from workbench.core.plain import counted, jsonable
 from workbench.workflows.data import listing
-from workbench.workflows.labelling import failure_modes
+from workbench.workflows.labelling import failure_modes, merging_modes
 
 app = typer.Typer()
 group = typer.Typer(help="Define failure modes.", no_args_is_help=True)
@@ -84,6 +84,46 @@ def show(store: Store, name: str) -> Output:
     """Show a failure mode's versions, its settings, and how many labels await relabelling or have flipped."""
     history = failure_modes.mode_history(store, name)
     return _described(history, versions=len(history.versions))
+
+
+@command(group, "rename")
+def rename(store: Store, name: str, new_name: str) -> Output:
+    """Rename a failure mode. All that depends on it follows, and the old name still finds it."""
+    renamed = failure_modes.rename_mode(store, name, new_name)
+    dependants = failure_modes.mode_dependants(store, renamed.name)
+    listed = table((f"Now under {renamed.name!r}", ""), dependants.rows)
+    return Output(dependants, f"{listed}\n\nRenamed. Scripts and judge files can go on using {name!r}.")
+
+
+@command(group, "merge")
+def merge(
+    store: Store,
+    name: str,
+    into: Annotated[str, typer.Argument(help="The failure mode that stays.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Really merge them.")] = False,
+) -> Output:
+    """Merge a failure mode into another, for good. Without --yes, show what would happen."""
+    if yes:
+        plan, ending = merging_modes.merge_modes(store, name, into), "Merged."
+    else:
+        plan, ending = merging_modes.plan_merge(store, name, into), "Nothing is merged yet: add --yes."
+    tables = [table((f"Depends on {mode.mode!r}", ""), mode.rows) for mode in (plan.source, plan.target)]
+    text = "\n\n".join([*tables, plan.definition, f"{plan.outcome} {ending}"])
+    return Output({"merged": yes, **jsonable(plan)}, text)
+
+
+@command(group, "remove")
+def remove(
+    store: Store, name: str, yes: Annotated[bool, typer.Option("--yes", help="Really remove it.")] = False
+) -> Output:
+    """Delete a failure mode with its labels, judges and audits. Without --yes, show what depends on it."""
+    if yes:
+        dependants, ending = failure_modes.remove_mode(store, name), "Removed."
+    else:
+        dependants, ending = failure_modes.mode_dependants(store, name), "Nothing is removed yet: add --yes."
+    listed = table((f"Depends on {dependants.mode!r}", ""), dependants.rows)
+    text = f"{listed}\n\n{failure_modes.WHAT_A_REMOVAL_DOES} {ending}"
+    return Output({"removed": yes, **jsonable(dependants)}, text)
 
 
 def _described(history: failure_modes.ModeHistory, *, versions: int) -> Output:

@@ -1,12 +1,14 @@
 """The openings of a removed failure mode's test split, for the next mode that tests on those traces."""
 
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import asdict
 
 from sqlalchemy import JSON, Column, Integer, Table, insert, literal, select
 
 from workbench.core.labels import Mode, Part
 from workbench.store.db.sql import Db, metadata, owned_by, trace_column
-from workbench.store.judges.seal import openings
+from workbench.store.judges.seal import Opening, openings
 from workbench.store.labelling.splits import in_test, retired_count, splits
 
 worn_tests = Table(
@@ -53,9 +55,10 @@ def used_by(db: Db, mode: Mode) -> set[int]:
 
 def take_on(db: Db, mode: Mode, worn_test_ids: Collection[int]) -> None:
     """Add their openings to the mode's log. One that was handed down through several modes is added once."""
-    log: list[dict[str, str]] = []
+    log: Counter[Opening] = Counter()
     query = select(worn_tests.c.openings).where(worn_tests.c.id.in_(worn_test_ids)).order_by(worn_tests.c.id)
     for worn in db.scalars(query):
-        log += [opening for opening in worn if opening not in log]
+        log |= Counter(Opening(**opening) for opening in worn)
     if log:
-        db.execute(insert(openings).values(mode_id=mode.id, test_round=mode.test_round), log)
+        rows = [asdict(opening) for opening in log.elements()]
+        db.execute(insert(openings).values(mode_id=mode.id, test_round=mode.test_round), rows)

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, insert, select, update
+from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, delete, insert, select, update
 
 from workbench.core.errors import NotFoundError
 from workbench.core.labels import Criteria, Mode, Scope
@@ -45,9 +45,18 @@ def names(db: Db) -> list[str]:
 
 
 def named(db: Db, name: str) -> Mode:
-    row = db.execute(select(modes).where(modes.c.name == name)).first()
-    if row is None:
+    mode = find(db, name)
+    if mode is None:
         raise NotFoundError("failure mode", name, names(db))
+    return mode
+
+
+def find(db: Db, name: str) -> Mode | None:
+    """Return the mode that has this name, or had it before it was renamed."""
+    row = db.execute(select(modes).where(modes.c.name == name)).first()
+    row = row or db.execute(select(modes).join(former_names).where(former_names.c.name == name)).first()
+    if row is None:
+        return None
     settings = row._asdict()
     settings["scope"] = Scope(row.scope)
     return Mode(criteria=history(db, row.id)[-1], **settings)
@@ -77,3 +86,14 @@ def add_criteria(db: Db, mode_id: int, **values: int | str) -> None:
 
 def configure(db: Db, mode: Mode, **settings: Any) -> None:
     db.execute(update(modes).where(modes.c.id == mode.id).values(**settings))
+
+
+def rename(db: Db, mode: Mode, name: str) -> None:
+    db.execute(insert(former_names).values(name=mode.name, mode_id=mode.id))
+    db.execute(delete(former_names).where(former_names.c.name == name))
+    configure(db, mode, name=name)
+
+
+def remove(db: Db, mode: Mode) -> None:
+    """Delete the mode, with every row that it owns."""
+    db.execute(delete(modes).where(modes.c.id == mode.id))

@@ -1,25 +1,32 @@
-"""Every trace that has come before the experts, and how it was picked. Only the split reads this."""
+"""Every trace that has come before the experts, and how it was picked, for a split or a merge."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import func, select, tuple_
 
+from workbench.calibration.hunts_elsewhere import BatchSize, Hunt, with_hunts_elsewhere
 from workbench.calibration.other_modes import AllLabels, ModeClass
 from workbench.calibration.placement import Pick, SharedSplit
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Choice, Mode, Part, Queue, Sampling
+from workbench.core.labels import Choice, Label, Mode, Part, Queue, Sampling
 from workbench.core.verdicts import Verdict
-from workbench.store.data.batches import members
+from workbench.store.data.batches import batches, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.outcomes import VERDICTS
-from workbench.store.labelling.labels import current_finals, finals, labels, offers, requests
+from workbench.store.labelling.labels import (
+    as_label,
+    current_finals,
+    finals,
+    labels,
+    log_of,
+    offers,
+    requests,
+)
 from workbench.store.labelling.modes import criteria
 from workbench.store.labelling.parts import as_place, parts
-from workbench.store.labelling.queues import is_skipped, never_labelled
+from workbench.store.labelling.queues import has_label, is_skipped, never_labelled
 from workbench.store.labelling.splits import splits
 
 
@@ -73,8 +80,18 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
             placeable=bool(row.seen) and not place,
             following=following.get(row.trace_key, {}),
         )
-        picks.append(_after_hunt(pick, hunts_elsewhere.get(row.trace_key)))
-    return picks
+        picks.append(pick)
+    return with_hunts_elsewhere(picks, hunts_elsewhere, _batch_sizes(db, hunts_elsewhere))
+
+
+def current_logs(db: Db, mode: Mode) -> defaultdict[str, list[Label]]:
+    """List the entries on each trace that is labelled or skipped now, by id. Some are test labels."""
+    key = labels.c.trace_key
+    seen = has_label(mode, key) | is_skipped(mode, key)
+    logs = defaultdict(list)
+    for row in db.execute(log_of(mode).where(labels.c.criteria_version >= mode.criteria.meaning, seen)):
+        logs[row.trace_id].append(as_label(row))
+    return logs
 
 
 def shared_split(db: Db, picks: Sequence[Pick]) -> SharedSplit:
@@ -113,15 +130,10 @@ def _all_labels(db: Db) -> AllLabels:
     return AllLabels(unplaced, in_test)
 
 
-class _Hunt(NamedTuple):
-    queue: Queue
-    order: int
-
-
-def _hunts_elsewhere(db: Db, mode: Mode) -> dict[int, _Hunt]:
+def _hunts_elsewhere(db: Db, mode: Mode) -> dict[int, Hunt]:
     """Find the traces that other modes hunted, by key. Those of a mode that was removed are in `parts`."""
     unfair = db.scalars(select(parts.c.trace_key).where(parts.c.sampling != Sampling.FAIR))
-    hunts = dict.fromkeys(unfair, _Hunt(Queue.SEARCH, order=0))
+    hunts = dict.fromkeys(unfair, Hunt(Queue.SEARCH, order=0))
     same = (labels.c.mode_id == finals.c.mode_id) & (labels.c.trace_key == finals.c.trace_key)
     query = (
         select(finals.c.trace_key, func.min(finals.c.found_by), func.min(labels.c.id))
@@ -131,17 +143,15 @@ def _hunts_elsewhere(db: Db, mode: Mode) -> dict[int, _Hunt]:
         )
         .group_by(finals.c.trace_key)
     )
-    return hunts | {key: _Hunt(Queue(queue), order) for key, queue, order in db.execute(query)}
+    return hunts | {key: Hunt(Queue(queue), order) for key, queue, order in db.execute(query)}
 
 
-def _after_hunt(pick: Pick, hunt: _Hunt | None) -> Pick:
-    """Labelling the same traces for another mode does not make them a random sample."""
-    if hunt is None or pick.found_by is not Queue.IMPORT or pick.order < hunt.order:
-        return pick
-    if hunt.queue is Queue.HUNTED:
-        return replace(pick, found_by=Queue.HUNTED, order=hunt.order)
-    # To this mode, the verdict of another mode's judge is only a way to search.
-    return replace(pick, found_by=Queue.SEARCH, order=hunt.order, was_requested=True)
+def _batch_sizes(db: Db, hunted_keys: Iterable[int]) -> dict[int, BatchSize]:
+    hunted: Counter[int] = Counter()
+    for keys in chunks(hunted_keys):
+        hunted.update(db.scalars(select(members.c.batch_id).where(members.c.trace_key.in_(keys))))
+    sizes = db.execute(select(batches.c.id, batches.c.size).where(batches.c.id.in_(hunted)))
+    return {batch: BatchSize(size, hunted[batch]) for batch, size in sizes}
 
 
 def _asked_at(db: Db, mode: Mode) -> dict[tuple[int, str], int]:

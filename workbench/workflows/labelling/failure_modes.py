@@ -8,10 +8,17 @@ from workbench.core.labels import Criteria, Mode, Scope
 from workbench.core.names import checked_name
 from workbench.core.text import checked_text
 from workbench.store.db.database import Store
-from workbench.store.labelling import labels, modes, queues, votes
+from workbench.store.db.sql import Db
+from workbench.store.judges import worn_tests
+from workbench.store.labelling import dependants, labels, modes, queues, votes
+from workbench.store.labelling.dependants import Dependants
 
 MAX_CRITERIA_LENGTH = 20_000
 MAX_LABELLERS_PER_OVERLAP = 10
+WHAT_A_REMOVAL_DOES = (
+    "Its labels, judges, validations and audits go for good. Traces, notes and their groups stay, and each "
+    "trace keeps its part. The log of its test split passes to any failure mode that later tests on them."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +55,10 @@ def add_mode(
     if scope not in tuple(Scope):
         raise WorkbenchError(f"The scope is answer or conversation; it cannot be {scope!r}.")
     name = checked_name(name, "failure mode")
-    definition, exclusions = _checked_criteria(definition, exclusions)
+    definition, exclusions = checked_criteria(definition, exclusions)
     store.create()
     with store.write() as db:
-        if name in modes.names(db):
-            raise WorkbenchError(f"There is already a failure mode named {name!r}. Edit it instead.")
+        _require_unused(db, name)
         return modes.add(db, name, definition, exclusions, store.user.name, Scope(scope))
 
 
@@ -93,7 +99,7 @@ def edit_mode(
             definition = old.definition
         if exclusions is None:
             exclusions = old.exclusions
-        definition, exclusions = _checked_criteria(definition, exclusions)
+        definition, exclusions = checked_criteria(definition, exclusions)
         if (definition, exclusions) != (old.definition, old.exclusions):
             same_words = (definition.split(), exclusions.split()) == (
                 old.definition.split(),
@@ -134,6 +140,37 @@ def restore_mode(store: Store, name: str, version: int) -> Mode:
         return restored
 
 
+def mode_dependants(store: Store, name: str) -> Dependants:
+    """Say what depends on a failure mode, before it is renamed, merged or removed."""
+    with store.read() as db:
+        return dependants.of(db, modes.named(db, name))
+
+
+def rename_mode(store: Store, name: str, new_name: str) -> Mode:
+    """Rename a failure mode. All that depends on it follows, and its old name still finds it."""
+    new_name = checked_name(new_name, "failure mode")
+    with store.write() as db:
+        mode, namesake = modes.named(db, name), modes.find(db, new_name)
+        if namesake != mode:
+            _require_unused(db, new_name)
+        modes.rename(db, mode, new_name)
+        return modes.named(db, new_name)
+
+
+def remove_mode(store: Store, name: str) -> Dependants:
+    """Delete a failure mode with its labels, judges, validations and audits. It cannot be undone.
+
+    Its traces keep their parts, and its test openings pass to any mode that later tests on the same traces.
+    """
+    store.user.require_owner("remove a failure mode")
+    with store.write() as db:
+        mode = modes.named(db, name)
+        removed = dependants.of(db, mode)
+        worn_tests.keep(db, mode)
+        modes.remove(db, mode)
+    return removed
+
+
 def mode_history(store: Store, name: str) -> ModeHistory:
     """List a failure mode's versions, with how many labels await relabelling or have flipped."""
     with store.read() as db:
@@ -153,7 +190,21 @@ def kind_of_change(criteria: Criteria) -> str:
     return "new meaning"
 
 
-def _checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:
+def _require_unused(db: Db, name: str) -> None:
+    namesake = modes.find(db, name)
+    if namesake is None:
+        return
+    if namesake.name == name:
+        raise WorkbenchError(
+            f"There is already a failure mode named {name!r}. Edit it, or choose another name."
+        )
+    raise WorkbenchError(
+        f"{name!r} was the name of {namesake.name!r}, and scripts, judge files or unsent labels may still "
+        "use it. Choose another name."
+    )
+
+
+def checked_criteria(definition: str, exclusions: str) -> tuple[str, str]:
     if not definition.strip():
         raise WorkbenchError("Give the failure mode a definition: say what a failing answer does.")
     checked_text(definition + exclusions, "A definition, with its exclusions,", MAX_CRITERIA_LENGTH)

@@ -84,10 +84,10 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
     with store.write() as db:
         known = traces.by_id(db, (submission.label.trace_id for submission in submissions))
         for name, of_mode in by_mode.items():
-            if name not in modes.names(db):
+            mode = modes.find(db, name)
+            if mode is None:
                 refused |= {sent.label.uid: f"The failure mode {name!r} is gone." for sent in of_mode}
                 continue
-            mode = modes.named(db, name)
             entries = []
             for sent in of_mode:
                 label = replace(sent.label, labeller=store.user.name, reason=sent.label.reason.strip())

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
+from workbench.app.pages.labelling.mode_changes import show_changes
 from workbench.app.widgets.pickers import ask_scope, pick_mode, remember
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.labels import Criteria, Mode
@@ -34,24 +35,27 @@ def show(store: Store) -> None:
         "A failure mode is one way in which an answer can go wrong. Experts and judges read these words."
     )
     if not list_modes(store):
+        _show_saved()
         _show_new(store)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mode = pick_mode(store)
         if st.button("Add another", icon=":material/add:"):
             st.dialog("Add a failure mode", width="medium")(_show_new)(store)
-    saved = st.session_state.pop("mode saved", None)
-    if saved:
-        st.success(saved, icon=":material/check:")
+    _show_saved()
     history = mode_history(store, mode.name)
     _show_drift(history)
-    criteria, settings, versions = st.tabs(["Definition", "Labelling settings", "Versions"])
+    criteria, settings, versions, changes = st.tabs(
+        ["Definition", "Labelling settings", "Versions", "Rename, merge or remove"]
+    )
     with criteria, user_errors():
         _show_editor(store, history)
     with settings, user_errors():
         _show_settings(store, mode)
     with versions:
         _show_versions(store, history)
+    with changes, user_errors():
+        show_changes(store, mode, _saved)
     next_step("label", "Relabel traces" if history.drift.awaiting else "Label traces")
 
 
@@ -186,6 +190,12 @@ def _show_change(old: Criteria, definition: str, exclusions: str) -> None:
     if old.exclusions or exclusions:
         st.caption("What does not count")
         show_diff(old.exclusions, exclusions)
+
+
+def _show_saved() -> None:
+    saved = st.session_state.pop("mode saved", None)
+    if saved:
+        st.success(saved, icon=":material/check:")
 
 
 def _saved(message: str) -> None:
