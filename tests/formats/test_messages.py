@@ -8,6 +8,7 @@ from workbench import WorkbenchError, read_traces
 from workbench.core.steps import steps_of, tool_calls
 from workbench.core.traces import Attachment, Message, Trace
 from workbench.formats import exports
+from workbench.formats.traces.messages import chat_of, exchange
 from workbench.formats.writing import write_rows
 
 
@@ -171,3 +172,27 @@ def test_an_image_too_large_for_a_spreadsheet_cell_is_refused(tmp_path):
     trace = Trace("t", "Q", "A", attachments=(PNG._replace(source=PNG.source * 2000),))
     with pytest.raises(WorkbenchError, match="Export as CSV or JSONL"):
         write_rows(tmp_path / "a.xlsx", exports.TRACES, [exports.trace_row(trace)])
+
+
+def test_a_run_that_vercel_keeps_in_one_message_has_its_steps_in_order(read):
+    used = {"type": "tool-find", "toolCallId": "c", "state": "output-error", "input": {}, "errorText": "No."}
+    parts = [{"type": "text", "text": "Wait."}, used, {"type": "step-start"}, {"type": "text", "text": "A"}]
+    trace = read(user("Q"), {"role": "assistant", "parts": parts})
+    steps = [("assistant", "Wait."), ("tool_call", "find({})"), ("tool_error", "No.")]
+    assert (list(trace.tools), trace.answer) == (steps, "A")
+
+
+CUT_SHORT = {
+    "responses": {"incomplete_details": {"reason": "max_output_tokens"}, "output": [assistant("A")]},
+    "Gemini": {
+        "candidates": [{"content": {"role": "model", "parts": [{"text": "A"}]}, "finishReason": "MAX_TOKENS"}]
+    },
+    "Bedrock": {"output": {"message": assistant([{"text": "A"}])}, "stopReason": "max_tokens"},
+    "LangChain": {"type": "ai", "content": "A", "response_metadata": {"finish_reason": "length"}},
+}
+
+
+@pytest.mark.parametrize("api", CUT_SHORT)
+def test_a_reply_that_hit_its_token_limit_is_known(api):
+    chat = chat_of(exchange("Q", CUT_SHORT[api]))
+    assert (chat.answer, chat.cut_short) == ("A", True)
