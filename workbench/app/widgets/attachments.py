@@ -26,17 +26,16 @@ def _attachment_html(attached: Attachment, *, raw: bool) -> str:
     name = attached.name or attached.media_type
     if not attached.source.startswith("data:"):
         return _chip(name, f"not fetched from {attached.source[:_LONGEST_NAME]}")
-    source = None if raw else _image_source(attached.source)
-    if source is None:
-        return _chip(name, "attached, not shown")
-    return f'<img src="{source}" alt="{escape(name)}" title="{escape(name)}" tabindex="0" decoding="async">'
+    if raw:
+        return _chip(name, "attached")
+    return _image_html(name, attached.source) or _chip(name, "attached, and cannot be shown here")
 
 
 def _chip(name: str, remark: str) -> str:
     return f'<span class="chip"><b>{escape(name[:_LONGEST_NAME])}</b> {escape(remark)}</span>'
 
 
-def _image_source(data_url: str) -> str | None:
+def _image_html(name: str, data_url: str) -> str | None:
     """Make a new data URL from the bytes, so that the type which the trace claims counts for nothing."""
     try:
         content = b64decode(data_url.partition(";base64,")[2])
@@ -48,7 +47,8 @@ def _image_source(data_url: str) -> str | None:
             content, media_type = _reduced(image), "image/webp"
     except (ValueError, OSError, SyntaxError, Image.DecompressionBombError):  # Pillow's, for broken files
         return None
-    return f"data:{media_type};base64,{b64encode(content).decode()}"
+    source = f"data:{media_type};base64,{b64encode(content).decode()}"
+    return f'<img src="{source}" alt="{escape(name)}" height="{image.height}" tabindex="0" decoding="async">'
 
 
 def _reduced(image: Image.Image) -> bytes:

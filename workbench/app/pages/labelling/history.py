@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, show_chat_html, show_trace
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
-from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.labels import Choice, Label, Mode, Queue, Scope
 from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.core.users import Role
@@ -58,6 +58,13 @@ def _start(text: str) -> str:
     return literal(text[:100] + "…" * (len(text) > 100))
 
 
+def _subject(mode: Mode, trace: Trace) -> str:
+    """A conversation is known by how it began: its last question is often only a goodbye."""
+    if mode.scope is Scope.ANSWER:
+        return trace.question
+    return next((message.text for message in trace.messages if message.role == "user"), "")
+
+
 def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
     heading = [_BADGES[label.choice]]
     if label.step:
@@ -66,7 +73,7 @@ def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
         heading.append(":blue-badge[Ruling]")
     if label.criteria_version < mode.criteria.meaning:
         heading.append(":gray-badge[Earlier definition]")
-    heading.append(_start(trace.question))
+    heading.append(_start(_subject(mode, trace)))
     if label.reason:
         heading.append(f"**Reason:** {_start(label.reason)}")
     row = st.expander(" ".join(heading), key=f"open {label.uid}", on_change="rerun")
