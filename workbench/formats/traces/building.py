@@ -86,7 +86,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
             if closing:
                 source.note("The user spoke last, so the answer is the assistant's text before that", number)
             if get(PROBLEM):
-                source.note(row[PROBLEM], number)
+                for problem in row[PROBLEM].splitlines():
+                    source.note(problem, number)
         if has_traces and (not question or question.isspace()):
             # A tool may record a trace without its input, and our own export then holds it too.
             # An agent may also work from its system prompt alone.

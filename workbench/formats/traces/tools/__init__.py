@@ -9,15 +9,20 @@ from workbench.formats.tables.sources import BadRowError, Row, Source
 from workbench.formats.traces.messages import is_chat
 from workbench.formats.traces.tools import (
     batches,
+    braintrust,
     chat_logs,
+    deepeval,
     inspect_ai,
     label_studio,
     langfuse,
     langsmith,
     leaderboards,
+    mlflow,
     mt_bench,
     mtrag,
+    phoenix,
     promptfoo,
+    ragas,
     score_files,
     spans,
 )
@@ -33,9 +38,22 @@ class Tool(NamedTuple):
 
 
 _TOOLS = (
+    Tool("MLflow traces", mlflow.recognises, mlflow.flatten),
     Tool(
         "OpenTelemetry or Phoenix spans", spans.recognises, spans.flatten, spans.records, spans.calls_no_model
     ),
+    Tool("Phoenix annotations", phoenix.is_annotation, phoenix.flatten_annotation),
+    Tool("a Phoenix experiment", phoenix.is_experiment_run, phoenix.flatten_experiment_run),
+    Tool(
+        "a Braintrust export",
+        braintrust.recognises,
+        braintrust.flatten,
+        braintrust.records,
+        braintrust.calls_no_model,
+    ),
+    Tool("a DeepEval test run", deepeval.is_test_run, deepeval.flatten_test_case, deepeval.test_cases),
+    Tool("a DeepEval dataset", deepeval.is_dataset, deepeval.flatten_golden),
+    Tool("Ragas results", ragas.recognises, ragas.flatten),
     Tool("an Inspect log", inspect_ai.recognises, inspect_ai.flatten, inspect_ai.records),
     Tool("promptfoo results", promptfoo.recognises, promptfoo.flatten, promptfoo.records),
     Tool("a Label Studio export", label_studio.recognises, label_studio.flatten),

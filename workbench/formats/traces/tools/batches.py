@@ -60,7 +60,7 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
         for file in source.companions
     )
     for members in grouped(
-        chain(rows, chain.from_iterable(others)), lambda row: as_text(row.get("custom_id"))
+        source, chain(rows, chain.from_iterable(others)), lambda row: as_text(row.get("custom_id"))
     ):
         (number, request), custom_id = members[0], quoted(members[0][1].get("custom_id"))
         requests = [row for _, row in members if is_request(row)]

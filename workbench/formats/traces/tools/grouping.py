@@ -4,11 +4,11 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from tempfile import TemporaryFile
 
-from workbench.formats.tables.sources import Row
+from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.tools.flat import Record
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Record], str]) -> Iterator[list[Row]]:
+def grouped(source: Source, rows: Iterable[Row], key: Callable[[Record], str]) -> Iterator[list[Row]]:
     """Yield the rows that share a key, in the order of each key's first row. A row with no key is alone.
 
     The rows wait on disk, so that memory holds only one group and the place of each row.
@@ -24,6 +24,7 @@ def grouped(rows: Iterable[Row], key: Callable[[Record], str]) -> Iterator[list[
             for place in group:
                 waiting.seek(place)
                 members.append(pickle.load(waiting))
+                source.size_read += waiting.tell() - place
             yield members
 
 

@@ -54,7 +54,7 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     if not _trace_id(first[1]):
         yield from ((number, _as_trace(record)) for number, record in rows)
         return
-    for members in grouped(rows, _trace_id):
+    for members in grouped(source, rows, _trace_id):
         for (number, root), inside in with_descendants(members, _id, _parent_id):
             yield number, root | {"observations": inside}
 

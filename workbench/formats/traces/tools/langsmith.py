@@ -29,7 +29,7 @@ def recognises(record: Record) -> bool:
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     """Yield each root run with every run inside it under `child_runs`, however the file lays them out."""
     runs = ((number, run) for number, row in rows for run in _runs_in(row))
-    for members in grouped(runs, _trace_id):
+    for members in grouped(source, runs, _trace_id):
         for (number, root), inside in with_descendants(_with_updates(members), _id, _parent_id):
             if inside:
                 root["child_runs"] = inside

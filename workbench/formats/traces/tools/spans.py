@@ -1,107 +1,77 @@
-"""Spans in the OpenTelemetry GenAI and OpenInference (Phoenix) conventions, one trace for each trace id."""
+"""Spans from OpenTelemetry, Tempo, Jaeger and Phoenix, one trace for each trace id."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
-from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
+from workbench.formats.tables.json_values import as_dict, dicts_in
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.messages import Turn, chat_of, decoded, exchange, turns_of
-from workbench.formats.traces.tools import otlp
-from workbench.formats.traces.tools.flat import Record, flat_row
+from workbench.formats.traces.tools import otlp, phoenix
+from workbench.formats.traces.tools.conventions import session_of, span_of
+from workbench.formats.traces.tools.flat import Record
+from workbench.formats.traces.tools.grouping import grouped
+from workbench.formats.traces.tools.span_trees import Span, Tree, run_row
 
-_ORIGINS = {"HUMAN": Origin.PERSON, "LLM": Origin.MACHINE, "CODE": Origin.MACHINE}
-_INPUTS = ("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt")
-_OUTPUTS = ("gen_ai.output.messages", "llm.output_messages", "gen_ai.completion")
+_INNER_ANNOTATIONS = "Annotations on inner spans, such as a retriever's, were left out"
 
 
 def recognises(record: Record) -> bool:
-    if any(otlp.scopes_in(record)) or ("traceId" in record and "spans" in record):
-        return True
-    has_attributes = any(key.partition(".")[0] == "attributes" for key in record)
-    return has_attributes and first_of(record, *otlp.TRACE_ID) is not None
+    return otlp.holds_spans(record)
 
 
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
-    """The spans of one trace may lie anywhere in the file, so all are read first."""
-    traces: dict[str, dict[object, Record]] = {}
-    for _, row in rows:
+    for number, members in enumerate(grouped(source, _spans(source, rows), otlp.trace_id), 1):
+        parts = [part for _, part in members]
+        spans = list(map(span_of, _joined(parts)))
+        yield number, {"id": otlp.trace_id(parts[0]), "spans": spans, "tree": Tree(spans)}
+
+
+def _spans(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
+    for number, row in rows:
         for span in otlp.spans_in(row):
-            spans, key = traces.setdefault(otlp.trace_id(span), {}), otlp.span_id(span) or object()
-            earlier = spans.get(key)
-            if earlier:  # a span and the log records written in it
-                events = dicts_in(earlier.get("events")) + dicts_in(span.get("events"))
-                if "attributes" in span:
-                    span = earlier | span | {"events": events}
-                else:
-                    span = span | earlier | {"events": events}
-            spans[key] = span
-    for number, (trace_id, spans) in enumerate(traces.items(), 1):
-        ordered = sorted(spans.values(), key=lambda span: otlp.time_of(span, "end").zfill(40))
-        yield number, {"id": trace_id, "spans": ordered, "attributes": list(map(otlp.attributes_of, ordered))}
+            if otlp.trace_id(span):
+                yield number, span
+            else:
+                source.reject(number, "it has no trace id, as the file's other spans have.", span)
+
+
+def _joined(parts: list[Record]) -> list[Record]:
+    """Join the records of one span: its log records, or a copy of it for each of its annotations."""
+    by_span = defaultdict(list)
+    for part in parts:
+        by_span[otlp.span_id(part) or object()].append(part)
+    spans = []
+    for copies in by_span.values():
+        logs = [part for part in copies if otlp.LOG_RECORD in part]
+        span = next((part for part in reversed(copies) if otlp.LOG_RECORD not in part), copies[0])
+        events = dicts_in(span.get("events")) + [log[otlp.LOG_RECORD] for log in logs]
+        annotations = [annotation for part in copies for annotation in phoenix.annotations_in(part)]
+        spans.append(span | {"events": events, "annotations": annotations})
+    return spans
 
 
 def calls_no_model(record: Record) -> bool:
-    """Tell whether a trace has no model call, as a health check among the same service's spans has none."""
-    return not any(span.keys() & {"gen_ai", "llm", "openinference", "input"} for span in record["attributes"])
+    return not record["tree"].is_conversation
 
 
 def flatten(record: Record) -> Record:
-    """Read a trace from its root span or, where that holds no conversation, from its last model call."""
-    spans, attributes = record["spans"], record["attributes"]
-    ids = set(map(otlp.span_id, spans)) - {""}
-    latest_first = range(len(spans))[::-1]
-    roots = [at for at in latest_first if otlp.parent_id(spans[at]) not in ids]
-    calls = [at for at in latest_first if first_of(attributes[at], *_INPUTS)]
-    roots_with_input = [at for at in roots if at in calls or pick(attributes[at], "input.value")]
-    chosen = (roots_with_input or calls or roots or [0])[0]
-    span, fields = spans[chosen], attributes[chosen]
-    turns = turns_of(decoded(pick(fields, "gen_ai.system_instructions")), "system") + exchange(
-        first_of(fields, *_INPUTS, "input.value"), first_of(fields, *_OUTPUTS, "output.value")
-    )
-    if chosen not in calls and turns[-1].role == "assistant":
-        turns[-1:-1] = chain.from_iterable(map(_tool_use, attributes))
-    problem = ""
-    if not chat_of(turns).question:
-        problem = "The messages were not captured (turn on content capture in the instrumentation)"
-    elif not roots_with_input and len({_question(attributes[at]) for at in calls}) > 1:
-        problem = "The root span holds no messages and the model calls differ, so the last call was read"
-    annotated = [spans[at] for at in dict.fromkeys([chosen, *roots])]
-    return flat_row(
-        span | {"attributes": fields},
-        turns,
-        scores=[_score(note) for holder in annotated for note in dicts_in(holder.get("annotations"))],
-        problem=problem,
+    tree: Tree = record["tree"]
+    spans: list[Span] = record["spans"]
+    root = tree.root or spans[0]
+    annotated = [span for span in spans if span.record["annotations"]]
+    about_answer = [span for span in annotated if span in (root, *tree.calls[-1:]) or not span.parent]
+    attributes = {key: value for span in (*spans, root) for key, value in span.record["attributes"].items()}
+    return run_row(
+        tree,
+        phoenix.without_annotations(root.record) | {"attributes": attributes},
+        scores=[phoenix.score(note) for span in about_answer for note in span.record["annotations"]],
+        notes=[_INNER_ANNOTATIONS] if annotated != about_answer else [],
         id=record["id"],
-        group=_anywhere([fields, *attributes], "gen_ai.conversation.id", "session.id"),
-        model=first_of(fields, "gen_ai.response.model", "gen_ai.request.model", "llm.model_name"),
-        timestamp=otlp.time_of(span, "start"),
-        context=_anywhere(attributes[::-1], "retrieval.documents"),
-        metadata=as_dict(fields.get("metadata")),
+        group=next(filter(None, map(session_of, (root, *spans))), None),
+        timestamp=otlp.start_time(root.record),
+        metadata=_metadata(root.record["attributes"]),
     )
 
 
-def _question(attributes: Record) -> str:
-    return chat_of(exchange(first_of(attributes, *_INPUTS), None)).question
-
-
-def _anywhere(attributes: list[Record], *paths: str) -> Any:
-    return next(filter(None, (first_of(span, *paths) for span in attributes)), None)
-
-
-def _tool_use(attributes: Record) -> list[Turn]:
-    name = first_of(attributes, "tool.name")
-    if not name:
-        return []
-    given, returned = (as_text(pick(attributes, f"{side}.value")) for side in ("input", "output"))
-    return [Turn("tool_call", f"{as_text(name)}({given})"), Turn("tool_result", returned)]
-
-
-def _score(annotation: Record) -> tuple[Any, Judgement]:
-    return annotation.get("name"), Judgement(
-        value=first_of(annotation, "result.label", "result.score"),
-        origin=_ORIGINS.get(as_text(annotation.get("annotator_kind")), Origin.UNKNOWN),
-        name=as_text(annotation.get("user_id")),
-        remark=as_text(pick(annotation, "result.explanation")),
-    )
+def _metadata(attributes: Record) -> Record:
+    dotted = {key: value for key, value in attributes.items() if key.partition(".")[0] == "metadata"}
+    return as_dict(as_dict(otlp.nested(dotted)).get("metadata"))
