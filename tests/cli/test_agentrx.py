@@ -16,7 +16,8 @@ TRANSFER = "transfer_to_human_agents"
 def runs(shared, cli):
     file = shared / "data/agentrx/tau_dataset_full.json"
     cli("mode", "add", MODE, "--definition", "The task is not done.", "--scope", "conversation")
-    cli("import", file, "--messages", "traj", "--mode", MODE, "--label", "reward", "--pass-value", "1")
+    labels = ("--mode", MODE, "--label", "reward", "--pass-value", "1")
+    assert cli("import", file, "--messages", "traj", *labels)["no_answer"] == 0
     cli("import", file, "--messages", "traj", "--batch", "runs")
     return [run["traj"] for run in json.loads(file.read_text(encoding="utf-8"))]
 

@@ -99,6 +99,18 @@ def test_attachments_and_long_runs_are_quoted_counted_and_bounded(bench, model):
 
 
 @on_sqlite
+def test_an_audit_draws_and_counts_runs_that_have_no_answer(bench):
+    add_traces(bench, "live", [run_of("live", n) for n in range(40) if n % 4])
+    bench.run_judge("j", "live")
+    bench.audit("j", "live", labels=30)
+    for _ in range(30):
+        trace = bench.next_to_label(MODE, "audit")[0].trace
+        choice = "fail" if "500" in trace.tools[3].text else "pass"
+        bench.add_label(MODE, trace.id, choice, "See the amount.")
+    assert bench.estimate("j", "live").audited.value == pytest.approx(1 / 3)
+
+
+@on_sqlite
 def test_the_verbosity_probe_pads_runs_that_have_no_answer(bench, model):
     assert bench.probe("j").verbosity.n == 12
     assert sum("Let me look.\n\n- Let me look." in call.prompt for call in model.calls) == 9

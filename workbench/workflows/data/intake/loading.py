@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Scope
 from workbench.core.traces import Trace
 from workbench.formats.label_columns import LabelColumns
 from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
@@ -48,11 +49,12 @@ class Loader:
         self._deduplicator = Deduplicator(db, self._batch)
         self._copies_left: list[tuple[str, str]] = []
         self._version = self._categories = None
+        self._scope = Scope.ANSWER
         labelled_modes = []
         if options.mode or options.verdict or (options.names_labels and not options.categories):
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
-            labelled_modes = [mode]
+            labelled_modes, self._scope = [mode], mode.scope
             if options.judge:
                 self._version = recorded_judge_version(db, options.judge, mode, author)
         if options.categories:
@@ -247,7 +249,7 @@ class Loader:
     def _count_new(self, source: Source, records: Sequence[TraceRow]) -> None:
         self.result.added += len(records)
         for number, _, trace in records:
-            if trace.answer is None:
+            if trace.answer is None and not self._scope.covers(trace):
                 self.result.no_answer += 1
                 source.note(_NO_ANSWER, number)
 
