@@ -16,46 +16,46 @@ from workbench.reports import notes as note_words
 from workbench.reports import runs as run_words
 from workbench.workflows.notes import grouping, promoting, proposing, shares
 
-app = typer.Typer()
+commands = typer.Typer()
 
 NoteIds = Annotated[list[int], typer.Argument(metavar="NOTE_ID...")]
 Model = Annotated[str | None, option("PROVIDER:ID", "A chat model. Default: the newest judge's.")]
 Attempt = Annotated[int, typer.Option(min=1, help="The same number gives the same draft, free.")]
 
 
-@command(app, "suggest")
+@command(commands, "suggest")
 def suggest(store: Store, note_id: int) -> Output:
     """Name the groups that a note may belong in, likeliest first."""
     names = grouping.suggest_groups(store, note_id)
     return Output({"groups": names}, "\n".join(names) or "There is no group yet.")
 
 
-@command(app, "group")
+@command(commands, "group")
 def group_(store: Store, group: str, note_ids: NoteIds) -> Output:
     """Put notes into a group, new or old. Moving some of a group's notes splits it."""
     return _described(grouping.group_notes(store, group, note_ids))
 
 
-@command(app, "ungroup")
+@command(commands, "ungroup")
 def ungroup(store: Store, note_ids: NoteIds) -> Output:
     """Take notes out of their groups."""
     grouping.ungroup_notes(store, note_ids)
     return Output({"ungrouped": note_ids}, f"Ungrouped {counted(len(set(note_ids)), 'note')}.")
 
 
-@command(app, "rename")
+@command(commands, "rename")
 def rename(store: Store, group: str, name: str) -> Output:
     """Rename a group."""
     return _described(grouping.rename_group(store, group, name))
 
 
-@command(app, "merge")
+@command(commands, "merge")
 def merge(store: Store, group: str, into: str) -> Output:
     """Move all of a group's notes into another."""
     return _described(grouping.merge_groups(store, group, into))
 
 
-@command(app, "shares")
+@command(commands, "shares")
 def show_shares(
     store: Store, batch: Annotated[str | None, option("NAME", "Default: all batches.")] = None
 ) -> Output:
@@ -66,7 +66,7 @@ def show_shares(
     )
 
 
-@command(app, "propose")
+@command(commands, "propose")
 def propose(
     store: Store,
     model: Model = None,
@@ -91,7 +91,7 @@ def propose(
     return Output(proposal, f"{table(('Group', 'Notes'), rows)}\n\n{ending}")
 
 
-@command(app, "draft")
+@command(commands, "draft")
 def draft(
     store: Store,
     group: str,
@@ -116,7 +116,7 @@ def draft(
     )
 
 
-@command(app, "promote")
+@command(commands, "promote")
 def promote(
     store: Store,
     group: str,

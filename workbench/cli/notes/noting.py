@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import Output, Store, command, table
-from workbench.cli.notes.grouping import app as grouping_commands
+from workbench.cli.notes.grouping import commands as grouping_commands
 from workbench.cli.options import option
 from workbench.core.plain import counted
 from workbench.workflows.notes import grouping, note_files, noting, reading
