@@ -67,6 +67,7 @@ def test_no_definition_or_template_may_quote_a_note_on_a_sealed_trace(noted):
     seal(noted, "t30")
     for quoting in (
         lambda: noted.promote_group("Refunds", f"Such as: {SPECIFIC.upper()}"),
+        lambda: noted.edit_mode("earlier", exclusions=SPECIFIC),
         lambda: noted.add_judge("j", "earlier", "openai:m", template=SPECIFIC + " {{ answer }}"),
     ):
         with pytest.raises(WorkbenchError, match="quotes a test trace or a note on one"):

@@ -12,6 +12,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import worn_tests
 from workbench.store.labelling import dependants, labels, modes, queues, votes
 from workbench.store.labelling.dependants import Dependants
+from workbench.workflows.notes.leaks import refuse_sealed_notes
 
 MAX_CRITERIA_LENGTH = 20_000
 MAX_LABELLERS_PER_OVERLAP = 10
@@ -59,6 +60,7 @@ def add_mode(
     store.create()
     with store.write() as db:
         _require_unused(db, name)
+        refuse_sealed_notes(db, "The definition", f"{definition}\n{exclusions}")
         return modes.add(db, name, definition, exclusions, store.user.name, Scope(scope))
 
 
@@ -101,6 +103,8 @@ def edit_mode(
             exclusions = old.exclusions
         definition, exclusions = checked_criteria(definition, exclusions)
         if (definition, exclusions) != (old.definition, old.exclusions):
+            before = (old.definition, old.exclusions)
+            refuse_sealed_notes(db, "The definition", f"{definition}\n{exclusions}", before)
             same_words = (definition.split(), exclusions.split()) == (
                 old.definition.split(),
                 old.exclusions.split(),

@@ -54,7 +54,7 @@ def next_to_label(
         raise NotFoundError("queue", queue, (source.value for source in Source))
     store = as_labeller(store, labeller)
     session = LabelSession(store, mode, Source(queue), batch, text, judge)
-    offers = session.next_items(ClientState(f"library {store.user.name}", _checked_count(count)))
+    offers = session.next_items(ClientState(f"library {store.user.name}", checked_count(count)))
     note_offers(store, mode, offers)
     picked = {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}
     if picked:
@@ -70,7 +70,7 @@ def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | N
         version = judge_versions.named(db, judge)
         mode = modes.named(db, version.mode)
         within = batches.named(db, batch) if batch else None
-        ids = shortlists.flagged(db, mode, store.user.name, within, version, _checked_count(count))
+        ids = shortlists.flagged(db, mode, store.user.name, within, version, checked_count(count))
     with store.write() as db:
         label_requests.add(db, mode, ids, Queue.FLAGGED)
     return len(ids)
@@ -100,7 +100,7 @@ def labelling_progress(store: Store, mode: str) -> LabellingProgress:
         )
 
 
-def _checked_count(count: int) -> int:
+def checked_count(count: int) -> int:
     if not 1 <= count <= MAX_AT_ONCE:
         raise WorkbenchError(f"Ask for 1 to {MAX_AT_ONCE} traces at a time, not {count}.")
     return count

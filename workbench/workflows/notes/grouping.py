@@ -54,6 +54,12 @@ def list_groups(store: Store) -> list[NoteGroup]:
         return listing.all_groups(db)
 
 
+def notes_by_id(store: Store, note_ids: list[int]) -> list[Note]:
+    """Fetch those of the notes that still exist, and that the user may see."""
+    with store.read() as db:
+        return list(listing.visible(db, store.user, note_ids).values())
+
+
 def trace_of(store: Store, note: Note) -> Trace:
     with store.read() as db:
         [seen] = visible_notes(db, store.user, [note.id])

@@ -10,7 +10,6 @@ from workbench.store.labelling import modes, queues
 from workbench.store.notes import confirming, groups
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.notes.grouping import group_named, require_organiser
-from workbench.workflows.notes.leaks import refuse_sealed_notes
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +42,6 @@ def promote_group(
             )
         name = checked_name(promoted.name if name is None else name, "failure mode")
         joins = name in modes.names(db) and not (definition or exclusions or scope)
-        if definition:
-            refuse_sealed_notes(db, "The definition", f"{definition}\n{exclusions}")
     if not joins:
         definition = promoted.name if definition is None else definition
         add_mode(store, name, definition, exclusions=exclusions, scope=scope or "answer")

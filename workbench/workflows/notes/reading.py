@@ -10,7 +10,7 @@ from workbench.store.labelling import queues
 from workbench.store.notes import notes, readings
 from workbench.workflows.labelling.labelling import as_labeller
 from workbench.workflows.labelling.leases import ClientState, lease
-from workbench.workflows.labelling.queues import _checked_count
+from workbench.workflows.labelling.queues import checked_count
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def next_to_read(
     """
     store = as_labeller(store, author)
     name = store.user.name
-    offered = next_items(store, ClientState(f"library {name}", _checked_count(count)), batch)
+    offered = next_items(store, ClientState(f"library {name}", checked_count(count)), batch)
     with store.write() as db:
         readings.drop_offers(db, name, (trace.id for trace in offered))
         notes.add(db, [NoteRow(Reading(trace.id, Remark.OFFER, FoundBy.RANDOM), name) for trace in offered])
