@@ -70,7 +70,10 @@ def test_the_files_may_be_named_in_any_order(batch, tmp_path):
     [
         ({"input": [request("a", "Q")]}, "together with its file of results"),
         ({"output": [result("a", "A")]}, "together with its file of requests"),
-        ({"input": [request("a", "Q")], "output": [result("b", "B")]}, "'b' has no request"),
+        (
+            {"input": [request("a", "Q")], "output": [result("b", "B")]},
+            "output.jsonl, row 1: the result 'b' has no",
+        ),
         (
             {"input": [request("a", "Q")], "x": [result("a", "A")], "y": [result("a", "B")]},
             "one batch at a time",

@@ -196,3 +196,29 @@ CUT_SHORT = {
 def test_a_reply_that_hit_its_token_limit_is_known(api):
     chat = chat_of(exchange("Q", CUT_SHORT[api]))
     assert (chat.answer, chat.cut_short) == ("A", True)
+
+
+WRITTEN_OUT = json.dumps([{"id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}])
+STEPS = {
+    "calls as a tool's text": ([tool("c", WRITTEN_OUT), tool("c", "ok")], ["f({})", "ok"]),
+    "a provider's own tool": (
+        [{"type": "file_search_call", "queries": ["lamp"], "results": [{"text": "P", "filename": "a"}]}],
+        ['file_search_call(["lamp"])', '{"text": "P", "filename": "a"}'],
+    ),
+    "Vercel's typed result": (
+        [tool("c", [{"type": "tool-result", "output": {"type": "json", "value": {"n": 1}}}])],
+        ['{"n": 1}'],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_calls_keep_their_arguments_and_results_their_fields(read, name):
+    messages, texts = STEPS[name]
+    assert [step.text for step in read(user("Q"), *messages, assistant("A")).tools] == texts
+
+
+def test_an_unknown_part_is_kept_in_a_question_and_is_no_part_of_an_answer(read):
+    found = {"type": "search_result", "title": "Returns"}
+    trace = read(user([found, "Q"]), assistant([{"thoughtSignature": "x"}, {"text": "A"}, {"index": 0}]))
+    assert (trace.question, trace.answer) == (f"{json.dumps(found)}\nQ", "A")

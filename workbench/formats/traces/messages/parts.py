@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.core.traces import Attachment
 from workbench.formats.tables.column_names import snake_case
-from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, listed, pick
+from workbench.formats.tables.json_values import as_dict, as_text, first_of, listed
 from workbench.formats.traces.messages.attachments import (
     attachment_in,
     is_inline,
@@ -16,9 +16,19 @@ from workbench.formats.traces.messages.attachments import (
 )
 from workbench.formats.traces.messages.chats import Turn
 from workbench.formats.traces.messages.speakers import ROLE_OF
+from workbench.formats.traces.messages.tool_calls import (
+    call_id_of,
+    call_turn,
+    calls_as_content,
+    declared_calls,
+    is_marked_as_error,
+    is_tool_definition,
+)
 
 CALL_IN_TEXT = "</tool_call>"
 _TEXT_PARTS = ("", "text", "input_text", "output_text", "refusal")
+_TEXT_KEYS = ("text", "content", "refusal")
+_BOOKKEEPING_KEYS = {"reasoningContent", "thoughtSignature", "thought_signature", "cachePoint"}
 _CONTENT_KEYS = ("content", "value", "text", "parts", "contents", "output", "response", "result", "refusal")
 # Gemini's and Bedrock's parts have no type, and are told by their key.
 _PART_KEYS = (
@@ -29,7 +39,6 @@ _PART_KEYS = (
     "toolUse",
     "toolResult",
 )
-_CALL_ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolCallId", "toolUseId", "id", "name")
 _RESULTS = ("tool_result", "tool_error")
 _LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
 
@@ -50,31 +59,31 @@ def is_part(item: Any) -> bool:
 
 def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
     """Read one message as turns: tool results, its text, then unanswered calls. Reasoning is left out."""
-    if role == "reasoning" or (role == "tool_result" and _is_tool_definition(message.get("content"))):
+    if role == "reasoning" or (role == "tool_result" and is_tool_definition(message.get("content"))):
         return []
     content = message.get("content")
     if type(content) is not str or not content:
         content = first_of(message, *_CONTENT_KEYS, "audio.transcript")
     if role == "tool_call":
         return _call_turns(message, content)
+    calls = calls_as_content(message, role)
+    if calls:
+        return calls
     parts = _Parts(role)
     for part in listed(content):
         parts.add(part)
-    text, attachments = without_media_tokens("\n".join(filter(None, parts.texts)))
+    text, attachments = without_media_tokens(parts.text)
     attachments = parts.attachments + attachments
     call_id, calls = "", parts.calls
     if role in _RESULTS:
-        call_id = _call_id(message)
-        if _is_error(message):
+        call_id = call_id_of(message)
+        if is_marked_as_error(message):
             role, text = "tool_error", text or as_text(first_of(message, "error.message", "error"))
     else:
         attachments += listed_attachments(message)
     if role == "assistant":
         text = without_reasoning(text)
-        declared = first_of(
-            message, "tool_calls", "toolCalls", "function_call", "additional_kwargs.tool_calls"
-        )
-        calls = calls or list(map(_call, dicts_in(declared)))
+        calls = calls or declared_calls(message)
         if text.rstrip().endswith(CALL_IN_TEXT):
             role = "tool_call"
     if attachments and not text.strip():
@@ -93,6 +102,15 @@ class _Parts:
     attachments: list[Attachment] = field(default_factory=list)
     results: list[Turn] = field(default_factory=list)  # each after the calls that came before it
     calls: list[Turn] = field(default_factory=list)  # with no result in this message
+    data: list[str] = field(default_factory=list)  # parts of a reply that are of no kind at all
+
+    @property
+    def text(self) -> str:
+        """Beside text or calls, a reply's other parts are bookkeeping. Alone, they are the reply."""
+        text = "\n".join(filter(None, self.texts))
+        if text or self.calls or self.attachments:
+            return text
+        return "\n".join(self.data)
 
     def add(self, part: Any) -> None:
         if not isinstance(part, dict):
@@ -101,7 +119,7 @@ class _Parts:
         kind, part = _typed(part)
         attached = attachment_in(part)
         if ROLE_OF.get(kind) == "tool_call":
-            self.calls.append(_call(part))
+            self.calls.append(call_turn(part))
         elif ROLE_OF.get(kind) in _RESULTS or kind.endswith("_tool_result"):
             self.results += self.calls + message_turns(part, ROLE_OF.get(kind, "tool_result"))
             self.calls = []
@@ -110,26 +128,41 @@ class _Parts:
         # A tool's own data may list files and their addresses, and stays its text.
         elif attached and (self.role not in _RESULTS or is_inline(attached)):
             self.attachments.append(attached)
-        elif kind in _TEXT_PARTS and part.keys() & {"text", "content", "refusal"}:
+        elif self.role in _RESULTS:
+            self._add_returned(kind, part)
+        elif kind in _TEXT_PARTS and part.keys() & _TEXT_KEYS:
             if not part.get("thought"):
-                self.texts.append(as_text(first_of(part, "text", "content", "refusal")))
-        elif self.role in _RESULTS or not (kind or "reasoningContent" in part or "cachePoint" in part):
+                self.texts.append(as_text(first_of(part, *_TEXT_KEYS)))
+        elif part.keys() & _BOOKKEEPING_KEYS:
+            return
+        elif self.role != "assistant":  # the model saw it, so the expert must
+            self.texts.append(as_text(part))
+        elif not kind:
+            self.data.append(as_text(part))
+
+    def _add_returned(self, kind: str, part: dict[str, Any]) -> None:
+        """Take the text out of a tool's result only where nothing else would be lost."""
+        if part.keys() == {"type", "value"} and kind in (
+            "text",
+            "json",
+            "error_text",
+            "error_json",
+        ):  # Vercel's
+            self.texts.append(as_text(part["value"]))
+        elif kind in _TEXT_PARTS and part.keys() & _TEXT_KEYS and (kind or len(part) == 1):
+            self.texts.append(as_text(first_of(part, *_TEXT_KEYS)))
+        else:
             self.texts.append(as_text(part))
 
     def _add_invocation(self, part: dict[str, Any]) -> None:
         """Vercel's chat messages keep a call with its result, and a whole run in one message."""
         name = part.get("toolName") or as_text(part.get("type")).removeprefix("tool-")
-        self.calls.append(_call(part | {"name": name}))
+        self.calls.append(call_turn(part | {"name": name}))
         if part.keys() & {"output", "result", "errorText"}:
             said = [Turn(self.role, text) for text in self.texts if text]
             result = message_turns(part | {"error": part.get("errorText")}, "tool_result")
             self.results += said + self.calls + result
             self.texts, self.calls = [], []
-
-
-def _is_tool_definition(content: Any) -> bool:
-    """Langfuse lists the tools that a model was offered as messages from a tool."""
-    return isinstance(content, dict) and content.get("type") == "function" and "function" in content
 
 
 def _typed(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -145,29 +178,12 @@ def _call_turns(item: dict[str, Any], content: Any) -> list[Turn]:
     """Read a call that is a message of its own. One that the provider ran itself holds its result too."""
     if item.get("type") == "image_generation_call" and content:
         image = attachment_in({"type": "image", "data": content, "format": item.get("output_format")})
-        return [_call(item), Turn("assistant", "[image]", attachments=tuple(filter(None, [image])))]
-    if item.get("type") == "mcp_call" and (content or item.get("error")):
-        return [_call(item), *message_turns(item, "tool_result")]
+        return [call_turn(item), Turn("assistant", "[image]", attachments=tuple(filter(None, [image])))]
+    returned = first_of(item, "results", "outputs")
+    if item.get("type") == "mcp_call":
+        returned = content or item.get("error")
+    if returned:
+        return [call_turn(item), *message_turns(item | {"content": returned}, "tool_result")]
     if content is None:
-        return [_call(item)]
+        return [call_turn(item)]
     return [Turn("tool_call", as_text(content))]
-
-
-def _call(call: dict[str, Any]) -> Turn:
-    call = as_dict(call.get("tool_call")) or call
-    name = first_of(call, "function.name", "name", "function", "toolName", "type")
-    arguments = first_of(call, "function.arguments", "arguments", "args", "input")
-    return Turn("tool_call", f"{as_text(name)}({as_text(arguments)})", _call_id(call))
-
-
-def _call_id(item: dict[str, Any]) -> str:
-    return next((as_text(item[key]) for key in _CALL_ID_KEYS if item.get(key)), "")
-
-
-def _is_error(result: dict[str, Any]) -> bool:
-    if result.get("is_error") is True or result.get("isError") is True or result.get("error"):
-        return True
-    output = result.get("output")
-    if isinstance(output, dict) and output.get("type") in ("error-text", "error-json"):  # Vercel's
-        return True
-    return result.get("status") in ("error", "failed") or bool(pick(result, "response.error"))  # Gemini's

@@ -17,6 +17,7 @@ from workbench.formats.traces.tools.grouping import grouped
 WITHOUT_REQUESTS = (
     "holds a batch's results without their questions. Import it together with its file of requests."
 )
+_FILE = "\0file"  # where a row keeps the file that it is from
 _REQUEST_KEYS = {"body", "params"}
 _RESULT_KEYS = {"response", "result", "error"}
 
@@ -55,32 +56,37 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
         raise source.error(
             "holds a batch's requests without their answers. Import it together with its file of results."
         )
-    others = (
-        rows_of(replace(source, path=file, size_read=0, on_progress=lambda _: None))
-        for file in source.companions
-    )
-    for members in grouped(
-        source, chain(rows, chain.from_iterable(others)), lambda row: as_text(row.get("custom_id"))
-    ):
-        (number, request), custom_id = members[0], quoted(members[0][1].get("custom_id"))
-        requests = [row for _, row in members if is_request(row)]
-        replies = [row for _, row in members if _succeeded(row)]  # a failed request may have been sent again
+    rows = chain(rows, *(_rows_of_companion(source, file) for file in source.companions))
+    for members in grouped(source, rows, lambda row: as_text(row.get("custom_id"))):
+        number, first = members[0]
+        custom_id = quoted(first.get("custom_id"))
+        holder = replace(source, path=first.get(_FILE, source.path), in_folder=True)
+        rows_with_id = [{key: cell for key, cell in row.items() if key != _FILE} for _, row in members]
+        requests = list(filter(is_request, rows_with_id))
+        replies = list(filter(_succeeded, rows_with_id))  # a failed request may have been sent again
         if not requests:
-            source.reject(
-                number, f"the result {custom_id} has no request. Import every file of the batch.", request
-            )
-        elif any(other != request for other in requests) or any(other != replies[0] for other in replies):
-            raise source.error(
-                f"the custom_id {custom_id} has several requests or results. Import one batch at a time."
-            )
+            cause = f"the result {custom_id} has no request. Import every file of the batch."
+            holder.reject(number, cause, rows_with_id[0])
+        elif _differ(requests) or _differ(replies):
+            cause = f"the custom_id {custom_id} has several requests or results. Import one batch at a time."
+            raise holder.error(cause, number)
         elif replies:
             yield (
                 number,
-                request | {key: replies[0][key] for key in ("response", "result") if key in replies[0]},
+                requests[0] | {"response": first_of(replies[0], "response.body", "response", "result")},
             )
         else:
-            source.note("The request failed or has no result, so the trace has no answer", number)
-            yield number, request | {"response": None}
+            holder.note("The request failed or has no result, so the trace has no answer", number)
+            yield number, requests[0] | {"response": None}
+
+
+def _rows_of_companion(source: Source, file: Path) -> Iterator[Row]:
+    for number, row in rows_of(replace(source, path=file, size_read=0, on_progress=lambda _: None)):
+        yield number, row | {_FILE: file}
+
+
+def _differ(rows: list[Record]) -> bool:
+    return any(row != rows[0] for row in rows)
 
 
 def _succeeded(row: Record) -> bool:
@@ -92,5 +98,4 @@ def _succeeded(row: Record) -> bool:
 
 def flatten(record: Record) -> Record:
     request = first_of(record, "body", "params")
-    response = first_of(record, "response.body", "response", "result")
-    return chat_logs.flat_call(record, request, response, id=record.get("custom_id"))
+    return chat_logs.flat_call(record, request, record["response"], id=record.get("custom_id"))
