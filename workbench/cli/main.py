@@ -16,6 +16,7 @@ COMMANDS = {
     "import": ("data", "Import traces, with their labels and recorded verdicts."),
     "export": ("data", "Export data."),
     "batches": ("data", "List the batches of traces."),
+    "traces": ("traces", "Search and filter traces."),
     "note": ("notes.noting", "Note what is wrong with traces, and group the notes."),
     "mode": ("labelling.modes", "Define failure modes."),
     "label": ("labelling.labels", "Label one trace."),

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import Output, Store, command, progress_bar
-from workbench.cli.options import conditions, option
+from workbench.cli.options import VersionNumber, conditions, option
 from workbench.reports import traces as words
 from workbench.workflows.data import browsing, indexing
 
@@ -23,6 +23,7 @@ def traces(
     search: Annotated[str | None, option("TEXT", "A word, part of one, or a phrase.")] = None,
     flagged_by: Annotated[str | None, option("JUDGE", "Only what this judge failed.")] = None,
     judge: Annotated[str | None, option("NAME", "Show this judge's verdicts and critiques.")] = None,
+    version: VersionNumber = None,
     verdict: Annotated[str | None, option("V", "Only where that judge says pass, fail or none.")] = None,
     mode: Annotated[str | None, option("NAME", "Show this failure mode's labels.")] = None,
     label: Annotated[str | None, option("V", "Only where the label is pass, fail or none.")] = None,

@@ -82,7 +82,9 @@ def audit_blocks(audit: Audit) -> list[Block]:
         blocks.append(
             Caution(
                 f"The experts skipped {counted(audit.skipped, 'draw')}. A skipped trace could be either a "
-                "pass or a failure, so the interval is wider. Labelling them would narrow it."
+                "pass or a failure, so the interval is wider. Labelling them would narrow it. A draw whose "
+                "verdict its labeller has seen on the Traces page counts as skipped, until someone else "
+                "labels it."
             )
         )
     if audit.look > 1:

@@ -63,7 +63,8 @@ def _left_open(validation: Validation) -> Iterator[str]:
         yield (
             f"The experts tied on or skipped {counted(test.unsettled, 'test trace')}. The ranges cover "
             "either label for them. To narrow them, settle those in the Adjudication and Skipped queues, and "
-            "validate again."
+            "validate again. A label given after seeing the verdict on the Traces page counts as a skip, "
+            "until someone else labels the trace."
         )
     if hunted.size:
         yield (

@@ -6,7 +6,7 @@ from workbench.core.keywords import with_listed_options
 from workbench.store.db.database import Store
 from workbench.workflows import status
 from workbench.workflows.admin import backups, deleting, demo, invites
-from workbench.workflows.data import exporting, importing, listing
+from workbench.workflows.data import browsing, exporting, importing, indexing, listing
 from workbench.workflows.judges import (
     editing,
     examples,
@@ -52,7 +52,8 @@ class Project(Store):
     import_file = importing.import_file
     preview_file = importing.preview_file
     list_batches = listing.list_batches
-    list_traces = listing.list_traces
+    list_traces = browsing.list_traces
+    update_search_index = indexing.update_search_index
     export = exporting.export
 
     # Notes

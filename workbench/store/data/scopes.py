@@ -10,7 +10,7 @@ from workbench.core.traces import Trace
 from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
-from workbench.store.labelling.splits import in_any_test, splits
+from workbench.store.labelling.splits import splits
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,3 @@ def sample(db: Db, scope: Scope, size: int) -> list[Trace]:
     key = scope.table.c.trace_key
     query = select(*TRACE_COLUMNS).join_from(scope.table, traces, traces.c.key == key).where(scope.condition)
     return [as_trace(row) for row in db.execute(query.order_by(key).limit(size))]
-
-
-def outside_every_test(db: Db, scope: Scope, start: int, size: int) -> list[Trace]:
-    key = scope.table.c.trace_key
-    page = select(key).where(scope.condition, ~in_any_test(key)).order_by(key).offset(start).limit(size)
-    query = select(*TRACE_COLUMNS).where(traces.c.key.in_(page)).order_by(traces.c.key)
-    return [as_trace(row) for row in db.execute(query)]

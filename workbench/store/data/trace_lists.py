@@ -9,7 +9,7 @@ from sqlalchemy import JSON, ColumnElement, Select, bindparam, case, cast, exist
 from sqlalchemy import Text as SqlText
 
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Label, Mode, Queue, standing
+from workbench.core.labels import Label, Mode, Queue
 from workbench.core.notes import Note
 from workbench.core.search import folded
 from workbench.core.verdicts import Outcome
@@ -101,14 +101,14 @@ def verdicts(db: Db, mode: Mode, judge: Version, trace_ids: Collection[str]) -> 
     return {row.id: as_outcome(row[1:]) if row.result else None for row in db.execute(query)}
 
 
-def votes(db: Db, mode: Mode, trace_ids: Collection[str]) -> dict[str, list[Label]]:
-    """Return the labels that stand on each trace whose labels are not withheld."""
+def label_logs(db: Db, mode: Mode, trace_ids: Collection[str]) -> dict[str, list[Label]]:
+    """Return the entries under the present meaning of each trace whose labels are not withheld."""
     key = traces.c.key
     query = select(key, traces.c.id).where(_among(key, map(trace_key, trace_ids)), _may_show_label(mode, key))
     id_of = dict(db.execute(query).all())
     logs = labels.logs(db, mode, id_of)
     return {
-        id_: standing(entry for entry in logs[id_] if entry.criteria_version >= mode.criteria.meaning)
+        id_: [entry for entry in logs[id_] if entry.criteria_version >= mode.criteria.meaning]
         for id_ in id_of.values()
     }
 

@@ -27,6 +27,7 @@ from workbench.store.labelling.labels import (
 from workbench.store.labelling.modes import criteria
 from workbench.store.labelling.parts import as_place, parts
 from workbench.store.labelling.queues import has_label, is_skipped, never_labelled
+from workbench.store.labelling.sightings import finds
 from workbench.store.labelling.splits import splits
 
 
@@ -156,12 +157,12 @@ def _batch_sizes(db: Db, hunted_keys: Iterable[int]) -> dict[int, BatchSize]:
 
 def _asked_at(db: Db, mode: Mode) -> dict[tuple[int, str], int]:
     """Return where the label log ended when each hunt asked for a trace, by (key, queue)."""
+    columns = ("trace_key", "queue", "after_label")
+    asked = [select(*table.c[columns]).where(table.c.mode_id == mode.id) for table in (offers, requests)]
     return {
         (key, queue): after_label
-        for table in (offers, requests)
-        for key, queue, after_label in db.execute(
-            select(*table.c["trace_key", "queue", "after_label"]).where(table.c.mode_id == mode.id)
-        )
+        for query in (select(*finds.c[columns]), *asked)
+        for key, queue, after_label in db.execute(query)
         if Queue(queue).is_hunt
     }
 

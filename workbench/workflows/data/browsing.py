@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
-from workbench.core.labels import FinalLabel, Label, Queue, final_label
+from workbench.core.labels import FinalLabel, Label, Queue, final_label, standing
 from workbench.core.notes import Note
 from workbench.core.search import Hit, first_hit
 from workbench.core.traces import Trace
@@ -27,6 +27,7 @@ class ListedTrace:
     trace: Trace
     hit: Hit | None
     outcome: Outcome | None  # None unless a judge was named and has judged the trace
+    label: FinalLabel | None  # None unless a mode or a judge was named and the trace has a label
     votes: Sequence[Label]
     notes: Sequence[Note]
     verdict_withheld: bool
@@ -35,10 +36,6 @@ class ListedTrace:
     @property
     def id(self) -> str:
         return self.trace.id
-
-    @property
-    def label(self) -> FinalLabel | None:
-        return final_label(self.votes)
 
     @property
     def verdict(self) -> Verdict | None:
@@ -142,9 +139,9 @@ def _page(
 
 def _listed(db: Db, wanted: TraceFilter, ids: Sequence[str], *, with_notes: bool) -> list[ListedTrace]:
     outcomes: Mapping[str, Outcome | None] = dict.fromkeys(ids)
-    votes: Mapping[str, Sequence[Label]] = dict.fromkeys(ids, ())
+    logs: Mapping[str, Sequence[Label]] = dict.fromkeys(ids, ())
     if wanted.mode:
-        votes = trace_lists.votes(db, wanted.mode, ids)
+        logs = trace_lists.label_logs(db, wanted.mode, ids)
     if wanted.mode and wanted.judge:
         outcomes = trace_lists.verdicts(db, wanted.mode, wanted.judge, ids)
     notes_on = defaultdict(list)
@@ -156,10 +153,11 @@ def _listed(db: Db, wanted: TraceFilter, ids: Sequence[str], *, with_notes: bool
             by_id[id_],
             hit=first_hit(by_id[id_], wanted.search) if wanted.search else None,
             outcome=outcomes.get(id_),
-            votes=votes.get(id_, ()),
+            label=final_label(logs.get(id_, ())),
+            votes=standing(logs.get(id_, ())),
             notes=notes_on[id_],
             verdict_withheld=id_ not in outcomes,
-            label_withheld=id_ not in votes,
+            label_withheld=id_ not in logs,
         )
         for id_ in ids
     ]

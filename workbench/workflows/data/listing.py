@@ -2,9 +2,7 @@
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
-from workbench.core.traces import Trace
-from workbench.store.data import batches, scopes
-from workbench.store.data.scopes import Scope
+from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
@@ -19,14 +17,6 @@ def list_modes(store: Store) -> list[Mode]:
 def list_batches(store: Store) -> list[batches.Batch]:
     with store.read() as db:
         return batches.listed(db)
-
-
-def list_traces(store: Store, batch: str, *, start: int = 0, size: int = 50) -> list[Trace]:
-    """List a page of a batch, in a fixed random order. No trace of any test split is in it."""
-    with store.read() as db:
-        return scopes.outside_every_test(
-            db, Scope.of_batch(batches.named(db, batch)), max(start, 0), max(size, 0)
-        )
 
 
 def list_judges(store: Store, mode: str | None = None) -> list[judge_versions.Version]:

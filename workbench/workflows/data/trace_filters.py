@@ -33,6 +33,7 @@ class TraceFilters(TypedDict, total=False):
     until: str | date | None  # the last day
     metadata: Mapping[str, object] | None
     judge: str | None
+    version: int | None  # of that judge; by default the current one
     verdict: str | None  # pass, fail or none
     flagged_by: str | None  # short for this judge and the verdict fail
     mode: str | None  # by default the judge's, or the only one
@@ -96,15 +97,15 @@ def checked_filter(db: Db, user: User, batch: str | None, given: TraceFilters) -
 
 def _judge_and_verdict(db: Db, given: TraceFilters) -> tuple[Version | None, Wanted | None]:
     name, verdict = given.get("judge"), _wanted(given.get("verdict"), "verdict")
-    flagged_by = given.get("flagged_by")
+    flagged_by, number = given.get("flagged_by"), given.get("version")
     if flagged_by is not None:
         if name is not None or verdict:
             raise WorkbenchError("Ask for what a judge flagged, or for a judge and a verdict, not both.")
-        return judge_versions.named(db, flagged_by), "fail"
+        return judge_versions.named(db, flagged_by, number), "fail"
     if name is not None:
-        return judge_versions.named(db, name), verdict
-    if verdict:
-        raise WorkbenchError("Name the judge whose verdict it is.")
+        return judge_versions.named(db, name, number), verdict
+    if verdict or number is not None:
+        raise WorkbenchError("Name the judge whose verdicts you want.")
     return None, None
 
 

@@ -16,7 +16,7 @@ _WHY_WITHHELD = "An audit is waiting for this trace's label, or it says the same
 
 def show_open_trace(store: Store, trace_id: str, filters: TraceFilters) -> None:
     judge, mode = filters.get("judge"), filters.get("mode")
-    page = list_traces(store, trace_id=trace_id, judge=judge, mode=mode)
+    page = list_traces(store, trace_id=trace_id, judge=judge, version=filters.get("version"), mode=mode)
     if not page.traces:
         st.info("This trace cannot be shown: it is in a sealed test split, or has been deleted.")
         return

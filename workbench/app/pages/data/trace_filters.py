@@ -14,7 +14,7 @@ from workbench.workflows.data.trace_filters import TraceFilters, filter_choices
 _VERDICTS = {"Fail": "fail", "Pass": "pass", "No verdict": "none"}
 _LABELS = {"Fail": "fail", "Pass": "pass", "No label": "none"}
 _NOTES = {"With a note": True, "Without a note": False}
-_UNDER_MORE = ("system", "since", "until", "field", "mode", "label", "noted", "note")
+_UNDER_MORE = ("system", "since", "until", "field", "version", "mode", "label", "noted", "note")
 _SEEING = (
     "Your later label on a trace whose verdict you have seen helps to tune the judge, but cannot measure it. "
     "Audits pass such traces to another labeller."
@@ -44,6 +44,7 @@ def choose_filters(store: Store, batches: Sequence[str]) -> tuple[str | None, Tr
         with st.container(horizontal=True):
             filters |= _by_origin(store, batch)
         with st.container(horizontal=True):
+            filters["version"] = _version(disabled=judge is None)
             filters |= _by_people(store, judges.get(judge or ""))
     return batch, filters
 
@@ -110,6 +111,21 @@ def _text(label: str, key: str, placeholder: str) -> str:
         bind="query-params",
         on_change=go_to,
     )
+
+
+def _version(*, disabled: bool) -> int | None:
+    number = st.number_input(
+        "Judge's version",
+        min_value=1,
+        max_value=1_000_000,
+        value=None,
+        placeholder="Current",
+        disabled=disabled,
+        key="version",
+        bind="query-params",
+        on_change=go_to,
+    )
+    return None if disabled else number
 
 
 def _day(label: str, key: str) -> date | None:

@@ -8,6 +8,7 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import step_button
+from workbench.app.widgets.trace_links import flagged_links
 from workbench.judges.kinds import judge_for
 from workbench.reports.pass_rate import assumption_blocks, summary_blocks
 from workbench.store.db.database import Store
@@ -33,6 +34,7 @@ def show(store: Store) -> None:
     if result.tally.unjudged == result.size and not result.audit:
         return
     show_blocks(summary_blocks(result))
+    flagged_links(store, judge, [result])
     step = step_to_headline(result)
     if step and step.page != "pass_rate":  # the other steps have their buttons on this page
         step_button(step, "to a headline")

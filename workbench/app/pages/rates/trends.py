@@ -7,6 +7,8 @@ from workbench.app.pages.rates.rate_charts import trend_chart
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import show_chart
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
+from workbench.app.widgets.trace_links import flagged_links, traces_link
+from workbench.calibration.pass_rate import PassRate
 from workbench.reports.document import Intervals
 from workbench.reports.trends import difference_section, overview_section, slices_section, trend_section
 from workbench.store.db.database import Store
@@ -34,6 +36,9 @@ def _overview(store: Store) -> None:
     if not modes:
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     show_blocks(overview_section(modes).blocks)
+    for row in modes:
+        if isinstance(row.latest, PassRate):
+            flagged_links(store, row.judge, [row.latest])
     next_step("pass_rate", "Look at one batch")
 
 
@@ -45,6 +50,7 @@ def _over_time(store: Store) -> None:
         stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
     show_chart(trend_chart(batches))
     show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
+    flagged_links(store, judge, batches[::-1])
 
 
 def _slices(store: Store) -> None:
@@ -58,6 +64,7 @@ def _slices(store: Store) -> None:
             )
         by = pick("Slice by", {name: name for name in fields})
     show_blocks(slices_section(slices(store, judge, batch, by)).blocks)
+    traces_link("Read the flagged traces", batch=batch, judge=judge, verdict="Fail")
 
 
 def _two_batches(store: Store) -> None:
