@@ -89,6 +89,33 @@ def test_each_key_does_its_job(screen, page, written):
     ]
 
 
+def test_a_reason_goes_only_with_the_choice_that_it_was_written_for(screen, page, written):
+    pressed = []
+    for last_key in "psf":
+        pressed.append(screen.press("f"))
+        page.keyboard.type("Curt.")
+        page.keyboard.press("Escape")
+        page.keyboard.press(last_key)
+    pressed.append(screen.press("r"))
+    page.keyboard.type("Kind.")
+    page.keyboard.press("Escape")
+    page.keyboard.press("p")
+    screen.saved()
+    given = [("pass", ""), ("skip", ""), ("fail", "Curt."), ("pass", "Kind.")]
+    assert written() == [(id_, *label) for id_, label in zip(pressed, given, strict=True)]
+
+
+def test_a_reason_keeps_the_first_letter_that_opened_its_box_and_gains_no_shortcut(screen, page):
+    screen.shown()
+    reason = page.get_by_label("Reason")
+    whole = {text: text for text in ("Fibs a lot", "Rambles on", "false claim", "rude tone", "final word")}
+    for keys, text in (whole | {"facts up": "acts up", "fFibs": "Fibs", "rrude tone": "rude tone"}).items():
+        page.keyboard.type(keys)
+        expect(reason).to_have_value(text)
+        reason.clear()
+        page.keyboard.press("Escape")
+
+
 def test_the_buttons_work_and_are_in_view_on_a_phone(site, page, written):
     page.set_viewport_size({"width": 360, "height": 700})
     screen = Screen(page, f"{site[1]}/label")
@@ -159,6 +186,12 @@ def test_passages_and_answer_are_read_together_in_small_windows(site, page):
         page.locator("#passages").get_by_text(HOSTILE, exact=True).scroll_into_view_if_needed()
         for part in ("#item .final", "#choices", "#help kbd"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.reload()
+    for part in ("#item .final", "#choices"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    screen.item.get_by_text(HOSTILE, exact=True).scroll_into_view_if_needed()
+    expect(page.locator("#choices")).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_held_key_labels_one_trace_and_types_no_reason(screen, page, written):

@@ -26,6 +26,7 @@ VIEWS = {
     "home": View("home", MAIN_SECTION, "Home", "home"),
     "data": View("data.data", MAIN_SECTION, "Data", "upload_file"),
     "traces": View("data.traces", MAIN_SECTION, "Traces", "manage_search"),
+    "read": View("notes.read", MAIN_SECTION, "Read", "edit_note", _EVERYONE),
     "modes": View("labelling.modes", MAIN_SECTION, "Failure modes", "rule"),
     "label": View("labelling.label", MAIN_SECTION, "Label", "label", _EVERYONE),
     "history": View("labelling.history", MAIN_SECTION, "My labels", "history", _EVERYONE),

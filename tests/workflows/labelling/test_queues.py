@@ -297,3 +297,44 @@ def test_similar_learns_from_failures_outside_test_only(project):
 def test_bad_requests_are_refused(project, queue, options, message):
     with pytest.raises(WorkbenchError, match=message):
         offered(project, queue, **options)
+
+
+def read_together(project, source, text="", count=500, holder="screen"):
+    """The queue that each offer would record, by mode and then by trace id."""
+    session = LabelSession(project, "rude", source, None, text, None, also=["wrong"])
+    by_mode = {"rude": {}, "wrong": {}}
+    for offer in session.next_items(ClientState(holder, count)):
+        by_mode[offer.mode][offer.trace.id] = offer.queue
+    return by_mode
+
+
+def test_a_shared_reading_passes_over_no_trace_that_one_of_its_modes_lacks(project):
+    add_mode(project, "wrong", "The answer is wrong.")
+    add_labels(project, "rude", dict.fromkeys(IDS[:10], "fail"), "owner", Queue.SEARCH)
+    add_labels(project, "wrong", dict.fromkeys(IDS[5:15], "pass"), "owner")
+    assert read_together(project, Source.RANDOM) == {
+        "rude": dict.fromkeys(IDS[10:], "random"),
+        "wrong": dict.fromkeys(IDS[:5] + IDS[15:], "random"),
+    }
+
+
+def test_a_trace_that_was_picked_for_one_mode_is_hunted_for_the_others(project):
+    add_mode(project, "wrong", "The answer is wrong.")
+    found = read_together(project, Source.SEARCH, "t17")
+    assert found == {"rude": {"t17": "search"}, "wrong": {"t17": "other_mode"}}
+    assert Queue.OTHER_MODE.is_hunt
+    draw_audit(project, ["t1", "t2"])
+    with project.write() as db:
+        label_requests.add(db, modes.named(db, "wrong"), ["t2", "t3"], Queue.AUDIT)
+    assert read_together(project, Source.NEXT, count=3) == {
+        "rude": {"t1": "audit", "t2": "audit", "t3": "other_mode"},
+        "wrong": {"t1": "other_mode", "t2": "audit", "t3": "audit"},
+    }
+
+
+def test_a_shared_reading_keeps_its_traces_from_the_labellers_of_each_mode(project):
+    add_mode(project, "wrong", "The answer is wrong.")
+    held = read_together(project, Source.RANDOM, count=5)["wrong"]
+    rest = {offer.trace.id for offer in next_to_label(project, "wrong", count=500, labeller="Ann")}
+    assert (len(held), rest) == (5, set(IDS) - set(held))
+    assert read_together(project, Source.RANDOM, holder="another") == {"rude": {}, "wrong": {}}

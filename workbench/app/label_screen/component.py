@@ -1,6 +1,6 @@
 """The server's side of the screen: it answers each request with receipts, more items and the instructions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import asdict
@@ -34,6 +34,7 @@ _PAGE_STYLE = """<style>
 # Writes wait for the database here, so the screen goes on serving while an import holds it.
 _WRITER = ThreadPoolExecutor(1, "labels")
 _PATIENCE_SECONDS = 0.5
+_FULL_REPLY = 4_000_000  # characters; items with many images come a few at a time
 
 
 def labelling_screen(
@@ -42,7 +43,7 @@ def labelling_screen(
     kind: str,
     selection: Sequence[object],
     instructions: Callable[[], Instructions],
-    next_items: Callable[[ClientState], Sequence[Item]],
+    next_items: Callable[[ClientState], Iterable[Item]],
     save: Save,
 ) -> None:
     """Draw the screen. Only it reruns while someone labels.
@@ -55,11 +56,14 @@ def labelling_screen(
 
     def reply_to(request: Request) -> dict[str, Any]:
         reply = _receipts(store, scope, kind, request.outbox, save)
-        items = [
-            asdict(item) | {"token": item_tokens.issue(store, [kind, item.id, *item.facts])}
-            for item in next_items(ClientState(request.holder, request.want, request.held, request.seen))
-        ]
-        return reply | {"number": request.number, "items": items}
+        items, size = [], 0
+        for item in next_items(ClientState(request.holder, request.want, request.held, request.seen)):
+            items.append(_with_tokens(store, kind, item))
+            size += len(item.html)
+            if size >= _FULL_REPLY:
+                break
+        exhausted = len(items) < request.want and size < _FULL_REPLY
+        return reply | {"number": request.number, "items": items, "exhausted": exhausted}
 
     @st.fragment
     def exchange() -> None:
@@ -77,6 +81,13 @@ def labelling_screen(
 
     st.html(_PAGE_STYLE)
     exchange()
+
+
+def _with_tokens(store: Store, kind: str, item: Item) -> dict[str, Any]:
+    sent = asdict(item)
+    for task in sent["tasks"]:
+        task["token"] = item_tokens.issue(store, [kind, item.id, *task["facts"]])
+    return sent
 
 
 def _request(scope: str) -> Request | None:
@@ -119,6 +130,6 @@ def _write(store: Store, kind: str, outbox: list[dict[str, object]], save: Save)
     for entry in entries:
         match genuine.get(entry.token):
             case [token_kind, item_id, *facts] if token_kind == kind:
-                answers.append(Answer(entry.uid, item_id, facts, entry.choice, entry.reason, entry.version))
+                answers.append(Answer(id=item_id, facts=facts, **entry.model_dump(exclude={"token"})))
     unknown = {str(sent.get("uid")): "It is not for anything that you were shown here." for sent in outbox}
     return unknown | {answer.uid: "" for answer in answers} | dict(save(answers))

@@ -1,13 +1,17 @@
 // The items in the browser: those answered, the one on screen, and a few fetched ahead.
+// A trace with several questions is here once for each, so that each is answered and undone by itself.
 
 const AHEAD = 8;
 const MOST_OPEN = 40;
 const MOST_ANSWERED = 200;
 
+const idsOf = (items) => [...new Set(items.map(({ id }) => id))];
+const isSameTask = (a, b) => a.id === b.id && a.question === b.question;
+
 class ItemBuffer {
   items = [];
   current = null;
-  steps = []; // what an undo goes back through
+  history = []; // what an undo goes back through
 
   get open() {
     return this.items.filter((item) => !item.answer);
@@ -15,25 +19,27 @@ class ItemBuffer {
 
   // Several at a time, which spares the server.
   get want() {
-    const ahead = this.items.slice(Math.max(0, this.items.indexOf(this.current))).filter((item) => !item.answer);
-    return ahead.length > AHEAD - 3 || this.open.length > MOST_OPEN ? 0 : AHEAD - ahead.length;
+    const rest = this.items.slice(Math.max(0, this.items.indexOf(this.current)));
+    const ahead = idsOf(rest.filter((item) => !item.answer)).length;
+    return ahead > AHEAD - 3 || idsOf(this.open).length > MOST_OPEN ? 0 : AHEAD - ahead;
   }
 
   // An item that comes again, as for a second look, replaces its answered copy.
-  take(items) {
-    this.keep((item) => !item.answer || !items.some(({ id }) => id === item.id));
-    this.items.push(...items.filter((item) => !this.items.some(({ id }) => id === item.id)));
+  take(sent) {
+    const items = sent.flatMap(({ tasks, ...shared }) => tasks.map((task) => ({ ...shared, ...task })));
+    this.keep((item) => !item.answer || !items.some((other) => isSameTask(item, other)));
+    this.items.push(...items.filter((item) => !this.items.some((other) => isSameTask(item, other))));
     this.current ??= this.open[0] ?? null;
   }
 
   keep(wanted) {
-    this.items = this.items.filter((item) => item === this.current || wanted(item));
-    this.steps = this.steps.filter(({ item }) => this.items.includes(item));
+    this.items = this.items.filter((item) => item.id === this.current?.id || wanted(item));
+    this.history = this.history.filter(({ item }) => this.items.includes(item));
   }
 
   answer(item, answer) {
     this.current = item;
-    this.steps.push({ item, before: item.answer });
+    this.history.push({ item, before: item.answer });
     item.answer = answer;
     this.advance();
     const oldest = this.items.filter((other) => other.answer).slice(0, -MOST_ANSWERED);
@@ -46,7 +52,7 @@ class ItemBuffer {
   }
 
   undo() {
-    const { item, before } = this.steps.pop();
+    const { item, before } = this.history.pop();
     item.answer = before;
     this.current = item;
   }

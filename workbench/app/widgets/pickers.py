@@ -98,6 +98,15 @@ def pick_batch(store: Store) -> Batch:
     return pick("Batch", {batch.name: batch for batch in batches}, default=-1)
 
 
+def narrow_to_batch(names: list[str]) -> str | None:
+    """Offer to keep to one batch, if there are several."""
+    if len(names) < 2:
+        return None
+    return st.selectbox(
+        "From batch", names, index=None, placeholder="All batches", key="from-batch", bind="query-params"
+    )
+
+
 def choose_row(rows: list[dict[str, str]], key: str) -> int:
     """Draw a table in which one row is always chosen, and return that row's position."""
     table = st.dataframe(

@@ -1,6 +1,6 @@
 """What is left to label. Each queue is a query for (trace key, the queue to record), best first."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Exists, Select, exists, func, literal, or_, select, true
@@ -39,24 +39,29 @@ def length(db: Db, queue: Query) -> int:
     return db.scalar(select(func.count()).select_from(queue.order_by(None).subquery())) or 0
 
 
-def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> set[str]:
-    """Return those of the ids that are in the queue."""
+def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> dict[str, Queue]:
+    """Return those of the ids that are in the queue, each with the queue to record."""
     id_of = ids_by_key(trace_ids)
-    return {id_of[key] for key in db.scalars(queue.where(queue.selected_columns[0].in_(id_of)))}
+    rows = db.execute(queue.where(queue.selected_columns[0].in_(id_of)))
+    return {id_of[key]: Queue(name) for key, name in rows}
 
 
-def fresh(mode: Mode, labeller: str, batch: Batch | None) -> Query:
-    """Select the traces that never had a label and that this labeller has not skipped, in no order."""
+def fresh(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mode] = ()) -> Query:
+    """Select the traces that never had a label and that this labeller has not skipped, in no order.
+
+    With `also`, it is enough that a trace is fresh for one of the modes.
+    """
     key, scope = traces.c.key, []
     if batch:
         key, scope = members.c.trace_key, [members.c.batch_id == batch.id]
     query = select(key, literal(Queue.RANDOM.value))
-    return query.where(*scope, never_labelled(mode, key), untouched(mode, labeller, key))
+    is_fresh = (never_labelled(one, key) & untouched(one, labeller, key) for one in (mode, *also))
+    return query.where(*scope, or_(*is_fresh))
 
 
-def at_random(mode: Mode, labeller: str, batch: Batch | None) -> Iterator[Query]:
+def at_random(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mode] = ()) -> Iterator[Query]:
     """Go once round the key order. Each labeller starts elsewhere, so separate servers seldom collide."""
-    queue = fresh(mode, labeller, batch)
+    queue = fresh(mode, labeller, batch, also)
     key, start = queue.selected_columns[0], trace_key(f"{mode.id} {labeller}")
     yield queue.where(key >= start).order_by(key)
     yield queue.where(key < start).order_by(key)

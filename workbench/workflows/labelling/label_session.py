@@ -1,9 +1,10 @@
 """One labeller's work on one queue, which offers traces that nobody else is looking at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Draft, Label, Mode, Queue, standing
@@ -18,7 +19,7 @@ from workbench.store.labelling import labels, modes, progress, queues
 from workbench.store.notes import confirming
 from workbench.workflows.data.indexing import update_search_index
 from workbench.workflows.labelling import shortlists
-from workbench.workflows.labelling.leases import ClientState, lease
+from workbench.workflows.labelling.leases import ClientState, lease_all
 
 if TYPE_CHECKING:
     from workbench.calibration.similarity import Pool
@@ -54,17 +55,42 @@ class Offer:
     trace: Trace
     queue: Queue  # what its label will record
     log_end: int  # an undo goes back to how the labeller's vote stood here
+    mode: str
     votes: tuple[Label, ...] = ()  # for adjudication only
     draft: Draft | None = None  # from the note that brought it here
 
 
-def _draft(db: Db, mode: Mode, trace: Trace, queue: Queue) -> Draft | None:
-    return confirming.draft(db, mode, trace.id) if queue is Queue.NOTED else None
+class _Pick(NamedTuple):
+    trace: Trace
+    queues: dict[str, Queue]  # by the name of each mode that wants a label on it
+
+
+def _ids(picks: Iterable[_Pick]) -> set[str]:
+    return {pick.trace.id for pick in picks}
+
+
+def _add_mode(
+    db: Db, picks: list[_Pick], mode: Mode, query: queues.Query, record: Queue | None = None
+) -> None:
+    """Have the mode labelled on the picks that are in this queue of its own, and in no earlier one."""
+    open_picks = {pick.trace.id: pick for pick in picks if mode.name not in pick.queues}
+    if open_picks:
+        for trace_id, queue in queues.holds(db, query, open_picks).items():
+            open_picks[trace_id].queues[mode.name] = record or queue
 
 
 class LabelSession:
+    """`also` names other failure modes, to be labelled in the same reading. A hunt goes by `mode` alone."""
+
     def __init__(
-        self, store: Store, mode: str, source: Source, batch: str | None, text: str, judge: str | None
+        self,
+        store: Store,
+        mode: str,
+        source: Source,
+        batch: str | None,
+        text: str,
+        judge: str | None,
+        also: Sequence[str] = (),
     ) -> None:
         source.require_open_to(store.user)
         if source is Source.SEARCH:
@@ -72,7 +98,7 @@ class LabelSession:
         if source is Source.FLAGGED and not judge:
             raise WorkbenchError("Name the judge whose flags you want to label.")
         self.store, self.mode, self.source, self.text = store, mode, source, text.strip()
-        self.labeller = store.user.name
+        self.labeller, self.also = store.user.name, also
         with store.read() as db:
             self.batch = batches.named(db, batch) if batch else None
             self.judge = judge_versions.named(db, judge) if judge else None
@@ -85,34 +111,74 @@ class LabelSession:
         self._pooled_at = self._ranked_at = 0  # how many traces had labels then
 
     def next_items(self, client: ClientState) -> list[Offer]:
-        """Renew the client's leases, and find up to as many more traces as it wants. It never writes."""
+        """Renew the client's leases, and find up to as many more traces as it wants. It never writes.
+
+        A trace comes once for each of the modes that wants a label on it.
+        """
         if client.want and self.source in (Source.SEARCH, Source.FLAGGED, Source.SIMILAR):
             with self.store.read() as db:
                 self._refresh(db, modes.named(db, self.mode))
-        work = (self.store.name, self.mode)
-        return lease(work, client, lambda taken: self._find(client.want, taken), lambda offer: offer.trace.id)
+        works = [(self.store.name, name) for name in (self.mode, *self.also)]
+        return lease_all(works, client, partial(self._find, client.want), lambda offer: offer.trace.id)
+
+    def current_modes(self) -> list[Mode]:
+        with self.store.read() as db:
+            return [modes.named(db, name) for name in (self.mode, *self.also)]
 
     def _find(self, count: int, taken: set[str]) -> list[Offer]:
+        labelled = self.current_modes()
         with self.store.read() as db:
-            mode = modes.named(db, self.mode)
-            picks = self._shortlisted(db, mode, count, taken)
-            for query in self._queues(mode):
-                picked = {trace.id for trace, _ in picks}
-                picks += queues.first(db, query, count - len(picks), taken | picked)
-                if len(picks) == count:
-                    break
+            picks = self._picked(db, labelled, count, taken)
+            picks += self._at_random(db, labelled, count - len(picks), taken | _ids(picks))
             log_end = labels.last_id(db)
             return [
-                Offer(trace, queue, log_end, self._votes(db, mode, trace), _draft(db, mode, trace, queue))
-                for trace, queue in picks
+                self._offer(db, mode, pick.trace, pick.queues[mode.name], log_end)
+                for pick in picks
+                for mode in labelled
+                if mode.name in pick.queues
             ]
 
-    def _votes(self, db: Db, mode: Mode, trace: Trace) -> tuple[Label, ...]:
-        if self.source is not Source.ADJUDICATION:
-            return ()
-        return tuple(standing(labels.on_trace(db, mode, trace.id)))
+    def _picked(self, db: Db, labelled: Sequence[Mode], count: int, taken: set[str]) -> list[_Pick]:
+        """Find the traces that some mode asks for. To the other modes those are no random pick."""
+        first = labelled[0]
+        picks = [
+            _Pick(trace, {first.name: queue}) for trace, queue in self._shortlisted(db, first, count, taken)
+        ]
+        for same_queue in zip(*map(self._queues, labelled), strict=True):
+            if len(picks) == count:
+                break
+            for mode, query in zip(labelled, same_queue, strict=True):
+                head = queues.first(db, query, count - len(picks), taken | _ids(picks))
+                picks += [_Pick(trace, {mode.name: queue}) for trace, queue in head]
+        for mode in labelled:
+            if all(mode.name in pick.queues for pick in picks):
+                continue
+            for query in self._queues(mode):
+                _add_mode(db, picks, mode, query)
+            _add_mode(db, picks, mode, queues.fresh(mode, self.labeller, None), Queue.OTHER_MODE)
+        return picks
+
+    def _at_random(self, db: Db, labelled: Sequence[Mode], count: int, taken: set[str]) -> list[_Pick]:
+        """Pass over no trace that is fresh for some mode, so that each mode's random order is whole."""
+        if self.source not in (Source.NEXT, Source.RANDOM):
+            return []
+        picks: list[_Pick] = []
+        for query in queues.at_random(labelled[0], self.labeller, self.batch, labelled[1:]):
+            picks += [_Pick(trace, {}) for trace, _ in queues.first(db, query, count - len(picks), taken)]
+        for mode in labelled:
+            _add_mode(db, picks, mode, queues.fresh(mode, self.labeller, None))
+        return picks
+
+    def _offer(self, db: Db, mode: Mode, trace: Trace, queue: Queue, log_end: int) -> Offer:
+        votes, draft = [], None
+        if self.source is Source.ADJUDICATION:
+            votes = standing(labels.on_trace(db, mode, trace.id))
+        if queue is Queue.NOTED:
+            draft = confirming.draft(db, mode, trace.id)
+        return Offer(trace, queue, log_end, mode.name, tuple(votes), draft)
 
     def _queues(self, mode: Mode) -> Iterator[queues.Query]:
+        """Yield what comes before the random order, most urgent first."""
         source, labeller = self.source, self.labeller
         if source is Source.NEXT:
             yield confirming.to_confirm(mode, labeller)
@@ -126,7 +192,6 @@ class LabelSession:
         if source in (Source.NEXT, Source.RANDOM):
             yield queues.to_label_blind(mode, labeller, self.batch)
             yield queues.overlap(mode, labeller, self.batch)
-            yield from queues.at_random(mode, labeller, self.batch)
         if source is Source.SKIPPED:
             yield queues.skipped(mode, labeller)
         if source is Source.ADJUDICATION:

@@ -36,14 +36,28 @@ def lease(
     work: Hashable, client: ClientState, find: Callable[[set[str]], Sequence[T]], id_of: Callable[[T], str]
 ) -> list[T]:
     """Renew a client's leases on `work`, and add what `find` gives when told which ids are taken."""
+    return lease_all([work], client, find, id_of)
+
+
+def lease_all(
+    works: Sequence[Hashable],
+    client: ClientState,
+    find: Callable[[set[str]], Sequence[T]],
+    id_of: Callable[[T], str],
+) -> list[T]:
+    """Lease the same items for several works at once."""
     with _lock:
         now = time.monotonic()
-        live = {holder: held for holder, held in _leases.get(work, {}).items() if held.expires > now}
-        live.pop(client.holder, None)
-        taken = {*client.held, *client.seen}.union(*(held.ids for held in live.values()))
+        taken = {*client.held, *client.seen}
+        for work in works:
+            live = {holder: held for holder, held in _leases.get(work, {}).items() if held.expires > now}
+            live.pop(client.holder, None)
+            taken.update(*(held.ids for held in live.values()))
+            _leases[work] = live
         items: list[T] = []
         if client.want:
             items = list(find(taken))
-        live[client.holder] = _Lease(frozenset([*client.held, *map(id_of, items)]), now + LEASE_SECONDS)
-        _leases[work] = live
+        renewed = _Lease(frozenset([*client.held, *map(id_of, items)]), now + LEASE_SECONDS)
+        for work in works:
+            _leases[work][client.holder] = renewed
     return items

@@ -3,7 +3,16 @@
 from collections import defaultdict
 from functools import partial
 
-from workbench.app.label_screen import Answer, Instructions, Item, Meter, Option, labelling_screen
+from workbench.app.label_screen import (
+    Answer,
+    Instructions,
+    Item,
+    Meter,
+    Option,
+    Question,
+    Task,
+    labelling_screen,
+)
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import pick_comparison
 from workbench.app.widgets.chat import bubble_html, lead_up_html, passages_html, reference_html
@@ -34,7 +43,8 @@ def show(store: Store) -> None:
 
     def instructions() -> Instructions:
         done = Meter("Pairs you have labelled", own_pair_count(store, comparison))
-        return Instructions("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS, [done])
+        question = Question("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS)
+        return Instructions([question], [done])
 
     def next_items(client: ClientState) -> list[Item]:
         return [
@@ -74,7 +84,8 @@ def _item(pair: BlindPair, facts: list[str]) -> Item:
     if left.context == right.context:
         passages = passages_html(left.context)
         left, right = left._replace(context=()), right._replace(context=())
-    return Item(pair.id, _html(left, right, raw=False), _html(left, right, raw=True), facts, passages)
+    html, raw_html = _html(left, right, raw=False), _html(left, right, raw=True)
+    return Item(pair.id, html, raw_html, [Task(facts=facts)], passages)
 
 
 def _html(left: Trace, right: Trace, *, raw: bool) -> str:

@@ -1,0 +1,63 @@
+// The box for a reason: which choice its text explains, and the first letter that a shortcut took from it.
+
+// How reasons often start. Without its first letter, none of these starts a word.
+const USUAL_START = /^(fabr|fail|fals|firs|foll|forg|foun|from|reco|refu|repe|repl|requ|resp|retu|reve|rude)/;
+
+class ReasonBox {
+  pending = null; // the option that waits for this reason
+  explains = null; // the choice that the text was written for, if any
+  opener = null; // the press of the letter that opened the box, while it may have begun the first word
+
+  constructor(input, textOnScreen) {
+    this.input = input;
+    this.textOnScreen = textOnScreen;
+  }
+
+  reset(text, explains) {
+    this.input.value = text;
+    this.explains = explains;
+    this.pending = this.opener = null;
+  }
+
+  // What was written for one choice is no reason for another.
+  textFor(option) {
+    if (this.explains && this.explains !== option.value) return "";
+    return this.input.value.trim().toWellFormed();
+  }
+
+  open(option, event) {
+    if (option && !this.textFor(option)) this.reset("", option.value);
+    this.pending = option;
+    this.opener = /^\p{L}$/u.test(event?.key ?? "") && !this.input.value ? event : null;
+    this.input.focus();
+  }
+
+  edited() {
+    this.explains = this.pending?.value;
+  }
+
+  // F and then "wrong total" can be typed as quickly as "false total", so only the word tells them apart.
+  beforeKey({ key, timeStamp }) {
+    const { opener, input } = this;
+    if (!opener) return;
+    const goesOn = /^\p{Ll}$/u.test(key);
+    if (!input.value && (!goesOn || timeStamp - opener.timeStamp > PAUSE_MS)) {
+      this.opener = null;
+    } else if (/\p{Lu}/u.test(opener.key)) {
+      this.restoreLetter();
+    } else if (!goesOn && key !== "Backspace") {
+      if (this.isWord(opener.key + input.value)) this.restoreLetter();
+      this.opener = null;
+    }
+  }
+
+  isWord(word) {
+    const seen = new Set(this.textOnScreen().toLowerCase().match(/\p{L}+/gu));
+    return USUAL_START.test(word) || (word.length > 3 && seen.has(word) && !seen.has(word.slice(1)));
+  }
+
+  restoreLetter() {
+    this.input.value = this.opener.key + this.input.value;
+    this.opener = null;
+  }
+}

@@ -1,0 +1,1 @@
+"""Reading traces, and grouping the notes on them."""
