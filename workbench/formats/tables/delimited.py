@@ -55,7 +55,10 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
     header = [str(cell).strip() for cell in as_written]
     while not header[-1]:
         header.pop()
-    twice = [name for name, count in Counter(header).items() if name and count > 1]
+    counted_names = header
+    if _repeats_a_column(header, [cells for _, cells in head[at + 1 :]]):
+        counted_names = header[1:]
+    twice = [name for name, count in Counter(counted_names).items() if name and count > 1]
     if twice:
         raise source.error(f"two columns are named {twice[0]!r}. Rename one of them.")
     names = [name or f"column {position}" for position, name in enumerate(header, 1)]
@@ -71,6 +74,14 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
                 fix = "A column is missing"
             cause = f"has {counted(len(cells), 'cell')}, but the header names {width} columns"
             source.reject(number, f"{cause} ({', '.join(names)}). {fix}.", list(cells))
+
+
+def _repeats_a_column(header: list[str], rows: list[Cells]) -> bool:
+    """Tell whether the first column is a copy of another, as pandas writes an index that is also a column."""
+    if header[0] not in header[1:]:
+        return False
+    at = header.index(header[0], 1)
+    return all(cells[:1] == cells[at : at + 1] for cells in rows)
 
 
 def delimited_rows(source: Source) -> Iterator[Row]:

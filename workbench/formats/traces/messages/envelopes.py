@@ -48,7 +48,7 @@ _STOP_REASON_PATHS = (
 )
 _STOP_REASON_KEYS = {path.partition(".")[0] for path in _STOP_REASON_PATHS}
 _CUT_SHORT = ("length", "max_tokens", "max_output_tokens", "model_length", "MAX_TOKENS")
-_COMPLETION_KEYS = {"text", "content", "type", "index", "logprobs", "finish_reason", "generation_info"}
+_COMPLETION_KEYS = {"text", "content", "type", "index", "logprobs", "finish_reason", "generation_info", "raw"}
 # A library puts these around a reply, and a product's own JSON does not have them.
 ENVELOPE_KEYS = {
     "additional_kwargs",

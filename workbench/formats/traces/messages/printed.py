@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from workbench.formats.tables.column_names import ROLES
-from workbench.formats.tables.json_values import parse_if_literal
+from workbench.formats.tables.json_values import listed, parse_if_literal
 from workbench.formats.traces.messages.envelopes import has_messages
 from workbench.formats.traces.messages.speakers import is_chat
 
@@ -30,5 +30,7 @@ def parse_if_printed_message(value: Any) -> Any:
 
 
 def is_printed_object(value: Any) -> bool:
-    """Tell whether a text is like `AIMessage(content='Hi')`, which cannot be parsed."""
+    """Tell whether a text is like `AIMessage(content='Hi')`, which cannot be parsed, or a state of such."""
+    if isinstance(value, dict):
+        return any(map(is_printed_object, listed(value.get("messages"))))
     return isinstance(value, str) and bool(_PRINTED_OBJECT.match(value))

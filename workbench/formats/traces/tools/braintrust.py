@@ -8,7 +8,7 @@ from workbench.formats.tables.json_values import as_dict, as_list, as_text, firs
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.tools.flat import Record, reference_in
 from workbench.formats.traces.tools.grouping import grouped
-from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, instant, run_row
+from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, instant, read_run
 
 _ORIGINS = {"score": Origin.MACHINE, "review": Origin.PERSON}  # by the type of the span that holds a score
 
@@ -33,8 +33,7 @@ def flatten(record: Record) -> Record:
     spans: list[Span] = record["spans"]
     root = next((span for span in spans if not span.parent), tree.root or spans[0]).record
     metadata = as_dict(root.get("metadata"))
-    return run_row(
-        tree,
+    return read_run(tree).row(
         root,
         scores=_scores(spans),
         id=root.get("id"),

@@ -1,6 +1,7 @@
 """Langfuse traces and observations, from its tables, its downloads, its API and its storage exports."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -8,11 +9,11 @@ from workbench.formats.label_values import Judgement
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.messages import chat_of, decoded, unread_turn
-from workbench.formats.traces.tools.call_trees import Call, CallKind, answer_of, conversation_of
-from workbench.formats.traces.tools.flat import Record, flat_row
+from workbench.formats.traces.messages import chat_of, unread_turn
+from workbench.formats.traces.tools.flat import Record
 from workbench.formats.traces.tools.grouping import grouped, with_descendants
 from workbench.formats.traces.tools.score_files import is_langfuse_rating, langfuse_score
+from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, answer_of, instant, read_run
 
 _TELLTALE_KEYS = {"bookmarked", "html_path", "parent_observation_id"}
 _TELLTALE_PAIRS = (
@@ -21,7 +22,6 @@ _TELLTALE_PAIRS = (
     {"timestamp", "name"},
     {"projectId"},
 )
-_KINDS: dict[str, CallKind] = {"GENERATION": "model", "TOOL": "tool", "RETRIEVER": "retriever"}
 _TOOL_NAMES = ("ai.toolCall.name", "gen_ai.tool.name", "tool.name")
 _READ_APART = {
     *("input", "output", "trace", "observations", "scores", "tags", "comments", "metadata"),
@@ -66,13 +66,10 @@ def is_step(record: Record) -> bool:
 
 def flatten(trace: Record) -> Record:
     observations = sorted(dicts_in(trace.get("observations")), key=_start_time)
-    run = _run(trace, observations)
-    turns, model, passages, problem = conversation_of(
-        run, list(map(_call, observations)), ("input", "output")
-    )
-    chat = chat_of(turns)
+    run = read_run(Tree.under(_root(trace, observations), list(map(_span, observations))))
+    chat = chat_of(run.turns)
     if not (chat.question or chat.answer or chat.tools or _is_empty(trace)):
-        turns = [unread_turn("user", trace, "")]
+        run = replace(run, turns=[unread_turn("user", trace, "")])
     others = {
         name: parse_if_json(value) for name, value in trace.items() if snake_case(name) not in _READ_APART
     }
@@ -85,15 +82,12 @@ def flatten(trace: Record) -> Record:
     columns = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }
-    return columns | flat_row(
-        trace | {"input": decoded(run.given), "output": decoded(run.returned)},
-        turns,
+    return columns | run.row(
+        trace,
         scores=scores + list(map(langfuse_score, on_answer)),
-        problem=_unread_scores(listed, on_answer) or problem,
+        problem=_unread_scores(listed, on_answer),
         id=trace.get("id"),
         group=first_of(trace, "sessionId", "session_id") or _trace_id(trace) or None,
-        model=model or None,
-        context=passages or None,
         metadata=as_dict(trace.get("metadata")),
         tags=as_list(trace.get("tags")),
     )
@@ -115,46 +109,39 @@ def _as_trace(record: Record) -> Record:
     return about | record | {"id": _trace_id(root), "name": name, "timestamp": root.get("startTime")}
 
 
-def _run(trace: Record, observations: list[Record]) -> Call:
+def _root(trace: Record, observations: list[Record]) -> Span:
     """Read what the trace was asked and returned. Where it records none, its root observation may."""
-    run = _call(trace)
+    span = _span(trace)
     if _trace_id(trace):  # it is a root observation itself
-        return run
-    root = _root(observations)
-    if root is None:
-        return run
-    given = root.given if run.given is None else run.given
-    returned = root.returned if run.returned is None else run.returned
-    return run._replace(given=given, returned=returned, error=root.error)
+        return span
+    ids = set(map(_id, observations))
+    roots = [_span(observation) for observation in observations if _parent_id(observation) not in ids]
+    if len(roots) != 1:
+        return span
+    [root] = roots
+    given = root.input if span.input is None else span.input
+    returned = root.output if span.output is None else span.output
+    return replace(span, input=given, output=returned, error=root.error)
 
 
-def _root(observations: list[Record]) -> Call | None:
-    """Find the one observation around all others, inside any empty span that only wraps it."""
-    inside = observations
-    while True:
-        ids = set(map(_id, inside))
-        outermost = [observation for observation in inside if _parent_id(observation) not in ids]
-        if len(outermost) != 1:
-            return None
-        root = _call(outermost[0])
-        if root.error or not _is_empty(outermost[0]):
-            return root
-        inside = [observation for observation in inside if observation is not outermost[0]]
-
-
-def _call(observation: Record) -> Call:
-    given, returned = (_text(observation.get(side)) for side in ("input", "output"))
+def _span(observation: Record) -> Span:
     attributes = as_dict(observation.get("metadata"))
     tool_name = first_of(attributes, *(f"attributes.{name}" for name in _TOOL_NAMES), *_TOOL_NAMES)
-    kind = _KINDS.get(as_text(observation.get("type")), "other")
+    kind = Kind.named(observation.get("type"))
+    if tool_name and kind is Kind.OTHER:
+        kind = Kind.TOOL
     error = ""
     if observation.get("level") == "ERROR":
         error = as_text(first_of(observation, "statusMessage", "status_message") or "Error")
-    return Call(
-        kind="tool" if tool_name and kind == "other" else kind,
+    return Span(
+        id=_id(observation),
+        parent=_parent_id(observation),
+        kind=kind,
         name=as_text(tool_name or observation.get("name")),
-        given=given,
-        returned=returned,
+        start=instant(_start_time(observation)),
+        end=instant(first_of(observation, "endTime", "end_time") or _start_time(observation)),
+        input=_text(observation.get("input")),
+        output=_text(observation.get("output")),
         error=error,
         model=as_text(first_of(observation, "providedModelName", "provided_model_name", "model")),
     )
@@ -179,8 +166,8 @@ def _rates_answer(score: Record, observations: list[Record], answer: str | None)
     rated = next((observation for observation in observations if observation.get("id") == rated_id), None)
     if rated is None or not _parent_id(rated):
         return True
-    call = _call(rated)
-    return call.kind != "tool" and answer is not None and answer_of(call) == answer
+    span = _span(rated)
+    return span.kind is not Kind.TOOL and answer is not None and answer_of(span) == answer
 
 
 def _unread_scores(listed: list[Any], read: list[Record]) -> str:

@@ -1,18 +1,18 @@
 """LangSmith runs, experiments and dataset examples."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from workbench.formats.label_values import Judgement
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.tools.call_trees import Call, CallKind, answer_of, conversation_of
-from workbench.formats.traces.tools.flat import Record, flat_row
+from workbench.formats.traces.tools.flat import Record
 from workbench.formats.traces.tools.grouping import grouped, with_descendants
+from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, answer_of, instant, read_run
 
 _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are often corrected references"
 _ONLY_A_MEAN = "Several scores disagree and the file has only their mean, so none was read"
-_KINDS: dict[str, CallKind] = {"llm": "model", "tool": "tool", "retriever": "retriever"}
 _READ_APART = {
     *("inputs", "outputs", "reference_outputs", "run", "child_runs"),
     *("extra", "feedback_stats", "events", "serialized", "session_id"),
@@ -43,10 +43,9 @@ def is_child(run: Record) -> bool:
 def flatten(record: Record) -> Record:
     run = as_dict(record.get("run")) or record  # a row of an experiment is an example, with its run inside
     metadata = as_dict(first_of(run, "extra.metadata", "metadata"))
-    inside = sorted(_descendants(record), key=lambda child: as_text(child.get("start_time")))
-    own = _call(record)._replace(model=_model(run))
-    turns, model, passages, problem = conversation_of(own, list(map(_call, inside)), ("inputs", "outputs"))
+    tree = Tree.under(replace(_span(record), model=_model(run)), list(map(_span, _descendants(record))))
     scores, has_mean = _feedback(as_dict(run.get("feedback_stats")))
+    problem = ""
     if has_mean:
         problem = _ONLY_A_MEAN
     elif "dataset_id" in record:
@@ -58,17 +57,14 @@ def flatten(record: Record) -> Record:
     others = {
         key: value for key, value in record.items() if key not in _READ_APART and "run_type" not in record
     }
-    return others | flat_row(
+    return others | read_run(tree, ("inputs", "outputs")).row(
         record,
-        turns,
         scores=scores,
         problem=problem,
         id=id_,
         group=run.get("reference_example_id") or group,
-        model=model or None,
         timestamp=first_of(run, "start_time", "created_at"),
-        reference=answer_of(Call("other", "", None, _outputs(record.get("reference_outputs")))),
-        context=passages or None,
+        reference=answer_of(Span(output=_outputs(record.get("reference_outputs")))),
         metadata=metadata,
     )
 
@@ -104,11 +100,19 @@ def _descendants(run: Record) -> list[Record]:
     return list({_id(member) or id(member): member for member in family}.values())
 
 
-def _call(run: Record) -> Call:
-    kind = _KINDS.get(as_text(run.get("run_type")), "other")
-    returned = run.get("outputs") if kind == "tool" else _outputs(run.get("outputs"))
-    return Call(
-        kind, as_text(run.get("name")), run.get("inputs"), returned, as_text(run.get("error")), _model(run)
+def _span(run: Record) -> Span:
+    kind = Kind.named(run.get("run_type"))
+    return Span(
+        id=_id(run),
+        parent=_parent_id(run),
+        kind=kind,
+        name=as_text(run.get("name")),
+        start=instant(run.get("start_time")),
+        end=instant(first_of(run, "end_time", "start_time")),
+        input=run.get("inputs"),
+        output=run.get("outputs") if kind is Kind.TOOL else _outputs(run.get("outputs")),
+        error=as_text(run.get("error")),
+        model=_model(run),
     )
 
 

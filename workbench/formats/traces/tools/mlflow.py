@@ -7,7 +7,7 @@ from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
 from workbench.formats.traces.tools.conventions import span_of
 from workbench.formats.traces.tools.flat import Record, reference_in
-from workbench.formats.traces.tools.span_trees import Span, Tree, run_row
+from workbench.formats.traces.tools.span_trees import Span, Tree, read_run
 
 _ORIGINS = {
     "HUMAN": Origin.PERSON,
@@ -56,8 +56,7 @@ def flatten(record: Record) -> Record:
     # An evaluation's table repeats each assessment in columns such as `relevance/value`.
     original = {name: cell for name, cell in record.items() if name != "assessments" and "/" not in name}
     added = {name: cell for name, cell in original.items() if name not in _OWN_COLUMNS}
-    return added | run_row(
-        tree,
+    return added | read_run(tree).row(
         original,
         scores=[_score(assessment) for assessment in standing if assessment.get("feedback")],
         id=first_of(info, *_IDS),

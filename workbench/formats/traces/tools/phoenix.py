@@ -8,7 +8,7 @@ from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of
 from workbench.formats.tables.sources import BadRowError
 from workbench.formats.traces.tools.flat import Record, reference_in
-from workbench.formats.traces.tools.span_trees import Span, Tree, run_row
+from workbench.formats.traces.tools.span_trees import Span, Tree, read_run
 
 _ORIGINS = {"HUMAN": Origin.PERSON, "LLM": Origin.MACHINE, "CODE": Origin.MACHINE}
 _EXPERIMENT_COLUMN = re.compile(r"annotation_(.+)_(label|score|explanation|annotator_kind)")
@@ -59,8 +59,7 @@ def is_experiment_run(record: Record) -> bool:
 def flatten_experiment_run(run: Record) -> Record:
     """The runs of one example are traces of one group."""
     root = Span(input=run["input"], output=run.get("output"), error=as_text(run.get("error")))
-    return run_row(
-        Tree([root]),
+    return read_run(Tree([root])).row(
         without_annotations(run),
         scores=map(score, annotations_in(run)),
         id=run.get("trace_id"),

@@ -9,7 +9,7 @@ from workbench.formats.traces.tools import otlp, phoenix
 from workbench.formats.traces.tools.conventions import session_of, span_of
 from workbench.formats.traces.tools.flat import Record
 from workbench.formats.traces.tools.grouping import grouped
-from workbench.formats.traces.tools.span_trees import Span, Tree, run_row
+from workbench.formats.traces.tools.span_trees import Span, Tree, read_run
 
 _INNER_ANNOTATIONS = "Annotations on inner spans, such as a retriever's, were left out"
 
@@ -60,11 +60,10 @@ def flatten(record: Record) -> Record:
     annotated = [span for span in spans if span.record["annotations"]]
     about_answer = [span for span in annotated if span in (root, *tree.calls[-1:]) or not span.parent]
     attributes = {key: value for span in (*spans, root) for key, value in span.record["attributes"].items()}
-    return run_row(
-        tree,
+    return read_run(tree).row(
         phoenix.without_annotations(root.record) | {"attributes": attributes},
         scores=[phoenix.score(note) for span in about_answer for note in span.record["annotations"]],
-        notes=[_INNER_ANNOTATIONS] if annotated != about_answer else [],
+        problem=_INNER_ANNOTATIONS if annotated != about_answer else "",
         id=record["id"],
         group=next(filter(None, map(session_of, (root, *spans))), None),
         timestamp=otlp.start_time(root.record),

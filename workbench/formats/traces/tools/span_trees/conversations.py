@@ -1,42 +1,61 @@
 """A run's turns. The root span says what was asked and answered, and the model's prompt what lay between."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from workbench.formats.tables.json_values import as_dict
-from workbench.formats.traces.messages import Turn, chat_of, decoded, exchange, final_reply, turns_of
+from workbench.formats.traces.messages import Turn, chat_of, decoded
+from workbench.formats.traces.tools.span_trees.model_calls import (
+    CUT,
+    ModelCall,
+    last_user_turn,
+    reply_in,
+    thread,
+    turns_in,
+)
 from workbench.formats.traces.tools.span_trees.tool_steps import tool_name, with_tools
 from workbench.formats.traces.tools.span_trees.tree import Kind, Span, Tree
 from workbench.formats.traces.unknown_shapes import is_dumped
 
-_NO_REPLY = Turn("assistant", "")
-_CUT = Turn("cut", "")
+_OBSERVATION = re.compile(r"\s*(Observation:|Call id:|<tool_response>)")
 _FAILED = "The run ended in an error, so it has no answer"
-_FROM_THE_MODEL = "No {} was recognised in the root span, so it was read from the model call"
+_FROM_THE_MODEL = "The trace does not record its own question or answer, so a model call inside it was read"
 _OTHER_CALLS = "Model calls beside the conversation, such as a router's or a draft, were left out"
 
 
 @dataclass
 class Conversation:
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[Turn]
     call: Span | None = None  # the model call that answered
     notes: list[str] = field(default_factory=list)
 
 
-def conversation_of(tree: Tree) -> Conversation:
+def conversation_of(tree: Tree, paths: tuple[str, str]) -> Conversation:
+    """`paths` are where the file keeps the root's input and output, for a refusal to name."""
     root = tree.root
-    replies = {call: exchange(None, call.output) for call in tree.calls}
-    if root and root.kind is not Kind.MODEL:
-        conversation = _from_root(root, replies)
+    calls = [ModelCall(span) for span in tree.calls if span.input is not None or span.output is not None]
+    if root and _speaks_for_the_run(root, calls):
+        conversation = _from_root(root, turns_in(root, paths), calls)
     else:
-        calls = [call for call in tree.calls if call.input is not None or replies[call]]
-        conversation = Conversation(_thread(calls), next(reversed(calls), None))
-    conversation.turns = with_tools(conversation.turns, tree.tools)
+        conversation = _from_calls(calls, paths)
+    conversation.turns = with_tools(conversation.turns, tree, calls)
     if root and root.error and not chat_of(conversation.turns).answer:
         conversation.notes.append(_FAILED)
     shown = set(map(_gist, conversation.turns))
-    if any(turn.text and _gist(turn) not in shown for reply in replies.values() for turn in reply):
+    if any(turn.text and _gist(turn) not in shown for call in calls for turn in call.reply):
         conversation.notes.append(_OTHER_CALLS)
     return conversation
+
+
+def _speaks_for_the_run(root: Span, calls: list[ModelCall]) -> bool:
+    """An inner span may hold a framework's own state, unless a model was asked what it was asked."""
+    if root.kind is Kind.MODEL:
+        return False
+    if not root.parent or not calls:
+        return True
+    question = chat_of(turns_in(root)).question
+    return any(call.prompt_with(question) for call in calls)
 
 
 def _gist(turn: Turn) -> str:
@@ -46,108 +65,100 @@ def _gist(turn: Turn) -> str:
     return turn.text.strip()
 
 
-def _turns(span: Span) -> list[Turn]:
-    turns = turns_of(decoded(span.system), "system") + exchange(span.input, span.output)
-    if span.cut_short and turns[-1] != _CUT:
-        turns.append(_CUT)
-    return turns
+def _from_calls(calls: list[ModelCall], paths: tuple[str, str]) -> Conversation:
+    if not calls:
+        return Conversation([])
+    last = calls[-1].span
+    turns = turns_in(last, paths)  # unlike a thread, these are refused if their shape is unknown
+    if last_user_turn(turns) < 0:
+        turns = thread(calls) or turns
+    return Conversation(turns, last)
 
 
-def _thread(calls: list[Span]) -> list[Turn]:
-    """Read the last call. Where the provider keeps the conversation, the calls before it hold the start."""
-    parts = []
-    for call in reversed(calls):
-        turns = _turns(call)
-        parts.append(turns)
-        if _last_user_turn(turns) >= 0:
-            return [turn for part in reversed(parts) for turn in part]
-    return next(iter(parts), [])
-
-
-def _from_root(root: Span, replies: dict[Span, list[Turn]]) -> Conversation:
-    told = _turns(root)
-    chat = chat_of(told)
+def _from_root(root: Span, told: list[Turn], calls: list[ModelCall]) -> Conversation:
+    """`told` are the root's own turns, and `seen` below are those that the model saw and wrote."""
+    chat = chat_of([turn for turn in told if not turn.unread])
     question, answer = chat.question, chat.answer or ""
-    unread = ["question" if turn.role == "user" else "answer" for turn in told if turn.unread]
-    if _wraps_a_reply(answer, root, replies):
-        unread.append("answer")
-    if "question" in unread:
-        question = ""
-    if "answer" in unread:
+    if calls and _wraps(root, answer, reply_in(calls[-1].reply)):
         answer = ""
-    calls = _calls_to_the_answer(replies, question, answer)
-    seen = _thread(calls)
-    if _last_user_turn(seen) < 0:
+    leading = _up_to_the_answer(calls, question, answer)
+    seen = thread(leading)
+    if not seen or chat.closing:
         return Conversation(told)
-    if chat.closing or (chat.tools and not unread):  # the root holds the whole conversation
-        return Conversation(_system(told, seen) + _spoken(told), calls[-1])
-    turns = _around_question(told, seen, question)
-    if answer and answer != _reply(seen):
-        turns = _without_reply(turns) + _spoken(told[_last_user_turn(told) + 1 :])
+    opening, steps = _around_question(told, seen, question, leading)
+    own_steps = _spoken(told[last_user_turn(told) + 1 :])
+    if chat.tools and (answer or not chat.answer):  # the root holds the whole conversation
+        steps = own_steps
+    elif answer and answer != reply_in(steps):
+        steps = _without_reply(steps) + own_steps
     elif root.error and not answer:
-        turns.append(_NO_REPLY)
-    return Conversation(turns, calls[-1], [_FROM_THE_MODEL.format(part) for part in unread])
+        steps.append(Turn("assistant", ""))
+    conversation = Conversation(opening + steps, leading[-1].span)
+    if not question or (not answer and reply_in(steps)):
+        conversation.notes.append(_FROM_THE_MODEL)
+    return conversation
 
 
-def _wraps_a_reply(answer: str, root: Span, replies: dict[Span, list[Turn]]) -> bool:
-    """Tell whether the root's JSON only carries the model's last reply, under a name that we do not know."""
+def _wraps(root: Span, answer: str, reply: str) -> bool:
+    """Tell whether the root's JSON only carries the model's reply, under a name that we do not know."""
     output = decoded(root.output)
-    last_reply = _reply(next(reversed(replies.values()), []))
-    return bool(last_reply) and is_dumped(answer, output) and last_reply in as_dict(output).values()
+    return bool(reply) and is_dumped(answer, output) and reply in as_dict(output).values()
 
 
-def _calls_to_the_answer(replies: dict[Span, list[Turn]], question: str, answer: str) -> list[Span]:
-    """List the calls up to the one that gave the answer, or else the last one that was asked the question."""
-    calls = [call for call, reply in replies.items() if call.input is not None or reply]
-    for at in reversed(range(len(calls))):
-        if answer and _reply(replies[calls[at]]).strip() == answer.strip():
-            return calls[: at + 1]
-    for at in reversed(range(len(calls))):
-        if question and any(turn.role == "user" and turn.text == question for turn in _turns(calls[at])):
-            return calls[: at + 1]
-    if question and answer:
-        return []
-    return calls
-
-
-def _around_question(told: list[Turn], seen: list[Turn], question: str) -> list[Turn]:
-    """Put the user's own words in the model's prompt. A template around them joins the system prompt."""
-    if not question:
-        return seen
-    users = [at for at, turn in enumerate(seen) if turn.role == "user"]
-    at = max(users, key=lambda at: (seen[at].text == question, question in seen[at].text, at))
-    system = _system(told, seen)
-    *history, asked = _spoken(told[: _last_user_turn(told) + 1])
-    if seen[at].text != question:
-        system.append(Turn("system", seen[at].text))
-    asked = asked._replace(attachments=asked.attachments or seen[at].attachments)
-    # The user had spoken, so a later turn in the user's role is the program's, such as "Observation: …".
-    later = [turn._replace(role="tool_result") if turn.role == "user" else turn for turn in seen[at + 1 :]]
-    return [*system, *(history or _spoken(seen[:at])), asked, *_spoken(later)]
-
-
-def _system(told: list[Turn], seen: list[Turn]) -> list[Turn]:
-    """Return the system prompt that the model saw, or else the root's."""
-    return [turn for turn in seen if turn.role == "system"] or [
-        turn for turn in told if turn.role == "system"
+def _up_to_the_answer(calls: list[ModelCall], question: str, answer: str) -> list[ModelCall]:
+    """Drop the calls that came after the one that answered, such as a guardrail's or a critic's."""
+    tests: list[Callable[[ModelCall], object]] = [
+        lambda call: answer and reply_in(call.reply).strip() == answer.strip(),
+        lambda call: answer and answer.strip() in reply_in(call.reply) and call.prompt_with(question),
+        lambda call: question and call.prompt_with(question) == question,
+        lambda call: not answer and call.prompt_with(question),
+        lambda call: not (question and answer),
     ]
+    for fits in tests:
+        for at in reversed(range(len(calls))):
+            if fits(calls[at]):
+                return calls[: at + 1]
+    return []
+
+
+def _around_question(
+    told: list[Turn], seen: list[Turn], question: str, calls: list[ModelCall]
+) -> tuple[list[Turn], list[Turn]]:
+    """Cut the model's turns after the question, which is put in the user's own words.
+
+    A template around those words joins the system prompt.
+    """
+    at = last_user_turn(seen)
+    if not question:
+        return seen[: at + 1], seen[at + 1 :]
+    users = {turn.text: at for at, turn in enumerate(seen) if turn.role == "user"}
+    prompts = (call.prompt_with(question) for call in calls)
+    prompt = next((text for text in prompts if text and text in users), "")
+    at = users.get(prompt, at)
+    is_templated = prompt.strip() != question.strip()
+    system = [turn for turn in (*seen, *told) if turn.role == "system"]
+    if is_templated and not chat_of(told).tools:
+        system.append(Turn("system", prompt))
+    *history, asked = _spoken(told[: last_user_turn(told) + 1])
+    asked = asked._replace(attachments=asked.attachments or seen[at].attachments)
+    later = [_with_true_role(turn, is_templated) for turn in _spoken(seen[at + 1 :])]
+    return [*dict.fromkeys(system), *(history or _spoken(seen[:at])), asked], later
+
+
+def _with_true_role(turn: Turn, is_templated: bool) -> Turn:
+    """A program may write in the user's role, as when it fills in a template or reports what a tool said."""
+    if turn.role == "user" and (is_templated or _OBSERVATION.match(turn.text)):
+        return turn._replace(role="tool_result")
+    return turn
 
 
 def _spoken(turns: list[Turn]) -> list[Turn]:
     return [turn for turn in turns if turn.role != "system"]
 
 
-def _reply(turns: list[Turn]) -> str:
-    return final_reply(turns) or ""
-
-
-def _without_reply(turns: list[Turn]) -> list[Turn]:
+def _without_reply(steps: list[Turn]) -> list[Turn]:
     """Take off the model's reply, where the product changed it before the user saw it."""
-    turns = [turn for turn in turns if turn != _CUT]
-    if turns[-1].role == "assistant":
-        return turns[:-1]
-    return turns
-
-
-def _last_user_turn(turns: list[Turn]) -> int:
-    return max((at for at, turn in enumerate(turns) if turn.role == "user" and turn.text.strip()), default=-1)
+    steps = [turn for turn in steps if turn != CUT]
+    if steps and steps[-1].role == "assistant":
+        return steps[:-1]
+    return steps

@@ -6,42 +6,101 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from workbench.formats.tables.json_values import as_text, parse_if_literal
-from workbench.formats.traces.messages import Turn
-from workbench.formats.traces.tools.span_trees.tree import Span
+from workbench.formats.traces.messages import Turn, decoded, holds_messages, turns_of
+from workbench.formats.traces.tools.span_trees.model_calls import ModelCall
+from workbench.formats.traces.tools.span_trees.tree import Kind, Span, Tree
 
 _RESULTS = ("tool_result", "tool_error")
 
 
 def tool_turns(span: Span) -> list[Turn]:
     """Return a tool span's call and its result."""
-    call = Turn("tool_call", f"{span.name}({as_text(span.input)})", span.call_id)
+    call = Turn("tool_call", f"{span.name}({_arguments(span.input)})", span.call_id)
+    return [call, _result(span)._replace(call_id=span.call_id)]
+
+
+def _arguments(given: Any) -> str:
+    """Write arguments as JSON. LangChain keeps them under `input`, often as Python prints them."""
+    given = parse_if_literal(decoded(given))
+    if isinstance(given, dict) and given.keys() == {"input"}:
+        given = parse_if_literal(given["input"])
+    return as_text(given)
+
+
+def _result(span: Span) -> Turn:
+    returned = decoded(span.output)
+    if isinstance(returned, dict) and returned.keys() == {"output"}:
+        returned = returned["output"]
     if span.error:
-        return [call, Turn("tool_error", as_text(span.output) or span.error, span.call_id)]
-    return [call, Turn("tool_result", as_text(span.output), span.call_id)]
+        return Turn("tool_error", as_text(returned) or span.error)
+    if _is_message(returned):
+        for turn in turns_of(returned | {"role": "tool"}, "tool_result"):
+            if turn.role in _RESULTS:
+                return turn
+    return Turn("tool_result", as_text(returned))
 
 
-def with_tools(turns: Sequence[Turn], tools: Sequence[Span]) -> list[Turn]:
+def _is_message(returned: Any) -> bool:
+    """Tell a tool message, or an MCP server's reply, from a tool's own data."""
+    if not isinstance(returned, dict) or "content" not in returned:
+        return False
+    return holds_messages(returned) or returned.keys() <= {"content", "isError"}
+
+
+def with_tools(turns: Sequence[Turn], tree: Tree, model_calls: list[ModelCall]) -> list[Turn]:
     """Add to a conversation what only its tool spans tell: errors, missing results and further calls."""
-    turns = list(turns)
+    turns, tools = list(turns), _tool_spans(tree, model_calls)
+    said_before = _said_before(tree, tools, model_calls, shown={turn.text for turn in turns})
     question_at = max((at for at, turn in enumerate(turns) if turn.role == "user"), default=-1)
     call_of, result_of = _matched_calls(turns, tools, question_at), _results_of_calls(turns)
     results: defaultdict[int, list[Turn]] = defaultdict(list)  # by the position of the turn that they follow
     further: defaultdict[int, list[Turn]] = defaultdict(list)
+    paired = set(result_of.values())
+    loose = [
+        at for at in range(question_at + 1, len(turns)) if turns[at].role in _RESULTS and at not in paired
+    ]
     after = question_at
     for span in tools:
-        if span not in call_of:
-            further[after] += tool_turns(span)
-            continue
-        at = call_of[span]
-        after = _end_of_step(turns, at)
-        if at not in result_of:
-            results[after].append(tool_turns(span)[1]._replace(call_id=turns[at].call_id))
-        elif span.error:
-            turns[result_of[at]] = turns[result_of[at]]._replace(role="tool_error")
+        call, result = tool_turns(span)
+        result_at = None
+        if span in call_of:
+            after, result_at = _end_of_step(turns, call_of[span]), result_of.get(call_of[span])
+            if result_at is None:
+                results[after].append(result._replace(call_id=turns[call_of[span]].call_id))
+        elif loose and result.text and result.text in turns[loose[0]].text:  # the prompt lacks only the call
+            after = result_at = loose.pop(0)
+            further[result_at - 1].append(call)
+        else:
+            further[after] += [*said_before.get(span, []), call, result]
+        if span.error and result_at is not None:
+            turns[result_at] = turns[result_at]._replace(role="tool_error")
     merged = further[-1]
     for at, turn in enumerate(turns):
         merged += [turn, *results[at], *further[at]]
     return merged
+
+
+def _tool_spans(tree: Tree, model_calls: list[ModelCall]) -> list[Span]:
+    """Some libraries record a tool as a plain span, under the name by which the model called it."""
+    called = {tool_name(turn) for call in model_calls for turn in call.reply if turn.role == "tool_call"}
+    untyped = called - {span.name for span in tree.tools}
+    plain = [span for span in tree.spans if span.kind is Kind.OTHER and span.name in untyped]
+    return sorted(tree.tools + [span for span in plain if span is not tree.root], key=lambda span: span.start)
+
+
+def _said_before(
+    tree: Tree, tools: list[Span], model_calls: list[ModelCall], shown: set[str]
+) -> dict[Span, list[Turn]]:
+    """Find what the model said just before each tool ran, where the conversation does not show it yet."""
+    replies = {call.span: call.reply for call in model_calls}
+    said_before, said, tool_spans = {}, None, set(tools)
+    for span in tree.spans:
+        for turn in replies.get(span, []):
+            if turn.role == "assistant" and turn.text and turn.text not in shown:
+                said = turn
+        if said and span in tool_spans:
+            said_before[span], said = [said], None
+    return said_before
 
 
 def _matched_calls(turns: list[Turn], tools: Sequence[Span], question_at: int) -> dict[Span, int]:

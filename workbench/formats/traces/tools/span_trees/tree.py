@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -31,6 +31,7 @@ _NAMES = {
     Kind.RERANKER: "reranker",
     Kind.ASIDE: "evaluator score classifier review guardrail embedding embeddings",
 }
+_TRACE = "\0trace"  # an id that no span has
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 
 
@@ -64,7 +65,7 @@ def instant(time: Any) -> float:
 class _Place(NamedTuple):
     span: Span
     parent: Span | None = None
-    outermost: Span | None = None  # the first span with an input on the way down to this one
+    outermost: Span | None = None  # the first span with an input or output on the way down to this one
     in_tool: bool = False
 
 
@@ -80,6 +81,13 @@ class Tree:
         own_calls = [place for place in calls if not place.in_tool] or calls
         self.calls = sorted((place.span for place in own_calls), key=lambda span: span.end)
         self.root = _root(places, own_calls)  # the span that speaks for the trace
+
+    @classmethod
+    def under(cls, root: Span, spans: Sequence[Span]) -> "Tree":
+        """Make the tree of a trace that is a record of its own, beside its spans."""
+        ids = {span.id for span in spans}
+        inner = [span if span.parent in ids else replace(span, parent=_TRACE) for span in spans]
+        return cls([replace(root, id=_TRACE, parent="", kind=Kind.OTHER), *inner])
 
     @property
     def is_conversation(self) -> bool:
@@ -99,12 +107,17 @@ def _walk(spans: Sequence[Span]) -> Iterator[_Place]:
         span = place.span
         if span.kind is Kind.ASIDE:
             continue
-        if not place.outermost and span.input is not None and span.kind in (Kind.OTHER, Kind.MODEL):
+        if not place.outermost and _may_be_the_root(span):
             place = place._replace(outermost=span)
         yield place
         in_tool = place.in_tool or span.kind is Kind.TOOL
         below = reversed(children.pop(span.id, []))
         waiting += (_Place(child, span, place.outermost, in_tool) for child in below)
+
+
+def _may_be_the_root(span: Span) -> bool:
+    has_words = span.input is not None or span.output is not None
+    return has_words and span.kind in (Kind.OTHER, Kind.MODEL)
 
 
 def _is_tool_call(place: _Place) -> bool:
@@ -121,7 +134,7 @@ def _outer(places: list[_Place], kind: Kind) -> list[Span]:
 
 
 def _root(places: list[_Place], calls: list[_Place]) -> Span | None:
-    """Find the outermost span with an input. Of several, take a true root, or the last to call a model."""
+    """Find the outermost span with words. Of several, take a true root, or the last to call a model."""
     callers = {place.outermost for place in calls}
     outermost = [
         place.span
