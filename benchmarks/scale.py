@@ -122,10 +122,11 @@ def index(location):
     before, cpu, start = megabytes_stored(project), time.process_time(), time.perf_counter()
     indexed = project.update_search_index()
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+    added = megabytes_stored(project) - before
     if indexed:
         print(
             f"index of {indexed:,} traces: {seconds:.1f} s, {cpu:.1f} s of this process's CPU, peak "
-            f"{peak_megabytes():.0f} MB, {megabytes_stored(project) - before:.0f} MB added to {before:.0f} MB",
+            f"{peak_megabytes():.0f} MB, {added:.0f} MB added to {before:.0f} MB",
             flush=True,
         )
 

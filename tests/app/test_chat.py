@@ -172,3 +172,13 @@ def test_any_other_attachment_is_only_named(source):
     html = with_attachment(source)
     assert '<span class="chip"><b>&lt;a&gt;&quot;</b>' in html
     assert not re.search("<img|<svg|onerror", html)
+
+
+def test_hits_are_highlighted_as_text_and_open_their_folds():
+    result = Message("tool_result", f'{{"error": "{"x" * 200} <b>Can’t"}}')
+    trace = Trace(
+        "t", "Why?", "I **<b>can't**.", system="<b>can't", tools=(Message("tool_call", "f()"), result)
+    )
+    html = trace_html(trace, search="<B>CAN'T")
+    assert re.findall("<mark>(.*?)</mark>", html) == ["&lt;b&gt;Can’t", "&lt;b&gt;can't"]
+    assert (html.count("<details open>"), html.count("<details>"), "Tool error" in html) == (1, 1, True)

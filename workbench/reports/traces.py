@@ -10,7 +10,7 @@ WITHHELD = "Withheld"
 def count_sentence(total: int, sealed: int, awaiting_audit: int) -> str:
     sentences = [f"{counted(total, 'trace')} found."]
     if sealed:
-        sentences.append(f"This leaves out {counted(sealed, 'sealed test trace')}.")
+        sentences.append(f"The list never includes the {counted(sealed, 'sealed test trace')}.")
     if awaiting_audit:
         sentences.append(
             f"Verdicts and labels are withheld on {counted(awaiting_audit, 'trace')} that an audit is "
@@ -33,7 +33,7 @@ def label_in_words(label: FinalLabel | None, *, withheld: bool) -> str:
     if withheld:
         return WITHHELD
     if label is None:
-        return "No label"
+        return "None"
     if label.verdict is None:
         return "Tied"
     return label.verdict.value.title()

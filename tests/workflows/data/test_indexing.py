@@ -7,6 +7,7 @@ from sqlalchemy import make_url
 
 from tests.support.projects import add_traces, made_up
 from workbench import Project
+from workbench.core import chunks
 from workbench.core.traces import Message, Trace
 from workbench.store.data import search_backlog, search_index
 
@@ -74,10 +75,18 @@ def test_only_new_traces_are_indexed_and_a_stopped_build_goes_on(project, monkey
     assert found(project, "answer to") == list("abcdef")
 
 
+def test_long_traces_are_indexed_a_few_at_a_time(project, monkeypatch):
+    add_traces(project, "long", made_up("abc"))
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 10)
+    reports = []
+    project.update_search_index(lambda *report: reports.append(report))
+    assert (reports, found(project, "answer to")) == ([(0, 3), (1, 3), (2, 3)], list("abc"))
+
+
 def test_a_batch_that_is_deleted_while_it_is_read_does_not_enter_the_index(project):
     add_traces(project, "private", TRACES)
     with project.read() as db:
-        texts = search_index.texts_to_index(db, search_backlog.oldest(db).keys)
+        texts, _ = search_index.texts_to_index(db, search_backlog.oldest(db).keys)
     project.delete_batch("private")
     with project.write() as db:
         search_index.save(db, texts)

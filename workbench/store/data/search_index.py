@@ -5,13 +5,14 @@ narrow a search to a few candidates, whose text then decides.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 from sqlalchemy import Column, Integer, Select, Table, Text, column, delete, func, select, table
 
+from workbench.core.hashing import trace_key
 from workbench.core.search import folded
-from workbench.store.data.traces import TRACE_COLUMNS, TRACES_AT_ONCE, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, first_page, traces
 from workbench.store.db.sql import TRIGRAMS, Db, metadata, placeholders, trace_column
 
 texts = Table(
@@ -26,13 +27,20 @@ _fts = table(TRIGRAMS, column("rowid"), column(TRIGRAMS))
 _WORD_CHARACTERS = re.compile("[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]+")
 
 
-def texts_to_index(db: Db, keys: Iterable[int]) -> dict[int, str]:
-    """Fold these traces' conversations, a line a message, so that no phrase runs from one into the next."""
-    query = select(*TRACE_COLUMNS, traces.c.key).where(traces.c.key.in_(keys)).order_by(traces.c.key)
-    return {
-        row.key: "\n".join(_as_indexed(message.text) for message in as_trace(row).messages)
-        for row in db.execute(query.execution_options(yield_per=TRACES_AT_ONCE))
+def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[int]]:
+    """Fold as many of these traces as it is safe to hold. Return their texts by key, and the keys left over.
+
+    Each message is a line, so that no phrase runs from one into the next.
+    """
+    query = select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key)
+    by_key = {
+        trace_key(trace.id): "\n".join(_as_indexed(message.text) for message in trace.messages)
+        for trace in first_page(db, query, len(keys))
     }
+    if not by_key:
+        return {}, []
+    last = max(by_key)
+    return by_key, [key for key in keys if key > last]
 
 
 def save(db: Db, by_key: Mapping[int, str]) -> None:

@@ -22,9 +22,10 @@ def update_search_index(store: Store, progress: IndexProgress | None = None) -> 
             if entry is None:
                 return done
             if progress:
-                progress(min(done, total), total or len(entry.keys))
-            texts = search_index.texts_to_index(db, entry.keys)
+                progress(done, max(total, done + len(entry.keys)))  # an import may have added more
+            texts, left_over = search_index.texts_to_index(db, entry.keys)
         with store.write() as db:
             if search_backlog.take(db, entry):
                 search_index.save(db, texts)
-        done += len(entry.keys)
+                search_backlog.add(db, left_over)
+        done += len(entry.keys) - len(left_over)

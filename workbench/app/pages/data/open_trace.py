@@ -66,10 +66,13 @@ def _show_notes(store: Store, listed: ListedTrace, found_by: FoundBy) -> None:
     with st.form(f"note {len(listed.notes)} on {listed.id}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             text = st.text_input("What is wrong here?", max_chars=MAX_NOTE_LENGTH)
-            steps = range(1, len(steps_of(listed.trace)) + 1)
-            step = st.selectbox("At step", steps, index=None, placeholder="Any", width=110)
+            steps = {
+                f"{step.number}. {step.role.replace('_', ' ')}": step.number
+                for step in steps_of(listed.trace)
+            }
+            step = st.selectbox("At step", steps, index=None, placeholder="Any", width=150)
             is_sent = st.form_submit_button("Add the note")
         st.caption("You chose this trace, so its note does not count towards how common a problem is.")
     if is_sent:
-        add_note(store, listed.id, text, step=step, found_by=found_by)
+        add_note(store, listed.id, text, step=steps.get(step or ""), found_by=found_by)
         st.rerun()

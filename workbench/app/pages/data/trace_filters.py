@@ -16,8 +16,8 @@ _LABELS = {"Fail": "fail", "Pass": "pass", "No label": "none"}
 _NOTES = {"With a note": True, "Without a note": False}
 _UNDER_MORE = ("system", "since", "until", "field", "version", "mode", "label", "noted", "note")
 _SEEING = (
-    "Your later label on a trace whose verdict you have seen helps to tune the judge, but cannot measure it. "
-    "Audits pass such traces to another labeller."
+    "You can no longer label the traces listed here blind, so an audit needs someone else for them. "
+    "If you label alone, audit first and read afterwards."
 )
 
 
@@ -34,10 +34,12 @@ def choose_filters(store: Store, batches: Sequence[str]) -> tuple[str | None, Tr
     with st.container(horizontal=True):
         search = _text("Search", "search", "A word, part of one, or a phrase")
         batch = _choice("Batch", "batch", batches, "All batches")
-        judge = _choice("Judge", "judge", list(judges), "Verdicts hidden", help=_SEEING)
+        judge = _choice("Judge", "judge", list(judges), "Verdicts hidden")
         verdict = _choice("Verdict", "verdict", list(_VERDICTS), disabled=judge is None)
+    if judge:
+        st.caption(_SEEING)
     filters = TraceFilters(search=search, judge=judge, verdict=_VERDICTS.get(verdict or ""))
-    # Decided once a visit, or the fold would shut as its last filter is cleared.
+    # Remembered, or the fold would shut as its last filter is cleared.
     if any(name in st.query_params for name in _UNDER_MORE):
         st.session_state["more trace filters"] = True
     with st.expander("More filters", expanded=st.session_state.get("more trace filters", False)):
@@ -78,13 +80,12 @@ def _choice(
     *,
     is_open: bool = False,
     disabled: bool = False,
-    help: str | None = None,
 ) -> str | None:
     """Draw a select box that can be left empty. One that `is_open` also takes a value that is typed."""
     linked = st.query_params.get(key)
     if linked and linked not in options and not is_open:
         st.toast(
-            f"There is no {key} named {literal(linked)} any more, so that filter is left out.",
+            f"The link asks for **{literal(linked)}** under {label}, which is not there. That filter is off.",
             duration="long",
         )
     chosen = st.selectbox(
@@ -94,7 +95,6 @@ def _choice(
         placeholder=placeholder,
         accept_new_options=is_open,
         disabled=disabled,
-        help=help,
         key=key,
         bind="query-params",
         on_change=go_to,

@@ -31,10 +31,9 @@ def show(store: Store) -> None:
     page = list_traces(store, batch, size=_PAGE_SIZE, after=after, before=before, **filters)
     if page.total and not page.traces:  # what lay there has been sealed or deleted since
         page = list_traces(store, batch, size=_PAGE_SIZE, **filters)
-    st.text(count_sentence(page.total, page.sealed, page.awaiting_audit))
-    previous_or_next = st.container(horizontal=True)
-    if page.previous or page.next:
-        with previous_or_next:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(count_sentence(page.total, page.sealed, page.awaiting_audit), width="stretch")
+        if page.previous or page.next:
             st.button("First page", disabled=not page.previous, on_click=go_to)
             st.button(
                 "Previous", disabled=not page.previous, on_click=go_to, kwargs={"before": page.previous}
