@@ -111,7 +111,8 @@ def _show_openings(store: Store, mode: str, *, is_refuted: bool) -> None:
         with st.expander("Retire this test split"):
             st.write(
                 "A test split that helps to choose between versions slowly turns into dev. Retiring moves "
-                "its traces into dev for good, and new labels then fill a fresh one. "
+                "its traces into dev for good, and new labels then fill a fresh one. If another failure mode "
+                "has labels in the same batches, they stay sealed for it and leave this split instead. "
                 "Validations so far still hold."
             )
             sure = st.checkbox("I understand that this cannot be undone.")

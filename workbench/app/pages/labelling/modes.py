@@ -42,9 +42,10 @@ def show(store: Store) -> None:
         mode = pick_mode(store)
         if st.button("Add another", icon=":material/add:"):
             st.dialog("Add a failure mode", width="medium")(_show_new)(store)
-    _show_saved()
     history = mode_history(store, mode.name)
-    _show_drift(history)
+    with st.container():  # always there, or the tabs would close whenever a notice comes or goes
+        _show_saved()
+        _show_drift(history)
     criteria, settings, versions, changes = st.tabs(
         ["Definition", "Labelling settings", "Versions", "Rename, merge or remove"]
     )
