@@ -58,16 +58,16 @@ class Team:
         if run:
             self.project.run_judge(JUDGE, name)
 
-    def import_labelled(self, answers, labeller="expert", label=true_label, **options):
+    def import_labelled(self, answers, labeller="expert", label=true_label, mode=MODE, **options):
         self.answers |= {answer.id: answer for answer in answers}
         rows = [answer.row() | {"label": label(answer)} for answer in answers]
         file = self._file(rows, "labelled")
-        self.project.import_file(file, mode=MODE, label="label", labeller=labeller, **options)
+        self.project.import_file(file, mode=mode, label="label", labeller=labeller, **options)
 
-    def label(self, ids, label=true_label, labeller=None):
+    def label(self, ids, label=true_label, labeller=None, mode=MODE):
         if rows := [{"id": id_, "label": label(self.answers[id_])} for id_ in ids]:
             labeller = labeller or self.project.user.name
-            self.project.import_file(self._file(rows, "labels"), mode=MODE, label="label", labeller=labeller)
+            self.project.import_file(self._file(rows, "labels"), mode=mode, label="label", labeller=labeller)
 
     def label_a_sheet(self, size, label):
         """Export a sheet, fill it in and import it."""
@@ -81,10 +81,11 @@ class Team:
         rows = [{"id": id_, "verdict": verdict} for id_, verdict in verdict_of.items()]
         self.project.import_file(self._file(rows, "verdicts"), mode=MODE, judge=judge, verdict="verdict")
 
-    def work(self, queue, n, label=true_label, **options):
-        """Label the head of one of the product's queues."""
-        offers = self.project.next_to_label(MODE, queue, count=n, **options)
-        self.label([offer.trace.id for offer in offers], label)
+    def work(self, queue, n, label=true_label, mode=MODE, **options):
+        """Label the head of one of the product's queues, and return its ids."""
+        ids = [offer.trace.id for offer in self.project.next_to_label(mode, queue, count=n, **options)]
+        self.label(ids, label, mode=mode)
+        return ids
 
     def validate(self):
         self.project.split(MODE)

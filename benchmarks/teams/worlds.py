@@ -10,6 +10,7 @@ PLAIN = Product()
 HALF_SUBTLE = Product(subtle=0.5, blatant_caught=0.95, false_alarms=0.03)
 DRIFTED = PLAIN.but(subtle=0.9)
 BATCH = 1000
+OTHER = "other"  # a second failure mode
 WORLDS = {}
 
 
@@ -197,6 +198,112 @@ def retire_after_hunting(team):
     team.work("random", 300, batch="fresh")
     team.validate()
     return team.result_on(team.produce(HALF_SUBTLE, BATCH))
+
+
+# Two failure modes. The other one is a tell-tale word, so its failures are those that the judge finds easy.
+
+
+def has_tell(answer):
+    return "fail" if answer.text.endswith(TELLS) else "pass"
+
+
+def add_other_mode(team):
+    team.project.add_mode(OTHER, "The answer has a tell-tale word.")
+
+
+def hunt_for_the_other_mode(team):
+    """Return the ids that it labelled."""
+    add_other_mode(team)
+    add_pool(team, HALF_SUBTLE)
+    ids = team.work("random", 300, has_tell, OTHER)
+    for word in TELLS:
+        ids += team.work("search", 15, has_tell, OTHER, text=word)
+    return ids
+
+
+def validate_and_measure(team, product=HALF_SUBTLE):
+    team.validate()
+    return team.result_on(team.produce(product, BATCH))
+
+
+@world
+def rare_mode_on_traces_split_before(team):
+    product = HALF_SUBTLE.but(failing=0.06)
+    answers = team.produce(product, 700)
+    add_other_mode(team)
+    team.import_labelled(answers, label=lambda _: team.rng.choice(["pass", "fail"]), mode=OTHER)
+    team.project.split(OTHER)
+    team.label([answer.id for answer in answers])
+    return validate_and_measure(team, product)
+
+
+@world
+def two_modes_split_in_either_order(team):
+    ids = hunt_for_the_other_mode(team)
+    team.label(ids)
+    team.project.split(team.rng.choice([MODE, OTHER]))
+    return validate_and_measure(team)
+
+
+@world
+def sample_after_another_modes_hunt(team):
+    hunt_for_the_other_mode(team)
+    team.project.split(OTHER)
+    team.label([answer.id for answer in team.rng.sample(team.batches[POOL], 400)])
+    return validate_and_measure(team)
+
+
+@world
+def modes_with_different_shares(team):
+    hunt_for_the_other_mode(team)
+    team.project.split(OTHER, shares=(0.1, 0.2, 0.7))
+    team.work("random", 400)
+    team.project.split(MODE, shares=(0.2, 0.6, 0.2))
+    return validate_and_measure(team)
+
+
+@world
+def shortfall_in_another_mode(team):
+    answers = team.produce(HALF_SUBTLE, 500)
+    add_other_mode(team)
+    team.import_labelled(team.produce(PLAIN.but(failing=1), 150), mode=OTHER, hunted=True)
+    team.import_labelled(answers, label=has_tell, mode=OTHER)
+    team.project.split(OTHER)
+    team.label([answer.id for answer in answers])
+    return validate_and_measure(team)
+
+
+@world
+def another_mode_retires(team):
+    hunt_for_the_other_mode(team)
+    team.project.split(OTHER)
+    team.work("random", 100)
+    team.project.retire_test_split(OTHER)
+    team.work("random", 300)
+    return validate_and_measure(team)
+
+
+def merge_the_blatant_failures(team):
+    """They were labelled under a mode of their own, which passed the subtle ones."""
+    add_other_mode(team)
+    add_pool(team, HALF_SUBTLE, 600)
+    team.work("random", 400, lambda answer: "pass" if answer.is_subtle else answer.label, OTHER)
+    team.project.split(OTHER)
+    team.project.merge_modes(OTHER, MODE)
+
+
+@world
+def merged_and_partly_relabelled(team):
+    merge_the_blatant_failures(team)
+    team.work("relabel", team.rng.randrange(30, 360))
+    return validate_and_measure(team)
+
+
+@world
+def merged_and_relabelled(team):
+    merge_the_blatant_failures(team)
+    team.work("relabel", 500)
+    return validate_and_measure(team)
 
 
 # What is unknown
