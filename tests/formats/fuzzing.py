@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import orjson
 
 from tests.formats.test_shapes import ANSWERED
+from tests.formats.test_tracing_exports import AGENT_RUNS
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
 from workbench.formats.label_columns import LabelColumns, LabelOptions
@@ -91,7 +92,7 @@ def good_files(folder):
     mtrag = {"metrics": [{"name": "m", "author": "human"}], "tasks": [{"task_id": "t", "input": turns}]}
     bench = {"question_id": 1, "turns": ["Q"], "choices": [{"turns": ["A"]}], "tstamp": 1.7e9}
     found["mtrag.json"] = json.dumps(mtrag | {"evaluations": [scored]}).encode()
-    for name, records in ANSWERED.items():
+    for name, records in (ANSWERED | AGENT_RUNS).items():
         found[f"{name}.jsonl"] = "\n".join(map(json.dumps, records)).encode()
     return found | {"bench.jsonl": json.dumps(bench).encode(), "a.csv.gz": gzip.compress(found["export.csv"])}
 

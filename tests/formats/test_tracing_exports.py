@@ -209,6 +209,23 @@ def test_a_tool_that_failed_is_a_step_though_no_model_call_was_recorded(saved):
     assert trace.tools == (STEPS[1], Message("tool_error", "Timed out"))
 
 
+def test_an_event_that_mentions_a_tool_is_no_call(saved):
+    def span(number, kind):
+        attributes = {"tool.name": "find", "openinference.span.kind": kind}
+        return observation(number, "SPAN", {"n": 1}, "found", metadata={"attributes": attributes})
+
+    [trace] = read_traces(saved(download("Q", "A", root(), span(1, "AGENT"), span(2, "TOOL"))))
+    assert trace.tools == STEPS[1:]
+
+
+def test_a_runs_start_and_end_as_the_sdk_sends_them_are_one_trace(saved):
+    start = run("r1", "chain", {"question": "Q"}, None, dotted_order="20260501Zr1")
+    [trace] = read_traces(
+        saved({"post": [start], "patch": [start | {"id": None, "outputs": {"answer": "A"}}]})
+    )
+    assert (trace.question, trace.answer) == ("Q", "A")
+
+
 def test_a_run_that_failed_does_not_take_its_models_reply(saved):
     [trace] = read_traces(saved(download("Q", None, root("Q", level="ERROR"), FIRST, TOOL, LAST)))
     assert (trace.question, trace.answer) == ("Q", None)

@@ -145,16 +145,21 @@ def pick(value: Any, path: str) -> Any:
         return None
     if path in value:
         return value[path]
-    for at, character in enumerate(path):
-        if character == "." and path[:at] in value:
-            inner = pick(value[path[:at]], path[at + 1 :])
+    dot = path.find(".")
+    while dot >= 0:
+        if path[:dot] in value:
+            inner = pick(value[path[:dot]], path[dot + 1 :])
             if inner is not None:
                 return inner
+        dot = path.find(".", dot + 1)
     return None
 
 
 def first_of(value: Any, *paths: str) -> Any:
     """Return the value at the first of these paths that is not empty, or None."""
+    value = parse_if_json(value)
+    if not value or not isinstance(value, dict | list):
+        return None
     for path in paths:
         inner = pick(value, path)
         if inner not in (None, "", []):

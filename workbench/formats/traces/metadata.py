@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from workbench.formats.label_values import are_verdict_words, look_like_critiques, look_like_verdicts
+from workbench.formats.label_values import (
+    Judgement,
+    are_verdict_words,
+    look_like_critiques,
+    look_like_verdicts,
+)
 from workbench.formats.tables.column_names import names_a_judgement, names_a_remark, snake_case
-from workbench.formats.tables.json_values import as_dict, as_text
+from workbench.formats.tables.json_values import as_dict, as_text, listed
 from workbench.formats.tables.table import ORIGINAL, PROBLEM, Sample, value_at
 
 MetadataReader = Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -94,6 +99,8 @@ class SpareColumns:
             return "lists the tools on offer, which are no steps"
         if names_a_judgement(path):
             return "is named like a label or a score"
+        if any(isinstance(item, Judgement) for value in values[:20] for item in listed(value)):
+            return "holds scores"
         if look_like_verdicts(values):
             return "holds values like Pass and Fail"
         if look_like_critiques(values) or (names_a_remark(path) and not self._is_about_the_business(path)):

@@ -22,19 +22,11 @@ _TELLTALE_PAIRS = (
     {"timestamp", "name"},
     {"projectId"},
 )
-_TOOL_NAMES = ("ai.toolCall.name", "gen_ai.tool.name", "tool.name")
-_READ_APART = {
-    *("input", "output", "trace", "observations", "scores", "tags", "comments", "metadata"),
-    *(
-        "public",
-        "bookmarked",
-        "model_id",
-        "internal_model_id",
-        "tool_calls",
-        "tool_call_names",
-        "tool_definitions",
-    ),
-}
+_TOOL_NAMES = ("attributes.ai.toolCall.name", "attributes.gen_ai.tool.name", "attributes.tool.name")
+_READ_APART = {"input", "output", "trace", "observations", "scores", "tags", "comments", "metadata"}
+_OF_NO_USE = {"public", "bookmarked", "model_id", "internal_model_id"}
+_OF_TOOLS = {"tool_calls", "tool_call_names", "tool_definitions"}  # lists, but not of scores
+_NOT_COLUMNS = _READ_APART | _OF_NO_USE | _OF_TOOLS
 
 
 def recognises(record: Record) -> bool:
@@ -71,7 +63,7 @@ def flatten(trace: Record) -> Record:
     if not (chat.question or chat.answer or chat.tools or _is_empty(trace)):
         run = replace(run, turns=[unread_turn("user", trace, "")])
     others = {
-        name: parse_if_json(value) for name, value in trace.items() if snake_case(name) not in _READ_APART
+        name: parse_if_json(value) for name, value in trace.items() if snake_case(name) not in _NOT_COLUMNS
     }
     # A table export has a column of values for each score, and does not say who gave them.
     scores = [
@@ -125,10 +117,12 @@ def _root(trace: Record, observations: list[Record]) -> Span:
 
 
 def _span(observation: Record) -> Span:
-    attributes = as_dict(observation.get("metadata"))
-    tool_name = first_of(attributes, *(f"attributes.{name}" for name in _TOOL_NAMES), *_TOOL_NAMES)
+    metadata = as_dict(observation.get("metadata"))
+    tool_name = first_of(metadata, *_TOOL_NAMES)
     kind = Kind.named(observation.get("type"))
-    if tool_name and kind is Kind.OTHER:
+    # A plain span may be a tool's call, or only an agent's event that mentions the tool.
+    stated = first_of(metadata, "attributes.openinference.span.kind") or "TOOL"
+    if tool_name and kind is Kind.OTHER and stated == "TOOL":
         kind = Kind.TOOL
     error = ""
     if observation.get("level") == "ERROR":

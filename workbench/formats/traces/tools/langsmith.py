@@ -82,11 +82,11 @@ def _runs_in(row: Record) -> list[Record]:
 
 
 def _with_updates(rows: list[Row]) -> list[Row]:
-    """Merge into each run the later row, with no inputs of its own, that gives its outputs."""
+    """Merge into each run the later row that gives its outputs."""
     merged: list[Row] = []
     by_id: dict[str, Record] = {}
     for number, run in rows:
-        if _id(run) in by_id and not run.get("inputs"):
+        if _id(run) and _id(run) in by_id and not (run.get("inputs") and by_id[_id(run)].get("outputs")):
             by_id[_id(run)].update({key: value for key, value in run.items() if value})
         else:
             by_id[_id(run)] = dict(run)
@@ -152,7 +152,7 @@ def _all_agree(stats: Record) -> bool:
 
 
 def _id(run: Record) -> str:
-    return as_text(run.get("id"))
+    return as_text(run.get("id") or _lineage(run)[-1])
 
 
 def _lineage(run: Record) -> list[str]:

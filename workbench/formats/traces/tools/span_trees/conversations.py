@@ -111,7 +111,7 @@ def _up_to_the_answer(calls: list[ModelCall], question: str, answer: str) -> lis
         lambda call: answer and reply_in(call.reply).strip() == answer.strip(),
         lambda call: answer and answer.strip() in reply_in(call.reply) and call.prompt_with(question),
         lambda call: question and call.prompt_with(question) == question,
-        lambda call: not answer and call.prompt_with(question),
+        lambda call: (not answer or call.span.output is None) and call.prompt_with(question),
         lambda call: not (question and answer),
     ]
     for fits in tests:
