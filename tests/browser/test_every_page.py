@@ -63,6 +63,9 @@ def fill(project, odd, folder):
     project.audit(odd, f"{odd} live", labels=40)
     project.add_judge(f"{odd} model", odd, "openai:mock", examples=2)
     project.invite(odd)
+    [read] = project.next_to_read()
+    project.group_notes(odd, [project.add_note(read.id, odd, step=1, author=odd, found_by="random").id])
+    project.add_note(read.id, odd)
 
     def answers(quality):
         return [Trace(f"q{n}", f"{odd} q{n}", f"{odd} Quality {quality} on {n}", (odd,)) for n in range(16)]
@@ -113,7 +116,8 @@ def tabs(page, name):
     for tab in page.get_by_role("tab").all()[1:]:
         tab.click()
         settle(page)
-        yield f"{name}: {tab.inner_text()}"
+        if tab.inner_text() != "Spreadsheet":  # of notes, which names nothing
+            yield f"{name}: {tab.inner_text()}"
 
 
 def test_text_shows_as_written_and_fetches_nothing_anywhere(project, serve, page, tmp_path):

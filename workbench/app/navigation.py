@@ -27,6 +27,7 @@ VIEWS = {
     "data": View("data.data", MAIN_SECTION, "Data", "upload_file"),
     "traces": View("data.traces", MAIN_SECTION, "Traces", "manage_search"),
     "read": View("notes.read", MAIN_SECTION, "Read", "edit_note", _EVERYONE),
+    "notes": View("notes.notes", MAIN_SECTION, "Notes", "category", _EVERYONE),
     "modes": View("labelling.modes", MAIN_SECTION, "Failure modes", "rule"),
     "label": View("labelling.label", MAIN_SECTION, "Label", "label", _EVERYONE),
     "history": View("labelling.history", MAIN_SECTION, "My labels", "history", _EVERYONE),

@@ -11,6 +11,7 @@ from workbench.core.unknown import dominates
 
 ENOUGH_READ = 100  # a problem in 3% of traces has then come up, 19 times in 20
 ENOUGH_WITHOUT_NEWS = 30  # traces in a row
+_ENOUGH_CLUSTERS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +95,9 @@ def _bounded(fewest: Counter[int], most: Counter[int], sizes: Counter[int]) -> E
 
 
 def _share(hits: Counter[int], sizes: Counter[int]) -> Estimate:
-    effect = 1.0
-    if len(sizes) < sizes.total():
+    # A few clusters with a hit cannot show how alike a cluster's traces are, so each counts as one trace.
+    effect = sum(size**2 for size in sizes.values()) / sizes.total()
+    if effect > 1 and len(hits) >= _ENOUGH_CLUSTERS:
         effect = design_effect((hits.get(cluster, 0), size) for cluster, size in sizes.items())
     share = wilson(hits.total(), sizes.total(), design_effect=effect)
     assert isinstance(share, Estimate)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.headline import NextStep
+from workbench.calibration.note_shares import Advice
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
 from workbench.core.labels import Mode, Part, Sampling
@@ -20,6 +21,8 @@ from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.tuning import dev_result
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
+from workbench.workflows.notes.grouping import list_notes
+from workbench.workflows.notes.shares import note_shares
 from workbench.workflows.rates.estimating import is_labelled_set
 from workbench.workflows.rates.trends import trend
 
@@ -55,9 +58,24 @@ def status(store: Store) -> Status:
         return Status([], Step("data", "Import traces", "Start with a file of your product's conversations."))
     modes = list_modes(store)
     if not modes:
-        why = "A judge looks for one kind of mistake, in an expert's words."
-        return Status([], Step("modes", "Describe a failure mode", why))
+        return Status([], _step_from_notes(store))
     return Status([_mode_status(store, mode) for mode in modes], None)
+
+
+def _step_from_notes(store: Store) -> Step:
+    """Lead a project that has traces to its first failure mode."""
+    waiting = list_notes(store, ungrouped=True, size=0).total
+    if waiting:
+        return Step(
+            "notes", f"Group {counted(waiting, 'note')}", "Put notes about the same problem together."
+        )
+    shares = note_shares(store)
+    if not shares.groups:
+        why = "Note what goes wrong, in your own words. Common problems then become failure modes."
+        return Step("read", "Read traces", why)
+    if shares.discovery.read and shares.discovery.advice in (Advice.READ_MORE, Advice.STILL_NEW):
+        return Step("read", "Read more traces", "New problems may still come up.")
+    return Step("notes", "Make a failure mode of a group", f"The commonest is {shares.groups[0].group!r}.")
 
 
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
@@ -97,6 +115,9 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
         return Step(
             "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
         )
+    if progress.to_confirm:
+        action = f"Confirm {counted(progress.to_confirm, 'noted trace')}"
+        return Step("label", action, "Each comes with its note as a draft reason.")
     waiting = progress.audit_drawn - progress.audit_labelled
     if 0 < waiting <= (progress.conflicts or 0):
         return Step(

@@ -161,7 +161,8 @@ def test_the_next_step_leads_through_the_whole_loop(project):
     labels = dict.fromkeys(ids("FAULTY", 80), "fail") | dict.fromkeys(ids("fine", 80), "pass")
     add_traces(project, "b", made_up([*labels, *ids("FAULTY-", 30), *ids("fine-", 90)]))
     moves = {
-        "modes": lambda: project.add_mode("m", "Wrong."),
+        "read": lambda: project.add_note(next(iter(labels)), "Wrong."),
+        "notes": lambda: project.group_notes("m", [1]) and project.promote_group("m"),
         "label": lambda: add_labels(project, "m", labels),
         "split": lambda: project.split("m"),
         "judge": lambda: project.add_judge("j", "m", patterns=["FAULTY"]) and project.run_judge("j"),

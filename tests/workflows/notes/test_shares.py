@@ -53,3 +53,21 @@ def test_a_batch_has_its_own_shares_and_one_conversation_is_not_many_traces(proj
     share = project.note_shares("chats").groups[0].share
     assert share.value == 0.25
     assert share.width == pytest.approx(wilson(1, 4).width)
+
+
+def test_the_next_step_leads_from_reading_to_confirming(week):
+    def action():
+        status = week.status()
+        return (status.next or status.modes[0].next).action
+
+    assert action() == "Read traces"
+    first, *others = week.next_to_read(count=40)
+    week.add_note(first.id, "A refund.")
+    assert action() == "Group 1 note"
+    week.group_notes("Refunds", [1])
+    assert action() == "Read more traces"
+    for trace in others:
+        week.mark_fine(trace.id)
+    assert action() == "Make a failure mode of a group"
+    week.promote_group("Refunds")
+    assert action() == "Confirm 1 noted trace"

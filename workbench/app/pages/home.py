@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench.app.navigation import next_step
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Bound, Estimate, Statistic
@@ -10,10 +11,11 @@ from workbench.store.db.database import Store
 from workbench.workflows.status import ModeStatus, status
 
 _THE_LOOP = """
-1. **Label.** Experts mark some traces Pass or Fail. A trace is one answer, with the chat that led to it.
-2. **Judge.** An LLM judge, or a simple rule, is tuned to agree with them.
-3. **Validate.** Labels that it has never seen show how often it is right.
-4. **Pass rate.** Its count of production failures is corrected for its mistakes.
+1. **Read.** Experts note what goes wrong in some traces. A trace is an answer, with the chat that led to it.
+2. **Label.** A common problem becomes a failure mode, and experts mark traces Pass or Fail for it.
+3. **Judge.** An LLM judge, or a simple rule, is tuned to agree with them.
+4. **Validate.** Labels that it has never seen show how often it is right.
+5. **Pass rate.** Its count of production failures is corrected for its mistakes.
 """
 
 
@@ -24,6 +26,8 @@ def show(store: Store) -> None:
     if project_status.next:
         st.markdown(_THE_LOOP)
         step_button(project_status.next, "start", with_reason=True)
+        if project_status.next.page != "data":
+            next_step("modes", "Already know what goes wrong? Describe a failure mode")
         return
     for mode in project_status.modes:
         with st.container(border=True):

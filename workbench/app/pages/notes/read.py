@@ -16,7 +16,7 @@ from workbench.app.label_screen import (
     labelling_screen,
     trace_item,
 )
-from workbench.app.navigation import VIEWS, next_step
+from workbench.app.navigation import next_step
 from workbench.app.widgets.markup import markdown_html
 from workbench.app.widgets.pickers import narrow_to_batch, stop_for
 from workbench.core.labels import Scope
@@ -65,8 +65,7 @@ def show(store: Store) -> None:
         stop_for("There are no traces yet.", "data", "Import traces")
     with top:
         batch = narrow_to_batch(batches)
-        if "notes" in VIEWS:
-            next_step("notes", "Group the notes")
+        next_step("notes", "Group the notes")
     labelling_screen(
         store,
         kind="notes",

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support.notes import REFUNDS, RUDENESS, note_in_group
+from tests.support.pages import open_page
+from tests.support.projects import add_traces, made_up
+from workbench.core.users import Role, User
+
+TABS = ("Sort into groups", "Edit groups", "How common", "Make a failure mode", "Spreadsheet")
+
+
+@pytest.fixture
+def week(project):
+    add_traces(project, "week", made_up("abcdef"))
+    return project
+
+
+def at_tab(app, title):
+    app.session_state["step"] = title
+    assert not app.run().exception
+    return app
+
+
+def click(app, label, tab=TABS[0]):
+    [button] = (button for button in app.button if button.label == label)
+    button.click()
+    return at_tab(app, tab)
+
+
+def groups_of(project):
+    return [note.group for note in project.list_notes().notes]
+
+
+def test_every_tab_opens_before_there_is_a_note(week):
+    app = open_page(week, "notes")
+    assert "no notes yet" in app.info[0].value
+    for title in TABS:
+        assert not at_tab(app, title).error
+
+
+def test_notes_are_sorted_put_off_and_taken_back(week):
+    note_in_group(week, "Refunds", {"a": REFUNDS[0], "b": REFUNDS[1]})
+    note_in_group(week, "Tone", {"c": RUDENESS[0]})
+    week.add_note("d", RUDENESS[1])
+    week.add_note("e", "A refund, again.")
+    app = open_page(week, "notes")
+    assert app.button[0].label == "Tone"
+    assert click(app, "Decide later").button[0].label == "Refunds"
+    click(app, "Refunds")
+    assert groups_of(week)[3:] == [None, "Refunds"]
+    assert "a name" in click(app, "Add").error[0].value
+    click(app, "Undo “Refunds”")
+    assert groups_of(week)[3:] == [None, None]
+
+
+def test_a_labeller_is_offered_only_their_own_notes_to_sort(week, monkeypatch):
+    week.add_note("a", "The owner's.")
+    ann = week.as_user(User("ann", Role.LABELLER))
+    monkeypatch.setattr("workbench.app.navigation.current_store", lambda: ann)
+    app = open_page(week, "notes")
+    assert [tab.label for tab in app.tabs] == list(TABS[:2])
+    assert "no notes yet" in app.info[0].value
+
+
+def test_a_group_needs_a_definition_to_become_a_failure_mode(week):
+    note_in_group(week, "Refunds", {"a": REFUNDS[0]})
+    app = at_tab(open_page(week, "notes"), TABS[3])
+    assert "a definition" in click(app, "Make the failure mode", TABS[3]).error[0].value
+    assert week.list_modes() == []
