@@ -41,6 +41,8 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
         candidates = [name for name in candidates if _suits(role, sample.get(name) or [cells[name]])]
         if candidates and role == "answer":
             roles[role] = _answer_among(candidates, sample)
+        elif candidates and role in ("reference", "context"):  # an export may have an empty one beside it
+            roles[role] = max(candidates, key=lambda name: bool(sample.get(name)))
         elif candidates:
             roles[role] = candidates[0]
     if not {"question", "messages"} & {*roles, *named}:

@@ -27,6 +27,9 @@ from workbench.formats.traces.tools import (
     spans,
 )
 from workbench.formats.traces.tools.flat import Record
+from workbench.formats.traces.tools.grouping import grouped
+
+_STEP = "Left out as a step inside another trace, or as no call to a model"
 
 
 class Tool(NamedTuple):
@@ -43,6 +46,7 @@ _TOOLS = (
         "OpenTelemetry or Phoenix spans", spans.recognises, spans.flatten, spans.records, spans.calls_no_model
     ),
     Tool("Phoenix annotations", phoenix.is_annotation, phoenix.flatten_annotation),
+    Tool("a Phoenix dataset", phoenix.is_example, phoenix.flatten_example),
     Tool("a Phoenix experiment", phoenix.is_experiment_run, phoenix.flatten_experiment_run),
     Tool(
         "a Braintrust export",
@@ -136,16 +140,22 @@ def _flat_rows(source: Source, tool: Tool, rows: Iterator[Row]) -> Iterator[Row]
 
 def _without_steps(source: Source, tool: Tool, records: Iterator[Row]) -> Iterator[Row]:
     """Leave out the steps inside traces, unless the file holds only steps and so was exported for them."""
-    head = []
-    for number, record in records:
-        head.append((number, record))
-        if not tool.is_step(record):
-            break
-    else:
-        yield from head
-        return
-    for number, record in chain(head, records):
+    first_trace: list[Row] = []
+
+    def leading_steps() -> Iterator[Row]:
+        for number, record in records:
+            if not tool.is_step(record):
+                first_trace.append((number, record))
+                return
+            yield number, record
+
+    for [(number, record)] in grouped(source, leading_steps(), lambda record: ""):  # they wait on disk
+        if first_trace:
+            source.note(_STEP, number)
+        else:
+            yield number, record
+    for number, record in chain(first_trace, records):
         if tool.is_step(record):
-            source.note("Left out as a step inside another trace, or as no call to a model", number)
+            source.note(_STEP, number)
         else:
             yield number, record

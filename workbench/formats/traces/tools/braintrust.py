@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of, pick
-from workbench.formats.tables.sources import Row, Source
+from workbench.formats.tables.sources import BadRowError, Row, Source
 from workbench.formats.traces.tools.flat import Record, reference_in
 from workbench.formats.traces.tools.grouping import grouped
 from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, instant, read_run
@@ -20,7 +20,11 @@ def recognises(record: Record) -> bool:
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     for members in grouped(source, rows, lambda row: as_text(row.get("root_span_id"))):
         number, _ = members[0]
-        spans = [_span(row) for _, row in members]
+        try:
+            spans = [_span(row) for _, row in members]
+        except BadRowError as error:
+            source.reject(number, error, [row for _, row in members])
+            continue
         yield number, {"spans": spans, "tree": Tree(spans)}
 
 

@@ -4,7 +4,16 @@ from typing import Any
 
 from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.column_names import ROLES, snake_case
-from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
+from workbench.formats.tables.json_values import (
+    as_dict,
+    as_list,
+    as_text,
+    dicts_in,
+    first_of,
+    parse_if_literal,
+    pick,
+)
+from workbench.formats.tables.sources import BadRowError
 from workbench.formats.traces.tools.conventions import span_of
 from workbench.formats.traces.tools.flat import Record, reference_in
 from workbench.formats.traces.tools.span_trees import Span, Tree, read_run
@@ -43,20 +52,13 @@ def flatten(record: Record) -> Record:
     whole = as_dict(record.get("trace")) or record
     info = as_dict(whole.get("info")) | {name: cell for name, cell in record.items() if name != "info"}
     spans = list(map(span_of, dicts_in(pick(whole, "data.spans")) or dicts_in(record.get("spans"))))
-    tree = Tree(spans)
-    if not tree.root:  # exported without its spans
-        request, response = (
-            first_of(info, "request", "data.request"),
-            first_of(info, "response", "data.response"),
-        )
-        tree = Tree([Span(input=request, output=response)])
     assessments = dicts_in(pick(whole, "info.assessments")) or dicts_in(record.get("assessments"))
     standing = [assessment for assessment in assessments if assessment.get("valid") is not False]
     metadata = as_dict(first_of(info, *_METADATA)) | as_dict(info.get("tags"))
     # An evaluation's table repeats each assessment in columns such as `relevance/value`.
     original = {name: cell for name, cell in record.items() if name != "assessments" and "/" not in name}
     added = {name: cell for name, cell in original.items() if name not in _OWN_COLUMNS}
-    return added | read_run(tree).row(
+    return added | read_run(_tree(spans, info)).row(
         original,
         scores=[_score(assessment) for assessment in standing if assessment.get("feedback")],
         id=first_of(info, *_IDS),
@@ -65,6 +67,18 @@ def flatten(record: Record) -> Record:
         timestamp=first_of(info, "request_time", "timestamp_ms"),
         metadata={name: value for name, value in metadata.items() if not name.startswith("mlflow.")},
     )
+
+
+def _tree(spans: list[Span], info: Record) -> Tree:
+    """A table may have lost its spans. MLflow's previews are cut short, so they never stand in for them."""
+    if spans:
+        return Tree(spans)
+    request, response = (
+        parse_if_literal(first_of(info, side, f"data.{side}")) for side in ("request", "response")
+    )
+    if request is None and response is None:
+        raise BadRowError("it has no spans and no request. Export the traces with include_spans=True.")
+    return Tree([Span(input=request, output=response)])
 
 
 def _name(assessment: Record) -> str:

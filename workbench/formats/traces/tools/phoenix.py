@@ -1,16 +1,17 @@
-"""Phoenix's annotations and experiments. `spans` reads its spans."""
+"""Phoenix's annotations, datasets and experiments. `spans` reads its spans."""
 
 import re
 from collections import defaultdict
 from typing import Any
 
 from workbench.formats.label_values import Judgement, Origin
-from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of
+from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, parse_if_literal
 from workbench.formats.tables.sources import BadRowError
 from workbench.formats.traces.tools.flat import Record, reference_in
 from workbench.formats.traces.tools.span_trees import Span, Tree, read_run
 
 _ORIGINS = {"HUMAN": Origin.PERSON, "LLM": Origin.MACHINE, "CODE": Origin.MACHINE}
+_EXAMPLES = "Phoenix examples: their outputs were read as the answers, but are often corrected references"
 _EXPERIMENT_COLUMN = re.compile(r"annotation_(.+)_(label|score|explanation|annotator_kind)")
 
 
@@ -52,19 +53,31 @@ def flatten_annotation(annotation: Record) -> Record:
     return {"id": annotation["trace_id"], "scores": {as_text(name): [judgement]}}
 
 
+def is_example(record: Record) -> bool:
+    """Recognise a row of `Dataset.to_dataframe`, which a CSV file holds as printed dicts."""
+    return record.keys() == {"example_id", "input", "output", "metadata"} and bool(as_dict(record["input"]))
+
+
+def flatten_example(example: Record) -> Record:
+    given, returned = (parse_if_literal(example.get(side)) for side in ("input", "output"))
+    return read_run(Tree([Span(input=given, output=returned)])).row(
+        example, problem=_EXAMPLES, id=example.get("example_id"), metadata=as_dict(example.get("metadata"))
+    )
+
+
 def is_experiment_run(record: Record) -> bool:
     return {"example_id", "repetition_number", "input", "reference_output"} <= record.keys()
 
 
 def flatten_experiment_run(run: Record) -> Record:
     """The runs of one example are traces of one group."""
-    root = Span(input=run["input"], output=run.get("output"), error=as_text(run.get("error")))
+    root = Span(input=run.get("input"), output=run.get("output"), error=as_text(run.get("error")))
     return read_run(Tree([root])).row(
         without_annotations(run),
         scores=map(score, annotations_in(run)),
         id=run.get("trace_id"),
-        group=run["example_id"],
-        reference=reference_in(run["reference_output"]),
+        group=run.get("example_id"),
+        reference=reference_in(run.get("reference_output")),
         timestamp=run.get("start_time"),
         metadata=as_dict(run.get("metadata")),
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from workbench.formats.tables.json_values import as_dict, dicts_in
-from workbench.formats.tables.sources import Row, Source
+from workbench.formats.tables.sources import BadRowError, Row, Source
 from workbench.formats.traces.tools import otlp, phoenix
 from workbench.formats.traces.tools.conventions import session_of, span_of
 from workbench.formats.traces.tools.flat import Record
@@ -21,7 +21,11 @@ def recognises(record: Record) -> bool:
 def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
     for number, members in enumerate(grouped(source, _spans(source, rows), otlp.trace_id), 1):
         parts = [part for _, part in members]
-        spans = list(map(span_of, _joined(parts)))
+        try:
+            spans = list(map(span_of, _joined(parts)))
+        except BadRowError as error:
+            source.reject(number, error, parts)
+            continue
         yield number, {"id": otlp.trace_id(parts[0]), "spans": spans, "tree": Tree(spans)}
 
 

@@ -1,6 +1,5 @@
 """Spans in one shape for every tool, and the part that each plays in its trace."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -67,13 +66,15 @@ class _Place(NamedTuple):
     parent: Span | None = None
     outermost: Span | None = None  # the first span with an input or output on the way down to this one
     in_tool: bool = False
+    is_aside: bool = False  # itself, or a span above it
 
 
 class Tree:
     """Sorts a trace's spans by their part in the run. Each list is in order of time."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
-        places = sorted(_walk(spans), key=lambda place: (place.span.start, place.span.end))
+        places = [place for place in _walk(spans) if not place.is_aside]
+        places.sort(key=lambda place: (place.span.start, place.span.end))
         self.spans = [place.span for place in places]
         self.tools = [place.span for place in places if _is_tool_call(place)]
         self.retrievers = _outer(places, Kind.RERANKER) or _outer(places, Kind.RETRIEVER)
@@ -96,23 +97,23 @@ class Tree:
 
 
 def _walk(spans: Sequence[Span]) -> Iterator[_Place]:
-    """Visit each span after its parent, and none that is aside or inside one that is."""
+    """Visit each span after its parent."""
     ids = {span.id for span in spans} - {""}
-    children = defaultdict(list)
+    children: dict[str | None, list[Span]] = {None: []}
     for span in spans:
-        children[span.parent if span.parent in ids and span.parent != span.id else None].append(span)
-    waiting = [_Place(span) for span in reversed(children[None])]
-    while waiting:
-        place = waiting.pop()
-        span = place.span
-        if span.kind is Kind.ASIDE:
-            continue
-        if not place.outermost and _may_be_the_root(span):
-            place = place._replace(outermost=span)
-        yield place
-        in_tool = place.in_tool or span.kind is Kind.TOOL
-        below = reversed(children.pop(span.id, []))
-        waiting += (_Place(child, span, place.outermost, in_tool) for child in below)
+        children.setdefault(span.parent if span.parent in ids else None, []).append(span)
+    for parent in list(children):  # the roots first; any span left over is its own ancestor
+        waiting = [_Place(span) for span in reversed(children.pop(parent, []))]
+        while waiting:
+            place = waiting.pop()
+            span = place.span
+            if span.kind is Kind.ASIDE:
+                place = place._replace(is_aside=True)
+            if not place.outermost and _may_be_the_root(span):
+                place = place._replace(outermost=span)
+            yield place
+            below = place._replace(parent=span, in_tool=place.in_tool or span.kind is Kind.TOOL)
+            waiting += (below._replace(span=child) for child in reversed(children.pop(span.id, [])))
 
 
 def _may_be_the_root(span: Span) -> bool:
