@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.formats import alpaca
@@ -36,12 +36,29 @@ _SIDES = {
     **dict.fromkeys(("tie", "tied", "draw", "tie_bothbad", "both_bad", "bothbad", "tie_inconsistent"), DRAW),
 }
 _NO_VERDICT = ("", "none", "null", "nan", "na", "n_a", "error", "no_verdict")
+LABEL_ID = "label_id"
 Cells = Mapping[str, Any]  # by part
+
+
+class RecordedLabel(NamedTuple):
+    match: Match
+    label_id: int | None = None  # of the stored label that the row was exported from
 
 
 def read_matches(path: Path) -> list[Match]:
     """Read one match for each row, in order. A row that cannot be understood refuses the file."""
+    return _matches_in(Table.load(path), path)
+
+
+def read_pair_labels(path: Path) -> list[RecordedLabel]:
+    """Read experts' preferences, which are matches that our own export also numbers."""
     table = Table.load(path)
+    numbers = (small_number(row.text(LABEL_ID)) for row in table)
+    label_ids = (int(number) if number else None for number in numbers)
+    return list(map(RecordedLabel, _matches_in(table, path), label_ids))
+
+
+def _matches_in(table: Table, path: Path) -> list[Match]:
     table.require_rows()
     named = {part: table.first_named(names) for part, names in _COLUMNS.items()}
     columns = {part: column for part, column in named.items() if column}

@@ -1,7 +1,8 @@
 """Experts' append-only labels on pairs."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -56,7 +57,7 @@ class PairLabel:
     act: str = VOTE
     swapped: bool | None = None
     drawn: bool = False
-    uid: str = field(default_factory=lambda: uuid4().hex)
+    uid: str = field(default_factory=lambda: uuid4().hex, compare=False)
 
 
 class Vote(NamedTuple):
@@ -84,6 +85,23 @@ def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
             db.execute(insert(labels), [asdict(entry) | shared for entry in new.values()])
         written += len(new)
     return written
+
+
+def histories(db: Db, comparison: Comparison) -> defaultdict[tuple[int, str], dict[int, PairLabel]]:
+    """List the votes and undos of each (pair key, labeller) under the present criteria, by id and in order.
+
+    They may be test labels: do not show them.
+    """
+    query = select(labels.c.id, *(labels.c[column.name] for column in fields(PairLabel))).where(
+        labels.c.pair_key.in_(select(pairs.c.key).where(pairs.c.comparison_id == comparison.id)),
+        labels.c.criteria == comparison.meaning,
+        labels.c.act != SKIP,
+    )
+    by_voter: defaultdict[tuple[int, str], dict[int, PairLabel]] = defaultdict(dict)
+    for id_, *values in db.execute(query.order_by(labels.c.id)):
+        entry = PairLabel(*values)
+        by_voter[entry.pair_key, entry.labeller][id_] = entry
+    return by_voter
 
 
 def _current(
@@ -119,11 +137,28 @@ def next_pairs(
     db: Db, comparison: Comparison, labeller: str, taken: Collection[int], count: int
 ) -> list[Pair]:
     """Pick the labeller's next pairs in key order, so that whatever has been labelled is a random sample."""
-    seen = _current(comparison, labels.c.pair_key, skips=True).where(labels.c.labeller == labeller)
-    wanted = (labels.c.pair_key % OVERLAP_ONE_IN != 0) | (func.count() >= OVERLAP_LABELLERS)
-    full = _current(comparison, labels.c.pair_key).group_by(labels.c.pair_key).having(wanted)
-    free = (pairs.c.key.not_in(keys) for keys in (seen, full, taken))
-    return pairs_of(db, comparison, ~pairs.c.identical, *free, limit=count)
+    is_free = ~_is_seen_by(comparison, labeller) & pairs.c.key.not_in(taken)
+    return pairs_of(db, comparison, _lacks_votes(comparison), is_free, limit=count)
+
+
+def lacking_votes(db: Db, comparison: Comparison, labeller: str, taken: Collection[int]) -> tuple[int, int]:
+    """Count the pairs that lack votes and are not taken: those new to the labeller, and the others."""
+    query = select(func.count()).where(
+        pairs.c.key.in_(_keys(comparison)), _lacks_votes(comparison), pairs.c.key.not_in(taken)
+    )
+    is_seen = _is_seen_by(comparison, labeller)
+    return db.scalar(query.where(~is_seen)) or 0, db.scalar(query.where(is_seen)) or 0
+
+
+def _lacks_votes(comparison: Comparison) -> ColumnElement[bool]:
+    has_enough = (labels.c.pair_key % OVERLAP_ONE_IN != 0) | (func.count() >= OVERLAP_LABELLERS)
+    full = _current(comparison, labels.c.pair_key).group_by(labels.c.pair_key).having(has_enough)
+    return ~pairs.c.identical & pairs.c.key.not_in(full)
+
+
+def _is_seen_by(comparison: Comparison, labeller: str) -> ColumnElement[bool]:
+    answered = _current(comparison, labels.c.pair_key, skips=True)
+    return pairs.c.key.in_(answered.where(labels.c.labeller == labeller))
 
 
 def existing(db: Db, comparison: Comparison, keys: Collection[int]) -> set[int]:

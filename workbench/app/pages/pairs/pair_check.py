@@ -147,5 +147,6 @@ def _import(store: Store, comparison: Comparison) -> None:
         drawn = st.checkbox("These pairs were drawn at random, so they can correct the win rates")
         if st.form_submit_button("Import") and upload:
             with as_files([upload]) as (path,):
-                import_pair_labels(store, path, comparison.name, random_sample=drawn)
+                added = import_pair_labels(store, path, comparison.name, random_sample=drawn)
+            st.toast(f"Added {counted(added, 'label')}.")
             st.rerun()
