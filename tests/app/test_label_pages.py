@@ -4,7 +4,7 @@ from tests.support.labelling import label_log
 from tests.support.pages import open_page
 from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench.core.users import Role, User
-from workbench.workflows.labelling.failure_modes import add_mode
+from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
 from workbench.workflows.labelling.labelling import add_label
 from workbench.workflows.labelling.queues import next_to_label
 
@@ -103,3 +103,29 @@ def test_a_label_is_corrected_from_the_history(ready):
         ("pass", "", "search"),
         ("fail", "Curt.", "search"),
     ]
+
+
+def test_a_correction_after_a_new_definition_is_refused_aloud_and_keeps_its_text(ready):
+    label = add_label(ready, "rude", "t1", "pass")
+    app = open_page(ready, "history")
+    app.session_state[f"open {label.uid}"] = True
+    app.run()
+    edit_mode(ready, "rude", definition="The answer is cold.")
+    app.radio[0].set_value("fail")
+    app.text_input[0].set_value("Cold.")
+    app.button[0].click().run()
+    assert "definition has changed" in app.error[0].value
+    app.button[0].click().run()
+    assert [(e.choice, e.reason, e.criteria_version) for e in label_log(ready, "rude")][1:] == [
+        ("fail", "Cold.", 2)
+    ]
+
+
+def test_the_history_marks_an_overruled_vote(ready):
+    label = add_label(ready, "rude", "t1", "pass")
+    add_label(ready, "rude", "t1", "fail", "Curt.", labeller="Di", queue="adjudication")
+    app = open_page(ready, "history")
+    app.session_state[f"open {label.uid}"] = True
+    app.run()
+    assert "Overruled" in app.expander[0].label
+    assert app.warning[0].value == "A ruling made the final label **Fail**. **Reason:** Curt."

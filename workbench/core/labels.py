@@ -117,6 +117,11 @@ class Label:
     blind: bool = True  # the store clears it if the labeller had seen a verdict or another person's label
 
     @property
+    def seat(self) -> tuple[str, bool]:
+        """An entry replaces the earlier one of its seat. A labeller has one for votes and one for rulings."""
+        return self.labeller, self.queue is Queue.ADJUDICATION
+
+    @property
     def withdraws(self) -> bool:
         """Unlike a labeller's own undo, it says that what came before was never theirs."""
         return self.choice is Choice.UNDO and self.reason.startswith(WITHDRAWN)
@@ -158,11 +163,10 @@ def standing(entries: Iterable[Label]) -> list[Label]:
     """
     latest: dict[tuple[str, bool], Label] = {}
     for entry in entries:
-        seat = (entry.labeller, entry.queue is Queue.ADJUDICATION)
         if entry.choice is not Choice.SKIP:
-            latest.pop(seat, None)
+            latest.pop(entry.seat, None)
         if entry.choice in (Choice.PASS, Choice.FAIL):
-            latest[seat] = entry
+            latest[entry.seat] = entry
     return list(latest.values())
 
 

@@ -15,6 +15,7 @@ from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
 from workbench.workflows.labelling.labelling import (
     Submission,
     add_label,
+    correct_label,
     own_labels,
     request_second_look,
     save_labels,
@@ -146,3 +147,50 @@ def test_a_token_is_good_for_one_user_and_project_also_after_a_restart(project, 
     presented = [token, token.replace("t1", "t2"), "", "ż:[]"]
     assert item_tokens.redeem(project, presented) == {token: ["t1", "żółw"]}
     assert item_tokens.redeem(project.as_user(User("Ann", Role.LABELLER)), [token]) == {}
+
+
+@pytest.mark.parametrize("choice", ["undo", "pass"])
+def test_going_back_on_a_press_leaves_a_later_correction_standing(project, choice):
+    press = sent("t1", "pass")
+    save_labels(project, [press])
+    correct_label(project, project.list_modes()[0], press.label, Choice.FAIL, "Curt.", None)
+    back = sent("t1", choice)._replace(replaces=press.label.uid)
+    assert "corrected this label since" in save_labels(project, [back])[back.label.uid]
+    further_back = sent("t1", "undo")._replace(replaces=back.label.uid)
+    assert save_labels(project, [further_back]).keys() == {further_back.label.uid}
+    assert own(project) == [("t1", "fail")]
+
+
+def test_a_chain_of_changes_on_the_screen_is_saved_however_often_it_is_sent(project):
+    first = sent("t1", "pass")
+    second = sent("t1", "pass")._replace(replaces=first.label.uid)
+    undo = sent("t1", "undo")._replace(replaces=second.label.uid)
+    for outbox in ([first, second], [second, undo], [first, second, undo]):
+        assert save_labels(project, outbox) == {}
+    assert own(project) == []
+
+
+def test_a_correction_is_saved_after_new_wording_and_refused_after_a_new_meaning(project):
+    label, [shown] = add_label(project, "rude", "t1", "fail", "Curt.", step=2), project.list_modes()
+    edit_mode(project, "rude", definition="It is rude.", wording_only=True)
+    flipped = correct_label(project, shown, label, Choice.PASS, label.reason, label.step)
+    assert (flipped.reason, flipped.step) == ("", None)
+    edit_mode(project, "rude", definition="It is cold.")
+    with pytest.raises(WorkbenchError, match="definition has changed"):
+        correct_label(project, shown, flipped, Choice.FAIL, "Cold.", None)
+    assert own(project) == [("t1", "pass")]
+
+
+def test_votes_that_lost_are_marked_except_in_test(project):
+    ids = ["t1", "t2", "t3", "t4", "t5"]
+    add_labels(project, "rude", dict.fromkeys(ids, "pass"), "Ann", Queue.RANDOM)
+    add_labels(project, "rude", {"t1": "fail", "t2": "fail", "t3": "fail", "t5": "pass"}, "Bob")
+    add_labels(project, "rude", {"t1": "fail", "t2": "fail"}, "Cy")
+    add_labels(project, "rude", {"t4": "fail"}, "Di", Queue.ADJUDICATION)
+    with project.write() as db:
+        assign_parts(db, "rude", {"t2": Part.TEST})
+    listing = own_labels(project.as_user(User("Ann", Role.LABELLER)), "rude")
+    id_of = {label.uid: label.trace_id for label, _ in listing.labels}
+    assert sorted(id_of.values()) == ids
+    by_ruling = {id_of[uid]: final.adjudicated for uid, final in listing.overruled.items()}
+    assert by_ruling == {"t1": False, "t4": True}

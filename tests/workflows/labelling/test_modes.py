@@ -104,3 +104,18 @@ def test_going_back_twice_keeps_what_was_done_in_between_and_a_judges_examples(p
     project.restore_mode("m", 1)
     assert project.list_labellers("m") == {"expert": 3}
     assert "The answer to a." in project.preview_prompt("j", made_up("e")[0])
+
+
+def test_labels_that_come_back_with_a_definition_are_neither_relabelled_nor_flipped(labelled):
+    add_traces(labelled, "all", made_up("e"))
+    edit_mode(labelled, "refunds", definition="Hints at a refund.")
+    add_labels(labelled, "refunds", {"a": "fail", "b": "pass", "e": "fail"})
+    labelled.restore_mode("refunds", 1)
+    history = mode_history(labelled, "refunds")
+    assert (history.labelled, history.drift) == (4, Drift(1, 0, 0, 0, 0))
+
+    add_labels(labelled, "refunds", {"e": "pass", "d": "pass"})
+    assert mode_history(labelled, "refunds").drift == Drift(0, 1, 1, 0, 1)
+    edit_mode(labelled, "refunds", definition="Mentions a refund.")
+    add_labels(labelled, "refunds", {"a": "pass", "c": "pass"})
+    assert mode_history(labelled, "refunds").drift == Drift(3, 2, 1, 0, 1)

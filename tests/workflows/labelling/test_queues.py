@@ -338,3 +338,32 @@ def test_a_shared_reading_keeps_its_traces_from_the_labellers_of_each_mode(proje
     rest = {offer.trace.id for offer in next_to_label(project, "wrong", count=500, labeller="Ann")}
     assert (len(held), rest) == (5, set(IDS) - set(held))
     assert read_together(project, Source.RANDOM, holder="another") == {"rude": {}, "wrong": {}}
+
+
+def test_a_skipped_overlap_goes_to_another_labeller_at_once(project):
+    edit_mode(project, "rude", overlap=1)
+    [first] = offered(project, count=1, labeller="Ann")
+    label_all(project, [first], labeller="Ann")
+    assert offered(project, count=1, labeller="Bob") == [first]
+    label_all(project, [first], "skip", labeller="Bob")
+    assert offered(project, count=1, labeller="Cy") == [first]
+
+
+@pytest.mark.parametrize("skips_first", [True, False])
+def test_a_skipped_overlap_stays_in_skipped_until_it_has_its_votes(project, skips_first):
+    edit_mode(project, "rude", overlap=1)
+    steps = [("pass", "Ann"), ("skip", "Bob")]
+    for choice, name in reversed(steps) if skips_first else steps:
+        label_all(project, ["t1"], choice, labeller=name, queue="random")
+    assert offered(project, "skipped", labeller="Bob") == ["t1"]
+    label_all(project, ["t1"], labeller="Cy", queue="random")
+    assert offered(project, "skipped", labeller="Bob") == []
+
+
+def test_a_queue_that_runs_out_counts_what_is_out_of_reach(project):
+    edit_mode(project, "rude", overlap=1)
+    label_all(project, IDS[:25], queue="random")
+    held = offered(project, "search", text="answer", count=3, labeller="Ann")
+    session = LabelSession(project, "rude", Source.NEXT, None, "", None)
+    assert len(session.next_items(ClientState("tab", 8))) == 5 - len(held) == 2
+    assert session.out_of_reach == leases.OutOfReach(open_elsewhere=3, for_others=25)

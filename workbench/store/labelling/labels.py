@@ -28,6 +28,8 @@ from workbench.core.labels import Choice, Label, Mode, Queue, final_label, stand
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, now, owned_by, trace_column
 from workbench.store.labelling import sightings
 
+CARRIED = "carried-"  # opens the uid of an entry that `carry_over` gave again
+
 labels = Table(
     "labels",
     metadata,
@@ -149,7 +151,7 @@ def carry_over(db: Db, mode: Mode, versions: list[int]) -> None:
     log = log_of(mode).where(labels.c.criteria_version.in_(versions)).order_by(None)
     entries = map(as_label, db.execute(log.order_by(labels.c.trace_key, labels.c.id)).all())
     again = (
-        replace(entry, criteria_version=mode.criteria.version, uid=uuid4().hex)
+        replace(entry, criteria_version=mode.criteria.version, uid=CARRIED + uuid4().hex)
         for _, of_trace in groupby(entries, key=lambda entry: entry.trace_id)
         for entry in _to_carry(list(of_trace))
     )

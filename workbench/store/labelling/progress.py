@@ -1,9 +1,13 @@
 """How far the labelling has come, and each labeller's own labels."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import exists, func, select
 
-from workbench.core.labels import Choice, Label, Mode, Queue
+from workbench.core.hashing import ids_by_key
+from workbench.core.labels import Choice, FinalLabel, Label, Mode, Queue
 from workbench.core.users import Role, User
+from workbench.core.verdicts import Verdict
 from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db
 from workbench.store.labelling.labels import (
@@ -74,6 +78,23 @@ def own_page(
         query = query.where(labels.c.choice == choice)
     page = query.order_by(None).order_by(labels.c.id.desc()).offset(offset).limit(limit)
     return list(map(as_label, db.execute(page))), length(db, query)
+
+
+def overruled(db: Db, mode: Mode, given: Sequence[Label]) -> dict[str, FinalLabel]:
+    """Return, by uid, the final label that differs from each of these. Those in test stay sealed."""
+    id_of = ids_by_key(label.trace_id for label in given)
+    key = finals.c.trace_key
+    query = select(key, *finals.c[FinalLabel.__slots__]).where(
+        current_finals(mode), key.in_(id_of), finals.c.verdict.is_not(None), outside_test(mode, key)
+    )
+    final_of = {id_of[key]: FinalLabel(Verdict(verdict), *rest) for key, verdict, *rest in db.execute(query)}
+    lost = {}
+    for label in given:
+        final = final_of.get(label.trace_id)
+        counts = label.criteria_version >= mode.criteria.meaning
+        if counts and final and final.verdict is not Verdict(label.choice.value):
+            lost[label.uid] = final
+    return lost
 
 
 def _counting(mode: Mode, labeller: str) -> Query:

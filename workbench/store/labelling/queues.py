@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Exists, Select, exists, func, literal, or_, select, true
+from sqlalchemy import ColumnElement, Exists, Select, and_, exists, func, literal, or_, select, true
 
 from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Choice, Mode, Part, Queue
@@ -70,21 +70,30 @@ def at_random(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mod
 def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
     """Select the mode's share of what others have labelled here, until each has its number of votes."""
     key = finals.c.trace_key
-    others = select(labels.c.trace_key).where(
-        labels.c.mode_id == mode.id, labels.c.queue.in_(_ON_SCREEN), labels.c.labeller != labeller
+    wanting = _wanting_votes(mode, labels.c.labeller != labeller)
+    return wanting.where(in_batch(batch, key), _is_new_to(mode, labeller, key)).order_by(key)
+
+
+def overlap_for_others(mode: Mode, labeller: str) -> Query:
+    """Select the overlap that this labeller has labelled or skipped, and that lacks votes."""
+    return _wanting_votes(mode, labels.c.labeller == labeller)
+
+
+def _wanting_votes(mode: Mode, whose: ColumnElement[bool]) -> Query:
+    key = finals.c.trace_key
+    served = select(labels.c.trace_key).where(
+        labels.c.mode_id == mode.id, labels.c.queue.in_(_ON_SCREEN), whose
     )
-    return (
-        select(key, literal(Queue.RANDOM.value))
-        .where(
-            current_finals(mode),
-            key.in_(others),
-            func.abs(key % 10_000) < round(mode.overlap * 10_000),  # the low digits ignore key order
-            finals.c.passes + finals.c.fails < mode.labellers_per_overlap,
-            ~finals.c.adjudicated,
-            in_batch(batch, key),
-            _is_new_to(mode, labeller, key),
-        )
-        .order_by(key)
+    return select(key, literal(Queue.RANDOM.value)).where(key.in_(served), _lacks_votes(mode))
+
+
+def _lacks_votes(mode: Mode) -> ColumnElement[bool]:
+    """The final label is in the mode's overlap, and has too few votes."""
+    return and_(
+        current_finals(mode),
+        func.abs(finals.c.trace_key % 10_000) < round(mode.overlap * 10_000),  # low digits ignore key order
+        finals.c.passes + finals.c.fails < mode.labellers_per_overlap,
+        ~finals.c.adjudicated,
     )
 
 
@@ -143,9 +152,11 @@ def left_to_others(mode: Mode, labeller: str) -> Query:
 
 
 def skipped(mode: Mode, labeller: str) -> Query:
-    """Select the labeller's skips, each with its first queue, unless someone has labelled them since."""
+    """Select the labeller's skips, each with its first queue, for as long as their label is wanted."""
     key = _entry.c.trace_key
-    wanted = or_(_entry.c.queue == Queue.SECOND_LOOK, ~has_label(mode, key))
+    is_overlap = exists().where(finals.c.trace_key == key, _lacks_votes(mode))
+    can_add_to_it = (is_overlap | ~has_blind_label(mode, key)) & ~seen_by(mode, labeller, key)
+    wanted = or_(_entry.c.queue == Queue.SECOND_LOOK, ~has_label(mode, key), can_add_to_it)
     return (
         select(key, _entry.c.queue)
         .where(_entry.c.mode_id == mode.id, _is_skip_by(labeller), _entry.c.queue != Queue.ADJUDICATION)

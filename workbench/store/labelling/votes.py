@@ -9,7 +9,7 @@ from workbench.core.labels import Choice, Mode, Queue
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
 from workbench.store.labelling import progress
-from workbench.store.labelling.labels import current_finals, finals, labels
+from workbench.store.labelling.labels import CARRIED, current_finals, finals, labels
 from workbench.store.labelling.splits import outside_test
 
 
@@ -75,7 +75,16 @@ def conflicts(db: Db, mode: Mode) -> Counter[str]:
 
 
 def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
-    """Count the traces by their last final label under an earlier meaning and their present one."""
+    """Count the traces by their last final label under an earlier meaning and their present one.
+
+    A trace whose labels came back with an earlier definition was not relabelled.
+    """
+    restored = select(labels.c.trace_key).where(
+        labels.c.mode_id == mode.id,
+        labels.c.criteria_version == mode.criteria.meaning,
+        labels.c.uid.startswith(CARRIED),
+        labels.c.choice != Choice.SKIP,
+    )
     decided = finals.c.verdict.is_not(None)
     newest_first = func.row_number().over(partition_by=finals.c.trace_key, order_by=finals.c.meaning.desc())
     earlier = (
@@ -87,7 +96,7 @@ def relabelled(db: Db, mode: Mode) -> Counter[tuple[str, str]]:
     query = (
         select(*cell, func.count())
         .join_from(earlier, finals, finals.c.trace_key == earlier.c.trace_key)
-        .where(earlier.c.age == 1, current_finals(mode), decided)
+        .where(earlier.c.age == 1, current_finals(mode), decided, finals.c.trace_key.not_in(restored))
         .group_by(*cell)
     )
     return Counter({(before, after): n for before, after, n in db.execute(query)})

@@ -19,13 +19,14 @@ from workbench.store.labelling import labels, modes, progress, queues
 from workbench.store.notes import confirming
 from workbench.workflows.data.indexing import update_search_index
 from workbench.workflows.labelling import shortlists
-from workbench.workflows.labelling.leases import ClientState, lease_all
+from workbench.workflows.labelling.leases import ClientState, OutOfReach, lease_all
 
 if TYPE_CHECKING:
     from workbench.calibration.similarity import Pool
 
 _LABELS_PER_REFIT = 3
 _LABELS_PER_POOL = 300
+_MOST_OPEN_ELSEWHERE = 500
 
 
 class Source(StrEnum):
@@ -106,6 +107,7 @@ class LabelSession:
             raise WorkbenchError(f"The judge {judge!r} looks for another failure mode than {mode!r}.")
         if source is Source.SEARCH:
             update_search_index(store)
+        self.out_of_reach = OutOfReach()  # as of the last time that the queue ran out
         self._shortlist: list[str] | None = None
         self._pool: Pool | None = None
         self._pooled_at = self._ranked_at = 0  # how many traces had labels then
@@ -119,11 +121,21 @@ class LabelSession:
             with self.store.read() as db:
                 self._refresh(db, modes.named(db, self.mode))
         works = [(self.store.name, name) for name in (self.mode, *self.also)]
-        return lease_all(works, client, partial(self._find, client.want), lambda offer: offer.trace.id)
+        offers = lease_all(works, client, partial(self._find, client.want), lambda offer: offer.trace.id)
+        offered = {offer.trace.id for offer in offers}
+        if len(offered) < client.want:
+            self.out_of_reach = self._out_of_reach({*offered, *client.held, *client.seen})
+        return offers
 
     def current_modes(self) -> list[Mode]:
         with self.store.read() as db:
             return [modes.named(db, name) for name in (self.mode, *self.also)]
+
+    def _out_of_reach(self, own: set[str]) -> OutOfReach:
+        open_elsewhere = {offer.trace.id for offer in self._find(_MOST_OPEN_ELSEWHERE, own)}
+        with self.store.read() as db:
+            overlap = queues.overlap_for_others(modes.named(db, self.mode), self.labeller)
+            return OutOfReach(len(open_elsewhere), queues.length(db, overlap))
 
     def _find(self, count: int, taken: set[str]) -> list[Offer]:
         labelled = self.current_modes()

@@ -7,7 +7,8 @@ from math import ceil
 from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Choice, Label, Mode, Part, Queue, standing
+from workbench.core.hashing import trace_key
+from workbench.core.labels import Choice, FinalLabel, Label, Mode, Part, Queue, standing
 from workbench.core.names import checked_name
 from workbench.core.steps import steps_of
 from workbench.core.text import checked_text
@@ -19,6 +20,7 @@ from workbench.store.db.sql import Db
 from workbench.store.labelling import label_requests, labels, modes, progress, queues, splits
 from workbench.store.notes import confirming
 from workbench.workflows.labelling.label_session import Offer, Source
+from workbench.workflows.labelling.leases import release, script_holder
 
 MAX_REASON_LENGTH = 2000
 PAGE_SIZE = 15
@@ -33,6 +35,7 @@ class Submission(NamedTuple):
     mode: str
     label: Label
     log_end: int
+    replaces: str | None = None  # the uid of the entry that it changes or undoes
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class OwnLabels:
     labels: list[tuple[Label, Trace]]
     total: int
     pages: int
+    overruled: dict[str, FinalLabel]  # by the uid of each label that lost; never one in the test split
 
 
 def add_label(
@@ -72,7 +76,31 @@ def add_label(
         _check(store.user, failure_mode, label, traces.by_id(db, [trace_id]))
         labels.append(db, failure_mode, [label])
     _offered.pop((store.name, mode, name, trace_id), None)
+    release((store.name, mode), script_holder(name), trace_id)  # another labeller may be wanted on it
     return label
+
+
+def correct_label(
+    store: Store, mode: Mode, label: Label, choice: Choice, reason: str, step: int | None
+) -> Label:
+    """Replace one of the user's labels. `mode` is as they saw it, and its meaning must not have changed."""
+    if choice is not Choice.FAIL:
+        step = None
+    if choice is not label.choice and reason == label.reason:
+        reason = ""  # it explained the other choice
+    version = mode.criteria.version
+    corrected = Label(
+        label.trace_id, store.user.name, choice, version, label.queue, reason.strip(), step=step
+    )
+    with store.write() as db:
+        current = modes.named(db, mode.name)
+        if current.criteria.meaning != mode.criteria.meaning:
+            raise WorkbenchError(
+                "The definition has changed, so this was not saved. Read the new one, then save again."
+            )
+        _check(store.user, current, corrected, traces.by_id(db, [label.trace_id]))
+        labels.append(db, current, [corrected])
+    return corrected
 
 
 def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, str]:
@@ -88,11 +116,13 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
             if mode is None:
                 refused |= {sent.label.uid: f"The failure mode {name!r} is gone." for sent in of_mode}
                 continue
-            entries = []
+            entries: list[Label] = []
             for sent in of_mode:
                 label = replace(sent.label, labeller=store.user.name, reason=sent.label.reason.strip())
                 try:
                     _check(store.user, mode, label, known)
+                    if sent.replaces and all(entry.uid != sent.replaces for entry in entries):
+                        _check_not_corrected(db, mode, label, sent.replaces)
                 except WorkbenchError as error:
                     refused[label.uid] = str(error)
                 else:
@@ -111,7 +141,9 @@ def own_labels(store: Store, mode: str, *, page: int = 1, choice: str | None = N
         offset = (page - 1) * PAGE_SIZE
         listed, total = progress.own_page(db, failure_mode, store.user, only, offset, PAGE_SIZE)
         shown = traces.by_id(db, (label.trace_id for label in listed))
-    return OwnLabels([(label, shown[label.trace_id]) for label in listed], total, ceil(total / PAGE_SIZE))
+        overruled = progress.overruled(db, failure_mode, listed)
+    with_traces = [(label, shown[label.trace_id]) for label in listed]
+    return OwnLabels(with_traces, total, ceil(total / PAGE_SIZE), overruled)
 
 
 def request_second_look(store: Store, mode: str, trace_id: str) -> None:
@@ -173,13 +205,27 @@ def _check(user: User, mode: Mode, label: Label, known: dict[str, Trace]) -> Non
         check_step(known[label.trace_id], label.step)
 
 
+def _check_not_corrected(db: Db, mode: Mode, label: Label, replaces: str) -> None:
+    """Refuse to change or undo a press, if the labeller has since labelled the trace somewhere else."""
+    log = labels.logs(db, mode, [trace_key(label.trace_id)])[label.trace_id]
+    since = [entry for entry in log if entry.seat == label.seat]
+    uids = [entry.uid for entry in since]
+    if label.uid in uids:  # it was sent twice
+        return
+    if replaces in uids:
+        since = since[uids.index(replaces) + 1 :]
+    elif label.choice is not Choice.UNDO:  # a new try at a press that was refused
+        return
+    if standing(since):
+        raise WorkbenchError("You have corrected this label since, and that stands. See My labels.")
+
+
 def _restored(db: Db, mode: Mode, label: Label, log_end: int) -> list[Label]:
     """Return the labeller's earlier label, if this one undoes the second look that replaced it."""
     if label.choice is not Choice.UNDO:
         return []
-    voter = (label.labeller, label.queue is Queue.ADJUDICATION)
     return [
         replace(earlier, uid=f"{label.uid}-restored")
         for earlier in standing(labels.on_trace(db, mode, label.trace_id, up_to=log_end))
-        if (earlier.labeller, earlier.queue is Queue.ADJUDICATION) == voter
+        if earlier.seat == label.seat
     ]

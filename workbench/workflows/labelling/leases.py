@@ -32,6 +32,13 @@ _leases: dict[Hashable, dict[str, _Lease]] = {}
 _lock = Lock()
 
 
+class OutOfReach(NamedTuple):
+    """What is left of a queue that has nothing more for one labeller."""
+
+    open_elsewhere: int = 0  # they get those that another screen lets go
+    for_others: int = 0  # they have answered these, and more votes are wanted
+
+
 def lease(
     work: Hashable, client: ClientState, find: Callable[[set[str]], Sequence[T]], id_of: Callable[[T], str]
 ) -> list[T]:
@@ -61,3 +68,15 @@ def lease_all(
         for work in works:
             _leases[work][client.holder] = renewed
     return items
+
+
+def release(work: Hashable, holder: str, item_id: str) -> None:
+    """End one lease at once, for a holder that does not renew its own."""
+    with _lock:
+        live = _leases.get(work, {})
+        if holder in live:
+            live[holder] = live[holder]._replace(ids=live[holder].ids - {item_id})
+
+
+def script_holder(labeller: str) -> str:
+    return f"library {labeller}"

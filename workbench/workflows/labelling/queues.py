@@ -12,7 +12,7 @@ from workbench.store.notes import confirming
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import as_labeller, note_offers
-from workbench.workflows.labelling.leases import ClientState
+from workbench.workflows.labelling.leases import ClientState, script_holder
 
 MAX_AT_ONCE = 500
 _MOST_TRACES_COUNTED = 5000
@@ -54,7 +54,7 @@ def next_to_label(
         raise NotFoundError("queue", queue, (source.value for source in Source))
     store = as_labeller(store, labeller)
     session = LabelSession(store, mode, Source(queue), batch, text, judge)
-    offers = session.next_items(ClientState(f"library {store.user.name}", checked_count(count)))
+    offers = session.next_items(ClientState(script_holder(store.user.name), checked_count(count)))
     note_offers(store, mode, offers)
     picked = {offer.trace.id: offer.queue for offer in offers if offer.queue in _PICKING}
     if picked:

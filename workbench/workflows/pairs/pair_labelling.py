@@ -18,7 +18,7 @@ from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_spli
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import SKIP, UNDO, LabelledPair, PairLabel
 from workbench.store.pairs.pair_seal import Opening
-from workbench.workflows.labelling.leases import ClientState, lease
+from workbench.workflows.labelling.leases import ClientState, OutOfReach, lease
 from workbench.workflows.pairs.comparisons import comparison_named
 
 MAX_REASON = 5000
@@ -59,12 +59,17 @@ def pairs_to_label(
     client = client or ClientState(user, 10)
 
     def find(taken: set[str]) -> list[BlindPair]:
-        keys = [key for key in map(_key, taken) if key is not None]
         with store.read() as db:
-            pairs = pair_labels.next_pairs(db, compared, user, keys, client.want)
+            pairs = pair_labels.next_pairs(db, compared, user, _keys(taken), client.want)
         return [_blind(pair, user) for pair in pairs]
 
     return lease(("pairs", store.name, compared.id), client, find, lambda pair: pair.id)
+
+
+def pairs_out_of_reach(store: Store, comparison: Comparison, held: Iterable[str]) -> OutOfReach:
+    """Count what is left once `pairs_to_label` has run out, besides the pairs that the user holds."""
+    with store.read() as db:
+        return OutOfReach(*pair_labels.lacking_votes(db, comparison, store.user.name, _keys(held)))
 
 
 def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoice]) -> dict[str, str]:
@@ -175,6 +180,10 @@ def _as_label(key: int, labeller: str, chosen: PairChoice) -> PairLabel:
 
 def _swapped(labeller: str, key: int) -> bool:
     return coin("sides", labeller, key)
+
+
+def _keys(ids: Iterable[str]) -> list[int]:
+    return [key for key in map(_key, ids) if key is not None]
 
 
 def _key(id_: str) -> int | None:

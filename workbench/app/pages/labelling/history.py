@@ -5,14 +5,15 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, show_chat_html, show_trace
 from workbench.app.widgets.pickers import pick_mode
-from workbench.app.widgets.text import literal, user_errors
-from workbench.core.labels import Choice, Label, Mode, Queue, Scope
+from workbench.app.widgets.text import literal, show_error
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Choice, FinalLabel, Label, Mode, Queue, Scope
 from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_modes
-from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, add_label, own_labels
+from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, correct_label, own_labels
 from workbench.workflows.labelling.queues import labelling_progress
 
 _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
@@ -24,6 +25,14 @@ def show(store: Store) -> None:
     if store.user.role is not Role.LABELLER:
         introduction += " Those on traces in the sealed test split are left out."
     st.write(introduction)
+    above_the_list = st.container()
+    _show_list(store)
+    while _refusals():  # of labels that are no longer listed
+        with above_the_list:
+            show_error(_refusals().popitem()[1])
+
+
+def _show_list(store: Store) -> None:
     if not list_modes(store):
         st.info("You have not labelled anything yet.")
         return
@@ -39,7 +48,7 @@ def show(store: Store) -> None:
         return
     st.caption(f"{listing.total:,} listed, newest first.{hidden}")
     for label, trace in listing.labels:
-        _show_label(store, mode, label, trace)
+        _show_label(store, mode, label, trace, listing.overruled.get(label.uid))
     if listing.pages > 1 or not listing.labels:
         st.pagination(listing.pages, key=page_key)
 
@@ -65,41 +74,78 @@ def _subject(mode: Mode, trace: Trace) -> str:
     return next((message.text for message in trace.messages if message.role == "user"), "")
 
 
-def _show_label(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
+def _heading(mode: Mode, label: Label, trace: Trace, overruled_by: FinalLabel | None) -> str:
     heading = [_BADGES[label.choice]]
     if label.step:
         heading.append(f":red-badge[Step {label.step}]")
     if label.queue is Queue.ADJUDICATION:
         heading.append(":blue-badge[Ruling]")
+    if overruled_by:
+        heading.append(":orange-badge[Overruled]")
     if label.criteria_version < mode.criteria.meaning:
         heading.append(":gray-badge[Earlier definition]")
     heading.append(_start(_subject(mode, trace)))
     if label.reason:
         heading.append(f"**Reason:** {_start(label.reason)}")
-    row = st.expander(" ".join(heading), key=f"open {label.uid}", on_change="rerun")
+    return " ".join(heading)
+
+
+def _show_label(
+    store: Store, mode: Mode, label: Label, trace: Trace, overruled_by: FinalLabel | None
+) -> None:
+    key = f"open {label.uid}"
+    if label.uid in _refusals():
+        st.session_state[key] = True
+    row = st.expander(_heading(mode, label, trace, overruled_by), key=key, on_change="rerun")
     if not row.open:
         return
     with row:
         conversation, verdict = st.columns([3, 2], gap="medium")
     with conversation:
         show_trace(trace, scope=mode.scope, marks={label.step: FIRST_WRONG_STEP} if label.step else {})
-    # The version is in the keys, so a form filled in under an earlier definition saves nothing.
-    key = f"{label.uid} {mode.criteria.version}"
-    with verdict, st.form(key):
+    with verdict:
+        if overruled_by:
+            st.warning(_overruling(label, overruled_by))
+        _show_form(store, mode, label, trace)
+
+
+def _overruling(label: Label, final: FinalLabel) -> str:
+    winner = "Pass" if label.choice is Choice.FAIL else "Fail"
+    sentence = f"Most labellers chose **{winner}**, so that is the final label."
+    if final.adjudicated:
+        sentence = f"A ruling made the final label **{winner}**."
+    if final.reason:
+        sentence += f" **Reason:** {literal(final.reason)}"
+    return sentence
+
+
+def _show_form(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
+    uid, choices = label.uid, list(_BADGES)
+    with st.form(uid):
         show_chat_html(f'<div class="chat">{criteria_html(mode.criteria, mode.scope)}</div>')
-        choices = list(_BADGES)
-        choice = st.radio("Your label", choices, choices.index(label.choice), str.capitalize, horizontal=True)
-        reason = st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {key}")
-        step = st.number_input(
-            "With a Fail, the first wrong step", 1, len(steps_of(trace)) or 1, label.step, key=f"step {key}"
-        )
+        chosen = choices.index(label.choice)
+        st.radio("Your label", choices, chosen, str.capitalize, horizontal=True, key=f"choice {uid}")
+        st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {uid}")
+        last = len(steps_of(trace)) or 1
+        st.number_input("With a Fail, the first wrong step", 1, last, label.step, key=f"step {uid}")
         st.caption(f"Given on {label.time[:10]}.")
-        if st.form_submit_button("Save", type="primary"):
-            with user_errors():
-                if choice is Choice.PASS:
-                    step = None
-                if choice is not label.choice and reason == label.reason:
-                    reason = ""  # it explained the other choice
-                add_label(store, mode.name, label.trace_id, choice, reason, queue=label.queue, step=step)
-                st.toast("Saved. It is now at the top of the list.")
-                st.rerun()
+        if uid in _refusals():
+            show_error(_refusals().pop(uid))
+        # A callback has the mode as it was drawn, and runs even if this row has left the list since.
+        st.form_submit_button("Save", type="primary", on_click=_save, args=(store, mode, label))
+
+
+def _save(store: Store, mode: Mode, label: Label) -> None:
+    choice, reason, step = (st.session_state[f"{box} {label.uid}"] for box in ("choice", "reason", "step"))
+    try:
+        correct_label(store, mode, label, Choice(choice), reason, step)
+    except WorkbenchError as error:
+        _refusals()[label.uid] = error
+    else:
+        st.toast("Saved. It is now at the top of the list.")
+
+
+def _refusals() -> dict[str, WorkbenchError]:
+    """The corrections that were refused and are yet to be shown, by their label's uid."""
+    refusals: dict[str, WorkbenchError] = st.session_state.setdefault("refused corrections", {})
+    return refusals

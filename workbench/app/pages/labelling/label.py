@@ -20,11 +20,11 @@ from workbench.app.label_screen import (
     trace_item,
 )
 from workbench.app.navigation import next_step
+from workbench.app.pages.labelling.empty_queue import why_empty
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, votes_html
 from workbench.app.widgets.pickers import narrow_to_batch, pick, pick_judge, pick_mode, stop_for
 from workbench.app.widgets.search import prepare_search
 from workbench.core.labels import Choice, Label, Mode, Queue, Scope
-from workbench.core.plain import counted
 from workbench.core.search import MAX_SEARCH_LENGTH
 from workbench.core.users import Role
 from workbench.store.db.database import Store
@@ -32,24 +32,19 @@ from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import Submission, save_labels
 from workbench.workflows.labelling.leases import ClientState
-from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress, request_flagged
+from workbench.workflows.labelling.queues import labelling_progress, request_flagged
 from workbench.workflows.labelling.splitting import label_goal
 
-_ALL_DONE = "There is nothing left for you to label here."
-# Each queue's name, and what it says when it is empty.
 _QUEUES = {
-    Source.NEXT: ("Next up", _ALL_DONE),
-    Source.RANDOM: ("Random", _ALL_DONE),
-    Source.AUDIT: ("Audit", "No audit is waiting for your labels."),
-    Source.RELABEL: ("Relabel", "Nothing needs a new label. Traces come here when the definition changes."),
-    Source.SEARCH: ("Text search", "No unlabelled trace contains this text."),
-    Source.SIMILAR: ("Similar to known failures", _ALL_DONE),
-    Source.FLAGGED: ("Flagged by a judge", "This judge has flagged no trace that is unlabelled."),
-    Source.SKIPPED: ("Skipped", "No trace that you skipped is still waiting."),
-    Source.ADJUDICATION: (
-        "Adjudication",
-        "No conflict is waiting. In the sealed test split, a majority's label stays.",
-    ),
+    "Next up": Source.NEXT,
+    "Random": Source.RANDOM,
+    "Audit": Source.AUDIT,
+    "Relabel": Source.RELABEL,
+    "Text search": Source.SEARCH,
+    "Similar to known failures": Source.SIMILAR,
+    "Flagged by a judge": Source.FLAGGED,
+    "Skipped": Source.SKIPPED,
+    "Adjudication": Source.ADJUDICATION,
 }
 _FLAGS_PER_REQUEST = 30
 _RULING = '<div class="ruling">Your choice is final. It overrules these votes:</div>'
@@ -75,7 +70,7 @@ def show(store: Store) -> None:
         return
     with top:
         mode = pick_mode(store, insist=True)
-        queues = {name: queue for queue, (name, _) in _QUEUES.items() if queue.open_to(store.user)}
+        queues = {name: queue for name, queue in _QUEUES.items() if queue.open_to(store.user)}
         source = pick("Queue", queues, follows=False)
         also = _also(store, mode, source)
         if not expert:
@@ -162,7 +157,7 @@ def _instructions(session: LabelSession) -> Instructions:
     }
     meters += [Meter(label, count) for label, count in waiting.items() if count]
     questions = [_question(mode) for mode in session.current_modes()]
-    return Instructions(questions, meters, _when_empty(session.source, progress))
+    return Instructions(questions, meters, why_empty(session, progress))
 
 
 def _question(mode: Mode) -> Question:
@@ -179,23 +174,6 @@ def _question(mode: Mode) -> Question:
     criteria, is_about_whole = mode.criteria, mode.scope is Scope.CONVERSATION
     guide = criteria_html(criteria, mode.scope)
     return Question(mode.name, guide, options, criteria.version, criteria.meaning, is_about_whole)
-
-
-def _when_empty(source: Source, progress: LabellingProgress) -> str:
-    if source is Source.AUDIT and progress.left_to_others:
-        return (
-            f"You have seen a verdict or a label on {counted(progress.left_to_others, 'draw')}, on the "
-            "Traces page. Ask another labeller for those. Until then they count as skipped."
-        )
-    if source in (Source.ADJUDICATION, Source.AUDIT) and progress.skipped:
-        way_on = f"To return to {counted(progress.skipped, 'skipped trace')}, choose Skipped under Queue."
-    elif source is not Source.NEXT:
-        way_on = "To go on labelling, choose Next up under Queue."
-    elif progress.conflicts:
-        way_on = f"To settle {counted(progress.conflicts, 'conflict')}, choose Adjudication under Queue."
-    else:
-        way_on = "New work appears by itself."
-    return f"{_QUEUES[source][1]} {way_on}"
 
 
 def _items(session: LabelSession, client: ClientState) -> Iterator[Item]:
@@ -227,7 +205,8 @@ def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
         if answer.choice in set(Choice):
             choice, name = Choice(answer.choice), store.user.name
             label = Label(answer.id, name, choice, answer.version, Queue(queue), answer.reason, answer.uid)
-            submissions.append(Submission(mode, replace(label, step=answer.step), int(log_end)))
+            marked = replace(label, step=answer.step)
+            submissions.append(Submission(mode, marked, int(log_end), answer.replaces))
         else:
             refused[answer.uid] = "That is not one of the choices."
     return refused | save_labels(store, submissions)

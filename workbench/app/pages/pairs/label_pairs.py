@@ -14,19 +14,21 @@ from workbench.app.label_screen import (
     labelling_screen,
 )
 from workbench.app.navigation import next_step
+from workbench.app.pages.labelling.empty_queue import why_no_pair
 from workbench.app.pages.pairs.pair_widgets import pick_comparison
 from workbench.app.widgets.chat import bubble_html, lead_up_html, passages_html, reference_html
 from workbench.app.widgets.markup import markdown_html
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.store.db.database import Store
-from workbench.workflows.labelling.leases import ClientState
+from workbench.workflows.labelling.leases import ClientState, OutOfReach
 from workbench.workflows.pairs.comparisons import list_comparisons
 from workbench.workflows.pairs.pair_labelling import (
     BlindPair,
     PairChoice,
     label_pairs,
     own_pair_count,
+    pairs_out_of_reach,
     pairs_to_label,
 )
 
@@ -39,17 +41,19 @@ _OPTIONS = (
 
 def show(store: Store) -> None:
     comparison = pick_comparison(store, insist=True)
-    name = comparison.name
+    name, left = comparison.name, OutOfReach()
 
     def instructions() -> Instructions:
         done = Meter("Pairs you have labelled", own_pair_count(store, comparison))
         question = Question("Which answer is better?", markdown_html(comparison.criteria), _OPTIONS)
-        return Instructions([question], [done])
+        return Instructions([question], [done], why_no_pair(left))
 
     def next_items(client: ClientState) -> list[Item]:
-        return [
-            _item(pair, [name, digest(comparison.meaning)]) for pair in pairs_to_label(store, name, client)
-        ]
+        nonlocal left
+        pairs = pairs_to_label(store, name, client)
+        if len(pairs) < client.want:
+            left = pairs_out_of_reach(store, comparison, [*client.held, *(pair.id for pair in pairs)])
+        return [_item(pair, [name, digest(comparison.meaning)]) for pair in pairs]
 
     labelling_screen(
         store,
