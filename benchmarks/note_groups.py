@@ -48,7 +48,7 @@ def first_suggestions(path, seed, *, whole_runs=False):
 
 
 def drawn_traces(rng, share, n, cluster_size, hidden):
-    """A cluster's traces are alike 7 times in 10. Of those in the group, `hidden` are skipped or ungrouped."""
+    """A cluster's traces are alike 7 times in 10. Of the hits, `hidden` are skipped or ungrouped."""
     traces = []
     for cluster in range(n // cluster_size):
         usual = rng.random() < share
