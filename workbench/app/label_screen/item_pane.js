@@ -1,6 +1,8 @@
 // The conversation on screen: where it opens, the step that the keys are on, and the step that is marked.
 
 const MARGIN = 8;
+const STEPS_IN_FIRST_FRAME = 7;
+const REST_AFTER_MS = 100;
 const numberOf = (step) => Number(step.dataset.step);
 
 class ItemPane {
@@ -32,10 +34,25 @@ class ItemPane {
   }
 
   scrollToStart() {
-    requestAnimationFrame(() => {
-      this.pane.scrollTop = this.startingPoint();
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => {
+      // Laying out all of a long run would hold up its first frame, so the steps out of view come just after.
+      const deferred = this.stepsOutOfView();
+      const show = (isAll) => {
+        for (const step of deferred) step.hidden = !isAll;
+        this.pane.scrollTop = this.startingPoint();
+      };
+      show(false);
       this.passages.scrollTop = 0;
+      if (deferred.length) setTimeout(() => show(true), REST_AFTER_MS);
     });
+  }
+
+  stepsOutOfView() {
+    const steps = [...this.pane.querySelectorAll(".steps > .step")];
+    if (this.marked) return [];
+    if (this.pane.classList.contains("whole")) return steps.slice(STEPS_IN_FIRST_FRAME);
+    return steps.slice(0, -STEPS_IN_FIRST_FRAME);
   }
 
   // With no room beside the answer, they follow it.
