@@ -133,7 +133,7 @@ def test_the_lowest_of_nested_steps_is_marked_on_the_labels_that_stand(load, lab
     assert labels(column="reason")[0] == "First."
     assert load({"failures": failures}, traces=False, **options).labels == 0
     with pytest.raises(WorkbenchError, match=r"another step.*\n.*--relabel"):
-        load({"failures": [[{"at": 8, "why": ""}], []]}, traces=False, **options)
+        load({"failures": [[{"at": 8, "why": ""}]]}, traces=False, **options)
 
 
 def test_each_category_gets_its_own_step(load, labels):

@@ -106,18 +106,27 @@ def _tables_in(path: Path) -> list[Path]:
     return files
 
 
-def _rows_for(source: Source, named: Mapping[str, str | None]) -> tuple[str, Iterator[Row]]:
+def _rows_for(
+    source: Source, named: Mapping[str, str | None], of_labels: Collection[str]
+) -> tuple[str, Iterator[Row]]:
     """Return the format's name and the rows. No tool's reader stands between a user and a named column."""
     rows = rows_of(source)
-    first = list(islice(rows, 1))
+    first = list(islice(rows, 2))
     rows = chain(first, rows)
-    if first and are_the_users_own(named, first[0][1]):
+    is_one_row = len(first) == 1 and _lists_its_failures(first[0][1], of_labels)
+    if is_one_row or any(are_the_users_own(named, row) for _, row in first):
         return "a table", rows
     format_, rows = flattened(source, rows)
     columns = [column for role, column in named.items() if column and role != "id"]
     if columns:
         return format_, ((number, _with_own_cells(row, columns)) for number, row in rows)
     return format_, rows
+
+
+def _lists_its_failures(row: dict[str, Any], of_labels: Collection[str]) -> bool:
+    """Tell one row of labels, such as {"id": 1, "failures": [...]}, from a document that wraps its rows."""
+    lists = [name for name, cell in row.items() if isinstance(cell, list)]
+    return any(path.startswith(f"{name}.") and name != "scores" for name in lists for path in of_labels)
 
 
 def _with_own_cells(row: dict[str, Any], columns: list[str]) -> dict[str, Any]:
@@ -150,7 +159,7 @@ class TraceReader:
         id_prefix: str = "",
     ) -> None:
         self.source = source
-        self.format, rows = _rows_for(source, named)
+        self.format, rows = _rows_for(source, named, hidden)
         self.table = table = Table.stream(source, rows)
         table.require_rows()
         for name, value in (where or {}).items():
@@ -179,7 +188,9 @@ class TraceReader:
         """The columns of the rows read so far that no trace holds, each with the reason."""
         used = {*self.roles.values(), *self._spare.hidden, *self._spare.wanted}
         unread = [name for name in unread_fields(self.table.head) if not {name, f"scores.{name}"} & used]
-        return dict.fromkeys(unread, f"is not read from {self.format}") | self._spare.withheld
+        withheld = dict.fromkeys(unread, f"is not read from {self.format}") | self._spare.withheld
+        partly_read = {column.partition(".")[0] for column in used}
+        return {name: why for name, why in withheld.items() if name not in partly_read}
 
     @property
     def spare_columns(self) -> list[str]:
@@ -211,7 +222,7 @@ class TraceReader:
             raise self.source.error(
                 f"no column was recognised as the {' or the '.join(missing)}. Name it with "
                 f"{' and '.join('--' + role for role in missing)}, from: {self._fields_seen}. "
-                "For a column that holds a whole chat, use --messages."
+                "For a column that holds a whole chat, use --messages. For a file of labels, use --id."
             )
         is_all_blank = not any(map(_says_something, self.table.head))
         if is_all_blank and not self.roles.keys() & {"question", "answer"} and "messages" not in self._named:
