@@ -26,6 +26,7 @@ class Validation:
     errors: int = 0  # calls that kept failing, among the traces with no verdict
     hunted: Confusion = NOTHING_SCORED  # of the other test traces; it corrects nothing
     is_reread: bool = False  # a later release reads some of its replies otherwise
+    traces_changed: bool = False  # a later release reads some of its test traces otherwise
     model_ends: str | None = None  # the date on which the provider will shut the model down
 
     @property

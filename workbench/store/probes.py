@@ -1,6 +1,6 @@
 """What a judge said in each probe of a dev trace or pair. The figures are worked out when they are read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Column, ColumnElement, Table, Text, delete, insert, select
@@ -37,6 +37,11 @@ class Said(NamedTuple):
 class Trials(NamedTuple):
     family: str  # the judge's
     said: Mapping[int, Mapping[str, Said]]  # by the key of the trace or pair, then by variant
+
+
+def forget(db: Db, version: Version, keys: Sequence[int]) -> None:
+    about_them = judge_trials.c.trace_key.in_(keys)
+    db.execute(delete(judge_trials).where(judge_trials.c.version_id == version.id, about_them))
 
 
 def save_for_judge(db: Db, version: Version, family: str, said: Mapping[tuple[int, str], Said]) -> None:

@@ -20,6 +20,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    delete,
     exists,
     insert,
     select,
@@ -115,6 +116,10 @@ def listed(db: Db) -> list[Scorer]:
     return [Scorer(*row) for row in db.execute(query.order_by(scorers.c.name))]
 
 
+def every_version(db: Db) -> list[Scorer]:
+    return [Scorer(*row) for row in db.execute(select(*scorers.c["id", "name", "fingerprint", "spec"]))]
+
+
 def named(db: Db, name: str) -> Scorer:
     known = {scorer.name: scorer for scorer in listed(db)}
     if name not in known:
@@ -137,6 +142,15 @@ def save(db: Db, scorer: Scorer, batch: Batch, by_trace: Mapping[str, Score]) ->
         _add_to_sums(db, scorer, batch, keys, -1)
         replace_rows(db, scores, [(scorer.id, batch.id, key, *_as_row(by_key[key])) for key in keys])
         _add_to_sums(db, scorer, batch, keys, +1)
+
+
+def forget(db: Db, scorer: Scorer, keys: list[int]) -> None:
+    """Delete the scores of these traces, in every batch."""
+    holding = select(members.c.batch_id).where(members.c.trace_key.in_(keys))
+    for row in db.execute(select(batches).where(batches.c.id.in_(holding))).all():
+        batch = Batch(*row)
+        _add_to_sums(db, scorer, batch, keys, -1)
+        db.execute(delete(scores).where(_of(scorer, batch), scores.c.trace_key.in_(keys)))
 
 
 def page(db: Db, scorer: Scorer, batch: Batch, after: int | None, size: int) -> list[Scored]:

@@ -1,4 +1,4 @@
-"""Traces. What a stored one says never changes; it can only gain a time, model, group or metadata."""
+"""Traces. What a stored one says changes only where an earlier release misread its file."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -84,6 +84,15 @@ def replace_details(db: Db, changed: Sequence[Trace]) -> None:
     if changed:
         rows = [{"trace": trace_key(trace.id), "details": _details(trace)} for trace in changed]
         db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
+
+
+def replace_text(db: Db, changed: Sequence[Trace]) -> None:
+    """Save other readings of stored traces, under the same ids."""
+    if changed:
+        names = ("trace", "id", "content_hash", "question", "answer", "details")
+        rows = [dict(zip(names, encode(trace), strict=True)) for trace in changed]
+        db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
+        search_backlog.add(db, [trace_key(trace.id) for trace in changed])
 
 
 def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:

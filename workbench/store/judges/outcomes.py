@@ -1,9 +1,9 @@
 """Each judge version's one outcome for a trace."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Float, Integer, Row, Table, Text, select
+from sqlalchemy import Column, ColumnElement, Float, Integer, Row, Table, Text, delete, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.text import storable
@@ -69,6 +69,11 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
 def save_for_new_traces(db: Db, version: Version, by_key: Mapping[int, Outcome]) -> None:
     """Store the outcomes of traces that have none, and are in no batch yet whose counts would change."""
     insert_rows(db, outcomes, [(key, version.id, *_as_row(outcome)) for key, outcome in by_key.items()])
+
+
+def forget(db: Db, version: Version, keys: Sequence[int]) -> None:
+    count_in_tallies(db, -1, keys, version_id=version.id)
+    db.execute(delete(outcomes).where(outcomes.c.version_id == version.id, outcomes.c.trace_key.in_(keys)))
 
 
 def tally(db: Db, version: Version, batch: Batch) -> Tally:

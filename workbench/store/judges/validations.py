@@ -115,6 +115,17 @@ def mark_if_verdicts_changed(db: Db, version: Version) -> None:
         db.execute(update(validations).where(this).values(result={**result, "is_reread": True}))
 
 
+def mark_if_among_its_traces(db: Db, version: Version, keys: Sequence[int]) -> None:
+    """Note on the latest validation if it rests on any of these traces, whose text has changed."""
+    rows = select(evidence).where(
+        evidence.c.validation_id == latest_id(version), evidence.c.trace_key.in_(keys)
+    )
+    result = latest(db, version)
+    if result and db.scalar(select(rows.exists())):
+        this = validations.c.id == latest_id(version)
+        db.execute(update(validations).where(this).values(result={**result, "traces_changed": True}))
+
+
 def validated_ids(db: Db) -> set[int]:
     return set(db.scalars(select(validations.c.version_id)))
 

@@ -50,6 +50,10 @@ def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> s
             f"The validation is stale: the definition of {mode.name!r} has changed since. "
             "Validate again, once no trace waits to be relabelled."
         )
+    if validation.traces_changed:
+        return (
+            "The validation is stale: this release reads some of its test traces differently. Validate again."
+        )
     if validation.is_reread:
         return (
             "The validation is stale: this release reads some of the judge's replies differently. "

@@ -31,6 +31,7 @@ from workbench.workflows.data.intake.merging import (
     share_verdicts,
 )
 from workbench.workflows.data.intake.options import Imported, Options
+from workbench.workflows.data.intake.rereading import Rereader
 from workbench.workflows.data.listing import only_mode
 
 _CONFLICTS_SHOWN = 10
@@ -47,6 +48,7 @@ class Loader:
         self._db, self._options = db, options
         self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
         self._deduplicator = Deduplicator(db, self._batch)
+        self._rereader = Rereader(db, self._batch, self.result)
         self._copies_left: list[tuple[str, str]] = []
         self._version = self._categories = None
         self._scope = Scope.ANSWER
@@ -128,7 +130,7 @@ class Loader:
 
     def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
         """Store the rows that are plainly new, and yield those that need a closer look."""
-        for chunk in reader.source.chunks(reader, _CHUNK):
+        for chunk in reader.source.chunks(self._rereader.other_rows(reader), _CHUNK):
             rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
             self._count_new(reader.source, rows.new)
@@ -155,6 +157,10 @@ class Loader:
         if may_add and self._batch.before:
             self._batch.is_wanted = True
         rows = label_columns.with_passed_over_as_skips(reader)
+        if may_add:
+            rows = self._rereader.with_stored_ids(
+                reader, rows, label_columns.labeller_in, has_labels=label_columns.has_labels
+            )
         head = source.head(rows, _LARGE_CHUNK)
         joiner = Joiner(
             self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add

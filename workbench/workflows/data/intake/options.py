@@ -102,6 +102,7 @@ class Imported:
     batch_size: int = 0  # with the traces of earlier imports
     batch_lacks: int = 0  # skipped rows that are not in the batch
     replaced: int = 0  # earlier batches' traces that stood in this one for rows which now have their own
+    reread: int = 0  # traces that an earlier release read otherwise, and that now have today's reading
     no_answer: int = 0
     labels: int = 0
     labels_known: int = 0
