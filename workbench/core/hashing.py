@@ -6,6 +6,8 @@ from typing import Any
 
 import orjson
 
+_LAYOUT = str.maketrans("", "", " \t\r\n\"'[]{},")
+
 
 def digest(value: Any, size: int = 16) -> str:
     """`size` bytes of hash, in hex."""
@@ -20,3 +22,12 @@ def trace_key(trace_id: str) -> int:
 
 def ids_by_key(trace_ids: Iterable[str]) -> dict[int, str]:
     return {trace_key(id_): id_ for id_ in trace_ids}
+
+
+def text_key(text: str) -> int:
+    """Give a text a key that is the same however a value in it was written out. Stored keys depend on it."""
+    return trace_key(without_layout(text))
+
+
+def without_layout(text: str) -> str:
+    return text.translate(_LAYOUT)

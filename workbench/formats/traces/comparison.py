@@ -6,7 +6,7 @@ from workbench.core.traces import Trace
 
 CUT = " […cut to fit the cell]"
 _SPACES_AND_QUOTES = b'" \t\n\v\f\r\x1c\x1d\x1e\x1f'
-_OTHERS = ("system", "history", "tools", "references", "context")
+_OTHERS = ("system", "history", "tools", "closing", "attachments", "references", "context")
 
 
 def loose(text: str | None) -> str:

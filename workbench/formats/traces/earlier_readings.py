@@ -4,20 +4,23 @@ No earlier reader is kept. Each took its texts whole from the row, so a stored t
 holds everything that it says, and neither gives another answer nor carries the conversation on.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
+from workbench.core.hashing import without_layout
 from workbench.core.traces import Message, Trace
 from workbench.formats.label_values import look_like_critiques, look_like_verdicts
 from workbench.formats.tables.column_names import names_a_remark
-from workbench.formats.tables.json_values import as_list, as_text, parse_if_json
+from workbench.formats.tables.json_values import as_text, parse_if_json, parse_if_literal
 from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.messages import Turn, is_chat, without_reasoning
 from workbench.formats.traces.row_ids import METADATA, attributes_of, contradictions
 
-_LAYOUT = str.maketrans("", "", " \t\r\n\"'[]{},")  # what writing a value out in another way can change
+_RANDOM_ID = re.compile(r"[0-9a-f-]{16,}")
+_CHOSEN_BY_READERS = ("model", "group", f"{METADATA}id", f"{METADATA}name")
 _ATTRIBUTES = ("id", "group", "model", "time", "metadata")
 _CONTENT = [name for name in Trace._fields if name not in _ATTRIBUTES]
 
@@ -50,14 +53,11 @@ class Rereading:
         if not self._may_have_the_id_of(stored, has_own_id):
             return False
         is_unchanged = self.in_place_of(stored).content_hash in hashes or self.trace.content_hash in hashes
-        has_its_id = has_own_id and stored.id == self.trace.id
-        if self.is_from_a_tool:  # a tool may give each run of a task that task's id
-            has_its_id &= not is_unchanged and stored.model in (self.trace.model, *self.texts)
-        if not (has_its_id or self._has_the_attributes_of(stored, is_unchanged)):
+        if not self._is_from_the_run_of(stored, has_own_id, is_unchanged):
             return False
         if is_unchanged or hash_before:
             return is_unchanged
-        if self.is_plain or stored.time not in ("", self.trace.time) or not self._holds_all_of(stored):
+        if self.is_plain or not self._holds_all_of(stored):
             return False
         if self.is_from_a_tool and (has_own_id or stored.time or "id" in stored.metadata):
             return self._has_the_answer_of(stored)  # it is the same record, however much more is read of it
@@ -76,7 +76,7 @@ class Rereading:
             id=stored.id,
             references=row.references or stored.references,
             system=row.system or stored.system,
-            context=row.context or stored.context,
+            context=row.context if self.is_from_a_tool else row.context or stored.context,
         )
 
     def loses_turns_of(self, stored: Trace) -> bool:
@@ -92,14 +92,26 @@ class Rereading:
             return True
         return stored.id == (row.id or row.group)
 
+    def _is_from_the_run_of(self, stored: Trace, has_own_id: bool, is_unchanged: bool) -> bool:
+        """A tracer's random id names one run. A task's id, or none, may come again with another run."""
+        row = self.trace
+        is_random = has_own_id and self.is_from_a_tool and bool(_RANDOM_ID.fullmatch(stored.id))
+        if is_random and (stored.id == row.id or stored.time == row.time):
+            return True
+        if stored.time not in ("", row.time):
+            return False
+        if not (has_own_id and stored.id == row.id):
+            return self._has_the_attributes_of(stored, is_unchanged)
+        if self.is_from_a_tool and is_unchanged:
+            return self._has_the_attributes_of(stored, is_unchanged)
+        return stored.model == row.model or stored.model in self.texts
+
     def _has_the_attributes_of(self, stored: Trace, is_unchanged: bool) -> bool:
         """With no id to go by, the same words at another time or in another channel are another trace."""
         scalars = {name: value for name, value in stored.metadata.items() if not _is_structured(value)}
         before, now = attributes_of(stored._replace(metadata=scalars)), attributes_of(self.trace)
         if self.is_from_a_tool:  # its reader may now take these from other fields
-            now = {
-                name: value for name, value in now.items() if name not in ("model", "group", f"{METADATA}id")
-            }
+            now = {name: value for name, value in now.items() if name not in _CHOSEN_BY_READERS}
         if contradictions(before, now) or (is_unchanged and stored.time != self.trace.time):
             return False
         if self.is_plain:  # it gains only what an earlier release took for a label's reason, and a group
@@ -110,20 +122,22 @@ class Rereading:
         return all(name in now or value in cells for name, value in before.items())
 
     def _holds_all_of(self, stored: Trace) -> bool:
-        said = map(_words_of, stored.messages)
+        # A tool's reader puts calls together from several fields.
+        messages = (m for m in stored.messages if not (self.is_from_a_tool and m.role == "tool_call"))
+        said = map(_words_of, messages)
         return all(map(self._holds, (stored.system, *said, *stored.references, *stored.context)))
 
     def _holds(self, text: str) -> bool:
         """Tell whether the text is one of the row's, several line after line, or JSON made of them."""
-        if _bare(text) in self._bare_texts or self._holds_in_parts(text):
+        if without_layout(text) in self._bare_texts or self._holds_in_parts(text):
             return True
-        value = parse_if_json(text)
+        value = parse_if_literal(text)
         if isinstance(value, dict):
             value = list(value.values())
         return isinstance(value, list) and all(self._holds(as_text(item)) for item in value)
 
     def _holds_in_parts(self, text: str) -> bool:
-        lines = list(map(_bare, text.split("\n")))
+        lines = list(map(without_layout, text.split("\n")))
         whole, starts = "".join(lines), {0}
         for end in accumulate(map(len, lines)):
             if any(whole[start:end] in self._bare_texts for start in starts):
@@ -132,20 +146,19 @@ class Rereading:
 
     @cached_property
     def _bare_texts(self) -> set[str]:
-        return set(map(_bare, self.texts))
+        return set(map(without_layout, self.texts))
 
     def _has_the_answer_of(self, stored: Trace) -> bool:
         """The earlier answer may be missing, or be the JSON around today's. It is never another text."""
         before, now = stored.answer, self.trace.answer
-        if before is None or _bare(before) == _bare(now or ""):
+        if before is None or without_layout(before) == without_layout(now or ""):
             return True
         if _is_structured(before):
-            is_inside = now is None or _bare(now) in _all_words(before)
-            return is_inside or not (self._has_answer_column or _is_structured(now))
+            return now is None or without_layout(now) in _all_words(before)
         if self._has_answer_column:
             return False
         last_said = next((text for role, text in self.trace.messages[::-1] if role == "assistant"), "")
-        return _bare(before) in map(_bare, (last_said, *last_said.split("\n")))
+        return without_layout(before) in map(without_layout, (last_said, *last_said.split("\n")))
 
     def _says_no_more_than(self, stored: Trace, *, but_the_answer: bool) -> bool:
         """A log may hold a conversation once for each of its turns, and each is a trace of its own."""
@@ -162,7 +175,7 @@ class Rereading:
         known = _all_words(kept)
         if any(map(is_chat, stored.metadata.values())):  # metadata never holds a text such as "Yes, please"
             said = [text for text in said if not (look_like_critiques([text]) or look_like_verdicts([text]))]
-        return all(_bare(line) in known for text in (row.system, *said) for line in text.split("\n"))
+        return all(without_layout(line) in known for text in (row.system, *said) for line in text.split("\n"))
 
 
 def _is_structured(value: Any) -> bool:
@@ -178,10 +191,8 @@ def _texts_in(value: Any) -> Iterator[str]:
     yield as_text(value)
     if isinstance(value, str):
         yield without_reasoning(value)
-        inner = parse_if_json(value, '[{"')
-        if inner is value and value.startswith("['"):
-            inner = as_list(value)
-        if inner not in (value, [value]):
+        inner = parse_if_literal(parse_if_json(value, '[{"'))
+        if inner != value:
             yield from _texts_in(inner)
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
@@ -189,7 +200,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def _all_words(value: Any) -> str:
-    return "\0".join(map(_bare, _texts_in(value)))
+    return "\0".join(map(without_layout, _texts_in(value)))
 
 
 def _words_of(message: Message) -> str:
@@ -197,7 +208,3 @@ def _words_of(message: Message) -> str:
     if message.role == "tool_call" and message.text.endswith(")"):
         return message.text.partition("(")[2][:-1]
     return message.text
-
-
-def _bare(text: str) -> str:
-    return text.translate(_LAYOUT)

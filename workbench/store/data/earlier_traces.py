@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, Column, Index, Table, Text, select, union, update
 
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import text_key, trace_key
 from workbench.core.traces import Trace
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, metadata, trace_column
@@ -83,4 +83,4 @@ def _text_keys(trace: Trace) -> tuple[int, int]:
     """Choose two texts that few other traces share, even where many end alike or begin alike."""
     shorter, longer = sorted((trace.question, trace.answer or ""), key=len)
     asked_before = (text for role, text in trace.history if role == "user")
-    return trace_key(longer), trace_key(max([shorter, *asked_before], key=len))
+    return text_key(longer), text_key(max([shorter, *asked_before], key=len))

@@ -8,6 +8,7 @@ from workbench.formats.label_values import Judgement, Origin
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
 from workbench.formats.tables.sources import Row, Source
+from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.messages import Turn, turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row
 from workbench.formats.traces.tools.span_trees import Span, tool_turns
@@ -105,7 +106,7 @@ def flatten_golden(golden: Record) -> Record:
     if steps:
         row.pop(columns.get("tools_called", ""), None)
         row["tool_steps"] = steps
-    return row
+    return row | {ORIGINAL: golden}
 
 
 def _passages(cell: Any, is_joined: bool) -> list[Any]:

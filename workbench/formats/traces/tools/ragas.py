@@ -3,6 +3,7 @@
 import re
 
 from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.tools.flat import Record
 
 _METRIC = re.compile(
@@ -23,4 +24,7 @@ def recognises(record: Record) -> bool:
 def flatten(record: Record) -> Record:
     metrics = list(filter(_METRIC.fullmatch, record))
     scores = {name: [Judgement(record[name], Origin.MACHINE)] for name in metrics}
-    return {name: cell for name, cell in record.items() if name not in scores} | {"scores": scores}
+    return {name: cell for name, cell in record.items() if name not in scores} | {
+        "scores": scores,
+        ORIGINAL: record,
+    }

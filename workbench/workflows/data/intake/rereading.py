@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import text_key, trace_key
 from workbench.core.traces import Trace
 from workbench.formats.traces.earlier_readings import Rereading, say_the_same
 from workbench.formats.traces.reading import TraceReader, TraceRow
@@ -105,8 +105,8 @@ class Rereader:
         keys_by_row = []
         for row, own_key, texts in zip(rows, own_keys, text_keys, strict=True):
             keys = [own_key, *self._with_texts(texts)]
-            if row.is_from_a_tool:  # any of its texts may have been its id
-                keys += sorted(texts)
+            if texts and row.is_from_a_tool:  # any of its texts may have been its id
+                keys += sorted(map(trace_key, row.texts))
             elif row.trace.group and not row.trace.id:
                 keys.append(trace_key(row.trace.group))
             keys_by_row.append(keys)
@@ -182,7 +182,7 @@ class Rereader:
 def _text_keys(row: Rereading) -> set[int]:
     if row.trace.id and not row.is_from_a_tool:
         return set()
-    return set(map(trace_key, row.texts))
+    return set(map(text_key, row.texts))
 
 
 def _with_attributes(now: Trace, before: Trace, has_labels: bool, is_in_a_split: bool) -> Trace:

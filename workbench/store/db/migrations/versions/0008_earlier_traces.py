@@ -7,7 +7,7 @@ import orjson
 import sqlalchemy as sa
 from alembic import op
 
-from workbench.core.hashing import trace_key
+from workbench.core.hashing import text_key
 
 revision = "0008"
 down_revision = "0007"
@@ -60,7 +60,7 @@ def _pages(db: sa.Connection) -> Iterator[Any]:
 def _text_keys(question: str, answer: str | None, details: str) -> tuple[int, int]:
     shorter, longer = sorted((question, answer or ""), key=len)
     asked_before = (text for role, text in orjson.loads(details).get("history", ()) if role == "user")
-    return trace_key(longer), trace_key(max([shorter, *asked_before], key=len))
+    return text_key(longer), text_key(max([shorter, *asked_before], key=len))
 
 
 def _with_its_answer(question: str, details: dict[str, Any]) -> dict[str, Any] | None:
