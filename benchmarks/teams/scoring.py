@@ -22,6 +22,8 @@ OWED_A_HEADLINE = {
     "audit_before_labelling",
     "hunted_file",
     "retire_after_hunting",
+    "from_notes",
+    "notes_take_every_blatant_failure",
     "rare_mode_on_traces_split_before",
     "two_modes_split_in_either_order",
     "sample_after_another_modes_hunt",

@@ -200,6 +200,43 @@ def retire_after_hunting(team):
     return team.result_on(team.produce(HALF_SUBTLE, BATCH))
 
 
+# From notes. A reader notices the blatant failures, which the judge finds easy too.
+
+
+def note_and_promote(team, ids):
+    """Return the ids of the noted traces."""
+    blatant = {id_ for id_ in ids if team.answers[id_].fails and not team.answers[id_].is_subtle}
+    notes = []
+    for id_ in ids:
+        if id_ in blatant:
+            notes.append(team.project.add_note(id_, "Wrong."))
+        else:
+            team.project.mark_fine(id_)
+    team.project.group_notes(MODE, [note.id for note in notes])
+    team.project.promote_group(MODE)
+    return [note.trace_id for note in notes]
+
+
+@world
+def from_notes(team):
+    add_pool(team, HALF_SUBTLE, 800)
+    noted = note_and_promote(team, [trace.id for trace in team.project.next_to_read(count=400)])
+    team.work("next", len(noted) + 250)
+    team.validate()
+    return team.result_on(team.produce(HALF_SUBTLE, BATCH))
+
+
+@world
+def notes_take_every_blatant_failure(team):
+    add_pool(team, HALF_SUBTLE, 800)
+    suspects = [answer.id for answer in team.batches[POOL] if answer.text.endswith(TELLS)]
+    team.label(note_and_promote(team, suspects))
+    team.project.split(MODE)
+    team.work("random", 300)
+    team.validate()
+    return team.result_on(team.produce(HALF_SUBTLE, BATCH))
+
+
 # Two failure modes. The other one is a tell-tale word, so its failures are those that the judge finds easy.
 
 
