@@ -270,6 +270,7 @@ def test_a_later_turn_in_the_users_role_may_be_a_tools(read, later, question, ro
         step(1, "agent", Q, f"Result(output='{A}')"),
         step(1, "agent", Q, {"wording": A, "sources": []}),
         step(1, "agent", Q),
+        step(1, "agent", {"task": Q, "stream": False}, A),
     ],
 )
 def test_what_the_root_does_not_say_plainly_comes_from_the_model(read, root):
@@ -300,6 +301,28 @@ def test_a_run_that_crashed_has_no_answer(write):
 
 def test_a_rerankers_passages_replace_those_that_it_was_given(read):
     assert read(*RUN, step(6, "reranker", Q, [{"text": "It's free."}])).context == ("It's free.",)
+
+
+def test_an_observation_is_not_the_question_where_there_is_no_root(read):
+    prompt = [USER, said("Action: track"), {"role": "user", "content": "Observation: lost"}]
+    trace = read(step(2, "llm", prompt, [said(A)]))
+    assert (trace.question, trace.tools[-1]) == (Q, ("tool_result", "Observation: lost"))
+
+
+def test_an_agents_own_messages_are_read_where_they_end_with_its_output(write):
+    root = otlp_span(RUN[0])
+    root["attributes"].append({"key": "llm.output_messages", "value": json.dumps([CALLING, said(A)])})
+    [trace] = read_traces(write([root, otlp_span(RUN[3])]))
+    assert trace.tools == (("assistant", "Let me check."), TRACK, ("tool_error", "KeyError"))
+
+
+def test_words_about_a_call_are_no_second_call(read):
+    about = {"role": "tool-call", "content": [{"type": "text", "text": "Calling track"}]}
+    prompt = [USER, about, {"role": "user", "content": "Observation: lost"}]
+    trace = read(
+        RUN[0], step(2, "tool", {"order": "404"}, "lost", name="track"), step(3, "llm", prompt, [said(A)])
+    )
+    assert trace.tools == (("assistant", "Calling track"), TRACK, ("tool_result", "Observation: lost"))
 
 
 GEMINI_CALL = {"role": "model", "parts": [{"function_call": {"name": "track", "args": {"order": "404"}}}]}

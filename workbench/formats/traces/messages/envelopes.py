@@ -59,7 +59,7 @@ ENVELOPE_KEYS = {
     "tool_calls",
     "usage_metadata",
 }
-QUESTION_KEYS = (*ROLES["question"], "result", "content", "text")
+QUESTION_KEYS = (*ROLES["question"], "result", "content", "text", "task")
 _ANSWER_KEYS = (*ROLES["answer"], "result")
 
 

@@ -186,4 +186,6 @@ def _call_turns(item: dict[str, Any], content: Any) -> list[Turn]:
         return [call_turn(item), *message_turns(item | {"content": returned}, "tool_result")]
     if content is None:
         return [call_turn(item)]
+    if isinstance(content, list) and all(_typed(as_dict(part))[0] == "text" for part in content):
+        return message_turns({"content": content}, "assistant")  # words about a call, as smolagents writes
     return [Turn("tool_call", as_text(content))]

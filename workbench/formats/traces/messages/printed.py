@@ -8,7 +8,7 @@ from workbench.formats.tables.json_values import listed, parse_if_literal
 from workbench.formats.traces.messages.envelopes import has_messages
 from workbench.formats.traces.messages.speakers import is_chat
 
-_FIELD = r"\b(content|role|output|final_output|choices|text|raw|messages?|response)="
+_FIELD = r"\b(content|role|arguments|output|final_output|choices|text|raw|messages?|response)="
 _PRINTED_OBJECT = re.compile(
     rf"<[\w. ]+ at 0x[0-9a-f]+>\Z|[A-Z]\w*\((?=\w+=)(?=.*\)\Z).*?{_FIELD}|(content|role)=['\"](?=.* \w+=)",
     re.DOTALL,

@@ -9,7 +9,7 @@ from typing import Any
 from workbench.formats.tables.json_values import as_list, as_text, dicts_in, first_of, parse_if_json
 from workbench.formats.traces.tools import otlp
 from workbench.formats.traces.tools.flat import Record
-from workbench.formats.traces.tools.span_trees import Kind, Span, instant
+from workbench.formats.traces.tools.span_trees import Kind, Span, answer_of, instant
 
 _KINDS = (
     "openinference.span.kind",
@@ -138,7 +138,14 @@ def _input_and_output(kind: Kind, attributes: Record) -> tuple[Any, Any]:
         return given, _first(attributes, *_PASSAGES) or returned
     if kind is Kind.MODEL:
         return prompt or given, reply or _with_calls(returned, attributes)
-    return given or prompt, _first(attributes, *_OUTPUTS, *_REPLIES)
+    if returned is None or _ends_with(reply, returned):
+        returned = reply
+    return given or prompt, returned
+
+
+def _ends_with(messages: Any, answer: Any) -> bool:
+    """Tell whether an agent's messages lead up to its output, and so say more than that does."""
+    return messages is not None and answer_of(Span(output=messages)) == answer
 
 
 def _tool_result(attributes: Record, reply: Any) -> Any:

@@ -72,7 +72,9 @@ def _from_calls(calls: list[ModelCall], paths: tuple[str, str]) -> Conversation:
     turns = turns_in(last, paths)  # unlike a thread, these are refused if their shape is unknown
     if last_user_turn(turns) < 0:
         turns = thread(calls) or turns
-    return Conversation(turns, last)
+    first_reply = next((at for at, turn in enumerate(turns) if turn.role == "assistant"), len(turns))
+    later = [_with_true_role(turn, is_templated=False) for turn in turns[first_reply:]]
+    return Conversation(turns[:first_reply] + later, last)
 
 
 def _from_root(root: Span, told: list[Turn], calls: list[ModelCall]) -> Conversation:

@@ -61,10 +61,15 @@ def read_run(tree: Tree, paths: tuple[str, str] = ("input", "output")) -> Run:
 
 
 def _passages(tree: Tree, recorded: Record) -> list[Any]:
-    """List what was retrieved, each passage once. With no retriever's span, the root may hold them."""
-    passages = {as_text(passage): passage for span in tree.retrievers for passage in _retrieved(span.output)}
+    """List what each search added to the ones before it. With no retriever's span, the root may hold it."""
+    passages: list[Any] = []
+    known: set[str] = set()
+    for span in tree.retrievers:
+        added = [passage for passage in _retrieved(span.output) if as_text(passage) not in known]
+        passages += added
+        known.update(map(as_text, added))
     if passages:
-        return list(passages.values())
+        return passages
     for value in recorded.values():
         held = first_of(value, *ROLES["context"])
         if held and not is_printed_object(held):

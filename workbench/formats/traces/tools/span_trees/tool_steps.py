@@ -7,6 +7,7 @@ from typing import Any
 
 from workbench.formats.tables.json_values import as_text, parse_if_literal
 from workbench.formats.traces.messages import Turn, decoded, holds_messages, turns_of
+from workbench.formats.traces.messages.printed import is_printed_object
 from workbench.formats.traces.tools.span_trees.model_calls import ModelCall
 from workbench.formats.traces.tools.span_trees.tree import Kind, Span, Tree
 
@@ -96,7 +97,8 @@ def _said_before(
     said_before, said, tool_spans = {}, None, set(tools)
     for span in tree.spans:
         for turn in replies.get(span, []):
-            if turn.role == "assistant" and turn.text and turn.text not in shown:
+            is_new = turn.role == "assistant" and turn.text and turn.text not in shown
+            if is_new and not is_printed_object(turn.text):
                 said = turn
         if said and span in tool_spans:
             said_before[span], said = [said], None
