@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from workbench import WorkbenchError, read_traces
+from workbench import Project, WorkbenchError, read_traces
 from workbench.core.traces import Message
 from workbench.formats.label_columns import LabelColumns, LabelOptions
 from workbench.formats.tables.sources import Source
@@ -313,3 +313,24 @@ def test_an_experiments_runs_of_one_example_share_its_group_and_reference(saved)
         ("A", "ex", "R", "m"),
         ("B", "ex", "R", "m"),
     ]
+
+
+def test_an_experiment_may_have_been_tidied_in_a_spreadsheet(saved):
+    row = {"ID": "ex", "Inputs": {"question": "Q"}, "Outputs": {"a": "A"}, "Reference Outputs": {"a": "R"}}
+    [trace] = read_traces(saved(row, dict.fromkeys(row, "") | {"ID": "Total"}, name="a.csv"))
+    assert trace[:4] == ("ex", "Q", "A", ("R",))
+
+
+def test_scores_may_have_been_tidied_in_a_spreadsheet(saved):
+    score = {"Trace ID": "t", "Name": "refunds", "Source": "Eval ", "Data Type": "Numeric", "Value": 0}
+    with pytest.raises(WorkbenchError, match="a machine gave"):
+        labels_in(saved(score, name="a.csv"), label="refunds")
+
+
+def test_a_traces_other_scores_do_not_hide_its_verdict(saved, tmp_path):
+    project = Project(tmp_path / "project")
+    project.add_mode("refunds", "It promises a wrong refund.")
+    project.import_file(saved(download("Q", "A")))
+    scores = [SCORE | {"source": "EVAL", "name": name} for name in ("tone", "refunds", "length")]
+    imported = project.import_file(saved(*scores, name="a.csv"), judge="langfuse", verdict="refunds")
+    assert (imported.added, imported.failing_verdicts, imported.no_verdict) == (0, 1, 0)

@@ -61,19 +61,10 @@ _TOOLS = (
     Tool("an Inspect log", inspect_ai.recognises, inspect_ai.flatten, inspect_ai.records),
     Tool("promptfoo results", promptfoo.recognises, promptfoo.flatten, promptfoo.records),
     Tool("a Label Studio export", label_studio.recognises, label_studio.flatten),
-    Tool(
-        "a LangSmith export", langsmith.recognises, langsmith.flatten, langsmith.records, langsmith.is_child
-    ),
+    Tool("a LangSmith export", langsmith.recognises, langsmith.flatten, langsmith.records, langsmith.is_step),
     Tool("a Langfuse export", langfuse.recognises, langfuse.flatten, langfuse.records, langfuse.is_step),
-    Tool(
-        "LangSmith feedback",
-        score_files.recognises_langsmith,
-        score_files.flatten_langsmith,
-        score_files.records,
-    ),
-    Tool(
-        "Langfuse scores", score_files.recognises_langfuse, score_files.flatten_langfuse, score_files.records
-    ),
+    Tool("LangSmith feedback", score_files.recognises_langsmith, dict, score_files.langsmith_rows),
+    Tool("Langfuse scores", score_files.recognises_langfuse, dict, score_files.langfuse_rows),
     Tool("a batch of API calls", batches.is_request, batches.flatten, batches.records),
     Tool("MTRAG evaluations", mtrag.recognises, mtrag.flatten, mtrag.records),
     Tool("MT-Bench answers", mt_bench.recognises, mt_bench.flatten, mt_bench.records),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.formats.label_values import Judgement
+from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.tools.flat import Record
@@ -13,6 +14,7 @@ from workbench.formats.traces.tools.span_trees import Kind, Span, Tree, answer_o
 
 _EXAMPLES = "LangSmith examples: their outputs were read as the answers, but are often corrected references"
 _ONLY_A_MEAN = "Several scores disagree and the file has only their mean, so none was read"
+_OF_EXPERIMENTS = ("id", "inputs", "outputs", "reference_outputs", "run", "session_name", "repetition")
 _READ_APART = {
     *("inputs", "outputs", "reference_outputs", "run", "child_runs"),
     *("extra", "feedback_stats", "events", "serialized", "session_id"),
@@ -22,6 +24,7 @@ _READ_APART = {
 def recognises(record: Record) -> bool:
     if record.keys() <= {"post", "patch"}:
         return any(map(recognises, dicts_in(record.get("post"))))
+    record = _as_exported(record)
     telltale_keys = record.keys() & {"run_type", "dataset_id", "dotted_order"}
     return "inputs" in record and bool(telltale_keys or ("outputs" in record and as_dict(record["inputs"])))
 
@@ -36,8 +39,9 @@ def records(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
             yield number, root
 
 
-def is_child(run: Record) -> bool:
-    return bool(_parent_id(run))
+def is_step(run: Record) -> bool:
+    """Tell whether a row is part of another run, or is empty."""
+    return bool(_parent_id(run)) or not any(map(run.get, ("inputs", "outputs", "error", "child_runs")))
 
 
 def flatten(record: Record) -> Record:
@@ -78,7 +82,14 @@ def _id_in_experiment(row: Record) -> str:
 def _runs_in(row: Record) -> list[Record]:
     if row.keys() <= {"post", "patch"}:  # as the SDK sends them
         return dicts_in(row.get("post")) + dicts_in(row.get("patch"))
-    return [row]
+    return [_as_exported(row)]
+
+
+def _as_exported(row: Record) -> Record:
+    """Give an experiment's table its own headers again, where someone tidied them in a spreadsheet."""
+    if "reference_outputs" not in map(snake_case, row):
+        return row
+    return {snake_case(name) if snake_case(name) in _OF_EXPERIMENTS else name: row[name] for name in row}
 
 
 def _with_updates(rows: list[Row]) -> list[Row]:
