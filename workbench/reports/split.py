@@ -57,7 +57,7 @@ def held_out_sentence(held_out: int) -> str:
 
 def retired_sentence(retired: int) -> str:
     return (
-        f"Retired: {counted(retired, 'trace')}. Other failure modes test on the same traces, so they stay "
+        f"Retired: {counted(retired, 'trace')}. Another failure mode may test on them, so they stay "
         "sealed and do not join dev."
     )
 

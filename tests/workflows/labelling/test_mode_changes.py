@@ -182,3 +182,13 @@ def test_a_later_mode_on_other_traces_starts_with_an_empty_log(project):
     project.split("rude")
     add_verdicts(project, "rude", "k", others)
     assert project.validate("k").test_openings == 1
+
+
+def test_a_promoted_group_follows_a_merge_and_outlives_a_removal(project):
+    project.group_notes("curt", [project.add_note("t0", "Too curt.").id])
+    project.promote_group("curt", definition="It is curt.")
+    assert project.merge_modes("curt", "rude").source.note_groups == ["curt"]
+    removed = project.remove_mode("rude")
+    assert (removed.note_groups, removed.queued) == (["curt"], 1)
+    project.promote_group("curt", definition="It is curt.")
+    assert project.mode_dependants("curt").note_groups == ["curt"]

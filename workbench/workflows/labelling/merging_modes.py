@@ -42,7 +42,8 @@ class ModeMerge:
             )
         sentences.append(
             f"The judges, groups of notes and test openings of {source} move to {target}, and its name goes. "
-            "Every validation goes stale. No trace changes its part."
+            "Every validation goes stale. No trace moves to another part, but one that either mode could not "
+            "test on leaves the split."
         )
         if self.source.audits:
             sentences.append(f"The audits of {source} end, and their labels stay.")
