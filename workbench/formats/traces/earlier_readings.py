@@ -16,6 +16,7 @@ from workbench.formats.label_values import look_like_critiques, look_like_verdic
 from workbench.formats.tables.column_names import names_a_remark
 from workbench.formats.tables.json_values import as_text, parse_if_json, parse_if_literal
 from workbench.formats.tables.table import ORIGINAL
+from workbench.formats.traces.columns import trial_column
 from workbench.formats.traces.messages import Turn, is_chat, without_reasoning
 from workbench.formats.traces.row_ids import METADATA, attributes_of, contradictions
 
@@ -114,9 +115,9 @@ class Rereading:
             now = {name: value for name, value in now.items() if name not in _CHOSEN_BY_READERS}
         if contradictions(before, now) or (is_unchanged and stored.time != self.trace.time):
             return False
-        if self.is_plain:  # it gains only what an earlier release took for a label's reason, and a group
+        if self.is_plain:  # it gains only what an earlier release took for a label or its reason, and a group
             gained = (name.removeprefix(METADATA) for name in now.keys() - before.keys() - {"group"})
-            if not all(map(names_a_remark, gained)):
+            if not all(names_a_remark(name) or trial_column([name]) for name in gained):
                 return False
         cells = self.texts.union(map(as_text, self._cells.values()))
         return all(name in now or value in cells for name, value in before.items())

@@ -15,6 +15,7 @@ from workbench.formats.label_values import (
 from workbench.formats.tables.column_names import names_a_judgement, names_a_remark, snake_case
 from workbench.formats.tables.json_values import as_dict, as_text, listed
 from workbench.formats.tables.table import ORIGINAL, PROBLEM, Sample, value_at
+from workbench.formats.traces.columns import trial_column
 
 MetadataReader = Callable[[dict[str, Any]], Mapping[str, Any]]
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
@@ -101,7 +102,7 @@ class SpareColumns:
             return "is named like a label or a score"
         if any(isinstance(item, Judgement) for value in values[:20] for item in listed(value)):
             return "holds scores"
-        if look_like_verdicts(values):
+        if look_like_verdicts(values) and not trial_column([path]):
             return "holds values like Pass and Fail"
         if look_like_critiques(values) or (names_a_remark(path) and not self._is_about_the_business(path)):
             return "may explain a label"
