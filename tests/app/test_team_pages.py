@@ -55,7 +55,26 @@ def test_a_draft_survives_someone_elses_edit_and_does_not_silently_replace_it(pr
     press(app, "Save as a new version")
     assert "while you were editing" in app.error[0].value
     press(app, "Save as a new version")
+    assert mode_history(project, "refunds").mode.criteria.definition == "Theirs."
+    app.checkbox[0].check()
+    press(app, "Save as a new version")
     assert [each.definition for each in mode_history(project, "refunds").versions[2:]] == ["Theirs.", "Mine."]
+
+
+def test_asking_for_the_kind_of_change_does_not_hide_someone_elses_edit(labelled):
+    app = open_page(labelled, "modes")
+    app.text_area[0].set_value("Mine.").run()
+    edit_mode(labelled, "refunds", exclusions="Their exclusion.", wording_only=True)
+    press(app, "Save as a new version")
+    app.radio[0].set_value(app.radio[0].options[1])
+    press(app, "Save as a new version")
+    assert "while you were editing" in app.error[0].value
+    assert len(mode_history(labelled, "refunds").versions) == 2
+    app.checkbox[0].check()
+    press(app, "Save as a new version")
+    saved = mode_history(labelled, "refunds").mode.criteria
+    assert (saved.definition, saved.exclusions) == ("Mine.", "Their exclusion.")
+    assert not app.error
 
 
 def test_settings(labelled):

@@ -93,41 +93,68 @@ def _show_drift(history: ModeHistory) -> None:
 
 def _show_editor(store: Store, history: ModeHistory) -> None:
     mode, now = history.mode, history.mode.criteria
-    # The boxes keep a draft when someone else saves meanwhile; `seen` is the version that it started from.
-    seen = st.session_state.setdefault(f"seen {mode.id}", now)
-    draft = [st.session_state.get(f"{box} {mode.id}") for box in ("definition", "exclusions")]
-    if None in draft or draft == [seen.definition, seen.exclusions]:
-        seen = st.session_state[f"seen {mode.id}"] = now
-        st.session_state[f"definition {mode.id}"] = now.definition
-        st.session_state[f"exclusions {mode.id}"] = now.exclusions
+    base = _base_of_draft(mode)
     st.caption(f"Experts and judges apply this to {mode.scope.in_words}.")
     definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", **_DRAFT).strip()
     exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", **_DRAFT).strip()
     changed = (definition, exclusions) != (now.definition, now.exclusions)
+    may_save = base == now or _ask_to_replace(mode, base)
     kind: str | None = _NEW_MEANING
     if changed:
         with st.container(border=True):
             _show_change(now, definition, exclusions)
             if history.labelled:
                 kind = _ask_kind(history)
+    if not st.button("Save as a new version", type="primary"):
+        return
+    if not changed:
+        st.info("Nothing has changed yet. Edit the text above first.")
+    elif not may_save:
+        st.info(f"Not saved yet. Read version {now.version} above, and tick the box under it to replace it.")
+    elif kind is None:
+        st.info("Say above what kind of change this is, then save.")
     else:
-        st.session_state[f"seen {mode.id}"] = now
-    if st.button("Save as a new version", type="primary"):
-        st.session_state[f"seen {mode.id}"] = now
-        if not changed:
-            st.info("Nothing has changed yet. Edit the text above first.")
-        elif kind is None:
-            st.info("Say above what kind of change this is, then save.")
+        saved = edit_mode(
+            store,
+            mode.name,
+            definition=definition,
+            exclusions=exclusions,
+            wording_only=kind == _WORDING_ONLY,
+            based_on=now.version,
+        )
+        _saved(f"Saved version {saved.criteria.version}.")
+
+
+def _base_of_draft(mode: Mode) -> Criteria:
+    """Return the version that the draft started from. A box that was not edited follows the latest one."""
+    state, now = st.session_state, mode.criteria
+    base: Criteria = state.get(f"base {mode.id}", now)
+    drawn: Criteria = state.get(f"drawn {mode.id}", now)
+    has_draft = False
+    for box in ("definition", "exclusions"):
+        key = f"{box} {mode.id}"
+        if key not in state or state[key].strip() in (getattr(drawn, box), getattr(now, box)):
+            state[key] = getattr(now, box)
         else:
-            saved = edit_mode(
-                store,
-                mode.name,
-                definition=definition,
-                exclusions=exclusions,
-                wording_only=kind == _WORDING_ONLY,
-                based_on=seen.version,
-            )
-            _saved(f"Saved version {saved.criteria.version}.")
+            has_draft = True
+    if not has_draft:
+        base = now
+    state[f"base {mode.id}"], state[f"drawn {mode.id}"] = base, now
+    return base
+
+
+def _ask_to_replace(mode: Mode, base: Criteria) -> bool:
+    now = mode.criteria
+    with st.container(border=True):
+        st.error(
+            f"{literal(now.author)} saved version {now.version} while you were editing. Your text is still "
+            "above, and this is their change:"
+        )
+        _show_change(base, now.definition, now.exclusions)
+        return st.checkbox(
+            f"I have read it. Replace version {now.version} with my text.",
+            key=f"replace {mode.id} {now.version}",
+        )
 
 
 def _ask_kind(history: ModeHistory) -> str | None:
