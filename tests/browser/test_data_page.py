@@ -43,7 +43,7 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     page.get_by_text("Export, or make a sheet").click()
     press(page, "Make the file")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download labels.csv").click()
+        page.get_by_role("button", name="Download tone-labels.csv").click()
     download.value.save_as(out := tmp_path / "labels.csv")
     assert {row["id"]: row["label"] for _, row in read_rows(out)} == {"007": "pass", "7": "fail"}
     assert {row["queue"] for _, row in read_rows(out)} == {"hunted"}

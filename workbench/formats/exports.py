@@ -1,6 +1,8 @@
 """The columns of our own exports. Each can be imported again."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from workbench.core.labels import Label, Mode, Queue, Scope
@@ -8,7 +10,7 @@ from workbench.core.steps import Step, steps_of
 from workbench.core.traces import Attachment, Message, Trace
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.formats.traces.comparison import CUT
-from workbench.formats.writing import CELL_SIZE
+from workbench.formats.writing import CELL_SIZE, write_rows
 
 TRACES = (
     "id",
@@ -26,7 +28,7 @@ TRACES = (
     "closing_turns",
     "message_attachments",
 )
-LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time", "step")
+LABELS = ("id", "label", "labeller", "reason", "criteria_version", "queue", "time", "step", "mode")
 VERDICTS = (
     "id",
     "judge",
@@ -50,6 +52,7 @@ SHEET = (
     "sources",
     "criteria_version",
     "queue",  # it comes back with the labels, and says how their traces were picked
+    "mode",  # and which failure mode they are about
 )
 _RUN_CELLS = ("numbered_steps", "continued_1", "continued_2", "continued_3")  # a long run outgrows one cell
 CONVERSATION_SHEET = (
@@ -62,9 +65,16 @@ CONVERSATION_SHEET = (
     "sources",
     "criteria_version",
     "queue",
+    "mode",
 )
-SHEETS = {Scope.ANSWER: SHEET, Scope.CONVERSATION: CONVERSATION_SHEET}
+_SHEETS = {Scope.ANSWER: SHEET, Scope.CONVERSATION: CONVERSATION_SHEET}
 _CELL_ROOM = CELL_SIZE // 2
+
+
+def file_name(suffix: str, *about: str | None) -> str:
+    """Name a download after what it holds, in characters that every system allows."""
+    words = (re.sub(r"\W+", "-", part[:40]).strip("-") for part in about if part)
+    return "-".join(filter(None, words)) + suffix
 
 
 def trace_row(trace: Trace) -> tuple[Any, ...]:
@@ -78,9 +88,9 @@ def _as_objects(messages: Iterable[Message]) -> list[dict[str, str]]:
     return [{"role": message.role, "content": message.text} for message in messages]
 
 
-def label_row(label: Label) -> tuple[Any, ...]:
+def label_row(label: Label, mode: Mode) -> tuple[Any, ...]:
     given = (label.trace_id, label.choice.value, label.labeller, label.reason)
-    return *given, label.criteria_version, label.queue.value, label.time, label.step
+    return *given, label.criteria_version, label.queue.value, label.time, label.step, mode.name
 
 
 def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tuple[Any, ...]:
@@ -90,10 +100,16 @@ def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tu
     return trace_id, judge, version, *result, *details
 
 
-def sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
+def write_sheet(out: Path, mode: Mode, traces: Iterable[Trace], queue: Queue) -> int:
+    """Write a sheet to label offline, and return its number of rows."""
+    rows = (_sheet_row(trace, mode, queue) for trace in traces)
+    return write_rows(out, _SHEETS[mode.scope], rows, guide=_sheet_guide(mode))
+
+
+def _sheet_row(trace: Trace, mode: Mode, queue: Queue) -> tuple[Any, ...]:
     """Give a labeller what they need to decide, and no verdict, label, part or model."""
     cells = _conversation_cells(trace) if mode.scope is Scope.CONVERSATION else _answer_cells(trace)
-    return trace.id, *map(_cut_to_fit, cells), mode.criteria.version, queue.value
+    return trace.id, *map(_cut_to_fit, cells), mode.criteria.version, queue.value, mode.name
 
 
 def _answer_cells(trace: Trace) -> tuple[str, ...]:
@@ -130,7 +146,7 @@ def _cut_to_fit(text: str) -> str:
     return text[: _CELL_ROOM - len(CUT)] + CUT
 
 
-def sheet_guide(mode: Mode) -> list[str]:
+def _sheet_guide(mode: Mode) -> list[str]:
     judged, marking = "An answer", []
     if mode.scope is Scope.CONVERSATION:
         judged = "A conversation"

@@ -28,12 +28,13 @@ from workbench.formats.label_values import (
 )
 from workbench.formats.label_votes import Vote, by_category, with_steps
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
-from workbench.formats.tables.json_values import as_text
+from workbench.formats.tables.json_values import as_text, cell_text
 from workbench.formats.tables.nested_lists import values_in
 from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.tables.table import Table, find_column
 from workbench.formats.traces.reading import TraceReader, TraceRow
 
+_MODE = "mode"
 _PASSED_OVER = "The label is empty though later rows have one, so the trace counts as skipped"
 _NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
 
@@ -77,12 +78,25 @@ class GivenLabel(NamedTuple):
     criteria_version: int | None  # where the file says, as our own exports do
     queue: Queue
     step: int | None
-    mode: str
+    mode: str  # empty where no option or category names one
+    exported_for: str  # the mode that our own export names
+
+
+def is_our_labels(table: Table) -> bool:
+    """Tell whether this is our own export of labels, or a sheet to label offline."""
+    return {"criteria_version", "label"} <= table.sample.keys()
+
+
+def exported_modes(table: Table) -> list[str]:
+    """List the failure modes that the first rows of our own labels or sheet were made for."""
+    if not is_our_labels(table):
+        return []
+    return list(dict.fromkeys(map(cell_text, table.sample.get(_MODE, []))))
 
 
 def people_columns(table: Table) -> list[str]:
     """List the columns of scores that an export itself says people gave."""
-    if {"criteria_version", "label"} <= table.sample.keys():  # our own labels, or a sheet to label offline
+    if is_our_labels(table):
         return ["label"]
     scores = (name for name in table.columns if name.startswith("scores."))
     return [name for name in scores if Origin.PERSON in _origins(table.sample[name])]
@@ -110,6 +124,7 @@ class LabelColumns:
         self._outcomes: dict[tuple[type, object], Outcome] = {}
         self._categories = categories
         self._version = self._table.find("criteria_version")
+        self._mode = self._version and self._table.find(_MODE)
         self.label = self._column(options.label) or self._given_by_people()
         self.verdict = self._column(options.verdict)
         self._listing = self._column(options.categories)
@@ -204,6 +219,7 @@ class LabelColumns:
                     queue=Queue(queue),
                     step=vote.mark.step if vote.mark else None,
                     mode=vote.mode or self._options.mode or "",
+                    exported_for="" if vote.mode else self._text(row, self._mode).strip(),
                 )
             )
         return given
@@ -367,7 +383,11 @@ class LabelColumns:
         return None
 
     def _given_by_people(self) -> str | None:
-        if not self._options.mode or self._options.verdict or self._options.categories:
+        if self._options.verdict or self._options.categories:
+            return None
+        if exported_modes(self._table):
+            return "label"
+        if not self._options.mode:
             return None
         return column_for_mode(self._options.mode, people_columns(self._table))
 
@@ -388,7 +408,7 @@ class LabelColumns:
         stem = re.sub("_?(label|verdict)$", "", snake_case(column))
         names = [f"{start}_{kind}".lstrip("_") for start in (snake_case(column), stem) for kind in kinds]
         # A bare `reason` is somebody else's wherever the file has another column of judgements.
-        if set(self._reader.likely_label_columns) <= {column, *self._labeller_columns()}:
+        if set(self._reader.likely_label_columns) <= {column, self._mode, *self._labeller_columns()}:
             names += kinds
         by_name = {snake_case(name): name for name in self._table.sample}
         return next((by_name[name] for name in names if name in by_name), None)

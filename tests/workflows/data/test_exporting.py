@@ -111,9 +111,7 @@ def test_a_blind_sheet_is_labelled_offline_and_comes_back(judged, tmp_path, suff
         book.save(sheet)
     else:
         write_rows(sheet, list(row), [row | {"label": " FAIL ", "reason": "Za długa."}])
-    with pytest.raises(WorkbenchError, match="Name the column with --label"):
-        import_file(judged, sheet)
-    result = import_file(judged, sheet, label="label", labeller="ann")
+    result = import_file(judged, sheet, labeller="ann")
     assert (result.added, result.labels) == (0, 1)
     export(judged, "labels", out := tmp_path / "a.jsonl")
     assert (column(out, "label")["007"], column(out, "reason")["007"]) == ("fail", "Za długa.")

@@ -154,8 +154,9 @@ def test_a_step_that_cannot_be_is_refused(load, label, step, cause):
 def test_our_export_brings_its_steps_back(project, load, labels, tmp_path):
     load({"qa": ["fail", "pass"], "at": ["6; 4", ""]}, mode="tone", label="qa", step="at")
     project.export("labels", tmp_path / "ours.csv", mode="tone")
-    project.import_file(tmp_path / "ours.csv", mode="Wrong refund")
-    assert labels("Wrong refund", "step") == {0: 4, 1: None}
+    project.withdraw_labels("tone", "qa")
+    assert project.import_file(tmp_path / "ours.csv").steps == 1
+    assert labels("tone", "step") == {0: 4, 1: None}
 
 
 def test_a_prefix_keeps_two_runs_of_the_same_tasks_apart(project, tmp_path):

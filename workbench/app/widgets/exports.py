@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.text import literal, user_errors
 from workbench.formats.writing import WRITABLE
 from workbench.store.db.database import Store
 from workbench.workflows.data.exporting import SHEET_SIZE, Kind, export_bytes
@@ -14,7 +14,8 @@ _KINDS = {
     Kind.SPLIT: ("Split", "The part that each labelled trace is in."),
     Kind.SHEET: (
         "Sheet to label offline",
-        "Unlabelled traces drawn at random, with no verdicts. Bring it back on the Data page once filled in.",
+        "Unlabelled traces drawn at random, with no verdicts. Each sheet gets other traces. Bring it back on "
+        "the Data page once filled in.",
     ),
     Kind.TRACES: ("Traces", "The conversations, with no labels or verdicts."),
 }
@@ -38,6 +39,6 @@ def show_exports(store: Store, mode: str | None) -> None:
     if asked:
         with user_errors(), st.spinner("Writing the file"):
             content, result = export_bytes(store, kind, suffix, mode=mode, batch=batch, size=size)
-            name = f"{kind}{suffix}"
-            st.download_button(f"Download {name}", content, name, on_click="ignore", type="primary")
-            st.caption(result.summary)
+            name = result.out.name
+            st.download_button(literal(f"Download {name}"), content, name, on_click="ignore", type="primary")
+            st.caption(literal(result.summary))

@@ -67,7 +67,7 @@ def ids(
 ) -> list[str]:
     """List up to `size` matches as they come, walking on from the trace `past`, or else from one end.
 
-    The list runs down the keys. Audits and sheets run up them, so they draw last what a reader sees first.
+    The list runs down the keys. Audits run up them, so they draw last what a reader sees first.
     """
     query = _matching(db, wanted)
     key = query.selected_columns[0]

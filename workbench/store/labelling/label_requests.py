@@ -1,13 +1,13 @@
-"""Traces on which the experts are asked for a label: an audit's draws, second looks and a judge's flags."""
+"""Traces on which the experts are asked for a label: audit draws, second looks, flags and rows of sheets."""
 
 from collections.abc import Iterable, Mapping
 
 from sqlalchemy import ColumnElement, exists, func, select
 
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Mode, Queue
+from workbench.core.labels import Choice, Mode, Queue
 from workbench.store.db.sql import Db, replace_rows
-from workbench.store.labelling.labels import last_id, offers, requests
+from workbench.store.labelling.labels import labels, last_id, offers, requests
 
 
 def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
@@ -22,6 +22,18 @@ def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
         for position, trace_id in enumerate(dict.fromkeys(trace_ids), last + 1)
     ]
     replace_rows(db, requests, rows)
+
+
+def position_on_sheets(mode: Mode, key: ColumnElement[int]) -> ColumnElement[int]:
+    """The trace's place among all the rows that sheets have asked for. Null if it has had a label since."""
+    came_back = exists().where(
+        labels.c.mode_id == mode.id,
+        labels.c.trace_key == requests.c.trace_key,
+        labels.c.id > requests.c.after_label,
+        labels.c.choice != Choice.SKIP,
+    )
+    on_sheet = (requests.c.mode_id == mode.id, requests.c.queue == Queue.RANDOM, requests.c.trace_key == key)
+    return select(requests.c.position).where(*on_sheet, ~came_back).scalar_subquery()
 
 
 def was_offered(mode: Mode, key: ColumnElement[int]) -> ColumnElement[bool]:

@@ -1,9 +1,11 @@
 """Traces, labels, verdicts, the split and a sheet to label offline, as files."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.labels import Mode, Queue, standing
 from workbench.core.paths import File
 from workbench.core.plain import counted
+from workbench.core.traces import Trace
 from workbench.formats import exports as layouts
 from workbench.formats.writing import check_writable, write_rows, written
 from workbench.store.data import batches, exports
@@ -18,7 +21,7 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, seal
-from workbench.store.labelling import modes
+from workbench.store.labelling import label_requests, modes
 from workbench.workflows.data.listing import only_mode
 
 SHEET_SIZE = 200
@@ -37,12 +40,15 @@ class Exported:
     rows: int
     out: Path
     withheld: int = 0  # test verdicts of judge versions that are not validated yet
+    repeated: int = 0  # a sheet's rows that an earlier sheet holds too
 
     @property
     def summary(self) -> str:
         text = f"Wrote {counted(self.rows, 'row')} to {self.out.name}."
         if self.withheld:
             text += f" Withheld {counted(self.withheld, 'test verdict')}: validate the judge to export them."
+        if self.repeated:
+            text += f" It ends with {counted(self.repeated, 'row')} of earlier sheets, for lack of others."
         return text
 
 
@@ -73,9 +79,14 @@ def export_bytes(
     batch: str | None = None,
     size: int = SHEET_SIZE,
 ) -> tuple[bytes, Exported]:
-    """Return the content of the file that `export` would write, for a download."""
+    """Return the content of the file that `export` would write, and a name for it, for a download."""
     content, result = written(suffix, lambda out: _export(store, what, out, mode, batch, None, size))
-    return content, replace(result, out=Path(f"{what}{suffix}"))
+    about = [mode, what, batch]
+    if what == Kind.TRACES:
+        about = [what, batch]
+    elif what == Kind.SHEET:  # no two hold the same rows
+        about.append(f"{datetime.now():%Y-%m-%d %H%M%S}")
+    return content, replace(result, out=Path(layouts.file_name(suffix, *about)))
 
 
 def _export(
@@ -103,13 +114,8 @@ def _export(
         if what == Kind.SPLIT:
             parts = ((id_, part.value) for id_, part in exports.parts(db, mode))
             return Exported(write_rows(out, layouts.SPLIT, parts), out)
-        if what == Kind.SHEET:
-            sheet = (
-                layouts.sheet_row(trace, mode, Queue.RANDOM)
-                for trace in exports.unlabelled_traces(db, mode, batch, size)
-            )
-            columns = layouts.SHEETS[mode.scope]
-            return Exported(write_rows(out, columns, sheet, guide=layouts.sheet_guide(mode)), out)
+    if what == Kind.SHEET:
+        return _export_sheet(store, out, mode, batch, size)
     if what == Kind.LABELS:
         with store.write() as db:
             labels = _current_labels(db, modes.named(db, mode.name), store.user.name)
@@ -117,11 +123,28 @@ def _export(
     return _export_verdicts(store, out, mode.name, batch, judge)
 
 
+def _export_sheet(store: Store, out: Path, mode: Mode, batch: Batch | None, size: int) -> Exported:
+    """Write the next stretch of the random order, and record it, so that the next sheet goes on after it."""
+    was_out: dict[str, bool] = {}
+
+    def drawn(db: Db) -> Iterator[Trace]:
+        with closing(exports.unlabelled_traces(db, mode, batch)) as unlabelled:
+            for trace, is_repeated in islice(unlabelled, size):
+                was_out[trace.id] = is_repeated
+                yield trace
+
+    with store.read() as db:
+        rows = layouts.write_sheet(out, mode, drawn(db), Queue.RANDOM)
+    with store.write() as db:
+        label_requests.add(db, mode, was_out, Queue.RANDOM)
+    return Exported(rows, out, repeated=sum(was_out.values()))
+
+
 def _current_labels(db: Db, mode: Mode, actor: str) -> Iterator[tuple[Any, ...]]:
     log = seal.open_for_label_export(db, mode, actor)
     current = (entry for entry in log if entry.criteria_version >= mode.criteria.meaning)
     for _, entries in groupby(current, key=lambda entry: entry.trace_id):
-        yield from map(layouts.label_row, standing(entries))
+        yield from (layouts.label_row(label, mode) for label in standing(entries))
 
 
 def _export_verdicts(

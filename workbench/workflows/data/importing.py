@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,7 +13,7 @@ from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.plain import counted
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import people_columns
+from workbench.formats.label_columns import exported_modes, is_our_labels, people_columns
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.tables.table import ORIGINAL
@@ -21,6 +22,7 @@ from workbench.formats.traces.reading import Files, files_in
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
+from workbench.store.labelling import modes
 from workbench.workflows.data.intake.loading import Loader
 from workbench.workflows.data.intake.options import Imported, ImportOptions, Options, what_was_withheld
 from workbench.workflows.data.intake.staging import Upload, as_first_write
@@ -38,6 +40,8 @@ class Preview:
     roles: dict[str, str]
     label_columns: list[str]  # that look like labels or verdicts
     people_columns: list[str]  # that the file says people gave
+    is_our_labels: bool  # our own export of labels, or a sheet
+    modes: list[str]  # that it was made for, by their present names; none unless the project has them all
     traces: list[Trace]
     notes: list[str]
     problem: str  # why the traces cannot be read as the columns stand
@@ -115,10 +119,22 @@ def preview_file(
         roles=reader.roles,
         label_columns=reader.likely_label_columns,
         people_columns=people_columns(reader.table),
+        is_our_labels=is_our_labels(reader.table),
+        modes=_present_names(store, exported_modes(reader.table)),
         traces=traces,
         notes=list(dict.fromkeys([*source.notes, *bad_rows, *what_was_withheld(reader.withheld)])),
         problem=problem,
     )
+
+
+def _present_names(store: Store, names: list[str]) -> list[str]:
+    if not (names and store.exists):
+        return []
+    with store.read() as db:
+        known = [mode.name for mode in map(partial(modes.find, db), names) if mode]
+    if len(known) < len(names):
+        return []
+    return list(dict.fromkeys(known))
 
 
 def batch_name(path: Path) -> str:

@@ -17,8 +17,8 @@ from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
 from workbench.core.paths import File
 from workbench.core.verdicts import Verdict
-from workbench.formats.exports import SHEET, sheet_guide, sheet_row
-from workbench.formats.writing import check_writable, write_rows, written
+from workbench.formats.exports import write_sheet
+from workbench.formats.writing import check_writable, written
 from workbench.reports.planning import points
 from workbench.store.data import batches, traces
 from workbench.store.data.batches import Batch
@@ -85,8 +85,7 @@ def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> byte
 def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
     with store.read() as db:
         mode, by_id = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
-    rows = (sheet_row(by_id[id_], mode, Queue.AUDIT) for id_ in drawn.unlabelled_ids)
-    write_rows(out, SHEET, rows, guide=sheet_guide(mode))
+    write_sheet(out, mode, (by_id[id_] for id_ in drawn.unlabelled_ids), Queue.AUDIT)
 
 
 def _draw(

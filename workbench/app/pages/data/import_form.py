@@ -37,6 +37,7 @@ _CONTROLS = _ROLES | {
     "labeller-column": "Who labelled",
     "relabel": "These replace that person's earlier labels",
     "hunted": "These traces were picked for their content or for a judge's verdict, not at random",
+    "mode": "Failure mode",
     "batch": "Batch name",
     "verdict": "Column of a judge's verdicts",
     "judge": "The judge's name",
@@ -94,8 +95,10 @@ def label_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     if not list_modes(store):
         _offer_a_mode(store)
         return {}
-    mode = pick_mode(store).name
     likely_first = list(dict.fromkeys([*preview.label_columns, *preview.columns]))
+    if preview.is_our_labels:
+        return _mode_of_our_labels(store, key, preview) | _people_choices(key, preview, likely_first, "label")
+    mode = pick_mode(store).name
     people, machine = st.columns(2, gap="large")
     with people:
         chosen = _people_choices(key, preview, likely_first, column_for_mode(mode, preview.people_columns))
@@ -104,6 +107,17 @@ def label_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
     if chosen:
         return {"mode": mode, **chosen}
     return {}
+
+
+def _mode_of_our_labels(store: Store, key: str, preview: Preview) -> dict[str, Any]:
+    """These labels were given for one failure mode, so the one picked on other pages is no default."""
+    if preview.modes:
+        names = " and ".join(f"**{literal(name)}**" for name in preview.modes)
+        st.markdown(f"This file was made for {names}, so its labels go there.")
+        return {}
+    known = [mode.name for mode in list_modes(store)]
+    hint = "Choose the one that the file was made for"
+    return {"mode": st.selectbox(_CONTROLS["mode"], known, None, placeholder=hint, key=f"{key} mode")}
 
 
 def _people_choices(key: str, preview: Preview, columns: list[str], default: str | None) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from workbench.app.widgets.text import user_errors
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_width
+from workbench.formats.exports import file_name
 from workbench.reports.pass_rate import audit_blocks
 from workbench.reports.planning import points
 from workbench.store.db.database import Store
@@ -47,7 +48,7 @@ def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
             st.download_button(
                 "Download them as a sheet",
                 lambda: audit_sheet_bytes(store, result.judge, result.batch, ".xlsx"),
-                "audit.xlsx",
+                file_name(".xlsx", result.mode, "audit", result.batch),
                 help="To label in a spreadsheet. Import it on the Data page afterwards.",
                 type="tertiary",
                 icon=":material/download:",

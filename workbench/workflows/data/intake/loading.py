@@ -22,9 +22,9 @@ from workbench.workflows.data.intake.batching import FileBatch
 from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.deduplication import Deduplicator
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
+from workbench.workflows.data.intake.label_routing import LabelRouter
 from workbench.workflows.data.intake.merging import (
     Conflict,
-    LabelMerger,
     add_verdicts,
     merge_verdicts,
     recorded_judge_version,
@@ -52,18 +52,18 @@ class Loader:
         self._copies_left: list[tuple[str, str]] = []
         self._version = self._categories = None
         self._scope = Scope.ANSWER
-        labelled_modes = []
-        if options.mode or options.verdict or (options.names_labels and not options.categories):
+        self._router = LabelRouter(db, options, self.result)
+        # Among several failure modes, a file of labels may name its own.
+        has_default = options.names_labels and not options.categories and len(modes.names(db)) < 2
+        if options.mode or options.verdict or has_default:
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
-            labelled_modes, self._scope = [mode], mode.scope
+            self._scope = mode.scope
             if options.judge:
                 self._version = recorded_judge_version(db, options.judge, mode, author)
         if options.categories:
             self._categories = survey_categories(files, options, modes.names(db))
             self._categories.settle(self.result.mode, options.empty, has_labels=bool(options.label))
-            labelled_modes = [modes.named(db, name) for name in self._categories.modes]
-        self._mergers = [LabelMerger(db, mode, options.relabel, self.result) for mode in labelled_modes]
 
     def load(self, source: Source) -> None:
         reader = self._options.reader(source)
@@ -233,12 +233,7 @@ class Loader:
         conflicts = self._conflicts(added, joined.records)
         refused = {id(conflict.row) for conflict in conflicts}
         labelled = [row for row in joined.labelled if id(row.row) not in refused]
-        by_row = {
-            conflict.number: conflict
-            for merger in self._mergers
-            for conflict in merger.merge(source, labelled)
-        }
-        conflicts += by_row.values()
+        conflicts += self._router.merge(source, labelled)
         if self._version:
             conflicts += merge_verdicts(self._db, self._version, source, labelled, self.result)
         self.skipped_labels += len(conflicts) - len(refused)

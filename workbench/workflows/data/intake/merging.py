@@ -112,9 +112,8 @@ class LabelMerger:
         version = criteria.version
         if given.criteria_version and not self.relabel:
             version = min(given.criteria_version, version)
-        entry = Label(
-            row.trace_id, given.labeller, choice, version, given.queue, given.reason, step=given.step
-        )
+        reason = _own_reason(given, history)
+        entry = Label(row.trace_id, given.labeller, choice, version, given.queue, reason, step=given.step)
         about = f"{given.labeller!r} labelled {quoted(row.trace_id)}"
         if choice is Choice.SKIP:  # it takes nothing back, and only lets an audit finish without the trace
             if any(earlier.criteria_version >= version for earlier in history):
@@ -151,12 +150,21 @@ class LabelMerger:
             elif current.step:
                 cause = f"conflict: {entry.labeller!r} marked another step of {quoted(entry.trace_id)}."
                 return Conflict(row.number, cause, "Pass --relabel if the file is right.", row.row)
-        is_new_reason = entry.reason and not current.reason
+        was_cleared = not self.relabel and any(earlier.reason == entry.reason for earlier in history)
+        is_new_reason = entry.reason and not current.reason and not was_cleared
         if (is_new_step or is_new_reason) and entry.criteria_version >= self.mode.criteria.meaning:
             step = entry.step if is_new_step else current.step
             return replace(entry, reason=entry.reason or current.reason, step=step)
         self.result.labels_known += 1
         return None
+
+
+def _own_reason(given: GivenLabel, history: Sequence[Label]) -> str:
+    """Drop a reason that was left in its cell when the label beside it was changed."""
+    explained = {earlier.choice for earlier in history if earlier.reason == given.reason}
+    if explained and given.choice not in explained:
+        return ""
+    return given.reason
 
 
 def _since_withdrawal(log: Sequence[Label], labeller: str, is_ruling: bool) -> list[Label]:
