@@ -90,6 +90,12 @@ def test_mlflow_gives_expectations_the_session_and_tags(write):
     assert (trace.references, trace.group, trace.metadata) == (("R", "F\nG"), "s", {"shop": "north"})
 
 
+def test_an_mlflow_table_of_only_ids_and_spans(write):
+    span = {"trace_id": "x", "attributes": {"mlflow.spanInputs": '"Q"', "mlflow.spanOutputs": '"A"'}}
+    [trace] = read_traces(write({"trace_id": "tr-1", "spans": [span]}))
+    assert (trace.id, trace.question, trace.answer) == ("tr-1", "Q", "A")
+
+
 def test_mlflow_traces_with_no_content_are_refused(write):
     with pytest.raises(WorkbenchError, match="include_spans=True"):
         read_traces(write(mlflow_row(request=None, response=None)))

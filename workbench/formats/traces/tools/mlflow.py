@@ -44,8 +44,12 @@ _OWN_COLUMNS = {
 def recognises(record: Record) -> bool:
     if record.keys() >= {"info", "data"}:
         return bool(first_of(record["info"], *_IDS)) and "spans" in as_dict(record["data"])
-    is_search_result = "request" in record and record.keys() & {*_METADATA, "assessments", "spans"}
-    return bool(is_search_result) and isinstance(first_of(record, *_IDS), str)
+    trace_id = first_of(record, *_IDS)
+    if not isinstance(trace_id, str) or record.keys().isdisjoint(
+        (*_METADATA, "assessments", "spans", "trace")
+    ):
+        return False
+    return trace_id.startswith("tr-") or {"request", "response"} <= record.keys()
 
 
 def flatten(record: Record) -> Record:

@@ -63,9 +63,14 @@ def flatten(record: Record) -> Record:
     root = tree.root or spans[0]
     annotated = [span for span in spans if span.record["annotations"]]
     about_answer = [span for span in annotated if span in (root, *tree.calls[-1:]) or not span.parent]
-    attributes = {key: value for span in (*spans, root) for key, value in span.record["attributes"].items()}
+    of_each = [span.record["attributes"] for span in spans]
+    of_any = {
+        key: value
+        for attributes in (*of_each, root.record["attributes"])
+        for key, value in attributes.items()
+    }
     return read_run(tree).row(
-        phoenix.without_annotations(root.record) | {"attributes": attributes},
+        phoenix.without_annotations(root.record) | {"attributes": of_any, "spans": of_each},
         scores=[phoenix.score(note) for span in about_answer for note in span.record["annotations"]],
         problem=_INNER_ANNOTATIONS if annotated != about_answer else "",
         id=record["id"],
