@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from workbench import Trace, WorkbenchError, read_traces
+from workbench.core.closing_turns import awaits_reply
 from workbench.core.traces import Attachment, Message
 from workbench.formats import exports
 from workbench.formats.tables.rows import read_rows
@@ -70,7 +71,7 @@ traces = st.builds(
     history=some(turns),
     tools=some(steps),
     context=some(texts),
-    closing=some(st.builds(Message, st.just("user"), texts)),
+    closing=some(st.builds(Message, st.just("user"), texts.filter(lambda text: not awaits_reply(text)))),
     attachments=some(st.builds(Attachment, st.integers(0, 2), st.just("image/png"), sources, texts)),
     group=texts.map(str.strip),
     model=st.just("m"),

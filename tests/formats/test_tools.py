@@ -29,7 +29,6 @@ VERDICTS = {
     "promptfoo_results.json": "success",
 }
 PROBLEMS = {
-    ("sharegpt.json", "The user spoke last"),
     ("anthropic_messages.jsonl", "cut short"),
     ("langsmith_runs.jsonl", "scores disagree"),
     ("otel_genai_otlp.json", "not captured"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from workbench.core.closing_turns import awaits_reply
 from workbench.core.traces import Attachment, Message
 
 _RESULTS = ("tool_result", "tool_error")
@@ -31,7 +32,7 @@ class Chat(NamedTuple):
 
 
 def chat_of(turns: Sequence[Turn]) -> Chat:
-    """Split turns into a chat. The answer is the assistant's last text, if only the user speaks after it."""
+    """Split turns into a chat. The answer is the assistant's last text, unless a call or request follows."""
     said = _in_order_of_calls(_spoken(turns))
     answer_at = _answer_position(said)
     while said and not said[-1].text and said[-1].role not in _RESULTS:
@@ -103,7 +104,9 @@ def _answer_position(said: list[Turn]) -> int | None:
         at -= 1
     if at < 0 or said[at].role != "assistant" or not said[at].text:
         return None
-    if at < len(said) - 1 and not any(map(_asks, said[:at])):  # a greeting answers nothing
+    if at == len(said) - 1:
+        return at
+    if awaits_reply(said[-1].text) or not any(map(_asks, said[:at])):  # a greeting answers nothing
         return None
     return at
 

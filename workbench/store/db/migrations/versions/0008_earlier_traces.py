@@ -7,6 +7,7 @@ import orjson
 import sqlalchemy as sa
 from alembic import op
 
+from workbench.core.closing_turns import awaits_reply
 from workbench.core.hashing import text_key
 
 revision = "0008"
@@ -69,6 +70,8 @@ def _with_its_answer(question: str, details: dict[str, Any]) -> dict[str, Any] |
     answer_at = max((at for at, (role, _) in enumerate(messages) if role != "user"), default=0)
     asked = [at for at, (role, text) in enumerate(messages[:answer_at]) if role == "user" and text.strip()]
     if not asked or messages[answer_at][0] != "assistant" or answer_at == len(messages) - 1:
+        return None
+    if awaits_reply(messages[-1][1]):
         return None
     details |= {
         "history": messages[: asked[-1]],
