@@ -13,15 +13,16 @@ from typing import Any
 from workbench.core.hashing import without_layout
 from workbench.core.traces import Message, Trace
 from workbench.formats.label_values import look_like_critiques, look_like_verdicts
-from workbench.formats.tables.column_names import names_a_remark
+from workbench.formats.tables.column_names import ROLES, names_a_remark, snake_case
 from workbench.formats.tables.json_values import as_text, parse_if_json, parse_if_literal
 from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.columns import trial_column
-from workbench.formats.traces.messages import Turn, is_chat, without_reasoning
+from workbench.formats.traces.messages import Turn, is_chat, plain_chat, without_reasoning
 from workbench.formats.traces.row_ids import METADATA, attributes_of, contradictions
 
 _RANDOM_ID = re.compile(r"[0-9a-f-]{16,}")
 _CHOSEN_BY_READERS = ("model", "group", f"{METADATA}id", f"{METADATA}name")
+_BESIDE_MESSAGES = {*ROLES["question"], *ROLES["answer"], *ROLES["history"], *ROLES["system"]}
 _ATTRIBUTES = ("id", "group", "model", "time", "metadata")
 _CONTENT = [name for name in Trace._fields if name not in _ATTRIBUTES]
 
@@ -31,20 +32,17 @@ def say_the_same(one: Trace, other: Trace) -> bool:
 
 
 class Rereading:
-    """A row as it is read today. `has_answer_column` is false where its answer came from its messages."""
+    """A row as it is read today, with the column of each role."""
 
-    def __init__(self, cells: Mapping[str, Any], trace: Trace, *, has_answer_column: bool) -> None:
-        self._cells, self.trace, self._has_answer_column = cells, trace, has_answer_column
+    def __init__(self, cells: Mapping[str, Any], trace: Trace, roles: Mapping[str, str]) -> None:
+        self._cells, self.trace, self._has_answer_column = cells, trace, "answer" in roles
         self.is_from_a_tool = ORIGINAL in cells
-        self.is_plain = not any(map(_is_structured, cells.values()))  # every release reads such text alike
+        self.is_plain = not self.is_from_a_tool and _is_plain(cells, roles)
 
     @cached_property
     def texts(self) -> set[str]:
         """Every text that some reader could have taken from the row."""
-        said = {"", self.trace.question, self.trace.answer or ""}
-        if self.is_plain:
-            return said
-        said.update(message.text for message in self.trace.messages)
+        said = {"", *(message.text for message in self.trace.messages)}
         return said.union(*map(_texts_in, self._cells.values()))
 
     def was_stored_as(self, stored: Trace, hash_before: str | None) -> bool:
@@ -116,11 +114,12 @@ class Rereading:
         if contradictions(before, now) or (is_unchanged and stored.time != self.trace.time):
             return False
         if self.is_plain:  # it gains only what an earlier release took for a label or its reason, and a group
-            gained = (name.removeprefix(METADATA) for name in now.keys() - before.keys() - {"group"})
+            gained = (
+                name.removeprefix(METADATA) for name in now.keys() - attributes_of(stored).keys() - {"group"}
+            )
             if not all(names_a_remark(name) or trial_column([name]) for name in gained):
                 return False
-        cells = self.texts.union(map(as_text, self._cells.values()))
-        return all(name in now or value in cells for name, value in before.items())
+        return all(name in now or value in self.texts for name, value in before.items())
 
     def _holds_all_of(self, stored: Trace) -> bool:
         # A tool's reader puts calls together from several fields.
@@ -177,6 +176,18 @@ class Rereading:
         if any(map(is_chat, stored.metadata.values())):  # metadata never holds a text such as "Yes, please"
             said = [text for text in said if not (look_like_critiques([text]) or look_like_verdicts([text]))]
         return all(without_layout(line) in known for text in (row.system, *said) for line in text.split("\n"))
+
+
+def _is_plain(cells: Mapping[str, Any], roles: Mapping[str, str]) -> bool:
+    """Tell whether the row has only plain text and messages, which every release reads alike."""
+    for role, column in roles.items():
+        if role == "messages":
+            is_alone = not any(snake_case(name) in _BESIDE_MESSAGES for name in cells)
+            if not (is_alone and column in ROLES[role] and plain_chat(cells.get(column))):
+                return False
+        elif role not in _ATTRIBUTES and (column not in cells or _is_structured(cells[column])):
+            return False
+    return True
 
 
 def _is_structured(value: Any) -> bool:

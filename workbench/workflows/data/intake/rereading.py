@@ -74,15 +74,14 @@ class Rereader:
         has_labels: bool,
     ) -> list[tuple[TraceRow, bool]]:
         """Return each row, with whether it was found to be an earlier trace that it differs from."""
-        has_column = "answer" in reader.roles
-        rows = [Rereading(cells, trace, has_answer_column=has_column) for _, cells, trace in chunk]
+        rows = [Rereading(cells, trace, reader.roles) for _, cells, trace in chunk]
         placed, changed = [], {}
         for record, row, candidates in zip(chunk, rows, self._candidates(rows), strict=True):
             number, cells, trace = record
             earlier = self._take(row, candidates, labeller_in(cells))
             if earlier is None:
                 placed.append(((number, cells, self._clear_of(candidates, trace)), False))
-            elif trace._replace(id=trace.id or trace.content_hash) == earlier.trace:
+            elif _is_identical(trace, earlier.trace):
                 placed.append((record, False))
             else:
                 self._batch.ids.take(earlier.trace.id)
@@ -129,7 +128,7 @@ class Rereader:
             stored, seat = earlier.trace, (trace_key(earlier.trace.id), labeller)
             if seat in self._taken and row.trace.id != stored.id:
                 continue
-            if row.was_stored_as(stored, earlier.hash_before):
+            if _is_identical(row.trace, stored) or row.was_stored_as(stored, earlier.hash_before):
                 self._taken.add(seat)
                 return earlier
         return None
@@ -179,8 +178,12 @@ class Rereader:
             _forget_results(self._db, [trace_key(now.id) for _, now in reworded])
 
 
+def _is_identical(row: Trace, stored: Trace) -> bool:
+    return row[1:] == stored[1:] and stored.id == (row.id or row.content_hash)
+
+
 def _text_keys(row: Rereading) -> set[int]:
-    if row.trace.id and not row.is_from_a_tool:
+    if row.is_plain or (row.trace.id and not row.is_from_a_tool):  # its id, or its hash, is as it was
         return set()
     return set(map(text_key, row.texts))
 
