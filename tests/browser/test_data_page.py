@@ -47,3 +47,22 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     download.value.save_as(out := tmp_path / "labels.csv")
     assert {row["id"]: row["label"] for _, row in read_rows(out)} == {"007": "pass", "7": "fail"}
     assert {row["queue"] for _, row in read_rows(out)} == {"hunted"}
+
+
+def test_a_column_of_categories_labels_several_modes(project, serve, page, tmp_path):
+    add_mode(project, "tone", "Rude.")
+    add_mode(project, "refunds", "Promises one.")
+    file = tmp_path / "review.csv"
+    file.write_text("question,answer,problems,human_rating\nQ1,A,rude; Refunds,1\nQ2,A,,5\nQ3,A,tone,2\n")
+    page.goto(f"{serve(project).url}/data")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text(re.compile("Not kept.*human_rating"))).to_be_visible()
+    settle(page)
+    choose(page, "Column of failure categories", "problems")
+    choose(page, "'rude'", "tone")
+    press(page, "Import")
+    expect(page.get_by_role("alert").filter(has_text="is empty in 1 row")).to_be_visible()
+    page.get_by_text("Somebody read it and found no failure").click()
+    settle(page)
+    press(page, "Import")
+    expect(page.get_by_text(re.compile(r"Added 6 labels .*'tone' \(1 Pass, 2 Fail\)"))).to_be_visible()

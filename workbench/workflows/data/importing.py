@@ -23,9 +23,11 @@ from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
+from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.loading import Loader
 from workbench.workflows.data.intake.options import Imported, ImportOptions, Options, what_was_withheld
 from workbench.workflows.data.intake.staging import Upload, as_first_write
+from workbench.workflows.data.listing import list_modes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -44,6 +46,7 @@ class Preview:
     modes: list[str]  # that it was made for, by their present names; none unless the project has them all
     traces: list[Trace]
     notes: list[str]
+    unknown_categories: list[str]  # in the whole column of `categories`, if one is named
     problem: str  # why the traces cannot be read as the columns stand
 
     @property
@@ -100,7 +103,8 @@ def preview_file(
 ) -> Preview:
     """Show how `import_file` would read the first rows, with the same options. It changes nothing."""
     given, settings = _as_files(path), Options.of(options)
-    file, companions = next(iter(files_in(*(_allowed(store, file) for file in given)).items()))
+    files = files_in(*(_allowed(store, file) for file in given))
+    file, companions = next(iter(files.items()))
     source = Source(file, settings.encoding, settings.sheet, skipped=[], companions=companions)
     try:
         reader, problem = settings.reader(source), ""
@@ -123,6 +127,7 @@ def preview_file(
         modes=_present_names(store, exported_modes(reader.table)),
         traces=traces,
         notes=list(dict.fromkeys([*source.notes, *bad_rows, *what_was_withheld(reader.withheld)])),
+        unknown_categories=_unknown_categories(store, files, settings),
         problem=problem,
     )
 
@@ -135,6 +140,13 @@ def _present_names(store: Store, names: list[str]) -> list[str]:
     if len(known) < len(names):
         return []
     return list(dict.fromkeys(known))
+
+
+def _unknown_categories(store: Store, files: Files, options: Options) -> list[str]:
+    if not options.categories:
+        return []
+    categories = survey_categories(files, options, [mode.name for mode in list_modes(store)])
+    return [name for name, _ in categories.unknown.most_common()]
 
 
 def batch_name(path: Path) -> str:

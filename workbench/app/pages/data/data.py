@@ -94,7 +94,7 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
     with label_area, st.expander("Labels and recorded verdicts", expanded=bool(recognised.label_columns)):
         if preview.label_columns:
             st.caption(literal(f"These look like labels or verdicts: {', '.join(preview.label_columns)}."))
-        options |= label_choices(store, key, preview)
+        options |= label_choices(store, key, preview, lambda more: _preview(store, file, key, options | more))
     default = batch_name(file.path if isinstance(file, Upload) else Path(file))
     refusal = st.container()  # where the button was, since under it may be off the screen
     with st.container(horizontal=True, vertical_alignment="bottom"):

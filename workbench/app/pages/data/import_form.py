@@ -1,12 +1,14 @@
 """The choices of an import. Each function draws some controls and returns `import_file`'s options."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
+from workbench.formats.label_categories import NO_MODE, EmptyCells
 from workbench.formats.label_columns import column_for_mode
 from workbench.formats.label_values import are_scores, are_verdict_words, judgements_in, yes_passes
 from workbench.formats.tables.json_values import cell_text, small_number
@@ -33,6 +35,12 @@ _ROLES = {
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
 _CONTROLS = _ROLES | {
     "label": "Column of people's labels",
+    "step": "Column of the first wrong step",
+    "categories": "Column of failure categories",
+    "category": "What each category means",
+    "empty": "An empty list of categories means",
+    "keep": "Also keep these columns",
+    "id-prefix": "Put before each id",
     "labeller": "Who labelled",
     "labeller-column": "Who labelled",
     "relabel": "These replace that person's earlier labels",
@@ -42,6 +50,7 @@ _CONTROLS = _ROLES | {
     "verdict": "Column of a judge's verdicts",
     "judge": "The judge's name",
     "pass-value": "The value that passes",
+    "fail-value": "The values that fail",
     "pass-from": "The lowest that passes",
     "label-pass-from": "The lowest that passes",
     "sheet": "Sheet",
@@ -51,7 +60,14 @@ _CONTROLS = _ROLES | {
     "month-first": "Month first",
     "skip-bad-rows": "Skip bad rows",
 }
-_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME|FILE|\S+=VALUE|COLUMN))?")
+_EMPTY_MEANS = {
+    "Somebody read it and found no failure": EmptyCells.PASS,
+    "Nobody has read it": EmptyCells.UNLABELLED,
+}
+_ONE_MODE = "Label only the failure mode above"
+_MOST_CATEGORIES = 40
+PreviewWith = Callable[[dict[str, Any]], Preview]
+_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME=MODE|NAME|FILE|TEXT|\S+=VALUE|COLUMN))?")
 
 
 def in_page_words(message: str) -> str:
@@ -84,29 +100,42 @@ def reading_choices(key: str) -> dict[str, Any]:
 
 def column_choices(key: str, preview: Preview) -> dict[str, Any]:
     st.caption("Grey names were recognised. Choose another column, or type a path such as input.messages.")
-    places, chosen = st.columns(4), {}
+    places = st.columns(4)
+    chosen: dict[str, Any] = {}
     for at, (role, title) in enumerate(_ROLES.items()):
         with places[at % len(places)]:
             chosen[role] = _column(title, key, [NO_COLUMN, *preview.columns], preview.roles.get(role))
-    return chosen
+    with places[-1]:
+        chosen["id_prefix"] = st.text_input(_CONTROLS["id-prefix"], key=f"{key} prefix") or None
+    why = "Columns that could give a label away are not kept, unless you choose them here."
+    keep = st.multiselect(
+        _CONTROLS["keep"], list(preview.columns), key=f"{key} keep", help=why, accept_new_options=True
+    )
+    return chosen | {"keep": keep or None}
 
 
-def label_choices(store: Store, key: str, preview: Preview) -> dict[str, Any]:
+def label_choices(store: Store, key: str, preview: Preview, preview_with: PreviewWith) -> dict[str, Any]:
     if not list_modes(store):
         _offer_a_mode(store)
         return {}
     likely_first = list(dict.fromkeys([*preview.label_columns, *preview.columns]))
     if preview.is_our_labels:
-        return _mode_of_our_labels(store, key, preview) | _people_choices(key, preview, likely_first, "label")
+        chosen = _mode_of_our_labels(store, key, preview) | _label_column(key, preview, likely_first, "label")
+        return chosen | _labeller_choices(key, preview, chosen.get("label"))
     mode = pick_mode(store).name
     people, machine = st.columns(2, gap="large")
     with people:
-        chosen = _people_choices(key, preview, likely_first, column_for_mode(mode, preview.people_columns))
+        chosen = _label_column(key, preview, likely_first, column_for_mode(mode, preview.people_columns))
+        chosen |= _category_choices(store, key, likely_first, preview_with, has_labels=bool(chosen))
+        for_one_mode = "categories" not in chosen or st.checkbox(_ONE_MODE, key=f"{key} one mode")
+        step = _column(_CONTROLS["step"], key, likely_first, None)
+        if chosen or step:
+            chosen |= {"step": step} | _labeller_choices(key, preview, chosen.get("label"))
     with machine:
         chosen |= _judge_choices(key, preview, likely_first)
-    if chosen:
+    if chosen and (for_one_mode or "verdict" in chosen):
         return {"mode": mode, **chosen}
-    return {}
+    return chosen
 
 
 def _mode_of_our_labels(store: Store, key: str, preview: Preview) -> dict[str, Any]:
@@ -120,13 +149,38 @@ def _mode_of_our_labels(store: Store, key: str, preview: Preview) -> dict[str, A
     return {"mode": st.selectbox(_CONTROLS["mode"], known, None, placeholder=hint, key=f"{key} mode")}
 
 
-def _people_choices(key: str, preview: Preview, columns: list[str], default: str | None) -> dict[str, Any]:
+def _label_column(key: str, preview: Preview, columns: list[str], default: str | None) -> dict[str, Any]:
     offered = list(dict.fromkeys(filter(None, [default, *columns, NO_COLUMN])))
     label = _column(_CONTROLS["label"], f"{key} {default}", offered, None, index=0 if default else None)
     if not label or label == NO_COLUMN:
         return {}
-    chosen: dict[str, Any] = {"label": label, "hunted": st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")}
-    chosen |= _what_passes(key, preview, label, "label_")
+    return {"label": label} | _what_passes(key, preview, label, "label_")
+
+
+def _category_choices(
+    store: Store, key: str, columns: list[str], preview_with: PreviewWith, *, has_labels: bool
+) -> dict[str, Any]:
+    column = _column(_CONTROLS["categories"], key, columns, None)
+    if not column:
+        return {}
+    st.caption("A trace fails each failure mode that it lists, and passes those that only other traces list.")
+    chosen: dict[str, Any] = {"categories": column, "category": {}}
+    unknown = preview_with({"categories": column}).unknown_categories
+    if unknown:
+        st.write(f"**{_CONTROLS['category']}**")
+    modes = {mode.name: mode.name for mode in list_modes(store)} | {"None of the failure modes": NO_MODE}
+    for name in unknown[:_MOST_CATEGORIES]:
+        mode = st.selectbox(literal(quoted(name)), list(modes), index=None, key=f"{key} category {name}")
+        if mode:
+            chosen["category"][name] = modes[mode]
+    if not has_labels:
+        meaning = st.radio(_CONTROLS["empty"], list(_EMPTY_MEANS), index=None, key=f"{key} empty")
+        chosen["empty"] = _EMPTY_MEANS.get(meaning or "")
+    return chosen
+
+
+def _labeller_choices(key: str, preview: Preview, label: str | None) -> dict[str, Any]:
+    chosen: dict[str, Any] = {"hunted": st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")}
     chosen["reason"] = _column("Column of their reasons", key, list(preview.columns), "Recognised, if any")
     hint = "Their name, or a column of names"
     who = st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
@@ -178,7 +232,19 @@ def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[s
     if are_verdict_words(cells):
         return {}
     usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
-    return {f"{prefix}pass_value": _column(_CONTROLS["pass-value"], key, values[:50], usual)}
+    first = _column(_CONTROLS["pass-value"], key, values[:50], usual)
+    passing, failing = [first] if first else [], []
+    if len(values) > 2:
+        passing += _values("Other values that pass", key, values)
+    if len(values) > 1:
+        failing = _values(_CONTROLS["fail-value"], key, values, "The one other value")
+    return {f"{prefix}pass_value": passing or None, f"{prefix}fail_value": failing or None}
+
+
+def _values(title: str, key: str, values: list[str], usual: str = "None") -> list[str]:
+    return st.multiselect(
+        title, values[:50], key=f"{key} {title}", placeholder=usual, accept_new_options=True
+    )
 
 
 def _offer_a_mode(store: Store) -> None:
