@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from workbench.core.tasks import MAX_CONTEXTS_OF_A_QUESTION
 from workbench.core.traces import Trace
 
-# A question asked of more documents than this is an instruction, such as "Summarise this".
-MAX_CONTEXTS_OF_A_QUESTION = 20
 # An opening that goes on in more ways than this is a greeting, such as "Hi", and no one conversation.
 MAX_BRANCHES = 3
 _LONGEST_GREETING = 5  # turns
