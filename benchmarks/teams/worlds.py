@@ -205,16 +205,11 @@ def retire_after_hunting(team):
 
 def note_and_promote(team, ids):
     """Return the ids of the noted traces."""
-    blatant = {id_ for id_ in ids if team.answers[id_].fails and not team.answers[id_].is_subtle}
-    notes = []
-    for id_ in ids:
-        if id_ in blatant:
-            notes.append(team.project.add_note(id_, "Wrong."))
-        else:
-            team.project.mark_fine(id_)
+    blatant = [id_ for id_ in ids if team.answers[id_].fails and not team.answers[id_].is_subtle]
+    notes = [team.project.add_note(id_, "Wrong.") for id_ in blatant]
     team.project.group_notes(MODE, [note.id for note in notes])
     team.project.promote_group(MODE)
-    return [note.trace_id for note in notes]
+    return blatant
 
 
 @world
