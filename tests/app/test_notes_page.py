@@ -26,6 +26,10 @@ def click(app, label, tab=TABS[0]):
     return at_tab(app, tab)
 
 
+def likeliest(app):
+    return next(button.label for button in app.button if button.proto.type == "primary")
+
+
 def groups_of(project):
     return [note.group for note in project.list_notes().notes]
 
@@ -43,13 +47,23 @@ def test_notes_are_sorted_put_off_and_taken_back(week):
     week.add_note("d", RUDENESS[1])
     week.add_note("e", "A refund, again.")
     app = open_page(week, "notes")
-    assert app.button[0].label == "Tone"
-    assert click(app, "Decide later").button[0].label == "Refunds"
+    assert likeliest(app) == "Tone"
+    assert likeliest(click(app, "Decide later")) == "Refunds"
     click(app, "Refunds")
     assert groups_of(week)[3:] == [None, "Refunds"]
     assert "a name" in click(app, "Add").error[0].value
     click(app, "Undo “Refunds”")
     assert groups_of(week)[3:] == [None, None]
+
+
+def test_a_note_is_changed_and_deleted_before_it_is_sorted(week):
+    week.add_note("a", "Rood.", step=2)
+    app = open_page(week, "notes")
+    app.text_area[0].set_value("Rude.")
+    click(app, "Save the note")
+    assert [(note.text, note.step) for note in week.list_notes().notes] == [("Rude.", 2)]
+    click(app, "Delete the note")
+    assert week.list_notes().notes == []
 
 
 def test_a_labeller_is_offered_only_their_own_notes_to_sort(week, monkeypatch):

@@ -70,7 +70,7 @@ def read_notes(
         trace_id = table.required_text(row, columns.trace_id)
         writer, step = row.text(columns.author) or author, _step(table, row, columns.step)
         # A row that was copied to start another note brings its uid along.
-        uid = row.text(columns.uid)
+        uid = storable(row.text(columns.uid))
         if not uid or uid in uids:
             uid = digest([trace_id, text.split(), step, writer])
         uids.add(uid)

@@ -34,6 +34,14 @@ def test_the_groups_traces_come_first_with_drafts_and_no_note_becomes_a_label(no
     assert label_log(noted, "Refunds") == []
 
 
+@pytest.mark.parametrize(
+    ("step", "scope"), [(None, Scope.ANSWER), (2, Scope.ANSWER), (1, Scope.CONVERSATION)]
+)
+def test_the_scope_defaults_to_what_the_notes_are_about(week, step, scope):
+    note_in_group(week, "Refunds", {"t1": REFUNDS[0]}, step=step)
+    assert week.promote_group("Refunds").mode.scope is scope
+
+
 def test_the_queue_follows_the_group(noted):
     noted.promote_group("Refunds")
     noted.add_label("Refunds", "t3", "pass")

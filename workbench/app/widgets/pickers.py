@@ -72,11 +72,12 @@ def pick_mode(store: Store, *, insist: bool = False) -> Mode:
     return pick("Failure mode", {mode.name: mode for mode in modes}, insist=insist)
 
 
-def ask_scope() -> Scope:
+def ask_scope(default: Scope = Scope.ANSWER) -> Scope:
     scopes = {scope.in_words.capitalize(): scope for scope in Scope}
     chosen = st.radio(
         "What is judged?",
         list(scopes),
+        list(Scope).index(default),
         captions=("Earlier turns are only its context.", "Every reply and tool call, as for an agent."),
         horizontal=True,
         help="This cannot be changed later, since labels and judges depend on it.",

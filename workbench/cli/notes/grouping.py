@@ -128,7 +128,7 @@ def promote(
     ] = None,
     exclusions: Annotated[str, option("TEXT", "What does not count.")] = "",
     scope: Annotated[
-        str | None, option("answer|conversation", "What is judged. Default: the last answer.")
+        str | None, option("answer|conversation", "What is judged. Default: what the notes are about.")
     ] = None,
 ) -> Output:
     """Make a failure mode of a group. Its traces go to the head of the labelling queue."""

@@ -4,7 +4,7 @@ from math import ceil
 
 import streamlit as st
 
-from workbench.app.pages.notes.widgets import changed, pick_group, show_noted_trace
+from workbench.app.pages.notes.widgets import changed, pick_group, show_note_form, show_noted_trace
 from workbench.app.widgets.text import user_errors
 from workbench.core.names import MAX_NAME_LENGTH
 from workbench.core.notes import Note, NoteGroup
@@ -12,7 +12,6 @@ from workbench.core.plain import counted
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.notes import grouping
-from workbench.workflows.notes.noting import MAX_NOTE_LENGTH, delete_note, edit_note
 
 _PAGE_SIZE = 100
 
@@ -66,6 +65,7 @@ def _choose_notes(store: Store, group: NoteGroup) -> list[Note]:
         key=f"notes {[note.id for note in page.notes]}",  # ticks are positions, so they go when the rows move
         on_select="rerun",
         hide_index=True,
+        column_config={name: st.column_config.Column(width=60) for name in ("Step", "By")},
         height=min(38 + 35 * max(len(rows), 1), 353),
     )
     if page.total > _PAGE_SIZE:
@@ -89,17 +89,7 @@ def _show_move(store: Store, chosen: list[Note], others: list[str]) -> None:
 
 def _show_note(store: Store, note: Note) -> None:
     words, trace = st.columns([2, 3], gap="medium")
+    with words:
+        show_note_form(store, note)
     with trace:
         show_noted_trace(store, note)
-    with words, st.form(f"note {note.id}", border=False):
-        text = st.text_area("The note", note.text, max_chars=MAX_NOTE_LENGTH, height="content")
-        step = st.number_input("Its step (0 for none)", 0, value=note.step or 0)
-        with st.container(horizontal=True):
-            save, delete = st.form_submit_button("Save the note"), st.form_submit_button("Delete the note")
-        with user_errors():
-            if save:
-                edit_note(store, note.id, text, step=step)
-                changed("Saved the note.")
-            if delete:
-                delete_note(store, note.id)
-                changed("Deleted the note.")

@@ -15,7 +15,7 @@ from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_modes
 from workbench.workflows.labelling.queues import labelling_progress
 from workbench.workflows.notes.grouping import list_groups, list_notes
-from workbench.workflows.notes.promoting import promote_group
+from workbench.workflows.notes.promoting import likely_scope, promote_group
 from workbench.workflows.status import Step
 
 _NOTES_SHOWN = 8
@@ -52,7 +52,7 @@ def _ask_for_mode(store: Store, group: NoteGroup, key: str) -> None:
         **kept(key, "definition"),
     )
     exclusions = st.text_area("What does not count? (optional)", height=68, **kept(key, "exclusions"))
-    scope = ask_scope()
+    scope = ask_scope(likely_scope(store, group.name))
     if st.button("Make the failure mode", type="primary"):
         promote_group(store, group.name, definition, name=name, exclusions=exclusions, scope=scope)
         st.rerun()

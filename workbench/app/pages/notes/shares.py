@@ -21,14 +21,15 @@ def show(store: Store) -> None:
     with st.container(width=320):
         batch = narrow_to_batch([batch.name for batch in list_batches(store)])
     shares = note_shares(store, batch)
-    show_blocks(share_blocks(shares, chart=True))
-    if shares.groups:
-        go_to_tab("Make a failure mode", "Make a failure mode of a group")
-    st.divider()
     show_blocks(discovery_blocks(shares.discovery))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if shares.groups:
+            go_to_tab("Make a failure mode", "Make a failure mode of a group")
+        next_step("read", "Read more traces")
+    show_blocks(share_blocks(shares, chart=True))
     if shares.discovery.first_seen:
+        st.subheader("Do new groups still appear?", anchor=False)
         show_chart(_curve(shares.discovery))
-    next_step("read", "Read more traces")
 
 
 def _curve(discovery: Discovery) -> Any:

@@ -6,8 +6,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.notes import model_help
-from workbench.app.pages.notes.widgets import go_to_tab, show_noted_trace
-from workbench.app.widgets.chat import bubble_html, show_chat_html
+from workbench.app.pages.notes.widgets import go_to_tab, show_aside, show_note_form, show_noted_trace
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.names import MAX_NAME_LENGTH
 from workbench.core.notes import Note
@@ -32,17 +31,22 @@ def show(store: Store) -> None:
         _show_undo(store)
         return
     [note] = waiting.notes
-    choices, trace = st.columns([2, 3], gap="medium")
-    with choices:
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(waiting.total, 'note')} to sort. Put notes about the same problem together.")
-        title = f"Note by {note.author}" + (f", on step {note.step}" if note.step else "")
-        show_chat_html(f'<div class="chat">{bubble_html("note", title, note.text, raw=True)}</div>')
-        with user_errors():
-            _ask_for_group(store, note)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if waiting.total > 1:
-                st.button("Decide later", on_click=st.session_state.update, args=({_PUT_OFF: put_off + 1},))
-            _show_undo(store)
+        _show_undo(store)
+        with st.popover("Edit the note", key=f"editing {note.id} {note.text}"):
+            show_note_form(store, note)
+        is_last = waiting.total == 1
+        st.button(
+            "Decide later",
+            on_click=st.session_state.update,
+            args=({_PUT_OFF: put_off + 1},),
+            disabled=is_last,
+        )
+    choices, trace = st.columns([2, 3], gap="medium")
+    with choices, user_errors():
+        show_aside(f"Note by {note.author}", note.text)
+        _ask_for_group(store, note)
     with trace:
         show_noted_trace(store, note)
     if store.user.role is not Role.LABELLER:

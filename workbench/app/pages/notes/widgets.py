@@ -5,13 +5,17 @@ from typing import NoReturn
 
 import streamlit as st
 
-from workbench.app.widgets.chat import show_trace
+from workbench.app.widgets.chat import bubble_html, show_chat_html, show_trace
 from workbench.app.widgets.pickers import pick, remember
-from workbench.app.widgets.text import literal
+from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Scope
 from workbench.core.notes import Note, NoteGroup
+from workbench.core.steps import steps_of
 from workbench.store.db.database import Store
 from workbench.workflows.notes.grouping import trace_of
+from workbench.workflows.notes.noting import MAX_NOTE_LENGTH, delete_note, edit_note
+
+_LONGEST_STEP = 600  # characters shown above the trace
 
 
 def pick_group(groups: Sequence[NoteGroup]) -> NoteGroup:
@@ -44,6 +48,33 @@ def go_to_tab(title: str, label: str) -> None:
 
 
 def show_noted_trace(store: Store, note: Note) -> None:
-    marks = {note.step: "The note is about this step"} if note.step else {}
-    with st.container(height=560, key=f"trace of {note.id}"):
-        show_trace(trace_of(store, note), scope=Scope.CONVERSATION, marks=marks)
+    """In a long run the noted step would be out of sight, so it is also shown first."""
+    trace = trace_of(store, note)
+    with st.container(height=600, key=f"trace of {note.id}"):
+        if note.step is None:
+            show_trace(trace, scope=Scope.CONVERSATION)
+            return
+        step = steps_of(trace)[note.step - 1]
+        said = "\n".join([step.text, *step.calls]).strip()
+        if len(said) > _LONGEST_STEP:
+            said = f"{said[:_LONGEST_STEP]}…"
+        show_aside(f"Step {note.step}, which the note is about", said)
+        show_trace(trace, scope=Scope.CONVERSATION, marks={note.step: "The note is about this step"})
+
+
+def show_aside(title: str, text: str) -> None:
+    show_chat_html(f'<div class="chat">{bubble_html("note", title, text, raw=True)}</div>')
+
+
+def show_note_form(store: Store, note: Note) -> None:
+    with st.form(f"note {note.id}", border=False), user_errors():
+        text = st.text_area("The note", note.text, max_chars=MAX_NOTE_LENGTH, height="content")
+        step = st.number_input("Its step (0 for none)", 0, value=note.step or 0)
+        with st.container(horizontal=True):
+            save, delete = st.form_submit_button("Save the note"), st.form_submit_button("Delete the note")
+        if save:
+            edit_note(store, note.id, text, step=step)
+            changed("Saved the note.")
+        if delete:
+            delete_note(store, note.id)
+            changed("Deleted the note.")
