@@ -10,6 +10,9 @@ from tests.support.projects import add_traces, made_up
 from workbench import Project
 
 MODES = ("rude", "wrong", "long & dull")
+KEEP_SOCKET = """window.WebSocket = class extends WebSocket {
+  constructor(...given) { super(...given); window.socket = this; }
+}"""
 
 
 def filled(project):
@@ -32,7 +35,10 @@ def site(browser, tmp_path_factory):
 
 def test_one_reading_labels_three_modes_and_goes_on_after_a_reload(site, page):
     project, url = site
-    screen = Screen(page, f"{url}/label?also=wrong&also=long+%26+dull")
+    screen = Screen(page, f"{url}/label?also=wrong")
+    screen.pick("Also label", "long & dull")
+    expect(page.locator("#questions button")).to_have_count(3)
+    page.keyboard.press("Escape")
     first = screen.press("p")
     expect(page.locator("#definition")).to_contain_text("The answer is wrong.")
     page.keyboard.type("fOff by one.\n")
@@ -59,6 +65,23 @@ def test_a_mode_that_is_gone_is_not_silently_replaced(site, page):
     expect(screen.item).to_have_count(0)
     screen.pick("Failure mode", "wrong")
     expect(page.locator("#title")).to_have_text("wrong")
+
+
+def test_the_mode_outlasts_a_lost_connection(site, page):
+    project, url = site
+    project.add_mode("vague", "The answer is vague.")
+    page.add_init_script(KEEP_SOCKET)
+    screen = Screen(page, f"{url}/label")
+    choose(page, "Failure mode", "vague")
+    screen.shown()
+    page.context.set_offline(True)
+    page.evaluate("socket.close()")
+    pressed = [screen.press("p")]
+    page.context.set_offline(False)
+    screen.saved()
+    pressed.append(screen.press("p"))
+    screen.saved()
+    assert [entry.trace_id for entry in label_log(project, "vague")] == pressed
 
 
 def test_the_comparison_outlasts_a_reload(site, page):

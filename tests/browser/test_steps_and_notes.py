@@ -108,7 +108,10 @@ def test_a_promoted_note_is_a_draft_that_only_a_fail_takes(site, page):
     expect(screen.item.get_by_text("First wrong step")).to_be_in_viewport()
     assert label_log(project, "slow") == []
     screen.press("f")
-    screen.press("p")
+    screen.press("r")
+    page.keyboard.type(" Or is it?")
+    page.keyboard.press("Escape")
+    page.keyboard.press("p")
     screen.saved()
     assert [(e.trace_id, e.choice, e.reason, e.step, e.queue) for e in label_log(project, "slow")] == [
         ("r1", "fail", "Slow on r1.", 4, "noted"),

@@ -41,7 +41,9 @@ class Keyboard {
 
   shortcut(event, target) {
     const elsewhere = target.closest?.("input, textarea, select, [role=listbox], [role=dialog]");
-    this.typingElsewhere = Boolean(elsewhere) && event.key !== "Enter";
+    this.typingElsewhere = Boolean(elsewhere) && !["Enter", "Escape"].includes(event.key);
+    // Once the picker has closed its list, the keys are the screen's again.
+    if (elsewhere && event.key === "Escape") setTimeout(() => this.screen.controls.takeFocus());
     if (elsewhere || (event.key === "Enter" && target.matches?.("a, button, summary"))) return null;
     this.heldKey = event.key;
     const act = this.actionFor(event);

@@ -6,6 +6,7 @@ const USUAL_START = /^(fabr|fail|fals|firs|foll|forg|foun|from|reco|refu|repe|re
 class ReasonBox {
   pending = null; // the option that waits for this reason
   explains = null; // the choice that the text was written for, if any
+  lastText = "";
   opener = null; // the press of the letter that opened the box, while it may have begun the first word
 
   constructor(input, textOnScreen) {
@@ -14,7 +15,7 @@ class ReasonBox {
   }
 
   reset(text, explains) {
-    this.input.value = text;
+    this.input.value = this.lastText = text;
     this.explains = explains;
     this.pending = this.opener = null;
   }
@@ -32,8 +33,12 @@ class ReasonBox {
     this.input.focus();
   }
 
+  // A text that is touched up still explains the same choice. One that is replaced is free for any.
   edited() {
-    this.explains = this.pending?.value;
+    const [before, text] = [this.lastText, this.input.value];
+    const isTouchedUp = before && [before.slice(0, 4), before.slice(-4)].some((end) => text.includes(end));
+    this.lastText = text;
+    if (this.pending || !isTouchedUp) this.explains = this.pending?.value;
   }
 
   // F and then "wrong total" can be typed as quickly as "false total", so only the word tells them apart.
