@@ -16,6 +16,7 @@ from workbench.formats.tables.json_values import parse_if_literal
             [{"a": None}, {"a": ["nan", "array"]}],
         ),
         ("{'question': 'Q', 'history': None, 'new': True}", {"question": "Q", "history": None, "new": True}),
+        (" ['a'] ", ["a"]),
         ("[('user', 'Q')]", [["user", "Q"]]),
     ],
 )

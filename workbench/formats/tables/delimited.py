@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -55,18 +54,15 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
     header = [str(cell).strip() for cell in as_written]
     while not header[-1]:
         header.pop()
-    counted_names = header
-    if _repeats_a_column(header, [cells for _, cells in head[at + 1 :]]):
-        counted_names = header[1:]
-    twice = [name for name, count in Counter(counted_names).items() if name and count > 1]
-    if twice:
-        raise source.error(f"two columns are named {twice[0]!r}. Rename one of them.")
     names = [name or f"column {position}" for position, name in enumerate(header, 1)]
-    width = len(names)
+    width, copies = len(names), _same_name_pairs(names)
     for number, cells in chain(head[at + 1 :], numbered):
         if cells == as_written:
             source.note("The header is repeated, and was left out", number)
         elif len(cells) == width or (len(cells) > width and not _filled(cells[width:])):
+            for one, other in copies:
+                if cells[one] != cells[other]:
+                    raise source.error(f"two columns are named {names[one]!r}. Rename one of them.")
             yield number, dict(zip(names, cells))  # noqa: B905 (the lengths were just compared)
         else:
             fix = "A column has no name, or text no quotes"
@@ -76,12 +72,10 @@ def table_rows(source: Source, numbered: Iterator[tuple[int, Cells]]) -> Iterato
             source.reject(number, f"{cause} ({', '.join(names)}). {fix}.", list(cells))
 
 
-def _repeats_a_column(header: list[str], rows: list[Cells]) -> bool:
-    """Tell whether the first column is a copy of another, as pandas writes an index that is also a column."""
-    if header[0] not in header[1:]:
-        return False
-    at = header.index(header[0], 1)
-    return all(cells[:1] == cells[at : at + 1] for cells in rows)
+def _same_name_pairs(names: list[str]) -> list[tuple[int, int]]:
+    """Pair each column with the last one of its name. pandas writes an index that is also a column twice."""
+    last = {name: at for at, name in enumerate(names)}
+    return [(at, last[name]) for at, name in enumerate(names) if last[name] != at]
 
 
 def delimited_rows(source: Source) -> Iterator[Row]:

@@ -16,7 +16,7 @@ from workbench.formats.tables.sources import BadRowError
 _TOO_DEEP = f"lists and objects are nested more than {limits.NESTING} deep, which is the limit."
 _NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 _LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)  # NaN is no value
-_OPENS_LITERAL = re.compile(r"""[\[{(]+['"]""")
+_OPENS_LITERAL = re.compile(r"""\s*[\[{(]+['"]""")
 _LITERAL_TOKEN = re.compile(
     r"""(?P<item>'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[]}])(?P<gap>\s+(?=['"[{]))?"""
     r"|\barray\b|\bnan\b|,\s+dtype=object"
@@ -68,13 +68,13 @@ def parse_if_json(value: Any, starts: str = "[{") -> Any:
 def parse_if_literal(value: Any, starts: str = "[{") -> Any:
     """Parse JSON, or a list, array or dict as Python prints it and so as pandas writes it in a CSV file."""
     value = parse_if_json(value, starts)
-    if not isinstance(value, str) or not _OPENS_LITERAL.match(value) or value[0] not in starts:
+    if not isinstance(value, str) or not _OPENS_LITERAL.match(value) or value.lstrip()[0] not in starts:
         return value
     if sum(map(value.count, ",'\"")) > _MOST_LITERAL_MARKS:
         return value
     try:
         with warnings.catch_warnings(action="ignore"):  # of escapes that Python does not know
-            literal = ast.literal_eval(_LITERAL_TOKEN.sub(_without_numpy, value))
+            literal = ast.literal_eval(_LITERAL_TOKEN.sub(_without_numpy, value.strip()))
         parsed = parse_if_json(json.dumps(literal))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return value

@@ -152,7 +152,7 @@ def _as_id(value: Any) -> str:
 
 
 def _texts(cell: Any) -> tuple[str, ...]:
-    if type(cell) is str and not cell.startswith(('["', "['", "[{", "[]")):
+    if type(cell) is str and not cell.lstrip().startswith(('["', "['", "[{", "[]")):
         if cell:
             return (cell,)
         return ()

@@ -27,7 +27,8 @@ def show(store: Store) -> None:
     st.title("Data")
     st.write(
         "Bring in your product's traces: a spreadsheet, chat logs, or an export from LangSmith, Langfuse, "
-        "Phoenix, OpenTelemetry, Label Studio, Inspect or promptfoo. Labels and verdicts can come along."
+        "Phoenix, MLflow, Braintrust, OpenTelemetry, DeepEval, Ragas, Label Studio, Inspect or promptfoo. "
+        "Labels and verdicts can come along."
     )
     outcome = st.container()
     with _refusals():
