@@ -1,4 +1,4 @@
-"""Commands: estimate, audit, plan, trend, slices, difference, overview, gate and report."""
+"""Commands: estimate, audit, plan, trend, slices, overview and report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,7 @@ from workbench.reports import document
 from workbench.reports import pass_rate as pass_rate_words
 from workbench.reports import planning as planning_words
 from workbench.reports import trends as trend_words
-from workbench.workflows.rates import auditing, estimating, gating, planning, reporting, slicing, trends
+from workbench.workflows.rates import auditing, estimating, planning, reporting, slicing, trends
 
 app = typer.Typer()
 BatchOption = Annotated[str, option("NAME", "The batch of traces.")]
@@ -91,46 +91,11 @@ def slices(
     return in_sections(result, [trend_words.slices_section(result)])
 
 
-@command(app, "difference")
-def difference(
-    store: Store,
-    judge: str,
-    batch: BatchOption,
-    baseline: Annotated[str, option("NAME", "The batch to compare it with.")],
-) -> Output:
-    """Compare the pass rates of two batches."""
-    result = trends.compare_batches(store, judge, batch, baseline)
-    return in_sections(result, [trend_words.difference_section(result)])
-
-
 @command(app, "overview")
 def overview(store: Store) -> Output:
     """Show every failure mode's latest pass rate."""
     result = trends.overview(store)
     return in_sections({"modes": result}, [trend_words.overview_section(result)])
-
-
-@command(app, "gate")
-def gate(
-    store: Store,
-    judge: str,
-    batch: Annotated[str | None, option("NAME", "The batch to check.")] = None,
-    baseline: Annotated[
-        str | None, option("NAME", "Fail if the batch is clearly worse than this one.")
-    ] = None,
-    min_tpr: Annotated[float | None, typer.Option(help="Limit for failures caught, such as 0.7.")] = None,
-    min_tnr: Annotated[float | None, typer.Option(help="Limit for good answers passed.")] = None,
-    min_pass_rate: Annotated[float | None, typer.Option(help="Limit for the batch's pass rate.")] = None,
-) -> Output:
-    """Check a judge and a batch against limits, for CI.
-
-    It exits with 1 if the validation is stale, a lower bound is under its limit, or the batch got worse.
-    """
-    limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
-    result = gating.gate(store, judge, batch=batch, baseline=baseline, **limits)
-    lines = [f"{'ok  ' if check.passed else 'FAIL'}  {check.reason}" for check in result.checks]
-    lines.append("The gate passed." if result.passed else "The gate failed.")
-    return Output(result, "\n".join(lines), ok=result.passed)
 
 
 @command(app, "report")

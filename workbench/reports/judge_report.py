@@ -13,17 +13,12 @@ from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode, Scope
 from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.reports.difference import difference_section, difference_sentence
 from workbench.reports.document import Block, Caution, Document, Paragraph, Section, Table, Verbatim
 from workbench.reports.pass_rate import pass_rate_sections, verdict_blocks
 from workbench.reports.planning import plan_section
 from workbench.reports.probes import Probes, probe_sections
-from workbench.reports.trends import (
-    difference_section,
-    difference_sentence,
-    overview_section,
-    slices_section,
-    trend_section,
-)
+from workbench.reports.trends import overview_section, slices_section, trend_section
 from workbench.reports.validation import false_alarm_block, validation_blocks
 
 

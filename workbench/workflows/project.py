@@ -40,7 +40,16 @@ from workbench.workflows.pairs import (
     ranking,
 )
 from workbench.workflows.probes import probing
-from workbench.workflows.rates import auditing, estimating, gating, planning, reporting, slicing, trends
+from workbench.workflows.rates import (
+    auditing,
+    differences,
+    estimating,
+    gating,
+    planning,
+    reporting,
+    slicing,
+    trends,
+)
 from workbench.workflows.runs import running
 from workbench.workflows.scores import recorded_scores, score_results, scorers, scoring
 
@@ -154,7 +163,7 @@ class Project(Store):
     slice_fields = slicing.slice_fields
     slices = slicing.slices
     trend = trends.trend
-    compare_batches = trends.compare_batches
+    compare_batches = differences.compare_batches
     overview = trends.overview
     gate = gating.gate
     report = reporting.report

@@ -9,8 +9,9 @@ from workbench.store.judges import judge_versions, outcomes
 from workbench.store.labelling import modes
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.rates import slicing
+from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.slicing import slice_fields, slices
-from workbench.workflows.rates.trends import compare_batches, overview, trend
+from workbench.workflows.rates.trends import overview, trend
 
 
 def described(trace, label):

@@ -13,14 +13,14 @@ from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import TNR, TPR, counted, with_interval
-from workbench.reports.trends import difference_sentence
+from workbench.reports.difference import difference_sentence
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.versions import current_version
+from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.refuting import refutation_of
-from workbench.workflows.rates.trends import compare_batches
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,10 +19,11 @@ from workbench.workflows.judges.validation import validation_of
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.agreement import agreement
 from workbench.workflows.probes.probing_judges import probes_of_version
+from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.planning import plan_from
 from workbench.workflows.rates.slicing import slice_fields, slices_of
-from workbench.workflows.rates.trends import compare_batches, overview, trend
+from workbench.workflows.rates.trends import overview, trend
 
 USUAL_SLICES = 2
 _USUAL_WIDTH, _NARROW_ENOUGH = 0.1, 0.05

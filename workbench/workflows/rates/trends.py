@@ -1,9 +1,8 @@
-"""Pass rates over batches, between two batches, and across failure modes."""
+"""Pass rates over batches, and across failure modes."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from workbench.calibration.difference import Difference, difference
 from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
@@ -17,7 +16,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.judges.versions import current_version
-from workbench.workflows.rates.estimating import is_labelled_set, pass_rate_of, pass_rates_by
+from workbench.workflows.rates.estimating import is_labelled_set, pass_rates_by
 
 MOST_BATCHES = 24
 
@@ -29,17 +28,6 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRat
     version = current_version(store, judge)
     with store.read() as db:
         return list(islice(_newest_first(db, version), last))[::-1]
-
-
-def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
-    """Subtract the baseline's pass rate from the batch's. The interval allows for shared calibration."""
-    if batch == baseline:
-        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
-    version = current_version(store, judge)
-    with store.read() as db:
-        pair = [batches.named(db, name) for name in (batch, baseline)]
-        rates = [pass_rate_of(db, _judged_by(db, version, side) or version, side) for side in pair]
-    return difference(*rates)
 
 
 def overview(store: Store) -> list[ModeRate]:
@@ -60,14 +48,14 @@ def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
     mode = modes.named(db, current.mode)
     rates_by: dict[int, Callable[[Batch], PassRate]] = {}
     for batch in reversed(batches.listed(db)):
-        version = _judged_by(db, current, batch)
+        version = judged_by(db, current, batch)
         if version and not is_labelled_set(db, mode, batch):
             if version.id not in rates_by:
                 rates_by[version.id] = pass_rates_by(db, version)
             yield rates_by[version.id](batch)
 
 
-def _judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
+def judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
     """Find the version that has judged most of the batch: among equals the current one, then the newest."""
     versions = [current, *reversed(judge_versions.history(db, current.judge))]
     tallies = [outcomes.tally(db, version, batch) for version in versions]

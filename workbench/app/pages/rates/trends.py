@@ -4,17 +4,17 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.rates.rate_charts import trend_chart
+from workbench.app.pages.rates.two_batches import show_two_batches
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import show_chart
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.app.widgets.trace_links import flagged_links, traces_link
 from workbench.calibration.pass_rate import PassRate
 from workbench.reports.document import Intervals
-from workbench.reports.trends import difference_section, overview_section, slices_section, trend_section
+from workbench.reports.trends import overview_section, slices_section, trend_section
 from workbench.store.db.database import Store
-from workbench.workflows.data.listing import list_batches
 from workbench.workflows.rates.slicing import slice_fields, slices
-from workbench.workflows.rates.trends import compare_batches, overview, trend
+from workbench.workflows.rates.trends import overview, trend
 
 
 def show(store: Store) -> None:
@@ -23,7 +23,7 @@ def show(store: Store) -> None:
         "All failure modes": _overview,
         "Over time": _over_time,
         "By date or field": _slices,
-        "Two batches": _two_batches,
+        "Two batches": show_two_batches,
     }
     chosen = st.segmented_control(
         "View", views, default="All failure modes", required=True, label_visibility="collapsed"
@@ -65,14 +65,3 @@ def _slices(store: Store) -> None:
         by = pick("Slice by", {name: name for name in fields})
     show_blocks(slices_section(slices(store, judge, batch, by)).blocks)
     traces_link("Read the flagged traces", batch=batch, judge=judge, verdict="Fail")
-
-
-def _two_batches(store: Store) -> None:
-    with st.container(horizontal=True):
-        judge = pick_judge(store, pick_mode(store)).judge
-        batch = pick_batch(store).name
-        others = {other.name: other.name for other in list_batches(store) if other.name != batch}
-        if not others:
-            stop_for("There is only one batch.", "data", "Import another batch")
-        baseline = pick("Baseline", others, default=-1)
-    show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)

@@ -1,0 +1,21 @@
+"""The view of the Trends page that compares two batches."""
+
+import streamlit as st
+
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
+from workbench.reports.difference import difference_section
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_batches
+from workbench.workflows.rates.differences import compare_batches
+
+
+def show_two_batches(store: Store) -> None:
+    with st.container(horizontal=True):
+        judge = pick_judge(store, pick_mode(store)).judge
+        batch = pick_batch(store).name
+        others = {other.name: other.name for other in list_batches(store) if other.name != batch}
+        if not others:
+            stop_for("There is only one batch.", "data", "Import another batch")
+        baseline = pick("Baseline", others, default=-1)
+    show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)
