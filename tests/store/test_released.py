@@ -71,3 +71,8 @@ def test_the_judge_keeps_its_prompts_byte_for_byte(stored):
     run = stored.run_judge("gpt", "production", retry=True)
     assert (run.judged, run.cached, run.no_verdict) == (0, 20, 0)
     assert stored.pinned_judge("gpt").version == version  # only a validation that stands is pinned
+
+
+def test_its_traces_can_be_searched(stored):
+    (trace,) = stored.list_traces(search="czy moge? 注文")
+    assert trace.id == "007"

@@ -9,7 +9,7 @@ from tests.support.projects import add_traces, made_up
 from workbench import Project
 from workbench.core import chunks
 from workbench.core.traces import Message, Trace
-from workbench.store.data import search_backlog, search_index
+from workbench.store.data import search_backlog, search_index, traces
 
 TRACES = [
     Trace("curly", "Why not?", "I can’t say “never”, Zoë."),
@@ -73,6 +73,14 @@ def test_only_new_traces_are_indexed_and_a_stopped_build_goes_on(project, monkey
     add_traces(project, "second", made_up("ef"))
     assert [project.update_search_index(), project.update_search_index()] == [2, 0]
     assert found(project, "answer to") == list("abcdef")
+
+
+def test_the_index_follows_a_trace_that_is_read_again(project):
+    add_traces(project, "all", TRACES)
+    assert found(project, "never") == ["curly"]
+    with project.write() as db:
+        traces.replace_text(db, [TRACES[0]._replace(answer="Always.")])
+    assert (found(project, "never"), found(project, "always")) == ([], ["curly"])
 
 
 def test_long_traces_are_indexed_a_few_at_a_time(project, monkeypatch):
