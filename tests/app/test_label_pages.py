@@ -49,6 +49,16 @@ def test_an_empty_queue_says_where_to_go_on(ready):
     assert "Adjudication" not in when_empty("Next up", User("Cy", Role.LABELLER))
 
 
+def test_a_queue_whose_rest_was_skipped_does_not_claim_to_be_done(ready):
+    add_label(ready, "rude", "t1", "pass")
+    edit_mode(ready, "rude", definition="The answer is cold.")
+    add_label(ready, "rude", "t1", "skip", queue="relabel")
+    screen = open_page(ready, "label", Queue="Relabel").get("bidi_component")[0].proto
+    said = screen.json or screen.mixed.json
+    assert "still needs a label on 1 trace. To return to 1 skipped trace" in said
+    assert "Nothing needs" not in said
+
+
 def test_the_history_shows_reasons_and_counts_what_is_sealed(ready):
     ids = [f"s{n}" for n in range(10)]
     add_traces(ready, "first", made_up(ids))

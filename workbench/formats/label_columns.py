@@ -141,7 +141,8 @@ class LabelColumns:
         self._labels = self._label_reader()
         self._verdicts = self._value_reader(self.verdict, self.label, options.pass_from)
         self._labeller = options.labeller or self._default_labeller()
-        reader.hide(self.columns.values())
+        of_our_export = filter(None, (self._version, self._queue, self._mode))
+        reader.hide([*self.columns.values(), *of_our_export])
 
     @property
     def columns(self) -> dict[str, str]:
@@ -408,7 +409,7 @@ class LabelColumns:
         stem = re.sub("_?(label|verdict)$", "", snake_case(column))
         names = [f"{start}_{kind}".lstrip("_") for start in (snake_case(column), stem) for kind in kinds]
         # A bare `reason` is somebody else's wherever the file has another column of judgements.
-        if set(self._reader.likely_label_columns) <= {column, self._mode, *self._labeller_columns()}:
+        if set(self._reader.likely_label_columns) <= {column, *self._labeller_columns()}:
             names += kinds
         by_name = {snake_case(name): name for name in self._table.sample}
         return next((by_name[name] for name in names if name in by_name), None)

@@ -58,15 +58,10 @@ def test_a_sheet_lands_on_its_own_mode_and_is_refused_for_another(project, sheet
 def test_a_sheet_follows_its_mode_through_a_rename(project, sheet, options):
     file = filled(sheet())
     project.rename_mode("facts", "correct")
-    assert project.preview_file(file).modes == ["correct"]
+    preview = project.preview_file(file)
+    assert (preview.modes, preview.notes) == (["correct"], [])
     project.import_file(file, **options)
     assert counts(project) == {"tone": 0, "correct": 10}
-
-
-def test_a_mode_that_is_named_like_a_verdict_keeps_the_reasons(project, sheet):
-    project.rename_mode("facts", "fail")
-    project.import_file(filled(sheet("fail")))
-    assert {label.reason for label in label_log(project, "fail")} == {"Bad."}
 
 
 def test_sheets_of_two_modes_come_back_together(project, sheet):

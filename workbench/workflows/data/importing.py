@@ -117,16 +117,20 @@ def preview_file(
     except WorkbenchError as error:
         problem = problem or str(error)
     bad_rows = [f"{bad.file}, row {bad.row}: {bad.cause}" for bad in (source.skipped or [])[:3]]
+    is_ours = is_our_labels(reader.table)
+    label_columns, withheld = reader.likely_label_columns, what_was_withheld(reader.withheld)
+    if is_ours:  # it adds no trace, and all its columns are known
+        label_columns, withheld = ["label"], []
     return Preview(
         format=reader.format,
         columns=reader.table.sample,
         roles=reader.roles,
-        label_columns=reader.likely_label_columns,
+        label_columns=label_columns,
         people_columns=people_columns(reader.table),
-        is_our_labels=is_our_labels(reader.table),
+        is_our_labels=is_ours,
         modes=_present_names(store, exported_modes(reader.table)),
         traces=traces,
-        notes=list(dict.fromkeys([*source.notes, *bad_rows, *what_was_withheld(reader.withheld)])),
+        notes=list(dict.fromkeys([*source.notes, *bad_rows, *withheld])),
         unknown_categories=_unknown_categories(store, files, settings),
         problem=problem,
     )

@@ -86,7 +86,8 @@ def correct_label(
     """Replace one of the user's labels. `mode` is as they saw it, and its meaning must not have changed."""
     if choice is not Choice.FAIL:
         step = None
-    if choice is not label.choice and reason == label.reason:
+    is_unedited = "".join(reason.split()) == "".join(label.reason.split())  # a text box drops line breaks
+    if choice is not label.choice and is_unedited:
         reason = ""  # it explained the other choice
     version = mode.criteria.version
     corrected = Label(

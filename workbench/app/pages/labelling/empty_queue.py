@@ -58,7 +58,7 @@ def _out_of_reach(left: OutOfReach, noun: str) -> Iterator[str]:
     if left.open_elsewhere:
         yield (
             f"Other people or other tabs have {counted(left.open_elsewhere, noun)} open. What they leave "
-            "comes here by itself, within two minutes of their closing the page."
+            "comes here within two minutes of their closing the page."
         )
     if left.for_others:
         yield f"Another person's label is wanted on {counted(left.for_others, noun)} that you have seen."
