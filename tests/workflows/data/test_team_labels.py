@@ -179,3 +179,11 @@ def test_every_column_is_kept_or_reported(project, tmp_path):
     project.export("traces", tmp_path / "out.jsonl")
     kept = json.loads((tmp_path / "out.jsonl").read_text())["metadata"]
     assert kept == {"return_reason": "Too big", "is_member": "yes"}
+
+
+def test_a_column_that_comes_with_labels_for_stored_traces_is_reported(load):
+    load({"channel": ["web"]})
+    result = load(
+        {"qa": ["OK"], "channel": ["web"], "shift": ["night"]}, traces=False, mode="tone", label="qa"
+    )
+    assert list(result.withheld) == ["shift"]

@@ -46,6 +46,7 @@ class Joiner:
         self._waiting: list[TraceRow] = []
         self._new_rows: list[str] = []
         self._added = self.joined = 0
+        self.further_columns: set[str] = set()  # metadata that rows have, and their stored traces lack
 
     @property
     def makes_batch(self) -> bool:
@@ -86,6 +87,8 @@ class Joiner:
                 self.joined += 1
             if stored and given[1:] != stored[1:]:  # in more than the id
                 result.differing.append((number, row, given._replace(id=stored.id)))
+                if given.id or stored.metadata:  # a recurring exchange comes without its metadata
+                    self.further_columns |= given.metadata.keys() - stored.metadata.keys()
                 for part in left_out(given, stored)[:1]:
                     source.note(f"What a stored trace says never changes, so it gained no {part}", number)
         return result

@@ -38,6 +38,7 @@ _CONFLICTS_SHOWN = 10
 _CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again
 _LARGE_CHUNK = 1000  # for repeats, labels and verdicts, which take several queries a chunk
 _NO_ANSWER = "There is no final answer, so only a failure mode about the whole conversation can judge it"
+_BESIDE_LABELS = "came with labels or verdicts for stored traces"
 _REPEATED_ID = "An earlier row has this id and content, so they are one trace (--id none keeps both)"
 
 
@@ -177,6 +178,8 @@ class Loader:
         label_columns.check()
         label_columns.account_for_skipped([bad.content for bad in (source.skipped or [])[skipped_before:]])
         joiner.report(source)
+        if label_columns.has_labels or not joiner.makes_batch:
+            self.result.withheld |= dict.fromkeys(sorted(joiner.further_columns), _BESIDE_LABELS)
         if (
             label_columns.has_labels
             and joiner.joined
