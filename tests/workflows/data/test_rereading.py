@@ -190,3 +190,9 @@ def test_the_earlier_words_are_a_trace_of_their_own_beside_the_one_that_was_read
     assert [project.import_file(file_of(*rows)).added for _ in range(2)] == [1, 0]
     assert stored(project, id_).attachments
     assert project.import_file(file_of(rows[1] | {"time": TIME}), batch="later").added == 1
+
+
+def test_a_repeated_row_gains_its_own_trace_only_once(upgraded, file_of):
+    project, _ = upgraded(Trace("", Q, A))
+    file = file_of(with_image("AAAA"), with_image("AAAA"))
+    assert [project.import_file(file).added for _ in range(2)] == [1, 0]

@@ -97,9 +97,7 @@ class Rereader:
         """List the earlier traces that each row could be: by id, and else by its texts."""
         own_keys = [trace_key(row.trace.id or row.trace.content_hash) for row in rows]
         stored = earlier_traces.stored(self._db, own_keys)
-        text_keys = [
-            set() if key in stored else _text_keys(row) for row, key in zip(rows, own_keys, strict=True)
-        ]
+        text_keys = list(map(_text_keys, rows))
         self._load_texts(set().union(*text_keys))
         keys_by_row = []
         for row, own_key, texts in zip(rows, own_keys, text_keys, strict=True):
@@ -110,7 +108,14 @@ class Rereader:
                 keys.append(trace_key(row.trace.group))
             keys_by_row.append(keys)
         found = earlier_traces.by_key(self._db, set().union(*keys_by_row))
-        return [[found[key] for key in keys if key in found] for keys in keys_by_row]
+        candidates = []
+        for own_key, *others in keys_by_row:
+            if (
+                own_key in stored
+            ):  # the row has its trace, so another can only be a repeat that was read again
+                others = [key for key in others if key in found and found[key].hash_before]
+            candidates.append([found[key] for key in (own_key, *others) if key in found])
+        return candidates
 
     def _load_texts(self, text_keys: set[int]) -> None:
         unknown = [key for key in text_keys if key not in self._by_texts]
