@@ -64,10 +64,11 @@ class Team:
         file = self._file(rows, "labelled")
         self.project.import_file(file, mode=mode, label="label", labeller=labeller, **options)
 
-    def label(self, ids, label=true_label, labeller=None, mode=MODE):
+    def label(self, ids, label=true_label, labeller=None, mode=MODE, **options):
         if rows := [{"id": id_, "label": label(self.answers[id_])} for id_ in ids]:
             labeller = labeller or self.project.user.name
-            self.project.import_file(self._file(rows, "labels"), mode=mode, label="label", labeller=labeller)
+            file = self._file(rows, "labels")
+            self.project.import_file(file, mode=mode, label="label", labeller=labeller, **options)
 
     def label_a_sheet(self, size, label):
         """Export a sheet, fill it in and import it."""
@@ -84,7 +85,7 @@ class Team:
     def work(self, queue, n, label=true_label, mode=MODE, **options):
         """Label the head of one of the product's queues, and return its ids."""
         ids = [offer.trace.id for offer in self.project.next_to_label(mode, queue, count=n, **options)]
-        self.label(ids, label, mode=mode)
+        self.label(ids, label, mode=mode, relabel=queue == "relabel")
         return ids
 
     def validate(self):
