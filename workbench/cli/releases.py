@@ -30,7 +30,10 @@ def gate(
     judge: str,
     batch: Annotated[str | None, option("NAME", "The batch to check.")] = None,
     baseline: Annotated[
-        str | None, option("NAME", "Fail if the batch is clearly worse than this one.")
+        str | None, option("NAME", "Fail if the batch is worse than this one, or may be much worse.")
+    ] = None,
+    max_drop: Annotated[
+        float | None, typer.Option(help="The drop from the baseline to rule out. Default: 0.1, or 10 points.")
     ] = None,
     min_tpr: Annotated[float | None, typer.Option(help="Limit for failures caught, such as 0.7.")] = None,
     min_tnr: Annotated[float | None, typer.Option(help="Limit for good answers passed.")] = None,
@@ -38,10 +41,11 @@ def gate(
 ) -> Output:
     """Check a judge and a batch against limits, for CI.
 
-    It exits with 1 if the validation is stale, a lower bound is under its limit, or the batch got worse.
+    It exits with 1 if the validation is stale, a lower bound is under its limit, the batch got worse,
+    or a drop of --max-drop is not ruled out.
     """
     limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
-    result = gating.gate(store, judge, batch=batch, baseline=baseline, **limits)
+    result = gating.gate(store, judge, batch=batch, baseline=baseline, max_drop=max_drop, **limits)
     lines = [f"{'ok  ' if check.passed else 'FAIL'}  {check.reason}" for check in result.checks]
     lines.append("The gate passed." if result.passed else "The gate failed.")
     return Output(result, "\n".join(lines), ok=result.passed)

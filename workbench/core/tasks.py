@@ -80,6 +80,13 @@ class Task(NamedTuple):
         for before, after in zip(left, changed, strict=True):
             yield TaskPair(self, before, after)
 
+    def changed_trials(self) -> tuple[Sequence[Trial], Sequence[Trial]]:
+        """Return each batch's trials without the identical pairs, which cancel if both have as many."""
+        if len(self.before) != len(self.after):
+            return self.before, self.after
+        changed = [pair for pair in self.pairs() if not pair.is_identical]
+        return [pair.before for pair in changed], [pair.after for pair in changed]
+
 
 @dataclass(frozen=True, slots=True)
 class Matching:

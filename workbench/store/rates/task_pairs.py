@@ -13,7 +13,9 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import VERDICTS, outcome_on, outcomes
 
 
-def with_verdicts(db: Db, version: Version, batch: Batch) -> Iterator[tuple[Trace, Verdict | None]]:
+def with_verdicts(
+    db: Db, version: Version, batch: Batch, limit: int | None = None
+) -> Iterator[tuple[Trace, Verdict | None]]:
     """Stream a batch in key order. That reads the verdicts of test traces too, so only totals may leave."""
     key = members.c.trace_key
     query = (
@@ -22,6 +24,7 @@ def with_verdicts(db: Db, version: Version, batch: Batch) -> Iterator[tuple[Trac
         .outerjoin(outcomes, outcome_on(version.id, key))
         .where(members.c.batch_id == batch.id)
         .order_by(key)
+        .limit(limit)
     )
     for row in db.execute(query.execution_options(yield_per=TRACES_AT_ONCE)):
         yield as_trace(row), VERDICTS.get(row.result)

@@ -1,20 +1,33 @@
 """How a batch differs from its baseline."""
 
 from workbench.calibration.difference import Difference, difference
+from workbench.calibration.task_counts import count_tasks
 from workbench.core.errors import WorkbenchError
 from workbench.store.data import batches
 from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import pass_rate_of
+from workbench.workflows.rates.task_joining import join_if_paired
 from workbench.workflows.rates.trends import judged_by
 
 
 def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
-    """Subtract the baseline's pass rate from the batch's. The interval allows for shared calibration."""
-    if batch == baseline:
-        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
+    """Subtract the baseline's pass rate from the batch's, task by task if they ran the same tasks.
+
+    It counts the tasks that `broke` and were `fixed`, and `changed_tasks` lists them.
+    """
     version = current_version(store, judge)
     with store.read() as db:
-        pair = [batches.named(db, name) for name in (batch, baseline)]
-        rates = [pass_rate_of(db, judged_by(db, version, side) or version, side) for side in pair]
-    return difference(*rates)
+        return difference_by(db, judged_by(db, version, batches.named(db, batch)) or version, batch, baseline)
+
+
+def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Difference:
+    """Compare by this version's verdicts. A baseline that it has not judged keeps its own version's rate."""
+    if batch == baseline:
+        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
+    after, before = batches.named(db, batch), batches.named(db, baseline)
+    rate_before = pass_rate_of(db, judged_by(db, version, before) or version, before)
+    joined = join_if_paired(db, version, after, before)
+    return difference(pass_rate_of(db, version, after), rate_before, count_tasks(joined) if joined else None)

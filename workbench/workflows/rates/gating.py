@@ -1,49 +1,23 @@
 """A check for continuous integration: are the judge and the batch shown to be good enough?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
 from workbench.calibration.correction import beats_chance
-from workbench.calibration.difference import difference
+from workbench.calibration.difference import Difference
 from workbench.calibration.headline import lower_bound_for_gate
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.refutation import Refutation
+from workbench.calibration.release_decision import MAX_DROP, Decision, Needed, decide, needed_to_decide
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.plain import TNR, TPR, counted, with_interval
-from workbench.reports.difference import difference_sentence
+from workbench.reports.gate import Check, Gate, decision_sentences
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.versions import current_version
-from workbench.workflows.rates.differences import compare_batches
+from workbench.workflows.rates.differences import difference_by
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.refuting import refutation_of
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    name: str
-    passed: bool
-    reason: str
-
-
-@dataclass(frozen=True, slots=True)
-class Gate:
-    checks: Sequence[Check]
-
-    @property
-    def passed(self) -> bool:
-        return all(check.passed for check in self.checks)
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def as_json(self) -> dict[str, Any]:
-        reasons = [check.reason for check in self.checks if not check.passed]
-        return {"passed": self.passed, "reasons": reasons, "checks": self.checks}
 
 
 def gate(
@@ -55,13 +29,20 @@ def gate(
     min_tpr: float | None = None,
     min_tnr: float | None = None,
     min_pass_rate: float | None = None,
+    max_drop: float | None = None,
 ) -> Gate:
-    """Check the validation, and the lower bounds against the limits. What cannot be measured fails."""
-    for limit in (min_tpr, min_tnr, min_pass_rate):
+    """Check the validation, and the lower bounds against the limits. What cannot be measured fails.
+
+    With a `baseline` it fails if the batch is shown to be worse, and also if a drop of `max_drop` is not
+    ruled out. That is 0.10, or 10 points, by default.
+    """
+    for limit in (min_tpr, min_tnr, min_pass_rate, max_drop):
         if limit is not None and not 0 <= limit <= 1:
             raise WorkbenchError(f"A limit is a fraction from 0 to 1: 0.8 is 80%. Got {limit}.")
     if batch is None and (baseline is not None or min_pass_rate is not None):
         raise WorkbenchError("Name the batch whose pass rate is to be checked.")
+    if baseline is None and max_drop is not None:
+        raise WorkbenchError("Name the baseline that the drop is measured from.")
     version = current_version(store, judge)
     result = None if batch is None else estimate(store, judge, batch)
     with store.read() as db:
@@ -74,11 +55,19 @@ def gate(
             checks = [Check("validation", False, validation.reason)]
     if result and result.pass_rate != validation:  # else it fails for the reason just given
         checks.append(_pass_rate(result, min_pass_rate))
-    if result and baseline is not None:
-        change = difference(result, compare_batches(store, judge, result.batch, baseline).baseline)
-        passed = change.finding not in ("worse", None) and change.drop_by_verdicts is None
-        checks.append(Check("baseline", passed, difference_sentence(change)))
-    return Gate(checks)
+    if result is None or baseline is None:
+        return Gate(judge, checks)
+    with store.read() as db:
+        change = difference_by(db, version, result.batch, baseline)
+    check, needed = _baseline(change, MAX_DROP if max_drop is None else max_drop)
+    return Gate(judge, [*checks, check], change, needed)
+
+
+def _baseline(change: Difference, max_drop: float) -> tuple[Check, Needed | None]:
+    decision = decide(change, max_drop)
+    needed = needed_to_decide(change, max_drop) if decision is Decision.UNDECIDED else None
+    reason = decision_sentences(change, decision, max_drop, needed)
+    return Check("baseline", decision is Decision.DROP_RULED_OUT, reason), needed
 
 
 def _validation(validation: Validation, refutation: Refutation | None, *, with_batch: bool) -> Check:

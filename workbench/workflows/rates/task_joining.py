@@ -1,5 +1,7 @@
 """Two stored batches, joined by task."""
 
+import math
+
 from workbench.core.tasks import JoinedBatches, task_id_of
 from workbench.formats.traces.columns import trial_column
 from workbench.formats.traces.row_ids import has_own_id
@@ -9,15 +11,34 @@ from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.rates import task_pairs
 
+_MATCHES = 100  # that the first samples are expected to have, if all tasks are shared
+
 
 def join_batches(db: Db, version: Version, batch: Batch, baseline: Batch) -> JoinedBatches:
     """Join two batches by task id, else by input, with this version's verdicts on both."""
     return join_tasks(_entries(db, version, baseline), _entries(db, version, batch))
 
 
-def _entries(db: Db, version: Version, batch: Batch) -> list[Entry]:
+def join_if_paired(db: Db, version: Version, batch: Batch, baseline: Batch) -> JoinedBatches | None:
+    """Join runs of the same tasks. Large batches that are not are told from samples, and never read whole."""
+    smaller, larger = sorted((batch.size, baseline.size))
+    if not smaller:
+        return None
+    size = round(max(math.sqrt(_MATCHES * larger), _MATCHES * larger / smaller))
+    while size < larger / 4:
+        sampled = join_tasks(*(_entries(db, version, side, size) for side in (baseline, batch))).matching
+        tasks = sampled.matched + min(sampled.only_in_baseline, sampled.only_in_batch)
+        # If half of the tasks are shared, the samples have twice this many in common.
+        if sampled.matched < tasks * size / larger / 4:
+            return None
+        size *= 4  # popular questions match at once, and then hardly grow with the samples
+    joined = join_batches(db, version, batch, baseline)
+    return joined if joined.matching.is_paired else None
+
+
+def _entries(db: Db, version: Version, batch: Batch, limit: int | None = None) -> list[Entry]:
     entries = []
-    for trace, verdict in task_pairs.with_verdicts(db, version, batch):
+    for trace, verdict in task_pairs.with_verdicts(db, version, batch, limit):
         if trace.group and trial_column(list(trace.metadata)):  # the import read its task id as the group
             entries.append(entry(trace, verdict, trace.group, is_numbered_trial=True))
         elif has_own_id(trace):

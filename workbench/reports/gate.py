@@ -1,0 +1,73 @@
+"""A gate's checks, and the reasons for them in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.calibration.difference import Difference
+from workbench.calibration.release_decision import Decision, Needed
+from workbench.core.plain import counted
+from workbench.reports.difference import difference_sentence, tasks_sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    judge: str
+    checks: Sequence[Check]
+    difference: Difference | None = None  # with a baseline
+    needed: Needed | None = None  # to settle a difference that is undecided
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def as_json(self) -> dict[str, Any]:
+        reasons = [check.reason for check in self.checks if not check.passed]
+        outcome = {"passed": self.passed, "reasons": reasons, "checks": self.checks}
+        return outcome | {"difference": self.difference, "needed": self.needed}
+
+
+def decision_sentences(
+    difference: Difference, decision: Decision, max_drop: float, needed: Needed | None
+) -> str:
+    sentences = [difference_sentence(difference)]
+    if difference.tasks:
+        sentences.append(tasks_sentence(difference.tasks))
+    drop = f"A drop of {100 * max_drop:g} points"
+    if decision is Decision.DROP_RULED_OUT:
+        sentences.append(f"{drop} is ruled out.")
+    elif decision is Decision.UNDECIDED:
+        if difference.bounds:
+            sentences.append(f"{drop} is not ruled out.")
+        sentences += _ways_to_decide(difference, needed)
+    return " ".join(sentences)
+
+
+def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
+    ways = []
+    tasks = difference.tasks
+    if needed:
+        where = {
+            "tasks": "run in both batches",
+            "traces": "starting with the smaller batch",
+            "labels": "in audits of the two batches",
+        }
+        more = counted(needed.more, f"more {needed.of.removesuffix('s')}")
+        ways.append(f"About {more}, {where[needed.of]}, would settle it if they are like those so far.")
+    if tasks and tasks.matching.unmatched:
+        ways.append(f"Run the {counted(tasks.matching.unmatched, 'task')} that one batch lacks in both.")
+    if tasks and tasks.no_verdict and difference.shares_calibration:
+        ways.append(f"Get a verdict for the {counted(tasks.no_verdict, 'task')} without one.")
+    if difference.bounds and not ways:
+        ways.append("No number of labels or traces within reach is forecast to settle it.")
+    return ways
