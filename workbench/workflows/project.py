@@ -13,6 +13,7 @@ from workbench.workflows.judges import (
     judge_files,
     pinning,
     previews,
+    releasing,
     removing,
     repeating,
     revising,
@@ -124,6 +125,8 @@ class Project(Store):
     # Judges
     add_judge = editing.add_judge
     restore_judge = versions.restore_judge
+    release_judge = releasing.release_judge
+    list_releases = releasing.list_releases
     remove_judge = removing.remove_judge
     list_judges = listing.list_judges
     export_judge = judge_files.export_judge

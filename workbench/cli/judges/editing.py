@@ -17,7 +17,7 @@ from workbench.prompts import parts
 from workbench.reports import runs as run_words
 from workbench.store.judges import judge_versions
 from workbench.workflows.data import listing
-from workbench.workflows.judges import editing, judge_files, previews, removing, tuning, versions
+from workbench.workflows.judges import editing, judge_files, previews, releasing, removing, tuning, versions
 
 app = typer.Typer()
 judge = typer.Typer(help="Make judges and tune them on dev.", no_args_is_help=True)
@@ -121,6 +121,17 @@ def preview(
 def restore(store: Store, name: str, version: int) -> Output:
     """Go back to an earlier version."""
     return _saved(store, versions.restore_judge(store, name, version))
+
+
+@command(judge, "release")
+def release(store: Store, name: str, version: VersionNumber = None) -> Output:
+    """Name the version that batches and gates use. Later edits are drafts."""
+    released = releasing.release_judge(store, name, version)
+    lines = [f"Released {_named(released.version)}. Batches, gates and pinned judges use it from now on."]
+    if released.why_not_validated:
+        lines.append(f"It corrects no pass rate yet, and fails the gate. {released.why_not_validated}")
+    facts = tuning.identity(released.version) | {"validated": not released.why_not_validated}
+    return Output(facts, "\n".join(lines))
 
 
 @command(judge, "remove")

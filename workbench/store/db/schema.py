@@ -6,7 +6,7 @@ from workbench.store import probes, scores
 from workbench.store.admin import invites
 from workbench.store.data import batches, earlier_traces, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
-from workbench.store.judges import judge_versions, outcomes, seal, validations, worn_tests
+from workbench.store.judges import judge_versions, outcomes, releases, seal, validations, worn_tests
 from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
@@ -33,6 +33,7 @@ TABLE_MODULES = (
     probes,
     readers,
     readings,
+    releases,
     replies,
     jobs,
     scores,

@@ -20,6 +20,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs import pending
+from workbench.workflows.judges.releasing import released_version
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.runs.run import read_again_if_outdated, run_to_the_end
 from workbench.workflows.runs.verdict_work import VersionWork
@@ -102,17 +103,16 @@ def pinned_judge(
 ) -> PinnedJudge:
     """Return the validated version of a judge, to call on new traces with the very same prompt.
 
-    That is the current version if its validation stands, else the latest whose does. Any version can be had
-    by its number.
+    That is the released version, whose validation must stand. Before any release it is the current version if
+    its validation stands, else the latest whose does. Any version can be had by its number.
     """
     chosen = RunOptions(**options)
     with store.read() as db:
-        wanted = judge_versions.named(db, judge, version)
-        others = judge_versions.history(db, judge) if version is None else []
+        wanted, *others = _candidates(db, judge, version)
     if not judge_for(wanted.spec).can_run:
         raise WorkbenchError(f"{judge!r} holds imported verdicts, so it cannot judge a new trace.")
     reasons = []
-    for candidate in [wanted, *reversed(others)]:
+    for candidate in [wanted, *others]:
         read_again_if_outdated(VersionWork(store, candidate))
         with store.read() as db:
             validation = current_validation(db, candidate)
@@ -122,3 +122,12 @@ def pinned_judge(
     if version is None:
         raise WorkbenchError(f"{reasons[0]} To call it as it is, ask for version={wanted.number}.")
     return PinnedJudge(store, wanted, judge_for(wanted.spec), (), chosen)
+
+
+def _candidates(db: Db, judge: str, number: int | None) -> list[Version]:
+    if number is not None:
+        return [judge_versions.named(db, judge, number)]
+    released = released_version(db, judge)
+    if released:
+        return [released]
+    return [judge_versions.named(db, judge), *reversed(judge_versions.history(db, judge))]

@@ -6,15 +6,15 @@ from itertools import islice
 from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
-from workbench.core.verdicts import Cause
 from workbench.store.data import batches
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, outcomes
+from workbench.store.judges import outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.workflows.data.listing import list_judges, list_modes
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.estimating import is_labelled_set, pass_rates_by
 
@@ -56,10 +56,6 @@ def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
 
 
 def judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
-    """Find the version that has judged most of the batch: among equals the current one, then the newest."""
-    versions = [current, *reversed(judge_versions.history(db, current.judge))]
-    tallies = [outcomes.tally(db, version, batch) for version in versions]
-    if all(tally.unjudged == batch.size for tally in tallies):
-        return None
-    left = [(tally.unjudged + tally.causes.get(Cause.ERROR, 0), tally.unjudged) for tally in tallies]
-    return versions[left.index(min(left))]
+    """Find the version that speaks for the batch, if any has run on it."""
+    version = version_for_batch(db, current.judge, batch)
+    return version if outcomes.tally(db, version, batch).unjudged < batch.size else None

@@ -13,8 +13,10 @@ from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.judges.releasing import released_version
 from workbench.workflows.judges.versions import next_version, version_to_run
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import RunPlan, plan, run
@@ -49,16 +51,19 @@ def run_judge(
     judge: str,
     on: str | None = None,
     *,
+    version: int | None = None,
     progress: Progress | None = None,
     **options: Unpack[RunKeywords],
 ) -> RunResult:
-    """Judge the traces of a batch, or else of dev, that the judge's current version has not judged yet.
+    """Judge the traces of a batch, or else of dev, that the judge has not judged yet.
 
+    A batch gets the released version and dev the current one, unless `version` names another.
     "dev" also names that part of the split, unless a batch has the name. Failed calls are tried again and,
     with `retry`, so is every trace with no verdict. Costs are in dollars, and prices for a million tokens.
     """
-    chosen, scope = RunOptions(**options), _scope(store, next_version(store, judge), on)
-    work = VerdictWork(store, version_to_run(store, judge), scope)
+    chosen, scope = RunOptions(**options), _scope(store, judge, on)
+    wanted = _fixed_version(store, judge, scope, version) or version_to_run(store, judge)
+    work = VerdictWork(store, wanted, scope)
     tally = work.tally()
     if not (work.judge.can_run or tally.passed + tally.flagged):
         raise WorkbenchError(
@@ -68,10 +73,23 @@ def run_judge(
     return _run(work, chosen, progress)
 
 
-def plan_run(store: Store, judge: str, on: str | None = None, **options: Unpack[RunKeywords]) -> RunPlan:
+def plan_run(
+    store: Store,
+    judge: str,
+    on: str | None = None,
+    *,
+    version: int | None = None,
+    **options: Unpack[RunKeywords],
+) -> RunPlan:
     """What `run_judge` has left to do, and about what that would cost. It makes no call."""
-    version = next_version(store, judge)
-    return plan(VerdictWork(store, version, _scope(store, version, on)), RunOptions(**options))
+    scope = _scope(store, judge, on)
+    wanted = _fixed_version(store, judge, scope, version) or next_version(store, judge)
+    return plan(VerdictWork(store, wanted, scope), RunOptions(**options))
+
+
+def version_of_run(store: Store, judge: str, on: str | None = None) -> Version:
+    """Return the version that `run_judge` would use, without storing it."""
+    return _fixed_version(store, judge, _scope(store, judge, on), None) or next_version(store, judge)
 
 
 def work_on_part(store: Store, version: Version, part: Part) -> VerdictWork:
@@ -119,8 +137,17 @@ def _run(work: VerdictWork, options: RunOptions, progress: Progress | None) -> R
     )
 
 
-def _scope(store: Store, version: Version, on: str | None) -> Scope:
+def _fixed_version(store: Store, judge: str, scope: Scope, number: int | None) -> Version | None:
+    """Find the version that was asked for or, on a batch, released. Neither follows a new definition."""
     with store.read() as db:
+        if number is not None:
+            return judge_versions.named(db, judge, number)
+        return released_version(db, judge) if scope.batch else None
+
+
+def _scope(store: Store, judge: str, on: str | None) -> Scope:
+    with store.read() as db:
+        version = judge_versions.named(db, judge)
         if on is not None and (on not in (Part.DEV, Part.TEST) or _is_batch(on, batches.listed(db))):
             return Scope.of_batch(batches.named(db, on))
         if on == Part.TEST:
