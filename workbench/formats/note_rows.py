@@ -19,6 +19,7 @@ _STEPS = ("step", "step_number")
 _GROUPS = ("note_group", "category", "theme", "axial_code", "failure_mode", "group")
 _AUTHORS = ("author", "reader", *LABELLERS)
 _FINE = frozenset(("fine", "ok", "okay", "good", "pass", "none", "no_issue", "no_issues"))
+_NO_STEP = frozenset(("", "n_a", "na", "nan", "none"))  # a dash is empty too
 
 
 class _Columns(NamedTuple):
@@ -97,7 +98,7 @@ def _remark(text: str) -> Remark:
 
 def _step(table: Table, row: TableRow, column: str) -> int | None:
     cell = row.text(column)
-    if not cell:
+    if snake_case(cell) in _NO_STEP:
         return None
     number = small_number(cell.casefold().removeprefix("step"))
     if number is None or not number.is_integer() or abs(number) > 1e9:

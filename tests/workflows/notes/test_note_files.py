@@ -61,7 +61,7 @@ def test_an_old_export_undoes_no_correction_but_fills_in_groups_and_new_notes(we
 
 def test_a_teams_own_sheet_counts_in_the_shares_only_when_said_to_be_random(week, sheet):
     file = sheet(
-        "Trace ID;Comments;Step;Category\nt1;Rude;step 2;Tone\nt2;OK;;\nt3;;;\nt4;Curt;2.0;tone\n;;;\n"
+        "Trace ID;Comments;Step;Category\nt1;Rude;step 2;Tone\nt2;OK;n/a;\nt3;;-;\nt4;Curt;2.0;tone\n;;;\n"
     )
     first = week.import_notes(file)
     assert (first.notes, first.fine, first.empty, week.note_shares().discovery.read) == (2, 1, 1, 0)
