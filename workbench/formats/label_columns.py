@@ -247,7 +247,10 @@ class LabelColumns:
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:
             return None
-        cell = row.get(self.verdict)
+        return self.recorded_outcome(row)
+
+    def recorded_outcome(self, row: dict[str, Any]) -> Outcome:
+        cell = row.get(self.verdict or "")
         if not isinstance(cell, str | float | int):
             return self._outcome(row)
         value = (type(cell), cell)  # a column has few values, so each is read once

@@ -1,9 +1,10 @@
 """Named sets of traces, with running counts of their outcomes. A trace can be in several."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import repeat
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -118,7 +119,7 @@ def join_keys(db: Db, batch: Batch, keys: Iterable[int]) -> None:
 def fill(db: Db, batch: Batch, keys: Iterable[int]) -> None:
     """Put traces in an empty batch, and count their outcomes in one pass."""
     enrol(db, batch, keys)
-    _add_to_tallies(db, +1, members.c.batch_id == batch.id)
+    _count_chosen(db, +1, members.c.batch_id == batch.id)
 
 
 def enrol(db: Db, batch: Batch, keys: Iterable[int]) -> None:
@@ -141,17 +142,26 @@ def count_in_tallies(
 ) -> None:
     """Add these traces' outcomes to the counts of one batch or of one judge version, or take them away."""
     if batch_id is not None:
-        _add_to_tallies(db, sign, (members.c.batch_id == batch_id) & members.c.trace_key.in_(keys))
+        _count_chosen(db, sign, (members.c.batch_id == batch_id) & members.c.trace_key.in_(keys))
     else:
-        _add_to_tallies(db, sign, (_outcomes.c.version_id == version_id) & _outcomes.c.trace_key.in_(keys))
+        _count_chosen(db, sign, (_outcomes.c.version_id == version_id) & _outcomes.c.trace_key.in_(keys))
 
 
-def _add_to_tallies(db: Db, sign: int, chosen: ColumnElement[bool]) -> None:
+def add_to_tallies(db: Db, batch: Batch, version_id: int, counts: Mapping[str, int]) -> None:
+    """Add recorded verdicts that are already counted, by their result. They name no model."""
+    _change_tallies(db, [(version_id, batch.id, result, "", count) for result, count in counts.items()])
+
+
+def _count_chosen(db: Db, sign: int, chosen: ColumnElement[bool]) -> None:
     cell = (_outcomes.c.version_id, members.c.batch_id, _outcomes.c.result, _outcomes.c.model)
     query = select(*cell, func.count()).join_from(
         _outcomes, members, members.c.trace_key == _outcomes.c.trace_key
     )
     changes = [(*key, sign * count) for *key, count in db.execute(query.where(chosen).group_by(*cell))]
+    _change_tallies(db, changes)
+
+
+def _change_tallies(db: Db, changes: Sequence[tuple[Any, ...]]) -> None:
     insert_rows(db, tallies, changes, on_conflict="UPDATE SET n = tallies.n + excluded.n")
 
 

@@ -1,5 +1,6 @@
 """Each judge version's one outcome for a trace."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -66,9 +67,11 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
         count_in_tallies(db, +1, keys, version_id=version.id)
 
 
-def save_for_new_traces(db: Db, version: Version, by_key: Mapping[int, Outcome]) -> None:
-    """Store the outcomes of traces that have none, and are in no batch yet whose counts would change."""
-    insert_rows(db, outcomes, [(key, version.id, *_as_row(outcome)) for key, outcome in by_key.items()])
+def save_for_new_traces(db: Db, version: Version, by_key: Mapping[int, Outcome]) -> Counter[str]:
+    """Store the outcomes of traces that have none and are in no batch yet, and count them by result."""
+    rows = [(key, version.id, *_as_row(outcome)) for key, outcome in by_key.items()]
+    insert_rows(db, outcomes, rows)
+    return Counter([row[2] for row in rows])
 
 
 def forget(db: Db, version: Version, keys: Sequence[int]) -> None:

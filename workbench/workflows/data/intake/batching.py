@@ -7,6 +7,7 @@ from workbench.store.data import batches, imports
 from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.options import Imported
+from workbench.workflows.data.intake.verdicts import VerdictMerger
 
 
 class FileBatch:
@@ -23,12 +24,15 @@ class FileBatch:
         if self.before and self.before.may_hold_stand_ins:
             self._passed_over.add(trace_key(content_hash))
 
-    def save(self, result: Imported) -> None:
+    def save(self, result: Imported, verdicts: VerdictMerger | None) -> None:
         if not self.is_wanted:
             return
         db, batch = self._db, batches.ensure(self._db, self._name)
         if not (result.known or result.verdicts or result.no_verdict):  # there are no outcomes to count
             batches.enrol(db, batch, self.ids.keys)
+        elif verdicts and verdicts.added.total() == len(self.ids.keys) and not result.known:
+            batches.enrol(db, batch, self.ids.keys)
+            batches.add_to_tallies(db, batch, verdicts.version.id, verdicts.added)
         elif batch.size:
             batches.join_keys(db, batch, self.ids.keys)
         else:

@@ -23,15 +23,10 @@ from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.deduplication import Deduplicator
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
 from workbench.workflows.data.intake.label_routing import LabelRouter
-from workbench.workflows.data.intake.merging import (
-    Conflict,
-    add_verdicts,
-    merge_verdicts,
-    recorded_judge_version,
-    share_verdicts,
-)
+from workbench.workflows.data.intake.merging import Conflict
 from workbench.workflows.data.intake.options import Imported, Options
 from workbench.workflows.data.intake.rereading import Rereader
+from workbench.workflows.data.intake.verdicts import VerdictMerger
 from workbench.workflows.data.listing import only_mode
 
 _CONFLICTS_SHOWN = 10
@@ -51,7 +46,7 @@ class Loader:
         self._deduplicator = Deduplicator(db, self._batch)
         self._rereader = Rereader(db, self._batch, self.result)
         self._copies_left: list[tuple[str, str]] = []
-        self._version = self._categories = None
+        self._verdicts = self._categories = None
         self._scope = Scope.ANSWER
         self._router = LabelRouter(db, options, self.result)
         # Among several failure modes, a file of labels may name its own.
@@ -61,7 +56,7 @@ class Loader:
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
             self._scope = mode.scope
             if options.judge:
-                self._version = recorded_judge_version(db, options.judge, mode, author)
+                self._verdicts = VerdictMerger(db, options.judge, mode, author, self.result)
         if options.categories:
             self._categories = survey_categories(files, options, modes.names(db))
             self._categories.settle(self.result.mode, options.empty, has_labels=bool(options.label))
@@ -92,9 +87,9 @@ class Loader:
 
     def finish(self, notes: Notes) -> None:
         """Do what has to wait until every file is read."""
-        if self._version:
+        if self._verdicts:
             untaken = (pair for pair in self._copies_left if not self._batch.ids.is_taken(pair[0]))
-            share_verdicts(self._db, self._version, untaken, notes, self.result)
+            self._verdicts.share(untaken, notes)
         if self._options.hunted and self.result.labels_known:
             notes.add(
                 "The labels that were already known are not labelled as hunted. To mark them, withdraw them "
@@ -105,7 +100,7 @@ class Loader:
                 f"No row lists {', '.join(map(repr, self._categories.unlisted))}, so no label was given for "
                 "that. If the traces were checked for it, import the file again with --mode."
             )
-        self._batch.save(self.result)
+        self._batch.save(self.result, self._verdicts)
 
     def _describe(self, reader: TraceReader, label_columns: LabelColumns) -> None:
         result, notes = self.result, reader.source.notes
@@ -186,17 +181,17 @@ class Loader:
             and self._options.named.keys() & {"group", "model", "time"}
         ):
             source.notes.add("A file of labels does not change the group, model or time of stored traces.")
-        if self._version:
+        if self._verdicts:
             self._copies_left += joiner.copies_left()
 
     def _load_new_judged_rows(
         self, source: Source, label_columns: LabelColumns, joiner: Joiner, rows: Iterator[TraceRow]
     ) -> Iterator[TraceRow]:
         """Store the plainly new rows with their verdicts, which can conflict with none. Yield the rest."""
-        assert self._version is not None
+        assert self._verdicts is not None
         for chunk in source.chunks(rows, _CHUNK):
             try:
-                outcomes = {id(record): label_columns.outcome(record[1]) for record in chunk}
+                outcomes = {id(record): label_columns.recorded_outcome(record[1]) for record in chunk}
             except WorkbenchError:  # the joiner finds the bad row; from here on, it keeps the rows in order
                 yield from chain(chunk, rows)
                 return
@@ -207,7 +202,7 @@ class Loader:
                 (record[0], key, outcomes.pop(id(record)))
                 for record, key in zip(stored.new, stored.new_keys, strict=True)
             ]
-            add_verdicts(self._db, self._version, source, new, self.result)
+            self._verdicts.add(source, new)
             yield from (record for record in chunk if id(record) in outcomes)
 
     def _attributes_of_labels(
@@ -237,8 +232,8 @@ class Loader:
         refused = {id(conflict.row) for conflict in conflicts}
         labelled = [row for row in joined.labelled if id(row.row) not in refused]
         conflicts += self._router.merge(source, labelled)
-        if self._version:
-            conflicts += merge_verdicts(self._db, self._version, source, labelled, self.result)
+        if self._verdicts:
+            conflicts += self._verdicts.merge(source, labelled)
         self.skipped_labels += len(conflicts) - len(refused)
         self._reject_conflicts(source, conflicts)
 

@@ -1,24 +1,19 @@
-"""A file's labels and verdicts meet those that the project has. Nothing is overwritten unasked."""
+"""A file's labels meet those that the project has. Nothing is overwritten unasked."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
-from workbench.core.plain import counted
-from workbench.core.verdicts import Cause, Outcome, Verdict
+from workbench.core.verdicts import Outcome
 from workbench.formats.label_columns import GivenLabel
 from workbench.formats.label_values import are_scores, look_like_verdicts
 from workbench.formats.tables.json_values import cell_text
-from workbench.formats.tables.sources import Notes, Source, quoted
-from workbench.judges.kinds import judge_for
+from workbench.formats.tables.sources import Source, quoted
 from workbench.store.data import imports
-from workbench.store.db.sql import Db, chunks
-from workbench.store.judges import judge_versions, outcomes
-from workbench.store.judges.judge_versions import Version
+from workbench.store.db.sql import Db
 from workbench.store.labelling import labels
 from workbench.workflows.data.intake.options import Imported, ModeLabels
 
@@ -210,81 +205,3 @@ def _criterion_column(row: LabelledRow, rows: Sequence[LabelledRow]) -> str | No
         if words and all(len(set(values)) == len(values) for values in by_group):
             return name
     return None
-
-
-def recorded_judge_version(db: Db, judge: str, mode: Mode, author: str) -> Version:
-    from workbench.workflows.judges.versions import recorded_version
-
-    if any(judge_for(version.spec).can_run for version in judge_versions.history(db, judge.strip())):
-        raise WorkbenchError(f"{judge!r} is a judge that runs here. Give the recorded verdicts another name.")
-    return recorded_version(db, judge, mode, author)
-
-
-def merge_verdicts(
-    db: Db, version: Version, source: Source, rows: Sequence[LabelledRow], result: Imported
-) -> list[Conflict]:
-    given = [(row, row.outcome) for row in rows if row.outcome is not None]
-    first = {
-        row.trace_id: outcome.verdict for row, outcome in given[::-1] if isinstance(outcome.verdict, Verdict)
-    }
-    same_as_stored = imports.same_verdicts(db, version, first)
-    new: dict[str, Outcome] = {}
-    conflicts = []
-    for row, outcome in given:
-        id_ = row.trace_id
-        if not isinstance(outcome.verdict, Verdict):
-            _count(outcome, source, row.number, result)
-            if id_ not in first:
-                new[id_] = outcome  # which replaces no stored verdict
-        elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
-            cause = f"conflict: {version.judge!r} already has another verdict on {quoted(id_)}."
-            conflicts.append(Conflict(row.number, cause, "Import a new run under a new --judge.", row.row))
-        elif id_ in same_as_stored or id_ in new:
-            result.verdicts_known += 1
-        else:
-            new[id_] = outcome
-            _count(outcome, source, row.number, result)
-    outcomes.save(db, version, new)
-    return conflicts
-
-
-def add_verdicts(
-    db: Db,
-    version: Version,
-    source: Source,
-    rows: Sequence[tuple[int, int, Outcome | None]],
-    result: Imported,
-) -> None:
-    """Store the verdicts of traces that were just added. Each row is its number, its key and its verdict."""
-    by_key = {}
-    for number, key, outcome in rows:
-        if outcome:
-            _count(outcome, source, number, result)
-            by_key[key] = outcome
-    outcomes.save_for_new_traces(db, version, by_key)
-
-
-def _count(outcome: Outcome, source: Source, number: int, result: Imported) -> None:
-    if isinstance(outcome.verdict, Verdict):
-        result.verdicts += 1
-        result.failing_verdicts += outcome.verdict is Verdict.FAIL
-    else:
-        result.no_verdict += 1
-        what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
-        source.note(f"The verdict {what}, which counts as no verdict", number)
-
-
-def share_verdicts(
-    db: Db, version: Version, copies: Iterable[tuple[str, str]], notes: Notes, result: Imported
-) -> None:
-    """Give each copy of a recurring exchange that has no verdict that of the trace it is paired with."""
-    shared = 0
-    for pairs in chunks(copies):
-        stored = imports.verdicts(db, version, {id_ for pair in pairs for id_ in pair})
-        new = {copy: stored[judged] for copy, judged in pairs if judged in stored and copy not in stored}
-        outcomes.save(db, version, new)
-        shared += len(new)
-        result.failing_verdicts += sum(outcome.verdict is Verdict.FAIL for outcome in new.values())
-    result.verdicts += shared
-    if shared:
-        notes.add(f"The verdicts also went to {counted(shared, 'other trace')} with the same content.")
