@@ -29,6 +29,7 @@ Store: TypeAlias = "database.Store"  # in quotes, so that declaring a command do
 ModelOptions = dict[str, Any]  # those of MODEL_OPTIONS that were given
 _CONTEXT = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
 _GROUPS = {"model_options": MODEL_OPTIONS, "run_options": RUN_OPTIONS, "store": PROJECT_OPTIONS}
+_SUPPLIED = {*_GROUPS, "as_json"}
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,15 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
     """Register a function of the Store and the command's own parameters.
 
     A parameter named `model_options` stands for --base-url, --template and the rest of MODEL_OPTIONS, and
-    `**run_options` for --concurrency, --max-cost and the rest of RUN_OPTIONS.
+    `**run_options` for --concurrency, --max-cost and the rest of RUN_OPTIONS. One named `as_json` is told
+    whether --json was given.
     """
 
     def register(function: Callable[..., Output]) -> None:
         del function.__annotations__["store"]  # reading it would load SQLAlchemy
         declared = inspect.signature(function, eval_str=True).parameters
         parameters = [_CONTEXT]
-        parameters += [parameter for parameter in declared.values() if parameter.name not in _GROUPS]
+        parameters += [parameter for parameter in declared.values() if parameter.name not in _SUPPLIED]
         for group, options in _GROUPS.items():
             if group in declared:
                 parameters += options
@@ -60,6 +62,8 @@ def command(app: typer.Typer, name: str) -> Callable[[Callable[..., Output]], No
                     RunOptions(**only(RunKeywords, arguments))  # refuses bad limits before any work
                 if "model_options" in declared:
                     arguments["model_options"] = _take_model_options(arguments)
+                if "as_json" in declared:
+                    arguments["as_json"] = as_json
                 store = database.Store(project or context.find_root().params.get("project"))
                 output = function(store, **arguments)
             echo(json.dumps(jsonable(output.data), allow_nan=False) if as_json else output.text)

@@ -1,15 +1,18 @@
 """Commands: difference and gate."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from workbench.cli.command import Output, Store, command, in_sections
 from workbench.cli.options import option
+from workbench.reports import changed_tasks as task_words
 from workbench.reports import difference as difference_words
-from workbench.workflows.rates import differences, gating
+from workbench.workflows.rates import changed_tasks, differences, gating
 
 app = typer.Typer()
+_SHOW_HELP = "How many of the tasks that broke, and of those that were fixed, to list."
 
 
 @command(app, "difference")
@@ -18,10 +21,20 @@ def difference(
     judge: str,
     batch: Annotated[str, option("NAME", "The batch of traces.")],
     baseline: Annotated[str, option("NAME", "The batch to compare it with.")],
+    as_json: bool,
+    show: Annotated[int | None, option("N", f"{_SHOW_HELP} Default: 5, or none with --json.")] = None,
 ) -> Output:
-    """Compare the pass rates of two batches."""
+    """Compare the pass rates of two batches.
+
+    If they ran the same tasks, it lists those that broke and were fixed. It is recorded which verdicts you
+    saw, so that your later labels on them are not taken for blind ones.
+    """
     result = differences.compare_batches(store, judge, batch, baseline)
-    return in_sections(result, [difference_words.difference_section(result)])
+    if show is None:
+        show = 0 if as_json else changed_tasks.SHOWN
+    changes = changed_tasks.first_changes(store, result, show)
+    sections = [difference_words.difference_section(result), *map(task_words.changed_tasks_section, changes)]
+    return in_sections(result.as_json() | {"listed": changes}, sections)
 
 
 @command(app, "gate")
@@ -38,6 +51,10 @@ def gate(
     min_tpr: Annotated[float | None, typer.Option(help="Limit for failures caught, such as 0.7.")] = None,
     min_tnr: Annotated[float | None, typer.Option(help="Limit for good answers passed.")] = None,
     min_pass_rate: Annotated[float | None, typer.Option(help="Limit for the batch's pass rate.")] = None,
+    out: Annotated[
+        Path | None, option("FILE", "Write a summary in Markdown, for a pull request.", "--out", "--summary")
+    ] = None,
+    show: Annotated[int, option("N", f"{_SHOW_HELP} They are in the summary.")] = 5,
 ) -> Output:
     """Check a judge and a batch against limits, for CI.
 
@@ -45,7 +62,9 @@ def gate(
     or a drop of --max-drop is not ruled out.
     """
     limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
-    result = gating.gate(store, judge, batch=batch, baseline=baseline, max_drop=max_drop, **limits)
+    result = gating.gate(
+        store, judge, batch=batch, baseline=baseline, max_drop=max_drop, out=out, show=show, **limits
+    )
     lines = [f"{'ok  ' if check.passed else 'FAIL'}  {check.reason}" for check in result.checks]
     lines.append("The gate passed." if result.passed else "The gate failed.")
     return Output(result, "\n".join(lines), ok=result.passed)

@@ -33,6 +33,7 @@ class Verbatim:
 class Table:
     header: Sequence[str]  # empty for a list of facts
     rows: Sequence[Sequence[str]]
+    is_quoted: bool = False  # it quotes users' text, in which a pull request would find links and mentions
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,9 @@ from typing import Any
 from workbench.calibration.difference import Difference
 from workbench.calibration.release_decision import Decision, Needed
 from workbench.core.plain import counted
-from workbench.reports.difference import difference_sentence, tasks_sentence
+from workbench.reports.changed_tasks import ChangedTasks, changed_tasks_section
+from workbench.reports.difference import difference_section, difference_sentence, tasks_sentence
+from workbench.reports.document import Document, Section, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +73,13 @@ def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
     if difference.bounds and not ways:
         ways.append("No number of labels or traces within reach is forecast to settle it.")
     return ways
+
+
+def gate_summary(gate: Gate, changes: Sequence[ChangedTasks]) -> Document:
+    """Sum up the gate for a pull request."""
+    checks = [("Passed" if check.passed else "Failed", check.reason) for check in gate.checks]
+    sections = [Section("Checks", [Table(("Result", "Reason"), checks)])]
+    if gate.difference:
+        sections += [difference_section(gate.difference), *map(changed_tasks_section, changes)]
+    title = "The gate passed" if gate.passed else "The gate failed"
+    return Document(title, f"By the judge {gate.judge!r}.", sections)

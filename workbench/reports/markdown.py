@@ -1,7 +1,6 @@
 """A document as GitHub-flavoured Markdown."""
 
 import re
-from collections.abc import Sequence
 
 from workbench.reports.document import (
     Block,
@@ -31,11 +30,13 @@ def _block(block: Block) -> str:
     match block:
         case Intervals():
             return _block(as_table(block))
-        case Table(header, rows):
+        case Table(header, rows, is_quoted):
             header = header or ("", "")
-            return "\n".join([_row(header), "|---" * len(header) + "|", *map(_row, rows)])
+            cell = _code if is_quoted else _text
+            first, *others = (f"| {' | '.join(map(cell, row))} |" for row in (header, *rows))
+            return "\n".join([first, "|---" * len(header) + "|", *others])
         case Verbatim(text):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            fence = _fence(text, shortest=3)
             return f"{fence}text\n{text}\n{fence}"
         case Headline(text):
             return f"**{_text(text)}**"
@@ -44,8 +45,15 @@ def _block(block: Block) -> str:
     return _text(block.text)
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
+def _code(cell: str) -> str:
+    """GitHub turns addresses and @names into links after it has read escapes, but never in a code span."""
+    text = " ".join(cell.split()).replace("|", r"\|")
+    fence = _fence(text, shortest=1)
+    return f"{fence} {text} {fence}" if text else ""
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _text(text: str) -> str:

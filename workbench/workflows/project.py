@@ -43,6 +43,7 @@ from workbench.workflows.pairs import (
 from workbench.workflows.probes import probing
 from workbench.workflows.rates import (
     auditing,
+    changed_tasks,
     differences,
     estimating,
     gating,
@@ -167,6 +168,7 @@ class Project(Store):
     slices = slicing.slices
     trend = trends.trend
     compare_batches = differences.compare_batches
+    changed_tasks = changed_tasks.changed_tasks
     overview = trends.overview
     gate = gating.gate
     report = reporting.report

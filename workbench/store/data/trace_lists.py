@@ -1,6 +1,6 @@
 """Lists of traces, narrowed by filters and paged by key. No sealed test trace is ever listed or counted."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -16,7 +16,7 @@ from workbench.core.verdicts import Outcome
 from workbench.store.data import search_index
 from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import traces
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import seal
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import OUTCOME_COLUMNS, VERDICTS, as_outcome, outcome_on, outcomes
@@ -99,6 +99,15 @@ def verdicts(db: Db, mode: Mode, judge: Version, trace_ids: Collection[str]) -> 
         .where(_among(key, map(trace_key, trace_ids)), _may_show_verdict(db, mode, judge, key))
     )
     return {row.id: as_outcome(row[1:]) if row.result else None for row in db.execute(query)}
+
+
+def with_open_verdicts(db: Db, wanted: TraceFilter, keys: Iterable[int]) -> dict[int, str]:
+    """Return the id of each of these traces that may be listed with the judge's verdict."""
+    assert wanted.mode is not None and wanted.judge is not None
+    key = traces.c.key
+    may_show = ~in_any_test(key) & _may_show_verdict(db, wanted.mode, wanted.judge, key)
+    query = select(key, traces.c.id).where(may_show)
+    return {row.key: row.id for chunk in chunks(keys) for row in db.execute(query.where(key.in_(chunk)))}
 
 
 def label_logs(db: Db, mode: Mode, trace_ids: Collection[str]) -> dict[str, list[Label]]:

@@ -116,6 +116,14 @@ def list_traces(
     return page
 
 
+def read_listed(store: Store, wanted: TraceFilter, ids: Sequence[str]) -> list[ListedTrace]:
+    """Read traces that were picked in another way than by a filter, and record it as a list does."""
+    with store.read() as db:
+        shown = _listed(db, wanted, ids, with_notes=False)
+    _record_sightings(store, wanted, shown)
+    return shown
+
+
 def _page(
     db: Db, wanted: TraceFilter, total: int, start: int, size: int, after: str | None, before: str | None
 ) -> tuple[list[str], bool, bool]:

@@ -1,20 +1,25 @@
 """A check for continuous integration: are the judge and the batch shown to be good enough?"""
 
+from pathlib import Path
+
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.difference import Difference
 from workbench.calibration.headline import lower_bound_for_gate
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.refutation import Refutation
-from workbench.calibration.release_decision import MAX_DROP, Decision, Needed, decide, needed_to_decide
+from workbench.calibration.release_decision import MAX_DROP, Decision, decide, needed_to_decide
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
+from workbench.core.paths import File
 from workbench.core.plain import TNR, TPR, counted, with_interval
-from workbench.reports.gate import Check, Gate, decision_sentences
+from workbench.reports.gate import Check, Gate, decision_sentences, gate_summary
+from workbench.reports.markdown import as_markdown
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.versions import current_version
+from workbench.workflows.rates.changed_tasks import SHOWN, first_changes
 from workbench.workflows.rates.differences import difference_by
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.refuting import refutation_of
@@ -30,11 +35,14 @@ def gate(
     min_tnr: float | None = None,
     min_pass_rate: float | None = None,
     max_drop: float | None = None,
+    out: File | None = None,
+    show: int = SHOWN,
 ) -> Gate:
     """Check the validation, and the lower bounds against the limits. What cannot be measured fails.
 
     With a `baseline` it fails if the batch is shown to be worse, and also if a drop of `max_drop` is not
-    ruled out. That is 0.10, or 10 points, by default.
+    ruled out. That is 0.10, or 10 points, by default. `out` names a file for a summary in Markdown, which
+    lists up to `show` of the tasks that broke, and as many that were fixed.
     """
     for limit in (min_tpr, min_tnr, min_pass_rate, max_drop):
         if limit is not None and not 0 <= limit <= 1:
@@ -43,6 +51,8 @@ def gate(
         raise WorkbenchError("Name the batch whose pass rate is to be checked.")
     if baseline is None and max_drop is not None:
         raise WorkbenchError("Name the baseline that the drop is measured from.")
+    if out is not None:
+        store.user.require_owner("write files on the server")
     version = current_version(store, judge)
     result = None if batch is None else estimate(store, judge, batch)
     with store.read() as db:
@@ -55,19 +65,23 @@ def gate(
             checks = [Check("validation", False, validation.reason)]
     if result and result.pass_rate != validation:  # else it fails for the reason just given
         checks.append(_pass_rate(result, min_pass_rate))
-    if result is None or baseline is None:
-        return Gate(judge, checks)
-    with store.read() as db:
-        change = difference_by(db, version, result.batch, baseline)
-    check, needed = _baseline(change, MAX_DROP if max_drop is None else max_drop)
-    return Gate(judge, [*checks, check], change, needed)
+    decided = Gate(judge, checks)
+    if result and baseline is not None:
+        with store.read() as db:
+            change = difference_by(db, version, result.batch, baseline)
+        decided = _with_baseline(decided, change, MAX_DROP if max_drop is None else max_drop)
+    if out is not None:
+        summary = gate_summary(decided, first_changes(store, decided.difference, show))
+        Path(out).write_text(as_markdown(summary), encoding="utf-8")
+    return decided
 
 
-def _baseline(change: Difference, max_drop: float) -> tuple[Check, Needed | None]:
+def _with_baseline(so_far: Gate, change: Difference, max_drop: float) -> Gate:
     decision = decide(change, max_drop)
     needed = needed_to_decide(change, max_drop) if decision is Decision.UNDECIDED else None
     reason = decision_sentences(change, decision, max_drop, needed)
-    return Check("baseline", decision is Decision.DROP_RULED_OUT, reason), needed
+    check = Check("baseline", decision is Decision.DROP_RULED_OUT, reason)
+    return Gate(so_far.judge, [*so_far.checks, check], change, needed)
 
 
 def _validation(validation: Validation, refutation: Refutation | None, *, with_batch: bool) -> Check:

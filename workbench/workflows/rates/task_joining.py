@@ -3,6 +3,7 @@
 import math
 
 from workbench.core.tasks import JoinedBatches, task_id_of
+from workbench.core.traces import Trace
 from workbench.formats.traces.columns import trial_column
 from workbench.formats.traces.row_ids import has_own_id
 from workbench.pairwise.task_join import Entry, entry, join_tasks
@@ -37,12 +38,19 @@ def join_if_paired(db: Db, version: Version, batch: Batch, baseline: Batch) -> J
 
 
 def _entries(db: Db, version: Version, batch: Batch, limit: int | None = None) -> list[Entry]:
-    entries = []
-    for trace, verdict in task_pairs.with_verdicts(db, version, batch, limit):
-        if trace.group and trial_column(list(trace.metadata)):  # the import read its task id as the group
-            entries.append(entry(trace, verdict, trace.group, is_numbered_trial=True))
-        elif has_own_id(trace):
-            entries.append(entry(trace, verdict, task_id_of(trace.id, batch.name)))
-        else:
-            entries.append(entry(trace, verdict, task_id=""))
-    return entries
+    return [
+        entry(trace, verdict, task_id(trace, batch.name), is_numbered_trial=_is_numbered_trial(trace))
+        for trace, verdict in task_pairs.with_verdicts(db, version, batch, limit)
+    ]
+
+
+def task_id(trace: Trace, batch: str) -> str:
+    """Return the id that the batch's file gave the trace's task, if it gave one."""
+    if _is_numbered_trial(trace):
+        return trace.group
+    return task_id_of(trace.id, batch) if has_own_id(trace) else ""
+
+
+def _is_numbered_trial(trace: Trace) -> bool:
+    """Where a column numbers the trials, an import reads the task's id as the group."""
+    return bool(trace.group and trial_column(trace.metadata))

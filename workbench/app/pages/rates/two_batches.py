@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench.app.pages.rates.changed_tasks import show_changed_tasks
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.reports.difference import difference_section
@@ -18,4 +19,6 @@ def show_two_batches(store: Store) -> None:
         if not others:
             stop_for("There is only one batch.", "data", "Import another batch")
         baseline = pick("Baseline", others, default=-1)
-    show_blocks(difference_section(compare_batches(store, judge, batch, baseline)).blocks)
+    difference = compare_batches(store, judge, batch, baseline)
+    show_blocks(difference_section(difference).blocks)
+    show_changed_tasks(store, difference)
