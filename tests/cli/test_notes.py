@@ -27,6 +27,8 @@ def test_from_reading_to_a_failure_mode(project, cli, tmp_path):
         "Promised a refund.",
         "A refund again.",
     ]
+    listed = CliRunner().invoke(app, ["note", "list", "--size", "1", "--project", project.location]).output
+    assert listed == f"1. owner on {first}, step 2 [Refunds]\n    Promised a refund.\n"
     words = CliRunner().invoke(app, ["note", "shares", "--project", project.location]).output
     assert "50% (15% to 85%)" in words
     assert "nothing left to read" in words

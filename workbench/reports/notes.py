@@ -1,10 +1,20 @@
-"""The groups of notes in words: how common each is, and whether to read on."""
+"""Notes and their groups in words: how common each group is, and whether to read on."""
+
+from textwrap import indent
 
 from workbench.calibration.note_shares import ENOUGH_READ, ENOUGH_WITHOUT_NEWS, Advice, Discovery, GroupShares
+from workbench.core.notes import Note
 from workbench.core.plain import counted, figure
 from workbench.reports.document import Block, Headline, Intervals, Paragraph, Table
 
 _MOST_CHARTED = 12
+
+
+def note_lines(note: Note) -> str:
+    """A heading, and the text below it. A table would take seconds to lay out for thousands of notes."""
+    step = f", step {note.step}" if note.step else ""
+    group = f" [{note.group}]" if note.group else ""
+    return f"{note.id}. {note.author} on {note.trace_id}{step}{group}\n{indent(note.text, '    ')}"
 
 
 def share_blocks(shares: GroupShares, *, chart: bool = False) -> list[Block]:

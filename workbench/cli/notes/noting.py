@@ -11,6 +11,7 @@ from workbench.cli.command import Output, Store, command, table
 from workbench.cli.notes.grouping import commands as grouping_commands
 from workbench.cli.options import option
 from workbench.core.plain import counted
+from workbench.reports import notes as note_words
 from workbench.workflows.notes import grouping, note_files, noting, reading
 
 app = typer.Typer()
@@ -98,15 +99,10 @@ def list_(
     page = grouping.list_notes(
         store, group=group, ungrouped=ungrouped, trace_id=trace, start=start, size=size
     )
-    rows = [
-        (row.id, row.trace_id, row.step or "", row.group or "", row.author, row.text) for row in page.notes
-    ]
-    lines = [
-        table(("Id", "Trace", "Step", "Group", "Author", "Note"), rows) if rows else "There is no such note."
-    ]
+    lines = list(map(note_words.note_lines, page.notes)) or ["There is no such note."]
     if page.withheld:
         lines.append(f"Left out {counted(page.withheld, 'note')} on sealed test traces.")
-    return Output(page, "\n\n".join(lines))
+    return Output(page, "\n".join(lines))
 
 
 @command(note, "import")
