@@ -1,6 +1,7 @@
 """What is left to label. Each queue is a query for (trace key, the queue to record), best first."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Exists, Select, and_, exists, func, literal, or_, select, true
@@ -17,6 +18,8 @@ from workbench.store.labelling.splits import outside_test, splits
 
 Query = Select[*tuple[Any, ...]]
 Key = ColumnElement[int]
+# Every open screen asks for these queries after each label, and building one costs more than running it.
+built_once = lru_cache(maxsize=256)
 
 _VOTES = (Choice.PASS, Choice.FAIL)
 _ON_SCREEN = [queue for queue in Queue if queue not in (Queue.IMPORT, Queue.HUNTED, Queue.ADJUDICATION)]
@@ -67,6 +70,7 @@ def at_random(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mod
     yield queue.where(key < start).order_by(key)
 
 
+@built_once
 def overlap(mode: Mode, labeller: str, batch: Batch | None) -> Query:
     """Select the mode's share of what others have labelled here, until each has its number of votes."""
     key = finals.c.trace_key
@@ -97,6 +101,7 @@ def _lacks_votes(mode: Mode) -> ColumnElement[bool]:
     )
 
 
+@built_once
 def to_label_blind(mode: Mode, labeller: str, batch: Batch | None) -> Query:
     """Select the traces whose label was not given blind, and that are in test or may yet get there."""
     key = finals.c.trace_key
@@ -111,6 +116,7 @@ def to_label_blind(mode: Mode, labeller: str, batch: Batch | None) -> Query:
     )
 
 
+@built_once
 def to_relabel(mode: Mode, labeller: str | None = None) -> Query:
     """Select the traces with labels under earlier meanings only, less any that this labeller skipped."""
     key = _old_final.c.trace_key
@@ -121,6 +127,7 @@ def to_relabel(mode: Mode, labeller: str | None = None) -> Query:
     return query.group_by(key).order_by(key)
 
 
+@built_once
 def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
     key = requests.c.trace_key
     if queue is Queue.SECOND_LOOK:
@@ -142,6 +149,7 @@ def requested(mode: Mode, labeller: str, queue: Queue) -> Query:
     return query.where(waiting).order_by(requests.c.position)
 
 
+@built_once
 def left_to_others(mode: Mode, labeller: str) -> Query:
     """Select the audit draws that this labeller is not offered, having seen a verdict or a label on them."""
     key = requests.c.trace_key
@@ -151,6 +159,7 @@ def left_to_others(mode: Mode, labeller: str) -> Query:
     return drawn.where(seen_by(mode, labeller, key), ~has_blind_label(mode, key))
 
 
+@built_once
 def skipped(mode: Mode, labeller: str) -> Query:
     """Select the labeller's skips, each with its first queue, for as long as their label is wanted."""
     key = _entry.c.trace_key
@@ -185,6 +194,7 @@ def is_passed_over(mode: Mode, key: Key) -> ColumnElement[bool]:
     return is_skipped(mode, key) | (~has_blind_label(mode, key) & (has_label(mode, key) | seen))
 
 
+@built_once
 def conflicts(mode: Mode) -> Query:
     """Select the split votes that have no ruling, and the rulings that a second look has contradicted.
 

@@ -6,12 +6,13 @@ from workbench.core.hashing import trace_key
 from workbench.core.labels import Draft, Mode, Queue
 from workbench.store.db.sql import Db
 from workbench.store.labelling import label_requests
-from workbench.store.labelling.queues import Query, never_labelled, untouched
+from workbench.store.labelling.queues import Query, built_once, never_labelled, untouched
 from workbench.store.labelling.splits import outside_test
 from workbench.store.notes.groups import groups
 from workbench.store.notes.notes import notes
 
 
+@built_once
 def to_confirm(mode: Mode, labeller: str) -> Query:
     key = notes.c.trace_key
     return (
