@@ -34,6 +34,12 @@ def describes(row: Trace, stored: Trace) -> bool:
     )
 
 
+def is_the_same_exchange(row: Trace, stored: Trace) -> bool:
+    """As `describes`, for a file that holds answers: a row that shows a crash has not left its answer out."""
+    is_crash = bool(row.question) and row.answer is None and stored.answer is not None
+    return describes(row, stored) and not is_crash
+
+
 def differences(row: Trace, stored: Trace) -> list[str]:
     return [name for name in ("question", "answer", *_OTHERS) if getattr(row, name) != getattr(stored, name)]
 

@@ -4,7 +4,7 @@ from sqlalchemy import MetaData, select
 
 from workbench.store import probes, scores
 from workbench.store.admin import invites
-from workbench.store.data import batches, earlier_traces, search_backlog, search_index, traces
+from workbench.store.data import batches, earlier_traces, reruns, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import judge_versions, outcomes, releases, seal, validations, worn_tests
 from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
@@ -35,6 +35,7 @@ TABLE_MODULES = (
     readings,
     releases,
     replies,
+    reruns,
     jobs,
     scores,
     seal,

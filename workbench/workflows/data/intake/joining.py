@@ -11,7 +11,7 @@ from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.formats.label_columns import GivenLabel, LabelColumns
 from workbench.formats.tables.sources import BadRowError, Source, quoted
-from workbench.formats.traces.comparison import describes, left_out
+from workbench.formats.traces.comparison import describes, is_the_same_exchange, left_out
 from workbench.formats.traces.reading import TraceRow
 from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import imports, traces
@@ -129,12 +129,8 @@ class Joiner:
         if not row.id:
             return self._index.take(row, labeller)
         stored = self._by_id.get(row.id)
-        if stored is None or not describes(row, stored):
-            return None
-        # A row that shows a crash is not the stored trace with its answer left out.
-        if self._may_add and row.question and row.answer is None and stored.answer is not None:
-            return None
-        return stored
+        fits = is_the_same_exchange if self._may_add else describes
+        return stored if stored and fits(row, stored) else None
 
     def _new(self, number: int, row: Trace, labeller: str) -> Trace:
         """Make the row a trace of its own. If its id is a stored trace's, storing it shows the conflict."""

@@ -26,6 +26,7 @@ from workbench.workflows.data.intake.label_routing import LabelRouter
 from workbench.workflows.data.intake.merging import Conflict
 from workbench.workflows.data.intake.options import Imported, Options
 from workbench.workflows.data.intake.rereading import Rereader
+from workbench.workflows.data.intake.task_ids import TaskIds
 from workbench.workflows.data.intake.verdicts import VerdictMerger
 from workbench.workflows.data.listing import only_mode
 
@@ -45,6 +46,7 @@ class Loader:
         self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
         self._deduplicator = Deduplicator(db, self._batch)
         self._rereader = Rereader(db, self._batch, self.result)
+        self._task_ids = TaskIds(db, self._batch, batch, is_named=bool(options.batch))
         self._copies_left: list[tuple[str, str]] = []
         self._verdicts = self._categories = None
         self._scope = Scope.ANSWER
@@ -126,7 +128,8 @@ class Loader:
 
     def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
         """Store the rows that are plainly new, and yield those that need a closer look."""
-        for chunk in reader.source.chunks(self._rereader.other_rows(reader), _CHUNK):
+        placed = self._task_ids.of_answers(reader.source, self._rereader.other_rows(reader), has_marks=False)
+        for chunk in reader.source.chunks(placed, _CHUNK):
             rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
             self._count_new(reader.source, rows.new)
@@ -157,6 +160,8 @@ class Loader:
             rows = self._rereader.with_stored_ids(
                 reader, rows, label_columns.labeller_in, has_labels=label_columns.has_labels
             )
+        if not label_columns.is_our_export:
+            rows = self._with_task_ids(source, rows, label_columns, may_add=may_add)
         head = source.head(rows, _LARGE_CHUNK)
         joiner = Joiner(
             self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
@@ -183,6 +188,17 @@ class Loader:
             source.notes.add("A file of labels does not change the group, model or time of stored traces.")
         if self._verdicts:
             self._copies_left += joiner.copies_left()
+
+    def _with_task_ids(
+        self, source: Source, rows: Iterator[TraceRow], label_columns: LabelColumns, *, may_add: bool
+    ) -> Iterator[TraceRow]:
+        """Unless a batch is named, rows are about stored answers first, and a labeller's never make a run."""
+        is_named = bool(self._options.batch)
+        if not (may_add and is_named):
+            rows = self._task_ids.of_labels(source, rows)
+        if may_add and (is_named or not label_columns.has_labels):
+            rows = iter(self._task_ids.of_answers(source, rows, has_marks=True))
+        return rows
 
     def _load_new_judged_rows(
         self, source: Source, label_columns: LabelColumns, joiner: Joiner, rows: Iterator[TraceRow]
@@ -233,7 +249,7 @@ class Loader:
         labelled = [row for row in joined.labelled if id(row.row) not in refused]
         conflicts += self._router.merge(source, labelled)
         if self._verdicts:
-            conflicts += self._verdicts.merge(source, labelled)
+            conflicts += self._verdicts.merge(source, labelled, self._task_ids.shared_with_other_batches)
         self.skipped_labels += len(conflicts) - len(refused)
         self._reject_conflicts(source, conflicts)
 
@@ -256,8 +272,8 @@ class Loader:
         stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
         advice = (
             "If the column is no unique id, pass --id none, name it with --group, or add a second column, as "
-            "in task+trial. If this file is another run of the same tasks, keep its ids apart with "
-            "--id-prefix TEXT, here and for its labels."
+            "in task+trial. If this file is another run of the same tasks, name a new batch for it with "
+            "--batch NAME. If it has other tasks, keep its ids apart with --id-prefix TEXT."
         )
         conflicts = []
         for number, row, trace in _records_of(added.conflicting, records):

@@ -1,7 +1,7 @@
 """A file's recorded verdicts meet those that the project has. None is overwritten."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
@@ -14,6 +14,8 @@ from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import judge_versions, outcomes
 from workbench.workflows.data.intake.merging import Conflict, LabelledRow
 from workbench.workflows.data.intake.options import Imported
+
+_KEEPS_ITS_VERDICT = "Another batch has this very answer with the opposite verdict, which it keeps"
 
 
 class VerdictMerger:
@@ -35,7 +37,10 @@ class VerdictMerger:
         by_key = {key: outcome for _, key, outcome in rows}
         self.added += outcomes.save_for_new_traces(self._db, self.version, by_key)
 
-    def merge(self, source: Source, rows: Sequence[LabelledRow]) -> list[Conflict]:
+    def merge(
+        self, source: Source, rows: Sequence[LabelledRow], repeated: Callable[[list[str]], set[str]]
+    ) -> list[Conflict]:
+        """`repeated` picks the traces that are another batch's answers, given again in a new run."""
         given = [(row, row.outcome) for row in rows if row.outcome is not None]
         first = {
             row.trace_id: outcome.verdict
@@ -43,6 +48,7 @@ class VerdictMerger:
             if isinstance(outcome.verdict, Verdict)
         }
         same_as_stored = imports.same_verdicts(self._db, self.version, first)
+        judged_anew = repeated([id_ for id_, is_same in same_as_stored.items() if not is_same])
         new: dict[str, Outcome] = {}
         conflicts = []
         for row, outcome in given:
@@ -51,6 +57,9 @@ class VerdictMerger:
                 self._count(source, row.number, outcome)
                 if id_ not in first:
                     new[id_] = outcome  # which replaces no stored verdict
+            elif id_ in judged_anew and outcome.verdict is first[id_]:
+                self._result.verdicts_known += 1
+                source.note(_KEEPS_ITS_VERDICT, row.number)
             elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
                 cause = f"conflict: {self.version.judge!r} already has another verdict on {quoted(id_)}."
                 advice = "Import a new run under a new --judge."
