@@ -54,20 +54,20 @@ class Team:
         rows = [answer.row() for answer in answers]
         if not with_ids:
             rows = [{key: value for key, value in row.items() if key != "id"} for row in rows]
-        self.project.import_file(self._file(rows, name))
+        self.project.import_file(self.file_of(rows, name))
         if run:
             self.project.run_judge(JUDGE, name)
 
     def import_labelled(self, answers, labeller="expert", label=true_label, mode=MODE, **options):
         self.answers |= {answer.id: answer for answer in answers}
         rows = [answer.row() | {"label": label(answer)} for answer in answers]
-        file = self._file(rows, "labelled")
+        file = self.file_of(rows, "labelled")
         self.project.import_file(file, mode=mode, label="label", labeller=labeller, **options)
 
     def label(self, ids, label=true_label, labeller=None, mode=MODE, **options):
         if rows := [{"id": id_, "label": label(self.answers[id_])} for id_ in ids]:
             labeller = labeller or self.project.user.name
-            file = self._file(rows, "labels")
+            file = self.file_of(rows, "labels")
             self.project.import_file(file, mode=mode, label="label", labeller=labeller, **options)
 
     def label_a_sheet(self, size, label):
@@ -76,11 +76,11 @@ class Team:
         self.project.export("sheet", path, mode=MODE, size=size)
         rows = [json.loads(line) for line in path.read_text().splitlines()]
         filled = [row | {"label": label(self.answers[row["id"]])} for row in rows]
-        self.project.import_file(self._file(filled, "sheet"), mode=MODE, labeller="expert")
+        self.project.import_file(self.file_of(filled, "sheet"), mode=MODE, labeller="expert")
 
     def import_verdicts(self, judge, verdict_of):
         rows = [{"id": id_, "verdict": verdict} for id_, verdict in verdict_of.items()]
-        self.project.import_file(self._file(rows, "verdicts"), mode=MODE, judge=judge, verdict="verdict")
+        self.project.import_file(self.file_of(rows, "verdicts"), mode=MODE, judge=judge, verdict="verdict")
 
     def work(self, queue, n, label=true_label, mode=MODE, **options):
         """Label the head of one of the product's queues, and return its ids."""
@@ -115,7 +115,7 @@ class Team:
         truth = pass_rate(self.batches[batch]) - pass_rate(self.batches[baseline])
         return self.project.compare_batches(JUDGE, batch, baseline), truth
 
-    def _file(self, rows, name):
+    def file_of(self, rows, name):
         """Each in a folder of its own, since a batch takes its file's name."""
         path = self.folder / str(next(self._files)) / f"{name}.jsonl"
         path.parent.mkdir()

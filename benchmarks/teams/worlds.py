@@ -518,14 +518,15 @@ def nearly_all_draws_skipped(team):
 
 @world
 def audited_release_is_worse(team):
-    """The gate with a baseline passes what is unclear, so a false pass here is a finding of "better"."""
+    """The drop is 6 points on average, and the gate is asked to rule out just the true one."""
     product = PLAIN.but(failing=0.08, false_alarms=0.1)
     team.calibrate(product, 70, 70)
     team.add_batch("before", team.produce(product, 1500))
     team.add_batch("after", team.produce(product.but(failing=0.14, blatant_caught=0.2), 1500))
     team.audit("after", 160)
     difference, truth = team.change("after", "before")
-    return Result(difference.change, truth, difference.finding == "better")
+    gate = team.project.gate(JUDGE, batch="after", baseline="before", max_drop=max(-truth, 0))
+    return Result(difference.change, truth, gate.passed)
 
 
 @world
