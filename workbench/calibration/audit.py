@@ -25,14 +25,18 @@ def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int)
     rates = _numbers(expected_failure_rates, "expected_failure_rates", len(traces))
     if (rates > 1).any():
         raise WorkbenchError("expected_failure_rates are fractions from 0 to 1.")
-    labels = int(_counts([budget], "budget")[0])
+    return neyman(traces, rates * (1 - rates), int(_counts([budget], "budget")[0]))
+
+
+def neyman(traces: Counts, variances: Floats, labels: int) -> list[int]:
+    """Share out the draws, given the variance of one draw in each stratum."""
     room = np.minimum(traces, labels)
     stratum = np.repeat(np.arange(len(traces)), room)
     held = np.concatenate([np.arange(n) for n in room])  # labels that the stratum has before this one
 
     def variance(n: Counts) -> Floats:
         # The half is the interval's own doubt about a stratum in which no failure turns up.
-        result: Floats = traces[stratum] ** 2.0 * ((rates * (1 - rates))[stratum] + 0.5 / n) / n
+        result: Floats = traces[stratum] ** 2.0 * (variances[stratum] + 0.5 / n) / n
         return result
 
     gain = variance(held.clip(1)) - variance(held.clip(1) + 1)
@@ -47,6 +51,7 @@ def audited_pass_rate(
     *,
     drawn: ArrayLike | None = None,
     resamples: int = RESAMPLES,
+    confidence: float = 0.95,
 ) -> Statistic:
     """Estimate the size-weighted pass rate from each stratum's size, labels and failures.
 
@@ -57,6 +62,8 @@ def audited_pass_rate(
     traces = _counts(sizes, "sizes")
     seen, failed = _counts(labelled, "labelled", len(traces)), _counts(failures, "failures", len(traces))
     asked = seen if drawn is None else _counts(drawn, "drawn", len(traces))
+    if not 0 < confidence < 1:
+        raise WorkbenchError(f"confidence is a fraction between 0 and 1, such as 0.95. Got {confidence}.")
     wrong = np.flatnonzero((failed > seen) | (seen > asked) | (asked > traces))
     if wrong.size:
         at = wrong[0]
@@ -72,7 +79,8 @@ def audited_pass_rate(
     note = ""
     if (asked > seen).any() or traces[~known].any():
         note = "Missing labels count as failures at the low end, and as passes at the high end."
-    return as_quoted(Estimate(*draws.around(value), int(seen.sum()), "Stratified audit, mid-p", note))
+    ends = draws.around(value, confidence)
+    return as_quoted(Estimate(*ends, int(seen.sum()), "Stratified audit, mid-p", note))
 
 
 def audit_draws(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +10,18 @@ import numpy as np
 
 from workbench.calibration.audit import audit_draws, audited_pass_rate
 from workbench.calibration.draws import Draws
+from workbench.calibration.looks import error_in_rounds, rounds_after
 from workbench.calibration.strata import Mistakes, Stratum
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.unknown import dominates
+
+
+class AuditDecision(StrEnum):
+    """Where the pass rate stands to an audit's limit."""
+
+    ABOVE = "above"
+    BELOW = "below"
+    TOO_NEAR = "too near"  # after the last round
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +55,8 @@ class Audit:
     tied: int = 0  # of the waiting draws, those whose votes are split evenly
     look: int = 1  # goes up with each top-up of an audit that had given a rate
     before_top_up: "Audit | None" = None
+    limit: float | None = None  # it asks for rounds of labels until the rate is clearly above or below this
+    errors: tuple[float, ...] = ()  # with a limit: what each look up to this one has spent, on either side
 
     def column(self, name: str) -> list[int]:
         return [getattr(counts, name) for counts in self.strata]
@@ -64,6 +76,10 @@ class Audit:
     @property
     def drawn(self) -> int:
         return sum(self.column("drawn")) - self.size_of(Stratum.TEST)
+
+    @property
+    def drawable(self) -> int:
+        return sum(self.column("size")) - self.size_of(Stratum.TEST)
 
     @property
     def skipped(self) -> int:
@@ -115,10 +131,58 @@ class Audit:
             return self.before_top_up.quoted
         return self
 
+    @property
+    def confidence(self) -> float:
+        """The level of its interval. One that decides when to stop must hold at whichever look that is."""
+        return 1 - 2 * self.errors[-1] if self.errors else 0.95
+
+    def confidence_after(self, more: int) -> float:
+        if not (self.errors and more):
+            return self.confidence
+        return 1 - 2 * error_in_rounds(self.errors, self.drawn + more, self.drawable)
+
+    @property
+    def rounds_left(self) -> list[int]:
+        """The labels in all after each round that could follow. Late traces always get one."""
+        rounds = rounds_after(self.drawn, self.drawable)
+        if self.late and not rounds:
+            return [self.drawn]
+        return rounds
+
+    @property
+    def decision(self) -> AuditDecision | None:
+        """It goes by the headline's interval, as a gate does. None while it is open, or without a limit."""
+        quoted = self.quoted
+        if self.limit is None or not (quoted.is_conclusive and quoted.is_mostly_known):
+            return None
+        assert isinstance(quoted.pass_rate, Estimate)
+        if quoted.pass_rate.low >= self.limit:
+            return AuditDecision.ABOVE
+        if quoted.pass_rate.high < self.limit:
+            return AuditDecision.BELOW
+        if quoted is self and not self.rounds_left:
+            return AuditDecision.TOO_NEAR
+        return None
+
+    @property
+    def next_round(self) -> int | None:
+        """The labels in all to draw now, if the experts have seen every draw and more could decide."""
+        if self.limit is None or self.waiting > self.tied or self.decision or self.is_held_up_by_skips:
+            return None
+        return next(iter(self.rounds_left), None)
+
+    @property
+    def is_held_up_by_skips(self) -> bool:
+        """Whether more draws would only bring more skips. One small round can be spoilt by chance."""
+        if not self.is_spoilt_by_skips:
+            return False
+        twice = self.before_top_up is not None and self.before_top_up.is_spoilt_by_skips
+        return twice or not self.is_mostly_labelled or not self.rounds_left
+
     @cached_property
     def pass_rate(self) -> Statistic:
         counts = map(self.column, ("size", "labelled", "failures"))
-        rate = audited_pass_rate(*counts, drawn=self.column("drawn"))
+        rate = audited_pass_rate(*counts, drawn=self.column("drawn"), confidence=self.confidence)
         if isinstance(rate, Undefined) or self.finished:
             return rate
         return replace(rate, note=f"The audit is not finished. {rate.note}")
@@ -130,7 +194,8 @@ class Audit:
         return audit_draws(np.random.default_rng(seed), sizes, drawn, failures, drawn - labelled)
 
     def as_json(self) -> dict[str, Any]:
-        names = ("guide", "seed", "drawn", "waiting", "tied", "skipped", "finished", "look")
+        names: tuple[str, ...] = ("guide", "seed", "drawn", "waiting", "tied", "skipped", "finished", "look")
+        names += ("limit", "decision")
         strata = [asdict(counts) | {"failures": counts.failures_to_show} for counts in self.strata]
         return {name: getattr(self, name) for name in names} | {"strata": [] if self.sealed else strata}
 

@@ -140,9 +140,12 @@ def headline_draws(evidence: Evidence, seed: int) -> Draws:
 
 
 def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
-    """Lower the headline's low end for each top-up, since each gave the gate another chance to pass."""
+    """Lower the headline's low end for each top-up, since each gave the gate another chance to pass.
+
+    The interval of an audit with a limit allows for its looks already.
+    """
     audit = evidence.audit and evidence.audit.quoted
-    if audit and audit.is_conclusive and audit.look > 1:
+    if audit and audit.is_conclusive and audit.look > 1 and audit.limit is None:
         _, low, _ = audit.draws().around(rate.value, confidence_at_look(audit.look))
         return low
     return rate.low

@@ -113,6 +113,8 @@ class PassRate:
     @property
     def confidence(self) -> float:
         """The level at which the headline's interval was drawn."""
+        if self.audit and self.headline == "audited":
+            return self.audit.quoted.confidence
         test = self.evidence.test
         return test.confidence if self.headline == "corrected" and isinstance(test, Confusion) else 0.95
 

@@ -17,7 +17,7 @@ from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import caught, confirmed, corrected_draws, outlook
 from workbench.calibration.draws import Draws, Share, smoothed
-from workbench.calibration.strata import Mistakes, Stratum, allocate, expected_failure_rates
+from workbench.calibration.strata import Mistakes, allocate, expected_failure_rates
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic
 
@@ -103,11 +103,12 @@ def audit_width(audit: Audit, more: int, truth: Mistakes | None = None) -> float
         failures.append(counts.failures + _spread(rng, drawn[-1] - counts.labelled - counts.skipped, rate))
     columns = (audit.column("size"), drawn, failures, audit.column("skipped"))
     size, asked, failed, skipped = map(np.array, columns)
-    return _mean_width(audit_draws(rng, size, asked, failed, skipped, (FUTURES, DRAWS)))
+    draws = audit_draws(rng, size, asked, failed, skipped, (FUTURES, DRAWS))
+    return _mean_width(draws, audit.confidence_after(more))
 
 
 def audit_option(audit: Audit, target: float, truth: Mistakes | None = None) -> Option:
-    most = min(sum(audit.column("size")) - audit.size_of(Stratum.TEST), MOST_LABELS) - audit.drawn
+    most = min(audit.drawable, MOST_LABELS) - audit.drawn
     least = min(max(FEWEST_AUDIT_LABELS - audit.drawn, 0), most)
     return _option(Lever.AUDIT_LABELS, lambda more: audit_width(audit, more, truth), target, least, most, 1)
 

@@ -43,7 +43,8 @@ def contradicts(
     if not (passed.n and beats_chance(test) and any(audit.column("labelled"))):
         return False
     corrected = correction_draws(test, passed, seed=1).with_unknown(unknown_share)
-    least, most = audit.draws().minus(corrected).ends(1 - (1 - confidence) / test.versions_scored)
+    error = 1 - max(confidence, audit.confidence)
+    least, most = audit.draws().minus(corrected).ends(1 - error / test.versions_scored)
     return bool(least > 0 or most < 0)
 
 

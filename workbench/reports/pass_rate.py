@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from workbench.calibration.audit_state import Audit
 from workbench.calibration.headline import shift_sentence
 from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Bound, Estimate, Undefined
 from workbench.core.plain import TNR, TPR, causes_in_words, counted, with_interval
-from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section, Table
+from workbench.reports.audit import audit_blocks, audit_progress
+from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section
 
 ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
 
@@ -56,55 +56,6 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
         yield Paragraph(
             f"That range is wide, so quote the range and not one figure. {remedy} would narrow it."
         )
-
-
-def audit_progress(audit: Audit) -> str:
-    drawn = counted(audit.drawn, "drawn trace")
-    if audit.late:
-        return f"The batch has gained {counted(audit.late, 'trace')} since the draw. Top up the audit."
-    if audit.waiting:
-        text = f"The audit has {drawn}, and is waiting for {counted(audit.waiting, 'label')}."
-        ties = f" The experts are tied on {audit.tied:,} of those: rule on them in the Adjudication queue."
-        if audit.tied:
-            text += ties
-        return text
-    return f"The audit is finished, with {drawn}."
-
-
-def audit_blocks(audit: Audit) -> list[Block]:
-    blocks: list[Block] = [
-        Paragraph(
-            f"{audit_progress(audit)} They were drawn at random (seed {audit.seed}) from groups that follow "
-            f"{audit.guide}."
-        )
-    ]
-    if audit.skipped:
-        blocks.append(
-            Caution(
-                f"The experts skipped {counted(audit.skipped, 'draw')}. A skipped trace could be either a "
-                "pass or a failure, so the interval is wider. Labelling them would narrow it. A draw whose "
-                "verdict its labeller has seen on the Traces page counts as skipped, until someone else "
-                "labels it."
-            )
-        )
-    if audit.look > 1:
-        blocks.append(
-            Paragraph(
-                f"It was topped up {counted(audit.look - 1, 'time')}. Each top-up is another chance to pass "
-                "a gate by luck, so a gate asks for a little more after each."
-            )
-        )
-    if audit.sealed:
-        return [*blocks, Paragraph("Some draws are in the test split, so the counts by group are not shown.")]
-    rows = [
-        (
-            counts.stratum.capitalize(),
-            *(f"{n:,}" for n in (counts.size, counts.drawn, counts.labelled)),
-            "Sealed" if counts.failures_to_show is None else f"{counts.failures:,}",
-        )
-        for counts in audit.strata
-    ]
-    return [*blocks, Table(("Group", "Traces", "Drawn", "Labelled", "Failures found"), rows)]
 
 
 def assumption_blocks(result: PassRate) -> list[Block]:

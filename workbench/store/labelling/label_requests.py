@@ -24,6 +24,16 @@ def add(db: Db, mode: Mode, trace_ids: Iterable[str], queue: Queue) -> None:
     replace_rows(db, requests, rows)
 
 
+def audit_labelled_after(db: Db, log_end: int) -> bool:
+    """Whether any entry in the label log after `log_end` is on an audit's draw."""
+    is_drawn = exists().where(
+        requests.c.mode_id == labels.c.mode_id,
+        requests.c.queue == Queue.AUDIT,
+        requests.c.trace_key == labels.c.trace_key,
+    )
+    return bool(db.scalar(select(exists().where(labels.c.id > log_end, is_drawn))))
+
+
 def position_on_sheets(mode: Mode, key: ColumnElement[int]) -> ColumnElement[int]:
     """The trace's place among all the rows that sheets have asked for. Null if it has had a label since."""
     came_back = exists().where(

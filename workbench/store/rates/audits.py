@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, TypedDict
 
 from sqlalchemy import (
@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 
 from workbench.calibration.audit_state import Audit, StratumCounts
+from workbench.calibration.looks import error_in_rounds, error_outside_rounds
 from workbench.calibration.strata import Mistakes, Stratum
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode
@@ -33,7 +34,8 @@ from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.outcomes import outcome_on, outcomes
-from workbench.store.labelling.labels import blind_finals, finals
+from workbench.store.labelling.labels import blind_finals, finals, labels
+from workbench.store.labelling.modes import modes
 from workbench.store.labelling.queues import is_passed_over
 from workbench.store.labelling.splits import outside_test
 
@@ -71,6 +73,8 @@ class Design:
     cutoffs: tuple[float, float] | None = None  # see `doubt_cutoffs`
     second_version_id: int | None = None  # a verdict is in doubt where this judge gives the other one
     test_round: int = 1  # the audit can refute validations on this test split, and on earlier ones
+    limit: float | None = None  # see `Audit.limit`
+    first_round: int = 1  # the first look that was drawn with a limit
 
 
 class Look(TypedDict):
@@ -80,7 +84,7 @@ class Look(TypedDict):
     keys: dict[str, list[int]]
 
 
-class _Draw(NamedTuple):
+class DrawState(NamedTuple):
     verdict: str | None
     skipped: bool
     tied: bool
@@ -96,6 +100,29 @@ def of_mode(db: Db, mode: Mode) -> list[tuple[Batch, Design]]:
     """List the audited batches, in the order in which their audits began."""
     query = select(batches, audits.c.design).join_from(audits, batches).where(audits.c.mode_id == mode.id)
     return [(Batch(*batch), _as_design(design)) for *batch, design in db.execute(query.order_by(audits.c.id))]
+
+
+def in_rounds_labelled_after(db: Db, log_end: int) -> list[tuple[str, Batch]]:
+    """Give the mode and batch of each audit with a limit whose draws were labelled after `log_end`."""
+    keys = select(labels.c.trace_key).where(labels.c.id > log_end)
+    labelled = audits.c.id.in_(select(draws.c.audit_id).where(draws.c.trace_key.in_(keys)))
+    query = select(modes.c.name, audits.c.design, batches).join_from(audits, batches).join(modes)
+    return [
+        (mode, Batch(*batch))
+        for mode, design, *batch in db.execute(query.where(labelled))
+        if _as_design(design).limit is not None
+    ]
+
+
+def set_limit(db: Db, mode: Mode, batch: Batch, limit: float) -> None:
+    """Give the audit a limit, or another one. The looks so far keep the error that they spent."""
+    row = db.execute(select(audits).where(*_of(mode, batch))).one()
+    design = _as_design(row.design)
+    if design.limit is None:
+        design = replace(design, first_round=len(row.earlier_looks) + 2)
+    db.execute(
+        update(audits).where(audits.c.id == row.id).values(design=asdict(replace(design, limit=limit)))
+    )
 
 
 def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
@@ -140,14 +167,17 @@ def save(
     sizes: Mapping[Stratum, int],
     drawn: list[tuple[int, str]],
 ) -> None:
-    """Start the audit, or replace its draws. A look that was conclusive is kept, to stand in meanwhile."""
+    """Start the audit, or replace its draws. A look that was conclusive is kept, to stand in meanwhile.
+
+    So is any look of an audit with a limit, since a round can be abandoned for what its first labels show.
+    """
     row = db.execute(select(audits).where(*_of(mode, batch))).first()
     if row is None:
         values = {"mode_id": mode.id, "batch_id": batch.id, "design": asdict(design), "sizes": dict(sizes)}
         audit_id = db.execute(insert(audits).values(values).returning(audits.c.id)).scalar_one()
     else:
         audit_id, looks, so_far = row.id, row.earlier_looks, current(db, mode, batch)
-        if so_far and so_far.is_conclusive:
+        if so_far and (so_far.is_conclusive or so_far.limit is not None):
             looks = [*looks, _present_look(db, row)]
         db.execute(
             update(audits).where(audits.c.id == audit_id).values(sizes=dict(sizes), earlier_looks=looks)
@@ -163,8 +193,8 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     if row is None:
         return None
     design, looks = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)]
-    state = _state(db, mode, {key for look in looks for keys in look["keys"].values() for key in keys})
-    audit = None
+    state = states_of(db, mode, {key for look in looks for keys in look["keys"].values() for key in keys})
+    audit, errors = None, _errors(design, looks)
     for number, look in enumerate(looks, 1):
         drawn = {Stratum(name): [state[key] for key in look["keys"].get(name, ())] for name in look["sizes"]}
         strata = [_counts(stratum, look["sizes"][stratum], drawn[stratum]) for stratum in drawn]
@@ -182,6 +212,8 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
             tied,
             look=number,
             before_top_up=audit,
+            limit=design.limit,
+            errors=tuple(errors[:number]),
         )
     return audit
 
@@ -196,7 +228,7 @@ def by_slice(
     row = db.execute(select(audits).where(*_of(mode, batch))).one()
     design, keys = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
     stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
-    state, drawn = _state(db, mode, stratum_of), defaultdict(list)
+    state, drawn = states_of(db, mode, stratum_of), defaultdict(list)
     for chunk in chunks(stratum_of):
         for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
             key = trace_key(trace.id)
@@ -229,6 +261,20 @@ def _as_design(stored: Mapping[str, Any]) -> Design:
     return Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
 
 
+def _errors(design: Design, looks: Sequence[Look]) -> list[float]:
+    if design.limit is None:
+        return []
+    errors: list[float] = []
+    for look in looks:
+        in_test = look["sizes"].get(Stratum.TEST, 0)
+        drawn, size = sum(map(len, look["keys"].values())), sum(look["sizes"].values())
+        if len(errors) + 1 < design.first_round:
+            errors.append(error_outside_rounds(errors))
+        else:
+            errors.append(error_in_rounds(errors, drawn - in_test, size - in_test))
+    return errors
+
+
 def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
     keys = defaultdict(list)
     for row in db.execute(select(draws).where(draws.c.audit_id == audit.id)):
@@ -236,7 +282,7 @@ def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
     return Look(sizes=audit.sizes, keys=dict(keys))
 
 
-def _counts(stratum: Stratum, size: int, drawn: Sequence[_Draw]) -> StratumCounts:
+def _counts(stratum: Stratum, size: int, drawn: Sequence[DrawState]) -> StratumCounts:
     verdicts = Counter(draw.verdict for draw in drawn)
     skipped = sum(draw.skipped for draw in drawn)
     return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)
@@ -246,7 +292,7 @@ def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
     return audits.c.mode_id == mode.id, audits.c.batch_id == batch.id
 
 
-def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
+def states_of(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, DrawState]:
     key = traces.c.key
     tied = finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)
     query = select(
@@ -255,7 +301,7 @@ def _state(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, _Draw]:
     state = {}
     for chunk in chunks(keys):
         for drawn_key, verdict, skipped, is_tied, is_open in db.execute(query.where(key.in_(chunk))):
-            state[drawn_key] = _Draw(verdict, skipped, is_tied, is_open)
+            state[drawn_key] = DrawState(verdict, skipped, is_tied, is_open)
     return state
 
 

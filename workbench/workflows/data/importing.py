@@ -22,12 +22,13 @@ from workbench.formats.traces.reading import Files, files_in
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store
-from workbench.store.labelling import modes
+from workbench.store.labelling import labels, modes
 from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.loading import Loader
 from workbench.workflows.data.intake.options import Imported, ImportOptions, Options, what_was_withheld
 from workbench.workflows.data.intake.staging import Upload, as_first_write
 from workbench.workflows.data.listing import list_modes
+from workbench.workflows.labelling.follow_up import follow_up
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -192,6 +193,7 @@ def _import(
         progress(done + position, sum(sizes))
 
     with store.write() as db:
+        log_end = labels.last_id(db)
         loader = Loader(db, files, options, batch, store.user.name)
         for file, size in zip(files, sizes, strict=True):
             in_folder = len(files) > 1
@@ -222,6 +224,7 @@ def _import(
             rows = (bad._replace(content=_as_written(bad.content)) for bad in skipped)
             result.skipped = write_rows(skipped_file, Skipped._fields, rows)
             result.skipped_file = skipped_file
+    follow_up(store, log_end)
     if result.batch:
         result.batch_lacks = result.skipped - loader.skipped_labels
     if result.replaced:

@@ -19,6 +19,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.labelling import label_requests, labels, modes, progress, queues, splits
 from workbench.store.notes import confirming
+from workbench.workflows.labelling.follow_up import follow_up
 from workbench.workflows.labelling.label_session import Offer, Source
 from workbench.workflows.labelling.leases import release, script_holder
 
@@ -74,7 +75,9 @@ def add_label(
         version = failure_mode.criteria.version
         label = Label(trace_id, name, chosen, version, origin, reason.strip(), step=step)
         _check(store.user, failure_mode, label, traces.by_id(db, [trace_id]))
+        log_end = labels.last_id(db)
         labels.append(db, failure_mode, [label])
+    follow_up(store, log_end)
     _offered.pop((store.name, mode, name, trace_id), None)
     release((store.name, mode), script_holder(name), trace_id)  # another labeller may be wanted on it
     return label
@@ -100,7 +103,9 @@ def correct_label(
                 "The definition has changed, so this was not saved. Read the new one, then save again."
             )
         _check(store.user, current, corrected, traces.by_id(db, [label.trace_id]))
+        log_end = labels.last_id(db)
         labels.append(db, current, [corrected])
+    follow_up(store, log_end)
     return corrected
 
 
@@ -111,6 +116,7 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
     for submission in submissions:
         by_mode[submission.mode].append(submission)
     with store.write() as db:
+        log_end = labels.last_id(db)
         known = traces.by_id(db, (submission.label.trace_id for submission in submissions))
         for name, of_mode in by_mode.items():
             mode = modes.find(db, name)
@@ -129,6 +135,7 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
                 else:
                     entries += [label, *_restored(db, mode, label, sent.log_end)]
             labels.append(db, mode, entries)
+    follow_up(store, log_end)
     return refused
 
 

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from workbench.calibration.audit_state import Audit, undrawn
+from workbench.calibration.audit_state import Audit, AuditDecision, undrawn
+from workbench.calibration.looks import ROUNDS
 from workbench.calibration.observed import SAMPLE
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
-from workbench.calibration.strata import Stratum, allocate, doubt_cutoffs
+from workbench.calibration.strata import allocate, doubt_cutoffs
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
@@ -24,12 +25,13 @@ from workbench.store.data import batches, traces
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, outcomes, seal
+from workbench.store.judges import judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import label_requests, modes
+from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
 from workbench.workflows.judges.versions import current_version
+from workbench.workflows.rates.audit_rounds import draw_rounds, store_draws
 from workbench.workflows.rates.estimating import pass_rate_of
 
 FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata
@@ -43,8 +45,15 @@ class DrawnAudit:
     ids: Sequence[str]
     unlabelled_ids: Sequence[str]
 
+    @property
+    def decision(self) -> AuditDecision | None:
+        """Where the pass rate stands to the limit that the audit is to decide, once that is known."""
+        return self.result.planned_audit.decision
+
     def as_json(self) -> dict[str, Any]:
-        return self.result.as_json() | {"ids": self.ids, "unlabelled_ids": self.unlabelled_ids}
+        return self.result.as_json() | {
+            name: getattr(self, name) for name in ("decision", "ids", "unlabelled_ids")
+        }
 
 
 def audit(
@@ -54,6 +63,7 @@ def audit(
     *,
     labels: int | None = None,
     width: float | None = None,
+    decide: float | None = None,
     seed: int | None = None,
     finer_strata: bool = True,
     out: File | None = None,
@@ -61,17 +71,26 @@ def audit(
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 
     Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
-    the batch's audit has tops it up. With neither, this shows the audit as it stands. `out` names a file
-    for the draws that need a label, to fill in and import.
+    the batch's audit has tops it up. Or give a pass rate to `decide`: the audit then asks for labels in
+    rounds, until the rate is clearly above or below it. With none of these, this shows the audit as it
+    stands. `out` names a file for the draws that need a label, to fill in and import.
     """
     if labels is not None and width is not None:
         raise WorkbenchError("Give a number of labels or a target width, not both.")
+    if decide is not None and (labels is not None or width is not None):
+        raise WorkbenchError("An audit until decided sizes its own rounds. Give no labels or width with it.")
+    if decide is not None and not 0 < decide < 1:
+        raise WorkbenchError(f"A limit lies between 0% and 100%, and 0.85 is 85%. Got {decide}.")
     if labels is not None and labels not in range(FEWEST_AUDIT_LABELS, MOST_LABELS + 1):
         raise WorkbenchError(f"An audit takes from {FEWEST_AUDIT_LABELS} to {MOST_LABELS:,} labels.")
     if out is not None:
         store.user.require_owner("name a file on the server")
         check_writable(Path(out))
-    drawn = _draw(store, current_version(store, judge), batch, labels, width, seed, finer_strata=finer_strata)
+    version = current_version(store, judge)
+    if decide is None:
+        drawn = _draw(store, version, batch, labels, width, seed, finer_strata=finer_strata)
+    else:
+        drawn = _draw_until_decided(store, version, batch, decide, seed, finer_strata=finer_strata)
     if out is not None:
         _write_sheet(store, drawn, Path(out))
     return drawn
@@ -101,12 +120,13 @@ def _draw(
     with store.read() as db:
         mode, batch = modes.named(db, version.mode), batches.named(db, batch_name)
         result, design = pass_rate_of(db, version, batch), audits.design_of(db, mode, batch)
-        if design and seed not in (None, design.seed):
-            raise WorkbenchError(f"This batch's audit keeps its seed, {design.seed}. Leave the seed out.")
+        check_seed(design, seed)
         so_far = result.planned_audit
         if design is None:
             if labels is None and width is None:
-                raise WorkbenchError("This batch has no audit yet. Give a number of labels or a width.")
+                raise WorkbenchError(
+                    "This batch has no audit yet. Give a number of labels, a width or a limit."
+                )
             enough = (labels or _labels_for(width, so_far)) >= FEWEST_FOR_FINER_STRATA
             design = _design(db, mode, version, batch, result, seed or 0, finer=finer_strata and enough)
         elif labels is None and width is None:
@@ -118,12 +138,39 @@ def _draw(
             return _drawn(db, mode, version, batch)
         drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
-        before = audits.drawn_ids(db, mode, batch)
-        seal.open_for_audit(db, mode, sizes.get(Stratum.TEST, 0), store.user.name)
-        audits.save(db, mode, batch, design, sizes, drawn)
-        new = audits.drawn_ids(db, mode, batch).keys() - before
-        label_requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
+        store_draws(db, mode, batch, design, sizes, drawn, store.user.name)
         return _drawn(db, mode, version, batch)
+
+
+def _draw_until_decided(
+    store: Store, version: Version, batch_name: str, limit: float, seed: int | None, *, finer_strata: bool
+) -> DrawnAudit:
+    with store.read() as db:
+        mode, batch = modes.named(db, version.mode), batches.named(db, batch_name)
+        design, drawn = audits.design_of(db, mode, batch), None
+        check_seed(design, seed)
+        if design is None:
+            result = pass_rate_of(db, version, batch)
+            design = replace(
+                _design(db, mode, version, batch, result, seed or 0, finer=finer_strata), limit=limit
+            )
+            sizes = audits.stratum_sizes(db, mode, batch, design)
+            drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, ROUNDS[0].labels))
+    with store.write() as db:
+        if drawn is not None and audits.design_of(db, mode, batch) is None:
+            store_draws(db, mode, batch, design, sizes, drawn, store.user.name)
+        audits.set_limit(db, mode, batch, limit)
+    draw_rounds(store, mode, batch)
+    with store.read() as db:
+        now = _drawn(db, mode, version, batch)
+    if now.decision and now.result.planned_audit.waiting == now.result.planned_audit.tied:
+        return replace(now, unlabelled_ids=[])  # the skips and ties need no label any more
+    return now
+
+
+def check_seed(design: Design | None, seed: int | None) -> None:
+    if design and seed not in (None, design.seed):
+        raise WorkbenchError(f"This audit keeps its seed, {design.seed}. Leave the seed out.")
 
 
 def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:

@@ -1,5 +1,7 @@
 """Starting an audit, following it and topping it up."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from workbench.app.navigation import next_step, page
@@ -7,16 +9,18 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.calibration.audit_state import Audit
+from workbench.calibration.looks import ROUNDS
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_width
 from workbench.formats.exports import file_name
-from workbench.reports.pass_rate import audit_blocks
+from workbench.reports.audit import audit_blocks
 from workbench.reports.planning import points
 from workbench.store.db.database import Store
 from workbench.workflows.rates.auditing import audit, audit_sheet_bytes
 
 USUAL_LABELS = 160
-_BY_LABELS, _BY_WIDTH = "Number of labels", "Width of the interval"
+_USUAL_LIMIT = 0.85
+_BY_LABELS, _BY_WIDTH, _BY_LIMIT = "Number of labels", "Width of the interval", "A pass rate to decide"
 
 
 def audit_panel(store: Store, result: PassRate) -> None:
@@ -27,47 +31,89 @@ def audit_panel(store: Store, result: PassRate) -> None:
                 "Have experts label a sample of this batch, without seeing the judge's verdicts. The judge "
                 "only points to where labels are worth most, so the result holds even if the judge is wrong."
             )
-            _offer_draw(store, result, "Start the audit")
+            _offer_draw(store, result)
             return
         _show_progress(store, result, result.audit)
-        with st.expander("Top up the audit", expanded=bool(result.audit.late)):
-            _offer_draw(store, result, "Top up")
+        title = "Top up the audit" if result.audit.limit is None else "Change the limit, or top up the audit"
+        with st.expander(title, expanded=bool(result.audit.late)):
+            _offer_draw(store, result)
+
+
+def draw_button(action: str, draw: Callable[[], object], *, primary: bool) -> None:
+    if st.button(action, type="primary" if primary else "secondary"):
+        with user_errors():
+            with st.spinner("Drawing the sample"):
+                draw()
+            st.rerun()
+
+
+def ways_to_label(waiting: int, tied: int, skipped: int, sheet: Callable[[], bytes], name: str) -> None:
+    """Lead to the draws that have no label, if there are any."""
+    if not (waiting or skipped):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if tied and st.button("Settle the ties", type="primary"):
+            remember("Queue", "Adjudication")
+            st.switch_page(page("label"))
+        if waiting > tied or skipped:
+            next_step("label", "Label the audit's traces")
+        st.download_button(
+            "Download them as a sheet",
+            sheet,
+            name,
+            help="To label in a spreadsheet. Import it on the Data page afterwards.",
+            type="tertiary",
+            icon=":material/download:",
+        )
 
 
 def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
     if state.waiting:
         st.progress(1 - state.waiting / sum(state.column("drawn")))
     show_blocks(audit_blocks(state))
-    if state.waiting or state.skipped:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if state.tied and st.button("Settle the ties", type="primary"):
-                remember("Queue", "Adjudication")
-                st.switch_page(page("label"))
-            if state.waiting > state.tied or state.skipped:
-                next_step("label", "Label the audit's traces")
-            st.download_button(
-                "Download them as a sheet",
-                lambda: audit_sheet_bytes(store, result.judge, result.batch, ".xlsx"),
-                file_name(".xlsx", result.mode, "audit", result.batch),
-                help="To label in a spreadsheet. Import it on the Data page afterwards.",
-                type="tertiary",
-                icon=":material/download:",
-            )
+    if state.next_round:  # new labels draw it by themselves, but a new limit or new traces make one due too
+        draw_button(
+            "Draw the next round",
+            lambda: audit(store, result.judge, result.batch, decide=state.limit),
+            primary=True,
+        )
+    ways_to_label(
+        state.waiting,
+        state.tied,
+        state.skipped,
+        lambda: audit_sheet_bytes(store, result.judge, result.batch, ".xlsx"),
+        file_name(".xlsx", result.mode, "audit", result.batch),
+    )
 
 
-def _offer_draw(store: Store, result: PassRate, action: str) -> None:
-    so_far = result.planned_audit
-    way = st.radio("Size it by", (_BY_LABELS, _BY_WIDTH), horizontal=True)
-    labels = width = None
+def _offer_draw(store: Store, result: PassRate) -> None:
+    so_far, ways = result.planned_audit, (_BY_LABELS, _BY_WIDTH, _BY_LIMIT)
+    way = st.radio("Size it by", ways, ways.index(_BY_LIMIT if so_far.limit else _BY_LABELS), horizontal=True)
+    labels = width = limit = None
+    action = "Top up" if result.audit else "Start the audit"
     if way == _BY_LABELS:
         least = min(max(so_far.drawn, FEWEST_AUDIT_LABELS), MOST_LABELS)
         usual = max(min(so_far.drawn + USUAL_LABELS, result.size, MOST_LABELS), least)
         labels = st.number_input("Labels in all", least, MOST_LABELS, usual, step=10, width=240)
         st.caption(f"Expect an interval about {points(audit_width(so_far, labels - so_far.drawn))} wide.")
-    else:
+    elif way == _BY_WIDTH:
         width = st.number_input("Width, in points", 0.5, 50.0, 8.0, 0.5, format="%.1f", width=240) / 100
-    if st.button(action, type="secondary" if result.headline else "primary"):
-        with user_errors():
-            with st.spinner("Drawing the sample"):
-                audit(store, result.judge, result.batch, labels=labels, width=width)
-            st.rerun()
+    else:
+        limit = _ask_for_limit(so_far.limit or _USUAL_LIMIT)
+        if result.audit:
+            action = "Decide at this limit"
+    draw_button(
+        action,
+        lambda: audit(store, result.judge, result.batch, labels=labels, width=width, decide=limit),
+        primary=not (result.headline or result.audit),
+    )
+
+
+def _ask_for_limit(usual: float) -> float:
+    label = "Lowest acceptable pass rate, in percent"
+    percent = st.number_input(label, 0.0, 100.0, 100 * usual, 1.0, format="%g", width=280)
+    st.caption(
+        f"The experts get rounds of labels, {ROUNDS[0].labels} at first and at most {ROUNDS[-1].labels} in "
+        "all, until the pass rate is clearly above or below this."
+    )
+    return round(percent / 100, 6)
