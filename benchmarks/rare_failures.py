@@ -2,11 +2,15 @@
 
 Each set keeps its passes, and its failures are thinned at random to 5%. A simulated labeller then works the
 real queue, with as many traces fetched ahead as the screen has. The demo's 138 passes leave room for 7
-failures, so its goal is 5: the same share of them as 30 is of nq301's 43.
+failures, so its goal is 5. Each goal is about the same share of the failures as 30 is of nq301's 43.
+
+`python -m benchmarks.rare_failures [WORD ...]` runs the sets whose names have one of the words.
 """
 
+import csv
 import json
 import random
+import sys
 from collections import deque
 from pathlib import Path
 from statistics import mean
@@ -21,7 +25,7 @@ from workbench.formats.traces.reading import read_traces
 from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.leases import ClientState
 
-NQ301 = Path(__file__).parents[2] / "shared/data/nq301/traces.jsonl"
+SHARED = Path(__file__).parents[2] / "shared/data"
 FAILURE_RATE = 0.05
 AHEAD, REFILL_AT = 8, 5
 
@@ -38,11 +42,24 @@ def demo(column):
 def nq301():
     return [
         (Trace(r["id"], r["question"], r["answer"], tuple(r["gold_answers"])), r["human"])
-        for r in rows_of(NQ301)
+        for r in rows_of(SHARED / "nq301/traces.jsonl")
     ]
 
 
-def hunt(labelled, goal, known, seed):
+def mtrag(criterion):
+    with (SHARED / "mtrag/labels.csv").open(encoding="utf-8") as file:
+        label_of = {f"{row['task_id']}/{row['model_id']}": row[criterion] for row in csv.DictReader(file)}
+    traces = read_traces(SHARED / "mtrag/reference_subset_with_human_evaluations.json")
+    return [(trace, label_of[trace.id]) for trace in traces]
+
+
+def agentrx():
+    path = SHARED / "agentrx/tau_dataset_full.json"
+    rewards = [run["reward"] for run in json.loads(path.read_text(encoding="utf-8"))]
+    return list(zip(read_traces(path), ["pass" if reward else "fail" for reward in rewards], strict=True))
+
+
+def hunt(labelled, scope, goal, known, seed):
     """(labels that the queue needed, labels that random order needs on average)."""
     passes, failures = ([trace for trace, label in labelled if label == kind] for kind in ("pass", "fail"))
     random.Random(seed).shuffle(failures)
@@ -50,7 +67,7 @@ def hunt(labelled, goal, known, seed):
     truth = {trace.id: label for trace, label in labelled}
     with TemporaryDirectory() as folder:
         project = Project(folder).as_user(User(f"labeller {seed}", Role.OWNER))  # each has its own order
-        project.add_mode("mode", "The answer fails.")
+        project.add_mode("mode", "The answer fails.", scope=scope)
         add_traces(project, "all", passes + failures[: hidden + known])
         add_labels(project, "mode", {trace.id: "fail" for trace in failures[hidden : hidden + known]})
         session = LabelSession(project, "mode", Source.SIMILAR, None, "", None)
@@ -67,17 +84,24 @@ def hunt(labelled, goal, known, seed):
     return spent, goal * (len(passes) + hidden + 1) / (hidden + 1)
 
 
-def main():
+def main(words=()):
     sets = [
-        ("demo, refund-policy", demo("refund_label"), 5, 12),
-        ("demo, missed-question", demo("missed_label"), 5, 12),
+        ("demo, refund-policy", demo("refund_label"), "answer", 5, 12),
+        ("demo, missed-question", demo("missed_label"), "answer", 5, 12),
     ]
-    if NQ301.exists():
-        sets.append(("nq301", nq301(), 30, 4))
+    if SHARED.exists():
+        sets += [
+            ("nq301", nq301(), "answer", 30, 4),
+            ("mtrag, faithfulness", mtrag("faithfulness"), "answer", 12, 12),
+            ("mtrag, completeness", mtrag("completeness"), "answer", 14, 12),
+            ("agentrx", agentrx(), "conversation", 3, 12),
+        ]
     print(f"{'set':24}{'known failures':>15}{'goal':>6}{'similar':>9}{'random':>8}{'ratio':>7}  target 0.50")
-    for name, labelled, goal, repeats in sets:
+    for name, labelled, scope, goal, repeats in sets:
+        if words and not any(word in name for word in words):
+            continue
         for known in (0, 10):
-            runs = [hunt(labelled, goal, known, seed) for seed in range(repeats)]
+            runs = [hunt(labelled, scope, goal, known, seed) for seed in range(repeats)]
             similar, by_chance = map(mean, zip(*runs, strict=True))
             ratio = similar / by_chance
             verdict = "met" if ratio <= 0.5 else "MISSED"
@@ -88,4 +112,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

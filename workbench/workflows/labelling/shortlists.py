@@ -59,7 +59,7 @@ def new_pool(db: Db, mode: Mode, labeller: str, batch: Batch | None) -> "Pool | 
         candidates += [trace for trace, _ in queues.first(db, queue, POOL - len(candidates))]
     if not candidates:
         return None
-    return Pool(candidates)
+    return Pool(candidates, mode.scope)
 
 
 def similar(db: Db, mode: Mode, pool: "Pool") -> list[str]:
