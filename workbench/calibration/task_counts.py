@@ -71,7 +71,7 @@ def count_tasks(joined: JoinedBatches) -> TaskCounts:
     tasks = joined.tasks
     changes = list(map(_change, tasks))
     units, known_units = Units(), Units()
-    for together in connected(map(_marks, tasks)):
+    for together in independent_units(tasks):
         units[_total([changes[at].bounded for at in together])] += 1
         known = _total([changes[at].known for at in together])
         if known.size:
@@ -92,6 +92,11 @@ def count_tasks(joined: JoinedBatches) -> TaskCounts:
         broken_tasks=[task for gain, task in moved if gain < 0],
         fixed_tasks=[task for gain, task in moved if gain > 0],
     )
+
+
+def independent_units(tasks: Sequence[Task]) -> list[list[int]]:
+    """Group the positions of the tasks that share an input or a group, and so stand or fall together."""
+    return connected(map(_marks, tasks))
 
 
 class _Change(NamedTuple):
