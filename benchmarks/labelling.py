@@ -2,6 +2,8 @@
 
 The other 19 stand for people on their own machines. They speak Streamlit's protocol as the screen does,
 without a browser, and each sends a label a second.
+
+It also times an agent's long runs, notes and three failure modes, in turns with short traces.
 """
 
 import json
@@ -30,16 +32,21 @@ from workbench import Project
 from workbench.workflows.admin.invites import invite
 
 PRESSES, TEAM, TEAM_SECONDS = 25, 20, 15
-# The same stopwatch for both pages: it stops once the page has drawn a frame with another answer.
+TURNS, PRESSES_PER_TURN = 4, 10
+RUNS = Path(__file__).parents[2] / "shared/data/agentrx/tau_dataset_full.json"
+# The same stopwatch for both pages: it stops once the page has drawn a frame with another trace.
 # What the graphics item and the display add after that is not counted for either.
 STOPWATCH = """() => {
   const answer = () => {
     const parts = document.querySelectorAll(".stBidiComponent, .stBidiComponent *");
     const host = [...parts].find((part) => part.shadowRoot);
-    return (host?.shadowRoot ?? document.body).textContent.match(/The answer to t\\d+/)?.[0];
+    if (host) return host.shadowRoot.querySelector("#item").dataset.id || undefined;
+    return document.body.textContent.match(/The answer to t\\d+/)?.[0];
   };
   window.laps = [];
   addEventListener("keydown", (event) => {
+    if (!window.timing) return;
+    window.timing = false;
     const before = answer();
     const look = () =>
       [before, undefined].includes(answer())
@@ -70,12 +77,17 @@ def native_page(project):
             process.kill()
 
 
-def laps(page, presses, pause):
-    page.get_by_text("The answer to t").wait_for(timeout=60_000)
+def laps(page, presses, pause, first_keys="", last_key="p"):
+    """Time `last_key`, after `first_keys` have done the rest of the work on a trace."""
+    page.get_by_text("The answer to t").or_(page.locator("#item .steps")).first.wait_for(timeout=60_000)
     page.wait_for_timeout(1000)
     page.evaluate(STOPWATCH)
     for done in range(1, presses + 1):
-        page.keyboard.press("p")
+        for key in first_keys:
+            page.keyboard.press(key)
+            time.sleep(pause / 2)
+        page.evaluate("window.timing = true")
+        page.keyboard.press(last_key)
         time.sleep(pause + random.random() / 60)  # at no fixed point of a frame
         while page.evaluate("laps.length") < done:
             time.sleep(pause)
@@ -115,7 +127,7 @@ class RemoteLabeller:
 
     def label(self):
         item = self.items.pop(0)
-        entry = {"uid": uuid4().hex, "id": item["id"], "ticket": item["token"]}
+        entry = {"uid": uuid4().hex, "id": item["id"], "ticket": item["tasks"][0]["token"]}
         while entry["uid"] not in self.send([entry | {"choice": "pass", "reason": "", "version": 1}]):
             time.sleep(0.1)
         return entry["uid"]
@@ -154,6 +166,33 @@ def in_a_team(project, url, page):
         return own, {uid: wait for other in others for uid, wait in other.result().items()}
 
 
+def kinds_of_work(folder, page):
+    """The median lap of each kind. They take turns, so that a busy spell of the machine slows them alike."""
+    project = project_of(folder, 2000)
+    project.import_file(RUNS, messages="traj", batch="runs")
+    project.add_mode("policy", "The agent breaks its policy.", scope="conversation")
+    for name in ("wrong", "long", "vague"):
+        project.add_mode(name, f"The answer is {name}.")
+    short, runs = "queue=Random&from-batch=all", "queue=Random&from-batch=runs"
+    kinds = {
+        "short traces": (f"label?{short}", ""),
+        "long runs, whole": (f"label?{runs}&failure-mode=policy", ""),
+        "long runs, final answer": (f"label?{runs}", ""),
+        "three failure modes": (f"label?{short}&failure-mode=wrong&also=long&also=vague", "11"),
+        "notes, marked as fine": ("read?from-batch=all", ""),
+        "notes, written": ("read?from-batch=all", ["Enter", *"Bad"]),
+    }
+    times = {name: [] for name in kinds}
+    with serving(project, stdout=subprocess.DEVNULL) as server:
+        for _ in range(TURNS):
+            for name, (path, first_keys) in kinds.items():
+                screen = Screen(page, f"{server.url}/{path}")
+                last_key = "Enter" if "Enter" in first_keys else "p"
+                times[name] += laps(page, PRESSES_PER_TURN, 0.5, first_keys, last_key)
+                screen.saved()
+    return {name: median(of_kind) for name, of_kind in times.items()}
+
+
 def main():
     with TemporaryDirectory() as folder, chromium() as browser:
         small, large = project_of(folder, 1000), project_of(folder, 100_000)
@@ -171,6 +210,7 @@ def main():
                     before = len(label_log(large, "rude"))
                     crowded, waits = in_a_team(large, server.url, page)
         log = label_log(large, "rude")[before:]
+        by_kind = kinds_of_work(folder, page)
     lost = len(waits.keys() - {entry.uid for entry in log})
     lost += TEAM_SECONDS - sum(entry.labeller == "owner" for entry in log)
     receipts = [1000 * wait for wait in waits.values()]
@@ -182,6 +222,9 @@ def main():
     print(f"  as one of {TEAM} labellers         {median(crowded):6.1f} ms (target: as fast as alone)")
     print(f"{TEAM * TEAM_SECONDS} labels sent, {len(log)} written, {lost} lost (target 0)")
     print(f"Label to receipt: median {median(receipts):.0f} ms, 95th percentile {slowest:.0f} ms")
+    print("Key to next trace painted, by kind of work (target: within 2x of short traces)")
+    for name, lap in by_kind.items():
+        print(f"  {name:30} {lap:6.1f} ms, {lap / by_kind['short traces']:.2f}x")
 
 
 if __name__ == "__main__":
