@@ -30,6 +30,12 @@ class Verbatim:
 
 
 @dataclass(frozen=True, slots=True)
+class Link:
+    text: str
+    url: str  # a page of the app, with users' text percent-encoded
+
+
+@dataclass(frozen=True, slots=True)
 class Table:
     header: Sequence[str]  # empty for a list of facts
     rows: Sequence[Sequence[str]]
@@ -49,7 +55,7 @@ class Intervals:
         return cls([(name, figure) for name, figure in rows if isinstance(figure, Estimate)], spec)
 
 
-Block = Paragraph | Headline | Caution | Verbatim | Table | Intervals
+Block = Paragraph | Headline | Caution | Verbatim | Link | Table | Intervals
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from workbench.reports.document import (
     Document,
     Headline,
     Intervals,
+    Link,
     Table,
     Verbatim,
     as_table,
@@ -38,6 +39,8 @@ def _block(block: Block) -> str:
         case Verbatim(text):
             fence = _fence(text, shortest=3)
             return f"{fence}text\n{text}\n{fence}"
+        case Link(text, url):
+            return f"[{_text(text)}]({url})"
         case Headline(text):
             return f"**{_text(text)}**"
         case Caution(text):

@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 
-from workbench.reports.document import Block, Caution, Intervals, Section, Table, as_table, drawn
+from workbench.reports.document import Block, Caution, Intervals, Link, Section, Table, as_table, drawn
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -27,6 +27,8 @@ def _block(block: Block) -> str:
             with console.capture() as captured:
                 console.print(grid)
             return "\n".join(line.rstrip() for line in captured.get().splitlines())
+        case Link(text, url):
+            return f"{text}: {url}"
         case Caution(text):
             return f"Caution: {text}"
     return block.text

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from workbench.app.widgets.text import literal
-from workbench.reports.document import Block, Caution, Headline, Intervals, Table, Verbatim
+from workbench.reports.document import Block, Caution, Headline, Intervals, Link, Table, Verbatim
 
 _CELL = "padding: .35rem 1rem .35rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #8884"
 
@@ -25,6 +25,8 @@ def show_blocks(blocks: Iterable[Block]) -> None:
                 st.html(f'<div style="overflow-x: auto"><table style="{style}">{body}</table></div>')
             case Verbatim(text):
                 st.code(text, language=None, wrap_lines=True)
+            case Link(text, url):
+                st.link_button(literal(text), url)
             case Caution(text):
                 st.warning(literal(text), icon=":material/warning:")
             case Headline(text):

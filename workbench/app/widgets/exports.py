@@ -1,13 +1,20 @@
 """Downloads of a project's data, for any page."""
 
+import re
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from workbench.app.widgets.text import literal, user_errors
 from workbench.formats.writing import WRITABLE
+from workbench.reports.document import Document
+from workbench.reports.files import file_text
 from workbench.store.db.database import Store
 from workbench.workflows.data.exporting import SHEET_SIZE, Kind, export_bytes
 from workbench.workflows.data.listing import list_batches
 
+_REPORT_FORMATS = {"html": "Download the report (HTML)", "md": "Markdown", "json": "JSON"}
 _KINDS = {
     Kind.LABELS: ("Labels", "Every label that stands. Test labels are among them, so this is logged."),
     Kind.VERDICTS: ("Verdicts", "Test verdicts come only from validated judges, and that is logged."),
@@ -42,3 +49,18 @@ def show_exports(store: Store, mode: str | None) -> None:
             name = result.out.name
             st.download_button(literal(f"Download {name}"), content, name, on_click="ignore", type="primary")
             st.caption(literal(result.summary))
+
+
+def report_downloads(title: str, data: Any, to_document: Callable[[Any], Document]) -> None:
+    stem = re.sub(r"\W+", "-", title)
+    with st.container(horizontal=True):
+        for suffix, label in _REPORT_FORMATS.items():
+            name = f"{stem}.{suffix}"
+            st.download_button(
+                label,
+                file_text(name, data, to_document),
+                name,
+                type="primary" if suffix == "html" else "secondary",
+                on_click="ignore",
+                icon=":material/download:",
+            )

@@ -10,11 +10,12 @@ from workbench.store.judges import judge_versions, outcomes, releases, seal, val
 from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
-from workbench.store.rates import audits
+from workbench.store.rates import all_mode_audits, audits
 from workbench.store.runs import jobs, readers, replies
 
 # Importing a module registers its tables. A test holds this list against the tables that the migrations make.
 TABLE_MODULES = (
+    all_mode_audits,
     audits,
     batches,
     comparisons,

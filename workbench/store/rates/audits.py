@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     Row,
     Select,
+    Subquery,
     Table,
     Text,
     UniqueConstraint,
@@ -134,8 +135,11 @@ def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
 
 
 def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stratum, int]:
+    return sizes_of(db, _stratified(mode, batch, design).subquery())
+
+
+def sizes_of(db: Db, stratified: Subquery) -> dict[Stratum, int]:
     """Count the traces in each stratum, which reads the whole batch."""
-    stratified = _stratified(mode, batch, design).subquery()
     sizes = dict(db.execute(select(stratified.c.stratum, func.count()).group_by(stratified.c.stratum)).all())
     return {stratum: sizes[stratum] for stratum in Stratum if stratum in sizes}
 
@@ -143,12 +147,15 @@ def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stra
 def draw(
     db: Db, mode: Mode, batch: Batch, design: Design, plan: Mapping[Stratum, int]
 ) -> list[tuple[int, str]]:
+    return draw_from(db, _stratified(mode, batch, design).subquery(), design.seed, plan)
+
+
+def draw_from(db: Db, stratified: Subquery, seed: int, plan: Mapping[Stratum, int]) -> list[tuple[int, str]]:
     """Draw each stratum's first traces in key order, which is random, from a start that the seed sets.
 
     A larger plan therefore draws the same traces and more, and is as random a sample as the smaller one.
     """
-    stratified = _stratified(mode, batch, design).subquery()
-    key, start = stratified.c.trace_key, trace_key(f"audit {design.seed}")
+    key, start = stratified.c.trace_key, trace_key(f"audit {seed}")
     drawn: list[tuple[int, str]] = []
     for stratum, wanted in plan.items():
         keys: list[int] = []
@@ -197,7 +204,7 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     audit, errors = None, _errors(design, looks)
     for number, look in enumerate(looks, 1):
         drawn = {Stratum(name): [state[key] for key in look["keys"].get(name, ())] for name in look["sizes"]}
-        strata = [_counts(stratum, look["sizes"][stratum], drawn[stratum]) for stratum in drawn]
+        strata = [stratum_counts(stratum, look["sizes"][stratum], drawn[stratum]) for stratum in drawn]
         late = batch.size - sum(look["sizes"].values())
         if late > 0:
             strata.append(StratumCounts(Stratum.LATE, late))
@@ -240,7 +247,7 @@ def by_slice(
     strata = defaultdict(list)
     for name, stratum in sorted(sizes.keys() | drawn.keys()):
         in_slice = drawn[name, stratum]
-        strata[name].append(_counts(stratum, max(sizes[name, stratum], len(in_slice)), in_slice))
+        strata[name].append(stratum_counts(stratum, max(sizes[name, stratum], len(in_slice)), in_slice))
     return {name: Audit(design.guide, design.seed, design.mistakes, tuple(strata[name])) for name in strata}
 
 
@@ -282,7 +289,7 @@ def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
     return Look(sizes=audit.sizes, keys=dict(keys))
 
 
-def _counts(stratum: Stratum, size: int, drawn: Sequence[DrawState]) -> StratumCounts:
+def stratum_counts(stratum: Stratum, size: int, drawn: Sequence[DrawState]) -> StratumCounts:
     verdicts = Counter(draw.verdict for draw in drawn)
     skipped = sum(draw.skipped for draw in drawn)
     return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)

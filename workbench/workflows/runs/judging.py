@@ -9,6 +9,7 @@ from typing import Generic
 from workbench.core.garbage import rare_collections
 from workbench.core.verdicts import Cause
 from workbench.judges.protocol import Call, ItemT, ResultT
+from workbench.models.budget import Cap
 from workbench.models.calls import Reply
 from workbench.models.options import RunOptions
 from workbench.reports.runs import progress_note
@@ -41,12 +42,13 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         *,
         known: int = 0,
         total: int = 0,
+        cap: Cap | None = None,
         asked_at: float | None = None,
         is_dry: bool = False,
         saves: bool = True,
     ) -> None:
         self.calls = ModelCalls[tuple[_OpenTask[KeyT, ItemT], int]](
-            work.store, work.judge.endpoints, options, work.deleted, asked_at=asked_at, is_dry=is_dry
+            work.store, work.judge.endpoints, options, work.deleted, cap=cap, asked_at=asked_at, is_dry=is_dry
         )
         self.tried = self.cached = self.errors = 0
         self.unasked: Counter[Cause] = Counter()  # tasks that got no verdict without a call

@@ -43,6 +43,7 @@ class ModelCalls(Generic[TagT]):
         options: RunOptions,
         deleted: Callable[[Db, Collection[str]], Collection[str]],
         *,
+        cap: Cap | None = None,
         asked_at: float | None = None,
         is_dry: bool = False,
     ) -> None:
@@ -58,7 +59,7 @@ class ModelCalls(Generic[TagT]):
         self._dispatchers: dict[Endpoint, Dispatcher] = {}
         self._queued: list[tuple[TagT, Call, bool]] = []
         self._waiting: dict[str, tuple[Call, list[TagT]]] = {}
-        self._cap = Cap(options.max_cost)
+        self._cap = cap or Cap(options.max_cost)
         self._asked_at = asked_at or time.time()
         self._held = 0  # tags in `_waiting`
 

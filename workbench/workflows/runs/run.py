@@ -16,6 +16,7 @@ from workbench.core.verdicts import Cause
 from workbench.judges.authorship import refuse_self_judging
 from workbench.judges.protocol import Call
 from workbench.judges.reader import reader_fingerprint
+from workbench.models.budget import Cap
 from workbench.models.options import RunOptions
 from workbench.models.prices import likely_use, price_of
 from workbench.models.weights import refuse_retrained
@@ -59,8 +60,13 @@ class Report(NamedTuple):
         return self.tried - self.cached - self.errors
 
 
-def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | None = None) -> Report:
-    """Judge what is left of the work. Every reply is kept, so running it again goes on from there."""
+def run(
+    work: Work[Any, Any, Any], options: RunOptions, progress: Progress | None = None, cap: Cap | None = None
+) -> Report:
+    """Judge what is left of the work. Every reply is kept, so running it again goes on from there.
+
+    Runs that are given one `cap` spend from it together.
+    """
     judge, again = work.judge, _causes_to_retry(options)
     for endpoint in judge.endpoints:
         refuse_retrained(endpoint)
@@ -73,7 +79,7 @@ def run(work: Work[Any, Any, Any], options: RunOptions, progress: Progress | Non
             writers = (trace.model for task in work.tasks(again) for trace in judge.traces_in(task.item))
             refuse_self_judging(judge, writers)
         judging = Judging(
-            work, options, progress, known=before.total - left, total=before.total, asked_at=asked_at
+            work, options, progress, known=before.total - left, total=before.total, cap=cap, asked_at=asked_at
         )
         judging.go_through(work.tasks(again) if left else ())
     calls = judging.calls

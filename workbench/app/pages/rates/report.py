@@ -1,23 +1,18 @@
 """The Report page."""
 
-import re
-
 import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.exports import show_exports
+from workbench.app.widgets.exports import report_downloads, show_exports
 from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.widgets.text import literal
 from workbench.calibration.validation import ValidationResult
-from workbench.reports.files import file_text
-from workbench.reports.judge_report import Report, report_document
+from workbench.reports.judge_report import report_document
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.rates.reporting import USUAL_SLICES, report
 from workbench.workflows.rates.slicing import slice_fields
-
-_FORMATS = {"html": "Download the report (HTML)", "md": "Markdown", "json": "JSON"}
 
 
 def show(store: Store) -> None:
@@ -40,25 +35,10 @@ def show(store: Store) -> None:
         next_step("validate", "Validate the judge first")
     elif result.pass_rate and not result.pass_rate.headline:
         next_step("pass_rate", "Get a pass rate for this batch first")
-    _offer_downloads(result)
+    report_downloads(f"{result.judge.name} report {result.date}", result, report_document)
     with st.expander("Export the labels, verdicts or split"):
         show_exports(store, mode.name)
     with st.container(border=True):
         for section in report_document(result).sections:
             st.subheader(literal(section.title), anchor=False)
             show_blocks(section.blocks)
-
-
-def _offer_downloads(result: Report) -> None:
-    stem = re.sub(r"\W+", "-", f"{result.judge.name} report {result.date}")
-    with st.container(horizontal=True):
-        for suffix, label in _FORMATS.items():
-            name = f"{stem}.{suffix}"
-            st.download_button(
-                label,
-                file_text(name, result, report_document),
-                name,
-                type="primary" if suffix == "html" else "secondary",
-                on_click="ignore",
-                icon=":material/download:",
-            )

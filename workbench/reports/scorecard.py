@@ -1,0 +1,241 @@
+"""The scorecard in words, for a reader who knows the product and no statistics."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
+
+from workbench.calibration.all_modes import AllModes, AllModesAudit, disagree
+from workbench.calibration.difference import Difference
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.scorecard import ModeRate, Scorecard, complement
+from workbench.core.estimate import Bound, Estimate, Undefined
+from workbench.core.plain import counted, with_interval
+from workbench.reports.difference import tasks_sentence
+from workbench.reports.document import (
+    Block,
+    Caution,
+    Document,
+    Headline,
+    Intervals,
+    Link,
+    Paragraph,
+    Section,
+    Verbatim,
+)
+
+CHART_TITLE = "How often each failure happens, worst first"
+HOW_TO_READ = [
+    Paragraph(
+        "A trace is one conversation with the product. A failure mode is one way in which it can go wrong, "
+        "as your team has defined it. Problems that have no failure mode are not counted here."
+    ),
+    Paragraph(
+        "A judge is a model or a rule that reads every trace and flags those that seem to have one failure "
+        "mode. Judges make mistakes, so each rate is checked against labels from your experts. That is why "
+        "it differs from the number flagged."
+    ),
+    Paragraph(
+        'The experts label only a sample, so each figure has a range. "Very likely" means that such ranges '
+        "hold the truth about 19 times in 20. A dot is the best guess, and its bar is the range."
+    ),
+    Paragraph(
+        'A change is called "worse" or "better" only if it is too large to put down to chance. Among many '
+        "failure modes, one will still stand out by chance now and then."
+    ),
+]
+
+
+def scorecard_document(card: Scorecard, app_url: str | None = None) -> Document:
+    """With the app's address, each failure mode links to its flagged traces. Otherwise it gives a command."""
+    sections, chart = [Section("Overall", overall_blocks(card))], failures_chart(card.modes)
+    if chart.rows:
+        sections.append(Section(CHART_TITLE, [chart]))
+    for row in card.modes:
+        sections.append(Section(row.mode, [*mode_blocks(card, row), *_way_to_flagged(row, app_url)]))
+    if card.all_modes.audit:
+        sections.append(Section("Audit of all failure modes", audit_blocks(card.all_modes.audit)))
+    sections.append(Section("How to read this", HOW_TO_READ))
+    if card.batch is None:
+        return Document("Scorecard", "No judge has run on a production batch yet.", sections)
+    subtitle = counted(card.size, "trace")
+    if card.baseline:
+        subtitle += f", compared with {card.baseline}"
+    return Document(f"Scorecard of {card.batch}", subtitle, sections)
+
+
+def overall_blocks(card: Scorecard) -> list[Block]:
+    if not card:
+        return [Paragraph("There is no failure mode yet.")]
+    blocks = all_modes_blocks(card.all_modes, len(card.modes))
+    blocks.insert(1, Paragraph(" ".join(_findings(card))))
+    if any(isinstance(row.latest, PassRate) and row.latest.labelled_set for row in card):
+        blocks.append(
+            Caution(
+                "This batch is the labelled set that the judges are measured on. If failures were added to "
+                "it on purpose, it says nothing about production."
+            )
+        )
+    return [block for block in blocks if block != Paragraph("")]
+
+
+def all_modes_blocks(all_modes: AllModes, modes: int) -> list[Block]:
+    share = all_modes.pass_rate
+    of_all = {1: "the failure mode", 2: "both failure modes"}.get(modes, f"all {modes} failure modes")
+    if isinstance(share, Undefined):
+        return [Caution(f"It is not known yet how many traces are free of {of_all}. {share.reason}")]
+    headline = Headline(f"{_how_many(share).capitalize()} are free of {of_all}{_range_after(share)}.")
+    if all_modes.basis == "audited":
+        assert all_modes.audit
+        drawn = counted(all_modes.audit.any_mode.quoted.drawn, "trace")
+        return [headline, Paragraph(f"This comes from {drawn} that experts checked for every failure mode.")]
+    if all_modes.unmeasured:
+        why = (
+            f"There is no rate yet for {_listed(all_modes.unmeasured)}, so the true share could be far "
+            "lower. An audit of all failure modes would tell, and needs no judge."
+        )
+        return [headline, Caution(why)]
+    if modes == 1:
+        return [headline]
+    why = (
+        "This is a range because one trace can have several problems. If they strike the same traces, the "
+        "truth is near the top; if different ones, near the bottom. An audit of all failure modes would tell."
+    )
+    return [headline, Paragraph(why)]
+
+
+def failures_chart(modes: Sequence[ModeRate]) -> Intervals:
+    return Intervals.of((row.mode, row.failure_rate) for row in modes)
+
+
+def mode_blocks(card: Scorecard, row: ModeRate) -> list[Block]:
+    blocks: list[Block] = [Paragraph(f"What it means: {row.definition}"), _how_often(card, row)]
+    if row.difference and isinstance(row.pass_rate, Estimate):
+        blocks.append(_change(row.difference))
+    if card.all_modes.audit:
+        blocks += _by_the_audit(card, row, card.all_modes.audit)
+    if isinstance(row.latest, PassRate) and row.latest.passed.n:
+        blocks.append(Paragraph(" ".join(_flags(card, row, row.latest))))
+    return blocks
+
+
+def audit_blocks(audit: AllModesAudit) -> list[Block]:
+    state = audit.any_mode
+    text = f"It has {counted(state.drawn, 'trace')}, drawn at random."
+    if state.waiting:
+        text += f" The experts have {state.waiting:,} still to label, for {_listed(audit.lacking)}."
+    if state.tied:
+        text += f" They are tied on {state.tied:,}: rule on those in the Adjudication queue."
+    if state.late:
+        text += f" The batch has gained {counted(state.late, 'trace')} since. Top up the audit."
+    if state.finished:
+        text += " It is finished."
+    elif state.quoted is not state:
+        text += f" Meanwhile, the share is that of the first {state.quoted.drawn:,}."
+    if not state.skipped:
+        return [Paragraph(text)]
+    skips = (
+        f"For {counted(state.skipped, 'trace')}, a label was skipped, was not given blind, or is missing in "
+        "the test split. Each could be free of failures or not, so the range is wider."
+    )
+    return [Paragraph(text), Caution(skips)]
+
+
+def flagged_filters(rate: PassRate) -> dict[str, str]:
+    """Give the parameters under which the Traces page lists what the judge flagged."""
+    return {"batch": rate.batch, "judge": rate.judge, "version": str(rate.version), "verdict": "Fail"}
+
+
+def _findings(card: Scorecard) -> Iterator[str]:
+    before = card.all_modes_in_baseline
+    if before and isinstance(before.pass_rate, Estimate):
+        yield f"In {card.baseline} it was {_how_many(before.pass_rate)}{_range_after(before.pass_rate)}."
+    rated = [row for row in card.modes if isinstance(row.pass_rate, Estimate)]
+    if len(rated) > 1:
+        yield f"The commonest failure measured is {rated[0].mode!r}."
+    compared = [(row.mode, _finding(row.difference)) for row in card.modes if row.difference]
+    for finding in ("worse", "better"):
+        modes = [mode for mode, found in compared if found == finding]
+        if modes:
+            yield f"{finding.capitalize()} than in {card.baseline}: {_listed(modes)}."
+    if {found for _, found in compared} - {None} == {"no clear difference"}:
+        yield f"None of those that can be compared has clearly changed since {card.baseline}."
+
+
+def _finding(difference: Difference) -> str | None:
+    return "worse" if difference.drop_by_verdicts else difference.finding
+
+
+def _how_often(card: Scorecard, row: ModeRate) -> Block:
+    rate = row.failure_rate
+    if not row.judge:
+        return Caution("No rate yet: it has no judge. Make a judge for it.")
+    if isinstance(rate, Undefined):
+        return Caution(f"No rate yet. {rate.reason}")
+    assert isinstance(row.latest, PassRate)
+    where = "" if row.latest.batch == card.batch else f" of the earlier batch {row.latest.batch}"
+    return Headline(f"Happens in {_how_many(rate)}{where}{_range_after(rate)}.")
+
+
+def _change(difference: Difference) -> Block:
+    baseline, change = difference.baseline.batch, difference.drop_by_verdicts or difference.change
+    if isinstance(change, Undefined):
+        return Paragraph(f"It cannot be compared with {baseline} yet. {change.reason}")
+    least, most = sorted((abs(100 * change.low), abs(100 * change.high)))
+    size = f"in every 100 traces (very likely {least:.1f} to {most:.1f})"
+    tasks = f" {tasks_sentence(difference.tasks)}" if difference.tasks else ""
+    if difference.drop_by_verdicts:
+        tasks += " That is by the judge. The audits are too small to confirm or deny it."
+    if change.high < 0:
+        return Caution(f"Worse than in {baseline}: about {-100 * change.value:.1f} more {size}.{tasks}")
+    if change.low > 0:
+        return Paragraph(f"Better than in {baseline}: about {100 * change.value:.1f} fewer {size}.{tasks}")
+    return Paragraph(
+        f"No clear change since {baseline}: anywhere from {abs(100 * change.high):.1f} fewer to "
+        f"{abs(100 * change.low):.1f} more in every 100 traces.{tasks}"
+    )
+
+
+def _by_the_audit(card: Scorecard, row: ModeRate, audit: AllModesAudit) -> list[Block]:
+    """Quote the audit of all modes where the mode has no rate of its own on the batch, or another one."""
+    found = complement(audit.rate_of(row.mode))
+    if isinstance(found, Undefined):
+        return []
+    text = f"In the audit of all failure modes, experts found it in {_how_many(found)}{_range_after(found)}."
+    if not isinstance(row.latest, PassRate) or row.latest.batch != card.batch or not row.latest.headline:
+        return [Paragraph(text)]
+    if disagree(found, row.failure_rate):
+        return [Caution(f"{text} Trust that over the rate above, and audit this failure mode.")]
+    return []
+
+
+def _flags(card: Scorecard, row: ModeRate, rate: PassRate) -> Iterator[str]:
+    yield f"The judge {row.judge!r} flagged {counted(rate.tally.flagged, 'trace')}."
+    for other in card:
+        if other.mode == row.mode and other is not row and isinstance(other.failure_rate, Estimate):
+            yield (
+                f"Another judge, {other.judge!r}, puts the rate at {with_interval(other.failure_rate)}, "
+                "and is not counted again."
+            )
+
+
+def _way_to_flagged(row: ModeRate, app_url: str | None) -> list[Block]:
+    rate = row.latest
+    if not (isinstance(rate, PassRate) and rate.tally.flagged):
+        return []
+    if app_url:
+        return [Link("Read the flagged traces", f"{app_url}/traces?{urlencode(flagged_filters(rate))}")]
+    command = shlex.join(["workbench", "traces", "--batch", rate.batch, "--flagged-by", rate.judge])
+    return [Paragraph("Read them from the app's Scorecard page, or with:"), Verbatim(command)]
+
+
+def _how_many(share: Estimate) -> str:
+    amount = with_interval(share) if isinstance(share, Bound) else f"about {share.value:.1%}"
+    return f"{amount} of the traces"
+
+
+def _range_after(share: Estimate) -> str:
+    return "" if isinstance(share, Bound) else f" (very likely {share.low:.1%} to {share.high:.1%})"
+
+
+def _listed(modes: Sequence[str]) -> str:
+    return ", ".join(map(repr, modes))
