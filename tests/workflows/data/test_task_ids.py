@@ -51,7 +51,9 @@ def test_a_second_run_imports_as_it_is_and_only_once(project, bring):
 def test_a_file_of_known_tasks_needs_no_batch_name(project, bring):
     first = {f"t{at}": "Yes" for at in range(250)}
     bring(answers(first), "v1")
-    assert bring(answers(first | {"t0": "No", "t249": "No"}), "v2").added == 2
+    second = answers(first | {"t0": "No", "t249": "No"}, says=dict.fromkeys(first, "pass"))
+    result = bring(second, "v2", judge="j", verdict="says")
+    assert (result.added, len(result.notes)) == (2, 1)
     assert [batch.size for batch in project.list_batches()] == [250, 250]
 
 

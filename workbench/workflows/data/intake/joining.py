@@ -112,14 +112,14 @@ class Joiner:
     def copies_left(self) -> Iterator[tuple[str, str]]:
         return self._index.copies_left()
 
-    def report(self, source: Source) -> None:
+    def report(self, source: Source, *, expects_new_traces: bool) -> None:
         if self._index.contradicted:
             names = " or ".join(sorted(name.removeprefix(METADATA) for name in self._index.contradicted)[:5])
             source.notes.add(
                 f"{source.name}: some rows have a stored trace's question and answer but another {names}, so "
                 "they are traces of their own. If that column is about the labels or verdicts, remove it."
             )
-        if 0 < self._added < self.joined:
+        if 0 < self._added < self.joined and not expects_new_traces:
             source.notes.add(
                 f"{source.name}: most rows joined stored traces, but {self._added:,} matched none and came "
                 f"in as {counted(self._added, 'new trace')} ({'; '.join(self._new_rows)})."

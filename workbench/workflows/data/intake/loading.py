@@ -177,7 +177,7 @@ class Loader:
         self._merge_waiting(source, label_columns, joiner)
         label_columns.check()
         label_columns.account_for_skipped([bad.content for bad in (source.skipped or [])[skipped_before:]])
-        joiner.report(source)
+        joiner.report(source, expects_new_traces=self._task_ids.has_other_answers)
         if label_columns.has_labels or not joiner.makes_batch:
             self.result.withheld |= dict.fromkeys(sorted(joiner.further_columns), _BESIDE_LABELS)
         if (

@@ -30,6 +30,10 @@ class TaskIds:
         self._is_rerun = is_named
         self._has_stored_ids = False  # the file names some reruns by their own ids, and so every trace
 
+    @property
+    def has_other_answers(self) -> bool:
+        return bool(self._renamed)
+
     def of_answers(self, source: Source, rows: Iterable[TraceRow], *, has_marks: bool) -> Iterable[TraceRow]:
         """Place rows that may be new traces. Those with labels or verdicts may leave parts of a trace out."""
         if not (self._has_other_batches or self._batch.before):
@@ -45,7 +49,7 @@ class TaskIds:
 
     def shared_with_other_batches(self, ids: Sequence[str]) -> set[str]:
         """Pick the answers that this import repeats from another batch, if it is a run of its own."""
-        if not (self._is_named or self._renamed):
+        if not (self._is_named or self.has_other_answers):
             return set()
         return reruns.in_another_batch(self._db, self._batch.before, ids)
 
