@@ -37,7 +37,7 @@ def discovery_blocks(discovery: Discovery) -> list[Block]:
         case Advice.READ_MORE:
             advice = "Read on."
             why = (
-                f"After {counted(read, 'trace')} read at random, even a common problem may not have come up. "
+                f"After {counted(read, 'trace')} read at random, some problems may not have come up yet. "
                 f"Read at least {ENOUGH_READ}."
             )
         case Advice.STILL_NEW:
