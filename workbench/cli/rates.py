@@ -19,9 +19,14 @@ WIDTH_HELP = "The interval's target width, from end to end, as a fraction: 0.05 
 
 
 @command(app, "estimate")
-def estimate(store: Store, judge: str, batch: BatchOption) -> Output:
+def estimate(
+    store: Store,
+    judge: str,
+    batch: BatchOption,
+    version: Annotated[int | None, option("N", "Default: the version that judged the batch.")] = None,
+) -> Output:
     """Estimate a batch's pass rate. It is observed, corrected and, once there is an audit, audited."""
-    result = estimating.estimate(store, judge, batch)
+    result = estimating.estimate(store, judge, batch, version=version)
     return in_sections(result, pass_rate_words.pass_rate_sections(result))
 
 

@@ -22,17 +22,20 @@ def run(
     store: Store,
     judge: str,
     on: Annotated[str | None, option("BATCH|dev", "Default: the dev split.")] = None,
+    version: Annotated[
+        int | None, option("N", "Default: on a batch the released version, else the current one.")
+    ] = None,
     dry_run: DryRun = False,
     **run_options: Unpack[RunKeywords],
 ) -> Output:
     """Judge the traces that are not judged yet."""
-    plan = running.plan_run(store, judge, on, **run_options)
+    plan = running.plan_run(store, judge, on, version=version, **run_options)
     ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
     if dry_run:
         return Output(plan, f"{ahead} {run_words.no_verdict_sentence(plan.causes)}".strip())
     echo(ahead, err=True)
     with progress_bar("Judging") as report:
-        result = running.run_judge(store, judge, on, progress=report, **run_options)
+        result = running.run_judge(store, judge, on, version=version, progress=report, **run_options)
     return Output(result, _summary(result), ok=result.complete)
 
 

@@ -14,5 +14,5 @@ def show_status(store: Store) -> Output:
     result = status.status(store)
     if result.next:
         return Output(result, f"{result.next.action}. {result.next.why}")
-    rows = [(row.mode, row.passes, row.failures, row.judge or "", row.next.action) for row in result.modes]
+    rows = [(row.mode, row.passes, row.failures, row.judge_in_words, row.next.action) for row in result.modes]
     return Output(result, table(("Failure mode", "Pass", "Fail", "Judge", "Next step"), rows))

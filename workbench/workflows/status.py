@@ -1,6 +1,6 @@
 """Where each failure mode stands, and its one next step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from workbench.calibration.confusion import Confusion
@@ -13,10 +13,12 @@ from workbench.core.labels import Mode, Part, Sampling
 from workbench.core.plain import counted
 from workbench.store.data import batches
 from workbench.store.db.database import Store
-from workbench.store.judges import validations
+from workbench.store.db.sql import Db
+from workbench.store.judges import judge_versions, releases, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.judges.releasing import ReleaseState, release_state
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.tuning import dev_result
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
@@ -40,10 +42,21 @@ class ModeStatus:
     passes: int
     failures: int
     tied: int  # traces whose votes are split evenly, so that they have no final label
-    judge: str | None  # the one validated last, else the newest
+    judge: str | None  # of the released ones if there are any: the one validated last, else the newest
     test: Confusion | None
     pass_rate: PassRate | None  # of the latest batch that it has judged
     next: Step
+    released: int | None = None  # the judge's released version
+    draft: int | None = None
+
+    @property
+    def judge_in_words(self) -> str:
+        text = self.judge or ""
+        if self.released:
+            text += f", version {self.released} released"
+        if self.draft:
+            text += f", version {self.draft} a draft"
+        return text
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,20 +92,27 @@ def _step_from_notes(store: Store) -> Step:
 
 
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
-    judges = list_judges(store, mode.name)
+    states = [release_state(store, current.judge) for current in list_judges(store, mode.name)]
+    state_of = {state.current.judge: state for state in states}
+    judges = [state.released for state in states if state.released] or [state.current for state in states]
     with store.read() as db:
         version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
+        state = state_of[version.judge] if version else None
         validation = version and current_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
         production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
-        tuned = version is not None and not dev_result(db, version).unjudged
+        tuned = state is not None and not dev_result(db, state.current).unjudged
     goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
     has_headline = bool(rate and rate.headline)
     requested = _requested_labels(labelling_progress(store, mode.name))
+    with store.read() as db:
+        release = state and _step_to_release(db, state, is_in_use=has_headline)
     if requested:
         step = requested
+    elif release:
+        step = release
     elif isinstance(validation, Validation) and not beats_chance(validation.test) and not has_headline:
         step = step_from_weak_validation(store, mode, validation)
     elif rate and (test or has_headline):
@@ -105,9 +125,29 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
         step = _step_from_split(store, mode, goal) or _step_from_judge(version, tuned=tuned)
-    return ModeStatus(
-        mode.name, goal.passes, goal.failures, tied, version.judge if version else None, test, rate, step
-    )
+    result = ModeStatus(mode.name, goal.passes, goal.failures, tied, None, test, rate, step)
+    if state is None:
+        return result
+    released = state.released.number if state.released else None
+    draft = state.draft.number if state.draft else None
+    return replace(result, judge=state.current.judge, released=released, draft=draft)
+
+
+def _step_to_release(db: Db, state: ReleaseState, *, is_in_use: bool) -> Step | None:
+    """Ask for a release where a gate waits for one, or a new draft is validated. A rollback is left alone."""
+    current = state.current
+    if state.latest and not state.released:
+        return Step("judge", "Release a version", "The released one was deleted with a batch that it quoted.")
+    history = judge_versions.history(db, current.judge)
+    validated = [each.number for each in history if isinstance(current_validation(db, each), Validation)]
+    if is_in_use and state.latest is None and validated and current.number not in validated:
+        why = f"The gate fails on version {current.number}, which is not validated. Look under Versions."
+        return Step("judge", f"Release version {validated[-1]}", why)
+    ever_released = [release.version for release in releases.log(db, current.judge)]
+    if state.released and current.number in validated and current.number > max(ever_released):
+        why = f"It is validated. Batch runs and gates still use version {state.released.number}."
+        return Step("validate", f"Release version {current.number}", why)
+    return None
 
 
 def _requested_labels(progress: LabellingProgress) -> Step | None:

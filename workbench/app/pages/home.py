@@ -39,7 +39,7 @@ def show(store: Store) -> None:
 def _show_mode(mode: ModeStatus) -> None:
     st.subheader(literal(mode.mode), anchor=False)
     if mode.judge:
-        st.caption(f"Judge: {literal(mode.judge)}")
+        st.caption(f"Judge: {literal(mode.judge_in_words)}")
     labels, caught, passed, rate = st.columns(4)
     labels.metric("Labelled traces", f"{mode.passes + mode.failures:,}")
     counts = f"{mode.passes:,} Pass, {mode.failures:,} Fail"

@@ -17,6 +17,7 @@ from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.models.prices import dollars
 from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence, unasked_sentence
 from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
 from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.versions import next_version
 from workbench.workflows.runs.background import cancel_job, job_status, start_job
@@ -105,16 +106,20 @@ def run_panel(
     return None
 
 
-def verdict_run_panel(store: Store, judge_name: str, batch: str | None) -> None:
-    """Run a pass/fail judge on a batch or, with none, on dev."""
-    version, scope = next_version(store, judge_name), batch or "dev"
+def verdict_run_panel(store: Store, judge_name: str, batch: str | None, fixed: Version | None = None) -> None:
+    """Run a pass/fail judge on a batch or, with none, on dev.
+
+    A `fixed` version is the one that runs, whatever is released or saved before the job starts.
+    """
+    version, scope = fixed or next_version(store, judge_name), batch or "dev"
+    target: dict[str, Any] = {"judge": judge_name, "on": batch, "version": fixed and fixed.number}
     if not version.id:
         st.caption(f"The definition has changed, so the next run makes version {version.number}.")
     run = Run(
         f"run {version.judge} {version.fingerprint} {batch!r}",
         judge_for(version.spec),
-        partial(run_judge, judge=judge_name, on=batch),
-        partial(plan_run, judge=judge_name, on=batch),
+        partial(run_judge, **target),
+        partial(plan_run, **target),
     )
     run_panel(store, run, f"Run on {scope}", backlog=Backlog(resume_label=f"Resume the run on {scope}"))
 

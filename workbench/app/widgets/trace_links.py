@@ -8,8 +8,6 @@ import streamlit as st
 from workbench.app.navigation import page
 from workbench.app.widgets.text import literal
 from workbench.calibration.pass_rate import PassRate
-from workbench.store.db.database import Store
-from workbench.workflows.judges.versions import current_version
 
 
 def traces_link(text: str, **filters: str | None) -> None:
@@ -18,13 +16,12 @@ def traces_link(text: str, **filters: str | None) -> None:
     st.page_link(page("traces"), label=literal(text), icon=":material/manage_search:", query_params=given)
 
 
-def flagged_links(store: Store, judge: str, rates: Iterable[PassRate]) -> None:
+def flagged_links(judge: str, rates: Iterable[PassRate]) -> None:
     """Link to what the judge flagged in the last week's traces, and in the batch of each of its rates."""
-    current = current_version(store, judge).number
     week_start = datetime.now(UTC).date() - timedelta(days=6)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(f"Read what {judge} flagged:")
         for rate in rates:
-            version = None if rate.version == current else str(rate.version)
+            version = str(rate.version)
             traces_link(f"In {rate.batch}", batch=rate.batch, judge=judge, version=version, verdict="Fail")
         traces_link("In the last 7 days", judge=judge, verdict="Fail", since=week_start.isoformat())

@@ -14,6 +14,7 @@ from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
 from workbench.prompts import parts
+from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
 from workbench.store.judges import judge_versions
 from workbench.workflows.data import listing
@@ -92,9 +93,14 @@ def add(
 @command(judge, "list")
 def list_(store: Store, mode: str | None = None) -> Output:
     """List the judges."""
-    judges = list(map(tuning.identity, listing.list_judges(store, mode)))
-    header = ("Judge", "Failure mode", "Model", "Version", "Fingerprint")
-    return Output({"judges": judges}, table(header, (list(row.values()) for row in judges)))
+    judges = []
+    for version in listing.list_judges(store, mode):
+        released = releasing.release_state(store, version.judge).released
+        judges.append(tuning.identity(version) | {"released": released and released.number})
+    header = ("Judge", "Failure mode", "Model", "Version", "Fingerprint", "Released")
+    return Output(
+        {"judges": judges}, table(header, ([cell or "" for cell in row.values()] for row in judges))
+    )
 
 
 @command(judge, "show")
@@ -129,7 +135,7 @@ def release(store: Store, name: str, version: VersionNumber = None) -> Output:
     released = releasing.release_judge(store, name, version)
     lines = [f"Released {_named(released.version)}. Batches, gates and pinned judges use it from now on."]
     if released.why_not_validated:
-        lines.append(f"It corrects no pass rate yet, and fails the gate. {released.why_not_validated}")
+        lines.append(f"{release_words.NOT_VALIDATED} {released.why_not_validated}")
     facts = tuning.identity(released.version) | {"validated": not released.why_not_validated}
     return Output(facts, "\n".join(lines))
 
@@ -153,7 +159,11 @@ def export(
     version: VersionNumber = None,
 ) -> Output:
     """Write a judge to a TOML file."""
-    return Output({"out": judge_files.export_judge(store, name, out, version)}, f"Wrote {out}.")
+    written, state = judge_files.export_judge(store, name, out, version), releasing.release_state(store, name)
+    text = f"Wrote {out}."
+    if version is None and state.draft and state.released:
+        text += f" That is the draft. For the released version, add --version {state.released.number}."
+    return Output({"out": written}, text)
 
 
 @command(judge, "import")
@@ -178,6 +188,9 @@ def _saved(store: Store, version: judge_versions.Version) -> Output:
     settings = spec.JudgeSpec.of(version.spec)
     examples = [example.trace_id for example in settings.examples]
     lines = [f"The current version is {_named(version)}."]
+    latest = releasing.release_state(store, version.judge).latest
+    if latest:
+        lines.append(release_words.release_sentence(version.number, latest))
     if settings.base_url:
         lines.append(f"Server: {settings.base_url}. Key variable: {settings.key_env or 'none'}.")
     if "examples" in settings.template:

@@ -12,9 +12,10 @@ from workbench.cli.options import BaseUrl, DryRun, KeyEnv, VersionNumber, given,
 from workbench.core.plain import TNR, TPR, counted, jsonable
 from workbench.judges import description, spec
 from workbench.models.options import RunKeywords
+from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
 from workbench.reports import tuning as tuning_words
-from workbench.workflows.judges import editing, repeating, revising, tuning, version_comparison
+from workbench.workflows.judges import editing, releasing, repeating, revising, tuning, version_comparison
 
 app = typer.Typer()
 _IDS_SHOWN = 10
@@ -51,12 +52,15 @@ def results(
 
 @command(app, "history")
 def history(store: Store, name: str) -> Output:
-    """Every version with what changed, and its TPR and TNR on dev."""
-    results, current = tuning.judge_history(store, name), tuning.dev_results(store, name).version
-    titles = tuning.version_titles([result.version for result in results], current)
+    """Every version with what changed, its TPR and TNR on dev, and who released which."""
+    results, state = tuning.judge_history(store, name), releasing.release_state(store, name)
+    titles = tuning.version_titles([result.version for result in results], state)
     counts = [result.counts for result in results]
     rates = tuning_words.rates_table("Version", zip(titles, counts, strict=True))
-    return Output({"current": current.number, "versions": results}, as_text([rates]))
+    log = releasing.list_releases(store, name)
+    numbers = {"current": state.current.number, "released": state.released and state.released.number}
+    tables = [rates, release_words.releases_table(log)] if log else [rates]
+    return Output(numbers | {"versions": results, "releases": log}, as_text(tables))
 
 
 @command(app, "compare")

@@ -1,9 +1,8 @@
 """The log of which version of a judge was released, by whom and when. The latest entry stands."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text, insert, select
 
+from workbench.core.releases import Release
 from workbench.store.db.sql import Db, metadata, now, owned_by
 from workbench.store.judges.judge_versions import Version, judges
 
@@ -17,14 +16,6 @@ releases = Table(
     Column("author", Text, nullable=False),
     Column("time", Text, nullable=False),
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Release:
-    version: int
-    author: str
-    time: str
-    is_deleted: bool  # the version went with a batch that it quoted, and a new one may have its number
 
 
 def log(db: Db, judge: str) -> list[Release]:

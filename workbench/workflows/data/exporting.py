@@ -23,6 +23,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, seal
 from workbench.store.labelling import label_requests, modes
 from workbench.workflows.data.listing import only_mode
+from workbench.workflows.judges.releasing import version_for_batch
 
 SHEET_SIZE = 200
 
@@ -152,13 +153,10 @@ def _export_verdicts(
 ) -> Exported:
     with store.write() as db:  # for the few test verdicts only, so that labellers need not wait for the rest
         mode = modes.named(db, mode_name)
-        versions = [version for version in judge_versions.listed(db, mode) if judge in (None, version.judge)]
+        names = [version.judge for version in judge_versions.listed(db, mode)]
+        versions = [version_for_batch(db, name, batch) for name in names if judge in (None, name)]
         if judge and not versions:
-            raise NotFoundError(
-                f"judge of {mode.name!r}",
-                judge,
-                (version.judge for version in judge_versions.listed(db, mode)),
-            )
+            raise NotFoundError(f"judge of {mode.name!r}", judge, names)
         opened = [
             seal.open_for_verdict_export(db, mode, version, batch, store.user.name) for version in versions
         ]

@@ -13,14 +13,15 @@ from workbench.core.search import MAX_SEARCH_LENGTH, checked_search
 from workbench.core.text import storable
 from workbench.core.users import Role, User
 from workbench.store.data import batches, scopes
+from workbench.store.data.batches import Batch
 from workbench.store.data.scopes import Scope
 from workbench.store.data.trace_lists import TraceFilter, Wanted
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.workflows.data.listing import only_mode
+from workbench.workflows.judges.releasing import version_for_batch
 
 _SAMPLE = 200  # traces, which suggest the values to filter by
 _FOR_TUNING = ("judge", "verdict", "flagged_by", "mode", "label", "note", "noted")
@@ -33,7 +34,7 @@ class TraceFilters(TypedDict, total=False):
     until: str | date | None  # the last day
     metadata: Mapping[str, object] | None
     judge: str | None
-    version: int | None  # of that judge; by default the current one
+    version: int | None  # of that judge; by default the one that speaks for the batch
     verdict: str | None  # pass, fail or none
     flagged_by: str | None  # short for this judge and the verdict fail
     mode: str | None  # by default the judge's, or the only one
@@ -74,12 +75,13 @@ def checked_filter(db: Db, user: User, batch: str | None, given: TraceFilters) -
         raise WorkbenchError(
             "Verdicts, and other people's labels and notes, are for the owner and engineers."
         )
-    judge, verdict = _judge_and_verdict(db, given)
+    within = batches.named(db, batch) if batch is not None else None
+    judge, verdict = _judge_and_verdict(db, within, given)
     since, until = _day(given.get("since")), _day(given.get("until"))
     if since and until and since > until:
         raise WorkbenchError(f"The first day, {since}, comes after the last day, {until}.")
     return TraceFilter(
-        batch=batches.named(db, batch) if batch is not None else None,
+        batch=within,
         trace_id=_text(given.get("trace_id")),
         search=_search(given.get("search")),
         system=_text(given.get("system")),
@@ -95,15 +97,17 @@ def checked_filter(db: Db, user: User, batch: str | None, given: TraceFilters) -
     )
 
 
-def _judge_and_verdict(db: Db, given: TraceFilters) -> tuple[Version | None, Wanted | None]:
+def _judge_and_verdict(
+    db: Db, batch: Batch | None, given: TraceFilters
+) -> tuple[Version | None, Wanted | None]:
     name, verdict = given.get("judge"), _wanted(given.get("verdict"), "verdict")
     flagged_by, number = given.get("flagged_by"), given.get("version")
     if flagged_by is not None:
         if name is not None or verdict:
             raise WorkbenchError("Ask for what a judge flagged, or for a judge and a verdict, not both.")
-        return judge_versions.named(db, flagged_by, number), "fail"
+        return version_for_batch(db, flagged_by, batch, number), "fail"
     if name is not None:
-        return judge_versions.named(db, name, number), verdict
+        return version_for_batch(db, name, batch, number), verdict
     if verdict or number is not None:
         raise WorkbenchError("Name the judge whose verdicts you want.")
     return None, None

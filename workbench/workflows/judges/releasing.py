@@ -1,16 +1,17 @@
 """Releasing a version of a judge, and which version serves or speaks for a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.releases import Release
 from workbench.core.unknown import SMALL_SHARE
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, releases
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.releases import Release
 from workbench.workflows.judges.staleness import current_validation
 
 
@@ -18,6 +19,17 @@ from workbench.workflows.judges.staleness import current_validation
 class Released:
     version: Version
     why_not_validated: str  # empty where a validation stands
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseState:
+    current: Version
+    latest: Release | None
+    released: Version | None  # None before any release, and where the latest one's version is deleted
+
+    @property
+    def draft(self) -> Version | None:
+        return self.current if self.latest and self.current != self.released else None
 
 
 def release_judge(store: Store, judge: str, version: int | None = None) -> Released:
@@ -28,8 +40,7 @@ def release_judge(store: Store, judge: str, version: int | None = None) -> Relea
     """
     with store.write() as db:
         wanted = judge_versions.named(db, judge, version)
-        latest = releases.latest(db, judge)
-        if latest is None or latest.is_deleted or latest.version != wanted.number:
+        if release_state_in(db, judge).released != wanted:
             releases.add(db, wanted, store.user.name)
         validation = current_validation(db, wanted)
     return Released(wanted, validation.reason if isinstance(validation, Undefined) else "")
@@ -41,17 +52,27 @@ def list_releases(store: Store, judge: str) -> list[Release]:
         return releases.log(db, judge_versions.named(db, judge).judge)
 
 
+def release_state(store: Store, judge: str) -> ReleaseState:
+    with store.read() as db:
+        return release_state_in(db, judge)
+
+
+def release_state_in(db: Db, judge: str) -> ReleaseState:
+    latest, released = releases.latest(db, judge), None
+    if latest and not latest.is_deleted:
+        released = judge_versions.named(db, judge, latest.version)
+    return ReleaseState(judge_versions.named(db, judge), latest, released)
+
+
 def released_version(db: Db, judge: str) -> Version | None:
     """Return None if the judge was never released. No draft takes the place of a deleted release."""
-    latest = releases.latest(db, judge)
-    if latest is None:
-        return None
-    if latest.is_deleted:
+    state = release_state_in(db, judge)
+    if state.latest and state.latest.is_deleted:
         raise WorkbenchError(
-            f"The released version {latest.version} of {judge!r} was deleted with a batch that it quoted. "
-            "Release another version."
+            f"The released version {state.latest.version} of {judge!r} was deleted with a batch that it "
+            "quoted. Release another version."
         )
-    return judge_versions.named(db, judge, latest.version)
+    return state.released
 
 
 def serving_version(db: Db, judge: str) -> Version:
@@ -59,17 +80,30 @@ def serving_version(db: Db, judge: str) -> Version:
     return released_version(db, judge) or judge_versions.named(db, judge)
 
 
-def version_for_batch(db: Db, judge: str, batch: Batch) -> Version:
-    """Return the version that speaks for a batch: the first in rank that has judged about as much as any.
+def version_for_batch(db: Db, judge: str, batch: Batch | None, number: int | None = None) -> Version:
+    """Return the version that speaks for a batch, or for the traces at large, unless `number` names one."""
+    return version_for_batches(db, judge, [batch] if batch else [], number)
+
+
+def version_for_batches(db: Db, judge: str, batches: Sequence[Batch], number: int | None = None) -> Version:
+    """Return the first version in rank that has about as many verdicts on these batches as any.
 
     So a batch keeps the version that judged it until the serving one has judged it too. A run that was cut
     short, or whose replies were of no use, takes nothing away.
     """
+    if number is not None:
+        return judge_versions.named(db, judge, number)
     ranked = _ranked(db, judge)
-    tallies = [outcomes.tally(db, version, batch) for version in ranked]
-    verdicts = [tally.passed + tally.flagged for tally in tallies]
-    close = [index for index, count in enumerate(verdicts) if count >= (1 - SMALL_SHARE) * max(verdicts)]
-    return ranked[min(close, key=lambda index: tallies[index].unjudged)]
+    tallies = {version.id: [outcomes.tally(db, version, batch) for batch in batches] for version in ranked}
+
+    def verdicts(version: Version) -> int:
+        return sum(tally.passed + tally.flagged for tally in tallies[version.id])
+
+    def unjudged(version: Version) -> int:
+        return sum(tally.unjudged for tally in tallies[version.id])
+
+    enough = (1 - SMALL_SHARE) * max(map(verdicts, ranked))
+    return min((version for version in ranked if verdicts(version) >= enough), key=unjudged)
 
 
 def _ranked(db: Db, judge: str) -> list[Version]:

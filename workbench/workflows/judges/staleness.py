@@ -37,8 +37,8 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
     others = [other.number for other in history if validations.latest(db, other)]
     if others:
         return Undefined(
-            f"The validation is stale: it was of version {others[-1]}, and {version.judge!r} is now at "
-            f"version {version.number}. Validate it again, or go back to version {others[-1]}."
+            f"The validation is stale: it was of version {others[-1]} of {version.judge!r}, and not of "
+            f"version {version.number}. Validate that, or release version {others[-1]}."
         )
     return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
 

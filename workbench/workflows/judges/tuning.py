@@ -20,6 +20,7 @@ from workbench.store.judges import dev, judge_versions
 from workbench.store.judges.dev import Case, DevRow
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.judges.releasing import ReleaseState
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,12 +151,15 @@ def identity(version: Version) -> dict[str, Any]:
     }
 
 
-def version_titles(history: Sequence[Version], current: Version) -> list[str]:
+def version_titles(history: Sequence[Version], state: ReleaseState) -> list[str]:
     """Make titles such as "3 (current): template, examples", naming what differs from the version before."""
     specs = [JudgeSpec.of(version.spec) for version in history]
     changes = ["the first", *(what_changed(old, new) for old, new in pairwise(specs))]
+    marks = {state.current.id: " (draft)" if state.draft else " (current)"}
+    if state.released:
+        marks[state.released.id] = " (released)"
     return [
-        f"{version.number}{' (current)' if version.id == current.id else ''}: {change}"
+        f"{version.number}{marks.get(version.id, '')}: {change}"
         for version, change in zip(history, changes, strict=True)
     ]
 

@@ -12,6 +12,7 @@ from workbench.core.labels import Mode, Part
 from workbench.core.plain import jsonable
 from workbench.core.verdicts import Verdict
 from workbench.judges.kinds import judge_for
+from workbench.judges.spec import JudgeSpec
 from workbench.models.lifetime import shutdown_date
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
@@ -22,7 +23,7 @@ from workbench.store.labelling import modes, splits
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.staleness import latest_validation, staleness
 from workbench.workflows.judges.tuning import dev_confusion
-from workbench.workflows.judges.versions import next_version, version_to_run
+from workbench.workflows.judges.versions import is_outdated, next_version, version_to_run
 from workbench.workflows.rates.refuting import refutation_of
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import RunPlan, plan
@@ -30,36 +31,45 @@ from workbench.workflows.runs.running import judge_part, work_on_part
 
 
 def validate(
-    store: Store, judge: str, *, progress: Progress | None = None, **options: Unpack[RunKeywords]
+    store: Store,
+    judge: str,
+    *,
+    version: int | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[RunKeywords],
 ) -> ValidationResult:
     """Pin the judge's current version, judge the test split with it, and open that split. This is logged.
 
-    The options are those of `run_judge`.
+    `version` names another, such as the released one. The options are those of `run_judge`.
     """
-    chosen, version = RunOptions(**options), next_version(store, judge)
+    chosen, wanted = RunOptions(**options), _version_to_validate(store, judge, version)
     with store.read() as db:
-        mode = modes.named(db, version.mode)
+        mode = modes.named(db, wanted.mode)
         _require_both_classes(db, mode)
         # A trace that it quotes may have joined test since it was saved.
-        refuse_leaks(db, mode, judge_for(version.spec).prompt_texts())
-    version = version_to_run(store, judge)
-    work = work_on_part(store, version, Part.TEST)
+        refuse_leaks(db, mode, judge_for(wanted.spec).prompt_texts())
+    if version is None:
+        wanted = version_to_run(store, judge)
+    work = work_on_part(store, wanted, Part.TEST)
     errors = judge_part(work, chosen, progress).errors
     model_ends = min(filter(None, map(shutdown_date, work.judge.endpoints)), default=None)
     with store.write() as db:
-        mode = modes.named(db, version.mode)
-        validation = _open_test(db, mode, version, store.user.name)
+        mode = modes.named(db, wanted.mode)
+        validation = _open_test(db, mode, wanted, store.user.name)
         validations.save(
-            db, mode, version, jsonable(replace(validation, errors=errors, model_ends=model_ends))
+            db, mode, wanted, jsonable(replace(validation, errors=errors, model_ends=model_ends))
         )
-    result = validation_of(store, judge, version.number)
+    result = validation_of(store, judge, wanted.number)
     assert isinstance(result, ValidationResult)
     return result
 
 
-def plan_validation(store: Store, judge: str, **options: Unpack[RunKeywords]) -> RunPlan:
+def plan_validation(
+    store: Store, judge: str, *, version: int | None = None, **options: Unpack[RunKeywords]
+) -> RunPlan:
     """Say what `validate` has left to judge, and about what that would cost. It makes no call."""
-    return plan(work_on_part(store, next_version(store, judge), Part.TEST), RunOptions(**options))
+    wanted = _version_to_validate(store, judge, version)
+    return plan(work_on_part(store, wanted, Part.TEST), RunOptions(**options))
 
 
 def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:
@@ -76,6 +86,19 @@ def openings_of_test(store: Store, mode: str) -> list[seal.Opening]:
     """List who opened the present test split, when and why."""
     with store.read() as db:
         return seal.log(db, modes.named(db, mode))
+
+
+def _version_to_validate(store: Store, judge: str, number: int | None) -> Version:
+    if number is None:
+        return next_version(store, judge)
+    with store.read() as db:
+        version = judge_versions.named(db, judge, number)
+        if is_outdated(JudgeSpec.of(version.spec), modes.named(db, version.mode)):
+            raise WorkbenchError(
+                f"Version {number} of {judge!r} has an earlier definition of {version.mode!r} in its prompt. "
+                "Validate the judge's next version, then release that."
+            )
+    return version
 
 
 def _require_both_classes(db: Db, mode: Mode) -> None:

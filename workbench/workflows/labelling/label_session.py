@@ -14,10 +14,10 @@ from workbench.core.users import Role, User
 from workbench.store.data import batches, traces
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db, chunks
-from workbench.store.judges import judge_versions
 from workbench.store.labelling import labels, modes, progress, queues
 from workbench.store.notes import confirming
 from workbench.workflows.data.indexing import update_search_index
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.leases import ClientState, OutOfReach, lease_all
 
@@ -102,7 +102,7 @@ class LabelSession:
         self.labeller, self.also = store.user.name, also
         with store.read() as db:
             self.batch = batches.named(db, batch) if batch else None
-            self.judge = judge_versions.named(db, judge) if judge else None
+            self.judge = version_for_batch(db, judge, self.batch) if judge else None
         if self.judge and self.judge.mode != mode:
             raise WorkbenchError(f"The judge {judge!r} looks for another failure mode than {mode!r}.")
         if source is Source.SEARCH:

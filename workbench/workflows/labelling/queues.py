@@ -6,9 +6,9 @@ from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.labels import Mode, Queue
 from workbench.store.data import batches
 from workbench.store.db.database import Store
-from workbench.store.judges import judge_versions
 from workbench.store.labelling import label_requests, modes, progress, queues
 from workbench.store.notes import confirming
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.labelling import shortlists
 from workbench.workflows.labelling.label_session import LabelSession, Offer, Source
 from workbench.workflows.labelling.labelling import as_labeller, note_offers
@@ -67,9 +67,9 @@ def request_flagged(store: Store, judge: str, *, count: int = 30, batch: str | N
     """Put unlabelled traces that a judge has failed into the experts' queue, unmarked. Return how many."""
     Source.FLAGGED.require_open_to(store.user)
     with store.read() as db:
-        version = judge_versions.named(db, judge)
-        mode = modes.named(db, version.mode)
         within = batches.named(db, batch) if batch else None
+        version = version_for_batch(db, judge, within)
+        mode = modes.named(db, version.mode)
         ids = shortlists.flagged(db, mode, store.user.name, within, version, checked_count(count))
     with store.write() as db:
         label_requests.add(db, mode, ids, Queue.FLAGGED)

@@ -7,10 +7,9 @@ from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
-from workbench.workflows.judges.versions import current_version
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
 from workbench.workflows.rates.task_joining import join_if_paired
-from workbench.workflows.rates.trends import judged_by
 
 
 def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
@@ -18,9 +17,8 @@ def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Diff
 
     It counts the tasks that `broke` and were `fixed`, and `changed_tasks` lists them.
     """
-    version = current_version(store, judge)
     with store.read() as db:
-        return difference_by(db, judged_by(db, version, batches.named(db, batch)) or version, batch, baseline)
+        return difference_by(db, version_for_batch(db, judge, batches.named(db, batch)), batch, baseline)
 
 
 def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Difference:
@@ -28,6 +26,6 @@ def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Differ
     if batch == baseline:
         raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     after, before = batches.named(db, batch), batches.named(db, baseline)
-    rate_before = pass_rate_of(db, judged_by(db, version, before) or version, before)
+    rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
     joined = join_if_paired(db, version, after, before)
     return difference(pass_rate_of(db, version, after), rate_before, count_tasks(joined) if joined else None)

@@ -20,18 +20,21 @@ from workbench.store.judges import outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.judges.staleness import current_validation
-from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.refuting import refutation_of
 
 LABELLED_SET = 0.25  # a batch with more than this share in the test split
 
 
-def estimate(store: Store, judge: str, batch: str) -> PassRate:
-    """Return the batch's observed, corrected and audited pass rates. `.pass_rate` is the one to quote."""
-    version = current_version(store, judge)
+def estimate(store: Store, judge: str, batch: str, *, version: int | None = None) -> PassRate:
+    """Return the batch's observed, corrected and audited pass rates. `.pass_rate` is the one to quote.
+
+    They are those of the version that judged the batch, unless `version` names another.
+    """
     with store.read() as db:
-        return pass_rate_of(db, version, batches.named(db, batch))
+        named = batches.named(db, batch)
+        return pass_rate_of(db, version_for_batch(db, judge, named, version), named)
 
 
 def pass_rate_of(db: Db, version: Version, batch: Batch) -> PassRate:

@@ -17,8 +17,8 @@ from workbench.reports.gate import Check, Gate, decision_sentences, gate_summary
 from workbench.reports.markdown import as_markdown
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
+from workbench.workflows.judges.releasing import serving_version
 from workbench.workflows.judges.staleness import current_validation
-from workbench.workflows.judges.versions import current_version
 from workbench.workflows.rates.changed_tasks import SHOWN, first_changes
 from workbench.workflows.rates.differences import difference_by
 from workbench.workflows.rates.estimating import estimate
@@ -40,6 +40,7 @@ def gate(
 ) -> Gate:
     """Check the validation, and the lower bounds against the limits. What cannot be measured fails.
 
+    It goes by the released version, or else the current one, even if another has judged the batch.
     With a `baseline` it fails if the batch is shown to be worse, and also if a drop of `max_drop` is not
     ruled out. That is 0.10, or 10 points, by default. `out` names a file for a summary in Markdown, which
     lists up to `show` of the tasks that broke, and as many that were fixed.
@@ -53,8 +54,9 @@ def gate(
         raise WorkbenchError("Name the baseline that the drop is measured from.")
     if out is not None:
         store.user.require_owner("write files on the server")
-    version = current_version(store, judge)
-    result = None if batch is None else estimate(store, judge, batch)
+    with store.read() as db:
+        version = serving_version(db, judge)
+    result = None if batch is None else estimate(store, judge, batch, version=version.number)
     with store.read() as db:
         validation = result.validation if result else current_validation(db, version)
         if isinstance(validation, Validation):
@@ -116,7 +118,7 @@ def _judge_limits(
 def _pass_rate(result: PassRate, limit: float | None) -> Check:
     rate, title = result.pass_rate, f"The {result.headline} pass rate of {result.batch!r}"
     if isinstance(rate, Undefined):
-        return Check("pass_rate", False, rate.reason)
+        return Check("pass_rate", False, f"By version {result.version}: {rate.reason}")
     if limit is None:
         return Check("pass_rate", True, f"{title} is {with_interval(rate)}.")
     allowance = ""

@@ -11,12 +11,13 @@ from workbench.judges.description import rules_in_words
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
+from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import now
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.judges.validation import validation_of
-from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.agreement import agreement
 from workbench.workflows.probes.probing_judges import probes_of_version
 from workbench.workflows.rates.differences import compare_batches
@@ -49,10 +50,11 @@ def report(
         raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
     if out is not None:
         store.user.require_owner("write files on the server")
-    version = current_version(store, judge)
     with store.read() as db:
+        version = version_for_batch(db, judge, None if batch is None else batches.named(db, batch))
         mode = modes.named(db, version.mode)
-    known = (validation_of(store, judge), agreement(store, mode.name), probes_of_version(store, version))
+    validation = validation_of(store, judge, version.number)
+    known = (validation, agreement(store, mode.name), probes_of_version(store, version))
     result = Report(now()[:10], mode, _facts(version), *known, overview(store))
     if batch is not None:
         result = _with_batch(store, result, version, batch, baseline, by, width)

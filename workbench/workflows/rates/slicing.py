@@ -17,7 +17,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
-from workbench.workflows.judges.versions import current_version
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
 
 SLICE_SAMPLE = 5000
@@ -48,9 +48,10 @@ def slice_fields(store: Store, batch: str) -> list[str]:
 
 def slices(store: Store, judge: str, batch: str, by: str) -> Slices:
     """Give pass rates by "date", "system" or a metadata field, from a fixed sample of a large batch."""
-    version = current_version(store, judge)
     with store.read() as db:
-        return slices_of(db, version, pass_rate_of(db, version, batches.named(db, batch)), [by])[0]
+        named = batches.named(db, batch)
+        version = version_for_batch(db, judge, named)
+        return slices_of(db, version, pass_rate_of(db, version, named), [by])[0]
 
 
 def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) -> list[Slices]:

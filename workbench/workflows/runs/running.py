@@ -87,11 +87,6 @@ def plan_run(
     return plan(VerdictWork(store, wanted, scope), RunOptions(**options))
 
 
-def version_of_run(store: Store, judge: str, on: str | None = None) -> Version:
-    """Return the version that `run_judge` would use, without storing it."""
-    return _fixed_version(store, judge, _scope(store, judge, on), None) or next_version(store, judge)
-
-
 def work_on_part(store: Store, version: Version, part: Part) -> VerdictWork:
     with store.read() as db:
         return VerdictWork(store, version, Scope.of_part(modes.named(db, version.mode), part))

@@ -119,7 +119,7 @@ def _version(*, disabled: bool) -> int | None:
         min_value=1,
         max_value=1_000_000,
         value=None,
-        placeholder="Current",
+        placeholder="The one in use",
         disabled=disabled,
         key="version",
         bind="query-params",

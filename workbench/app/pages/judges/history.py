@@ -9,17 +9,20 @@ import streamlit as st
 from workbench.app.pages.judges.results import PAGE, page_start, show_case
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, error_bars, show_chart
+from workbench.app.widgets.releases import confirm_release
 from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
 from workbench.core.plain import TNR, TPR
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
+from workbench.reports.releases import releases_table
 from workbench.reports.tuning import comparison_blocks, rates_table
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
 from workbench.workflows.judges.judge_files import judge_toml
+from workbench.workflows.judges.releasing import list_releases, release_state
 from workbench.workflows.judges.tuning import DevResult, judge_history, version_titles
 from workbench.workflows.judges.version_comparison import changed_cases, compare_versions
 from workbench.workflows.judges.versions import restore_judge
@@ -31,10 +34,14 @@ def show(store: Store, result: DevResult) -> None:
     versions = [past.version for past in history]
     if sum(bool(past.judged) for past in history) > 1:
         show_chart(_chart(history))
-    titles = version_titles(versions, current)
+    titles = version_titles(versions, release_state(store, current.judge))
     show_blocks([rates_table("Version", zip(titles, (past.counts for past in history), strict=True))])
     if judge_for(current.spec).can_run:
         _actions(store, versions, current)
+    log = list_releases(store, current.judge)
+    if log:
+        with st.expander("Log of releases"):
+            show_blocks([releases_table(log)])
     others = [other for other in list_judges(store, current.mode) if other.judge != current.judge]
     if len(versions) + len(others) > 1:
         _compare(store, versions, others, current)
@@ -50,6 +57,9 @@ def _actions(store: Store, versions: Sequence[Version], current: Version) -> Non
                 if st.button("Make it current"):
                     restore_judge(store, current.judge, number)
                     st.rerun()
+            with st.popover("Release another version", icon=":material/publish:"):
+                number = st.selectbox("Version to release", numbers)
+                confirm_release(store, current.judge, number, key="another")
         st.download_button(
             "Export as TOML",
             judge_toml(store, current.judge),

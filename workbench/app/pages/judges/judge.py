@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
+from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import lead_to_labels
 from workbench.app.widgets.text import literal, user_errors
@@ -37,7 +38,9 @@ def show(store: Store) -> None:
         new_judge.dialog(store, mode)
     judge = judge_for(version.spec)
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
-    if not judge.can_run:
+    if judge.can_run:
+        release_bar(store, version.judge)
+    else:
         _offer_editable(store, mode, judges)
     unseen = unseen_parts(store, version)
     if unseen:

@@ -6,7 +6,8 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import pick_judge, pick_mode
+from workbench.app.widgets.pickers import pick, pick_judge, pick_mode
+from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.steps import lead_to_labels, step_button
 from workbench.calibration.refutation import LASTING_REMEDY
@@ -22,6 +23,7 @@ from workbench.reports.tuning import dev_headline
 from workbench.reports.validation import false_alarm_block, validation_blocks
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
+from workbench.workflows.judges.releasing import release_state
 from workbench.workflows.judges.tuning import dev_results
 from workbench.workflows.judges.validation import openings_of_test, plan_validation, validate, validation_of
 from workbench.workflows.judges.versions import next_version
@@ -35,9 +37,13 @@ def show(store: Store) -> None:
     st.write("Measure the judge on the test split: labelled traces that nobody has seen while tuning it.")
     with st.container(horizontal=True):
         mode = pick_mode(store)
-        version = next_version(store, pick_judge(store, mode).judge)
+        judge = pick_judge(store, mode).judge
+        released = _released_if_chosen(store, judge)
+    version = released or next_version(store, judge)
+    if judge_for(version.spec).can_run:
+        release_bar(store, judge)
     split = split_status(store, mode.name)
-    result = validation_of(store, version.judge)
+    result = validation_of(store, judge, released.number if released else None)
     ready = all(split.counts[Part.TEST].values())
     if isinstance(result, Undefined):
         if not ready:
@@ -46,7 +52,7 @@ def show(store: Store) -> None:
             return
         with st.container(border=True):
             st.text(result.reason)
-            _offer_opening(store, version, split)
+            _offer_opening(store, version, split, is_fixed=bool(released))
     else:
         show_blocks(validation_blocks(result))
         _show_false_alarms(store, result)
@@ -57,12 +63,21 @@ def show(store: Store) -> None:
         next_step("pass_rate", "Measure the pass rate")
         if ready:
             with st.expander("Validate again", expanded=bool(result.stale or result.validation.errors)):
-                _offer_opening(store, version, split)
+                _offer_opening(store, version, split, is_fixed=bool(released))
     _show_openings(store, mode.name, is_refuted=isinstance(result, ValidationResult) and bool(result.refuted))
 
 
-def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
-    test, dev = split.counts[Part.TEST], dev_results(store, version.judge)
+def _released_if_chosen(store: Store, judge: str) -> Version | None:
+    state = release_state(store, judge)
+    if not (state.draft and state.released):
+        return None
+    options = {f"{state.draft.number} (draft)": None, f"{state.released.number} (released)": state.released}
+    return pick("Version", options, follows=False)
+
+
+def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fixed: bool) -> None:
+    number = version.number if is_fixed else None
+    test, dev = split.counts[Part.TEST], dev_results(store, version.judge, number)
     tuning = "This version has not run on dev."
     if dev.judged and dev.version == version:
         tuning = dev_headline(dev.counts).text
@@ -77,8 +92,8 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus) -> None:
     run = Run(
         f"validate {version.judge} {version.fingerprint}",
         judge_for(version.spec),
-        partial(validate, judge=version.judge),
-        partial(plan_validation, judge=version.judge),
+        partial(validate, judge=version.judge, version=number),
+        partial(plan_validation, judge=version.judge, version=number),
     )
     confirmation = f"I have finished tuning. Measure version {version.number}."
     run_panel(store, run, "Open the test split", confirmation=confirmation, icon=":material/lock_open:")

@@ -38,7 +38,7 @@ def _overview(store: Store) -> None:
     show_blocks(overview_section(modes).blocks)
     for row in modes:
         if isinstance(row.latest, PassRate):
-            flagged_links(store, row.judge, [row.latest])
+            flagged_links(row.judge, [row.latest])
     next_step("pass_rate", "Look at one batch")
 
 
@@ -50,7 +50,7 @@ def _over_time(store: Store) -> None:
         stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
     show_chart(trend_chart(batches))
     show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
-    flagged_links(store, judge, batches[::-1])
+    flagged_links(judge, batches[::-1])
 
 
 def _slices(store: Store) -> None:
