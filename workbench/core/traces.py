@@ -8,9 +8,12 @@ from workbench.core.hashing import digest
 
 
 class Message(NamedTuple):
-    """A call's text is `name(arguments)`. A `tool_error` is a result that its tool marked as an error."""
+    """A call's text is `name(arguments)`. A `tool_error` is a result that its tool marked as an error.
 
-    role: Literal["user", "assistant", "tool_call", "tool_result", "tool_error"]
+    A `system` message is one that came after the assistant had spoken.
+    """
+
+    role: Literal["system", "user", "assistant", "tool_call", "tool_result", "tool_error"]
     text: str
 
 

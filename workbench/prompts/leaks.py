@@ -11,8 +11,9 @@ EXCERPT_WORDS = 10
 
 
 def said_in(trace: Trace) -> list[str]:
-    """Every message and reference. Of a call, only the arguments: its tool's name is the product's."""
-    said = [text.partition("(")[2] if role == "tool_call" else text for role, text in trace.messages]
+    """Every message and reference, less what is the product's own: system messages and tools' names."""
+    messages = (message for message in trace.messages if message.role != "system")
+    said = [text.partition("(")[2] if role == "tool_call" else text for role, text in messages]
     return [*said, *trace.references]
 
 

@@ -155,7 +155,7 @@ class _Timeline:
 
     def _body(self, step: Step) -> str:
         if step.role == "system":
-            return _folded("System prompt", plain_html(step.text))
+            return _folded("System prompt" if step.number == 1 else "System message", plain_html(step.text))
         if step.role in ("tool_result", "tool_error"):
             kind, title = ("error", "Tool error") if step.is_error else ("result", "Tool result")
             attached = attachments_html(step.attachments, raw=self.raw)

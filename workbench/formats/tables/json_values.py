@@ -6,6 +6,8 @@ import math
 import re
 import unicodedata
 import warnings
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -52,7 +54,7 @@ def decode_at(text: str, start: int = 0) -> tuple[Any, int]:
 
 def parse_if_json(value: Any, starts: str = "[{") -> Any:
     """Parse a text that is JSON from end to end. Return any other value as it is."""
-    if not isinstance(value, str) or not value.lstrip().startswith(tuple(starts)):
+    if not isinstance(value, str) or value.lstrip()[:1] not in starts or not value:
         return value
     text = value
     if "\\u0000" in text:
@@ -61,7 +63,8 @@ def parse_if_json(value: Any, starts: str = "[{") -> Any:
         inner = orjson.loads(text)
     except orjson.JSONDecodeError:
         return value
-    check_nesting(inner)
+    if text.count("[") + text.count("{") > limits.NESTING:
+        check_nesting(inner)
     return inner
 
 
@@ -104,7 +107,8 @@ def as_text(value: Any) -> str:
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    value = parse_if_literal(value)
+    if isinstance(value, str):
+        value = parse_if_literal(value)
     if isinstance(value, dict):
         return value
     return {}
@@ -112,7 +116,8 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 def as_list(value: Any) -> list[Any]:
     """Return a list, or the list that a text spells out, or else a list of the one value."""
-    value = parse_if_literal(value, "[")
+    if isinstance(value, str):
+        value = parse_if_literal(value, "[")
     if isinstance(value, list):
         return value
     if value in (None, ""):
@@ -133,7 +138,8 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
 
 def pick(value: Any, path: str) -> Any:
     """Return the value at a dotted path such as `choices.0.text`, or None. Keys may hold dots themselves."""
-    value = parse_if_json(value)
+    if isinstance(value, str):
+        value = parse_if_json(value)
     if isinstance(value, list):
         head, _, rest = path.partition(".")
         if not head.removeprefix("-").isdecimal() or not -len(value) <= int(head) < len(value):
@@ -157,14 +163,21 @@ def pick(value: Any, path: str) -> Any:
 
 def first_of(value: Any, *paths: str) -> Any:
     """Return the value at the first of these paths that is not empty, or None."""
-    value = parse_if_json(value)
-    if not value or not isinstance(value, dict | list):
+    if isinstance(value, str):
+        value = parse_if_json(value)
+    if not value or (isinstance(value, dict) and value.keys().isdisjoint(_first_keys(paths))):
         return None
     for path in paths:
         inner = pick(value, path)
         if inner not in (None, "", []):
             return inner
     return None
+
+
+@lru_cache(maxsize=1024)
+def _first_keys(paths: tuple[str, ...]) -> frozenset[str]:
+    """List the keys that these paths could start with. Readers mostly ask for what a record lacks."""
+    return frozenset(key for path in paths for key in accumulate(path.split("."), "{}.{}".format))
 
 
 def cell_text(value: object) -> str:

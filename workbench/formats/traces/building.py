@@ -9,16 +9,18 @@ from workbench.core.traces import Trace
 from workbench.formats.tables.json_values import as_list, as_text, first_of
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.tables.table import ORIGINAL, PROBLEM, value_at
-from workbench.formats.traces.messages import plain_chat
+from workbench.formats.traces.messages import input_turns, plain_chat
 from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_chats import chat_in
 from workbench.formats.traces.times import utc_time
 from workbench.formats.traces.unknown_shapes import is_dumped, refuse_envelope, refuse_unread_messages
+from workbench.formats.traces.wrapped_cells import printed_columns, refuse_printed
 
 Builder = Callable[[int, dict[str, Any]], Trace]  # the id is empty where the row gives none
 _NO_METADATA = Trace._field_defaults["metadata"]
 _MAX_ID_LENGTH = 1000
 _JSON_ANSWER = "The answer is JSON, which is judged whole (to judge one field, name it with --answer)"
+_SPOKEN = {"question", "answer", "messages", "history", "steps", "system", "closing", "attachments"}
 _ABSENT = "\0absent"  # a column that no row has
 
 
@@ -46,16 +48,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
     reference_column, context_column = column["reference"], column["context"]
     group_column, model_column, time_column = column["group"], column["model"], column["time"]
     paths = [path for path in roles.values() if path not in columns]
-    spoken = roles.keys() & {
-        "question",
-        "answer",
-        "messages",
-        "history",
-        "steps",
-        "system",
-        "closing",
-        "attachments",
-    }
+    printed = printed_columns(roles, layout.named, layout.spare.sample)
+    spoken = roles.keys() & _SPOKEN
     is_chat = bool(spoken - {"question", "answer"})
     only_messages = spoken == {"messages"} and roles["messages"]
     metadata_of = layout.spare.reader(columns, roles.values())
@@ -63,6 +57,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
 
     def build(number: int, row: dict[str, Any]) -> Trace:
         get = row.get
+        if printed:
+            refuse_printed(row, printed)
         if paths:
             get = (row | {path: _cell(row, path) for path in paths}).get
         question, answer = get(question_column), get(answer_column)
@@ -72,6 +68,8 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
             chat = only_messages and plain_chat(get(only_messages))
             if not chat:
                 cells = {role: get(name) for role, name in roles.items()}
+                if isinstance(question, dict) and "question" not in layout.named:
+                    cells["question"] = input_turns(question, question_column)
                 chat = chat_in(cells, layout.named)
                 if "messages" in roles and not (chat.question and chat.answer):
                     refuse_unread_messages(cells["messages"], roles["messages"])
@@ -83,7 +81,7 @@ def builder(layout: Layout, roles: Mapping[str, str], columns: Collection[str]) 
             question, answer, system, history, tools, closing, attachments, cut_short = chat
             if cut_short:
                 source.note("The answer was cut short by the model's token limit", number)
-            if closing:
+            if any(message.role == "user" for message in closing):
                 source.note("The user spoke last, so the answer is the assistant's text before that", number)
             if get(PROBLEM):
                 for problem in row[PROBLEM].splitlines():

@@ -57,6 +57,8 @@ def recognise(row: Mapping[str, Any], named: Mapping[str, str | None], sample: S
     tasks = [column for name in _TASKS for column in by_name.get(name, ())]
     if tasks and trial_column(row) and "group" not in named:
         roles.setdefault("group", tasks[0])
+    if "messages" in roles and "system" not in named and "system_instruction" in by_name:  # Gemini's
+        roles.setdefault("system", by_name["system_instruction"][0])
     question = roles.get("question", "")
     passages = [f"{question}.{name}" for name in ROLES["context"] if f"{question}.{name}" in cells]
     if passages and "context" not in named:

@@ -36,6 +36,7 @@ class Rereading:
 
     def __init__(self, cells: Mapping[str, Any], trace: Trace, roles: Mapping[str, str]) -> None:
         self._cells, self.trace, self._has_answer_column = cells, trace, "answer" in roles
+        self._has_several_inputs = isinstance(cells.get(roles.get("question", "")), dict)
         self.is_from_a_tool = ORIGINAL in cells
         self.is_plain = not self.is_from_a_tool and _is_plain(cells, roles)
 
@@ -175,7 +176,9 @@ class Rereading:
         known = _all_words(kept)
         if any(map(is_chat, stored.metadata.values())):  # metadata never holds a text such as "Yes, please"
             said = [text for text in said if not (look_like_critiques([text]) or look_like_verdicts([text]))]
-        return all(without_layout(line) in known for text in (row.system, *said) for line in text.split("\n"))
+        if not self._has_several_inputs:  # an earlier release dropped those beside the question
+            said.append(row.system)
+        return all(without_layout(line) in known for text in said for line in text.split("\n"))
 
 
 def _is_plain(cells: Mapping[str, Any], roles: Mapping[str, str]) -> bool:

@@ -28,9 +28,10 @@ from workbench.formats.traces.messages import Turn
 from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
-from workbench.formats.traces.tools import batches, flattened
+from workbench.formats.traces.tools import A_TABLE, batches, flattened
 from workbench.formats.traces.tools.mt_bench import is_companion
 from workbench.formats.traces.unknown_shapes import unread_fields
+from workbench.formats.traces.wrapped_cells import with_parsed_cells
 
 Files = dict[Path, list[Path]]  # each to read, with those that are read with it, as a batch's results are
 TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
@@ -115,8 +116,10 @@ def _rows_for(
     rows = chain(first, rows)
     is_one_row = len(first) == 1 and _lists_its_failures(first[0][1], of_labels)
     if is_one_row or any(are_the_users_own(named, row) for _, row in first):
-        return "a table", rows
+        return A_TABLE, rows
     format_, rows = flattened(source, rows)
+    if format_ == A_TABLE:
+        return format_, with_parsed_cells(source, rows, named)
     columns = [column for role, column in named.items() if column and role != "id"]
     if columns:
         return format_, ((number, _with_own_cells(row, columns)) for number, row in rows)

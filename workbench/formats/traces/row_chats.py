@@ -12,6 +12,7 @@ from workbench.formats.traces.messages import (
     chat_of,
     earlier_turns,
     holds_messages,
+    kept_in_place,
     turns_of,
     without_reasoning,
 )
@@ -23,6 +24,7 @@ def chat_in(cells: Mapping[str, Any], named: Mapping[str, str | None]) -> Chat:
     """Read the cells, given by role. Where they disagree, a column that the user named wins."""
     earlier = turns_of(cells.get("system"), "system") + earlier_turns(cells.get("history"))
     asked, said = turns_of(cells.get("question"), "user"), _answer_turns(cells.get("answer"))
+    _refuse_unread(asked, named)
     messages = as_list(cells.get("messages"))
     if not messages:
         return _chat_of_columns(cells, earlier, asked, said)
@@ -72,7 +74,7 @@ def _chat_of_columns(
     if not chat_of(asked).question:  # an earlier turn never stands in for the question
         earlier = [turn for turn in earlier if turn.role == "system"]
     steps, closing = earlier_turns(cells.get("steps")), earlier_turns(cells.get("closing"))
-    chat = chat_of(earlier + asked + steps + said + closing)
+    chat = chat_of(earlier + asked + kept_in_place(steps) + said + kept_in_place(closing))
     exported = tuple(map(_exported_attachment, as_list(cells.get("attachments"))))
     if exported:
         return chat._replace(attachments=exported)

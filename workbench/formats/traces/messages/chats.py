@@ -7,11 +7,13 @@ from typing import NamedTuple
 from workbench.core.closing_turns import awaits_reply
 from workbench.core.traces import Attachment, Message
 
-_RESULTS = ("tool_result", "tool_error")
+RESULTS = ("tool_result", "tool_error")
+_LATER_SYSTEM = "later_system"  # a system message that is a step, and no part of the system prompt
+_MESSAGE_ROLES = {_LATER_SYSTEM: "system"}
 
 
 class Turn(NamedTuple):
-    role: str  # a Message's role, "system", or "cut" for the mark of a reply that hit its token limit
+    role: str  # a Message's role, _LATER_SYSTEM, or "cut" for the mark of a reply that hit its token limit
     text: str
     call_id: str = ""  # shared by a tool call and its result
     attachments: tuple[Attachment, ...] = ()  # `chat_of` fills in their `message`
@@ -35,9 +37,9 @@ def chat_of(turns: Sequence[Turn]) -> Chat:
     """Split turns into a chat. The answer is the assistant's last text, unless a call or request follows."""
     said = _in_order_of_calls(_spoken(turns))
     answer_at = _answer_position(said)
-    while said and not said[-1].text and said[-1].role not in _RESULTS:
+    while said and not said[-1].text and said[-1].role not in RESULTS:
         said.pop()
-    messages = tuple(Message._make((turn.role, turn.text)) for turn in said)
+    messages = tuple(Message._make((_MESSAGE_ROLES.get(turn.role, turn.role), turn.text)) for turn in said)
     before, answer, closing = messages, None, messages[:0]
     if answer_at is not None:
         before, answer, closing = messages[:answer_at], said[answer_at].text, messages[answer_at + 1 :]
@@ -51,10 +53,23 @@ def chat_of(turns: Sequence[Turn]) -> Chat:
 
 def final_reply(turns: Sequence[Turn]) -> str | None:
     """Return the assistant's text that ends the turns. A request for a further answer has none."""
-    spoken = [turn for turn in turns if turn.role not in ("system", "cut")]
+    spoken = [turn for turn in turns if turn.role not in ("system", _LATER_SYSTEM, "cut")]
     if spoken and spoken[-1].role == "assistant":
         return spoken[-1].text or None
     return None
+
+
+def kept_in_place(turns: list[Turn]) -> list[Turn]:
+    """Make steps of these turns' system messages, which the assistant's earlier steps could not follow."""
+    return [turn._replace(role=_LATER_SYSTEM) if turn.role == "system" else turn for turn in turns]
+
+
+def with_later_instructions(turns: list[Turn]) -> list[Turn]:
+    """Keep in place a conversation's system messages that came after the assistant had spoken."""
+    for at, turn in enumerate(turns):
+        if turn.role in ("assistant", "tool_call"):
+            return turns[:at] + kept_in_place(turns[at:])
+    return turns
 
 
 def _system_prompt(turns: Sequence[Turn]) -> str:
@@ -75,7 +90,7 @@ def _spoken(turns: Sequence[Turn]) -> list[Turn]:
             continue
         if said and said[-1] == Turn("assistant", "") and turn.role in ("assistant", "tool_call"):
             said.pop()
-        if said or turn.text or turn.role in _RESULTS:
+        if said or turn.text or turn.role in RESULTS:
             said.append(turn)
     if said and of_system:  # a system prompt is no message, so the first message holds them
         said[0] = said[0]._replace(attachments=of_system + said[0].attachments)
@@ -84,29 +99,40 @@ def _spoken(turns: Sequence[Turn]) -> list[Turn]:
 
 def _in_order_of_calls(said: list[Turn]) -> list[Turn]:
     """Put the results of parallel calls in the calls' order, which is all that pairs them in a trace."""
-    ordered: list[Turn] = []
+    if not any(turn.role in RESULTS for turn in said):
+        return said
+    runs = [
+        list(run) for _, run in groupby(said, lambda turn: (turn.role == "tool_call", turn.role in RESULTS))
+    ]
     calls: list[Turn] = []
-    for are_results, run in groupby(said, lambda turn: turn.role in _RESULTS):
-        turns = list(run)
-        if not are_results:
-            calls = [turn for turn in turns if turn.role == "tool_call"]
-        elif len(turns) > 1:
-            position = {call.call_id: at for at, call in enumerate(calls) if call.call_id}
-            if len(position) == len(calls) and all(result.call_id in position for result in turns):
-                turns.sort(key=lambda result: position[result.call_id])
-        ordered += turns
-    return ordered
+    for run in runs:
+        if run[0].role == "tool_call":
+            calls = run
+        elif run[0].role in RESULTS:
+            _align(calls, run)
+            calls = []
+    return [turn for run in runs for turn in run]
+
+
+def _align(calls: list[Turn], results: list[Turn]) -> None:
+    """Sort both by their ids. A call with no result goes last, so that it takes no other call's."""
+    position = {call.call_id: at for at, call in enumerate(calls) if call.call_id}
+    answered = {result.call_id for result in results}
+    if len(position) == len(calls) and answered <= position.keys():
+        results.sort(key=lambda result: position[result.call_id])
+        calls.sort(key=lambda call: call.call_id not in answered)
 
 
 def _answer_position(said: list[Turn]) -> int | None:
     at = len(said) - 1
-    while at >= 0 and said[at].role == "user":
+    while at >= 0 and said[at].role in ("user", _LATER_SYSTEM):
         at -= 1
     if at < 0 or said[at].role != "assistant" or not said[at].text:
         return None
-    if at == len(said) - 1:
+    last_words = [turn.text for turn in said[at:] if turn.role == "user"]
+    if not last_words:
         return at
-    if awaits_reply(said[-1].text) or not any(map(_asks, said[:at])):  # a greeting answers nothing
+    if awaits_reply(last_words[-1]) or not any(map(_asks, said[:at])):  # a greeting answers nothing
         return None
     return at
 
@@ -124,6 +150,6 @@ def _around_question(messages: tuple[Message, ...]) -> tuple[tuple[Message, ...]
 
 def _is_cut_short(turns: Sequence[Turn], has_closing: bool) -> bool:
     for turn in reversed(turns):
-        if not (has_closing and turn.role == "user"):
+        if not (has_closing and turn.role in ("user", _LATER_SYSTEM)):
             return turn.role == "cut"
     return False

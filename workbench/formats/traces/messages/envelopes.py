@@ -5,8 +5,9 @@ from typing import Any
 from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
 from workbench.formats.tables.sources import BadRowError, quoted
-from workbench.formats.traces.messages.chats import Turn, final_reply
+from workbench.formats.traces.messages.chats import Turn, final_reply, with_later_instructions
 from workbench.formats.traces.messages.parts import is_part, message_turns
+from workbench.formats.traces.messages.plain import is_plain_message
 from workbench.formats.traces.messages.speakers import (
     ROLE_OF,
     SPEAKER_KEYS,
@@ -71,16 +72,20 @@ def turns_of(value: Any, role: str) -> list[Turn]:
     if isinstance(value, Turn):
         return [value]
     if isinstance(value, list):
+        if all(isinstance(item, Turn) for item in value):  # a tool's reader has read them
+            return list(value)
         if len(value) == 2 and value[0] in ("system", "user", "human", "assistant", "ai", "tool"):
             return message_turns({"content": value[1]}, ROLE_OF[value[0]])
-        if value and all(map(is_part, value)):
+        if all(map(is_part, value)):
             return message_turns({"content": value}, role)
-        if len(value) <= 1 or any(map(holds_messages, value)):
-            return [turn for item in value for turn in turns_of(item, role)]
+        if len(value) == 1 or any(map(holds_messages, value)):
+            return with_later_instructions([turn for item in value for turn in turns_of(item, role)])
     if value is None:
         return []
     if not isinstance(value, dict):
         return message_turns({"content": as_text(value)}, role)
+    if is_plain_message(value):
+        return [Turn(value["role"], value["content"])]
     speaker = speaker_of(value)
     if speaker in ROLE_OF:
         inner = "content" not in value and as_dict(value.get("kwargs") or value.get("data"))
@@ -138,9 +143,8 @@ def _unwrapped(value: dict[str, Any], role: str) -> list[Turn]:
 
 def opening_turns(request: dict[str, Any]) -> list[Turn]:
     """Read the system prompt and the history that lie beside a question."""
-    history = next(
-        (item for key, item in request.items() if item and snake_case(key) in ROLES["history"]), None
-    )
+    histories = (item for key, item in request.items() if item and snake_case(key) in ROLES["history"])
+    history = next(histories, None)
     return turns_of(first_of(request, *_SYSTEM_PATHS), "system") + earlier_turns(history)
 
 
@@ -183,4 +187,4 @@ def earlier_turns(history: Any) -> list[Turn]:
             turns += turns_of(item[0], "user") + turns_of(item[1], "assistant")
         else:
             turns += turns_of(item, "user")
-    return turns
+    return with_later_instructions(turns)

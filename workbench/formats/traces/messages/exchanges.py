@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.formats.tables.json_values import parse_if_json
+from workbench.formats.tables.json_values import parse_if_json, parse_if_literal
 from workbench.formats.traces.messages.chats import Turn
 from workbench.formats.traces.messages.inputs import input_turns
 from workbench.formats.traces.messages.outputs import output_turns
@@ -14,7 +14,7 @@ def exchange(given: Any, returned: Any, paths: tuple[str, str] = ("input", "outp
 
     `paths` are where the file keeps the two, for a refusal to say how a field of theirs is named.
     """
-    given, returned = decoded(given), decoded(returned)
+    given, returned = parse_if_literal(decoded(given), "{"), decoded(returned)
     if isinstance(given, dict) and isinstance(returned, dict):  # a chain returns its arguments too
         echoed = {key for key, item in given.items() if isinstance(item, str) and returned.get(key) == item}
         returned = {key: item for key, item in returned.items() if key not in echoed} or returned
@@ -36,4 +36,6 @@ def _last(turns: list[Turn], turn: Turn) -> int:
 
 def decoded(value: Any) -> Any:
     """Parse the JSON that tracing tools keep inside strings, sometimes twice over, or as Python prints it."""
+    if not isinstance(value, str):
+        return value
     return parse_if_printed_message(parse_if_json(parse_if_json(value, '"')))

@@ -1,5 +1,6 @@
 """What a traced call was asked: a chat, a question with other inputs beside it, or a form of fields."""
 
+import re
 from typing import Any
 
 from workbench.formats.tables.column_names import ROLES, names_a_judgement, snake_case
@@ -14,6 +15,12 @@ _SETTINGS = "callbacks config run_config id max_tokens metadata model stream tem
 # Each of these is read as another part of the trace, or says nothing of the task, or gives the answer away.
 _NO_TASK_INPUTS = {"instructions", "system_instruction", *_SETTINGS.split()}.union(
     *(ROLES[role] for role in ("answer", "reference", "context", "system", "history"))
+)
+_EXPECTATION = re.compile(
+    r"(^|_)(ground_truth|answer_key|solution)s?(_|$)"
+    r"|^(expected|gold|golden|true|right|ideal|desired|canonical|reference|target)_(\w+_)?"
+    r"(answer|output|response|reply|result|outcome|sql|query|code|tool|call|action|step|trajectory|fact"
+    r"|keyword|intent|category|class|value|summary|translation|behaviou?r)s?$"
 )
 
 
@@ -80,7 +87,8 @@ def _names_a_task_input(name: str) -> bool:
     if key in QUESTION_KEYS:
         return True
     is_tracking = key in ("user_id", "trace_id", "run_id", "request_id", *ROLES["group"])
-    return not (key in _NO_TASK_INPUTS or is_tracking or names_a_judgement(name))
+    gives_away = names_a_judgement(name) or _EXPECTATION.search(key)
+    return not (key in _NO_TASK_INPUTS or is_tracking or gives_away)
 
 
 def _is_nested(value: Any) -> bool:

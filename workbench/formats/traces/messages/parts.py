@@ -14,15 +14,17 @@ from workbench.formats.traces.messages.attachments import (
     placeholder,
     without_media_tokens,
 )
-from workbench.formats.traces.messages.chats import Turn
+from workbench.formats.traces.messages.chats import RESULTS, Turn
 from workbench.formats.traces.messages.speakers import ROLE_OF
 from workbench.formats.traces.messages.tool_calls import (
     call_id_of,
     call_turn,
     calls_as_content,
+    calls_in_text,
     declared_calls,
     is_marked_as_error,
     is_tool_definition,
+    written_calls,
 )
 
 CALL_IN_TEXT = "</tool_call>"
@@ -39,7 +41,7 @@ _PART_KEYS = (
     "toolUse",
     "toolResult",
 )
-_RESULTS = ("tool_result", "tool_error")
+_VERCEL_RESULTS = ("text", "json", "error_text", "error_json")
 _LEADING_THOUGHT = re.compile(r"\A(\s*<(think|thinking)>.*?(</\2>\s*|\Z))+", re.DOTALL)
 
 
@@ -75,7 +77,7 @@ def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
     text, attachments = without_media_tokens(parts.text)
     attachments = parts.attachments + attachments
     call_id, calls = "", parts.calls
-    if role in _RESULTS:
+    if role in RESULTS:
         call_id = call_id_of(message)
         if is_marked_as_error(message):
             role, text = "tool_error", text or as_text(first_of(message, "error.message", "error"))
@@ -85,7 +87,8 @@ def message_turns(message: dict[str, Any], role: str) -> list[Turn]:
         text = without_reasoning(text)
         calls = calls or declared_calls(message)
         if text.rstrip().endswith(CALL_IN_TEXT):
-            role = "tool_call"
+            text, written = calls_in_text(text)
+            calls = calls or written
     if attachments and not text.strip():
         text = placeholder(attachments)
     if parts.results and not text:
@@ -116,19 +119,22 @@ class _Parts:
         if not isinstance(part, dict):
             self.texts.append(as_text(part))
             return
+        if _is_only_text(part):
+            self.texts.append(part.get("text") or part["content"])
+            return
         kind, part = _typed(part)
         attached = attachment_in(part)
         if ROLE_OF.get(kind) == "tool_call":
             self.calls.append(call_turn(part))
-        elif ROLE_OF.get(kind) in _RESULTS or kind.endswith("_tool_result"):
+        elif ROLE_OF.get(kind) in RESULTS or kind.endswith("_tool_result"):
             self.results += self.calls + message_turns(part, ROLE_OF.get(kind, "tool_result"))
             self.calls = []
         elif kind.startswith(("tool_", "dynamic_tool")) and part.keys() & {"state", "toolInvocation"}:
             self._add_invocation(as_dict(part.get("toolInvocation")) or part)
         # A tool's own data may list files and their addresses, and stays its text.
-        elif attached and (self.role not in _RESULTS or is_inline(attached)):
+        elif attached and (self.role not in RESULTS or is_inline(attached)):
             self.attachments.append(attached)
-        elif self.role in _RESULTS:
+        elif self.role in RESULTS:
             self._add_returned(kind, part)
         elif kind in _TEXT_PARTS and part.keys() & _TEXT_KEYS:
             if not part.get("thought"):
@@ -142,12 +148,7 @@ class _Parts:
 
     def _add_returned(self, kind: str, part: dict[str, Any]) -> None:
         """Take the text out of a tool's result only where nothing else would be lost."""
-        if part.keys() == {"type", "value"} and kind in (
-            "text",
-            "json",
-            "error_text",
-            "error_json",
-        ):  # Vercel's
+        if part.keys() == {"type", "value"} and kind in _VERCEL_RESULTS:
             self.texts.append(as_text(part["value"]))
         elif kind in _TEXT_PARTS and part.keys() & _TEXT_KEYS and (kind or len(part) == 1):
             self.texts.append(as_text(first_of(part, *_TEXT_KEYS)))
@@ -163,6 +164,11 @@ class _Parts:
             result = message_turns(part | {"error": part.get("errorText")}, "tool_result")
             self.results += said + self.calls + result
             self.texts, self.calls = [], []
+
+
+def _is_only_text(part: dict[str, Any]) -> bool:
+    text = part.get("text") or part.get("content")
+    return len(part) == 2 and part.get("type") == "text" and isinstance(text, str)
 
 
 def _typed(part: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -188,4 +194,4 @@ def _call_turns(item: dict[str, Any], content: Any) -> list[Turn]:
         return [call_turn(item)]
     if isinstance(content, list) and all(_typed(as_dict(part))[0] == "text" for part in content):
         return message_turns({"content": content}, "assistant")  # words about a call, as smolagents writes
-    return [Turn("tool_call", as_text(content))]
+    return written_calls(as_text(content))

@@ -8,24 +8,30 @@ from workbench.formats.traces.messages.chats import Chat
 from workbench.formats.traces.messages.parts import CALL_IN_TEXT
 
 
+def is_plain_message(message: Any) -> bool:
+    """Tell whether a message is a role and a text, with nothing in the text to take out."""
+    if type(message) is not dict or len(message) != 2:
+        return False
+    text = message.get("content")
+    if type(text) is not str or not text or message.get("role") not in ("user", "assistant", "system"):
+        return False
+    if "<" in text and ("<think" in text or CALL_IN_TEXT in text):
+        return False
+    return not ("@" in text and MEDIA_TOKEN_START in text)
+
+
 def plain_chat(messages: Any) -> Chat | None:
     """Return what `chat_of(turns_of(messages))` would, several times faster, or None if it is not plain."""
     if type(messages) is not list:
         return None
     system, said = "", []
     for message in messages:
-        if type(message) is not dict or len(message) != 2:
+        if not is_plain_message(message):
             return None
-        role, text = message.get("role"), message.get("content")
-        if type(text) is not str or not text:
-            return None
-        if "<" in text and ("<think" in text or CALL_IN_TEXT in text):
-            return None
-        if "@" in text and MEDIA_TOKEN_START in text:
-            return None
-        if role in ("user", "assistant"):
+        role, text = message["role"], message["content"]
+        if role != "system":
             said.append((role, text))
-        elif role == "system" and not system and not said:
+        elif not system and not said:
             system = text
         else:
             return None

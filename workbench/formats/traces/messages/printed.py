@@ -9,10 +9,12 @@ from workbench.formats.traces.messages.envelopes import has_messages
 from workbench.formats.traces.messages.speakers import is_chat
 
 _FIELD = r"\b(content|role|arguments|output|final_output|choices|text|raw|messages?|response)="
-_PRINTED_OBJECT = re.compile(
-    rf"<[\w. ]+ at 0x[0-9a-f]+>\Z|[A-Z]\w*\((?=\w+=)(?=.*\)\Z).*?{_FIELD}|(content|role)=['\"](?=.* \w+=)",
-    re.DOTALL,
+_FORMS = (
+    r"<[\w. ]+ at 0x[0-9a-f]+>\Z",
+    rf"(\{{'\w+': )*\[*[A-Z]\w*\((?=\w+=)(?=.*[)\]}}]\Z).*?{_FIELD}",  # alone, or first in a list or dict
+    r"(content|role)=['\"](?=.* \w+=)",  # pydantic's
 )
+_PRINTED_OBJECT = re.compile("|".join(_FORMS), re.DOTALL)
 
 
 def parse_if_printed_message(value: Any) -> Any:

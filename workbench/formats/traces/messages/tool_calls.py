@@ -1,13 +1,15 @@
 """A tool call's name, arguments and id, and the marks that each API puts on a failed result."""
 
+import re
 from typing import Any
 
-from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, pick
+from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
 from workbench.formats.traces.messages.chats import Turn
 
 _ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolCallId", "toolUseId", "id", "name")
 # The tools that a provider runs itself each have their own name for the arguments.
 _ARGUMENT_PATHS = ("function.arguments", "arguments", "args", "input", "action", "queries", "code")
+_TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 _DECLARED_PATHS = ("tool_calls", "toolCalls", "function_call", "additional_kwargs.tool_calls")
 
 
@@ -20,7 +22,7 @@ def call_turn(call: dict[str, Any]) -> Turn:
 
 
 def call_id_of(item: dict[str, Any]) -> str:
-    return next((as_text(item[key]) for key in _ID_KEYS if item.get(key)), "")
+    return as_text(next(filter(None, map(item.get, _ID_KEYS)), None))
 
 
 def declared_calls(message: dict[str, Any]) -> list[Turn]:
@@ -39,6 +41,22 @@ def calls_as_content(message: dict[str, Any], role: str) -> list[Turn]:
     if all(call.get("id") and pick(call, "function.arguments") is not None for call in calls):
         return list(map(call_turn, calls))
     return []
+
+
+def written_calls(text: str) -> list[Turn]:
+    """Read calls that are written out as {"name": ..., "arguments": ...}. Any other text is one call."""
+    calls = [as_dict(call) for call in as_list(text.strip())]
+    if calls and all("name" in call and call.keys() <= {"name", "arguments", "id"} for call in calls):
+        return list(map(call_turn, calls))
+    return [Turn("tool_call", text)]
+
+
+def calls_in_text(text: str) -> tuple[str, list[Turn]]:
+    """Split a reply into its words and the calls that open models write between <tool_call> tags."""
+    written = _TAGGED_CALL.findall(text)
+    if not written:
+        return "", [Turn("tool_call", text)]
+    return _TAGGED_CALL.sub("", text).strip(), [call for body in written for call in written_calls(body)]
 
 
 def is_tool_definition(content: Any) -> bool:

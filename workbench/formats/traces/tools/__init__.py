@@ -1,6 +1,7 @@
 """Other tools' exports. Each reader recognises its tool's records, and flattens them into our columns."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -29,6 +30,8 @@ from workbench.formats.traces.tools import (
 from workbench.formats.traces.tools.flat import Record
 from workbench.formats.traces.tools.grouping import grouped
 
+A_TABLE = "a table"  # the format of a file that no tool's reader knows
+_HEADER_WORDS = re.compile(r"[^./]+")
 _STEP = "Left out as a step inside another trace, or as no call to a model"
 
 
@@ -40,7 +43,8 @@ class Tool(NamedTuple):
     is_step: Callable[[Record], bool] = lambda record: False  # part of another trace, as a child run is
 
 
-_TOOLS = (
+# These come out of pandas with headers in snake case, and are known even after someone has tidied those.
+_DATA_FRAMES = (
     Tool("MLflow traces", mlflow.recognises, mlflow.flatten),
     Tool(
         "OpenTelemetry or Phoenix spans", spans.recognises, spans.flatten, spans.records, spans.calls_no_model
@@ -48,6 +52,9 @@ _TOOLS = (
     Tool("Phoenix annotations", phoenix.is_annotation, phoenix.flatten_annotation),
     Tool("a Phoenix dataset", phoenix.is_example, phoenix.flatten_example),
     Tool("a Phoenix experiment", phoenix.is_experiment_run, phoenix.flatten_experiment_run),
+)
+_TOOLS = (
+    *_DATA_FRAMES,
     Tool(
         "a Braintrust export",
         braintrust.recognises,
@@ -79,17 +86,32 @@ def flattened(source: Source, rows: Iterator[Row]) -> tuple[str, Iterator[Row]]:
     head = list(islice(rows, 20))
     rows = chain(head, rows)
     try:
-        for tool in _TOOLS:
-            if any(tool.recognises(row) for _, row in head):
-                return tool.name, _flat_rows(source, tool, rows)
+        tool = _tool_of(head, _TOOLS)
+        if not tool:
+            tool = _tool_of(list(map(_in_snake_case, head)), _DATA_FRAMES)
+            if tool:
+                rows = map(_in_snake_case, rows)
     except BadRowError as error:
         raise source.error(error) from None
+    if tool:
+        return tool.name, _flat_rows(source, tool, rows)
     if len(head) == 1:
         [(_, document)] = head
         records = _records_inside(document)
         if records:
             return flattened(source, enumerate(records, 1))
-    return "a table", rows
+    return A_TABLE, rows
+
+
+def _tool_of(head: list[Row], tools: Iterable[Tool]) -> Tool | None:
+    return next((tool for tool in tools if any(tool.recognises(row) for _, row in head)), None)
+
+
+def _in_snake_case(row: Row) -> Row:
+    number, cells = row
+    return number, {
+        _HEADER_WORDS.sub(lambda words: snake_case(words[0]), name): cells[name] for name in cells
+    }
 
 
 def _records_inside(document: Record) -> list[Any]:

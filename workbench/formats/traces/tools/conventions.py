@@ -106,7 +106,10 @@ def _from_json(value: Any) -> Any:
 
 
 def _first(attributes: Record, *names: str) -> Any:
-    return next((attributes[name] for name in names if attributes.get(name) is not None), None)
+    for name in names:
+        if name in attributes and attributes[name] is not None:
+            return attributes[name]
+    return None
 
 
 def _kind(record: Record, attributes: Record) -> Kind:

@@ -9,7 +9,7 @@ from workbench.formats.label_values import Judgement
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, parse_if_json
 from workbench.formats.tables.sources import Row, Source
-from workbench.formats.traces.messages import chat_of, unread_turn
+from workbench.formats.traces.messages import Turn, chat_of, unread_turn
 from workbench.formats.traces.tools.flat import Record
 from workbench.formats.traces.tools.grouping import grouped, with_descendants
 from workbench.formats.traces.tools.score_files import is_langfuse_rating, langfuse_score
@@ -59,8 +59,7 @@ def is_step(record: Record) -> bool:
 def flatten(trace: Record) -> Record:
     observations = sorted(dicts_in(trace.get("observations")), key=_start_time)
     run = read_run(Tree.under(_root(trace, observations), list(map(_span, observations))))
-    chat = chat_of(run.turns)
-    if not (chat.question or chat.answer or chat.tools or _is_empty(trace)):
+    if not (any(turn.text for turn in run.turns if turn.role != "system") or _is_empty(trace)):
         run = replace(run, turns=[unread_turn("user", trace, "")])
     others = {
         name: parse_if_json(value) for name, value in trace.items() if snake_case(name) not in _NOT_COLUMNS
@@ -70,7 +69,7 @@ def flatten(trace: Record) -> Record:
         (name, Judgement(value)) for name, cell in others.items() if isinstance(cell, list) for value in cell
     ]
     listed = as_list(trace.get("scores"))
-    on_answer = [score for score in dicts_in(listed) if _rates_answer(score, observations, chat.answer)]
+    on_answer = [score for score in dicts_in(listed) if _rates_answer(score, observations, run.turns)]
     columns = {
         name: value for name, value in others.items() if not isinstance(value, list | None) and value != ""
     }
@@ -104,7 +103,7 @@ def _as_trace(record: Record) -> Record:
 def _root(trace: Record, observations: list[Record]) -> Span:
     """Read what the trace was asked and returned. Where it records none, its root observation may."""
     span = _span(trace)
-    if _trace_id(trace):  # it is a root observation itself
+    if _trace_id(trace) or not observations:  # it may be a root observation itself
         return span
     ids = set(map(_id, observations))
     roots = [_span(observation) for observation in observations if _parent_id(observation) not in ids]
@@ -152,7 +151,7 @@ def _is_empty(trace: Record) -> bool:
     return all(_text(holder.get(side)) is None for holder in holders for side in ("input", "output"))
 
 
-def _rates_answer(score: Record, observations: list[Record], answer: str | None) -> bool:
+def _rates_answer(score: Record, observations: list[Record], turns: list[Turn]) -> bool:
     """A score on an observation is about the trace only if that is its root or gave its answer."""
     if not is_langfuse_rating(score):
         return False
@@ -160,7 +159,7 @@ def _rates_answer(score: Record, observations: list[Record], answer: str | None)
     rated = next((observation for observation in observations if observation.get("id") == rated_id), None)
     if rated is None or not _parent_id(rated):
         return True
-    span = _span(rated)
+    span, answer = _span(rated), chat_of(turns).answer
     return span.kind is not Kind.TOOL and answer is not None and answer_of(span) == answer
 
 

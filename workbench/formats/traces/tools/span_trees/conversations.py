@@ -18,7 +18,7 @@ from workbench.formats.traces.tools.span_trees.tool_steps import tool_name, with
 from workbench.formats.traces.tools.span_trees.tree import Kind, Span, Tree
 from workbench.formats.traces.unknown_shapes import is_dumped
 
-_OBSERVATION = re.compile(r"\s*(Observation:|Call id:|<tool_response>)")
+_OBSERVATION = re.compile(r"\s*(Observation:|Call id:|<tool_response>|Now proceed and carry out this plan)")
 _FAILED = "The run ended in an error, so it has no answer"
 _FROM_THE_MODEL = "The trace does not record its own question or answer, so a model call inside it was read"
 _OTHER_CALLS = "Model calls beside the conversation, such as a router's or a draft, were left out"
@@ -42,8 +42,8 @@ def conversation_of(tree: Tree, paths: tuple[str, str]) -> Conversation:
     conversation.turns = with_tools(conversation.turns, tree, calls)
     if root and root.error and not chat_of(conversation.turns).answer:
         conversation.notes.append(_FAILED)
-    shown = set(map(_gist, conversation.turns))
-    if any(turn.text and _gist(turn) not in shown for call in calls for turn in call.reply):
+    replies = {_gist(turn) for call in calls for turn in call.reply if turn.text}
+    if replies.difference(map(_gist, conversation.turns)):
         conversation.notes.append(_OTHER_CALLS)
     return conversation
 
@@ -79,9 +79,11 @@ def _from_calls(calls: list[ModelCall], paths: tuple[str, str]) -> Conversation:
 
 def _from_root(root: Span, told: list[Turn], calls: list[ModelCall]) -> Conversation:
     """`told` are the root's own turns, and `seen` below are those that the model saw and wrote."""
+    if not calls:
+        return Conversation(told)
     chat = chat_of([turn for turn in told if not turn.unread])
     question, answer = chat.question, chat.answer or ""
-    if calls and _wraps(root, answer, reply_in(calls[-1].reply)):
+    if _wraps(root, answer, reply_in(calls[-1].reply)):
         answer = ""
     leading = _up_to_the_answer(calls, question, answer)
     seen = thread(leading)
@@ -102,9 +104,11 @@ def _from_root(root: Span, told: list[Turn], calls: list[ModelCall]) -> Conversa
 
 
 def _wraps(root: Span, answer: str, reply: str) -> bool:
-    """Tell whether the root's JSON only carries the model's reply, under a name that we do not know."""
+    """Tell whether the root's JSON only carries the model's reply, in quotes or under an unknown name."""
+    if not reply or answer == reply:
+        return False
     output = decoded(root.output)
-    return bool(reply) and is_dumped(answer, output) and reply in as_dict(output).values()
+    return decoded(answer) == reply or (is_dumped(answer, output) and reply in as_dict(output).values())
 
 
 def _up_to_the_answer(calls: list[ModelCall], question: str, answer: str) -> list[ModelCall]:

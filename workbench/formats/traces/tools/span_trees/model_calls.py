@@ -45,6 +45,8 @@ def _readable(span: Span) -> list[Turn]:
 
 
 def answer_of(span: Span) -> str | None:
+    if span.output is None:
+        return None
     return chat_of(ModelCall(span).reply).answer
 
 

@@ -7,8 +7,7 @@ from typing import Any
 from workbench.formats.label_values import Judgement
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
-from workbench.formats.traces.messages import Turn, decoded
-from workbench.formats.traces.messages.printed import is_printed_object
+from workbench.formats.traces.messages import Turn, decoded, is_printed_object
 from workbench.formats.traces.tools.flat import Record, flat_row
 from workbench.formats.traces.tools.span_trees.conversations import conversation_of
 from workbench.formats.traces.tools.span_trees.tree import Span, Tree

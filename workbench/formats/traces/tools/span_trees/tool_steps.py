@@ -6,12 +6,16 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from workbench.formats.tables.json_values import as_text, parse_if_literal
-from workbench.formats.traces.messages import Turn, decoded, holds_messages, turns_of
-from workbench.formats.traces.messages.printed import is_printed_object
+from workbench.formats.traces.messages import (
+    RESULTS,
+    Turn,
+    decoded,
+    holds_messages,
+    is_printed_object,
+    turns_of,
+)
 from workbench.formats.traces.tools.span_trees.model_calls import ModelCall
 from workbench.formats.traces.tools.span_trees.tree import Kind, Span, Tree
-
-_RESULTS = ("tool_result", "tool_error")
 
 
 def tool_turns(span: Span) -> list[Turn]:
@@ -36,7 +40,7 @@ def _result(span: Span) -> Turn:
         return Turn("tool_error", as_text(returned) or span.error)
     if _is_message(returned):
         for turn in turns_of(returned | {"role": "tool"}, "tool_result"):
-            if turn.role in _RESULTS:
+            if turn.role in RESULTS:
                 return turn
     return Turn("tool_result", as_text(returned))
 
@@ -51,6 +55,8 @@ def _is_message(returned: Any) -> bool:
 def with_tools(turns: Sequence[Turn], tree: Tree, model_calls: list[ModelCall]) -> list[Turn]:
     """Add to a conversation what only its tool spans tell: errors, missing results and further calls."""
     turns, tools = list(turns), _tool_spans(tree, model_calls)
+    if not tools:
+        return turns
     said_before = _said_before(tree, tools, model_calls, shown={turn.text for turn in turns})
     question_at = max((at for at, turn in enumerate(turns) if turn.role == "user"), default=-1)
     call_of, result_of = _matched_calls(turns, tools, question_at), _results_of_calls(turns)
@@ -58,7 +64,7 @@ def with_tools(turns: Sequence[Turn], tree: Tree, model_calls: list[ModelCall]) 
     further: defaultdict[int, list[Turn]] = defaultdict(list)
     paired = set(result_of.values())
     loose = [
-        at for at in range(question_at + 1, len(turns)) if turns[at].role in _RESULTS and at not in paired
+        at for at in range(question_at + 1, len(turns)) if turns[at].role in RESULTS and at not in paired
     ]
     after = question_at
     for span in tools:
@@ -146,7 +152,7 @@ def _results_of_calls(turns: list[Turn]) -> dict[int, int]:
             if turns[at - 1].role != "tool_call":
                 waiting = []
             waiting.append(at)
-        elif turn.role in _RESULTS and waiting:
+        elif turn.role in RESULTS and waiting:
             call = next((call for call in waiting if turns[call].call_id == turn.call_id), waiting[0])
             waiting.remove(call)
             result_of[call] = at
@@ -155,7 +161,7 @@ def _results_of_calls(turns: list[Turn]) -> dict[int, int]:
 
 def _end_of_step(turns: list[Turn], at: int) -> int:
     """Return the position of the last of the calls made with this one, or of their results."""
-    for roles in (("tool_call",), _RESULTS):
+    for roles in (("tool_call",), RESULTS):
         while at + 1 < len(turns) and turns[at + 1].role in roles:
             at += 1
     return at

@@ -55,6 +55,8 @@ class Span:
 def instant(time: Any) -> float:
     """Turn a span's time into a number that sorts. A time that cannot be read sorts first."""
     text = as_text(time)
+    if not text:
+        return 0
     try:
         return small_number(text) or datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
@@ -63,10 +65,13 @@ def instant(time: Any) -> float:
 
 class _Place(NamedTuple):
     span: Span
-    parent: Span | None = None
+    parent: Span
     outermost: Span | None = None  # the first span with an input or output on the way down to this one
     in_tool: bool = False
     is_aside: bool = False  # itself, or a span above it
+
+
+_TOP = _Place(Span(), Span())  # above the roots
 
 
 class Tree:
@@ -103,17 +108,19 @@ def _walk(spans: Sequence[Span]) -> Iterator[_Place]:
     for span in spans:
         children.setdefault(span.parent if span.parent in ids else None, []).append(span)
     for parent in list(children):  # the roots first; any span left over is its own ancestor
-        waiting = [_Place(span) for span in reversed(children.pop(parent, []))]
+        waiting = [_place(span, _TOP) for span in reversed(children.pop(parent, []))]
         while waiting:
             place = waiting.pop()
-            span = place.span
-            if span.kind is Kind.ASIDE:
-                place = place._replace(is_aside=True)
-            if not place.outermost and _may_be_the_root(span):
-                place = place._replace(outermost=span)
             yield place
-            below = place._replace(parent=span, in_tool=place.in_tool or span.kind is Kind.TOOL)
-            waiting += (below._replace(span=child) for child in reversed(children.pop(span.id, [])))
+            waiting += (_place(child, place) for child in reversed(children.pop(place.span.id, [])))
+
+
+def _place(span: Span, above: _Place) -> _Place:
+    outermost = above.outermost
+    if not outermost and _may_be_the_root(span):
+        outermost = span
+    in_tool = above.in_tool or above.span.kind is Kind.TOOL
+    return _Place(span, above.span, outermost, in_tool, above.is_aside or span.kind is Kind.ASIDE)
 
 
 def _may_be_the_root(span: Span) -> bool:
@@ -124,7 +131,7 @@ def _may_be_the_root(span: Span) -> bool:
 def _is_tool_call(place: _Place) -> bool:
     """A tool that two instrumentations trace has one span inside another."""
     span, parent = place.span, place.parent
-    return span.kind is Kind.TOOL and not (parent and parent.kind is Kind.TOOL and parent.name == span.name)
+    return span.kind is Kind.TOOL and not (parent.kind is Kind.TOOL and parent.name == span.name)
 
 
 def _outer(places: list[_Place], kind: Kind) -> list[Span]:
