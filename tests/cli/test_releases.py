@@ -20,6 +20,7 @@ def test_the_difference_lists_tasks_in_words_and_in_json_when_asked(cli, project
     broke, fixed = cli("difference", *BATCHES, "--show", 2)["listed"]
     assert (len(broke["tasks"]), broke["total"], fixed["tasks"][0]["id"]) == (2, 12, "t12")
     text = CliRunner().invoke(app, ["difference", *BATCHES, "--project", project.location]).stdout
+    assert "would fail the gate" in text
     assert "Showing 5 of 12 tasks" in text
     assert any("task 12 from before" in line and "task 12 from after" in line for line in text.splitlines())
 

@@ -9,6 +9,7 @@ from workbench.cli.command import Output, Store, command, in_sections
 from workbench.cli.options import option
 from workbench.reports import changed_tasks as task_words
 from workbench.reports import difference as difference_words
+from workbench.reports import gate as gate_words
 from workbench.workflows.rates import changed_tasks, differences, gating
 
 app = typer.Typer()
@@ -33,7 +34,8 @@ def difference(
     if show is None:
         show = 0 if as_json else changed_tasks.SHOWN
     changes = changed_tasks.first_changes(store, result, show)
-    sections = [difference_words.difference_section(result), *map(task_words.changed_tasks_section, changes)]
+    sections = [difference_words.difference_section(result), gate_words.ruling_section(result)]
+    sections += map(task_words.changed_tasks_section, changes)
     return in_sections(result.as_json() | {"listed": changes}, sections)
 
 

@@ -71,11 +71,12 @@ def task_blocks(difference: Difference) -> list[Block]:
     ]
     rows += [(name, count) for name, count in unknown if count]
     table = Table(("Tasks", "Count"), [(name, f"{count:,}") for name, count in rows])
-    return [table, Paragraph(" ".join(_task_notes(difference, tasks)))]
+    return [table, *map(Paragraph, _task_notes(difference, tasks))]
 
 
 def _task_notes(difference: Difference, tasks: TaskCounts) -> Iterator[str]:
-    yield "The judge says which tasks broke or were fixed, so some of those are its own mistakes."
+    if tasks.broken_tasks or tasks.fixed_tasks:
+        yield "The judge says which tasks broke or were fixed, so some of those are its own mistakes."
     if difference.batch.version != difference.baseline.version:
         yield (
             f"Tasks are compared by version {difference.batch.version} of the judge. Run it on "
@@ -104,6 +105,7 @@ def _basis(difference: Difference) -> str:
             "mistakes. The difference is therefore surer than the two intervals suggest."
         )
     return (
-        "Both rates are corrected with one validation, so its error moves them together. The difference "
-        "is therefore surer than the two intervals suggest."
+        "The batches share few tasks or none, so they are compared as wholes. Both rates are corrected with "
+        "one validation, whose error moves them together. The difference is therefore surer than the two "
+        "intervals suggest."
     )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.calibration.difference import Difference
-from workbench.calibration.release_decision import Decision, Needed
+from workbench.calibration.release_decision import MAX_DROP, Decision, Needed, decide, needed_to_decide
 from workbench.core.plain import counted
 from workbench.reports.changed_tasks import ChangedTasks, changed_tasks_section
 from workbench.reports.difference import difference_section, difference_sentence, tasks_sentence
-from workbench.reports.document import Document, Section, Table
+from workbench.reports.document import Document, Paragraph, Section, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +45,28 @@ def decision_sentences(
     sentences = [difference_sentence(difference)]
     if difference.tasks:
         sentences.append(tasks_sentence(difference.tasks))
+    return " ".join(sentences + _ruling(difference, decision, max_drop, needed))
+
+
+def ruling_section(difference: Difference) -> Section:
+    """Say what a gate would make of the difference at its default limit, and what to do if it cannot tell."""
+    decision = decide(difference, MAX_DROP)
+    needed = needed_to_decide(difference, MAX_DROP) if decision is Decision.UNDECIDED else None
+    outcome = "pass" if decision is Decision.DROP_RULED_OUT else "fail"
+    sentences = [f"Against this baseline, the batch would {outcome} the gate."]
+    sentences += _ruling(difference, decision, MAX_DROP, needed)
+    return Section("The gate", [Paragraph(" ".join(sentences))])
+
+
+def _ruling(difference: Difference, decision: Decision, max_drop: float, needed: Needed | None) -> list[str]:
     drop = f"A drop of {100 * max_drop:g} points"
+    if decision is Decision.WORSE:
+        return []
     if decision is Decision.DROP_RULED_OUT:
-        sentences.append(f"{drop} is ruled out.")
-    elif decision is Decision.UNDECIDED:
-        if difference.bounds:
-            sentences.append(f"{drop} is not ruled out.")
-        sentences += _ways_to_decide(difference, needed)
-    return " ".join(sentences)
+        return [f"{drop} is ruled out."]
+    if difference.bounds is None:
+        return _ways_to_decide(difference, needed)
+    return [f"{drop} is not ruled out.", *_ways_to_decide(difference, needed)]
 
 
 def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
@@ -67,11 +81,14 @@ def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
         more = counted(needed.more, f"more {needed.of.removesuffix('s')}")
         ways.append(f"About {more}, {where[needed.of]}, would settle it if they are like those so far.")
     if tasks and tasks.matching.unmatched:
-        ways.append(f"Run the {counted(tasks.matching.unmatched, 'task')} that one batch lacks in both.")
+        ways.append(f"Run the {counted(tasks.matching.unmatched, 'task')} that one batch lacks.")
     if tasks and tasks.no_verdict and difference.shares_calibration:
         ways.append(f"Get a verdict for the {counted(tasks.no_verdict, 'task')} without one.")
     if difference.bounds and not ways:
-        ways.append("No number of labels or traces within reach is forecast to settle it.")
+        if difference.shares_calibration:
+            ways.append("More traces alone are not forecast to settle it. An audit may.")
+        else:
+            ways.append("More labels alone are not forecast to settle it. It takes larger batches too.")
     return ways
 
 

@@ -6,6 +6,7 @@ from workbench.app.pages.rates.changed_tasks import show_changed_tasks
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.reports.difference import difference_section
+from workbench.reports.gate import ruling_section
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.rates.differences import compare_batches
@@ -20,5 +21,5 @@ def show_two_batches(store: Store) -> None:
             stop_for("There is only one batch.", "data", "Import another batch")
         baseline = pick("Baseline", others, default=-1)
     difference = compare_batches(store, judge, batch, baseline)
-    show_blocks(difference_section(difference).blocks)
+    show_blocks([*difference_section(difference).blocks, *ruling_section(difference).blocks])
     show_changed_tasks(store, difference)
