@@ -63,7 +63,7 @@ def fill(project, odd, folder):
     project.audit(odd, f"{odd} live", labels=40)
     project.add_judge(f"{odd} model", odd, "openai:mock", examples=2)
     project.invite(odd)
-    [read] = project.next_to_read()
+    [read] = project.next_to_read(batch=f"{odd} live")
     project.group_notes(odd, [project.add_note(read.id, odd, step=1, author=odd, found_by="random").id])
     project.add_note(read.id, odd)
 
