@@ -56,5 +56,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
     value = getattr(import_module(f"workbench.{_HOMES[name]}"), name)
+    if _HOMES[name].startswith("workflows."):
+        import_module("workbench.workflows.notebook")  # so that its results display in a notebook
     globals()[name] = with_listed_options(value, __name__, name) if isinstance(value, FunctionType) else value
     return globals()[name]

@@ -31,6 +31,7 @@ from workbench.workflows.labelling import (
     retracting,
     splitting,
 )
+from workbench.workflows.notebook import for_notebooks
 from workbench.workflows.notes import grouping, note_files, noting, promoting, proposing, reading, shares
 from workbench.workflows.pairs import (
     comparing,
@@ -43,16 +44,18 @@ from workbench.workflows.pairs import (
 from workbench.workflows.probes import probing
 from workbench.workflows.rates import (
     auditing,
+    auditing_all_modes,
     changed_tasks,
     differences,
     estimating,
     gating,
     planning,
     reporting,
+    scorecard,
     slicing,
     trends,
 )
-from workbench.workflows.runs import running
+from workbench.workflows.runs import running, running_all
 from workbench.workflows.scores import recorded_scores, score_results, scorers, scoring
 
 
@@ -138,6 +141,8 @@ class Project(Store):
     pinned_judge = pinning.pinned_judge
     plan_run = running.plan_run
     run_judge = running.run_judge
+    plan_runs = running_all.plan_runs
+    run_judges = running_all.run_judges
 
     # Tuning
     dev_results = tuning.dev_results
@@ -169,7 +174,8 @@ class Project(Store):
     trend = trends.trend
     compare_batches = differences.compare_batches
     changed_tasks = changed_tasks.changed_tasks
-    overview = trends.overview
+    overview = scorecard.overview
+    audit_all_modes = auditing_all_modes.audit_all_modes
     gate = gating.gate
     report = reporting.report
     status = status.status
@@ -218,4 +224,4 @@ class Project(Store):
 
 for _name, _method in list(vars(Project).items()):
     if inspect.isfunction(_method):
-        setattr(Project, _name, with_listed_options(_method, __name__, f"Project.{_name}"))
+        setattr(Project, _name, with_listed_options(for_notebooks(_method), __name__, f"Project.{_name}"))

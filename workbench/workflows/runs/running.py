@@ -9,6 +9,7 @@ from workbench.core.labels import Part
 from workbench.core.plain import counted
 from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Cause
+from workbench.models.budget import Cap
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
@@ -70,7 +71,7 @@ def run_judge(
             f"{judge!r} holds imported verdicts, and has none on {scope.name!r}. "
             "Import them with --judge and --verdict."
         )
-    return _run(work, chosen, progress)
+    return run_work(work, chosen, progress)
 
 
 def plan_run(
@@ -98,7 +99,7 @@ def judge_part(work: VerdictWork, options: RunOptions, progress: Progress | None
     Failed calls are work still to do. A few that fail again on a second try count as no verdict.
     """
     failed_before = work.counts().causes.get(Cause.ERROR, 0)
-    result = _run(work, options, progress)
+    result = run_work(work, options, progress)
     keeps_failing = result.errors == failed_before <= SMALL_SHARE * result.total
     if result.stopped or (result.errors and not keeps_failing):
         left = result.errors + result.remaining
@@ -110,8 +111,10 @@ def judge_part(work: VerdictWork, options: RunOptions, progress: Progress | None
     return result
 
 
-def _run(work: VerdictWork, options: RunOptions, progress: Progress | None) -> RunResult:
-    report = run(work, options, progress)
+def run_work(
+    work: VerdictWork, options: RunOptions, progress: Progress | None, cap: Cap | None = None
+) -> RunResult:
+    report = run(work, options, progress, cap)
     after = work.tally()
     return RunResult(
         work.version.judge,
