@@ -1,5 +1,6 @@
 """Joins two batches task by task. Unlike `align` it refuses nothing: what does not join is counted."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,6 +26,8 @@ class Entry(NamedTuple):
 def entry(trace: Trace, verdict: Verdict | None, task_id: str, *, is_numbered_trial: bool = False) -> Entry:
     """Reduce a trace to an entry. `task_id` is empty where the file gave none."""
     bare = trace._replace(system="")
+    # Spacing and the encoding of accents depend on what saved the file.
+    asked = bare._replace(question=" ".join(unicodedata.normalize("NFC", trace.question).split()))
     attached = "".join(attachment.source for attachment in trace.attachments)
     exchange = trace_key(bare.content_hash)
     content = trace_key(trace.content_hash) if trace.system else exchange
@@ -32,7 +35,7 @@ def entry(trace: Trace, verdict: Verdict | None, task_id: str, *, is_numbered_tr
         Trial(trace_key(trace.id), verdict, content, exchange),
         trace_key(task_id) if task_id else None,
         is_numbered_trial,
-        question=trace_key(identity(Output(bare, task_id, attached)) or trace.id),
+        question=trace_key(identity(Output(asked, task_id, attached)) or trace.id),
         setting=trace_key(digest([trace.system, trace.context])),
         group=trace.group,
     )

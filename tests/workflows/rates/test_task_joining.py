@@ -38,7 +38,9 @@ def test_a_task_id_joins_tasks_that_ask_the_same_and_one_whose_reference_changed
 
 def test_other_tasks_join_by_input_even_under_a_new_system_prompt_and_new_passages(project):
     before = [Trace(f"x{at}", f"Question {at}", "Yes", system="Old", context=("A",)) for at in range(5)]
-    after = [Trace(f"y{at}", f" Question {at}\n", "No", system="New", context=("B",)) for at in range(2, 6)]
+    after = [
+        Trace(f"y{at}", f" Question\r\n{at}\n", "No", system="New", context=("B",)) for at in range(2, 6)
+    ]
     join = joined(project, before, after)
     assert keys_of(join) == {(trace_key(f"x{at}"), trace_key(f"y{at}")) for at in (2, 3, 4)}
     assert join.matching == Matching(3, 2, 1, 2, 1)

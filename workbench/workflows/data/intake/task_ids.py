@@ -57,6 +57,8 @@ class TaskIds:
         ids = {row.id for _, _, row in chunk if row.id}
         here = self._stored_here(ids)
         known = reruns.stored(self._db, ids - here)
+        if not (here or known):
+            return list(chunk)
         first = traces.by_id(self._db, known - reruns.inside(self._db, self._batch.before, known))
         same_task = [row.id in first and _asks_the_same(row, first[row.id]) for _, _, row in chunk]
         if sum(same_task) + len(here) >= max(_FEWEST_KNOWN_TASKS, len(chunk) / 2):
