@@ -54,6 +54,17 @@ class Verdicts(Kind):
     readers = (("estimate", JUDGE, "--batch", BATCH), ("trend", JUDGE), ("judge", "preview", JUDGE))
 
 
+class AllJudges(Kind):
+    planner, runner, arguments, calls = "plan_runs", "run_judges", (BATCH,), 2 * SIZE
+    words = ("run", "--all", "--on", BATCH)
+    readers = (("overview",),)
+
+    def set_up(self):
+        super().set_up()
+        self.project.add_mode("curt", "The answer is curt.")
+        self.project.add_judge("another", "curt", "openai:mock", examples=0, **self.model_settings)
+
+
 class Validation(Kind):
     planner, runner, arguments, calls = "plan_validation", "validate", (JUDGE,), SIZE
     words = ("validate", JUDGE)
@@ -99,4 +110,4 @@ class PairProbes(Pairs):
     words = ("probe", COMPARISON)
 
 
-KINDS = (Verdicts, Validation, Repeats, Probes, Scores, Pairs, PairProbes)
+KINDS = (Verdicts, AllJudges, Validation, Repeats, Probes, Scores, Pairs, PairProbes)

@@ -36,6 +36,7 @@ VIEWS = {
     "validate": View("judges.validate", MAIN_SECTION, "Validate", "verified"),
     "pass_rate": View("rates.pass_rate", MAIN_SECTION, "Pass rate", "percent"),
     "report": View("rates.report", MAIN_SECTION, "Report", "description"),
+    "scorecard": View("rates.scorecard", "Plan and follow", "Scorecard", "scoreboard"),
     "trends": View("rates.trends", "Plan and follow", "Trends", "show_chart"),
     "planner": View("rates.planner", "Plan and follow", "Planner", "calculate"),
     "compare": View("pairs.compare", "Compare systems", "Compare", "compare_arrows"),

@@ -1,9 +1,9 @@
 """Starting, watching and cancelling work that goes on in its own process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import streamlit as st
 
@@ -13,6 +13,7 @@ from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import Judge
+from workbench.models.calls import Endpoint
 from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.models.prices import dollars
 from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence, unasked_sentence
@@ -29,11 +30,24 @@ _QUICK = 5000  # an instant judge gets through this many items sooner than a pro
 _FINAL = (Cause.ERROR, Cause.ATTACHMENT, Cause.NO_ANSWER, Cause.NOT_RECORDED)
 
 
+class SeveralJudges(NamedTuple):
+    """What the panel asks of a judge, answered for those that run together."""
+
+    can_run: bool
+    is_instant: bool
+    endpoints: Sequence[Endpoint]
+
+    @classmethod
+    def of(cls, judges: Sequence[Judge[Any, Any]]) -> Self:
+        endpoints = [endpoint for judge in judges for endpoint in judge.endpoints]
+        return cls(bool(judges), all(judge.is_instant for judge in judges), endpoints)
+
+
 class Run(NamedTuple):
     """Work that a page offers. Both functions take the Store and the fields of RunOptions."""
 
     subject: str  # names its background job
-    judge: Judge[Any, Any]
+    judge: Judge[Any, Any] | SeveralJudges
     workflow: Callable[..., object]  # also takes `progress`, and must be picklable
     plan: Callable[..., RunPlan] | None = None
 

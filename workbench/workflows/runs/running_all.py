@@ -17,6 +17,7 @@ from workbench.workflows.data.listing import list_judges
 from workbench.workflows.judges.releasing import released_version
 from workbench.workflows.judges.versions import next_version, version_to_run
 from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.model_calls import DELETED
 from workbench.workflows.runs.run import RunPlan, plan
 from workbench.workflows.runs.running import RunResult, run_work
 from workbench.workflows.runs.verdict_work import VerdictWork
@@ -70,6 +71,8 @@ def run_judges(
         try:
             runs.append(run_work(work, chosen, report, cap))
         except WorkbenchError as error:
+            if DELETED in str(error):
+                raise
             failed[judge] = str(error)
     return RunResults(on, runs, failed)
 

@@ -1,0 +1,110 @@
+"""The Scorecard page."""
+
+from functools import partial
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from workbench.app.navigation import page
+from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.exports import report_downloads
+from workbench.app.widgets.pickers import pick, pick_batch, remember, stop_for
+from workbench.app.widgets.run_panel import Backlog, Run, SeveralJudges, run_panel
+from workbench.app.widgets.steps import step_button
+from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.trace_links import traces_link
+from workbench.calibration.pass_rate import PassRate
+from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS
+from workbench.calibration.scorecard import ModeRate, Scorecard
+from workbench.reports import scorecard as words
+from workbench.store.db.database import Store
+from workbench.workflows.data.listing import list_batches, list_modes
+from workbench.workflows.rates.auditing_all_modes import audit_all_modes
+from workbench.workflows.rates.scorecard import overview
+from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
+from workbench.workflows.status import Step, step_to_headline
+
+_USUAL_TRACES = 160
+_NO_BASELINE = "(nothing)"
+
+
+def show(store: Store) -> None:
+    st.title("Scorecard")
+    st.write("What goes wrong in a batch of conversations, how often, and whether it is getting worse.")
+    if not list_modes(store):
+        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
+    with st.container(horizontal=True):
+        batch = pick_batch(store).name
+        others = {other.name: other.name for other in reversed(list_batches(store)) if other.name != batch}
+        baseline = pick("Compare with", {_NO_BASELINE: None, **others})
+    with user_errors():
+        _offer_run(store, batch)
+    card = overview(store, batch, baseline=baseline)
+    with st.container(border=True):
+        show_blocks(words.overall_blocks(card))
+    chart = words.failures_chart(card.modes)
+    if chart.rows:
+        st.subheader(words.CHART_TITLE, anchor=False)
+        show_blocks([chart])
+    for row in card.modes:
+        with st.container(border=True):
+            _show_mode(card, row, batch)
+    with st.container(border=True):
+        _show_audit(store, card, batch)
+    with st.expander("How to read this"):
+        show_blocks(words.HOW_TO_READ)
+    address = urlsplit(st.context.url or "")
+    app_url = f"{address.scheme}://{address.netloc}" if address.netloc else None
+    report_downloads(f"scorecard {batch}", card, partial(words.scorecard_document, app_url=app_url))
+
+
+def _offer_run(store: Store, batch: str) -> None:
+    judges = SeveralJudges.of([work.judge for work in works_on(store, batch)])
+    run = Run(f"run all {batch!r}", judges, partial(run_judges, on=batch), partial(plan_runs, on=batch))
+    backlog = Backlog("verdict", "still to come", "are in", resume_label="Resume the run of all judges")
+    run_panel(store, run, "Run all judges", backlog=backlog)
+
+
+def _show_mode(card: Scorecard, row: ModeRate, batch: str) -> None:
+    st.subheader(literal(row.mode), anchor=False)
+    show_blocks(words.mode_blocks(card, row))
+    step: Step | None = Step("judge", "Make a judge", "")
+    if isinstance(row.latest, PassRate):
+        step = step_to_headline(row.latest)
+        if row.latest.tally.flagged:
+            traces_link("Read the flagged traces", **words.flagged_filters(row.latest))
+    if step:
+        step_button(step, f"step {row.mode}", {"Failure mode": row.mode, "Judge": row.judge, "Batch": batch})
+
+
+def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
+    st.subheader("Audit of all failure modes", anchor=False)
+    audit = card.all_modes.audit
+    if audit is None:
+        st.write(
+            "Experts read a random sample once, and check each trace for every failure mode without seeing "
+            "the judges' verdicts. That gives one figure for the share of traces with no failure at all."
+        )
+        _offer_draw(store, card, batch, 0, "Start the audit")
+        return
+    show_blocks(words.audit_blocks(audit))
+    drawn = audit.any_mode.drawn
+    if audit.lacking and st.button("Label the audit's traces", key="label all modes", type="primary"):
+        audit_all_modes(store, batch, labels=max(drawn, FEWEST_AUDIT_LABELS))  # for any mode that is new
+        first, *also = audit.lacking
+        remember("Failure mode", first)
+        remember("Queue", "Audit")
+        st.switch_page(page("label"), query_params={"also": also})
+    with st.expander("Top up the audit", expanded=bool(audit.any_mode.late)):
+        _offer_draw(store, card, batch, drawn, "Top up")
+
+
+def _offer_draw(store: Store, card: Scorecard, batch: str, drawn: int, action: str) -> None:
+    least = max(drawn, FEWEST_AUDIT_LABELS)
+    usual = max(min(drawn + _USUAL_TRACES, card.size, MOST_LABELS), least)
+    labels = st.number_input("Traces to read, in all", least, MOST_LABELS, usual, step=10, width=240)
+    if st.button(action):
+        with user_errors():
+            with st.spinner("Drawing the sample"):
+                audit_all_modes(store, batch, labels=labels)
+            st.rerun()
