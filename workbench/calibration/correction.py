@@ -92,7 +92,7 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
     if not beats_chance(test):
         return Undefined(
             f"The judge is not shown to beat chance: it caught {test.failures_caught} of {test.failures} "
-            f"test failures and passed {test.passes_confirmed} of {test.passes} good answers."
+            f"test failures and passed {test.passes_confirmed} of {test.passes} good traces."
         )
     raw = unclipped(test, observed)
     value, low, high = correction_draws(test, observed).around(clipped(raw), test.confidence)

@@ -193,7 +193,7 @@ def _objection(evidence: Evidence) -> HeadlineRate | None:
 def shift_sentence(sign: Sign) -> str:
     if sign.aspect is Aspect.SYSTEM:
         return (
-            f"{sign.found:.0%} of the answers come from systems that the judge was not validated on, "
+            f"{sign.found:.0%} of the traces come from systems that the judge was not validated on, "
             f"such as {sign.value!r}."
         )
     if sign.aspect is Aspect.LABELS:

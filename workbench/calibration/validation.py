@@ -9,7 +9,7 @@ from workbench.calibration.confusion import NOTHING_SCORED, Confusion
 from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.core.estimate import Statistic, Undefined
-from workbench.core.labels import Queue
+from workbench.core.labels import Queue, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +79,7 @@ class ValidationResult:
     stale: str  # why it no longer holds; empty while it does
     refuted: str  # how an audit contradicts it; empty while none does
     open_elsewhere: Mapping[str, int]  # test traces in another mode's train or dev, by that mode's name
+    scope: Scope
 
     def as_json(self) -> dict[str, Any]:
         context = {

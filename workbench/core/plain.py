@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from workbench.core.estimate import Bound, Statistic, Undefined
+from workbench.core.labels import Scope
 from workbench.core.verdicts import Cause
 
 TPR = "Failures caught (TPR)"
-TNR = "Good answers passed (TNR)"
 CAUSES = {
     Cause.UNPARSED: "unreadable",
     Cause.TRUNCATED: "cut off",
@@ -22,6 +22,10 @@ CAUSES = {
     Cause.NOT_RECORDED: "not recorded",
     Cause.ERROR: "with an error",
 }
+
+
+def tnr_title(scope: Scope) -> str:
+    return f"Good {scope}s passed (TNR)"
 
 
 def jsonable(value: Any) -> Any:

@@ -12,7 +12,7 @@ from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode, Scope
-from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.plain import TPR, counted, tnr_title, with_interval
 from workbench.reports.difference import difference_section, difference_sentence
 from workbench.reports.document import Block, Caution, Document, Paragraph, Section, Table, Verbatim
 from workbench.reports.pass_rate import pass_rate_sections, verdict_blocks
@@ -109,7 +109,7 @@ def _summary(report: Report) -> list[Block]:
         classes = f"{counted(test.failures, 'failure')}, {counted(test.passes, 'pass', 'passes')}"
         facts += [
             (TPR, with_interval(test.tpr)),
-            (TNR, with_interval(test.tnr)),
+            (tnr_title(report.mode.scope), with_interval(test.tnr)),
             ("Test split", f"{classes}, {test.no_verdict:,} with no verdict"),
             ("Test openings", f"{result.test_openings:,}"),
             ("Validated on", validation.time[:10]),
@@ -128,7 +128,7 @@ def _summary(report: Report) -> list[Block]:
         *(Caution(text) for text in cautions if text and not any(text in block.text for block in opening)),
         Table((), facts),
         Paragraph(
-            "The ranges in brackets are 95% intervals. The test split is a set of answers labelled by "
+            "The ranges in brackets are 95% intervals. The test split is a set of traces labelled by "
             "experts and kept out of the judge's tuning; dev is the set that it was tuned on."
         ),
     ]
@@ -139,7 +139,7 @@ def _criteria(mode: Mode) -> Iterator[Block]:
     if mode.criteria.exclusions:
         yield Paragraph(f"What does not count: {mode.criteria.exclusions}")
     if mode.scope is Scope.CONVERSATION:
-        yield Paragraph("Each conversation is judged whole, so a good answer here means a good conversation.")
+        yield Paragraph("Each conversation is judged whole, with all that the assistant said and did.")
 
 
 def _validation(report: Report, result: ValidationResult) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from workbench.calibration.headline import shift_sentence
 from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Bound, Estimate, Undefined
-from workbench.core.plain import TNR, TPR, causes_in_words, counted, with_interval
+from workbench.core.plain import TPR, causes_in_words, counted, tnr_title, with_interval
 from workbench.reports.audit import audit_blocks, audit_progress
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section
 
@@ -67,8 +67,9 @@ def assumption_blocks(result: PassRate) -> list[Block]:
         test = result.validation.test
         texts.append(
             "Corrected allows for the mistakes that the judge made on the test split. "
-            f"{TPR}: {test.failures_caught} of {test.failures}. {TNR}: {test.passes_confirmed} of "
-            f"{test.passes}. It assumes that the judge makes mistakes as often on this batch. Its interval "
+            f"{TPR}: {test.failures_caught} of {test.failures}. "
+            f"{tnr_title(result.scope)}: {test.passes_confirmed} of {test.passes}. "
+            "It assumes that the judge makes mistakes as often on this batch. Its interval "
             "covers chance in the test failures, the test passes and the batch."
         )
         texts.append(

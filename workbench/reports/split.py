@@ -17,7 +17,7 @@ _USES = {
 _NOUNS = {Verdict.FAIL: "failure", Verdict.PASS: "pass"}
 _WITHOUT = {
     (Part.TRAIN, Verdict.FAIL): "a judge gets no example of one",
-    (Part.TRAIN, Verdict.PASS): "a judge gets no example of a good answer",
+    (Part.TRAIN, Verdict.PASS): "a judge gets no example of one",
     (Part.DEV, Verdict.FAIL): "tuning cannot show what a judge misses",
     (Part.DEV, Verdict.PASS): "tuning cannot show a judge's false alarms",
 }

@@ -6,14 +6,15 @@ from workbench.calibration.confusion import Confusion
 from workbench.calibration.paired import PairedTest
 from workbench.calibration.step_agreement import StepAgreement
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.core.plain import CAUSES, TNR, TPR, causes_in_words, counted, with_interval
+from workbench.core.labels import Scope
+from workbench.core.plain import CAUSES, TPR, causes_in_words, counted, tnr_title, with_interval
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Table, figures_table
 from workbench.reports.validation import confusion_table, score_in_words
 
 
-def dev_headline(counts: Confusion) -> Headline:
-    return Headline(f"On dev, the judge {score_in_words(counts)}.")
+def dev_headline(counts: Confusion, scope: Scope) -> Headline:
+    return Headline(f"On dev, the judge {score_in_words(counts, scope)}.")
 
 
 def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
@@ -27,9 +28,9 @@ def dev_cautions(causes: Mapping[Cause, int], unjudged: int) -> list[Caution]:
     return list(map(Caution, cautions))
 
 
-def dev_blocks(counts: Confusion, causes: Mapping[Cause, int], unjudged: int) -> list[Block]:
-    rates = figures_table([(TPR, counts.tpr), (TNR, counts.tnr)])
-    return [dev_headline(counts), *dev_cautions(causes, unjudged), rates, confusion_table(counts)]
+def dev_blocks(counts: Confusion, scope: Scope, causes: Mapping[Cause, int], unjudged: int) -> list[Block]:
+    rates = figures_table([(TPR, counts.tpr), (tnr_title(scope), counts.tnr)])
+    return [dev_headline(counts, scope), *dev_cautions(causes, unjudged), rates, confusion_table(counts)]
 
 
 def step_agreement_blocks(steps: StepAgreement | None) -> list[Block]:
@@ -64,20 +65,20 @@ def rate_in_words(rate: Statistic) -> str:
     return f"The true rate is likely between {rate.low:.0%} and {rate.high:.0%} (95% interval)."
 
 
-def rates_table(title: str, rows: Iterable[tuple[str, Confusion]]) -> Table:
+def rates_table(title: str, rows: Iterable[tuple[str, Confusion]], scope: Scope) -> Table:
     def cell(rate: Statistic) -> str:
         return f"{with_interval(rate, '.0%')} of {rate.n:,}" if isinstance(rate, Estimate) else "–"
 
     return Table(
-        (title, TPR, TNR, "No verdict"),
+        (title, TPR, tnr_title(scope), "No verdict"),
         [(name, cell(counts.tpr), cell(counts.tnr), f"{counts.no_verdict:,}") for name, counts in rows],
     )
 
 
 def comparison_blocks(
-    overall: PairedTest, on_failures: PairedTest, on_good_answers: PairedTest, left_out: int
+    overall: PairedTest, on_failures: PairedTest, on_good_answers: PairedTest, left_out: int, scope: Scope
 ) -> list[Block]:
-    tests = (("All traces", overall), ("Failures", on_failures), ("Good answers", on_good_answers))
+    tests = (("All traces", overall), ("Failures", on_failures), (f"Good {scope}s", on_good_answers))
     rows = [
         (name, f"{test.fixed:,}", f"{test.broke:,}", _reading(test).capitalize(), _p_value(test))
         for name, test in tests

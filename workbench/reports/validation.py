@@ -7,8 +7,8 @@ from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import Validation, ValidationResult, flags_per_thousand, really_dropped
 from workbench.core.estimate import Undefined
-from workbench.core.labels import Queue
-from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.labels import Queue, Scope
+from workbench.core.plain import TPR, counted, tnr_title, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Table
 from workbench.reports.split import open_elsewhere_sentences
 
@@ -25,32 +25,32 @@ _FOUND_BY = {
 
 
 def validation_blocks(result: ValidationResult) -> list[Block]:
-    test, dev = result.validation.test, result.dev
+    test, dev, scope = result.validation.test, result.dev, result.scope
     rates = [
         (f"{name}, {part}", rate)
-        for name, on_test, on_dev in ((TPR, test.tpr, dev.tpr), (TNR, test.tnr, dev.tnr))
+        for name, on_test, on_dev in ((TPR, test.tpr, dev.tpr), (tnr_title(scope), test.tnr, dev.tnr))
         for part, rate in (("test", on_test), ("dev", on_dev))
     ]
     return [
-        Headline(f"On traces that it was not tuned on, the judge {score_in_words(test)}."),
+        Headline(f"On traces that it was not tuned on, the judge {score_in_words(test, scope)}."),
         *map(Caution, _cautions(result)),
         Intervals.of(rates),
         confusion_table(test),
-        *map(Paragraph, _left_open(result.validation)),
+        *map(Paragraph, _left_open(result.validation, scope)),
         Paragraph(_provenance(result)),
     ]
 
 
-def score_in_words(counts: Confusion) -> str:
+def score_in_words(counts: Confusion, scope: Scope) -> str:
     """Say what the judge got right out of all the labelled traces, with a verdict or not."""
     failures = counts.failures + counts.failures_without_verdict
     return (
         f"caught {counts.failures_caught:,} of {counted(failures, 'failure')} and passed "
-        f"{counts.passes_confirmed:,} of {counted(counts.size - failures, 'good answer')}"
+        f"{counts.passes_confirmed:,} of {counted(counts.size - failures, f'good {scope}')}"
     )
 
 
-def _left_open(validation: Validation) -> Iterator[str]:
+def _left_open(validation: Validation, scope: Scope) -> Iterator[str]:
     test, hunted = validation.test, validation.hunted
     if not test.no_verdict + hunted.no_verdict:
         yield "The judge gave a verdict on every test trace."
@@ -68,9 +68,9 @@ def _left_open(validation: Validation) -> Iterator[str]:
         )
     if hunted.size:
         yield (
-            f"On the test traces that were not picked at random, it {score_in_words(hunted)}. Hunted "
-            "failures are usually easier than most, so these are kept out of the figures above and out of "
-            "every pass rate."
+            f"On the test traces that were not picked at random, it {score_in_words(hunted, scope)}. "
+            "Hunted failures are usually easier than most, so these are kept out of the figures above and "
+            "out of every pass rate."
         )
 
 
@@ -94,7 +94,7 @@ def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> 
 
 
 def _cautions(result: ValidationResult) -> Iterator[str]:
-    test, dev = result.validation.test, result.dev
+    test, dev, scope = result.validation.test, result.dev, result.scope
     yield from filter(None, (result.stale, result.refuted))
     yield from open_elsewhere_sentences(result.open_elsewhere)
     if result.validation.model_ends:
@@ -102,7 +102,7 @@ def _cautions(result: ValidationResult) -> Iterator[str]:
             f"The provider shuts this judge's model down on {result.validation.model_ends}, and the "
             "validation ends with it. Validate a newer model before then."
         )
-    for name, rate in ((TPR, test.tpr), (TNR, test.tnr)):
+    for name, rate in ((TPR, test.tpr), (tnr_title(scope), test.tnr)):
         if isinstance(rate, Undefined) and test.failures and test.passes:
             yield f"{name} has no one figure. {rate.reason}"
     if result.validation.lacks_fair_labels:
@@ -112,10 +112,10 @@ def _cautions(result: ValidationResult) -> Iterator[str]:
         )
     elif not beats_chance(test):
         yield (
-            "The judge is not shown to beat chance: it flags good answers about as often as failures. "
+            f"The judge is not shown to beat chance: it flags good {scope}s about as often as failures. "
             "Its verdicts cannot be corrected into a pass rate. Improve it, or audit the batch."
         )
-    for name, on_dev, on_test in ((TPR, dev.tpr, test.tpr), (TNR, dev.tnr, test.tnr)):
+    for name, on_dev, on_test in ((TPR, dev.tpr, test.tpr), (tnr_title(scope), dev.tnr, test.tnr)):
         if really_dropped(on_dev, on_test):
             yield (
                 f"{name} fell from {with_interval(on_dev)} on dev to {with_interval(on_test)} on test, "
@@ -129,7 +129,7 @@ def _cautions(result: ValidationResult) -> Iterator[str]:
     if min(failures, test.size - failures) < WANTED_IN_TEST and not result.validation.lacks_fair_labels:
         yield (
             f"The test split is small, so the intervals are wide. Aim for {WANTED_IN_TEST} failures and "
-            f"{WANTED_IN_TEST} good answers in it, picked at random."
+            f"{WANTED_IN_TEST} good {scope}s in it, picked at random."
         )
     if result.versions_scored >= WORN_AFTER_VERSIONS:
         yield (

@@ -9,7 +9,7 @@ from workbench.calibration.headline import NextStep
 from workbench.calibration.note_shares import Advice
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
-from workbench.core.labels import Mode, Part, Sampling
+from workbench.core.labels import Mode, Part, Sampling, Scope
 from workbench.core.plain import counted
 from workbench.store.data import batches
 from workbench.store.db.database import Store
@@ -39,6 +39,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class ModeStatus:
     mode: str
+    scope: Scope
     passes: int
     failures: int
     tied: int  # traces whose votes are split evenly, so that they have no final label
@@ -125,7 +126,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
         step = _step_from_split(store, mode, goal) or _step_from_judge(version, tuned=tuned)
-    result = ModeStatus(mode.name, goal.passes, goal.failures, tied, None, test, rate, step)
+    result = ModeStatus(mode.name, mode.scope, goal.passes, goal.failures, tied, None, test, rate, step)
     if state is None:
         return result
     released = state.released.number if state.released else None

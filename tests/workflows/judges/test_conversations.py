@@ -72,6 +72,15 @@ def test_long_runs_and_runs_with_attachments_are_not_picked_as_examples(project)
 
 
 @on_sqlite
+def test_a_report_on_conversations_does_not_call_them_answers(bench, tmp_path):
+    bench.validate("j")
+    bench.report("j", out=tmp_path / "report.md")
+    report = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Good conversations passed" in report
+    assert "good answer" not in report.lower()
+
+
+@on_sqlite
 def test_a_template_that_quotes_a_tool_result_of_test_is_refused(bench):
     with pytest.raises(WorkbenchError, match="a test trace"):
         bench.add_judge("j", template=run_of("test", 1).tools[2].text + "{{ steps }}")

@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Bound, Estimate, Statistic
-from workbench.core.plain import TNR, TPR, with_interval
+from workbench.core.plain import TPR, tnr_title, with_interval
 from workbench.store.db.database import Store
 from workbench.workflows.status import ModeStatus, status
 
@@ -52,7 +52,7 @@ def _show_mode(mode: ModeStatus) -> None:
     with caught:
         _show_figure(TPR, tpr, missing)
     with passed:
-        _show_figure(TNR, tnr, missing)
+        _show_figure(tnr_title(mode.scope), tnr, missing)
     choices = {"Failure mode": mode.mode, "Judge": mode.judge}
     with rate:
         if mode.pass_rate:

@@ -9,7 +9,7 @@ import typer
 from workbench.cli.command import Output, Store, as_text, command, progress_bar, quoted
 from workbench.cli.console import echo
 from workbench.cli.options import BaseUrl, DryRun, KeyEnv, VersionNumber, given, option
-from workbench.core.plain import TNR, TPR, counted, jsonable
+from workbench.core.plain import TPR, counted, jsonable, tnr_title
 from workbench.judges import description, spec
 from workbench.models.options import RunKeywords
 from workbench.reports import releases as release_words
@@ -33,7 +33,7 @@ def results(
     result = tuning.dev_results(store, name, version)
     if not result.judged:
         raise tuning.not_run(result.version)
-    blocks = tuning_words.dev_blocks(result.counts, result.causes, result.unjudged)
+    blocks = tuning_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
     listed, texts = [], [as_text([*blocks, *tuning_words.step_agreement_blocks(result.step_agreement)])]
     for case in tuning.disagreements(store, name, version, only=only, limit=limit):
         trace, outcome = case.trace, case.outcome
@@ -56,7 +56,7 @@ def history(store: Store, name: str) -> Output:
     results, state = tuning.judge_history(store, name), releasing.release_state(store, name)
     titles = tuning.version_titles([result.version for result in results], state)
     counts = [result.counts for result in results]
-    rates = tuning_words.rates_table("Version", zip(titles, counts, strict=True))
+    rates = tuning_words.rates_table("Version", zip(titles, counts, strict=True), results[0].scope)
     log = releasing.list_releases(store, name)
     numbers = {"current": state.current.number, "released": state.released and state.released.number}
     tables = [rates, release_words.releases_table(log)] if log else [rates]
@@ -78,9 +78,9 @@ def compare(
     diff = description.line_diff(before, after)
     rates = [(f"{side.version.judge}, version {side.version.number}", side.counts) for side in both]
     findings = tuning_words.comparison_blocks(
-        change.overall, change.on_failures, change.on_good_answers, change.left_out
+        change.overall, change.on_failures, change.on_good_answers, change.left_out, change.new.scope
     )
-    blocks = [*findings, tuning_words.rates_table("", rates)]
+    blocks = [*findings, tuning_words.rates_table("", rates, change.new.scope)]
     ids = f"Fixed: {_some(change.fixed)}\nBroke: {_some(change.broke)}"
     verdict = {"p_value": change.overall.p_value, "more_than_noise": change.overall.more_than_noise}
     return Output(jsonable(change) | verdict | {"diff": diff}, f"{as_text(blocks)}\n\n{ids}\n\n{diff}")
@@ -108,7 +108,8 @@ def threshold(
     return Output(
         fit,
         f"The cheapest threshold on dev is {fit.best.threshold}. {saved}\n"
-        f"{TPR}: {fit.best.tpr:.1%}\n{TNR}: {fit.best.tnr:.1%}\nArea under the ROC curve: {fit.auc:.3f}",
+        f"{TPR}: {fit.best.tpr:.1%}\n{tnr_title(fit.result.scope)}: {fit.best.tnr:.1%}\n"
+        f"Area under the ROC curve: {fit.auc:.3f}",
     )
 
 
@@ -173,7 +174,8 @@ def slice_(
     """TPR and TNR on dev for each value of a column."""
     slices = tuning.slice_results(store, name, by, version)
     listed = [{"value": value} | counts.as_json() for value, counts in slices.items()]
-    return Output({"column": by, "slices": listed}, as_text([tuning_words.rates_table(by, slices.items())]))
+    table = tuning_words.rates_table(by, slices.items(), tuning.dev_results(store, name, version).scope)
+    return Output({"column": by, "slices": listed}, as_text([table]))
 
 
 def _some(ids: Sequence[str]) -> str:

@@ -154,4 +154,5 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         stale=stale,
         refuted=refutation.reason if refutation else "",
         open_elsewhere=splits.open_elsewhere(db, mode),
+        scope=mode.scope,
     )

@@ -11,8 +11,9 @@ from workbench.calibration.release_decision import MAX_DROP, Decision, decide, n
 from workbench.calibration.validation import Validation
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
+from workbench.core.labels import Scope
 from workbench.core.paths import File
-from workbench.core.plain import TNR, TPR, counted, with_interval
+from workbench.core.plain import TPR, counted, tnr_title, with_interval
 from workbench.reports.gate import Check, Gate, decision_sentences, gate_summary
 from workbench.reports.markdown import as_markdown
 from workbench.store.db.database import Store
@@ -60,9 +61,10 @@ def gate(
     with store.read() as db:
         validation = result.validation if result else current_validation(db, version)
         if isinstance(validation, Validation):
-            refutation = refutation_of(db, modes.named(db, version.mode), version, validation)
+            mode = modes.named(db, version.mode)
+            refutation = refutation_of(db, mode, version, validation)
             checks = [_validation(validation, refutation, with_batch=result is not None)]
-            checks += _judge_limits(validation, refutation, min_tpr, min_tnr)
+            checks += _judge_limits(validation, mode.scope, refutation, min_tpr, min_tnr)
         else:
             checks = [Check("validation", False, validation.reason)]
     if result and result.pass_rate != validation:  # else it fails for the reason just given
@@ -97,12 +99,16 @@ def _validation(validation: Validation, refutation: Refutation | None, *, with_b
 
 
 def _judge_limits(
-    validation: Validation, refutation: Refutation | None, min_tpr: float | None, min_tnr: float | None
+    validation: Validation,
+    scope: Scope,
+    refutation: Refutation | None,
+    min_tpr: float | None,
+    min_tnr: float | None,
 ) -> list[Check]:
     checks = []
     for name, title, rate, limit in (
         ("tpr", TPR, validation.test.tpr, min_tpr),
-        ("tnr", TNR, validation.test.tnr, min_tnr),
+        ("tnr", tnr_title(scope), validation.test.tnr, min_tnr),
     ):
         if limit is None:
             continue

@@ -12,7 +12,7 @@ from workbench.app.widgets.charts import ACCENT, SECOND, error_bars, show_chart
 from workbench.app.widgets.releases import confirm_release
 from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
-from workbench.core.plain import TNR, TPR
+from workbench.core.plain import TPR, tnr_title
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
@@ -35,7 +35,8 @@ def show(store: Store, result: DevResult) -> None:
     if sum(bool(past.judged) for past in history) > 1:
         show_chart(_chart(history))
     titles = version_titles(versions, release_state(store, current.judge))
-    show_blocks([rates_table("Version", zip(titles, (past.counts for past in history), strict=True))])
+    rates = zip(titles, (past.counts for past in history), strict=True)
+    show_blocks([rates_table("Version", rates, result.scope)])
     if judge_for(current.spec).can_run:
         _actions(store, versions, current)
     log = list_releases(store, current.judge)
@@ -82,7 +83,9 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
     with user_errors():
         change = compare_versions(store, new.judge, old.number, new.number, against=old.judge)
         show_blocks(
-            comparison_blocks(change.overall, change.on_failures, change.on_good_answers, change.left_out)
+            comparison_blocks(
+                change.overall, change.on_failures, change.on_good_answers, change.left_out, change.new.scope
+            )
         )
         lists = {
             f"Broke ({len(change.broke):,})": change.broke,
@@ -101,7 +104,8 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
 
 def _chart(history: Sequence[DevResult]) -> Any:
     figure = go.Figure()
-    for title, name, colour, shift in ((TPR, "tpr", ACCENT, -0.03), (TNR, "tnr", SECOND, 0.03)):
+    lines = ((TPR, "tpr", ACCENT, -0.03), (tnr_title(history[0].scope), "tnr", SECOND, 0.03))
+    for title, name, colour, shift in lines:
         pairs = [(past.version.number, getattr(past.counts, name)) for past in history]
         rates = {number + shift: rate for number, rate in pairs if isinstance(rate, Estimate)}
         figure.add_scatter(

@@ -11,7 +11,7 @@ from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_trace
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Estimate
 from workbench.core.labels import Scope
-from workbench.core.plain import TNR, TPR
+from workbench.core.plain import TPR, tnr_title
 from workbench.core.steps import steps_of
 from workbench.core.verdicts import Outcome
 from workbench.judges.spec import JudgeSpec
@@ -40,9 +40,10 @@ def show(store: Store, result: DevResult) -> None:
     counts = result.counts
     if JudgeSpec.of(result.version.spec).needs_a_threshold:
         st.info("The default threshold seldom suits a model. Fit one under **Threshold**.")
-    show_blocks([dev_headline(counts), *dev_cautions(result.causes, result.unjudged)])
+    show_blocks([dev_headline(counts, result.scope), *dev_cautions(result.causes, result.unjudged)])
     *columns, matrix = st.columns([3, 3, 5])
-    for column, title, rate in zip(columns, (TPR, TNR), (counts.tpr, counts.tnr), strict=True):
+    titles = (TPR, tnr_title(result.scope))
+    for column, title, rate in zip(columns, titles, (counts.tpr, counts.tnr), strict=True):
         column.metric(title, f"{rate.value:.0%}" if isinstance(rate, Estimate) else "–")
         column.caption(rate_in_words(rate))
     with matrix:

@@ -25,4 +25,4 @@ def show(store: Store, result: DevResult) -> None:
     table = st.container()
     start = page_start(len(slices), f"slices {column}")
     with table:
-        show_blocks([rates_table(column, slices[start : start + PAGE])])
+        show_blocks([rates_table(column, slices[start : start + PAGE], result.scope)])

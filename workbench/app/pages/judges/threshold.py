@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
-from workbench.core.plain import TNR, TPR
+from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.workflows.judges.editing import add_judge
@@ -19,7 +19,7 @@ def show(store: Store, result: DevResult) -> None:
     if not has_run(result):
         return
     judge, now = result.version.judge, JudgeSpec.of(result.version.spec).threshold
-    st.caption(f"The judge fails an answer from a threshold up. It is now {now}. Changing it makes no calls.")
+    st.caption(f"The judge fails a trace from a threshold up. It is now {now}. Changing it makes no calls.")
     inputs, chart = st.columns([2, 3], gap="large")
     with inputs:
         miss = st.number_input("Cost of a missed failure", 0.01, value=1.0, step=1.0)
@@ -38,7 +38,7 @@ def show(store: Store, result: DevResult) -> None:
         best = fit.best
         st.markdown(
             f"The cheapest threshold is **{best.threshold}**. On dev it catches {best.tpr:.0%} of failures "
-            f"and passes {best.tnr:.0%} of good answers."
+            f"and passes {best.tnr:.0%} of good {result.scope}s."
         )
         if st.button("Use this threshold", type="primary", disabled=best.threshold == now):
             add_judge(store, judge, threshold=best.threshold)
@@ -70,7 +70,7 @@ def _roc_chart(fit: ThresholdFit) -> Any:
         )
     return figure.update_layout(
         height=400,
-        xaxis={"title": TNR, "range": [1.03, -0.03], "tickformat": ".0%"},
+        xaxis={"title": tnr_title(fit.result.scope), "range": [1.03, -0.03], "tickformat": ".0%"},
         yaxis={"title": TPR, "range": [-0.03, 1.03], "tickformat": ".0%"},
         legend={"orientation": "h", "y": 1.1},
     )

@@ -80,7 +80,7 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fix
     test, dev = split.counts[Part.TEST], dev_results(store, version.judge, number)
     tuning = "This version has not run on dev."
     if dev.judged and dev.version == version:
-        tuning = dev_headline(dev.counts).text
+        tuning = dev_headline(dev.counts, dev.scope).text
     st.text(
         f"{tuning}\nThe test split holds {counted(test[Verdict.FAIL], 'failure')} and "
         f"{counted(test[Verdict.PASS], 'pass', 'passes')}. Each opening is logged and goes into the report, "

@@ -23,7 +23,7 @@ from workbench.workflows.status import step_to_headline
 
 def show(store: Store) -> None:
     st.title("Pass rate")
-    st.write("How many of a batch's answers are free of the failure mode, and how sure that figure is.")
+    st.write("How many of a batch's traces are free of the failure mode, and how sure that figure is.")
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name
