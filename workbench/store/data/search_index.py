@@ -5,10 +5,10 @@ narrow a search to a few candidates, whose text then decides.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
-from sqlalchemy import Column, Integer, Select, Table, Text, column, delete, func, select, table
+from sqlalchemy import Column, Integer, Select, Table, Text, column, delete, false, func, select, table
 
 from workbench.core.hashing import trace_key
 from workbench.core.search import folded
@@ -23,6 +23,7 @@ texts = Table(
     Column("text", Text, nullable=False),
 )
 _fts = table(TRIGRAMS, column("rowid"), column(TRIGRAMS))
+_vocabulary = table(f"{TRIGRAMS}_vocabulary", column("term"))
 # Chinese, Japanese, Korean and emoji, where one or two characters are a word.
 _WORD_CHARACTERS = re.compile("[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]+")
 
@@ -30,11 +31,11 @@ _WORD_CHARACTERS = re.compile("[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f00
 def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[int]]:
     """Fold as many of these traces as it is safe to hold. Return their texts by key, and the keys left over.
 
-    Each message is a line, so that no phrase runs from one into the next.
+    Each message ends its line, so that no phrase runs into the next, and every two letters start a run.
     """
     query = select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key)
     by_key = {
-        trace_key(trace.id): "\n".join(_as_indexed(message.text) for message in trace.messages)
+        trace_key(trace.id): "".join(f"{_as_indexed(message.text)}\n" for message in trace.messages)
         for trace in first_page(db, query, len(keys))
     }
     if not by_key:
@@ -60,11 +61,13 @@ def hits(db: Db, search: str) -> Select[int]:
     position = func.instr if db.dialect.name == "sqlite" else func.strpos
     query = select(texts.c.trace_key).where(position(texts.c.text, wanted) > 0)
     trigrams = {wanted[start : start + 3] for start in range(len(wanted) - 2)}
+    if db.dialect.name == "sqlite" and len(wanted) == 2:
+        starting = select(_vocabulary).where(_vocabulary.c.term.between(wanted, f"{wanted}\U0010ffff"))
+        return _matching(query, "OR", db.scalars(starting))
     if not trigrams:
         return query
     if db.dialect.name == "sqlite":
-        every = " AND ".join('"' + trigram.replace('"', '""') + '"' for trigram in sorted(trigrams))
-        return query.join(_fts, _fts.c.rowid == texts.c.id).where(_fts.c[TRIGRAMS].match(every))
+        return _matching(query, "AND", trigrams)
     return query.where(func.trigrams(texts.c.text).op("@>", is_comparison=True)(func.trigrams(wanted)))
 
 
@@ -74,6 +77,13 @@ def purge(db: Db) -> None:
         db.exec_driver_sql(f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}) VALUES ('optimize')")
     else:
         db.exec_driver_sql(f"REINDEX INDEX {TRIGRAMS}")
+
+
+def _matching(query: Select[int], operator: str, trigrams: Iterable[str]) -> Select[int]:
+    expression = f" {operator} ".join('"' + trigram.replace('"', '""') + '"' for trigram in sorted(trigrams))
+    if not expression:
+        return query.where(false())
+    return query.join(_fts, _fts.c.rowid == texts.c.id).where(_fts.c[TRIGRAMS].match(expression))
 
 
 def _as_indexed(text: str) -> str:

@@ -11,6 +11,7 @@ _SQLITE_INDEX = (
         text, content=search_texts, content_rowid=id, detail=none, columnsize=0,
         tokenize='trigram case_sensitive 1'
     )""",
+    "CREATE VIRTUAL TABLE search_trigrams_vocabulary USING fts5vocab(search_trigrams, row)",
     """CREATE TRIGGER search_texts_added AFTER INSERT ON search_texts BEGIN
         INSERT INTO search_trigrams (rowid, text) VALUES (new.id, new.text);
     END""",
