@@ -20,7 +20,7 @@ from workbench.calibration.scorecard import Scorecard
 from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Undefined
-from workbench.core.plain import TNR, TPR
+from workbench.core.plain import TPR, tnr_title
 from workbench.pairwise.check import PairCheck
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports import agreement, notes, planning, scorecard, split, trends, tuning
@@ -73,20 +73,22 @@ def _rows(rows: Sequence[Any]) -> list[Section]:
     if rows and isinstance(rows[0], PassRate):
         return [trends.trend_section(rows)]
     if rows and isinstance(rows[0], DevResult):
-        return _untitled(tuning.rates_table("Version", [(str(r.version.number), r.counts) for r in rows]))
+        rates = [(str(row.version.number), row.counts) for row in rows]
+        return _untitled(tuning.rates_table("Version", rates, rows[0].scope))
     return _untitled(*records_blocks(rows))
 
 
 def _dev_result(result: DevResult) -> list[Section]:
-    blocks = tuning.dev_blocks(result.counts, result.causes, result.unjudged)
-    chart = Intervals.of([(TPR, result.counts.tpr), (TNR, result.counts.tnr)])
+    blocks = tuning.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
+    chart = Intervals.of([(TPR, result.counts.tpr), (tnr_title(result.scope), result.counts.tnr)])
     title = f"{result.version.judge}, version {result.version.number}, on dev"
     return [Section(title, [*blocks, chart, *tuning.step_agreement_blocks(result.step_agreement)])]
 
 
 def _version_comparison(change: VersionComparison) -> list[Section]:
     tests = (change.overall, change.on_failures, change.on_good_answers)
-    return [*_untitled(*tuning.comparison_blocks(*tests, change.left_out)), *_rows([change.old, change.new])]
+    blocks = tuning.comparison_blocks(*tests, change.left_out, change.new.scope)
+    return [*_untitled(*blocks), *_rows([change.old, change.new])]
 
 
 def _all_modes_audit(drawn: DrawnForAllModes) -> list[Section]:
