@@ -20,6 +20,19 @@ from workbench.core.unknown import dominates
 from workbench.core.verdicts import Tally
 
 
+@dataclass(frozen=True, slots=True)
+class Pooled:
+    """What went into a pooled rate."""
+
+    batches: Sequence[str]
+    since: str | None
+    until: str | None
+    undated: int  # traces with no time, which may lie in the range, and so are bounded
+    undated_batches_left_out: Sequence[str]  # they have no times, and were imported outside the range
+    audited: Sequence[str]
+    contradicted: Sequence[str]  # their audits disagree with their corrections
+
+
 @dataclass(frozen=True)
 class PassRate:
     judge: str
@@ -31,6 +44,10 @@ class PassRate:
     evidence: Evidence
     by_experts: tuple[int, int] | None = None  # (passes, final labels) in a labelled set
     scope: Scope = Scope.ANSWER
+    released_version: int | None = None  # which need not be the one that judged these traces
+    pooled: Pooled | None = None  # where it is of several batches or of a range of days, which `batch` names
+    day: str | None = None  # in a trend: the middle one of its traces' days, or its week's first
+    is_dated_by_import: bool = False  # its traces have no times
 
     @cached_property
     def _decided(self) -> HeadlineRate:
@@ -153,7 +170,11 @@ class PassRate:
 
     def as_json(self) -> dict[str, Any]:
         names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "next_step"]
-        names += ["observed", "shift"]
+        names += ["observed", "shift", "released_version"]
+        if self.pooled:
+            names += ["pooled"]
+        if self.day:
+            names += ["day", "is_dated_by_import"]
         if self.audit:
             names += ["audited", "audit", "audit_disagrees"]
         corrected, trusted = self.corrected, self.trusted_correction

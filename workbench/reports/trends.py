@@ -31,11 +31,18 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
         version = str(rate.version)
         if position in changes:
             version += " (changed)"
-        rows.append((rate.batch, version, figure(observed_over_whole(rate.evidence)), _quoted(rate)))
-    note = "Batches are in the order of import, without the labelled set."
+        day = f"{rate.day} (imported)" if rate.is_dated_by_import else rate.day or ""
+        rows.append((rate.batch, version, day, figure(observed_over_whole(rate.evidence)), _quoted(rate)))
+    note = "Batches are in the order of their traces' times, without the labelled set."
+    if trend[0].pooled:
+        note = "Each week runs from Monday to Sunday in UTC, and pools every batch but the labelled set."
+    if any(rate.is_dated_by_import for rate in trend):
+        note += " Where traces have no times, the time of their import stands in."
     if changes:
         note += " Where the judge's version changed, observed rates cannot be compared; the pass rates can."
-    table = Table(("Batch", "Judge version", "Observed", "Pass rate"), rows)
+    table = Table(
+        ("Week" if trend[0].pooled else "Batch", "Judge version", "Date", "Observed", "Pass rate"), rows
+    )
     return Section("Over time", [chart, table, Paragraph(note)])
 
 

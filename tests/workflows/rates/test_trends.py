@@ -102,3 +102,26 @@ def test_a_judge_at_chance_fails_the_gate_and_a_failed_gate_is_false(project):
     found = project.gate(JUDGE)
     assert not found
     assert "not shown to beat chance" in found.checks[0].reason
+
+
+def test_the_trend_and_the_batch_before_go_by_the_traces_times(project):
+    standard_example(project)
+    for name, month in (("march", 3), ("january", 1), ("february", 2)):
+        time = f"2001-0{month}-15T09:00:00+00:00"
+        add_batch(project, name, (9, 1, 83, 7), lambda trace, _, time=time: trace._replace(time=time))
+            project, name, (9, 1, 83, 7), lambda trace, _, m=month: trace._replace(time=f"2001-0{m}-15")
+        )
+    found = trend(project, JUDGE)
+    assert [rate.batch for rate in found] == ["january", "february", "march", "live"]
+    assert [rate.is_dated_by_import for rate in found] == [False, False, False, True]
+    assert found[0].day == "2001-01-15"
+    assert "import stands in" in trend_section(found).blocks[-1].text
+    assert project.report(JUDGE, "march").against_baseline.baseline.batch == "february"
+
+
+def test_batches_of_the_same_times_keep_the_order_of_their_import(sqlite_project):
+    standard_example(sqlite_project)
+    names = [f"run{n}" for n in range(6)]
+    for name in names:
+        add_batch(sqlite_project, name, (18, 2, 166, 14), described)
+    assert [rate.batch for rate in trend(sqlite_project, JUDGE)][:6] == names

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Literal
 
 from sqlalchemy import JSON, ColumnElement, Select, bindparam, case, cast, exists, func, select
@@ -11,10 +10,12 @@ from sqlalchemy import Text as SqlText
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Label, Mode, Queue
 from workbench.core.notes import Note
+from workbench.core.period import Period
 from workbench.core.search import folded
 from workbench.core.verdicts import Outcome
 from workbench.store.data import search_index
 from workbench.store.data.batches import Batch, members
+from workbench.store.data.trace_details import detail, in_period
 from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import seal
@@ -38,8 +39,7 @@ class TraceFilter:
     trace_id: str | None = None
     search: str | None = None
     system: str | None = None
-    since: date | None = None
-    until: date | None = None
+    period: Period = field(default_factory=Period)
     metadata: Mapping[str, str] = field(default_factory=dict)
     noted: bool | None = None
     note: str | None = None
@@ -51,7 +51,7 @@ class TraceFilter:
     @property
     def is_search(self) -> bool:
         """Whether it picks some of a batch's traces for what they hold or what was said of them."""
-        criteria = (self.search, self.system, self.since, self.until, self.note, self.label, self.verdict)
+        criteria = (self.search, self.system, self.period, self.note, self.label, self.verdict)
         return any(criteria) or bool(self.metadata) or self.noted is not None
 
 
@@ -158,21 +158,11 @@ def _conditions(db: Db, wanted: TraceFilter, key: Key) -> Iterator[Condition]:
 
 
 def _on_details(db: Db, wanted: TraceFilter) -> Iterator[Condition]:
-    day = func.substr(_detail(db, "time"), 1, 10)
     if wanted.system:
-        yield _detail(db, "model") == wanted.system
-    if wanted.since:
-        yield day >= wanted.since.isoformat()
-    if wanted.until:
-        yield day <= wanted.until.isoformat()
+        yield detail(db, "model") == wanted.system
+    yield from in_period(db, wanted.period)
     for name, value in wanted.metadata.items():
         yield _metadata_value(db, name) == value
-
-
-def _detail(db: Db, name: str) -> ColumnElement[str]:
-    if db.dialect.name == "sqlite":
-        return func.json_extract(traces.c.details, f"$.{name}")
-    return func.json_extract_path_text(cast(traces.c.details, JSON), name)
 
 
 def _metadata_value(db: Db, name: str) -> ColumnElement[str]:

@@ -22,6 +22,7 @@ from workbench.store.judges.validations import evidence, latest_id
 from workbench.store.labelling.labels import blind_finals, current_finals, finals
 from workbench.store.labelling.queues import has_label, in_batch, is_skipped
 from workbench.store.labelling.splits import finals_with_parts, in_test, outside_test, splits
+from workbench.store.rates.pools import Pool
 
 
 class BatchProfile(NamedTuple):
@@ -29,20 +30,19 @@ class BatchProfile(NamedTuple):
     systems: Counter[str]  # in a sample of the batch
 
 
-def profile(db: Db, version: Version, batch: Batch, tally: Tally) -> BatchProfile:
-    """Sum up the batch from a sample. That reads the verdicts of test traces too, so only totals leave."""
-    sample = _sample(db, version, batch, SAMPLE, shown=true())
+def profile(db: Db, version: Version, pool: Pool, tally: Tally) -> BatchProfile:
+    """Sum up the traces from a sample. That reads the verdicts of test traces too, so only totals leave."""
+    sample = _sample(db, version, pool, SAMPLE, shown=true())
     return BatchProfile(passed_share(tally, sample), Counter(sampled.trace.model for sampled in sample))
 
 
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
     """Take a fixed random sample of the batch. Its test traces come without their verdicts."""
-    return _sample(db, version, batch, size, shown=outside_test(mode, outcomes.c.trace_key))
+    return _sample(db, version, Pool((batch,)), size, shown=outside_test(mode, outcomes.c.trace_key))
 
 
-def _sample(db: Db, version: Version, batch: Batch, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
-    in_order = select(members.c.trace_key).where(members.c.batch_id == batch.id).order_by(members.c.trace_key)
-    keys = in_order.limit(size).subquery()
+def _sample(db: Db, version: Version, pool: Pool, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
+    keys = pool.keys(db).order_by(members.c.trace_key).limit(size).subquery()
     key = keys.c.trace_key
     query = (
         select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
@@ -94,11 +94,11 @@ def validation_by_slice(
     return {name: confusion(in_slice) for name, in_slice in rows.items()}
 
 
-def expert_labels(db: Db, mode: Mode, batch: Batch) -> ExpertLabels:
+def expert_labels(db: Db, mode: Mode, pool: Pool) -> ExpertLabels:
     key = finals.c.trace_key
     cell = (finals.c.verdict, finals.c.found_by)
     query = select(*cell, func.count()).where(
-        current_finals(mode), finals.c.verdict.is_not(None), in_batch(batch, key), outside_test(mode, key)
+        current_finals(mode), finals.c.verdict.is_not(None), *pool.holds(db, key), outside_test(mode, key)
     )
     counts = Counter({(verdict, queue): n for verdict, queue, n in db.execute(query.group_by(*cell))})
     failures = sum(n for (verdict, _), n in counts.items() if verdict == Verdict.FAIL.value)

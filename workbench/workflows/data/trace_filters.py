@@ -9,6 +9,7 @@ from typing import TypedDict, get_args
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
+from workbench.core.period import Period
 from workbench.core.search import MAX_SEARCH_LENGTH, checked_search
 from workbench.core.text import storable
 from workbench.core.users import Role, User
@@ -77,16 +78,12 @@ def checked_filter(db: Db, user: User, batch: str | None, given: TraceFilters) -
         )
     within = batches.named(db, batch) if batch is not None else None
     judge, verdict = _judge_and_verdict(db, within, given)
-    since, until = _day(given.get("since")), _day(given.get("until"))
-    if since and until and since > until:
-        raise WorkbenchError(f"The first day, {since}, comes after the last day, {until}.")
     return TraceFilter(
         batch=within,
         trace_id=_text(given.get("trace_id")),
         search=_search(given.get("search")),
         system=_text(given.get("system")),
-        since=since,
-        until=until,
+        period=Period.of(given.get("since"), given.get("until")),
         metadata={storable(name): as_text(value) for name, value in (given.get("metadata") or {}).items()},
         noted=given.get("noted"),
         note=_search(given.get("note")),
@@ -132,17 +129,6 @@ def _wanted(value: str | None, what: str) -> Wanted | None:
         if choice == value.lower():
             return choice
     raise WorkbenchError(f"{value!r} is not a {what} to filter by. Choose from: {', '.join(choices)}.")
-
-
-def _day(value: str | date | None) -> date | None:
-    if not value:
-        return None
-    if isinstance(value, date):
-        return date(value.year, value.month, value.day)  # it may be a datetime
-    try:
-        return date.fromisoformat(value)
-    except ValueError:
-        raise WorkbenchError(f"{value!r} is not a day. Write it as 2026-12-31.") from None
 
 
 def _search(text: str | None) -> str | None:

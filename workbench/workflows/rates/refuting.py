@@ -15,6 +15,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
+from workbench.store.rates.pools import Pool
 from workbench.workflows.judges.staleness import current_validation
 
 
@@ -90,7 +91,7 @@ class _AuditCheck:
                 return None
         if not contradicts(audit, validation.test, passed, unknown):
             return False
-        profile = samples.profile(self.db, version, self.batch, tally)  # costly, so not sooner
+        profile = samples.profile(self.db, version, Pool((self.batch,)), tally)  # costly, so not sooner
         passed = passed._replace(design_effect=profile.passed.design_effect)
         if contradicts(audit, validation.test, passed, unknown, self.confidence):
             return True

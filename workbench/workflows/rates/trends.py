@@ -1,22 +1,20 @@
 """Pass rates over batches, and across failure modes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from workbench.calibration.pass_rate import ModeRate, PassRate
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
-from workbench.store.data import batches
-from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import outcomes
-from workbench.store.judges.judge_versions import Version
+from workbench.store.judges import judge_versions, outcomes
 from workbench.store.labelling import modes
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.judges.releasing import version_for_batch
-from workbench.workflows.judges.versions import current_version
-from workbench.workflows.rates.estimating import is_labelled_set, pass_rates_by
+from workbench.workflows.rates.evidence import RateReader, is_labelled_set
+from workbench.workflows.rates.timeline import in_time_order
 
 MOST_BATCHES = 24
 
@@ -25,9 +23,8 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRat
     """List the latest production batches, oldest first, each with the version of the judge that ran on it."""
     if last < 1:
         raise WorkbenchError("Ask for at least one batch.")
-    version = current_version(store, judge)
     with store.read() as db:
-        return list(islice(_newest_first(db, version), last))[::-1]
+        return list(islice(_batches_newest_first(db, judge), last))[::-1]
 
 
 def overview(store: Store) -> list[ModeRate]:
@@ -44,18 +41,15 @@ def overview(store: Store) -> list[ModeRate]:
     return rows
 
 
-def _newest_first(db: Db, current: Version) -> Iterator[PassRate]:
-    mode = modes.named(db, current.mode)
-    rates_by: dict[int, Callable[[Batch], PassRate]] = {}
-    for batch in reversed(batches.listed(db)):
-        version = judged_by(db, current, batch)
-        if version and not is_labelled_set(db, mode, batch):
-            if version.id not in rates_by:
-                rates_by[version.id] = pass_rates_by(db, version)
-            yield rates_by[version.id](batch)
-
-
-def judged_by(db: Db, current: Version, batch: Batch) -> Version | None:
-    """Find the version that speaks for the batch, if any has run on it."""
-    version = version_for_batch(db, current.judge, batch)
-    return version if outcomes.tally(db, version, batch).unjudged < batch.size else None
+def _batches_newest_first(db: Db, judge: str) -> Iterator[PassRate]:
+    mode = modes.named(db, judge_versions.named(db, judge).mode)
+    readers: dict[int, RateReader] = {}
+    for dated in reversed(in_time_order(db)):
+        batch = dated.batch
+        version = version_for_batch(db, judge, batch)
+        if outcomes.tally(db, version, batch).unjudged == batch.size or is_labelled_set(db, mode, batch):
+            continue
+        if version.id not in readers:
+            readers[version.id] = RateReader(db, version)
+        rate = readers[version.id].of_batch(batch)
+        yield replace(rate, day=dated.middle[:10], is_dated_by_import=dated.is_dated_by_import)

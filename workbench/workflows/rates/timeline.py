@@ -1,0 +1,43 @@
+"""Putting batches in the order of their traces' times."""
+
+from dataclasses import dataclass
+
+from workbench.store.data import batches
+from workbench.store.data.batches import Batch
+from workbench.store.db.sql import Db
+from workbench.store.rates import pools
+
+_SAMPLE = 64  # traces of each batch, however large it is
+
+
+@dataclass(frozen=True, slots=True)
+class DatedBatch:
+    batch: Batch
+    early: str  # a quarter of its traces are before this time
+    middle: str
+    late: str
+    is_dated_by_import: bool
+
+    def is_clearly_before(self, other: "DatedBatch") -> bool:
+        return self.middle < other.early or self.late < other.middle
+
+
+def in_time_order(db: Db) -> list[DatedBatch]:
+    """List the batches, oldest first. Those of about the same times keep the order of their import.
+
+    Two runs of one set of tasks can carry the same times, and no chance of the sample may swap them.
+    """
+    ordered: list[DatedBatch] = []
+    for batch in batches.listed(db):
+        dated, position = _dated(db, batch), len(ordered)
+        while position and dated.is_clearly_before(ordered[position - 1]):
+            position -= 1
+        ordered.insert(position, dated)
+    return ordered
+
+
+def _dated(db: Db, batch: Batch) -> DatedBatch:
+    known = sorted(pools.sample_of_times(db, batch, _SAMPLE))
+    times = known or [batch.time]
+    early, middle, late = (times[quarters * len(times) // 4] for quarters in (1, 2, 3))
+    return DatedBatch(batch, early, middle, late, is_dated_by_import=not known)
