@@ -28,7 +28,7 @@ def plan_audit(sizes: ArrayLike, expected_failure_rates: ArrayLike, budget: int)
     return neyman(traces, rates * (1 - rates), int(_counts([budget], "budget")[0]))
 
 
-def neyman(traces: Counts, variances: Floats, labels: int) -> list[int]:
+def neyman(traces: Counts, variances: Floats, labels: int, floor: int = FLOOR) -> list[int]:
     """Share out the draws, given the variance of one draw in each stratum."""
     room = np.minimum(traces, labels)
     stratum = np.repeat(np.arange(len(traces)), room)
@@ -40,7 +40,7 @@ def neyman(traces: Counts, variances: Floats, labels: int) -> list[int]:
         return result
 
     gain = variance(held.clip(1)) - variance(held.clip(1) + 1)
-    chosen = np.lexsort((-gain, np.minimum(held, FLOOR)))[:labels]
+    chosen = np.lexsort((-gain, np.minimum(held, floor)))[:labels]
     return [int(n) for n in np.bincount(stratum[chosen], minlength=len(traces))]
 
 

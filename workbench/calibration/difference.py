@@ -7,6 +7,7 @@ from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import METHOD, difference_draws, unclipped
 from workbench.calibration.draws import Draws, Share, confidence_at_look
 from workbench.calibration.headline import headline_draws
+from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.task_counts import TaskCounts
 from workbench.calibration.task_difference import most_change, paired_change
@@ -24,6 +25,8 @@ class Difference:
     drop_by_verdicts: Estimate | None = None  # a clear drop, which the audits are too small to see or deny
     # What a gate goes by. It allows for an audit's top-ups, and may stand where `change` has no best guess.
     bounds: Estimate | None = None
+    audit: PairedAudit | None = None  # of the difference itself
+    audited: bool = False  # the change is that audit's
 
     @property
     def paired(self) -> bool:
@@ -48,10 +51,36 @@ class Difference:
 
     def as_json(self) -> dict[str, Any]:
         names = ("change", "finding", "drop_by_verdicts", "paired", "broke", "fixed", "tasks")
-        return {name: getattr(self, name) for name in (*names, "batch", "baseline")}
+        return {name: getattr(self, name) for name in (*names, "audited", "audit", "batch", "baseline")}
 
 
-def difference(batch: PassRate, baseline: PassRate, tasks: TaskCounts | None = None) -> Difference:
+def difference(
+    batch: PassRate, baseline: PassRate, tasks: TaskCounts | None = None, audit: PairedAudit | None = None
+) -> Difference:
+    """An audit of the difference outranks the two rates once it is labelled, or once it shows a drop."""
+    if audit and (audit.quoted.is_conclusive or audit.change.high < 0):
+        return _by_audit(batch, baseline, tasks, audit)
+    return replace(_by_rates(batch, baseline, tasks), audit=audit)
+
+
+def _by_audit(
+    batch: PassRate, baseline: PassRate, tasks: TaskCounts | None, audit: PairedAudit
+) -> Difference:
+    change, unknown = audit.quoted.change, audit.quoted.unknown_share
+    result = Difference(batch, baseline, change, tasks, bounds=change, audit=audit, audited=True)
+    if change.high < 0:
+        return result
+    reason = (
+        f"{_anywhere(change)}, since some tasks are in one batch only or have no label to speak for them."
+    )
+    if unknown and audit.quoted.known_part.high < 0:
+        return replace(result, change=Undefined(f"{reason} The other tasks got worse."), bounds=None)
+    if dominates(2 * unknown, change.width):  # each could have gone either way
+        result = replace(result, change=Undefined(reason))
+    return _with_drop_by_verdicts(result, change, shared_test(batch, baseline))
+
+
+def _by_rates(batch: PassRate, baseline: PassRate, tasks: TaskCounts | None) -> Difference:
     """Two rates corrected with one validation share its error. Any others are taken as independent."""
     for side in (batch, baseline):
         if isinstance(side.pass_rate, Undefined):
@@ -131,12 +160,16 @@ def _by_headlines(
         return Difference(batch, baseline, undecided, tasks)
     top_ups = sum(side.audit.quoted.look - 1 for side in (batch, baseline) if side.audit)
     result = Difference(batch, baseline, change, tasks, bounds=at(confidence_at_look(1 + top_ups)))
+    return _with_drop_by_verdicts(result, change, test)
+
+
+def _with_drop_by_verdicts(result: Difference, change: Estimate, test: Confusion | None) -> Difference:
     if test is None or change.high < 0:
         return result
-    if tasks:
-        by_verdicts = paired_change(test, tasks.units, tasks.known_units)
+    if result.tasks:
+        by_verdicts = paired_change(test, result.tasks.units, result.tasks.known_units)
     else:
-        by_verdicts = unpaired_change(test, batch, baseline)
+        by_verdicts = unpaired_change(test, result.batch, result.baseline)
     if change.low <= by_verdicts.high < 0:
         return replace(result, drop_by_verdicts=by_verdicts)
     return result

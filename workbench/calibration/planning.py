@@ -5,6 +5,7 @@ widths of the intervals that the product would then give.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,6 +18,7 @@ from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import caught, confirmed, corrected_draws, outlook
 from workbench.calibration.draws import Draws, Share, smoothed
+from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.strata import Mistakes, allocate, expected_failure_rates
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Statistic
@@ -111,6 +113,14 @@ def audit_option(audit: Audit, target: float, truth: Mistakes | None = None) -> 
     most = min(audit.drawable, MOST_LABELS) - audit.drawn
     least = min(max(FEWEST_AUDIT_LABELS - audit.drawn, 0), most)
     return _option(Lever.AUDIT_LABELS, lambda more: audit_width(audit, more, truth), target, least, most, 1)
+
+
+def labels_for_change(audit: PairedAudit, target: float) -> int | None:
+    """The labels in all with which an audit of a difference reaches this width, if any do."""
+    most = min(audit.drawable, MOST_LABELS)
+    budgets = range(min(max(audit.drawn, FEWEST_AUDIT_LABELS), most), most + 1, 2)
+    at = bisect_left(budgets, True, key=lambda labels: audit.forecast(labels).width <= target)
+    return budgets[at] if at < len(budgets) else None
 
 
 def correction_options(

@@ -8,7 +8,9 @@ from enum import StrEnum
 from typing import Literal
 
 from workbench.calibration.difference import Difference, shared_test, unpaired_change
-from workbench.calibration.planning import MOST_JUDGED, audit_option
+from workbench.calibration.paired_audit import PairedAudit
+from workbench.calibration.planning import MOST_JUDGED, audit_option, labels_for_change
+from workbench.calibration.task_counts import TaskCounts
 from workbench.calibration.task_difference import paired_change
 from workbench.core.estimate import Estimate
 
@@ -42,6 +44,8 @@ def needed_to_decide(difference: Difference, max_drop: float) -> Needed | None:
     batch, baseline, tasks = difference.batch, difference.baseline, difference.tasks
     if difference.bounds is None:
         return None
+    if difference.audit and difference.audited:
+        return _for_paired_audit(difference.audit.quoted, tasks, max_drop)
     test = shared_test(batch, baseline)
     if test is None or not difference.shares_calibration:
         return _audit_labels(difference, difference.bounds, max_drop)
@@ -65,6 +69,18 @@ def _least_to_decide(forecast: Callable[[int], Estimate], now: int, max_drop: fl
     sizes = range(now + 1, now + MOST_JUDGED)
     at = bisect_left(sizes, True, key=decides)
     return sizes[at] if at < len(sizes) else None
+
+
+def _for_paired_audit(audit: PairedAudit, tasks: TaskCounts | None, max_drop: float) -> Needed | None:
+    """Where even every pair's labels would not do, the width falls with the root of the number of tasks."""
+    width = 2 * max(audit.change.value + max_drop, -audit.change.value)
+    labels = labels_for_change(audit, width)
+    if labels and audit.drawn < audit.drawable:
+        return Needed(max(labels - audit.drawn, 2), "labels")
+    if tasks is None or audit.unknown_share or not width:
+        return None
+    growth = (audit.forecast(audit.drawable).width / width) ** 2
+    return Needed(max(math.ceil(tasks.tasks * (growth - 1)), 1), "tasks")
 
 
 def _audit_labels(difference: Difference, bounds: Estimate, max_drop: float) -> Needed | None:

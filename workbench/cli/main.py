@@ -29,7 +29,7 @@ COMMANDS = {
     "validate": ("judges.validation", "Open the sealed test split to measure a judge."),
     "status": ("status", "Show where each failure mode stands, and the next step."),
     "estimate": ("rates", "Estimate a batch's pass rate."),
-    "audit": ("rates", "Draw a sample of a batch for the experts to label blind."),
+    "audit": ("audits", "Draw a sample of a batch for the experts to label blind."),
     "plan": ("rates", "Find the cheapest way to a narrower interval."),
     "trend": ("rates", "Show the pass rates of the batches that a judge has run on."),
     "slices": ("rates", "Show a batch's pass rate by date, system or metadata field."),

@@ -1,4 +1,4 @@
-"""Commands: estimate, audit, plan, trend, slices, overview and report."""
+"""Commands: estimate, plan, trend, slices, overview and report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,11 +7,10 @@ import typer
 
 from workbench.cli.command import Output, Store, command, in_sections
 from workbench.cli.options import option
-from workbench.reports import document
 from workbench.reports import pass_rate as pass_rate_words
 from workbench.reports import planning as planning_words
 from workbench.reports import trends as trend_words
-from workbench.workflows.rates import auditing, estimating, planning, reporting, slicing, trends
+from workbench.workflows.rates import estimating, planning, reporting, slicing, trends
 
 app = typer.Typer()
 BatchOption = Annotated[str, option("NAME", "The batch of traces.")]
@@ -28,38 +27,6 @@ def estimate(
     """Estimate a batch's pass rate. It is observed, corrected and, once there is an audit, audited."""
     result = estimating.estimate(store, judge, batch, version=version)
     return in_sections(result, pass_rate_words.pass_rate_sections(result))
-
-
-@command(app, "audit")
-def audit(
-    store: Store,
-    judge: str,
-    batch: BatchOption,
-    labels: Annotated[
-        int | None, typer.Option("--labels", "--budget", help="Labels in all. A larger number tops up.")
-    ] = None,
-    width: Annotated[float | None, typer.Option(help=WIDTH_HELP)] = None,
-    seed: Annotated[int | None, typer.Option(help="Decides the draws. Default: 0.")] = None,
-    finer_strata: Annotated[
-        bool, typer.Option(help="Use the judge's probabilities, or a second judge.")
-    ] = True,
-    out: Annotated[
-        Path | None, typer.Option(help="Write the draws that need a label, with no verdicts, to this file.")
-    ] = None,
-) -> Output:
-    """Draw a sample of a batch for the experts to label blind. Repeat to top it up or see where it stands."""
-    drawn = auditing.audit(
-        store, judge, batch, labels=labels, width=width, seed=seed, finer_strata=finer_strata, out=out
-    )
-    sections = pass_rate_words.pass_rate_sections(drawn.result)[:-1]
-    if len(drawn.unlabelled_ids) > drawn.result.planned_audit.tied:
-        way = "get them as a file with --out"
-        if out:
-            way = f"fill in {out} and import it with --mode and --label label"
-        sections.append(
-            document.Section("Next", [document.Paragraph(f"Label the draws on the Label page, or {way}.")])
-        )
-    return in_sections(drawn, sections)
 
 
 @command(app, "plan")

@@ -5,6 +5,8 @@ from workbench.core.estimate import Estimate
 from workbench.core.plain import counted
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Table
 
+SEALED_DRAWS = Paragraph("Some draws are in the test split, so the counts by group are not shown.")
+
 
 def audit_progress(audit: Audit) -> str:
     drawn = counted(audit.drawn, "drawn trace")
@@ -93,7 +95,7 @@ def audit_blocks(audit: Audit) -> list[Block]:
             )
         )
     if audit.sealed:
-        return [*blocks, Paragraph("Some draws are in the test split, so the counts by group are not shown.")]
+        return [*blocks, SEALED_DRAWS]
     rows = [
         (
             counts.stratum.capitalize(),

@@ -27,11 +27,12 @@ def difference_sentence(difference: Difference) -> str:
             f"By the judge's verdicts, {batch} is worse than {baseline}: a change of "
             f"{signed_points(difference.drop_by_verdicts)}. The change by audit, "
             f"{signed_points(difference.change)}, is too rough to confirm or deny that. "
-            "Larger audits of both batches would tell."
+            f"{'Topping it up' if difference.audited else 'Larger audits of both batches'} would tell."
         )
     relations = {"better": "is better than", "worse": "is worse than"}
     relation = relations.get(difference.finding or "", "is not clearly different from")
-    return f"{batch} {relation} {baseline}: the pass rate changed by {signed_points(difference.change)}."
+    changed = "by the audit, the pass rate changed" if difference.audited else "the pass rate changed"
+    return f"{batch} {relation} {baseline}: {changed} by {signed_points(difference.change)}."
 
 
 def tasks_sentence(tasks: TaskCounts) -> str:
@@ -45,10 +46,16 @@ def tasks_sentence(tasks: TaskCounts) -> str:
 def difference_section(difference: Difference) -> Section:
     title = f"Pass rate of {difference.batch.batch} against {difference.baseline.batch}"
     tasks = task_blocks(difference)
+    if difference.audit and not difference.audited:
+        tasks.insert(
+            0, Paragraph("An audit of this difference will count once the experts have labelled it.")
+        )
     if isinstance(difference.change, Undefined):
         return Section(title, [Caution(difference.change.reason), *tasks])
     sides = (difference.baseline, difference.batch)
-    chart = Intervals.of([(f"{side.batch} ({side.headline})", side.pass_rate) for side in sides])
+    chart = Intervals.of(
+        [(f"{side.batch} ({side.headline})", side.pass_rate) for side in sides if side.headline]
+    )
     note = Paragraph(_basis(difference))
     return Section(title, [Headline(difference_sentence(difference)), chart, note, *tasks])
 
@@ -97,6 +104,11 @@ def _task_notes(difference: Difference, tasks: TaskCounts) -> Iterator[str]:
 
 
 def _basis(difference: Difference) -> str:
+    if difference.audited:
+        return (
+            "The change comes from the experts' labels on both answers of a random sample of the tasks whose "
+            "answer changed. It assumes nothing about the judge, so it can differ from the two rates."
+        )
     if not difference.shares_calibration:
         return "The two rates rest on different evidence, so the difference carries the error of both."
     if difference.paired:

@@ -78,6 +78,8 @@ def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
             "traces": "starting with the smaller batch",
             "labels": "in audits of the two batches",
         }
+        if difference.audited:
+            where = {"tasks": "run in both batches and audited", "labels": "in the audit of the difference"}
         more = counted(needed.more, f"more {needed.of.removesuffix('s')}")
         ways.append(f"About {more}, {where[needed.of]}, would settle it if they are like those so far.")
     if tasks and tasks.matching.unmatched:

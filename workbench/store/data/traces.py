@@ -105,6 +105,14 @@ def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
     return {trace.id: trace for trace in stored}
 
 
+def ids_of(db: Db, keys: Iterable[int]) -> dict[int, str]:
+    """Unknown keys are left out."""
+    query = select(traces.c.key, traces.c.id)
+    return {
+        key: id_ for chunk in chunks(keys) for key, id_ in db.execute(query.where(traces.c.key.in_(chunk)))
+    }
+
+
 def by_content(db: Db, wanted: Iterable[Trace]) -> dict[str, list[Trace]]:
     """Fetch the traces that say the same as any of these, by content hash. This reads every trace's hash."""
     hashes, by_hash = {trace.content_hash for trace in wanted}, defaultdict(list)

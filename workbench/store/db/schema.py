@@ -10,7 +10,7 @@ from workbench.store.judges import judge_versions, outcomes, releases, seal, val
 from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
-from workbench.store.rates import all_mode_audits, audits
+from workbench.store.rates import all_mode_audits, audits, paired_audits
 from workbench.store.runs import jobs, readers, replies
 
 # Importing a module registers its tables. A test holds this list against the tables that the migrations make.
@@ -30,6 +30,7 @@ TABLE_MODULES = (
     pair_labels,
     pair_seal,
     pair_splits,
+    paired_audits,
     parts,
     probes,
     readers,

@@ -13,7 +13,7 @@ from workbench.store.labelling.labels import labels, requests
 from workbench.store.labelling.splits import splits
 from workbench.store.notes import confirming
 from workbench.store.notes.groups import groups
-from workbench.store.rates import audits
+from workbench.store.rates import audits, paired_audits
 
 _ANYONE = ""  # no labeller has this name, so no skip hides a trace
 
@@ -53,6 +53,8 @@ def of(db: Db, mode: Mode) -> Dependants:
     votes = (labels.c.mode_id == mode.id, labels.c.choice.in_([Choice.PASS, Choice.FAIL]))
     placed = select(splits.c.trace_key).where(splits.c.mode_id == mode.id, splits.c.part.is_not(None))
     versions = [version.id for version in judge_versions.every_version(db) if version.mode == mode.name]
+    audited = [batch.name for batch, _ in audits.of_mode(db, mode)]
+    audited += [f"{batch} against {baseline}" for batch, baseline in paired_audits.names(db, mode)]
     return Dependants(
         mode.name,
         labelled=queues.length(db, select(labels.c.trace_key).where(*votes).distinct()),
@@ -61,7 +63,7 @@ def of(db: Db, mode: Mode) -> Dependants:
         test_openings=len(seal.log(db, mode)),
         judges=[version.judge for version in judge_versions.listed(db, mode)],
         validations=queues.length(db, select(validations.c.id).where(validations.c.version_id.in_(versions))),
-        audits=[batch.name for batch, _ in audits.of_mode(db, mode)],
+        audits=audited,
         note_groups=list(
             db.scalars(select(groups.c.name).where(groups.c.mode_id == mode.id).order_by(groups.c.id))
         ),

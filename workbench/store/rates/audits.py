@@ -27,6 +27,7 @@ from sqlalchemy import (
 from workbench.calibration.audit_state import Audit, StratumCounts
 from workbench.calibration.looks import error_in_rounds, error_outside_rounds
 from workbench.calibration.strata import Mistakes, Stratum
+from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode
 from workbench.core.traces import Trace
@@ -77,6 +78,10 @@ class Design:
     limit: float | None = None  # see `Audit.limit`
     first_round: int = 1  # the first look that was drawn with a limit
 
+    def check_seed(self, seed: int | None) -> None:
+        if seed not in (None, self.seed):
+            raise WorkbenchError(f"This audit keeps its seed, {self.seed}. Leave the seed out.")
+
 
 class Look(TypedDict):
     """An audit as it was before a top-up, by stratum."""
@@ -94,13 +99,13 @@ class DrawState(NamedTuple):
 
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
     stored = db.scalar(select(audits.c.design).where(*_of(mode, batch)))
-    return stored and _as_design(stored)
+    return stored and as_design(stored)
 
 
 def of_mode(db: Db, mode: Mode) -> list[tuple[Batch, Design]]:
     """List the audited batches, in the order in which their audits began."""
     query = select(batches, audits.c.design).join_from(audits, batches).where(audits.c.mode_id == mode.id)
-    return [(Batch(*batch), _as_design(design)) for *batch, design in db.execute(query.order_by(audits.c.id))]
+    return [(Batch(*batch), as_design(design)) for *batch, design in db.execute(query.order_by(audits.c.id))]
 
 
 def in_rounds_labelled_after(db: Db, log_end: int) -> list[tuple[str, Batch]]:
@@ -111,14 +116,14 @@ def in_rounds_labelled_after(db: Db, log_end: int) -> list[tuple[str, Batch]]:
     return [
         (mode, Batch(*batch))
         for mode, design, *batch in db.execute(query.where(labelled))
-        if _as_design(design).limit is not None
+        if as_design(design).limit is not None
     ]
 
 
 def set_limit(db: Db, mode: Mode, batch: Batch, limit: float) -> None:
     """Give the audit a limit, or another one. The looks so far keep the error that they spent."""
     row = db.execute(select(audits).where(*_of(mode, batch))).one()
-    design = _as_design(row.design)
+    design = as_design(row.design)
     if design.limit is None:
         design = replace(design, first_round=len(row.earlier_looks) + 2)
     db.execute(
@@ -199,7 +204,7 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     row = db.execute(select(audits).where(*_of(mode, batch))).first()
     if row is None:
         return None
-    design, looks = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)]
+    design, looks = as_design(row.design), [*row.earlier_looks, _present_look(db, row)]
     state = states_of(db, mode, {key for look in looks for keys in look["keys"].values() for key in keys})
     audit, errors = None, _errors(design, looks)
     for number, look in enumerate(looks, 1):
@@ -233,7 +238,7 @@ def by_slice(
     Test traces are a stratum with no draws, since their labels stay sealed.
     """
     row = db.execute(select(audits).where(*_of(mode, batch))).one()
-    design, keys = _as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
+    design, keys = as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
     stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
     state, drawn = states_of(db, mode, stratum_of), defaultdict(list)
     for chunk in chunks(stratum_of):
@@ -264,7 +269,7 @@ def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
     return dict(db.execute(query).all())
 
 
-def _as_design(stored: Mapping[str, Any]) -> Design:
+def as_design(stored: Mapping[str, Any]) -> Design:
     return Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
 
 

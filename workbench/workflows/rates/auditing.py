@@ -13,6 +13,7 @@ from workbench.calibration.observed import SAMPLE
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS, audit_option, checked_width
 from workbench.calibration.strata import allocate, doubt_cutoffs
+from workbench.core.blind_ids import blind_id
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
@@ -30,8 +31,9 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import audits, samples
 from workbench.store.rates.audits import Design
-from workbench.workflows.judges.versions import current_version
+from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.audit_rounds import draw_rounds, store_draws
+from workbench.workflows.rates.auditing_differences import DrawnPairs, audit_difference
 from workbench.workflows.rates.estimating import pass_rate_of
 
 FEWEST_FOR_FINER_STRATA = 60  # labels; fewer are spread too thin over four strata
@@ -64,21 +66,27 @@ def audit(
     labels: int | None = None,
     width: float | None = None,
     decide: float | None = None,
+    baseline: str | None = None,
     seed: int | None = None,
     finer_strata: bool = True,
     out: File | None = None,
-) -> DrawnAudit:
+) -> DrawnAudit | DrawnPairs:
     """Draw a stratified sample of the batch, and put it in the experts' blind queue.
 
     Give the number of `labels` in all, or the `width` that the interval should have. Asking for more than
     the batch's audit has tops it up. Or give a pass rate to `decide`: the audit then asks for labels in
     rounds, until the rate is clearly above or below it. With none of these, this shows the audit as it
     stands. `out` names a file for the draws that need a label, to fill in and import.
+
+    With a `baseline` that ran the same tasks, it audits the difference instead: it draws tasks whose answer
+    changed, and both answers of each get a label.
     """
     if labels is not None and width is not None:
         raise WorkbenchError("Give a number of labels or a target width, not both.")
     if decide is not None and (labels is not None or width is not None):
         raise WorkbenchError("An audit until decided sizes its own rounds. Give no labels or width with it.")
+    if decide is not None and baseline is not None:
+        raise WorkbenchError("A limit is for one batch's pass rate. With a baseline, give labels or a width.")
     if decide is not None and not 0 < decide < 1:
         raise WorkbenchError(f"A limit lies between 0% and 100%, and 0.85 is 85%. Got {decide}.")
     if labels is not None and labels not in range(FEWEST_AUDIT_LABELS, MOST_LABELS + 1):
@@ -86,8 +94,12 @@ def audit(
     if out is not None:
         store.user.require_owner("name a file on the server")
         check_writable(Path(out))
-    version = current_version(store, judge)
-    if decide is None:
+    with store.read() as db:
+        version = version_for_batch(db, judge, batches.named(db, batch))
+    drawn: DrawnAudit | DrawnPairs
+    if baseline is not None:
+        drawn = audit_difference(store, version, batch, baseline, labels, width, seed)
+    elif decide is None:
         drawn = _draw(store, version, batch, labels, width, seed, finer_strata=finer_strata)
     else:
         drawn = _draw_until_decided(store, version, batch, decide, seed, finer_strata=finer_strata)
@@ -96,15 +108,21 @@ def audit(
     return drawn
 
 
-def audit_sheet_bytes(store: Store, judge: str, batch: str, suffix: str) -> bytes:
+def audit_sheet_bytes(
+    store: Store, judge: str, batch: str, suffix: str, baseline: str | None = None
+) -> bytes:
     """Return the file that `audit` writes to `out`, for a download."""
-    return written(suffix, partial(_write_sheet, store, audit(store, judge, batch)))[0]
+    return written(suffix, partial(_write_sheet, store, audit(store, judge, batch, baseline=baseline)))[0]
 
 
-def _write_sheet(store: Store, drawn: DrawnAudit, out: Path) -> None:
+def _write_sheet(store: Store, drawn: DrawnAudit | DrawnPairs, out: Path) -> None:
+    rate = drawn.result.batch if isinstance(drawn, DrawnPairs) else drawn.result
     with store.read() as db:
-        mode, by_id = modes.named(db, drawn.result.mode), traces.by_id(db, drawn.unlabelled_ids)
-    write_sheet(out, mode, (by_id[id_] for id_ in drawn.unlabelled_ids), Queue.AUDIT)
+        mode, by_id = modes.named(db, rate.mode), traces.by_id(db, drawn.unlabelled_ids)
+    rows = [by_id[id_] for id_ in drawn.unlabelled_ids]
+    if isinstance(drawn, DrawnPairs):
+        rows = [trace._replace(id=blind_id(trace.id)) for trace in rows]
+    write_sheet(out, mode, rows, Queue.AUDIT)
 
 
 def _draw(
@@ -120,7 +138,8 @@ def _draw(
     with store.read() as db:
         mode, batch = modes.named(db, version.mode), batches.named(db, batch_name)
         result, design = pass_rate_of(db, version, batch), audits.design_of(db, mode, batch)
-        check_seed(design, seed)
+        if design:
+            design.check_seed(seed)
         so_far = result.planned_audit
         if design is None:
             if labels is None and width is None:
@@ -148,7 +167,8 @@ def _draw_until_decided(
     with store.read() as db:
         mode, batch = modes.named(db, version.mode), batches.named(db, batch_name)
         design, drawn = audits.design_of(db, mode, batch), None
-        check_seed(design, seed)
+        if design:
+            design.check_seed(seed)
         if design is None:
             result = pass_rate_of(db, version, batch)
             design = replace(
@@ -166,11 +186,6 @@ def _draw_until_decided(
     if now.decision and now.result.planned_audit.waiting == now.result.planned_audit.tied:
         return replace(now, unlabelled_ids=[])  # the skips and ties need no label any more
     return now
-
-
-def check_seed(design: Design | None, seed: int | None) -> None:
-    if design and seed not in (None, design.seed):
-        raise WorkbenchError(f"This audit keeps its seed, {design.seed}. Leave the seed out.")
 
 
 def _drawn(db: Db, mode: Mode, version: Version, batch: Batch) -> DrawnAudit:

@@ -7,6 +7,9 @@ from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.store.rates import paired_audits
+from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
 from workbench.workflows.rates.task_joining import join_if_paired
@@ -28,4 +31,6 @@ def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Differ
     after, before = batches.named(db, batch), batches.named(db, baseline)
     rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
     joined = join_if_paired(db, version, after, before)
-    return difference(pass_rate_of(db, version, after), rate_before, count_tasks(joined) if joined else None)
+    audit = paired_audits.current(db, modes.named(db, version.mode), Sides(after, before))
+    tasks = count_tasks(joined) if joined else None
+    return difference(pass_rate_of(db, version, after), rate_before, tasks, audit)

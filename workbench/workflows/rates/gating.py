@@ -14,6 +14,7 @@ from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Scope
 from workbench.core.paths import File
 from workbench.core.plain import TPR, counted, tnr_title, with_interval
+from workbench.reports.audit import audit_progress, decision_sentence
 from workbench.reports.gate import Check, Gate, decision_sentences, gate_summary
 from workbench.reports.markdown import as_markdown
 from workbench.store.db.database import Store
@@ -67,12 +68,14 @@ def gate(
             checks += _judge_limits(validation, mode.scope, refutation, min_tpr, min_tnr)
         else:
             checks = [Check("validation", False, validation.reason)]
-    if result and result.pass_rate != validation:  # else it fails for the reason just given
+        change = None
+        if result and baseline is not None:
+            change = difference_by(db, version, result.batch, baseline)
+    needs_rate = min_pass_rate is not None or not (change and change.audited)
+    if result and needs_rate and result.pass_rate != validation:  # else it fails for the reason just given
         checks.append(_pass_rate(result, min_pass_rate))
     decided = Gate(judge, checks)
-    if result and baseline is not None:
-        with store.read() as db:
-            change = difference_by(db, version, result.batch, baseline)
+    if change:
         decided = _with_baseline(decided, change, MAX_DROP if max_drop is None else max_drop)
     if out is not None:
         summary = gate_summary(decided, first_changes(store, decided.difference, show))
@@ -123,6 +126,11 @@ def _judge_limits(
 
 def _pass_rate(result: PassRate, limit: float | None) -> Check:
     rate, title = result.pass_rate, f"The {result.headline} pass rate of {result.batch!r}"
+    audit = result.audit
+    in_rounds = audit is not None and audit.limit is not None
+    if audit and in_rounds and limit is not None and result.headline == "corrected":
+        # The correction would be one more chance to pass, beside those that the rounds have.
+        return Check("pass_rate", False, f"{decision_sentence(audit)} {audit_progress(audit)}")
     if isinstance(rate, Undefined):
         return Check("pass_rate", False, f"By version {result.version}: {rate.reason}")
     if limit is None:
@@ -130,8 +138,10 @@ def _pass_rate(result: PassRate, limit: float | None) -> Check:
     allowance = ""
     if result.headline == "corrected" and result.tally.no_verdict:
         allowance = f" with {counted(result.tally.no_verdict, 'trace')} that had no verdict as failures"
-    elif result.headline == "audited" and result.audit and result.audit.quoted.look > 1:
-        allowance = f" after {counted(result.audit.quoted.look - 1, 'top-up')}"
+    elif result.headline == "audited" and audit and in_rounds:
+        allowance = f" after {counted(audit.quoted.drawn, 'label')}"
+    elif result.headline == "audited" and audit and audit.quoted.look > 1:
+        allowance = f" after {counted(audit.quoted.look - 1, 'top-up')}"
     return _at_least("pass_rate", title, rate, lower_bound_for_gate(result.evidence, rate), limit, allowance)
 
 

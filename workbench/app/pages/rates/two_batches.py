@@ -3,6 +3,7 @@
 import streamlit as st
 
 from workbench.app.pages.rates.changed_tasks import show_changed_tasks
+from workbench.app.pages.rates.paired_audit_panel import paired_audit_panel
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.reports.difference import difference_section
@@ -22,4 +23,5 @@ def show_two_batches(store: Store) -> None:
         baseline = pick("Baseline", others, default=-1)
     difference = compare_batches(store, judge, batch, baseline)
     show_blocks([*difference_section(difference).blocks, *ruling_section(difference).blocks])
+    paired_audit_panel(store, difference)
     show_changed_tasks(store, difference)

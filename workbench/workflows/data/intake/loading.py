@@ -19,6 +19,7 @@ from workbench.store.db.sql import Db
 from workbench.store.labelling import modes
 from workbench.workflows.data.intake.backfill import backfill
 from workbench.workflows.data.intake.batching import FileBatch
+from workbench.workflows.data.intake.blind_ids import with_own_ids
 from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.deduplication import Deduplicator
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
@@ -160,6 +161,8 @@ class Loader:
             rows = self._rereader.with_stored_ids(
                 reader, rows, label_columns.labeller_in, has_labels=label_columns.has_labels
             )
+        else:
+            rows = with_own_ids(self._db, rows)
         if not label_columns.is_our_export:
             rows = self._with_task_ids(source, rows, label_columns, may_add=may_add)
         head = source.head(rows, _LARGE_CHUNK)
