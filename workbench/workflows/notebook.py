@@ -32,6 +32,7 @@ from workbench.reports.html import as_notebook_html
 from workbench.reports.judge_report import Report, report_document
 from workbench.reports.leaderboard import leaderboard_document
 from workbench.reports.pair_check import pair_check_sections
+from workbench.reports.paired_audit import audit_section
 from workbench.reports.pass_rate import pass_rate_sections
 from workbench.reports.probes import Probes, probe_sections
 from workbench.reports.records import facts_table, flat_record, records_blocks
@@ -47,6 +48,7 @@ from workbench.workflows.labelling.splitting import SplitStatus
 from workbench.workflows.notes.grouping import NotePage
 from workbench.workflows.rates.auditing import DrawnAudit
 from workbench.workflows.rates.auditing_all_modes import DrawnForAllModes
+from workbench.workflows.rates.auditing_differences import DrawnPairs
 from workbench.workflows.runs.running_all import RunResults
 from workbench.workflows.scores.score_results import ScoreResult
 from workbench.workflows.status import Status
@@ -112,6 +114,7 @@ SECTIONS: dict[type, Callable[[Any], Sequence[Section]]] = {
     Difference: lambda difference: [difference_section(difference)],
     DrawnAudit: lambda drawn: pass_rate_sections(drawn.result),
     DrawnForAllModes: _all_modes_audit,
+    DrawnPairs: lambda drawn: [difference_section(drawn.result), audit_section(drawn.result.audit)],
     Gate: lambda gate: _whole(gate_summary(gate, ())),
     GroupShares: lambda shares: _untitled(*notes.share_blocks(shares, chart=True)),
     Imported: lambda imported: _untitled(Headline(imported.summary), *map(Paragraph, imported.notes)),
