@@ -109,8 +109,6 @@ def test_the_trend_and_the_batch_before_go_by_the_traces_times(project):
     for name, month in (("march", 3), ("january", 1), ("february", 2)):
         time = f"2001-0{month}-15T09:00:00+00:00"
         add_batch(project, name, (9, 1, 83, 7), lambda trace, _, time=time: trace._replace(time=time))
-            project, name, (9, 1, 83, 7), lambda trace, _, m=month: trace._replace(time=f"2001-0{m}-15")
-        )
     found = trend(project, JUDGE)
     assert [rate.batch for rate in found] == ["january", "february", "march", "live"]
     assert [rate.is_dated_by_import for rate in found] == [False, False, False, True]
