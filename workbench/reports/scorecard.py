@@ -20,14 +20,14 @@ from workbench.reports.document import (
     Link,
     Paragraph,
     Section,
-    Verbatim,
 )
 
 CHART_TITLE = "How often each failure happens, worst first"
+_AUDIT_WOULD_TELL = "An audit, in which experts check a sample for every failure mode, would give one figure."
 HOW_TO_READ = [
     Paragraph(
-        "A trace is one conversation with the product. A failure mode is one way in which it can go wrong, "
-        "as your team has defined it. Problems that have no failure mode are not counted here."
+        "A failure mode is one way in which a conversation, or trace, can go wrong, as your team has defined "
+        "it. Problems that have no failure mode are not counted here."
     ),
     Paragraph(
         "A judge is a model or a rule that reads every trace and flags those that seem to have one failure "
@@ -57,9 +57,9 @@ def scorecard_document(card: Scorecard, app_url: str | None = None) -> Document:
     sections.append(Section("How to read this", HOW_TO_READ))
     if card.batch is None:
         return Document("Scorecard", "No judge has run on a production batch yet.", sections)
-    subtitle = counted(card.size, "trace")
+    subtitle = f"{counted(card.size, 'trace')}, each one conversation with the product."
     if card.baseline:
-        subtitle += f", compared with {card.baseline}"
+        subtitle += f" Compared with the batch {card.baseline!r}."
     return Document(f"Scorecard of {card.batch}", subtitle, sections)
 
 
@@ -67,7 +67,7 @@ def overall_blocks(card: Scorecard) -> list[Block]:
     if not card:
         return [Paragraph("There is no failure mode yet.")]
     blocks = all_modes_blocks(card.all_modes, len(card.modes))
-    blocks.insert(1, Paragraph(" ".join(_findings(card))))
+    blocks += [Paragraph(text) for text in (_in_baseline(card), " ".join(_findings(card))) if text]
     if any(isinstance(row.latest, PassRate) and row.latest.labelled_set for row in card):
         blocks.append(
             Caution(
@@ -75,7 +75,7 @@ def overall_blocks(card: Scorecard) -> list[Block]:
                 "it on purpose, it says nothing about production."
             )
         )
-    return [block for block in blocks if block != Paragraph("")]
+    return blocks
 
 
 def all_modes_blocks(all_modes: AllModes, modes: int) -> list[Block]:
@@ -91,14 +91,14 @@ def all_modes_blocks(all_modes: AllModes, modes: int) -> list[Block]:
     if all_modes.unmeasured:
         why = (
             f"There is no rate yet for {_listed(all_modes.unmeasured)}, so the true share could be far "
-            "lower. An audit of all failure modes would tell, and needs no judge."
+            f"lower. {_AUDIT_WOULD_TELL}"
         )
         return [headline, Caution(why)]
     if modes == 1:
         return [headline]
     why = (
-        "This is a range because one trace can have several problems. If they strike the same traces, the "
-        "truth is near the top; if different ones, near the bottom. An audit of all failure modes would tell."
+        "The range is wide because the problems may pile up in the same traces or be spread over different "
+        f"ones. {_AUDIT_WOULD_TELL}"
     )
     return [headline, Paragraph(why)]
 
@@ -145,10 +145,15 @@ def flagged_filters(rate: PassRate) -> dict[str, str]:
     return {"batch": rate.batch, "judge": rate.judge, "version": str(rate.version), "verdict": "Fail"}
 
 
-def _findings(card: Scorecard) -> Iterator[str]:
+def _in_baseline(card: Scorecard) -> str:
     before = card.all_modes_in_baseline
-    if before and isinstance(before.pass_rate, Estimate):
-        yield f"In {card.baseline} it was {_how_many(before.pass_rate)}{_range_after(before.pass_rate)}."
+    if before is None or isinstance(before.pass_rate, Undefined):
+        return ""
+    share = before.pass_rate
+    return f"In {card.baseline!r}, {_how_many(share)} were free of them{_range_after(share)}."
+
+
+def _findings(card: Scorecard) -> Iterator[str]:
     rated = [row for row in card.modes if isinstance(row.pass_rate, Estimate)]
     if len(rated) > 1:
         yield f"The commonest failure measured is {rated[0].mode!r}."
@@ -156,9 +161,9 @@ def _findings(card: Scorecard) -> Iterator[str]:
     for finding in ("worse", "better"):
         modes = [mode for mode, found in compared if found == finding]
         if modes:
-            yield f"{finding.capitalize()} than in {card.baseline}: {_listed(modes)}."
+            yield f"{finding.capitalize()} than in {card.baseline!r}: {_listed(modes)}."
     if {found for _, found in compared} - {None} == {"no clear difference"}:
-        yield f"None of those that can be compared has clearly changed since {card.baseline}."
+        yield f"None of those that can be compared has clearly changed since {card.baseline!r}."
 
 
 def _finding(difference: Difference) -> str | None:
@@ -168,16 +173,16 @@ def _finding(difference: Difference) -> str | None:
 def _how_often(card: Scorecard, row: ModeRate) -> Block:
     rate = row.failure_rate
     if not row.judge:
-        return Caution("No rate yet: it has no judge. Make a judge for it.")
+        return Caution("No rate yet, because no judge looks for it. The next step is to make one.")
     if isinstance(rate, Undefined):
         return Caution(f"No rate yet. {rate.reason}")
     assert isinstance(row.latest, PassRate)
-    where = "" if row.latest.batch == card.batch else f" of the earlier batch {row.latest.batch}"
+    where = "" if row.latest.batch == card.batch else f" of the earlier batch {row.latest.batch!r}"
     return Headline(f"Happens in {_how_many(rate)}{where}{_range_after(rate)}.")
 
 
 def _change(difference: Difference) -> Block:
-    baseline, change = difference.baseline.batch, difference.drop_by_verdicts or difference.change
+    baseline, change = repr(difference.baseline.batch), difference.drop_by_verdicts or difference.change
     if isinstance(change, Undefined):
         return Paragraph(f"It cannot be compared with {baseline} yet. {change.reason}")
     least, most = sorted((abs(100 * change.low), abs(100 * change.high)))
@@ -225,7 +230,7 @@ def _way_to_flagged(row: ModeRate, app_url: str | None) -> list[Block]:
     if app_url:
         return [Link("Read the flagged traces", f"{app_url}/traces?{urlencode(flagged_filters(rate))}")]
     command = shlex.join(["workbench", "traces", "--batch", rate.batch, "--flagged-by", rate.judge])
-    return [Paragraph("Read them from the app's Scorecard page, or with:"), Verbatim(command)]
+    return [Paragraph(f"The app's Scorecard page links to them, and this command lists them: {command}")]
 
 
 def _how_many(share: Estimate) -> str:

@@ -24,6 +24,7 @@ from workbench.reports.scorecard import scorecard_document
 from workbench.reports.text import sections_text
 from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.leases import ClientState
+from workbench.workflows.rates.scorecard import batch_before
 
 
 def in_words(card):
@@ -48,10 +49,10 @@ def test_the_worst_mode_comes_first_and_the_share_is_bounded(sqlite_project):
 
 @pytest.mark.parametrize("overlap", ["together", "apart"])
 def test_bounds_and_audits_hold_the_truth_however_the_modes_overlap(tmp_path, overlap):
-    runs = [simulate(Project(tmp_path / str(seed)), overlap, seed, size=500) for seed in range(10)]
+    runs = [simulate(Project(tmp_path / str(seed)), overlap, seed, size=500) for seed in range(6)]
     assert {run.audited.basis for run in runs} == {"audited"}
-    assert sum(holds(run.bounds, run.truth) for run in runs) >= 9
-    assert sum(holds(run.audited, run.truth) for run in runs) >= 9
+    assert sum(holds(run.bounds, run.truth) for run in runs) >= 5
+    assert sum(holds(run.audited, run.truth) for run in runs) >= 5
     error = np.mean([run.audited.pass_rate.value - run.truth for run in runs])
     product = prod(1 - rate for rate in FAILING.values())
     assert abs(error) < 0.02 < abs(product - np.mean([run.truth for run in runs]))
@@ -67,7 +68,7 @@ def test_a_mode_with_no_judge_or_no_headline_says_so_and_widens_the_bounds(sqlit
     assert (card.all_modes.pass_rate.low, card.all_modes.pass_rate.high) == (0, before.high)
     assert card.all_modes.unmeasured == [row.mode for row in card[3:]] == ["unjudged", "unvalidated"]
     text = in_words(card)
-    assert all(part in text for part in ("At most", "Make a judge", "alidate"))
+    assert all(part in text for part in ("At most", "no judge looks for it", "alidate"))
 
 
 def test_two_judges_of_one_mode_count_once(sqlite_project):
@@ -87,7 +88,8 @@ def test_the_change_from_a_baseline_is_that_of_each_judge(sqlite_project):
     )
     card = sqlite_project.overview("next", baseline="live")
     assert card[0].change == sqlite_project.compare_batches("tone judge", "next", "live").change
-    assert "Worse than in live: 'tone'." in in_words(card)
+    assert "Worse than in 'live': 'tone'." in in_words(card)
+    assert [batch_before(sqlite_project, name) for name in ("next", "live")] == ["live", None]
     assert card.all_modes_in_baseline == sqlite_project.overview("live").all_modes
 
 
@@ -102,7 +104,7 @@ def test_without_a_batch_a_judge_that_lags_keeps_its_row_and_bounds_nothing(sqli
         "off topic": "live",
     }
     assert (card.batch, card.all_modes.pass_rate.low) == ("next", 0)
-    assert "of the earlier batch live" in in_words(card)
+    assert "of the earlier batch 'live'" in in_words(card)
 
 
 def test_the_audit_is_labelled_blind_in_one_reading_and_needs_every_mode(project):

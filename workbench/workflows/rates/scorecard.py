@@ -22,6 +22,8 @@ from workbench.store.rates import all_mode_audits
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.estimating import estimate
+from workbench.workflows.rates.evidence import is_labelled_set
+from workbench.workflows.rates.timeline import in_time_order
 from workbench.workflows.rates.trends import trend
 
 
@@ -62,11 +64,22 @@ def rates_on(store: Store, batch: str) -> dict[str, PassRate | None]:
     return _by_mode(mode_rates(store, batch))
 
 
+def batch_before(store: Store, batch: str) -> str | None:
+    """Name the production batch that comes before this one in time."""
+    modes = list_modes(store)
+    with store.read() as db:
+        stored = [dated.batch for dated in in_time_order(db)]
+        for earlier in reversed(stored[: stored.index(batches.named(db, batch))]):
+            if not any(is_labelled_set(db, mode, earlier) for mode in modes):
+                return earlier.name
+    return None
+
+
 def _scorecard(store: Store, batch: str | None, baseline: str | None) -> Scorecard:
     with store.read() as db:
         for name in filter(None, (batch, baseline)):
             batches.named(db, name)  # even where there is no judge to notice a wrong name
-        stored = batches.listed(db)
+        stored = [dated.batch for dated in in_time_order(db)]
     rows = mode_rates(store, batch, baseline)
     shown = {batch} | {row.latest.batch for row in rows if isinstance(row.latest, PassRate)}
     newest = next((known for known in reversed(stored) if known.name in shown), None)

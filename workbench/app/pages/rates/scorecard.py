@@ -20,23 +20,23 @@ from workbench.reports import scorecard as words
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.rates.auditing_all_modes import audit_all_modes
-from workbench.workflows.rates.scorecard import overview
+from workbench.workflows.rates.scorecard import batch_before, overview
 from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
 from workbench.workflows.status import Step, step_to_headline
 
 _USUAL_TRACES = 160
-_NO_BASELINE = "(nothing)"
 
 
 def show(store: Store) -> None:
     st.title("Scorecard")
-    st.write("What goes wrong in a batch of conversations, how often, and whether it is getting worse.")
+    st.write(
+        "What goes wrong in a batch of conversations, or traces, how often, and whether it is getting worse."
+    )
     if not list_modes(store):
         stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
     with st.container(horizontal=True):
         batch = pick_batch(store).name
-        others = {other.name: other.name for other in reversed(list_batches(store)) if other.name != batch}
-        baseline = pick("Compare with", {_NO_BASELINE: None, **others})
+        baseline = _pick_baseline(store, batch)
     with user_errors():
         _offer_run(store, batch)
     card = overview(store, batch, baseline=baseline)
@@ -56,6 +56,12 @@ def show(store: Store) -> None:
     address = urlsplit(st.context.url or "")
     app_url = f"{address.scheme}://{address.netloc}" if address.netloc else None
     report_downloads(f"scorecard {batch}", card, partial(words.scorecard_document, app_url=app_url))
+
+
+def _pick_baseline(store: Store, batch: str) -> str | None:
+    others = {other.name: other.name for other in reversed(list_batches(store)) if other.name != batch}
+    usual = {"The batch before": batch_before(store, batch), "Nothing": None}
+    return pick("Compare with", usual | others, follows=False)
 
 
 def _offer_run(store: Store, batch: str) -> None:
@@ -95,6 +101,8 @@ def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
         remember("Failure mode", first)
         remember("Queue", "Audit")
         st.switch_page(page("label"), query_params={"also": also})
+    if len(audit.lacking) > 1:
+        st.caption("Invited experts find them on the Label page, and add the other modes under Also label.")
     with st.expander("Top up the audit", expanded=bool(audit.any_mode.late)):
         _offer_draw(store, card, batch, drawn, "Top up")
 
