@@ -1,7 +1,10 @@
+from datetime import date
+
 import pytest
 
 from tests.support.pages import open_page
 from tests.support.rates import JUDGE, add_batch, add_test_split, label_draws, standard_example
+from tests.support.tuning import fill
 from workbench.workflows.rates.auditing import audit
 
 
@@ -43,3 +46,24 @@ def test_each_view_of_the_trends(project, view, expected):
     app = open_page(project, "trends")
     assert "91.5%" in words(app)
     assert expected in words(app.segmented_control[0].set_value(view).run())
+
+
+def test_batches_are_pooled_on_the_page(sqlite_project):
+    standard_example(sqlite_project)
+    add_batch(sqlite_project, "next", (9, 1, 83, 7))
+    app = open_page(sqlite_project, "pass_rate", **{"Rate of": "Several batches"})
+    assert "of these 2,100 traces" in words(app.multiselect[0].set_value(["live", "next"]).run())
+    app = open_page(sqlite_project, "pass_rate", **{"Rate of": "A range of days"})
+    assert "have no times" in app.date_input[0].set_value(date(2001, 1, 1)).run().error[0].value
+
+
+@pytest.mark.parametrize("name", ["judge", "validate"])
+def test_a_draft_is_released_from_the_page(sqlite_project, name):
+    project = fill(sqlite_project)
+    project.add_judge("j", "refunds", "rule", keywords=["sloppy"])
+    project.release_judge("j")
+    project.add_judge("j", keywords=["FAULTY"])
+    app = open_page(project, name)
+    assert "fails the gate" in words(app)
+    assert not next(button for button in app.button if button.label == "Release it").click().run().exception
+    assert [release.version for release in project.list_releases("j")] == [1, 2]

@@ -80,3 +80,15 @@ def test_each_command_in_words_and_in_json(cli, project, truth, words, expected)
     add_batch(project, "next", (140, 10, 400, 50), lambda trace, _: trace._replace(model="assistant-1"))
     assert expected in CliRunner().invoke(app, [*words.split(), "--project", project.location]).stdout
     assert cli(*words.split())
+
+
+def test_pools_weeks_and_releases(cli, project, truth):
+    add_batch(
+        project, "mon", (9, 1, 83, 7), lambda trace, _: trace._replace(time="2001-01-01T09:00:00+00:00")
+    )
+    assert cli("judge", "release", JUDGE)["validated"]
+    assert cli("judge", "history", JUDGE)["releases"][0]["author"] == "owner"
+    assert cli("estimate", JUDGE, "--batch", "live", "--batch", "mon")["size"] == 2100
+    assert cli("estimate", JUDGE, "--until", "2001-01-07")["pooled"]["batches"] == ["mon"]
+    assert cli("gate", JUDGE, "--until", "2001-01-07", "--min-pass-rate", 0.5)["passed"]
+    assert cli("trend", JUDGE, "--by", "week")["batches"][0]["day"] == "2001-01-01"

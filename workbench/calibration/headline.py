@@ -3,8 +3,8 @@
 A headline's interval covers the whole set, or else there is none, and the cheapest step to one is named.
 """
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
@@ -36,7 +36,7 @@ class NextStep(StrEnum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that is known about the pass rate of a batch, or of a slice."""
+    """All that is known about the pass rate of a batch, a slice or a pool."""
 
     tally: Tally
     passed: Share  # of the traces that have a verdict
@@ -44,6 +44,8 @@ class Evidence:
     audit: Audit | None = None
     shift: Sequence[Sign] = ()
     refutation: Refutation | None = None
+    sources: Mapping[str, "Evidence"] = field(default_factory=dict)  # of a pool: that on each of its batches
+    parts: "Parts | None" = None  # of a pool
 
     @property
     def unknown_share(self) -> float:
@@ -72,6 +74,15 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True)
+class Parts:
+    """A pool's traces, by what speaks for them."""
+
+    audit: Audit | None  # of those in audited batches
+    rest: Evidence | None
+    undated: int  # further traces, any of which may belong to the pool
+
+
+@dataclass(frozen=True, slots=True)
 class HeadlineRate:
     rate: Statistic  # Undefined says why there is none, and what to do
     basis: Literal["audited", "corrected"] | None = None
@@ -85,6 +96,8 @@ def headline(evidence: Evidence) -> HeadlineRate:
     One that was nearly all skipped says nothing. One in which only the hard draws were skipped hides just the
     failures that a judge would miss, so the correction cannot stand in for it.
     """
+    if evidence.parts:
+        return _pooled(evidence.parts)
     audit = evidence.audit
     if audit and audit.quoted.is_conclusive:
         return _audited(audit)
@@ -103,7 +116,9 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
     errors = tally.causes.get(Cause.ERROR, 0)
     of_all = f"of the {counted(tally.size, 'trace')}"
     if tally.unjudged:
-        return _none(f"The judge has not seen {tally.unjudged:,} {of_all}.", NextStep.RUN)
+        return _none(
+            f"The judge has not seen {tally.unjudged:,} {of_all}.{_unjudged(evidence)}", NextStep.RUN
+        )
     if errors > SMALL_SHARE * tally.size:
         why = f"The judge's calls failed on {errors:,} {of_all}. If they fail again, an audit can cover them."
         return _none(why, NextStep.RUN)
@@ -145,6 +160,12 @@ def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
     The interval of an audit with a limit allows for its looks already.
     """
     audit = evidence.audit and evidence.audit.quoted
+    if evidence.parts and evidence.parts.audit:
+        audit, part = evidence.parts.audit, evidence.parts.audit.pass_rate
+        if audit.look == 1 or isinstance(part, Undefined):
+            return rate.low
+        _, low, _ = audit.draws().around(part.value, max(confidence_at_look(audit.look), audit.confidence))
+        return rate.low - (part.low - low) * sum(audit.column("size")) / evidence.tally.size
     if audit and audit.is_conclusive and audit.look > 1 and audit.limit is None:
         _, low, _ = audit.draws().around(rate.value, confidence_at_look(audit.look))
         return low
@@ -164,6 +185,59 @@ def _audited(audit: Audit) -> HeadlineRate:
         return HeadlineRate(_quoted(quoted.pass_rate, quoted.unknown_share), "audited")
     reason = f"The batch has gained {counted(quoted.late, 'trace')} that its audit says nothing about yet."
     return _none(reason, NextStep.TOP_UP if audit.late else NextStep.LABEL_AUDIT)
+
+
+def _pooled(parts: Parts) -> HeadlineRate:
+    """Weigh the audited traces' rate and the others' by their numbers.
+
+    The ends of the intervals are weighed likewise. That is a little wide, and keeps every bound in either.
+    """
+    rated: list[tuple[int, Estimate]] = []
+    size = unknown = 0.0
+    if parts.rest:
+        corrected = trusted_correction(parts.rest)
+        if isinstance(corrected.rate, Undefined):
+            return corrected
+        rated.append((parts.rest.tally.size, corrected.rate))
+        size, unknown = parts.rest.tally.size, parts.rest.tally.no_verdict
+    unsampled = 0.0
+    if parts.audit:
+        audited = sum(parts.audit.column("size"))
+        size, unsampled = size + audited, parts.audit.unknown_share * audited
+        if isinstance(parts.audit.pass_rate, Estimate):
+            rated.append((audited, parts.audit.pass_rate))
+    whole = size + parts.undated
+    rate = _weighted(rated, whole) if rated else None
+    unknown_share = (unknown + unsampled + parts.undated) / whole
+    if rate and not dominates(unknown_share, rate.width):
+        return HeadlineRate(_quoted(rate, unknown_share), "corrected" if parts.rest else "audited")
+    if parts.undated > unsampled:
+        why = (
+            f"With no time, {counted(parts.undated, 'trace')} could belong with the {size:,.0f} in the "
+            "range, and could all be failures. Import them again with their times, or pool other batches."
+        )
+        return HeadlineRate(Undefined(why), why=why)
+    why = f"The audits' labels say nothing of {unsampled:,.0f} of the {size:,.0f} traces."
+    return _none(why, NextStep.TOP_UP)
+
+
+def _weighted(rated: Sequence[tuple[int, Estimate]], whole: float) -> Estimate:
+    """Traces with no rate count as failures at the low end, and as passes at the high end."""
+    known = sum(size for size, _ in rated)
+    value = sum(size * rate.value for size, rate in rated) / known
+    low = sum(size * rate.low for size, rate in rated) / whole
+    high = 1 - sum(size * (1 - rate.high) for size, rate in rated) / whole
+    rates = [rate for _, rate in rated]
+    kind = Bound if any(isinstance(rate, Bound) for rate in rates) else Estimate
+    method, note = "; ".join(rate.method for rate in rates), " ".join(rate.note for rate in rates).strip()
+    return kind(value, min(low, value), max(high, value), sum(rate.n for rate in rates), method, note)
+
+
+def _unjudged(evidence: Evidence) -> str:
+    names = [repr(name) for name, source in evidence.sources.items() if source.tally.unjudged]
+    if not names:
+        return ""
+    return f" A pool needs one version's verdicts throughout, and they are missing in {', '.join(names)}."
 
 
 def _spoilt_by_skips(audit: Audit) -> HeadlineRate:
@@ -187,6 +261,12 @@ def _objection(evidence: Evidence) -> HeadlineRate | None:
         return _none(f"{refutation.reason} {LASTING_REMEDY}", NextStep.AUDIT)
     if evidence.shift:
         return _none(" ".join(map(shift_sentence, evidence.shift)), NextStep.AUDIT)
+    for name, source in evidence.sources.items():  # so that a pool does not water a batch's evidence down
+        own = _objection(source)
+        if source.audit and source.audit.is_spoilt_by_skips and source.audit.is_mostly_labelled:
+            own = _spoilt_by_skips(source.audit)
+        if own and own.step:
+            return _none(f"In {name!r}: {own.why}", own.step)
     return None
 
 

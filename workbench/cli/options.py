@@ -43,6 +43,9 @@ Show = Annotated[
 ]
 Where = Annotated[list[str] | None, option("COL=VALUE", "Read only these rows. Repeatable.")]
 VersionNumber = Annotated[int | None, option("N", "Default: the current version.")]
+Batches = Annotated[list[str] | None, option("NAME", "The batch of traces. Repeat it to pool several.")]
+Since = Annotated[str | None, option("DAY", "The first day, such as 2026-12-01, in UTC.")]
+Until = Annotated[str | None, option("DAY", "The last day.")]
 DryRun = Annotated[bool, option(None, "Only estimate the work and its cost.", "--dry-run")]
 Comparison = Annotated[
     str | None, option("NAME", "Default: the project's only one.", "--comparison", "--name")

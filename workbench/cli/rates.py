@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import Output, Store, command, in_sections
-from workbench.cli.options import option
+from workbench.cli.options import Batches, Since, Until, option
 from workbench.reports import pass_rate as pass_rate_words
 from workbench.reports import planning as planning_words
 from workbench.reports import trends as trend_words
@@ -21,11 +21,16 @@ WIDTH_HELP = "The interval's target width, from end to end, as a fraction: 0.05 
 def estimate(
     store: Store,
     judge: str,
-    batch: BatchOption,
+    batch: Batches = None,
+    since: Since = None,
+    until: Until = None,
     version: Annotated[int | None, option("N", "Default: the version that judged the batch.")] = None,
 ) -> Output:
-    """Estimate a batch's pass rate. It is observed, corrected and, once there is an audit, audited."""
-    result = estimating.estimate(store, judge, batch, version=version)
+    """Estimate a batch's pass rate. It is observed, corrected and, once there is an audit, audited.
+
+    Several batches are pooled. With days and no batch, every production batch is.
+    """
+    result = estimating.estimate(store, judge, batch, since=since, until=until, version=version)
     return in_sections(result, pass_rate_words.pass_rate_sections(result))
 
 
@@ -44,10 +49,13 @@ def plan(
 
 @command(app, "trend")
 def trend(
-    store: Store, judge: str, last: Annotated[int, typer.Option(help="How many batches to show.")] = 24
+    store: Store,
+    judge: str,
+    last: Annotated[int, typer.Option(help="How many points to show.")] = 24,
+    by: Annotated[str, option("batch|week", "What each point stands for.")] = "batch",
 ) -> Output:
     """Show the pass rates of the batches that a judge has run on."""
-    result = trends.trend(store, judge, last=last)
+    result = trends.trend(store, judge, last=last, by=by)
     return in_sections({"batches": result}, [trend_words.trend_section(result)])
 
 
@@ -75,11 +83,15 @@ def report(
     store: Store,
     judge: str,
     out: Annotated[Path, option("FILE", "Ends in .html, .md or .json.")],
-    batch: Annotated[str | None, option("NAME", "Include its pass rate.")] = None,
+    batch: Batches = None,
+    since: Since = None,
+    until: Until = None,
     baseline: Annotated[str | None, option("NAME", "A batch to compare with.")] = None,
     by: Annotated[list[str] | None, option("FIELD", "Slice by it. Repeatable.")] = None,
     width: Annotated[float | None, typer.Option(help="Plan for an interval this wide, such as 0.05.")] = None,
 ) -> Output:
     """Write the report on a judge."""
-    result = reporting.report(store, judge, batch, out=out, baseline=baseline, by=by, width=width)
+    result = reporting.report(
+        store, judge, batch, since=since, until=until, out=out, baseline=baseline, by=by, width=width
+    )
     return Output({"out": out, **result.as_json()}, f"Wrote {out}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import Output, Store, command, in_sections
-from workbench.cli.options import option
+from workbench.cli.options import Batches, Since, Until, option
 from workbench.reports import changed_tasks as task_words
 from workbench.reports import difference as difference_words
 from workbench.reports import gate as gate_words
@@ -43,7 +43,9 @@ def difference(
 def gate(
     store: Store,
     judge: str,
-    batch: Annotated[str | None, option("NAME", "The batch to check.")] = None,
+    batch: Batches = None,
+    since: Since = None,
+    until: Until = None,
     baseline: Annotated[
         str | None, option("NAME", "Fail if the batch is worse than this one, or may be much worse.")
     ] = None,
@@ -65,7 +67,16 @@ def gate(
     """
     limits = {"min_tpr": min_tpr, "min_tnr": min_tnr, "min_pass_rate": min_pass_rate}
     result = gating.gate(
-        store, judge, batch=batch, baseline=baseline, max_drop=max_drop, out=out, show=show, **limits
+        store,
+        judge,
+        batch=batch or None,
+        since=since,
+        until=until,
+        baseline=baseline,
+        max_drop=max_drop,
+        out=out,
+        show=show,
+        **limits,
     )
     lines = [f"{'ok  ' if check.passed else 'FAIL'}  {check.reason}" for check in result.checks]
     lines.append("The gate passed." if result.passed else "The gate failed.")

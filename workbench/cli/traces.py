@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import Output, Store, command, progress_bar
-from workbench.cli.options import VersionNumber, conditions, option
+from workbench.cli.options import Since, Until, VersionNumber, conditions, option
 from workbench.reports import traces as words
 from workbench.workflows.data import browsing, indexing
 
@@ -28,8 +28,8 @@ def traces(
     mode: Annotated[str | None, option("NAME", "Show this failure mode's labels.")] = None,
     label: Annotated[str | None, option("V", "Only where the label is pass, fail or none.")] = None,
     system: Annotated[str | None, option("NAME", "Only this system's answers.")] = None,
-    since: Annotated[str | None, option("DAY", "The first day, such as 2026-12-01, in UTC.")] = None,
-    until: Annotated[str | None, option("DAY", "The last day.")] = None,
+    since: Since = None,
+    until: Until = None,
     where: Annotated[list[str] | None, option("FIELD=VALUE", "Only this metadata. Repeatable.")] = None,
     noted: Annotated[bool | None, typer.Option("--noted/--not-noted", help="With or without a note.")] = None,
     note: Annotated[str | None, option("TEXT", "Only where a note, or its group's name, says this.")] = None,

@@ -1,15 +1,16 @@
 """A batch's pass rate in words. The page, the terminal and the report all show these blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from workbench.calibration.headline import shift_sentence
-from workbench.calibration.pass_rate import PassRate, observed_over_whole
+from workbench.calibration.pass_rate import PassRate, Pooled, observed_over_whole
 from workbench.calibration.validation import Validation
 from workbench.core.estimate import Bound, Estimate, Undefined
 from workbench.core.plain import TPR, causes_in_words, counted, tnr_title, with_interval
 from workbench.reports.audit import audit_blocks, audit_progress
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Section
 
+_MOST_NAMED = 7
 ROUGH = 0.1  # an interval wider than this makes its middle a poor figure to quote alone
 
 
@@ -32,6 +33,13 @@ def summary_blocks(result: PassRate) -> list[Block]:
 def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
     """Give the figure to quote, and what must be read with it."""
     yield _headline(result)
+    if result.released_version not in (None, result.version):
+        yield Caution(
+            f"These figures are from version {result.version} of the judge. Gates go by the released "
+            f"version {result.released_version}."
+        )
+    if result.pooled:
+        yield from _about_the_pool(result.pooled)
     if result.labelled_set:
         yield Caution(
             "This is the labelled set that the judge is measured on. If failures were added to it on "
@@ -50,7 +58,7 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
         )
     rate = result.pass_rate
     if isinstance(rate, Estimate) and rate.width > ROUGH and not result.labelled_set:
-        remedy = "An audit of the batch"
+        remedy = "More audit labels on its batches" if result.pooled else "An audit of the batch"
         if result.audit:
             remedy = "Topping up the audit" if result.audit.finished else "Finishing the audit"
         yield Paragraph(
@@ -81,7 +89,7 @@ def assumption_blocks(result: PassRate) -> list[Block]:
                 f"The test split has scored {test.versions_scored} judge versions, and the best of several "
                 "is partly lucky. The interval is wider for that."
             )
-    if result.audit:
+    if result.audit or (result.pooled and result.pooled.audited):
         texts.append(
             "Audited comes from labels on a random sample of this batch, with each group weighted by its "
             "size. It assumes that those labels are right, and nothing about the judge."
@@ -107,12 +115,37 @@ def _headline(result: PassRate) -> Headline | Caution:
     )
 
 
+def _about_the_pool(pooled: Pooled) -> Iterator[Paragraph | Caution]:
+    sentences = [f"It pools the traces of {_listed(pooled.batches)}, each counted once."]
+    if pooled.audited:
+        sentences.append(f"Audits speak for those of {_listed(pooled.audited)}.")
+    if pooled.undated:
+        sentences.append(
+            f"With no time, {counted(pooled.undated, 'more trace')} could lie in these days. They count as "
+            "failures at the low end of the range, and as passes at the high end."
+        )
+    if pooled.undated_batches_left_out:
+        left_out = _listed(pooled.undated_batches_left_out)
+        sentences.append(f"Left out, with no times and imported on other days: {left_out}.")
+    yield Paragraph(" ".join(sentences))
+    if pooled.contradicted:
+        yield Caution(f"In {_listed(pooled.contradicted)}, the audit disagrees with the correction.")
+
+
+def _listed(batches: Sequence[str]) -> str:
+    named = ", ".join(map(repr, batches[:_MOST_NAMED]))
+    if len(batches) > _MOST_NAMED:
+        return f"{named} and {len(batches) - _MOST_NAMED:,} more"
+    return named
+
+
 def _explanations(result: PassRate) -> Iterator[Block]:
     tally = result.tally
     if result.passed.n:
+        whole = "these" if result.pooled else "the batch's"
         yield Paragraph(
             f"Version {result.version} of {result.judge!r} passed {tally.passed:,} and flagged "
-            f"{tally.flagged:,} of the batch's {counted(result.size, 'trace')}."
+            f"{tally.flagged:,} of {whole} {counted(result.size, 'trace')}."
         )
     if result.headline == "corrected":
         yield from _about_the_correction(result)

@@ -25,7 +25,7 @@ from workbench.workflows.labelling.queues import LabellingProgress, labelling_pr
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
 from workbench.workflows.notes.grouping import list_notes
 from workbench.workflows.notes.shares import note_shares
-from workbench.workflows.rates.estimating import is_labelled_set
+from workbench.workflows.rates.evidence import is_labelled_set
 from workbench.workflows.rates.trends import trend
 
 

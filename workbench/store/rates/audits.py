@@ -33,6 +33,7 @@ from workbench.core.labels import Mode
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import Batch, batches, members
+from workbench.store.data.trace_details import day_of_trace
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.outcomes import outcome_on, outcomes
@@ -40,6 +41,7 @@ from workbench.store.labelling.labels import blind_finals, finals, labels
 from workbench.store.labelling.modes import modes
 from workbench.store.labelling.queues import is_passed_over
 from workbench.store.labelling.splits import outside_test
+from workbench.store.rates.pools import in_any
 
 audits = Table(
     "audits",
@@ -237,15 +239,10 @@ def by_slice(
 
     Test traces are a stratum with no draws, since their labels stay sealed.
     """
-    row = db.execute(select(audits).where(*_of(mode, batch))).one()
-    design, keys = as_design(row.design), [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
-    stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
-    state, drawn = states_of(db, mode, stratum_of), defaultdict(list)
-    for chunk in chunks(stratum_of):
-        for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
-            key = trace_key(trace.id)
-            if state[key].outside_test:
-                drawn[slice_of(trace), stratum_of[key]].append(state[key])
+    design, open_draws = _open_draws(db, mode, batch, look)
+    drawn = defaultdict(list)
+    for trace, stratum, state in open_draws:
+        drawn[slice_of(trace), stratum].append(state)
     name_of = {trace_key(trace.id): slice_of(trace) for trace in sample}
     sampled = _stratified(mode, batch, design).where(members.c.trace_key.in_(name_of))
     sizes = Counter((name_of[key], Stratum(stratum)) for key, stratum in db.execute(sampled))
@@ -254,6 +251,50 @@ def by_slice(
         in_slice = drawn[name, stratum]
         strata[name].append(stratum_counts(stratum, max(sizes[name, stratum], len(in_slice)), in_slice))
     return {name: Audit(design.guide, design.seed, design.mistakes, tuple(strata[name])) for name in strata}
+
+
+def by_day(
+    db: Db, mode: Mode, batch: Batch, look: int, without: Sequence[Batch]
+) -> list[tuple[str, StratumCounts]]:
+    """Count each day's traces and draws by stratum, as `by_slice` does, leaving out other batches' traces."""
+    design, open_draws = _open_draws(db, mode, batch, look)
+    key, drawn = members.c.trace_key, defaultdict(list)
+    kept = _stratified(mode, batch, design)
+    if without:
+        kept = kept.where(~in_any(without, key))
+    for chunk in chunks(open_draws):
+        keys = [trace_key(trace.id) for trace, _, _ in chunk]
+        kept_keys = set(db.scalars(kept.where(key.in_(keys))))
+        for trace, stratum, state in chunk:
+            if trace_key(trace.id) in kept_keys:
+                drawn[trace.time[:10], stratum].append(state)
+    dated = kept.join(traces, traces.c.key == key).add_columns(day_of_trace(db).label("day")).subquery()
+    cell = dated.c["day", "stratum"]
+    rows = db.execute(select(*cell, func.count().label("size")).group_by(*cell))
+    sizes = Counter({(row.day, Stratum(row.stratum)): row.size for row in rows})
+    return [
+        (
+            day,
+            stratum_counts(stratum, max(sizes[day, stratum], len(drawn[day, stratum])), drawn[day, stratum]),
+        )
+        for day, stratum in sorted(sizes.keys() | drawn.keys())
+    ]
+
+
+def _open_draws(
+    db: Db, mode: Mode, batch: Batch, look: int
+) -> tuple[Design, list[tuple[Trace, Stratum, DrawState]]]:
+    """Fetch one look's draws that are outside the test split."""
+    row = db.execute(select(audits).where(*_of(mode, batch))).one()
+    keys = [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
+    stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
+    state, drawn = states_of(db, mode, stratum_of), []
+    for chunk in chunks(stratum_of):
+        for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
+            key = trace_key(trace.id)
+            if state[key].outside_test:
+                drawn.append((trace, stratum_of[key], state[key]))
+    return as_design(row.design), drawn
 
 
 def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:

@@ -1,5 +1,6 @@
 """A check for continuous integration: are the judge and the batch shown to be good enough?"""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from workbench.calibration.correction import beats_chance
@@ -13,6 +14,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Scope
 from workbench.core.paths import File
+from workbench.core.period import Day
 from workbench.core.plain import TPR, counted, tnr_title, with_interval
 from workbench.reports.audit import audit_progress, decision_sentence
 from workbench.reports.gate import Check, Gate, decision_sentences, gate_summary
@@ -23,7 +25,7 @@ from workbench.workflows.judges.releasing import serving_version
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.rates.changed_tasks import SHOWN, first_changes
 from workbench.workflows.rates.differences import difference_by
-from workbench.workflows.rates.estimating import estimate
+from workbench.workflows.rates.estimating import batch_names, estimate
 from workbench.workflows.rates.refuting import refutation_of
 
 
@@ -31,7 +33,9 @@ def gate(
     store: Store,
     judge: str,
     *,
-    batch: str | None = None,
+    batch: str | Sequence[str] | None = None,
+    since: Day | None = None,
+    until: Day | None = None,
     baseline: str | None = None,
     min_tpr: float | None = None,
     min_tnr: float | None = None,
@@ -43,6 +47,7 @@ def gate(
     """Check the validation, and the lower bounds against the limits. What cannot be measured fails.
 
     It goes by the released version, or else the current one, even if another has judged the batch.
+    Several batches, or the days from `since` to `until`, are pooled as in `estimate`.
     With a `baseline` it fails if the batch is shown to be worse, and also if a drop of `max_drop` is not
     ruled out. That is 0.10, or 10 points, by default. `out` names a file for a summary in Markdown, which
     lists up to `show` of the tasks that broke, and as many that were fixed.
@@ -50,7 +55,11 @@ def gate(
     for limit in (min_tpr, min_tnr, min_pass_rate, max_drop):
         if limit is not None and not 0 <= limit <= 1:
             raise WorkbenchError(f"A limit is a fraction from 0 to 1: 0.8 is 80%. Got {limit}.")
-    if batch is None and (baseline is not None or min_pass_rate is not None):
+    names = batch_names(batch)
+    is_pooled = bool(since or until or len(names) > 1)
+    if is_pooled and baseline is not None:
+        raise WorkbenchError("A baseline is compared with one whole batch, and not with a pool.")
+    if batch is None and not is_pooled and (baseline is not None or min_pass_rate is not None):
         raise WorkbenchError("Name the batch whose pass rate is to be checked.")
     if baseline is None and max_drop is not None:
         raise WorkbenchError("Name the baseline that the drop is measured from.")
@@ -58,7 +67,9 @@ def gate(
         store.user.require_owner("write files on the server")
     with store.read() as db:
         version = serving_version(db, judge)
-    result = None if batch is None else estimate(store, judge, batch, version=version.number)
+    result = None
+    if batch is not None or is_pooled:
+        result = estimate(store, judge, names, since=since, until=until, version=version.number)
     with store.read() as db:
         validation = result.validation if result else current_validation(db, version)
         if isinstance(validation, Validation):

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from workbench.calibration.pass_rate import PassRate
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
 from workbench.core.paths import File
+from workbench.core.period import Day
 from workbench.judges.description import rules_in_words
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
-from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import now
 from workbench.store.judges.judge_versions import Version
@@ -21,7 +22,7 @@ from workbench.workflows.judges.validation import validation_of
 from workbench.workflows.labelling.agreement import agreement
 from workbench.workflows.probes.probing_judges import probes_of_version
 from workbench.workflows.rates.differences import compare_batches
-from workbench.workflows.rates.estimating import estimate
+from workbench.workflows.rates.estimating import batch_names, estimate
 from workbench.workflows.rates.planning import plan_from
 from workbench.workflows.rates.slicing import slice_fields, slices_of
 from workbench.workflows.rates.trends import overview, trend
@@ -33,8 +34,10 @@ _USUAL_WIDTH, _NARROW_ENOUGH = 0.1, 0.05
 def report(
     store: Store,
     judge: str,
-    batch: str | None = None,
+    batch: str | Sequence[str] | None = None,
     *,
+    since: Day | None = None,
+    until: Day | None = None,
     out: File | None = None,
     baseline: str | None = None,
     by: Sequence[str] | None = None,
@@ -44,20 +47,26 @@ def report(
 
     With a batch it has the pass rate and its trend, the difference from a `baseline` (by default the batch
     before), slices `by` fields (the first two), and the ways to an interval of some `width` (half today's,
-    but 5 points at least).
+    but 5 points at least). Several batches, or the days from `since` to `until`, are pooled as in `estimate`,
+    and get the pass rate and the trend by week.
     """
-    if batch is None and (baseline or by or width):
-        raise WorkbenchError("A baseline, slices or a plan need a batch to report on.")
+    names = batch_names(batch)
+    is_pooled = bool(since or until or len(names) > 1)
+    if (is_pooled or not names) and (baseline or by or width):
+        raise WorkbenchError("A baseline, slices or a plan need a batch to report on, and only one.")
     if out is not None:
         store.user.require_owner("write files on the server")
+    rate = estimate(store, judge, names, since=since, until=until) if names or is_pooled else None
     with store.read() as db:
-        version = version_for_batch(db, judge, None if batch is None else batches.named(db, batch))
+        version = version_for_batch(db, judge, None, rate.version if rate else None)
         mode = modes.named(db, version.mode)
     validation = validation_of(store, judge, version.number)
     known = (validation, agreement(store, mode.name), probes_of_version(store, version))
     result = Report(now()[:10], mode, _facts(version), *known, overview(store))
-    if batch is not None:
-        result = _with_batch(store, result, version, batch, baseline, by, width)
+    if is_pooled:
+        result = replace(result, pass_rate=rate, trend=trend(store, judge, by="week"))
+    elif rate:
+        result = _with_batch(store, result, version, rate, baseline, by, width)
     if out is not None:
         Path(out).write_text(file_text(Path(out), result, report_document), encoding="utf-8")
     return result
@@ -67,15 +76,13 @@ def _with_batch(
     store: Store,
     report: Report,
     version: Version,
-    batch: str,
+    rate: PassRate,
     baseline: str | None,
     by: Sequence[str] | None,
     width: float | None,
 ) -> Report:
-    judge = version.judge
+    judge, batch = version.judge, rate.batch
     rates = trend(store, judge)
-    in_trend = (point for point in rates if (point.batch, point.version) == (batch, version.number))
-    rate = next(in_trend, None) or estimate(store, judge, batch)
     if not rate.passed.n:
         return replace(report, pass_rate=rate, trend=rates)
     names = [point.batch for point in rates if point.headline]

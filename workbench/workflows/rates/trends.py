@@ -1,12 +1,14 @@
 """Pass rates over batches, and across failure modes."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from workbench.calibration.pass_rate import ModeRate, PassRate
-from workbench.core.errors import WorkbenchError
+from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.period import Period
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes
@@ -14,17 +16,24 @@ from workbench.store.labelling import modes
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.evidence import RateReader, is_labelled_set
+from workbench.workflows.rates.pooling import Pooler
 from workbench.workflows.rates.timeline import in_time_order
 
 MOST_BATCHES = 24
 
 
-def trend(store: Store, judge: str, *, last: int = MOST_BATCHES) -> list[PassRate]:
-    """List the latest production batches, oldest first, each with the version of the judge that ran on it."""
+def trend(store: Store, judge: str, *, last: int = MOST_BATCHES, by: str = "batch") -> list[PassRate]:
+    """List the latest production batches, oldest first, each with the version of the judge that ran on it.
+
+    With `by="week"`, each point pools the traces of one week instead.
+    """
     if last < 1:
         raise WorkbenchError("Ask for at least one batch.")
+    newest_first = {"batch": _batches_newest_first, "week": _weeks_newest_first}
+    if by not in newest_first:
+        raise NotFoundError("unit of a trend", by, newest_first)
     with store.read() as db:
-        return list(islice(_batches_newest_first(db, judge), last))[::-1]
+        return list(islice(newest_first[by](db, judge), last))[::-1]
 
 
 def overview(store: Store) -> list[ModeRate]:
@@ -53,3 +62,19 @@ def _batches_newest_first(db: Db, judge: str) -> Iterator[PassRate]:
             readers[version.id] = RateReader(db, version)
         rate = readers[version.id].of_batch(batch)
         yield replace(rate, day=dated.middle[:10], is_dated_by_import=dated.is_dated_by_import)
+
+
+def _weeks_newest_first(db: Db, judge: str) -> Iterator[PassRate]:
+    """Batches with no times are pooled by the week of their import, apart from the dated traces."""
+    pooler, in_week = Pooler(db, judge), defaultdict(list)
+    for batch in pooler.production_batches():
+        days = [day for day in pooler.days_in(batch) if day]
+        for week in {Period.week_of(day) for day in days or [batch.time[:10]]}:
+            in_week[str(week.since), not days].append(batch)
+    for (monday, is_dated_by_import), chosen in sorted(in_week.items(), reverse=True):
+        if is_dated_by_import:
+            rate = pooler.of_batches(f"Imported in the week of {monday}", chosen, Period())
+        else:
+            rate = pooler.of_batches(f"Week of {monday}", chosen, Period.week_of(monday))
+        if rate.tally.unjudged < rate.size:
+            yield replace(rate, day=monday, is_dated_by_import=is_dated_by_import)

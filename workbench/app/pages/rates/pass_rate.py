@@ -4,8 +4,9 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.rates.audit_panel import audit_panel
+from workbench.app.pages.rates.pooled_rate import POOLS
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
+from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import step_button
@@ -20,13 +21,19 @@ from workbench.workflows.judges.versions import next_version
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.status import step_to_headline
 
+_ONE_BATCH = "One batch"
+
 
 def show(store: Store) -> None:
     st.title("Pass rate")
     st.write("How many of a batch's traces are free of the failure mode, and how sure that figure is.")
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
-        batch = pick_batch(store).name
+        what = pick("Rate of", {name: name for name in (_ONE_BATCH, *POOLS)}, follows=False)
+        batch = pick_batch(store).name if what == _ONE_BATCH else None
+    if batch is None:
+        POOLS[what](store, judge)
+        return
     state = release_state(store, judge)
     draft = _draft_if_tried(state)
     result = estimate(store, judge, batch, version=draft.number if draft else None)
@@ -67,6 +74,6 @@ def _offer_run(store: Store, state: ReleaseState, draft: Version | None, result:
     fixed = draft or state.released
     to_run = fixed or next_version(store, result.judge)
     if to_run.number != result.version:
-        st.caption(f"Version {result.version} judged this batch. A run would use version {to_run.number}.")
+        st.caption(f"Version {result.version} judged this batch. A new run uses version {to_run.number}.")
     if result.passed.n < result.size or to_run.number != result.version:
         verdict_run_panel(store, result.judge, result.batch, fixed)

@@ -45,12 +45,13 @@ def _overview(store: Store) -> None:
 def _over_time(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
-    batches = trend(store, judge)
+        by = pick("One point for", {"Each batch": "batch", "Each week": "week"})
+    batches = trend(store, judge, by=by)
     if not batches:
         stop_for("The judge has not run on a production batch yet.", "pass_rate", "Run the judge")
     show_chart(trend_chart(batches))
     show_blocks(block for block in trend_section(batches).blocks if not isinstance(block, Intervals))
-    flagged_links(judge, batches[::-1])
+    flagged_links(judge, [rate for rate in reversed(batches) if not rate.pooled])
 
 
 def _slices(store: Store) -> None:
