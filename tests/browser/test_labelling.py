@@ -109,7 +109,10 @@ def test_a_reason_keeps_the_first_letter_that_opened_its_box_and_gains_no_shortc
     screen.shown()
     reason = page.get_by_label("Reason")
     whole = {text: text for text in ("Fibs a lot", "Rambles on", "false claim", "rude tone", "final word")}
-    for keys, text in (whole | {"facts up": "acts up", "fFibs": "Fibs", "rrude tone": "rude tone"}).items():
+    whole |= {text: text for text in ("rambles on", "really long", "fake link", "relies on a guess")}
+    after_key = {"facts up": "acts up", "fFibs": "Fibs", "rrude tone": "rude tone", "Fwrong": "wrong"}
+    after_key |= {"falso rude": "also rude", "revery line": "every line"}
+    for keys, text in (whole | after_key).items():
         page.keyboard.type(keys)
         expect(reason).to_have_value(text)
         reason.clear()

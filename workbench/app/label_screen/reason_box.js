@@ -1,7 +1,15 @@
 // The box for a reason: which choice its text explains, and the first letter that a shortcut took from it.
 
-// How reasons often start. Without its first letter, none of these starts a word.
-const USUAL_START = /^(fabr|fail|fals|firs|foll|forg|foun|from|reco|refu|repe|repl|requ|resp|retu|reve|rude)/;
+// How common words start that are no words without their first letter. "Falso" would be F and "also".
+const WORD_STARTS = `
+  fabri fail fake false faul feel few fict field figu file filt firm first five fix flawe focu foll food
+  forge forgo form forw found free$ frie from$ frustr full funny furt fuzz
+  raise rambl rando rather rati real reas[os] reca rece reci recom recor redir redun reduce[ds]?$ refe refl
+  refu rega regu reiter rej relat releva reli[ea] remain remind remov repe repl repo repr reque requir resi
+  reso respo restart restr resu reta retr retu reus revea revers review rew righ risk robo round rude rule
+`;
+const STARTS_A_WORD = new RegExp(`^(${WORD_STARTS.trim().split(/\s+/).join("|")})`);
+const NO_WORD_START = /^(f[bcdfghkmnpqstvwxz]|r[bcdfgjklmnpqrstvwxz])/i;
 
 class ReasonBox {
   pending = null; // the option that waits for this reason
@@ -46,7 +54,8 @@ class ReasonBox {
     const { opener, input } = this;
     if (!opener) return;
     const goesOn = /^\p{Ll}$/u.test(key);
-    if (!input.value && (!goesOn || timeStamp - opener.timeStamp > PAUSE_MS)) {
+    const canFollow = goesOn && !NO_WORD_START.test(opener.key + key);
+    if (!input.value && (!canFollow || timeStamp - opener.timeStamp > PAUSE_MS)) {
       this.opener = null;
     } else if (/\p{Lu}/u.test(opener.key)) {
       this.restoreLetter();
@@ -58,7 +67,8 @@ class ReasonBox {
 
   isWord(word) {
     const seen = new Set(this.textOnScreen().toLowerCase().match(/\p{L}+/gu));
-    return USUAL_START.test(word) || (word.length > 3 && seen.has(word) && !seen.has(word.slice(1)));
+    const isOnScreen = word.length > 3 && seen.has(word) && !seen.has(word.slice(1));
+    return isOnScreen || STARTS_A_WORD.test(word);
   }
 
   restoreLetter() {
