@@ -67,6 +67,7 @@ CONVERSATION_SHEET = (
     "queue",
     "mode",
 )
+FOR_THE_READER = {*_RUN_CELLS, "earlier_turns", "good_answer", "sources"}  # they only show the stored trace
 _SHEETS = {Scope.ANSWER: SHEET, Scope.CONVERSATION: CONVERSATION_SHEET}
 _CELL_ROOM = CELL_SIZE // 2
 

@@ -112,7 +112,7 @@ def test_a_blind_sheet_is_labelled_offline_and_comes_back(judged, tmp_path, suff
     else:
         write_rows(sheet, list(row), [row | {"label": " FAIL ", "reason": "Za długa."}])
     result = import_file(judged, sheet, labeller="ann")
-    assert (result.added, result.labels) == (0, 1)
+    assert (result.added, result.labels, result.withheld) == (0, 1, {})
     export(judged, "labels", out := tmp_path / "a.jsonl")
     assert (column(out, "label")["007"], column(out, "reason")["007"]) == ("fail", "Za długa.")
 
@@ -129,7 +129,7 @@ def test_a_sheet_for_whole_conversations_holds_every_step_and_comes_back(project
     assert " The end." in row["continued_2"]
     write_rows(sheet, list(row), [row | {"label": "Fail", "reason": "Gave up.", "step": 2}])
     result = import_file(project, sheet, label="label", labeller="ann")
-    assert (result.added, result.labels) == (0, 1)
+    assert (result.added, result.labels, result.withheld) == (0, 1, {})
 
 
 def test_the_mode_must_be_named_once_there_are_two(judged, tmp_path):

@@ -9,6 +9,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
+from workbench.formats.exports import FOR_THE_READER
 from workbench.formats.label_columns import GivenLabel, LabelColumns
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.comparison import describes, is_the_same_exchange, left_out
@@ -89,6 +90,8 @@ class Joiner:
                 result.differing.append((number, row, given._replace(id=stored.id)))
                 if given.id or stored.metadata:  # a recurring exchange comes without its metadata
                     self.further_columns |= given.metadata.keys() - stored.metadata.keys()
+                if label_columns.is_our_export:
+                    self.further_columns -= FOR_THE_READER
                 for part in left_out(given, stored)[:1]:
                     source.note(f"What a stored trace says never changes, so it gained no {part}", number)
         return result
