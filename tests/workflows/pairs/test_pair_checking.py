@@ -53,6 +53,16 @@ def test_choices_are_written_once_and_can_be_undone(project):
     assert (upcoming[0], other.id in upcoming) == (one.id, False)
 
 
+def test_an_undo_leaves_a_later_correction_alone(project):
+    compare(project, SYSTEMS, better)
+    [pair] = pairs_to_label(project, client=ClientState("tab", 1))
+    outbox = [PairChoice("1", pair.id, "a"), PairChoice("2", pair.id, "b", replaces="1")]
+    assert not label_pairs(project, None, outbox) | label_pairs(project, None, outbox)
+    label_pairs(project, None, [PairChoice("from elsewhere", pair.id, "tie")])
+    assert list(label_pairs(project, None, [PairChoice("3", pair.id, "undo", replaces="2")])) == ["3"]
+    assert pair_split_status(project).waiting == 1
+
+
 def test_the_test_split_is_sealed_and_every_opening_is_logged(project, tmp_path):
     compare(project, SYSTEMS, likes_old)
     label_as(project, "ann", 150)

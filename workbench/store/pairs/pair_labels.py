@@ -87,6 +87,19 @@ def append(db: Db, comparison: Comparison, entries: Iterable[PairLabel]) -> int:
     return written
 
 
+def is_corrected(db: Db, uid: str, *, unless: str) -> bool:
+    """Tell whether this entry's labeller has voted on its pair since, other than with the entry `unless`."""
+    later = labels.alias("later")
+    since = select(later.c.uid, later.c.act).where(
+        labels.c.uid == uid,
+        later.c.pair_key == labels.c.pair_key,
+        later.c.labeller == labels.c.labeller,
+        later.c.id > labels.c.id,
+    )
+    act_of = dict(db.execute(since).all())
+    return VOTE in act_of.values() and unless not in act_of
+
+
 def histories(db: Db, comparison: Comparison) -> defaultdict[tuple[int, str], dict[int, PairLabel]]:
     """List the votes and undos of each (pair key, labeller) under the present criteria, by id and in order.
 

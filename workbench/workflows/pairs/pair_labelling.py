@@ -38,6 +38,7 @@ class PairChoice(NamedTuple):
     id: str
     choice: str  # "a" (left), "b", "tie", "skip" or "undo"
     reason: str = ""
+    replaces: str | None = None  # the uid of the choice that this one changes or undoes
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,8 @@ def label_pairs(store: Store, comparison: str | None, choices: Iterable[PairChoi
                 refused[chosen.uid] = (
                     f"Choose A, B or tie, with a reason of at most {MAX_REASON:,} characters."
                 )
+            elif chosen.replaces and pair_labels.is_corrected(db, chosen.replaces, unless=chosen.uid):
+                refused[chosen.uid] = "You have corrected this label since, and that stands."
             else:
                 entries.append(_as_label(key, store.user.name, chosen))
         pair_labels.append(db, compared, entries)

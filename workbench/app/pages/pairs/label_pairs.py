@@ -69,7 +69,8 @@ def show(store: Store) -> None:
 def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
     by_facts = defaultdict(list)
     for answer in answers:
-        by_facts[tuple(answer.facts)].append(PairChoice(answer.uid, answer.id, answer.choice, answer.reason))
+        choice = PairChoice(answer.uid, answer.id, answer.choice, answer.reason, answer.replaces)
+        by_facts[tuple(answer.facts)].append(choice)
     meanings = {comparison.name: digest(comparison.meaning) for comparison in list_comparisons(store)}
     refused: dict[str, str] = {}
     for (name, meaning_shown), choices in by_facts.items():
