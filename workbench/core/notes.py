@@ -22,7 +22,7 @@ class Remark(StrEnum):
     FINE = "fine"
     SKIP = "skip"
     OFFER = "offer"  # it was handed to a script; like a skip, until they say more
-    UNDO = "undo"  # takes back the reader's last remark on the trace
+    UNDO = "undo"  # says nothing itself, and only takes back the reading that it replaces
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class Reading:
     text: str = ""
     step: int | None = None
     uid: str = field(default_factory=lambda: uuid4().hex)  # an entry sent twice is written once
+    replaces: str | None = None  # the uid of the reading that this one changes or undoes
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,8 +56,8 @@ def test_a_bad_note_is_refused(ann, trace_id, text, options, message):
 def test_an_outbox_sent_twice_is_written_once_and_an_undone_note_stays_undone(ann):
     outbox = [
         Reading("t1", Remark.NOTE, FoundBy.RANDOM, "Kept."),
-        Reading("t1", Remark.NOTE, FoundBy.RANDOM, "Undone."),
-        Reading("t1", Remark.UNDO, FoundBy.RANDOM),
+        Reading("t1", Remark.NOTE, FoundBy.RANDOM, "Undone.", uid="second"),
+        Reading("t1", Remark.UNDO, FoundBy.RANDOM, replaces="second"),
         Reading("gone", Remark.FINE, FoundBy.RANDOM),
         Reading("t2", Remark.FINE, FoundBy.RANDOM),
     ]
@@ -65,6 +65,30 @@ def test_an_outbox_sent_twice_is_written_once_and_an_undone_note_stays_undone(an
         assert set(noting.save_readings(ann, sent)) <= {outbox[3].uid}
         assert texts(ann) == ["Kept."]
     assert reading_progress(ann).read == 2
+
+
+def send(reader, remark, text="", **options):
+    return noting.save_readings(reader, [Reading("t1", remark, FoundBy.RANDOM, text, **options)])
+
+
+def test_the_screen_undoes_its_own_note_and_leaves_a_later_one_and_a_correction(ann):
+    send(ann, Remark.NOTE, "First.", uid="first")
+    noting.add_note(ann, "t1", "From another tab.")
+    assert not send(ann, Remark.UNDO, replaces="first")
+    send(ann, Remark.NOTE, "Typo.", uid="typo")
+    noting.edit_note(ann, ann.list_notes().notes[-1].id, "Corrected.")
+    assert send(ann, Remark.UNDO, replaces="typo")
+    assert send(ann, Remark.FINE, replaces="typo")
+    assert texts(ann) == ["From another tab.", "Corrected."]
+
+
+def test_a_note_that_is_changed_on_the_screen_keeps_its_group_and_outlasts_a_refused_change(ann):
+    send(ann, Remark.NOTE, "Rude.", uid="first")
+    ann.group_notes("Tone", [ann.list_notes().notes[0].id])
+    assert send(ann, Remark.NOTE, "Rude.", step=9, replaces="first")
+    assert texts(ann) == ["Rude."]
+    send(ann, Remark.NOTE, "Curt.", replaces="first")
+    assert [(note.text, note.group) for note in ann.list_notes().notes] == [("Curt.", "Tone")]
 
 
 def test_readers_get_different_traces_and_a_skip_is_left_for_the_others(ann):

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from sqlalchemy import (
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     Text,
     delete,
     exists,
+    false,
     func,
     insert,
     select,
@@ -37,6 +39,7 @@ notes = Table(
     Column("text", Text, nullable=False),
     Column("step", Integer),
     Column("group_id", ForeignKey("note_groups.id", ondelete="SET NULL")),
+    Column("is_edited", Boolean, nullable=False, server_default=false()),
     Index(None, "reading_id"),
     Index(None, "trace_key"),
     Index(None, "group_id"),
@@ -95,7 +98,18 @@ def count(db: Db) -> int:
 
 
 def rewrite(db: Db, note_id: int, text: str, step: int | None) -> None:
-    db.execute(update(notes).where(notes.c.id == note_id).values(text=text, step=step))
+    db.execute(update(notes).where(notes.c.id == note_id).values(text=text, step=step, is_edited=True))
+
+
+def is_edited(db: Db, reading_uid: str) -> bool:
+    return bool(db.scalar(select(notes.c.is_edited).join(readings).where(readings.c.uid == reading_uid)))
+
+
+def keep_group(db: Db, old_uid: str, new_uid: str) -> None:
+    """Put the new reading's note into the group of the old one's."""
+    group_id = db.scalar(select(notes.c.group_id).join(readings).where(readings.c.uid == old_uid))
+    of_new = notes.c.reading_id.in_(select(readings.c.id).where(readings.c.uid == new_uid))
+    db.execute(update(notes).where(of_new).values(group_id=group_id))
 
 
 def move(db: Db, note_ids: Iterable[int], group_id: int | None) -> None:

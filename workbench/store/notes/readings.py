@@ -91,26 +91,21 @@ def count_as_random(db: Db, uids: Iterable[str]) -> None:
         db.execute(update(readings).where(readings.c.uid.in_(chunk)).values(found_by=FoundBy.RANDOM.value))
 
 
-def take_back(db: Db, reader: str, trace_id: str, found_by: FoundBy) -> int | None:
-    """Undo the reader's last remark on a trace that they found this way, and return its id."""
-    last = select(func.max(readings.c.id)).where(
-        readings.c.trace_key == trace_key(trace_id),
-        readings.c.reader == reader,
-        readings.c.found_by == found_by,
-        readings.c.stands,
-        readings.c.remark != Remark.OFFER,
-    )
-    reading_id: int | None = db.scalar(last)
-    db.execute(update(readings).where(readings.c.id == reading_id).values(stands=False))
+def take_back(db: Db, reader: str, uid: str) -> int | None:
+    """Undo one of the reader's own readings, and return its id."""
+    own = update(readings).where(readings.c.uid == uid, readings.c.reader == reader)
+    reading_id: int | None = db.scalar(own.values(stands=False).returning(readings.c.id))
     return reading_id
 
 
 def last_remark(db: Db, reader: str, trace_id: str) -> Reading | None:
-    query = select(readings.c.remark, readings.c.found_by).where(
+    query = select(readings).where(
         readings.c.trace_key == trace_key(trace_id), readings.c.reader == reader, readings.c.stands
     )
     last = db.execute(query.order_by(readings.c.id.desc()).limit(1)).first()
-    return Reading(trace_id, Remark(last.remark), FoundBy(last.found_by)) if last else None
+    if last is None:
+        return None
+    return Reading(trace_id, Remark(last.remark), FoundBy(last.found_by), uid=last.uid)
 
 
 def unread(reader: str, batch: Batch | None) -> Iterator[Query]:

@@ -54,7 +54,7 @@ def undo_reading(store: Store, trace_id: str, *, author: str | None = None) -> N
         last = readings.last_remark(db, store.user.name, trace_id)
         if last is None or last.remark is Remark.OFFER:
             raise WorkbenchError(f"{store.user.name} has nothing to undo on the trace {trace_id!r}.")
-        _remark(db, store, Reading(trace_id, Remark.UNDO, last.found_by))
+        _remark(db, store, Reading(trace_id, Remark.UNDO, last.found_by, replaces=last.uid))
 
 
 def save_readings(store: Store, sent: Sequence[Reading]) -> dict[str, str]:
@@ -65,6 +65,9 @@ def save_readings(store: Store, sent: Sequence[Reading]) -> dict[str, str]:
         written = set(readings.ids_by_uid(db, (reading.uid for reading in sent)))
         for reading in sent:
             if reading.uid in written:
+                continue
+            if reading.replaces and notes.is_edited(db, reading.replaces):
+                refused[reading.uid] = "The note has been edited since, and that stands. See Notes."
                 continue
             try:
                 _write(db, store.user.name, checked(reading, known))
@@ -109,10 +112,12 @@ def checked(reading: Reading, known: Mapping[str, Trace]) -> Reading:
 
 def _write(db: Db, reader: str, reading: Reading) -> None:
     notes.add(db, [NoteRow(reading, reader)])
-    if reading.remark is Remark.UNDO:
-        undone = readings.take_back(db, reader, reading.trace_id, reading.found_by)
-        if undone is not None:
-            notes.remove_of_reading(db, undone)
+    if reading.replaces is None:
+        return
+    replaced_id = readings.take_back(db, reader, reading.replaces)
+    if replaced_id is not None:
+        notes.keep_group(db, reading.replaces, reading.uid)
+        notes.remove_of_reading(db, replaced_id)
 
 
 def _remark(db: Db, store: Store, reading: Reading) -> None:

@@ -1,6 +1,7 @@
 """Read: go through traces in random order, and note what is wrong in one's own words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -95,11 +96,10 @@ def _items(store: Store, batch: str | None, client: ClientState) -> Iterator[Ite
 def _save(store: Store, answers: list[Answer]) -> dict[str, str]:
     refused, readings = {}, []
     for answer in answers:
-        if answer.choice not in set(Remark):
+        if answer.choice in set(Remark):
+            remark = Remark(answer.choice)
+            said = Reading(answer.id, remark, FoundBy.RANDOM, answer.reason, answer.step, answer.uid)
+            readings.append(replace(said, replaces=answer.replaces))
+        else:
             refused[answer.uid] = "That is not one of the choices."
-            continue
-        remark = Remark(answer.choice)
-        if answer.replaces and remark is not Remark.UNDO:  # notes add up, so the earlier one is taken back
-            readings.append(Reading(answer.id, Remark.UNDO, FoundBy.RANDOM, uid=f"{answer.uid}-undo"))
-        readings.append(Reading(answer.id, remark, FoundBy.RANDOM, answer.reason, answer.step, answer.uid))
     return refused | save_readings(store, readings)
