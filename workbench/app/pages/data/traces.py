@@ -17,10 +17,15 @@ from workbench.workflows.data.trace_filters import TraceFilters
 
 _PAGE_SIZE = 15
 _LIST_HEIGHT = 620  # pixels
+# On a phone the open trace stands under the list, so a short list keeps it in view.
+_PHONE_STYLE = """<style>@media (max-width: 640px) {
+  [data-testid="stLayoutWrapper"]:has(> [class*="st-key-list-from"]) { max-height: 35vh }
+}</style>"""
 
 
 def show(store: Store) -> None:
     st.title("Traces")
+    st.html(_PHONE_STYLE)
     batches = [batch.name for batch in list_batches(store)]
     if not batches:
         stop_for("There are no traces yet.", "data", "Import traces")
@@ -34,12 +39,15 @@ def show(store: Store) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(count_sentence(page.total, page.sealed, page.awaiting_audit), width="stretch")
         if page.previous or page.next:
-            st.button("First page", disabled=not page.previous, on_click=go_to)
-            st.button(
-                "Previous", disabled=not page.previous, on_click=go_to, kwargs={"before": page.previous}
-            )
-            st.button("Next", disabled=not page.next, on_click=go_to, kwargs={"after": page.next})
+            _offer_other_pages(page)
     _list_and_trace(store, page, filters)
+
+
+def _offer_other_pages(page: TracePage) -> None:
+    with st.container(horizontal=True, width="content"):
+        st.button("First page", disabled=not page.previous, on_click=go_to)
+        st.button("Previous", disabled=not page.previous, on_click=go_to, kwargs={"before": page.previous})
+        st.button("Next", disabled=not page.next, on_click=go_to, kwargs={"after": page.next})
 
 
 @st.fragment
