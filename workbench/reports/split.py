@@ -47,6 +47,16 @@ def needs_sentence(needs: Mapping[Verdict, int], hunted: Mapping[Verdict, int]) 
     return f"{sentence} Label those from the Random queue: the {apart} in test cannot correct a pass rate."
 
 
+def not_blind_sentences(not_blind: Mapping[Verdict, int]) -> list[str]:
+    if not any(not_blind.values()):
+        return []
+    return [
+        f"Test cannot use {counted(sum(not_blind.values()), 'label')} given after seeing a judge's verdict "
+        "or another person's label. Those traces come up in other labellers' Next up, and count as skipped "
+        "until then."
+    ]
+
+
 def held_out_sentence(held_out: int) -> str:
     return (
         f"In no part: {counted(held_out, 'labelled trace')}. Each is tied to two parts, would skew this "

@@ -6,6 +6,7 @@ from tests.support.labelling import label_log
 from tests.support.projects import add_labels, add_traces, add_verdicts, assign_parts, made_up
 from workbench.core.labels import Part, Queue
 from workbench.core.users import Role, User
+from workbench.core.verdicts import Verdict
 from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.leases import ClientState
 
@@ -96,9 +97,30 @@ def test_the_random_queue_is_not_thinned_and_a_test_label_that_is_not_blind_meas
     with judged.write() as db:
         assign_parts(db, "rude", dict.fromkeys(test, Part.TEST))
     assert judged.validate("judge").validation.test.unsettled == 5
+    status = judged.split_status("rude")
+    assert status.not_blind_in_test == {Verdict.PASS: 0, Verdict.FAIL: 5}
     assert set(offered(judged, "next", "Ann", count=5)) == seen
     add_labels(judged, "rude", dict.fromkeys(seen, "fail"), "Ann", Queue.RANDOM)
     assert judged.validate("judge").validation.test.unsettled == 0
+
+
+def test_test_still_needs_the_labels_that_were_not_blind(judged):
+    seen = see_flags(judged, 5)
+    add_labels(judged, "rude", dict.fromkeys(seen, "fail"), "owner", Queue.RANDOM)
+    with judged.write() as db:
+        assign_parts(db, "rude", dict.fromkeys(seen, Part.TEST))
+    needs = judged.split_status("rude").test_needs
+    assert needs[Verdict.FAIL] == needs[Verdict.PASS] > 0
+
+
+def test_copying_a_colleagues_labels_does_not_raise_agreement(judged):
+    add_labels(judged, "rude", {"t1": "fail", "t2": "fail", "t3": "fail"}, "Ann")
+    add_labels(judged, "rude", {"t1": "fail", "t2": "pass"}, "owner")
+    before = judged.agreement("rude")
+    judged.list_traces("batch", mode="rude", size=400)
+    add_labels(judged, "rude", {"t2": "fail", "t3": "fail"}, "owner")
+    after = judged.agreement("rude")
+    assert (after.shared, after.alpha, after.pairs) == (2, before.alpha, before.pairs)
 
 
 def test_seeing_anothers_label_counts_and_seeing_ones_own_does_not(judged):

@@ -84,6 +84,7 @@ def _split_output(status: splitting.SplitStatus) -> Output:
     few = split_words.few_groups_sentence(status.test_groups, status.counts[Part.TEST])
     needs = split_words.needs_sentence(status.test_needs, status.hunted_in_test)
     paragraphs = [as_text([split_words.counts_table(status.counts)]), f"{needs} {few}".strip()]
+    paragraphs += split_words.not_blind_sentences(status.not_blind_in_test)
     paragraphs += split_words.lacking_sentences(status.lacking)
     paragraphs += split_words.open_elsewhere_sentences(status.open_elsewhere)
     paragraphs += split_words.sealed_elsewhere_sentences(status.sealed_elsewhere)

@@ -126,9 +126,16 @@ def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
 
 
 def hunted_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
-    query = finals_with_parts(mode, finals.c.verdict, func.count()).where(
-        splits.c.part == Part.TEST, splits.c.sampling != Sampling.FAIR
-    )
+    return _count_in_test(db, mode, splits.c.sampling != Sampling.FAIR)
+
+
+def not_blind_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
+    """Count the labels that would be fair if they had been given blind."""
+    return _count_in_test(db, mode, (splits.c.sampling == Sampling.FAIR) & ~finals.c.blind)
+
+
+def _count_in_test(db: Db, mode: Mode, which: ColumnElement[bool]) -> Counter[Verdict]:
+    query = finals_with_parts(mode, finals.c.verdict, func.count()).where(splits.c.part == Part.TEST, which)
     return Counter({Verdict(verdict): n for verdict, n in db.execute(query.group_by(finals.c.verdict))})
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sqlalchemy import case, func, select
+from sqlalchemy import CTE, Subquery, case, func, select
 
 from workbench.calibration.groups import trace_groups
 from workbench.core.labels import Choice, Mode, Queue
@@ -14,40 +14,26 @@ from workbench.store.labelling.splits import outside_test
 
 
 def tallies(db: Db, mode: Mode) -> dict[tuple[int, int], int]:
-    """Count the traces that have each number of (Pass, Fail) votes."""
-    cell = (finals.c.passes, finals.c.fails)
-    query = select(*cell, func.count()).where(current_finals(mode)).group_by(*cell)
-    return {(passes, fails): n for passes, fails, n in db.execute(query)}
+    """Count the traces that have each number of (Pass, Fail) votes, where there are several."""
+    cell = _shared(mode).c["passes", "fails"]
+    query = select(*cell, func.count().label("traces")).group_by(*cell)
+    return {(row.passes, row.fails): row.traces for row in db.execute(query)}
 
 
 def grouped(db: Db, mode: Mode, most: int) -> list[list[tuple[int, int]]]:
     """List the (Pass, Fail) votes on a random `most` of the traces with several, group by group."""
-    query = (
-        select(*TRACE_COLUMNS, finals.c.passes, finals.c.fails)
-        .join_from(finals, traces, traces.c.key == finals.c.trace_key)
-        .where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
+    shared = _shared(mode)
+    query = select(*TRACE_COLUMNS, shared.c.passes, shared.c.fails).join_from(
+        shared, traces, traces.c.key == shared.c.trace_key
     )
-    rows = db.execute(query.order_by(finals.c.trace_key).limit(most)).all()
+    rows = db.execute(query.order_by(shared.c.trace_key).limit(most)).all()
     groups = trace_groups([as_trace(row) for row in rows])
     return [[(rows[index].passes, rows[index].fails) for index in group] for group in groups]
 
 
 def pairings(db: Db, mode: Mode) -> dict[tuple[str, str], Counter[tuple[Choice, Choice]]]:
     """For each two labellers in order of name, count how often they gave each two choices on one trace."""
-    shared = select(finals.c.trace_key).where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
-    latest = (
-        select(func.max(labels.c.id))
-        .where(
-            labels.c.mode_id == mode.id,
-            labels.c.trace_key.in_(shared),
-            labels.c.criteria_version >= mode.criteria.meaning,
-            labels.c.choice != Choice.SKIP,
-            labels.c.queue != Queue.ADJUDICATION,
-        )
-        .group_by(labels.c.trace_key, labels.c.labeller)
-    )
-    votes = select(*labels.c["trace_key", "labeller", "choice"])
-    a = votes.where(labels.c.id.in_(latest), labels.c.choice != Choice.UNDO).cte("votes")
+    a = _blind_votes(mode)
     b = a.alias("other")
     cell = (a.c.labeller, b.c.labeller, a.c.choice, b.c.choice)
     query = select(*cell, func.count()).join_from(a, b, a.c.trace_key == b.c.trace_key).group_by(*cell)
@@ -107,3 +93,34 @@ def by_labeller(db: Db, mode: Mode) -> dict[str, int]:
     names = db.scalars(select(labels.c.labeller).where(labels.c.mode_id == mode.id).distinct()).all()
     counts = {name: progress.own_count(db, mode, name) for name in sorted(names)}
     return {name: count for name, count in counts.items() if count}
+
+
+def _blind_votes(mode: Mode) -> CTE:
+    """Select each labeller's last blind vote on the traces that have several votes.
+
+    A vote that was changed after seeing the others' counts as it was, since the change would flatter them.
+    """
+    several = select(finals.c.trace_key).where(current_finals(mode), finals.c.passes + finals.c.fails > 1)
+    latest = (
+        select(func.max(labels.c.id))
+        .where(
+            labels.c.mode_id == mode.id,
+            labels.c.trace_key.in_(several),
+            labels.c.criteria_version >= mode.criteria.meaning,
+            labels.c.choice != Choice.SKIP,
+            labels.c.queue != Queue.ADJUDICATION,
+            labels.c.blind | (labels.c.choice == Choice.UNDO),
+        )
+        .group_by(labels.c.trace_key, labels.c.labeller)
+    )
+    votes = select(*labels.c["trace_key", "labeller", "choice"])
+    return votes.where(labels.c.id.in_(latest), labels.c.choice != Choice.UNDO).cte("votes")
+
+
+def _shared(mode: Mode) -> Subquery:
+    """Count the passes and fails of each trace that has several blind votes."""
+    votes = _blind_votes(mode)
+    passes = func.count().filter(votes.c.choice == Choice.PASS).label("passes")
+    fails = func.count().filter(votes.c.choice == Choice.FAIL).label("fails")
+    counted = select(votes.c.trace_key, passes, fails).group_by(votes.c.trace_key)
+    return counted.having(func.count() > 1).subquery()

@@ -14,7 +14,7 @@ from workbench.core.labels import Choice, Mode
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
-from workbench.store.labelling import modes, queues, votes
+from workbench.store.labelling import modes, progress, queues, votes
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.judges.tuning import dev_confusion
 
@@ -24,12 +24,11 @@ _MOST_TRACES_GROUPED = 5000
 def agreement(store: Store, mode: str) -> Agreement:
     """Measure agreement between labellers under the present criteria, and each judge's with them.
 
-    Adjudications are not votes. The test split stays sealed.
+    Only blind votes count, and adjudications are not votes. The test split stays sealed.
     """
     with store.read() as db:
         failure_mode = modes.named(db, mode)
-        tallies = votes.tallies(db, failure_mode)
-        shared = {cell: n for cell, n in tallies.items() if sum(cell) > 1}
+        shared = votes.tallies(db, failure_mode)
         panel = _commonest_panel(shared)
         effect = grouping_effect(votes.grouped(db, failure_mode, _MOST_TRACES_GROUPED))
         pairs = []
@@ -39,7 +38,7 @@ def agreement(store: Store, mode: str) -> Agreement:
             pairs.append(LabellerPair(a, b, sum(counts), cohen_kappa(counts, effect), counts))
         return Agreement(
             mode=failure_mode.name,
-            labelled=sum(tallies.values()),
+            labelled=progress.labelled(db, failure_mode),
             shared=sum(shared.values()),
             alpha=krippendorff_alpha(shared, effect),
             fleiss_kappa=fleiss_kappa(shared, panel, effect),

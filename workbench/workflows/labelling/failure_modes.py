@@ -10,7 +10,7 @@ from workbench.core.text import checked_text
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import worn_tests
-from workbench.store.labelling import dependants, labels, modes, queues, votes
+from workbench.store.labelling import dependants, labels, modes, progress, queues, votes
 from workbench.store.labelling.dependants import Dependants
 from workbench.workflows.notes.leaks import refuse_sealed_notes
 
@@ -183,7 +183,7 @@ def mode_history(store: Store, name: str) -> ModeHistory:
         awaiting = queues.length(db, queues.to_relabel(mode))
         to_fail, to_pass = moves["pass", "fail"], moves["fail", "pass"]
         drift = Drift(awaiting, moves.total(), to_fail + to_pass, to_fail, to_pass)
-        return ModeHistory(mode, modes.history(db, mode.id), sum(votes.tallies(db, mode).values()), drift)
+        return ModeHistory(mode, modes.history(db, mode.id), progress.labelled(db, mode), drift)
 
 
 def kind_of_change(criteria: Criteria) -> str:

@@ -20,6 +20,7 @@ from workbench.store.labelling import modes, parts, picks, progress, splits
 class SplitStatus:
     counts: Mapping[Part, Mapping[Verdict, int]]
     hunted_in_test: Mapping[Verdict, int]  # among `counts`; they correct no rate
+    not_blind_in_test: Mapping[Verdict, int]  # among the rest; they count as skips
     waiting: int  # labelled, and placed or counted as fair by the next split
     held_out: int  # labelled, and in no part, because any part would leak or bias test
     shares: Shares
@@ -36,8 +37,11 @@ class SplitStatus:
 
     @property
     def test_needs(self) -> dict[Verdict, int]:
-        fair = {label: n - self.hunted_in_test[label] for label, n in self.counts[Part.TEST].items()}
-        return {label: max(WANTED_IN_TEST - n, 0) for label, n in fair.items()}
+        needs = {}
+        for label, n in self.counts[Part.TEST].items():
+            usable = n - self.hunted_in_test[label] - self.not_blind_in_test[label]
+            needs[label] = max(WANTED_IN_TEST - usable, 0)
+        return needs
 
     @property
     def lacking(self) -> dict[Part, list[Verdict]]:
@@ -122,10 +126,11 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
         places = _places(db, mode, picked, settings)
         waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)
         held_out = sum(pick.trace.id not in places for pick in picked if pick.label is not None)
-    hunted = splits.hunted_in_test(db, mode)
+    hunted, not_blind = splits.hunted_in_test(db, mode), splits.not_blind_in_test(db, mode)
     return SplitStatus(
         counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
         hunted_in_test={label: hunted[label] for label in Verdict},
+        not_blind_in_test={label: not_blind[label] for label in Verdict},
         waiting=waiting,
         held_out=held_out,
         shares=settings.shares,

@@ -37,6 +37,7 @@ def show(store: Store) -> None:
         else:
             st.success(needs)
         cautions = [
+            *words.not_blind_sentences(status.not_blind_in_test),
             *words.lacking_sentences(status.lacking),
             *words.open_elsewhere_sentences(status.open_elsewhere),
             *words.sealed_elsewhere_sentences(status.sealed_elsewhere),
