@@ -1,13 +1,14 @@
 """Every failure mode on one batch, as the library returns it."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.calibration.all_modes import AllModes
+from workbench.calibration.all_modes import AllModes, AllModesAudit, disagree
 from workbench.calibration.difference import Difference
 from workbench.calibration.pass_rate import PassRate
-from workbench.core.estimate import Statistic, Undefined
+from workbench.core.estimate import Estimate, Statistic, Undefined
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +21,13 @@ class ModeRate:
     difference: Difference | None = None  # from the baseline
     speaks_for_mode: bool = True  # true of one row for each failure mode
     definition: str = ""
+    overruled_by: Estimate | None = None  # the audit of all modes' pass rate, where it contradicts `latest`
 
     @property
     def pass_rate(self) -> Statistic:
-        return self.latest if isinstance(self.latest, Undefined) else self.latest.pass_rate
+        if isinstance(self.latest, Undefined):
+            return self.latest
+        return self.overruled_by or self.latest.pass_rate
 
     @property
     def failure_rate(self) -> Statistic:
@@ -32,11 +36,15 @@ class ModeRate:
     @property
     def change(self) -> Statistic | None:
         """The pass rate less the baseline's."""
-        return self.difference.change if self.difference else None
+        if self.difference is None:
+            return None
+        if self.overruled_by:
+            return Undefined("The audit of all failure modes contradicts the judge on this batch.")
+        return self.difference.change
 
     def as_json(self) -> dict[str, Any]:
         names = ("mode", "definition", "judge", "speaks_for_mode", "pass_rate", "failure_rate", "change")
-        return {name: getattr(self, name) for name in (*names, "latest", "difference")}
+        return {name: getattr(self, name) for name in (*names, "overruled_by", "latest", "difference")}
 
 
 class Scorecard(list[ModeRate]):
@@ -72,11 +80,21 @@ def complement(rate: Statistic) -> Statistic:
     return replace(rate, value=1 - rate.value, low=1 - rate.high, high=1 - rate.low)
 
 
-def worst_first(modes: Iterable[list[ModeRate]]) -> list[ModeRate]:
-    """Order the modes by their first rows, and keep each one's rows together. Those with no rate go last."""
+def held_to_audit(row: ModeRate, batch: str, audit: AllModesAudit) -> ModeRate:
+    """An audit outranks a correction. A mode's own audit stands, since it was drawn for that mode."""
+    rate, found = row.latest, audit.rate_of(row.mode)
+    is_corrected = isinstance(rate, PassRate) and (rate.batch, rate.headline) == (batch, "corrected")
+    if is_corrected and isinstance(found, Estimate) and disagree(found, row.pass_rate):
+        return replace(row, overruled_by=found)
+    return row
 
-    def rank(rows: list[ModeRate]) -> tuple[bool, float]:
-        rate = rows[0].pass_rate
-        return (True, 0) if isinstance(rate, Undefined) else (False, rate.value)
 
-    return [row for rows in sorted(modes, key=rank) for row in rows]
+def worst_first(rows: Sequence[ModeRate]) -> list[ModeRate]:
+    """Order the modes by the rows that speak for them. Those with no rate go last."""
+    rates = {row.mode: row.pass_rate for row in rows if row.speaks_for_mode}
+
+    def rank(row: ModeRate) -> float:
+        rate = rates[row.mode]
+        return math.inf if isinstance(rate, Undefined) else rate.value
+
+    return sorted(rows, key=rank)

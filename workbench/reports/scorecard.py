@@ -109,7 +109,7 @@ def failures_chart(modes: Sequence[ModeRate]) -> Intervals:
 
 def mode_blocks(card: Scorecard, row: ModeRate) -> list[Block]:
     blocks: list[Block] = [Paragraph(f"What it means: {row.definition}"), _how_often(card, row)]
-    if row.difference and isinstance(row.pass_rate, Estimate):
+    if row.difference and isinstance(row.pass_rate, Estimate) and not row.overruled_by:
         blocks.append(_change(row.difference))
     if card.all_modes.audit:
         blocks += _by_the_audit(card, row, card.all_modes.audit)
@@ -157,7 +157,9 @@ def _findings(card: Scorecard) -> Iterator[str]:
     rated = [row for row in card.modes if isinstance(row.pass_rate, Estimate)]
     if len(rated) > 1:
         yield f"The commonest failure measured is {rated[0].mode!r}."
-    compared = [(row.mode, _finding(row.difference)) for row in card.modes if row.difference]
+    compared = [
+        (row.mode, _finding(row.difference)) for row in rated if row.difference and not row.overruled_by
+    ]
     for finding in ("worse", "better"):
         modes = [mode for mode, found in compared if found == finding]
         if modes:
@@ -201,16 +203,21 @@ def _change(difference: Difference) -> Block:
 
 
 def _by_the_audit(card: Scorecard, row: ModeRate, audit: AllModesAudit) -> list[Block]:
-    """Quote the audit of all modes where the mode has no rate of its own on the batch, or another one."""
-    found = complement(audit.rate_of(row.mode))
-    if isinstance(found, Undefined):
+    """Say what the audit of all modes found, unless it agrees with the mode's own rate on the batch."""
+    rate, found = row.latest, complement(audit.rate_of(row.mode))
+    if row.overruled_by and isinstance(rate, PassRate):
+        return [
+            Caution(
+                "That is what experts found in the audit of all failure modes. The judge's verdicts point to "
+                f"{with_interval(complement(rate.pass_rate))}, so it cannot be trusted on this batch. Audit "
+                "this failure mode on the Pass rate page, so that gates and trends know that too."
+            )
+        ]
+    has_own = isinstance(rate, PassRate) and rate.batch == card.batch and rate.headline
+    if isinstance(found, Undefined) or (has_own and not disagree(found, row.failure_rate)):
         return []
-    text = f"In the audit of all failure modes, experts found it in {_how_many(found)}{_range_after(found)}."
-    if not isinstance(row.latest, PassRate) or row.latest.batch != card.batch or not row.latest.headline:
-        return [Paragraph(text)]
-    if disagree(found, row.failure_rate):
-        return [Caution(f"{text} Trust that over the rate above, and audit this failure mode.")]
-    return []
+    amount = f"{_how_many(found)}{_range_after(found)}"
+    return [Paragraph(f"In the audit of all failure modes, experts found it in {amount}.")]
 
 
 def _flags(card: Scorecard, row: ModeRate, rate: PassRate) -> Iterator[str]:

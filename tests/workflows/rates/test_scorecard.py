@@ -183,7 +183,10 @@ def test_the_audit_overrules_judges_that_have_gone_blind(sqlite_project):
     label_draws(sqlite_project, sqlite_project.audit_all_modes("drifted", labels=160), truth)
     card = sqlite_project.overview("drifted")
     assert holds(card.all_modes, share_free(truth))
-    assert "Trust that over the rate above" in in_words(card)
+    worst = card[0]
+    assert (worst.mode, worst.failure_rate.low < 0.45 < worst.failure_rate.high) == ("refunds", True)
+    assert worst.latest.pass_rate.low > 0.7
+    assert "cannot be trusted on this batch" in in_words(card)
 
 
 def test_an_audit_needs_no_judge_and_asks_nothing_about_test_traces(sqlite_project):

@@ -26,6 +26,7 @@ all_mode_audits = Table(
     Column("looks", JSON, nullable=False),  # each a Look, oldest first
 )
 _PASS, _FAIL = Verdict.PASS.value, Verdict.FAIL.value
+_SKIPPED = DrawState(None, skipped=True, tied=False, outside_test=True)
 _GUIDE = "the verdicts of every failure mode's judge"
 
 
@@ -89,7 +90,8 @@ def current(db: Db, batch: Batch, modes: Sequence[Mode]) -> AllModesAudit | None
     if design is None or not modes:
         return None
     keys = {key for look in looks for drawn in look["keys"].values() for key in drawn}
-    states = {mode.name: audits.states_of(db, mode, keys) for mode in modes}
+    gone = dict.fromkeys(keys, _SKIPPED)  # a draw can leave the batch when its file is read again
+    states = {mode.name: gone | audits.states_of(db, mode, keys) for mode in modes}
     joint = {key: _over_all_modes([of_mode[key] for of_mode in states.values()]) for key in keys}
     by_mode = {mode: _audit(batch, design, looks, of_mode) for mode, of_mode in states.items()}
     return AllModesAudit(_audit(batch, design, looks, joint), by_mode)

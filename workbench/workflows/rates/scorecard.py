@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.calibration.all_modes import AllModes, free_of_all
 from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.scorecard import ModeRate, Scorecard, worst_first
+from workbench.calibration.scorecard import ModeRate, Scorecard, held_to_audit, worst_first
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate, Undefined
 from workbench.core.labels import Mode
@@ -56,7 +56,7 @@ def overview(
 
 def mode_rates(store: Store, batch: str | None = None, baseline: str | None = None) -> list[ModeRate]:
     """List a row for each judge, and for each failure mode that has none, the worst first."""
-    return worst_first(_rows_of(store, mode, batch, baseline) for mode in list_modes(store))
+    return worst_first([row for mode in list_modes(store) for row in _rows_of(store, mode, batch, baseline)])
 
 
 def rates_on(store: Store, batch: str) -> dict[str, PassRate | None]:
@@ -87,6 +87,8 @@ def _scorecard(store: Store, batch: str | None, baseline: str | None) -> Scoreca
         return Scorecard(rows, None, 0, free_of_all(_by_mode(rows), None))
     rates = _by_mode(rows) if batch else rates_on(store, newest.name)
     all_modes = _all_modes(store, newest.name, rates)
+    if all_modes.audit:
+        rows = worst_first([held_to_audit(row, newest.name, all_modes.audit) for row in rows])
     if baseline is None:
         return Scorecard(rows, newest.name, newest.size, all_modes)
     before = _all_modes(store, baseline, rates_on(store, baseline))
