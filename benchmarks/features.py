@@ -113,7 +113,7 @@ FEATURES = [
     Feature("Draw an audit", lambda p: p.audit(JUDGE, BATCH, labels=160), f"audit {ON_BATCH} --labels 160",
             "pass_rate", {"Start the audit": CLICK}),
     Feature("Gate", lambda p: p.gate(JUDGE, batch=BATCH), f"gate {ON_BATCH}"),
-    Feature("Overview", lambda p: p.overview(), "overview", "trends"),
+    Feature("Overview", lambda p: p.overview(), "overview", "scorecard"),
     Feature("Report", lambda p: p.report(JUDGE, BATCH, out="report.html"),
             f"report {ON_BATCH} --out report.html", "report"),
     *(exporting("labels", suffix) for suffix in (".csv", ".xlsx")),

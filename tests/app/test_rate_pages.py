@@ -14,7 +14,7 @@ def words(app):
     )
 
 
-@pytest.mark.parametrize("name", ["pass_rate", "trends", "planner"])
+@pytest.mark.parametrize("name", ["pass_rate", "scorecard", "trends", "planner"])
 def test_an_empty_project_leads_on(project, name):
     assert "no failure mode yet" in open_page(project, name).info[0].value
 
@@ -39,7 +39,7 @@ def test_the_planner_follows_the_target(project):
 
 @pytest.mark.parametrize(
     ("view", "expected"),
-    [("Over time", "order of import"), ("By date or field", "no dates"), ("Two batches", "better than")],
+    [("Over time", "order of their traces' times"), ("By date or field", "no dates"), ("Two batches", "better than")],
 )
 def test_each_view_of_the_trends(project, view, expected):
     standard_example(project)

@@ -203,10 +203,3 @@ def observed_over_whole(evidence: Evidence) -> Statistic:
     if dominates(evidence.unknown_share, whole.width):
         return Undefined("Too many traces have no verdict.")
     return whole
-
-
-@dataclass(frozen=True, slots=True)
-class ModeRate:
-    mode: str
-    judge: str
-    latest: PassRate | Undefined

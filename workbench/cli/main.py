@@ -34,7 +34,7 @@ COMMANDS = {
     "trend": ("rates", "Show the pass rates of the batches that a judge has run on."),
     "slices": ("rates", "Show a batch's pass rate by date, system or metadata field."),
     "difference": ("releases", "Compare the pass rates of two batches."),
-    "overview": ("rates", "Show every failure mode's latest pass rate."),
+    "overview": ("scorecard", "Show the scorecard of all failure modes."),
     "gate": ("releases", "Check a judge and a batch against limits, for CI."),
     "report": ("rates", "Write the report on a judge."),
     "compare": ("pairs.comparing", "Judge systems' answers in pairs."),

@@ -1,4 +1,4 @@
-"""Commands: estimate, plan, trend, slices, overview and report."""
+"""Commands: estimate, plan, trend, slices and report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -69,13 +69,6 @@ def slices(
     """Show a batch's pass rate by date, system or metadata field."""
     result = slicing.slices(store, judge, batch, by)
     return in_sections(result, [trend_words.slices_section(result)])
-
-
-@command(app, "overview")
-def overview(store: Store) -> Output:
-    """Show every failure mode's latest pass rate."""
-    result = trends.overview(store)
-    return in_sections({"modes": result}, [trend_words.overview_section(result)])
 
 
 @command(app, "report")

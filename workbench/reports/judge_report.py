@@ -6,8 +6,9 @@ from typing import Any
 
 from workbench.calibration.difference import Difference
 from workbench.calibration.panel import Agreement
-from workbench.calibration.pass_rate import ModeRate, PassRate
+from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import Plan
+from workbench.calibration.scorecard import ModeRate
 from workbench.calibration.slices import Slices
 from workbench.calibration.validation import ValidationResult
 from workbench.core.estimate import Estimate, Undefined

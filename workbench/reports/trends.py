@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from workbench.calibration.pass_rate import ModeRate, PassRate, observed_over_whole
+from workbench.calibration.pass_rate import PassRate, observed_over_whole
+from workbench.calibration.scorecard import ModeRate
 from workbench.calibration.slices import Slices
 from workbench.core.estimate import Undefined
 from workbench.core.plain import counted, figure, with_interval

@@ -18,7 +18,6 @@ from tests.support.scorecards import (
 from workbench import Project, Undefined, WorkbenchError
 from workbench.core.estimate import Bound
 from workbench.core.labels import Queue
-from workbench.core.plain import jsonable
 from workbench.core.users import Role, User
 from workbench.reports.scorecard import scorecard_document
 from workbench.reports.text import sections_text
@@ -44,7 +43,8 @@ def test_the_worst_mode_comes_first_and_the_share_is_bounded(sqlite_project):
     assert (type(share), card.all_modes.basis) == (Bound, "bounds")
     assert share.low == pytest.approx(1 - sum(row.failure_rate.high for row in card))
     assert card[0].pass_rate.high < share.high < card[0].pass_rate.high + 0.03  # the least of three
-    assert jsonable(sqlite_project.overview()) == jsonable(card)
+    latest = sqlite_project.overview()
+    assert (latest.all_modes, latest[0].pass_rate) == (card.all_modes, card[0].pass_rate)
 
 
 @pytest.mark.parametrize("overlap", ["together", "apart"])

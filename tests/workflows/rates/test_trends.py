@@ -1,17 +1,16 @@
 import pytest
 
-from tests.support.projects import add_traces, add_verdicts, made_up
+from tests.support.projects import add_traces, made_up
 from tests.support.rates import JUDGE, MODE, add_batch, add_test_split, label_draws, standard_example
-from workbench import Undefined, Verdict, WorkbenchError
+from workbench import Verdict, WorkbenchError
 from workbench.core.verdicts import Outcome
 from workbench.reports.trends import trend_section
 from workbench.store.judges import judge_versions, outcomes
 from workbench.store.labelling import modes
-from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.rates import slicing
 from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.slicing import slice_fields, slices
-from workbench.workflows.rates.trends import overview, trend
+from workbench.workflows.rates.trends import trend
 
 
 def described(trace, label):
@@ -80,20 +79,6 @@ def test_slices_of_a_large_batch_count_only_their_sample(sqlite_project, monkeyp
     add_batch(sqlite_project, "rich", (90, 10, 828, 72), described)
     found = slices(sqlite_project, JUDGE, "rich", "desk")
     assert (sum(each.observed.n for each in found.slices), found.size) == (200, 1000)
-
-
-def test_the_overview_has_every_failure_mode(sqlite_project):
-    truth = standard_example(sqlite_project)
-    for name in ("tone", "off topic"):
-        add_mode(sqlite_project, name, "Goes wrong.")
-    add_verdicts(sqlite_project, "tone", "tone judge", truth)
-    refunds, tone, off_topic = overview(sqlite_project)
-    assert (refunds.latest.batch, refunds.latest.headline, tone.latest.headline) == (
-        "live",
-        "corrected",
-        None,
-    )
-    assert isinstance(off_topic.latest, Undefined)
 
 
 def test_a_judge_at_chance_fails_the_gate_and_a_failed_gate_is_false(project):

@@ -24,8 +24,9 @@ from workbench.workflows.probes.probing_judges import probes_of_version
 from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.estimating import batch_names, estimate
 from workbench.workflows.rates.planning import plan_from
+from workbench.workflows.rates.scorecard import mode_rates
 from workbench.workflows.rates.slicing import slice_fields, slices_of
-from workbench.workflows.rates.trends import overview, trend
+from workbench.workflows.rates.trends import trend
 
 USUAL_SLICES = 2
 _USUAL_WIDTH, _NARROW_ENOUGH = 0.1, 0.05
@@ -62,7 +63,7 @@ def report(
         mode = modes.named(db, version.mode)
     validation = validation_of(store, judge, version.number)
     known = (validation, agreement(store, mode.name), probes_of_version(store, version))
-    result = Report(now()[:10], mode, _facts(version), *known, overview(store))
+    result = Report(now()[:10], mode, _facts(version), *known, mode_rates(store))
     if is_pooled:
         result = replace(result, pass_rate=rate, trend=trend(store, judge, by="week"))
     elif rate:

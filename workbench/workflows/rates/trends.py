@@ -1,19 +1,17 @@
-"""Pass rates over batches, and across failure modes."""
+"""Pass rates over batches."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from workbench.calibration.pass_rate import ModeRate, PassRate
+from workbench.calibration.pass_rate import PassRate
 from workbench.core.errors import NotFoundError, WorkbenchError
-from workbench.core.estimate import Undefined
 from workbench.core.period import Period
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes
 from workbench.store.labelling import modes
-from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.evidence import RateReader, is_labelled_set
 from workbench.workflows.rates.pooling import Pooler
@@ -34,20 +32,6 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES, by: str = "batc
         raise NotFoundError("unit of a trend", by, newest_first)
     with store.read() as db:
         return list(islice(newest_first[by](db, judge), last))[::-1]
-
-
-def overview(store: Store) -> list[ModeRate]:
-    """List every failure mode's pass rate, on the latest batch that each of its judges has run on."""
-    rows = []
-    for mode in list_modes(store):
-        judges = list_judges(store, mode.name)
-        if not judges:
-            rows.append(ModeRate(mode.name, "", Undefined("It has no judge yet.")))
-        for version in judges:
-            rates = trend(store, version.judge, last=1)
-            latest = next(iter(rates), Undefined("Run the judge on a production batch."))
-            rows.append(ModeRate(mode.name, version.judge, latest))
-    return rows
 
 
 def _batches_newest_first(db: Db, judge: str) -> Iterator[PassRate]:

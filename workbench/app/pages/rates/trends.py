@@ -2,44 +2,30 @@
 
 import streamlit as st
 
-from workbench.app.navigation import next_step
 from workbench.app.pages.rates.rate_charts import trend_chart
 from workbench.app.pages.rates.two_batches import show_two_batches
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import show_chart
 from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.app.widgets.trace_links import flagged_links, traces_link
-from workbench.calibration.pass_rate import PassRate
 from workbench.reports.document import Intervals
-from workbench.reports.trends import overview_section, slices_section, trend_section
+from workbench.reports.trends import slices_section, trend_section
 from workbench.store.db.database import Store
 from workbench.workflows.rates.slicing import slice_fields, slices
-from workbench.workflows.rates.trends import overview, trend
+from workbench.workflows.rates.trends import trend
 
 
 def show(store: Store) -> None:
     st.title("Trends")
     views = {
-        "All failure modes": _overview,
         "Over time": _over_time,
         "By date or field": _slices,
         "Two batches": show_two_batches,
     }
     chosen = st.segmented_control(
-        "View", views, default="All failure modes", required=True, label_visibility="collapsed"
+        "View", views, default="Over time", required=True, label_visibility="collapsed"
     )
     views[chosen](store)
-
-
-def _overview(store: Store) -> None:
-    modes = overview(store)
-    if not modes:
-        stop_for("There is no failure mode yet.", "modes", "Describe what can go wrong")
-    show_blocks(overview_section(modes).blocks)
-    for row in modes:
-        if isinstance(row.latest, PassRate):
-            flagged_links(row.judge, [row.latest])
-    next_step("pass_rate", "Look at one batch")
 
 
 def _over_time(store: Store) -> None:
