@@ -70,3 +70,17 @@ def test_geminis_system_instruction_is_the_system_prompt(file_of):
     contents = [{"role": "user", "parts": [{"text": "Q"}]}, {"role": "model", "parts": [{"text": "A"}]}]
     [trace] = read_traces(file_of(contents=contents, systemInstruction={"parts": [{"text": "Be brief."}]}))
     assert trace.system == "Be brief."
+
+
+def test_a_frameworks_prompt_to_go_on_is_not_the_question(file_of):
+    go_on = {"role": "user", "content": "Now proceed and carry out this plan."}
+    call = {"type": "GENERATION", "input": [USER, REPLY | {"content": "A plan."}, go_on], "output": "A"}
+    [trace] = read_traces(file_of(id="t", projectId="p", input=None, output=None, observations=[call]))
+    assert (trace.question, trace.answer) == ("Q", "A")
+
+
+def test_an_answer_that_was_encoded_once_too_often_is_the_models_reply(file_of):
+    call = {"type": "GENERATION", "input": [USER], "output": "A"}
+    output = json.dumps(json.dumps("A"))
+    [trace] = read_traces(file_of(id="t", projectId="p", input="Q", output=output, observations=[call]))
+    assert trace.answer == "A"

@@ -83,6 +83,20 @@ def test_other_inputs_are_kept_and_an_expected_answer_is_not(table, expected):
     assert trace.context == ("Returns: 30 days.",)
 
 
+def test_an_expected_answer_inside_another_input_is_left_out(table):
+    given = {"question": Q, "row": {"topic": "returns", "ground_truth": "SECRET"}}
+    [trace] = read_traces(table({"input": json.dumps(given), "output": A}))
+    assert trace.system == 'row: {"topic": "returns"}'
+
+
+def test_a_langchain_message_is_known_by_its_class_alone(table):
+    reply = {"lc": 1, "id": ["langchain_core", "messages", "AIMessage"], "kwargs": {"content": A}}
+    [trace] = read_traces(
+        table({"input": json.dumps({"question": Q}), "output": json.dumps({"output": reply})})
+    )
+    assert trace.answer == A
+
+
 @pytest.mark.parametrize("answer", [repr(REPLY), PRINTED[0]])
 def test_our_own_export_comes_back_as_it_is(table, tmp_path, answer):
     project = Project(tmp_path / "project")

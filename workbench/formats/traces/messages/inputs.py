@@ -87,8 +87,23 @@ def _names_a_task_input(name: str) -> bool:
     if key in QUESTION_KEYS:
         return True
     is_tracking = key in ("user_id", "trace_id", "run_id", "request_id", *ROLES["group"])
-    gives_away = names_a_judgement(name) or _EXPECTATION.search(key)
-    return not (key in _NO_TASK_INPUTS or is_tracking or gives_away)
+    return not (key in _NO_TASK_INPUTS or is_tracking or names_a_judgement(name) or _is_expectation(name))
+
+
+def _is_expectation(name: str) -> bool:
+    key = snake_case(name)
+    return key in ROLES["reference"] or bool(_EXPECTATION.search(key))
+
+
+def _without_expectations(value: Any) -> Any:
+    """A function is often handed a dataset's whole row, with the right answer inside."""
+    if isinstance(value, list):
+        return list(map(_without_expectations, value))
+    if isinstance(value, dict):
+        return {
+            name: _without_expectations(item) for name, item in value.items() if not _is_expectation(name)
+        }
+    return value
 
 
 def _is_nested(value: Any) -> bool:
@@ -96,4 +111,4 @@ def _is_nested(value: Any) -> bool:
 
 
 def _as_lines(fields: dict[str, Any]) -> str:
-    return "\n".join(f"{name}: {as_text(value)}" for name, value in fields.items())
+    return "\n".join(f"{name}: {as_text(_without_expectations(value))}" for name, value in fields.items())

@@ -9,7 +9,8 @@ from workbench.formats.traces.messages.chats import Turn
 _NAMES = {
     "system": "system developer system_message system_prompt",
     "user": "user human customer client prompter human_message",
-    "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage_chunk",
+    "assistant": "assistant gpt ai agent bot model chatgpt bard bing chatbot ai_message aimessage "
+    "aimessage_chunk",
     "tool_call": "tool_call function_call tool_use custom_tool_call web_search_call file_search_call "
     "computer_call code_interpreter_call image_generation_call local_shell_call shell_call apply_patch_call "
     "mcp_call mcp_approval_request mcp_tool_use server_tool_use server_tool_call",
