@@ -3,6 +3,7 @@ from typer.testing import CliRunner
 
 from tests.support.projects import add_labels
 from tests.support.rates import JUDGE, MODE, add_batch, standard_example
+from tests.support.releases import add_releases, validated
 from workbench.__main__ import app
 from workbench.formats.tables.rows import read_rows
 from workbench.formats.writing import write_rows
@@ -25,6 +26,18 @@ def test_estimate_plan_and_audit(cli, project, truth):
     add_labels(project, MODE, {id_: truth[id_] for id_ in ids})
     result = cli("estimate", JUDGE, "--batch", "live")
     assert (result["headline"], result["pass_rate"]) == ("audited", result["audited"])
+
+
+def test_an_audit_of_a_difference(cli, project):
+    validated(project)
+    add_releases(project, broke=12, passing=88, reworded=False)
+    sides = (JUDGE, "--batch", "after", "--baseline", "before")
+    ids = cli("audit", *sides, "--labels", 100)["unlabelled_ids"]
+    words = CliRunner().invoke(app, ["audit", *sides, "--project", project.location]).stdout
+    assert "both answers of 12 changed pairs" in words
+    add_labels(project, MODE, dict.fromkeys(ids, "pass"))
+    result = cli("difference", *sides)
+    assert (result["audited"], result["change"]["value"], result["audit"]["drawn"]) == (True, 0, 24)
 
 
 def test_an_audit_labelled_in_a_file_counts_and_stays_out_of_test(cli, truth, tmp_path):
@@ -69,6 +82,7 @@ def test_the_gate_fails_on_a_stale_validation_and_refuses_bad_limits(cli, projec
     [
         (f"estimate {JUDGE} --batch live", "About 91.5% of the answers pass"),
         (f"audit {JUDGE} --batch live --labels 40", "waiting for 40 labels"),
+        (f"audit {JUDGE} --batch live --decide 0.85", "not yet decided whether the pass rate is at least"),
         (f"plan {JUDGE} --batch live", "The cheapest way to a width of 5.0 points"),
         (f"trend {JUDGE}", "91.5% (85.0% to 100.0%), corrected"),
         (f"slices {JUDGE} --batch next --by system", "next by system"),
