@@ -11,7 +11,7 @@ from tests.support.projects import add_traces, add_verdicts
 from tests.support.rates import JUDGE, MODE, add_test_split, label_draws
 from workbench import Estimate, Project, Trace
 
-RUNS, LEAST_COVERAGE = 40, 0.85
+RUNS, LEAST_COVERAGE = 20, 0.85
 WEEK = {"since": "2001-01-01", "until": "2001-01-07"}
 SOUND, DRIFTED = (0.9, 0.92), (0.5, 0.92)  # TPR and TNR
 

@@ -39,7 +39,11 @@ def test_the_planner_follows_the_target(project):
 
 @pytest.mark.parametrize(
     ("view", "expected"),
-    [("Over time", "order of their traces' times"), ("By date or field", "no dates"), ("Two batches", "better than")],
+    [
+        ("Over time", "order of their traces' times"),
+        ("By date or field", "no dates"),
+        ("Two batches", "better than"),
+    ],
 )
 def test_each_view_of_the_trends(project, view, expected):
     standard_example(project)

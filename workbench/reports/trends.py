@@ -32,8 +32,8 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
         version = str(rate.version)
         if position in changes:
             version += " (changed)"
-        day = f"{rate.day} (imported)" if rate.is_dated_by_import else rate.day or ""
-        rows.append((rate.batch, version, day, figure(observed_over_whole(rate.evidence)), _quoted(rate)))
+        detail = _size_or_day(rate)
+        rows.append((rate.batch, version, detail, figure(observed_over_whole(rate.evidence)), _quoted(rate)))
     note = "Batches are in the order of their traces' times, without the labelled set."
     if trend[0].pooled:
         note = "Each week runs from Monday to Sunday in UTC, and pools every batch but the labelled set."
@@ -41,10 +41,15 @@ def trend_section(trend: Sequence[PassRate]) -> Section:
         note += " Where traces have no times, the time of their import stands in."
     if changes:
         note += " Where the judge's version changed, observed rates cannot be compared; the pass rates can."
-    table = Table(
-        ("Week" if trend[0].pooled else "Batch", "Judge version", "Date", "Observed", "Pass rate"), rows
-    )
+    unit, detail = ("Week", "Traces") if trend[0].pooled else ("Batch", "Date")
+    table = Table((unit, "Judge version", detail, "Observed", "Pass rate"), rows)
     return Section("Over time", [chart, table, Paragraph(note)])
+
+
+def _size_or_day(point: PassRate) -> str:
+    if point.pooled:  # a week has its date in its name
+        return f"{point.size:,}"
+    return f"{point.day} (imported)" if point.is_dated_by_import else point.day or ""
 
 
 def slices_section(sliced: Slices, *, table: bool = True) -> Section:

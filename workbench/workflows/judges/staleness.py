@@ -8,7 +8,7 @@ from workbench.core.labels import Mode
 from workbench.core.plain import counted
 from workbench.core.unknown import SMALL_SHARE
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, seal, validations
+from workbench.store.judges import judge_versions, releases, seal, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 
@@ -35,6 +35,9 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
         )
     history = judge_versions.history(db, version.judge)
     others = [other.number for other in history if validations.latest(db, other)]
+    release = releases.latest(db, version.judge)
+    if release and release.version != version.number:
+        return Undefined(f"Version {version.number} of {version.judge!r} is not validated yet.")
     if others:
         return Undefined(
             f"The validation is stale: it was of version {others[-1]} of {version.judge!r}, and not of "
