@@ -20,7 +20,7 @@ from workbench.store.labelling.labels import (
     log_of,
     requests,
 )
-from workbench.store.labelling.queues import Query, length
+from workbench.store.labelling.queues import Query, built_once, length
 from workbench.store.labelling.splits import outside_test
 
 _later = labels.alias("later")
@@ -97,6 +97,7 @@ def overruled(db: Db, mode: Mode, given: Sequence[Label]) -> dict[str, FinalLabe
     return lost
 
 
+@built_once
 def _counting(mode: Mode, labeller: str) -> Query:
     return _standing(mode, labeller).where(labels.c.criteria_version >= mode.criteria.meaning)
 

@@ -1,6 +1,6 @@
 """What is left to label. Each queue is a query for (trace key, the queue to record), best first."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -29,6 +29,8 @@ _any_final, _old_final = finals.alias("any_final"), finals.alias("old_final")
 
 def first(db: Db, queue: Query, count: int, taken: Collection[str] = ()) -> list[tuple[Trace, Queue]]:
     """Return the head of a queue, without the traces whose ids are taken."""
+    if not count:
+        return []
     free = queue.where(queue.selected_columns[0].not_in([trace_key(id_) for id_ in taken]))
     head: dict[int, str] = dict(db.execute(free.limit(count)).all())
     if not head:
@@ -49,7 +51,8 @@ def holds(db: Db, queue: Query, trace_ids: Iterable[str]) -> dict[str, Queue]:
     return {id_of[key]: Queue(name) for key, name in rows}
 
 
-def fresh(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mode] = ()) -> Query:
+@built_once
+def fresh(mode: Mode, labeller: str, batch: Batch | None, *also: Mode) -> Query:
     """Select the traces that never had a label and that this labeller has not skipped, in no order.
 
     With `also`, it is enough that a trace is fresh for one of the modes.
@@ -62,12 +65,12 @@ def fresh(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mode] =
     return query.where(*scope, or_(*is_fresh))
 
 
-def at_random(mode: Mode, labeller: str, batch: Batch | None, also: Sequence[Mode] = ()) -> Iterator[Query]:
+@built_once
+def at_random(mode: Mode, labeller: str, batch: Batch | None, *also: Mode) -> tuple[Query, Query]:
     """Go once round the key order. Each labeller starts elsewhere, so separate servers seldom collide."""
-    queue = fresh(mode, labeller, batch, also)
+    queue = fresh(mode, labeller, batch, *also)
     key, start = queue.selected_columns[0], trace_key(f"{mode.id} {labeller}")
-    yield queue.where(key >= start).order_by(key)
-    yield queue.where(key < start).order_by(key)
+    return queue.where(key >= start).order_by(key), queue.where(key < start).order_by(key)
 
 
 @built_once

@@ -175,7 +175,7 @@ class LabelSession:
         if self.source not in (Source.NEXT, Source.RANDOM):
             return []
         picks: list[_Pick] = []
-        for query in queues.at_random(labelled[0], self.labeller, self.batch, labelled[1:]):
+        for query in queues.at_random(labelled[0], self.labeller, self.batch, *labelled[1:]):
             picks += [_Pick(trace, {}) for trace, _ in queues.first(db, query, count - len(picks), taken)]
         for mode in labelled:
             _add_mode(db, picks, mode, queues.fresh(mode, self.labeller, None))
