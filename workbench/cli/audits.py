@@ -8,10 +8,13 @@ import typer
 from workbench.cli.command import Output, Store, command, in_sections
 from workbench.cli.options import option
 from workbench.cli.rates import WIDTH_HELP, BatchOption
+from workbench.reports import audit as audit_words
 from workbench.reports import difference as difference_words
 from workbench.reports import document
 from workbench.reports import paired_audit as paired_audit_words
 from workbench.reports import pass_rate as pass_rate_words
+from workbench.workflows.judges import versions
+from workbench.workflows.labelling import queues
 from workbench.workflows.rates import auditing, auditing_differences
 
 app = typer.Typer()
@@ -68,7 +71,9 @@ def audit(
         way = "get them as a file with --out"
         if out:
             way = f"fill in {out} and import it with --mode and --label label"
-        sections.append(
-            document.Section("Next", [document.Paragraph(f"Label the draws on the Label page, or {way}.")])
-        )
+        steps: list[document.Block] = [document.Paragraph(f"Label the draws on the Label page, or {way}.")]
+        seen = queues.labelling_progress(store, versions.current_version(store, judge).mode).left_to_others
+        if seen:
+            steps.append(document.Caution(audit_words.seen_draws_sentence(seen)))
+        sections.append(document.Section("Next", steps))
     return in_sections(drawn, sections)

@@ -55,6 +55,8 @@ def traces(
     ending = words.count_sentence(page.total, page.sealed, page.awaiting_audit)
     if page.next:
         ending += f" For the next page, add --after {page.next!r}."
+    if any(listed.shows_a_verdict and not listed.votes for listed in page.traces):
+        ending += f"\n{words.NO_LONGER_BLIND}"
     return Output(page, "\n\n".join([*entries, ending]))
 
 

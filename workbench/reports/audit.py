@@ -26,11 +26,19 @@ def waiting_for(labels: int, tied: int) -> str:
     return text
 
 
+def seen_draws_sentence(seen: int) -> str:
+    return (
+        f"You have seen a verdict or a label on {counted(seen, 'draw')}, in a list of traces, so your labels "
+        "on those count as skips. Ask a colleague to label them. If you label alone, audit a new batch, and "
+        "draw its audit before you read its verdicts."
+    )
+
+
 def skips_caution(skipped: int) -> Caution:
     return Caution(
         f"The experts skipped {counted(skipped, 'draw')}. A skipped trace could be either a pass or a "
         "failure, so the interval is wider. Labelling them would narrow it. A draw whose verdict its "
-        "labeller has seen on the Traces page counts as skipped, until someone else labels it."
+        "labeller has seen in a list of traces counts as skipped, until someone else labels it."
     )
 
 

@@ -5,6 +5,10 @@ from workbench.core.plain import CAUSES, counted
 from workbench.core.verdicts import Outcome, Verdict
 
 WITHHELD = "Withheld"
+NO_LONGER_BLIND = (
+    "You can no longer label the traces listed here blind, so an audit needs someone else for them. "
+    "If you label alone, audit first and read afterwards."
+)
 
 
 def count_sentence(total: int, sealed: int, awaiting_audit: int) -> str:

@@ -11,6 +11,7 @@ from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
 from workbench.core.labels import Mode, Part, Sampling, Scope
 from workbench.core.plain import counted
+from workbench.reports.audit import seen_draws_sentence
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -164,6 +165,9 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
         return Step(
             "label", "Settle the experts' ties", "The audit is waiting for final labels.", "Adjudication"
         )
+    if 0 < waiting <= progress.left_to_others:
+        action = f"Have a colleague label {counted(waiting, 'audit trace')}"
+        return Step("label", action, seen_draws_sentence(waiting))
     if waiting:
         return Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
     return None

@@ -78,6 +78,16 @@ def test_labels_given_after_seeing_the_verdict_do_not_sway_an_audit(judged):
     assert result.pass_rate.value == pytest.approx(0.9, abs=0.03)
 
 
+def test_a_lone_labeller_who_read_every_flag_is_told_why_the_audit_waits(judged):
+    seen = see_flags(judged, 80)
+    left = set(judged.audit("judge", "batch", labels=100).ids) - work_the_audit(judged, "owner")
+    assert left <= seen
+    assert not judged.add_label("rude", min(left), "pass").blind
+    step = judged.status().modes[0].next
+    assert step.action == f"Have a colleague label {len(left)} audit traces"
+    assert "If you label alone" in step.why
+
+
 def test_a_label_stays_blind_until_its_author_changes_it_after_a_look(judged):
     add_labels(judged, "rude", {"t50": "pass", "t51": "pass"}, "owner", Queue.RANDOM)
     see_flags(judged, 80)

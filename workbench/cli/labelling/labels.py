@@ -39,7 +39,13 @@ def label(
     )
     shown = {"id": trace_id, "label": saved.choice, "labeller": saved.labeller, "reason": saved.reason}
     data = shown | {"queue": saved.queue, "criteria_version": saved.criteria_version, "step": saved.step}
-    return Output(data, f"Saved {saved.labeller}'s {saved.choice} on {trace_id!r}.")
+    text = f"Saved {saved.labeller}'s {saved.choice} on {trace_id!r}."
+    if not saved.blind:
+        text += (
+            " It was given after seeing a verdict or another person's label, so it can tune a judge, and an "
+            "audit or a test counts only a label from before that."
+        )
+    return Output(data | {"blind": saved.blind}, text)
 
 
 @command(app, "withdraw")

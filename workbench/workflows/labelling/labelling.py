@@ -77,10 +77,11 @@ def add_label(
         _check(store.user, failure_mode, label, traces.by_id(db, [trace_id]))
         log_end = labels.last_id(db)
         labels.append(db, failure_mode, [label])
+        saved = labels.on_trace(db, failure_mode, trace_id)[-1]
     follow_up(store, log_end)
     _offered.pop((store.name, mode, name, trace_id), None)
     release((store.name, mode), script_holder(name), trace_id)  # another labeller may be wanted on it
-    return label
+    return saved
 
 
 def correct_label(

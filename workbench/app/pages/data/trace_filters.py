@@ -7,6 +7,7 @@ import streamlit as st
 
 from workbench.app.widgets.text import literal
 from workbench.core.search import MAX_SEARCH_LENGTH
+from workbench.reports.traces import NO_LONGER_BLIND
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.data.trace_filters import TraceFilters, filter_choices
@@ -15,10 +16,6 @@ _VERDICTS = {"Fail": "fail", "Pass": "pass", "No verdict": "none"}
 _LABELS = {"Fail": "fail", "Pass": "pass", "No label": "none"}
 _NOTES = {"With a note": True, "Without a note": False}
 _UNDER_MORE = ("system", "since", "until", "field", "version", "mode", "label", "noted", "note")
-_SEEING = (
-    "You can no longer label the traces listed here blind, so an audit needs someone else for them. "
-    "If you label alone, audit first and read afterwards."
-)
 
 
 def go_to(**place: str | None) -> None:
@@ -37,7 +34,7 @@ def choose_filters(store: Store, batches: Sequence[str]) -> tuple[str | None, Tr
         judge = _choice("Judge", "judge", list(judges), "Verdicts hidden")
         verdict = _choice("Verdict", "verdict", list(_VERDICTS), disabled=judge is None)
     if judge:
-        st.caption(_SEEING)
+        st.caption(NO_LONGER_BLIND)
     filters = TraceFilters(search=search, judge=judge, verdict=_VERDICTS.get(verdict or ""))
     # Remembered, or the fold would shut as its last filter is cleared.
     if any(name in st.query_params for name in _UNDER_MORE):

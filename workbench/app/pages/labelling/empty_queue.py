@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.core.plain import counted
+from workbench.reports.audit import seen_draws_sentence
 from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.leases import OutOfReach
 from workbench.workflows.labelling.queues import LabellingProgress
@@ -43,10 +44,7 @@ def _what_is_left(session: LabelSession, progress: LabellingProgress) -> Iterato
     if source in (Source.NEXT, Source.AUDIT) and progress.audit_drawn:
         yield f"The audit lacks a label on {counted(progress.audit_drawn - progress.audit_labelled, 'draw')}."
     if source in (Source.NEXT, Source.AUDIT) and progress.left_to_others:
-        yield (
-            f"You have seen a verdict or a label on {counted(progress.left_to_others, 'draw')}, on the "
-            "Traces page. Ask another labeller for those. Until then they count as skipped."
-        )
+        yield seen_draws_sentence(progress.left_to_others)
     if source not in (Source.AUDIT, Source.SKIPPED, Source.ADJUDICATION) and progress.to_relabel:
         yield f"The new definition still needs a label on {counted(progress.to_relabel, 'trace')}."
     skipped_conflicts = (progress.conflicts or 0) - out_of_reach.open_elsewhere
