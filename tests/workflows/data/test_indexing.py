@@ -60,6 +60,12 @@ def test_a_search_reads_every_turn_and_takes_its_input_as_text(project):
     assert {search: found(project, search) for search in expected} == expected
 
 
+def test_two_letters_are_found_wherever_they_stand(project):
+    add_traces(project, "all", [Trace("short", "qx", "ok"), Trace("long", "Aqx, then qxé", 'Say "jz')])
+    expected = {"qx": ["long", "short"], "ok": ["short"], "jz": ["long"], '"j': ["long"], "xo": []}
+    assert {search: found(project, search) for search in expected} == expected
+
+
 def test_only_new_traces_are_indexed_and_a_stopped_build_goes_on(project, monkeypatch):
     monkeypatch.setattr(search_backlog, "_ENTRY_SIZE", 2)
     add_traces(project, "first", made_up("abcde"))
