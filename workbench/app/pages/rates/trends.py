@@ -23,7 +23,13 @@ def show(store: Store) -> None:
         "Two batches": show_two_batches,
     }
     chosen = st.segmented_control(
-        "View", views, default="Over time", required=True, label_visibility="collapsed"
+        "View",
+        views,
+        default="Over time",
+        required=True,
+        label_visibility="collapsed",
+        key="view",
+        bind="query-params",
     )
     views[chosen](store)
 
