@@ -19,7 +19,8 @@ from tests.formats.test_shapes import ANSWERED
 from tests.formats.test_tracing_exports import AGENT_RUNS
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
-from workbench.formats.label_columns import LabelColumns, LabelOptions
+from workbench.formats.labels.columns import LabelColumns
+from workbench.formats.labels.options import LabelOptions
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 from workbench.formats.writing import WRITABLE, write_rows

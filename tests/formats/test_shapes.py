@@ -6,7 +6,8 @@ import json
 import pytest
 
 from workbench import WorkbenchError, read_traces
-from workbench.formats.label_columns import LabelColumns, LabelOptions
+from workbench.formats.labels.columns import LabelColumns
+from workbench.formats.labels.options import LabelOptions
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 

@@ -11,7 +11,7 @@ import pytest
 from openpyxl import Workbook
 
 from workbench import Verdict, WorkbenchError, read_traces
-from workbench.formats.label_values import VerdictReader
+from workbench.formats.labels.values import VerdictReader
 from workbench.formats.tables import limits
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader

@@ -7,7 +7,8 @@ import pytest
 
 from workbench import Project, WorkbenchError, read_traces
 from workbench.core.traces import Message
-from workbench.formats.label_columns import LabelColumns, LabelOptions
+from workbench.formats.labels.columns import LabelColumns
+from workbench.formats.labels.options import LabelOptions
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.formats.label_values import look_like_verdicts
+from workbench.formats.labels.values import look_like_verdicts
 from workbench.formats.tables.column_names import (
     KNOWN,
     PLAIN_ANSWERS,

@@ -12,7 +12,7 @@ from typing import Any
 
 from workbench.core.hashing import without_layout
 from workbench.core.traces import Message, Trace
-from workbench.formats.label_values import look_like_critiques, look_like_verdicts
+from workbench.formats.labels.values import look_like_critiques, look_like_verdicts
 from workbench.formats.tables.column_names import ROLES, names_a_remark, snake_case
 from workbench.formats.tables.json_values import as_text, parse_if_json, parse_if_literal
 from workbench.formats.tables.table import ORIGINAL

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from workbench.formats.label_values import (
+from workbench.formats.labels.values import (
     Judgement,
     are_verdict_words,
     look_like_critiques,

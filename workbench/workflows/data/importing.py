@@ -13,7 +13,7 @@ from workbench.core.names import checked_name
 from workbench.core.paths import File
 from workbench.core.plain import counted
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import exported_modes, is_our_labels, people_columns
+from workbench.formats.labels.columns import exported_modes, is_our_labels, people_columns
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.tables.table import ORIGINAL

@@ -8,9 +8,9 @@ import streamlit as st
 
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
-from workbench.formats.label_categories import NO_MODE, EmptyCells
-from workbench.formats.label_columns import column_for_mode
-from workbench.formats.label_values import are_scores, are_verdict_words, judgements_in, yes_passes
+from workbench.formats.labels.categories import NO_MODE, EmptyCells
+from workbench.formats.labels.columns import column_for_mode
+from workbench.formats.labels.values import are_scores, are_verdict_words, judgements_in, yes_passes
 from workbench.formats.tables.json_values import cell_text, small_number
 from workbench.formats.tables.sources import quoted
 from workbench.formats.traces.columns import NO_COLUMN

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of, pick
 from workbench.formats.tables.table import ORIGINAL

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from workbench.formats.label_values import Judgement
+from workbench.formats.labels.values import Judgement
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, dicts_in, first_of
 from workbench.formats.tables.sources import Row, Source

@@ -1,6 +1,6 @@
 """flexeval's outputs, and AlpacaEval's outputs and annotations."""
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, first_of
 from workbench.formats.traces.messages import Turn, turns_of
 from workbench.formats.traces.tools.flat import Record, flat_row

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import (
     as_dict,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, pick
 from workbench.formats.tables.sources import Row, Source
 from workbench.formats.traces.messages import turns_of

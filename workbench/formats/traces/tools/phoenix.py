@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.json_values import as_dict, as_text, dicts_in, first_of, parse_if_literal
 from workbench.formats.tables.sources import BadRowError
 from workbench.formats.traces.tools.flat import Record, reference_in

@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.tools.flat import Record
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from workbench.formats.label_values import Judgement, Origin
+from workbench.formats.labels.values import Judgement, Origin
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_text, first_of
 from workbench.formats.tables.sources import Row, Source

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workbench.formats.label_categories import Categories
+from workbench.formats.labels.categories import Categories
 from workbench.formats.tables.nested_lists import values_in
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import Files

@@ -10,7 +10,7 @@ from workbench.core.plain import counted
 from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.formats.exports import FOR_THE_READER
-from workbench.formats.label_columns import GivenLabel, LabelColumns
+from workbench.formats.labels.columns import GivenLabel, LabelColumns
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.comparison import describes, is_the_same_exchange, left_out
 from workbench.formats.traces.reading import TraceRow

@@ -7,7 +7,7 @@ from itertools import chain
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Scope
 from workbench.core.traces import Trace
-from workbench.formats.label_columns import LabelColumns
+from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
 from workbench.formats.tables.table import find_column
 from workbench.formats.traces.comparison import differences
@@ -210,7 +210,7 @@ class Loader:
         assert self._verdicts is not None
         for chunk in source.chunks(rows, _CHUNK):
             try:
-                outcomes = {id(record): label_columns.recorded_outcome(record[1]) for record in chunk}
+                outcomes = {id(record): label_columns.recorded.outcome(record[1]) for record in chunk}
             except WorkbenchError:  # the joiner finds the bad row; from here on, it keeps the rows in order
                 yield from chain(chunk, rows)
                 return

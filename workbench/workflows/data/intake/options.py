@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
-from workbench.formats.label_columns import LabelOptions
-from workbench.formats.label_values import Values
+from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.values import Values
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import ColumnOptions, TraceReader

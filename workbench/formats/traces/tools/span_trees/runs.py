@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.formats.label_values import Judgement
+from workbench.formats.labels.values import Judgement
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.json_values import as_dict, as_list, as_text, first_of
 from workbench.formats.traces.messages import Turn, decoded, is_printed_object

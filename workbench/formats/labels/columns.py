@@ -2,34 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, Queue
 from workbench.core.names import checked_name
 from workbench.core.plain import counted
-from workbench.core.verdicts import Cause, NoVerdict, Outcome
-from workbench.formats.label_categories import Categories
-from workbench.formats.label_steps import reason_for
-from workbench.formats.label_values import (
-    Judgement,
+from workbench.core.verdicts import Outcome
+from workbench.formats.labels.categories import Categories
+from workbench.formats.labels.cells import Cells, origins_of
+from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.steps import reason_for
+from workbench.formats.labels.values import (
     Origin,
-    Values,
     VerdictReader,
-    judgements_in,
     look_like_verdicts,
     says_skip,
     spellings_of,
     yes_passes,
 )
-from workbench.formats.label_votes import Vote, by_category, with_steps
+from workbench.formats.labels.verdicts import VerdictColumn
+from workbench.formats.labels.votes import Vote, by_category, with_steps
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
-from workbench.formats.tables.json_values import as_text, cell_text
-from workbench.formats.tables.nested_lists import values_in
+from workbench.formats.tables.json_values import cell_text
 from workbench.formats.tables.sources import BadRowError, quoted
 from workbench.formats.tables.table import Table, find_column
 from workbench.formats.traces.reading import TraceReader, TraceRow
@@ -37,38 +34,6 @@ from workbench.formats.traces.reading import TraceReader, TraceRow
 _MODE = "mode"
 _PASSED_OVER = "The label is empty though later rows have one, so the trace counts as skipped"
 _NAMES_NOBODY = re.compile(r"(^|_)(labels?|verdict|(in)?correct|acceptable|pass|rating|score|tag|error)(_|$)")
-
-
-@dataclass(frozen=True, kw_only=True)
-class LabelOptions:
-    mode: str | None = None
-    label: str | None = None
-    reason: str | None = None
-    step: str | None = None
-    categories: str | None = None
-    category: Mapping[str, str] = field(default_factory=dict)  # the mode of each that is named otherwise
-    empty: str | None = None  # what an empty list of categories means
-    labeller: str | None = None
-    labeller_column: str | None = None
-    hunted: bool = False  # the labelled traces were picked for their content or for a verdict
-    judge: str | None = None
-    verdict: str | None = None
-    critique: str | None = None
-    pass_value: Values | None = None
-    fail_value: Values | None = None
-    pass_from: float | None = None
-    label_pass_value: Values | None = None  # for the labels, where verdicts come with them
-    label_fail_value: Values | None = None
-    label_pass_from: float | None = None
-
-    @property
-    def columns(self) -> list[str]:
-        of_labels = (self.label, self.reason, self.step, self.categories, self.labeller_column)
-        return [name for name in (*of_labels, self.verdict, self.critique) if name]
-
-    @property
-    def names_labels(self) -> bool:
-        return bool(self.label or self.step or self.categories)
 
 
 class GivenLabel(NamedTuple):
@@ -99,7 +64,7 @@ def people_columns(table: Table) -> list[str]:
     if is_our_labels(table):
         return ["label"]
     scores = (name for name in table.columns if name.startswith("scores."))
-    return [name for name in scores if Origin.PERSON in _origins(table.sample[name])]
+    return [name for name in scores if Origin.PERSON in origins_of(table, name)]
 
 
 def column_for_mode(mode: str, columns: list[str]) -> str | None:
@@ -109,10 +74,6 @@ def column_for_mode(mode: str, columns: list[str]) -> str | None:
     return find_column(mode, columns)
 
 
-def _origins(cells: list[Any]) -> set[Origin]:
-    return {judgement.origin for judgement in judgements_in(*cells)}
-
-
 class LabelColumns:
     """Finds one file's label and verdict columns, and reads them in each row."""
 
@@ -120,26 +81,26 @@ class LabelColumns:
         self, reader: TraceReader, options: LabelOptions, categories: Categories | None = None
     ) -> None:
         self._reader, self._table, self._options = reader, reader.table, options
-        self._unseen: set[str] = set()
-        self._outcomes: dict[tuple[type, object], Outcome] = {}
+        self._cells = Cells(reader.table)
         self._categories = categories
         self._version = self._table.find("criteria_version")
         self._mode = self._version and self._table.find(_MODE)
-        self.label = self._column(options.label) or self._given_by_people()
-        self.verdict = self._column(options.verdict)
-        self._listing = self._column(options.categories)
-        self._step = self._column(options.step) or self._exported_step()
+        self.label = self._cells.column(options.label) or self._given_by_people()
+        self.verdict = self._cells.column(options.verdict)
+        self._listing = self._cells.column(options.categories)
+        self._step = self._cells.column(options.step) or self._exported_step()
         if options.hunted and not self.has_labels:
             raise reader.source.error("--hunted is about labels. Name their column with --label.")
         self._check_origins()
-        self._reason = self._column(options.reason) or self._remark_column(
+        self._reason = self._cells.column(options.reason) or self._remark_column(
             self.label or self._listing, REASONS
         )
-        self._critique = self._column(options.critique) or self._remark_column(self.verdict, CRITIQUES)
-        self._labellers = self._column(options.labeller_column) or self._labeller_column()
+        self._critique = self._cells.column(options.critique) or self._remark_column(self.verdict, CRITIQUES)
+        self._labellers = self._cells.column(options.labeller_column) or self._labeller_column()
         self._queue = self._version and self._table.find("queue")
         self._labels = self._label_reader()
         self._verdicts = self._value_reader(self.verdict, self.label, options.pass_from)
+        self.recorded = VerdictColumn(self._cells, self._verdicts, self._critique)
         self._labeller = options.labeller or self._default_labeller()
         of_our_export = filter(None, (self._version, self._queue, self._mode))
         reader.hide([*self.columns.values(), *of_our_export])
@@ -161,7 +122,7 @@ class LabelColumns:
 
     def labeller_in(self, row: dict[str, Any]) -> str:
         """Return the name that the row itself gives, as in a table with a row for each person's label."""
-        return self._text(row, self._labellers).strip()
+        return self._cells.text(row, self._labellers).strip()
 
     def with_passed_over_as_skips(self, rows: Iterable[TraceRow]) -> Iterator[TraceRow]:
         """In a sheet of random or audit traces, an empty row above a labelled one was seen and left.
@@ -173,8 +134,8 @@ class LabelColumns:
             return
         empty: list[TraceRow] = []
         for number, row, trace in rows:
-            is_drawn = self._text(row, self._queue) in (Queue.RANDOM, Queue.AUDIT)
-            if is_drawn and not self._text(row, self.label).strip():
+            is_drawn = self._cells.text(row, self._queue) in (Queue.RANDOM, Queue.AUDIT)
+            if is_drawn and not self._cells.text(row, self.label).strip():
                 empty.append((number, row, trace))
                 continue
             for earlier, cells, its_trace in empty:
@@ -188,7 +149,10 @@ class LabelColumns:
         votes = self._votes(row, number)
         if not votes:
             return []
-        version, queue = self._text(row, self._version), self._text(row, self._queue) or Queue.IMPORT
+        version, queue = (
+            self._cells.text(row, self._version),
+            self._cells.text(row, self._queue) or Queue.IMPORT,
+        )
         if not re.fullmatch("[0-9]{0,9}", version) or queue not in set(Queue):
             raise BadRowError(
                 "its criteria_version or queue is not one that an export wrote. Empty the cell."
@@ -197,7 +161,7 @@ class LabelColumns:
             queue = Queue.HUNTED
         labeller = self._labeller
         if self._labellers:
-            labeller = self._text(row, self._labellers)
+            labeller = self._cells.text(row, self._labellers)
         given = []
         positions: Counter[str] = Counter()
         for vote in votes:
@@ -208,7 +172,7 @@ class LabelColumns:
             positions[vote.mode] += 1
             if positions[vote.mode] > 1 and not vote.labeller:
                 name += f" {positions[vote.mode]}"
-            reason = (reason_for(vote.mark, self._cell(row, self._reason)) or vote.remark).strip()
+            reason = (reason_for(vote.mark, self._cells.value(row, self._reason)) or vote.remark).strip()
             if vote.mode and vote.choice is Choice.PASS:  # the row's reason is about the modes that it fails
                 reason = ""
             given.append(
@@ -220,18 +184,21 @@ class LabelColumns:
                     queue=Queue(queue),
                     step=vote.mark.step if vote.mark else None,
                     mode=vote.mode or self._options.mode or "",
-                    exported_for="" if vote.mode else self._text(row, self._mode).strip(),
+                    exported_for="" if vote.mode else self._cells.text(row, self._mode).strip(),
                 )
             )
         return given
 
     def _votes(self, row: dict[str, Any], number: int) -> list[Vote]:
-        read = [(score, self._choice(score.value)) for score in self._scores(row, self.label, Origin.MACHINE)]
+        read = [
+            (score, self._choice(score.value))
+            for score in self._cells.judgements(row, self.label, never=Origin.MACHINE)
+        ]
         votes = [Vote(choice, score.name, score.remark) for score, choice in read if choice]
-        steps = self._cell(row, self._step)
+        steps = self._cells.value(row, self._step)
         if self._categories:
             note = partial(self._reader.source.note, number=number)
-            return by_category(votes, self._cell(row, self._listing), steps, self._categories, note)
+            return by_category(votes, self._cells.value(row, self._listing), steps, self._categories, note)
         if self._step:
             return with_steps(votes, steps)
         return votes
@@ -247,41 +214,11 @@ class LabelColumns:
     def outcome(self, row: dict[str, Any]) -> Outcome | None:
         if not self.verdict:
             return None
-        return self.recorded_outcome(row)
-
-    def recorded_outcome(self, row: dict[str, Any]) -> Outcome:
-        cell = row.get(self.verdict or "")
-        if not isinstance(cell, str | float | int):
-            return self._outcome(row)
-        value = (type(cell), cell)  # a column has few values, so each is read once
-        if value not in self._outcomes:
-            if len(self._outcomes) > 1000:
-                self._outcomes.clear()
-            self._outcomes[value] = self._outcome(row)
-        if self._critique:
-            return Outcome(self._outcomes[value].verdict, self._text(row, self._critique))
-        return self._outcomes[value]
-
-    def _outcome(self, row: dict[str, Any]) -> Outcome:
-        scores = self._scores(row, self.verdict, Origin.PERSON)
-        critique = self._text(row, self._critique) or next((score.remark for score in scores), "")
-        try:
-            read = [self._verdicts.read(score.value) for score in scores]
-        except BadRowError:
-            if not self._verdicts_are_readable:
-                raise
-            # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
-            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
-        verdicts = {verdict for verdict in read if verdict is not None}
-        if not verdicts:
-            return Outcome(NoVerdict(Cause.NOT_RECORDED, ""), critique)
-        if len(verdicts) > 1:
-            return Outcome(NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ."), critique)
-        return Outcome(verdicts.pop(), critique)
+        return self.recorded.outcome(row)
 
     def check(self) -> None:
         """Check the columns after the last row, since one that few rows have may first appear late."""
-        self._check_columns_were_seen()
+        self._cells.check_all_were_seen()
         try:
             self._labels.check()
             self._verdicts.check()
@@ -296,7 +233,11 @@ class LabelColumns:
     def account_for_skipped(self, rows: Sequence[Any]) -> None:
         """Say how the skipped rows were labelled. A value that recurs may be the file's word for a class."""
         values = self._labels if self.label else self._verdicts
-        scores = (self._scores(row, values.column, Origin.MACHINE) for row in rows if isinstance(row, dict))
+        scores = (
+            self._cells.judgements(row, values.column, never=Origin.MACHINE)
+            for row in rows
+            if isinstance(row, dict)
+        )
         skipped = Counter(values.in_words(score.value) for of_row in scores for score in of_row)
         del skipped[""]
         if not skipped:
@@ -338,49 +279,6 @@ class LabelColumns:
         sample = self._table.sample.get(column, [])
         return VerdictReader(column, passing, pass_from, option, fail_value=failing, sample=sample)
 
-    @cached_property
-    def _verdicts_are_readable(self) -> bool:
-        """Tell whether most of the first verdicts can be read, so that column and scale are right."""
-        scores = judgements_in(*self._table.sample.get(self.verdict or "", []))
-        readable = 0
-        for score in scores:
-            with suppress(WorkbenchError):
-                readable += self._verdicts.read(score.value) is not None
-        return 2 * readable >= len(scores) > 0
-
-    def _check_columns_were_seen(self) -> None:
-        for name in self._unseen:
-            raise self._table.no_such_column(name)
-
-    def _column(self, name: str | None) -> str | None:
-        if not name:
-            return None
-        column = self._table.find(name)
-        if column:
-            return column
-        self._unseen.add(name)
-        head = self._table.head
-        if not any(self._cell(row, name) is not None for _, row in head) and not self._table.has_more:
-            self._check_columns_were_seen()
-        return name
-
-    def _cell(self, row: dict[str, Any], column: str | None) -> Any:
-        if not column:
-            return None
-        cell = row[column] if column in row else values_in(row, column)
-        if cell is not None and self._unseen:
-            self._unseen.discard(column)
-        return cell
-
-    def _text(self, row: dict[str, Any], column: str | None) -> str:
-        return as_text(self._cell(row, column))
-
-    def _scores(self, row: dict[str, Any], column: str | None, never: Origin) -> list[Judgement]:
-        return [score for score in judgements_in(self._cell(row, column)) if score.origin is not never]
-
-    def _origins(self, column: str | None) -> set[Origin]:
-        return _origins(self._table.sample.get(column or "", []))
-
     def _exported_step(self) -> str | None:
         if self.is_our_export and self.label:
             return self._table.find("step")
@@ -398,11 +296,15 @@ class LabelColumns:
     def _check_origins(self) -> None:
         error = self._reader.source.error
         for column in (self.label, self._listing):
-            if self._origins(column) == {Origin.MACHINE}:
+            if origins_of(self._table, column) == {Origin.MACHINE}:
                 raise error(f"a machine gave {quoted(column)}, so it is no label. Use --judge and --verdict.")
-        if self._origins(self.verdict) == {Origin.PERSON}:
+        if origins_of(self._table, self.verdict) == {Origin.PERSON}:
             raise error(f"people gave {quoted(self.verdict)}, so it is no judge's verdict. Use --label.")
-        if self.label and self.label == self.verdict and Origin.UNKNOWN in self._origins(self.label):
+        if (
+            self.label
+            and self.label == self.verdict
+            and Origin.UNKNOWN in origins_of(self._table, self.label)
+        ):
             raise error(f"{quoted(self.label)} cannot be both the experts' label and the judge's verdict.")
 
     def _remark_column(self, column: str | None, kinds: tuple[str, ...]) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from workbench.formats.label_values import is_empty, judgements_in
+from workbench.formats.labels.values import is_empty, judgements_in
 from workbench.formats.tables.json_values import as_text, small_number
 from workbench.formats.tables.sources import BadRowError, quoted
 

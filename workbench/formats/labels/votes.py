@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from workbench.core.labels import Choice
-from workbench.formats.label_categories import Categories, by_labeller
-from workbench.formats.label_steps import Mark, first_mark_of, marks_in
+from workbench.formats.labels.categories import Categories, by_labeller
+from workbench.formats.labels.steps import Mark, first_mark_of, marks_in
 from workbench.formats.tables.json_values import cell_text
 from workbench.formats.tables.sources import BadRowError
 

@@ -10,7 +10,7 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice
 from workbench.core.plain import counted
-from workbench.formats.label_values import Judgement, Origin, is_empty, says_skip
+from workbench.formats.labels.values import Judgement, Origin, is_empty, says_skip
 from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_list, as_text
 from workbench.formats.tables.sources import BadRowError, quoted

@@ -1,0 +1,1 @@
+"""Labels and recorded verdicts, as they come in the columns of a file."""

@@ -1,0 +1,57 @@
+"""A column of a judge's recorded verdicts, read as outcomes."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from workbench.core.errors import WorkbenchError
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.formats.labels.cells import Cells
+from workbench.formats.labels.values import Origin, VerdictReader, judgements_in
+from workbench.formats.tables.sources import BadRowError, quoted
+
+
+class VerdictColumn:
+    def __init__(self, cells: Cells, values: VerdictReader, critique: str | None) -> None:
+        self._cells, self._values, self._critique = cells, values, critique
+        self._known: dict[tuple[type, object], Outcome] = {}
+
+    def outcome(self, row: dict[str, Any]) -> Outcome:
+        cell = row.get(self._values.column)
+        if not isinstance(cell, str | float | int):
+            return self._read(row)
+        value = (type(cell), cell)  # a column has few values, so each is read once
+        if value not in self._known:
+            if len(self._known) > 1000:
+                self._known.clear()
+            self._known[value] = self._read(row)
+        if self._critique:
+            return Outcome(self._known[value].verdict, self._cells.text(row, self._critique))
+        return self._known[value]
+
+    def _read(self, row: dict[str, Any]) -> Outcome:
+        scores = self._cells.judgements(row, self._values.column, never=Origin.PERSON)
+        critique = self._cells.text(row, self._critique) or next((score.remark for score in scores), "")
+        try:
+            read = [self._values.read(score.value) for score in scores]
+        except BadRowError:
+            if not self._is_readable:
+                raise
+            # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
+            return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
+        verdicts = {verdict for verdict in read if verdict is not None}
+        if not verdicts:
+            return Outcome(NoVerdict(Cause.NOT_RECORDED, ""), critique)
+        if len(verdicts) > 1:
+            return Outcome(NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ."), critique)
+        return Outcome(verdicts.pop(), critique)
+
+    @cached_property
+    def _is_readable(self) -> bool:
+        """Tell whether most of the first verdicts can be read, so that column and scale are right."""
+        scores = judgements_in(*self._cells.table.sample.get(self._values.column, []))
+        readable = 0
+        for score in scores:
+            with suppress(WorkbenchError):
+                readable += self._values.read(score.value) is not None
+        return 2 * readable >= len(scores) > 0
