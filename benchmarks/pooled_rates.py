@@ -148,5 +148,6 @@ def speed(size):
 
 if __name__ == "__main__":
     worst = coverage(RUNS)
+    speed(100_000)
     speed(1_000_000)
     sys.exit(worst < LEAST_COVERAGE)
