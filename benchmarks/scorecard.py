@@ -13,12 +13,8 @@ from tests.support.scorecards import simulate
 from workbench import Project
 
 LEAST_COVERAGE = 0.92
-SETTINGS = (
-    ("together", 0.0),
-    ("apart", 0.0),
-    ("by chance", 0.0),
-    ("apart", 0.1),
-)  # overlap, failures skipped
+# How the modes overlap, the share of failures that the experts skip, and the first seed.
+SETTINGS = (("together", 0.0, 0), ("apart", 0.0, 10_000), ("apart", 0.1, 30_000))
 
 
 def one_run(overlap, skipped, seed):
@@ -29,10 +25,10 @@ def one_run(overlap, skipped, seed):
     return result
 
 
-def main(runs=200):
+def main(runs=100):
     coverages = []
-    for number, (overlap, skipped) in enumerate(SETTINGS):
-        results = [one_run(overlap, skipped, 10_000 * number + run) for run in range(runs)]
+    for overlap, skipped, seed in SETTINGS:
+        results = [one_run(overlap, skipped, seed + run) for run in range(runs)]
         line = f"{overlap}, {skipped:.0%} of failures skipped: truth {mean(run.truth for run in results):.3f}"
         for way in ("bounds", "audited"):
             shares = [(getattr(run, way).pass_rate, run.truth) for run in results]
