@@ -43,7 +43,7 @@ from workbench.workflows.data.browsing import TracePage
 from workbench.workflows.data.intake.options import Imported
 from workbench.workflows.judges.tuning import DevResult
 from workbench.workflows.judges.version_comparison import VersionComparison
-from workbench.workflows.labelling.labelling import OwnLabels
+from workbench.workflows.labelling.history import OwnLabels
 from workbench.workflows.labelling.splitting import SplitStatus
 from workbench.workflows.notes.grouping import NotePage
 from workbench.workflows.rates.auditing import DrawnAudit

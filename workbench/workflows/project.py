@@ -25,6 +25,7 @@ from workbench.workflows.judges import (
 from workbench.workflows.labelling import (
     agreement,
     failure_modes,
+    history,
     labelling,
     merging_modes,
     queues,
@@ -110,7 +111,7 @@ class Project(Store):
     # Labels
     next_to_label = queues.next_to_label
     add_label = labelling.add_label
-    own_labels = labelling.own_labels
+    own_labels = history.own_labels
     request_second_look = labelling.request_second_look
     request_flagged = queues.request_flagged
     labelling_progress = queues.labelling_progress

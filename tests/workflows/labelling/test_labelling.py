@@ -12,11 +12,11 @@ from workbench.store.labelling import modes, splits
 from workbench.workflows.data.exporting import export
 from workbench.workflows.labelling import item_tokens
 from workbench.workflows.labelling.failure_modes import add_mode, edit_mode
+from workbench.workflows.labelling.history import own_labels
 from workbench.workflows.labelling.labelling import (
     Submission,
     add_label,
     correct_label,
-    own_labels,
     request_second_look,
     save_labels,
 )

@@ -1,14 +1,13 @@
-"""Giving labels, and reading one's own."""
+"""Giving and correcting labels."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from math import ceil
+from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import trace_key
-from workbench.core.labels import Choice, FinalLabel, Label, Mode, Part, Queue, standing
+from workbench.core.labels import Choice, Label, Mode, Part, Queue, standing
 from workbench.core.names import checked_name
 from workbench.core.steps import steps_of
 from workbench.core.text import checked_text
@@ -17,14 +16,13 @@ from workbench.core.users import User
 from workbench.store.data import traces
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.labelling import label_requests, labels, modes, progress, queues, splits
+from workbench.store.labelling import label_requests, labels, modes, queues, splits
 from workbench.store.notes import confirming
 from workbench.workflows.labelling.follow_up import follow_up
 from workbench.workflows.labelling.label_session import Offer, Source
 from workbench.workflows.labelling.leases import release, script_holder
 
 MAX_REASON_LENGTH = 2000
-PAGE_SIZE = 15
 
 # The queue of each trace that the library has offered, by project, mode, labeller and trace id.
 _offered: dict[tuple[str, str, str, str], Queue] = {}
@@ -37,14 +35,6 @@ class Submission(NamedTuple):
     label: Label
     log_end: int
     replaces: str | None = None  # the uid of the entry that it changes or undoes
-
-
-@dataclass(frozen=True, slots=True)
-class OwnLabels:
-    labels: list[tuple[Label, Trace]]
-    total: int
-    pages: int
-    overruled: dict[str, FinalLabel]  # by the uid of each label that lost; never one in the test split
 
 
 def add_label(
@@ -138,21 +128,6 @@ def save_labels(store: Store, submissions: Sequence[Submission]) -> dict[str, st
             labels.append(db, mode, entries)
     follow_up(store, log_end)
     return refused
-
-
-def own_labels(store: Store, mode: str, *, page: int = 1, choice: str | None = None) -> OwnLabels:
-    """List a page of the user's labels that stand, newest first. `choice` keeps the passes or the fails."""
-    if page < 1:
-        raise WorkbenchError(f"Pages are counted from 1, so there is no page {page}.")
-    only = checked_choice(choice) if choice else None
-    with store.read() as db:
-        failure_mode = modes.named(db, mode)
-        offset = (page - 1) * PAGE_SIZE
-        listed, total = progress.own_page(db, failure_mode, store.user, only, offset, PAGE_SIZE)
-        shown = traces.by_id(db, (label.trace_id for label in listed))
-        overruled = progress.overruled(db, failure_mode, listed)
-    with_traces = [(label, shown[label.trace_id]) for label in listed]
-    return OwnLabels(with_traces, total, ceil(total / PAGE_SIZE), overruled)
 
 
 def request_second_look(store: Store, mode: str, trace_id: str) -> None:

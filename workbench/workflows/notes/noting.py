@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.notes import FoundBy, Note, NoteRow, Reading, Remark
-from workbench.core.steps import steps_of
 from workbench.core.text import checked_text
 from workbench.core.traces import Trace
 from workbench.core.users import Role
@@ -13,7 +12,7 @@ from workbench.store.data import traces
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.notes import notes, readings
-from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, as_labeller
+from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, as_labeller, check_step
 from workbench.workflows.notes.grouping import visible_notes
 
 MAX_NOTE_LENGTH = MAX_REASON_LENGTH  # a note may become a label's reason
@@ -104,9 +103,7 @@ def checked(reading: Reading, known: Mapping[str, Trace]) -> Reading:
     if not text:
         raise WorkbenchError("The note is empty. Say in a sentence what is wrong.")
     if reading.step is not None:
-        steps = len(steps_of(known[reading.trace_id]))
-        if reading.step not in range(1, steps + 1):
-            raise WorkbenchError(f"The trace has steps 1 to {steps}, so there is no step {reading.step!r}.")
+        check_step(known[reading.trace_id], reading.step)
     return replace(reading, text=text)
 
 

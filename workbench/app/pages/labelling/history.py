@@ -13,7 +13,8 @@ from workbench.core.traces import Trace
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_modes
-from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, correct_label, own_labels
+from workbench.workflows.labelling.history import own_labels
+from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, correct_label
 from workbench.workflows.labelling.queues import labelling_progress
 
 _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
