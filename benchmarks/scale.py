@@ -70,7 +70,7 @@ LISTS = {
     "no hit": ({"search": "xyzzy"}, 3),
     "no hit, of common words": ({"search": "your order the refund"}, None),
     "no hit, of two Chinese characters": ({"search": "退款"}, 3),
-    "no hit, of two letters": ({"search": "qx"}, None),
+    "no hit, of two letters": ({"search": "qx"}, 3),
     "one hit": ({"search": "Order 7777."}, None),
     "every trace a hit": ({"search": "order"}, None),
     "flagged": ({"flagged_by": JUDGE}, None),
