@@ -21,7 +21,7 @@ class ModeRate:
     difference: Difference | None = None  # from the baseline
     speaks_for_mode: bool = True  # true of one row for each failure mode
     definition: str = ""
-    overruled_by: Estimate | None = None  # the audit of all modes' pass rate, where it contradicts `latest`
+    overruled_by: Estimate | None = None  # the audit of all modes' pass rate, where the judge's is refuted
 
     @property
     def pass_rate(self) -> Statistic:
@@ -83,8 +83,10 @@ def complement(rate: Statistic) -> Statistic:
 def held_to_audit(row: ModeRate, batch: str, audit: AllModesAudit) -> ModeRate:
     """An audit outranks a correction. A mode's own audit stands, since it was drawn for that mode."""
     rate, found = row.latest, audit.rate_of(row.mode)
-    is_corrected = isinstance(rate, PassRate) and (rate.batch, rate.headline) == (batch, "corrected")
-    if is_corrected and isinstance(found, Estimate) and disagree(found, row.pass_rate):
+    if not (isinstance(rate, PassRate) and rate.batch == batch and isinstance(found, Estimate)):
+        return row
+    is_refuted = rate.evidence.refutation and not rate.headline
+    if is_refuted or (rate.headline == "corrected" and disagree(found, row.pass_rate)):
         return replace(row, overruled_by=found)
     return row
 

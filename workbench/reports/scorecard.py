@@ -205,12 +205,11 @@ def _change(difference: Difference) -> Block:
 def _by_the_audit(card: Scorecard, row: ModeRate, audit: AllModesAudit) -> list[Block]:
     """Say what the audit of all modes found, unless it agrees with the mode's own rate on the batch."""
     rate, found = row.latest, complement(audit.rate_of(row.mode))
-    if row.overruled_by and isinstance(rate, PassRate):
+    if row.overruled_by:
         return [
             Caution(
-                "That is what experts found in the audit of all failure modes. The judge's verdicts point to "
-                f"{with_interval(complement(rate.pass_rate))}, so it cannot be trusted on this batch. Audit "
-                "this failure mode on the Pass rate page, so that gates and trends know that too."
+                "That is what experts found in the audit of all failure modes. An audit has contradicted the "
+                "judge, so it cannot be trusted on this batch."
             )
         ]
     has_own = isinstance(rate, PassRate) and rate.batch == card.batch and rate.headline

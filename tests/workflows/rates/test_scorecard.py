@@ -185,7 +185,9 @@ def test_the_audit_overrules_judges_that_have_gone_blind(sqlite_project):
     assert holds(card.all_modes, share_free(truth))
     worst = card[0]
     assert (worst.mode, worst.failure_rate.low < 0.45 < worst.failure_rate.high) == ("refunds", True)
-    assert worst.latest.pass_rate.low > 0.7
+    assert worst.latest.corrected.low > 0.7
+    assert not sqlite_project.gate(worst.judge, batch="drifted", min_pass_rate=0.6)
+    assert "The audit of 'drifted' shows" in worst.latest.pass_rate.reason
     assert "cannot be trusted on this batch" in in_words(card)
 
 

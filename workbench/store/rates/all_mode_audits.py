@@ -10,7 +10,7 @@ from workbench.calibration.audit_state import Audit, StratumCounts
 from workbench.calibration.strata import Mistakes, Stratum
 from workbench.core.labels import Mode
 from workbench.core.verdicts import Verdict
-from workbench.store.data.batches import Batch, members
+from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db, chunks, metadata, owned_by
 from workbench.store.judges.outcomes import outcomes
@@ -37,11 +37,18 @@ class Design:
     version_ids: Sequence[int]
     seed: int
     mistakes: Mistakes
+    test_rounds: Mapping[str, int]  # of each failure mode when it was drawn, by the mode's id
 
 
 def design_of(db: Db, batch: Batch) -> Design | None:
     stored = db.scalar(select(all_mode_audits.c.design).where(all_mode_audits.c.batch_id == batch.id))
     return stored and Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
+
+
+def listed(db: Db) -> list[tuple[Batch, Design]]:
+    audited = db.execute(select(batches).join(all_mode_audits).order_by(batches.c.id)).all()
+    designs = ((Batch(*row), design_of(db, Batch(*row))) for row in audited)
+    return [(batch, design) for batch, design in designs if design]
 
 
 def strata(batch: Batch, design: Design) -> Subquery:

@@ -67,7 +67,10 @@ def _design(store: Store, rates: Mapping[str, PassRate | None], seed: int) -> De
     with store.read() as db:
         version_ids = [judge_versions.named(db, rate.judge, rate.version).id for rate in guides]
     mistakes = [rate.planned_audit.mistakes for rate in guides]
-    return Design(version_ids, seed, expected_mistakes_of_all(mistakes, len(rates) - len(guides)))
+    test_rounds = {str(mode.id): mode.test_round for mode in list_modes(store)}
+    return Design(
+        version_ids, seed, expected_mistakes_of_all(mistakes, len(rates) - len(guides)), test_rounds
+    )
 
 
 def _draw(store: Store, batch: Batch, modes: Sequence[Mode], design: Design, labels: int) -> None:

@@ -1,5 +1,6 @@
 """Holding a validation against every audit of its failure mode."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workbench.calibration.audit_state import Audit
@@ -13,8 +14,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, samples
-from workbench.store.rates.audits import Design
+from workbench.store.rates import all_mode_audits, audits, samples
 from workbench.store.rates.pools import Pool
 from workbench.workflows.judges.staleness import current_validation
 
@@ -27,16 +27,10 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     """
     if validations.is_refuted_for_good(db, mode, validation.test_round):
         return Refutation(batch=None)
-    audited = [
-        (batch, design)
-        for batch, design in audits.of_mode(db, mode)
-        if design.test_round >= validation.test_round
-    ]
+    audited = list(_audits_since(db, mode, validation.test_round))
     others = _validated_on(db, mode, validation.test_round) if audited else []
-    for look, (batch, design) in enumerate(audited, 1):
-        audit = audits.current(db, mode, batch)
-        assert audit is not None
-        check = _AuditCheck(db, batch, design, audit.quoted, confidence_at_look(look))
+    for look, (batch, guide_id, audit) in enumerate(audited, 1):
+        check = _AuditCheck(db, batch, guide_id, audit.quoted, confidence_at_look(look))
         refuted = check.refutes(version, validation)
         if refuted:
             return Refutation(batch.name, unchecked=False)
@@ -49,12 +43,26 @@ def keep_refutations(db: Db, doomed: Batch) -> None:
     """Record the test splits that this batch's audits refute, since the audits go with the batch."""
     for name in {version.mode for version in judge_versions.listed(db)}:
         mode = modes.named(db, name)
-        if audits.design_of(db, mode, doomed) is None:
+        if not (audits.design_of(db, mode, doomed) or all_mode_audits.design_of(db, doomed)):
             continue
         for test_round in range(1, mode.test_round + 1):
             refutations = (refutation_of(db, mode, *pair) for pair in _validated_on(db, mode, test_round))
             if any(refutation and refutation.batch == doomed.name for refutation in refutations):
                 validations.refute_for_good(db, mode, test_round)
+
+
+def _audits_since(db: Db, mode: Mode, test_round: int) -> Iterator[tuple[Batch, int | None, Audit]]:
+    """Yield the mode's own audits, each with the version that guided it, and then those of all modes."""
+    for batch, design in audits.of_mode(db, mode):
+        if design.test_round >= test_round:
+            audit = audits.current(db, mode, batch)
+            assert audit is not None
+            yield batch, design.version_id, audit
+    for batch, shared_design in all_mode_audits.listed(db):
+        if shared_design.test_rounds.get(str(mode.id), 1) >= test_round:
+            shared = all_mode_audits.current(db, batch, [mode])
+            assert shared is not None
+            yield batch, None, shared.by_mode[mode.name]
 
 
 def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
@@ -71,7 +79,7 @@ def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Va
 class _AuditCheck:
     db: Db
     batch: Batch
-    design: Design
+    guide_id: int | None  # the version whose verdicts are the strata
     audit: Audit
     confidence: float
 
@@ -80,7 +88,7 @@ class _AuditCheck:
         tally, audit = outcomes.tally(self.db, version, self.batch), self.audit
         if not set(tally.models) <= set(validation.models):
             return None
-        follows_its_verdicts = version.id == self.design.version_id
+        follows_its_verdicts = version.id == self.guide_id
         if follows_its_verdicts:  # so the strata count them, on the batch as it was drawn
             audit = audit.only(*PASSED, *FLAGGED)
             passed, unknown = Share(audit.size_of(*PASSED), audit.size_of(*PASSED, *FLAGGED)), 0.0
