@@ -43,7 +43,7 @@ def entry(trace: Trace, verdict: Verdict | None, task_id: str, *, is_numbered_tr
 
 def join_tasks(baseline: Sequence[Entry], batch: Sequence[Entry]) -> JoinedBatches:
     """Join by the task ids that both batches have, and the rest by input. Give the entries in key order."""
-    shared_ids = {item.task_id for item in baseline} & {item.task_id for item in batch}
+    shared_ids = _task_ids(baseline) & _task_ids(batch)
     instructions = _instructions(baseline) | _instructions(batch)
 
     def input_of(item: Entry) -> int:
@@ -65,6 +65,13 @@ def join_tasks(baseline: Sequence[Entry], batch: Sequence[Entry]) -> JoinedBatch
         unit = key if first.is_numbered_trial else input_of(first)
         tasks.append(Task(key, unit, first.group, _trials(before), _trials(after)))
     return JoinedBatches(tasks, _matching(tasks))
+
+
+def _task_ids(entries: Sequence[Entry]) -> set[int | None]:
+    """Leave out an id with several questions, which names a kind of task, unless its trials are numbered."""
+    asked = {(item.task_id, item.question) for item in entries if not item.is_numbered_trial}
+    questions = Counter(task_id for task_id, _ in asked)
+    return {item.task_id for item in entries if questions[item.task_id] <= 1}
 
 
 def _instructions(entries: Sequence[Entry]) -> set[int]:

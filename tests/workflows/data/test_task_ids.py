@@ -135,3 +135,16 @@ def test_verdicts_with_answers_join_the_run_that_gave_them(project, bring):
     bring(answers(second), batch="after")
     assert bring(answers(second, says=dict.fromkeys(first, "fail")), judge="j", verdict="says").added == 0
     assert project.estimate("j", "after").tally.flagged == 30
+
+
+def test_a_reworded_question_is_still_its_task(project, bring):
+    bring(answers(BEFORE), batch="before")
+    bring([row | {"question": f"Be brief. {row['question']}"} for row in answers(BEFORE)], batch="after")
+    assert {trace.id for trace in project.list_traces("after")} == {"a@after", "b@after", "c@after"}
+
+
+def test_a_file_with_stored_ids_means_them_whichever_batch_is_named(project, bring):
+    both(bring)
+    bring([{"id": "a", "label": "pass"}, {"id": "b@after", "label": "fail"}], label="label", batch="after")
+    assert said(project, None, "label", mode="tone") == {"Yes": "pass", "Always": "fail"}
+    assert [batch.size for batch in project.list_batches()] == [3, 3]

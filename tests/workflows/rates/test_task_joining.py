@@ -82,3 +82,22 @@ def test_a_new_system_prompt_can_make_the_same_answer_wrong(project, system, ver
     before, after = Trace("x", "Hello", "Hi", system="Old"), Trace("y", "Hello", "Hi", system=system)
     (pair,) = joined(project, [before], [after], {"x": "pass", "y": verdict}).pairs()
     assert pair.is_identical == is_identical
+
+
+def runs(name, task_of):
+    """Two runs each of three questions, which each release words in its own way."""
+    return [
+        Trace(f"{name}-{at}-{run}", f"{name} {at}?", f"{run}", metadata={"task_id": task_of(at)})
+        for at in range(3)
+        for run in range(2)
+    ]
+
+
+def test_a_task_column_joins_rows_that_have_ids_of_their_own(sqlite_project):
+    join = joined(sqlite_project, runs("old", int), runs("new", int))
+    assert join.matching == Matching(3, 0, 0, 0, 0)
+
+
+def test_a_task_column_that_names_a_kind_of_task_joins_nothing(sqlite_project):
+    join = joined(sqlite_project, runs("old", lambda _: "summary"), runs("new", lambda _: "summary"))
+    assert join.matching.matched == 0

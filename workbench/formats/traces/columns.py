@@ -83,6 +83,11 @@ def trial_column(columns: Iterable[str]) -> str | None:
     return next((name for name in columns if snake_case(name) in _TRIALS), None)
 
 
+def task_column(columns: Iterable[str]) -> str | None:
+    """Find the column that names a row's task."""
+    return next((name for name in columns if snake_case(name) in _TASKS), None)
+
+
 def ruled_out_by(chats: list[Any], answer_column: str | None) -> list[str]:
     """List the roles that no guess may fill beside these chats, which are from a column that the user named.
 

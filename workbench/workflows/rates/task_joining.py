@@ -4,7 +4,8 @@ import math
 
 from workbench.core.tasks import JoinedBatches, task_id_of
 from workbench.core.traces import Trace
-from workbench.formats.traces.columns import trial_column
+from workbench.formats.tables.json_values import as_text
+from workbench.formats.traces.columns import task_column, trial_column
 from workbench.formats.traces.row_ids import has_own_id
 from workbench.pairwise.task_join import Entry, entry, join_tasks
 from workbench.store.data.batches import Batch
@@ -48,6 +49,9 @@ def task_id(trace: Trace, batch: str) -> str:
     """Return the id that the batch's file gave the trace's task, if it gave one."""
     if _is_numbered_trial(trace):
         return trace.group
+    column = task_column(trace.metadata)
+    if column and as_text(trace.metadata[column]):
+        return as_text(trace.metadata[column])
     return task_id_of(trace.id, batch) if has_own_id(trace) else ""
 
 

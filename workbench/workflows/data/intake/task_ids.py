@@ -4,6 +4,7 @@ The first answer to a task has the task's id, and so does the same answer in any
 another batch, is stored under `id_in_batch`. Each row gets the id of the trace that it means.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from workbench.core.hashing import trace_key
@@ -60,11 +61,12 @@ class TaskIds:
         if not (here or known):
             return list(chunk)
         first = traces.by_id(self._db, known - reruns.inside(self._db, self._batch.before, known))
-        same_task = [row.id in first and _asks_the_same(row, first[row.id]) for _, _, row in chunk]
-        if sum(same_task) + len(here) >= max(_FEWEST_KNOWN_TASKS, len(chunk) / 2):
+        asked_again = sum(row.id in first and _asks_the_same(row, first[row.id]) for _, _, row in chunk)
+        if asked_again + len(here) >= max(_FEWEST_KNOWN_TASKS, len(chunk) / 2):
             self._is_rerun = True
         placed, task_ids = [], {}
-        for (number, cells, row), is_same_task in zip(chunk, same_task, strict=True):
+        for number, cells, row in chunk:
+            is_same_task = row.id in first and _asks_much_the_same(row, first[row.id])
             is_new = is_same_task and self._is_another_answer(row, first[row.id], has_marks)
             if is_new or row.id in here or trace_key(row.id) in self._renamed:
                 id_ = id_in_batch(row.id, self._name)
@@ -115,13 +117,25 @@ class TaskIds:
                 source.reject(number, cause, cells)
 
     def _answers_meant(self, ids: set[str]) -> dict[str, str]:
-        """Say which trace each id stands for, where the batch's name, the other ids or an audit tells."""
+        """Say which trace each id stands for, where the other ids, the batch's name or an audit tells."""
+        self._has_stored_ids = self._has_stored_ids or bool(reruns.among(self._db, ids))
+        if self._has_stored_ids:
+            if self._stored_here(ids):  # the batch must not gain another batch's answers to its tasks
+                self._batch.is_wanted = False
+            return {id_: id_ for id_ in ids}
         if self._is_named:
             first = {id_: id_ for id_ in reruns.inside(self._db, self._batch.before, ids)}
             return first | {task: id_in_batch(task, self._name) for task in self._stored_here(ids)}
-        self._has_stored_ids = self._has_stored_ids or bool(reruns.among(self._db, ids))
-        return {id_: id_ for id_ in (ids if self._has_stored_ids else reruns.drawn_for_audit(self._db, ids))}
+        return {id_: id_ for id_ in reruns.drawn_for_audit(self._db, ids)}
 
 
 def _asks_the_same(row: Trace, stored: Trace) -> bool:
     return loose(row.question) == loose(stored.question)
+
+
+def _asks_much_the_same(row: Trace, stored: Trace) -> bool:
+    """A release may reword a task or wrap it in a prompt. Ids that only number the rows share far less."""
+    if _asks_the_same(row, stored):
+        return True
+    words, stored_words = (set(re.findall(r"\w+", trace.question.casefold())) for trace in (row, stored))
+    return len(words & stored_words) > min(len(words), len(stored_words)) / 2
