@@ -143,6 +143,9 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
             "Validate again once they have labels, or audit the batch instead.",
             NextStep.SETTLE,
         )
+    if whole.width == 1:
+        why = "With this judge's mistakes and so few traces, the rate could be anything from 0% to 100%."
+        return _none(why, NextStep.AUDIT)
     return HeadlineRate(_quoted(whole, evidence.unknown_share), "corrected")
 
 

@@ -97,6 +97,14 @@ class PassRate:
         return self.evidence.audit_disagrees
 
     @property
+    def experts_rate(self) -> float | None:
+        """The share that the experts passed, of a labelled set in which they labelled every trace."""
+        if self.by_experts is None:
+            return None
+        passes, labelled = self.by_experts
+        return passes / labelled if labelled == self.size else None
+
+    @property
     def observed(self) -> Statistic:
         """Over the traces that have a verdict."""
         return observed_pass_rate(self.passed)
@@ -171,6 +179,8 @@ class PassRate:
     def as_json(self) -> dict[str, Any]:
         names = ["judge", "version", "mode", "batch", "size", "headline", "pass_rate", "next_step"]
         names += ["observed", "shift", "released_version"]
+        if self.labelled_set:
+            names += ["experts_rate"]
         if self.pooled:
             names += ["pooled"]
         if self.day:

@@ -100,7 +100,9 @@ def _summary(report: Report) -> list[Block]:
         opening.append(Paragraph(difference_sentence(report.against_baseline)))
     facts = [("Failure mode", report.mode.name)]
     rate = report.pass_rate
-    if rate and rate.headline:
+    if rate and rate.experts_rate is not None:
+        facts.append((f"Pass rate of {rate.batch}, by the experts", f"{rate.experts_rate:.1%}"))
+    elif rate and rate.headline:
         facts.append((f"Pass rate of {rate.batch}, {rate.headline}", with_interval(rate.pass_rate)))
     elif rate:
         facts.append((f"Pass rate of {rate.batch}", "None to quote yet"))

@@ -32,7 +32,7 @@ def summary_blocks(result: PassRate) -> list[Block]:
 
 def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
     """Give the figure to quote, and what must be read with it."""
-    yield _headline(result)
+    yield from _opening(result)
     if result.released_version not in (None, result.version):
         yield Caution(
             f"These figures are from version {result.version} of the judge. Gates go by the released "
@@ -45,7 +45,7 @@ def verdict_blocks(result: PassRate) -> Iterator[Headline | Caution | Paragraph]
             "This is the labelled set that the judge is measured on. If failures were added to it on "
             "purpose, its pass rate says nothing about production."
         )
-    if result.by_experts:
+    if result.by_experts and result.experts_rate is None:
         passes, labelled = result.by_experts
         yield Paragraph(
             f"The experts have labelled {labelled:,} of its {counted(result.size, 'trace')} themselves, "
@@ -99,6 +99,21 @@ def assumption_blocks(result: PassRate) -> list[Block]:
         f"A pass means only that the {result.scope} is free of this one failure mode."
     )
     return [Paragraph(text) for text in texts]
+
+
+def _opening(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
+    """Where the experts have labelled every trace, their count comes before any estimate."""
+    if result.experts_rate is None:
+        yield _headline(result)
+        return
+    yield Headline(
+        f"{result.experts_rate:.1%} of the {result.scope}s pass. The experts have labelled all "
+        f"{result.size:,} themselves."
+    )
+    if result.headline:
+        yield Paragraph(f"The {result.headline} estimate is {with_interval(result.pass_rate)}.")
+    else:
+        yield Paragraph(f"The judge alone could not tell that. {result.why_none}")
 
 
 def _headline(result: PassRate) -> Headline | Caution:

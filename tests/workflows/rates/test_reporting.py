@@ -1,4 +1,5 @@
 from tests.support.rates import JUDGE, add_batch, label_draws, standard_example
+from tests.support.releases import validated
 from workbench.reports.judge_report import report_document
 from workbench.reports.text import as_text
 from workbench.workflows.rates.auditing import audit
@@ -42,3 +43,11 @@ def test_a_rate_near_its_bound_does_not_promise_too_much(sqlite_project):
     found = sections(sqlite_project, "clean")
     assert "If 3.8% of production traces fail" in found["How right is the judge?"]
     assert "At the far end of today's interval" in found["A narrower interval"]
+
+
+def test_a_batch_that_the_experts_labelled_in_full_opens_with_their_count(sqlite_project):
+    validated(sqlite_project, (9, 3, 20, 11))
+    summary = sections(sqlite_project, "labelled")["Summary"]
+    assert summary.startswith("72.1% of the answers pass. The experts have labelled all 43 themselves.")
+    assert "anything from 0% to 100%" in summary
+    assert sqlite_project.estimate(JUDGE, "labelled").headline is None
