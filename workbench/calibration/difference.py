@@ -6,7 +6,7 @@ from typing import Any, Literal
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import METHOD, difference_draws, unclipped
 from workbench.calibration.draws import Draws, Share, confidence_at_look
-from workbench.calibration.headline import headline_draws
+from workbench.calibration.headline import NextStep, headline_draws
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.task_counts import TaskCounts
@@ -27,6 +27,7 @@ class Difference:
     bounds: Estimate | None = None
     audit: PairedAudit | None = None  # of the difference itself
     audited: bool = False  # the change is that audit's
+    unchanged: bool = False  # every answer is identical, which tells the change where there are no rates
 
     @property
     def paired(self) -> bool:
@@ -82,6 +83,9 @@ def _by_audit(
 
 def _by_rates(batch: PassRate, baseline: PassRate, tasks: TaskCounts | None) -> Difference:
     """Two rates corrected with one validation share its error. Any others are taken as independent."""
+    steps = {batch.next_step, baseline.next_step} - {None}
+    if tasks and not tasks.changed_share and steps and steps.isdisjoint({NextStep.RUN, NextStep.VALIDATE}):
+        return _unchanged(batch, baseline, tasks)
     for side in (batch, baseline):
         if isinstance(side.pass_rate, Undefined):
             reason = f"There is no pass rate for {side.batch!r} to compare. {side.pass_rate.reason}"
@@ -96,6 +100,12 @@ def _by_rates(batch: PassRate, baseline: PassRate, tasks: TaskCounts | None) -> 
     if undecided:
         return Difference(batch, baseline, undecided)
     return Difference(batch, baseline, change, shares_calibration=True, bounds=change)
+
+
+def _unchanged(batch: PassRate, baseline: PassRate, tasks: TaskCounts) -> Difference:
+    most = most_change(tasks.units)
+    change = Estimate(*Draws(-most, most).around(0.0, 0.95), tasks.independent, "Identical answers")
+    return Difference(batch, baseline, change, tasks, bounds=change, unchanged=True)
 
 
 def shared_test(batch: PassRate, baseline: PassRate) -> Confusion | None:

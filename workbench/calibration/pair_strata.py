@@ -1,7 +1,7 @@
 """How an audit of a difference divides the pairs of answers, and which of them it draws."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,8 +11,7 @@ import numpy as np
 from workbench.calibration.audit import neyman
 from workbench.calibration.strata import Mistakes
 from workbench.calibration.task_counts import independent_units
-from workbench.core.hashing import digest
-from workbench.core.tasks import JoinedBatches, TaskPair
+from workbench.core.tasks import JoinedBatches, TaskPair, draw_order
 from workbench.core.verdicts import Verdict
 
 _FLOOR = 3  # pairs that every stratum gets before any gets more
@@ -85,16 +84,31 @@ def frame_of(joined: JoinedBatches, test_keys: Collection[int]) -> Frame:
     return Frame({stratum: pairs[stratum] for stratum in PairStratum if stratum in pairs}, makeups)
 
 
-def draw_pairs(frame: Frame, mistakes: Mistakes, count: int, seed: int) -> list[ChangedPair]:
+def draw_pairs(
+    frame: Frame, mistakes: Mistakes, count: int, seed: int, read: Container[int] = ()
+) -> list[ChangedPair]:
     """Draw each stratum's first pairs in an order that the seed sets, so a larger count only adds to them.
 
-    The order has nothing to do with that of the random queue, or of either batch's own audit.
+    The order has nothing to do with that of the random queue, or of either batch's own audit. `read` has the
+    keys of traces whose verdicts someone has seen, and who could therefore not label them blind.
     """
-    drawn = []
-    for stratum, wanted in allocate_pairs(frame.sizes, mistakes, count).items():
-        in_order = sorted(frame.pairs[stratum], key=lambda pair: digest([seed, pair.before, pair.after]))
-        drawn += in_order[:wanted]
-    return drawn
+    orders = {}
+    for stratum, pairs in frame.pairs.items():
+        in_order = sorted(pairs, key=lambda pair: draw_order(pair.before, pair.after, seed))
+        orders[stratum] = _before_those_read(in_order, read)
+    count = asked = min(count, sum(map(len, orders.values())))
+    while True:
+        wanted = allocate_pairs(frame.sizes, mistakes, asked)
+        drawn = [pair for stratum, pairs in orders.items() for pair in pairs[: wanted[stratum]]]
+        if len(drawn) >= count:
+            return drawn
+        asked += count - len(drawn)
+
+
+def _before_those_read(pairs: list[ChangedPair], read: Container[int]) -> list[ChangedPair]:
+    """Cut off the last pairs if they have been read, but never all. The rest is still a random sample."""
+    unread = [at for at, pair in enumerate(pairs) if pair.before not in read and pair.after not in read]
+    return pairs[: unread[-1] + 1] if unread else pairs
 
 
 def allocate_pairs(

@@ -46,6 +46,10 @@ def needed_to_decide(difference: Difference, max_drop: float) -> Needed | None:
         return None
     if difference.audit and difference.audited:
         return _for_paired_audit(difference.audit.quoted, tasks, max_drop)
+    if tasks and difference.unchanged and 0 < max_drop < 1:
+        # The interval's ends lie at 1 - 0.025^(1 / n) for n independent tasks.
+        growth = math.log1p(difference.bounds.low) / math.log1p(-max_drop)
+        return Needed(max(math.ceil(tasks.tasks * (growth - 1)), 1), "tasks")
     test = shared_test(batch, baseline)
     if test is None or not difference.shares_calibration:
         return _audit_labels(difference, difference.bounds, max_drop)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workbench.calibration.groups import connected
-from workbench.core.tasks import JoinedBatches, Matching, Task, Trial
+from workbench.core.tasks import JoinedBatches, Matching, Task, Trial, draw_order
 from workbench.core.verdicts import Verdict
 
 
@@ -76,10 +76,10 @@ def count_tasks(joined: JoinedBatches) -> TaskCounts:
         known = _total([changes[at].known for at in together])
         if known.size:
             known_units[known] += 1
-    # Audits draw up the keys, so a list that runs down them shows first what is drawn last.
-    gains = [(change.known, task) for change, task in zip(changes, tasks, strict=True)][::-1]
+    gains = [(change.known, task) for change, task in zip(changes, tasks, strict=True)]
     moved = [(known.passes_gained / known.size, task) for known, task in gains if known.passes_gained]
-    moved.sort(key=lambda item: -abs(item[0]))
+    # Among equal changes, a list shows first what an audit draws last.
+    moved.sort(key=lambda item: (abs(item[0]), _last_drawn(item[1])), reverse=True)
     matched = [change.bounded for change, task in zip(changes, tasks, strict=True) if task.is_matched]
     return TaskCounts(
         joined.matching,
@@ -137,6 +137,10 @@ def _shares(trials: Sequence[Trial]) -> tuple[float, float]:
     count = max(len(trials), 1)
     passed = sum(trial.verdict is Verdict.PASS for trial in trials)
     return passed / count, sum(trial.verdict is not None for trial in trials) / count
+
+
+def _last_drawn(task: Task) -> str:
+    return max(draw_order(pair.before.key, pair.after.key) for pair in task.pairs())
 
 
 def _marks(task: Task) -> Iterator[Hashable]:

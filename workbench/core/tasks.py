@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from workbench.core.hashing import digest
 from workbench.core.verdicts import Verdict
 
 # A question asked of more documents than this is an instruction, such as "Summarise this".
@@ -19,6 +20,11 @@ def id_in_batch(task_id: str, batch: str) -> str:
 def task_id_of(trace_id: str, batch: str) -> str:
     """Undo `id_in_batch`."""
     return trace_id.removesuffix(f"@{batch}")
+
+
+def draw_order(before: int, after: int, seed: int = 0) -> str:
+    """Place a pair of traces, by their keys, in the random order in which an audit draws."""
+    return digest([seed, before, after])
 
 
 class Trial(NamedTuple):

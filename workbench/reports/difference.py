@@ -109,6 +109,8 @@ def _basis(difference: Difference) -> str:
             "The change comes from the experts' labels on both answers of a random sample of the tasks whose "
             "answer changed. It assumes nothing about the judge, so it can differ from the two rates."
         )
+    if difference.unchanged:
+        return "Every answer is identical in both batches. The interval allows for tasks that were not run."
     if not difference.shares_calibration:
         return "The two rates rest on different evidence, so the difference carries the error of both."
     if difference.paired:

@@ -252,3 +252,24 @@ def test_a_bad_request_draws_nothing(sqlite_project, options, message):
     with pytest.raises(WorkbenchError, match=message):
         sqlite_project.audit(JUDGE, "after", **options)
     assert sqlite_project.labelling_progress(MODE).audit_drawn == 0
+
+
+@pytest.mark.parametrize("reworded", [False, True])
+def test_whoever_has_read_the_first_broken_tasks_can_still_audit_alone(sqlite_project, reworded):
+    project = sqlite_project
+    validated(project)
+    add_releases(project, broke=12, passing=78, failing=10, reworded=reworded)
+    truth = truth_of(["pass"] * 90 + ["fail"] * 10, ["fail"] * 12 + ["pass"] * 78 + ["fail"] * 10)
+    read = {task.after.trace.id for task in project.changed_tasks(compare(project), size=5).tasks}
+    earlier = set()
+    for labels in (40, 190):
+        drawn = draw(project, labels=labels)
+        assert len(drawn.ids) == (labels if reworded else 14)
+        assert earlier <= set(drawn.ids) and read.isdisjoint(drawn.ids)
+        earlier = set(drawn.ids)
+        for id_ in drawn.unlabelled_ids:
+            project.add_label(MODE, id_, truth[id_], "It breaks the policy.")
+        read |= {task.after.trace.id for task in project.changed_tasks(compare(project), size=5).tasks}
+    difference = compare(project)
+    assert (difference.audited, difference.finding, difference.audit.skipped) == (True, "worse", 0)
+    assert difference.change.value == pytest.approx(-0.12)

@@ -160,3 +160,13 @@ def test_a_drop_is_a_fraction_and_needs_a_baseline(team, max_drop):
         gated(team, max_drop=max_drop)
     with pytest.raises(WorkbenchError, match="Name the baseline"):
         team.gate(JUDGE, batch="labelled", max_drop=0.1)
+
+
+def test_an_unchanged_release_passes_where_the_correction_does_not_hold(sqlite_project):
+    validated(sqlite_project, (27, 3, 80, 20))
+    add_releases(sqlite_project, passing=100, reworded=False)
+    gate = gated(sqlite_project)
+    assert gate and gate.difference.batch.headline is None
+    assert gate.difference.change.low == pytest.approx(0.025 ** (1 / 100) - 1, abs=0.002)
+    assert gated(sqlite_project, max_drop=0.02).needed.more == pytest.approx(83, abs=6)
+    assert not gated(sqlite_project, min_pass_rate=0.5)

@@ -43,6 +43,10 @@ def among(db: Db, mode: Mode, keys: Iterable[int]) -> set[tuple[int, str]]:
     }
 
 
+def seen_keys(db: Db, mode: Mode) -> set[int]:
+    return set(db.scalars(select(sightings.c.trace_key).where(sightings.c.mode_id == mode.id)))
+
+
 def record(db: Db, mode: Mode, viewer: str, keys: Iterable[int]) -> None:
     insert_rows(db, sightings, [(mode.id, key, viewer) for key in keys])
 

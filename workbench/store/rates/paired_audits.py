@@ -116,10 +116,14 @@ def current(db: Db, mode: Mode, sides: Sides) -> PairedAudit | None:
     return audit
 
 
+def drawn_keys(db: Db, mode: Mode, sides: Sides) -> set[int]:
+    looks = _looks(db, mode, sides)
+    return set(_keys(_drawn(looks[-1]))) if looks else set()
+
+
 def drawn_ids(db: Db, mode: Mode, sides: Sides) -> dict[str, bool]:
     """Say whether each drawn answer still lacks a final label. Test traces are listed only if they do."""
-    looks = _looks(db, mode, sides)
-    states = states_of(db, mode, _keys(_drawn(looks[-1]))) if looks else {}
+    states = states_of(db, mode, drawn_keys(db, mode, sides))
     listed = (key for key, state in states.items() if state.outside_test or state.verdict is None)
     return {id_: states[key].verdict is None for key, id_ in ids_of(db, listed).items()}
 

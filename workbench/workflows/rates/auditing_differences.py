@@ -17,7 +17,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, seal
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import label_requests, modes
+from workbench.store.labelling import label_requests, modes, sightings
 from workbench.store.rates import paired_audits
 from workbench.store.rates.audits import Design
 from workbench.store.rates.paired_audits import Sides
@@ -82,11 +82,13 @@ def _draw(
         sealed = paired_audits.sealed_keys(db, mode)
         frame = _frame(db, _guide(db, design) or version, sides, sealed)
         so_far = paired_audits.current(db, mode, sides)
+        read = sightings.seen_keys(db, mode) - paired_audits.drawn_keys(db, mode, sides)
     if not frame.pairs:
         return
     undrawn = PairedAudit(design.guide, design.seed, design.mistakes, frame.sizes, frame.makeups)
     budget = labels or _labels_for(width, so_far if so_far and not so_far.late else undrawn)
-    drawn = draw_pairs(frame, design.mistakes, max(budget, so_far.drawn if so_far else 0) // 2, design.seed)
+    count = max(budget, so_far.drawn if so_far else 0) // 2
+    drawn = draw_pairs(frame, design.mistakes, count, design.seed, read)
     if so_far and not so_far.late and 2 * len(drawn) == so_far.drawn:
         return
     in_test = sum(key in sealed for pair in drawn for key in (pair.before, pair.after))

@@ -82,7 +82,7 @@ def gate(
         change = None
         if result and baseline is not None:
             change = difference_by(db, version, result.batch, baseline)
-    needs_rate = min_pass_rate is not None or not (change and change.audited)
+    needs_rate = min_pass_rate is not None or not (change and (change.audited or change.unchanged))
     if result and needs_rate and result.pass_rate != validation:  # else it fails for the reason just given
         checks.append(_pass_rate(result, min_pass_rate))
     decided = Gate(judge, checks)
