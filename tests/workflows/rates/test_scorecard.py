@@ -23,7 +23,7 @@ from workbench.reports.scorecard import scorecard_document
 from workbench.reports.text import sections_text
 from workbench.workflows.labelling.label_session import LabelSession, Source
 from workbench.workflows.labelling.leases import ClientState
-from workbench.workflows.rates.scorecard import batch_before
+from workbench.workflows.rates.timeline import latest_batch
 
 
 def in_words(card):
@@ -89,7 +89,7 @@ def test_the_change_from_a_baseline_is_that_of_each_judge(sqlite_project):
     card = sqlite_project.overview("next", baseline="live")
     assert card[0].change == sqlite_project.compare_batches("tone judge", "next", "live").change
     assert "Worse than in 'live': 'tone'." in in_words(card)
-    assert [batch_before(sqlite_project, name) for name in ("next", "live")] == ["live", None]
+    assert [latest_batch(sqlite_project, before=name) for name in ("next", "live")] == ["live", None]
     assert card.all_modes_in_baseline == sqlite_project.overview("live").all_modes
 
 

@@ -1,6 +1,6 @@
 """Choices that follow the visitor from page to page. Where there is nothing to choose, they lead on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import streamlit as st
@@ -12,6 +12,7 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.rates.timeline import latest_batch
 
 T = TypeVar("T")
 
@@ -96,7 +97,14 @@ def pick_batch(store: Store) -> Batch:
     batches = list_batches(store)
     if not batches:
         stop_for("There are no traces yet.", "data", "Import traces")
-    return pick("Batch", {batch.name: batch for batch in batches}, default=-1)
+    return pick_among("Batch", batches, latest_batch(store))
+
+
+def pick_among(label: str, batches: Sequence[Batch], usual: str | None) -> Batch:
+    """Offer the batches in the order of their import. With no `usual` one, the last is chosen at first."""
+    by_name = {batch.name: batch for batch in batches}
+    names = list(by_name)
+    return pick(label, by_name, default=names.index(usual or names[-1]) - len(names))
 
 
 def narrow_to_batch(names: list[str]) -> str | None:

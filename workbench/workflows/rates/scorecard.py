@@ -22,7 +22,6 @@ from workbench.store.rates import all_mode_audits
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.estimating import estimate
-from workbench.workflows.rates.evidence import is_labelled_set
 from workbench.workflows.rates.timeline import in_time_order
 from workbench.workflows.rates.trends import trend
 
@@ -62,17 +61,6 @@ def mode_rates(store: Store, batch: str | None = None, baseline: str | None = No
 def rates_on(store: Store, batch: str) -> dict[str, PassRate | None]:
     """Give each failure mode's result on the batch, by the judge that speaks for it."""
     return _by_mode(mode_rates(store, batch))
-
-
-def batch_before(store: Store, batch: str) -> str | None:
-    """Name the production batch that comes before this one in time."""
-    modes = list_modes(store)
-    with store.read() as db:
-        stored = [dated.batch for dated in in_time_order(db)]
-        for earlier in reversed(stored[: stored.index(batches.named(db, batch))]):
-            if not any(is_labelled_set(db, mode, earlier) for mode in modes):
-                return earlier.name
-    return None
 
 
 def _scorecard(store: Store, batch: str | None, baseline: str | None) -> Scorecard:

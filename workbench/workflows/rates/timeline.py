@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from workbench.store.data import batches
 from workbench.store.data.batches import Batch
+from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.rates import pools
+from workbench.workflows.data.listing import list_modes
+from workbench.workflows.rates.evidence import is_labelled_set
 
 _SAMPLE = 64  # traces of each batch, however large it is
 
@@ -34,6 +37,19 @@ def in_time_order(db: Db) -> list[DatedBatch]:
             position -= 1
         ordered.insert(position, dated)
     return ordered
+
+
+def latest_batch(store: Store, *, before: str | None = None) -> str | None:
+    """Name the production batch that is last in time, of all or of those `before` the one named."""
+    modes = list_modes(store)
+    with store.read() as db:
+        stored = [dated.batch for dated in in_time_order(db)]
+        if before is not None:
+            stored = stored[: stored.index(batches.named(db, before))]
+        for batch in reversed(stored):
+            if not any(is_labelled_set(db, mode, batch) for mode in modes):
+                return batch.name
+    return None
 
 
 def _dated(db: Db, batch: Batch) -> DatedBatch:

@@ -20,7 +20,8 @@ from workbench.reports import scorecard as words
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.rates.auditing_all_modes import audit_all_modes
-from workbench.workflows.rates.scorecard import batch_before, overview
+from workbench.workflows.rates.scorecard import overview
+from workbench.workflows.rates.timeline import latest_batch
 from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
 from workbench.workflows.status import Step, step_to_headline
 
@@ -60,7 +61,7 @@ def show(store: Store) -> None:
 
 def _pick_baseline(store: Store, batch: str) -> str | None:
     others = {other.name: other.name for other in reversed(list_batches(store)) if other.name != batch}
-    usual = {"The batch before": batch_before(store, batch), "Nothing": None}
+    usual = {"The batch before": latest_batch(store, before=batch), "Nothing": None}
     return pick("Compare with", usual | others, follows=False)
 
 

@@ -5,22 +5,23 @@ import streamlit as st
 from workbench.app.pages.rates.changed_tasks import show_changed_tasks
 from workbench.app.pages.rates.paired_audit_panel import paired_audit_panel
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import pick, pick_batch, pick_judge, pick_mode, stop_for
+from workbench.app.widgets.pickers import pick_among, pick_batch, pick_judge, pick_mode, stop_for
 from workbench.reports.difference import difference_section
 from workbench.reports.gate import ruling_section
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.rates.differences import compare_batches
+from workbench.workflows.rates.timeline import latest_batch
 
 
 def show_two_batches(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name
-        others = {other.name: other.name for other in list_batches(store) if other.name != batch}
+        others = [other for other in list_batches(store) if other.name != batch]
         if not others:
             stop_for("There is only one batch.", "data", "Import another batch")
-        baseline = pick("Baseline", others, default=-1)
+        baseline = pick_among("Baseline", others, latest_batch(store, before=batch)).name
     difference = compare_batches(store, judge, batch, baseline)
     show_blocks([*difference_section(difference).blocks, *ruling_section(difference).blocks])
     paired_audit_panel(store, difference)
