@@ -37,10 +37,13 @@ def difference_sentence(difference: Difference) -> str:
 
 def tasks_sentence(tasks: TaskCounts) -> str:
     broke, fixed = len(tasks.broken_tasks), len(tasks.fixed_tasks)
-    return (
+    sentence = (
         f"By the judge's verdicts, {broke:,} of {counted(tasks.matching.matched, 'task')} broke and "
         f"{counted(fixed, 'was', 'were')} fixed."
     )
+    if tasks.no_verdict:
+        sentence += f" That leaves out {counted(tasks.no_verdict, 'task')} with no verdict."
+    return sentence
 
 
 def difference_section(difference: Difference) -> Section:

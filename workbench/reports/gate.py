@@ -86,6 +86,11 @@ def _ways_to_decide(difference: Difference, needed: Needed | None) -> list[str]:
         ways.append(f"Run the {counted(tasks.matching.unmatched, 'task')} that one batch lacks.")
     if tasks and tasks.no_verdict and difference.shares_calibration:
         ways.append(f"Get a verdict for the {counted(tasks.no_verdict, 'task')} without one.")
+    if tasks and difference.batch.version != difference.baseline.version:
+        ways.append(
+            f"Run version {difference.batch.version} of the judge on {difference.baseline.batch!r} too, so "
+            "that each task is compared with itself."
+        )
     if difference.bounds and not ways:
         if difference.shares_calibration:
             ways.append("More traces alone are not forecast to settle it. An audit may.")

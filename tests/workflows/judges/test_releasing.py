@@ -153,3 +153,13 @@ def test_status_leads_to_a_release_and_accepts_a_rollback(sqlite_project):
     project.release_judge("j")
     project.release_judge("j", 1)
     assert step() == "Export the report"
+
+
+def test_two_batches_are_compared_by_one_version_where_it_has_judged_both(sqlite_project):
+    project = bench(sqlite_project)
+    add_next(project)
+    project.run_judge("j", "next")
+    before = project.compare_batches("j", "next", "live").change
+    draft(project)
+    project.run_judge("j", "live")
+    assert project.compare_batches("j", "next", "live").change == before

@@ -1,6 +1,7 @@
 """How a batch differs from its baseline."""
 
 from workbench.calibration.difference import Difference, difference
+from workbench.calibration.headline import NextStep
 from workbench.calibration.task_counts import count_tasks
 from workbench.core.errors import WorkbenchError
 from workbench.store.data import batches
@@ -29,7 +30,9 @@ def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Differ
     if batch == baseline:
         raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     after, before = batches.named(db, batch), batches.named(db, baseline)
-    rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
+    rate_before = pass_rate_of(db, version, before)
+    if rate_before.next_step is NextStep.RUN:
+        rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
     joined = join_if_paired(db, version, after, before)
     audit = paired_audits.current(db, modes.named(db, version.mode), Sides(after, before))
     tasks = count_tasks(joined) if joined else None
