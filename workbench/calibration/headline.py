@@ -143,9 +143,6 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
             "Validate again once they have labels, or audit the batch instead.",
             NextStep.SETTLE,
         )
-    if whole.width == 1:
-        why = "With this judge's mistakes and so few traces, the rate could be anything from 0% to 100%."
-        return _none(why, NextStep.AUDIT)
     return HeadlineRate(_quoted(whole, evidence.unknown_share), "corrected")
 
 
@@ -176,8 +173,8 @@ def lower_bound_for_gate(evidence: Evidence, rate: Estimate) -> float:
 
 
 def _quoted(rate: Statistic, unknown_share: float) -> Statistic:
-    """Make the rate a bound where the unknown fills most of its interval, whose middle would be a guess."""
-    if isinstance(rate, Estimate) and unknown_share > rate.width / 2:
+    """Make the rate a bound where its interval is the whole scale, or mostly filled by the unknown."""
+    if isinstance(rate, Estimate) and (rate.width == 1 or unknown_share > rate.width / 2):
         return Bound(*astuple(rate))
     return rate
 

@@ -57,6 +57,8 @@ def with_interval(statistic: Statistic, spec: str = ".1%") -> str:
 
 
 def _range_in_words(bound: Bound, spec: str) -> str:
+    if bound.width == 1:
+        return "anywhere from 0% to 100%"
     if bound.high == 1:
         return f"at least {bound.low:{spec}}"
     if bound.low == 0:

@@ -111,7 +111,7 @@ def _opening(result: PassRate) -> Iterator[Headline | Caution | Paragraph]:
         f"{result.size:,} themselves."
     )
     if result.headline:
-        yield Paragraph(f"The {result.headline} estimate is {with_interval(result.pass_rate)}.")
+        yield Paragraph(f"The {result.headline} rate, an estimate, is {with_interval(result.pass_rate)}.")
     else:
         yield Paragraph(f"The judge alone could not tell that. {result.why_none}")
 
@@ -122,6 +122,8 @@ def _headline(result: PassRate) -> Headline | Caution:
         return Caution(f"There is no pass rate to quote yet. {rate.reason}")
     source = "by the audit" if result.headline == "audited" else "once the judge's mistakes are allowed for"
     judged = f"of the {result.scope}s"
+    if rate.width == 1:
+        return Caution(f"The evidence is too thin to tell how many {judged} pass: anywhere from 0% to 100%.")
     if isinstance(rate, Bound):
         return Headline(f"{with_interval(rate).capitalize()} {judged} very likely pass, {source}.")
     return Headline(

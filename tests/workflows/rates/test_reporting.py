@@ -49,5 +49,6 @@ def test_a_batch_that_the_experts_labelled_in_full_opens_with_their_count(sqlite
     validated(sqlite_project, (9, 3, 20, 11))
     summary = sections(sqlite_project, "labelled")["Summary"]
     assert summary.startswith("72.1% of the answers pass. The experts have labelled all 43 themselves.")
-    assert "anything from 0% to 100%" in summary
-    assert sqlite_project.estimate(JUDGE, "labelled").headline is None
+    assert "is anywhere from 0% to 100%" in summary
+    add_batch(sqlite_project, "live", (9, 3, 20, 11))
+    assert "too thin to tell" in sections(sqlite_project, "live")["Summary"]
