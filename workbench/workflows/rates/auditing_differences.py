@@ -12,7 +12,6 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
 from workbench.reports.planning import points
-from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, seal
@@ -21,7 +20,7 @@ from workbench.store.labelling import label_requests, modes, sightings
 from workbench.store.rates import paired_audits
 from workbench.store.rates.audits import Design
 from workbench.store.rates.paired_audits import Sides
-from workbench.workflows.rates.differences import difference_by
+from workbench.workflows.rates.differences import difference_by, sides_named
 from workbench.workflows.rates.estimating import pass_rate_of
 from workbench.workflows.rates.task_joining import join_if_paired
 
@@ -47,11 +46,9 @@ def audit_difference(
     width: float | None,
     seed: int | None,
 ) -> DrawnPairs:
-    if batch == baseline:
-        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     with store.read() as db:
         mode = modes.named(db, version.mode)
-        sides = Sides(batches.named(db, batch), batches.named(db, baseline))
+        sides = sides_named(db, batch, baseline)
         design = paired_audits.design_of(db, mode, sides)
         is_asked_for = labels is not None or width is not None
         if design:

@@ -27,9 +27,7 @@ def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Diff
 
 def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Difference:
     """Compare by this version's verdicts. A baseline that it has not judged keeps its own version's rate."""
-    if batch == baseline:
-        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
-    after, before = batches.named(db, batch), batches.named(db, baseline)
+    after, before = sides_named(db, batch, baseline)
     rate_before = pass_rate_of(db, version, before)
     if rate_before.next_step is NextStep.RUN:
         rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
@@ -37,3 +35,9 @@ def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Differ
     audit = paired_audits.current(db, modes.named(db, version.mode), Sides(after, before))
     tasks = count_tasks(joined) if joined else None
     return difference(pass_rate_of(db, version, after), rate_before, tasks, audit)
+
+
+def sides_named(db: Db, batch: str, baseline: str) -> Sides:
+    if batch == baseline:
+        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
+    return Sides(batches.named(db, batch), batches.named(db, baseline))

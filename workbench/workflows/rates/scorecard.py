@@ -20,7 +20,7 @@ from workbench.store.db.database import Store
 from workbench.store.judges import releases
 from workbench.store.rates import all_mode_audits
 from workbench.workflows.data.listing import list_judges, list_modes
-from workbench.workflows.rates.differences import compare_batches
+from workbench.workflows.rates.differences import compare_batches, sides_named
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.timeline import in_time_order
 from workbench.workflows.rates.trends import trend
@@ -42,8 +42,6 @@ def overview(
     """
     if baseline is not None and batch is None:
         raise WorkbenchError("A baseline needs a batch to compare with it.")
-    if baseline is not None and baseline == batch:
-        raise WorkbenchError("The baseline is the batch itself. Name another batch.")
     if out is not None:
         store.user.require_owner("write files on the server")
     to_document = partial(scorecard_document, app_url=app_url and checked_url(app_url))
@@ -65,8 +63,11 @@ def rates_on(store: Store, batch: str) -> dict[str, PassRate | None]:
 
 def _scorecard(store: Store, batch: str | None, baseline: str | None) -> Scorecard:
     with store.read() as db:
-        for name in filter(None, (batch, baseline)):
-            batches.named(db, name)  # even where there is no judge to notice a wrong name
+        # Check the names even where there is no judge to notice a wrong one.
+        if batch and baseline:
+            sides_named(db, batch, baseline)
+        elif batch:
+            batches.named(db, batch)
         stored = [dated.batch for dated in in_time_order(db)]
     rows = mode_rates(store, batch, baseline)
     shown = {batch} | {row.latest.batch for row in rows if isinstance(row.latest, PassRate)}
