@@ -54,7 +54,7 @@ def test_each_view_of_the_trends(project, view, expected):
 
 def test_two_batches_opens_with_the_latest_in_time_against_the_one_before(sqlite_project):
     standard_example(sqlite_project)
-    for name, year in (("latest", 2093), ("earliest", 2091), ("between", 2092)):
+    for name, year in (("latest", 2003), ("earliest", 2001), ("between", 2002)):
         time = f"{year}-01-15T09:00:00+00:00"
         add_batch(sqlite_project, name, (9, 1, 83, 7), lambda trace, _, time=time: trace._replace(time=time))
     app = open_page(sqlite_project, "trends").segmented_control[0].set_value("Two batches").run()

@@ -43,9 +43,14 @@ def latest_batch(store: Store, *, before: str | None = None) -> str | None:
     """Name the production batch that is last in time, of all or of those `before` the one named."""
     modes = list_modes(store)
     with store.read() as db:
-        stored = [dated.batch for dated in in_time_order(db)]
+        ordered = in_time_order(db)
+        stored = [dated.batch for dated in ordered]
         if before is not None:
             stored = stored[: stored.index(batches.named(db, before))]
+        else:
+            # An old import's date is later than the times in a newer one, which it must not displace.
+            newest = max((batch.id for batch in stored), default=None)
+            stored = [one.batch for one in ordered if not one.is_dated_by_import or one.batch.id == newest]
         for batch in reversed(stored):
             if not any(is_labelled_set(db, mode, batch) for mode in modes):
                 return batch.name
