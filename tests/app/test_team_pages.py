@@ -105,7 +105,7 @@ def test_inviting_and_revoking(project):
 @pytest.mark.parametrize(
     ("role", "closed"),
     [
-        (Role.LABELLER, VIEWS.keys() - {"home", "label", "label_pairs", "history"}),
+        (Role.LABELLER, VIEWS.keys() - {"home", "read", "notes", "label", "label_pairs", "history"}),
         (Role.ENGINEER, {"invites"}),
     ],
 )

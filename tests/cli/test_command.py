@@ -27,7 +27,9 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize(("words", "cause"), [("spilt m", "No such command"), ("run", "Missing argument")])
+@pytest.mark.parametrize(
+    ("words", "cause"), [("spilt m", "No such command"), ("validate", "Missing argument")]
+)
 def test_a_mistyped_command_gives_one_json_object(cli, words, cause):
     assert cause in cli(*words.split(), code=2)["error"]
 

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
+_AFTER_ANIMATIONS = """() => Promise.allSettled(document.getAnimations()
+    .filter(animation => animation.effect.getComputedTiming().endTime < Infinity)
+    .map(animation => animation.finished)).then(() => null)"""
 
 
 @dataclass
@@ -66,6 +69,7 @@ def settle(page):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label, exact=True)
+    box.evaluate(_AFTER_ANIMATIONS)  # a fold that is still opening would move the box, and close its list
     box.evaluate("box => box.scrollIntoView({block: 'center'})")  # clear of the header
     page.wait_for_timeout(100)  # a scroll that ends after the click would close the list
     box.click()

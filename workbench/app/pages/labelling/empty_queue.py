@@ -19,12 +19,14 @@ _FINISHED = {
     Source.ADJUDICATION: "No conflict is waiting. In the sealed test split, a majority's label stays.",
 }
 _GENERAL_QUEUES = (Source.NEXT, Source.RANDOM)
+_HUNTS = (Source.SEARCH, Source.FLAGGED)
 
 
 def why_empty(session: LabelSession, progress: LabellingProgress) -> str:
     left = list(_what_is_left(session, progress))
     opening = _FINISHED.get(session.source, _ALL_DONE)
-    if left:
+    is_hunted_out = session.source in _HUNTS and not session.out_of_reach.open_elsewhere
+    if left and not is_hunted_out:
         opening = _NOT_NOW
     return " ".join([opening, *left, *_ways_on(session, progress)])
 
