@@ -29,3 +29,10 @@ def test_run_takes_a_judge_or_all_of_them(cli, project):
     assert cli("run", "--all", "--on", "live", "--dry-run")["to_judge"] == 60
     shown = CliRunner().invoke(app, ["run", "--all", "--on", "live", "--project", project.location])
     assert (shown.exit_code, shown.stdout.count("30 judged")) == (0, 2)
+
+
+def test_a_range_that_says_nothing_is_not_the_headline(cli, project, tmp_path):
+    project.build_demo()
+    cli("overview", "--batch", "production", "--out", out := tmp_path / "card.md")
+    assert "It is not known yet how many traces are free of both" in out.read_text()
+    assert "0% to 100%" not in out.read_text()

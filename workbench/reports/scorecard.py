@@ -81,8 +81,13 @@ def overall_blocks(card: Scorecard) -> list[Block]:
 def all_modes_blocks(all_modes: AllModes, modes: int) -> list[Block]:
     share = all_modes.pass_rate
     of_all = {1: "the failure mode", 2: "both failure modes"}.get(modes, f"all {modes} failure modes")
+    not_known = f"It is not known yet how many traces are free of {of_all}."
     if isinstance(share, Undefined):
-        return [Caution(f"It is not known yet how many traces are free of {of_all}. {share.reason}")]
+        return [Caution(f"{not_known} {share.reason}")]
+    if all_modes.unmeasured and (share.low, share.high) == (0, 1):
+        return [
+            Caution(f"{not_known} There is no rate for {_listed(all_modes.unmeasured)}. {_AUDIT_WOULD_TELL}")
+        ]
     headline = Headline(f"{_how_many(share).capitalize()} are free of {of_all}{_range_after(share)}.")
     if all_modes.basis == "audited":
         assert all_modes.audit
