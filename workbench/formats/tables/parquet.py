@@ -12,6 +12,7 @@ from workbench.formats.tables.sources import Row, Source
 
 _FEW_ROWS = 32
 _MANY_ROWS = 1024
+_BATCH_SIZE = CHUNK_SIZE // 4  # a batch is held several times over, on its way to being rows
 
 
 def parquet_rows(source: Source) -> Iterator[Row]:
@@ -51,7 +52,7 @@ def _rows_that_fit(source: Source, file: Any) -> int:
         size = _size(batch)
         total, largest = total + size, max(largest, size)
         source.check_unpacked(total)
-    return max(1, min(_MANY_ROWS, _FEW_ROWS * CHUNK_SIZE // largest))
+    return max(1, min(_MANY_ROWS, _FEW_ROWS * _BATCH_SIZE // largest))
 
 
 def _size(batch: Any) -> int:
