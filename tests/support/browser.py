@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
-_AFTER_ANIMATIONS = """() => Promise.allSettled(document.getAnimations()
-    .filter(animation => animation.effect.getComputedTiming().endTime < Infinity)
-    .map(animation => animation.finished)).then(() => null)"""
+# It waits a second at most, since an animation that is paused or out of sight never finishes.
+_AFTER_ANIMATIONS = """() => Promise.race([
+    Promise.allSettled(document.getAnimations().map(animation => animation.finished)),
+    new Promise(done => setTimeout(done, 1000)),
+]).then(() => null)"""
 
 
 @dataclass
