@@ -11,8 +11,8 @@ from workbench import Undefined
 from workbench.core.plain import with_interval
 from workbench.store.db.database import Store
 from workbench.workflows.data.importing import import_file
+from workbench.workflows.judges.dev_figures import dev_results
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.tuning import dev_results
 from workbench.workflows.judges.validation import validate, validation_of
 from workbench.workflows.judges.version_comparison import compare_versions, fit_threshold
 from workbench.workflows.labelling.failure_modes import add_mode

@@ -66,7 +66,7 @@ def test_the_list_of_commands_agrees_with_their_modules():
     real = {}
     for file in folder.rglob("*.py"):
         module = ".".join(file.relative_to(folder).with_suffix("").parts)
-        if "\napp = typer.Typer()" in file.read_text(encoding="utf-8") and module != "judges.tuning":
+        if "\napp = typer.Typer()" in file.read_text(encoding="utf-8") and module != "judges.dev_figures":
             real |= {
                 name: (module, command.get_short_help_str(200))
                 for name, command in commands_in(module).items()

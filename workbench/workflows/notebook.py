@@ -23,7 +23,7 @@ from workbench.core.estimate import Undefined
 from workbench.core.plain import TPR, tnr_title
 from workbench.pairwise.check import PairCheck
 from workbench.pairwise.leaderboard import Leaderboard
-from workbench.reports import agreement, notes, planning, scorecard, split, trends, tuning
+from workbench.reports import agreement, dev_figures, notes, planning, scorecard, split, trends
 from workbench.reports.changed_tasks import ChangedTasks, changed_tasks_section
 from workbench.reports.difference import difference_section
 from workbench.reports.document import Block, Caution, Document, Headline, Intervals, Paragraph, Section
@@ -41,7 +41,7 @@ from workbench.reports.validation import validation_blocks
 from workbench.scoring.summary import ScoreSummary
 from workbench.workflows.data.browsing import TracePage
 from workbench.workflows.data.intake.options import Imported
-from workbench.workflows.judges.tuning import DevResult
+from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.version_comparison import VersionComparison
 from workbench.workflows.labelling.history import OwnLabels
 from workbench.workflows.labelling.splitting import SplitStatus
@@ -76,20 +76,20 @@ def _rows(rows: Sequence[Any]) -> list[Section]:
         return [trends.trend_section(rows)]
     if rows and isinstance(rows[0], DevResult):
         rates = [(str(row.version.number), row.counts) for row in rows]
-        return _untitled(tuning.rates_table("Version", rates, rows[0].scope))
+        return _untitled(dev_figures.rates_table("Version", rates, rows[0].scope))
     return _untitled(*records_blocks(rows))
 
 
 def _dev_result(result: DevResult) -> list[Section]:
-    blocks = tuning.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
+    blocks = dev_figures.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
     chart = Intervals.of([(TPR, result.counts.tpr), (tnr_title(result.scope), result.counts.tnr)])
     title = f"{result.version.judge}, version {result.version.number}, on dev"
-    return [Section(title, [*blocks, chart, *tuning.step_agreement_blocks(result.step_agreement)])]
+    return [Section(title, [*blocks, chart, *dev_figures.step_agreement_blocks(result.step_agreement)])]
 
 
 def _version_comparison(change: VersionComparison) -> list[Section]:
     tests = (change.overall, change.on_failures, change.on_good_answers)
-    blocks = tuning.comparison_blocks(*tests, change.left_out, change.new.scope)
+    blocks = dev_figures.comparison_blocks(*tests, change.left_out, change.new.scope)
     return [*_untitled(*blocks), *_rows([change.old, change.new])]
 
 

@@ -8,6 +8,7 @@ from workbench.workflows import status
 from workbench.workflows.admin import backups, deleting, demo, invites
 from workbench.workflows.data import browsing, exporting, importing, indexing, listing
 from workbench.workflows.judges import (
+    dev_figures,
     editing,
     examples,
     judge_files,
@@ -17,7 +18,6 @@ from workbench.workflows.judges import (
     removing,
     repeating,
     revising,
-    tuning,
     validation,
     version_comparison,
     versions,
@@ -146,11 +146,11 @@ class Project(Store):
     run_judges = running_all.run_judges
 
     # Tuning
-    dev_results = tuning.dev_results
-    disagreements = tuning.disagreements
-    judge_history = tuning.judge_history
-    slice_columns = tuning.slice_columns
-    slice_results = tuning.slice_results
+    dev_results = dev_figures.dev_results
+    disagreements = dev_figures.disagreements
+    judge_history = dev_figures.judge_history
+    slice_columns = dev_figures.slice_columns
+    slice_results = dev_figures.slice_results
     compare_versions = version_comparison.compare_versions
     changed_cases = version_comparison.changed_cases
     fit_threshold = version_comparison.fit_threshold

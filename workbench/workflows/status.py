@@ -19,9 +19,9 @@ from workbench.store.judges import judge_versions, releases, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.judges.dev_figures import dev_result
 from workbench.workflows.judges.releasing import ReleaseState, release_state
 from workbench.workflows.judges.staleness import current_validation
-from workbench.workflows.judges.tuning import dev_result
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
 from workbench.workflows.notes.grouping import list_notes

@@ -6,10 +6,10 @@ from workbench import WorkbenchError
 from workbench.core.users import Role, User
 from workbench.store.db.database import Store
 from workbench.store.labelling import modes
+from workbench.workflows.judges.dev_figures import dev_results, judge_history
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.judge_files import export_judge, import_judge, judge_toml
 from workbench.workflows.judges.previews import preview_prompt
-from workbench.workflows.judges.tuning import dev_results, judge_history
 from workbench.workflows.judges.versions import current_version, restore_judge, version_to_run
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.runs.running import run_judge

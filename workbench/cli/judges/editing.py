@@ -1,4 +1,4 @@
-"""`workbench judge ...`: making judges. The commands that tune them are in `tuning`."""
+"""`workbench judge ...`: making judges. Their results on dev are in `dev_figures`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import ModelOptions, Output, Store, command, table
-from workbench.cli.judges.tuning import app as tuning_commands
+from workbench.cli.judges.dev_figures import app as dev_commands
 from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
@@ -18,12 +18,20 @@ from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
 from workbench.store.judges import judge_versions
 from workbench.workflows.data import listing
-from workbench.workflows.judges import editing, judge_files, previews, releasing, removing, tuning, versions
+from workbench.workflows.judges import (
+    dev_figures,
+    editing,
+    judge_files,
+    previews,
+    releasing,
+    removing,
+    versions,
+)
 
 app = typer.Typer()
 judge = typer.Typer(help="Make judges and tune them on dev.", no_args_is_help=True)
 app.add_typer(judge, name="judge")
-judge.add_typer(tuning_commands)
+judge.add_typer(dev_commands)
 
 
 @command(judge, "add")
@@ -96,7 +104,7 @@ def list_(store: Store, mode: str | None = None) -> Output:
     judges = []
     for version in listing.list_judges(store, mode):
         released = releasing.release_state(store, version.judge).released
-        judges.append(tuning.identity(version) | {"released": released and released.number})
+        judges.append(dev_figures.identity(version) | {"released": released and released.number})
     header = ("Judge", "Failure mode", "Model", "Version", "Fingerprint", "Released")
     return Output(
         {"judges": judges}, table(header, ([cell or "" for cell in row.values()] for row in judges))
@@ -106,9 +114,9 @@ def list_(store: Store, mode: str | None = None) -> Output:
 @command(judge, "show")
 def show(store: Store, name: str, version: VersionNumber = None) -> Output:
     """Show a version's settings, examples and template."""
-    shown = tuning.dev_results(store, name, version).version
+    shown = dev_figures.dev_results(store, name, version).version
     text = f"{_named(shown)}\n\n{description.described(spec.JudgeSpec.of(shown.spec))}"
-    return Output(tuning.identity(shown) | {"spec": shown.spec}, text)
+    return Output(dev_figures.identity(shown) | {"spec": shown.spec}, text)
 
 
 @command(judge, "preview")
@@ -136,7 +144,7 @@ def release(store: Store, name: str, version: VersionNumber = None) -> Output:
     lines = [f"Released {_named(released.version)}. Batches, gates and pinned judges use it from now on."]
     if released.why_not_validated:
         lines.append(f"{release_words.NOT_VALIDATED} {released.why_not_validated}")
-    facts = tuning.identity(released.version) | {"validated": not released.why_not_validated}
+    facts = dev_figures.identity(released.version) | {"validated": not released.why_not_validated}
     return Output(facts, "\n".join(lines))
 
 
@@ -203,4 +211,4 @@ def _saved(store: Store, version: judge_versions.Version) -> Output:
     lines.append(f"Next: workbench run {quote(version.judge)}")
     if settings.needs_a_threshold:
         lines.append(f"Then fit its threshold: workbench judge threshold {quote(version.judge)}")
-    return Output(tuning.identity(version) | {"examples": examples, "unseen": unseen}, "\n".join(lines))
+    return Output(dev_figures.identity(version) | {"examples": examples, "unseen": unseen}, "\n".join(lines))

@@ -12,8 +12,8 @@ from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.prompts.revision import read_revision, revision_prompt, shown_case
 from workbench.store.db.database import Store
+from workbench.workflows.judges.dev_figures import disagreements
 from workbench.workflows.judges.editing import draft_judge
-from workbench.workflows.judges.tuning import disagreements
 from workbench.workflows.judges.versions import next_version
 from workbench.workflows.runs.drafting import ask_for_draft, drafter, no_draft
 from workbench.workflows.runs.judging import Progress

@@ -20,9 +20,9 @@ from workbench.store.db.sql import Db, now
 from workbench.store.judges import judge_versions, seal, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes, splits
+from workbench.workflows.judges.dev_figures import dev_confusion
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.staleness import latest_validation, staleness
-from workbench.workflows.judges.tuning import dev_confusion
 from workbench.workflows.judges.versions import is_outdated, next_version, version_to_run
 from workbench.workflows.rates.refuting import refutation_of
 from workbench.workflows.runs.judging import Progress

@@ -14,8 +14,15 @@ from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.judges import dev, judge_versions
 from workbench.store.judges.dev import Case, DevRow
+from workbench.workflows.judges.dev_figures import (
+    DevResult,
+    dev_cases,
+    dev_result,
+    dev_results,
+    dev_rows,
+    not_run,
+)
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.tuning import DevResult, dev_cases, dev_result, dev_results, dev_rows, not_run
 from workbench.workflows.judges.versions import current_version
 
 

@@ -15,8 +15,8 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import modes, progress, queues, votes
+from workbench.workflows.judges.dev_figures import dev_confusion
 from workbench.workflows.judges.staleness import current_validation
-from workbench.workflows.judges.tuning import dev_confusion
 
 _MOST_TRACES_GROUPED = 5000
 

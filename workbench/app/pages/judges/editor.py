@@ -13,8 +13,8 @@ from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
+from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.tuning import DevResult
 
 
 def show(store: Store, result: DevResult) -> None:

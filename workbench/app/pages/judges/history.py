@@ -16,14 +16,14 @@ from workbench.core.plain import TPR, tnr_title
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
+from workbench.reports.dev_figures import comparison_blocks, rates_table
 from workbench.reports.releases import releases_table
-from workbench.reports.tuning import comparison_blocks, rates_table
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.dev_figures import DevResult, judge_history, version_titles
 from workbench.workflows.judges.judge_files import judge_toml
 from workbench.workflows.judges.releasing import list_releases, release_state
-from workbench.workflows.judges.tuning import DevResult, judge_history, version_titles
 from workbench.workflows.judges.version_comparison import changed_cases, compare_versions
 from workbench.workflows.judges.versions import restore_judge
 

@@ -17,8 +17,8 @@ from workbench.reports.runs import unseen_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
+from workbench.workflows.judges.dev_figures import DevResult, dev_results
 from workbench.workflows.judges.previews import unseen_parts
-from workbench.workflows.judges.tuning import DevResult, dev_results
 
 
 def show(store: Store) -> None:

@@ -15,7 +15,7 @@ from workbench.core.plain import TPR, tnr_title
 from workbench.core.steps import steps_of
 from workbench.core.verdicts import Outcome
 from workbench.judges.spec import JudgeSpec
-from workbench.reports.tuning import (
+from workbench.reports.dev_figures import (
     at_step,
     dev_cautions,
     dev_headline,
@@ -26,7 +26,7 @@ from workbench.reports.tuning import (
 from workbench.reports.validation import confusion_table
 from workbench.store.db.database import Store
 from workbench.store.judges.dev import Case
-from workbench.workflows.judges.tuning import DevResult, disagreements
+from workbench.workflows.judges.dev_figures import DevResult, disagreements
 from workbench.workflows.labelling.labelling import request_second_look
 
 PAGE = 10

@@ -4,9 +4,9 @@ import streamlit as st
 
 from workbench.app.pages.judges.results import PAGE, has_run, page_start
 from workbench.app.widgets.blocks import show_blocks
-from workbench.reports.tuning import rates_table
+from workbench.reports.dev_figures import rates_table
 from workbench.store.db.database import Store
-from workbench.workflows.judges.tuning import DevResult, slice_columns, slice_results
+from workbench.workflows.judges.dev_figures import DevResult, slice_columns, slice_results
 
 
 def show(store: Store, result: DevResult) -> None:

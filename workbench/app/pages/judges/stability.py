@@ -9,11 +9,11 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.core.estimate import Estimate, Undefined
 from workbench.judges.kinds import judge_for
+from workbench.reports.dev_figures import flips_sentence
 from workbench.reports.document import Headline, Verbatim
-from workbench.reports.tuning import flips_sentence
 from workbench.store.db.database import Store
+from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.repeating import MAX_REPEATS, quote_repeat, repeat_run
-from workbench.workflows.judges.tuning import DevResult
 from workbench.workflows.runs.background import job_status
 
 

@@ -13,9 +13,9 @@ from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs.jobs import Job, State
+from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.revising import Suggestion, quote_revision, suggest_revision
-from workbench.workflows.judges.tuning import DevResult
 from workbench.workflows.runs.background import forget_result, job_status
 
 

@@ -10,8 +10,8 @@ from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
+from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.tuning import DevResult
 from workbench.workflows.judges.version_comparison import ThresholdFit, fit_threshold
 
 

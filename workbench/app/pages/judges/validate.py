@@ -17,14 +17,14 @@ from workbench.core.labels import Part
 from workbench.core.plain import counted
 from workbench.core.verdicts import Verdict
 from workbench.judges.kinds import judge_for
+from workbench.reports.dev_figures import dev_headline
 from workbench.reports.document import Table
 from workbench.reports.split import needs_sentence
-from workbench.reports.tuning import dev_headline
 from workbench.reports.validation import false_alarm_block, validation_blocks
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
+from workbench.workflows.judges.dev_figures import dev_results
 from workbench.workflows.judges.releasing import release_state
-from workbench.workflows.judges.tuning import dev_results
 from workbench.workflows.judges.validation import openings_of_test, plan_validation, validate, validation_of
 from workbench.workflows.judges.versions import next_version
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status

@@ -8,12 +8,12 @@ from tests.support.projects import add_verdicts
 from tests.support.tuning import MODE, fill, trace_of
 from workbench import NoVerdict, Verdict, WorkbenchError
 from workbench.calibration.confusion import Confusion
+from workbench.workflows.judges.dev_figures import dev_results, disagreements, slice_results
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.pinning import pinned_judge
 from workbench.workflows.judges.previews import preview_prompt
 from workbench.workflows.judges.repeating import quote_repeat, repeat_run
 from workbench.workflows.judges.revising import quote_revision, suggest_revision
-from workbench.workflows.judges.tuning import dev_results, disagreements, slice_results
 from workbench.workflows.judges.validation import validate
 from workbench.workflows.judges.version_comparison import compare_versions, fit_threshold
 from workbench.workflows.judges.versions import current_version

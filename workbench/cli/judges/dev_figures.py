@@ -1,4 +1,4 @@
-"""`workbench judge ...`: tuning a judge on dev."""
+"""`workbench judge ...`: how a judge does on dev."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +12,17 @@ from workbench.cli.options import BaseUrl, DryRun, KeyEnv, VersionNumber, given,
 from workbench.core.plain import TPR, counted, jsonable, tnr_title
 from workbench.judges import description, spec
 from workbench.models.options import RunKeywords
+from workbench.reports import dev_figures as dev_words
 from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
-from workbench.reports import tuning as tuning_words
-from workbench.workflows.judges import editing, releasing, repeating, revising, tuning, version_comparison
+from workbench.workflows.judges import (
+    dev_figures,
+    editing,
+    releasing,
+    repeating,
+    revising,
+    version_comparison,
+)
 
 app = typer.Typer()
 _IDS_SHOWN = 10
@@ -30,19 +37,19 @@ def results(
     only: Annotated[str | None, option("KIND", "List missed, false_alarm, no_verdict or other_step.")] = None,
 ) -> Output:
     """TPR and TNR on dev, and each disagreement with the experts."""
-    result = tuning.dev_results(store, name, version)
+    result = dev_figures.dev_results(store, name, version)
     if not result.judged:
-        raise tuning.not_run(result.version)
-    blocks = tuning_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
-    listed, texts = [], [as_text([*blocks, *tuning_words.step_agreement_blocks(result.step_agreement)])]
-    for case in tuning.disagreements(store, name, version, only=only, limit=limit):
+        raise dev_figures.not_run(result.version)
+    blocks = dev_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
+    listed, texts = [], [as_text([*blocks, *dev_words.step_agreement_blocks(result.step_agreement)])]
+    for case in dev_figures.disagreements(store, name, version, only=only, limit=limit):
         trace, outcome = case.trace, case.outcome
-        said, critique = tuning_words.outcome_in_words(outcome)
+        said, critique = dev_words.outcome_in_words(outcome)
         shown = {"id": trace.id, "question": trace.question, "answer": trace.answer}
         labelled = {"label": case.label, "reason": case.reason, "marked_step": case.marked_step}
         judged = outcome and {"verdict": outcome.verdict, "critique": outcome.critique, "step": outcome.step}
         listed.append(shown | labelled | (judged or {}))
-        label = tuning_words.at_step(case.label.value.title(), case.marked_step)
+        label = dev_words.at_step(case.label.value.title(), case.marked_step)
         texts.append(
             f"{trace.id}\n  Question: {trace.question}\n  Answer:   {trace.answer or '(none)'}\n"
             f"  Experts:  {label}. {case.reason}\n  Judge:    {said}. {critique}"
@@ -53,10 +60,10 @@ def results(
 @command(app, "history")
 def history(store: Store, name: str) -> Output:
     """Every version with what changed, its TPR and TNR on dev, and who released which."""
-    results, state = tuning.judge_history(store, name), releasing.release_state(store, name)
-    titles = tuning.version_titles([result.version for result in results], state)
+    results, state = dev_figures.judge_history(store, name), releasing.release_state(store, name)
+    titles = dev_figures.version_titles([result.version for result in results], state)
     counts = [result.counts for result in results]
-    rates = tuning_words.rates_table("Version", zip(titles, counts, strict=True), results[0].scope)
+    rates = dev_words.rates_table("Version", zip(titles, counts, strict=True), results[0].scope)
     log = releasing.list_releases(store, name)
     numbers = {"current": state.current.number, "released": state.released and state.released.number}
     tables = [rates, release_words.releases_table(log)] if log else [rates]
@@ -77,10 +84,10 @@ def compare(
     before, after = (description.described(spec.JudgeSpec.of(side.version.spec)) for side in both)
     diff = description.line_diff(before, after)
     rates = [(f"{side.version.judge}, version {side.version.number}", side.counts) for side in both]
-    findings = tuning_words.comparison_blocks(
+    findings = dev_words.comparison_blocks(
         change.overall, change.on_failures, change.on_good_answers, change.left_out, change.new.scope
     )
-    blocks = [*findings, tuning_words.rates_table("", rates, change.new.scope)]
+    blocks = [*findings, dev_words.rates_table("", rates, change.new.scope)]
     ids = f"Fixed: {_some(change.fixed)}\nBroke: {_some(change.broke)}"
     verdict = {"p_value": change.overall.p_value, "more_than_noise": change.overall.more_than_noise}
     return Output(jsonable(change) | verdict | {"diff": diff}, f"{as_text(blocks)}\n\n{ids}\n\n{diff}")
@@ -136,7 +143,7 @@ def suggest(
     data: dict[str, Any] = jsonable(draft) | {"diff": diff}
     ending = draft.problem or "Nothing is saved. To take this draft, repeat the command with --accept."
     if accept:
-        data |= tuning.identity(editing.add_judge(store, name, template=draft.template))
+        data |= dev_figures.identity(editing.add_judge(store, name, template=draft.template))
         ending = f"Saved as version {data['version']}. Run it on dev, then compare."
     return Output(data, "\n\n".join(filter(None, [draft.explanation, diff, ending])))
 
@@ -156,7 +163,7 @@ def repeat(
     echo(run_words.calls_sentence(price.calls, price.cost), err=True)
     with progress_bar("Repeating") as progress:
         result = repeating.repeat_run(store, name, times, progress=progress, **run_options)
-    lines = [tuning_words.flips_sentence(result.runs, result.flip_rate, len(result.flipped), result.left_out)]
+    lines = [dev_words.flips_sentence(result.runs, result.flip_rate, len(result.flipped), result.left_out)]
     if result.flipped:
         lines.append(f"Flipped: {_some(result.flipped)}")
     if result.errors:
@@ -172,9 +179,9 @@ def slice_(
     version: VersionNumber = None,
 ) -> Output:
     """TPR and TNR on dev for each value of a column."""
-    slices = tuning.slice_results(store, name, by, version)
+    slices = dev_figures.slice_results(store, name, by, version)
     listed = [{"value": value} | counts.as_json() for value, counts in slices.items()]
-    table = tuning_words.rates_table(by, slices.items(), tuning.dev_results(store, name, version).scope)
+    table = dev_words.rates_table(by, slices.items(), dev_figures.dev_results(store, name, version).scope)
     return Output({"column": by, "slices": listed}, as_text([table]))
 
 
