@@ -176,7 +176,7 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
 def _step_from_split(store: Store, mode: Mode, goal: LabelGoal) -> Step | None:
     if not (goal.is_split or goal.reached):
         return Step("label", "Label traces", goal.in_words)
-    split = split_status(store, mode.name)  # costly: it may group every labelled trace
+    split = split_status(store, mode.name)
     if split.waiting:
         return Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
     if not all(split.counts[Part.TEST].values()):

@@ -69,6 +69,9 @@ def test_a_newcomer_follows_its_group_or_stays_out(project):
         None,
     ]
     assert (status.waiting, status.held_out) == (0, 2)
+    label_new(project, "later", 2, 1)
+    status = project.split_status("m")
+    assert (status.waiting, status.held_out) == (3, 2)
 
 
 def test_a_retired_test_split_becomes_dev_and_new_labels_refill_test(project):

@@ -7,7 +7,7 @@ from workbench.store.admin import invites
 from workbench.store.data import batches, earlier_traces, reruns, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import judge_versions, outcomes, releases, seal, validations, worn_tests
-from workbench.store.labelling import item_tokens, labels, modes, parts, sightings, splits
+from workbench.store.labelling import held_out, item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import all_mode_audits, audits, paired_audits
@@ -21,6 +21,7 @@ TABLE_MODULES = (
     comparisons,
     earlier_traces,
     groups,
+    held_out,
     invites,
     judge_versions,
     labels,

@@ -40,10 +40,6 @@ def settle(db: Db, places: Mapping[int, Place], reserve: float) -> dict[int, str
     }
 
 
-def any_given(db: Db) -> bool:
-    return bool(db.scalar(select(select(parts).exists())))
-
-
 def outside_shared_test(key: ColumnElement[int]) -> ColumnElement[bool]:
     """Leave out what is test for any failure mode, or would be once that mode has labelled it."""
     return ~exists().where(parts.c.trace_key == key, parts.c.part.is_(None) | (parts.c.part == Part.TEST))

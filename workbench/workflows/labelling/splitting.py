@@ -1,19 +1,19 @@
 """Splitting labelled traces into train, dev and test."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from workbench.calibration.placement import Pick, Place, SplitSettings, new_places
+from workbench.calibration.placement import SplitSettings, new_places
 from workbench.calibration.split import WANTED_IN_TEST, Shares
 from workbench.core.errors import WorkbenchError
 from workbench.core.garbage import rare_collections
-from workbench.core.labels import Mode, Part, Sampling
+from workbench.core.labels import Mode, Part
 from workbench.core.verdicts import Verdict
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import worn_tests
-from workbench.store.labelling import modes, parts, picks, progress, splits
+from workbench.store.labelling import held_out, modes, picks, progress, splits
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class SplitStatus:
     counts: Mapping[Part, Mapping[Verdict, int]]
     hunted_in_test: Mapping[Verdict, int]  # among `counts`; they correct no rate
     not_blind_in_test: Mapping[Verdict, int]  # among the rest; they count as skips
-    waiting: int  # labelled, and placed or counted as fair by the next split
+    waiting: int  # labelled since the last split
     held_out: int  # labelled, and in no part, because any part would leak or bias test
     shares: Shares
     seed: int
@@ -88,11 +88,8 @@ def split(
             raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
         last = splits.saved_settings(db, failure_mode)
         chosen = Shares(*shares) if shares else last.shares
-        split_in(
-            db,
-            failure_mode,
-            splits.settings_for(db, failure_mode, chosen, last.seed if seed is None else seed),
-        )
+        settings = splits.settings_for(db, failure_mode, chosen, last.seed if seed is None else seed)
+        _split_in(db, failure_mode, settings)
         return status_in(db, failure_mode)
 
 
@@ -111,28 +108,21 @@ def retire_test_split(store: Store, mode: str) -> SplitStatus:
         failure_mode = modes.named(db, mode)
         if not splits.retire(db, failure_mode):
             raise WorkbenchError(f"The test split of {mode!r} is empty, so there is nothing to retire.")
+        held_out.clear(db, failure_mode)  # those tied to both dev and test may now find a part
         modes.configure(db, failure_mode, test_round=failure_mode.test_round + 1)
         return status_in(db, modes.named(db, mode))
 
 
-@rare_collections()
 def status_in(db: Db, mode: Mode) -> SplitStatus:
     counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
-    unplaced = sum(counts[None, label] for label in Verdict)
-    waiting, held_out = unplaced, 0
-    # Otherwise no trace can be held out.
-    if (unplaced and parts.any_given(db)) or splits.holds(db, mode, Sampling.HUNTED):
-        picked = picks.listed(db, mode)
-        places = _places(db, mode, picked, settings)
-        waiting = sum(pick.trace.id in places for pick in picked if pick.place or pick.label is not None)
-        held_out = sum(pick.trace.id not in places for pick in picked if pick.label is not None)
+    unplaced, left_out = sum(counts[None, label] for label in Verdict), held_out.count(db, mode)
     hunted, not_blind = splits.hunted_in_test(db, mode), splits.not_blind_in_test(db, mode)
     return SplitStatus(
         counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
         hunted_in_test={label: hunted[label] for label in Verdict},
         not_blind_in_test={label: not_blind[label] for label in Verdict},
-        waiting=waiting,
-        held_out=held_out,
+        waiting=unplaced - left_out,
+        held_out=left_out,
         shares=settings.shares,
         seed=settings.seed,
         test_groups=splits.groups_in_test(db, mode),
@@ -142,16 +132,14 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
     )
 
 
-def split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
-    places = _places(db, mode, picks.listed(db, mode), settings)
+def _split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
+    picked = picks.listed(db, mode)
+    places = new_places(picked, _filled(db, mode), settings, picks.shared_split(db, picked))
     worn_before = worn_tests.used_by(db, mode)
     splits.save_settings(db, mode, settings)
     splits.assign(db, mode, places)
+    held_out.save(db, mode, {pick.trace.id for pick in picked if pick.label is not None} - places.keys())
     worn_tests.take_on(db, mode, worn_tests.used_by(db, mode) - worn_before)
-
-
-def _places(db: Db, mode: Mode, picked: Sequence[Pick], settings: SplitSettings) -> dict[str, Place]:
-    return new_places(picked, _filled(db, mode), settings, picks.shared_split(db, picked))
 
 
 def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
@@ -162,7 +150,7 @@ def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
 
 
 def label_goal(store: Store, mode: str) -> LabelGoal:
-    """Say how far the labelling is from enough. Unlike `split_status`, this reads no trace."""
+    """Say how far the labelling is from enough."""
     with store.read() as db:
         failure_mode = modes.named(db, mode)
         counts = splits.class_counts(db, failure_mode)
