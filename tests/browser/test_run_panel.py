@@ -34,13 +34,11 @@ def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
                 page.goto(f"{server.url}/judge")
                 expect(page.get_by_text("10 of 85")).to_be_visible()
                 page.get_by_role("button", name="Cancel").click()
-                expect(page.get_by_text("Stopping after the calls under way")).to_be_visible()
-                page.wait_for_timeout(2000)  # for the run to hear of it
-                allowed, model.latency = 200, 0.5
                 resume = page.get_by_role("button", name="Resume the run on dev")
-                expect(resume).to_be_visible()
+                expect(resume).to_be_visible()  # though the calls in flight never come back
+                allowed, dropped = 200, len(model.calls) - 10
                 resume.click()
                 expect(page.get_by_text("All 85 traces judged")).to_be_visible()
         finally:
             cancel_job(project, f"run {version.judge} {version.fingerprint} None")
-    assert len(model.calls) == 85
+    assert len(model.calls) == 85 + dropped

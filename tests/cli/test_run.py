@@ -2,10 +2,12 @@ import asyncio
 import os
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.support.mock_model import MockModel, default_reply, error
 from tests.support.runs import Faults, dask_cluster, finish, kill_when, run_command, set_up, stored_results
 from workbench import Verdict
+from workbench.__main__ import app
 
 
 def test_exit_codes_and_keys(project, cli):
@@ -100,3 +102,12 @@ def test_the_cap_counts_the_calls_of_a_killed_worker(project, cli, tmp_path):
     assert stored_results(project, 20) == {
         f"t{i}": Verdict.PASS if i % 5 else Verdict.FAIL for i in range(20)
     }
+
+
+def test_errors_are_printed_while_a_command_runs(sqlite_project):
+    with MockModel(lambda _: error(500, "Down.\x1b[2J", retry_after=0)) as model:
+        set_up(sqlite_project, model.endpoint(), 2)
+        shown = CliRunner().invoke(
+            app, ["run", "judge", "--on", "prod", "--project", sqlite_project.location]
+        )
+    assert "0 of 2 done. 1 attempt failed. Last error: HTTP 500: Down.�[2J" in shown.stderr

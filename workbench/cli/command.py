@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ ModelOptions = dict[str, Any]  # those of MODEL_OPTIONS that were given
 _CONTEXT = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
 _GROUPS = {"model_options": MODEL_OPTIONS, "run_options": RUN_OPTIONS, "store": PROJECT_OPTIONS}
 _SUPPLIED = {*_GROUPS, "as_json"}
+_WARN_EVERY_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -96,13 +98,26 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
-    """Yield `report(done, total, note="")`. The total may be None."""
+    """Yield `report(done, total, note="")`. The total may be None.
+
+    Trouble is printed as lines of its own, so that it also reaches a log, where there is no bar.
+    """
     stderr = console.Console(stderr=True)
     note_column = progress.TextColumn("{task.fields[note]}", markup=False)
     columns = (*progress.Progress.get_default_columns(), note_column)
     with progress.Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         task = bar.add_task(title, total=None, note="")
-        yield lambda done, total, note="": bar.update(task, completed=done, total=total, note=note)
+        last_warning, next_warning_at = "", 0.0
+
+        def report(done: int, total: int | None, note: str = "") -> None:
+            nonlocal last_warning, next_warning_at
+            note, _, trouble = note.partition("\n")
+            bar.update(task, completed=done, total=total, note=note)
+            if trouble and trouble != last_warning and time.monotonic() >= next_warning_at:
+                echo(f"{done:,} of {total:,} done. {trouble}", err=True)
+                last_warning, next_warning_at = trouble, time.monotonic() + _WARN_EVERY_SECONDS
+
+        yield report
 
 
 def _take_model_options(arguments: dict[str, Any]) -> ModelOptions:

@@ -50,6 +50,9 @@ class Dispatcher:
         self.backend = backend
         self.budget = budget
         self.stopped: str | None = None  # why no more calls go out
+        self.failed_attempts = 0
+        self.last_failure = ""
+        self._heard_at = time.monotonic()  # when the model last answered, or the wait for it began
         self._in_flight = 0  # requests
         self._shards = 0  # in flight
         self._unsent: deque[_Call] = deque()
@@ -72,6 +75,11 @@ class Dispatcher:
     def busy(self) -> bool:
         return bool(self._shards or (not self.stopped and (self._unsent or self._retries)))
 
+    @property
+    def silence(self) -> float:
+        """The seconds for which calls have been in flight, with nothing coming back."""
+        return time.monotonic() - self._heard_at if self._in_flight else 0.0
+
     def step(self, patience: float = 0.2) -> dict[str, Reply]:
         """Send what may be sent, and return the replies and final errors that arrive next."""
         self._send()
@@ -89,7 +97,7 @@ class Dispatcher:
                 results = future.result()
                 if len(results) != len(calls):
                     raise WorkbenchError(f"The model gave {len(results)} replies to {len(calls)} prompts.")
-                self._has_result = True
+                self._has_result, self._heard_at = True, time.monotonic()
                 for call, result in zip(calls, results, strict=True):
                     if isinstance(result, Reply):
                         finished[call.key] = self._settle(call, result)
@@ -109,6 +117,8 @@ class Dispatcher:
             if not calls:
                 return
             future = self.backend.submit([call.request for call in calls])
+            if not self._shards:
+                self._heard_at = time.monotonic()
             self._shards += 1
             future.add_done_callback(partial(self._on_shard_done, calls))
 
@@ -153,6 +163,8 @@ class Dispatcher:
     def _schedule_retry(self, call: _Call, failure: Failure) -> bool:
         """Account for a failed attempt, and queue another if its policy allows one."""
         now = time.monotonic()
+        self.failed_attempts += 1
+        self.last_failure = failure.message
         if failure.may_be_billed:
             self._last_billed_failure = failure
         else:

@@ -7,6 +7,8 @@ from workbench.core.verdicts import Cause
 from workbench.models.prices import dollars
 from workbench.prompts.parts import PARTS
 
+LONG_SILENCE_SECONDS = 10
+
 
 def no_verdict_sentence(causes: Mapping[Cause, int]) -> str:
     return f"No verdict on {sum(causes.values()):,}: {causes_in_words(causes)}." if causes else ""
@@ -46,3 +48,12 @@ def progress_note(cost: float | None, seconds_left: float | None) -> str:
     if seconds_left < 100:
         return f"{spent}, about {seconds_left:.0f} s left"
     return f"{spent}, about {seconds_left / 60:,.0f} min left"
+
+
+def trouble_sentence(failed_attempts: int, last_failure: str, silent_seconds: float) -> str:
+    sentences = []
+    if silent_seconds >= LONG_SILENCE_SECONDS:
+        sentences.append(f"The model has sent nothing for {silent_seconds:,.0f} s.")
+    if failed_attempts:
+        sentences.append(f"{counted(failed_attempts, 'attempt')} failed. Last error: {last_failure.strip()}")
+    return " ".join(sentences)

@@ -15,7 +15,9 @@ from workbench.core.verdicts import Cause
 from workbench.models import dispatcher
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunOptions
+from workbench.reports import runs as run_words
 from workbench.store.runs import replies
+from workbench.workflows.runs import model_calls
 from workbench.workflows.runs.plain_requests import ask, quote
 
 PRICED = {"input_price": 1000.0, "output_price": 1000.0}
@@ -183,6 +185,37 @@ def test_an_interrupted_run_keeps_the_replies_that_were_in_flight(sqlite_project
         assert len(model.calls) < 100
         ask(sqlite_project, model.endpoint(), requests(100))
     assert len(model.calls) == 100
+
+
+def test_a_hung_call_is_reported_and_does_not_hold_up_an_interruption(sqlite_project, monkeypatch):
+    monkeypatch.setattr(run_words, "LONG_SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr(model_calls, "GRACE_SECONDS", 0.1)
+
+    async def hang_after_three(call):
+        if model.calls.index(call) >= 3:
+            await asyncio.Event().wait()
+        return "Yes."
+
+    def interrupt(done, total, note):
+        if done == 3 and "The model has sent nothing for" in note:
+            raise KeyboardInterrupt
+
+    with MockModel(hang_after_three) as model:
+        options = RunOptions(timeout=3600)
+        with pytest.raises(KeyboardInterrupt):
+            ask(sqlite_project, model.endpoint(), requests(8), options=options, progress=interrupt)
+        assert quote(sqlite_project, model.endpoint(), requests(8)).calls == 5
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_failed_attempts_are_reported_at_once_and_are_no_progress(sqlite_project, status):
+    seen = []
+    with MockModel(lambda call: error(status, "Busy.", retry_after=0)) as model:
+        ask(sqlite_project, model.endpoint(), requests(3), progress=lambda *report: seen.append(report))
+    troubles = [note.splitlines()[1] for _, _, note in seen if "\n" in note]
+    assert {done for done, _, _ in seen} == {0}
+    assert troubles[0] == f"1 attempt failed. Last error: HTTP {status}: Busy."
+    assert troubles[-1].startswith(f"{len(model.calls)} attempts failed.")
 
 
 def test_no_slot_is_reused_while_another_writer_holds_up_the_commit(project):

@@ -75,7 +75,7 @@ def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **
 
 
 def forget_results(db: Db) -> None:
-    """Erase what jobs returned and why they failed, since both can quote traces."""
-    db.execute(update(jobs).values(result=None))
+    """Erase what jobs returned and the errors that they met, since both can quote traces."""
+    db.execute(update(jobs).values(result=None, note=""))
     erased = "The reason was erased when a batch was deleted."
     db.execute(update(jobs).where(jobs.c.state == State.FAILED).values(note=erased))

@@ -17,7 +17,8 @@ from workbench.store.runs import replies
 from workbench.workflows.runs.model_calls import DELETED, ModelCalls
 from workbench.workflows.runs.work import KeyT, Task, Work
 
-Progress = Callable[..., None]  # (done, total, note); it may raise, to end the work
+# (done, total, note), where a second line of the note says what goes wrong. To end the work, it raises.
+Progress = Callable[..., None]
 _SAVE_EVERY_SECONDS = 1.0
 _SAVE_EVERY_RESULTS = 5000
 
@@ -57,7 +58,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         self._progress, self._known, self._total = progress, known, total
         self._unsaved: list[tuple[Task[KeyT, ItemT], ResultT]] = []
         self._saved_at = time.monotonic()
-        self._first_paid: tuple[float, int] | None = None  # when, and how many tasks were tried by then
+        self._first_paid: tuple[float, int] | None = None  # when, and how many tasks were done by then
 
     def go_through(self, tasks: Iterable[Task[KeyT, ItemT]]) -> None:
         calls = self.calls
@@ -120,7 +121,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
             if len(open_task.replies) == open_task.calls_made:
                 self._advance(open_task)
         if self.calls.paid and self._first_paid is None:
-            self._first_paid = time.monotonic(), self.tried
+            self._first_paid = time.monotonic(), self._done
         self._save_if_due()  # until then, the stored replies stand in for their results
         self._report()
 
@@ -137,19 +138,24 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
             self.calls.stop(DELETED)
         self._saved_at = time.monotonic()
 
+    @property
+    def _done(self) -> int:
+        """A task whose call failed is still to do."""
+        return self._known + self.tried - self.errors
+
     def _report(self) -> None:
         if not self._progress:
             return
-        done, note = self._known + self.tried, ""
+        note = ""
         if self._judge.endpoints:
-            note = progress_note(self.calls.cost, self._seconds_left(self._total - done))
-        self._progress(done, self._total, note)
+            note = f"{progress_note(self.calls.cost, self._seconds_left())}\n{self.calls.trouble}".strip()
+        self._progress(self._done, self._total, note)
 
-    def _seconds_left(self, tasks_left: int) -> float | None:
+    def _seconds_left(self) -> float | None:
         if self._first_paid is None:
             return None
-        since, tried_then = self._first_paid
+        since, done_then = self._first_paid
         elapsed = time.monotonic() - since
-        if self.tried == tried_then or elapsed < 1:
+        if self._done == done_then or elapsed < 1:
             return None
-        return tasks_left * elapsed / (self.tried - tried_then)
+        return (self._total - self._done) * elapsed / (self._done - done_then)

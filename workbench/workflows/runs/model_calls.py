@@ -13,6 +13,7 @@ from workbench.models.dispatcher import Dispatcher
 from workbench.models.options import RunOptions
 from workbench.models.providers import open_backend
 from workbench.models.weights import with_weights
+from workbench.reports.runs import trouble_sentence
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.runs import replies
@@ -22,6 +23,7 @@ DELETED = "Some of its traces, or its judge, were deleted during the run."
 _LOOK_AHEAD = 128  # calls looked up in the cache at once
 _MOST_HELD = 5000  # tags that wait for a reply; many can share one
 _PATIENCE_SECONDS = 0.2
+GRACE_SECONDS = 3.0  # how long an interrupted run waits for its calls in flight
 
 
 class Answer(NamedTuple, Generic[TagT]):
@@ -67,13 +69,14 @@ class ModelCalls(Generic[TagT]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        """However the run ends, calls in flight are paid for: wait for them and keep their replies."""
+        """Calls in flight are paid for: keep the replies that have come, or that come in a few seconds."""
         stopped = self.stopped
         self.stop("The run was interrupted.")
-        deadline = time.monotonic() + self._options.timeout  # a cluster can be left with no worker
+        deadline = time.monotonic() + GRACE_SECONDS
         try:
             while self.is_busy and time.monotonic() < deadline:
                 self.step()
+            self.step()  # those that came while the last were being stored
         finally:
             self.stopped = stopped
             for dispatcher in self._dispatchers.values():
@@ -83,6 +86,16 @@ class ModelCalls(Generic[TagT]):
     def cost(self) -> float | None:
         amounts = [dispatcher.budget.spent for dispatcher in self._dispatchers.values()]
         return None if None in amounts else sum(amount or 0.0 for amount in amounts) + 0.0
+
+    @property
+    def trouble(self) -> str:
+        """What is going wrong with the calls, in words. It is empty while nothing is."""
+        dispatchers = self._dispatchers.values()
+        return trouble_sentence(
+            sum(dispatcher.failed_attempts for dispatcher in dispatchers),
+            " ".join(dispatcher.last_failure for dispatcher in dispatchers),
+            max((dispatcher.silence for dispatcher in dispatchers), default=0.0),
+        )
 
     @property
     def is_busy(self) -> bool:
