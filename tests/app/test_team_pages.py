@@ -105,7 +105,10 @@ def test_inviting_and_revoking(project):
 @pytest.mark.parametrize(
     ("role", "closed"),
     [
-        (Role.LABELLER, VIEWS.keys() - {"home", "read", "notes", "label", "label_pairs", "history"}),
+        (
+            Role.LABELLER,
+            VIEWS.keys() - {"home", "scorecard", "read", "notes", "label", "label_pairs", "history"},
+        ),
         (Role.ENGINEER, {"invites"}),
     ],
 )

@@ -3,24 +3,27 @@
 from streamlit.testing.v1 import AppTest
 
 from workbench.app import session
+from workbench.app.address import parameter_of
+from workbench.app.navigation import tab_parameter
 
 
 def _script(name):
     import streamlit as st
 
-    from workbench.app.navigation import VIEWS, page
+    from workbench.app.navigation import PAGES, VIEWS, page_at
 
-    pages = {each: page(each) for each in VIEWS}
+    pages = {path: page_at(path) for path in PAGES}
     st.navigation(list(pages.values()))
-    pages[name]._page()
+    pages[VIEWS[name].page]._page()
 
 
 def open_page(project, name, **picked):
     project.create()
     session.serve(project)
     app = AppTest.from_function(_script, args=(name,), default_timeout=60)
+    app.query_params.update(tab_parameter(name))
     for label, choice in picked.items():
-        app.session_state[f"picked {label}"] = choice
+        app.query_params[parameter_of(label)] = choice
     app.run()
     assert not app.exception
     return app

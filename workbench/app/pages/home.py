@@ -20,7 +20,6 @@ _THE_LOOP = """
 
 
 def show(store: Store) -> None:
-    st.title("Judge Workbench")
     st.write("Find out whether your LLM judge is right, and correct the numbers that it reports.")
     project_status = status(store)
     if project_status.next:

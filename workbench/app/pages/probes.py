@@ -30,7 +30,6 @@ from workbench.workflows.probes.probing import (
 
 
 def show(store: Store) -> None:
-    st.title("Bias probes")
     st.write("Is the judge swayed by which answer comes first, by sheer length, or by who wrote the answer?")
     subjects: dict[str, Version | Comparison] = {}
     subjects |= {f"{version.judge} (pass/fail)": version for version in list_judges(store)}

@@ -1,28 +1,19 @@
 """What surrounds every page."""
 
-from pathlib import PurePath
+from itertools import groupby
+from pathlib import Path, PurePath
 
 import streamlit as st
 
 from workbench.app import session
-from workbench.app.navigation import MAIN_SECTION, VIEWS, may_open, page
+from workbench.app.navigation import PAGES, go_to, may_open, page_at, views_of
 from workbench.app.server.gate import LEAVE_PATH
 from workbench.app.widgets.text import literal, show_error, user_errors
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 
-# Streamlit draws captions, folds, and the chosen tab or segment below the contrast that small text needs.
-_STYLE = """<style>
-[data-testid="stCaptionContainer"] { opacity: 0.8 }
-[data-testid="stSidebar"] :is(summary, summary *), [role="tab"][aria-selected="true"],
-[data-testid="stButtonGroup"] button:is([aria-checked="true"], [aria-pressed="true"]) {
-  color: inherit !important; opacity: 1 !important
-}
-[data-testid="stMainBlockContainer"] { max-width: 82rem }
-[data-testid="stSidebarHeader"] { height: 2.5rem; margin-bottom: 0 }
-[data-testid="stSidebar"] [data-testid="stPageLink"] { margin-block: 0.375rem }
-</style>"""
+_STYLE = Path(__file__).with_name("shell.css")
 
 
 def show_app() -> None:
@@ -32,9 +23,9 @@ def show_app() -> None:
     store = session.current_store()
     if st.session_state.setdefault("project", store.location) != store.location:
         st.session_state.clear()  # choices made in the demo mean nothing in the visitor's own project
-    current = st.navigation([page(name) for name in VIEWS], position="hidden")
+    current = st.navigation([page_at(path) for path in PAGES], position="hidden")
     with st.sidebar:
-        _show_sidebar(store, current.url_path.replace("-", "_"))
+        _show_sidebar(store)
     own_project = session.own_project()
     if own_project:
         _show_demo_notice(store, own_project)
@@ -55,8 +46,8 @@ def show_fault(error: Exception) -> bool:
     return True
 
 
-def _show_sidebar(store: Store, current: str) -> None:
-    """Show the project, the user and the pages. Every section but the main one folds away."""
+def _show_sidebar(store: Store) -> None:
+    """Show the project, the user, and the pages that have a tab for them."""
     user = store.user
     project = "Scratch demo" if session.own_project() else PurePath(store.name).name
     if user.role is Role.OWNER:
@@ -66,18 +57,13 @@ def _show_sidebar(store: Store, current: str) -> None:
     with st.container(gap=None):
         st.markdown(f"**{literal(project)}**", help=location)
         st.caption(who)
-    sections: dict[str, list[str]] = {}
-    for name, view in VIEWS.items():
-        if may_open(user, name):
-            sections.setdefault(MAIN_SECTION if user.role is Role.LABELLER else view.section, []).append(name)
-    for section, names in sections.items():
-        if section == MAIN_SECTION:
-            frame = st.container()
-        else:
-            frame = st.expander(section, current in names, type="compact")
-        with frame.container(gap=None):
-            for name in names:
-                st.page_link(page(name), width="stretch")
+    paths = [path for path in PAGES if any(may_open(user, name) for name in views_of(path))]
+    with st.container(gap=None, key="pages"):
+        for section, in_section in groupby(paths, key=lambda path: PAGES[path].section):
+            if section and user.role is not Role.LABELLER:
+                st.caption(section)
+            for path in in_section:
+                st.page_link(page_at(path), width="stretch")
     if user.role is not Role.OWNER or session.current_site().needs_invites:
         st.html(f'<a href="{LEAVE_PATH}" style="color: inherit; font-size: 0.875rem">Sign out</a>')
 
@@ -98,4 +84,4 @@ def _show_demo_notice(store: Store, own_project: Store) -> None:
         with user_errors():
             own_project.create()
             session.serve(own_project, session.current_site())
-            st.switch_page(page(first_page))
+            go_to(first_page)

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 import streamlit as st
 
+from workbench.app.address import in_url, wanted
+from workbench.app.address import remember as remember
 from workbench.app.navigation import next_step
 from workbench.app.widgets.text import literal
 from workbench.core.labels import Mode, Scope
@@ -17,11 +19,6 @@ from workbench.workflows.rates.timeline import latest_batch
 T = TypeVar("T")
 
 
-def remember(label: str, name: str) -> None:
-    """Choose for the visitor, from the next time that the picker is drawn."""
-    st.session_state[f"to pick {label}"] = name
-
-
 def pick(
     label: str, options: Mapping[str, T], default: int = 0, *, follows: bool = True, insist: bool = False
 ) -> T:
@@ -30,22 +27,12 @@ def pick(
     Unless it `follows` the visitor, it is back at its default when they return from another page.
     If the choice is no longer among the options, a picker that must `insist` ends the page until they choose.
     """
-    names, key = list(options), f"picked {label}"
-    parameter = label.lower().replace(" ", "-")
-    earlier = st.session_state.get(key) or st.query_params.get(parameter)
-    wanted = st.session_state.pop(f"to pick {label}", earlier)
-    if insist and wanted is not None and wanted not in options:
-        _ask_again(label, wanted, names)
-    # Set on every run, or a page that opens with the choice already made would show the first option.
-    st.session_state[key] = wanted if wanted in options else names[default]
-    chosen = st.selectbox(label, names, key=key, persist_state="session" if follows else None)
-    # Streamlit's own `bind` leaves a default out of the URL, though it moves when options come and go.
-    is_default_for_good = default == 0 and (len(names) == 1 or not follows)
-    if is_default_for_good and chosen == names[0]:
-        st.query_params.pop(parameter, None)
-    else:
-        st.query_params[parameter] = chosen
-    return options[chosen]
+    names, name = list(options), wanted(label, follows=follows)
+    if insist and name is not None and name not in options:
+        _ask_again(label, name, names)
+    is_fixed = default == 0 and (len(names) == 1 or not follows)
+    binding = in_url(label, names, names[default], follows=follows, is_fixed=is_fixed)
+    return options[st.selectbox(label, names, **binding)]
 
 
 def _ask_again(label: str, gone: str, names: list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from workbench.app.navigation import next_step, page
+from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
 from workbench.core.plain import counted
@@ -26,7 +26,7 @@ def step_button(
         for picker, choice in (choices or {}).items():
             if choice:
                 remember(picker, choice)
-        st.switch_page(page(step.page))
+        go_to(step.page)
 
 
 def lead_to_labels(store: Store, mode: str, problem: str, split_label: str) -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import streamlit as st
 
-from workbench.app.navigation import page
+from workbench.app.navigation import link_to
 from workbench.app.widgets.text import literal
 from workbench.calibration.pass_rate import PassRate
 
@@ -13,7 +13,7 @@ from workbench.calibration.pass_rate import PassRate
 def traces_link(text: str, **filters: str | None) -> None:
     """Link to the Traces page. The filters are its URL's parameters, such as batch, judge and verdict."""
     given = {name: value for name, value in filters.items() if value is not None}
-    st.page_link(page("traces"), label=literal(text), icon=":material/manage_search:", query_params=given)
+    link_to("traces", literal(text), "manage_search", given)
 
 
 def flagged_links(judge: str, rates: Iterable[PassRate]) -> None:

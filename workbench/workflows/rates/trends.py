@@ -11,11 +11,13 @@ from workbench.core.period import Period
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes
+from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.data.listing import list_judges
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.evidence import RateReader, is_labelled_set
 from workbench.workflows.rates.pooling import Pooler
-from workbench.workflows.rates.timeline import in_time_order
+from workbench.workflows.rates.timeline import DatedBatch, in_time_order
 
 MOST_BATCHES = 24
 
@@ -34,17 +36,29 @@ def trend(store: Store, judge: str, *, last: int = MOST_BATCHES, by: str = "batc
         return list(islice(newest_first[by](db, judge), last))[::-1]
 
 
-def _batches_newest_first(db: Db, judge: str) -> Iterator[PassRate]:
+def has_judged_batch(store: Store) -> bool:
+    """Say whether any judge has verdicts on a production batch."""
+    judges = list_judges(store)
+    with store.read() as db:
+        return any(next(_judged_batches(db, version.judge), None) for version in judges)
+
+
+def _judged_batches(db: Db, judge: str) -> Iterator[tuple[DatedBatch, Version]]:
+    """Yield the production batches that the judge has run on, newest first, with the version that ran."""
     mode = modes.named(db, judge_versions.named(db, judge).mode)
-    readers: dict[int, RateReader] = {}
     for dated in reversed(in_time_order(db)):
         batch = dated.batch
         version = version_for_batch(db, judge, batch)
-        if outcomes.tally(db, version, batch).unjudged == batch.size or is_labelled_set(db, mode, batch):
-            continue
+        if outcomes.tally(db, version, batch).unjudged < batch.size and not is_labelled_set(db, mode, batch):
+            yield dated, version
+
+
+def _batches_newest_first(db: Db, judge: str) -> Iterator[PassRate]:
+    readers: dict[int, RateReader] = {}
+    for dated, version in _judged_batches(db, judge):
         if version.id not in readers:
             readers[version.id] = RateReader(db, version)
-        rate = readers[version.id].of_batch(batch)
+        rate = readers[version.id].of_batch(dated.batch)
         yield replace(rate, day=dated.middle[:10], is_dated_by_import=dated.is_dated_by_import)
 
 

@@ -10,7 +10,6 @@ from workbench.workflows.admin.invites import INVITED_ROLES, NewInvite, invite, 
 
 
 def show(store: Store) -> None:
-    st.title("Invites")
     st.write("Each person gets a link of their own, and their labels are kept under their name.")
     site = current_site()
     if not site.needs_invites:

@@ -15,7 +15,6 @@ from workbench.workflows.labelling.retracting import list_labellers, withdraw_la
 
 
 def show(store: Store) -> None:
-    st.title("Backup and privacy")
     done = st.session_state.pop("upkeep done", None)
     if done:
         st.success(literal(done))

@@ -24,7 +24,6 @@ _ROUND = "data round"  # goes up after each import, which empties the form
 
 
 def show(store: Store) -> None:
-    st.title("Data")
     st.write(
         "Bring in your product's traces: a spreadsheet, chat logs, or an export from LangSmith, Langfuse, "
         "Phoenix, MLflow, Braintrust, OpenTelemetry, DeepEval, Ragas, Label Studio, Inspect or promptfoo. "

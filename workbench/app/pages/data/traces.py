@@ -24,7 +24,6 @@ _PHONE_STYLE = """<style>@media (max-width: 640px) {
 
 
 def show(store: Store) -> None:
-    st.title("Traces")
     st.html(_PHONE_STYLE)
     batches = [batch.name for batch in list_batches(store)]
     if not batches:

@@ -22,7 +22,6 @@ from workbench.workflows.judges.previews import unseen_parts
 
 
 def show(store: Store) -> None:
-    st.title("Judge")
     st.write("Tune a judge until it agrees with the experts on the dev traces. The test traces stay sealed.")
     mode_column, judge_column, button_column = st.columns([2, 2, 1], vertical_alignment="bottom")
     with mode_column:

@@ -33,7 +33,6 @@ from workbench.workflows.status import step_from_weak_validation
 
 
 def show(store: Store) -> None:
-    st.title("Validate")
     st.write("Measure the judge on the test split: labelled traces that nobody has seen while tuning it.")
     with st.container(horizontal=True):
         mode = pick_mode(store)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from workbench.app.navigation import next_step, page
+from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import pick_mode, remember
 from workbench.reports.agreement import CONFLICTS, PAIRS, agreement_sections
@@ -13,7 +13,6 @@ _PAIRS_IN_VIEW = 6
 
 
 def show(store: Store) -> None:
-    st.title("Agreement")
     st.write("Experts who often disagree on the same traces need a clearer definition.")
     mode = pick_mode(store)
     result = agreement(store, mode.name)
@@ -25,7 +24,7 @@ def show(store: Store) -> None:
         waiting = section.title == CONFLICTS and result.conflicts.waiting
         if waiting and st.button("Adjudicate the conflicts", type="primary"):
             remember("Queue", "Adjudication")
-            st.switch_page(page("label"))
+            go_to("label")
     if not result.shared:
         st.caption(
             f"Once several people label, {mode.overlap:.0%} of traces go to "

@@ -21,7 +21,6 @@ _BADGES = {Choice.PASS: ":green-badge[Pass]", Choice.FAIL: ":red-badge[Fail]"}
 
 
 def show(store: Store) -> None:
-    st.title("My labels")
     introduction = "Open a label to read its trace again, or to correct it."
     if store.user.role is not Role.LABELLER:
         introduction += " Those on traces in the sealed test split are left out."

@@ -55,7 +55,6 @@ _NOTED = (
 
 def show(store: Store) -> None:
     top = st.container(horizontal=True, vertical_alignment="bottom")
-    top.title("Label", anchor=False, width=120)
     expert = store.user.role is Role.LABELLER
     batches = [batch.name for batch in list_batches(store)]
     if expert and not batches:

@@ -30,7 +30,6 @@ _WORDING_ONLY = "Only the wording has changed: keep the labels"
 
 
 def show(store: Store) -> None:
-    st.title("Failure modes")
     st.write(
         "A failure mode is one way in which an answer can go wrong. Experts and judges read these words."
     )

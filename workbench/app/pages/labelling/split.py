@@ -14,7 +14,6 @@ from workbench.workflows.labelling.splitting import SplitStatus, split, split_st
 
 
 def show(store: Store) -> None:
-    st.title("Split")
     st.write(
         "A judge must be measured on traces that it was not tuned on, so the labelled traces are dealt into "
         "three parts. Each keeps its part for life, in every failure mode, together with those of the same "

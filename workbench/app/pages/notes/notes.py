@@ -19,7 +19,6 @@ _FOR_ORGANISERS = {
 
 
 def show(store: Store) -> None:
-    st.title("Notes")
     is_labeller = store.user.role is Role.LABELLER
     if not list_batches(store):
         stop_for("There are no traces yet.", "data", "Import traces")

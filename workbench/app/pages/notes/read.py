@@ -57,7 +57,6 @@ _QUESTION = Question(
 
 def show(store: Store) -> None:
     top = st.container(horizontal=True, vertical_alignment="bottom")
-    top.title("Read", anchor=False, width=120)
     batches = [batch.name for batch in list_batches(store)]
     if not batches and store.user.role is Role.LABELLER:
         st.info("There is nothing to read yet. Whoever invited you is still setting up.")

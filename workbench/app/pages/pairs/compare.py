@@ -42,7 +42,6 @@ _MEANINGS = {True: "They mean the same: keep the labels", False: "They mean some
 
 
 def show(store: Store) -> None:
-    st.title("Compare")
     st.write("Is the new system better? A judge reads two answers to each question, and picks the better.")
     if not list_comparisons(store):
         _form(store, None, [])

@@ -36,7 +36,6 @@ _CONTROLS = {
 
 
 def show(store: Store) -> None:
-    st.title("Leaderboard")
     source = st.segmented_control(
         "Matches from",
         (_COMPARISON, _FILES),

@@ -36,7 +36,6 @@ from workbench.workflows.probes.probing import probes_of
 
 
 def show(store: Store) -> None:
-    st.title("Check the pair judge")
     st.write("A leaderboard is only as good as its judge. Hold the judge against your experts' choices.")
     comparison = pick_comparison(store)
     split = pair_split_status(store, comparison.name)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from workbench.app.navigation import next_step, page
+from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
@@ -54,7 +54,7 @@ def ways_to_label(waiting: int, tied: int, skipped: int, sheet: Callable[[], byt
     with st.container(horizontal=True, vertical_alignment="center"):
         if tied and st.button("Settle the ties", type="primary"):
             remember("Queue", "Adjudication")
-            st.switch_page(page("label"))
+            go_to("label")
         if waiting > tied or skipped:
             next_step("label", "Label the audit's traces")
         st.download_button(

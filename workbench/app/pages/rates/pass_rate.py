@@ -25,7 +25,6 @@ _ONE_BATCH = "One batch"
 
 
 def show(store: Store) -> None:
-    st.title("Pass rate")
     st.write("How many of a batch's traces are free of the failure mode, and how sure that figure is.")
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge

@@ -20,7 +20,6 @@ _NEXT = {
 
 
 def show(store: Store) -> None:
-    st.title("Planner")
     st.write("Say how narrow the pass rate's interval should be, and see the cheapest way there.")
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge

@@ -16,7 +16,6 @@ from workbench.workflows.rates.slicing import slice_fields
 
 
 def show(store: Store) -> None:
-    st.title("Report")
     st.write("One page to share or print, with every figure and what it assumes.")
     with st.container(horizontal=True):
         mode = pick_mode(store)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from workbench.app.navigation import page
+from workbench.app.navigation import go_to
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads
 from workbench.app.widgets.pickers import pick, pick_batch, remember, stop_for
@@ -29,7 +29,6 @@ _USUAL_TRACES = 160
 
 
 def show(store: Store) -> None:
-    st.title("Scorecard")
     st.write(
         "What goes wrong in a batch of conversations, or traces, how often, and whether it is getting worse."
     )
@@ -101,7 +100,7 @@ def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
         first, *also = audit.lacking
         remember("Failure mode", first)
         remember("Queue", "Audit")
-        st.switch_page(page("label"), query_params={"also": also})
+        go_to("label", {"also": also})
     if len(audit.lacking) > 1:
         st.caption("Invited experts find them on the Label page, and add the other modes under Also label.")
     with st.expander("Top up the audit", expanded=bool(audit.any_mode.late)):

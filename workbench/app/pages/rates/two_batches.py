@@ -1,4 +1,4 @@
-"""The view of the Trends page that compares two batches."""
+"""Two batches: whether a release is better or worse than its baseline."""
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from workbench.workflows.rates.differences import compare_batches
 from workbench.workflows.rates.timeline import latest_batch
 
 
-def show_two_batches(store: Store) -> None:
+def show(store: Store) -> None:
     with st.container(horizontal=True):
         judge = pick_judge(store, pick_mode(store)).judge
         batch = pick_batch(store).name

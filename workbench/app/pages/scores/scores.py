@@ -40,7 +40,6 @@ _MOST_BATCHES = 6
 
 
 def show(store: Store) -> None:
-    st.title("Scores")
     st.write("Grade answers on a scale, see where they are weak, and check the scores against your experts'.")
     batches = {batch.name: batch for batch in list_batches(store)}
     if not batches:
