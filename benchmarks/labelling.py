@@ -179,8 +179,8 @@ def kinds_of_work(folder, page):
         "long runs, whole": (f"label?{runs}&failure-mode=policy", ""),
         "long runs, final answer": (f"label?{runs}", ""),
         "three failure modes": (f"label?{short}&failure-mode=wrong&also=long&also=vague", "11"),
-        "notes, marked as fine": ("read?from-batch=all", ""),
-        "notes, written": ("read?from-batch=all", ["Enter", *"Bad"]),
+        "notes, marked as fine": ("notes?from-batch=all", ""),
+        "notes, written": ("notes?from-batch=all", ["Enter", *"Bad"]),
     }
     times = {name: [] for name in kinds}
     with serving(project, stdout=subprocess.DEVNULL) as server:

@@ -41,7 +41,7 @@ def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source
     with subprocess.Popen(words, **outside) as server:
         try:
             wait_for_port(port, server)
-            page.goto(f"http://127.0.0.1:{port}")
+            page.goto(f"http://127.0.0.1:{port}/?tab=Next+steps")
             button = page.get_by_role("button", name="Export the report")
             expect(button).to_have_css("background-color", "rgb(15, 107, 98)")
             button.click()

@@ -71,7 +71,7 @@ def test_a_labeller_is_offered_only_their_own_notes_to_sort(week, monkeypatch):
     ann = week.as_user(User("ann", Role.LABELLER))
     monkeypatch.setattr("workbench.app.navigation.current_store", lambda: ann)
     app = open_page(week, "notes")
-    assert [tab.label for tab in app.tabs] == list(TABS[:2])
+    assert [tab.label for tab in app.tabs] == ["Read", "Group", *TABS[:2]]
     assert "no notes yet" in app.info[0].value
 
 

@@ -40,16 +40,15 @@ def test_the_planner_follows_the_target(project):
 @pytest.mark.parametrize(
     ("view", "expected"),
     [
-        ("Over time", "order of their traces' times"),
-        ("By date or field", "no dates"),
-        ("Two batches", "better than"),
+        ("trends", "91.5%"),
+        ("trends", "order of their traces' times"),
+        ("slices", "no dates"),
+        ("two_batches", "better than"),
     ],
 )
-def test_each_view_of_the_trends(project, view, expected):
+def test_each_tab_of_the_releases(project, view, expected):
     standard_example(project)
-    app = open_page(project, "trends")
-    assert "91.5%" in words(app)
-    assert expected in words(app.segmented_control[0].set_value(view).run())
+    assert expected in words(open_page(project, view))
 
 
 def test_two_batches_opens_with_the_latest_in_time_against_the_one_before(sqlite_project):
@@ -57,7 +56,7 @@ def test_two_batches_opens_with_the_latest_in_time_against_the_one_before(sqlite
     for name, year in (("latest", 2003), ("earliest", 2001), ("between", 2002)):
         time = f"{year}-01-15T09:00:00+00:00"
         add_batch(sqlite_project, name, (9, 1, 83, 7), lambda trace, _, time=time: trace._replace(time=time))
-    app = open_page(sqlite_project, "trends").segmented_control[0].set_value("Two batches").run()
+    app = open_page(sqlite_project, "two_batches")
     assert [box.value for box in app.selectbox[2:4]] == ["latest", "between"]
 
 

@@ -44,11 +44,9 @@ def test_a_labeller_goes_from_one_round_into_the_next(page, project, serve):
 def test_an_audit_of_a_difference_from_the_draw_to_the_finding(page, project, serve):
     validated(project)
     add_releases(project, broke=12, passing=88, reworded=False)
-    page.goto(f"{serve(project).url}/trends")
-    page.get_by_text("Two batches").click()
+    page.goto(f"{serve(project).url}/releases")
     press(page, "Start the audit")
     expect(page.get_by_text("waiting for 24 labels")).to_be_visible()
     add_labels(project, MODE, dict.fromkeys(project.audit(JUDGE, "after", baseline="before").ids, "pass"))
     page.reload()
-    page.get_by_text("Two batches").click()
     expect(page.get_by_text("is not clearly different from 'before': by the audit")).to_be_visible()

@@ -28,7 +28,7 @@ def test_a_correction_outlasts_a_new_definition_and_an_undo(project, url, page):
     history.goto(f"{url}/label")
     expect(history.locator("#empty")).to_contain_text("have 3 traces open")
 
-    history.goto(f"{url}/history")
+    history.goto(f"{url}/label?tab=My+labels")
     history.get_by_text("Pass").last.click()
     history.get_by_test_id("stForm").get_by_text("Fail", exact=True).click()
     history.get_by_role("textbox", name="Reason").fill("Curt.")

@@ -82,7 +82,7 @@ def test_from_an_import_through_notes_to_a_validated_judge(project, serve, page,
     confirmed = [(e.trace_id, e.reason) for e in label_log(project, "Refund") if e.queue is Queue.NOTED]
     assert confirmed == [(id_, NOTES["refund"]) for id_ in noted if kind_of(id_) == "refund"]
 
-    go(page, "Split")
+    go(page, "Failure modes", "Split")
     press(page, "Split them")
     go(page, "Judge")
     page.get_by_text("Keywords", exact=True).click()
@@ -105,7 +105,7 @@ def test_a_model_proposes_and_drafts_and_a_person_splits_merges_and_accepts(proj
     project.add_note("d", "Too long.")
     groups = [{"name": "Tone", "notes": [3]}, {"name": "Length", "notes": [4]}]
     with MockModel(lambda call: json.dumps({"groups": groups, "definition": "It is rude."})) as model:
-        page.goto(f"{serve(project).url}/notes")
+        page.goto(f"{serve(project).url}/notes?tab=Group")
         page.get_by_text("Propose groups with a model").click()
         page.get_by_role("textbox", name="Base URL").fill(model.url)
         page.get_by_role("textbox", name="Model").fill("openai:mock-judge")

@@ -2,13 +2,14 @@
 
 import json
 import re
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, settle
 from tests.support.listener import listening
 from tests.support.pairs import label_as
-from workbench.app.navigation import VIEWS
+from workbench.app.navigation import PAGES, VIEWS, tab_parameter
 from workbench.core.traces import Trace
 
 # What is drawn, through shadow roots too. Tables drawn on a canvas keep a copy of their cells inside it.
@@ -99,8 +100,8 @@ def tour(page, odd):
         "upkeep": ("Batch to delete", f"{odd} live"),
     }
     for name, view in VIEWS.items():
-        page.evaluate(GO_TO, f"/{name.replace('_', '-')}".removesuffix("home"))
-        expect(page).to_have_title(re.compile(view.title))
+        page.evaluate(GO_TO, f"/{view.page.removesuffix('home')}?{urlencode(tab_parameter(name))}")
+        expect(page).to_have_title(PAGES[view.page].title)
         settle(page)
         if name != "upkeep":  # which names nothing until a batch is picked
             yield from tabs(page, name)
@@ -113,7 +114,7 @@ def tour(page, odd):
 
 def tabs(page, name):
     yield name
-    for tab in page.get_by_role("tab").all()[1:]:
+    for tab in page.locator("[role=tab]:not(.st-key-page-tabs *)").all()[1:]:
         tab.click()
         settle(page)
         if tab.inner_text() != "Spreadsheet":  # of notes, which names nothing

@@ -68,7 +68,7 @@ def test_inviting_labelling_and_revoking(project, serve, visitor, tmp_path):
         expect(ana.get_by_text("open by invitation")).to_be_visible()
 
         owner.goto(next(line.strip() for line in server.process.stdout if "/join/" in line))
-        owner.goto(f"{url}/invites")
+        owner.goto(f"{url}/admin")
         owner.get_by_role("textbox", name="Name").fill("Ana")
         owner.get_by_role("button", name="Make a link").click()
         link = owner.get_by_test_id("stCode").locator("code").inner_text()

@@ -7,7 +7,7 @@ from tests.support.scorecards import label_draws, standard_project
 def test_a_scorecard_from_the_run_to_the_audit_and_the_flagged_traces(page, project, serve):
     truth = standard_project(project, size=300)
     project.add_judge("rule", "tone", "rule:match", keywords=["live-1"])
-    url = f"{serve(project).url}/scorecard"
+    url = f"{serve(project).url}/?tab=Scorecard"
     page.goto(url)
     expect(page.get_by_text("The range is wide because")).to_be_visible()
     page.get_by_role("button", name="Run all judges").click()

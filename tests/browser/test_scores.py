@@ -31,7 +31,7 @@ def test_from_a_new_scorer_to_a_probed_judge(project, serve, page):
         page.get_by_role("tab", name="Make a pass/fail judge").click()
         page.get_by_role("button", name="Make the judge").click()
         expect(page.get_by_text("Made version 1 of care.")).to_be_visible()
-        page.goto(f"{server.url}/probes")
+        page.goto(f"{server.url}/compare?tab=Bias+probes")
         page.get_by_role("button", name="Run the probes").click()
         expect(page.get_by_text("Padding an answer flips its verdict in 0.0%")).to_be_visible(timeout=90_000)
     assert len(model.calls) == 48 + 2 * 32

@@ -46,7 +46,7 @@ def notes_on(project, *trace_ids):
 
 def test_notes_are_written_changed_and_undone_and_wait_out_a_reload(site, page):
     project, url = site
-    screen = Screen(page, f"{url}/read")
+    screen = Screen(page, f"{url}/notes")
     fine, noted = screen.press("p"), screen.shown()
     page.keyboard.type("jjm\nLooks twice.\n")
     screen.press("ArrowLeft")

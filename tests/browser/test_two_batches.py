@@ -6,8 +6,7 @@ from tests.support.releases import add_releases, validated
 def test_the_tasks_that_broke_are_shown_side_by_side_only_when_asked_for(page, project, serve):
     validated(project)
     add_releases(project, broke=12, fixed=1, passing=73, failing=14)
-    page.goto(f"{serve(project).url}/trends")
-    page.get_by_text("Two batches").click()
+    page.goto(f"{serve(project).url}/releases")
     expect(page.get_by_text("'after' is worse than 'before'")).to_be_visible()
     page.reload()
     expect(page.get_by_text("draw the audit first")).to_be_visible()

@@ -13,9 +13,12 @@ def follow(page, name):
     settle(page)
 
 
-def go(page, name):
+def go(page, name, tab=None):
     page.get_by_test_id("stSidebar").get_by_role("link", name=re.compile(f"{name}$")).first.click()
     settle(page)
+    if tab:
+        page.get_by_role("tab", name=tab, exact=True).click()
+        settle(page)
 
 
 def upload(page, file):
@@ -71,7 +74,7 @@ def test_from_an_upload_to_the_downloaded_report(project, serve, page, tmp_path)
     expect(page.get_by_text("Final answer", exact=True)).to_be_visible()
     page.wait_for_timeout(500)
     page.keyboard.press("s")
-    go(page, "Split")
+    go(page, "Failure modes", "Split")
     press(page, "Split them")
     expect(page.get_by_text("Test has at least 30 failures and 30 passes.")).to_be_visible()
 
@@ -119,7 +122,7 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
     go(page, "Validate")
     open_the_test_split(page)
     expect(page.get_by_text("caught 582 of 674 failures and passed 678 of 815")).to_be_visible()
-    go(page, "Report")
+    go(page, "Pass rate", "Report")
     found = json.loads(downloaded(page, "JSON", tmp_path / "report.json"))["validation"]
     wanted = json.loads((shared / "data/nq301/expected.json").read_text())["judges"]["gpt4"]
     ours = ("failures_caught", "failures_missed", "false_alarms", "passes_confirmed", "no_verdict")
@@ -129,10 +132,10 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
 def test_the_batch_in_view_follows_from_page_to_page(project, serve, page):
     project.build_demo()
     page.goto(serve(project).url)
-    for name in ("Pass rate", "Report", "Pass rate"):
-        go(page, name)
+    for tab in (None, "Report", None):
+        go(page, "Pass rate", tab)
         expect(page.get_by_role("combobox", name="Batch")).to_have_value("production")
     choose(page, "Batch", "labelled")
-    go(page, "Report")
+    go(page, "Pass rate", "Report")
     expect(page.get_by_text("Pass rate of labelled", exact=True).last).to_be_visible()
     expect(page.get_by_role("combobox", name="Batch")).to_have_value("labelled")
