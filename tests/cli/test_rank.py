@@ -75,6 +75,23 @@ def test_the_report_shades_head_to_head_rates_by_who_leads(cli, tmp_path):
     assert cells == [("15 140 125", "0.33", "75%"), ("217 119 6", "0.33", "25%")]
 
 
+def test_with_a_baseline_every_win_rate_is_against_it(cli, tmp_path):
+    rows = ["old,new,b"] * 3 + ["old,new,a", "old,bad,a", "old,bad,tie", "new,bad,a"]
+    (file := tmp_path / "a.csv").write_text("\n".join(["model_a,model_b,winner", *rows]))
+    systems = by_name(cli("rank", file, "--baseline", "old", "--out", tmp_path / "out"))
+    rates = {name: (row["win_rate"]["value"], row["wins"], row["losses"]) for name, row in systems.items()}
+    assert rates == {"new": (0.75, 3, 1), "old": (0.5, 0, 0), "bad": (0.25, 0, 1)}
+    assert "\nold,50.0,0.0,0,0,0,0,50.0," in (tmp_path / "out/leaderboard.csv").read_text()
+    assert "Win rate against old" in (tmp_path / "out/report.html").read_text()
+
+
+def test_codes_are_refused_until_they_are_explained(cli, tmp_path):
+    (file := tmp_path / "a.csv").write_text("model_a,model_b,preference\nx,y,1\nx,y,0\nx,y,0")
+    assert "--winners" in cli("rank", file, code=2)["error"]
+    y = by_name(cli("rank", file, "--winners", "1=A,0=B"))["y"]
+    assert (y["wins"], y["losses"], y["draws"]) == (2, 1, 0)
+
+
 def test_bad_input(cli, tmp_path):
     (file := tmp_path / "a.csv").write_text("question,answer\nQ,A")
     assert "model_a, model_b and winner" in cli("rank", file, code=2)["error"]

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 
@@ -8,9 +9,9 @@ from workbench.formats.system_outputs import read_systems
 from workbench.pairwise.alignment import align
 
 
-def table(tmp_path, *lines, header="model_a,model_b,winner"):
+def table(tmp_path, *lines, header="model_a,model_b,winner", winners=None):
     (path := tmp_path / "matches.csv").write_text("\n".join([header, *lines]))
-    return read_matches(path)
+    return read_matches(path, winners)
 
 
 def jsonl(path, *rows):
@@ -60,6 +61,43 @@ def test_alpaca_preferences(tmp_path):
     matches = read_matches(jsonl(tmp_path / "new.jsonl", *rows))
     assert [match.score_a for match in matches] == [1, 0, 0.5, 0.5, 0.25, *[None] * 5]
     assert matches[0][1:3] == ("baseline", "new")
+
+
+def preferences(tmp_path, values, header="model_a,model_b,preference", winners=None):
+    matches = table(tmp_path, *(f"old,new,{value}" for value in values), header=header, winners=winners)
+    return [match.score_a for match in matches]
+
+
+@pytest.mark.parametrize("header", ["model_a,model_b,preference", "generator_1,generator_2,preference"])
+def test_a_preference_is_read_only_where_its_meaning_is_plain(tmp_path, header):
+    assert preferences(tmp_path, ["A", "b", "tie", "", "new"], header) == [1, 0, 0.5, None, 0]
+    assert preferences(tmp_path, [1, 2, 1.5, ""], header) == [1, 0, 0.5, None]
+    for unclear in ([1, 0], [0, 0], [0.2, 0.9], [-1, 1], [True, False], ["A", 2]):
+        with pytest.raises(WorkbenchError, match="--winners"):
+            preferences(tmp_path, unclear, header)
+
+
+@pytest.mark.parametrize("values", [[1, 1], [0, 1, 2], [1, 2, 3], [1, 2, 3, 4, 5]])
+def test_only_alpaca_evals_own_columns_imply_its_codes(tmp_path, values):
+    with pytest.raises(WorkbenchError, match="do not show which system won"):
+        preferences(tmp_path, values)
+
+
+def test_an_alpaca_system_that_never_wins_still_draws_with_the_baselines_answer(tmp_path):
+    rows = [{"output_1": "Yes.", "output_2": text, "preference": n} for text, n in (("No.", 1), ("Yes.", 0))]
+    assert [match.score_a for match in read_matches(jsonl(tmp_path / "new.jsonl", *rows))] == [1, 0.5]
+
+
+@pytest.mark.parametrize("column", ["preference", "winner"])
+def test_users_say_what_their_codes_mean(tmp_path, column):
+    read = partial(preferences, tmp_path, header=f"model_a,model_b,{column}")
+    assert read(["1.0", 0, 2, -1, ""], winners="1=B, 0=A, 2=tie, -1=none") == [0, 1, 0.5, None, None]
+    assert read(["TRUE", "false", "tie"], winners="true=a,false=b") == [1, 0, 0.5]
+    with pytest.raises(WorkbenchError, match="row 3: the winner '2'"):
+        read([1, 2], winners="1=A, 0=B")
+    for wrong in ("1", "1=", "1=left side", "1=A, 1.0=B"):
+        with pytest.raises(WorkbenchError, match="Give each value once"):
+            read([1], winners=wrong)
 
 
 def test_systems_are_named_by_model_then_file_then_folder(tmp_path):

@@ -47,6 +47,7 @@ Batches = Annotated[list[str] | None, option("NAME", "The batch of traces. Repea
 Since = Annotated[str | None, option("DAY", "The first day, such as 2026-12-01, in UTC.")]
 Until = Annotated[str | None, option("DAY", "The last day.")]
 DryRun = Annotated[bool, option(None, "Only estimate the work and its cost.", "--dry-run")]
+Winners = Annotated[str | None, option("CODES", 'What a file\'s own results mean, as in "1=A, 0=B, 2=tie".')]
 Comparison = Annotated[
     str | None, option("NAME", "Default: the project's only one.", "--comparison", "--name")
 ]

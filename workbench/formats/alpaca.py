@@ -14,6 +14,7 @@ from workbench.pairwise.matches import DRAW, Match
 if TYPE_CHECKING:
     from workbench.pairwise.leaderboard import Leaderboard
 
+NO_ANNOTATOR = "unknown"
 _COLUMNS = (
     *("", "win_rate", "standard_error", "n_wins", "n_wins_base", "n_draws", "n_total", "discrete_win_rate"),
     *("mode", "avg_length", "length_controlled_winrate", "lc_standard_error"),
@@ -44,7 +45,7 @@ def _annotation(match: Match) -> dict[str, Any]:
         "dataset": match.dataset,
         "output_2": match.answer_b,
         "generator_2": match.model_b,
-        "annotator": match.judge or "unknown",
+        "annotator": match.judge or NO_ANNOTATOR,
         "preference": None if match.score_a is None else 2 - match.score_a,
     } | {name: value for name, value in extras.items() if value and value != match.question}
 

@@ -1,24 +1,22 @@
 """Matches that were judged elsewhere: `model_a, model_b, winner` tables and AlpacaEval's annotations."""
 
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench.core.errors import WorkbenchError
-from workbench.formats import alpaca
+from workbench.formats import alpaca, match_results
+from workbench.formats.match_results import Cells, ResultReader
 from workbench.formats.tables.column_names import CRITIQUES, LABELLERS, REASONS, snake_case
 from workbench.formats.tables.json_values import as_text, cell_text, listed, small_number
-from workbench.formats.tables.sources import quoted
 from workbench.formats.tables.table import Table
-from workbench.pairwise.matches import DRAW, Match
+from workbench.pairwise.matches import Match
 
+_WINNERS = ("winner", "verdict", "result", "outcome", "choice")
 # For each part of a match, the names of its column. Earlier names win.
 _COLUMNS = {
     "model_a": ("model_a", "system_a", "generator_1", "model_1", "model1", "left", "a"),
     "model_b": ("model_b", "system_b", "generator_2", "model_2", "model2", "right", "b"),
-    "winner": ("winner", "verdict", "result", "outcome", "choice"),
-    "score_a": ("score_a",),
-    "preference": ("preference",),
+    "result": (*_WINNERS, "score_a", "preference"),
     "question_id": ("question_id", "prompt_id", "qid", "instruction_id", "example_id", "task_id", "item_id"),
     "question": ("question", "instruction", "prompt", "input", "query"),
     "id": ("question_no", "question_number", "question_index", "item", "id"),
@@ -30,14 +28,8 @@ _COLUMNS = {
     "dataset": ("dataset",),
     "judge": (*LABELLERS, "judge"),
 }
-_SIDES = {
-    **dict.fromkeys(("model_a", "a", "system_a", "model_1", "left", "first"), 1.0),
-    **dict.fromkeys(("model_b", "b", "system_b", "model_2", "right", "second"), 0.0),
-    **dict.fromkeys(("tie", "tied", "draw", "tie_bothbad", "both_bad", "bothbad", "tie_inconsistent"), DRAW),
-}
-_NO_VERDICT = ("", "none", "null", "nan", "na", "n_a", "error", "no_verdict")
+_ALPACA_COLUMNS = ("generator_1", "generator_2", "output_1", "output_2")
 LABEL_ID = "label_id"
-Cells = Mapping[str, Any]  # by part
 
 
 class RecordedLabel(NamedTuple):
@@ -45,46 +37,63 @@ class RecordedLabel(NamedTuple):
     label_id: int | None = None  # of the stored label that the row was exported from
 
 
-def read_matches(path: Path) -> list[Match]:
-    """Read one match for each row, in order. A row that cannot be understood refuses the file."""
-    return _matches_in(Table.load(path), path)
+def read_matches(path: Path, winners: str | None = None) -> list[Match]:
+    """Read one match for each row, in order. A row that cannot be understood refuses the file.
+
+    `winners` says what the values of the result's column mean, as in "1=A, 0=B".
+    """
+    return _matches_in(Table.load(path), path, winners)
 
 
-def read_pair_labels(path: Path) -> list[RecordedLabel]:
+def read_pair_labels(path: Path, winners: str | None = None) -> list[RecordedLabel]:
     """Read experts' preferences, which are matches that our own export also numbers."""
     table = Table.load(path)
     numbers = (small_number(row.text(LABEL_ID)) for row in table)
     label_ids = (int(number) if number else None for number in numbers)
-    return list(map(RecordedLabel, _matches_in(table, path), label_ids))
+    return list(map(RecordedLabel, _matches_in(table, path, winners), label_ids))
 
 
-def _matches_in(table: Table, path: Path) -> list[Match]:
+def _matches_in(table: Table, path: Path, winners: str | None) -> list[Match]:
     table.require_rows()
     named = {part: table.first_named(names) for part, names in _COLUMNS.items()}
     columns = {part: column for part, column in named.items() if column}
-    has_result = bool(columns.keys() & {"winner", "score_a"})
-    is_alpaca = "preference" in columns and not has_result
-    if not is_alpaca and not (has_result and {"model_a", "model_b"} <= columns.keys()):
+    result = snake_case(columns.get("result", ""))
+    names_systems = {"model_a", "model_b"} <= columns.keys()
+    if result != "preference" and not (result and names_systems):
         raise WorkbenchError(
             f"{path.name} needs the columns model_a, model_b and winner, or AlpacaEval's preference. "
             f"Its columns are: {table.column_list}."
         )
-    records = [(number, {part: row.get(name) for part, name in columns.items()}) for number, row in table]
     default_names = {"model_a": "baseline", "model_b": path.stem}
     if path.stem == "annotations":
         default_names["model_b"] = path.resolve().parent.name
-    score: Callable[[Cells], float | None] = _given_score
-    if is_alpaca:
-        score = _alpaca_score
-    elif "winner" in columns:
-        score = _winner_reader([cells for _, cells in records])
+    rows: list[Cells] = [
+        default_names | {part: row.get(name) for part, name in columns.items()} for _, row in table.head
+    ]
+    is_alpaca = result == "preference" and (not names_systems or bool(table.first_named(_ALPACA_COLUMNS)))
+    score = _result_reader(table, result, rows, winners, is_alpaca=is_alpaca)
+    a_first = not is_alpaca and score is not match_results.alpaca_score
     matches = []
-    for number, cells in records:
+    for (number, _), cells in zip(table.head, rows, strict=True):
         try:
-            matches.append(_match(default_names | cells, score(cells), a_first=not is_alpaca))
+            matches.append(_match(cells, score(cells), a_first=a_first))
         except WorkbenchError as error:
             raise table.source.error(error, number) from None
     return matches
+
+
+def _result_reader(
+    table: Table, column: str, rows: list[Cells], winners: str | None, *, is_alpaca: bool
+) -> ResultReader:
+    meanings = match_results.parse_meanings(winners)
+    if column == "score_a":
+        return match_results.given_score
+    if column in _WINNERS or meanings or match_results.names_winners(rows):
+        return match_results.winner_reader(rows, meanings)
+    doubt = match_results.doubt_about_scale(rows, has_alpaca_columns=is_alpaca)
+    if doubt:
+        raise table.source.error(doubt)
+    return match_results.alpaca_score
 
 
 def read_difficulty(path: Path) -> dict[str, float]:
@@ -116,6 +125,7 @@ def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
     group, turn = cell_text(cells.get("group")), cell_text(cells.get("turn"))
     if key and turn:
         key, group = f"{key}, turn {turn}", group or key
+    judge = cell_text(cells.get("judge"))
     answers = {side: as_text(cells[side]) for side in ("answer_a", "answer_b") if cells.get(side) is not None}
     return Match(
         question_id=key,
@@ -128,55 +138,6 @@ def _match(cells: Cells, score: float | None, *, a_first: bool) -> Match:
         critiques=tuple(map(as_text, listed(cells.get("critiques") or []))),
         group=group,
         dataset=cell_text(cells.get("dataset")),
-        judge=cell_text(cells.get("judge")),
+        judge="" if judge == alpaca.NO_ANNOTATOR else judge,
         a_first=a_first,
     )
-
-
-def _winner_reader(rows: list[Cells]) -> Callable[[Cells], float | None]:
-    """Make the function that reads a row's winner as A's share of the win.
-
-    Where systems are called A or B, the rest of the file shows whether those words mean names or sides.
-    """
-
-    def readings(cells: Cells) -> tuple[float | None, float | None]:
-        """Read the winner as a system's name, and as a side."""
-        winner = cell_text(cells["winner"]).casefold()
-        by_name = {cell_text(cells["model_b"]).casefold(): 0.0, cell_text(cells["model_a"]).casefold(): 1.0}
-        return by_name.get(winner), _SIDES.get(snake_case(winner))
-
-    seen = {readings(cells) for cells in rows}
-    uses_names = any(name is not None and side is None for name, side in seen)
-    uses_sides = any(name is None and side not in (None, DRAW) for name, side in seen)
-
-    def read(cells: Cells) -> float | None:
-        name, side = readings(cells)
-        if None not in (name, side) and name != side and uses_names and uses_sides:
-            raise WorkbenchError(
-                f"the winner {quoted(cells['winner'])} could be a system or a side. Write model_a or model_b."
-            )
-        if name is None and side is None and not _says_no_verdict(cells["winner"]):
-            raise WorkbenchError(
-                f"the winner {quoted(cells['winner'])} is neither of the row's systems. "
-                "Write model_a, model_b, tie or a system's name, or leave it empty for no verdict."
-            )
-        if name is None or (uses_sides and side is not None):
-            return side
-        return name
-
-    return read
-
-
-def _alpaca_score(cells: Cells) -> float | None:
-    return alpaca.score_of(small_number(cells["preference"]))
-
-
-def _given_score(cells: Cells) -> float | None:
-    score = small_number(cells["score_a"])
-    if (score is None and not _says_no_verdict(cells["score_a"])) or not 0 <= (score or 0) <= 1:
-        raise WorkbenchError(f"score_a is {quoted(cells['score_a'])}. It runs from 0 (B wins) to 1 (A wins).")
-    return score
-
-
-def _says_no_verdict(cell: object) -> bool:
-    return snake_case(cell_text(cell).casefold()) in _NO_VERDICT

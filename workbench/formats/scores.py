@@ -23,6 +23,7 @@ _TOTAL = re.compile(r"(grand )?totals?|sum|average|avg|mean|overall")
 _OTHER_SUMMARY = re.compile(r"median|count|n|min(imum)?|max(imum)?|st(d ?)?dev|std|sd")
 _MOST_AFTER_ROUNDING = 1.05  # of probabilities that add up to 1
 _MISSING = Score(NoVerdict(Cause.NOT_RECORDED, "The file has no score for this trace."))
+_WithId = tuple[str, TableRow]
 
 
 class Recorded(NamedTuple):
@@ -43,7 +44,7 @@ def _load(file: File, where: Mapping[str, str] | None = None) -> Table:
     return table
 
 
-def _with_ids(table: Table, names: Sequence[str]) -> Iterator[tuple[str, TableRow]]:
+def _with_ids(table: Table, names: Sequence[str]) -> Iterator[_WithId]:
     """Yield each row with its id, from the first of these columns that the file has. `a+b` joins two."""
     choices = [[name] if name in table.columns else name.split("+") for name in names]
     present = (parts for parts in choices if all(map(table.find, parts)))
@@ -103,14 +104,30 @@ def read_ratings(
     rated = list(_with_ids(table, [*filter(None, (id, *_IDS))]))
     _refuse_mixed_criteria(table, rated, column)
     ratings = defaultdict(list)
-    for id_, row in rated:
+    for id_, row in _once_each(table, rated, column):
         ratings[id_].append(number_text(row.text(column)))
     return dict(ratings)
 
 
-def _refuse_mixed_criteria(table: Table, rated: Sequence[tuple[str, TableRow]], rating: str) -> None:
+def _once_each(table: Table, rated: Sequence[_WithId], rating: str) -> Sequence[_WithId]:
+    """An expert who gives a trace one rating twice, as in two exports joined, is not two who agree."""
+    labeller = _labeller_column(table)
+    if not labeller:
+        return rated
+    by_vote = {
+        (id_, row.text(labeller) or row.number, number_text(row.text(rating))): (id_, row)
+        for id_, row in rated
+    }
+    return list(by_vote.values())
+
+
+def _labeller_column(table: Table) -> str | None:
+    return next(filter(None, map(table.find, LABELLERS)), None)
+
+
+def _refuse_mixed_criteria(table: Table, rated: Sequence[_WithId], rating: str) -> None:
     """Refuse a table in which experts mostly rate a trace several times: its rows rate different things."""
-    labeller = next(filter(None, map(table.find, LABELLERS)), None)
+    labeller = _labeller_column(table)
     if not labeller:
         return
     first: dict[tuple[str, str], TableRow] = {}

@@ -42,3 +42,4 @@ class PairCheck:
     disagreements: Sequence[Disagreement]  # on dev only
     unjudged: int = 0  # labelled pairs that wait for the judge, failed calls among them
     bounds_unknown: bool = False  # false in a stored check that left out the pairs with no verdict
+    last_label: int | None = None  # the id of the project's latest pair label then, if it was on test

@@ -15,7 +15,7 @@ from workbench.pairwise.matches import Match
 from workbench.pairwise.position import PositionCounts
 from workbench.pairwise.ratings import bradley_terry, rank_ranges
 from workbench.pairwise.unranked import too_much_unknown, unranked_systems
-from workbench.pairwise.win_rates import win_rate_in
+from workbench.pairwise.win_rates import AGAINST_ITSELF, win_rate_in, yardstick
 
 T = TypeVar("T")
 
@@ -48,6 +48,12 @@ class Leaderboard:
     unjudged: int = 0  # pairs that wait for the judge, failed calls among them
     unranked: Sequence[str] = ()  # systems with too many matches that have no verdict or are not judged yet
     sealed: int = 0  # matches of the test split, which count in every score and are not in `matches`
+    repeated: int = 0  # rows that are left out, because an earlier file has the same match
+
+    @property
+    def yardstick(self) -> str | None:
+        """The baseline, if every win rate is against it, its own included."""
+        return yardstick(self.baseline, len(self.systems))
 
     def __getitem__(self, name: str) -> Standing:
         return {system.name: system for system in self.systems}[name]
@@ -95,15 +101,16 @@ def leaderboard(
     ranks = rank_ranges(
         estimates, unrated=sum(bool(by_system[name]) for name in by_system.keys() - estimates.keys())
     )
+    against = yardstick(baseline, len(by_system))
     counted = {
-        name: [match for match in entered if baseline in (None, name, match.model_b)]
+        name: [match for match in entered if against in (None, match.model_b)]
         for name, entered in by_system.items()
     }
     entrants = {name: entered for name, entered in counted.items() if name != baseline}
     controlled = _guarded("Length control", lambda: length_controlled_rates(entrants, difficulty))
 
     def standing_of(name: str) -> Standing:
-        rate = win_rate_in(counted[name])
+        rate = AGAINST_ITSELF if name == against else win_rate_in(counted[name])
         unjudged = sum(match.pending for match in counted[name])
         no_rating = unranked.get(name) or _why_no_rating(ratings, by_system[name])
         lengths = [len(match.answer_a) for match in by_system[name] if match.answer_a is not None]

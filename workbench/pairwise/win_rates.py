@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.core.estimate import Statistic, Undefined
+from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.pairwise.matches import DRAW, Match
 from workbench.pairwise.unknown import RESUME, RETRY, mean_with_unknown, no_verdict_reason
 
@@ -21,6 +21,14 @@ class WinRate:
     losses: int
     draws: int
     no_verdict: int
+
+
+AGAINST_ITSELF = WinRate(Estimate(DRAW, DRAW, DRAW, 0, "the baseline, by definition"), 0.0, DRAW, 0, 0, 0, 0)
+
+
+def yardstick(baseline: str | None, systems: int) -> str | None:
+    """The system that every win rate is against. Of two systems, each one's rate is against the other."""
+    return baseline if systems > 2 else None
 
 
 def win_rate(scores: Sequence[float | None], clusters: Sequence[str], reason: str = "") -> WinRate:

@@ -48,13 +48,17 @@ def leaderboard_document(board: Leaderboard, title: str) -> Document:
 
 
 def standings_blocks(board: Leaderboard) -> list[Block]:
-    header = ["Rank", "System", "Win rate", "SE", "Won/lost/tied", "Rating"]
-    rows = [_row(system) for system in board.systems]
+    rate = f"Win rate against {board.yardstick}" if board.yardstick else "Win rate"
+    header = ["Rank", "System", rate, "SE", "Won/lost/tied", "Rating"]
+    rows = [_row(system, is_yardstick=system.name == board.yardstick) for system in board.systems]
     if any(isinstance(system.length_controlled, Estimate) for system in board.systems):
         header.append("Length-controlled")
         for row, system in zip(rows, board.systems, strict=True):
             row.append(figure(system.length_controlled))
     blocks: list[Block] = [headline(board), Table(header, rows)]
+    if board.repeated:
+        repeats = counted(board.repeated, "row")
+        blocks.append(Caution(f"Left out {repeats} that another file also has, so each match counts once."))
     if board.unjudged:
         waiting = f"{counted(board.unjudged, 'pair')} not judged yet, or with a failed call"
         blocks.append(Caution(f"{waiting}. {_BOUNDED} {RESUME}"))
@@ -122,8 +126,8 @@ def position_blocks(position: PositionCounts) -> list[Block]:
 
 def method_blocks(board: Leaderboard) -> list[Block]:
     against = "against all of a system's opponents"
-    if board.baseline:
-        against = f"against {board.baseline} (whose own is against all the others)"
+    if board.yardstick:
+        against = f"against {board.yardstick}"
     controlled = [system.length_controlled for system in board.systems]
     variants = "; ".join(sorted({rate.method for rate in controlled if isinstance(rate, Estimate)}))
     sentences = [
@@ -138,21 +142,18 @@ def method_blocks(board: Leaderboard) -> list[Block]:
     return list(map(Paragraph, sentences))
 
 
-def _row(system: Standing) -> list[str]:
+def _row(system: Standing, *, is_yardstick: bool) -> list[str]:
     ranks, error = system.rank_range, system.standard_error
     record = f"{system.wins}/{system.losses}/{system.draws}"
     if system.no_verdict:
         record += f"\n{system.no_verdict} no verdict"
     if system.unjudged:
         record += f"\n{system.unjudged} not judged"
-    return [
-        _NONE if isinstance(ranks, Undefined) else "–".join(map(str, dict.fromkeys(ranks))),
-        system.name,
-        figure(system.win_rate),
-        _NONE if isinstance(error, Undefined) else f"{error:.1%}",
-        record,
-        figure(system.rating, ".0f"),
-    ]
+    results = [figure(system.win_rate), _NONE if isinstance(error, Undefined) else f"{error:.1%}", record]
+    if is_yardstick:
+        results = ["50% (the baseline)", _NONE, _NONE]
+    rank = _NONE if isinstance(ranks, Undefined) else "–".join(map(str, dict.fromkeys(ranks)))
+    return [rank, system.name, *results, figure(system.rating, ".0f")]
 
 
 def _missing(board: Leaderboard) -> Iterator[Block]:

@@ -70,7 +70,9 @@ def _agreement(check: PairCheck) -> Iterator[Block]:
 
 def _corrected(check: PairCheck) -> list[Block]:
     rows = [(row.name, with_interval(row.win_rate), with_interval(row.corrected)) for row in check.systems]
-    against = f"against {check.baseline}" if check.baseline else "against all of a system's opponents"
+    against = "against all of a system's opponents"
+    if check.baseline and all(row.name != check.baseline for row in check.systems):
+        against = f"against {check.baseline}"
     note = f"Win rates {against}, corrected by the randomly drawn pairs that experts labelled in {check.on}."
     if check.on is Part.DEV and any(isinstance(row.corrected, Estimate) for row in check.systems):
         note += " Tuning the judge on dev biases these: quote those from test."

@@ -1,10 +1,12 @@
 import pytest
+from sqlalchemy import update
 
 from tests.support.pairs import better, label_as, outputs
 from workbench import Undefined, WorkbenchError
 from workbench.core.labels import Part
 from workbench.formats.tables.rows import read_rows
-from workbench.store.pairs import pair_labels, pair_splits
+from workbench.pairwise.matches import Match
+from workbench.store.pairs import pair_labels, pair_seal, pair_splits
 from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.comparing import compare
 from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
@@ -102,6 +104,62 @@ def test_the_test_split_is_sealed_and_every_opening_is_logged(project, tmp_path)
         assert parts.items() <= pair_splits.parts_of(db, comparison_named(project)).items()
     retired = retire_test_pairs(project)
     assert (retired.test, retired.test_openings) == (0, [])
+
+
+def labels_in(project, part, tmp_path):
+    export_pair_labels(project, tmp_path / "labels.csv")
+    scores = {"model_a": 1, "model_b": 0, "tie": 0.5}
+    return [
+        Match(row["question_id"], row["model_a"], row["model_b"], scores[row["winner"]], judge="ann")
+        for _, row in read_rows(tmp_path / "labels.csv")
+        if row["part"] == part
+    ]
+
+
+def reverse(labels):
+    return [label._replace(score_a=1 - label.score_a) for label in labels]
+
+
+def test_a_check_goes_stale_when_its_test_labels_change(project, tmp_path):
+    compare(project, SYSTEMS, better)
+    label_as(project, "ann", 40)
+    split_pairs(project)
+    check, test = check_pair_judge(project, on="test"), labels_in(project, "test", tmp_path)
+    import_pair_labels(project, reverse(labels_in(project, "dev", tmp_path)))
+    import_pair_labels(project, test[:3], labeller="bob")
+    label_as(project, "ann", 10)
+    split_pairs(project)
+    assert standing_pair_check(project) == check
+
+    import_pair_labels(project, reverse(test))
+    assert f"stale: the labels of {len(test)} test pairs" in standing_pair_check(project).reason
+    import_pair_labels(project, test)
+    assert standing_pair_check(project) == check
+    import_pair_labels(project, reverse(test[-1:]), labeller="bob")
+    assert "1 test pair " in standing_pair_check(project).reason
+    assert check_pair_judge(project, on="test") == standing_pair_check(project) != check
+
+
+def test_a_check_that_names_no_label_goes_stale_by_its_time(project, tmp_path):
+    compare(project, SYSTEMS, better)
+    label_as(project, "ann", 20)
+    split_pairs(project)
+    check_pair_judge(project, on="test")
+    with project.write() as db:
+        [opening] = pair_seal.log(db, comparison_named(project))
+        earlier = {key: value for key, value in opening.result.items() if key != "last_label"}
+        db.execute(update(pair_seal.openings).values(result=earlier, time="2020-01-02T00:00:00+00:00"))
+        db.execute(update(pair_labels.labels).values(time="2020-01-01T00:00:00+00:00"))
+    assert standing_pair_check(project).analysis.agreement.value == 1
+    import_pair_labels(project, reverse(labels_in(project, "test", tmp_path)))
+    assert "stale" in standing_pair_check(project).reason
+
+
+def test_every_rate_of_a_check_is_against_the_baseline(project):
+    compare(project, SYSTEMS, better, baseline="old")
+    label_as(project, "ann", 20)
+    split_pairs(project)
+    assert [rate.name for rate in check_pair_judge(project).systems] == ["best", "new"]
 
 
 def test_new_criteria_never_drop_labels_unasked(project):

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 import typer
 
 from workbench.cli.command import Output, Store, command, in_sections, progress_bar, table
-from workbench.cli.options import Comparison, option
+from workbench.cli.options import Comparison, Winners, option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 from workbench.models.options import RunKeywords
@@ -72,10 +72,11 @@ def import_(
     random_sample: Annotated[
         bool, typer.Option("--random-sample", help="The pairs were drawn at random.")
     ] = False,
+    winners: Winners = None,
 ) -> Output:
     """Add experts' preferences from a `question_id, model_a, model_b, winner` table."""
     added = pair_label_files.import_pair_labels(
-        store, file, comparison, labeller=labeller, random_sample=random_sample
+        store, file, comparison, labeller=labeller, random_sample=random_sample, winners=winners
     )
     return Output({"added": added}, f"Added {counted(added, 'label')}.")
 

@@ -9,7 +9,7 @@ import typer
 
 from workbench.cli.command import ModelOptions, Output, Store, as_text, command, progress_bar
 from workbench.cli.console import echo
-from workbench.cli.options import Comparison, DryRun, given, option
+from workbench.cli.options import Comparison, DryRun, Winners, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
 from workbench.models import prices
@@ -93,6 +93,7 @@ def rank(
     difficulty: Annotated[
         Path | None, option("FILE", "Each instruction's difficulty, for length control.")
     ] = None,
+    winners: Winners = None,
     resamples: Annotated[int, typer.Option(min=100, max=100_000, help="For the ratings' intervals.")] = 1000,
     out: Annotated[
         Path | None, option("PATH", "A .json, .csv or .html file, or a folder for all three.")
@@ -110,7 +111,9 @@ def rank(
         if target.resolve() in sources:
             raise WorkbenchError(f"{target.resolve()} is one of the files to read. Write somewhere else.")
     if files:
-        board = ranking.rank(files, baseline=baseline, difficulty=difficulty, resamples=resamples)
+        board = ranking.rank(
+            files, baseline=baseline, difficulty=difficulty, resamples=resamples, winners=winners
+        )
     else:
         unseal = any(path.suffix.lower() == ".json" for path in targets)
         board = ranking.leaderboard(

@@ -117,6 +117,14 @@ def histories(db: Db, comparison: Comparison) -> defaultdict[tuple[int, str], di
     return by_voter
 
 
+def latest_id(db: Db, until: str | None = None) -> int:
+    """Return the id of the latest entry, or of the latest by this time."""
+    query = select(func.max(labels.c.id))
+    if until:
+        query = query.where(labels.c.time <= until)
+    return db.scalar(query) or 0
+
+
 def _current(
     comparison: Comparison, *columns: ColumnElement[Any], skips: bool = False
 ) -> Select[*tuple[Any, ...]]:

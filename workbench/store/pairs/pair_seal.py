@@ -1,14 +1,17 @@
 """The one door through which the labels of test pairs leave the store. Every use is logged."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Column, Integer, Table, Text, func, insert, select, update
 
 from workbench.core.labels import Part
+from workbench.pairwise.analysis import modes
 from workbench.store.db.sql import Db, metadata, now, owned_by
-from workbench.store.pairs.comparisons import Comparison
-from workbench.store.pairs.pair_labels import LabelledPair, with_votes
+from workbench.store.pairs.comparisons import Comparison, pairs
+from workbench.store.pairs.pair_labels import SKIP, LabelledPair, labels, with_votes
+from workbench.store.pairs.pair_splits import in_part
 
 openings = Table(
     "pair_openings",
@@ -49,6 +52,35 @@ def keep_result(db: Db, comparison: Comparison, result: Mapping[str, Any]) -> No
     """Store a check's result with the opening that this transaction made for it."""
     latest = select(func.max(openings.c.id)).where(openings.c.comparison_id == comparison.id)
     db.execute(update(openings).where(openings.c.id == latest.scalar_subquery()).values(result=result))
+
+
+def changed_since(db: Db, comparison: Comparison, label_id: int) -> int:
+    """Count the test pairs whose labels have changed since this entry. A count opens nothing.
+
+    A further expert changes a pair only by moving its majority.
+    """
+    later = labels.alias("later")
+    query = select(*labels.c["id", "pair_key", "labeller", "score_a"]).join(pairs)
+    query = query.where(
+        pairs.c.comparison_id == comparison.id,
+        in_part(comparison, Part.TEST),
+        labels.c.pair_key.in_(select(later.c.pair_key).where(later.c.id > label_id)),
+        labels.c.criteria == comparison.meaning,
+        labels.c.act != SKIP,
+    )
+    before: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    after: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    for id_, key, labeller, score in db.execute(query.order_by(labels.c.id)):
+        for votes in [before[key], after[key]] if id_ <= label_id else [after[key]]:
+            if score is None:  # an undo
+                votes.pop(labeller, None)
+            else:
+                votes[labeller] = score
+    return sum(_differ(votes, after[key]) for key, votes in before.items() if votes)
+
+
+def _differ(before: Mapping[str, float], after: Mapping[str, float]) -> bool:
+    return not before.items() <= after.items() or set(modes(before.values())) != set(modes(after.values()))
 
 
 def log(db: Db, comparison: Comparison) -> list[Opening]:

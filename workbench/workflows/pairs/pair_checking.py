@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Unpack
 
@@ -22,7 +23,7 @@ from workbench.pairwise.matches import DRAW, Match, opposite, rounded
 from workbench.pairwise.orders import swaps
 from workbench.pairwise.schedule import Schedule
 from workbench.pairwise.unknown import mean_with_unknown, no_verdict_reason
-from workbench.pairwise.win_rates import win_rate_in
+from workbench.pairwise.win_rates import win_rate_in, yardstick
 from workbench.prompts.leaks import leak_finder
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -82,6 +83,7 @@ def check_pair_judge(
             return _check(db, compared, part, pair_labels.labelled(db, compared, part))
     with store.write() as db:
         check = _check(db, compared, part, pair_seal.open_test(db, compared, "check", store.user.name))
+        check = replace(check, last_label=pair_labels.latest_id(db))
         pair_seal.keep_result(db, compared, _STORED.dump_python(check, mode="json"))
         return check
 
@@ -104,18 +106,35 @@ def standing_pair_check(
             if not labelled:
                 return Undefined("Dev has no labelled pairs.")
             return _check(db, compared, Part.DEV, labelled)
-        results = [opening.result for opening in pair_seal.log(db, compared) if opening.result]
-        if not results:
+        checks = [
+            (_STORED.validate_python(opening.result), opening.time)
+            for opening in pair_seal.log(db, compared)
+            if opening.result
+        ]
+        if not checks:
             return Undefined("It has not been checked on test.")
         fingerprint = _fingerprint(db, compared)
-        current = [
-            check for check in map(_STORED.validate_python, results) if check.fingerprint == fingerprint
-        ]
-        if not current:
-            return Undefined("The comparison has changed since its test.")
-        if not current[-1].bounds_unknown and _left_pairs_out(db, compared, current[-1]):
-            return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")
-    return current[-1]
+        for check, time in reversed(checks):
+            if check.fingerprint == fingerprint:
+                return _unless_stale(db, compared, check, time)
+    return Undefined("The comparison has changed since its test.")
+
+
+def _unless_stale(db: Db, comparison: Comparison, check: PairCheck, time: str) -> PairCheck | Undefined:
+    changed = pair_seal.changed_since(db, comparison, check.last_label or pair_labels.latest_id(db, time))
+    if changed:
+        return Undefined(
+            f"The check on test is stale: the labels of {counted(changed, 'test pair')} have changed since. "
+            "Check on test again, which needs no new call for those pairs."
+        )
+    if not check.bounds_unknown and _left_pairs_out(db, comparison, check):
+        return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")
+    return replace(check, systems=_with_one_meaning(check.systems, check.baseline))
+
+
+def _with_one_meaning(rates: Sequence[CorrectedRate], baseline: str | None) -> Sequence[CorrectedRate]:
+    """Leave out a baseline's rate against all the others, where theirs are against it."""
+    return [rate for rate in rates if rate.name != yardstick(baseline, len(rates))]
 
 
 def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
@@ -170,7 +189,7 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
         seconds_per_1000=per_1000 * sum(preference.seconds for preference in first_run),
         baseline=baseline,
-        systems=_corrected(db, comparison, preferences, labelled),
+        systems=_with_one_meaning(_corrected(db, comparison, preferences, labelled), baseline),
         test_openings=len(pair_seal.log(db, comparison)),
         disagreements=[
             Disagreement(match, fmean(scores), [vote.reason for vote in votes if vote.reason])

@@ -32,15 +32,17 @@ def import_pair_labels(
     *,
     labeller: str | None = None,
     random_sample: bool = False,
+    winners: str | None = None,
 ) -> int:
     """Add experts' preferences, in any form that `rank` reads, and return how many were new.
 
     A row names its question by id or by text. Only a `random_sample` of the pairs can correct a win rate.
     A row replaces its labeller's earlier choice, unless it is our export of a label that has changed since.
+    `winners` is as for `rank`.
     """
     compared = comparison_named(store, comparison)
     if isinstance(labels, str | PathLike):
-        preferences = read_pair_labels(readable_path(store, labels))
+        preferences = read_pair_labels(readable_path(store, labels), winners)
     else:
         preferences = list(map(RecordedLabel, labels))
     with store.write() as db:

@@ -12,6 +12,7 @@ from workbench.formats.recorded_matches import read_difficulty, read_matches
 from workbench.pairwise import leaderboard as scoring
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.pairwise.matches import Match, forfeit
+from workbench.pairwise.overlapping_files import without_repeats
 from workbench.pairwise.position import PositionCounts, in_both_orders, position_counts
 from workbench.pairwise.schedule import Schedule
 from workbench.store.db.database import Store
@@ -27,15 +28,18 @@ def rank(
     baseline: str | None = None,
     difficulty: File | None = None,
     resamples: int = 1000,
+    winners: str | None = None,
 ) -> Leaderboard:
     """Score recorded comparisons: `model_a, model_b, winner` tables or AlpacaEval annotations.
 
-    `difficulty` is a table of `instruction` and `instruction_difficulty`, for length control.
+    `difficulty` is a table of `instruction` and `instruction_difficulty`, for length control. `winners` says
+    what a file's own codes mean, as in "1=A, 0=B". A match that is in several files counts once.
     """
     if isinstance(files, str | PathLike):
         files = [files]
-    paths = dict.fromkeys(Path(file).resolve() for file in files)
-    matches = [match for path in paths for match in read_matches(path)]
+    paths = {Path(file).resolve(): file for file in files}
+    by_file = {str(file): read_matches(path, winners) for path, file in paths.items()}
+    matches = without_repeats(by_file)
     if not matches:
         raise WorkbenchError("There are no matches to rank. Give a file with at least one.")
     spellings: dict[str, str] = {}
@@ -45,7 +49,8 @@ def rank(
             raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
     position = position_counts(in_both_orders(matches))
     matches = _with_forfeits(matches)
-    return _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
+    board = _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
+    return replace(board, repeated=sum(map(len, by_file.values())) - len(matches))
 
 
 def leaderboard(
