@@ -13,8 +13,9 @@ from workbench.store.db.database import Store
 from workbench.workflows.data.importing import import_file
 from workbench.workflows.judges.dev_figures import dev_results
 from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.thresholds import fit_threshold
 from workbench.workflows.judges.validation import validate, validation_of
-from workbench.workflows.judges.version_comparison import compare_versions, fit_threshold
+from workbench.workflows.judges.version_comparison import compare_versions
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.labelling.splitting import split
 from workbench.workflows.runs.running import run_judge

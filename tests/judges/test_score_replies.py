@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NoVerdict, Verdict
+from workbench.core.verdicts import Cause, NoVerdict, Verdict
 from workbench.judges.parsing.scores import read_category, read_rating
+from workbench.judges.thresholds import Threshold
 from workbench.scoring.overlap import overlap_score
 from workbench.scoring.scale import Scale, Score
 
@@ -100,9 +101,12 @@ def test_a_bad_scale_is_refused(text):
 
 
 def test_a_threshold_passes_its_own_value_and_keeps_no_score_apart():
-    assert Score(7).at_threshold(7).verdict is Verdict.PASS
-    assert Score(6.9).at_threshold(7).verdict is Verdict.FAIL
-    assert isinstance(read_rating("?", TEN).at_threshold(7).verdict, NoVerdict)
+    def verdict(setting, score):
+        return Threshold(setting, 7).applied(score.as_outcome()).verdict
+
+    assert verdict("pass_from", Score(7)) is verdict("pass_up_to", Score(7)) is Verdict.PASS
+    assert verdict("pass_from", Score(6.9)) is verdict("pass_up_to", Score(7.1)) is Verdict.FAIL
+    assert verdict("pass_from", read_rating("?", TEN)).cause is Cause.UNPARSED
 
 
 def test_overlap_is_f1_against_the_closest_reference():

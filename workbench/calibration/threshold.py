@@ -1,4 +1,4 @@
-"""The ROC curve of a judge that gives probabilities, and the threshold that costs least."""
+"""The ROC curve of a judge that gives probabilities or scores, and the threshold that costs least."""
 
 import math
 from collections import Counter
@@ -10,10 +10,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.verdicts import Verdict
 
+_Z_ONE_SIDED = 1.645
+
 
 @dataclass(frozen=True, slots=True)
 class RocPoint:
-    threshold: float  # Fail from this probability of failure up
+    threshold: float  # Fail from this probability of failure up, or Pass at this score or better
     tpr: float
     tnr: float
 
@@ -45,14 +47,40 @@ def roc_curve(scored: Iterable[tuple[Verdict, float]]) -> list[RocPoint] | Undef
     failures, passes = labels[Verdict.FAIL], labels[Verdict.PASS]
     if not (failures and passes):
         return Undefined(
-            "A threshold needs probabilities for dev traces of both classes. Run the judge on dev."
+            "A threshold needs the judge's probabilities or scores for dev traces of both classes. "
+            "Run the judge on dev, or import its scores for those traces."
         )
     points, caught, alarms = [], 0, 0
     for above, below in pairwise(sorted({probability for _, probability in counts}, reverse=True)):
         caught += counts[Verdict.FAIL, above]
         alarms += counts[Verdict.PASS, above]
         points.append(RocPoint(_between(below, above), caught / failures, 1 - alarms / passes))
-    return points or Undefined("The judge gives every dev trace the same probability. Revise its prompt.")
+    return points or Undefined("The judge gives every dev trace the same number, so no threshold parts them.")
+
+
+def roc_curve_of_scores(
+    scored: Iterable[tuple[Verdict, float]], *, lower_is_better: bool
+) -> list[RocPoint] | Undefined:
+    """From (label, score). A score at the threshold passes, so this is the mirrored curve of passes."""
+    sign = -1 if lower_is_better else 1
+    opposite = {Verdict.PASS: Verdict.FAIL, Verdict.FAIL: Verdict.PASS}
+    mirrored = roc_curve((opposite[label], sign * score) for label, score in scored)
+    if isinstance(mirrored, Undefined):
+        return mirrored
+    return [RocPoint(sign * point.threshold or 0.0, point.tnr, point.tpr) for point in reversed(mirrored)]
+
+
+def is_lower_better(scored: Sequence[tuple[Verdict, float]], *, presumed: bool) -> bool:
+    """The presumed direction, unless a one-sided Mann-Whitney test rejects it at 5%."""
+    curve = roc_curve_of_scores(scored, lower_is_better=presumed)
+    if isinstance(curve, Undefined):
+        return presumed
+    n, failures = len(scored), sum(label is Verdict.FAIL for label, _ in scored)
+    ties = sum(count**3 - count for count in Counter(score for _, score in scored).values())
+    variance = (n + 1 - ties / (n * (n - 1))) / (12 * failures * (n - failures))
+    if area_under(curve) < 0.5 - _Z_ONE_SIDED * math.sqrt(variance):
+        return not presumed
+    return presumed
 
 
 def area_under(curve: Sequence[RocPoint]) -> float:

@@ -63,7 +63,10 @@ def import_(
         ),
     ] = False,
     judge: Annotated[str | None, option("NAME", "A name for the judge that gave the verdicts.")] = None,
-    verdict: Annotated[str | None, option("COL", "That judge's verdicts or scores.")] = None,
+    verdict: Annotated[
+        str | None, option("COL", "That judge's verdicts, or scores with --pass-from.")
+    ] = None,
+    score: Annotated[str | None, option("COL", "Its scores, whose threshold is then fitted on dev.")] = None,
     critique: Annotated[str | None, option("COL", "That judge's critiques.")] = None,
     pass_value: Annotated[list[str] | None, option("V", "A value that means Pass. Repeatable.")] = None,
     fail_value: Annotated[list[str] | None, option("V", "A value that means Fail. Repeatable.")] = None,
@@ -110,6 +113,8 @@ def _after_import(store: Store, result: import_options.Imported) -> str:
         return "describe what can go wrong, with `workbench mode add NAME --definition TEXT`."
     if result.labels:
         return "split the labelled traces, with `workbench split MODE`."
+    if result.scores:
+        return "fit the judge's threshold on dev, unless it has one, with `workbench judge threshold JUDGE`."
     return "`workbench status` shows where each failure mode stands, and `workbench ui` opens the app."
 
 

@@ -20,6 +20,7 @@ CAUSES = {
     Cause.ATTACHMENT: "with an attachment",
     Cause.NO_ANSWER: "without an answer",
     Cause.NOT_RECORDED: "not recorded",
+    Cause.NO_THRESHOLD: "with a score but no threshold yet",
     Cause.ERROR: "with an error",
 }
 

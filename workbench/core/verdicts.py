@@ -26,6 +26,7 @@ class Cause(StrEnum):
     ATTACHMENT = "attachment"
     NO_ANSWER = "no_answer"
     NOT_RECORDED = "not_recorded"
+    NO_THRESHOLD = "no_threshold"
     ERROR = "error"
 
 
@@ -49,6 +50,15 @@ class Outcome:
     fail_probability: float | None = None
     model: str = ""  # as the provider named it in its reply
     step: int | None = None  # with a Fail, the number of the first wrong step
+    score: float | None = None  # of a scorer, or as it was imported
+    lower_is_better: bool = False  # of the score
+
+    @property
+    def risk(self) -> float | None:
+        """A number that rises with the chance of failure: the probability, or the score turned that way."""
+        if self.score is None:
+            return self.fail_probability
+        return self.score if self.lower_is_better else -self.score
 
 
 NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))

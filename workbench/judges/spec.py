@@ -93,13 +93,17 @@ class JudgeSpec(BaseModel):
     # Scorers, which become pass/fail judges when given a threshold
     rubric: Rubric | None = None
     pass_from: float | None = None  # Pass at this score or above
+    pass_up_to: float | None = None  # or, where lower is better, at this score or below
 
     @model_validator(mode="after")
     def _scores_or_judges(self) -> Self:
         if self.rubric and (self.examples or self.has_rules or self.answers != "verdict"):
             raise ValueError("this judge is a scorer with a threshold, so change the scorer instead")
-        if self.pass_from is not None and not self.rubric:
+        thresholds = [value for value in (self.pass_from, self.pass_up_to) if value is not None]
+        if thresholds and not (self.rubric or self.provider == "recorded"):
             raise ValueError("only a scorer has a score to pass from")
+        if len(thresholds) > 1:
+            raise ValueError("a score passes from a threshold or up to one, not both")
         return self
 
     @classmethod

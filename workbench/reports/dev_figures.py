@@ -115,6 +115,8 @@ def outcome_in_words(outcome: Outcome | None) -> tuple[str, str]:
     fallback = "It gave no critique."
     if outcome.fail_probability is not None:
         fallback = f"Probability of failure: {outcome.fail_probability:.3f}."
+    if outcome.score is not None:
+        fallback = f"Score: {outcome.score:g}."
     return at_step(outcome.verdict.value.title(), outcome.step), outcome.critique or fallback
 
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Self
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
+from workbench.core.verdicts import Cause, NoVerdict, Outcome
 
 NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 MAX_LABELS = 20  # providers return the probabilities of at most 20 tokens
@@ -32,12 +32,12 @@ class Score:
     critique: str = ""
     model: str = ""  # as the provider named it in its reply
 
-    def at_threshold(self, pass_from: float) -> Outcome:
-        """Pass at or above the threshold, Fail below it. No score is no verdict."""
+    def as_outcome(self) -> Outcome:
+        """It has no verdict until a threshold is applied."""
         if isinstance(self.value, NoVerdict):
             return Outcome(self.value, self.critique, model=self.model)
-        verdict = Verdict.PASS if self.value >= pass_from else Verdict.FAIL
-        return Outcome(verdict, f"Score: {self.value:g}\n{self.critique}".strip(), model=self.model)
+        critique = f"Score: {self.value:g}\n{self.critique}".strip()
+        return Outcome(NoVerdict(Cause.NO_THRESHOLD), critique, model=self.model, score=self.value)
 
 
 @dataclass(frozen=True, slots=True)

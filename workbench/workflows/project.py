@@ -18,6 +18,7 @@ from workbench.workflows.judges import (
     removing,
     repeating,
     revising,
+    thresholds,
     validation,
     version_comparison,
     versions,
@@ -153,7 +154,7 @@ class Project(Store):
     slice_results = dev_figures.slice_results
     compare_versions = version_comparison.compare_versions
     changed_cases = version_comparison.changed_cases
-    fit_threshold = version_comparison.fit_threshold
+    fit_threshold = thresholds.fit_threshold
     repeat_run = repeating.repeat_run
     quote_repeat = repeating.quote_repeat
     suggest_revision = revising.suggest_revision

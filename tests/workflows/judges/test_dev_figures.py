@@ -14,8 +14,9 @@ from workbench.workflows.judges.pinning import pinned_judge
 from workbench.workflows.judges.previews import preview_prompt
 from workbench.workflows.judges.repeating import quote_repeat, repeat_run
 from workbench.workflows.judges.revising import quote_revision, suggest_revision
+from workbench.workflows.judges.thresholds import fit_threshold
 from workbench.workflows.judges.validation import validate
-from workbench.workflows.judges.version_comparison import compare_versions, fit_threshold
+from workbench.workflows.judges.version_comparison import compare_versions
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.runs.running import run_judge
 

@@ -21,6 +21,7 @@ from workbench.workflows.judges import (
     releasing,
     repeating,
     revising,
+    thresholds,
     version_comparison,
 )
 
@@ -100,21 +101,26 @@ def threshold(
     miss_cost: Annotated[float, typer.Option(help="The cost of a missed failure.")] = 1.0,
     false_alarm_cost: Annotated[float, typer.Option(help="The cost of flagging a good answer.")] = 1.0,
     failure_rate: Annotated[float, typer.Option(help="The share of failures expected in production.")] = 0.5,
+    lower_is_better: Annotated[
+        bool | None,
+        typer.Option("--lower-is-better/--higher-is-better", help="Of scores. Default: as dev shows."),
+    ] = None,
     save: Annotated[bool, typer.Option(help="Make it the judge's next version.")] = True,
 ) -> Output:
-    """Fit a probability judge's threshold on dev. It makes no calls."""
-    fit = version_comparison.fit_threshold(
+    """Fit the threshold of a judge's probabilities or scores on dev. It makes no calls."""
+    fit = thresholds.fit_threshold(
         store,
         name,
         miss_cost=miss_cost,
         false_alarm_cost=false_alarm_cost,
         failure_rate=failure_rate,
+        lower_is_better=lower_is_better,
         save=save,
     )
     saved = f"It is part of version {fit.result.version.number}." if save else "It is not saved."
     return Output(
         fit,
-        f"The cheapest threshold on dev is {fit.best.threshold}. {saved}\n"
+        f"The cheapest threshold on dev {fit.threshold}. {saved}\n"
         f"{TPR}: {fit.best.tpr:.1%}\n{tnr_title(fit.result.scope)}: {fit.best.tnr:.1%}\n"
         f"Area under the ROC curve: {fit.auc:.3f}",
     )

@@ -1,6 +1,7 @@
 """`workbench scorer ...`"""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ import typer
 from workbench.cli.command import ModelOptions, Output, Store, command, table
 from workbench.cli.options import Show, given, option
 from workbench.formats import scores as score_files
+from workbench.judges import kinds
 from workbench.workflows.scores import scorers
 
 app = typer.Typer()
@@ -61,10 +63,16 @@ def threshold(
     store: Store,
     scorer: str,
     mode: Annotated[str, typer.Option(help="The failure mode that a low score shows.")],
-    pass_from: Annotated[float, option("SCORE", "Pass at this score or above.")],
+    pass_from: Annotated[
+        float | None, option("SCORE", "Pass at this score or above. Default: the middle.")
+    ] = None,
     judge: Annotated[str | None, typer.Option(help="The judge's name. Default: the scorer's.")] = None,
 ) -> Output:
     """Make a pass/fail judge of a scorer, to run and validate like any other."""
     version = scorers.threshold_scorer(store, scorer, mode, pass_from, judge=judge)
-    said = f"Version {version.number} of the judge {version.judge!r} passes a score of {pass_from:g} or more."
-    return Output(version, f"{said} Run it on dev, then validate it.")
+    made, name = kinds.judge_for(version.spec), quote(version.judge)
+    steps = [f"workbench judge threshold {name}", f"workbench validate {name}"]
+    if made.can_run:
+        steps.insert(0, f"workbench run {name}")
+    said = f"Version {version.number} of the judge {version.judge!r} passes a score of"
+    return Output(version, f"{said} {made.spec.pass_from:g} or more.\nNext: {'; '.join(steps)}")

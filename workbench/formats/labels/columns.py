@@ -100,7 +100,9 @@ class LabelColumns:
         self._queue = self._version and self._table.find("queue")
         self._labels = self._label_reader()
         self._verdicts = self._value_reader(self.verdict, self.label, options.pass_from)
-        self.recorded = VerdictColumn(self._cells, self._verdicts, self._critique)
+        self.recorded = VerdictColumn(
+            self._cells, self._verdicts, self._critique, is_score=bool(options.score)
+        )
         self._labeller = options.labeller or self._default_labeller()
         of_our_export = filter(None, (self._version, self._queue, self._mode))
         reader.hide([*self.columns.values(), *of_our_export])

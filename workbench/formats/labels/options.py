@@ -20,6 +20,7 @@ class LabelOptions:
     hunted: bool = False  # the labelled traces were picked for their content or for a verdict
     judge: str | None = None
     verdict: str | None = None
+    score: str | None = None  # `verdict` again, where it holds scores whose threshold is fitted later
     critique: str | None = None
     pass_value: Values | None = None
     fail_value: Values | None = None

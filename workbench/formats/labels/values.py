@@ -66,6 +66,10 @@ def says_skip(value: Any) -> bool:
     return isinstance(value, str) and value.strip().casefold() in _SKIP
 
 
+def score_in(value: Any) -> float | None:
+    return small_number(as_text(value))
+
+
 def is_empty(value: Any) -> bool:
     return _spelling(value) in _EMPTY
 
@@ -118,7 +122,7 @@ class VerdictReader:
     ) -> None:
         if pass_from is not None and not math.isfinite(pass_from):
             raise WorkbenchError("--pass-from takes a number, such as 0.8.")
-        self.column, self._pass_from, self._threshold_option = column, pass_from, threshold_option
+        self.column, self.pass_from, self._threshold_option = column, pass_from, threshold_option
         self._passing, self._failing = spellings_of(pass_value), spellings_of(fail_value)
         if self._passing & self._failing:
             raise WorkbenchError(f"{_listed(self._passing & self._failing)} cannot both pass and fail.")
@@ -160,10 +164,10 @@ class VerdictReader:
 
     def check(self) -> None:
         """Check the column after its last row. A misspelled --pass-value would otherwise fail every trace."""
-        if self._pass_from is not None and len(self._scores) > 1 and self._is_off_scale(self._pass_from):
+        if self.pass_from is not None and len(self._scores) > 1 and self._is_off_scale(self.pass_from):
             low, high = sorted(self._scores)
             raise WorkbenchError(
-                f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self._pass_from:g} "
+                f"the scores in {self.column!r} run from {low:g} to {high:g}, so {self.pass_from:g} "
                 f"is on another scale. Check {self._threshold_option}."
             )
         unseen = self._passing - self._seen
@@ -186,10 +190,10 @@ class VerdictReader:
     def _meaning(self, text: str) -> Verdict | None:
         spelling = _spelling(text)
         number = small_number(spelling)
-        if self._pass_from is not None and small_number(text) is not None and number is not None:
+        if self.pass_from is not None and small_number(text) is not None and number is not None:
             self._scores = {min([number, *self._scores]), max([number, *self._scores])}
             self._fractions |= not number.is_integer()
-            if number >= self._pass_from:
+            if number >= self.pass_from:
                 return Verdict.PASS
             return Verdict.FAIL
         verdict = self._stated(spelling)

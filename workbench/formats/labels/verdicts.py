@@ -1,18 +1,20 @@
-"""A column of a judge's recorded verdicts, read as outcomes."""
+"""A column of a judge's recorded verdicts or scores, read as outcomes."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.formats.labels.cells import Cells
-from workbench.formats.labels.values import Origin, VerdictReader, judgements_in
+from workbench.formats.labels.values import Origin, VerdictReader, is_empty, judgements_in, score_in
 from workbench.formats.tables.sources import BadRowError, quoted
 
 
 class VerdictColumn:
-    def __init__(self, cells: Cells, values: VerdictReader, critique: str | None) -> None:
+    def __init__(self, cells: Cells, values: VerdictReader, critique: str | None, *, is_score: bool) -> None:
+        self._is_score = is_score
         self._cells, self._values, self._critique = cells, values, critique
         self._known: dict[tuple[type, object], Outcome] = {}
 
@@ -26,14 +28,14 @@ class VerdictColumn:
                 self._known.clear()
             self._known[value] = self._read(row)
         if self._critique:
-            return Outcome(self._known[value].verdict, self._cells.text(row, self._critique))
+            return replace(self._known[value], critique=self._cells.text(row, self._critique))
         return self._known[value]
 
     def _read(self, row: dict[str, Any]) -> Outcome:
         scores = self._cells.judgements(row, self._values.column, never=Origin.PERSON)
         critique = self._cells.text(row, self._critique) or next((score.remark for score in scores), "")
         try:
-            read = [self._values.read(score.value) for score in scores]
+            read = [self._meaning(score.value) for score in scores]
         except BadRowError:
             if not self._is_readable:
                 raise
@@ -44,7 +46,20 @@ class VerdictColumn:
             return Outcome(NoVerdict(Cause.NOT_RECORDED, ""), critique)
         if len(verdicts) > 1:
             return Outcome(NoVerdict(Cause.NOT_RECORDED, "The file's verdicts differ."), critique)
-        return Outcome(verdicts.pop(), critique)
+        verdict = verdicts.pop()
+        if isinstance(verdict, float):
+            return Outcome(NoVerdict(Cause.NO_THRESHOLD), critique, score=verdict)
+        if self._values.pass_from is None or len(scores) > 1:
+            return Outcome(verdict, critique)
+        return Outcome(verdict, critique, score=score_in(scores[0].value))
+
+    def _meaning(self, value: Any) -> Verdict | float | None:
+        if not self._is_score:
+            return self._values.read(value)
+        score = score_in(value)
+        if score is None and not is_empty(value):
+            raise BadRowError(f"the column {self._values.column!r} holds {quoted(value)}, which is no score.")
+        return score
 
     @cached_property
     def _is_readable(self) -> bool:
@@ -53,5 +68,5 @@ class VerdictColumn:
         readable = 0
         for score in scores:
             with suppress(WorkbenchError):
-                readable += self._values.read(score.value) is not None
+                readable += self._meaning(score.value) is not None
         return 2 * readable >= len(scores) > 0

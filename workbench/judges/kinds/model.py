@@ -38,6 +38,7 @@ class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
         "examples",
         "rubric",
         "pass_from",
+        "pass_up_to",
     }
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome
 from workbench.judges.protocol import PassFailJudge, ScoringJudge
+from workbench.judges.thresholds import threshold_of
 from workbench.models.calls import Reply
 from workbench.scoring.scale import Score
 
@@ -18,7 +19,12 @@ class RecordedJudge(PassFailJudge):
 
     @property
     def summary(self) -> str:
-        return "Holds verdicts that were given elsewhere and imported, so it cannot be edited or run."
+        threshold = threshold_of(self.spec)
+        if threshold:
+            return f"Holds scores that were given elsewhere and imported, and {threshold}."
+        return (
+            "Holds verdicts or scores that were given elsewhere and imported, so it cannot be edited or run."
+        )
 
     @property
     def model_name(self) -> str:

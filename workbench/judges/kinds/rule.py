@@ -36,7 +36,7 @@ class _Finding(NamedTuple):
 
 class RuleJudge(PassFailJudge):
     kind = "rule"
-    settings = frozenset({*RULE_LISTS, "max_steps", "rubric", "pass_from"})
+    settings = frozenset({*RULE_LISTS, "max_steps", "rubric", "pass_from", "pass_up_to"})
     is_instant = True
 
     @property

@@ -1,4 +1,4 @@
-"""A scorer as a pass/fail judge, which passes a score at or above its threshold."""
+"""A scorer as a pass/fail judge, which passes a score at its threshold or better."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Outcome
 from workbench.judges.protocol import Call, PassFailJudge, PromptTexts, ScoringJudge
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import threshold_of
 from workbench.models.calls import Endpoint, Reply
 
 
@@ -19,7 +20,7 @@ class ThresholdJudge(PassFailJudge):
 
     @property
     def summary(self) -> str:
-        return f"Passes an answer that its scorer gives {self.spec.pass_from:g} or more."
+        return f"Has a scorer score each answer, and {threshold_of(self.spec)}."
 
     @property
     def model_name(self) -> str:
@@ -33,8 +34,9 @@ class ThresholdJudge(PassFailJudge):
         return self._scorer.calls(item, replies)
 
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
-        assert self.spec.pass_from is not None
-        return self._scorer.read(item, replies).at_threshold(self.spec.pass_from)
+        threshold = threshold_of(self.spec)
+        assert threshold
+        return threshold.applied(self._scorer.read(item, replies).as_outcome())
 
     def prompt_texts(self) -> PromptTexts:
         return self._scorer.prompt_texts()

@@ -1,12 +1,12 @@
 """What an import compares its rows with. Nothing here is for showing."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 from sqlalchemy import Select, exists, func, select
 
 from workbench.core.hashing import ids_by_key, trace_key
 from workbench.core.labels import Mode, Part, Queue
-from workbench.core.verdicts import Outcome, Verdict
+from workbench.core.verdicts import Cause, Outcome
 from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import TRACES_AT_ONCE, traces
 from workbench.store.db.sql import Db, chunks
@@ -81,24 +81,11 @@ def borrowed(db: Db, batch: Batch, keys: Collection[int]) -> list[int]:
     return list(db.scalars(query.where(earlier)))
 
 
-def same_verdicts(db: Db, version: Version, given: Mapping[str, Verdict]) -> dict[str, bool]:
-    """For each of these traces that has a Pass or a Fail already, whether it is the one given."""
-    id_of = ids_by_key(given)
-    query = select(outcomes.c.trace_key, outcomes.c.result).where(
-        outcomes.c.version_id == version.id, outcomes.c.result.in_(list(VERDICTS))
-    )
-    return {
-        id_of[key]: given[id_of[key]].value == result
-        for keys in chunks(id_of)
-        for key, result in db.execute(query.where(outcomes.c.trace_key.in_(keys)))
-    }
-
-
 def verdicts(db: Db, version: Version, ids: Collection[str]) -> dict[str, Outcome]:
-    """Fetch the outcomes of those traces that have a Pass or a Fail."""
+    """Fetch the outcomes of those traces that have a Pass, a Fail or a score."""
     id_of = ids_by_key(ids)
     query = select(outcomes.c.trace_key, *OUTCOME_COLUMNS).where(
-        outcomes.c.version_id == version.id, outcomes.c.result.in_(list(VERDICTS))
+        outcomes.c.version_id == version.id, outcomes.c.result.in_([*VERDICTS, Cause.NO_THRESHOLD.value])
     )
     return {
         id_of[key]: as_outcome(values)

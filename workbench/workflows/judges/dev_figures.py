@@ -14,6 +14,7 @@ from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judges.description import what_changed
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import threshold_of
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import dev, judge_versions
@@ -31,6 +32,12 @@ class DevResult:
     unjudged: int
     scope: Scope
     step_agreement: StepAgreement | None  # None where the failure mode is about answers
+    has_scores: bool = False
+
+    @property
+    def has_threshold(self) -> bool:
+        """Whether there is one to fit."""
+        return self.has_scores or threshold_of(JudgeSpec.of(self.version.spec)) is not None
 
     @property
     def judged(self) -> int:
@@ -127,7 +134,9 @@ def dev_result(db: Db, version: Version) -> DevResult:
                 if row.marked_step and row.outcome
             ]
         )
-    return DevResult(version, _confusion(rows), dict(causes), len(rows) - len(verdicts), scope, steps)
+    has_scores = any(row.outcome and row.outcome.score is not None for row in rows)
+    unjudged = len(rows) - len(verdicts)
+    return DevResult(version, _confusion(rows), dict(causes), unjudged, scope, steps, has_scores)
 
 
 def dev_rows(db: Db, version: Version) -> list[DevRow]:

@@ -1,16 +1,12 @@
-"""Two versions of a judge side by side, and the threshold that makes the next one."""
+"""Two versions of a judge side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from workbench.calibration.paired import PairedTest, paired_test
-from workbench.calibration.threshold import Costs, RocPoint, area_under, cheapest, roc_curve
 from workbench.core.errors import WorkbenchError
-from workbench.core.estimate import Undefined
 from workbench.core.hashing import trace_key
 from workbench.core.verdicts import Verdict
-from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.judges import dev, judge_versions
 from workbench.store.judges.dev import Case, DevRow
@@ -18,12 +14,9 @@ from workbench.workflows.judges.dev_figures import (
     DevResult,
     dev_cases,
     dev_result,
-    dev_results,
     dev_rows,
     not_run,
 )
-from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.versions import current_version
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +29,6 @@ class VersionComparison:
     on_failures: PairedTest
     on_good_answers: PairedTest
     left_out: int  # dev traces without a verdict from one of the two
-
-
-@dataclass(frozen=True, slots=True)
-class ThresholdFit:
-    best: RocPoint
-    auc: float
-    costs: Costs
-    curve: Sequence[RocPoint]
-    result: DevResult  # of the judge's current version, which is the fitted one once it is saved
-
-    def as_json(self) -> dict[str, Any]:
-        fitted = {"threshold": self.best.threshold, "at_threshold": self.best, "auc": self.auc}
-        return self.result.as_json() | fitted | {"costs": self.costs}
 
 
 def compare_versions(
@@ -99,41 +79,6 @@ def changed_cases(store: Store, comparison: VersionComparison, ids: Sequence[str
     with store.read() as db:
         old, new = (dev_cases(db, side.version, keys) for side in (comparison.old, comparison.new))
     return list(zip(old, new, strict=True))
-
-
-def fit_threshold(
-    store: Store,
-    judge: str,
-    *,
-    miss_cost: float = 1.0,
-    false_alarm_cost: float = 1.0,
-    failure_rate: float = 0.5,
-    save: bool = True,
-) -> ThresholdFit:
-    """Find the threshold with the least expected cost on dev, and make it the judge's next version.
-
-    `failure_rate` is the share of failures expected in production. The defaults maximise TPR + TNR.
-    """
-    costs = Costs(miss_cost, false_alarm_cost, failure_rate)
-    version = current_version(store, judge)
-    if JudgeSpec.of(version.spec).answers == "verdict":
-        raise WorkbenchError(
-            f"{judge!r} has no threshold to fit: only a judge that answers by probability has one. To try "
-            "another on recorded scores, import them under a new name with another --pass-from."
-        )
-    with store.read() as db:
-        rows = dev_rows(db, version)
-    curve = roc_curve(
-        (row.label, row.outcome.fail_probability)
-        for row in rows
-        if row.outcome and row.outcome.fail_probability is not None
-    )
-    if isinstance(curve, Undefined):
-        raise WorkbenchError(curve.reason)
-    best = cheapest(curve, costs)
-    if save:
-        add_judge(store, judge, threshold=best.threshold)
-    return ThresholdFit(best, area_under(curve), costs, curve, dev_results(store, judge))
 
 
 def _is_right(row: DevRow) -> bool | None:

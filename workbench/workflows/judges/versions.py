@@ -6,8 +6,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
 from workbench.core.names import checked_name
 from workbench.judges.kinds import judge_for
-from workbench.judges.kinds.model import verdict_at
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import threshold_of, without_threshold
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import dev, judge_versions, outcomes
@@ -21,7 +21,7 @@ def save_draft(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
         previous = find_version(db, name)
         version = save_version(db, name, mode, spec, store.user.name)
         if previous and previous.id != version.id:
-            _carry_over_dev(db, mode, previous, version)
+            _carry_over(db, mode, previous, version)
         return version
 
 
@@ -84,8 +84,27 @@ def save_version(db: Db, name: str, mode: Mode, spec: JudgeSpec, author: str) ->
 
 
 def recorded_version(db: Db, name: str, mode: Mode, author: str) -> Version:
-    """Make or find the judge that holds verdicts imported under this name."""
-    return save_version(db, name, mode, JudgeSpec(model=f"recorded:{checked_name(name, 'judge')}"), author)
+    """Make or find the version that holds verdicts and scores as they were imported under this name.
+
+    A threshold that was fitted to them stays the current version.
+    """
+    spec = JudgeSpec(model=f"recorded:{checked_name(name, 'judge')}")
+    current = find_version(db, name)
+    version = save_version(db, name, mode, spec, author)
+    if current and without_threshold(JudgeSpec.of(current.spec)) == spec:
+        save_version(db, name, mode, JudgeSpec.of(current.spec), author)
+    return version
+
+
+def pass_on_scores(db: Db, source: Version) -> None:
+    """Give a version's imported scores to those with another threshold, since no run can ask for them."""
+    plain = without_threshold(JudgeSpec.of(source.spec))
+    for version in judge_versions.history(db, source.judge):
+        spec = JudgeSpec.of(version.spec)
+        threshold = threshold_of(spec)
+        if threshold and version.id != source.id and without_threshold(spec) == plain:
+            new = outcomes.not_copied(db, source, version)
+            outcomes.save_by_key(db, version, ((key, threshold.applied(outcome)) for key, outcome in new))
 
 
 def is_outdated(spec: JudgeSpec, mode: Mode) -> bool:
@@ -114,16 +133,16 @@ def under_new_meaning(db: Db, mode: Mode, spec: JudgeSpec) -> JudgeSpec:
     return with_criteria(spec, mode.criteria).changed(examples=relabelled(db, mode, spec.examples))
 
 
-def _carry_over_dev(db: Db, mode: Mode, before: Version, version: Version) -> None:
-    """A new threshold reads the same replies, so its dev results need no run."""
+def _carry_over(db: Db, mode: Mode, before: Version, version: Version) -> None:
+    """A new threshold reads the same numbers, so its dev results need no run."""
     old, new = JudgeSpec.of(before.spec), JudgeSpec.of(version.spec)
-    if old.changed(threshold=new.threshold) != new:
+    threshold = threshold_of(new)
+    if not threshold or without_threshold(old) != without_threshold(new):
         return
-    judged = {row.key: row.outcome for row in dev.rows(db, mode, before) if row.outcome}
-    carried = {}
-    for key, trace_id in dev.trace_ids(db, list(judged)).items():
-        outcome = judged[key]
-        if outcome.fail_probability is not None:
-            outcome = replace(outcome, verdict=verdict_at(new.threshold, outcome.fail_probability))
-        carried[trace_id] = outcome
-    outcomes.save(db, version, carried)
+    if not judge_for(new).can_run:
+        pass_on_scores(db, before)
+        return
+    rows = dev.rows(db, mode, before)
+    outcomes.save_by_key(
+        db, version, ((row.key, threshold.applied(row.outcome)) for row in rows if row.outcome)
+    )

@@ -11,6 +11,7 @@ from workbench.core.paths import File
 from workbench.core.period import Day
 from workbench.judges.description import rules_in_words
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import threshold_of
 from workbench.reports.files import file_text
 from workbench.reports.judge_report import JudgeFacts, Report, report_document
 from workbench.store.db.database import Store
@@ -108,6 +109,7 @@ def _with_batch(
 
 def _facts(version: Version) -> JudgeFacts:
     spec = JudgeSpec.of(version.spec)
+    threshold = threshold_of(spec)
     return JudgeFacts(
         name=version.judge,
         version=version.number,
@@ -116,6 +118,6 @@ def _facts(version: Version) -> JudgeFacts:
         criteria_version=spec.criteria_version,
         logic=spec.template or spec.source or rules_in_words(spec),
         examples=len(spec.examples),
-        threshold=spec.threshold if spec.answers == "probability" else spec.pass_from,
+        threshold=threshold.value if threshold else None,
         self_judging_allowed=spec.allow_self_judging,
     )

@@ -10,6 +10,7 @@ from workbench.judges import settings
 from workbench.judges.kinds import judge_for, scorer_for
 from workbench.judges.rubric import OVERLAP_MODEL, Rubric
 from workbench.judges.spec import JudgeSpec, ModelSettings
+from workbench.judges.thresholds import threshold_of, without_threshold
 from workbench.models.providers.access import PROVIDERS
 from workbench.prompts.scores import SCORE_TEMPLATES
 from workbench.scoring.scale import Method, Scale
@@ -82,9 +83,12 @@ def list_scorers(store: Store) -> list[Scorer]:
 
 
 def threshold_scorer(
-    store: Store, scorer: str, mode: str, pass_from: float, *, judge: str | None = None
+    store: Store, scorer: str, mode: str, pass_from: float | None = None, *, judge: str | None = None
 ) -> Version:
-    """Make a pass/fail judge that passes a score of `pass_from` or more. It reuses the scorer's replies."""
+    """Make a pass/fail judge that passes a score of `pass_from` or more. It reuses the scorer's replies.
+
+    By default that is the middle of the scale. `fit_threshold` then finds the best one on dev.
+    """
     with store.write() as db:
         source, failure_mode = scores.named(db, scorer), modes.named(db, mode)
         if failure_mode.scope is not Scope.ANSWER and scorer_for(source.spec).can_run:
@@ -93,6 +97,8 @@ def threshold_scorer(
                 "Add a judge for it instead."
             )
         scale = rubric_of(source).scale
+        if pass_from is None:
+            pass_from = (scale.low + scale.high) / 2
         if not scale.low < pass_from <= scale.high:
             raise WorkbenchError(f"The threshold must be above {scale.low:g} and at most {scale.high:g}.")
         name = checked_name(judge or scorer, "judge")
@@ -114,9 +120,12 @@ def record_verdicts(db: Db, scorer: Scorer) -> None:
         return
     for version in judge_versions.every_version(db):
         spec = JudgeSpec.of(version.spec)
-        if spec.pass_from is not None and spec.changed(pass_from=None) == source:
+        threshold = threshold_of(spec)
+        if threshold and without_threshold(spec) == source:
             recorded = scores.everywhere(db, scorer).items()
-            outcomes.save(db, version, {id_: score.at_threshold(spec.pass_from) for id_, score in recorded})
+            outcomes.save(
+                db, version, {id_: threshold.applied(score.as_outcome()) for id_, score in recorded}
+            )
 
 
 def rubric_of(scorer: Scorer) -> Rubric:

@@ -1,5 +1,6 @@
-"""Fitting a probability judge's threshold on dev."""
+"""Fitting the threshold of a judge's probabilities or scores on dev."""
 
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
@@ -9,17 +10,21 @@ from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import threshold_of
 from workbench.store.db.database import Store
 from workbench.workflows.judges.dev_figures import DevResult
-from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.judges.version_comparison import ThresholdFit, fit_threshold
+from workbench.workflows.judges.thresholds import ThresholdFit, fit_threshold
+
+_DIRECTIONS = {"As dev shows": None, "Higher": False, "Lower": True}
 
 
 def show(store: Store, result: DevResult) -> None:
     if not has_run(result):
         return
-    judge, now = result.version.judge, JudgeSpec.of(result.version.spec).threshold
-    st.caption(f"The judge fails a trace from a threshold up. It is now {now}. Changing it makes no calls.")
+    now = threshold_of(JudgeSpec.of(result.version.spec))
+    st.caption(
+        f"The judge now {now or 'has its scores as they were imported'}. Changing that makes no calls."
+    )
     inputs, chart = st.columns([2, 3], gap="large")
     with inputs:
         miss = st.number_input("Cost of a missed failure", 0.01, value=1.0, step=1.0)
@@ -32,16 +37,25 @@ def show(store: Store, result: DevResult) -> None:
             5.0,
             help="At 50% and equal costs, both rates weigh the same, which suits correcting a pass rate.",
         )
-        fit = fit_threshold(
-            store, judge, miss_cost=miss, false_alarm_cost=alarm, failure_rate=percent / 100, save=False
+        direction = None
+        if result.has_scores:
+            direction = _DIRECTIONS[st.radio("Better scores are", _DIRECTIONS, horizontal=True)]
+        fit_on_dev = partial(
+            fit_threshold,
+            store,
+            result.version.judge,
+            miss_cost=miss,
+            false_alarm_cost=alarm,
+            failure_rate=percent / 100,
+            lower_is_better=direction,
         )
-        best = fit.best
+        fit = fit_on_dev(save=False)
         st.markdown(
-            f"The cheapest threshold is **{best.threshold}**. On dev it catches {best.tpr:.0%} of failures "
-            f"and passes {best.tnr:.0%} of good {result.scope}s."
+            f"The cheapest threshold **{fit.threshold}**. On dev it catches {fit.best.tpr:.0%} of failures "
+            f"and passes {fit.best.tnr:.0%} of good {result.scope}s."
         )
-        if st.button("Use this threshold", type="primary", disabled=best.threshold == now):
-            add_judge(store, judge, threshold=best.threshold)
+        if st.button("Use this threshold", type="primary", disabled=fit.threshold == now):
+            fit_on_dev()
             st.rerun()
     with chart:
         show_chart(_roc_chart(fit))
@@ -53,17 +67,21 @@ def _roc_chart(fit: ThresholdFit) -> Any:
     figure.add_scatter(
         x=[1, *(point.tnr for point in fit.curve), 0],
         y=[0, *(point.tpr for point in fit.curve), 1],
-        text=["above 1", *(point.threshold for point in fit.curve), 0],
+        text=["that passes all", *(point.threshold for point in fit.curve), "that fails all"],
         hovertemplate="Threshold %{text}<br>TPR %{y:.0%}, TNR %{x:.0%}<extra></extra>",
         name=f"ROC curve (area {fit.auc:.2f})",
         mode="lines",
         line={"color": ACCENT},
     )
-    counts = fit.result.counts
-    marks = {
-        "Now": (counts.passes_confirmed / counts.passes, counts.failures_caught / counts.failures, MUTED, 17),
-        "Cheapest": (fit.best.tnr, fit.best.tpr, SECOND, 11),
-    }
+    counts, marks = fit.result.counts, {}
+    if counts.passes and counts.failures:
+        marks["Now"] = (
+            counts.passes_confirmed / counts.passes,
+            counts.failures_caught / counts.failures,
+            MUTED,
+            17,
+        )
+    marks["Cheapest"] = (fit.best.tnr, fit.best.tpr, SECOND, 11)
     for name, (tnr, tpr, colour, size) in marks.items():
         figure.add_scatter(
             x=[tnr], y=[tpr], name=name, mode="markers", marker={"color": colour, "size": size}

@@ -28,7 +28,7 @@ class FileBatch:
         if not self.is_wanted:
             return
         db, batch = self._db, batches.ensure(self._db, self._name)
-        if not (result.known or result.verdicts or result.no_verdict):  # there are no outcomes to count
+        if not (result.known or result.verdicts or result.no_verdict or result.scores):  # nothing to count
             batches.enrol(db, batch, self.ids.keys)
         elif verdicts and verdicts.added.total() == len(self.ids.keys) and not result.known:
             batches.enrol(db, batch, self.ids.keys)

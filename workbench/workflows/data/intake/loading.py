@@ -104,6 +104,8 @@ class Loader:
                 "that. If the traces were checked for it, import the file again with --mode."
             )
         self._batch.save(self.result, self._verdicts)
+        if self._verdicts:
+            self._verdicts.pass_on_scores()
 
     def _describe(self, reader: TraceReader, label_columns: LabelColumns) -> None:
         result, notes = self.result, reader.source.notes

@@ -35,6 +35,7 @@ class ImportOptions(ColumnOptions, total=False):
     hunted: bool | None
     judge: str | None
     verdict: str | None
+    score: str | None
     critique: str | None
     pass_value: Values | None
     fail_value: Values | None
@@ -65,9 +66,17 @@ class Options(LabelOptions):
     @classmethod
     def of(cls, keywords: ImportOptions) -> Self:
         given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
+        if "score" in given:
+            if given.keys() & {"verdict", "pass_from"}:
+                raise WorkbenchError(
+                    "--score goes without --verdict and --pass-from: its threshold is fitted."
+                )
+            given["verdict"] = given["score"]
         options = cls(named={role: given.pop(role) for role in ROLES if role in given}, **given)
         if bool(options.judge) != bool(options.verdict):
-            raise WorkbenchError("Recorded verdicts need both --judge NAME and --verdict COLUMN.")
+            raise WorkbenchError(
+                "Recorded verdicts need both --judge NAME and --verdict COLUMN or --score COLUMN."
+            )
         if options.critique and not options.verdict:
             raise WorkbenchError("--critique goes with --judge NAME and --verdict COLUMN.")
         if (options.category or options.empty) and not options.categories:
@@ -116,6 +125,7 @@ class Imported:
     verdicts_known: int = 0
     failing_verdicts: int = 0
     no_verdict: int = 0
+    scores: int = 0  # that came without a threshold
     skipped: int = 0
     skipped_file: Path | None = None
     format: str = ""
@@ -135,6 +145,8 @@ class Imported:
             sentences.append(f"Marked the first wrong step in {counted(self.steps, 'label')}.")
         if self.verdicts or self.verdicts_known:
             sentences.append(self._verdicts_added())
+        if self.scores:
+            sentences.append(f"Added {counted(self.scores, 'score')}.")
         if self.skipped:
             sentences.append(f"Skipped {counted(self.skipped, 'bad row')}.")
         if self.batch_lacks:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
@@ -42,35 +43,44 @@ class VerdictMerger:
     ) -> list[Conflict]:
         """`repeated` picks the traces that are another batch's answers, given again in a new run."""
         given = [(row, row.outcome) for row in rows if row.outcome is not None]
-        first = {
-            row.trace_id: outcome.verdict
-            for row, outcome in reversed(given)
-            if isinstance(outcome.verdict, Verdict)
-        }
-        same_as_stored = imports.same_verdicts(self._db, self.version, first)
-        judged_anew = repeated([id_ for id_, is_same in same_as_stored.items() if not is_same])
+        stated = [(row.trace_id, outcome) for row, outcome in given if _says_something(outcome)]
+        first = dict(reversed(stated))
+        stored = imports.verdicts(self._db, self.version, first)
+        judged_anew = repeated([id_ for id_, outcome in stored.items() if _differ(outcome, first[id_])])
         new: dict[str, Outcome] = {}
         conflicts = []
         for row, outcome in given:
             id_ = row.trace_id
-            if not isinstance(outcome.verdict, Verdict):
+            known = new.get(id_) or stored.get(id_)
+            if not _says_something(outcome):
                 self._count(source, row.number, outcome)
-                if id_ not in first:
+                if id_ not in first and not known:
                     new[id_] = outcome  # which replaces no stored verdict
-            elif id_ in judged_anew and outcome.verdict is first[id_]:
-                self._result.verdicts_known += 1
-                source.note(_KEEPS_ITS_VERDICT, row.number)
-            elif (outcome.verdict is first[id_]) != same_as_stored.get(id_, True):
-                cause = f"conflict: {self.version.judge!r} already has another verdict on {quoted(id_)}."
-                advice = "Import a new run under a new --judge."
-                conflicts.append(Conflict(row.number, cause, advice, row.row))
-            elif id_ in same_as_stored or id_ in new:
-                self._result.verdicts_known += 1
-            else:
+            elif known is None:
                 new[id_] = outcome
                 self._count(source, row.number, outcome)
+            elif id_ in judged_anew and not _differ(outcome, first[id_]):
+                self._result.verdicts_known += 1
+                source.note(_KEEPS_ITS_VERDICT, row.number)
+            elif _differ(outcome, known):
+                what = "verdict" if isinstance(outcome.verdict, Verdict) else "score"
+                cause = f"conflict: {self.version.judge!r} already has another {what} on {quoted(id_)}."
+                advice = "Import a new run under a new --judge."
+                conflicts.append(Conflict(row.number, cause, advice, row.row))
+            else:
+                self._result.verdicts_known += 1
+                if known.score is None and outcome.score is not None:
+                    new[id_] = replace(known, score=outcome.score)
+                elif isinstance(known.verdict, NoVerdict) and isinstance(outcome.verdict, Verdict):
+                    new[id_] = replace(known, verdict=outcome.verdict)
         outcomes.save(self._db, self.version, new)
         return conflicts
+
+    def pass_on_scores(self) -> None:
+        """Give the versions with a fitted threshold their verdicts on what was imported."""
+        from workbench.workflows.judges.versions import pass_on_scores  # slow to load
+
+        pass_on_scores(self._db, self.version)
 
     def share(self, copies: Iterable[tuple[str, str]], notes: Notes) -> None:
         """Give each copy of a recurring exchange that has no verdict that of the trace it is paired with."""
@@ -86,10 +96,23 @@ class VerdictMerger:
             notes.add(f"The verdicts also went to {counted(shared, 'other trace')} with the same content.")
 
     def _count(self, source: Source, number: int, outcome: Outcome) -> None:
-        if isinstance(outcome.verdict, NoVerdict):
+        if isinstance(outcome.verdict, NoVerdict) and outcome.score is not None:
+            self._result.scores += 1
+        elif isinstance(outcome.verdict, NoVerdict):
             self._result.no_verdict += 1
             what = "is neither Pass nor Fail" if outcome.verdict.cause is Cause.UNPARSED else "is empty"
             source.note(f"The verdict {what}, which counts as no verdict", number)
         else:
             self._result.verdicts += 1
             self._result.failing_verdicts += outcome.verdict is Verdict.FAIL
+
+
+def _says_something(outcome: Outcome) -> bool:
+    return isinstance(outcome.verdict, Verdict) or outcome.score is not None
+
+
+def _differ(one: Outcome, other: Outcome) -> bool:
+    """Two verdicts are compared as such, and scores only where one has no verdict."""
+    if isinstance(one.verdict, Verdict) and isinstance(other.verdict, Verdict):
+        return one.verdict is not other.verdict
+    return None not in (one.score, other.score) and one.score != other.score

@@ -1,0 +1,106 @@
+"""Fitting a threshold on dev: of a model's probability, a scorer's score or imported scores alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.calibration.threshold import (
+    Costs,
+    RocPoint,
+    area_under,
+    cheapest,
+    is_lower_better,
+    roc_curve,
+    roc_curve_of_scores,
+)
+from workbench.core.errors import WorkbenchError
+from workbench.core.estimate import Undefined
+from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import Threshold
+from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
+from workbench.store.judges.dev import DevRow
+from workbench.store.labelling import modes
+from workbench.workflows.judges.dev_figures import DevResult, dev_result, dev_results, dev_rows
+from workbench.workflows.judges.versions import save_draft
+
+
+@dataclass(frozen=True, slots=True)
+class ThresholdFit:
+    threshold: Threshold
+    best: RocPoint
+    auc: float
+    costs: Costs
+    curve: Sequence[RocPoint]
+    result: DevResult  # of the judge's current version, which is the fitted one once it is saved
+
+    def as_json(self) -> dict[str, Any]:
+        fitted = {"threshold": self.best.threshold, "at_threshold": self.best, "auc": self.auc}
+        rest = {"lower_is_better": self.threshold.setting != "pass_from", "costs": self.costs}
+        return self.result.as_json() | fitted | rest
+
+
+def fit_threshold(
+    store: Store,
+    judge: str,
+    *,
+    miss_cost: float = 1.0,
+    false_alarm_cost: float = 1.0,
+    failure_rate: float = 0.5,
+    lower_is_better: bool | None = None,
+    save: bool = True,
+) -> ThresholdFit:
+    """Find the threshold with the least expected cost on dev, and make it the judge's next version.
+
+    The judge answers by probability, is made of a scorer, or holds imported scores. `failure_rate` is the
+    share of failures expected in production. The defaults maximise TPR + TNR. Scores keep their direction,
+    at first that higher is better, unless dev clearly shows the other or `lower_is_better` names one.
+    """
+    costs = Costs(miss_cost, false_alarm_cost, failure_rate)
+    with store.read() as db:
+        version = judge_versions.named(db, judge)
+        mode, rows = modes.named(db, version.mode), dev_rows(db, version)
+        has_threshold = dev_result(db, version).has_threshold
+    if not has_threshold:
+        raise WorkbenchError(
+            f"{judge!r} has no threshold to fit, as it gives neither probabilities nor scores on dev. "
+            "If its verdicts were imported from scores, import that file again."
+        )
+    spec = JudgeSpec.of(version.spec)
+    if spec.answers == "probability":
+        if lower_is_better is not None:
+            raise WorkbenchError(f"{judge!r} gives a probability of failure, which has only one direction.")
+        curve = _curve_of_probabilities(rows)
+        best = cheapest(curve, costs)
+        threshold = Threshold("threshold", best.threshold)
+    else:
+        curve, lower_is_better = _curve_of_scores(rows, spec, lower_is_better)
+        best = cheapest(curve, costs)
+        threshold = Threshold("pass_up_to" if lower_is_better else "pass_from", best.threshold)
+    if save:
+        save_draft(store, judge, mode, threshold.set_in(spec))
+    return ThresholdFit(threshold, best, area_under(curve), costs, curve, dev_results(store, judge))
+
+
+def _curve_of_probabilities(rows: Sequence[DevRow]) -> list[RocPoint]:
+    probabilities = [
+        (row.label, row.outcome.fail_probability)
+        for row in rows
+        if row.outcome and row.outcome.fail_probability is not None
+    ]
+    return _defined(roc_curve(probabilities))
+
+
+def _curve_of_scores(
+    rows: Sequence[DevRow], spec: JudgeSpec, lower_is_better: bool | None
+) -> tuple[list[RocPoint], bool]:
+    scores = [(row.label, row.outcome.score) for row in rows if row.outcome and row.outcome.score is not None]
+    if lower_is_better is None:
+        lower_is_better = is_lower_better(scores, presumed=spec.pass_up_to is not None)
+    return _defined(roc_curve_of_scores(scores, lower_is_better=lower_is_better)), lower_is_better
+
+
+def _defined(curve: list[RocPoint] | Undefined) -> list[RocPoint]:
+    if isinstance(curve, Undefined):
+        raise WorkbenchError(curve.reason)
+    return curve
