@@ -46,6 +46,7 @@ class Evidence:
     refutation: Refutation | None = None
     sources: Mapping[str, "Evidence"] = field(default_factory=dict)  # of a pool: that on each of its batches
     parts: "Parts | None" = None  # of a pool
+    can_validate: bool = True  # False where the model that gave these verdicts no longer answers
 
     @property
     def unknown_share(self) -> float:
@@ -123,7 +124,8 @@ def trusted_correction(evidence: Evidence) -> HeadlineRate:
         why = f"The judge's calls failed on {errors:,} {of_all}. If they fail again, an audit can cover them."
         return _none(why, NextStep.RUN)
     if isinstance(test, Undefined):
-        return HeadlineRate(test, step=NextStep.VALIDATE, why=test.reason)
+        step = NextStep.VALIDATE if evidence.can_validate else NextStep.AUDIT
+        return HeadlineRate(test, step=step, why=test.reason)
     objection = _objection(evidence)
     if objection:
         return objection

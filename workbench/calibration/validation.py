@@ -1,8 +1,8 @@
 """What opening the test split showed about one judge version."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from workbench.calibration.confusion import NOTHING_SCORED, Confusion
@@ -10,6 +10,7 @@ from workbench.calibration.correction import beats_chance
 from workbench.calibration.split import WANTED_IN_TEST
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.labels import Queue, Scope
+from workbench.core.verdicts import Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,11 @@ class Validation:
     is_reread: bool = False  # a later release reads some of its replies otherwise
     traces_changed: bool = False  # a later release reads some of its test traces otherwise
     model_ends: str | None = None  # the date on which the provider will shut the model down
+    causes: Mapping[Cause, int] = field(default_factory=dict)  # why test traces got no verdict
+    known_models: Sequence[str] = ()  # all that had answered for this version by then
+    pinned_models: Sequence[str] = ()  # others, which have answered a pinned judge since
+    repeat: int = 0  # where a new model was asked afresh, the number under which its replies are stored
+    id: int = 0  # once it is stored
 
     @property
     def size(self) -> int:
@@ -44,6 +50,7 @@ class Validation:
         typed = {
             **{name: Confusion.from_json(stored[name]) for name in ("test", "hunted") if name in stored},
             "models": tuple(stored["models"]),
+            "causes": {Cause(cause): n for cause, n in stored.get("causes", {}).items()},
             "failures_found_by": {Queue(queue): n for queue, n in stored["failures_found_by"].items()},
         }
         return cls(**{**stored, **typed})
@@ -80,13 +87,20 @@ class ValidationResult:
     refuted: str  # how an audit contradicts it; empty while none does
     open_elsewhere: Mapping[str, int]  # test traces in another mode's train or dev, by that mode's name
     scope: Scope
+    new_models: Sequence[str] = ()  # which have begun to answer since, and which it does not cover
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether opening the test split again could only show the same, given the same verdicts."""
+        has_new_labels = self.test_size_now != self.validation.size or self.validation.test.unsettled > 0
+        return not (self.stale or self.new_models or has_new_labels)
 
     def as_json(self) -> dict[str, Any]:
-        context = {
-            field.name: getattr(self, field.name) for field in fields(self) if field.name != "validation"
-        }
-        stored = {field.name: getattr(self.validation, field.name) for field in fields(Validation)}
+        context = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "validation"}
+        stored = {part.name: getattr(self.validation, part.name) for part in fields(Validation)}
         test = stored.pop("test")
+        for bookkeeping in ("known_models", "pinned_models", "repeat", "id"):
+            del stored[bookkeeping]
         dropped = {
             "tpr_dropped": really_dropped(self.dev.tpr, test.tpr),
             "tnr_dropped": really_dropped(self.dev.tnr, test.tnr),

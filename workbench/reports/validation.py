@@ -8,7 +8,7 @@ from workbench.calibration.split import WANTED_IN_TEST
 from workbench.calibration.validation import Validation, ValidationResult, flags_per_thousand, really_dropped
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Queue, Scope
-from workbench.core.plain import TPR, counted, tnr_title, with_interval
+from workbench.core.plain import TPR, causes_in_words, counted, tnr_title, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Table
 from workbench.reports.split import open_elsewhere_sentences
 
@@ -59,6 +59,8 @@ def _left_open(validation: Validation, scope: Scope) -> Iterator[str]:
             f"The judge gave no verdict on {counted(test.no_verdict, 'test trace')}. They count as "
             "mistakes at the low end of each range, and as right at the high end."
         )
+    if validation.causes:
+        yield f"Why there was no verdict: {causes_in_words(validation.causes)}."
     if test.unsettled:
         yield (
             f"The experts tied on or skipped {counted(test.unsettled, 'test trace')}. The ranges cover "
@@ -96,6 +98,11 @@ def false_alarm_block(test: Confusion, failure_rate: float, aside: str = "") -> 
 def _cautions(result: ValidationResult) -> Iterator[str]:
     test, dev, scope = result.validation.test, result.dev, result.scope
     yield from filter(None, (result.stale, result.refuted))
+    if result.new_models:
+        yield (
+            f"The provider now answers as {' and '.join(result.new_models)}, which this validation does not "
+            "cover. Validate again: that asks the new model, and earlier batches keep this validation."
+        )
     yield from open_elsewhere_sentences(result.open_elsewhere)
     if result.validation.model_ends:
         yield (
@@ -124,7 +131,7 @@ def _cautions(result: ValidationResult) -> Iterator[str]:
             )
     if result.validation.errors:
         calls = counted(result.validation.errors, "call")
-        yield f"{calls} to the judge failed twice, and count as no verdict."
+        yield f"{calls} to the judge failed or came back empty twice, and count as no verdict."
     failures = test.failures + test.failures_without_verdict
     if min(failures, test.size - failures) < WANTED_IN_TEST and not result.validation.lacks_fair_labels:
         yield (

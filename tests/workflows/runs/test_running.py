@@ -16,7 +16,8 @@ from workbench.store.labelling import modes
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.splitting import split
-from workbench.workflows.runs.running import judge_part, plan_run, run_judge, work_on_part
+from workbench.workflows.runs.running import plan_run, run_judge, work_on_part
+from workbench.workflows.runs.sealed_runs import run_sealed
 
 
 @pytest.fixture
@@ -88,10 +89,10 @@ def test_dev_is_judged_alone_and_test_only_through_validation(project, model):
     with pytest.raises(WorkbenchError, match="sealed"):
         run_judge(project, "judge", "test")
     dev = run_judge(project, "judge", "dev")
-    test = judge_part(work_on_part(project, current_version(project, "judge"), Part.TEST), RunOptions())
+    test = run_sealed(work_on_part(project, current_version(project, "judge"), Part.TEST), RunOptions(), None)
     assert dev.judged + test.judged == len(model.calls) == 34
     assert run_judge(project, "judge", "prod").cached == 34
-    assert len(stored_outcomes(project, 60)) == 60 - test.total
+    assert len(stored_outcomes(project, 60)) == 60 - test.after.total
     with project.read() as db:
         assert not seal.log(db, modes.named(db, "refunds"))
 
@@ -101,7 +102,7 @@ def test_a_part_that_cannot_be_finished_raises(sqlite_project, model):
     version = set_up(sqlite_project, model.endpoint(), 40)
     label_and_split(sqlite_project, 40)
     with pytest.raises(WorkbenchError, match="refused the API key"):
-        judge_part(work_on_part(sqlite_project, version, Part.TEST), RunOptions())
+        run_sealed(work_on_part(sqlite_project, version, Part.TEST), RunOptions(), None)
 
 
 def test_a_model_does_not_judge_its_own_answers_unless_allowed(sqlite_project, model):

@@ -13,6 +13,7 @@ from workbench.judges.parsing.reasoning import without_reasoning
 from workbench.judges.parsing.sought import Sought, T, as_seen, pattern
 from workbench.judges.parsing.statements import Statement, in_fields, statements_in
 
+EMPTY_REPLY = "The reply is empty."
 _NEXT_CASE = pattern(r"^[^\w\n/]*+(?:question|example)[:>]")
 _CONCLUDES = pattern(r"^[*_#< ]*+\Z|(?:^|[.!] )[*_#< ]*+(?:final|overall)[*_ ]*+\Z")
 
@@ -28,7 +29,7 @@ def read(reply: str, sought: Sought[T]) -> Reading[T]:
     if text is None:
         return _no_answer("The reply ends inside the model's reasoning.", reply)
     if not text:
-        return _no_answer("The reply is empty.", reply.strip())
+        return _no_answer(EMPTY_REPLY, reply.strip())
     last, is_settled = _last_statement(text, sought)
     if last is None:
         return _no_answer(f"The reply gives no {sought.noun}.", text)

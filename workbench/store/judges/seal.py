@@ -1,12 +1,13 @@
 """The one door through which test labels and test verdicts leave the store. Every use is logged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text, exists, func, insert, select
 
+from workbench.core.hashing import trace_key
 from workbench.core.labels import Label, Mode, Queue, Sampling
 from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
 from workbench.store.data.batches import Batch
@@ -90,12 +91,18 @@ def has_validated(db: Db, mode: Mode, version: Version) -> bool:
     return bool(db.scalar(select(validated.exists())))
 
 
-def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> list[ScoredTrace]:
-    """Return each test label beside the version's outcome, without saying which trace it is of."""
+def open_for_validation(
+    db: Db, mode: Mode, version: Version, actor: str, fresh: Mapping[str, Outcome]
+) -> list[ScoredTrace]:
+    """Return each test label beside the version's outcome, without saying which trace it is of.
+
+    The `fresh` outcomes, by trace id, stand in for the stored ones.
+    """
+    fresh_by_key = {trace_key(trace_id): outcome for trace_id, outcome in fresh.items()}
     _record(db, mode, Purpose.VALIDATION, actor, version)
     key = splits.c.trace_key
     query = (
-        select(finals.c.verdict, finals.c.found_by, splits.c.cluster, splits.c.sampling, *OUTCOME_COLUMNS)
+        select(key, *finals.c["verdict", "found_by"], *splits.c["cluster", "sampling"], *OUTCOME_COLUMNS)
         .select_from(splits)
         .outerjoin(finals, blind_finals(mode) & (finals.c.trace_key == key))
         .outerjoin(outcomes, outcome_on(version.id, key))
@@ -104,7 +111,7 @@ def open_for_validation(db: Db, mode: Mode, version: Version, actor: str) -> lis
     return [
         ScoredTrace(
             label=VERDICTS.get(row.verdict),
-            outcome=joined_outcome(row) or NOT_RECORDED,
+            outcome=fresh_by_key.get(row.trace_key) or joined_outcome(row) or NOT_RECORDED,
             cluster=row.cluster,
             found_by=row.found_by and Queue(row.found_by),
             is_fair=row.sampling == Sampling.FAIR,

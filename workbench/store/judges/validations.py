@@ -1,6 +1,6 @@
 """The results of opening the test split, as they stood at the time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -71,10 +71,10 @@ def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> Non
     db.execute(insert(evidence).from_select(list(evidence.c), fair))
 
 
-def latest(db: Db, version: Version) -> Mapping[str, Any] | None:
-    query = select(validations.c.result).where(validations.c.id == latest_id(version))
-    result: Mapping[str, Any] | None = db.scalar(query)
-    return result
+def of_version(db: Db, version: Version) -> list[Mapping[str, Any]]:
+    """List the version's validations, newest first, each with its `id`."""
+    query = select(validations.c.id, validations.c.result).where(validations.c.version_id == version.id)
+    return [{**result, "id": id_} for id_, result in db.execute(query.order_by(validations.c.id.desc()))]
 
 
 def latest_id(version: Version) -> ColumnElement[int]:
@@ -82,48 +82,54 @@ def latest_id(version: Version) -> ColumnElement[int]:
     return select(func.max(other.c.id)).where(other.c.version_id == version.id).scalar_subquery()
 
 
-def evidence_left(db: Db, mode: Mode, version: Version) -> int:
-    """Count the latest validation's labels that are not deleted or withdrawn, and have not changed sides."""
+def evidence_left(db: Db, mode: Mode, validation_id: int) -> int:
+    """Count the validation's labels that are not deleted or withdrawn, and have not changed sides."""
     same = func.coalesce(finals.c.verdict, evidence.c.label) == evidence.c.label  # a tie is on no side
     stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
-    query = select(func.count()).where(evidence.c.validation_id == latest_id(version), stands.exists())
+    query = select(func.count()).where(evidence.c.validation_id == validation_id, stands.exists())
     return db.execute(query).scalar_one()
 
 
-def fair_evidence(db: Db, mode: Mode, version: Version) -> int:
-    """Count the latest validation's labels that were picked fairly."""
+def fair_evidence(db: Db, mode: Mode, validation_id: int) -> int:
+    """Count the validation's labels that were picked fairly."""
     placed = (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
     query = select(func.count()).join_from(evidence, splits, placed)
-    query = query.where(evidence.c.validation_id == latest_id(version), splits.c.sampling == Sampling.FAIR)
+    query = query.where(evidence.c.validation_id == validation_id, splits.c.sampling == Sampling.FAIR)
     return db.execute(query).scalar_one()
 
 
 def mark_if_verdicts_changed(db: Db, version: Version) -> None:
-    """Note on the latest validation if the version's outcomes on its traces no longer give its counts."""
-    result = latest(db, version)
-    if result is None:
-        return
+    """Note on each validation if the version's outcomes on its traces no longer give its counts."""
     cell = (evidence.c.label, outcomes.c.result)
-    query = (
-        select(*cell, func.count())
-        .join_from(evidence, outcomes, outcomes.c.trace_key == evidence.c.trace_key)
-        .where(evidence.c.validation_id == latest_id(version), outcomes.c.version_id == version.id)
-    )
-    counts = {(label, verdict): n for label, verdict, n in db.execute(query.group_by(*cell))}
-    if any(counts.get(pair, 0) != result["test"][name] for name, pair in _CELLS.items()):
-        this = validations.c.id == latest_id(version)
-        db.execute(update(validations).where(this).values(result={**result, "is_reread": True}))
+    for result in of_version(db, version):
+        query = (
+            select(*cell, func.count())
+            .join_from(evidence, outcomes, outcomes.c.trace_key == evidence.c.trace_key)
+            .where(evidence.c.validation_id == result["id"], outcomes.c.version_id == version.id)
+        )
+        counts = {(label, verdict): n for label, verdict, n in db.execute(query.group_by(*cell))}
+        if any(counts.get(pair, 0) != result["test"][name] for name, pair in _CELLS.items()):
+            _amend(db, result, is_reread=True)
 
 
 def mark_if_among_its_traces(db: Db, version: Version, keys: Sequence[int]) -> None:
-    """Note on the latest validation if it rests on any of these traces, whose text has changed."""
-    rows = select(evidence).where(
-        evidence.c.validation_id == latest_id(version), evidence.c.trace_key.in_(keys)
-    )
-    result = latest(db, version)
-    if result and db.scalar(select(rows.exists())):
-        this = validations.c.id == latest_id(version)
-        db.execute(update(validations).where(this).values(result={**result, "traces_changed": True}))
+    """Note on each validation if it rests on any of these traces, whose text has changed."""
+    for result in of_version(db, version):
+        rows = select(evidence).where(
+            evidence.c.validation_id == result["id"], evidence.c.trace_key.in_(keys)
+        )
+        if db.scalar(select(rows.exists())):
+            _amend(db, result, traces_changed=True)
+
+
+def note_pinned_models(db: Db, version: Version, models: Collection[str]) -> None:
+    """Note on the latest validation that these models have answered a pinned judge."""
+    for result in of_version(db, version)[:1]:
+        _amend(db, result, pinned_models=sorted({*models, *result.get("pinned_models", ())}))
+
+
+def _amend(db: Db, result: Mapping[str, Any], **marks: Any) -> None:
+    db.execute(update(validations).where(validations.c.id == result["id"]).values(result={**result, **marks}))
 
 
 def validated_ids(db: Db) -> set[int]:

@@ -7,13 +7,14 @@ from sqlalchemy import ColumnElement, Select, func, or_, select
 
 from workbench.core.hashing import ids_by_key
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, Tally
+from workbench.core.verdicts import Cause, NoVerdict, Tally
+from workbench.store.data.batches import tallies
 from workbench.store.data.scopes import Scope
 from workbench.store.data.traces import TRACE_COLUMNS, first_page, traces
 from workbench.store.db.sql import Db, chunks, placeholders
 from workbench.store.judges import outcomes as outcome_store
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.outcomes import outcomes
+from workbench.store.judges.outcomes import VERDICTS, outcomes
 
 ALL_KEYS = range(-(2**63), 2**63)
 
@@ -24,6 +25,28 @@ def tally(db: Db, version: Version, scope: Scope) -> Tally:
     cell = (outcomes.c.result, outcomes.c.model)
     rows = db.execute(_with_outcomes(version, scope, *cell, func.count()).group_by(*cell)).all()
     return Tally.of((row for row in rows if row.result), sum(row[2] for row in rows))
+
+
+def no_verdicts(db: Db, version: Version, scope: Scope) -> list[NoVerdict]:
+    """Say why each outcome that is no verdict is none, without saying which trace it is of."""
+    query = _with_outcomes(version, scope, outcomes.c.result, outcomes.c.detail)
+    rows = db.execute(query.where(outcomes.c.result.not_in(VERDICTS)))
+    return [NoVerdict(Cause(cause), detail) for cause, detail in rows]
+
+
+def models_by_trace(db: Db, version: Version, scope: Scope) -> dict[str, str]:
+    """Name the model that gave each verdict, by trace id."""
+    query = _with_outcomes(version, scope, traces.c.id, outcomes.c.model)
+    query = query.join(traces, traces.c.key == outcomes.c.trace_key).where(outcomes.c.result.in_(VERDICTS))
+    return {row.id: row.model for row in db.execute(query)}
+
+
+def models_of(db: Db, version: Version) -> set[str]:
+    """Name the models that gave the version's verdicts, in any batch."""
+    query = select(tallies.c.model).where(
+        tallies.c.version_id == version.id, tallies.c.n > 0, tallies.c.result.in_(VERDICTS)
+    )
+    return set(db.scalars(query.distinct())) - {""}
 
 
 def page(

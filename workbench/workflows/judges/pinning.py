@@ -17,7 +17,7 @@ from workbench.judges.protocol import PassFailJudge
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions
+from workbench.store.judges import judge_versions, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs import pending
 from workbench.workflows.judges.releasing import released_version
@@ -52,6 +52,10 @@ class PinnedJudge:
         tasks = [Task(position, _as_trace(trace)) for position, trace in enumerate(traces)]
         work = _PinnedWork(self, tasks)
         run_to_the_end(work, self.options)
+        others = {outcome.model for outcome in work.results.values()} - {"", *self.validated_models}
+        if self.validated_models and others:
+            with self.store.write() as db:  # so that the next validation asks them
+                validations.note_pinned_models(db, self.version, others)
         return [self._as_validated(work.results[task.key]) for task in tasks]
 
     def _as_validated(self, outcome: Outcome) -> Outcome:

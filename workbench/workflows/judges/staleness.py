@@ -1,5 +1,6 @@
 """A judge version's latest validation, and whether it still stands."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from workbench.calibration.validation import Validation
@@ -13,20 +14,24 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 
 
-def current_validation(db: Db, version: Version) -> Validation | Undefined:
-    """Return the validation that describes this version's verdicts today."""
-    validation = latest_validation(db, version)
+def current_validation(db: Db, version: Version, models: Collection[str] = ()) -> Validation | Undefined:
+    """Return the validation that describes this version's verdicts today, as these `models` give them."""
+    validation = latest_validation(db, version, models)
     if isinstance(validation, Undefined):
         return validation
-    stale = staleness(db, modes.named(db, version.mode), version, validation)
+    stale = staleness(db, modes.named(db, version.mode), validation)
     return Undefined(stale) if stale else validation
 
 
-def latest_validation(db: Db, version: Version) -> Validation | Undefined:
-    """Return the last validation. Its intervals allow for every version that its test split has scored."""
-    stored = validations.latest(db, version)
+def latest_validation(db: Db, version: Version, models: Collection[str] = ()) -> Validation | Undefined:
+    """Return the last validation that covers these `models` or, if none does, the last of all.
+
+    Its intervals allow for every version that its test split has scored.
+    """
+    stored = validations.of_version(db, version)
     if stored:
-        validation = Validation.from_json(stored)
+        covering = (result for result in stored if set(models) <= set(result["models"]))
+        validation = Validation.from_json(next(covering, stored[0]))
         scored = seal.versions_scored(db, modes.named(db, version.mode), validation.test_round)
         return replace(
             validation,
@@ -34,7 +39,7 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
             hunted=replace(validation.hunted, versions_scored=scored),
         )
     history = judge_versions.history(db, version.judge)
-    others = [other.number for other in history if validations.latest(db, other)]
+    others = [other.number for other in history if validations.of_version(db, other)]
     release = releases.latest(db, version.judge)
     if release and release.version != version.number:
         return Undefined(f"Version {version.number} of {version.judge!r} is not validated yet.")
@@ -46,7 +51,7 @@ def latest_validation(db: Db, version: Version) -> Validation | Undefined:
     return Undefined(f"The judge {version.judge!r} is not validated yet. Validate it on the test split.")
 
 
-def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> str:
+def staleness(db: Db, mode: Mode, validation: Validation) -> str:
     """Say why the validation no longer holds. The text is empty while it does."""
     if validation.criteria_version < mode.criteria.meaning:
         return (
@@ -62,13 +67,13 @@ def staleness(db: Db, mode: Mode, version: Version, validation: Validation) -> s
             "The validation is stale: this release reads some of the judge's replies differently. "
             "Validate again, which needs no new call."
         )
-    gone = validation.test.size - validations.evidence_left(db, mode, version)
+    gone = validation.test.size - validations.evidence_left(db, mode, validation.id)
     if gone:
         return (
             f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
             "Validate again."
         )
-    hunted = validation.test.size - validations.fair_evidence(db, mode, version)
+    hunted = validation.test.size - validations.fair_evidence(db, mode, validation.id)
     if hunted > 0:
         return (
             f"The validation is stale: it counted {counted(hunted, 'test label')} on traces that were "

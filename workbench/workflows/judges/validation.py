@@ -1,6 +1,7 @@
 """Opening the test split, and what it showed."""
 
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -9,10 +10,11 @@ from workbench.calibration.validation import Validation, ValidationResult
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
-from workbench.core.plain import jsonable
-from workbench.core.verdicts import Verdict
+from workbench.core.plain import causes_in_words, jsonable
+from workbench.core.verdicts import NoVerdict, Outcome, Verdict
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
+from workbench.models.budget import Cap
 from workbench.models.lifetime import shutdown_date
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.db.database import Store
@@ -22,12 +24,14 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes, splits
 from workbench.workflows.judges.dev_figures import dev_confusion
 from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.model_changes import ModelChange, models_met, new_models
 from workbench.workflows.judges.staleness import latest_validation, staleness
 from workbench.workflows.judges.versions import is_outdated, next_version, version_to_run
 from workbench.workflows.rates.refuting import refutation_of
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import RunPlan, plan
-from workbench.workflows.runs.running import judge_part, work_on_part
+from workbench.workflows.runs.running import work_on_part
+from workbench.workflows.runs.sealed_runs import failed_calls, plan_sealed, run_sealed
 
 
 def validate(
@@ -40,7 +44,8 @@ def validate(
 ) -> ValidationResult:
     """Pin the judge's current version, judge the test split with it, and open that split. This is logged.
 
-    `version` names another, such as the released one. The options are those of `run_judge`.
+    `version` names another, such as the released one. The options are those of `run_judge`. Failed calls
+    and empty replies are asked again, and so is the whole split once the provider answers as a new model.
     """
     chosen, wanted = RunOptions(**options), _version_to_validate(store, judge, version)
     with store.read() as db:
@@ -51,14 +56,20 @@ def validate(
     if version is None:
         wanted = version_to_run(store, judge)
     work = work_on_part(store, wanted, Part.TEST)
-    errors = judge_part(work, chosen, progress).errors
+    change, cap, before = ModelChange(work), Cap(chosen.max_cost), work.counts()
+    report = run_sealed(work, chosen, progress, cap)
+    previous = validation_of(store, judge, wanted.number)
+    was_retried_in_vain = report.tried > 0 and report.after == before
+    if was_retried_in_vain and isinstance(previous, ValidationResult) and previous.is_up_to_date:
+        return previous
+    repeat, errors = change.repeat(), failed_calls(work)
+    fresh = change.fresh_outcomes(repeat, chosen, progress, cap)
     model_ends = min(filter(None, map(shutdown_date, work.judge.endpoints)), default=None)
     with store.write() as db:
         mode = modes.named(db, wanted.mode)
-        validation = _open_test(db, mode, wanted, store.user.name)
-        validations.save(
-            db, mode, wanted, jsonable(replace(validation, errors=errors, model_ends=model_ends))
-        )
+        validation = _open_test(db, mode, wanted, store.user.name, fresh)
+        validation = replace(validation, errors=errors, model_ends=model_ends, repeat=repeat)
+        validations.save(db, mode, wanted, jsonable(validation))
     result = validation_of(store, judge, wanted.number)
     assert isinstance(result, ValidationResult)
     return result
@@ -68,15 +79,26 @@ def plan_validation(
     store: Store, judge: str, *, version: int | None = None, **options: Unpack[RunKeywords]
 ) -> RunPlan:
     """Say what `validate` has left to judge, and about what that would cost. It makes no call."""
-    wanted = _version_to_validate(store, judge, version)
-    return plan(work_on_part(store, wanted, Part.TEST), RunOptions(**options))
+    chosen = RunOptions(**options)
+    work = work_on_part(store, _version_to_validate(store, judge, version), Part.TEST)
+    ahead, change = plan_sealed(work, chosen), ModelChange(work)
+    afresh = plan(change.work(change.repeat()), replace(chosen, retry=True))
+    if not afresh.calls:
+        return ahead
+    cost = None if ahead.cost is None or afresh.cost is None else ahead.cost + afresh.cost
+    return replace(ahead, to_judge=ahead.to_judge + afresh.calls, calls=ahead.calls + afresh.calls, cost=cost)
 
 
-def validation_of(store: Store, judge: str, number: int | None = None) -> ValidationResult | Undefined:
-    """Return the last validation of the current version, or of the one with this number. It opens nothing."""
+def validation_of(
+    store: Store, judge: str, number: int | None = None, *, models: Collection[str] = ()
+) -> ValidationResult | Undefined:
+    """Return the last validation of the current version, or of the one with this number. It opens nothing.
+
+    Where the provider's model has changed, `models` picks the last validation of those.
+    """
     with store.read() as db:
         version = judge_versions.named(db, judge, number)
-        validation = latest_validation(db, version)
+        validation = latest_validation(db, version, models)
         if isinstance(validation, Undefined):
             return validation
         return _result(db, modes.named(db, version.mode), version, validation)
@@ -114,13 +136,15 @@ def _require_both_classes(db: Db, mode: Mode) -> None:
             )
 
 
-def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
-    scored = seal.open_for_validation(db, mode, version, actor)
+def _open_test(db: Db, mode: Mode, version: Version, actor: str, fresh: Mapping[str, Outcome]) -> Validation:
+    scored = seal.open_for_validation(db, mode, version, actor, fresh)
+    verdicts = [row.outcome.verdict for row in scored]
+    causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
     decided = [row for row in scored if isinstance(row.outcome.verdict, Verdict)]
     if not decided:
         raise WorkbenchError(
-            f"{version.judge!r} gave no verdict on any test trace, so the split stays sealed. "
-            "Run it on dev to see why."
+            f"{version.judge!r} gave no verdict on any test trace ({causes_in_words(causes)}), so the split "
+            "stays sealed. Run it on dev to see why."
         )
     return Validation(
         judge=version.judge,
@@ -135,13 +159,15 @@ def _open_test(db: Db, mode: Mode, version: Version, actor: str) -> Validation:
         ),
         time=now(),
         test_round=mode.test_round,
+        causes=causes,
+        known_models=sorted(models_met(db, version)),
     )
 
 
 def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> ValidationResult:
     log = seal.log(db, replace(mode, test_round=validation.test_round))
     openings = sum(opening.purpose is seal.Purpose.VALIDATION for opening in log)
-    stale = staleness(db, mode, version, validation)
+    stale = staleness(db, mode, validation)
     counts = splits.class_counts(db, mode)
     refutation = None if stale else refutation_of(db, mode, version, validation)
     return ValidationResult(
@@ -155,4 +181,5 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         refuted=refutation.reason if refutation else "",
         open_elsewhere=splits.open_elsewhere(db, mode),
         scope=mode.scope,
+        new_models=sorted(new_models(db, version)),
     )

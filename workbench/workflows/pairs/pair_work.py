@@ -38,11 +38,17 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
         self._before_rereading: dict[Showing, float | NoVerdict] = {}
 
     def counts(self) -> Counts:
-        with self.store.read() as db:
-            self._results = comparisons.shares_of(db, self._comparison)
-        results = [self._results[task.key] for task in self._tasks if task.key in self._results]
+        results = self._stored_results()
         causes = Counter(result.cause for result in results if isinstance(result, NoVerdict))
         return Counts(len(self._tasks), len(self._tasks) - len(results), dict(causes))
+
+    def no_verdicts(self) -> Sequence[NoVerdict]:
+        return [result for result in self._stored_results() if isinstance(result, NoVerdict)]
+
+    def _stored_results(self) -> list[float | NoVerdict]:
+        with self.store.read() as db:
+            self._results = comparisons.shares_of(db, self._comparison)
+        return [self._results[task.key] for task in self._tasks if task.key in self._results]
 
     def tasks(self, again: Collection[Cause]) -> Iterator[Task[Showing, TwoAnswers]]:
         for task in self._tasks:

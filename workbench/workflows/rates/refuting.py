@@ -66,10 +66,13 @@ def _audits_since(db: Db, mode: Mode, test_round: int) -> Iterator[tuple[Batch, 
 
 
 def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
+    """List each version's validations, one for each model that has answered for it."""
     validated_ids, validated = validations.validated_ids(db), []
     for version in judge_versions.every_version(db):
-        if version.mode == mode.name and version.id in validated_ids:
-            validation = current_validation(db, version)
+        if version.mode != mode.name or version.id not in validated_ids:
+            continue
+        for models in {tuple(result["models"]) for result in validations.of_version(db, version)}:
+            validation = current_validation(db, version, models)
             if isinstance(validation, Validation) and validation.test_round == test_round:
                 validated.append((version, validation))
     return validated

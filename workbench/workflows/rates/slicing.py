@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from workbench.calibration.observed import SAMPLE
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.slices import Slices, slice_rate
+from workbench.calibration.validation import Validation
 from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Estimate
 from workbench.core.traces import Trace
@@ -68,7 +69,7 @@ def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) 
         for sampled in sample:
             members[slice_of(sampled.trace)].append(sampled)
         tests, audited = {}, {}
-        if isinstance(whole.trusted_correction, Estimate):
+        if isinstance(whole.trusted_correction, Estimate) and _rests_on_stored_verdicts(whole):
             tests = samples.validation_by_slice(db, mode, version, slice_of)
         if whole.audit and whole.headline == "audited":
             audited = audits.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
@@ -81,6 +82,11 @@ def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) 
         ]
         by_field.append(Slices(batch.name, by, len(sample), batch.size, rates))
     return by_field
+
+
+def _rests_on_stored_verdicts(rate: PassRate) -> bool:
+    """The validation of a new model keeps its totals only, which cannot be sliced."""
+    return isinstance(rate.validation, Validation) and not rate.validation.repeat
 
 
 def _slicer(traces: Sequence[Trace], by: str) -> Callable[[Trace], str]:

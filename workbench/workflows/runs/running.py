@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from workbench.core.errors import IncompleteRunError, WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Part
-from workbench.core.plain import counted
-from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Cause
 from workbench.models.budget import Cap
 from workbench.models.options import RunKeywords, RunOptions
@@ -91,24 +89,6 @@ def plan_run(
 def work_on_part(store: Store, version: Version, part: Part) -> VerdictWork:
     with store.read() as db:
         return VerdictWork(store, version, Scope.of_part(modes.named(db, version.mode), part))
-
-
-def judge_part(work: VerdictWork, options: RunOptions, progress: Progress | None = None) -> RunResult:
-    """Judge a whole part of the split, or raise. It shows no verdict, so a test split stays sealed.
-
-    Failed calls are work still to do. A few that fail again on a second try count as no verdict.
-    """
-    failed_before = work.counts().causes.get(Cause.ERROR, 0)
-    result = run_work(work, options, progress)
-    keeps_failing = result.errors == failed_before <= SMALL_SHARE * result.total
-    if result.stopped or (result.errors and not keeps_failing):
-        left = result.errors + result.remaining
-        raise IncompleteRunError(
-            f"The {result.on} split could not be judged, so it stays sealed: {left:,} of its "
-            f"{counted(result.total, 'trace')} are still to do. {result.stopped or result.last_error} "
-            "What was judged is kept: validate again to go on."
-        )
-    return result
 
 
 def run_work(

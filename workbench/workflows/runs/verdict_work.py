@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, Outcome, Tally
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally
 from workbench.judges.kinds import judge_for
 from workbench.models.calls import cache_key
 from workbench.store.data import batches, scopes
@@ -84,6 +84,10 @@ class VerdictWork(VersionWork):
                     page = pending.page(db, self.version, self.scope, again, _PAGE, keys)
                 yield from (Task(trace.id, trace) for trace in page)
                 keys = _after(page, keys)
+
+    def no_verdicts(self) -> Sequence[NoVerdict]:
+        with self.store.read() as db:
+            return pending.no_verdicts(db, self.version, self.scope)
 
     def first_tasks(self, count: int) -> Sequence[Task[str, Trace]]:
         with self.store.read() as db:

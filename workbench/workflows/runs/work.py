@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from workbench.core.verdicts import Cause
+from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judges.protocol import ItemT, Judge, ResultT
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -61,6 +61,10 @@ class Work(ABC, Generic[KeyT, ItemT, ResultT]):
         """Those of the traces about which nothing may be stored any more."""
         return pending.missing_traces(db, trace_ids) if self.is_in_project else ()
 
+    def no_verdicts(self) -> Sequence[NoVerdict]:
+        """Say why each result that is no verdict is none. Only work on a sealed test split is asked."""
+        return ()
+
     def first_tasks(self, count: int) -> Sequence[Task[KeyT, ItemT]]:
         """Give some of its tasks, judged or not. Only work with a `results_name` is asked."""
         return ()
@@ -96,6 +100,10 @@ class ListedWork(Work[KeyT, ItemT, ResultT]):
 
     def tasks(self, again: Collection[Cause]) -> Iterator[Task[KeyT, ItemT]]:
         return iter(self.listed)
+
+    def no_verdicts(self) -> Sequence[NoVerdict]:
+        reasons = map(self.judge.no_verdict_in, self.results.values())
+        return [reason for reason in reasons if reason is not None]
 
     def save(self, db: Db, results: Mapping[KeyT, ResultT]) -> None:
         self.results.update(results)
