@@ -14,8 +14,22 @@ from workbench.core.garbage import RARELY
 app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version  # here, since it would slow the start of every command
+
+        typer.echo(f"workbench {version('judge-workbench')}")
+        raise typer.Exit
+
+
 @app.callback(invoke_without_command=True)
-def main(context: typer.Context, project: ProjectOption = None) -> None:
+def main(
+    context: typer.Context,
+    project: ProjectOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Find out whether an LLM judge is right, and correct the numbers it reports. Alone, it opens the app."""
     gc.set_threshold(RARELY, 2, 2)
     if context.invoked_subcommand is None:

@@ -1,11 +1,10 @@
 """How far an audit has come, in words."""
 
 from workbench.calibration.audit_state import Audit, AuditDecision
+from workbench.calibration.paired_audit import PairedAudit
 from workbench.core.estimate import Estimate
 from workbench.core.plain import counted
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Table
-
-SEALED_DRAWS = Paragraph("Some draws are in the test split, so the counts by group are not shown.")
 
 
 def audit_progress(audit: Audit) -> str:
@@ -81,35 +80,45 @@ def rounds_sentence(audit: Audit) -> str:
 
 def audit_blocks(audit: Audit) -> list[Block]:
     blocks: list[Block] = []
-    if audit.limit is not None:
+    if audit.limit is None:
+        caveat = top_up_caveat(audit.look, "pass a gate by luck, so a gate asks for a little more")
+    else:
         blocks += [Headline(decision_sentence(audit)), Paragraph(rounds_sentence(audit))]
+        caveat = "Each round is another chance to be misled by luck, so the range is wider than usual."
     blocks.append(
         Paragraph(
             f"{audit_progress(audit)} They were drawn at random (seed {audit.seed}) from groups that follow "
             f"{audit.guide}."
         )
     )
-    if audit.skipped:
-        blocks.append(skips_caution(audit.skipped))
-    if audit.limit is not None:
-        blocks.append(
-            Paragraph("Each round is another chance to be misled by luck, so the range is wider than usual.")
-        )
-    elif audit.look > 1:
-        blocks.append(
-            Paragraph(
-                f"It was topped up {counted(audit.look - 1, 'time')}. Each top-up is another chance to pass "
-                "a gate by luck, so a gate asks for a little more after each."
-            )
-        )
-    if audit.sealed:
-        return [*blocks, SEALED_DRAWS]
     rows = [
         (
             counts.stratum.capitalize(),
-            *(f"{n:,}" for n in (counts.size, counts.drawn, counts.labelled)),
-            "Sealed" if counts.failures_to_show is None else f"{counts.failures:,}",
+            *map(count_cell, (counts.size, counts.drawn, counts.labelled, counts.failures_to_show)),
         )
         for counts in audit.strata
     ]
-    return [*blocks, Table(("Group", "Traces", "Drawn", "Labelled", "Failures found"), rows)]
+    by_group = Table(("Group", "Traces", "Drawn", "Labelled", "Failures found"), rows)
+    return [*blocks, *draw_details(audit, caveat, by_group)]
+
+
+def top_up_caveat(look: int, risk: str) -> str | None:
+    if look == 1:
+        return None
+    return f"It was topped up {counted(look - 1, 'time')}. Each top-up is another chance to {risk} after each."
+
+
+def count_cell(count: int | None) -> str:
+    return "Sealed" if count is None else f"{count:,}"
+
+
+def draw_details(audit: Audit | PairedAudit, caveat: str | None, by_group: Table) -> list[Block]:
+    """Say what widens the audit's interval, then give its counts by group unless they are sealed."""
+    blocks: list[Block] = []
+    if audit.skipped:
+        blocks.append(skips_caution(audit.skipped))
+    if caveat:
+        blocks.append(Paragraph(caveat))
+    if audit.sealed:
+        return [*blocks, Paragraph("Some draws are in the test split, so the counts by group are not shown.")]
+    return [*blocks, by_group]

@@ -2,7 +2,7 @@
 
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.core.plain import counted
-from workbench.reports.audit import SEALED_DRAWS, skips_caution, waiting_for
+from workbench.reports.audit import count_cell, draw_details, top_up_caveat, waiting_for
 from workbench.reports.document import Block, Paragraph, Section, Table
 
 NOTHING_TO_LABEL = "The tasks that both batches ran have identical answers, so there is nothing to label."
@@ -26,30 +26,17 @@ def audit_section(audit: PairedAudit | None) -> Section:
 
 
 def paired_audit_blocks(audit: PairedAudit) -> list[Block]:
-    blocks: list[Block] = [
-        Paragraph(
-            f"{paired_audit_progress(audit)} The pairs were drawn at random (seed {audit.seed}) from groups "
-            f"that follow {audit.guide}. The experts are not told which batch an answer is from."
-        )
-    ]
-    if audit.skipped:
-        blocks.append(skips_caution(audit.skipped))
-    if audit.look > 1:
-        blocks.append(
-            Paragraph(
-                f"It was topped up {counted(audit.look - 1, 'time')}. Each top-up is another chance to find "
-                "a change by luck, so the range is a little wider after each."
-            )
-        )
-    if audit.sealed:
-        return [*blocks, SEALED_DRAWS]
+    progress = Paragraph(
+        f"{paired_audit_progress(audit)} The pairs were drawn at random (seed {audit.seed}) from groups "
+        f"that follow {audit.guide}. The experts are not told which batch an answer is from."
+    )
+    caveat = top_up_caveat(audit.look, "find a change by luck, so the range is a little wider")
     rows = [
         (
             counts.stratum.capitalize(),
-            *(f"{n:,}" for n in (counts.pairs, counts.drawn, counts.labelled)),
-            *("Sealed" if n is None else f"{n:,}" for n in (counts.worse, counts.better)),
+            *map(count_cell, (counts.pairs, counts.drawn, counts.labelled, counts.worse, counts.better)),
         )
         for counts in audit.strata
     ]
     titles = ("By the judge", "Pairs", "Drawn", "Labelled", "Worse, say experts", "Better, say experts")
-    return [*blocks, Table(titles, rows)]
+    return [progress, *draw_details(audit, caveat, Table(titles, rows))]

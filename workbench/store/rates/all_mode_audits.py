@@ -15,8 +15,7 @@ from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db, chunks, metadata, owned_by
 from workbench.store.judges.outcomes import outcomes
 from workbench.store.labelling.splits import in_any_test
-from workbench.store.rates import audits
-from workbench.store.rates.audits import DrawState, Look
+from workbench.store.rates.drawing import DrawState, Look, states_of, stratum_counts
 
 all_mode_audits = Table(
     "all_mode_audits",
@@ -83,7 +82,7 @@ def drawn_ids(db: Db, batch: Batch, modes: Sequence[Mode]) -> dict[str, list[str
     """Name the modes in which each draw lacks a final label, by id. Nobody is asked about test traces."""
     by_stratum = _looks(db, batch)[-1]["keys"]
     keys = [key for name in by_stratum if name != Stratum.TEST for key in by_stratum[name]]
-    states = {mode.name: audits.states_of(db, mode, keys) for mode in modes}
+    states = {mode.name: states_of(db, mode, keys) for mode in modes}
     return {
         id_: [mode for mode in states if states[mode][key].verdict is None]
         for chunk in chunks(keys)
@@ -98,7 +97,7 @@ def current(db: Db, batch: Batch, modes: Sequence[Mode]) -> AllModesAudit | None
         return None
     keys = {key for look in looks for drawn in look["keys"].values() for key in drawn}
     gone = dict.fromkeys(keys, _SKIPPED)  # a draw can leave the batch when its file is read again
-    states = {mode.name: gone | audits.states_of(db, mode, keys) for mode in modes}
+    states = {mode.name: gone | states_of(db, mode, keys) for mode in modes}
     joint = {key: _over_all_modes([of_mode[key] for of_mode in states.values()]) for key in keys}
     by_mode = {mode: _audit(batch, design, looks, of_mode) for mode, of_mode in states.items()}
     return AllModesAudit(_audit(batch, design, looks, joint), by_mode)
@@ -129,7 +128,7 @@ def _audit(batch: Batch, design: Design, looks: Sequence[Look], states: Mapping[
             drawn = [states[key] for key in look["keys"][name]]
             if name == Stratum.TEST:  # nobody is asked about these, so a missing label is as good as skipped
                 drawn = [state._replace(skipped=state.verdict is None, tied=False) for state in drawn]
-            counts.append(audits.stratum_counts(Stratum(name), size, drawn))
+            counts.append(stratum_counts(Stratum(name), size, drawn))
             tied += sum(state.tied for state in drawn)
         late = batch.size - sum(look["sizes"].values())
         if late > 0:

@@ -1,9 +1,9 @@
 """A batch's audit: its design, its draws, and the labels that those have so far."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple, TypedDict
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -12,7 +12,6 @@ from sqlalchemy import (
     Integer,
     Row,
     Select,
-    Subquery,
     Table,
     Text,
     UniqueConstraint,
@@ -39,8 +38,8 @@ from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, 
 from workbench.store.judges.outcomes import outcome_on, outcomes
 from workbench.store.labelling.labels import blind_finals, finals, labels
 from workbench.store.labelling.modes import modes
-from workbench.store.labelling.queues import is_passed_over
 from workbench.store.labelling.splits import outside_test
+from workbench.store.rates.drawing import DrawState, Look, draw_from, sizes_of, states_of, stratum_counts
 from workbench.store.rates.pools import in_any
 
 audits = Table(
@@ -83,20 +82,6 @@ class Design:
     def check_seed(self, seed: int | None) -> None:
         if seed not in (None, self.seed):
             raise WorkbenchError(f"This audit keeps its seed, {self.seed}. Leave the seed out.")
-
-
-class Look(TypedDict):
-    """An audit as it was before a top-up, by stratum."""
-
-    sizes: dict[str, int]
-    keys: dict[str, list[int]]
-
-
-class DrawState(NamedTuple):
-    verdict: str | None
-    skipped: bool
-    tied: bool
-    outside_test: bool
 
 
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
@@ -145,32 +130,10 @@ def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stra
     return sizes_of(db, _stratified(mode, batch, design).subquery())
 
 
-def sizes_of(db: Db, stratified: Subquery) -> dict[Stratum, int]:
-    """Count the traces in each stratum, which reads the whole batch."""
-    sizes = dict(db.execute(select(stratified.c.stratum, func.count()).group_by(stratified.c.stratum)).all())
-    return {stratum: sizes[stratum] for stratum in Stratum if stratum in sizes}
-
-
 def draw(
     db: Db, mode: Mode, batch: Batch, design: Design, plan: Mapping[Stratum, int]
 ) -> list[tuple[int, str]]:
     return draw_from(db, _stratified(mode, batch, design).subquery(), design.seed, plan)
-
-
-def draw_from(db: Db, stratified: Subquery, seed: int, plan: Mapping[Stratum, int]) -> list[tuple[int, str]]:
-    """Draw each stratum's first traces in key order, which is random, from a start that the seed sets.
-
-    A larger plan therefore draws the same traces and more, and is as random a sample as the smaller one.
-    """
-    key, start = stratified.c.trace_key, trace_key(f"audit {seed}")
-    drawn: list[tuple[int, str]] = []
-    for stratum, wanted in plan.items():
-        keys: list[int] = []
-        for stretch in (key >= start, key < start):
-            query = select(key).where(stratified.c.stratum == stratum.value, stretch)
-            keys += db.scalars(query.order_by(key).limit(wanted - len(keys)))
-        drawn += [(drawn_key, stratum.value) for drawn_key in keys]
-    return drawn
 
 
 def save(
@@ -335,27 +298,8 @@ def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
     return Look(sizes=audit.sizes, keys=dict(keys))
 
 
-def stratum_counts(stratum: Stratum, size: int, drawn: Sequence[DrawState]) -> StratumCounts:
-    verdicts = Counter(draw.verdict for draw in drawn)
-    skipped = sum(draw.skipped for draw in drawn)
-    return StratumCounts(stratum, size, len(drawn), len(drawn) - verdicts[None], verdicts[_FAIL], skipped)
-
-
 def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
     return audits.c.mode_id == mode.id, audits.c.batch_id == batch.id
-
-
-def states_of(db: Db, mode: Mode, keys: Iterable[int]) -> dict[int, DrawState]:
-    key = traces.c.key
-    tied = finals.c.trace_key.is_not(None) & finals.c.verdict.is_(None)
-    query = select(
-        key, finals.c.verdict, is_passed_over(mode, key), tied, outside_test(mode, key)
-    ).outerjoin_from(traces, finals, blind_finals(mode) & (finals.c.trace_key == key))
-    state = {}
-    for chunk in chunks(keys):
-        for drawn_key, verdict, skipped, is_tied, is_open in db.execute(query.where(key.in_(chunk))):
-            state[drawn_key] = DrawState(verdict, skipped, is_tied, is_open)
-    return state
 
 
 def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, ...]]:

@@ -16,7 +16,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, seal
 from workbench.store.labelling import label_requests
-from workbench.store.rates import all_mode_audits, audits, samples
+from workbench.store.rates import all_mode_audits, drawing, samples
 from workbench.store.rates.all_mode_audits import Design
 from workbench.workflows.data.listing import list_modes
 from workbench.workflows.rates.scorecard import rates_on
@@ -79,9 +79,9 @@ def _draw(store: Store, batch: Batch, modes: Sequence[Mode], design: Design, lab
         has_enough = so_far is not None and labels <= so_far.any_mode.drawn and not so_far.any_mode.late
         if not has_enough:
             strata = all_mode_audits.strata(batch, design)
-            sizes = audits.sizes_of(db, strata)
+            sizes = drawing.sizes_of(db, strata)
             budget = max(labels, so_far.any_mode.drawn if so_far else 0)
-            drawn = audits.draw_from(db, strata, design.seed, allocate(sizes, design.mistakes, budget))
+            drawn = drawing.draw_from(db, strata, design.seed, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
         if not has_enough:
             for mode in modes:
