@@ -21,6 +21,7 @@ from tests.support.listener import listening
 from workbench import Project
 from workbench.__main__ import app
 from workbench.workflows.admin.invites import invite, revoke_invite
+from workbench.workflows.admin.signing_in import is_owners_token
 
 PUBLIC = "https://judge.example.com"
 
@@ -128,6 +129,18 @@ def test_the_owner_signs_in_with_the_printed_link(public):
     with stream(public, cookie=cookie, origin=PUBLIC) as websocket:
         assert "Make a link" in drawn(websocket, "invites")
     assert public.asked_of_the_internet == []
+
+
+def test_the_owners_sign_in_outlasts_the_server_and_can_be_ended(public):
+    cookie, other = (cookie_for(public, public.owner_link) for _ in range(2))
+    assert cookie.partition("=")[2] not in public.owner_link
+    assert is_owners_token(Project(public.project.location), cookie.partition("=")[2])
+    get(public, "/leave", cookie=other)
+    assert [get(public, cookie=sent).status for sent in (cookie, other)] == [200, 403]
+    with stream(public, cookie=cookie, origin=PUBLIC) as websocket:
+        revoke_invite(public.project, "owner")
+        with pytest.raises(ConnectionClosed, match="1008"):
+            drawn(websocket, "modes")
 
 
 def test_a_labeller_reaches_no_other_page_and_no_files(public):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 
@@ -111,3 +112,9 @@ def test_a_console_that_lacks_characters_gets_text(project, encoding, name):
     refused = run("delete", "café – 中国語")
     assert refused.returncode == 2
     assert name in refused.stderr
+
+
+def test_the_version_is_the_packages():
+    declared = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]["version"]
+    result = CliRunner().invoke(app, ["--version"])
+    assert (result.exit_code, result.stdout) == (0, f"workbench {declared}\n")

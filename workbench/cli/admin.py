@@ -8,6 +8,7 @@ from workbench.cli.command import Output, Store, command, table
 from workbench.cli.options import option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
+from workbench.core.users import OWNER
 from workbench.workflows.admin import backups, deleting, invites
 
 app = typer.Typer()
@@ -24,8 +25,17 @@ def backup(
 
 
 @command(app, "restore")
-def restore(store: Store, backup: str) -> Output:
+def restore(
+    store: Store,
+    backup: str,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Back up the project's work, then replace it.")
+    ] = False,
+) -> Output:
     """Fill a new or empty project from a backup."""
+    if replace:
+        way_back = backups.replace_with_backup(store, backup)
+        return Output({"project": store.name, "backup": way_back}, backups.restored_sentence(way_back))
     place = backups.restore(store, backup)
     return Output({"project": place}, f"Restored to {place}.")
 
@@ -59,7 +69,12 @@ def invite(
     url: Annotated[
         str | None, typer.Option(help="The app's address. Default: where it was last served to others.")
     ] = None,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Stop this person's link and sessions.")] = False,
+    revoke: Annotated[
+        bool,
+        typer.Option(
+            "--revoke", help="Stop this person's link and sessions, or sign `owner` out everywhere."
+        ),
+    ] = False,
     listing: Annotated[bool, typer.Option("--list", help="List the people invited.")] = False,
 ) -> Output:
     """Make a sign-in link, revoke it, or list the invites."""
@@ -71,6 +86,8 @@ def invite(
         raise WorkbenchError("Name one person to invite or to --revoke, or give --list alone.")
     if revoke:
         invites.revoke_invite(store, name)
+        if name == OWNER.name:
+            return Output({"revoked": name}, "Signed the owner out of every browser.")
         return Output({"revoked": name}, f"Revoked the link of {name!r}. Their labels stay.")
     new = invites.invite(store, name, role, url=url)
     earlier = " Their earlier link has stopped working." if new.replaced else ""

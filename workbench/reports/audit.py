@@ -105,7 +105,9 @@ def audit_blocks(audit: Audit) -> list[Block]:
 def top_up_caveat(look: int, risk: str) -> str | None:
     if look == 1:
         return None
-    return f"It was topped up {counted(look - 1, 'time')}. Each top-up is another chance to {risk} after each."
+    return (
+        f"It was topped up {counted(look - 1, 'time')}. Each top-up is another chance to {risk} after each."
+    )
 
 
 def count_cell(count: int | None) -> str:

@@ -9,6 +9,9 @@ from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench import Project, WorkbenchError
 from workbench.store.db import migrating
 from workbench.store.db.schema import whole_schema
+from workbench.workflows.admin.backups import list_backups
+from workbench.workflows.admin.invites import remember_site
+from workbench.workflows.admin.signing_in import is_owners_token, sign_owner_in
 
 
 def contents(project):
@@ -35,6 +38,59 @@ def test_a_backup_restores_whole(filled, cli, tmp_path):
     restored = Project(tmp_path / "restored")
     restored.restore(place)
     assert contents(restored) == contents(filled)
+
+
+def test_a_restore_over_work_can_be_undone(filled, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    filled.list_traces("b", search="question")
+    monday, before = filled.backup(), contents(filled)
+    filled.delete_batch("b")
+    add_traces(filled, "later", made_up(["late"]))
+    assert filled.list_traces("later", search="late").total == 1
+    after = contents(filled)
+    assert "already holds" in cli("restore", monday, code=2)["error"]
+    way_back = cli("restore", monday, "--replace")["backup"]
+    assert contents(filled) == before
+    assert filled.list_traces("b", search="t39").total == 1
+    assert set(list_backups(filled)) == {Path(monday), Path(way_back)}
+    cli("restore", way_back, "--replace")
+    assert contents(filled) == after
+
+
+def test_a_restore_changes_nobodys_access(filled, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    filled.invite("Ana")
+    old_token = sign_owner_in(filled)
+    saved = filled.backup()
+    filled.revoke_invite("Ana")
+    filled.revoke_invite("owner")
+    token = sign_owner_in(filled)
+    cli("restore", saved, "--replace")
+    assert filled.list_invites()[0].revoked
+    assert is_owners_token(filled, token)
+    assert not is_owners_token(filled, old_token)
+    assert contents(Project(saved))["owner_sign_ins"] == []
+
+
+def test_a_project_that_has_only_been_served_takes_a_backup(filled, tmp_path):
+    filled.invite("Ana")
+    served = Project(tmp_path / "served")
+    served.create()
+    remember_site(served, "https://judge.example.com")
+    served.restore(filled.backup(tmp_path / "backup"))
+    assert [person.name for person in served.list_invites()] == ["Ana"]
+
+
+def test_the_owners_sign_in_works_neither_in_a_copied_folder_nor_for_ever(sqlite_project, tmp_path):
+    sqlite_project.create()
+    token = sign_owner_in(sqlite_project)
+    copy = Project(shutil.copytree(sqlite_project.folder, tmp_path / "copy"))
+    assert len(contents(copy)["owner_sign_ins"]) == 1
+    assert token not in str(contents(copy))
+    assert not is_owners_token(copy, token)
+    with sqlite_project.write() as db:
+        db.exec_driver_sql("UPDATE owner_sign_ins SET created = '2020-01-01T00:00:00+00:00'")
+    assert not is_owners_token(sqlite_project, token)
 
 
 def test_a_backup_taken_while_people_label_is_consistent(filled, tmp_path):

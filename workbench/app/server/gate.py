@@ -15,11 +15,12 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.site import Site
 from workbench.core.users import OWNER, Role, User
 from workbench.workflows.admin.invites import JOIN_PATH, invite_with_token
+from workbench.workflows.admin.signing_in import SIGNED_IN_FOR, is_owners_token, sign_owner_in, sign_owner_out
 
 LEAVE_PATH = "/leave"
 _OPEN_TO_ALL = ("/static/", "/_stcore/health")  # Streamlit's own files
 _NOT_FOR_LABELLERS = ("/media/", "/_stcore/upload_file/", "/_stcore/metrics")
-_COOKIE_SECONDS = 90 * 24 * 3600
+_COOKIE_SECONDS = int(SIGNED_IN_FOR.total_seconds())
 _RECHECK_SECONDS = 2
 _ASK = "Ask the project's owner for a new link."
 
@@ -43,17 +44,17 @@ class Gate:
         except WorkbenchError as error:
             return await refuse(scope, receive, send, str(error), sign_out=bool(token))
         scope = session.identified(scope, user)
-        if scope["type"] == "websocket" and user is not OWNER:
+        if scope["type"] == "websocket" and (user is not OWNER or self.site.needs_invites):
             return await self._while_invited(token, scope, receive, send)
         return await self.app(scope, receive, send)
 
     async def _holder(self, token: str) -> User | None:
         """Say whose token this is, and raise an error if it has been revoked."""
-        if secrets.compare_digest(token.encode(), self.owner_token.encode()):
-            return OWNER
         if not token:
             return None
         invite = await run_in_threadpool(invite_with_token, session.served_store(), token)
+        if invite is None and await run_in_threadpool(is_owners_token, session.served_store(), token):
+            return OWNER
         if invite is None:
             return None
         if invite.revoked:
@@ -75,10 +76,14 @@ class Gate:
         """Set or delete the cookie, then redirect, which takes the token out of the address bar."""
         path = request.scope["path"]
         if path == LEAVE_PATH:
+            token = request.cookies.get(_cookie_name(request), "")
+            await run_in_threadpool(sign_owner_out, session.served_store(), token)
             response = RedirectResponse("/", 303)
             response.delete_cookie(_cookie_name(request))
             return response
         token = path.removeprefix(JOIN_PATH)
+        if secrets.compare_digest(token.encode(), self.owner_token.encode()):
+            token = await run_in_threadpool(sign_owner_in, session.served_store())
         user = await self._holder(token)
         if not user:
             raise WorkbenchError(f"This link is not an invite to this project. It may be cut short. {_ASK}")

@@ -4,11 +4,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Engine, MetaData, func, insert, select
+from sqlalchemy import Engine, MetaData, Table, delete, func, insert, inspect, select
 
+from workbench.store.admin.invites import invites, site
+from workbench.store.admin.sign_ins import sign_ins
 from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
-from workbench.store.db.sql import TRIGRAMS
+from workbench.store.db.sql import TRIGRAMS, Db
 from workbench.store.db.unfinished import clear_project, unfinished_folder
 
 _ROWS_AT_ONCE = 200  # a trace or a reply can take megabytes
@@ -24,6 +26,8 @@ def copy_to_file(source: Engine, file: Path) -> None:
             # A plain connection, because ours would fix a page size that the source may not have.
             with transaction(source, writes=False) as db, closing(sqlite3.connect(partial)) as copy:
                 db.connection.driver_connection.backup(copy)  # type: ignore[union-attr]
+                if inspect(db).has_table(sign_ins.name):
+                    copy.executescript(f"DELETE FROM {sign_ins.name}")
         else:
             target = sqlite_engine(partial)
             try:
@@ -41,16 +45,29 @@ def is_sound(engine: Engine) -> bool:
 
 
 def copy_rows(source: Engine, target: Engine) -> None:
-    """Copy every row into an empty database, in one transaction."""
     with transaction(source, writes=False) as old, transaction(target, writes=True) as new:
-        migrate(new, stored_format(old) or "head")
-        schema = MetaData()
-        schema.reflect(new, only=lambda name, _: not name.startswith(("alembic_version", TRIGRAMS)))
-        for table in schema.sorted_tables:
-            rows = old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
-            for chunk in rows.partitions():
-                new.execute(insert(table), [dict(row) for row in chunk])
-            serial = table.autoincrement_column
-            if target.name == "postgresql" and serial is not None:
-                sequence = func.pg_get_serial_sequence(table.name, serial.name)
-                new.execute(select(func.setval(sequence, func.max(serial))))
+        overwrite_rows(old, new)
+
+
+def overwrite_rows(old: Db, new: Db) -> None:
+    """Replace the new database's rows with the old one's, but leave alone who may sign in to it."""
+    migrate(new, stored_format(old) or "head")
+    schema = MetaData()
+    schema.reflect(new, only=lambda name, _: not name.startswith(("alembic_version", TRIGRAMS)))
+    kept = {sign_ins.name}
+    kept |= {table.name for table in (invites, site) if new.scalar(select(select(table).exists()))}
+    tables = [table for table in schema.sorted_tables if table.name not in kept]
+    for table in reversed(tables):
+        new.execute(delete(table))
+    for table in tables:
+        _copy_table(old, new, table)
+
+
+def _copy_table(old: Db, new: Db, table: Table) -> None:
+    rows = old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
+    for chunk in rows.partitions():
+        new.execute(insert(table), [dict(row) for row in chunk])
+    serial = table.autoincrement_column
+    if new.dialect.name == "postgresql" and serial is not None:
+        sequence = func.pg_get_serial_sequence(table.name, serial.name)
+        new.execute(select(func.setval(sequence, func.max(serial))))

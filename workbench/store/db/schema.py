@@ -3,7 +3,7 @@
 from sqlalchemy import MetaData, select
 
 from workbench.store import probes, scores
-from workbench.store.admin import invites
+from workbench.store.admin import invites, sign_ins
 from workbench.store.data import batches, earlier_traces, reruns, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import judge_versions, outcomes, releases, seal, validations, worn_tests
@@ -45,6 +45,7 @@ TABLE_MODULES = (
     search_backlog,
     search_index,
     sightings,
+    sign_ins,
     splits,
     item_tokens,
     traces,
@@ -58,4 +59,7 @@ def whole_schema() -> MetaData:
 
 
 def is_empty(db: Db) -> bool:
-    return not any(db.scalar(select(select(table).exists())) for table in whole_schema().sorted_tables)
+    """Whether the project holds no work. Serving it and inviting people leave it empty."""
+    access = (invites.invites, invites.site, sign_ins.sign_ins)
+    work = (table for table in whole_schema().sorted_tables if table not in access)
+    return not any(db.scalar(select(select(table).exists())) for table in work)

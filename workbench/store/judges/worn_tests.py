@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
 
-from sqlalchemy import JSON, Column, Integer, Table, insert, literal, select
+from sqlalchemy import JSON, Column, Integer, Table, Text, insert, literal, select
 
 from workbench.core.labels import Mode, Part
 from workbench.store.db.sql import Db, metadata, owned_by, trace_column
@@ -16,6 +16,7 @@ worn_tests = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("openings", JSON, nullable=False),
+    Column("refuted_mode", Text),  # its name, if an audit had refuted the test
 )
 worn_traces = Table(
     "worn_traces",

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.names import unused_name
 from workbench.core.paths import File
-from workbench.store.db.copying import copy_rows, copy_to_file, is_sound
+from workbench.store.db.copying import copy_to_file, is_sound, overwrite_rows
 from workbench.store.db.database import Store
 from workbench.store.db.schema import is_empty
 from workbench.store.db.unfinished import clear_elsewhere
@@ -13,20 +14,47 @@ from workbench.store.db.upgrade import DATABASE_FILE, backup_folder, backups_in
 
 def backup(store: Store, out: File | None = None) -> str:
     """Take a consistent copy while work goes on, and return where it is."""
-    name = copy_to(store, out or backup_folder(Path.cwd()))
+    name = copy_to(store, out or _new_backup_folder())
     clear_elsewhere(backups_in(Path.cwd()))  # a killed backup with no `out` had another name
     return name
 
 
+def list_backups(store: Store) -> list[Path]:
+    """List the backups that were taken with no place named, or before an upgrade, newest first."""
+    store.user.require_owner("see the backups")
+    folders = {*backups_in(Path.cwd()), *backups_in(store.folder or Path.cwd())}
+    whole = [folder for folder in folders if (folder / DATABASE_FILE).exists()]
+    return sorted(whole, key=lambda folder: folder.name, reverse=True)
+
+
+def holds_work(store: Store) -> bool:
+    with store.read() as db:
+        return not is_empty(db)
+
+
 def restore(store: Store, source: File) -> str:
     """Fill this project, which must be new or empty, from a backup."""
-    store.user.require_owner("restore a backup")
-    saved = Store(source)
-    if not saved.exists:
-        raise WorkbenchError(f"There is no backup at {saved.name}. Name the folder that `backup` made.")
-    if not is_sound(saved.engine):
-        raise WorkbenchError(f"The backup at {saved.name} is damaged or empty. Try an earlier one.")
-    return copy_to(saved, store.location)
+    return copy_to(_opened_backup(store, source), store.location)
+
+
+def replace_with_backup(store: Store, source: File) -> str | None:
+    """Restore a backup over this project, whose invites stay. Its work is backed up first: return where."""
+    saved = _opened_backup(store, source)
+    if saved.name == store.name:
+        raise WorkbenchError("That is this project itself. Choose a backup of it.")
+    store.create()
+    with saved.read() as old, store.write() as new:
+        way_back = None
+        if not is_empty(new):  # copied under the lock, so that no label falls between the two
+            way_back = copy_to(store, _new_backup_folder("-before-restore"))
+        overwrite_rows(old, new)
+    return way_back
+
+
+def restored_sentence(way_back: str | None) -> str:
+    if way_back is None:
+        return "Restored the backup."
+    return f"Restored the backup. To undo that, restore {way_back}"
 
 
 def copy_to(store: Store, location: File) -> str:
@@ -39,10 +67,25 @@ def copy_to(store: Store, location: File) -> str:
         copy_to_file(store.engine, target.folder / DATABASE_FILE)
         return target.name
     try:
-        with target.read() as db:
-            if not is_empty(db):
+        with store.read() as old, target.write() as new:
+            if not is_empty(new):
                 raise WorkbenchError(f"{target.name} already holds a project. Choose a new place.")
-        copy_rows(store.engine, target.engine)
+            overwrite_rows(old, new)
     finally:
         target.engine.dispose()
     return target.name
+
+
+def _opened_backup(store: Store, source: File) -> Store:
+    store.user.require_owner("restore a backup")
+    saved = Store(source)
+    if not saved.exists:
+        raise WorkbenchError(f"There is no backup at {saved.name}. Name the folder that a backup made.")
+    if not is_sound(saved.engine):
+        raise WorkbenchError(f"The backup at {saved.name} is damaged or empty. Try an earlier one.")
+    return saved
+
+
+def _new_backup_folder(occasion: str = "") -> str:
+    taken = [str(folder) for folder in backups_in(Path.cwd())]
+    return unused_name(str(backup_folder(Path.cwd(), occasion)), taken, "-")

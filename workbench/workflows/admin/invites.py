@@ -7,7 +7,7 @@ from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.names import checked_name
 from workbench.core.site import Site, checked_url
 from workbench.core.users import OWNER, Role
-from workbench.store.admin import invites
+from workbench.store.admin import invites, sign_ins
 from workbench.store.admin.invites import Invite
 from workbench.store.db.database import Store
 
@@ -52,8 +52,15 @@ def list_invites(store: Store) -> list[Invite]:
 
 
 def revoke_invite(store: Store, name: str) -> None:
-    """Stop a person's link, and end the sessions that they have open. Their labels stay."""
+    """Stop a person's link, and end the sessions that they have open. Their labels stay.
+
+    The name "owner" signs the owner out of every browser.
+    """
     store.user.require_owner("revoke invites")
+    if name == OWNER.name:
+        with store.write() as db:
+            sign_ins.remove_all(db)
+        return
     known = [person.name for person in list_invites(store)]
     if name not in known:
         raise NotFoundError("invited person", name, known)
