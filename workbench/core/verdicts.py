@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Any, NoReturn, Self
 
+_AND = " + "
+
 
 class Verdict(Enum):
     PASS = "pass"
@@ -64,6 +66,15 @@ class Outcome:
 NOT_RECORDED = Outcome(NoVerdict(Cause.NOT_RECORDED))
 
 
+def models_in(names: Iterable[str]) -> tuple[str, ...]:
+    """List the distinct models behind some outcomes. That of a panel or a cascade may name several."""
+    return tuple(sorted({model for name in names for model in name.split(_AND)} - {""}))
+
+
+def joined_models(names: Iterable[str]) -> str:
+    return _AND.join(models_in(names))
+
+
 @dataclass(frozen=True, slots=True)
 class Tally:
     """One judge version's outcomes on a set of traces."""
@@ -89,7 +100,7 @@ class Tally:
         models = set()
         for result, model, n in rows:
             counts[result] += n
-            if model and result not in set(Cause):
+            if result not in set(Cause):
                 models.add(model)
         causes = {cause: counts[cause] for cause in Cause if counts[cause]}
-        return cls(counts["pass"], counts["fail"], causes, size - counts.total(), tuple(sorted(models)))
+        return cls(counts["pass"], counts["fail"], causes, size - counts.total(), models_in(models))

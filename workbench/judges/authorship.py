@@ -21,10 +21,12 @@ _SNAPSHOT = re.compile(r"([-@](\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d|latest)|:late
 
 def refuse_self_judging(judge: Judge[Any, Any], writers: Iterable[str]) -> None:
     """`writers` names the model behind each answer. It is read only where the judge calls a model."""
-    if not judge.endpoints or judge.spec.allow_self_judging:
+    barred = [plain for plain in judge.plain_judges if not plain.spec.allow_self_judging]
+    endpoints = [endpoint for plain in barred for endpoint in plain.endpoints]
+    if not endpoints:
         return
     for writer in set(writers):
-        if any(same_model(endpoint.model, writer) for endpoint in judge.endpoints):
+        if any(same_model(endpoint.model, writer) for endpoint in endpoints):
             raise WorkbenchError(
                 f"{writer} wrote some of these answers, and a model tends to favour its own. Choose another "
                 "model, or allow self-judging in the settings (--allow-self-judging)."

@@ -1,6 +1,7 @@
 """A judge version as text, to read or to set beside another."""
 
 from difflib import unified_diff
+from textwrap import indent
 
 from workbench.judges.spec import RULE_LISTS, JudgeSpec
 
@@ -34,10 +35,16 @@ def described(spec: JudgeSpec) -> str:
     if spec.endpoint and spec.source:
         given["weights"] = given.pop("source")
     given["examples"] = [f"{each.trace_id}, {each.verdict.value}. {each.reason}" for each in spec.examples]
+    given.pop("members", None)
+    given |= given.pop("bands", {})
     lines = [f"{_title(name)}: {value}" for name, value in given.items() if name not in _BLOCKS]
     for name in filter(given.get, _BLOCKS):
         text = given[name] if isinstance(given[name], str) else "\n".join(given[name])
         lines += ["", f"{_title(name)}:", text.rstrip()]
+    for member in spec.members:
+        weights = [f"Weight of its {term.signal}: {term.weight}" for term in member.terms]
+        text = "\n".join([*weights, described(member.spec)])
+        lines += ["", f"Member {member.judge!r}, version {member.version}:", indent(text, "  ")]
     return "\n".join(lines)
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Scope
@@ -36,6 +36,11 @@ class Call(NamedTuple):
     request: Request
 
 
+class LikelyCall(NamedTuple):
+    call: Call
+    chance: float
+
+
 class PromptTexts(NamedTuple):
     """The fixed text that a model will see, whichever item it judges."""
 
@@ -54,6 +59,7 @@ class Judge(ABC, Generic[ItemT, ResultT]):
     runs_code = False  # so that only the owner may add it
     has_prompt = False
     reply_bytes = CRITIQUE_BYTES  # a guess at a reply's length, for quotes
+    members: Sequence["PassFailJudge"] = ()  # of a panel or a cascade
 
     def __init__(self, spec: JudgeSpec) -> None:
         self.spec = spec
@@ -63,8 +69,22 @@ class Judge(ABC, Generic[ItemT, ResultT]):
         """The models that it may call."""
         return ()
 
+    @property
+    def plain_judges(self) -> Sequence["Judge[Any, Any]"]:
+        """Itself or, for a panel or a cascade, the judges that do the work."""
+        return [plain for member in self.members for plain in member.plain_judges] or [self]
+
+    @property
+    def quote_note(self) -> str:
+        """What to know when reading a quote for it."""
+        return " ".join(filter(None, (member.quote_note for member in self.members)))
+
     def calls(self, item: ItemT, replies: Sequence[Reply]) -> Sequence[Call]:
         """The calls that the item still needs after these replies. With none, it is ready to `read`."""
+        return ()
+
+    def later_calls(self, item: ItemT, replies: Sequence[Reply]) -> Sequence[LikelyCall]:
+        """For quotes: the calls that may follow, once those that it needs now are answered."""
         return ()
 
     @abstractmethod
@@ -95,6 +115,11 @@ class PassFailJudge(Judge[Trace, Outcome]):
     def model_name(self) -> str:
         """The model behind its verdicts, if there is one."""
         return ""
+
+    @property
+    def member_shares(self) -> Sequence[float]:
+        """The share of traces that each member is asked about."""
+        return [1.0] * len(self.members)
 
     @property
     def shown_names(self) -> frozenset[str] | None:

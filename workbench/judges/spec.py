@@ -9,7 +9,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.labels import LabelledTrace, Scope
 from workbench.core.traces import Message, Trace
-from workbench.core.verdicts import Verdict
+from workbench.core.verdicts import Outcome, Verdict
+from workbench.judges.fitted import Bands, Term
 from workbench.judges.rubric import Rubric
 from workbench.models.calls import Endpoint
 from workbench.models.providers.access import PROVIDERS
@@ -54,6 +55,26 @@ class Example(BaseModel):
         return Trace(self.trace_id, **{name: value for name, value in self if name in Trace._fields})
 
 
+class Member(BaseModel):
+    """A judge in a panel or a cascade. Its settings are copied, so that no later edit reaches them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    judge: str
+    version: int
+    terms: tuple[Term, ...] = ()  # in a panel
+    spec: "JudgeSpec"
+
+    @property
+    def weight(self) -> float:
+        return sum(abs(term.weight) for term in self.terms)
+
+    def log_odds(self, outcome: Outcome) -> float | None:
+        """What it adds to a panel's log-odds of failure. None where it abstains."""
+        given = [odds for odds in (term.log_odds(outcome) for term in self.terms) if odds is not None]
+        return sum(given) if given else None
+
+
 class JudgeSpec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -94,6 +115,11 @@ class JudgeSpec(BaseModel):
     rubric: Rubric | None = None
     pass_from: float | None = None  # Pass at this score or above
     pass_up_to: float | None = None  # or, where lower is better, at this score or below
+
+    # Panels and cascades
+    intercept: float = 0.0
+    bands: Bands | None = None
+    members: tuple[Member, ...] = ()
 
     @model_validator(mode="after")
     def _scores_or_judges(self) -> Self:
@@ -141,6 +167,20 @@ class JudgeSpec(BaseModel):
         )
 
     @property
+    def plain_members(self) -> list[Member]:
+        """Its members, with their own members in the place of panels and cascades."""
+        return [plain for member in self.members for plain in member.spec.plain_members or [member]]
+
+    @property
+    def all_examples(self) -> list[Example]:
+        """With those of its members."""
+        return [*self.examples, *(example for member in self.members for example in member.spec.all_examples)]
+
+    @property
+    def dear_limit(self) -> float | None:
+        return self.bands.limit if self.bands else None
+
+    @property
     def has_rules(self) -> bool:
         return any(getattr(self, name) for name in FAILING_RULES)
 
@@ -155,6 +195,7 @@ class JudgeSpec(BaseModel):
         return digest(self.model_dump(mode="json", exclude_defaults=True), size=8)
 
 
+Member.model_rebuild()
 StoredSpec = JudgeSpec | Mapping[str, Any]
 
 
@@ -188,3 +229,6 @@ class JudgeSettings(ModelSettings, total=False):
     call_patterns: Sequence[str]
     tool_errors: Sequence[str]
     max_steps: int
+    panel: Sequence[str]
+    cascade: Sequence[str]
+    dear_share: float | None

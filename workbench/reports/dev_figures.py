@@ -65,13 +65,17 @@ def rate_in_words(rate: Statistic) -> str:
     return f"The true rate is likely between {rate.low:.0%} and {rate.high:.0%} (95% interval)."
 
 
-def rates_table(title: str, rows: Iterable[tuple[str, Confusion]], scope: Scope) -> Table:
-    def cell(rate: Statistic) -> str:
-        return f"{with_interval(rate, '.0%')} of {rate.n:,}" if isinstance(rate, Estimate) else "–"
+def rate_cell(rate: Statistic) -> str:
+    return f"{with_interval(rate, '.0%')} of {rate.n:,}" if isinstance(rate, Estimate) else "–"
 
+
+def rates_table(title: str, rows: Iterable[tuple[str, Confusion]], scope: Scope) -> Table:
     return Table(
         (title, TPR, tnr_title(scope), "No verdict"),
-        [(name, cell(counts.tpr), cell(counts.tnr), f"{counts.no_verdict:,}") for name, counts in rows],
+        [
+            (name, rate_cell(counts.tpr), rate_cell(counts.tnr), f"{counts.no_verdict:,}")
+            for name, counts in rows
+        ],
     )
 
 
