@@ -1,10 +1,12 @@
+import asyncio
+
 from streamlit.testing.v1 import AppTest
 
 from tests.support.mock_model import FAILS, MockModel
 from tests.support.runs import set_up, wait_until
 from workbench.app import session
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.runs.background import job_status
+from workbench.workflows.runs.background import latest_job_under
 from workbench.workflows.runs.running import run_judge
 
 
@@ -17,6 +19,14 @@ def panel(project, version):
 def opened(project, version):
     session.serve(project)
     return AppTest.from_function(panel, args=(project, version), default_timeout=60).run()
+
+
+def wait_for_the_end(project):
+    wait_until(lambda: not latest_job_under(project, "run judge 'prod'").active)
+
+
+def limits(app):
+    return [field.value for field in app.number_input]
 
 
 def test_a_rule_runs_at_a_click(project):
@@ -34,9 +44,7 @@ def test_a_cap_stops_the_run_and_is_still_set_after_a_reload(project):
         app = opened(project, version)
         app.number_input[0].set_value(0.03)
         app.button[0].click().run()
-        wait_until(
-            lambda: not job_status(project, f"run {version.judge} {version.fingerprint} 'prod'").active
-        )
+        wait_for_the_end(project)
     app = opened(project, version)
     assert "spending cap" in app.warning[0].value
     assert 0 < len(model.calls) < 300
@@ -51,5 +59,28 @@ def test_a_retry_shows_its_own_price_and_asks_again(project):
         assert [button.label for button in app.button] == ["Retry 12 with no verdict"]
         assert app.caption[-1].value.startswith("A retry makes 12 new calls. Estimated cost")
         app.button[0].click().run()
-        wait_until(lambda: not job_status(project, f"run judge {version.fingerprint} 'prod'").active)
+        wait_for_the_end(project)
     assert len(model.calls) == 24
+
+
+def test_a_run_stays_in_view_and_its_limits_stay_when_a_new_version_is_saved(project):
+    with MockModel(lambda call: asyncio.Event().wait()) as model:
+        version = set_up(project, model.endpoint(), 12)
+        app = opened(project, version)
+        app.number_input[0].set_value(5.0).run()
+        assert (app.button[0].disabled, "needs this model's prices" in app.warning[0].value) == (True, True)
+        for field, value in zip(app.number_input, (5.0, 2, 60.0, 1.0, 3.0), strict=True):
+            field.set_value(value)
+        app.run().button[0].click().run()
+        app = opened(project, add_judge(project, "judge", max_tokens=99))
+        assert [button.label for button in app.button] == ["Cancel"]
+        app.button[0].click().run()
+        wait_for_the_end(project)
+    assert limits(opened(project, version)) == [5, 2, 60, 1, 3]
+    assert limits(opened(project, add_judge(project, "judge", model="openai:other"))) == [
+        5,
+        2,
+        60,
+        None,
+        None,
+    ]

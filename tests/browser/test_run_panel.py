@@ -6,8 +6,9 @@ from tests.support.browser import serving
 from tests.support.mock_model import MockModel, default_reply
 from tests.support.projects import add_labels
 from tests.support.runs import set_up, wait_until
+from workbench.judges.spec import JudgeSpec
 from workbench.workflows.labelling.splitting import split
-from workbench.workflows.runs.background import cancel_job
+from workbench.workflows.runs.background import cancel_job, subject_of
 
 
 def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
@@ -40,5 +41,5 @@ def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
                 resume.click()
                 expect(page.get_by_text("All 85 traces judged")).to_be_visible()
         finally:
-            cancel_job(project, f"run {version.judge} {version.fingerprint} None")
+            cancel_job(project, subject_of("run judge None", JudgeSpec.of(version.spec)))
     assert len(model.calls) == 85 + dropped

@@ -27,6 +27,7 @@ from workbench.workflows.probes.probing import (
     run_probes,
     was_probed,
 )
+from workbench.workflows.runs.background import subject_of
 
 
 def show(store: Store) -> None:
@@ -43,7 +44,7 @@ def show(store: Store) -> None:
         name, judge, items = subject.name, pair_judge_for(subject.judge), "pairs"
     else:
         name, judge, items = subject.judge, judge_for(subject.spec), "traces"
-    pairwise, key = isinstance(subject, Comparison), f"probe {items} {subject.id} {subject.fingerprint}"
+    pairwise, key = isinstance(subject, Comparison), subject_of(f"probe {items} {name}", judge.spec)
     with st.popover("Options", icon=":material/settings:"):
         limit = st.number_input(f"The most dev {items}", 1, MAX_LIMIT, USUAL_LIMIT)
         family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)

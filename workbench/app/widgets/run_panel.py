@@ -7,21 +7,28 @@ from typing import Any, NamedTuple, Self
 
 import streamlit as st
 
-from workbench.app.session import served_store
+from workbench.app.widgets.run_limits import ask_limits
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import Judge
 from workbench.models.calls import Endpoint
-from workbench.models.options import MAX_CONCURRENCY, RunOptions
+from workbench.models.options import RunOptions
 from workbench.models.prices import dollars
 from workbench.reports.runs import calls_sentence, estimate_sentence, no_verdict_sentence, unasked_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.versions import next_version
-from workbench.workflows.runs.background import cancel_job, job_status, start_job
+from workbench.workflows.runs.background import (
+    cancel_job,
+    job_status,
+    latest_job_under,
+    series_of,
+    start_job,
+    subject_of,
+)
 from workbench.workflows.runs.run import RunPlan
 from workbench.workflows.runs.running import plan_run, run_judge
 
@@ -46,7 +53,7 @@ class SeveralJudges(NamedTuple):
 class Run(NamedTuple):
     """Work that a page offers. Both functions take the Store and the fields of RunOptions."""
 
-    subject: str  # names its background job
+    subject: str  # names its background job; see `subject_of`
     judge: Judge[Any, Any] | SeveralJudges
     workflow: Callable[..., object]  # also takes `progress`, and must be picklable
     plan: Callable[..., RunPlan] | None = None
@@ -69,15 +76,20 @@ def run_panel(
     *,
     backlog: Backlog | None = None,
     confirmation: str | None = None,
+    retries: bool = False,
     is_primary: bool = True,
     icon: str | None = ":material/play_arrow:",
 ) -> RunPlan | None:
     """Show the job under way or else the quote, the limits and the buttons. Return the plan, if one was made.
 
     Without a `backlog`, the button is always offered. A `confirmation` is a box to tick before each start.
+    One that `retries` also asks again where a reply held no verdict.
     """
-    job = _show_job(store, run.subject)
-    if (job and job.active) or (backlog and not run.judge.can_run):
+    if show_job_under_way(store, run.subject):
+        return None
+    job = job_status(store, run.subject)
+    _show_ending(job)
+    if backlog and not run.judge.can_run:
         return None
     with user_errors():
         words, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center")
@@ -89,9 +101,14 @@ def run_panel(
         options = RunOptions()
         if run.judge.endpoints and (has_work or retriable):
             with buttons:
-                options = _limits(run.subject)
+                options = replace(ask_limits(store, run.subject), retry=retries)
             if run.plan and (plan is None or options.input_price is not None):
                 plan = run.plan(store, **asdict(options))
+        retry_options, retry_plan = replace(options, retry=True), None
+        if run.plan and retriable:
+            retry_plan = run.plan(store, **asdict(retry_options))
+        with buttons:
+            can_start = _show_cap(options, [plan, retry_plan])
         with words:
             if has_work:
                 _show_trouble(job)
@@ -104,17 +121,17 @@ def run_panel(
             literal(label),
             key=f"start {run.subject}",
             type="primary" if is_primary else "secondary",
-            disabled=not is_sure,
+            disabled=not (is_sure and can_start),
             icon=icon,
         ):
             _start(store, run, options, plan)
-        if backlog and run.plan and retriable:
-            retry_options = replace(options, retry=True)
-            retry_plan = run.plan(store, **asdict(retry_options))
+        if backlog and retry_plan:
             if run.judge.endpoints:
                 st.caption(literal(f"A retry makes {calls_sentence(retry_plan.calls, retry_plan.cost)}"))
             retry_label = backlog.retry_label.format(retriable)
-            if retry_slot.button(retry_label, key=f"retry {run.subject}", icon=":material/refresh:"):
+            if retry_slot.button(
+                retry_label, key=f"retry {run.subject}", icon=":material/refresh:", disabled=not can_start
+            ):
                 _start(store, run, retry_options, retry_plan)
         return plan
     return None
@@ -129,9 +146,10 @@ def verdict_run_panel(store: Store, judge_name: str, batch: str | None, fixed: V
     target: dict[str, Any] = {"judge": judge_name, "on": batch, "version": fixed and fixed.number}
     if not version.id:
         st.caption(f"The definition has changed, so the next run makes version {version.number}.")
+    judge = judge_for(version.spec)
     run = Run(
-        f"run {version.judge} {version.fingerprint} {batch!r}",
-        judge_for(version.spec),
+        subject_of(f"run {version.judge} {batch!r}", judge.spec),
+        judge,
         partial(run_judge, **target),
         partial(plan_run, **target),
     )
@@ -153,45 +171,41 @@ def _start(store: Store, run: Run, options: RunOptions, plan: RunPlan | None) ->
     st.rerun()
 
 
-def _limits(subject: str) -> RunOptions:
-    """Draw the limits of a run that calls a model, behind one button.
+def _show_cap(options: RunOptions, plans: Sequence[RunPlan | None]) -> bool:
+    """Say what the cap promises, and return whether it can be kept."""
+    if options.max_cost is None:
+        return True
+    if any(plan and plan.cost is None for plan in plans):
+        st.warning(
+            "A cap needs this model's prices. State both under **Limits**, or clear the cap.",
+            icon=":material/warning:",
+        )
+        return False
+    st.caption(literal(f"Spends at most {dollars(options.max_cost)} each time it is started."))
+    return True
 
-    They start as those of the last job on the subject, so that a run keeps its cap when anyone resumes it.
+
+def show_job_under_way(store: Store, subject: str) -> bool:
+    """Watch the job on this work, by whichever version, and return whether there is one.
+
+    The page reruns when the job ends.
     """
-    job = job_status(served_store(), subject)
-    last = RunOptions(**job.limits) if job else RunOptions()
-
-    def field(name: str) -> dict[str, Any]:
-        st.session_state.setdefault(f"{name} {subject}", getattr(last, name))
-        return {"key": f"{name} {subject}", "persist_state": "session"}
-
-    def amount(label: str, name: str, placeholder: str) -> float | None:
-        return st.number_input(label, 0.0, value=None, placeholder=placeholder, **field(name))
-
-    with st.popover("Limits", icon=":material/tune:"):
-        cap = amount("Spending cap ($)", "max_cost", "None")
-        concurrency = st.number_input("Calls at once", 1, MAX_CONCURRENCY, **field("concurrency"))
-        input_price = amount("Input price ($ a million tokens)", "input_price", "List price")
-        output_price = amount("Output price ($ a million tokens)", "output_price", "List price")
-    if cap is not None:
-        st.caption(literal(f"Spends at most {dollars(cap)} each time it is started."))
-    if input_price is None or output_price is None:  # the other is still being typed
-        return RunOptions(concurrency, cap)
-    return RunOptions(concurrency, cap, input_price, output_price)
+    job = latest_job_under(store, series_of(subject).of_work)
+    if not (job and job.active):
+        return False
+    if job.subject != subject:
+        st.info("Another version is still running. Wait for it, or cancel it, before you run this one.")
+    _watch(store, job.subject)
+    return True
 
 
-def _show_job(store: Store, subject: str) -> Job | None:
-    """Show the job's live progress, or how it ended if not well. The page reruns when the job ends."""
-    job = job_status(store, subject)
+def _show_ending(job: Job | None) -> None:
     if job is None:
-        return None
-    if job.active:
-        _watch(store, subject)
-    elif job.state is State.FAILED:
+        return
+    if job.state is State.FAILED:
         st.error(literal(job.note), icon=":material/error:")
     elif job.state is not State.FINISHED:
         st.caption(f"The last run was {job.state.value}. Its replies are kept, and are not paid for again.")
-    return job
 
 
 @st.fragment(run_every=1)
@@ -199,18 +213,23 @@ def _watch(store: Store, subject: str) -> None:
     job = job_status(store, subject)
     if job is None or not job.active:
         st.rerun()
-    share, words = 0.0, [job.note]
+    note, _, trouble = job.note.partition("\n")
+    share, words = 0.0, [note]
     if job.total:
-        share, words = min(1.0, job.done / job.total), [f"{job.done:,} of {job.total:,}", job.note]
+        share, words = min(1.0, job.done / job.total), [f"{job.done:,} of {job.total:,}", note]
+    if job.limits.get("max_cost") is not None:
+        words.append(f"capped at {dollars(job.limits['max_cost'])}")
     cancelling = job.state is State.CANCELLING
     if cancelling:
-        words = ["Stopping after the calls under way…"]
+        words = ["Stopping, within a few seconds…"]
     st.progress(share, literal(" · ".join(filter(None, words))) or "Starting…")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Cancel", key=f"cancel {subject}", disabled=cancelling, on_click=cancel_job, args=(store, subject)
         )
         st.caption("You can leave this page or close the app: the run goes on.")
+    if trouble:
+        st.warning(literal(trouble), icon=":material/warning:")
 
 
 def _show_trouble(job: Job | None) -> None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, Column, Integer, Table, Text, insert, select, update
+from sqlalchemy import JSON, Column, Integer, Table, Text, func, insert, select, update
 
 from workbench.store.db.sql import Db, metadata, now
+
+SEPARATOR = " @@ "  # between the parts of a subject, from the widest to the narrowest
 
 jobs = Table(
     "jobs",
@@ -66,6 +68,16 @@ def latest(db: Db, subject: str) -> Job | None:
     if row is None:
         return None
     return Job(**{**row, "state": State(row["state"])})
+
+
+def latest_subject(db: Db, start: str) -> str | None:
+    """Name the subject of the latest job on this subject, or on one that goes on from it with SEPARATOR."""
+    prefix = start + SEPARATOR
+    is_under = (jobs.c.subject == start) | (func.substr(jobs.c.subject, 1, len(prefix)) == prefix)
+    subject: str | None = db.scalar(
+        select(jobs.c.subject).where(is_under).order_by(jobs.c.id.desc()).limit(1)
+    )
+    return subject
 
 
 def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **values: Any) -> bool:

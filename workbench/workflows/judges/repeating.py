@@ -9,6 +9,7 @@ from workbench.core.estimate import Statistic
 from workbench.core.intervals import wilson
 from workbench.core.labels import Part
 from workbench.core.traces import Trace
+from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.judges.kinds import judge_for
 from workbench.models.options import RunKeywords, RunOptions
@@ -40,7 +41,10 @@ def repeat_run(
     progress: Progress | None = None,
     **options: Unpack[RunKeywords],
 ) -> Stability:
-    """Judge dev `times` more, to see how often a verdict flips. The stored verdicts stay as they are."""
+    """Judge dev `times` more, to see how often a verdict flips. The stored verdicts stay as they are.
+
+    Repeats that were made before count among the `times`, and are not paid for again.
+    """
     work = _repeats(store, judge, times)
     report = run_to_the_end(work, RunOptions(**options), progress)
     verdicts: dict[str, list[Verdict]] = {task.item.id: [] for task in work.listed}
@@ -56,6 +60,16 @@ def repeat_run(
 def quote_repeat(store: Store, judge: str, times: int = 1, **options: Unpack[RunKeywords]) -> RunPlan:
     """Say what `repeat_run` would pay for."""
     return plan(_repeats(store, judge, times), RunOptions(**options))
+
+
+def stored_repeats(store: Store, judge: str) -> int:
+    """Count the repeats that have been made, a few failed calls aside. New ones come on top of these."""
+    work = _repeats(store, judge, MAX_REPEATS)
+    for run in range(1, MAX_REPEATS + 1):
+        tasks = [task for task in work.listed if task.repeat == run]
+        if plan(ListedWork(store, work.judge, tasks), RunOptions()).calls > SMALL_SHARE * len(tasks):
+            return run - 1
+    return MAX_REPEATS
 
 
 def _repeats(store: Store, name: str, times: int) -> ListedWork[tuple[str, int], Trace, Outcome]:

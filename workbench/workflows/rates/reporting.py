@@ -62,7 +62,7 @@ def report(
     with store.read() as db:
         version = version_for_batch(db, judge, None, rate.version if rate else None)
         mode = modes.named(db, version.mode)
-    validation = validation_of(store, judge, version.number)
+    validation = validation_of(store, judge, version.number, models=rate.tally.models if rate else ())
     known = (validation, agreement(store, mode.name), probes_of_version(store, version))
     result = Report(now()[:10], mode, _facts(version), *known, mode_rates(store))
     if is_pooled:

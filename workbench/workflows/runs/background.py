@@ -10,23 +10,40 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
+from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.db.locks import try_lock
 from workbench.store.runs import jobs
-from workbench.store.runs.jobs import Job, State
+from workbench.store.runs.jobs import SEPARATOR, Job, State
 
 START_WITHIN = timedelta(seconds=60)
 _REPORT_EVERY_SECONDS = 0.5
-_LIMITS = ("concurrency", "max_cost", "input_price", "output_price")
+_LIMITS = ("concurrency", "max_cost", "input_price", "output_price", "timeout")
 _GOING = (State.STARTING, State.RUNNING)
 
 
 class _CancelledError(Exception):
     pass
+
+
+class Series(NamedTuple):
+    """The starts of a subject that it shares with other jobs."""
+
+    of_work: str  # the same work by any version of the judge
+    of_model: str  # by any version that asks the same model
+
+
+def subject_of(work: str, spec: JudgeSpec) -> str:
+    """Name one version's work. `work`, such as "validate refunds", must not depend on the version."""
+    return SEPARATOR.join([work, spec.model, spec.fingerprint])
+
+
+def series_of(subject: str) -> Series:
+    return Series(subject.rsplit(SEPARATOR, 2)[0], subject.rsplit(SEPARATOR, 1)[0])
 
 
 def start_job(store: Store, subject: str, workflow: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
@@ -73,8 +90,15 @@ def job_status(store: Store, subject: str) -> Job | None:
     return now
 
 
+def latest_job_under(store: Store, start: str) -> Job | None:
+    """The latest job of a series."""
+    with store.read() as db:
+        subject = jobs.latest_subject(db, start)
+    return job_status(store, subject) if subject else None
+
+
 def cancel_job(store: Store, subject: str) -> None:
-    """The job sends no more calls, keeps the replies to those in flight, and ends."""
+    """The job sends no more calls, keeps the replies that come within a few seconds, and ends."""
     with store.write() as db:
         if job := jobs.latest(db, subject):
             jobs.change(db, job.id, _GOING, state=State.CANCELLING)

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from workbench.app.pages.judges.fields import forget, model_fields
-from workbench.app.widgets.run_panel import Run, run_panel
+from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.plain import counted
 from workbench.judges.kinds import judge_for
@@ -16,12 +16,14 @@ from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.dev_figures import DevResult
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.revising import Suggestion, quote_revision, suggest_revision
-from workbench.workflows.runs.background import forget_result, job_status
+from workbench.workflows.runs.background import forget_result, job_status, subject_of
 
 
 def show(store: Store, result: DevResult, key: str) -> None:
     """`key` is the editor's, whose template box can take the draft."""
-    subject = f"revise {result.version.id} {result.version.fingerprint}"
+    subject = subject_of(f"revise {result.version.judge}", JudgeSpec.of(result.version.spec))
+    if show_job_under_way(store, subject):
+        return
     job = job_status(store, subject)
     if job and job.result:
         with st.container(border=True):
@@ -41,7 +43,7 @@ def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str
     spec = JudgeSpec.of(version.spec)
     reviser = JudgeSpec(model="") if spec.provider == "hf" else spec  # a small local model cannot draft
     asked = model_fields(store, reviser, f"{key} reviser")
-    if asked["model"] or (job and job.active):
+    if asked["model"]:
         asked |= {"judge": version.judge, "attempt": job.id + 1 if job else 1}
         run = Run(
             subject, judge_for(spec), partial(suggest_revision, **asked), partial(quote_revision, **asked)

@@ -26,6 +26,7 @@ from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.pairs.comparing import plan_comparison, run_comparison
 from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons, set_up_comparison
+from workbench.workflows.runs.background import subject_of
 from workbench.workflows.runs.run import RunPlan
 
 _ORDERS = {
@@ -64,7 +65,8 @@ def _run(store: Store, comparison: Comparison) -> None:
         return RunPlan(ahead.showings, ahead.to_judge, ahead.causes, ahead.calls, ahead.cost, ahead.unasked)
 
     workflow = partial(run_comparison, comparison=comparison.name)
-    run = Run(f"compare {comparison.id} {comparison.name}", pair_judge_for(comparison.judge), workflow, plan)
+    judge = pair_judge_for(comparison.judge)
+    run = Run(subject_of(f"compare {comparison.id} {comparison.name}", judge.spec), judge, workflow, plan)
     ahead = run_panel(store, run, "Run the judge", backlog=Backlog("verdict", "to get", "are in"))
     if ahead and (ahead.to_judge < ahead.total or not ahead.total):
         next_step("leaderboard", "See the leaderboard")

@@ -1,0 +1,44 @@
+"""The limits of a run that calls a model, which outlast a reload and the judge's next version."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from workbench.models.options import MAX_CONCURRENCY, RunOptions
+from workbench.store.db.database import Store
+from workbench.workflows.runs.background import latest_job_under, series_of
+
+
+def ask_limits(store: Store, subject: str) -> RunOptions:
+    """Draw the limits behind one button. They start as those of the last job in the subject's series.
+
+    Prices belong to a model, so they follow only to versions that ask the same one.
+    """
+    series = series_of(subject)
+    limits, prices = _last_limits(store, series.of_work), _last_limits(store, series.of_model)
+
+    def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
+        st.session_state.setdefault(f"{name} {scope}", last.get(name, getattr(RunOptions(), name)))
+        return {"key": f"{name} {scope}", "persist_state": "session"}
+
+    def limit(name: str) -> dict[str, Any]:
+        return kept(name, series.of_work, limits)
+
+    def price(label: str, name: str) -> float | None:
+        label, field = f"{label} ($ a million tokens)", kept(name, series.of_model, prices)
+        return st.number_input(label, 0.0, value=None, placeholder="List price", **field)
+
+    with st.popover("Limits", icon=":material/tune:"):
+        cap = st.number_input("Spending cap ($)", 0.0, value=None, placeholder="None", **limit("max_cost"))
+        concurrency = st.number_input("Calls at once", 1, MAX_CONCURRENCY, **limit("concurrency"))
+        timeout = st.number_input("Time-out of one call (s)", 1.0, step=10.0, format="%g", **limit("timeout"))
+        input_price, output_price = price("Input price", "input_price"), price("Output price", "output_price")
+    if input_price is None or output_price is None:  # the other is still being typed
+        input_price = output_price = None
+    return RunOptions(concurrency, cap, input_price, output_price, timeout=timeout)
+
+
+def _last_limits(store: Store, start: str) -> Mapping[str, Any]:
+    job = latest_job_under(store, start)
+    return job.limits if job else {}
