@@ -13,9 +13,14 @@ _FRAMING_TOKENS = 300  # a chat template, and the instructions that providers ad
 class Cap:
     """The most that a run may spend on all its models together, and how much of that is spent or held."""
 
-    def __init__(self, dollars: float | None) -> None:
-        self.dollars = dollars
+    def __init__(self, dollars: float | None, calls: int | None = None) -> None:
+        self.dollars, self.calls = dollars, calls
         self.committed = 0.0
+        self.attempts = 0  # calls sent, whether or not they brought a reply
+
+    @property
+    def is_out_of_calls(self) -> bool:
+        return self.calls is not None and self.attempts >= self.calls
 
 
 class Budget:
@@ -35,17 +40,23 @@ class Budget:
 
     def hold(self, request: Request) -> float | None:
         """Hold back the most that this call could cost, and return it. None if the cap has no room for it."""
+        amount = self.most_for(request)
+        is_too_dear = self.cap.dollars is not None and self.cap.committed + amount > self.cap.dollars
+        if is_too_dear or self.cap.is_out_of_calls:
+            return None
+        self.cap.committed += amount
+        self.cap.attempts += 1
+        return amount
+
+    def most_for(self, request: Request) -> float:
+        """What to hold back for this call, which is nothing unless dollars are capped."""
         if self.cap.dollars is None or self._price is None:
             return 0.0
         # No token is shorter than a byte.
         most_input = len(request.prompt.encode()) + len(str(request.schema)) + _FRAMING_TOKENS
         longest = Reply("", "", input_tokens=most_input, output_tokens=self._endpoint.max_tokens)
         all_written_to_cache = replace(longest, cache_write_tokens=most_input)
-        amount = max(self._price(longest), self._price(all_written_to_cache), self._highest_cost)
-        if self.cap.committed + amount > self.cap.dollars:
-            return None
-        self.cap.committed += amount
-        return amount
+        return max(self._price(longest), self._price(all_written_to_cache), self._highest_cost)
 
     def release(self, held: float) -> None:
         self.cap.committed -= held

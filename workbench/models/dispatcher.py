@@ -147,6 +147,9 @@ class Dispatcher:
         return heapq.heappop(self._retries) if is_retry else self._unsent.popleft()
 
     def _stop_at_cap(self) -> None:
+        if self.budget.cap.is_out_of_calls:
+            self.stopped = f"The cap of {self.budget.cap.calls:,} calls is reached. Retries count as calls."
+            return
         self.stopped = f"One more call could pass the spending cap of {dollars(self.budget.cap.dollars)}."
         if self._last_billed_failure:
             self.stopped += (

@@ -4,7 +4,7 @@ from enum import Enum
 
 _QUESTION = "<question>~{{ @question }}~</question>\n"
 _ANSWER = "<answer>~{{ @answer }}~</answer>\n"
-_REFERENCE = """\
+REFERENCE = """\
 {% if @reference %}
 <reference>~{{ @reference }}~</reference>
 {% endif %}
@@ -38,9 +38,9 @@ _STEPS = """\
 
 
 class Layout(Enum):
-    SHORT = _QUESTION + _REFERENCE + _ANSWER
-    WHOLE = _LEAD_UP + _PASSAGES + _REFERENCE + _ANSWER + _CLOSING  # as SHORT, where a trace has no more
-    CONVERSATION = _STEPS + _PASSAGES + _REFERENCE
+    SHORT = _QUESTION + REFERENCE + _ANSWER
+    WHOLE = _LEAD_UP + _PASSAGES + REFERENCE + _ANSWER + _CLOSING  # as SHORT, where a trace has no more
+    CONVERSATION = _STEPS + _PASSAGES + REFERENCE
 
     def block(self, owner: str = "", *, compact: bool = False) -> str:
         return self.value.replace("@", owner).replace("~", "" if compact else "\n")

@@ -23,6 +23,7 @@ from workbench.workflows.judges import (
     version_comparison,
     versions,
 )
+from workbench.workflows.judges.tuning import tune
 from workbench.workflows.labelling import (
     agreement,
     failure_modes,
@@ -149,6 +150,8 @@ class Project(Store):
     # Tuning
     dev_results = dev_figures.dev_results
     disagreements = dev_figures.disagreements
+    tune_judge = tune.tune_judge
+    quote_tuning = tune.quote_tuning
     judge_history = dev_figures.judge_history
     slice_columns = dev_figures.slice_columns
     slice_results = dev_figures.slice_results

@@ -10,6 +10,7 @@ import typer
 
 from workbench.cli.command import ModelOptions, Output, Store, command, table
 from workbench.cli.judges.dev_figures import app as dev_commands
+from workbench.cli.judges.tuning import commands as tuning_commands
 from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
@@ -32,6 +33,7 @@ app = typer.Typer()
 judge = typer.Typer(help="Make judges and tune them on dev.", no_args_is_help=True)
 app.add_typer(judge, name="judge")
 judge.add_typer(dev_commands)
+judge.add_typer(tuning_commands)
 
 
 @command(judge, "add")

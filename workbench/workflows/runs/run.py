@@ -127,7 +127,7 @@ def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
         has_repeats = len(unsent) < len(sample) - judging.tried  # which a small sample undercounts
         if not has_repeats or len(sample) == len(head):
             break
-    scale, cost = candidates / max(len(sample), 1), _likely_cost(unsent, options, work.judge.reply_bytes)
+    scale, cost = candidates / max(len(sample), 1), likely_cost(unsent, options, work.judge.reply_bytes)
     unasked = {cause: round(count * scale) for cause, count in judging.unasked.items()}
     return RunPlan(
         counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale, unasked
@@ -144,6 +144,12 @@ def read_again_if_outdated(work: Work[Any, Any, Any]) -> None:
         readers.save(db, work.results_name, reader_fingerprint())
 
 
+def read_stored_replies(work: Work[Any, Any, Any]) -> None:
+    """Give a result to each task whose replies are stored. It makes no call."""
+    read_again_if_outdated(work)
+    Judging(work, RunOptions(), is_dry=True).go_through(work.tasks(()))
+
+
 def _is_outdated(work: Work[Any, Any, Any]) -> bool:
     if not (work.results_name and work.judge.endpoints):
         return False
@@ -156,7 +162,7 @@ def _causes_to_retry(options: RunOptions) -> frozenset[Cause]:
     return frozenset(Cause) if options.retry else frozenset([Cause.ERROR])
 
 
-def _likely_cost(calls: list[Call], options: RunOptions, reply_bytes: int) -> float | None:
+def likely_cost(calls: list[Call], options: RunOptions, reply_bytes: int) -> float | None:
     prices = {endpoint: price_of(endpoint, options) for endpoint in {call.endpoint for call in calls}}
     cost = 0.0
     for call in calls:

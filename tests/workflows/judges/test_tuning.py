@@ -1,0 +1,176 @@
+import math
+import re
+from itertools import count
+
+import pytest
+
+from tests.support.mock_model import MockModel, error
+from tests.support.tunable import GOOD_ADVICE, JUDGE, MODE, add_model_judge, fill, needs_advice, skilled_if
+from workbench.core.errors import WorkbenchError
+from workbench.store.db.database import Store
+from workbench.workflows.judges.dev_figures import dev_results, judge_history
+from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.tuning.tune import quote_tuning, tune_judge
+from workbench.workflows.judges.versions import current_version
+
+PRICES = {"input_price": 100, "output_price": 100}
+
+
+@pytest.fixture
+def small(tmp_path):
+    """Tuning has no SQL of its own, so one database will do."""
+    return fill(Store(tmp_path / "project"), dev=24)
+
+
+def is_unchanged(project):
+    return [result.version.number for result in judge_history(project, JUDGE)] == [1]
+
+
+def test_a_clearly_better_phrasing_becomes_a_draft_with_its_dev_results(project):
+    fill(project)
+    with MockModel(needs_advice) as model:
+        add_model_judge(project, model)
+        plan = quote_tuning(project, JUDGE)
+        assert not model.calls
+        tuned = tune_judge(project, JUDGE)
+    assert (tuned.improved, tuned.version, tuned.check.gain.value) == (True, 2, 1)
+    assert f"+In the critique, {GOOD_ADVICE}" in tuned.diff
+    assert len(model.calls) == tuned.new_calls == tuned.calls <= plan.calls < tuned.exhaustive_calls
+    on_dev = dev_results(project, JUDGE)
+    assert (on_dev.version.number, on_dev.unjudged, on_dev.counts.failures_caught) == (2, 0, 30)
+
+    judged = [re.findall(r"parcel (\w+-\d+)", call.prompt) for call in model.calls]
+    assert {id_.split("-")[0] for ids in judged for id_ in ids[:-1]} == {"train"}
+    assert {ids[-1].split("-")[0] for ids in judged} == {"dev"}
+    checked = {ids[-1] for ids in judged[-2 * plan.checking :]}
+    assert len(checked) == 30
+    assert checked.isdisjoint(ids[-1] for ids in judged[: -2 * plan.checking])
+
+
+def test_a_short_question_gets_a_fitted_threshold(small):
+    with MockModel(skilled_if(lambda prompt: "acceptable?" in prompt)) as model:
+        add_model_judge(small, model)
+        assert tune_judge(small, JUDGE).improved
+    spec = current_version(small, JUDGE).spec
+    assert (spec["answers"], spec["fail_label"], spec["threshold"]) == ("probability", "No", 0.15)
+    assert dev_results(small, JUDGE).counts.tpr.value == 1
+
+
+def test_it_finds_the_part_that_the_judge_must_see_and_tries_none_that_the_traces_lack(tmp_path):
+    project = fill(Store(tmp_path / "project"), dev=24, context=("The refund policy.",))
+    with MockModel(skilled_if(lambda prompt: "The refund policy." in prompt)) as model:
+        template = "{{ definition }}\n{{ question }}\n{{ answer }}"
+        add_model_judge(project, model, "anthropic", template=template)
+        tuned = tune_judge(project, JUDGE)
+    assert tuned.improved
+    assert "in context" in current_version(project, JUDGE).spec["template"]
+    varied = {name for step in tuned.steps for name in re.findall(r"\((with.*)\)", step.candidate)}
+    assert varied <= {"with retrieved passages", "without retrieved passages"}
+
+
+def test_a_gain_that_the_other_half_does_not_bear_out_is_not_kept(small):
+    seen = []
+
+    def is_skilled(prompt):
+        """On the traces that the first candidate met, which are the choosing half."""
+        parcel = re.findall(r"parcel (\S+)\?", prompt)[-1]
+        if GOOD_ADVICE not in prompt and len(seen) < 6:
+            seen.append(parcel)
+        return GOOD_ADVICE in prompt and parcel in seen
+
+    with MockModel(skilled_if(is_skilled)) as model:
+        add_model_judge(small, model)
+        tuned = tune_judge(small, JUDGE)
+    assert max(step.score for step in tuned.steps) == 2
+    assert (tuned.improved, tuned.check.gain.value, tuned.stopped) == (False, 0, None)
+    assert is_unchanged(small)
+
+
+def test_a_server_without_probabilities_is_asked_for_verdicts_only(small):
+    def respond(call):
+        return error(400, "logprobs is not supported") if call.body.get("logprobs") else needs_advice(call)
+
+    with MockModel(respond) as model:
+        add_model_judge(small, model)
+        assert tune_judge(small, JUDGE).improved
+    assert sum("logprobs" in call.body for call in model.calls) == 1
+
+
+@pytest.mark.parametrize("cap", [{"max_calls": 70}, {"max_cost": 5.0}])
+def test_a_smaller_search_is_planned_to_fit_the_cap(small, cap):
+    with MockModel(needs_advice) as model:
+        add_model_judge(small, model)
+        assert quote_tuning(small, JUDGE, **cap, **PRICES).is_reduced
+        tuned = tune_judge(small, JUDGE, **cap, **PRICES)
+    assert tuned.improved
+    assert len(model.calls) <= cap.get("max_calls", math.inf)
+    assert 0 < tuned.cost <= cap.get("max_cost", math.inf)
+
+
+def test_a_cap_that_fits_no_search_spends_nothing_and_says_what_would_do(small):
+    with MockModel(needs_advice) as model:
+        add_model_judge(small, model)
+        with pytest.raises(WorkbenchError, match="smallest search needs 48 calls"):
+            tune_judge(small, JUDGE, max_calls=47)
+        with pytest.raises(WorkbenchError, match=r"needs a spending cap of \$"):
+            tune_judge(small, JUDGE, max_cost=0.01, **PRICES)
+    assert not model.calls
+
+
+def test_retries_count_against_the_cap_and_the_search_resumes(small):
+    numbers = count(1)
+
+    def respond(call):
+        return error(500, retry_after=0) if next(numbers) in (5, 6) else needs_advice(call)
+
+    with MockModel(respond) as model:
+        add_model_judge(small, model)
+        stopped = tune_judge(small, JUDGE, max_calls=48)
+        assert "cap of 48 calls" in stopped.stopped
+        assert len(model.calls) == 48
+        assert is_unchanged(small)
+        resumed = tune_judge(small, JUDGE, max_calls=48)
+    assert (resumed.improved, resumed.calls, resumed.new_calls) == (True, 48, 2)
+
+
+@pytest.mark.parametrize("failure", [error(401, "Bad key"), error(400, "Bad request")])
+def test_a_failing_endpoint_is_no_gain(small, failure):
+    numbers = count(1)  # calls 25 to 36 check the old version
+    with MockModel(lambda call: failure if 24 < next(numbers) <= 36 else needs_advice(call)) as model:
+        add_model_judge(small, model)
+        tuned = tune_judge(small, JUDGE, max_calls=48)
+    assert "Bad" in tuned.stopped
+    assert is_unchanged(small)
+
+
+def test_a_cancelled_search_resumes_without_paying_twice(small):
+    def cancel(done, *_):
+        if done >= 20:
+            raise KeyboardInterrupt
+
+    with MockModel(needs_advice) as model:
+        add_model_judge(small, model)
+        with pytest.raises(KeyboardInterrupt):
+            tune_judge(small, JUDGE, max_calls=60, progress=cancel)
+        assert is_unchanged(small)
+        tuned = tune_judge(small, JUDGE, max_calls=60)
+    assert tuned.improved
+    assert tuned.new_calls < tuned.calls == len(model.calls)
+
+
+def test_an_edit_made_during_the_search_stays_current(small):
+    with MockModel(needs_advice) as model:
+        add_model_judge(small, model)
+        tuned = tune_judge(small, JUDGE, max_calls=48, on_step=lambda _: add_judge(small, JUDGE, examples=0))
+    assert "was changed during the search" in tuned.stopped
+    assert current_version(small, JUDGE).spec["examples"] == []
+
+
+def test_too_few_dev_labels_and_judges_with_nothing_to_tune_are_refused(tmp_path):
+    project = fill(Store(tmp_path / "project"), dev=18)
+    add_judge(project, JUDGE, MODE, "openai:any")
+    with pytest.raises(WorkbenchError, match=r"too few dev labels.*9 Fail and 9 Pass"):
+        tune_judge(project, JUDGE)
+    add_judge(project, "rule", MODE, keywords=["FAULTY"])
+    with pytest.raises(WorkbenchError, match="rule judge, which has no prompt"):
+        tune_judge(project, "rule")

@@ -1,0 +1,135 @@
+"""What tuning found, as a record and in words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workbench.calibration.confusion import Confusion
+from workbench.core.estimate import Estimate
+from workbench.core.labels import Scope
+from workbench.core.plain import counted
+from workbench.models.prices import dollars
+from workbench.reports.dev_figures import rates_table
+from workbench.reports.document import Block, Caution, Headline, Paragraph, Section, Table, Verbatim
+from workbench.reports.runs import estimate_sentence
+
+
+@dataclass(frozen=True, slots=True)
+class TuningPlan:
+    candidates: int  # at most
+    choosing: int  # dev traces
+    checking: int
+    calls: int  # at most, retries aside; fewer where replies are stored
+    cost: float | None  # a guess in dollars; None where the price is unknown
+    is_reduced: bool  # to fit the cap
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One candidate's score in one round. It helped to choose, so it flatters."""
+
+    candidate: str
+    traces: int
+    score: float  # TPR + TNR
+    calls: int  # of the whole search so far
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The best candidate against the judge as it was, on dev traces that played no part in the choice."""
+
+    candidate: str
+    old: Confusion
+    new: Confusion
+    gain: Estimate  # in TPR + TNR, where no verdict counts as wrong
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    judge: str
+    scope: Scope
+    old_version: int
+    version: int  # the judge's version now, which is the old one unless it `improved`
+    fingerprint: str
+    candidates: int = 0  # tried
+    calls: int = 0  # that the search needed, those answered by stored replies included
+    new_calls: int = 0  # sent by this run, which is what the cap counts
+    exhaustive_calls: int = 0  # that trying each of the candidates on all of dev would take
+    cost: float | None = 0.0  # of this run, in dollars; None where unknown
+    steps: Sequence[Step] = ()
+    check: Check | None = None  # None until a candidate has beaten the judge on the choosing half
+    diff: str = ""  # from the old version to that candidate
+    improved: bool = False
+    stopped: str | None = None  # why the search ended early
+
+
+def plan_sentence(plan: TuningPlan) -> str:
+    sentences = [
+        f"Tuning tries up to {plan.candidates:,} candidates on {plan.choosing:,} dev traces, "
+        f"and checks the best on {plan.checking:,} others.",
+        "That is a smaller search than usual, to fit the cap." if plan.is_reduced else "",
+        f"It needs at most {counted(plan.calls, 'call')}, and fewer where replies are stored.",
+        estimate_sentence(plan.cost),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def tuning_sections(tuning: Tuning) -> list[Section]:
+    sections = [Section("", outcome_blocks(tuning))]
+    if tuning.improved:
+        sections.append(Section("What changed", [Verbatim(tuning.diff)]))
+    if tuning.steps:
+        sections.append(Section("Candidates", candidate_blocks(tuning)))
+    return sections
+
+
+def outcome_blocks(tuning: Tuning) -> list[Block]:
+    old, check = f"Version {tuning.old_version}", tuning.check
+    if tuning.stopped:
+        kept = "The judge is unchanged. Its replies are kept, so tuning again goes on from here."
+        return [Caution(f"Tuning stopped early. {tuning.stopped} {kept}"), _spending(tuning)]
+    if check is None:
+        return [Headline(f"{old} stays: no candidate did better."), _spending(tuning)]
+    gain = check.gain
+    measured = (
+        f"On {counted(gain.n, 'dev trace')} that played no part in choosing it, TPR + TNR changed by "
+        f"{gain.value:+.2f} (95% interval {gain.low:+.2f} to {gain.high:+.2f})."
+    )
+    if check.old.no_verdict or check.new.no_verdict:
+        measured += " A trace with no verdict counts as wrong in that."
+    if tuning.improved:
+        new = f"Version {tuning.version}"
+        headline = f"{new} is clearly better than version {tuning.old_version}, and is now the current one."
+        advice = (
+            "Its results on all of dev are a little flattered, as half of dev chose it. Validate it next."
+        )
+    else:
+        new, headline = "Best candidate", f"{old} stays: no candidate was clearly better."
+        advice = "More dev labels could show a smaller gain. A stronger model may make a larger one."
+    return [
+        Headline(headline),
+        Paragraph(f"The best candidate was “{check.candidate}”. {measured}"),
+        rates_table("On those traces", [(old, check.old), (new, check.new)], tuning.scope),
+        Paragraph(advice),
+        _spending(tuning),
+    ]
+
+
+def candidate_blocks(tuning: Tuning) -> list[Block]:
+    last_steps = {step.candidate: step for step in tuning.steps}
+    ranked = sorted(last_steps.values(), key=lambda step: (-step.traces, -step.score))
+    rows = [(step.candidate, f"{step.traces:,}", f"{step.score:.2f}") for step in ranked]
+    return [
+        Paragraph(
+            "TPR + TNR is 1 for guessing and 2 for agreeing with every label. These scores made the choice, "
+            "each at its best threshold, so they run high. Weak candidates were dropped after few traces."
+        ),
+        Table(("Candidate", "Traces", "TPR + TNR"), rows),
+    ]
+
+
+def _spending(tuning: Tuning) -> Paragraph:
+    cost = "an unknown cost" if tuning.cost is None else f"a cost of {dollars(tuning.cost)}"
+    return Paragraph(
+        f"{counted(tuning.candidates, 'candidate')} took {counted(tuning.calls, 'call')}, where trying each "
+        f"on all of dev would take {tuning.exhaustive_calls:,}. It sent {tuning.new_calls:,} now, at {cost}."
+    )

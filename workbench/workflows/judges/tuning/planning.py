@@ -1,0 +1,206 @@
+"""What tuning will try, on which dev traces, and the most that this can cost."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from workbench.calibration.dev_halves import DevTrace, Halves, halves
+from workbench.calibration.halving import FEWEST_TRACES, most_spent
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode
+from workbench.core.verdicts import Verdict
+from workbench.judges.candidates import Candidate, distinct, parts_held, phrasings, variations
+from workbench.judges.kinds import judge_for
+from workbench.judges.spec import Example, JudgeSpec
+from workbench.models.budget import Budget, Cap
+from workbench.models.calls import Endpoint
+from workbench.models.options import RunOptions
+from workbench.models.prices import dollars
+from workbench.reports.tuning import TuningPlan
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import dev
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.workflows.judges.examples import chosen_examples
+from workbench.workflows.judges.tuning.options import TuneOptions
+from workbench.workflows.judges.versions import next_version, with_criteria
+from workbench.workflows.runs.drafting import drafter
+from workbench.workflows.runs.run import likely_cost
+
+MOST_TRACES = 400  # in each half: more would cost much, and seldom change the choice
+FEWEST_OF_A_CLASS = 5  # in each half, and from different groups
+_EXAMPLE_COUNTS = (0, 4, 8)
+_EXAMPLE_COUNTS_OF_SMALL_MODELS = (0, 2, 4)
+_PRICED_TRACES = 20
+_SHRINK = 0.9
+_COST_MARGIN = 1.25  # a quote only guesses the tokens
+
+
+@dataclass(frozen=True)
+class Search:
+    mode: Mode
+    version: Version  # the one to beat
+    dev_size: int
+    choosing: Sequence[DevTrace]
+    checking: Sequence[DevTrace]  # read only once the choice is made
+    phrasings: Sequence[Candidate]  # the judge as it is comes first
+    most_variations: int  # of the best phrasing
+    held: Sequence[str]  # the parts that the traces have
+    example_sets: Sequence[Sequence[Example]]
+    writer: Endpoint | None  # a model that can revise a prompt
+
+    @property
+    def current(self) -> JudgeSpec:
+        return self.phrasings[0].spec
+
+    def variations_of(self, leader: Candidate) -> list[Candidate]:
+        return variations(leader, self.held, self.example_sets)[: self.most_variations]
+
+
+def plan_search(store: Store, judge: str, options: TuneOptions) -> tuple[Search, TuningPlan]:
+    """Plan the largest search that fits the cap.
+
+    Stored replies play no part in it, so a search that was stopped is planned alike again, and resumes.
+    """
+    whole, cap = _whole_search(store, judge, options), options.new_cap()
+    prices = _Prices(whole, options, cap)
+    for search in _shrinking(whole):
+        calls = round(_most_spent(search, lambda _: 1, prices.variations))
+        cost = _most_spent(search, prices.of, prices.variations) if prices.are_known else None
+        needed = (cost or 0) * _COST_MARGIN + prices.held_back
+        has_calls = cap.calls is None or calls <= cap.calls
+        if has_calls and (cap.dollars is None or needed <= cap.dollars):
+            candidates = len(search.phrasings) + search.most_variations
+            sizes = len(search.choosing), len(search.checking)
+            return search, TuningPlan(candidates, *sizes, calls, cost, is_reduced=search != whole)
+    least = f"a spending cap of {dollars(math.ceil(needed * 100) / 100)}" if has_calls else f"{calls:,} calls"
+    raise WorkbenchError(
+        f"The cap is too low to tune {judge!r}: the smallest search needs {least}. "
+        "Nothing was spent, and the judge is unchanged."
+    )
+
+
+def _whole_search(store: Store, judge: str, options: TuneOptions) -> Search:
+    version = next_version(store, judge)
+    tuned = judge_for(version.spec)
+    spec = tuned.spec
+    if tuned.shown_names is None:
+        raise WorkbenchError(f"{judge!r} is a {tuned.kind} judge, which has no prompt or threshold to tune.")
+    with store.read() as db:
+        mode = modes.named(db, version.mode)
+        traces = _dev_traces(db, mode, version)
+        counts = _EXAMPLE_COUNTS_OF_SMALL_MODELS if spec.provider == "hf" else _EXAMPLE_COUNTS
+        example_sets = [chosen_examples(db, mode, count, ()) for count in counts]
+    choosing, checking = _checked_halves(traces, mode)
+    choosing, checking = choosing[:MOST_TRACES], checking[:MOST_TRACES]
+    held = parts_held([item.trace for item in choosing])
+    others = phrasings(with_criteria(spec, mode.criteria), held)
+    candidates = distinct([Candidate(f"Version {version.number}", spec), *others])
+    most_variations = max(len(variations(candidate, held, example_sets)) for candidate in candidates)
+    return Search(
+        mode=mode,
+        version=version,
+        dev_size=len(traces),
+        choosing=choosing,
+        checking=checking,
+        phrasings=candidates,
+        most_variations=most_variations,
+        held=held,
+        example_sets=example_sets,
+        writer=_writer(store, spec, options),
+    )
+
+
+def _writer(store: Store, spec: JudgeSpec, options: TuneOptions) -> Endpoint | None:
+    if options.writer is None and spec.provider == "hf":  # small local models write no usable prompt
+        return None
+    return drafter(store.user, spec, options.writer, options.writer_base_url, options.writer_key_env)
+
+
+def _dev_traces(db: Db, mode: Mode, version: Version) -> list[DevTrace]:
+    rows = dev.rows(db, mode, version)
+    cases = dev.cases(db, mode, version, [row.key for row in rows])
+    return [
+        DevTrace(case.trace, case.label, row.cluster, case.reason)
+        for row, case in zip(rows, cases, strict=True)
+    ]
+
+
+def _checked_halves(traces: Sequence[DevTrace], mode: Mode) -> Halves:
+    both = halves(traces)
+    if not all(map(_has_enough, both)):
+        failures = sum(item.label is Verdict.FAIL for item in traces)
+        raise WorkbenchError(
+            f"There are too few dev labels to tune on: {mode.name!r} has {failures:,} Fail and "
+            f"{len(traces) - failures:,} Pass in dev. Tuning needs at least {2 * FEWEST_OF_A_CLASS} of each, "
+            "from different groups, and only 50 or more of each can show a modest gain. "
+            "Label more traces, and split them. The judge is unchanged."
+        )
+    return both
+
+
+def _has_enough(half: Sequence[DevTrace]) -> bool:
+    groups = ({item.group for item in half if item.label is label} for label in Verdict)
+    return min(map(len, groups)) >= FEWEST_OF_A_CLASS
+
+
+def _shrinking(whole: Search) -> Iterator[Search]:
+    """The whole search, and then ever smaller ones, down to two candidates on a few traces."""
+    yield whole
+    share = 1.0
+    while share * max(len(whole.phrasings), MOST_TRACES / FEWEST_TRACES) > 1:
+        share *= _SHRINK
+        choosing, checking = (
+            half[: max(FEWEST_TRACES, round(share * len(half)))] for half in (whole.choosing, whole.checking)
+        )
+        if _has_enough(choosing) and _has_enough(checking):
+            yield replace(
+                whole,
+                choosing=choosing,
+                checking=checking,
+                phrasings=whole.phrasings[: max(2, round(share * len(whole.phrasings)))],
+                most_variations=int(share * whole.most_variations),
+            )
+
+
+class _Prices:
+    """What one call of each candidate is likely to cost."""
+
+    def __init__(self, whole: Search, options: RunOptions, cap: Cap) -> None:
+        self.variations = {candidate.name: whole.variations_of(candidate) for candidate in whole.phrasings}
+        self.held_back = 0.0  # the most for one call, which a cap must have room for until the last
+        self._prices: dict[str, float | None] = {}
+        endpoint = whole.current.endpoint
+        assert endpoint
+        budget = Budget(endpoint, options, cap)
+        sample = [item.trace for item in whole.choosing[:_PRICED_TRACES]]
+        for phrasing in whole.phrasings:
+            for candidate in (phrasing, *self.variations[phrasing.name]):
+                judge = judge_for(candidate.spec)
+                calls = [call for trace in sample for call in judge.calls(trace, ())]
+                cost = likely_cost(calls, options, judge.reply_bytes)
+                self._prices[candidate.name] = cost and cost / len(sample)
+                self.held_back = max([self.held_back, *(budget.most_for(call.request) for call in calls)])
+
+    @property
+    def are_known(self) -> bool:
+        return None not in self._prices.values()
+
+    def of(self, candidate: Candidate) -> float:
+        return self._prices[candidate.name] or 0.0
+
+
+def _most_spent(
+    search: Search, price: Callable[[Candidate], float], varied: Mapping[str, Sequence[Candidate]]
+) -> float:
+    """What the race of phrasings, that of the best one's variations, and the check come to at most."""
+    choosing, checking = len(search.choosing), len(search.checking)
+
+    def after(leader: Candidate) -> float:
+        prices = list(map(price, varied[leader.name][: search.most_variations]))
+        second_race = most_spent([0, *prices], choosing)  # the leader has judged all of these traces
+        return second_race + checking * max([price(leader), *prices])
+
+    first_race = most_spent(list(map(price, search.phrasings)), choosing)
+    return first_race + max(map(after, search.phrasings)) + checking * price(search.phrasings[0])
