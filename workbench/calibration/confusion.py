@@ -11,6 +11,8 @@ from workbench.core.intervals import design_effect, group_counts, wilson
 from workbench.core.unknown import dominates
 from workbench.core.verdicts import NoVerdict, Verdict
 
+_FEWEST_WRONG = 3  # to say that a judge tells nothing apart
+
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
@@ -52,6 +54,19 @@ class Confusion:
     @property
     def unsettled(self) -> int:
         return self.unsettled_flagged + self.unsettled_passed + self.unsettled_without_verdict
+
+    @property
+    def same_verdict(self) -> Verdict | None:
+        """The verdict of nearly every trace, even of those labelled otherwise. Rare failures are no sign."""
+        flagged = self.failures_caught + self.false_alarms
+        passed = self.passes_confirmed + self.failures_missed
+        for verdict, given, wrong, others in (
+            (Verdict.FAIL, flagged, self.false_alarms, self.passes),
+            (Verdict.PASS, passed, self.failures_missed, self.failures),
+        ):
+            if given >= 0.9 * (flagged + passed) and wrong >= max(0.8 * others, _FEWEST_WRONG):
+                return verdict
+        return None
 
     @property
     def confidence(self) -> float:

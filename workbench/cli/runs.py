@@ -10,9 +10,11 @@ from workbench.cli.command import Output, Store, command, progress_bar
 from workbench.cli.console import echo
 from workbench.cli.options import DryRun, option
 from workbench.core.errors import WorkbenchError
+from workbench.core.plain import jsonable
 from workbench.models import prices
 from workbench.models.options import RunKeywords
 from workbench.reports import runs as run_words
+from workbench.workflows.judges import dev_figures
 from workbench.workflows.runs import running, running_all
 
 app = typer.Typer()
@@ -46,7 +48,13 @@ def run(
     echo(ahead, err=True)
     with progress_bar("Judging") as report:
         result = running.run_judge(store, judge, on, version=version, progress=report, **run_options)
-    return Output(result, _summary(result), ok=result.complete)
+    if result.on != "dev" or not result.complete:
+        return Output(result, _summary(result), ok=result.complete)
+    on_dev = dev_figures.dev_results(store, judge, result.version)
+    lines = [_summary(result)]
+    if on_dev.problem:
+        lines.append(on_dev.problem.in_terminal(judge))
+    return Output(jsonable(result) | {"same_verdict": on_dev.counts.same_verdict}, "\n".join(lines))
 
 
 def _run_all(store: Store, batch: str, run_options: RunKeywords, *, dry_run: bool) -> Output:

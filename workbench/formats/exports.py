@@ -39,6 +39,7 @@ VERDICTS = (
     "fail_probability",
     "judge_model",
     "judge_step",
+    "judge_score",
 )
 SPLIT = ("id", "part")
 SHEET = (
@@ -97,7 +98,7 @@ def label_row(label: Label, mode: Mode) -> tuple[Any, ...]:
 def verdict_row(trace_id: str, judge: str, version: int, outcome: Outcome) -> tuple[Any, ...]:
     verdict = outcome.verdict
     result = (verdict.value, None) if isinstance(verdict, Verdict) else (None, verdict.cause.value)
-    details = (outcome.critique, outcome.fail_probability, outcome.model, outcome.step)
+    details = (outcome.critique, outcome.fail_probability, outcome.model, outcome.step, outcome.score)
     return trace_id, judge, version, *result, *details
 
 

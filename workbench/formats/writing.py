@@ -24,7 +24,7 @@ _WIDE |= {"numbered_steps", "continued_1", "continued_2", "continued_3"}
 # Parquet needs each column's type before the first row, and that row's cell may be empty.
 _NUMBERS = dict.fromkeys(
     ("criteria_version", "judge_step", "row", "step", "version"), "int64"
-) | dict.fromkeys(("fail_probability", "score"), "float64")
+) | dict.fromkeys(("fail_probability", "judge_score", "score"), "float64")
 T = TypeVar("T")
 Rows = Iterable[Sequence[Any]]
 

@@ -26,7 +26,15 @@ from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports import agreement, dev_figures, notes, planning, scorecard, split, trends
 from workbench.reports.changed_tasks import ChangedTasks, changed_tasks_section
 from workbench.reports.difference import difference_section
-from workbench.reports.document import Block, Caution, Document, Headline, Intervals, Paragraph, Section
+from workbench.reports.document import (
+    Block,
+    Caution,
+    Document,
+    Headline,
+    Intervals,
+    Paragraph,
+    Section,
+)
 from workbench.reports.gate import Gate, gate_summary
 from workbench.reports.html import as_notebook_html
 from workbench.reports.judge_report import Report, report_document
@@ -82,6 +90,8 @@ def _rows(rows: Sequence[Any]) -> list[Section]:
 
 def _dev_result(result: DevResult) -> list[Section]:
     blocks = dev_figures.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
+    if result.problem:
+        blocks.append(Caution(f"{result.problem.why} {result.problem.action}."))
     chart = Intervals.of([(TPR, result.counts.tpr), (tnr_title(result.scope), result.counts.tnr)])
     title = f"{result.version.judge}, version {result.version.number}, on dev"
     return [Section(title, [*blocks, chart, *dev_figures.step_agreement_blocks(result.step_agreement)])]

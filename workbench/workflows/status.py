@@ -16,10 +16,9 @@ from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, releases, validations
-from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
-from workbench.workflows.judges.dev_figures import dev_result
+from workbench.workflows.judges.dev_figures import DevResult, dev_result
 from workbench.workflows.judges.releasing import ReleaseState, release_state
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
@@ -103,7 +102,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         validation = version and current_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
         production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
-        tuned = state is not None and not dev_result(db, state.current).unjudged
+        on_dev = dev_result(db, state.current) if state else None
     goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
@@ -126,7 +125,7 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
-        step = _step_from_split(store, mode, goal) or _step_from_judge(version, tuned=tuned)
+        step = _step_from_split(store, mode, goal) or _step_from_judge(on_dev)
     result = ModeStatus(mode.name, mode.scope, goal.passes, goal.failures, tied, None, test, rate, step)
     if state is None:
         return result
@@ -184,11 +183,14 @@ def _step_from_split(store: Store, mode: Mode, goal: LabelGoal) -> Step | None:
     return None
 
 
-def _step_from_judge(version: Version | None, *, tuned: bool) -> Step:
-    if version is None:
+def _step_from_judge(on_dev: DevResult | None) -> Step:
+    if on_dev is None:
         return Step("judge", "Make a judge", "The labels are split and ready.")
-    if not tuned:
+    if on_dev.unjudged:
         return Step("judge", "Run the judge on dev", "See where it disagrees with the experts.")
+    problem = on_dev.problem
+    if problem:
+        return Step("judge", problem.action, problem.why)
     return Step("validate", "Validate the judge", "When dev looks good, measure it on the sealed test split.")
 
 

@@ -87,3 +87,12 @@ def test_a_scorers_threshold_is_fitted_with_no_call_and_survives_a_file(sqlite_p
         assert project.validate("rude").validation.test == Confusion(4, 0, 4, 0)
     file = project.export_judge("rude", tmp_path / "rude.toml")
     assert project.import_judge(file, name="copy").fingerprint == fit.result.version.fingerprint
+
+
+def test_the_status_leads_from_scores_and_from_a_useless_threshold_to_a_fitted_one(sqlite_project):
+    project = fill(sqlite_project)
+    for judge, options in (("a", {"score": "grade"}), ("b", {"verdict": "grade", "pass_from": 0.1})):
+        project.import_file(scores(0.6, 0.2), judge=judge, **options)
+        assert project.status().modes[0].next.action == "Fit the judge's threshold"
+        project.fit_threshold(judge)
+        assert project.status().modes[0].next.action == "Validate the judge"

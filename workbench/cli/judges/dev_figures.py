@@ -43,6 +43,8 @@ def results(
         raise dev_figures.not_run(result.version)
     blocks = dev_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
     listed, texts = [], [as_text([*blocks, *dev_words.step_agreement_blocks(result.step_agreement)])]
+    if result.problem:
+        texts.append(result.problem.in_terminal(name))
     for case in dev_figures.disagreements(store, name, version, only=only, limit=limit):
         trace, outcome = case.trace, case.outcome
         said, critique = dev_words.outcome_in_words(outcome)

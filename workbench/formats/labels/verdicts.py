@@ -8,7 +8,14 @@ from typing import Any
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
 from workbench.formats.labels.cells import Cells
-from workbench.formats.labels.values import Origin, VerdictReader, is_empty, judgements_in, score_in
+from workbench.formats.labels.values import (
+    Origin,
+    VerdictReader,
+    are_scores,
+    is_empty,
+    judgements_in,
+    score_in,
+)
 from workbench.formats.tables.sources import BadRowError, quoted
 
 
@@ -41,6 +48,10 @@ class VerdictColumn:
                 raise
             # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
             return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
+        except WorkbenchError as error:
+            if not are_scores(self._cells.table.sample.get(self._values.column, [])):
+                raise
+            raise WorkbenchError(f"{error} To fit a threshold on dev, use --score for --verdict.") from None
         verdicts = {verdict for verdict in read if verdict is not None}
         if not verdicts:
             return Outcome(NoVerdict(Cause.NOT_RECORDED, ""), critique)

@@ -70,9 +70,9 @@ def import_file(
     The options are those of `workbench import`: `batch`; the columns `id`, `question`, `answer`, `messages`,
     `reference`, `context`, `system`, `history`, `group`, `model` and `time`; `keep`, `id_prefix` and `mode`;
     for labels `label`, `reason`, `step`, `labeller`, `labeller_column`, `relabel` and `hunted`; for lists of
-    failures `categories`, `category={name: mode}` and `empty`; for verdicts `judge`, `verdict` and
-    `critique`; `pass_value`, `fail_value` (each a value or a list) and `pass_from`, each also after
-    `label_`; `where={column: value}`, `sheet`, `encoding` and `day_first`.
+    failures `categories`, `category={name: mode}` and `empty`; for verdicts `judge`, `verdict` or
+    `score`, and `critique`; `pass_value`, `fail_value` (each a value or a list) and `pass_from`, each also
+    after `label_`; `where={column: value}`, `sheet`, `encoding` and `day_first`.
     `skip_bad_rows` names the file that bad rows are saved in. `progress` is given bytes read and in all.
     """
     given = _as_files(path)

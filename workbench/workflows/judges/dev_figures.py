@@ -15,6 +15,7 @@ from workbench.judges.description import what_changed
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
+from workbench.reports.dev_problems import DevProblem, Remedy, dev_problem
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import dev, judge_versions
@@ -40,11 +41,23 @@ class DevResult:
         return self.has_scores or threshold_of(JudgeSpec.of(self.version.spec)) is not None
 
     @property
+    def problem(self) -> DevProblem | None:
+        remedy: Remedy = "threshold" if self.has_threshold else "change"
+        if judge_for(self.version.spec).shown_names is not None:
+            remedy = "tune"
+        return dev_problem(self.counts, self.causes, remedy)
+
+    @property
     def judged(self) -> int:
         return self.counts.failures + self.counts.passes + self.counts.no_verdict
 
     def as_json(self) -> dict[str, Any]:
-        rest = {"causes": self.causes, "unjudged": self.unjudged, "step_agreement": self.step_agreement}
+        rest: dict[str, Any] = {
+            "causes": self.causes,
+            "unjudged": self.unjudged,
+            "step_agreement": self.step_agreement,
+        }
+        rest |= {"same_verdict": self.counts.same_verdict}
         return identity(self.version) | self.counts.as_json() | rest
 
 

@@ -133,7 +133,7 @@ def label_choices(store: Store, key: str, preview: Preview, preview_with: Previe
             chosen |= {"step": step} | _labeller_choices(key, preview, chosen.get("label"))
     with machine:
         chosen |= _judge_choices(key, preview, likely_first)
-    if chosen and (for_one_mode or "verdict" in chosen):
+    if chosen and (for_one_mode or "judge" in chosen):
         return {"mode": mode, **chosen}
     return chosen
 
@@ -197,6 +197,11 @@ def _judge_choices(key: str, preview: Preview, columns: list[str]) -> dict[str, 
     if not verdict:
         return {}
     chosen = {"verdict": verdict} | _what_passes(key, preview, verdict, "")
+    if "pass_from" in chosen and chosen["pass_from"] is None:
+        st.caption(
+            "Left empty, it is fitted on dev under **Threshold** on the Judge page, in either direction."
+        )
+        chosen = {"score": verdict}
     chosen["critique"] = _column("Column of its critiques", key, list(preview.columns), "Recognised, if any")
     name = verdict.removeprefix("scores.")
     chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name

@@ -37,8 +37,7 @@ def show(store: Store, result: DevResult) -> None:
     titles = version_titles(versions, release_state(store, current.judge))
     rates = zip(titles, (past.counts for past in history), strict=True)
     show_blocks([rates_table("Version", rates, result.scope)])
-    if judge_for(current.spec).can_run:
-        _actions(store, versions, current)
+    _actions(store, versions, current)
     log = list_releases(store, current.judge)
     if log:
         with st.expander("Log of releases"):
@@ -61,12 +60,9 @@ def _actions(store: Store, versions: Sequence[Version], current: Version) -> Non
             with st.popover("Release another version", icon=":material/publish:"):
                 number = st.selectbox("Version to release", numbers)
                 confirm_release(store, current.judge, number, key="another")
-        st.download_button(
-            "Export as TOML",
-            judge_toml(store, current.judge),
-            f"{current.judge}.toml",
-            icon=":material/download:",
-        )
+        if judge_for(current.spec).can_run:
+            toml = judge_toml(store, current.judge)
+            st.download_button("Export as TOML", toml, f"{current.judge}.toml", icon=":material/download:")
 
 
 def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version], current: Version) -> None:

@@ -13,6 +13,7 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Mode
 from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import PassFailJudge
+from workbench.judges.thresholds import threshold_of
 from workbench.reports.runs import unseen_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -37,7 +38,7 @@ def show(store: Store) -> None:
         new_judge.dialog(store, mode)
     judge = judge_for(version.spec)
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
-    if judge.can_run:
+    if judge.can_run or threshold_of(judge.spec):
         release_bar(store, version.judge)
     else:
         _offer_editable(store, mode, judges)
@@ -67,7 +68,7 @@ def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: Dev
     parts = {
         "Results": (results.show, True),
         "Edit": (editor.show, judge.can_run),
-        "Threshold": (threshold.show, judge.spec.answers != "verdict"),
+        "Threshold": (threshold.show, result.has_threshold),
         "Versions": (history.show, True),
         "Slices": (slices.show, True),
         "Stability": (stability.show, bool(judge.endpoints)),

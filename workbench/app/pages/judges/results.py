@@ -13,7 +13,7 @@ from workbench.core.estimate import Estimate
 from workbench.core.labels import Scope
 from workbench.core.plain import TPR, tnr_title
 from workbench.core.steps import steps_of
-from workbench.core.verdicts import Outcome
+from workbench.core.verdicts import Cause, Outcome
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.dev_figures import (
     at_step,
@@ -38,8 +38,12 @@ def show(store: Store, result: DevResult) -> None:
     if not has_run(result):
         return
     counts = result.counts
+    if result.problem:
+        st.warning(result.problem.on_page, icon=":material/warning:")
     if JudgeSpec.of(result.version.spec).needs_a_threshold:
         st.info("The default threshold seldom suits a model. Fit one under **Threshold**.")
+    if Cause.NO_THRESHOLD in result.causes and not counts.failures + counts.passes:
+        return
     show_blocks([dev_headline(counts, result.scope), *dev_cautions(result.causes, result.unjudged)])
     *columns, matrix = st.columns([3, 3, 5])
     titles = (TPR, tnr_title(result.scope))
@@ -50,7 +54,8 @@ def show(store: Store, result: DevResult) -> None:
         show_blocks([confusion_table(counts)])
     st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
     show_blocks(step_agreement_blocks(result.step_agreement))
-    next_step("validate", "Good enough? Validate it on the test split")
+    if not result.problem:
+        next_step("validate", "Good enough? Validate it on the test split")
     _show_disagreements(store, result)
 
 

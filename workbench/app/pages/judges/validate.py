@@ -39,7 +39,7 @@ def show(store: Store) -> None:
         judge = pick_judge(store, mode).judge
         released = _released_if_chosen(store, judge)
     version = released or next_version(store, judge)
-    if judge_for(version.spec).can_run:
+    if judge_for(version.spec).can_run or version.number > 1:
         release_bar(store, judge)
     split = split_status(store, mode.name)
     result = validation_of(store, judge, released.number if released else None)

@@ -179,6 +179,9 @@ def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
 
 def _threshold(store: Store, scorer: Scorer) -> None:
     st.write("A threshold makes a pass/fail judge of this scorer, to run on dev and validate like any other.")
+    st.caption(
+        "Start from any threshold. **Threshold** on the Judge page then fits it, also if lower is better."
+    )
     modes = [mode.name for mode in list_modes(store)]
     if not modes:
         next_step("modes", "First describe what can go wrong")
@@ -198,4 +201,4 @@ def _threshold(store: Store, scorer: Scorer) -> None:
         st.success(
             literal(f"Made version {version.number} of {version.judge}. It reuses the scorer's replies.")
         )
-        next_step("judge", "Run it on dev")
+        next_step("judge", "Try it on dev, and fit the threshold")
