@@ -176,6 +176,8 @@ def repeat(
         lines.append(f"Flipped: {_some(result.flipped)}")
     if result.errors:
         lines.append(f"{counted(result.errors, 'call')} failed. Repeat the command to retry.")
+    elif not price.calls:
+        lines.append(f"No new call was needed. For one more run than these, give --times {times + 1}.")
     return Output(result, "\n".join(lines), ok=not result.errors)
 
 

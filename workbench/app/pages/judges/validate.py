@@ -29,6 +29,7 @@ from workbench.workflows.judges.validation import openings_of_test, plan_validat
 from workbench.workflows.judges.versions import next_version
 from workbench.workflows.labelling.splitting import SplitStatus, retire_test_split, split_status
 from workbench.workflows.rates.trends import trend
+from workbench.workflows.runs.background import subject_of
 from workbench.workflows.status import step_from_weak_validation
 
 
@@ -61,7 +62,9 @@ def show(store: Store) -> None:
             st.write(LASTING_REMEDY)
         next_step("pass_rate", "Measure the pass rate")
         if ready:
-            with st.expander("Validate again", expanded=bool(result.stale or result.validation.errors)):
+            has_reason = result.stale or result.new_models or result.validation.causes
+            with st.expander("Validate again", expanded=bool(has_reason)):
+                st.caption("This asks again where a reply held no verdict. A verdict is never redrawn.")
                 _offer_opening(store, version, split, is_fixed=bool(released))
     _show_openings(store, mode.name, is_refuted=isinstance(result, ValidationResult) and bool(result.refuted))
 
@@ -88,14 +91,22 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fix
     if any(split.test_needs.values()):
         needs = needs_sentence(split.test_needs, split.hunted_in_test)
         st.warning(f"{needs} With fewer, the intervals will be wide.")
+    judge = judge_for(version.spec)
     run = Run(
-        f"validate {version.judge} {version.fingerprint}",
-        judge_for(version.spec),
+        subject_of(f"validate {version.judge}", judge.spec),
+        judge,
         partial(validate, judge=version.judge, version=number),
         partial(plan_validation, judge=version.judge, version=number),
     )
     confirmation = f"I have finished tuning. Measure version {version.number}."
-    run_panel(store, run, "Open the test split", confirmation=confirmation, icon=":material/lock_open:")
+    run_panel(
+        store,
+        run,
+        "Open the test split",
+        confirmation=confirmation,
+        retries=True,
+        icon=":material/lock_open:",
+    )
 
 
 def _show_false_alarms(store: Store, result: ValidationResult) -> None:

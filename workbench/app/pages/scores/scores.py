@@ -25,6 +25,7 @@ from workbench.store.db.database import Store
 from workbench.store.scores import Listing, Scorer
 from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.rates.slicing import slice_fields
+from workbench.workflows.runs.background import subject_of
 from workbench.workflows.scores.score_results import (
     SAMPLE,
     score_columns,
@@ -84,9 +85,10 @@ def show(store: Store) -> None:
 
 
 def _run(store: Store, scorer: Scorer, batch: Batch) -> None:
+    judge = scorer_for(scorer.spec)
     run = Run(
-        f"score {scorer.id} {batch.id}",
-        scorer_for(scorer.spec),
+        subject_of(f"score {scorer.name} {batch.id}", judge.spec),
+        judge,
         partial(run_scorer, scorer=scorer.name, batch=batch.name),
         partial(quote_scorer, scorer=scorer.name, batch=batch.name),
     )
