@@ -16,7 +16,7 @@ SAMPLE = 1000  # traces read for their groups and systems, however large the bat
 class Sampled(NamedTuple):
     trace: Trace
     verdict: Verdict | None  # None where the judge gave none, has not run, or the trace is sealed
-    fail_probability: float | None
+    risk: float | None  # see `Outcome.risk`
 
 
 def passed_share(tally: Tally, sample: Sequence[Sampled]) -> Share:

@@ -7,6 +7,7 @@ from tests.support.mock_model import MockModel
 from tests.support.tuning import MODE, SIZES, fill
 from workbench import WorkbenchError
 from workbench.calibration.confusion import Confusion
+from workbench.calibration.strata import Stratum
 
 PERFECT = Confusion(16, 0, 16, 0)
 
@@ -96,3 +97,15 @@ def test_the_status_leads_from_scores_and_from_a_useless_threshold_to_a_fitted_o
         assert project.status().modes[0].next.action == "Fit the judge's threshold"
         project.fit_threshold(judge)
         assert project.status().modes[0].next.action == "Validate the judge"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_audit_draws_apart_the_traces_whose_scores_are_near_the_threshold(project, sign):
+    fill(project).import_file(scores(sign * 150, sign * 50), judge="j", score="grade")
+    project.fit_threshold("j")
+    project.import_file(
+        new_traces(*(sign * (n + 0.5) for n in range(200))), batch="new", judge="j", score="grade"
+    )
+    strata = project.audit("j", "new", labels=100).result.audit.strata
+    sizes = {each.stratum: each.size for each in strata}
+    assert (sizes[Stratum.PASSED_IN_DOUBT], sizes[Stratum.FLAGGED_IN_DOUBT], len(sizes)) == (25, 25, 4)

@@ -35,7 +35,7 @@ from workbench.store.data.batches import Batch, batches, members
 from workbench.store.data.trace_details import day_of_trace
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
-from workbench.store.judges.outcomes import outcome_on, outcomes
+from workbench.store.judges.outcomes import RISK, outcome_on, outcomes
 from workbench.store.labelling.labels import blind_finals, finals, labels
 from workbench.store.labelling.modes import modes
 from workbench.store.labelling.splits import outside_test
@@ -315,8 +315,8 @@ def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, 
         rules.append((flagged & (second.c.result == _PASS), Stratum.FLAGGED_IN_DOUBT))
     if design.cutoffs:
         of_passes, of_flags = design.cutoffs
-        rules.append((passed & (outcomes.c.fail_probability > of_passes), Stratum.PASSED_IN_DOUBT))
-        rules.append((flagged & (outcomes.c.fail_probability < of_flags), Stratum.FLAGGED_IN_DOUBT))
+        rules.append((passed & (of_passes < RISK), Stratum.PASSED_IN_DOUBT))
+        rules.append((flagged & (of_flags > RISK), Stratum.FLAGGED_IN_DOUBT))
     rules += [(passed, Stratum.PASSED), (flagged, Stratum.FLAGGED)]
     stratum = case(*((rule, name.value) for rule, name in rules), else_=Stratum.NO_VERDICT.value)
     return select(key, stratum.label("stratum")).select_from(source).where(members.c.batch_id == batch.id)

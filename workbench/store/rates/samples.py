@@ -17,7 +17,7 @@ from workbench.store.data.batches import Batch, members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
-from workbench.store.judges.outcomes import VERDICTS, outcome_on, outcomes
+from workbench.store.judges.outcomes import RISK, VERDICTS, outcome_on, outcomes
 from workbench.store.judges.validations import evidence, latest_id
 from workbench.store.labelling.labels import blind_finals, current_finals, finals
 from workbench.store.labelling.queues import has_label, in_batch, is_skipped
@@ -45,14 +45,12 @@ def _sample(db: Db, version: Version, pool: Pool, size: int, shown: ColumnElemen
     keys = pool.keys(db).order_by(members.c.trace_key).limit(size).subquery()
     key = keys.c.trace_key
     query = (
-        select(*TRACE_COLUMNS, outcomes.c.result, outcomes.c.fail_probability)
+        select(*TRACE_COLUMNS, outcomes.c.result, RISK.label("risk"))
         .join_from(keys, traces, traces.c.key == key)
         .outerjoin(outcomes, outcome_on(version.id, key) & shown)
         .order_by(key)
     )
-    return [
-        Sampled(as_trace(row), VERDICTS.get(row.result), row.fail_probability) for row in db.execute(query)
-    ]
+    return [Sampled(as_trace(row), VERDICTS.get(row.result), row.risk) for row in db.execute(query)]
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:

@@ -217,11 +217,11 @@ def _design(
     plain = Design(guide, version.id, seed, result.planned_audit.mistakes, test_round=mode.test_round)
     if not finer:
         return plain
-    probabilities = defaultdict(list)
+    risks = defaultdict(list)
     for sampled in samples.with_verdicts(db, mode, version, batch, SAMPLE):
-        if sampled.fail_probability is not None:
-            probabilities[sampled.verdict].append(sampled.fail_probability)
-    cutoffs = doubt_cutoffs(probabilities[Verdict.PASS], probabilities[Verdict.FAIL])
+        if sampled.risk is not None:
+            risks[sampled.verdict].append(sampled.risk)
+    cutoffs = doubt_cutoffs(risks[Verdict.PASS], risks[Verdict.FAIL])
     if cutoffs:
         return replace(plain, guide=f"{guide}, and how sure it was", cutoffs=cutoffs)
     for other in judge_versions.listed(db, mode):
