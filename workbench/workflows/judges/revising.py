@@ -1,16 +1,14 @@
 """Has a model draft a judge's next template from its dev disagreements."""
 
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.verdicts import Verdict
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Endpoint, Request
 from workbench.models.options import RunKeywords, RunOptions
-from workbench.prompts.revision import read_revision, revision_prompt, shown_case
+from workbench.prompts.revision import Disagreement, Revised, read_revision, template_prompt
 from workbench.store.db.database import Store
 from workbench.workflows.judges.dev_figures import disagreements
 from workbench.workflows.judges.editing import draft_judge
@@ -83,30 +81,16 @@ def _question(
     if shown_names is None:
         raise WorkbenchError(f"{judge!r} is a {revised.kind} judge, which has no prompt to revise.")
     endpoint = drafter(store.user, spec, model, base_url, key_env)
-    kinds = (
-        disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND) for kind in ("missed", "false_alarm")
-    )
-    cases = [case for turn in zip_longest(*kinds) for case in turn if case]
+    cases = [
+        Disagreement(case.trace, case.label, case.reason, case.outcome.critique, case.marked_step)
+        for kind in ("missed", "false_alarm")
+        for case in disagreements(store, judge, only=kind, limit=CASES_OF_A_KIND)
+        if case.outcome
+    ]
     if not cases:
         raise WorkbenchError(f"{judge!r} has no disagreements on dev to learn from. Has it been run on dev?")
-    shown = [
-        shown_case(
-            case.trace,
-            shown_names,
-            label=case.label.value.title(),
-            reason=case.reason,
-            marked_step=case.marked_step,
-            verdict="Pass" if case.label is Verdict.FAIL else "Fail",
-            critique=case.outcome.critique if case.outcome else "",
-        )
-        for case in cases
-    ]
-    for count in range(len(cases), 0, -1):  # long runs are shown whole, so fewer of them fit
-        prompt = revision_prompt(spec.template, spec.scope, spec.definition, spec.exclusions, shown[:count])
-        if len(prompt) <= _LONGEST_PROMPT:
-            break
-    about = tuple(case.trace.id for case in cases[:count])
-    return spec, endpoint, Request("", prompt, repeat=attempt - 1, about=about)
+    prompt = template_prompt(Revised(dict(spec), shown_names), cases, _LONGEST_PROMPT)
+    return spec, endpoint, Request("", prompt.text, repeat=attempt - 1, about=prompt.about)
 
 
 def _problem(store: Store, judge: str, template: str) -> str:

@@ -7,6 +7,7 @@ from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judges.protocol import Call, Judge
 from workbench.judges.spec import JudgeSpec
+from workbench.models.budget import Cap
 from workbench.models.calls import Endpoint, Reply, Request
 from workbench.models.options import RunOptions
 from workbench.models.prices import CRITIQUE_BYTES
@@ -60,6 +61,7 @@ def ask(
     options: RunOptions = _DEFAULTS,
     progress: Progress | None = None,
     is_in_project: bool = False,
+    cap: Cap | None = None,
 ) -> CallResults:
     """Get a reply to each request, paying only for those that were never answered before.
 
@@ -67,7 +69,7 @@ def ask(
     """
     store.create()
     work = ListedWork(store, Relay(endpoint), _tasks(requests), is_in_project=is_in_project)
-    report = run(work, options, progress)
+    report = run(work, options, progress, cap)
     unsent = Reply(f"Not sent. {report.stopped}", "", Cause.ERROR)
     in_order = [work.results.get(at, unsent) for at in range(len(requests))]
     errors = len(requests) - report.paid - report.cached
