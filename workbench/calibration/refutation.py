@@ -21,16 +21,16 @@ LASTING_REMEDY = (
 
 @dataclass(frozen=True, slots=True)
 class Refutation:
-    batch: str | None  # whose audit it is; None once that batch is deleted
+    batch: str | None  # whose audit it is; None once the audit is gone, with its batch or its failure mode
     # It refutes another version on the same test split, and this one has not judged the batch.
     unchecked: bool = False
 
     @property
     def reason(self) -> str:
-        batch = repr(self.batch) if self.batch else "a batch that is now deleted"
+        audit = f"The audit of {self.batch!r}" if self.batch else "An audit that is now deleted"
         judge = "another judge version" if self.unchecked else "the judge"
         return (
-            f"The audit of {batch} shows that {judge} makes other mistakes on real traffic than it did in "
+            f"{audit} shows that {judge} makes other mistakes on real traffic than it did in "
             "its test, so the test cannot correct a pass rate."
         )
 

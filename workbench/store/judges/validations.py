@@ -40,7 +40,7 @@ evidence = Table(
     Column("label", Text, nullable=False),
     sqlite_with_rowid=False,
 )
-# Test splits that an audit had refuted when its batch was deleted.
+# Test splits that an audit had refuted when it went with its batch or its failure mode.
 refuted_splits = Table(
     "refuted_splits",
     metadata,

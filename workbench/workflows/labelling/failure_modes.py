@@ -15,10 +15,12 @@ from workbench.store.labelling.dependants import Dependants
 from workbench.workflows.notes.leaks import refuse_sealed_notes
 
 MAX_CRITERIA_LENGTH = 20_000
-MAX_LABELLERS_PER_OVERLAP = 10
+MAX_LABELLERS_PER_OVERLAP = 10from workbench.workflows.rates.refuting import is_test_refuted
+
 WHAT_A_REMOVAL_DOES = (
     "Its labels, judges, validations and audits go for good. Traces, notes and their groups stay, and each "
-    "trace keeps its part. The log of its test split passes to any failure mode that later tests on them."
+    "trace keeps its part. The log of its test split passes to any failure mode that later tests on them. "
+    "If an audit refuted that test, it stays refuted for a failure mode of the same name."
 )
 
 
@@ -170,7 +172,7 @@ def remove_mode(store: Store, name: str) -> Dependants:
     with store.write() as db:
         mode = modes.named(db, name)
         removed = dependants.of(db, mode)
-        worn_tests.keep(db, mode)
+        worn_tests.keep(db, mode, is_refuted=is_test_refuted(db, mode))
         modes.remove(db, mode)
     return removed
 

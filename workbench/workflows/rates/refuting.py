@@ -39,6 +39,13 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     return None
 
 
+def is_test_refuted(db: Db, mode: Mode) -> bool:
+    """Whether an audit has refuted any validation on the mode's present test split."""
+    if validations.is_refuted_for_good(db, mode, mode.test_round):
+        return True
+    return any(refutation_of(db, mode, *pair) for pair in _validated_on(db, mode, mode.test_round))
+
+
 def keep_refutations(db: Db, doomed: Batch) -> None:
     """Record the test splits that this batch's audits refute, since the audits go with the batch."""
     for name in {version.mode for version in judge_versions.listed(db)}:

@@ -1,0 +1,46 @@
+"""Number boxes whose value is the one on the screen.
+
+Streamlit's own box never sends a number that is out of its range, and turns an empty box into its default, so
+a button beside it acts on an earlier value. These send whatever was typed, and refuse a wrong number with an
+error that ends the page before any button below can act. A form needs neither: the browser will not submit it.
+"""
+
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from workbench.core.errors import WorkbenchError
+
+Number = TypeVar("Number", int, float)
+
+
+def number_box(
+    label: str, least: Number, most: Number | None, usual: Number | None = None, **options: Any
+) -> Number:
+    """Ask for a number, which must be whole if `least` is an int. The options are `st.number_input`'s."""
+    number = optional_number_box(label, least, most, least if usual is None else usual, **options)
+    if number is None:
+        raise _refusal(label, least, most)
+    return number
+
+
+def optional_number_box(
+    label: str, least: Number, most: Number | None, usual: Number | None = None, **options: Any
+) -> Number | None:
+    is_whole = isinstance(least, int)
+    key = options.pop("key", f"{label} {least} {most} {usual}")
+    step = float(options.pop("step", 1 if is_whole else 0.01))
+    st.session_state.setdefault(key, usual)  # given as `value`, it would stand in for an empty box
+    typed = st.number_input(label, value=None, step=step, format="%g", key=key, **options)
+    if typed is None:
+        return None
+    if typed < least or (most is not None and typed > most) or (is_whole and typed % 1):
+        raise _refusal(label, least, most)
+    return type(least)(typed)
+
+
+def _refusal(label: str, least: float, most: float | None) -> WorkbenchError:
+    kind = "a whole number" if isinstance(least, int) else "a number"
+    if most is None:
+        return WorkbenchError(f"“{label}” takes {kind} of {least:,.10g} or more. Change it to go on.")
+    return WorkbenchError(f"“{label}” takes {kind} from {least:,.10g} to {most:,.10g}. Change it to go on.")
