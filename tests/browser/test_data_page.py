@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import choose, press, settle
+from tests.support.rates import JUDGE, standard_example
 from workbench.formats.tables.rows import read_rows
 from workbench.workflows.labelling.failure_modes import add_mode
 
@@ -41,6 +42,7 @@ def test_upload_put_right_import_and_download(project, serve, page, tmp_path):
     expect(page.get_by_role("button", name="Download the skipped rows")).to_be_visible()
     settle(page)
     page.get_by_text("Export, or make a sheet").click()
+    choose(page, "What to export", "Labels")
     press(page, "Make the file")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download tone-labels.csv").click()
@@ -66,3 +68,35 @@ def test_a_column_of_categories_labels_several_modes(project, serve, page, tmp_p
     settle(page)
     press(page, "Import")
     expect(page.get_by_text(re.compile(r"Added 6 labels .*'tone' \(1 Pass, 2 Fail\)"))).to_be_visible()
+
+
+def test_no_click_loses_a_write_or_makes_a_wrong_one(project, serve, page, tmp_path):
+    standard_example(project)
+    (file := tmp_path / "week 2.csv").write_text("question,answer\nOpen today?,Yes.\n")
+    page.goto(f"{serve(project).url}/data")
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("The first traces")).to_be_visible()
+    with project.write():  # the import waits its turn
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_text("It goes on if you leave")).to_be_visible()
+        page.get_by_role("link", name="Admin").click()
+        expect(page.get_by_role("button", name="Make a link")).to_be_visible()
+        expect(page.get_by_text("Importing week 2.csv")).to_be_visible()
+    expect(page.get_by_text("Added 1 trace to the batch 'week 2'")).to_be_visible()
+    press(page, "Dismiss")
+
+    page.get_by_role("textbox", name="Name").fill("Ana")
+    page.get_by_role("button", name="Make a link").dblclick(delay=50)
+    settle(page)
+    expect(page.get_by_test_id("stCode")).to_contain_text("/join/")
+
+    page.get_by_role("link", name="Pass rate").click()
+    choose(page, "Batch", "live")
+    page.get_by_label("Labels in all").fill("5")
+    page.get_by_role("button", name="Start the audit").click()
+    expect(page.get_by_text("takes a whole number from 10")).to_be_visible()
+    page.get_by_label("Labels in all").fill("101")
+    page.keyboard.press("Enter")
+    press(page, "Start the audit")
+    expect(page.get_by_text("waiting for 101 labels")).to_be_visible()
+    assert project.estimate(JUDGE, "live").audit.drawn == 101

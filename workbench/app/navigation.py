@@ -13,6 +13,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from workbench.app.address import wanted
 from workbench.app.session import current_store
+from workbench.app.widgets.long_writes import show_writes
 from workbench.app.widgets.text import user_errors
 from workbench.core.users import Role, User
 from workbench.store.db.database import Store
@@ -132,6 +133,7 @@ def _show_page(path: str) -> None:
     name = _asked_view(store, path)
     if may_open(store.user, name):
         _show_heading(store.user, name)
+        show_writes(store)
         with user_errors():
             import_module(f"workbench.app.pages.{VIEWS[name].module}").show(store)
     elif path == "home":

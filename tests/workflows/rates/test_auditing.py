@@ -130,6 +130,22 @@ def test_an_unfinished_audit_can_already_refute_the_correction(sqlite_project):
     assert "does not hold" in estimate(sqlite_project, JUDGE, "harder").pass_rate.reason
 
 
+@pytest.mark.parametrize(("name", "passes"), [(MODE, False), ("another failure", True)])
+def test_a_refutation_outlasts_the_removal_of_its_failure_mode(project, name, passes):
+    test_labels = add_test_split(project)
+    project.validate(JUDGE)
+    truth = add_batch(project, "harder", (15, 60, 110, 15))
+    label_draws(project, audit(project, JUDGE, "harder", labels=160), truth)
+    assert not gate(project, JUDGE).passed
+    project.remove_mode(MODE)
+    project.add_mode(name, "Promises a refund against policy.")
+    add_labels(project, name, test_labels)
+    add_verdicts(project, name, JUDGE, test_labels)
+    project.split(name)
+    project.validate(JUDGE)
+    assert gate(project, JUDGE).passed is passes
+
+
 def test_auditing_the_baseline_does_not_hide_a_drop(sqlite_project):
     truth = standard_example(sqlite_project)
     add_batch(sqlite_project, "next", (243, 27, 1592, 138))

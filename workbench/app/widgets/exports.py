@@ -1,12 +1,13 @@
 """Downloads of a project's data, for any page."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
 
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.text import literal, user_errors
+from workbench.formats.exports import file_name
 from workbench.formats.writing import WRITABLE
 from workbench.reports.document import Document
 from workbench.reports.files import file_text
@@ -15,7 +16,8 @@ from workbench.workflows.data.exporting import SHEET_SIZE, Kind, export_bytes
 from workbench.workflows.data.listing import list_batches
 
 _REPORT_FORMATS = {"html": "Download the report (HTML)", "md": "Markdown", "json": "JSON"}
-_KINDS = {
+_KINDS = {  # the first is the default, so it must leave the test split sealed
+    Kind.TRACES: ("Traces", "The conversations, with no labels or verdicts."),
     Kind.LABELS: ("Labels", "Every label that stands. Test labels are among them, so this is logged."),
     Kind.VERDICTS: ("Verdicts", "Test verdicts come only from validated judges, and that is logged."),
     Kind.SPLIT: ("Split", "The part that each labelled trace is in."),
@@ -24,7 +26,6 @@ _KINDS = {
         "Unlabelled traces drawn at random, with no verdicts. Each sheet gets other traces. Bring it back on "
         "the Data page once filled in.",
     ),
-    Kind.TRACES: ("Traces", "The conversations, with no labels or verdicts."),
 }
 
 
@@ -38,7 +39,7 @@ def show_exports(store: Store, mode: str | None) -> None:
             names = [known.name for known in list_batches(store)]
             batch = st.selectbox("From the batch", names, index=None, placeholder="All batches")
         if kind is Kind.SHEET:
-            size = st.number_input("Rows", 1, 100_000, SHEET_SIZE, 50)
+            size = number_box("Rows", 1, 100_000, SHEET_SIZE, step=50)
             usual_suffix = ".xlsx"
         suffix = st.selectbox("File type", WRITABLE, index=WRITABLE.index(usual_suffix))
         asked = st.button("Make the file")
@@ -51,11 +52,10 @@ def show_exports(store: Store, mode: str | None) -> None:
             st.caption(literal(result.summary))
 
 
-def report_downloads(title: str, data: Any, to_document: Callable[[Any], Document]) -> None:
-    stem = re.sub(r"\W+", "-", title)
+def report_downloads(about: Sequence[str | None], data: Any, to_document: Callable[[Any], Document]) -> None:
     with st.container(horizontal=True):
         for suffix, label in _REPORT_FORMATS.items():
-            name = f"{stem}.{suffix}"
+            name = file_name(f".{suffix}", *about)
             st.download_button(
                 label,
                 file_text(name, data, to_document),

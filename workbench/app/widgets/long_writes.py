@@ -44,25 +44,28 @@ def write_to_the_end(
         with place:
             _show_progress(write)
     place.empty()
-    writes.pop(title, None)
+    _forget(store, title)
     return write.outcome.result()
 
 
 def show_writes(store: Store) -> None:
     """Show the visitor's writes whose page was left: how far they are, and then how they ended."""
-    writes = _writes_of(store)
     with st.container():
-        for write in list(writes.values()):
+        for write in list(_writes_of(store).values()):
             if not write.outcome.done():
                 _follow(write)
                 continue
             with st.container(horizontal=True, vertical_alignment="center"):
                 _show_ending(write)
-                st.button("Dismiss", f"dismiss {write.title}", on_click=writes.pop, args=(write.title, None))
+                st.button("Dismiss", f"dismiss {write.title}", on_click=_forget, args=(store, write.title))
 
 
 def _writes_of(store: Store) -> dict[str, _Write]:
     return _untold.setdefault((store.location, store.user.name), {})
+
+
+def _forget(store: Store, title: str) -> None:
+    _writes_of(store).pop(title, None)
 
 
 @st.fragment(run_every=1)

@@ -2,7 +2,8 @@
 
 Streamlit's own box never sends a number that is out of its range, and turns an empty box into its default, so
 a button beside it acts on an earlier value. These send whatever was typed, and refuse a wrong number with an
-error that ends the page before any button below can act. A form needs neither: the browser will not submit it.
+error that ends the page before any button below can act. In a form, Streamlit's box is right, since the
+browser will not submit a number that is out of range.
 """
 
 from typing import Any, TypeVar
@@ -30,7 +31,8 @@ def optional_number_box(
     is_whole = isinstance(least, int)
     key = options.pop("key", f"{label} {least} {most} {usual}")
     step = float(options.pop("step", 1 if is_whole else 0.01))
-    st.session_state.setdefault(key, usual)  # given as `value`, it would stand in for an empty box
+    # Given as `value`, it would stand in for an empty box. It is rounded, since 0.07 * 100 is not quite 7.
+    st.session_state.setdefault(key, usual and round(usual, 10))
     typed = st.number_input(label, value=None, step=step, format="%g", key=key, **options)
     if typed is None:
         return None

@@ -13,10 +13,10 @@ from workbench.store.judges import worn_tests
 from workbench.store.labelling import dependants, labels, modes, progress, queues, votes
 from workbench.store.labelling.dependants import Dependants
 from workbench.workflows.notes.leaks import refuse_sealed_notes
+from workbench.workflows.rates.refuting import is_test_refuted
 
 MAX_CRITERIA_LENGTH = 20_000
-MAX_LABELLERS_PER_OVERLAP = 10from workbench.workflows.rates.refuting import is_test_refuted
-
+MAX_LABELLERS_PER_OVERLAP = 10
 WHAT_A_REMOVAL_DOES = (
     "Its labels, judges, validations and audits go for good. Traces, notes and their groups stay, and each "
     "trace keeps its part. The log of its test split passes to any failure mode that later tests on them. "

@@ -1,13 +1,23 @@
 """The Backup and privacy page."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from workbench.app.session import own_project
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.reports.document import Table
 from workbench.store.db.database import Store
-from workbench.workflows.admin.backups import backup
+from workbench.workflows.admin.backups import (
+    backup,
+    holds_work,
+    list_backups,
+    replace_with_backup,
+    restored_sentence,
+)
 from workbench.workflows.admin.deleting import delete_batch, plan_deletion
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
 from workbench.workflows.judges.removing import remove_judge
@@ -21,10 +31,31 @@ def show(store: Store) -> None:
     st.subheader("Back up", anchor=False)
     st.write("People can go on labelling meanwhile. The copy opens as a project of its own.")
     if st.button("Take a backup"):
-        st.success(literal(f"Backed up to {backup(store)}"))
-    for part in (_delete_batch, _withdraw_labels, _remove_judge):
+        _carry_out(store, "Taking a backup", lambda: f"Backed up to {backup(store)}")
+    for part in (_restore, _delete_batch, _withdraw_labels, _remove_judge):
         with user_errors():
             part(store)
+
+
+def _restore(store: Store) -> None:
+    st.subheader("Restore a backup", anchor=False)
+    if own_project():
+        st.write("The demo is thrown away when the app stops, so restore in your own project.")
+        return
+    folders = {folder.name: str(folder) for folder in list_backups(store)}
+    hint = "Choose one, or type the path of its folder"
+    chosen = st.selectbox("Backup to restore", folders, index=None, placeholder=hint, accept_new_options=True)
+    if not chosen:
+        return
+    is_sure = True
+    if holds_work(store):
+        st.caption("The present work is backed up first, so you can undo this. Invites stay as they are.")
+        is_sure = st.checkbox(f"Replace everything in this project with {literal(chosen)}")
+    if st.button("Restore", type="primary", disabled=not is_sure):
+        source = folders.get(chosen, chosen)
+        _carry_out(
+            store, f"Restoring {chosen}", lambda: restored_sentence(replace_with_backup(store, source))
+        )
 
 
 def _delete_batch(store: Store) -> None:
@@ -37,7 +68,7 @@ def _delete_batch(store: Store) -> None:
         st.caption(plan.what_stays)
         typed = st.text_input("This cannot be undone. Type the batch's name to go on.", key=f"delete {batch}")
         if st.button("Delete for good", type="primary", disabled=typed.strip() != batch):
-            _done(f"Deleted {delete_batch(store, batch).batch}.")
+            _carry_out(store, f"Deleting {batch}", lambda: f"Deleted {delete_batch(store, batch).batch}.")
 
 
 def _withdraw_labels(store: Store) -> None:
@@ -53,7 +84,12 @@ def _withdraw_labels(store: Store) -> None:
             "They stop counting. Traces keep their parts and judges their examples. Validations may go stale."
         )
         if st.button("Withdraw them", type="primary"):
-            _done(f"Withdrew {counted(withdraw_labels(store, *given[chosen]), 'label')}.")
+            mode, labeller = given[chosen]
+            _carry_out(
+                store,
+                f"Withdrawing the labels of {labeller} for {mode}",
+                lambda: f"Withdrew {counted(withdraw_labels(store, mode, labeller), 'label')}.",
+            )
 
 
 def _remove_judge(store: Store) -> None:
@@ -63,10 +99,14 @@ def _remove_judge(store: Store) -> None:
     if judge:
         st.caption("Its versions, verdicts and validations go for good. The log of the test split stays.")
         if st.button("Remove for good", type="primary"):
-            remove_judge(store, judge)
-            _done(f"Removed {judge}.")
+
+            def work() -> str:
+                remove_judge(store, judge)
+                return f"Removed {judge}."
+
+            _carry_out(store, f"Removing {judge}", work)
 
 
-def _done(message: str) -> None:
-    st.session_state["upkeep done"] = message
+def _carry_out(store: Store, title: str, work: Callable[[], str]) -> None:
+    st.session_state["upkeep done"] = write_to_the_end(store, title, work)
     st.rerun()

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from workbench.app.navigation import next_step
+from workbench.app.navigation import link_to, next_step
 from workbench.app.pages.data.import_form import column_choices, in_page_words, label_choices, reading_choices
 from workbench.app.widgets.exports import show_exports
+from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.text import literal
 from workbench.core.errors import WorkbenchError
+from workbench.core.names import unused_name
 from workbench.core.users import Role
+from workbench.formats.exports import file_name
 from workbench.store.db.database import Store
 from workbench.workflows.data.importing import Preview, batch_name, import_file, preview_file
 from workbench.workflows.data.intake.options import Imported, how_it_was_read
@@ -20,7 +24,19 @@ from workbench.workflows.data.intake.staging import Upload
 from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.status import status
 
-_ROUND = "data round"  # goes up after each import, which empties the form
+
+@dataclass
+class _Imports:
+    """This visitor's imports. An import fills it in by itself, since the page may be left meanwhile."""
+
+    count: int = 0  # part of the form's keys, so that each import empties the form
+    result: Imported | None = None
+    skipped: bytes = b""
+
+
+def _imports() -> _Imports:
+    imports: _Imports = st.session_state.setdefault("data imports", _Imports())
+    return imports
 
 
 def show(store: Store) -> None:
@@ -29,21 +45,22 @@ def show(store: Store) -> None:
         "Phoenix, MLflow, Braintrust, OpenTelemetry, DeepEval, Ragas, Label Studio, Inspect or promptfoo. "
         "Labels and verdicts can come along."
     )
-    outcome = st.container()
+    imports, outcome = _imports(), st.container()
     with _refusals():
         chosen = _chosen_file(store)
         if chosen:
-            st.session_state.pop("data imported", None)
+            imports.result = None
             _offer_import(store, *chosen)
-    if "data imported" in st.session_state:
+    if imports.result:
         with outcome:
-            _show_result(store, *st.session_state["data imported"])
+            _show_result(store, imports.result, imports.skipped)
     _show_batches(store)
 
 
 def _show_batches(store: Store) -> None:
     batches = list_batches(store)
     if not batches:
+        link_to("upkeep", "Or restore a backup", "settings_backup_restore")
         return
     st.subheader("Batches")
     rows = [
@@ -62,7 +79,7 @@ def _show_batches(store: Store) -> None:
 
 def _chosen_file(store: Store) -> tuple[str | Upload, str] | None:
     """Offer an upload or a path. Return the file, and a key under which the choices about it are kept."""
-    round_ = st.session_state.get(_ROUND, 0)
+    round_ = _imports().count
     title = "CSV, TSV, XLSX, JSON, JSONL, Parquet or .eval, gzipped or not"
     files = st.file_uploader(title, accept_multiple_files=True, key=f"data files {round_}")
     if files:
@@ -95,14 +112,37 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
         if preview.label_columns:
             st.caption(literal(f"These look like labels or verdicts: {', '.join(preview.label_columns)}."))
         options |= label_choices(store, key, preview, lambda more: _preview(store, file, key, options | more))
-    default = batch_name(file.path if isinstance(file, Upload) else Path(file))
+    default = batch_name(_path(file))
+    apart = None
+    if preview.traces and not preview.is_our_labels and not st.session_state.get(f"{key} batch"):
+        apart = _name_apart(store, default, key)
     refusal = st.container()  # where the button was, since under it may be off the screen
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        batch = st.text_input("Batch name", placeholder=default, key=f"{key} batch", width=320).strip()
+        batch = st.text_input(
+            "Batch name", placeholder=apart or default, key=f"{key} batch", width=320
+        ).strip()
         asked = st.button("Import", type="primary")
     if asked:
         with refusal, _refusals():
-            _import(store, file, options | {"batch": batch or None}, skip=skip)
+            _import(store, file, options | {"batch": batch or apart}, skip=skip)
+
+
+def _name_apart(store: Store, name: str, key: str) -> str | None:
+    """If a batch has the file's name, ask whether to join it. Return a free name unless they want to."""
+    free = unused_name(name, [batch.name for batch in list_batches(store)])
+    if free == name:
+        return None
+    choices = {f"Make a new batch, {literal(free)}": free, f"Add to the batch {literal(name)}": None}
+    chosen = st.radio(
+        "A batch has this file's name already.",
+        list(choices),
+        captions=(
+            "For a later week or release. It gets its own pass rate.",
+            "For the same traces, or more of them.",
+        ),
+        key=f"{key} joins",
+    )
+    return choices[chosen]
 
 
 def _preview(store: Store, file: str | Upload, key: str, options: dict[str, Any]) -> Preview:
@@ -150,21 +190,30 @@ def _show_preview(preview: Preview) -> None:
 
 
 def _import(store: Store, file: str | Upload, options: dict[str, Any], *, skip: bool) -> None:
-    scratch = file if isinstance(file, Upload) else Upload([])
-    bar = st.progress(0.0, "Importing")
-    try:
-        result = import_file(
-            store,
-            file,
-            skip_bad_rows=scratch.skipped_file if skip else None,
-            progress=lambda done, total: bar.progress(min(done / max(total, 1), 1.0), "Importing"),
-            **options,
-        )
-    finally:
-        bar.empty()
-    st.session_state["data imported"] = result, scratch.skipped_file.read_bytes() if result.skipped else b""
-    st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
+    imports, scratch = _imports(), file if isinstance(file, Upload) else Upload([])
+    share_read = 0.0
+
+    def note_progress(done: int, total: int) -> None:
+        nonlocal share_read
+        share_read = min(done / max(total, 1), 1.0)
+
+    def work() -> str:
+        skipped_file = scratch.skipped_file if skip else None
+        try:
+            result = import_file(store, file, skip_bad_rows=skipped_file, progress=note_progress, **options)
+        except WorkbenchError as error:
+            raise WorkbenchError(in_page_words(str(error))) from None
+        imports.result = result
+        imports.skipped = scratch.skipped_file.read_bytes() if result.skipped else b""
+        imports.count += 1
+        return result.summary
+
+    write_to_the_end(store, f"Importing {_path(file).name}", work, lambda: share_read)
     st.rerun()
+
+
+def _path(file: str | Upload) -> Path:
+    return file.path if isinstance(file, Upload) else Path(file)
 
 
 @contextmanager
@@ -184,7 +233,8 @@ def _show_result(store: Store, result: Imported, skipped: bytes) -> None:
     for note in result.notes:
         st.caption(literal(in_page_words(note)))
     if skipped:
-        st.download_button("Download the skipped rows", skipped, "skipped.jsonl", on_click="ignore")
+        name = file_name(".jsonl", result.batch, "skipped rows")
+        st.download_button("Download the skipped rows", skipped, name, on_click="ignore")
     progress = status(store)
     step = progress.next or next(mode.next for mode in progress.modes if result.mode in (None, mode.mode))
     next_step(step.page, step.action)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import pick_mode, stop_for
 from workbench.core.labels import Part
 from workbench.core.plain import counted
@@ -61,10 +62,11 @@ def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
             )
         hint = "A trace that has a part in another failure mode keeps it, whatever these say."
         with st.expander("Shares and seed"), st.container(horizontal=True):
-            train = st.number_input("Train, %", 0.0, 100.0, status.shares.train * 100, 2.5, format="%.1f")
-            test = st.number_input("Test, %", 0.0, 100.0, status.shares.test * 100, 2.5, format="%.1f")
-            dev = st.number_input("Dev, % (the rest)", value=100 - train - test, format="%.1f", disabled=True)
-            seed = st.number_input("Seed", 0, value=status.seed)
+            train = number_box("Train, %", 0.0, 100.0, status.shares.train * 100, step=2.5)
+            test = number_box("Test, %", 0.0, 100.0, status.shares.test * 100, step=2.5)
+            dev = 100 - train - test
+            st.text_input("Dev, % (the rest)", f"{dev:g}", disabled=True)
+            seed = number_box("Seed", 0, None, status.seed)
             st.caption(hint)
         if st.button("Add them to the split" if status.placed else "Split them", type="primary"):
             split(store, mode, seed=seed, shares=(train / 100, dev / 100, test / 100))

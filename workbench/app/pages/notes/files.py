@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.formats.writing import WRITABLE
@@ -29,8 +30,12 @@ def _show_import(store: Store) -> None:
         help="Only then do they count towards how common each group is.",
     )
     if st.button("Import the notes", type="primary", disabled=upload is None) and upload:
-        with as_files([upload]) as [file]:
-            st.success(literal(import_notes(store, file, random=random).summary))
+
+        def work() -> str:
+            with as_files([upload]) as [file]:
+                return import_notes(store, file, random=random).summary
+
+        st.success(literal(write_to_the_end(store, f"Importing the notes in {upload.name}", work)))
 
 
 def _show_export(store: Store) -> None:

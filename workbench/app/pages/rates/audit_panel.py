@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.calibration.audit_state import Audit
@@ -39,8 +40,9 @@ def audit_panel(store: Store, result: PassRate) -> None:
             _offer_draw(store, result)
 
 
-def draw_button(action: str, draw: Callable[[], object], *, primary: bool) -> None:
-    if st.button(action, type="primary" if primary else "secondary"):
+def draw_button(action: str, draw: Callable[[], object], drawn: int, *, primary: bool) -> None:
+    # A new button after each draw, so that a double click cannot top up twice.
+    if st.button(action, f"{action} from {drawn}", type="primary" if primary else "secondary"):
         with user_errors():
             with st.spinner("Drawing the sample"):
                 draw()
@@ -75,6 +77,7 @@ def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
         draw_button(
             "Draw the next round",
             lambda: audit(store, result.judge, result.batch, decide=state.limit),
+            state.drawn,
             primary=True,
         )
     ways_to_label(
@@ -93,11 +96,11 @@ def _offer_draw(store: Store, result: PassRate) -> None:
     action = "Top up" if result.audit else "Start the audit"
     if way == _BY_LABELS:
         least = min(max(so_far.drawn, FEWEST_AUDIT_LABELS), MOST_LABELS)
-        usual = max(min(so_far.drawn + USUAL_LABELS, result.size, MOST_LABELS), least)
-        labels = st.number_input("Labels in all", least, MOST_LABELS, usual, step=10, width=240)
+        usual = max(min(_usual_labels(so_far.drawn), result.size, MOST_LABELS), least)
+        labels = number_box("Labels in all", least, MOST_LABELS, usual, step=10, width=240)
         st.caption(f"Expect an interval about {points(audit_width(so_far, labels - so_far.drawn))} wide.")
     elif way == _BY_WIDTH:
-        width = st.number_input("Width, in points", 0.5, 50.0, 8.0, 0.5, format="%.1f", width=240) / 100
+        width = number_box("Width, in points", 0.5, 50.0, 8.0, step=0.5, width=240) / 100
     else:
         limit = _ask_for_limit(so_far.limit or _USUAL_LIMIT)
         if result.audit:
@@ -105,13 +108,22 @@ def _offer_draw(store: Store, result: PassRate) -> None:
     draw_button(
         action,
         lambda: audit(store, result.judge, result.batch, labels=labels, width=width, decide=limit),
+        so_far.drawn,
         primary=not (result.headline or result.audit),
     )
 
 
+def _usual_labels(drawn: int) -> int:
+    """Offer the size that the Plan tab's link asks for, until the audit has it."""
+    planned = st.query_params.get("labels", "")
+    if planned.isdecimal() and int(planned) > drawn:
+        return int(planned)
+    return drawn + USUAL_LABELS
+
+
 def _ask_for_limit(usual: float) -> float:
     label = "Lowest acceptable pass rate, in percent"
-    percent = st.number_input(label, 0.0, 100.0, 100 * usual, 1.0, format="%g", width=280)
+    percent = number_box(label, 0.0, 100.0, 100 * usual, step=1, width=280)
     st.caption(
         f"The experts get rounds of labels, {ROUNDS[0].labels} at first and at most {ROUNDS[-1].labels} in "
         "all, until the pass rate is clearly above or below this."

@@ -5,6 +5,7 @@ import math
 import streamlit as st
 
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_trace
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.text import literal
 from workbench.calibration.difference import Difference
 from workbench.reports.changed_tasks import Change, ChangedTask, ChangedTasks, JudgedAnswer, count_sentence
@@ -37,7 +38,7 @@ def show_changed_tasks(store: Store, difference: Difference) -> None:
         pages = math.ceil(changed_tasks(store, difference, change, size=0).total / _PAGE_SIZE)
         number = 1
         if pages > 1:
-            number = st.number_input(f"Page, of {pages:,}", 1, pages, key=f"{key} {change}", width=160)
+            number = number_box(f"Page, of {pages:,}", 1, pages, key=f"{key} {change}", width=160)
         page = changed_tasks(store, difference, change, start=(number - 1) * _PAGE_SIZE, size=_PAGE_SIZE)
         st.text(count_sentence(page))
     for task in page.tasks:

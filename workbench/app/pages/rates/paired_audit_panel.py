@@ -4,6 +4,7 @@ import streamlit as st
 
 from workbench.app.pages.rates.audit_panel import USUAL_LABELS, draw_button, ways_to_label
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.numbers import number_box
 from workbench.calibration.difference import Difference
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS
@@ -45,7 +46,7 @@ def _show_progress(store: Store, difference: Difference, state: PairedAudit) -> 
         state.tied,
         state.skipped,
         lambda: audit_sheet_bytes(store, batch.judge, batch.batch, ".xlsx", baseline.batch),
-        file_name(".xlsx", batch.mode, "audit"),
+        file_name(".xlsx", batch.mode, "audit of a difference"),
     )
 
 
@@ -53,13 +54,12 @@ def _offer_draw(store: Store, difference: Difference) -> None:
     batch, state = difference.batch, difference.audit
     drawn = state.drawn if state else 0
     least, usual = max(drawn, FEWEST_AUDIT_LABELS), min(drawn + USUAL_LABELS, MOST_LABELS)
-    labels = st.number_input(
-        "Labels in all, two for each task", least, MOST_LABELS, usual, step=10, width=240
-    )
+    labels = number_box("Labels in all, two for each task", least, MOST_LABELS, usual, step=10, width=240)
     if state and not state.late:
         st.caption(f"Expect an interval about {points(state.forecast(labels).width)} wide.")
     draw_button(
         "Top up" if state else "Start the audit",
         lambda: audit(store, batch.judge, batch.batch, baseline=difference.baseline.batch, labels=labels),
+        drawn,
         primary=False,
     )

@@ -5,6 +5,7 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads, show_exports
+from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
 from workbench.app.widgets.text import literal
 from workbench.calibration.validation import ValidationResult
@@ -26,16 +27,16 @@ def show(store: Store) -> None:
         by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
         others = [other.name for other in list_batches(store) if other.name != batch]
         baseline = st.selectbox("Compare with", others, index=None, placeholder="The batch before")
-        points = st.number_input(
-            "Plan for an interval of (points)", 1.0, 50.0, None, placeholder="Half as wide"
+        points = optional_number_box(
+            "Plan for an interval of (points)", 1.0, 50.0, placeholder="Half as wide"
         )
     result = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
     if not isinstance(result.validation, ValidationResult) or result.validation.stale:
         next_step("validate", "Validate the judge first")
     elif result.pass_rate and not result.pass_rate.headline:
         next_step("pass_rate", "Get a pass rate for this batch first")
-    report_downloads(f"{result.judge.name} report {result.date}", result, report_document)
-    with st.expander("Export the labels, verdicts or split"):
+    report_downloads((result.judge.name, "report", batch, str(result.date)), result, report_document)
+    with st.expander("Export the traces, labels, verdicts or split"):
         show_exports(store, mode.name)
     with st.container(border=True):
         for section in report_document(result).sections:

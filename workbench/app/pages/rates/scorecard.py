@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from workbench.app.navigation import go_to
+from workbench.app.pages.rates.audit_panel import draw_button
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import pick, pick_batch, remember, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, SeveralJudges, run_panel
 from workbench.app.widgets.steps import step_button
@@ -55,7 +57,7 @@ def show(store: Store) -> None:
         show_blocks(words.HOW_TO_READ)
     address = urlsplit(st.context.url or "")
     app_url = f"{address.scheme}://{address.netloc}" if address.netloc else None
-    report_downloads(f"scorecard {batch}", card, partial(words.scorecard_document, app_url=app_url))
+    report_downloads(("scorecard", batch), card, partial(words.scorecard_document, app_url=app_url))
 
 
 def _pick_baseline(store: Store, batch: str) -> str | None:
@@ -110,9 +112,5 @@ def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
 def _offer_draw(store: Store, card: Scorecard, batch: str, drawn: int, action: str) -> None:
     least = max(drawn, FEWEST_AUDIT_LABELS)
     usual = max(min(drawn + _USUAL_TRACES, card.size, MOST_LABELS), least)
-    labels = st.number_input("Traces to read, in all", least, MOST_LABELS, usual, step=10, width=240)
-    if st.button(action):
-        with user_errors():
-            with st.spinner("Drawing the sample"):
-                audit_all_modes(store, batch, labels=labels)
-            st.rerun()
+    labels = number_box("Traces to read, in all", least, MOST_LABELS, usual, step=10, width=240)
+    draw_button(action, lambda: audit_all_modes(store, batch, labels=labels), drawn, primary=False)
