@@ -3,13 +3,13 @@ import os
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
 from tests.support.browser import chromium, serving
+from tests.support.databases import postgres_database, speed_up
 from workbench import Project
 from workbench.__main__ import app
 
@@ -39,19 +39,42 @@ def shared():
     return SHARED
 
 
-@pytest.fixture
-def postgres_url():
-    """An empty database of its own."""
+@pytest.fixture(scope="session", autouse=True)
+def quick_databases():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        speed_up(monkeypatch)
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
     server = os.environ.get("WORKBENCH_TEST_POSTGRES")
     if not server:
         pytest.skip("WORKBENCH_TEST_POSTGRES does not name a Postgres server")
-    import psycopg
+    return server
 
-    name = f"test_{uuid4().hex}"
-    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        yield f"{server}/{name}"
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """An empty database of its own."""
+    with postgres_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server):
+    """The name of a database that has a project's tables."""
+    with postgres_database(postgres_server) as url:
+        migrated = Project(url)
+        migrated.create()
+        migrated.engine.dispose()
+        yield migrated.engine.url.database
+
+
+@pytest.fixture
+def postgres_project(postgres_server, postgres_template):
+    with postgres_database(postgres_server, postgres_template) as url:
+        yield Project(url)
 
 
 @pytest.fixture
@@ -70,7 +93,7 @@ def pytest_generate_tests(metafunc):
 def project(request, sqlite_project):
     """An empty project. Tests of the store and the workflows get one on each database."""
     on_postgres = getattr(request, "param", None) == "postgres"
-    opened = Project(request.getfixturevalue("postgres_url")) if on_postgres else sqlite_project
+    opened = request.getfixturevalue("postgres_project") if on_postgres else sqlite_project
     yield opened
     opened.engine.dispose()
 

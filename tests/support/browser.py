@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.forking import Forked
+
 expect.set_options(timeout=30_000)
 # It waits a second at most, since an animation that is paused or out of sight never finishes.
 _AFTER_ANIMATIONS = """() => Promise.race([
@@ -21,7 +23,7 @@ _AFTER_ANIMATIONS = """() => Promise.race([
 @dataclass
 class Server:
     port: int
-    process: subprocess.Popen
+    process: subprocess.Popen | Forked
 
     @property
     def url(self):
@@ -45,9 +47,11 @@ def wait_for_port(port, process, seconds=90):
 
 @contextmanager
 def serving(project, *options, port=None, **popen):
+    """With any of Popen's options, the server starts afresh, as a user's does. Otherwise it is forked."""
     port = port or free_port()
     words = ["ui", "--project", project.location, "--port", str(port), "--no-browser", *options]
-    with subprocess.Popen([sys.executable, "-m", "workbench", *words], **popen) as process:
+    command = [sys.executable, "-m", "workbench", *words]
+    with subprocess.Popen(command, **popen) if popen else Forked(words) as process:
         try:
             wait_for_port(port, process)
             yield Server(port, process)
