@@ -14,10 +14,18 @@ import numpy as np
 
 from workbench import Estimate
 from workbench.formats.recorded_matches import read_difficulty, read_matches
-from workbench.pairwise.length_control import length_controlled_rates
+from workbench.pairwise import length_control
+from workbench.pairwise.match_table import MatchTable
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 TARGET = 0.025
+
+
+def length_controlled_rates(systems, difficulty=None):
+    """From each system's matches, with it as `model_a`."""
+    table = MatchTable.of([match._replace(model_a=name) for name in systems for match in systems[name]])
+    entered = {name: table.where(table.a == table.systems.index(name)).by_system()[name] for name in systems}
+    return length_control.length_controlled_rates(entered, difficulty)
 
 
 def at_sentence_end(text, share):

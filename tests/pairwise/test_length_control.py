@@ -3,8 +3,7 @@ import pytest
 from scipy.special import expit
 
 from benchmarks import length_control as benchmark
-from benchmarks.length_control import CUTS, TARGET, lifts, with_losers_cut
-from workbench.pairwise.length_control import length_controlled_rates
+from benchmarks.length_control import CUTS, TARGET, length_controlled_rates, lifts, with_losers_cut
 from workbench.pairwise.matches import Match
 
 FUSE, TURBO = "FuseChat-Llama-3.2-3B-Instruct", "gpt-3.5-turbo-1106"

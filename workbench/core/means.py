@@ -1,6 +1,6 @@
 """The mean of bounded values, with an interval that holds for few values and for equal ones."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 
 def bounded_mean(
-    numbers: Sequence[float], least: float, most: float, groups: Sequence[str] = (), *, if_empty: str
+    numbers: Sequence[float], least: float, most: float, groups: Sequence[Hashable] = (), *, if_empty: str
 ) -> Statistic:
     """The mean of values from `least` to `most`, with an interval that allows for their groups."""
     if not len(numbers):
@@ -44,11 +44,11 @@ def mean_of_moments(
     return Estimate(mean, min(float(low), mean), max(float(high), mean), count, method)
 
 
-def effective_size(values: Floats, groups: Sequence[str]) -> float:
+def effective_size(values: Floats, groups: Sequence[Hashable]) -> float:
     """How many independent values these are worth. A value with an empty group stands alone."""
     if not any(groups):
         return len(values)
-    first: dict[str, int] = {}
+    first: dict[Hashable, int] = {}
     codes = [first.setdefault(group, i) if group else i for i, group in enumerate(groups)]
     shifted = values - values[0]  # so that equal values are exactly equal
     sums = zip(np.bincount(codes, shifted).tolist(), np.bincount(codes).tolist(), strict=True)

@@ -1,31 +1,29 @@
 """How hard each question is, from the way that other systems fare on it against the same opponent."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from workbench.core.means import Floats
-from workbench.pairwise.matches import Match
-
-Totals = dict[tuple[str, str], tuple[float, int]]  # the wins and matches, by question and opponent
+from workbench.pairwise.match_table import Codes, MatchTable
 
 
-def score_totals(matches: Iterable[Match]) -> Totals:
-    scores = defaultdict(list)
-    for match in matches:
-        if match.question_id and match.score_a is not None:
-            scores[match.question_id, match.model_b].append(match.score_a)
-    return {meeting: (math.fsum(played), len(played)) for meeting, played in scores.items()}
+def fitted_difficulty(systems: Mapping[str, MatchTable]) -> dict[str, Floats]:
+    """For each match of each system, the other systems' log-odds. 0 where they did not play it."""
+    if not systems:
+        return {}
+    tables = systems.values()
+    meeting = np.concatenate([table.question * len(table.systems) + table.b for table in tables])
+    scores = np.concatenate([np.where(table.question > 0, table.scores, np.nan) for table in tables])
+    system = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    won, played = _totals(meeting, scores) - _totals(meeting * len(tables) + system, scores)
+    log_odds = np.log((won + 0.1) / (played - won + 0.1))
+    ends = np.cumsum([len(table) for table in tables])
+    return dict(zip(systems, np.split(log_odds, ends[:-1]), strict=True))
 
 
-def fitted_difficulty(matches: Sequence[Match], everyone: Totals) -> Floats:
-    """For each of a system's matches, the other systems' log-odds. 0 where they did not play it."""
-    meetings = [(match.question_id, match.model_b) for match in matches]
-    system_totals = score_totals(matches)
-    won, played = np.subtract(
-        [everyone.get(meeting, (0, 0)) for meeting in meetings],
-        [system_totals.get(meeting, (0, 0)) for meeting in meetings],
-    ).T
-    return np.asarray(np.log((won + 0.1) / (played - won + 0.1)))
+def _totals(keys: Codes, scores: Floats) -> Floats:
+    """For each match, the wins and the verdicts among all the matches with its key."""
+    group = np.unique_inverse(keys).inverse_indices
+    won, played = np.bincount(group, np.nan_to_num(scores)), np.bincount(group, ~np.isnan(scores))
+    return np.array([won[group], played[group]], dtype=float)

@@ -2,18 +2,19 @@
 
 import logging
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from statistics import fmean
 from typing import Any, TypeVar
+
+import numpy as np
 
 from workbench.core.errors import NotFoundError
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.pairwise.length_control import length_controlled_rates
+from workbench.pairwise.match_table import MatchTable
 from workbench.pairwise.matches import Match
 from workbench.pairwise.position import PositionCounts
-from workbench.pairwise.ratings import bradley_terry, rank_ranges
+from workbench.pairwise.ratings import rank_ranges, ratings_in
 from workbench.pairwise.unranked import too_much_unknown, unranked_systems
 from workbench.pairwise.win_rates import AGAINST_ITSELF, win_rate_in, yardstick
 
@@ -58,10 +59,12 @@ class Leaderboard:
     def __getitem__(self, name: str) -> Standing:
         return {system.name: system for system in self.systems}[name]
 
-    def find(self, system: str | None = None, text: str = "") -> list[Match]:
+    def find(self, system: str | None = None, text: str = "") -> Sequence[Match]:
         """The matches of a system whose question, or its id, has this text."""
         if system is not None and system not in self.head_to_head:
             raise NotFoundError("system", system, self.head_to_head)
+        if system is None and not text:
+            return self.matches
         return [
             match
             for match in self.matches
@@ -75,26 +78,25 @@ class Leaderboard:
 
 
 def leaderboard(
-    matches: Sequence[Match],
+    table: MatchTable,
+    listed: Sequence[Match],
     position: PositionCounts,
     *,
     baseline: str | None = None,
     difficulty: Mapping[str, float] | None = None,
     resamples: int = 1000,
 ) -> Leaderboard:
-    """A system's matches against itself are kept, and count in no score. Pending ones are not kept."""
-    played = [match for match in matches if match.model_a != match.model_b]
-    by_system: dict[str, list[Match]] = {
-        name: [] for match in matches for name in (match.model_a, match.model_b)
-    }
-    for match in played:
-        by_system[match.model_a].append(match)
-        by_system[match.model_b].append(match.swapped())
+    """Score the table. The board keeps the `listed` matches for reading, and counts the rest as sealed.
+
+    A system's matches against itself count in no score.
+    """
+    by_system = table.by_system()
     if baseline is not None and baseline not in by_system:
         raise NotFoundError("system", baseline, sorted(by_system))
     unranked = unranked_systems(by_system)
-    rated = [match for match in played if match.model_a not in unranked and match.model_b not in unranked]
-    ratings = _guarded("The ratings", lambda: _ratings(rated, resamples))
+    is_ranked = ~np.isin(table.systems, list(unranked))
+    rated = table.where(is_ranked[table.a] & is_ranked[table.b] & (table.a != table.b))
+    ratings = _guarded("The ratings", lambda: ratings_in(rated, resamples))
     if unranked and not rated:
         ratings = Undefined("It needs an opponent whose matches have verdicts.")
     estimates = {} if isinstance(ratings, Undefined) else ratings
@@ -102,18 +104,18 @@ def leaderboard(
         estimates, unrated=sum(bool(by_system[name]) for name in by_system.keys() - estimates.keys())
     )
     against = yardstick(baseline, len(by_system))
-    counted = {
-        name: [match for match in entered if against in (None, match.model_b)]
-        for name, entered in by_system.items()
-    }
+    counted = by_system
+    if against:
+        code = table.systems.index(against)
+        counted = {name: entered.where(entered.b == code) for name, entered in by_system.items()}
     entrants = {name: entered for name, entered in counted.items() if name != baseline}
     controlled = _guarded("Length control", lambda: length_controlled_rates(entrants, difficulty))
 
     def standing_of(name: str) -> Standing:
         rate = AGAINST_ITSELF if name == against else win_rate_in(counted[name])
-        unjudged = sum(match.pending for match in counted[name])
+        unjudged = int(counted[name].pending.sum())
         no_rating = unranked.get(name) or _why_no_rating(ratings, by_system[name])
-        lengths = [len(match.answer_a) for match in by_system[name] if match.answer_a is not None]
+        lengths = by_system[name].length_a[~np.isnan(by_system[name].length_a)]
         return Standing(
             name,
             win_rate=rate.win_rate,
@@ -127,15 +129,20 @@ def leaderboard(
             length_controlled=_length_controlled(name, controlled, rate.win_rate),
             rating=estimates.get(name, no_rating),
             rank_range=ranks.get(name, no_rating),
-            average_length=fmean(lengths) if lengths else None,
+            average_length=float(lengths.mean()) if len(lengths) else None,
         )
 
     systems = sorted(map(standing_of, sorted(by_system)), key=_best_first)
     head_to_head = {system.name: _against_each(by_system[system.name]) for system in systems}
-    judged = [match for match in matches if not match.pending]
-    no_verdict = sum(match.score_a is None for match in judged)
     return Leaderboard(
-        systems, baseline, head_to_head, position, judged, no_verdict, unranked=sorted(unranked)
+        systems,
+        baseline,
+        head_to_head,
+        position,
+        listed,
+        no_verdict=int((table.unknown & ~table.pending).sum()),
+        unranked=sorted(unranked),
+        sealed=int((~table.pending).sum()) - len(listed),
     )
 
 
@@ -144,11 +151,11 @@ def common_opponent(matches: Sequence[Match]) -> str | None:
     firsts = {match.model_a for match in matches}
     if len(firsts) == 1:
         return firsts.pop()
-    everywhere = set.intersection(*({match.model_a, match.model_b} for match in matches))
+    everywhere = set.intersection(*map(set, {(match.model_a, match.model_b) for match in matches}))
     return everywhere.pop() if len(everywhere) == 1 else None
 
 
-def _why_no_rating(ratings: Mapping[str, Estimate] | Undefined, matches: Sequence[Match]) -> Undefined:
+def _why_no_rating(ratings: Mapping[str, Estimate] | Undefined, matches: MatchTable) -> Undefined:
     if isinstance(ratings, Undefined):
         return ratings
     if not matches:
@@ -166,19 +173,6 @@ def _length_controlled(name: str, rates: Mapping[str, Statistic] | Undefined, pl
     return rates[name]
 
 
-def _ratings(matches: Sequence[Match], resamples: int) -> dict[str, Estimate] | Undefined:
-    groups = None
-    if any(match.cluster for match in matches):
-        groups = [match.cluster or index for index, match in enumerate(matches)]
-    return bradley_terry(
-        [match.model_a for match in matches],
-        [match.model_b for match in matches],
-        [match.score_a for match in matches],
-        groups=groups,
-        resamples=resamples,
-    )
-
-
 def _guarded(scorer: str, score: Callable[[], T]) -> T | Undefined:
     try:
         return score()
@@ -192,14 +186,15 @@ def _best_first(system: Standing) -> list[float]:
     return [-round(figure.value, 9) if isinstance(figure, Estimate) else math.inf for figure in figures]
 
 
-def _against_each(matches: Sequence[Match]) -> dict[str, float]:
+def _against_each(matches: MatchTable) -> dict[str, float]:
     """A system's win rate against each opponent, unless too many of their matches have no verdict."""
-    by_opponent = defaultdict(list)
-    for match in matches:
-        by_opponent[match.model_b].append(match)
-    rates = {}
-    for name, meetings in sorted(by_opponent.items()):
-        scores = [match.score_a for match in meetings if match.score_a is not None]
-        if not too_much_unknown(meetings):
-            rates[name] = fmean(scores)
-    return rates
+    won, known = (
+        np.bincount(matches.b, np.nan_to_num(matches.scores)),
+        np.bincount(matches.b, ~matches.unknown),
+    )
+    unknown = np.bincount(matches.b, matches.unknown)
+    return {
+        matches.systems[code]: float(won[code] / known[code])
+        for code in np.flatnonzero(known).tolist()
+        if not (unknown[code] and too_much_unknown(matches.where(matches.b == code)))
+    }

@@ -5,27 +5,28 @@ cut its losing answers, and have those losses put down to their length.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.intervals import Z95, covering
 from workbench.core.means import Floats
-from workbench.pairwise.difficulty import Totals, fitted_difficulty, score_totals
+from workbench.pairwise.difficulty import fitted_difficulty
 from workbench.pairwise.length_effect import (
     MIN_MATCHES,
     JudgesEffect,
     LengthEffect,
     LengthSample,
+    effect_in,
     fit_with_length,
     judges_effect,
     lengths_overlap,
 )
 from workbench.pairwise.logistic import fit_logistic, mean_prediction
-from workbench.pairwise.matches import DRAW, Match, forfeit
+from workbench.pairwise.match_table import MatchTable
+from workbench.pairwise.matches import DRAW
 from workbench.pairwise.unknown import widened
 from workbench.pairwise.win_rates import why_unknown
 
@@ -41,30 +42,35 @@ _FEW_SYSTEMS = (
 
 
 def length_controlled_rates(
-    systems: Mapping[str, Sequence[Match]], difficulty: Mapping[str, float] | None = None
+    systems: Mapping[str, MatchTable], difficulty: Mapping[str, float] | None = None
 ) -> dict[str, Statistic]:
-    """From each system's matches, with it as `model_a`.
+    """From each system's matches, with it as A.
 
     Each question's difficulty comes from `difficulty`, by its text, or else from the other systems.
     """
-    totals: Totals = {}
-    if difficulty is None and any(map(_has_answers, systems.values())):
-        totals = score_totals(chain.from_iterable(systems.values()))
+    fitted = fitted_difficulty(systems)
     rates: dict[str, Statistic] = {}
     samples = {}
     for name, matches in systems.items():
-        sample = _sample(matches, totals, difficulty)
+        sample = _sample(matches, fitted[name], difficulty)
         if isinstance(sample, Undefined):
             rates[name] = sample
         else:
             samples[name] = sample
 
-    judges = {name: {match.judge for match in systems[name]} for name in samples}
+    effects = {name: effect_in(sample) for name, sample in samples.items()}
+
+    def effect_without(rival: str, name: str) -> LengthEffect | None:
+        """The effect in a rival's matches, less those against this system."""
+        others = samples[rival].opponents != systems[name].a[0]
+        return effects[rival] if others.all() else effect_in(samples[rival].where(others))
+
+    judges = {name: set(np.unique(systems[name].judge)) for name in samples}
     largest_first = sorted(samples, key=lambda name: (-len(systems[name]), name))
     for name, sample in samples.items():
         rivals = [other for other in largest_first if other != name and judges[other] & judges[name]]
-        sources = [samples[rival] for rival in rivals[:_MOST_SOURCES]]
-        effect = judges_effect(sample, [source.where(source.opponents != name) for source in sources])
+        sources = [effect_without(rival, name) for rival in rivals[:_MOST_SOURCES]]
+        effect = judges_effect(sample, effects[name], sources)
         rate = _bounded_rate(sample, effect, why_unknown(systems[name]))
         if isinstance(rate, Estimate):
             rate = replace(rate, method=_variant(sample, from_file=difficulty is not None))
@@ -72,47 +78,37 @@ def length_controlled_rates(
     return rates
 
 
-def _has_answers(matches: Sequence[Match]) -> bool:
-    return all(None not in (match.answer_a, match.answer_b) for match in matches if match.score_a is not None)
-
-
 def _sample(
-    matches: Sequence[Match], totals: Totals, difficulty: Mapping[str, float] | None
+    matches: MatchTable, hardness: Floats, difficulty: Mapping[str, float] | None
 ) -> LengthSample | Undefined:
-    if not _has_answers(matches):
+    """The `hardness` that was fitted gives way to a file's `difficulty`."""
+    if np.isnan(matches.length_a + matches.length_b)[~matches.unknown].any():
         return Undefined("It needs the answers, which these matches do not have.")
-    if sum(match.score_a is not None for match in matches) < MIN_MATCHES:
+    if (~matches.unknown).sum() < MIN_MATCHES:
         return Undefined(f"Length control needs {MIN_MATCHES} matches with a verdict.")
-    matches = sorted(
-        matches, key=lambda match: (match.cluster, match.question_id, match.model_b, match.score_a or 0)
-    )
-    if difficulty is None:
-        hardness = fitted_difficulty(matches, totals)
-    else:
-        missing = [match.question for match in matches if match.question.strip() not in difficulty]
+    if difficulty is not None:
+        missing = [question for question in matches.question_text if question.strip() not in difficulty]
         if missing:
             return Undefined(
                 f"The difficulty file lacks {len(missing):,} of the questions: {missing[0][:80]!r}."
             )
-        hardness = np.array([difficulty[match.question.strip()] for match in matches])
-    questions = [match.cluster or f" {index}" for index, match in enumerate(matches)]
+        hardness = np.array([difficulty[question.strip()] for question in matches.question_text])
     gaps, log_ratios = _length_differences(matches)
     return LengthSample(
-        scores=np.array([match.score_a for match in matches], dtype=float),
+        scores=matches.scores,
         gaps=gaps,
         log_ratios=log_ratios,
         difficulty=hardness,
-        clusters=np.unique_inverse(questions).inverse_indices,
-        opponents=np.array([match.model_b for match in matches]),
+        clusters=np.unique_inverse(matches.units()).inverse_indices,
+        opponents=matches.b,
     )
 
 
-def _length_differences(matches: Sequence[Match]) -> tuple[Floats, Floats]:
+def _length_differences(matches: MatchTable) -> tuple[Floats, Floats]:
     """In characters and as logarithms. A missing answer gets the usual ones: length is no excuse for it."""
-    lengths_a = np.array([len(match.answer_a or "") for match in matches], dtype=float)
-    lengths_b = np.array([len(match.answer_b or "") for match in matches], dtype=float)
+    lengths_a, lengths_b = np.nan_to_num(matches.length_a), np.nan_to_num(matches.length_b)
     gaps, log_ratios = lengths_a - lengths_b, np.log1p(lengths_a) - np.log1p(lengths_b)
-    missing = np.array([forfeit(match.answer_a, match.answer_b) is not None for match in matches])
+    missing = matches.forfeited
     if not missing.all():
         gaps[missing], log_ratios[missing] = np.median(gaps[~missing]), np.median(log_ratios[~missing])
     return gaps, log_ratios

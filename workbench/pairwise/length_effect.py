@@ -28,7 +28,7 @@ class LengthSample(NamedTuple):
     log_ratios: Floats  # the same, in logarithms
     difficulty: Floats  # all 0 where there is none
     clusters: NDArray[np.intp]
-    opponents: NDArray[np.str_]
+    opponents: NDArray[np.intp]
 
     def where(self, kept: NDArray[np.bool_]) -> "LengthSample":
         return LengthSample._make(column[kept] for column in self)
@@ -76,16 +76,18 @@ def fit_with_length(sample: LengthSample, lengths: Floats, scale: float) -> Logi
     return fit_logistic(sample.features(np.tanh(lengths / scale)), sample.scores, 1 - sample.scores)
 
 
-def judges_effect(entrant: LengthSample, others: Sequence[LengthSample]) -> JudgesEffect | None:
+def judges_effect(
+    entrant: LengthSample, entrants: LengthEffect | None, others: Sequence[LengthEffect | None]
+) -> JudgesEffect | None:
     """The effect by which to correct the entrant: the median of the other systems', if any shows one.
 
+    `entrants` and `others` are what `effect_in` finds in its matches, and in theirs.
     Cutting losing answers makes a system's slope steeper, and would carry away a median of one or two. So a
     slope is then dropped if it is clearly steeper than the second one or, failing that, than the entrant's.
     """
-    effects = [effect for effect in map(_effect_in, others) if effect is not None]
+    effects = [effect for effect in others if effect is not None]
     if not effects:
         return None
-    entrants = _effect_in(entrant)
     if len(effects) >= _ENOUGH_FOR_A_MEDIAN:
         return JudgesEffect(_median(effects, entrants))
     flattest = min(effects, key=lambda effect: effect.slope)
@@ -102,7 +104,7 @@ def judges_effect(entrant: LengthSample, others: Sequence[LengthSample]) -> Judg
     return JudgesEffect(likeliest, [LengthEffect(slope=0, scale=1, error=0), *disputed])
 
 
-def _effect_in(sample: LengthSample) -> LengthEffect | None:
+def effect_in(sample: LengthSample) -> LengthEffect | None:
     """The effect in one system's matches, unless they cannot show it."""
     sample = sample.known()
     if len(sample.scores) < MIN_MATCHES or not lengths_overlap(sample):

@@ -64,9 +64,20 @@ class Match(NamedTuple):
         return f"{self.model_b} wins"
 
 
+def is_given(answer: str | None) -> bool:
+    return bool(answer and not answer.isspace())
+
+
+def score_by_rule(answer_a: str | None, answer_b: str | None) -> float | None:
+    """A's score where no judge is needed: identical answers draw, and a missing one loses."""
+    if answer_a == answer_b:
+        return DRAW
+    return forfeit(answer_a, answer_b)
+
+
 def forfeit(answer_a: str | None, answer_b: str | None) -> float | None:
     """A's score where only one side answered, and otherwise None. A crash must not earn even a tie."""
-    has_a, has_b = (bool(answer and not answer.isspace()) for answer in (answer_a, answer_b))
+    has_a, has_b = is_given(answer_a), is_given(answer_b)
     return None if has_a == has_b else float(has_a)
 
 

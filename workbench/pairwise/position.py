@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
+from functools import lru_cache, partial
 
 from workbench.core.estimate import Statistic
 from workbench.core.intervals import grouped_share
@@ -36,6 +36,7 @@ class PositionCounts:
     consistency: Statistic  # among the pairs with two verdicts, with an interval that covers the others
 
 
+@lru_cache  # most judges give only a few different shares
 def leaning(forward: float | None, backward: float | None) -> Leaning:
     """Each argument is the share of the answer shown first in that order, or None for no verdict."""
     if forward is None or backward is None:
@@ -78,12 +79,13 @@ def _share(leanings: Sequence[tuple[str, Leaning]], *kinds: Leaning, if_empty: s
 
 def _consistency(leanings: Sequence[tuple[str, Leaning]], pending: Sequence[str]) -> Statistic:
     share = partial(_share, if_empty="No pair has a verdict in both orders.")
-    judged = [(question, kind) for question, kind in leanings if kind is not Leaning.FAILED]
-    every = [*leanings, *((question, Leaning.FAILED) for question in pending)]
+    failed = Leaning.FAILED
+    judged = [entry for entry in leanings if entry[1] is not failed]
+    every = [*leanings, *((question, failed) for question in pending)]
     known, unknown = share(judged, Leaning.CONSISTENT), len(every) - len(judged)
     if not unknown:
         return known
-    worst, best = share(every, Leaning.CONSISTENT), share(every, Leaning.CONSISTENT, Leaning.FAILED)
+    worst, best = share(every, Leaning.CONSISTENT), share(every, Leaning.CONSISTENT, failed)
     reason = no_verdict_reason(unknown, len(every), "pairs")
     if 2 * len(pending) >= unknown:
         reason = f"{len(pending):,} of {len(every):,} pairs are not judged in both orders yet. {RESUME}"

@@ -11,16 +11,15 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.estimate import Estimate, Statistic, Undefined
+from workbench.core.estimate import Estimate, Undefined
 from workbench.core.intervals import Z95
 from workbench.core.means import Floats
 from workbench.core.plain import counted
 from workbench.core.unknown import SMALL_SHARE
+from workbench.pairwise.match_table import Codes, MatchTable, coded
 from workbench.pairwise.matches import DRAW
 from workbench.pairwise.strengths import BLOCK, expectation, fit, has_finite_fit, reached, unknown_reach
 from workbench.pairwise.win_rates import win_rate
-
-Codes = NDArray[np.intp]
 
 MAX_SYSTEMS = 500
 _POINTS = 400 / math.log(10)
@@ -43,8 +42,25 @@ def bradley_terry(
     the matches. None and NaN are no verdict: such a match goes against a system at the low end of its
     interval, and for it at the high end. Where they dominate a system's matches there are no ratings.
     """
-    scores = _checked(model_a, model_b, score_a, groups, resamples)
-    names, sides = _coded([*_values(model_a), *_values(model_b)])
+    scores = _checked(model_a, model_b, score_a, groups)
+    names, sides = coded([*_values(model_a), *_values(model_b)])
+    resampled_by = None if groups is None else coded(_values(groups))[1]
+    return _ratings(names, sides, scores, resampled_by, resamples)
+
+
+def ratings_in(matches: MatchTable, resamples: int) -> dict[str, Estimate] | Undefined:
+    """`bradley_terry` for the systems that play in these matches."""
+    playing, sides = np.unique_inverse(np.r_[matches.a, matches.b])
+    groups = matches.units() if matches.cluster.any() else None
+    return _ratings([matches.systems[code] for code in playing], sides, matches.scores, groups, resamples)
+
+
+def _ratings(
+    names: Sequence[str], sides: Codes, scores: Floats, groups: Codes | None, resamples: int
+) -> dict[str, Estimate] | Undefined:
+    """`sides` has the code of each match's A, and then of each one's B."""
+    if resamples < 1:
+        raise WorkbenchError("Ratings need at least one resample.")
     a, b = sides.reshape(2, -1)
     used = ~np.isnan(scores) & (a != b)
     size = len(names)
@@ -54,15 +70,14 @@ def bradley_terry(
         return Undefined(f"Ratings take at most {MAX_SYSTEMS} systems, and there are {size:,}.")
     unit, question = "matches", np.arange(len(a))
     if groups is not None:
-        unit = "questions"
-        _, question = _coded(_values(groups))
+        unit, question = "questions", groups
     missing = np.isnan(scores) & (a != b)
     unknown = np.bincount(a[missing] * size + b[missing], minlength=size**2).reshape(size, size)
     unknown = unknown + unknown.T
     played = np.bincount(a[used], minlength=size) + np.bincount(b[used], minlength=size)
-    for system in np.flatnonzero(unknown.sum(axis=1) > SMALL_SHARE * played):
+    for system in np.flatnonzero(unknown.sum(axis=1) > SMALL_SHARE * played).tolist():
         involved = (a == system) != (b == system)
-        rate = _win_rate(np.where(a == system, scores, 1 - scores)[involved], question[involved])
+        rate = win_rate(np.where(a == system, scores, 1 - scores)[involved], 1 + question[involved]).win_rate
         if isinstance(rate, Undefined):
             return Undefined(f"No ratings, because of {names[system]!r}: {rate.reason}")
     a, b, scores, question = a[used], b[used], scores[used], question[used]
@@ -118,11 +133,9 @@ def rank_ranges(ratings: Mapping[str, Estimate], unrated: int = 0) -> dict[str, 
     }
 
 
-def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any, resamples: int) -> Floats:
+def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any) -> Floats:
     if len({len(column) for column in (a, b, score, groups) if column is not None}) > 1:
         raise WorkbenchError("model_a, model_b, score_a and groups need one entry for each match.")
-    if resamples < 1:
-        raise WorkbenchError("Ratings need at least one resample.")
     wrong = "score_a takes numbers from 0 (B wins) to 1 (A wins), or None for no verdict."
     try:
         scores = np.asarray(score, dtype=float)
@@ -133,20 +146,9 @@ def _checked(a: Collection[str], b: Collection[str], score: Any, groups: Any, re
     return scores
 
 
-def _win_rate(scores: Floats, question: Codes) -> Statistic:
-    known_or_none = [None if math.isnan(score) else score for score in scores.tolist()]
-    return win_rate(known_or_none, question.astype(str).tolist()).win_rate
-
-
 def _values(column: Any) -> Sequence[Any]:
     """Arrays and Series hand over their values much faster as a list."""
     return column.tolist() if hasattr(column, "tolist") else list(column)
-
-
-def _coded(values: Sequence[Any]) -> tuple[list[Any], Codes]:
-    distinct = sorted(set(values), key=str)
-    codes = {value: code for code, value in enumerate(distinct)}
-    return distinct, np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
 
 
 def _resampled_wins(

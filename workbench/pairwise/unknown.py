@@ -1,7 +1,8 @@
 """Pairwise figures where some matches have no verdict. Those are bounded, and never dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
 from workbench.core.means import bounded_mean
@@ -16,17 +17,16 @@ def no_verdict_reason(unknown: int, total: int, items: str) -> str:
 
 
 def mean_with_unknown(
-    values: Sequence[float | None], clusters: Sequence[str], *, if_empty: str, reason: str = ""
+    values: Sequence[float | None], clusters: Sequence[Hashable], *, if_empty: str, reason: str = ""
 ) -> Statistic:
     """The mean of the known values, from 0 to 1. None is 0 at the interval's low end and 1 at its high end.
 
     Where the unknown dominates there is no figure, for the `reason` given or else in words about pairs.
     """
-    known = [(value, cluster) for value, cluster in zip(values, clusters, strict=True) if value is not None]
+    is_known = [value is not None for value in values]
+    known = [value for value in values if value is not None]
     unknown = len(values) - len(known)
-    mean = bounded_mean(
-        [value for value, _ in known], 0, 1, [cluster for _, cluster in known], if_empty=if_empty
-    )
+    mean = bounded_mean(known, 0, 1, list(compress(clusters, is_known)), if_empty=if_empty)
     if not unknown:
         return mean
     worst, best = (

@@ -1,15 +1,17 @@
 """Which systems get no rating and no rank, because too many of their matches have no verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+
+import numpy as np
 
 from workbench.core.estimate import Undefined
 from workbench.core.unknown import SMALL_SHARE
-from workbench.pairwise.matches import Match
+from workbench.pairwise.match_table import MatchTable
 from workbench.pairwise.win_rates import why_unknown, win_rate_in
 
 
-def unranked_systems(by_system: Mapping[str, Sequence[Match]]) -> dict[str, Undefined]:
-    """From each system's matches, with it as `model_a`: those whose unknown dominates, with the reason.
+def unranked_systems(by_system: Mapping[str, MatchTable]) -> dict[str, Undefined]:
+    """From each system's matches, with it as A: those whose unknown dominates, with the reason.
 
     The worst go first and take their matches with them, so that their opponents can keep their ratings.
     """
@@ -18,20 +20,20 @@ def unranked_systems(by_system: Mapping[str, Sequence[Match]]) -> dict[str, Unde
     while worst := _worst(left):
         unranked |= {name: Undefined(why_unknown(by_system[name])) for name in worst}
         left = {
-            name: [match for match in matches if match.model_b not in worst]
+            name: matches.where(~np.isin(matches.systems, worst)[matches.b])
             for name, matches in left.items()
             if name not in worst
         }
     return unranked
 
 
-def too_much_unknown(matches: Sequence[Match]) -> bool:
+def too_much_unknown(matches: MatchTable) -> bool:
     """Whether one system's matches give no win rate for lack of verdicts."""
     # The first test only saves working out an interval.
     return _unknown_share(matches) > SMALL_SHARE and isinstance(win_rate_in(matches).win_rate, Undefined)
 
 
-def _worst(by_system: Mapping[str, Sequence[Match]]) -> list[str]:
+def _worst(by_system: Mapping[str, MatchTable]) -> list[str]:
     """Of the systems whose unknown dominates, those with the largest share of it."""
     shares = {name: _unknown_share(matches) for name, matches in by_system.items()}
     for share in sorted(set(shares.values()), reverse=True):
@@ -41,5 +43,5 @@ def _worst(by_system: Mapping[str, Sequence[Match]]) -> list[str]:
     return []
 
 
-def _unknown_share(matches: Sequence[Match]) -> float:
-    return sum(match.score_a is None for match in matches) / max(len(matches), 1)
+def _unknown_share(matches: MatchTable) -> float:
+    return int(matches.unknown.sum()) / max(len(matches), 1)

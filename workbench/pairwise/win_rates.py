@@ -1,14 +1,14 @@
 """Win rates as AlpacaEval counts them, with an interval that allows for shared questions and no verdicts."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.core.estimate import Estimate, Statistic, Undefined
-from workbench.pairwise.matches import DRAW, Match
+from workbench.core.means import Floats
+from workbench.pairwise.match_table import Codes, MatchTable
+from workbench.pairwise.matches import DRAW
 from workbench.pairwise.unknown import RESUME, RETRY, mean_with_unknown, no_verdict_reason
 
 
@@ -31,20 +31,18 @@ def yardstick(baseline: str | None, systems: int) -> str | None:
     return baseline if systems > 2 else None
 
 
-def win_rate(scores: Sequence[float | None], clusters: Sequence[str], reason: str = "") -> WinRate:
-    """From one system's score in each match, and each match's question ("" where it stands alone).
+def win_rate(scores: Floats, clusters: Codes, reason: str = "") -> WinRate:
+    """From one system's score in each match, and each match's cluster (0 where it stands alone).
 
-    The rate is the mean of the known scores. None is a loss at the interval's low end and a win at its high
+    The rate is the mean of the known scores. NaN is a loss at the interval's low end and a win at its high
     end. Where those dominate there is no rate, for the `reason` given.
     """
-    # Sorted, so that the order of the matches cannot change the last digits.
-    ordered = sorted(zip(scores, clusters, strict=True), key=lambda row: (row[0] is None, row))
-    values = [score for score, _ in ordered if score is not None]
-    n, wins, draws = len(values), sum(score > DRAW for score in values), values.count(DRAW)
+    values = scores[~np.isnan(scores)]
+    n, wins, draws = len(values), int((values > DRAW).sum()), int((values == DRAW).sum())
     counts = wins, n - wins - draws, draws, len(scores) - n
     rate = mean_with_unknown(
-        [score for score, _ in ordered],
-        [cluster for _, cluster in ordered],
+        [None if math.isnan(score) else score for score in scores.tolist()],
+        clusters.tolist(),
         if_empty="No match has a verdict.",
         reason=reason or no_verdict_reason(len(scores) - n, len(scores), "matches"),
     )
@@ -56,24 +54,23 @@ def win_rate(scores: Sequence[float | None], clusters: Sequence[str], reason: st
     return WinRate(rate, error, (wins + draws / 2) / n, *counts)
 
 
-def win_rate_in(matches: Sequence[Match]) -> WinRate:
-    """The win rate of the system that is `model_a` in all these matches."""
-    scores = [match.score_a for match in matches]
-    return win_rate(scores, [match.cluster for match in matches], why_unknown(matches))
+def win_rate_in(matches: MatchTable) -> WinRate:
+    """The win rate of the system that is A in all these matches."""
+    return win_rate(matches.scores, matches.cluster, why_unknown(matches))
 
 
-def why_unknown(matches: Sequence[Match]) -> str:
+def why_unknown(matches: MatchTable) -> str:
     """Why a system's matches give no figure, and the cheapest step to one."""
-    unknown = [match for match in matches if match.score_a is None]
-    pending = sum(match.pending for match in unknown)
+    unknown, pending = int(matches.unknown.sum()), int(matches.pending.sum())
     if not unknown:
         return ""
-    if 2 * pending >= len(unknown):
+    if 2 * pending >= unknown:
         return (
             f"{pending:,} of its {len(matches):,} matches are not judged yet, or their calls failed. {RESUME}"
         )
-    reason = f"{len(unknown):,} of its {len(matches):,} matches have no verdict, and could be wins or losses."
-    opponent, against_it = Counter(match.model_b for match in unknown).most_common(1)[0]
-    if against_it > 0.75 * len(unknown) and any(match.model_b != opponent for match in matches):
+    reason = f"{unknown:,} of its {len(matches):,} matches have no verdict, and could be wins or losses."
+    by_opponent = np.bincount(matches.b[matches.unknown])
+    if by_opponent.max() > 0.75 * unknown and np.ptp(matches.b):
+        opponent = matches.systems[int(by_opponent.argmax())]
         return f"{reason} Most are with {opponent}: judge those again, or rank with another --baseline."
     return f"{reason} {RETRY}"

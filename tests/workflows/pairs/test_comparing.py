@@ -1,5 +1,7 @@
 import copy
 import json
+import pickle
+import random
 import time
 
 import pytest
@@ -15,7 +17,7 @@ from workbench.workflows.data.listing import list_batches
 from workbench.workflows.pairs.comparing import compare, judge_pairs, plan_comparison, run_comparison
 from workbench.workflows.pairs.comparisons import set_up_comparison
 from workbench.workflows.pairs.pair_labelling import split_pairs
-from workbench.workflows.pairs.ranking import leaderboard
+from workbench.workflows.pairs.ranking import leaderboard, rank
 from workbench.workflows.runs.background import job_status, start_job
 
 TWO = {"old": outputs("old", 4), "new": outputs("new", 5)}
@@ -132,10 +134,26 @@ def test_two_runs_with_examples_leave_the_data_unchanged_and_agree(project, mode
     assert [trace._replace(metadata={}) for own in systems.values() for trace in own] == pristine
 
 
+@pytest.mark.parametrize("order", ["agree", "both", "random"])
+def test_a_comparison_scores_as_its_listed_matches_do(sqlite_project, tmp_path, order):
+    def moody(first, second):
+        return random.Random(first.answer + second.answer).choice(["A", "B", "tie", 0.3, 0.8] * 6 + ["?"])
+
+    systems = {name: outputs(name, 4, 30) for name in "abc"}
+    systems["a"][0] = systems["a"][0]._replace(answer="")
+    systems["b"][1] = systems["c"][1]
+    compare(sqlite_project, systems, moody, order=order)
+    board = leaderboard(sqlite_project, resamples=20)
+    assert pickle.loads(pickle.dumps(board)) == board
+    rows = [match._asdict() for match in board.matches]
+    (file := tmp_path / "matches.json").write_text(json.dumps(rows))
+    assert rank(file, resamples=20).systems == board.systems
+
+
 def test_a_failing_scorer_loses_nothing(sqlite_project, monkeypatch):
     compare(sqlite_project, TWO, better)
     whole = leaderboard(sqlite_project)
-    monkeypatch.setattr("workbench.pairwise.leaderboard.bradley_terry", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("workbench.pairwise.leaderboard.ratings_in", lambda *_, **__: 1 / 0)
     board = leaderboard(sqlite_project)
     assert isinstance(board["new"].rating, Undefined)
     assert (board["new"].win_rate, board.matches) == (whole["new"].win_rate, whole.matches)

@@ -12,6 +12,7 @@ from workbench.cli.console import echo
 from workbench.cli.options import Comparison, DryRun, Winners, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
+from workbench.judges.kinds import pair_judge_for
 from workbench.models import prices
 from workbench.models.options import RunKeywords
 from workbench.reports import leaderboard as leaderboard_words
@@ -71,8 +72,10 @@ def compare(
     if dry_run:
         plan = comparing.plan_compare(store, files or [], model, **settings, **run_options)
         return Output(plan, _ahead(plan))
-    name = comparisons.set_up_comparison(store, files or [], model, **settings).name
-    echo(_ahead(comparing.plan_comparison(store, name, **run_options)), err=True)
+    compared = comparisons.set_up_comparison(store, files or [], model, **settings)
+    name = compared.name
+    if pair_judge_for(compared.judge).endpoints:  # the others cost nothing
+        echo(_ahead(comparing.plan_comparison(store, name, **run_options)), err=True)
     with progress_bar("Comparing") as report:
         run = comparing.run_comparison(store, name, progress=report, **run_options)
     if not run.complete:

@@ -3,7 +3,7 @@
 An output points at a trace. Pairs, preferences and pair labels hang from outputs, and are deleted with them.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ from workbench.core.text import storable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.pairwise.alignment import Output
-from workbench.pairwise.matches import DRAW, Preference, forfeit
+from workbench.pairwise.matches import Preference, score_by_rule
 from workbench.pairwise.orders import Order
 from workbench.pairwise.schedule import Pairing, Schedule
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
@@ -122,10 +122,7 @@ class Pair(NamedTuple):
 
     @property
     def score_by_rule(self) -> float | None:
-        """A's score where no judge is needed: identical answers draw, and a missing one loses."""
-        if self.identical:
-            return DRAW
-        return forfeit(self.a.answer, self.b.answer)
+        return score_by_rule(self.a.answer, self.b.answer)
 
 
 class Showing(NamedTuple):
@@ -252,21 +249,21 @@ def save_preferences(db: Db, comparison: Comparison, by_showing: Mapping[Showing
     save(db, comparison.name)
 
 
-def preferences_of(db: Db, comparison: Comparison) -> dict[Showing, Preference]:
-    """Return the preferences of the comparison's present judge."""
-    query = select(preferences).join(pairs)
-    query = query.where(
-        pairs.c.comparison_id == comparison.id, preferences.c.fingerprint == comparison.fingerprint
+def preferences_of(db: Db, comparison: Comparison, keys: Collection[int]) -> dict[Showing, Preference]:
+    """Return the present judge's preferences on these pairs."""
+    query = select(preferences).where(preferences.c.fingerprint == comparison.fingerprint)
+    rows = (
+        row for chunk in chunks(keys) for row in db.execute(query.where(preferences.c.pair_key.in_(chunk)))
     )
     by_showing = {}
-    for key, _, swapped, run, share, cause, detail, critique, model, cost, seconds in db.execute(query):
+    for key, _, swapped, run, share, cause, detail, critique, model, cost, seconds in rows:
         first = NoVerdict(Cause(cause), detail) if cause else share
         by_showing[Showing(key, swapped, run)] = Preference(first, critique, model, cost, seconds)
     return by_showing
 
 
 def shares_of(db: Db, comparison: Comparison) -> dict[Showing, float | NoVerdict]:
-    """Return what `preferences_of` does, without the critiques and the rest."""
+    """Return every preference of the present judge, without the critiques and the rest."""
     query = select(*preferences.c["pair_key", "swapped", "run", "first_share", "cause"]).join(pairs)
     query = query.where(
         pairs.c.comparison_id == comparison.id, preferences.c.fingerprint == comparison.fingerprint
@@ -275,6 +272,11 @@ def shares_of(db: Db, comparison: Comparison) -> dict[Showing, float | NoVerdict
         Showing(key, swapped, run): NoVerdict(Cause(cause)) if cause else share
         for key, swapped, run, share, cause in db.execute(query)
     }
+
+
+def first_share(share: float | None, cause: str | None, detail: str = "") -> float | NoVerdict | None:
+    """Read a preference's columns, which are all null where a join found none."""
+    return NoVerdict(Cause(cause), detail) if cause else share
 
 
 def _as_row(preference: Preference) -> tuple[Any, ...]:

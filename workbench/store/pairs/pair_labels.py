@@ -204,6 +204,11 @@ def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> 
     return pairs_of(db, comparison, pairs.c.key.in_(_current(comparison, labels.c.pair_key)), *inside)
 
 
+def labelled_keys(db: Db, comparison: Comparison, part: Part) -> set[int]:
+    is_labelled = pairs.c.key.in_(_current(comparison, labels.c.pair_key))
+    return set(db.scalars(select(pairs.c.key).where(is_labelled, in_part(comparison, part))))
+
+
 def labelled(db: Db, comparison: Comparison, part: Part) -> list[LabelledPair]:
     if part is Part.TEST:
         raise WorkbenchError("The test pairs are sealed. Check the judge on test to open them.")

@@ -89,6 +89,9 @@ def set_up_comparison(
         chosen.criteria,
         only(ModelSettings, settings),
     )
+    judge = spec.model_dump(mode="json", exclude_defaults=True)
+    if previous and not new and _changes_nothing(store, previous, replace(chosen, judge=judge), settings):
+        return previous  # joining and scheduling again would read every output
     if not previous:
         joined({}, new, chosen.by_row_order)  # so that files which do not join leave no project behind
         store.create()
@@ -104,7 +107,7 @@ def set_up_comparison(
         comparison = comparisons.save(
             db,
             name,
-            judge=spec.model_dump(mode="json", exclude_defaults=True),
+            judge=judge,
             fingerprint=digest([spec.fingerprint, examples], 8),
             examples=examples,
             criteria=chosen.criteria,
@@ -165,6 +168,15 @@ def _with_changes(previous: Comparison, settings: ComparisonSettings) -> Compari
         sample=sample or previous.sample,
         by_row_order=settings.get("by_row_order", False) or previous.by_row_order,
     )
+
+
+def _changes_nothing(
+    store: Store, previous: Comparison, chosen: Comparison, settings: ComparisonSettings
+) -> bool:
+    if chosen != previous or settings.get("baseline") or settings.get("examples") is not None:
+        return False
+    systems = compared_systems(store, previous.name)  # a deletion may have taken some
+    return len(systems) > 1 and previous.baseline in systems
 
 
 def _default_schedule(sample: int | None, baseline: str | None, previous: Comparison) -> Schedule:

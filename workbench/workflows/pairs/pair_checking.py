@@ -19,6 +19,7 @@ from workbench.models.options import RunKeywords, RunOptions
 from workbench.pairwise.analysis import Habit, RatedPair, analyse, modes
 from workbench.pairwise.check import CorrectedRate, Disagreement, PairCheck
 from workbench.pairwise.correction import corrected_win_rate
+from workbench.pairwise.match_table import MatchTable
 from workbench.pairwise.matches import DRAW, Match, opposite, rounded
 from workbench.pairwise.orders import swaps
 from workbench.pairwise.schedule import Schedule
@@ -30,14 +31,14 @@ from workbench.store.db.sql import Db
 from workbench.store.pairs import comparisons, pair_labels, pair_seal
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import LabelledPair
+from workbench.store.pairs.pair_results import PairResults, results_of
 from workbench.workflows.pairs.comparing import run_pairs
 from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.matches import (
     Preferences,
     matches_of,
     mean_if_known,
-    position_of,
-    scores_of,
+    score_pairs,
     shown_of,
     unjudged_match,
 )
@@ -138,11 +139,8 @@ def _with_one_meaning(rates: Sequence[CorrectedRate], baseline: str | None) -> S
 
 
 def _left_pairs_out(db: Db, comparison: Comparison, check: PairCheck) -> bool:
-    preferences = comparisons.preferences_of(db, comparison)
-    return bool(check.analysis.no_verdict) or any(
-        None in scores_of(comparison, shown_of(comparison, pair, preferences))
-        for pair in comparisons.pairs_of(db, comparison)
-    )
+    matches = score_pairs(comparison, results_of(db, comparison)).matches
+    return bool(check.analysis.no_verdict) or any(match.score_a is None for match in matches)
 
 
 def _fingerprint(db: Db, comparison: Comparison) -> str:
@@ -165,9 +163,8 @@ def _refuse_leaks(comparison: Comparison, test: Sequence[Pair]) -> None:
 
 @rare_collections()
 def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[LabelledPair]) -> PairCheck:
-    preferences = comparisons.preferences_of(db, comparison)
     keys = {pair.key for pair, _ in labelled}
-    shown = {showing: preference for showing, preference in preferences.items() if showing.pair_key in keys}
+    shown, results = comparisons.preferences_of(db, comparison, keys), results_of(db, comparison)
     runs = 1 + max((showing.run for showing in shown), default=0)
     rated = []
     for pair, votes in labelled:
@@ -185,11 +182,11 @@ def _check(db: Db, comparison: Comparison, part: Part, labelled: Sequence[Labell
         runs=runs,
         analysis=analyse(rated),
         prefers_first=_prefers_first(comparison, labelled, shown),
-        position=position_of(comparison, (pair for pair, _ in labelled), shown),
+        position=score_pairs(comparison, results.only(keys)).position,
         cost_per_1000=per_1000 * sum(costs) if costs and len(costs) == len(first_run) else None,
         seconds_per_1000=per_1000 * sum(preference.seconds for preference in first_run),
         baseline=baseline,
-        systems=_with_one_meaning(_corrected(db, comparison, preferences, labelled), baseline),
+        systems=_with_one_meaning(_corrected(db, comparison, results, labelled), baseline),
         test_openings=len(pair_seal.log(db, comparison)),
         disagreements=[
             Disagreement(match, fmean(scores), [vote.reason for vote in votes if vote.reason])
@@ -236,32 +233,27 @@ def _prefers_first(comparison: Comparison, labelled: Sequence[LabelledPair], sho
 
 
 def _corrected(
-    db: Db, comparison: Comparison, preferences: Preferences, labelled: Sequence[LabelledPair]
+    db: Db, comparison: Comparison, results: PairResults, labelled: Sequence[LabelledPair]
 ) -> list[CorrectedRate]:
     drawn_votes = {pair.key: [vote.score_a for vote in votes if vote.drawn] for pair, votes in labelled}
     by_experts = {key: fmean(scores) for key, scores in drawn_votes.items() if scores}
     draws = pair_labels.draws(db, comparison)
     # Each of these is by system, and seen from that system's side.
     pairs: defaultdict[str, list[tuple[Match, float | None]]] = defaultdict(list)
-    matches: defaultdict[str, list[Match]] = defaultdict(list)
     answered: defaultdict[str, list[bool]] = defaultdict(list)
-    for pair in comparisons.pairs_of(db, comparison):
-        shown = shown_of(comparison, pair, preferences)
-        results = scores_of(comparison, shown)
-        match = unjudged_match(pair)._replace(score_a=mean_if_known(results), pending=not shown)
-        pairs[pair.model_a].append((match, by_experts.get(pair.key)))
-        swapped = match.swapped()
-        pairs[pair.model_b].append((swapped, opposite(by_experts.get(pair.key))))
-        for score in results:
-            is_whole = len(results) == 1  # so that the pair's match will do
-            matches[pair.model_a].append(match if is_whole else match._replace(score_a=score))
-            matches[pair.model_b].append(swapped if is_whole else swapped._replace(score_a=opposite(score)))
-        if pair.key in draws:
-            answered[pair.model_a].append(draws[pair.key])
-            answered[pair.model_b].append(draws[pair.key])
+    matches, per_pair, _ = score_pairs(comparison, results)
+    for key, start in zip(results.keys, range(0, len(matches), per_pair), strict=True):
+        match = matches[start]
+        if per_pair > 1:
+            match = match._replace(
+                score_a=mean_if_known([each.score_a for each in matches[start : start + per_pair]])
+            )
+        pairs[match.model_a].append((match, by_experts.get(key)))
+        pairs[match.model_b].append((match.swapped(), opposite(by_experts.get(key))))
+        if key in draws:
+            answered[match.model_a].append(draws[key])
+            answered[match.model_b].append(draws[key])
     return [
-        CorrectedRate(
-            name, win_rate_in(matches[name]).win_rate, corrected_win_rate(pairs[name], answered[name])
-        )
-        for name in sorted(pairs)
+        CorrectedRate(name, win_rate_in(played).win_rate, corrected_win_rate(pairs[name], answered[name]))
+        for name, played in MatchTable.of(matches).by_system().items()
     ]

@@ -5,23 +5,34 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from workbench.core.errors import WorkbenchError
+from workbench.core.garbage import rare_collections
 from workbench.core.labels import Part
+from workbench.core.lazy_list import LazyList
 from workbench.core.paths import File
 from workbench.formats.recorded_matches import read_difficulty, read_matches
 from workbench.pairwise import leaderboard as scoring
 from workbench.pairwise.leaderboard import Leaderboard
+from workbench.pairwise.match_table import MatchTable
 from workbench.pairwise.matches import Match, forfeit
 from workbench.pairwise.overlapping_files import without_repeats
-from workbench.pairwise.position import PositionCounts, in_both_orders, position_counts
+from workbench.pairwise.position import in_both_orders, position_counts
 from workbench.pairwise.schedule import Schedule
 from workbench.store.db.database import Store
-from workbench.store.pairs import comparisons, pair_labels, pair_seal
+from workbench.store.pairs import pair_labels, pair_seal
+from workbench.store.pairs.pair_results import results_of
 from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.pairs.comparisons import comparison_named
-from workbench.workflows.pairs.matches import matches_of, position_of
+from workbench.workflows.pairs.matches import matches_of, score_pairs
 
 
+class NotJudgedError(WorkbenchError):
+    """A comparison has no result to score yet."""
+
+
+@rare_collections()
 def rank(
     files: File | Sequence[File],
     *,
@@ -49,10 +60,18 @@ def rank(
             raise WorkbenchError(f"{other!r} and {name!r} differ only in case. Spell each system one way.")
     position = position_counts(in_both_orders(matches))
     matches = _with_forfeits(matches)
-    board = _scored(matches, position, baseline or scoring.common_opponent(matches), difficulty, resamples)
+    board = scoring.leaderboard(
+        MatchTable.of(matches),
+        matches,
+        position,
+        baseline=baseline or scoring.common_opponent(matches),
+        difficulty=_hardness(difficulty),
+        resamples=resamples,
+    )
     return replace(board, repeated=sum(map(len, by_file.values())) - len(matches))
 
 
+@rare_collections()
 def leaderboard(
     store: Store,
     comparison: str | None = None,
@@ -67,26 +86,35 @@ def leaderboard(
     if difficulty is not None:
         readable_path(store, difficulty)
     with store.write() if unseal else store.read() as db:
-        pairs, preferences = comparisons.pairs_of(db, compared), comparisons.preferences_of(db, compared)
-        sealed = {pair.key for pair in pair_labels.labelled_pairs(db, compared, Part.TEST)}
+        results = results_of(db, compared)
+        sealed = pair_labels.labelled_keys(db, compared, Part.TEST)
         if unseal:
             pair_seal.open_test(db, compared, "reading matches", store.user.name)
             sealed.clear()
-    pairs.sort(key=lambda pair: (pair.question_id, pair.model_a, pair.model_b))
-    by_pair = {pair.key: matches_of(compared, pair, preferences) for pair in pairs}
-    matches = [match for of_pair in by_pair.values() for match in of_pair]
-    if not preferences and all(match.pending for match in matches):
-        raise WorkbenchError(f"No pair of {compared.name!r} is judged yet. Run the comparison first.")
-    has_two_systems = len({(pair.model_a, pair.model_b) for pair in pairs}) == 1
-    is_present = any(compared.baseline in (pair.model_a, pair.model_b) for pair in pairs)
-    if not baseline and is_present and (compared.schedule is Schedule.BASELINE or has_two_systems):
+    matches, per_pair, position = score_pairs(compared, results)
+    table = MatchTable.of(matches)
+    if table.pending.all() and not results.has_preferences:
+        raise NotJudgedError(f"No pair of {compared.name!r} is judged yet. Run the comparison first.")
+    has_baseline = compared.schedule is Schedule.BASELINE or len(table.systems) == 2
+    if not baseline and has_baseline and compared.baseline in table.systems:
         baseline = compared.baseline
-    board = _scored(
-        matches, position_of(compared, pairs, preferences), baseline or None, difficulty, resamples
+    is_listed = ~table.pending & ~np.isin(results.keys, list(sealed)).repeat(per_pair)
+    in_order = np.lexsort((table.b, table.a, table.question))
+    listed = in_order[is_listed[in_order]]
+
+    def in_full(index: int) -> Match:
+        pair, nth = divmod(int(listed[index]), per_pair)
+        return matches_of(compared, *results.in_full(pair))[nth]
+
+    board = scoring.leaderboard(
+        table,
+        LazyList(len(listed), in_full),
+        position,
+        baseline=baseline or None,
+        difficulty=_hardness(difficulty),
+        resamples=resamples,
     )
-    listed = [match for key in by_pair if key not in sealed for match in by_pair[key] if not match.pending]
-    unjudged = sum(of_pair[0].pending for of_pair in by_pair.values())
-    return replace(board, matches=listed, sealed=len(board.matches) - len(listed), unjudged=unjudged)
+    return replace(board, unjudged=int(table.pending.sum()) // per_pair)
 
 
 def _with_forfeits(matches: Sequence[Match]) -> list[Match]:
@@ -105,12 +133,5 @@ def _with_forfeits(matches: Sequence[Match]) -> list[Match]:
     return list(map(settled, matches))
 
 
-def _scored(
-    matches: Sequence[Match],
-    position: PositionCounts,
-    baseline: str | None,
-    difficulty: File | None,
-    resamples: int,
-) -> Leaderboard:
-    hardness = None if difficulty is None else read_difficulty(Path(difficulty))
-    return scoring.leaderboard(matches, position, baseline=baseline, difficulty=hardness, resamples=resamples)
+def _hardness(difficulty: File | None) -> dict[str, float] | None:
+    return None if difficulty is None else read_difficulty(Path(difficulty))
