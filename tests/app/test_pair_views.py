@@ -6,7 +6,7 @@ from workbench.app.pages.pairs.leaderboard import _naming_controls
 from workbench.pairwise.unknown import RETRY
 from workbench.reports.document import Paragraph
 from workbench.workflows.pairs.comparing import compare
-from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
+from workbench.workflows.pairs.comparisons import compared_systems, comparison_named, set_up_comparison
 
 SYSTEMS = {"old": outputs("old", 4), "new": outputs("new", 5)}
 
@@ -33,6 +33,34 @@ def test_saving_the_form_unchanged_keeps_the_judge(project):
     next(button for button in app.button if button.label == "Save").click().run()
     after = comparison_named(project)
     assert (after.fingerprint, after.schedule, after.order) == (before.fingerprint, "all", "both")
+
+
+def labelled(widgets, start):
+    return [widget for widget in widgets if widget.label.startswith(start)]
+
+
+def test_systems_can_be_named_on_the_page(project):
+    app = open_page(project, "compare")
+    files = [
+        ("out.csv", f"question,answer,reference\nQ?,{text},Yes".encode(), "text/csv")
+        for text in ("Yes", "No")
+    ]
+    app.file_uploader[0].set_value(files).run()
+    for box, name in zip(labelled(app.text_input, "System's name"), ("temperature=0", "warm"), strict=True):
+        box.set_value(name)
+    labelled(app.text_input, "Name of")[0].set_value("Heat")
+    labelled(app.text_input, "Judge")[0].set_value("overlap")
+    labelled(app.button, "Set up")[0].click().run()
+    assert list(compared_systems(project)) == ["temperature=0", "warm"]
+
+
+def test_a_files_codes_are_asked_for_on_the_page(project):
+    app = open_page(project, "leaderboard")
+    app.file_uploader[0].set_value([("a.csv", b"model_a,model_b,preference\nx,y,1\nx,y,0", "text/csv")]).run()
+    assert "in the box for the file's codes" in app.error[0].value
+    labelled(app.text_input, "The file's codes")[0].set_value("1=A, 0=B").run()
+    assert list(app.dataframe[0].value["Result"]) == ["x wins", "y wins"]
+    assert labelled(app.selectbox, "Give win rates against")[0].options == ["x", "y"]
 
 
 def test_the_leaderboard_names_controls_and_not_flags():

@@ -17,10 +17,10 @@ def test_from_files_to_a_checked_judge(project, serve, page, tmp_path):
     project.create()
     url = serve(project).url
     page.goto(f"{url}/compare")
-    page.get_by_label("Name", exact=True).fill("New prompt")
+    page.get_by_label("Name of the comparison").fill("New prompt")
     page.locator("input[type=file]").set_input_files([tmp_path / "old.jsonl", tmp_path / "new.jsonl"])
     page.get_by_label("Judge", exact=True).fill("overlap")
-    expect(page.get_by_text("new.jsonl")).to_be_visible()
+    expect(page.get_by_label("System's name for new.jsonl")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Set up the comparison").click()
     page.get_by_role("button", name="Run the judge").click()

@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
@@ -21,17 +21,21 @@ from workbench.formats.traces.row_ids import has_own_id
 from workbench.formats.traces.tools.leaderboards import recognises_flexeval
 from workbench.pairwise.alignment import Output, identity
 
-Systems = Sequence[File] | Mapping[str, File | Sequence[Trace]]
+Systems = Sequence[File | tuple[str, File]] | Mapping[str, File | Sequence[Trace]]
 _Named = tuple[list[str], list[Output]]  # a system's possible names, best first
 _NOT_INPUTS = ("messages", "id", "tool_calls", "tool_call_validation_result")
 
 
-def read_systems(
-    systems: Systems, batches: Mapping[str, Sequence[Trace]] | None = None
-) -> dict[str, list[Output]]:
+class ImportedOutputs(NamedTuple):
+    name: str  # the one given to the system, if any
+    batch: str
+    traces: Sequence[Trace]
+
+
+def read_systems(systems: Systems, batches: Sequence[ImportedOutputs] = ()) -> dict[str, list[Output]]:
     """Read each system's outputs, by the system's name.
 
-    A name is the one given, as a key or in `NAME=FILE`, else its source's model, else its source's name.
+    A name is the one given, as a key, in a pair or in `NAME=FILE`, else its source's model or name.
     A file, folder or batch in which several models answer the same questions holds a system for each.
     """
     named: list[_Named] = []
@@ -47,8 +51,11 @@ def read_systems(
             named.append(([name], outputs))
         else:
             named += _by_model(outputs, path.stem, path.resolve().parent.name)
-    for name, traces in (batches or {}).items():
-        named += _by_model(_as_outputs(traces), name)
+    for name, batch, traces in batches:
+        if name:
+            named.append(([name], _as_outputs(traces)))
+        else:
+            named += _by_model(_as_outputs(traces), batch)
     return _by_name(named)
 
 
@@ -81,11 +88,21 @@ def _entries(systems: Systems) -> Iterator[tuple[str, File | Sequence[Trace]]]:
         yield from ((checked_name(name, "system"), given) for name, given in systems.items())
         return
     for file in [systems] if isinstance(systems, str | os.PathLike) else systems:
-        name, _, path = os.fspath(file).partition("=")
-        if path and isinstance(file, str) and not Path(file).exists():
-            yield name, path
+        if isinstance(file, tuple):
+            yield file
+        elif isinstance(file, str):
+            yield name_and_source(file, os.path.exists)
         else:
             yield "", file
+
+
+def name_and_source(text: str, exists: Callable[[str], bool]) -> tuple[str, str]:
+    """Split `[NAME=]SOURCE`. Either may hold an equals sign, as in `temperature=0.7=new.jsonl`."""
+    splits = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text[:-1]) if sign == "="]
+    for name, source in [("", text), *splits]:
+        if exists(source):
+            return name, source
+    return splits[-1] if splits else ("", text)
 
 
 def _by_name(named: Sequence[_Named]) -> dict[str, list[Output]]:
@@ -94,7 +111,9 @@ def _by_name(named: Sequence[_Named]) -> dict[str, list[Output]]:
     for names, outputs in named:
         unique = [name for name in names if uses[name] == 1]
         if not unique:
-            raise WorkbenchError(f"Two systems would be named {names[0]!r}. Name each one, as in NAME=FILE.")
+            raise WorkbenchError(
+                f"Two systems would be named {names[0]!r}. Give each its own name (NAME=FILE)."
+            )
         if not outputs:
             raise WorkbenchError(f"{unique[0]!r} has no outputs.")
         systems[checked_name(unique[0], "system")] = list(map(_answered, outputs))

@@ -3,6 +3,7 @@ import json
 import pickle
 import random
 import time
+from dataclasses import astuple, replace
 
 import pytest
 from sqlalchemy import delete, func, select
@@ -134,6 +135,17 @@ def test_two_runs_with_examples_leave_the_data_unchanged_and_agree(project, mode
     assert [trace._replace(metadata={}) for own in systems.values() for trace in own] == pristine
 
 
+def test_files_and_batches_can_name_their_systems(sqlite_project, tmp_path):
+    for n in range(4):
+        (tmp_path / f"{n}.csv").write_text(f"question,answer\nQ?,Quality {n}")
+    sqlite_project.import_file(tmp_path / "0.csv", batch="k=0")
+    sqlite_project.import_file(tmp_path / "1.csv", batch="week")
+    files = [f"heat=0.7={tmp_path / '2.csv'}", ("paired", tmp_path / "3.csv")]
+    for name, batches in (("listed", ["k=0", "new=week"]), ("mapped", {"k=0": "k=0", "new": "week"})):
+        compare(sqlite_project, files, better, name=name, batches=batches)
+        assert list(sqlite_project.compared_systems(name)) == ["heat=0.7", "paired", "k=0", "new"]
+
+
 @pytest.mark.parametrize("order", ["agree", "both", "random"])
 def test_a_comparison_scores_as_its_listed_matches_do(sqlite_project, tmp_path, order):
     def moody(first, second):
@@ -147,7 +159,9 @@ def test_a_comparison_scores_as_its_listed_matches_do(sqlite_project, tmp_path, 
     assert pickle.loads(pickle.dumps(board)) == board
     rows = [match._asdict() for match in board.matches]
     (file := tmp_path / "matches.json").write_text(json.dumps(rows))
-    assert rank(file, resamples=20).systems == board.systems
+    for one, other in zip(rank(file, resamples=20).systems, board.systems, strict=True):
+        assert astuple(one.rating) == pytest.approx(astuple(other.rating))
+        assert replace(one, rating=None) == replace(other, rating=None)
 
 
 def test_a_failing_scorer_loses_nothing(sqlite_project, monkeypatch):

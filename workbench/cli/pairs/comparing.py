@@ -29,7 +29,9 @@ def compare(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME=]FILE...", help="Systems' outputs.")
     ] = None,
-    batch: Annotated[list[str] | None, option("NAME", "An imported batch of outputs. Repeatable.")] = None,
+    batch: Annotated[
+        list[str] | None, option("[NAME=]BATCH", "An imported batch of outputs. Repeatable.")
+    ] = None,
     model: Annotated[str | None, option("PROVIDER:ID", "The judge; `overlap` needs no key.")] = None,
     name: Annotated[
         str, option("NAME", "The comparison to make or add to.", "--name", "--comparison")

@@ -42,10 +42,6 @@ class PairResults(NamedTuple):
     def keys(self) -> list[int]:
         return [row[0] for row in self.rows]
 
-    @property
-    def has_preferences(self) -> bool:
-        return any(row[3:] != (None,) * 2 * len(_SHOWN) for row in self.rows)
-
     def only(self, keys: Collection[int]) -> "PairResults":
         return self._replace(rows=[row for row in self.rows if row[0] in keys])
 
@@ -60,6 +56,15 @@ class PairResults(NamedTuple):
         return Pair(key, a.question_id, a.system, b.system, as_trace(a.row), as_trace(b.row)), by_showing
 
 
+def has_results(db: Db, comparison: Comparison) -> bool:
+    """Tell whether the present judge has been asked about any pair."""
+    query = select(preferences).join(pairs)
+    query = query.where(
+        pairs.c.comparison_id == comparison.id, preferences.c.fingerprint == comparison.fingerprint
+    )
+    return bool(db.scalar(select(query.exists())))
+
+
 def results_of(db: Db, comparison: Comparison) -> PairResults:
     query = select(*pairs.c["key", "a_id", "b_id"]).where(
         pairs.c.comparison_id == comparison.id, pairs.c.scheduled
@@ -69,7 +74,7 @@ def results_of(db: Db, comparison: Comparison) -> PairResults:
         is_this = (shown.c.fingerprint == comparison.fingerprint) & (shown.c.swapped == swapped)
         query = query.outerjoin(shown, (shown.c.pair_key == pairs.c.key) & is_this & (shown.c.run == 0))
         query = query.add_columns(*shown.c[_SHOWN])
-    return PairResults(_sides(db, comparison), db.execute(query).all())
+    return PairResults(_sides(db, comparison), db.execute(query.order_by(pairs.c.key)).all())
 
 
 def _sides(db: Db, comparison: Comparison) -> dict[int, Side]:

@@ -69,10 +69,11 @@ def compare(
 ) -> ComparisonRun:
     """Join systems' outputs by question, and judge the pairs that are not judged yet.
 
-    `systems` are files, or a mapping from a name to a file or traces; `batches` names imported ones. They
-    join the comparison `name`, which keeps whatever is not given. `model` is "openai:ID", "anthropic:ID",
-    "hf:ID", "overlap" (with the reference), or a function of two Traces. That returns "A", "B", "tie" or
-    A's share of the win, alone or with a critique.
+    `systems` are files, or a mapping from a name to a file or traces. `batches` are imported ones, or a
+    mapping from a name to one. To name only some in a list, give those as (name, source). They join the
+    comparison `name`, which keeps whatever is not given. `model` is "openai:ID", "anthropic:ID", "hf:ID",
+    "overlap" (with the reference), or a function of two Traces. That returns "A", "B", "tie" or A's share of
+    the win, alone or with a critique.
 
     `schedule` is "all", "baseline" or "sample", and `order` is "agree", "both" or "random". `examples` is how
     many labelled pairs the judge is shown. New criteria for labelled pairs need `same_meaning`: true keeps

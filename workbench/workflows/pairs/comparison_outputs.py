@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from workbench.core.errors import WorkbenchError
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
+from workbench.formats.system_outputs import ImportedOutputs, name_and_source
 from workbench.pairwise.alignment import Output, align
 from workbench.store.data import batches, exports, traces
 from workbench.store.db.database import Store
@@ -36,8 +37,8 @@ def joined(
             if not waiting.get(_content(output)):
                 raise WorkbenchError(
                     f"{system!r} is already in this comparison, with another answer to "
-                    f"{(output.trace.question or question)[:80]!r}. Add the new outputs under another name, "
-                    "as in NAME=FILE, or start another comparison."
+                    f"{(output.trace.question or question)[:80]!r}. Add the new outputs under another name "
+                    "(NAME=FILE), or start another comparison."
                 )
             known[waiting[_content(output)].pop(0)] = question
     added: dict[str, dict[str, Output]] = {system: {} for system in everything}
@@ -53,15 +54,19 @@ def _content(output: Output) -> tuple[str, str, str]:
     return output.given_id, output.task_inputs, output.trace.content_hash
 
 
-def traces_of(store: Store, batch: str) -> list[Trace]:
+def imported_outputs(store: Store, given: str | tuple[str, str]) -> ImportedOutputs:
+    """Read a batch, which `NAME=BATCH` or a pair may give a system's name."""
     with store.read() as db:
+        if isinstance(given, str):
+            given = name_and_source(given, {batch.name for batch in batches.listed(db)}.__contains__)
+        name, batch = given
         source = batches.named(db, batch)
         if source.size > MOST_FROM_A_BATCH:
             raise WorkbenchError(
                 f"{batch!r} has {source.size:,} traces, and a comparison takes a batch of at most "
                 f"{MOST_FROM_A_BATCH:,}. Import a sample of its questions as another batch."
             )
-        return list(exports.all_traces(db, source))
+        return ImportedOutputs(name, batch, list(exports.all_traces(db, source)))
 
 
 def keep_outputs(db: Db, comparison: Comparison, by_system: Mapping[str, Mapping[str, Output]]) -> None:

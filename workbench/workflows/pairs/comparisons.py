@@ -28,7 +28,7 @@ from workbench.store.db.sql import Db
 from workbench.store.pairs import comparisons, pair_labels
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.intake.staging import readable_path
-from workbench.workflows.pairs.comparison_outputs import joined, keep_outputs, traces_of
+from workbench.workflows.pairs.comparison_outputs import imported_outputs, joined, keep_outputs
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -38,7 +38,7 @@ MAX_PAIRS = 100_000
 
 class ComparisonSettings(ModelSettings, total=False):
     name: str
-    batches: Sequence[str]
+    batches: Sequence[str | tuple[str, str]] | Mapping[str, str]
     baseline: str | None
     schedule: str | None
     sample: int | None
@@ -78,7 +78,9 @@ def set_up_comparison(
     name = checked_name(settings.get("name", DEFAULT_NAME), "comparison")
     for file in files_of(systems):
         readable_path(store, file)
-    new = read_systems(systems, {batch: traces_of(store, batch) for batch in settings.get("batches", ())})
+    batches = settings.get("batches", ())
+    named_batches = batches.items() if isinstance(batches, Mapping) else dict.fromkeys(batches)
+    new = read_systems(systems, [imported_outputs(store, batch) for batch in named_batches])
     previous = _named(list_comparisons(store), name)
     chosen = _with_changes(previous or _NEW, settings)
     spec = revised_judge(

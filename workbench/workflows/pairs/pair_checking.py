@@ -125,8 +125,7 @@ def _unless_stale(db: Db, comparison: Comparison, check: PairCheck, time: str) -
     changed = pair_seal.changed_since(db, comparison, check.last_label or pair_labels.latest_id(db, time))
     if changed:
         return Undefined(
-            f"The check on test is stale: the labels of {counted(changed, 'test pair')} have changed since. "
-            "Check on test again, which needs no new call for those pairs."
+            f"The check on test is stale: the labels of {counted(changed, 'test pair')} have changed since."
         )
     if not check.bounds_unknown and _left_pairs_out(db, comparison, check):
         return Undefined("Its check on test left out the pairs with no verdict. Check on test again.")

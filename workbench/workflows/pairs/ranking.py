@@ -22,14 +22,10 @@ from workbench.pairwise.position import in_both_orders, position_counts
 from workbench.pairwise.schedule import Schedule
 from workbench.store.db.database import Store
 from workbench.store.pairs import pair_labels, pair_seal
-from workbench.store.pairs.pair_results import results_of
+from workbench.store.pairs.pair_results import has_results, results_of
 from workbench.workflows.data.intake.staging import readable_path
 from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.matches import matches_of, score_pairs
-
-
-class NotJudgedError(WorkbenchError):
-    """A comparison has no result to score yet."""
 
 
 @rare_collections()
@@ -93,8 +89,8 @@ def leaderboard(
             sealed.clear()
     matches, per_pair, position = score_pairs(compared, results)
     table = MatchTable.of(matches)
-    if table.pending.all() and not results.has_preferences:
-        raise NotJudgedError(f"No pair of {compared.name!r} is judged yet. Run the comparison first.")
+    if table.pending.all() and not has_run(store, compared.name):
+        raise WorkbenchError(f"No pair of {compared.name!r} is judged yet. Run the comparison first.")
     has_baseline = compared.schedule is Schedule.BASELINE or len(table.systems) == 2
     if not baseline and has_baseline and compared.baseline in table.systems:
         baseline = compared.baseline
@@ -115,6 +111,13 @@ def leaderboard(
         resamples=resamples,
     )
     return replace(board, unjudged=int(table.pending.sum()) // per_pair)
+
+
+def has_run(store: Store, comparison: str | None = None) -> bool:
+    """Tell whether the comparison's present judge has been asked about any pair."""
+    compared = comparison_named(store, comparison)
+    with store.read() as db:
+        return has_results(db, compared)
 
 
 def _with_forfeits(matches: Sequence[Match]) -> list[Match]:

@@ -7,10 +7,10 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import effort_field
-from workbench.app.pages.pairs.pair_widgets import PICKER, pick_comparison
+from workbench.app.pages.pairs.pair_widgets import PICKER, errors_naming_controls, pick_comparison
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
-from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
@@ -77,18 +77,26 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
     key = f"new {len(taken)}"
     if before:
         key = f"comparison {before.id} {before.fingerprint} {len(systems)}"
+    # Outside the form, so that each file and batch gets a box for its name at once.
+    uploads = st.file_uploader(
+        "Outputs: one file for each system, answering the same questions",
+        accept_multiple_files=True,
+        help="Any file that the Data page reads, or AlpacaEval's or flexeval's outputs.",
+        key=f"{key} files",
+    )
+    batches = [batch.name for batch in list_batches(store)]
+    if batches:
+        batches = st.multiselect("Or batches that you have imported", batches, key=f"{key} batches")
     with st.form(key, border=False):
-        name = before.name if before else st.text_input("Name", placeholder="New prompt against old")
-        uploads = st.file_uploader(
-            "Outputs: one file for each system, answering the same questions",
-            accept_multiple_files=True,
-            help="Any file that the Data page reads, or AlpacaEval's or flexeval's outputs. "
-            "A system is named by its model column, or else by its file.",
+        file_names = [_name_field(upload.name, f"{key} file {upload.file_id}") for upload in uploads]
+        settings: dict[str, Any] = {
+            "batches": [(_name_field(batch, f"{key} batch {batch}"), batch) for batch in batches]
+        }
+        name = (
+            before.name
+            if before
+            else st.text_input("Name of the comparison", placeholder="New prompt against old")
         )
-        names = [batch.name for batch in list_batches(store)]
-        settings: dict[str, Any] = {}
-        if names:
-            settings["batches"] = st.multiselect("Or batches that you have imported", names)
         settings |= _judge_fields(store, before)
         with st.expander("Who meets whom"):
             settings |= _schedule_fields(before, systems)
@@ -97,11 +105,19 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
         else:
             submitted = st.form_submit_button("Set up the comparison", type="primary")
     if submitted:
-        with user_errors(), as_files(uploads or []) as paths:
+        with user_errors(), errors_naming_controls(), as_files(uploads) as paths:
             if not before and " ".join(name.split()) in taken:
                 raise WorkbenchError("A comparison has that name already. Choose another.")
-            remember(PICKER, set_up_comparison(store, paths, name=name, **settings).name)
+            files = list(zip(file_names, paths, strict=True))
+            remember(PICKER, set_up_comparison(store, files, name=name, **settings).name)
             st.rerun()
+
+
+def _name_field(source: str, key: str) -> str:
+    label = literal(f"System's name for {source}")
+    return st.text_input(
+        label, key=key, placeholder="Leave empty to go by its model column, or by this name"
+    ).strip()
 
 
 def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:

@@ -11,7 +11,13 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.pairs.pair_widgets import pick_comparison, show_match
+from workbench.app.pages.pairs.pair_widgets import (
+    codes_field,
+    errors_naming_controls,
+    naming_controls,
+    pick_comparison,
+    show_match,
+)
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart
 from workbench.app.widgets.pickers import choose_row, stop_for
@@ -25,14 +31,10 @@ from workbench.workflows.pairs.comparing import plan_comparison
 from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons
 from workbench.workflows.pairs.leaderboard_files import EXPORTS, exported
 from workbench.workflows.pairs.pair_labelling import pair_split_status
-from workbench.workflows.pairs.ranking import leaderboard, rank
+from workbench.workflows.pairs.ranking import has_run, leaderboard, rank
 
 _MOST_ROWS = 500
 _COMPARISON, _FILES = "A comparison", "Recorded files"
-_CONTROLS = {
-    "(--retry)": "with Retry on the Compare page",
-    "rank with another --baseline": "give win rates against another system, under Options",
-}
 
 
 def show(store: Store) -> None:
@@ -55,29 +57,26 @@ def show(store: Store) -> None:
             "compare",
             "Compare systems",
         )
+    winners = codes_field()
 
     def score(baseline: str | None, difficulty: Path | None) -> Leaderboard:
-        with as_files(uploads) as paths:
-            return rank(paths, baseline=baseline, difficulty=difficulty)
+        with errors_naming_controls(), as_files(uploads) as paths:
+            return rank(paths, baseline=baseline, difficulty=difficulty, winners=winners)
 
-    board = _show_board("Leaderboard", [upload.file_id for upload in uploads], score, [])
+    board = _show_board("Leaderboard", [winners, *(upload.file_id for upload in uploads)], score, [])
     _downloads(board, "Leaderboard", lambda: board)
 
 
 def _of_comparison(store: Store) -> None:
     comparison = pick_comparison(store)
     name, systems = comparison.name, compared_systems(store, comparison.name)
+    if not has_run(store, name) and plan_comparison(store, name).showings:
+        stop_for("Nothing in this comparison is judged yet.", "compare", "Run the judge")
     split = pair_split_status(store, name)
     state = [name, comparison.revision, systems, split.test]
-    if st.session_state.get("judged") != state:
-        plan = plan_comparison(store, name)
-        if plan.showings and plan.to_judge == plan.showings:
-            stop_for("Nothing in this comparison is judged yet.", "compare", "Run the judge")
-        st.session_state["judged"] = state
     unseal = st.session_state.get("unsealed") == state
-    board = _show_board(
-        name, [state, unseal], partial(leaderboard, store, name, unseal=unseal), list(systems)
-    )
+    score = partial(leaderboard, store, name, unseal=unseal)
+    board = _show_board(name, [state, unseal], score, list(systems))
     if board.sealed:
         st.caption(
             f"{counted(board.sealed, 'match', 'matches')} of the test split count in the scores, and are not "
@@ -91,19 +90,21 @@ def _of_comparison(store: Store) -> None:
 def _show_board(
     title: str, state: object, score: Callable[..., Leaderboard], systems: Sequence[str]
 ) -> Leaderboard:
-    top = st.container()
-    with st.expander("Options, and how to read this"):
-        last_state, last_board = st.session_state.get("board", ([], None))
-        if last_board and not systems and last_state[0] == state:
-            systems = sorted(last_board.head_to_head)
-        baseline = st.selectbox(
-            "Give win rates against", systems, index=None, placeholder="The usual opponents"
-        )
-        difficulty = st.file_uploader("Each instruction's difficulty, for length control")
-        board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
-        show_blocks(method_blocks(board))
+    last_state, last_board = st.session_state.get("board", ([], None))
+    if last_board and not systems and last_state[0] == state:
+        systems = sorted(last_board.head_to_head)
+    top, options = st.container(), st.expander("Options, and how to read this")
+    baseline = options.selectbox(
+        "Give win rates against", systems, index=None, placeholder="The usual opponents"
+    )
+    difficulty = options.file_uploader("Each instruction's difficulty, for length control")
     with top:
+        board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
         show_blocks(map(_naming_controls, standings_blocks(board)))
+    if not systems:  # a file's systems are known only now
+        st.rerun()
+    with options:
+        show_blocks(method_blocks(board))
     left, right = st.columns(2, gap="large")
     with left:
         chart = main_chart(board)
@@ -118,10 +119,8 @@ def _show_board(
 
 
 def _naming_controls(block: Block) -> Block:
-    """Name the page's controls where the report names command-line flags."""
     if isinstance(block, Paragraph | Caution):
-        for flag, control in _CONTROLS.items():
-            block = replace(block, text=block.text.replace(flag, control))
+        return replace(block, text=naming_controls(block.text))
     return block
 
 
@@ -171,9 +170,9 @@ def _matches(board: Leaderboard, title: str) -> None:
         system = st.selectbox("System", list(board.head_to_head), index=None, placeholder="Any")
         opponent = st.selectbox("Opponent", list(board.head_to_head), index=None, placeholder="Any")
         text = st.text_input("Question has")
-    fitting = [
-        match for match in board.find(system, text) if opponent in (None, match.model_a, match.model_b)
-    ]
+    fitting = board.find(system, text)
+    if opponent:
+        fitting = [match for match in fitting if opponent in (match.model_a, match.model_b)]
     if not fitting:
         st.info("No match fits.")
         return

@@ -5,7 +5,12 @@ from functools import partial
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.pairs.pair_widgets import pick_comparison, show_match
+from workbench.app.pages.pairs.pair_widgets import (
+    codes_field,
+    errors_naming_controls,
+    pick_comparison,
+    show_match,
+)
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.pickers import choose_row, stop_for
 from workbench.app.widgets.run_panel import Run, run_panel
@@ -143,9 +148,10 @@ def _import(store: Store, comparison: Comparison) -> None:
         user_errors(),
     ):
         upload = st.file_uploader("A table with question_id, model_a, model_b, winner and labeller")
+        winners = codes_field()
         drawn = st.checkbox("These pairs were drawn at random, so they can correct the win rates")
         if st.form_submit_button("Import") and upload:
-            with as_files([upload]) as (path,):
-                added = import_pair_labels(store, path, comparison.name, random_sample=drawn)
+            with errors_naming_controls(), as_files([upload]) as (path,):
+                added = import_pair_labels(store, path, comparison.name, random_sample=drawn, winners=winners)
             st.toast(f"Added {counted(added, 'label')}.")
             st.rerun()
