@@ -48,7 +48,10 @@ def variations(
 ) -> list[Candidate]:
     """The same phrasing with other examples, or with one part of the traces more or less."""
     spec, changed = leader.spec, {}
-    if "examples" in (judge_for(spec).shown_names or ()):
+    shown_names = judge_for(spec).shown_names
+    if shown_names is None:
+        return []
+    if "examples" in shown_names:
         for examples in example_sets:
             changed[f"{len(examples) or 'no'} examples"] = spec.changed(examples=examples)
     shown = set(parts_in(spec.template))

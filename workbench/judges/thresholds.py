@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 from workbench.core.verdicts import NOT_RECORDED, Outcome, Verdict
 from workbench.judges.spec import JudgeSpec
 
+Setting = Literal["threshold", "pass_from", "pass_up_to"]  # fields of the spec; the first is a probability
 _UNSET = {"threshold": JudgeSpec.model_fields["threshold"].default, "pass_from": None, "pass_up_to": None}
 
 
 class Threshold(NamedTuple):
-    setting: Literal["threshold", "pass_from", "pass_up_to"]  # the spec's field; the first is a probability
+    setting: Setting
     value: float
 
     def __str__(self) -> str:

@@ -45,6 +45,7 @@ from workbench.reports.pass_rate import pass_rate_sections
 from workbench.reports.probes import Probes, probe_sections
 from workbench.reports.records import facts_table, flat_record, records_blocks
 from workbench.reports.scores import score_sections
+from workbench.reports.tuning import Tuning, tuning_sections
 from workbench.reports.validation import validation_blocks
 from workbench.scoring.summary import ScoreSummary
 from workbench.workflows.data.browsing import TracePage
@@ -141,6 +142,7 @@ SECTIONS: dict[type, Callable[[Any], Sequence[Section]]] = {
     Slices: lambda sliced: [trends.slices_section(sliced)],
     SplitStatus: lambda status: _untitled(split.counts_table(status.counts)),
     Status: _status,
+    Tuning: tuning_sections,
     Undefined: lambda undefined: _untitled(Caution(undefined.reason)),
     ValidationResult: lambda result: _untitled(*validation_blocks(result)),
     VersionComparison: _version_comparison,

@@ -8,10 +8,13 @@ from tests.support.mock_model import MockModel, error
 from tests.support.tunable import GOOD_ADVICE, JUDGE, MODE, add_model_judge, fill, needs_advice, skilled_if
 from workbench.core.errors import WorkbenchError
 from workbench.store.db.database import Store
+from workbench.workflows.data.importing import import_file
 from workbench.workflows.judges.dev_figures import dev_results, judge_history
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.tuning.tune import quote_tuning, tune_judge
 from workbench.workflows.judges.versions import current_version
+from workbench.workflows.labelling.failure_modes import add_mode
+from workbench.workflows.labelling.splitting import split
 
 PRICES = {"input_price": 100, "output_price": 100}
 
@@ -174,3 +177,17 @@ def test_too_few_dev_labels_and_judges_with_nothing_to_tune_are_refused(tmp_path
     add_judge(project, "rule", MODE, keywords=["FAULTY"])
     with pytest.raises(WorkbenchError, match="rule judge, which has no prompt"):
         tune_judge(project, "rule")
+
+
+def test_imported_scores_get_only_a_threshold(tmp_path):
+    project, file = Store(tmp_path / "project"), tmp_path / "scored.csv"
+    rows = [f"q{n},a{n},{'fail' if n % 2 else 'pass'},{2 if n % 2 else 4}" for n in range(80)]
+    file.write_text("\n".join(["question,answer,human,stars", *rows]))
+    add_mode(project, MODE, "Promises a refund.")
+    import_file(project, file, mode=MODE, label="human", judge=JUDGE, verdict="stars", pass_from=1)
+    split(project, MODE)
+    tuned = tune_judge(project, JUDGE, max_calls=0)
+    assert (tuned.improved, tuned.calls) == (True, 0)
+    assert current_version(project, JUDGE).spec["pass_from"] == 3
+    assert dev_results(project, JUDGE).counts.tpr.value == 1
+    assert tune_judge(project, JUDGE).check is None

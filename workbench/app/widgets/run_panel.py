@@ -88,7 +88,7 @@ def run_panel(
     if show_job_under_way(store, run.subject):
         return None
     job = job_status(store, run.subject)
-    _show_ending(job)
+    show_ending(job)
     if backlog and not run.judge.can_run:
         return None
     with user_errors():
@@ -199,7 +199,7 @@ def show_job_under_way(store: Store, subject: str) -> bool:
     return True
 
 
-def _show_ending(job: Job | None) -> None:
+def show_ending(job: Job | None) -> None:
     if job is None:
         return
     if job.state is State.FAILED:

@@ -15,11 +15,11 @@ from workbench.calibration.threshold import (
 )
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
+from workbench.core.verdicts import Outcome, Verdict
 from workbench.judges.spec import JudgeSpec
-from workbench.judges.thresholds import Threshold
+from workbench.judges.thresholds import Setting, Threshold
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
-from workbench.store.judges.dev import DevRow
 from workbench.store.labelling import modes
 from workbench.workflows.judges.dev_figures import DevResult, dev_result, dev_results, dev_rows
 from workbench.workflows.judges.versions import save_draft
@@ -67,40 +67,32 @@ def fit_threshold(
             "If its verdicts were imported from scores, import that file again."
         )
     spec = JudgeSpec.of(version.spec)
-    if spec.answers == "probability":
-        if lower_is_better is not None:
-            raise WorkbenchError(f"{judge!r} gives a probability of failure, which has only one direction.")
-        curve = _curve_of_probabilities(rows)
-        best = cheapest(curve, costs)
-        threshold = Threshold("threshold", best.threshold)
-    else:
-        curve, lower_is_better = _curve_of_scores(rows, spec, lower_is_better)
-        best = cheapest(curve, costs)
-        threshold = Threshold("pass_up_to" if lower_is_better else "pass_from", best.threshold)
+    if spec.answers == "probability" and lower_is_better is not None:
+        raise WorkbenchError(f"{judge!r} gives a probability of failure, which has only one direction.")
+    judged = [(row.label, row.outcome) for row in rows if row.outcome]
+    setting, curve = threshold_curve(spec, judged, lower_is_better)
+    if isinstance(curve, Undefined):
+        raise WorkbenchError(curve.reason)
+    best = cheapest(curve, costs)
+    threshold = Threshold(setting, best.threshold)
     if save:
         save_draft(store, judge, mode, threshold.set_in(spec))
     return ThresholdFit(threshold, best, area_under(curve), costs, curve, dev_results(store, judge))
 
 
-def _curve_of_probabilities(rows: Sequence[DevRow]) -> list[RocPoint]:
-    probabilities = [
-        (row.label, row.outcome.fail_probability)
-        for row in rows
-        if row.outcome and row.outcome.fail_probability is not None
-    ]
-    return _defined(roc_curve(probabilities))
-
-
-def _curve_of_scores(
-    rows: Sequence[DevRow], spec: JudgeSpec, lower_is_better: bool | None
-) -> tuple[list[RocPoint], bool]:
-    scores = [(row.label, row.outcome.score) for row in rows if row.outcome and row.outcome.score is not None]
+def threshold_curve(
+    spec: JudgeSpec, judged: Sequence[tuple[Verdict, Outcome]], lower_is_better: bool | None = None
+) -> tuple[Setting, list[RocPoint] | Undefined]:
+    """From (label, outcome): which setting holds the judge's threshold, and the rates at each value of it."""
+    if spec.answers == "probability":
+        probabilities = [
+            (label, outcome.fail_probability)
+            for label, outcome in judged
+            if outcome.fail_probability is not None
+        ]
+        return "threshold", roc_curve(probabilities)
+    scores = [(label, outcome.score) for label, outcome in judged if outcome.score is not None]
     if lower_is_better is None:
         lower_is_better = is_lower_better(scores, presumed=spec.pass_up_to is not None)
-    return _defined(roc_curve_of_scores(scores, lower_is_better=lower_is_better)), lower_is_better
-
-
-def _defined(curve: list[RocPoint] | Undefined) -> list[RocPoint]:
-    if isinstance(curve, Undefined):
-        raise WorkbenchError(curve.reason)
-    return curve
+    curve = roc_curve_of_scores(scores, lower_is_better=lower_is_better)
+    return "pass_up_to" if lower_is_better else "pass_from", curve

@@ -22,7 +22,7 @@ from workbench.store.runs.jobs import SEPARATOR, Job, State
 
 START_WITHIN = timedelta(seconds=60)
 _REPORT_EVERY_SECONDS = 0.5
-_LIMITS = ("concurrency", "max_cost", "input_price", "output_price", "timeout")
+_LIMITS = ("concurrency", "max_cost", "input_price", "output_price", "timeout", "max_calls")
 _GOING = (State.STARTING, State.RUNNING)
 
 
@@ -102,6 +102,13 @@ def cancel_job(store: Store, subject: str) -> None:
     with store.write() as db:
         if job := jobs.latest(db, subject):
             jobs.change(db, job.id, _GOING, state=State.CANCELLING)
+
+
+def save_result_so_far(store: Store, subject: str, result: object) -> None:
+    """Let pages draw a job's unfinished result. It stays if the job is cancelled."""
+    with store.write() as db:
+        if job := jobs.latest(db, subject):
+            jobs.change(db, job.id, _GOING, result=jsonable(result))
 
 
 def forget_result(store: Store, job: Job) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold
+from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold, tune
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
@@ -68,14 +68,16 @@ def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: Dev
     parts = {
         "Results": (results.show, True),
         "Edit": (editor.show, judge.can_run),
+        "Tune": (tune.show, judge.shown_names is not None),
         "Threshold": (threshold.show, result.has_threshold),
         "Versions": (history.show, True),
         "Slices": (slices.show, True),
         "Stability": (stability.show, bool(judge.endpoints)),
     }
     shown = {title: part for title, (part, applies) in parts.items() if applies}
-    # Keyed by the version, so that saving a new one leads back to its results.
-    tabs = st.tabs(list(shown), key=f"judge tabs {version.id}", on_change="rerun")
+    # Keyed by the version, so that saving a new one leads back to its results, or to the tuning that made it.
+    first = "Tune" if "Tune" in shown and tune.is_in_hand(store, version) else "Results"
+    tabs = st.tabs(list(shown), default=first, key=f"judge tabs {version.id}", on_change="rerun")
     for tab, part in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab, user_errors():

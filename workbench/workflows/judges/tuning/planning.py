@@ -8,7 +8,7 @@ from workbench.calibration.dev_halves import DevTrace, Halves, halves
 from workbench.calibration.halving import FEWEST_TRACES, most_spent
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
-from workbench.core.verdicts import Verdict
+from workbench.core.verdicts import Outcome, Verdict
 from workbench.judges.candidates import Candidate, distinct, parts_held, phrasings, variations
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import Example, JudgeSpec
@@ -19,9 +19,9 @@ from workbench.models.prices import dollars
 from workbench.reports.tuning import TuningPlan
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import dev
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.judges.dev_figures import dev_cases, dev_result, dev_rows
 from workbench.workflows.judges.examples import chosen_examples
 from workbench.workflows.judges.tuning.options import TuneOptions
 from workbench.workflows.judges.versions import next_version, with_criteria
@@ -49,6 +49,7 @@ class Search:
     held: Sequence[str]  # the parts that the traces have
     example_sets: Sequence[Sequence[Example]]
     writer: Endpoint | None  # a model that can revise a prompt
+    recorded: Mapping[str, Outcome]  # by trace id, of a judge that cannot run
 
     @property
     def current(self) -> JudgeSpec:
@@ -65,8 +66,9 @@ def plan_search(store: Store, judge: str, options: TuneOptions) -> tuple[Search,
     """
     whole, cap = _whole_search(store, judge, options), options.new_cap()
     prices = _Prices(whole, options, cap)
+    calls_a_trace = len(judge_for(whole.current).endpoints)
     for search in _shrinking(whole):
-        calls = round(_most_spent(search, lambda _: 1, prices.variations))
+        calls = round(_most_spent(search, lambda _: calls_a_trace, prices.variations))
         cost = _most_spent(search, prices.of, prices.variations) if prices.are_known else None
         needed = (cost or 0) * _COST_MARGIN + prices.held_back
         has_calls = cap.calls is None or calls <= cap.calls
@@ -85,18 +87,20 @@ def _whole_search(store: Store, judge: str, options: TuneOptions) -> Search:
     version = next_version(store, judge)
     tuned = judge_for(version.spec)
     spec = tuned.spec
-    if tuned.shown_names is None:
-        raise WorkbenchError(f"{judge!r} is a {tuned.kind} judge, which has no prompt or threshold to tune.")
     with store.read() as db:
-        mode = modes.named(db, version.mode)
-        traces = _dev_traces(db, mode, version)
+        _refuse_untunable(db, version)
+        mode, rows = modes.named(db, version.mode), dev_rows(db, version)
+        cases = list(zip(rows, dev_cases(db, version, [row.key for row in rows]), strict=True))
         counts = _EXAMPLE_COUNTS_OF_SMALL_MODELS if spec.provider == "hf" else _EXAMPLE_COUNTS
         example_sets = [chosen_examples(db, mode, count, ()) for count in counts]
-    choosing, checking = _checked_halves(traces, mode)
-    choosing, checking = choosing[:MOST_TRACES], checking[:MOST_TRACES]
+    traces = [DevTrace(case.trace, case.label, row.cluster, case.reason) for row, case in cases]
+    recorded = {case.trace.id: row.outcome for row, case in cases if row.outcome and not tuned.can_run}
+    choosing, checking = (half[:MOST_TRACES] for half in _checked_halves(traces, mode))
     held = parts_held([item.trace for item in choosing])
-    others = phrasings(with_criteria(spec, mode.criteria), held)
-    candidates = distinct([Candidate(f"Version {version.number}", spec), *others])
+    candidates, writer = [Candidate(f"Version {version.number}", spec)], None
+    if tuned.shown_names is not None:
+        candidates = distinct([*candidates, *phrasings(with_criteria(spec, mode.criteria), held)])
+        writer = _writer(store, spec, options)
     most_variations = max(len(variations(candidate, held, example_sets)) for candidate in candidates)
     return Search(
         mode=mode,
@@ -108,7 +112,8 @@ def _whole_search(store: Store, judge: str, options: TuneOptions) -> Search:
         most_variations=most_variations,
         held=held,
         example_sets=example_sets,
-        writer=_writer(store, spec, options),
+        writer=writer,
+        recorded=recorded,
     )
 
 
@@ -118,13 +123,17 @@ def _writer(store: Store, spec: JudgeSpec, options: TuneOptions) -> Endpoint | N
     return drafter(store.user, spec, options.writer, options.writer_base_url, options.writer_key_env)
 
 
-def _dev_traces(db: Db, mode: Mode, version: Version) -> list[DevTrace]:
-    rows = dev.rows(db, mode, version)
-    cases = dev.cases(db, mode, version, [row.key for row in rows])
-    return [
-        DevTrace(case.trace, case.label, row.cluster, case.reason)
-        for row, case in zip(rows, cases, strict=True)
-    ]
+def _refuse_untunable(db: Db, version: Version) -> None:
+    judge = judge_for(version.spec)
+    if judge.spec.members:
+        raise WorkbenchError(
+            f"{version.judge!r} is a {judge.kind}, which was fitted on dev when it was added. "
+            "Tune its members, and then add it again."
+        )
+    if judge.shown_names is None and not dev_result(db, version).has_threshold:
+        raise WorkbenchError(
+            f"{version.judge!r} is a {judge.kind} judge, which has no prompt or threshold to tune."
+        )
 
 
 def _checked_halves(traces: Sequence[DevTrace], mode: Mode) -> Halves:
@@ -171,9 +180,7 @@ class _Prices:
         self.variations = {candidate.name: whole.variations_of(candidate) for candidate in whole.phrasings}
         self.held_back = 0.0  # the most for one call, which a cap must have room for until the last
         self._prices: dict[str, float | None] = {}
-        endpoint = whole.current.endpoint
-        assert endpoint
-        budget = Budget(endpoint, options, cap)
+        budgets = {each: Budget(each, options, cap) for each in judge_for(whole.current).endpoints}
         sample = [item.trace for item in whole.choosing[:_PRICED_TRACES]]
         for phrasing in whole.phrasings:
             for candidate in (phrasing, *self.variations[phrasing.name]):
@@ -181,7 +188,8 @@ class _Prices:
                 calls = [call for trace in sample for call in judge.calls(trace, ())]
                 cost = likely_cost(calls, options, judge.reply_bytes)
                 self._prices[candidate.name] = cost and cost / len(sample)
-                self.held_back = max([self.held_back, *(budget.most_for(call.request) for call in calls)])
+                holds = (budgets[call.endpoint].most_for(call.request) for call in calls)
+                self.held_back = max([self.held_back, *holds])
 
     @property
     def are_known(self) -> bool:
@@ -203,4 +211,6 @@ def _most_spent(
         return second_race + checking * max([price(leader), *prices])
 
     first_race = most_spent(list(map(price, search.phrasings)), choosing)
+    if len(search.phrasings) == 1:  # another threshold reads the same replies
+        return first_race + checking * price(search.phrasings[0])
     return first_race + max(map(after, search.phrasings)) + checking * price(search.phrasings[0])

@@ -1,7 +1,7 @@
 """Judging dev traces with candidates, through the one run: cached, retried, and under one cap."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from workbench.calibration.dev_halves import DevTrace
 from workbench.calibration.gain import has_failed
@@ -55,6 +55,10 @@ class Trials:
         threshold = threshold_of(spec)
         as_read = [known[item.trace.id] for item in traces]
         return list(map(threshold.applied, as_read)) if threshold else as_read
+
+    def remember(self, spec: JudgeSpec, outcomes: Mapping[str, Outcome]) -> None:
+        """Take outcomes, by trace id, that no run could ask for."""
+        self._outcomes[prompts_key(spec)].update(outcomes)
 
     def count(self, calls: int, cost: float | None) -> None:
         """Add a run that spent from the cap."""

@@ -8,7 +8,7 @@ from workbench.calibration.confusion import Confusion, confusion
 from workbench.calibration.dev_halves import DevTrace
 from workbench.calibration.gain import paired_gain, rates_sum
 from workbench.calibration.halving import race
-from workbench.calibration.threshold import Costs, cheapest, roc_curve
+from workbench.calibration.threshold import Costs, cheapest
 from workbench.core.errors import IncompleteRunError
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Part
@@ -18,11 +18,13 @@ from workbench.judges.candidates import Candidate
 from workbench.judges.description import described, line_diff
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
+from workbench.judges.thresholds import Threshold
 from workbench.models.providers.errors import NO_LOGPROBS
 from workbench.reports.tuning import Check, Step, Tuning, TuningPlan
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.thresholds import threshold_curve
 from workbench.workflows.judges.tuning.options import TuneKeywords, TuneOptions
 from workbench.workflows.judges.tuning.planning import Search, plan_search
 from workbench.workflows.judges.tuning.trials import Trials
@@ -42,14 +44,16 @@ def tune_judge(
 ) -> Tuning:
     """Search for a better version of a judge on dev, and save it as a draft if it is clearly better.
 
-    It tries phrasings, examples from train, the parts of a trace to show, and the threshold. One half of dev
-    chooses among them, and the other measures the gain. `max_calls` and `max_cost` are never passed: a
-    smaller search is planned to fit them. After a stop, the same call resumes from the stored replies.
-    `on_step` is given the result so far whenever a candidate has been scored.
+    It tries phrasings, examples from train, the parts of a trace to show, and the threshold; for scores,
+    only the threshold. One half of dev chooses, and the other measures the gain. `max_calls` and `max_cost`
+    are never passed: a smaller search is planned to fit them. After a stop, the same call resumes from the
+    stored replies. `on_step` is given the result so far whenever a candidate has been scored.
     """
     chosen = TuneOptions(**options)
     search, plan = plan_search(store, judge, chosen)
-    tuner = Tuner(search, Trials(store, chosen, chosen.new_cap(), progress, plan.calls), on_step)
+    trials = Trials(store, chosen, chosen.new_cap(), progress, plan.calls)
+    trials.remember(search.current, search.recorded)
+    tuner = Tuner(search, trials, on_step)
     try:
         best = tuner.choose()
         if best.spec == search.current:
@@ -91,14 +95,11 @@ class Tuner:
     def fitted(self, spec: JudgeSpec, traces: Sequence[DevTrace]) -> JudgeSpec:
         """The judge with the threshold that gives the highest TPR + TNR, if that beats its own."""
         outcomes = self.trials.judge(spec, traces)
-        curve = roc_curve(
-            (item.label, outcome.fail_probability)
-            for item, outcome in zip(traces, outcomes, strict=True)
-            if outcome.fail_probability is not None
-        )
+        judged = [(item.label, outcome) for item, outcome in zip(traces, outcomes, strict=True)]
+        setting, curve = threshold_curve(spec, judged)
         if isinstance(curve, Undefined):
             return spec
-        refitted = spec.changed(threshold=cheapest(curve, Costs()).threshold)
+        refitted = Threshold(setting, cheapest(curve, Costs()).threshold).set_in(spec)
         return max(spec, refitted, key=lambda each: rates_sum(traces, self.trials.judge(each, traces)))
 
     def check(self, best: Candidate) -> Check:
@@ -154,6 +155,6 @@ def _save(store: Store, search: Search, spec: JudgeSpec) -> Version:
         refuse_leaks(db, search.mode, winner.prompt_texts())
     version = save_draft(store, search.version.judge, search.mode, spec)
     for stored in (search.version, version):
-        if stored.id:
+        if stored.id and winner.can_run:
             read_stored_replies(work_on_part(store, stored, Part.DEV))
     return version
