@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.widgets.numbers import number_box, optional_number_box
 from workbench.models.options import MAX_CONCURRENCY, RunOptions
 from workbench.store.db.database import Store
 from workbench.workflows.runs.background import latest_job_under, series_of
@@ -27,12 +28,12 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
 
     def price(label: str, name: str) -> float | None:
         label, field = f"{label} ($ a million tokens)", kept(name, series.of_model, prices)
-        return st.number_input(label, 0.0, value=None, placeholder="List price", **field)
+        return optional_number_box(label, 0.0, None, placeholder="List price", **field)
 
     with st.popover("Limits", icon=":material/tune:"):
-        cap = st.number_input("Spending cap ($)", 0.0, value=None, placeholder="None", **limit("max_cost"))
-        concurrency = st.number_input("Calls at once", 1, MAX_CONCURRENCY, **limit("concurrency"))
-        timeout = st.number_input("Time-out of one call (s)", 1.0, step=10.0, format="%g", **limit("timeout"))
+        cap = optional_number_box("Spending cap ($)", 0.0, None, placeholder="None", **limit("max_cost"))
+        concurrency = number_box("Calls at once", 1, MAX_CONCURRENCY, **limit("concurrency"))
+        timeout = number_box("Time-out of one call (s)", 1.0, None, step=10, **limit("timeout"))
         input_price, output_price = price("Input price", "input_price"), price("Output price", "output_price")
     if input_price is None or output_price is None:  # the other is still being typed
         input_price = output_price = None

@@ -1,11 +1,13 @@
 """The choices of an import. Each function draws some controls and returns `import_file`'s options."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
+from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
 from workbench.formats.labels.categories import NO_MODE, EmptyCells
@@ -228,7 +230,7 @@ def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[s
     if are_scores(cells):
         numbers = [number for number in map(small_number, values) if number is not None]
         st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
-        return {f"{prefix}pass_from": st.number_input(_CONTROLS["pass-from"], value=None, key=key)}
+        return {f"{prefix}pass_from": optional_number_box(_CONTROLS["pass-from"], -math.inf, None, key=key)}
     if values:
         some = ", ".join(quoted(value, 20) for value in values[:6])
         if len(values) > 6:

@@ -13,6 +13,7 @@ from workbench.app.widgets.releases import confirm_release
 from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
 from workbench.core.plain import TPR, tnr_title
+from workbench.formats.exports import file_name
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
@@ -62,7 +63,9 @@ def _actions(store: Store, versions: Sequence[Version], current: Version) -> Non
                 confirm_release(store, current.judge, number, key="another")
         if judge_for(current.spec).can_run:
             toml = judge_toml(store, current.judge)
-            st.download_button("Export as TOML", toml, f"{current.judge}.toml", icon=":material/download:")
+            st.download_button(
+                "Export as TOML", toml, file_name(".toml", current.judge), icon=":material/download:"
+            )
 
 
 def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version], current: Version) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
+from workbench.app.widgets.numbers import number_box
 from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
@@ -27,14 +28,14 @@ def show(store: Store, result: DevResult) -> None:
     )
     inputs, chart = st.columns([2, 3], gap="large")
     with inputs:
-        miss = st.number_input("Cost of a missed failure", 0.01, value=1.0, step=1.0)
-        alarm = st.number_input("Cost of a false alarm", 0.01, value=1.0, step=1.0)
-        percent = st.number_input(
+        miss = number_box("Cost of a missed failure", 0.01, None, 1.0, step=1.0)
+        alarm = number_box("Cost of a false alarm", 0.01, None, 1.0, step=1.0)
+        percent = number_box(
             "Failures expected in production (%)",
             0.1,
             99.9,
             50.0,
-            5.0,
+            step=5,
             help="At 50% and equal costs, both rates weigh the same, which suits correcting a pass rate.",
         )
         direction = None

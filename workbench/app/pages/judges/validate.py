@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import pick, pick_judge, pick_mode
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import Run, run_panel
@@ -116,8 +117,8 @@ def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     usual, source = 5.0, "your guess"
     if known:
         usual, source = known[0], "from the latest batch"
-    percent = st.number_input(
-        f"Failures in production, % ({source})", 0.0, 100.0, usual, 1.0, "%.1f", width=340
+    percent = number_box(
+        f"Failures in production, % ({source})", 0.0, 100.0, round(usual, 1), step=1, width=340
     )
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])
 

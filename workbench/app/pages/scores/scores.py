@@ -11,11 +11,13 @@ from workbench.app.navigation import next_step
 from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, only_rows
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import show_trace
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import choose_row, pick, remember, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.verdicts import NoVerdict
+from workbench.formats.exports import file_name
 from workbench.formats.tables.rows import read_rows
 from workbench.judges.kinds import scorer_for
 from workbench.reports.scores import batch_blocks, category_chart, score_sections
@@ -150,11 +152,11 @@ def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
             "Show", list(Listing), default=Listing.LOWEST, format_func=str.capitalize, required=True
         )
         key = f"scored {scorer.id} {batch.id} {listing}"
-        page = st.number_input("Page", 1, max(1, -(-batch.size // _PAGE)), key=f"page {key}", width=140)
+        page = number_box("Page", 1, max(1, -(-batch.size // _PAGE)), key=f"page {key}", width=140)
         st.download_button(
             "Download all",
             partial(scores_as_csv, store, scorer.name, batch.name),
-            "scores.csv",
+            file_name(".csv", scorer.name, "scores", batch.name),
             "text/csv",
             icon=":material/download:",
         )
