@@ -24,6 +24,7 @@ class Kind:
     """`arguments` lead those of the library's `plan` and `run`, and `words` are the command's."""
 
     batches = (BATCH,)
+    models = 1  # each has its own calls in flight
 
     def __init__(self, project, model):
         self.project = project
@@ -52,6 +53,32 @@ class Verdicts(Kind):
     planner, runner, arguments, calls = "plan_run", "run_judge", (JUDGE, BATCH), SIZE
     words = ("run", JUDGE, "--on", BATCH)
     readers = (("estimate", JUDGE, "--batch", BATCH), ("trend", JUDGE), ("judge", "preview", JUDGE))
+
+
+class Panels(Verdicts):
+    """It comes in a file, so that it needs no fit."""
+
+    calls, models = 2 * SIZE, 2
+    readers = (("estimate", JUDGE, "--batch", BATCH), ("judge", "list", "--compare"))
+    fitted = 'model = "panel:weighted"'
+
+    def set_up(self):
+        super().set_up()
+        lines = [f'name = "{JUDGE}"', f'mode = "{MODE}"', self.fitted]
+        for name in ("first", "second"):
+            lines += [
+                f'[[members]]\njudge = "{name}"\nversion = 1',
+                'terms = [{signal = "verdict", weight = 1, centre = 0.5, spread = 0.5}]',
+                f'spec.model = "openai:{name}"\nspec.max_tokens = 20',
+                f'spec.base_url = "{self.model_settings["base_url"]}"',
+            ]
+        self.project.import_judge("\n".join(lines).encode())
+
+
+class Cascades(Panels):
+    """Its cheap judge is sure only of passes, and gives none."""
+
+    fitted = 'model = "cascade:bands"\nbands = {signal = "verdict", pass_below = 0.5, dear_share = 1}'
 
 
 class AllJudges(Kind):
@@ -110,4 +137,4 @@ class PairProbes(Pairs):
     words = ("probe", COMPARISON)
 
 
-KINDS = (Verdicts, AllJudges, Validation, Repeats, Probes, Scores, Pairs, PairProbes)
+KINDS = (Verdicts, Panels, Cascades, AllJudges, Validation, Repeats, Probes, Scores, Pairs, PairProbes)

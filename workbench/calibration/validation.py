@@ -33,6 +33,7 @@ class Validation:
     known_models: Sequence[str] = ()  # all that had answered for this version by then
     pinned_models: Sequence[str] = ()  # others, which have answered a pinned judge since
     repeat: int = 0  # where a new model was asked afresh, the number under which its replies are stored
+    asked_dear: int | None = None  # the test traces that a cascade put to its dear judge
     id: int = 0  # once it is stored
 
     @property

@@ -85,7 +85,7 @@ def in_sections(data: Any, sections: Iterable[document.Section], problem: str | 
 
 def quoted(plan: run.RunPlan) -> Output:
     """Return what a dry run prints."""
-    return Output(plan, runs.calls_sentence(plan.calls, plan.cost))
+    return Output(plan, f"{runs.calls_sentence(plan.calls, plan.cost)} {plan.note}".strip())
 
 
 def as_text(blocks: Iterable[document.Block]) -> str:

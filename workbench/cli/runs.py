@@ -42,7 +42,7 @@ def run(
     if judge is None:
         raise WorkbenchError("Name the judge to run, or run every judge with --all.")
     plan = running.plan_run(store, judge, on, version=version, **run_options)
-    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked, plan.note)
     if dry_run:
         return Output(plan, f"{ahead} {run_words.no_verdict_sentence(plan.causes)}".strip())
     echo(ahead, err=True)
@@ -59,7 +59,7 @@ def run(
 
 def _run_all(store: Store, batch: str, run_options: RunKeywords, *, dry_run: bool) -> Output:
     plan = running_all.plan_runs(store, batch, **run_options)
-    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked, plan.note)
     ahead += " A trace counts once for each judge."
     if dry_run:
         return Output(plan, f"{ahead} {run_words.no_verdict_sentence(plan.causes)}".strip())
@@ -67,7 +67,13 @@ def _run_all(store: Store, batch: str, run_options: RunKeywords, *, dry_run: boo
     with progress_bar("Judging") as report:
         results = running_all.run_judges(store, batch, progress=report, **run_options)
     failures = [f"{judge} could not run. {reason}" for judge, reason in results.failed.items()]
-    texts = [*map(_summary, results.runs), *failures, f"Cost in all: {prices.dollars(results.cost)}."]
+    left_out = [f"{judge} was left to its cascade, which asks it where needed." for judge in results.left_out]
+    texts = [
+        *map(_summary, results.runs),
+        *failures,
+        *left_out,
+        f"Cost in all: {prices.dollars(results.cost)}.",
+    ]
     return Output(results, "\n\n".join(texts), ok=results.complete)
 
 
@@ -75,6 +81,7 @@ def _summary(result: running.RunResult) -> str:
     lines = [
         f"{result.judge}, version {result.version}, on {result.on}: {result.judged:,} judged, "
         f"{result.cached:,} cached. Cost: {prices.dollars(result.cost)}.",
+        run_words.asked_dear_sentence(result.asked_dear, result.total),
         run_words.no_verdict_sentence(result.causes),
     ]
     if result.settings:

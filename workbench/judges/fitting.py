@@ -24,7 +24,7 @@ def fitted(spec: JudgeSpec, rows: Sequence[Labelled], dear_share: float | None) 
     return _fits(spec, rows, [dear_share])[0]
 
 
-def held_out(
+def cross_validate(
     spec: JudgeSpec, rows: Sequence[Labelled], dear_shares: Sequence[float | None]
 ) -> list[dict[str, Outcome]]:
     """Cross-validate by group. For each limit on a cascade's share, give the outcomes by trace id."""

@@ -87,6 +87,10 @@ class Judge(ABC, Generic[ItemT, ResultT]):
         """For quotes: the calls that may follow, once those that it needs now are answered."""
         return ()
 
+    def replies_to_retry(self, item: ItemT, replies: Sequence[Reply]) -> Sequence[Reply]:
+        """Those that are to blame, where the result is no verdict."""
+        return replies
+
     @abstractmethod
     def read(self, item: ItemT, replies: Sequence[Reply]) -> ResultT:
         """The result, from the replies in the order of their calls."""

@@ -22,6 +22,7 @@ _ABSTAINING = (
 def member_blocks(spec: JudgeSpec, changed: Sequence[str]) -> list[Block]:
     """`changed` names the members that have moved on to another version."""
     blocks = _cascade_blocks(spec) if spec.bands else _panel_blocks(spec)
+    blocks.insert(0, Paragraph(CROSS_VALIDATED))
     if changed:
         names = ", ".join(map(repr, changed))
         blocks.append(

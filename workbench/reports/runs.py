@@ -26,9 +26,17 @@ def unasked_sentence(causes: Mapping[Cause, int]) -> str:
     return f"About {sum(causes.values()):,} will get no verdict, at no cost: {causes_in_words(causes)}."
 
 
-def ahead_sentence(to_judge: int, total: int, cost: float | None, unasked: Mapping[Cause, int]) -> str:
+def ahead_sentence(
+    to_judge: int, total: int, cost: float | None, unasked: Mapping[Cause, int], note: str
+) -> str:
     count = f"{to_judge:,} of {counted(total, 'trace')} to judge."
-    return " ".join(filter(None, (count, estimate_sentence(cost), unasked_sentence(unasked))))
+    return " ".join(filter(None, (count, note, estimate_sentence(cost), unasked_sentence(unasked))))
+
+
+def asked_dear_sentence(asked: int | None, total: int) -> str:
+    if asked is None or not total:
+        return ""
+    return f"{asked:,} of {counted(total, 'trace')} went to the dear judge ({asked / total:.0%})."
 
 
 def calls_sentence(calls: int, cost: float | None) -> str:

@@ -10,6 +10,7 @@ from workbench.core.estimate import Undefined
 from workbench.core.labels import Queue, Scope
 from workbench.core.plain import TPR, causes_in_words, counted, tnr_title, with_interval
 from workbench.reports.document import Block, Caution, Headline, Intervals, Paragraph, Table
+from workbench.reports.runs import asked_dear_sentence
 from workbench.reports.split import open_elsewhere_sentences
 
 WORN_AFTER_VERSIONS = 3
@@ -52,6 +53,8 @@ def score_in_words(counts: Confusion, scope: Scope) -> str:
 
 def _left_open(validation: Validation, scope: Scope) -> Iterator[str]:
     test, hunted = validation.test, validation.hunted
+    if validation.asked_dear is not None:
+        yield asked_dear_sentence(validation.asked_dear, validation.size)
     if not test.no_verdict + hunted.no_verdict:
         yield "The judge gave a verdict on every test trace."
     if test.no_verdict:

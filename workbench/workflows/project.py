@@ -8,10 +8,12 @@ from workbench.workflows import status
 from workbench.workflows.admin import backups, deleting, demo, invites
 from workbench.workflows.data import browsing, exporting, importing, indexing, listing
 from workbench.workflows.judges import (
+    combining,
     dev_figures,
     editing,
     examples,
     judge_files,
+    judge_table,
     pinning,
     previews,
     releasing,
@@ -156,6 +158,8 @@ class Project(Store):
     slice_columns = dev_figures.slice_columns
     slice_results = dev_figures.slice_results
     compare_versions = version_comparison.compare_versions
+    compare_judges = judge_table.compare_judges
+    cascade_curve = combining.cascade_curve
     changed_cases = version_comparison.changed_cases
     fit_threshold = thresholds.fit_threshold
     repeat_run = repeating.repeat_run

@@ -123,7 +123,7 @@ def test_a_killed_run_resumes_and_repeats_only_the_call_in_flight(sqlite_project
     words = [*subject.words, "--project", sqlite_project.location, "--concurrency", "1"]
     kill_when(lambda: len(model.calls) >= 10, [sys.executable, "-m", "workbench", *words])
     subject.run()
-    assert subject.calls <= len(model.calls) <= subject.calls + 1
+    assert subject.calls <= len(model.calls) <= subject.calls + subject.models
 
 
 @pytest.mark.parametrize(

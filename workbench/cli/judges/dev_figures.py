@@ -12,10 +12,12 @@ from workbench.cli.options import BaseUrl, DryRun, KeyEnv, VersionNumber, given,
 from workbench.core.plain import TPR, counted, jsonable, tnr_title
 from workbench.judges import description, spec
 from workbench.models.options import RunKeywords
+from workbench.reports import combined_judges
 from workbench.reports import dev_figures as dev_words
 from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
 from workbench.workflows.judges import (
+    combining,
     dev_figures,
     editing,
     releasing,
@@ -42,6 +44,9 @@ def results(
     if not result.judged:
         raise dev_figures.not_run(result.version)
     blocks = dev_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
+    if result.version.spec.get("members"):
+        changed = combining.changed_members(store, result.version)
+        blocks += combined_judges.member_blocks(spec.JudgeSpec.of(result.version.spec), changed)
     listed, texts = [], [as_text([*blocks, *dev_words.step_agreement_blocks(result.step_agreement)])]
     if result.problem:
         texts.append(result.problem.in_terminal(name))

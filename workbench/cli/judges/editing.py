@@ -8,21 +8,25 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli.command import ModelOptions, Output, Store, command, table
+from workbench.cli.command import ModelOptions, Output, Store, as_text, command, table
 from workbench.cli.judges.dev_figures import app as dev_commands
 from workbench.cli.judges.tuning import commands as tuning_commands
 from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
 from workbench.prompts import parts
+from workbench.reports import combined_judges
+from workbench.reports import dev_figures as dev_words
 from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
 from workbench.store.judges import judge_versions
 from workbench.workflows.data import listing
 from workbench.workflows.judges import (
+    combining,
     dev_figures,
     editing,
     judge_files,
+    judge_table,
     previews,
     releasing,
     removing,
@@ -74,6 +78,15 @@ def add(
         list[str] | None, option("TOOL", "Fail if it returns an error; '*' is any tool. Repeatable.")
     ] = None,
     max_steps: Annotated[int | None, option("N", "Fail a trace with more steps; 0 for no limit.")] = None,
+    panel: Annotated[list[str] | None, option("JUDGE", "Weigh this judge with others. Repeatable.")] = None,
+    cascade: Annotated[
+        list[str] | None,
+        option("JUDGE", "Twice: a cheap judge, then the dear one to ask where it is unsure."),
+    ] = None,
+    dear_share: Annotated[
+        float | None,
+        option("SHARE", "Put at most this share of dev, such as 0.2, to a cascade's dear judge."),
+    ] = None,
 ) -> Output:
     """Add a judge, or its next version, which keeps what you leave out. Clear a setting with ''."""
     if example and examples is not None:
@@ -96,13 +109,31 @@ def add(
         call_patterns=call_pattern,
         tool_errors=tool_error,
         max_steps=max_steps,
+        panel=panel,
+        cascade=cascade,
+        dear_share=dear_share,
     )
-    return _saved(store, editing.add_judge(store, name, mode, model, **model_options, **changes))
+    version = editing.add_judge(store, name, mode, model, **model_options, **changes)
+    return _fitted(store, version) if version.spec.get("members") else _saved(store, version)
 
 
 @command(judge, "list")
-def list_(store: Store, mode: str | None = None) -> Output:
-    """List the judges."""
+def list_(
+    store: Store,
+    mode: str | None = None,
+    compare: Annotated[
+        bool, option(None, "Show each judge's dev results, cost, time and audit labels.", "--compare")
+    ] = False,
+    width: Annotated[float | None, option("W", "Of the audit's interval. Default: 0.1.")] = None,
+    failure_rate: Annotated[
+        float | None, option("SHARE", "In the audited batch. Default: as in dev.")
+    ] = None,
+) -> Output:
+    """List the judges, or set those of one failure mode side by side."""
+    audit = given(width=width, failure_rate=failure_rate)
+    if compare or audit:
+        compared = judge_table.compare_judges(store, mode or _only_mode(store), **audit)
+        return Output(compared, as_text(combined_judges.judge_table_blocks(compared)))
     judges = []
     for version in listing.list_judges(store, mode):
         released = releasing.release_state(store, version.judge).released
@@ -188,6 +219,34 @@ def import_(
 ) -> Output:
     """Add the judge in a TOML file."""
     return _saved(store, judge_files.import_judge(store, file, name=name, mode=mode, examples=examples))
+
+
+def _only_mode(store: Store) -> str:
+    modes = listing.list_modes(store)
+    if len(modes) != 1:
+        raise WorkbenchError("Say with --mode which failure mode's judges to compare.")
+    return modes[0].name
+
+
+def _fitted(store: Store, version: judge_versions.Version) -> Output:
+    """Show what the fit of a panel or a cascade gave."""
+    settings, result = spec.JudgeSpec.of(version.spec), dev_figures.dev_results(store, version.judge)
+    blocks = [
+        dev_words.dev_headline(result.counts, result.scope),
+        *combined_judges.member_blocks(settings, ()),
+    ]
+    curve = combining.cascade_curve(store, version.judge) if settings.bands else []
+    if curve:
+        points = [(point.dear_share, point.counts) for point in curve]
+        blocks.append(combined_judges.curve_table(points, result.scope))
+    latest = releasing.release_state(store, version.judge).latest
+    lines = [
+        f"The current version is {_named(version)}.",
+        release_words.release_sentence(version.number, latest) if latest else "",
+        as_text(blocks),
+        f"Next: workbench validate {quote(version.judge)}",
+    ]
+    return Output(result.as_json() | {"curve": curve}, "\n\n".join(filter(None, lines)))
 
 
 def _named(version: judge_versions.Version) -> str:

@@ -25,7 +25,7 @@ def validate(
 ) -> Output:
     """Open the sealed test split to measure a judge. This is logged."""
     plan = validation.plan_validation(store, judge, version=version, **run_options)
-    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked)
+    ahead = run_words.ahead_sentence(plan.to_judge, plan.total, plan.cost, plan.unasked, plan.note)
     if dry_run:  # without the causes of no verdict, which are results on test
         return Output({"total": plan.total, "to_judge": plan.to_judge, "cost": plan.cost}, ahead)
     if plan.total:

@@ -52,6 +52,10 @@ class CascadeJudge(CombinedJudge):
             return ()
         return dear.calls(item, first.left_over)
 
+    def replies_by_member(self, item: Trace, replies: Sequence[Reply]) -> Sequence[Sequence[Reply]]:
+        first = share_out(self.named[:1], item, replies)
+        return first.replies[0], first.left_over
+
     def later_calls(self, item: Trace, replies: Sequence[Reply]) -> Sequence[LikelyCall]:
         cheap, dear = self.named
         first = share_out([cheap], item, replies)
@@ -68,12 +72,12 @@ class CascadeJudge(CombinedJudge):
 
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
         cheap, dear = self.named
-        first = share_out([cheap], item, replies)
-        guess = cheap.read(item, first.replies[0])
+        of_cheap, of_dear = self.replies_by_member(item, replies)
+        guess = cheap.read(item, of_cheap)
         settled = self._settled(guess)
         if settled:
             return settled
-        answer = dear.read(item, first.left_over)
+        answer = dear.read(item, of_dear)
         critique = f"{ASKED_DEAR}, {dear.name!r}.\n{answer.critique}".strip()
         return Outcome(
             answer.verdict, critique, model=joined_models([guess.model, answer.model]), step=answer.step

@@ -1,5 +1,6 @@
 """What panels and cascades share: other judges as members, each with the replies to its own calls."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -100,6 +101,18 @@ class CombinedJudge(PassFailJudge):
     @cached_property
     def endpoints(self) -> Sequence[Endpoint]:
         return list(dict.fromkeys(endpoint for judge in self.members for endpoint in judge.endpoints))
+
+    def replies_to_retry(self, item: Trace, replies: Sequence[Reply]) -> Sequence[Reply]:
+        """A member's verdict is never asked for again."""
+        return [
+            reply
+            for member, own in zip(self.named, self.replies_by_member(item, replies), strict=True)
+            if own and isinstance(member.read(item, own).verdict, NoVerdict)
+            for reply in member.judge.replies_to_retry(item, own)
+        ]
+
+    @abstractmethod
+    def replies_by_member(self, item: Trace, replies: Sequence[Reply]) -> Sequence[Sequence[Reply]]: ...
 
     def prompt_texts(self) -> PromptTexts:
         texts = [judge.prompt_texts() for judge in self.members]

@@ -31,8 +31,11 @@ class PanelJudge(CombinedJudge):
     def calls(self, item: Trace, replies: Sequence[Reply]) -> Sequence[Call]:
         return share_out(self.named, item, replies).calls
 
+    def replies_by_member(self, item: Trace, replies: Sequence[Reply]) -> Sequence[Sequence[Reply]]:
+        return share_out(self.named, item, replies).replies
+
     def later_calls(self, item: Trace, replies: Sequence[Reply]) -> Sequence[LikelyCall]:
-        members = zip(self.members, share_out(self.named, item, replies).replies, strict=True)
+        members = zip(self.members, self.replies_by_member(item, replies), strict=True)
         return [likely for judge, own in members for likely in judge.later_calls(item, own)]
 
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
@@ -64,7 +67,7 @@ class PanelJudge(CombinedJudge):
 
     def _votes(self, trace: Trace, replies: Sequence[Reply]) -> list[_Vote]:
         votes = []
-        received = share_out(self.named, trace, replies).replies
+        received = self.replies_by_member(trace, replies)
         for member, named, own in zip(self.spec.members, self.named, received, strict=True):
             outcome = named.read(trace, own)
             votes.append(_Vote(named.name, member.weight, outcome, member.log_odds(outcome)))

@@ -6,7 +6,15 @@ from workbench.store import probes, scores
 from workbench.store.admin import invites, sign_ins
 from workbench.store.data import batches, earlier_traces, reruns, search_backlog, search_index, traces
 from workbench.store.db.sql import Db, metadata
-from workbench.store.judges import judge_versions, outcomes, releases, seal, validations, worn_tests
+from workbench.store.judges import (
+    cross_validated,
+    judge_versions,
+    outcomes,
+    releases,
+    seal,
+    validations,
+    worn_tests,
+)
 from workbench.store.labelling import held_out, item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
@@ -19,6 +27,7 @@ TABLE_MODULES = (
     audits,
     batches,
     comparisons,
+    cross_validated,
     earlier_traces,
     groups,
     held_out,

@@ -1,14 +1,16 @@
 """The dev split's labels beside a judge version's outcomes. Nothing here can reach the test split."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, Row, Select, select
 
 from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
 from workbench.store.db.sql import Db, chunks
+from workbench.store.judges import cross_validated
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import OUTCOME_COLUMNS, joined_outcome, outcome_on, outcomes
 from workbench.store.labelling.labels import finals
@@ -35,9 +37,9 @@ class Case(NamedTuple):
 
 def rows(db: Db, mode: Mode, version: Version) -> list[DevRow]:
     """Return all of dev without its text, in a fixed random order."""
-    query = _with_outcomes(mode, version, splits.c.cluster)
+    query, outcome_in = _with_outcomes(mode, version, splits.c.cluster), _outcome_reader(db, version)
     return [
-        DevRow(row.trace_key, Verdict(row.verdict), row.cluster, joined_outcome(row), row.marked_step)
+        DevRow(row.trace_key, Verdict(row.verdict), row.cluster, outcome_in(row), row.marked_step)
         for row in db.execute(query)
     ]
 
@@ -46,10 +48,9 @@ def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:
     """Return these rows with their text, in the order given."""
     columns = (*TRACE_COLUMNS, finals.c.reason)
     query = _with_outcomes(mode, version, *columns).join(traces, traces.c.key == finals.c.trace_key)
+    outcome_in = _outcome_reader(db, version)
     by_key = {
-        row.trace_key: Case(
-            as_trace(row), Verdict(row.verdict), row.reason, joined_outcome(row), row.marked_step
-        )
+        row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, outcome_in(row), row.marked_step)
         for chunk in chunks(keys)
         for row in db.execute(query.where(finals.c.trace_key.in_(chunk)))
     }
@@ -61,6 +62,12 @@ def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
     return {
         key: id_ for chunk in chunks(keys) for key, id_ in db.execute(query.where(traces.c.key.in_(chunk)))
     }
+
+
+def _outcome_reader(db: Db, version: Version) -> Callable[[Row[*tuple[Any, ...]]], Outcome | None]:
+    """On a trace that a panel or a cascade was fitted on, only its cross-validated outcome is a fair one."""
+    fair = cross_validated.by_key(db, version)
+    return lambda row: fair.get(row.trace_key) or joined_outcome(row)
 
 
 def _with_outcomes(mode: Mode, version: Version, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:

@@ -140,6 +140,6 @@ def _quoting(db: Db, batch: Batch) -> list[Version]:
         version
         for version in judge_versions.every_version(db)
         if deletion.takes_any(
-            db, batch, [example.trace_id for example in JudgeSpec.of(version.spec).examples]
+            db, batch, [example.trace_id for example in JudgeSpec.of(version.spec).all_examples]
         )
     ]

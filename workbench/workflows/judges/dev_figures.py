@@ -13,6 +13,7 @@ from workbench.core.labels import Scope
 from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judges.description import what_changed
 from workbench.judges.kinds import judge_for
+from workbench.judges.kinds.cascade import went_to_dear
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
 from workbench.reports.dev_problems import DevProblem, Remedy, dev_problem
@@ -34,6 +35,7 @@ class DevResult:
     scope: Scope
     step_agreement: StepAgreement | None  # None where the failure mode is about answers
     has_scores: bool = False
+    asked_dear: int | None = None  # the traces that a cascade put to its dear judge
 
     @property
     def has_threshold(self) -> bool:
@@ -58,6 +60,7 @@ class DevResult:
             "step_agreement": self.step_agreement,
         }
         rest |= {"same_verdict": self.counts.same_verdict}
+        rest |= {"cross_validated": bool(self.version.spec.get("members")), "asked_dear": self.asked_dear}
         return identity(self.version) | self.counts.as_json() | rest
 
 
@@ -149,7 +152,10 @@ def dev_result(db: Db, version: Version) -> DevResult:
         )
     has_scores = any(row.outcome and row.outcome.score is not None for row in rows)
     unjudged = len(rows) - len(verdicts)
-    return DevResult(version, _confusion(rows), dict(causes), unjudged, scope, steps, has_scores)
+    asked_dear = None
+    if version.spec.get("bands"):
+        asked_dear = sum(went_to_dear(row.outcome) for row in rows if row.outcome)
+    return DevResult(version, _confusion(rows), dict(causes), unjudged, scope, steps, has_scores, asked_dear)
 
 
 def dev_rows(db: Db, version: Version) -> list[DevRow]:

@@ -13,6 +13,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
+from workbench.workflows.judges.combining import add_combined, asked_combination
 from workbench.workflows.judges.examples import (
     ExampleChoice,
     chosen_examples,
@@ -45,7 +46,14 @@ def add_judge(
     how many to pick. `parts` are those to show, of "system", "history", "context", "tools" and "closing"; a
     new judge sees all. `threshold`, `pass_label` and `fail_label` go with `answers="probability"`. `wording`
     is a version of the criteria whose text the prompt should take up.
+
+    `panel` names judges whose verdicts are weighed. `cascade` names a cheap judge and a dear one, which is
+    asked where the first is unsure: about at most `dear_share` of dev, if that is given. Both are fitted on
+    dev, with no call, and adding one again fits it again with its members' current versions.
     """
+    combination = asked_combination(store, name, model is not None, changes)
+    if combination:
+        return add_combined(store, name, mode, combination)
     return save_draft(store, name, *draft_judge(store, name, mode, model, changes))
 
 

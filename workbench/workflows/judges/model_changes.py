@@ -12,7 +12,7 @@ from workbench.calibration.validation import Validation
 from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.core.unknown import SMALL_SHARE
-from workbench.core.verdicts import Outcome
+from workbench.core.verdicts import Outcome, models_in
 from workbench.models.budget import Cap
 from workbench.models.options import RunOptions
 from workbench.store.data import scopes
@@ -29,7 +29,7 @@ from workbench.workflows.runs.work import ListedWork, Task
 
 def models_met(db: Db, version: Version) -> set[str]:
     """Name every model that has answered for this version."""
-    met, validation = pending.models_of(db, version), latest_validation(db, version)
+    met, validation = set(models_in(pending.models_of(db, version))), latest_validation(db, version)
     if isinstance(validation, Validation):
         met.update(validation.models, validation.known_models, validation.pinned_models)
     return met
@@ -58,7 +58,7 @@ class ModelChange:
             return 0
         with self._test.store.read() as db:
             met, previous = models_met(db, version), latest_validation(db, version)
-        known, repeat = set(self._judged_by.values()), 0
+        known, repeat = set(models_in(self._judged_by.values())), 0
         if isinstance(previous, Validation):
             known, repeat = {*previous.models, *previous.known_models}, previous.repeat
         return repeat if met <= known else int(digest(sorted(met), size=4), 16)

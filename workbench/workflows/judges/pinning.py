@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Cause, NoVerdict, Outcome
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, models_in
 from workbench.formats.tables.sources import BadRowError
 from workbench.formats.traces.row_chats import chat_in
 from workbench.judges.kinds import judge_for
@@ -52,14 +52,16 @@ class PinnedJudge:
         tasks = [Task(position, _as_trace(trace)) for position, trace in enumerate(traces)]
         work = _PinnedWork(self, tasks)
         run_to_the_end(work, self.options)
-        others = {outcome.model for outcome in work.results.values()} - {"", *self.validated_models}
+        others = set(models_in(outcome.model for outcome in work.results.values())) - set(
+            self.validated_models
+        )
         if self.validated_models and others:
             with self.store.write() as db:  # so that the next validation asks them
                 validations.note_pinned_models(db, self.version, others)
         return [self._as_validated(work.results[task.key]) for task in tasks]
 
     def _as_validated(self, outcome: Outcome) -> Outcome:
-        if self.validated_models and outcome.model and outcome.model not in self.validated_models:
+        if self.validated_models and not set(models_in([outcome.model])) <= set(self.validated_models):
             detail = (
                 f"The reply came from {outcome.model}, but the judge was validated on "
                 f"{', '.join(self.validated_models)}. Validate it again."
@@ -99,7 +101,7 @@ class _PinnedWork(ListedWork[int, Trace, Outcome]):
         return pending.missing_traces(db, self._stored_ids.intersection(trace_ids))
 
     def _has_lost_its_examples(self, db: Db) -> bool:
-        return bool(self.judge.spec.examples) and not judge_versions.exists(db, self._version)
+        return bool(self.judge.spec.all_examples) and not judge_versions.exists(db, self._version)
 
 
 def pinned_judge(

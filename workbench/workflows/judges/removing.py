@@ -5,6 +5,7 @@ from workbench.store.db import deletion
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
 from workbench.store.rates import audits
+from workbench.workflows.judges.members import readers_of
 
 
 def remove_judge(store: Store, judge: str) -> int:
@@ -18,5 +19,8 @@ def remove_judge(store: Store, judge: str) -> int:
         batch = audits.batch_guided_by(db, [version.id for version in versions])
         if batch:
             raise WorkbenchError(f"The audit of {batch!r} follows the verdicts of {judge!r}, so it stays.")
+        readers = [reader.judge for reader, _ in readers_of(db, judge)]
+        if readers:
+            raise WorkbenchError(f"{readers[0]!r} reads the verdicts of {judge!r}. Remove that judge first.")
         deletion.delete_versions(db, versions)
     return len(versions)

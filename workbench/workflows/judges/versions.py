@@ -14,6 +14,7 @@ from workbench.store.judges import dev, judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.workflows.judges.examples import relabelled
+from workbench.workflows.judges.members import reopen_waiting
 
 
 def save_draft(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
@@ -105,6 +106,7 @@ def pass_on_scores(db: Db, source: Version) -> None:
         if threshold and version.id != source.id and without_threshold(spec) == plain:
             new = outcomes.not_copied(db, source, version)
             outcomes.save_by_key(db, version, ((key, threshold.applied(outcome)) for key, outcome in new))
+    reopen_waiting(db, source.judge)
 
 
 def is_outdated(spec: JudgeSpec, mode: Mode) -> bool:

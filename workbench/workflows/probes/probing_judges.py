@@ -11,6 +11,7 @@ from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NOT_RECORDED, NoVerdict, Outcome, Verdict
 from workbench.judges.kinds import judge_for
+from workbench.judges.protocol import PassFailJudge
 from workbench.reports.probes import EXAMPLES_SHOWN, SELF_PREFERENCE, VERBOSITY, ProbeExample, Probes
 from workbench.store import probes
 from workbench.store.db.database import Store
@@ -37,7 +38,7 @@ def judge_probes(store: Store, version: Version, limit: int) -> ListedWork[tuple
     if not cases:
         raise WorkbenchError(f"{version.mode!r} has no dev traces yet. Label some traces, then split them.")
     judge = judge_for(version.spec)
-    tasks = [task for case in cases for task in _variants(case.trace)] if judge.can_run else []
+    tasks = [task for case in cases for task in _variants(case.trace)] if _can_rerun(judge) else []
     return ListedWork(store, judge, tasks, checks_authors=False)
 
 
@@ -45,7 +46,7 @@ def save_judge_probes(
     db: Db, version: Version, results: Mapping[tuple[str, str], Outcome], family: str, limit: int
 ) -> None:
     judge = judge_for(version.spec)
-    if not judge.can_run:
+    if not _can_rerun(judge):
         cases = _cases(db, version, limit)
         results = {(case.trace.id, "original"): case.outcome or NOT_RECORDED for case in cases}
     said = {
@@ -79,7 +80,7 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
             favoured.append(Favoured(cluster[key], is_own, original.share, _SHARES[case.label]))
             if is_own and original.share == 1 and case.label is Verdict.FAIL:
                 excused.append(_example(SELF_PREFERENCE, case, {"original": original}))
-    unpadded = _NOTHING_TO_PAD if judge_for(version.spec).can_run else _CANNOT_RERUN
+    unpadded = _NOTHING_TO_PAD if _can_rerun(judge_for(version.spec)) else _CANNOT_RERUN
     return Probes(
         version.judge,
         version.fingerprint,
@@ -90,6 +91,10 @@ def probes_of_version(store: Store, version: Version) -> Probes | Undefined:
         self_preference=self_preference(family, favoured),
         examples=[*flipped[:EXAMPLES_SHOWN], *excused[:EXAMPLES_SHOWN]],
     )
+
+
+def _can_rerun(judge: PassFailJudge) -> bool:
+    return all(plain.can_run for plain in judge.plain_judges)
 
 
 def _cases(db: Db, version: Version, limit: int) -> list[Case]:

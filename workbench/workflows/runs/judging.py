@@ -1,16 +1,16 @@
 """Taking each task from its calls to its result, a few at a time, so that memory does not grow."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic
 
 from workbench.core.garbage import rare_collections
 from workbench.core.verdicts import Cause
-from workbench.judges.protocol import Call, ItemT, ResultT
+from workbench.judges.protocol import Call, ItemT, LikelyCall, ResultT
 from workbench.models.budget import Cap
-from workbench.models.calls import Reply
+from workbench.models.calls import Endpoint, Reply
 from workbench.models.options import RunOptions
 from workbench.reports.runs import progress_note
 from workbench.store.runs import replies
@@ -26,8 +26,8 @@ _SAVE_EVERY_RESULTS = 5000
 @dataclass(slots=True)
 class _OpenTask(Generic[KeyT, ItemT]):
     task: Task[KeyT, ItemT]
-    afresh: bool = False  # its stored replies held no verdict, and are asked for again
-    calls_made: int = 0
+    afresh: Sequence[Call] = ()  # whose stored replies held no verdict, and are asked for again
+    calls: list[Call] = field(default_factory=list)
     any_sent: bool = False
     replies: dict[int, Reply] = field(default_factory=dict)  # by the number of their call
 
@@ -57,6 +57,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         self._work, self._judge, self._retries, self._saves = work, work.judge, options.retry, saves
         self._progress, self._known, self._total = progress, known, total
         self._unsaved: list[tuple[Task[KeyT, ItemT], ResultT]] = []
+        self._later: dict[KeyT, tuple[_OpenTask[KeyT, ItemT], Sequence[LikelyCall]]] = {}  # for a quote
         self._saved_at = time.monotonic()
         self._first_paid: tuple[float, int] | None = None  # when, and how many tasks were done by then
 
@@ -64,7 +65,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         calls = self.calls
         try:
             with rare_collections(), calls:
-                for task in tasks:
+                for task in self._work.prepared(tasks):
                     self._advance(_OpenTask(task))
                     while calls.is_full and calls.is_busy:
                         self._take_replies()
@@ -78,23 +79,41 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
             self._save()
         self._report()
 
+    def add_likely_calls(self) -> None:
+        """End a quote with the expected share of the calls that hang on replies still to come."""
+        due: dict[Endpoint, float] = defaultdict(lambda: 0.5)
+        for open_task, likely in self._later.values():
+            for call, chance in likely:
+                due[call.endpoint] += chance
+                if due[call.endpoint] >= 1:
+                    due[call.endpoint] -= 1
+                    self._add(open_task, call)
+        self.calls.step()
+
     def _advance(self, open_task: _OpenTask[KeyT, ItemT]) -> None:
         """Make the task's next calls or, if it needs none, record its result."""
         task = open_task.task
-        received = [open_task.replies[number] for number in range(open_task.calls_made)]
+        received = [open_task.replies[number] for number in range(len(open_task.calls))]
         calls = self._judge.calls(task.item, received)
         for call in calls:
-            tag = (open_task, open_task.calls_made)
-            self.calls.add(tag, self._about(task, call), afresh=open_task.afresh)
-            open_task.calls_made += 1
+            self._add(open_task, call)
+        if not self._saves:
+            likely = self._judge.later_calls(task.item, received) if calls else ()
+            self._later[task.key] = (open_task, likely)
         if calls:
+            return
+        if self._judge.runs_code and not self._saves:  # users' code may cost money, which a quote must not
+            self.tried += 1
             return
         result = self._judge.read(task.item, received)
         no_verdict = self._judge.no_verdict_in(result)
         is_cached = bool(received) and not open_task.any_sent
         if no_verdict is not None and is_cached and self._retries and not open_task.afresh:
-            self._advance(_OpenTask(task, afresh=True))
-            return
+            blamed = self._judge.replies_to_retry(task.item, received)
+            afresh = [call for call, reply in zip(open_task.calls, received, strict=True) if reply in blamed]
+            if afresh:
+                self._advance(_OpenTask(task, afresh))
+                return
         self._unsaved.append((task, result))
         self.tried += 1
         self.cached += is_cached
@@ -103,6 +122,11 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
         if no_verdict is not None and no_verdict.cause is Cause.ERROR:
             self.errors += 1
             self.last_error = no_verdict.detail
+
+    def _add(self, open_task: _OpenTask[KeyT, ItemT], call: Call) -> None:
+        tag = (open_task, len(open_task.calls))
+        self.calls.add(tag, self._about(open_task.task, call), afresh=call in open_task.afresh)
+        open_task.calls.append(call)
 
     def _about(self, task: Task[KeyT, ItemT], call: Call) -> Call:
         """Name the traces in the prompt, so that deleting any of them finds the reply."""
@@ -118,7 +142,7 @@ class Judging(Generic[KeyT, ItemT, ResultT]):
             open_task, number = answer.tag
             open_task.replies[number] = answer.reply
             open_task.any_sent |= answer.was_sent
-            if len(open_task.replies) == open_task.calls_made:
+            if len(open_task.replies) == len(open_task.calls):
                 self._advance(open_task)
         if self.calls.paid and self._first_paid is None:
             self._first_paid = time.monotonic(), self._done

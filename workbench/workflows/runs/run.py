@@ -39,6 +39,7 @@ class RunPlan:
     unasked: Mapping[Cause, int] = field(
         default_factory=dict
     )  # will get no verdict and no call; estimated too
+    note: str = ""  # such as when a cascade asks its dear judge
 
 
 class Report(NamedTuple):
@@ -109,8 +110,11 @@ def run_to_the_end(
     return report
 
 
-def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
-    """What `run` has left to do, and about what that would cost. It makes no call and writes nothing."""
+def plan(work: Work[Any, Any, Any], options: RunOptions, quoted: set[str] | None = None) -> RunPlan:
+    """What `run` has left to do, and about what that would cost. It makes no call and writes nothing.
+
+    Plans that are given one set as `quoted` count a call that they share only once.
+    """
     counts, again = work.counts(), _causes_to_retry(options)
     left = counts.left(again)
     if options.retry and _is_outdated(work):  # the new reader may find no verdict in any stored reply
@@ -118,20 +122,23 @@ def plan(work: Work[Any, Any, Any], options: RunOptions) -> RunPlan:
     elif left and work.judge.endpoints:
         candidates, head = left, list(islice(work.tasks(again), _QUOTED_FROM))
     else:
-        return RunPlan(counts.total, left, counts.causes)
+        return RunPlan(counts.total, left, counts.causes, note=work.judge.quote_note)
     # Spread out, since a killed run leaves stored replies at the head of what is left.
     for sample in (head[:: math.ceil(len(head) / _QUOTED) or 1], head):
         judging = Judging(work, options, is_dry=True, saves=False)
         judging.go_through(sample)
-        unsent = list(judging.calls.unsent.values())
-        has_repeats = len(unsent) < len(sample) - judging.tried  # which a small sample undercounts
+        # A small sample undercounts repeated exchanges.
+        has_repeats = len(judging.calls.unsent) < len(sample) - judging.tried
         if not has_repeats or len(sample) == len(head):
             break
+    judging.add_likely_calls()
+    unsent = [call for key, call in judging.calls.unsent.items() if key not in (quoted or ())]
+    if quoted is not None:
+        quoted.update(judging.calls.unsent)
     scale, cost = candidates / max(len(sample), 1), likely_cost(unsent, options, work.judge.reply_bytes)
     unasked = {cause: round(count * scale) for cause, count in judging.unasked.items()}
-    return RunPlan(
-        counts.total, left, counts.causes, round(len(unsent) * scale), cost and cost * scale, unasked
-    )
+    calls, note = round(len(unsent) * scale), work.judge.quote_note
+    return RunPlan(counts.total, left, counts.causes, calls, cost and cost * scale, unasked, note)
 
 
 def read_again_if_outdated(work: Work[Any, Any, Any]) -> None:

@@ -39,6 +39,7 @@ class RunResult:
     settings: Mapping[str, Any]  # those that took effect in its calls
     stopped: str | None  # why the run ended early
     last_error: str | None
+    asked_dear: int | None = None  # of all the traces, those that a cascade has put to its dear judge
 
     @property
     def complete(self) -> bool:
@@ -112,6 +113,7 @@ def run_work(
         settings=report.settings,
         stopped=report.stopped,
         last_error=report.last_error,
+        asked_dear=work.asked_dear(),
     )
 
 

@@ -7,14 +7,17 @@ from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.verdicts import Cause
+from workbench.judges.kinds import judge_for
+from workbench.judges.spec import JudgeSpec
 from workbench.models.budget import Budget, Cap
 from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.data import batches
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
+from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
-from workbench.workflows.judges.releasing import released_version
+from workbench.workflows.judges.releasing import release_state_in, released_version
 from workbench.workflows.judges.versions import next_version, version_to_run
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.model_calls import DELETED
@@ -28,6 +31,7 @@ class RunResults:
     batch: str
     runs: Sequence[RunResult]
     failed: Mapping[str, str]  # why each of these judges could not run
+    left_out: Sequence[str] = ()  # the dear judges of cascades
 
     @property
     def cost(self) -> float | None:
@@ -44,7 +48,7 @@ class RunResults:
         return " ".join(f"{judge}: {why}" for judge, why in {**reasons, **self.failed}.items() if why) or None
 
     def as_json(self) -> dict[str, Any]:
-        names = ("batch", "runs", "failed", "cost", "complete", "problem")
+        names = ("batch", "runs", "failed", "left_out", "cost", "complete", "problem")
         return {name: getattr(self, name) for name in names}
 
 
@@ -54,7 +58,8 @@ def run_judges(
     """Run every judge on a batch, each in its released version or, if it has none, its current one.
 
     `max_cost` caps all of them together. A judge that cannot run is named in `failed`, and the rest go on.
-    Judges whose verdicts come from files are left out.
+    Judges whose verdicts come from files are left out. So is the dear judge of a cascade, which that asks
+    where it needs to, unless it is released and the cascade is not.
     """
     chosen = RunOptions(**options)
     cap, works = Cap(chosen.max_cost), works_on(store, on, version_to_run)
@@ -74,12 +79,13 @@ def run_judges(
             if DELETED in str(error):
                 raise
             failed[judge] = str(error)
-    return RunResults(on, runs, failed)
+    return RunResults(on, runs, failed, _dear_judges(store))
 
 
 def plan_runs(store: Store, on: str, **options: Unpack[RunKeywords]) -> RunPlan:
     """What `run_judges` has left to do, counting a trace once for each judge, and about what that costs."""
-    plans = [plan(work, RunOptions(**options)) for work in works_on(store, on)]
+    quoted: set[str] = set()
+    plans = [plan(work, RunOptions(**options), quoted) for work in works_on(store, on)]
     return RunPlan(
         total=sum(part.total for part in plans),
         to_judge=sum(part.to_judge for part in plans),
@@ -87,6 +93,7 @@ def plan_runs(store: Store, on: str, **options: Unpack[RunKeywords]) -> RunPlan:
         calls=sum(part.calls for part in plans),
         cost=_total_cost(part.cost for part in plans),
         unasked=sum((Counter(part.unasked) for part in plans), Counter[Cause]()),
+        note=" ".join(dict.fromkeys(part.note for part in plans if part.note)),
     )
 
 
@@ -94,13 +101,30 @@ def works_on(
     store: Store, batch: str, unreleased: Callable[[Store, str], Version] = next_version
 ) -> list[VerdictWork]:
     """List the work of each judge that can run. `unreleased` gives the version of one that has no release."""
-    judges = [version.judge for version in list_judges(store)]
+    dear = _dear_judges(store)
+    judges = [version.judge for version in list_judges(store) if version.judge not in dear]
     with store.read() as db:
         scope = Scope.of_batch(batches.named(db, batch))
         released = {judge: released_version(db, judge) for judge in judges}
     versions = [released[judge] or unreleased(store, judge) for judge in judges]
     works = [VerdictWork(store, version, scope) for version in versions]
     return [work for work in works if work.judge.can_run]
+
+
+def _dear_judges(store: Store) -> list[str]:
+    """Name the judges that would undo a cascade's saving. A gate needs one that is released in its stead."""
+    with store.read() as db:
+        states = [release_state_in(db, version.judge) for version in judge_versions.listed(db)]
+    released = {state.current.judge for state in states if state.released}
+    dear = set()
+    for state in states:
+        spec = JudgeSpec.of((state.released or state.current).spec)
+        if spec.bands:
+            member = spec.members[1]
+            names = {member.judge, *(plain.judge for plain in member.spec.plain_members)}
+            dear |= names if state.released else names - released
+    runnable = {state.current.judge for state in states if judge_for(state.current.spec).can_run}
+    return sorted(dear & runnable)
 
 
 def _as_part_of_all(progress: Progress, judge: str, position: int, judges: int, size: int) -> Progress:

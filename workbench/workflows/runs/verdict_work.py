@@ -6,12 +6,13 @@ from workbench.core.hashing import trace_key
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Tally
 from workbench.judges.kinds import judge_for
+from workbench.judges.kinds.cascade import ASKED_DEAR
 from workbench.models.calls import cache_key
 from workbench.store.data import batches, scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, outcomes, validations
+from workbench.store.judges import judge_versions, members, outcomes, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs import pending
 from workbench.store.runs.pending import ALL_KEYS
@@ -22,6 +23,8 @@ _PAGE = 1000
 
 class VersionWork(Work[str, Trace, Outcome]):
     """A version's stored outcomes, wherever they are. It has nothing new to judge."""
+
+    has_stored_traces = True
 
     def __init__(self, store: Store, version: Version) -> None:
         super().__init__(store, judge_for(version.spec))
@@ -51,8 +54,10 @@ class VersionWork(Work[str, Trace, Outcome]):
 
     def first_requests(self) -> Iterator[str]:
         """Give the cache keys of the first calls behind its outcomes."""
-        for task in self.judged_tasks() if self.judge.endpoints else ():
-            yield from (cache_key(call.endpoint, call.request) for call in self.judge.calls(task.item, ()))
+        judges = [judge for judge in self.judge.plain_judges if judge.endpoints]
+        for task in self.judged_tasks() if judges else ():
+            calls = (call for judge in judges for call in judge.calls(task.item, ()))
+            yield from (cache_key(call.endpoint, call.request) for call in calls)
 
     def after_rereading(self, db: Db) -> None:
         validations.mark_if_verdicts_changed(db, self.version)
@@ -68,6 +73,13 @@ class VerdictWork(VersionWork):
             if self.scope.batch:  # it may have grown
                 self.scope = Scope.of_batch(batches.named(db, self.scope.name))
             return pending.tally(db, self.version, self.scope)
+
+    def asked_dear(self) -> int | None:
+        """Count the traces that a cascade has put to its dear judge. It is None for other judges."""
+        if not self.judge.spec.bands:
+            return None
+        with self.store.read() as db:
+            return members.count_critiques(db, self.version, self.scope, ASKED_DEAR)
 
     def counts(self) -> Counts:
         tally = self.tally()

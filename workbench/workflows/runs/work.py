@@ -1,16 +1,18 @@
 """What a run has to judge, and where its results go."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judges.protocol import ItemT, Judge, ResultT
 from workbench.store.db.database import Store
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, chunks
 from workbench.store.runs import pending
+from workbench.workflows.judges.members import recorded_versions, with_imported_verdicts
 
 KeyT = TypeVar("KeyT")
+_LOOKED_UP_AT_ONCE = 200
 
 
 class Task(NamedTuple, Generic[KeyT, ItemT]):
@@ -33,6 +35,7 @@ class Work(ABC, Generic[KeyT, ItemT, ResultT]):
 
     results_name: str | None = None  # the stored results that must all be read by one reader
     is_in_project = True  # False where users bring the traces
+    has_stored_traces = False  # True where each is sure to be the very trace that is stored under its id
     checks_authors = True  # False where judging its own answers is the point
 
     def __init__(self, store: Store, judge: Judge[ItemT, ResultT]) -> None:
@@ -47,6 +50,20 @@ class Work(ABC, Generic[KeyT, ItemT, ResultT]):
 
     @abstractmethod
     def save(self, db: Db, results: Mapping[KeyT, ResultT]) -> None: ...
+
+    def prepared(self, tasks: Iterable[Task[KeyT, ItemT]]) -> Iterator[Task[KeyT, ItemT]]:
+        """Give the traces of a panel or a cascade what was imported for its members."""
+        if not self.judge.members:
+            yield from tasks
+            return
+        with self.store.read() as db:
+            recorded = recorded_versions(db, self.judge.spec)
+        for chunk in chunks(tasks, _LOOKED_UP_AT_ONCE):
+            traces = [self.judge.traces_in(task.item)[0] for task in chunk]
+            with self.store.read() as db:
+                traces = with_imported_verdicts(db, recorded, traces, are_stored=self.has_stored_traces)
+            for task, trace in zip(chunk, traces, strict=True):
+                yield task._replace(item=cast(ItemT, trace))
 
     def save_unless_deleted(self, judged: Sequence[tuple[Task[KeyT, ItemT], ResultT]]) -> bool:
         """Store the results, unless any is of a trace that has been deleted. Returns whether it did."""

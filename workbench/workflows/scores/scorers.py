@@ -22,6 +22,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.scores import Scorer
 from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.members import reopen_waiting
 from workbench.workflows.judges.versions import save_version, with_criteria
 
 _OVERLAP = JudgeSpec(model=OVERLAP_MODEL, rubric=Rubric(method=Method.RATING, scale=Scale(0, 1)))
@@ -126,6 +127,7 @@ def record_verdicts(db: Db, scorer: Scorer) -> None:
             outcomes.save(
                 db, version, {id_: threshold.applied(score.as_outcome()) for id_, score in recorded}
             )
+            reopen_waiting(db, version.judge)
 
 
 def rubric_of(scorer: Scorer) -> Rubric:

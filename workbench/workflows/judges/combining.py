@@ -1,0 +1,267 @@
+"""Making a panel or a cascade of other judges, fitted on dev. Nothing here reads the test split."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from workbench.calibration.confusion import Confusion, confusion
+from workbench.calibration.folds import FOLDS
+from workbench.core.errors import WorkbenchError
+from workbench.core.labels import Mode, Part
+from workbench.core.plain import counted
+from workbench.core.traces import Trace
+from workbench.core.unknown import SMALL_SHARE
+from workbench.core.verdicts import Cause, Verdict
+from workbench.judges import fitting
+from workbench.judges.fitted import Signal
+from workbench.judges.fitting import Labelled
+from workbench.judges.kinds import combined_judge_for, judge_for, kind_of
+from workbench.judges.kinds.cascade import CASCADE_MODEL, went_to_dear
+from workbench.judges.kinds.combined import MAX_MEMBERS, is_unfinished, with_outcomes
+from workbench.judges.kinds.panel import PANEL_MODEL
+from workbench.judges.reader import reader_fingerprint
+from workbench.judges.spec import JudgeSpec, Member
+from workbench.models.options import RunOptions
+from workbench.reports.runs import calls_sentence
+from workbench.store.db.database import Store
+from workbench.store.db.sql import Db
+from workbench.store.judges import cross_validated, dev, judge_versions
+from workbench.store.judges.dev import DevRow
+from workbench.store.judges.judge_versions import Version
+from workbench.store.labelling import modes
+from workbench.store.runs import readers
+from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.members import refuse_outdated_fit, version_of
+from workbench.workflows.judges.versions import find_version, next_version, save_version
+from workbench.workflows.runs.run import RunPlan, plan, run
+from workbench.workflows.runs.running import work_on_part
+from workbench.workflows.runs.verdict_work import VersionWork
+
+FEWEST_OF_A_CLASS = 10
+_CURVE = [step / 10 for step in range(10)]
+
+
+@dataclass(frozen=True, slots=True)
+class CascadePoint:
+    dear_share: float
+    counts: Confusion
+
+
+class Combination(NamedTuple):
+    model: str
+    judges: Sequence[str]
+    dear_share: float | None
+
+
+def asked_combination(
+    store: Store, name: str, has_model: bool, given: Mapping[str, Any]
+) -> Combination | None:
+    """Read the settings of `add_judge`, which keep what they leave out. None for any other kind of judge."""
+    lists = {PANEL_MODEL: given.get("panel"), CASCADE_MODEL: given.get("cascade")}
+    named = {model: judges for model, judges in lists.items() if judges is not None}
+    with store.read() as db:
+        version = find_version(db, name)
+    previous = JudgeSpec.of(version.spec) if version else None
+    if not named and not has_model and previous and previous.members:
+        named = {previous.model: [member.judge for member in previous.members]}
+    if not named:
+        return None
+    if len(named) > 1:
+        raise WorkbenchError("A judge is a panel or a cascade, not both. Add the panel first, as a member.")
+    model, judges = named.popitem()
+    stray = ["model"] * has_model + [key for key in given if key not in ("panel", "cascade", "dear_share")]
+    if stray:
+        raise WorkbenchError(f"A {kind_of(model).kind} has no {stray[0].replace('_', ' ')}. Leave that out.")
+    kept_share = previous.dear_limit if previous and previous.model == model else None
+    names = [judges] if isinstance(judges, str) else list(judges)
+    return Combination(model, names, given.get("dear_share", kept_share))
+
+
+def add_combined(store: Store, name: str, mode_name: str | None, combination: Combination) -> Version:
+    """Fit a panel or a cascade of the judges' current versions, and save it."""
+    model, judges, dear_share = combination
+    _check_choice(name, model, judges, dear_share)
+    versions = [next_version(store, judge) for judge in judges]
+    with store.read() as db:
+        previous = find_version(db, name)
+        mode = modes.named(db, mode_name or (previous or versions[0]).mode)
+        for version in versions:
+            _check_member(mode, version)
+        _require_labels(mode, dev.rows(db, mode, versions[0]))
+        members = [
+            Member(judge=each.judge, version=each.number, spec=JudgeSpec.of(each.spec)) for each in versions
+        ]
+        spec = JudgeSpec(
+            model=model, scope=mode.scope, criteria_version=mode.criteria.meaning, members=tuple(members)
+        )
+        refuse_leaks(db, mode, judge_for(spec).prompt_texts())
+    _judge_dev(store, judges)
+    with store.read() as db:
+        rows = _rows(db, mode, spec)
+    return save_combined(store, name, mode, fitting.fitted(spec, rows, dear_share))
+
+
+def save_combined(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
+    """Save it with its outcomes on dev, real and cross-validated, if its members have results there."""
+    try:
+        with store.read() as db:
+            rows = _rows(db, mode, spec)
+    except WorkbenchError:  # it was fitted in another project
+        with store.write() as db:
+            return save_version(db, name, mode, spec, store.user.name)
+    unseen, judge = fitting.cross_validate(spec, rows, [spec.dear_limit])[0], judge_for(spec)
+    real = {row.trace.id: judge.read(row.trace, ()) for row in rows}
+    with store.write() as db:
+        is_new = all(each.fingerprint != spec.fingerprint for each in judge_versions.history(db, name))
+        version = save_version(db, name, mode, spec, store.user.name)
+        work = VersionWork(store, version)
+        if work.deleted(db, real):
+            raise WorkbenchError("Some dev traces were deleted during the fit. Add the judge again.")
+        cross_validated.save(db, version, unseen)
+        if is_new:
+            work.save(db, real)
+            readers.save(db, str(work.results_name), reader_fingerprint())
+    return version
+
+
+def members_to_run(store: Store, judges: Iterable[str]) -> list[tuple[Version, RunPlan]]:
+    """List the versions behind these judges that need calls on dev before a fit, each with its quote."""
+    lacking = []
+    for version in _plain_versions(store, judges):
+        work = work_on_part(store, version, Part.DEV)
+        tally = work.tally()
+        if tally.unjudged or tally.causes.get(Cause.ERROR, 0) > SMALL_SHARE * tally.size:
+            quote = plan(work, RunOptions())
+            if quote.calls or not version.id:
+                lacking.append((version, quote))
+    return lacking
+
+
+def cascade_curve(store: Store, judge: str) -> list[CascadePoint]:
+    """Give a cascade's cross-validated TPR and TNR on dev, as more and more traces go to its dear judge.
+
+    The last point is the dear judge alone.
+    """
+    with store.read() as db:
+        version = judge_versions.named(db, judge)
+        spec = JudgeSpec.of(version.spec)
+        if not spec.bands:
+            raise WorkbenchError(f"{judge!r} is not a cascade.")
+        rows = _rows(db, modes.named(db, version.mode), spec)
+    dear = combined_judge_for(spec).named[1]
+    alone = confusion((row.label, dear.read(row.trace, ()).verdict, row.group) for row in rows)
+    points = [
+        CascadePoint(
+            dear_share=sum(map(went_to_dear, outcomes.values())) / len(rows),
+            counts=confusion((row.label, outcomes[row.trace.id].verdict, row.group) for row in rows),
+        )
+        for outcomes in fitting.cross_validate(spec, rows, _CURVE)
+    ]
+    return [*sorted(points, key=lambda point: point.dear_share), CascadePoint(1.0, alone)]
+
+
+def changed_members(store: Store, version: Version) -> list[str]:
+    """Name the members whose current version is not the one that the panel or cascade uses."""
+    with store.read() as db:
+        current = {each.judge: each.fingerprint for each in judge_versions.listed(db)}
+    members = JudgeSpec.of(version.spec).members
+    return [
+        member.judge
+        for member in members
+        if member.judge in current and current[member.judge] != member.spec.fingerprint
+    ]
+
+
+def _check_choice(name: str, model: str, judges: Sequence[str], dear_share: float | None) -> None:
+    if model == CASCADE_MODEL and len(judges) != 2:
+        raise WorkbenchError("A cascade takes two judges: the cheap one, and then the dear one.")
+    if not 2 <= len(judges) <= MAX_MEMBERS:
+        raise WorkbenchError(f"A panel takes from 2 to {MAX_MEMBERS} judges.")
+    if len({name.strip(), *judges}) <= len(judges):
+        raise WorkbenchError(f"Name each member once, and give the {kind_of(model).kind} a name of its own.")
+    if dear_share is not None and model == PANEL_MODEL:
+        raise WorkbenchError("Only a cascade has a dear judge. Leave its share out.")
+    if dear_share is not None and not 0 <= dear_share <= 1:
+        raise WorkbenchError("The dear judge's share is a fraction from 0 to 1, such as 0.3.")
+
+
+def _check_member(mode: Mode, version: Version) -> None:
+    if version.mode != mode.name:
+        raise WorkbenchError(f"{version.judge!r} looks for {version.mode!r}, and not for {mode.name!r}.")
+    refuse_outdated_fit(version, mode)
+
+
+def _require_labels(mode: Mode, rows: Sequence[DevRow], which: str = "") -> None:
+    for label in Verdict:
+        groups = [row.cluster for row in rows if row.label is label]
+        if len(groups) < FEWEST_OF_A_CLASS or len(set(groups)) < FOLDS:
+            advice = (
+                "Run them on dev, or import their verdicts." if which else "Label more traces, then split."
+            )
+            raise WorkbenchError(
+                f"Dev has {counted(len(groups), 'trace')} labelled {label.value.title()} for {mode.name!r}"
+                f"{which}, in {counted(len(set(groups)), 'group')}. A fit needs {FEWEST_OF_A_CLASS} of each "
+                f"class, in {FOLDS} groups, so nothing was changed. {advice}"
+            )
+
+
+def _plain_versions(store: Store, judges: Iterable[str]) -> list[Version]:
+    """List the versions that can be run, with a panel's or cascade's members in its place."""
+    versions: list[Version] = []
+    for judge in judges:
+        version = next_version(store, judge)
+        with store.read() as db:
+            members = [version_of(db, member) for member in JudgeSpec.of(version.spec).plain_members]
+        versions += filter(None, members or [version])
+    distinct = {(version.judge, version.number): version for version in versions}
+    return [version for version in distinct.values() if judge_for(version.spec).can_run]
+
+
+def _judge_dev(store: Store, judges: Sequence[str]) -> None:
+    """Let the members judge dev where that takes no call. Calls are for the user to start, after a quote."""
+    lacking = members_to_run(store, judges)
+    if lacking:
+        quotes = [
+            f"{version.judge!r}, version {version.number}: {calls_sentence(quote.calls, quote.cost)}"
+            for version, quote in lacking
+        ]
+        raise WorkbenchError(
+            f"The fit needs every member's results on dev. Run these on dev first. {' '.join(quotes)}"
+        )
+    for version in _plain_versions(store, judges):
+        work = work_on_part(store, version, Part.DEV)
+        if not plan(work, RunOptions()).calls:
+            run(work, RunOptions())
+
+
+def _rows(db: Db, mode: Mode, spec: JudgeSpec) -> list[Labelled]:
+    """List the dev traces that every member has finished with."""
+    by_member = {}
+    for member in spec.plain_members:
+        version = version_of(db, member)
+        if version is None or version.mode != mode.name:
+            raise WorkbenchError(
+                f"Version {member.version} of {member.judge!r} is not in this project, so it has no results "
+                f"on dev. Add it, and fit the {combined_judge_for(spec).kind} that uses it again."
+            )
+        rows = dev.rows(db, mode, version)
+        finished = {row.key: row.outcome for row in rows if row.outcome and not is_unfinished(row.outcome)}
+        if all(signal.of(outcome) is None for outcome in finished.values() for signal in Signal):
+            raise WorkbenchError(
+                f"{member.judge!r} has no verdict on dev. Run it there, or import its verdicts."
+            )
+        by_member[version.fingerprint] = finished
+    rows = [row for row in rows if all(row.key in finished for finished in by_member.values())]
+    _require_labels(mode, rows, " that all the members have judged")
+    ids = dev.trace_ids(db, [row.key for row in rows])
+    return [
+        Labelled(
+            with_outcomes(
+                Trace(ids[row.key], "", None),
+                {fingerprint: finished[row.key] for fingerprint, finished in by_member.items()},
+            ),
+            row.label,
+            row.cluster,
+        )
+        for row in rows
+    ]
