@@ -122,6 +122,20 @@ def labelled(project, judge, **settings):
     project.split_pairs()
 
 
+def test_a_check_asks_again_for_empty_replies_and_opens_test_only_for_something_new(sqlite_project):
+    project = sqlite_project
+    with MockModel(lambda call: "") as model:
+        labelled(project, "openai:mock", base_url=model.url)
+        with pytest.raises(WorkbenchError, match=r"stays sealed.*empty replies"):
+            project.check_pair_judge(on="test")
+        model.respond = lambda call: "I cannot tell." if "Quality 0" in call.prompt else fair_reply(call)
+        assert project.check_pair_judge(on="test").analysis.no_verdict > 0
+        assert project.check_pair_judge(on="test", retry=True).test_openings == 1
+        model.respond = fair_reply
+        check = project.check_pair_judge(on="test", retry=True)
+    assert (check.analysis.no_verdict, check.test_openings) == (0, 2)
+
+
 def test_a_check_whose_calls_fail_leaves_test_sealed_and_resumes(project):
     failing = [True]
 

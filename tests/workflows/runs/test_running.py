@@ -147,3 +147,14 @@ def test_the_estimate_makes_no_call_and_matches_the_bill_for_input(sqlite_projec
     rest = plan_run(sqlite_project, "judge", "prod", **prices)
     assert rest.cost == pytest.approx(run_judge(sqlite_project, "judge", "prod", **prices).cost, rel=0.005)
     assert rest.calls == n - 50 == len(model.calls) - 50
+
+
+def test_a_quote_takes_the_length_of_a_reply_from_those_on_dev(sqlite_project, model):
+    model.respond = lambda _: Says("Pass", extra={"usage": {"prompt_tokens": 90, "completion_tokens": 1500}})
+    set_up(sqlite_project, model.endpoint(), 60)
+    label_and_split(sqlite_project, 40)
+    prices = {"input_price": 0, "output_price": 10}
+    run_judge(sqlite_project, "judge", "dev")
+    quoted = sqlite_project.plan_run("judge", "prod", **prices).cost
+    assert quoted == pytest.approx(run_judge(sqlite_project, "judge", "prod", **prices).cost)
+    assert quoted > 0

@@ -22,7 +22,7 @@ from workbench.store.runs import pending
 from workbench.workflows.judges.staleness import latest_validation
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import run
-from workbench.workflows.runs.sealed_runs import failed_calls, stays_sealed
+from workbench.workflows.runs.sealed_runs import failed_calls, unfinished
 from workbench.workflows.runs.verdict_work import VerdictWork
 from workbench.workflows.runs.work import ListedWork, Task
 
@@ -81,5 +81,5 @@ class ModelChange:
         work = self.work(repeat)
         report = run(work, replace(options, retry=True), progress, cap)
         if report.stopped or failed_calls(work) > SMALL_SHARE * report.after.total:
-            raise stays_sealed(work, report)
+            raise unfinished(work, report)
         return {id_: fresh for id_, fresh in work.results.items() if fresh.model != self._judged_by[id_]}

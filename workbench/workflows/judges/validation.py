@@ -61,10 +61,10 @@ def validate(
     work = work_on_part(store, wanted, Part.TEST)
     change, cap, before = ModelChange(work), Cap(chosen.max_cost), work.counts()
     report = run_sealed(work, chosen, progress, cap)
-    previous = validation_of(store, judge, wanted.number)
-    was_retried_in_vain = report.tried > 0 and report.after == before
-    if was_retried_in_vain and isinstance(previous, ValidationResult) and previous.is_up_to_date:
-        return previous
+    if report.was_retry_in_vain(before):
+        previous = validation_of(store, judge, wanted.number)
+        if isinstance(previous, ValidationResult) and previous.is_up_to_date:
+            return previous
     repeat, errors = change.repeat(), failed_calls(work)
     fresh = change.fresh_outcomes(repeat, chosen, progress, cap)
     model_ends = min(filter(None, map(shutdown_date, work.judge.endpoints)), default=None)

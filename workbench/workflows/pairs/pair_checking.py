@@ -8,7 +8,7 @@ from typing import Unpack
 
 from pydantic import TypeAdapter
 
-from workbench.core.errors import IncompleteRunError, WorkbenchError
+from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Statistic, Undefined
 from workbench.core.garbage import rare_collections
 from workbench.core.hashing import digest
@@ -32,7 +32,6 @@ from workbench.store.pairs import comparisons, pair_labels, pair_seal
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import LabelledPair
 from workbench.store.pairs.pair_results import PairResults, results_of
-from workbench.workflows.pairs.comparing import run_pairs
 from workbench.workflows.pairs.comparisons import comparison_named
 from workbench.workflows.pairs.matches import (
     Preferences,
@@ -42,7 +41,10 @@ from workbench.workflows.pairs.matches import (
     shown_of,
     unjudged_match,
 )
+from workbench.workflows.pairs.pair_work import PairWork
 from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.run import RunPlan
+from workbench.workflows.runs.sealed_runs import plan_sealed, run_sealed
 
 MAX_RUNS = 10
 _STORED = TypeAdapter(PairCheck)
@@ -61,32 +63,47 @@ def check_pair_judge(
 
     It judges what is missing of that part. With several `runs` it also measures bias and variance.
     """
-    if on not in (Part.DEV, Part.TEST) or not 1 <= runs <= MAX_RUNS:
-        raise WorkbenchError(f"A check is on dev or on test, with from 1 to {MAX_RUNS} runs.")
-    compared, part = comparison_named(store, comparison), Part(on)
-    with store.read() as db:
-        pairs = pair_labels.labelled_pairs(db, compared, part)
-        if part is Part.TEST:
-            _refuse_leaks(compared, pairs)
-    if not pairs:
-        raise WorkbenchError(
-            f"{compared.name!r} has no labelled pairs in {on}. Label some pairs, and split them."
-        )
-    run = run_pairs(store, compared, pairs, runs, RunOptions(**options), progress)
-    if not run.complete:
-        raise IncompleteRunError(
-            f"The judge did not finish, so nothing was opened: {counted(run.errors + run.remaining, 'call')} "
-            f"still to make. Run the check again, and it resumes. {run.stopped or run.last_error}"
-        )
+    compared = comparison_named(store, comparison)
+    pairs, part = _pairs_to_check(store, compared, on, runs), Part(on)
+    work = PairWork(store, compared, pairs, runs)
+    before = work.counts()
+    report = run_sealed(work, RunOptions(**options), progress, part=part)
     compared = comparison_named(store, compared.name)  # the run may have read its replies again
     if part is Part.DEV:
         with store.read() as db:
             return _check(db, compared, part, pair_labels.labelled(db, compared, part))
+    if report.was_retry_in_vain(before):
+        previous = standing_pair_check(store, compared.name)
+        if isinstance(previous, PairCheck) and previous.analysis.pairs == len(pairs):
+            return previous
     with store.write() as db:
         check = _check(db, compared, part, pair_seal.open_test(db, compared, "check", store.user.name))
         check = replace(check, last_label=pair_labels.latest_id(db))
         pair_seal.keep_result(db, compared, _STORED.dump_python(check, mode="json"))
         return check
+
+
+def plan_pair_check(
+    store: Store, comparison: str, on: str, *, runs: int = 1, **options: Unpack[RunKeywords]
+) -> RunPlan:
+    """Say what `check_pair_judge` has left to judge, and about what that would cost. It makes no call."""
+    compared = comparison_named(store, comparison)
+    work = PairWork(store, compared, _pairs_to_check(store, compared, on, runs), runs)
+    return plan_sealed(work, RunOptions(**options))
+
+
+def _pairs_to_check(store: Store, comparison: Comparison, on: str, runs: int) -> Sequence[Pair]:
+    if on not in (Part.DEV, Part.TEST) or not 1 <= runs <= MAX_RUNS:
+        raise WorkbenchError(f"A check is on dev or on test, with from 1 to {MAX_RUNS} runs.")
+    with store.read() as db:
+        pairs = pair_labels.labelled_pairs(db, comparison, Part(on))
+    if not pairs:
+        raise WorkbenchError(
+            f"{comparison.name!r} has no labelled pairs in {on}. Label some pairs, and split them."
+        )
+    if on == Part.TEST:
+        _refuse_leaks(comparison, pairs)
+    return pairs
 
 
 def check_in_background(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judges.kinds import pair_judge_for
@@ -38,17 +39,19 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
         self._before_rereading: dict[Showing, float | NoVerdict] = {}
 
     def counts(self) -> Counts:
-        results = self._stored_results()
+        with self.store.read() as db:
+            self._results = comparisons.shares_of(db, self._comparison)
+        results = [self._results[task.key] for task in self._tasks if task.key in self._results]
         causes = Counter(result.cause for result in results if isinstance(result, NoVerdict))
         return Counts(len(self._tasks), len(self._tasks) - len(results), dict(causes))
 
     def no_verdicts(self) -> Sequence[NoVerdict]:
-        return [result for result in self._stored_results() if isinstance(result, NoVerdict)]
-
-    def _stored_results(self) -> list[float | NoVerdict]:
         with self.store.read() as db:
-            self._results = comparisons.shares_of(db, self._comparison)
-        return [self._results[task.key] for task in self._tasks if task.key in self._results]
+            stored = comparisons.preferences_of(
+                db, self._comparison, {task.key.pair_key for task in self._tasks}
+            )
+        results = (stored[task.key].first for task in self._tasks if task.key in stored)
+        return [result for result in results if isinstance(result, NoVerdict)]
 
     def tasks(self, again: Collection[Cause]) -> Iterator[Task[Showing, TwoAnswers]]:
         for task in self._tasks:
@@ -73,6 +76,9 @@ class PairWork(Work[Showing, TwoAnswers, Preference]):
             pairs = comparisons.pairs_of(db, self._comparison, scheduled=False) if stored else []
         by_key = {pair.key: pair for pair in pairs}
         return (_task(by_key[showing.pair_key], showing) for showing in stored)
+
+    def some_judged_tasks(self, count: int) -> Sequence[Task[Showing, TwoAnswers]]:
+        return list(islice((task for task in self._tasks if task.key in self._results), count))
 
     def after_rereading(self, db: Db) -> None:
         if _shares(comparisons.shares_of(db, self._comparison)) != _shares(self._before_rereading):

@@ -1,6 +1,7 @@
 """The one way to put prompts to models: cached, retried and capped."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -55,6 +56,7 @@ class ModelCalls(Generic[TagT]):
         self.settings: Mapping[str, Any] = {}  # those that took effect in the latest call
         self.stopped: str | None = None  # why no more calls go out
         self.unsent: dict[str, Call] = {}
+        self.stored_lengths: defaultdict[Endpoint, list[int]] = defaultdict(list)  # in tokens; only if dry
         self._store, self._options, self._deleted, self._is_dry = store, options, deleted, is_dry
         self._with_weights = {endpoint: with_weights(endpoint) for endpoint in endpoints}
         # Opened at the first miss, so that a cached run needs no key or model.
@@ -143,7 +145,10 @@ class ModelCalls(Generic[TagT]):
                 self._waiting[key][1].append(tag)
                 self._held += 1
             elif key in stored and not (afresh and stored[key].time < self._asked_at):
-                answers.append(Answer(tag, _as_reply(stored[key].fields), was_sent=False))
+                reply = _as_reply(stored[key].fields)
+                answers.append(Answer(tag, reply, was_sent=False))
+                if self._is_dry and reply.output_tokens:
+                    self.stored_lengths[call.endpoint].append(reply.output_tokens)
             elif self._is_dry:
                 self.unsent[key] = call
             else:

@@ -7,8 +7,9 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from workbench.core.errors import IncompleteRunError, WorkbenchError
@@ -17,6 +18,7 @@ from workbench.judges.authorship import refuse_self_judging
 from workbench.judges.protocol import Call
 from workbench.judges.reader import reader_fingerprint
 from workbench.models.budget import Cap
+from workbench.models.calls import Endpoint
 from workbench.models.options import RunOptions
 from workbench.models.prices import likely_use, price_of
 from workbench.models.weights import refuse_retrained
@@ -27,6 +29,7 @@ from workbench.workflows.runs.model_calls import DELETED
 from workbench.workflows.runs.work import Counts, ListedWork, Work
 
 _QUOTED, _QUOTED_FROM = 200, 2000  # a quote rests on so many tasks, spread over the first so many
+_MEASURED = 50  # stored replies, whose length a quote takes for that of the next
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,10 @@ class Report(NamedTuple):
     @property
     def judged(self) -> int:
         return self.tried - self.cached - self.errors
+
+    def was_retry_in_vain(self, before: Counts) -> bool:
+        """Whether it asked again for results that were no verdict, and they are as they were `before`."""
+        return self.tried > 0 and self.after == before
 
 
 def run(
@@ -135,7 +142,9 @@ def plan(work: Work[Any, Any, Any], options: RunOptions, quoted: set[str] | None
     unsent = [call for key, call in judging.calls.unsent.items() if key not in (quoted or ())]
     if quoted is not None:
         quoted.update(judging.calls.unsent)
-    scale, cost = candidates / max(len(sample), 1), likely_cost(unsent, options, work.judge.reply_bytes)
+    reply_lengths = _usual_reply_lengths(work) if unsent else {}
+    cost = likely_cost(unsent, options, work.judge.reply_bytes, reply_lengths)
+    scale = candidates / max(len(sample), 1)
     unasked = {cause: round(count * scale) for cause, count in judging.unasked.items()}
     calls, note = round(len(unsent) * scale), work.judge.quote_note
     return RunPlan(counts.total, left, counts.causes, calls, cost and cost * scale, unasked, note)
@@ -169,15 +178,29 @@ def _causes_to_retry(options: RunOptions) -> frozenset[Cause]:
     return frozenset(Cause) if options.retry else frozenset([Cause.ERROR])
 
 
-def likely_cost(calls: list[Call], options: RunOptions, reply_bytes: int) -> float | None:
+def likely_cost(
+    calls: list[Call],
+    options: RunOptions,
+    reply_bytes: int,
+    reply_lengths: Mapping[Endpoint, int] | None = None,
+) -> float | None:
+    """`reply_lengths` are measured, in tokens. For any other model, `reply_bytes` is the guess."""
     prices = {endpoint: price_of(endpoint, options) for endpoint in {call.endpoint for call in calls}}
-    cost = 0.0
+    cost, reply_lengths = 0.0, reply_lengths or {}
     for call in calls:
         price = prices[call.endpoint]
         if price is None:
             return None
-        cost += price(likely_use(call.endpoint, call.request, reply_bytes))
+        use = likely_use(call.endpoint, call.request, reply_bytes)
+        cost += price(replace(use, output_tokens=reply_lengths.get(call.endpoint, use.output_tokens)))
     return cost
+
+
+def _usual_reply_lengths(work: Work[Any, Any, Any]) -> dict[Endpoint, int]:
+    """The mean tokens of each model's stored replies to this judge, reasoning included."""
+    judging = Judging(work, RunOptions(), is_dry=True, saves=False)
+    judging.go_through(work.some_judged_tasks(_MEASURED))
+    return {endpoint: round(fmean(lengths)) for endpoint, lengths in judging.calls.stored_lengths.items()}
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.core.errors import IncompleteRunError
+from workbench.core.labels import Part
 from workbench.core.plain import counted
 from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Cause, NoVerdict
@@ -21,7 +22,12 @@ from workbench.workflows.runs.work import Work
 
 
 def run_sealed(
-    work: Work[Any, Any, Any], options: RunOptions, progress: Progress | None, cap: Cap | None = None
+    work: Work[Any, Any, Any],
+    options: RunOptions,
+    progress: Progress | None,
+    cap: Cap | None = None,
+    *,
+    part: Part = Part.TEST,
 ) -> Report:
     """Judge all of the work, or raise. A few calls that fail again on a second try count as no verdict."""
     failed_before = failed_calls(work)
@@ -29,7 +35,7 @@ def run_sealed(
     failed = failed_calls(work)
     keeps_failing = failed == failed_before <= SMALL_SHARE * report.after.total
     if report.stopped or (failed and not keeps_failing):
-        raise stays_sealed(work, report)
+        raise unfinished(work, report, part)
     return report
 
 
@@ -43,7 +49,7 @@ def failed_calls(work: Work[Any, Any, Any]) -> int:
     return sum(reason.cause is Cause.ERROR for reason in reasons) + _count_empty(reasons)
 
 
-def stays_sealed(work: Work[Any, Any, Any], report: Report) -> IncompleteRunError:
+def unfinished(work: Work[Any, Any, Any], report: Report, part: Part = Part.TEST) -> IncompleteRunError:
     left, empty = failed_calls(work) + report.after.unjudged, _count_empty(work.no_verdicts())
     cause = (
         report.stopped
@@ -51,9 +57,9 @@ def stays_sealed(work: Work[Any, Any, Any], report: Report) -> IncompleteRunErro
         or f"The model sent {counted(empty, 'empty reply', 'empty replies')}."
     )
     return IncompleteRunError(
-        f"The test split could not be judged, so it stays sealed: {left:,} of its "
+        f"The {part} split could not be judged, so nothing was opened and test stays sealed: {left:,} of its "
         f"{counted(report.after.total, 'verdict')} are still to come. {cause} "
-        "What was judged is kept: start it again to go on."
+        "What was judged is kept: start it again, and it resumes."
     )
 
 

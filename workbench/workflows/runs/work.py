@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from workbench.core.verdicts import Cause, NoVerdict
@@ -89,6 +90,10 @@ class Work(ABC, Generic[KeyT, ItemT, ResultT]):
     def judged_tasks(self) -> Iterator[Task[KeyT, ItemT]]:
         """Every task that has a result under `results_name`."""
         return iter(())
+
+    def some_judged_tasks(self, count: int) -> Sequence[Task[KeyT, ItemT]]:
+        """Give a few tasks whose stored replies show how much the model writes."""
+        return list(islice(self.judged_tasks(), count))
 
     def after_rereading(self, db: Db) -> None:
         """Withdraw whatever rested on results that a new reader has changed."""

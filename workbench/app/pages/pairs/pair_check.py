@@ -1,6 +1,7 @@
 """How well a comparison's judge agrees with the experts, and the win rates by their standard."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -28,6 +29,7 @@ from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.pairs.pair_checking import (
     MAX_RUNS,
     check_in_background,
+    plan_pair_check,
     standing_pair_check,
 )
 from workbench.workflows.pairs.pair_label_files import import_pair_labels, pair_labels_as_csv
@@ -38,6 +40,7 @@ from workbench.workflows.pairs.pair_labelling import (
     split_pairs,
 )
 from workbench.workflows.probes.probing import probes_of
+from workbench.workflows.runs.background import subject_of
 
 
 def show(store: Store) -> None:
@@ -134,11 +137,11 @@ def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
     runs = st.number_input(
         "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
     )
-    workflow = partial(check_in_background, comparison=comparison.name, on=on, runs=runs)
-    run = Run(
-        f"pair check {comparison.id} {comparison.name} {on}", pair_judge_for(comparison.judge), workflow
-    )
-    run_panel(store, run, verb, is_primary=False)
+    judge = pair_judge_for(comparison.judge)
+    target: dict[str, Any] = {"comparison": comparison.name, "on": on, "runs": runs}
+    subject = subject_of(f"pair check {comparison.id} {comparison.name} {on}", judge.spec)
+    run = Run(subject, judge, partial(check_in_background, **target), partial(plan_pair_check, **target))
+    run_panel(store, run, verb, retries=True, is_primary=False)
 
 
 def _import(store: Store, comparison: Comparison) -> None:
