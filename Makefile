@@ -28,5 +28,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/dev-installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable ".[dev,postgres,cluster]"
+	$(BIN)/pip install --editable ".[dev,postgres,cluster,tune]"
 	touch $@ .venv/app-installed

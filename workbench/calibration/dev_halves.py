@@ -40,7 +40,7 @@ def halves(dev: Sequence[DevTrace]) -> Halves:
     passes_wanted = count(dev, Verdict.PASS) / 2 - count(choosing, Verdict.PASS)
     choosing += _first_groups(without, Verdict.PASS, passes_wanted)
     chosen = {item.group for item in choosing}
-    return Halves(_in_turn(choosing), _in_turn([item for item in dev if item.group not in chosen]))
+    return Halves(in_turn(choosing), in_turn([item for item in dev if item.group not in chosen]))
 
 
 def count(traces: Sequence[DevTrace], label: Verdict) -> int:
@@ -53,7 +53,8 @@ def _first_groups(groups: Sequence[list[DevTrace]], label: Verdict, wanted: floa
     return [item for group in groups[:cut] for item in group]
 
 
-def _in_turn(traces: Sequence[DevTrace]) -> list[DevTrace]:
+def in_turn(traces: Sequence[DevTrace]) -> list[DevTrace]:
+    """A failure and a pass in turn, in a fixed random order."""
     shuffled = sorted(traces, key=lambda item: digest(item.trace.id))
     by_class = ([item for item in shuffled if item.label is label] for label in (Verdict.FAIL, Verdict.PASS))
     return [item for turn in zip_longest(*by_class) for item in turn if item]

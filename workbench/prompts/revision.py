@@ -1,4 +1,4 @@
-"""The prompts that ask a model to revise a judge: its whole template, or only the rules that are added to it."""
+"""The prompts that ask a model to revise a judge: its whole template, or only its added rules."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -82,9 +82,9 @@ The judge has no further rules yet.
 {% endif %}
 """
 _ASK_FOR_RULES = """\
-Work out what the experts know and the judge does not. Then write at most {{ most }} general rules that would \
-make the judge agree with them on other cases too, and keep those of its rules that help. Each rule is one \
-short sentence in your own words: copy no text from the cases. Give all the rules in this form:
+Work out what the experts know and the judge does not. Then write at most {{ most }} general rules that \
+would make the judge agree with them on other cases too, and keep those of its rules that help. Each rule is \
+one short sentence in your own words: copy no text from the cases. Give all the rules in this form:
 <rules>
 - A rule.
 </rules>

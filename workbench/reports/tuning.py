@@ -21,6 +21,8 @@ class TuningPlan:
     calls: int  # at most, retries aside; fewer where replies are stored
     cost: float | None  # a guess in dollars; None where the price is unknown
     is_reduced: bool  # to fit the cap
+    revisions: int = 0  # among the candidates: how often a model is asked to write rules
+    why_no_revisions: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,16 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
+class Reflection:
+    """What came of asking a model to write rules for the judge."""
+
+    asked: int = 0
+    kept: int = 0  # revisions that did better on train than the prompt that they revised
+    remarks: Sequence[str] = ()  # why an attempt gave no revision
+    skipped: str = ""  # why no model was to be asked
+
+
+@dataclass(frozen=True, slots=True)
 class Tuning:
     judge: str
     scope: Scope
@@ -56,6 +68,7 @@ class Tuning:
     exhaustive_calls: int = 0  # that trying each of the candidates on all of dev would take
     cost: float | None = 0.0  # of this run, in dollars; None where unknown
     steps: Sequence[Step] = ()
+    reflection: Reflection = Reflection()
     check: Check | None = None  # None until a candidate has beaten the judge on the choosing half
     diff: str = ""  # from the old version to that candidate
     improved: bool = False
@@ -67,10 +80,19 @@ def plan_sentence(plan: TuningPlan) -> str:
         f"Tuning tries up to {plan.candidates:,} candidates on {plan.choosing:,} dev traces, "
         f"and checks the best on {plan.checking:,} others.",
         "That is a smaller search than usual, to fit the cap." if plan.is_reduced else "",
+        _revisions_sentence(plan),
         f"It needs at most {counted(plan.calls, 'call')}, and fewer where replies are stored.",
         estimate_sentence(plan.cost),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _revisions_sentence(plan: TuningPlan) -> str:
+    if plan.revisions:
+        return (
+            f"A model revises the prompt up to {counted(plan.revisions, 'time')}, from its mistakes on train."
+        )
+    return plan.why_no_revisions and f"No model revises the prompt. {plan.why_no_revisions}"
 
 
 def tuning_sections(tuning: Tuning) -> list[Section]:
@@ -124,7 +146,18 @@ def candidate_blocks(tuning: Tuning) -> list[Block]:
             "each at its best threshold, so they run high. Weak candidates were dropped after few traces."
         ),
         Table(("Candidate", "Traces", "TPR + TNR"), rows),
+        *_reflection_blocks(tuning.reflection),
     ]
+
+
+def _reflection_blocks(reflection: Reflection) -> list[Block]:
+    sentences = list(reflection.remarks)
+    if reflection.skipped:
+        sentences.append(f"No model revised the prompt. {reflection.skipped}")
+    if reflection.asked:
+        asked = f"A model was asked for {counted(reflection.asked, 'revision')} of the prompt"
+        sentences.insert(0, f"{asked}, and {reflection.kept or 'none'} did better on train.")
+    return [Paragraph(" ".join(sentences))] if sentences else []
 
 
 def _spending(tuning: Tuning) -> Paragraph:

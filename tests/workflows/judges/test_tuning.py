@@ -44,7 +44,7 @@ def test_a_clearly_better_phrasing_becomes_a_draft_with_its_dev_results(project)
 
     judged = [re.findall(r"parcel (\w+-\d+)", call.prompt) for call in model.calls]
     assert {id_.split("-")[0] for ids in judged for id_ in ids[:-1]} == {"train"}
-    assert {ids[-1].split("-")[0] for ids in judged} == {"dev"}
+    assert {ids[-1].split("-")[0] for ids in judged} == {"dev", "train"}  # train, to revise the prompt
     checked = {ids[-1] for ids in judged[-2 * plan.checking :]}
     assert len(checked) == 30
     assert checked.isdisjoint(ids[-1] for ids in judged[: -2 * plan.checking])

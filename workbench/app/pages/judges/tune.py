@@ -13,6 +13,7 @@ from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, chart_text, show
 from workbench.app.widgets.run_limits import ask_limits
 from workbench.app.widgets.run_panel import show_ending, show_job_under_way
 from workbench.app.widgets.text import literal, user_errors
+from workbench.judges.kinds import judge_for
 from workbench.reports.tuning import Step, Tuning, candidate_blocks, outcome_blocks, plan_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -66,6 +67,15 @@ def _offer(store: Store, version: Version, last: Job | None, label: str) -> None
     with fields:
         options = asdict(ask_limits(store, tuning_subject(version)))
     options["max_calls"] = max_calls
+    if judge_for(version.spec).shown_names is not None:
+        writer = fields.text_input(
+            "Writer",
+            placeholder="The judge's model",
+            help="The chat model that writes rules for the prompt, such as openai:ID or anthropic:ID.",
+            key=f"writer {version.judge}",
+            width=260,
+        )
+        options["writer"] = writer.strip() or None
     st.caption(literal(plan_sentence(quote_tuning(store, version.judge, **options))))
     if st.button(label, type="primary", icon=":material/auto_fix_high:"):
         start_tuning(store, version, **options)

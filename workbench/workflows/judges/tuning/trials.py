@@ -13,10 +13,12 @@ from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
 from workbench.models.budget import Cap
+from workbench.models.calls import Endpoint, Reply, Request
 from workbench.models.options import RunOptions
 from workbench.reports.runs import progress_note
 from workbench.store.db.database import Store
 from workbench.workflows.runs.judging import Progress
+from workbench.workflows.runs.plain_requests import ask
 from workbench.workflows.runs.run import run
 from workbench.workflows.runs.work import ListedWork, Task
 
@@ -55,6 +57,20 @@ class Trials:
         threshold = threshold_of(spec)
         as_read = [known[item.trace.id] for item in traces]
         return list(map(threshold.applied, as_read)) if threshold else as_read
+
+    def ask(self, endpoint: Endpoint, request: Request) -> Reply:
+        """Put a ready-made prompt to a model. The reply has Cause.ERROR if it failed or was not sent."""
+        asked = ask(
+            self.store,
+            endpoint,
+            [request],
+            options=self.options,
+            progress=self._report,
+            is_in_project=True,
+            cap=self.cap,
+        )
+        self.count(asked.paid + asked.cached, asked.cost)
+        return asked.replies[0]
 
     def remember(self, spec: JudgeSpec, outcomes: Mapping[str, Outcome]) -> None:
         """Take outcomes, by trace id, that no run could ask for."""

@@ -20,7 +20,7 @@ from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import Threshold
 from workbench.models.providers.errors import NO_LOGPROBS
-from workbench.reports.tuning import Check, Step, Tuning, TuningPlan
+from workbench.reports.tuning import Check, Reflection, Step, Tuning, TuningPlan
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.examples import refuse_leaks
@@ -48,6 +48,9 @@ def tune_judge(
     only the threshold. One half of dev chooses, and the other measures the gain. `max_calls` and `max_cost`
     are never passed: a smaller search is planned to fit them. After a stop, the same call resumes from the
     stored replies. `on_step` is given the result so far whenever a candidate has been scored.
+
+    With the `tune` extra, the `writer` model, by default the judge's own, also writes rules for the prompt
+    from the disagreements on train.
     """
     chosen = TuneOptions(**options)
     search, plan = plan_search(store, judge, chosen)
@@ -83,10 +86,12 @@ class Tuner:
         self.search, self.trials, self._on_step = search, trials, on_step
         self._steps: list[Step] = []
         self._lacks_probabilities = False
+        self._reflection = Reflection(skipped=search.why_no_revisions)
 
     def choose(self) -> Candidate:
         leader = self.best_of(self.search.phrasings)
         leader = self.best_of([leader, *self.search.variations_of(leader)])
+        leader = self._revised(leader)
         return Candidate(leader.name, self.fitted(leader.spec, self.search.choosing))
 
     def best_of(self, candidates: Sequence[Candidate]) -> Candidate:
@@ -121,7 +126,16 @@ class Tuner:
             exhaustive_calls=trials.candidates_tried * search.dev_size,
             cost=trials.cost,
             steps=tuple(self._steps),
+            reflection=self._reflection,
         )
+
+    def _revised(self, leader: Candidate) -> Candidate:
+        if not self.search.revisions:
+            return leader
+        from workbench.workflows.judges.tuning.reflection import reflect  # it needs an extra
+
+        revisions, self._reflection = reflect(self.search, self.trials, self.fitted, leader)
+        return self.best_of([leader, *revisions]) if revisions else leader
 
     def _score(self, candidate: Candidate, size: int) -> float:
         """TPR + TNR on the first traces of the choosing half. 0 for what the server cannot answer."""
