@@ -19,7 +19,7 @@ def test_the_demo_stands_in_until_a_project_is_started(project, serve, page, tmp
     page.goto(server.url)
     expect(page.get_by_text(NOTICE).first).to_be_visible()
     page.get_by_test_id("stSidebar").get_by_role("link", name="Failure modes").click()
-    expect(page.get_by_role("tab", name="Versions")).to_be_visible()
+    expect(page.get_by_text("Versions", exact=True)).to_be_visible()
     expect(page.get_by_text(NOTICE)).to_be_visible()
     assert not project.exists
 
@@ -40,7 +40,7 @@ def test_pages_fetch_nothing_from_elsewhere_and_show_no_traceback(project, serve
         text = f"![a]({url}/a.png) <img src='{url}/b.png'> $1 -- $2 :red[x]"
         add_mode(project, text, text, exclusions=text)
         page.goto(f"{serve(project).url}/modes")
-        page.get_by_role("tab", name="Versions").click()
+        page.get_by_text("Versions", exact=True).click()
         expect(page.get_by_test_id("stHtml").get_by_text(text, exact=True)).to_have_count(2)
         settle(page)
         # Should any text slip past the escaping, the policy still stops the fetch.

@@ -27,6 +27,7 @@ class Actions {
     const given = item.answer;
     const isSame = given?.choice === option.value && given.reason === reason && given.step === step;
     const restoreDraft = this.keepDraft();
+    screen.drafts.forget(item);
     if (isSame || (given && option === SKIP)) {
       this.buffer.advance();
       this.showChange();

@@ -13,6 +13,7 @@ class LabellingScreen {
     this.root = root;
     this.parts = Object.fromEntries([...root.querySelectorAll("[id]")].map((part) => [part.id, part]));
     this.outbox = new Outbox(scope);
+    this.drafts = new ReasonDrafts(this, scope);
     this.pane = new ItemPane(this.parts);
     this.reason = new ReasonBox(this.parts.reason, () => root.textContent);
     this.controls = new Controls(this);
@@ -37,7 +38,10 @@ class LabellingScreen {
     on(parts.save, "click", (event) => actions.saveReason(event));
     on(parts.step, "click", () => actions.startOrClearMark());
     on(parts.item, "mousedown", (event) => actions.markClicked(event));
-    on(parts.reason, "input", () => this.reason.edited());
+    on(parts.reason, "input", () => {
+      this.reason.edited();
+      this.drafts.keep(this.shown);
+    });
     on(parts.notice, "click", () => this.tell(""));
   }
 
@@ -141,7 +145,7 @@ class LabellingScreen {
   show(item) {
     // The next question on the same reading needs no guard, and keeps the reader's place.
     const isSameReading = item && item.id === this.shown?.id;
-    const given = item?.answer ?? item?.prefill;
+    const given = item && (this.drafts.of(item) ?? item.answer ?? item.prefill);
     this.shown = item;
     this.reason.reset(given?.reason ?? "", given?.choice);
     this.pane.marked = given?.step ?? null;

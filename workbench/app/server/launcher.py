@@ -16,6 +16,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from workbench.app import session
+from workbench.app.server.document import document_routes
 from workbench.app.server.gate import Gate
 from workbench.app.server.perimeter import Perimeter
 from workbench.app.server.shell import show_app, show_fault
@@ -59,7 +60,13 @@ def launch(
 
         _serve_project(Store(location), site, cleanup, demo=demo)
         middleware = [Middleware(Perimeter, site), Middleware(Gate, site, owner_token)]
-        app = st.App(show_app, middleware=middleware, lifespan=lifespan, on_script_error=show_fault)
+        app = st.App(
+            show_app,
+            routes=document_routes(),
+            middleware=middleware,
+            lifespan=lifespan,
+            on_script_error=show_fault,
+        )
         app.run(config=streamlit_options(site))
 
 

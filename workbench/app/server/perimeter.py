@@ -3,11 +3,11 @@
 import re
 from base64 import b64encode
 from hashlib import sha256
-from importlib.resources import files
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from workbench.app.server.document import document
 from workbench.app.server.gate import refuse
 from workbench.core.site import Site
 
@@ -53,10 +53,9 @@ class Perimeter:
 
 
 def _content_security_policy() -> str:
-    """Allow no traffic with other sites, no eval, and no inline script but Streamlit's own."""
-    index = (files("streamlit") / "static" / "index.html").read_bytes()
-    inline = re.findall(rb"<script>(.*?)</script>", index, re.DOTALL)
-    hashes = " ".join(f"'sha256-{b64encode(sha256(script).digest()).decode()}'" for script in inline)
+    """Allow no traffic with other sites, no eval, and no inline script but the document's own."""
+    inline = re.findall(r"<script>(.*?)</script>", document(), re.DOTALL)
+    hashes = " ".join(f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in inline)
     return "; ".join(
         [
             "default-src 'self' data: blob:",

@@ -8,6 +8,8 @@ import streamlit as st
 from workbench.app import session
 from workbench.app.navigation import PAGES, go_to, may_open, page_at, views_of
 from workbench.app.server.gate import LEAVE_PATH
+from workbench.app.widgets.drafts import keep_drafts
+from workbench.app.widgets.notices import show_notices
 from workbench.app.widgets.text import literal, show_error, user_errors
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
@@ -24,6 +26,8 @@ def show_app() -> None:
     if st.session_state.setdefault("project", store.location) != store.location:
         st.session_state.clear()  # choices made in the demo mean nothing in the visitor's own project
     current = st.navigation([page_at(path) for path in PAGES], position="hidden")
+    keep_drafts(store)
+    show_notices()
     with st.sidebar:
         _show_sidebar(store)
     own_project = session.own_project()

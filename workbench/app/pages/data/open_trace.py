@@ -3,6 +3,7 @@
 import streamlit as st
 
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_chat_html, show_trace, votes_html
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.core.notes import FoundBy
 from workbench.core.steps import steps_of
 from workbench.reports.traces import label_in_words, verdict_in_words
@@ -62,10 +63,11 @@ def _show_notes(store: Store, listed: ListedTrace, found_by: FoundBy) -> None:
         group = f" ({note.group})" if note.group else ""
         where = f" at step {note.step}" if note.step else ""
         st.text(f"Note by {note.author}{where}{group}: {note.text}")
-    # The count is in the key, so that the box empties once a note is saved, and not when one is refused.
+    draft = draft_key("new note", listed.id)
+    # The count is in the form's key, so that it empties once a note is saved, and not when one is refused.
     with st.form(f"note {len(listed.notes)} on {listed.id}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            text = st.text_input("What is wrong here?", max_chars=MAX_NOTE_LENGTH)
+            text = st.text_input("What is wrong here?", max_chars=MAX_NOTE_LENGTH, **kept(draft, "text"))
             steps = {
                 f"{step.number}. {step.role.replace('_', ' ')}": step.number
                 for step in steps_of(listed.trace)
@@ -75,4 +77,5 @@ def _show_notes(store: Store, listed: ListedTrace, found_by: FoundBy) -> None:
         st.caption("You chose this trace, so its note does not count towards how common a problem is.")
     if is_sent:
         add_note(store, listed.id, text, step=steps.get(step or ""), found_by=found_by)
+        forget(draft)
         st.rerun()

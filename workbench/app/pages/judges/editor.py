@@ -6,8 +6,8 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges import prompt, suggestion
-from workbench.app.pages.judges.fields import forget
 from workbench.app.pages.judges.rules import rule_fields
+from workbench.app.widgets.drafts import draft_key, forget
 from workbench.app.widgets.text import user_errors
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
@@ -19,7 +19,7 @@ from workbench.workflows.judges.editing import add_judge
 
 def show(store: Store, result: DevResult) -> None:
     version, spec = result.version, JudgeSpec.of(result.version.spec)
-    key = f"edit {version.id}"
+    key = draft_key("judge", version.id)
     changes: dict[str, Any]
     if spec.rubric:
         next_step("scores", "Change the scorer or its threshold")

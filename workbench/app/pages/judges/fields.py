@@ -4,20 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.widgets.drafts import forget as forget
+from workbench.app.widgets.drafts import kept as kept
 from workbench.core.users import Role
 from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import REASONING_EFFORTS
 from workbench.store.db.database import Store
-
-
-def kept(key: str, name: str) -> dict[str, Any]:
-    """Keep what was typed while the visitor looks at another tab or page."""
-    return {"key": f"{key} {name}", "persist_state": "session"}
-
-
-def forget(key: str) -> None:
-    for name in [name for name in st.session_state if str(name).startswith(f"{key} ")]:
-        del st.session_state[name]
 
 
 def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:

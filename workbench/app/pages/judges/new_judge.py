@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.judges.fields import forget, model_fields
+from workbench.app.pages.judges.fields import model_fields
 from workbench.app.pages.judges.rules import rule_fields
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.core.errors import WorkbenchError
@@ -19,7 +20,7 @@ from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.judge_files import import_judge
 
 _MODEL, _RULES, _FILE, _RECORDED = "A model", "Keywords", "From a file", "Recorded verdicts"
-_KEY = "new judge"
+_KEY = draft_key("new judge")
 
 
 def form(store: Store, mode: Mode) -> None:
@@ -28,7 +29,9 @@ def form(store: Store, mode: Mode) -> None:
         st.write("Verdicts that a judge gave elsewhere come in with their traces, as a column of the file.")
         next_step("data", "Import recorded verdicts")
         return
-    name = st.text_input("Name", placeholder="As in the file" if kind == _FILE else None, key=f"{_KEY} name")
+    name = st.text_input(
+        "Name", placeholder="As in the file" if kind == _FILE else None, **kept(_KEY, "name")
+    )
     file = None
     fields: dict[str, Any] = {}
     if kind == _FILE:

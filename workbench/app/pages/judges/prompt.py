@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import effort_field, kept, model_fields
+from workbench.app.pages.judges.fields import effort_field, model_fields
+from workbench.app.widgets.drafts import kept
 from workbench.app.widgets.text import user_errors
 from workbench.core.labels import Mode, Scope
 from workbench.judges.spec import Example, JudgeSpec

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import kept
+from workbench.app.widgets.drafts import kept
 from workbench.core.labels import Scope
 from workbench.judges.spec import JudgeSpec
 

@@ -4,6 +4,8 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, show_chat_html, show_trace
+from workbench.app.widgets.drafts import draft_key, forget, kept
+from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, show_error
 from workbench.core.errors import WorkbenchError
@@ -121,28 +123,30 @@ def _overruling(label: Label, final: FinalLabel) -> str:
 
 def _show_form(store: Store, mode: Mode, label: Label, trace: Trace) -> None:
     uid, choices = label.uid, list(_BADGES)
+    draft = draft_key("label", uid)
     with st.form(uid):
         show_chat_html(f'<div class="chat">{criteria_html(mode.criteria, mode.scope)}</div>')
         chosen = choices.index(label.choice)
-        st.radio("Your label", choices, chosen, str.capitalize, horizontal=True, key=f"choice {uid}")
-        st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, key=f"reason {uid}")
+        st.radio("Your label", choices, chosen, str.capitalize, horizontal=True, **kept(draft, "choice"))
+        st.text_input("Reason", label.reason, max_chars=MAX_REASON_LENGTH, **kept(draft, "reason"))
         last = len(steps_of(trace)) or 1
-        st.number_input("With a Fail, the first wrong step", 1, last, label.step, key=f"step {uid}")
+        st.number_input("With a Fail, the first wrong step", 1, last, label.step, **kept(draft, "step"))
         st.caption(f"Given on {label.time[:10]}.")
         if uid in _refusals():
             show_error(_refusals().pop(uid))
         # A callback has the mode as it was drawn, and runs even if this row has left the list since.
-        st.form_submit_button("Save", type="primary", on_click=_save, args=(store, mode, label))
+        st.form_submit_button("Save", type="primary", on_click=_save, args=(store, mode, label, draft))
 
 
-def _save(store: Store, mode: Mode, label: Label) -> None:
-    choice, reason, step = (st.session_state[f"{box} {label.uid}"] for box in ("choice", "reason", "step"))
+def _save(store: Store, mode: Mode, label: Label, draft: str) -> None:
+    choice, reason, step = (st.session_state[f"{draft} {box}"] for box in ("choice", "reason", "step"))
     try:
         correct_label(store, mode, label, Choice(choice), reason, step)
     except WorkbenchError as error:
         _refusals()[label.uid] = error
     else:
-        st.toast("Saved. It is now at the top of the list.")
+        forget(draft)
+        announce("Saved. It is now at the top of the list.")
 
 
 def _refusals() -> dict[str, WorkbenchError]:

@@ -40,7 +40,7 @@ def _rename(store: Store, mode: Mode, done: Done) -> None:
         if st.form_submit_button("Rename", type="primary"):
             renamed = rename_mode(store, mode.name, name)
             remember("Failure mode", renamed.name)
-            done(f"Renamed {literal(mode.name)} to {literal(renamed.name)}.")
+            done(f"Renamed {mode.name} to {renamed.name}.")
 
 
 def _merge(store: Store, mode: Mode, done: Done) -> None:
@@ -59,14 +59,14 @@ def _merge(store: Store, mode: Mode, done: Done) -> None:
     if _confirmed(mode, "Merge for good"):
         merge_modes(store, mode.name, into)
         remember("Failure mode", into)
-        done(f"Merged {literal(mode.name)} into {literal(into)}.")
+        done(f"Merged {mode.name} into {into}.")
 
 
 def _remove(store: Store, mode: Mode, done: Done) -> None:
     st.write(WHAT_A_REMOVAL_DOES)
     if _confirmed(mode, "Remove for good"):
         remove_mode(store, mode.name)
-        done(f"Removed {literal(mode.name)}.")
+        done(f"Removed {mode.name}.")
 
 
 def _confirmed(mode: Mode, action: str) -> bool:

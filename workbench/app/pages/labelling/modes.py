@@ -1,11 +1,11 @@
 """Failure modes: what can go wrong, and how the criteria have changed."""
 
-from typing import Any
-
 import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.labelling.mode_changes import show_changes
+from workbench.app.widgets.drafts import draft_key, forget, kept, restore
+from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import ask_scope, pick_mode, remember
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.labels import Criteria, Mode
@@ -24,7 +24,6 @@ from workbench.workflows.labelling.failure_modes import (
 
 _DEFINITION = "What does a failing answer do?"
 _EXCLUSIONS = "What does not count? (optional)"
-_DRAFT: dict[str, Any] = {"height": "content", "persist_state": "session"}
 _NEW_MEANING = "The meaning has changed: label again"
 _WORDING_ONLY = "Only the wording has changed: keep the labels"
 
@@ -34,7 +33,6 @@ def show(store: Store) -> None:
         "A failure mode is one way in which an answer can go wrong. Experts and judges read these words."
     )
     if not list_modes(store):
-        _show_saved()
         _show_new(store)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -42,34 +40,38 @@ def show(store: Store) -> None:
         if st.button("Add another", icon=":material/add:"):
             st.dialog("Add a failure mode", width="medium")(_show_new)(store)
     history = mode_history(store, mode.name)
-    with st.container():  # always there, or the tabs would close whenever a notice comes or goes
-        _show_saved()
+    with st.container():  # always there, or the folds would close whenever its notice comes or goes
         _show_drift(history)
-    criteria, settings, versions, changes = st.tabs(
-        ["Definition", "Labelling settings", "Versions", "Rename, merge or remove"]
-    )
-    with criteria, user_errors():
+    with st.container(), user_errors():
         _show_editor(store, history)
-    with settings, user_errors():
-        _show_settings(store, mode)
-    with versions:
-        _show_versions(store, history)
-    with changes, user_errors():
-        show_changes(store, mode, _saved)
     next_step("label", "Relabel traces" if history.drift.awaiting else "Label traces")
+    with st.expander("Versions"), user_errors():
+        _show_versions(store, history)
+    with st.expander("Labelling settings"), user_errors():
+        _show_settings(store, mode)
+    with st.expander("Rename, merge or remove"), user_errors():
+        show_changes(store, mode, _saved)
 
 
 def _show_new(store: Store) -> None:
-    with st.form("new mode", border=False), user_errors():
-        name = st.text_input("Name", placeholder="Refund against policy")
+    draft = draft_key("new mode")
+    with st.form(draft, border=False), user_errors():
+        name = st.text_input("Name", placeholder="Refund against policy", **kept(draft, "name"))
         definition = st.text_area(
-            _DEFINITION, placeholder="It promises a refund that the policy does not allow."
+            _DEFINITION,
+            placeholder="It promises a refund that the policy does not allow.",
+            **kept(draft, "definition"),
         )
-        exclusions = st.text_area(_EXCLUSIONS, placeholder="Offering to ask a manager is not a promise.")
+        exclusions = st.text_area(
+            _EXCLUSIONS,
+            placeholder="Offering to ask a manager is not a promise.",
+            **kept(draft, "exclusions"),
+        )
         scope = ask_scope()
         if st.form_submit_button("Add failure mode", type="primary"):
             added = add_mode(store, name, definition, exclusions=exclusions, scope=scope)
             remember("Failure mode", added.name)
+            forget(draft)
             _saved("Added the failure mode.")
 
 
@@ -92,10 +94,11 @@ def _show_drift(history: ModeHistory) -> None:
 
 def _show_editor(store: Store, history: ModeHistory) -> None:
     mode, now = history.mode, history.mode.criteria
-    base = _base_of_draft(mode)
+    draft = draft_key("mode", mode.id)
+    base = _base_of_draft(draft, history)
     st.caption(f"Experts and judges apply this to {mode.scope.in_words}.")
-    definition = st.text_area(_DEFINITION, key=f"definition {mode.id}", **_DRAFT).strip()
-    exclusions = st.text_area(_EXCLUSIONS, key=f"exclusions {mode.id}", **_DRAFT).strip()
+    definition = st.text_area(_DEFINITION, height="content", **kept(draft, "definition")).strip()
+    exclusions = st.text_area(_EXCLUSIONS, height="content", **kept(draft, "exclusions")).strip()
     changed = (definition, exclusions) != (now.definition, now.exclusions)
     may_save = base == now or _ask_to_replace(mode, base)
     kind: str | None = _NEW_MEANING
@@ -121,24 +124,29 @@ def _show_editor(store: Store, history: ModeHistory) -> None:
             wording_only=kind == _WORDING_ONLY,
             based_on=now.version,
         )
+        forget(draft)
         _saved(f"Saved version {saved.criteria.version}.")
 
 
-def _base_of_draft(mode: Mode) -> Criteria:
+def _base_of_draft(draft: str, history: ModeHistory) -> Criteria:
     """Return the version that the draft started from. A box that was not edited follows the latest one."""
-    state, now = st.session_state, mode.criteria
-    base: Criteria = state.get(f"base {mode.id}", now)
-    drawn: Criteria = state.get(f"drawn {mode.id}", now)
+    state, now = st.session_state, history.mode.criteria
+    base: Criteria = state.get(f"{draft} base", now)
+    drawn: Criteria = state.get(f"{draft} drawn", now)
     has_draft = False
     for box in ("definition", "exclusions"):
-        key = f"{box} {mode.id}"
+        typed = restore(draft, box)
+        if typed and typed.before != getattr(base, box):  # it was begun before a reload, on an older version
+            alike = [past for past in history.versions if getattr(past, box) == typed.before]
+            base = max(alike, key=lambda past: past.version, default=base)
+        key = f"{draft} {box}"
         if key not in state or state[key].strip() in (getattr(drawn, box), getattr(now, box)):
             state[key] = getattr(now, box)
         else:
             has_draft = True
     if not has_draft:
         base = now
-    state[f"base {mode.id}"], state[f"drawn {mode.id}"] = base, now
+    state[f"{draft} base"], state[f"{draft} drawn"] = base, now
     return base
 
 
@@ -219,12 +227,6 @@ def _show_change(old: Criteria, definition: str, exclusions: str) -> None:
         show_diff(old.exclusions, exclusions)
 
 
-def _show_saved() -> None:
-    saved = st.session_state.pop("mode saved", None)
-    if saved:
-        st.success(saved, icon=":material/check:")
-
-
 def _saved(message: str) -> None:
-    st.session_state["mode saved"] = message
+    announce(message)
     st.rerun()

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import kept
 from workbench.app.pages.notes import model_help
 from workbench.app.pages.notes.widgets import pick_group
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.pickers import ask_scope
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal, user_errors
@@ -27,7 +27,7 @@ def show(store: Store) -> None:
         st.success(literal(promotion_sentence(group.mode, labelling_progress(store, group.mode).to_confirm)))
         step_button(Step("label", "Label traces", ""), "label noted", {"Failure mode": group.mode})
         return
-    key = f"promote {group.id} {group.name}"
+    key = draft_key("promote", group.id, group.name)
     model_help.show_draft(store, group, key)
     form, notes = st.columns([3, 2], gap="medium")
     with notes:
@@ -44,6 +44,7 @@ def _ask_for_mode(store: Store, group: NoteGroup, key: str) -> None:
         st.info("That failure mode exists. The group's traces can go to the head of its queue.")
         if st.button("Add the group to it", type="primary"):
             promote_group(store, group.name, name=name)
+            forget(key)
             st.rerun()
         return
     definition = st.text_area(
@@ -55,6 +56,7 @@ def _ask_for_mode(store: Store, group: NoteGroup, key: str) -> None:
     scope = ask_scope(likely_scope(store, group.name))
     if st.button("Make the failure mode", type="primary"):
         promote_group(store, group.name, definition, name=name, exclusions=exclusions, scope=scope)
+        forget(key)
         st.rerun()
     st.caption(
         "Its traces are labelled first, with the notes as draft reasons. No note becomes a label by itself."

@@ -6,6 +6,7 @@ from typing import NoReturn
 import streamlit as st
 
 from workbench.app.widgets.chat import bubble_html, show_chat_html, show_trace
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.pickers import pick, remember
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Scope
@@ -67,14 +68,19 @@ def show_aside(title: str, text: str) -> None:
 
 
 def show_note_form(store: Store, note: Note) -> None:
-    with st.form(f"note {note.id}", border=False), user_errors():
-        text = st.text_area("The note", note.text, max_chars=MAX_NOTE_LENGTH, height="content")
+    draft = draft_key("note", note.id, note.text)
+    with st.form(draft, border=False), user_errors():
+        text = st.text_area(
+            "The note", note.text, max_chars=MAX_NOTE_LENGTH, height="content", **kept(draft, "text")
+        )
         step = st.number_input("Its step (0 for none)", 0, value=note.step or 0)
         with st.container(horizontal=True):
             save, delete = st.form_submit_button("Save the note"), st.form_submit_button("Delete the note")
         if save:
             edit_note(store, note.id, text, step=step)
+            forget(draft)
             changed("Saved the note.")
         if delete:
             delete_note(store, note.id)
+            forget(draft)
             changed("Deleted the note.")

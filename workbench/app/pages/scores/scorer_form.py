@@ -6,6 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from workbench.app.pages.judges.fields import effort_field, model_fields
+from workbench.app.widgets.drafts import draft_key, forget, kept
+from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.app.widgets.uploads import as_files
@@ -35,11 +37,12 @@ def new_scorer(store: Store) -> None:
     kind = st.segmented_control(
         "Kind of scorer", [_MODEL, _OVERLAP, _RECORDED], default=_MODEL, required=True
     )
-    with st.form("new scorer", border=False):
-        name = st.text_input("Name", placeholder="Helpfulness")
+    key = draft_key("new scorer")
+    with st.form(key, border=False):
+        name = st.text_input("Name", placeholder="Helpfulness", **kept(key, "name"))
         settings: dict[str, Any] = {"model": "overlap"}
         if kind == _MODEL:
-            settings = _model_settings(store, JudgeSpec(model=""), "new scorer")
+            settings = _model_settings(store, JudgeSpec(model=""), key)
         elif kind == _RECORDED:
             settings = _recorded_settings(store)
         else:
@@ -57,11 +60,12 @@ def new_scorer(store: Store) -> None:
             else:
                 _save(store, name, settings)
             remember(SCORER_PICKER, name)
+            forget(key)
             st.rerun()
 
 
 def edit_scorer(store: Store, scorer: Scorer) -> None:
-    key = f"scorer {scorer.id}"
+    key = draft_key("scorer", scorer.name, scorer.id)
     with st.form(key, border=False):
         settings = _model_settings(store, JudgeSpec.of(scorer.spec), key)
         st.caption("A changed scorer scores afresh. Change it back, and its earlier scores return.")
@@ -69,6 +73,8 @@ def edit_scorer(store: Store, scorer: Scorer) -> None:
     if submitted:
         with user_errors():
             _save(store, scorer.name, settings)
+            forget(key)
+            announce("Saved the scorer.")
             st.rerun()
 
 
@@ -85,7 +91,10 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
         method_index = list(_METHODS).index(rubric.method)
     settings = model_fields(store, spec, key)
     settings["criteria"] = st.text_area(
-        "Criteria", criteria, placeholder="What makes an answer score high, and what low"
+        "Criteria",
+        criteria,
+        placeholder="What makes an answer score high, and what low",
+        **kept(key, "criteria"),
     )
     left, right = st.columns(2)
     settings["method"] = left.selectbox(
@@ -95,7 +104,9 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
         _METHODS.__getitem__,
         placeholder="Whichever suits the model and scale",
     )
-    scale = right.text_input("Scale", scale, placeholder="1-10, or bad=0, fair=0.5, good=1")
+    scale = right.text_input(
+        "Scale", scale, placeholder="1-10, or bad=0, fair=0.5, good=1", **kept(key, "scale")
+    )
     with st.expander("Examples and prompt"):
         settings["examples"] = st.file_uploader("Examples: a table with question, answer, score and reason")
         shown = parts_in(spec.template) if spec.template else list(PARTS)
@@ -108,7 +119,9 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
             "Let the model score its own answers", spec.allow_self_judging
         )
         if rubric:
-            settings["template"] = st.text_area("Template", spec.template, height=300)
+            settings["template"] = st.text_area(
+                "Template", spec.template, height=300, **kept(key, "template")
+            )
     return settings | {"scale": scale or None}
 
 

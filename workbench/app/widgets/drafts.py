@@ -1,0 +1,76 @@
+"""Unsaved input. It outlasts a visit to another page, and what was typed also outlasts a reload.
+
+    draft = draft_key("scorer", scorer.id)
+    criteria = st.text_area("Criteria", scorer.criteria, **kept(draft, "criteria"))
+    if st.button("Save"):
+        ...
+        forget(draft)
+
+The browser's tab holds the text, from each key press on (`drafts.js`), and hands it to a new session.
+"""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import streamlit as st
+
+from workbench.core.hashing import digest
+from workbench.store.db.database import Store
+
+_SCRIPT = Path(__file__).with_name("drafts.js").read_text(encoding="utf-8")
+_COMPONENT = "unsaved-text"
+_NO_ROOM = f"<style>[data-testid=stLayoutWrapper]:has(.st-key-{_COMPONENT}) {{ display: none }}</style>"
+
+
+class Typed(NamedTuple):
+    text: str
+    before: str  # what the box held when the typing began
+
+
+def draft_key(*what: str | int) -> str:
+    """Name a form by what it edits. Streamlit puts the name in a CSS class, where the script finds it."""
+    return f"draft-{digest(what, size=8)}"
+
+
+def kept(draft: str, name: str) -> dict[str, Any]:
+    """Return the arguments that make a widget part of a draft. Its state is under "{draft} {name}"."""
+    restore(draft, name)
+    return {"key": f"{draft} {name}", "persist_state": "session"}
+
+
+def restore(draft: str, name: str) -> Typed | None:
+    """Put back the text that the browser has handed over for this box, if there is any."""
+    typed = _handed_over().pop(f"{draft}-{name}", None)
+    if typed:
+        st.session_state[f"{draft} {name}"] = typed.text
+    return typed
+
+
+def forget(draft: str) -> None:
+    """Drop a draft that has been saved or discarded, here and in the browser."""
+    for key in [key for key in st.session_state if str(key).startswith(f"{draft} ")]:
+        del st.session_state[key]
+    for box in [box for box in _handed_over() if box.startswith(draft)]:
+        del _handed_over()[box]
+    st.session_state.setdefault("forgotten drafts", []).append(draft)
+
+
+@st.fragment  # so that handing text over does not cut a run of the page short
+def keep_drafts(store: Store) -> None:
+    st.html(_NO_ROOM)
+    data = {
+        "visitor": digest([store.name, store.user.name]),
+        "session": st.session_state.setdefault("drafts session", uuid4().hex),
+        "forgotten": st.session_state.get("forgotten drafts", []),
+    }
+    mount = st.components.v2.component("drafts", js=_SCRIPT)
+    boxes = mount(key=_COMPONENT, data=data, on_boxes_change=lambda: None).boxes
+    if boxes:
+        _handed_over().update({box: Typed(**typed) for box, typed in boxes.items()})
+        st.rerun()
+
+
+def _handed_over() -> dict[str, Typed]:
+    boxes: dict[str, Typed] = st.session_state.setdefault("drafts from the browser", {})
+    return boxes
