@@ -6,7 +6,6 @@ const VISITOR = "workbench visitor";
 
 const boxOf = (input) => input.closest("[class*=st-key-draft-]:is(.stElementContainer):has(> .stTextArea, > .stTextInput)");
 const nameOf = (input) => boxOf(input)?.className.match(/st-key-(draft-\S+)/)[1];
-const inputOf = (name) => document.querySelector(`.st-key-${name} :is(textarea, input)`);
 const stored = (name) => JSON.parse(sessionStorage.getItem(PREFIX + name));
 const storedNames = (start) =>
   Object.keys(sessionStorage)
@@ -14,7 +13,7 @@ const storedNames = (start) =>
     .map((key) => key.slice(PREFIX.length));
 
 class Drafts {
-  typedInto = new Set(); // the boxes whose text the server may not have
+  typedInto = new Map(); // by name, the inputs whose text the server may not have
 
   constructor() {
     addEventListener("focusin", ({ target }) => (this.textAtFocus = target.value), true);
@@ -35,14 +34,14 @@ class Drafts {
     if (!name) return;
     const before = stored(name)?.before ?? this.textAtFocus ?? "";
     sessionStorage.setItem(PREFIX + name, JSON.stringify({ text: input.value, before }));
-    this.typedInto.add(name);
+    this.typedInto.set(name, input);
   }
 
   // The server may rewrite a box, and a box may leave the page with text that was never sent.
   followBoxes() {
-    const gone = [...this.typedInto].filter((name) => !inputOf(name));
-    this.handOver(gone);
-    for (const name of this.typedInto) this.keep(inputOf(name));
+    const gone = [...this.typedInto].filter(([, input]) => !input.isConnected);
+    this.handOver(gone.map(([name]) => name));
+    for (const input of this.typedInto.values()) this.keep(input);
   }
 
   handOver(names) {
