@@ -5,7 +5,7 @@ const PREFIX = "workbench draft "; // the label screen keeps its reasons under i
 const VISITOR = "workbench visitor";
 
 const boxOf = (input) => input.closest("[class*=st-key-draft-]:is(.stElementContainer):has(> .stTextArea, > .stTextInput)");
-const nameOf = (input) => boxOf(input)?.className.match(/st-key-(draft-\S+)/)[1];
+const nameOf = (input) => boxOf(input)?.className.match(/st-key-(draft-\w+)-\d+(\S+)/).slice(1).join("");
 const stored = (name) => JSON.parse(sessionStorage.getItem(PREFIX + name));
 const storedNames = (start) =>
   Object.keys(sessionStorage)
@@ -47,7 +47,8 @@ class Drafts {
   handOver(names) {
     for (const name of names) this.typedInto.delete(name);
     const edited = names.map((name) => [name, stored(name)]).filter(([, { text, before }]) => text !== before);
-    if (edited.length) this.send("boxes", Object.fromEntries(edited));
+    if (!edited.length) return;
+    this.send("parcel", { session: this.session, time: Date.now(), boxes: Object.fromEntries(edited) });
   }
 
   forget(start) {
@@ -70,7 +71,7 @@ class Drafts {
   }
 }
 
-export default function ({ data, setTriggerValue }) {
+export default function ({ data, setStateValue }) {
   window.workbenchDrafts ??= new Drafts();
-  window.workbenchDrafts.receive(data, setTriggerValue);
+  window.workbenchDrafts.receive(data, setStateValue);
 }

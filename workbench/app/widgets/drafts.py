@@ -29,8 +29,12 @@ class Typed(NamedTuple):
 
 
 def draft_key(*what: str | int) -> str:
-    """Name a form by what it edits. Streamlit puts the name in a CSS class, where the script finds it."""
-    return f"draft-{digest(what, size=8)}"
+    """Name a form by what it edits. Streamlit puts the name in a CSS class, where the script finds it.
+
+    The name ends in a count of its drafts, since only a widget with a new key goes back to its default.
+    """
+    form = f"draft-{digest(what, size=8)}"
+    return f"{form}-{_forgotten().count(form)}"
 
 
 def kept(draft: str, name: str) -> dict[str, Any]:
@@ -41,7 +45,7 @@ def kept(draft: str, name: str) -> dict[str, Any]:
 
 def restore(draft: str, name: str) -> Typed | None:
     """Put back the text that the browser has handed over for this box, if there is any."""
-    typed = _handed_over().pop(f"{draft}-{name}", None)
+    typed = _handed_over().pop(f"{_form_of(draft)}-{name}", None)
     if typed:
         st.session_state[f"{draft} {name}"] = typed.text
     return typed
@@ -51,24 +55,36 @@ def forget(draft: str) -> None:
     """Drop a draft that has been saved or discarded, here and in the browser."""
     for key in [key for key in st.session_state if str(key).startswith(f"{draft} ")]:
         del st.session_state[key]
-    for box in [box for box in _handed_over() if box.startswith(draft)]:
+    for box in [box for box in _handed_over() if box.startswith(_form_of(draft))]:
         del _handed_over()[box]
-    st.session_state.setdefault("forgotten drafts", []).append(draft)
+    _forgotten().append(_form_of(draft))
 
 
 @st.fragment  # so that handing text over does not cut a run of the page short
 def keep_drafts(store: Store) -> None:
     st.html(_NO_ROOM)
+    session = st.session_state.setdefault("drafts session", uuid4().hex)
     data = {
         "visitor": digest([store.name, store.user.name]),
-        "session": st.session_state.setdefault("drafts session", uuid4().hex),
-        "forgotten": st.session_state.get("forgotten drafts", []),
+        "session": session,
+        "forgotten": _forgotten(),
     }
     mount = st.components.v2.component("drafts", js=_SCRIPT)
-    boxes = mount(key=_COMPONENT, data=data, on_boxes_change=lambda: None).boxes
-    if boxes:
-        _handed_over().update({box: Typed(**typed) for box, typed in boxes.items()})
+    # State, which is sent again with every run: a trigger is lost if the page changes while it waits.
+    parcel = mount(key=_COMPONENT, data=data, on_parcel_change=lambda: None).parcel
+    if parcel and parcel["session"] == session and parcel["time"] != st.session_state.get("drafts time"):
+        st.session_state["drafts time"] = parcel["time"]
+        _handed_over().update({box: Typed(**typed) for box, typed in parcel["boxes"].items()})
         st.rerun()
+
+
+def _form_of(draft: str) -> str:
+    return draft.rsplit("-", 1)[0]
+
+
+def _forgotten() -> list[str]:
+    forms: list[str] = st.session_state.setdefault("forgotten drafts", [])
+    return forms
 
 
 def _handed_over() -> dict[str, Typed]:

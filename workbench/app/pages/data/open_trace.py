@@ -64,8 +64,7 @@ def _show_notes(store: Store, listed: ListedTrace, found_by: FoundBy) -> None:
         where = f" at step {note.step}" if note.step else ""
         st.text(f"Note by {note.author}{where}{group}: {note.text}")
     draft = draft_key("new note", listed.id)
-    # The count is in the form's key, so that it empties once a note is saved, and not when one is refused.
-    with st.form(f"note {len(listed.notes)} on {listed.id}", border=False):
+    with st.form(draft, border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             text = st.text_input("What is wrong here?", max_chars=MAX_NOTE_LENGTH, **kept(draft, "text"))
             steps = {

@@ -20,7 +20,6 @@ from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.judge_files import import_judge
 
 _MODEL, _RULES, _FILE, _RECORDED = "A model", "Keywords", "From a file", "Recorded verdicts"
-_KEY = draft_key("new judge")
 
 
 def form(store: Store, mode: Mode) -> None:
@@ -29,17 +28,18 @@ def form(store: Store, mode: Mode) -> None:
         st.write("Verdicts that a judge gave elsewhere come in with their traces, as a column of the file.")
         next_step("data", "Import recorded verdicts")
         return
+    draft = draft_key("new judge")
     name = st.text_input(
-        "Name", placeholder="As in the file" if kind == _FILE else None, **kept(_KEY, "name")
+        "Name", placeholder="As in the file" if kind == _FILE else None, **kept(draft, "name")
     )
     file = None
     fields: dict[str, Any] = {}
     if kind == _FILE:
         file = st.file_uploader("A judge's TOML file", type="toml")
     elif kind == _RULES:
-        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), _KEY)
+        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), draft)
     else:
-        fields = model_fields(store, JudgeSpec(model=""), _KEY)
+        fields = model_fields(store, JudgeSpec(model=""), draft)
         st.caption(
             "Its first prompt holds the definition and examples from train. You can read and change it under "
             "**Edit**. Nothing is sent, and no key is needed, until you run it."
@@ -53,7 +53,7 @@ def form(store: Store, mode: Mode) -> None:
             else:
                 version = add_judge(store, name, mode.name, **fields)
             remember("Judge", version.judge)
-            forget(_KEY)
+            forget(draft)
             st.rerun()
 
 
