@@ -1,5 +1,6 @@
 """The `workbench` command: the one place that knows both the CLI and the app."""
 
+import atexit
 import gc
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from workbench.cli.options import JsonOption, ProjectOption
 from workbench.cli.repeats import SingleValueCommand
 from workbench.core.garbage import RARELY
 
+atexit.register(gc.freeze)  # or Python would search the whole heap for garbage as it ends
 app = typer.Typer(cls=Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 

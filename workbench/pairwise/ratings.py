@@ -174,7 +174,7 @@ def _resampled_wins(
             return random.multinomial(total, copies / total)
         return np.bincount(slots[random.integers(total, size=total)], minlength=len(copies))
 
-    block = max(1, min(BLOCK // size**2, 20 * BLOCK // len(copies)))
+    block = max(1, min(BLOCK // size**2, 2 * BLOCK // len(copies)))
     for done in range(0, resamples, block):
         weights = np.array([draw() for _ in range(min(block, resamples - done))], dtype=float)
         yield np.ascontiguousarray((by_unit @ weights.T).T).reshape(-1, size, size)

@@ -12,7 +12,7 @@ from workbench.cli.console import echo
 from workbench.cli.options import Comparison, DryRun, Winners, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted, jsonable
-from workbench.judges.kinds import pair_judge_for
+from workbench.judges import kinds
 from workbench.models import prices
 from workbench.models.options import RunKeywords
 from workbench.reports import leaderboard as leaderboard_words
@@ -76,7 +76,7 @@ def compare(
         return Output(plan, _ahead(plan))
     compared = comparisons.set_up_comparison(store, files or [], model, **settings)
     name = compared.name
-    if pair_judge_for(compared.judge).endpoints:  # the others cost nothing
+    if kinds.pair_judge_for(compared.judge).endpoints:  # the others cost nothing
         echo(_ahead(comparing.plan_comparison(store, name, **run_options)), err=True)
     with progress_bar("Comparing") as report:
         run = comparing.run_comparison(store, name, progress=report, **run_options)

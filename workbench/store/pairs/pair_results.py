@@ -1,13 +1,15 @@
 """Every pair of a comparison with its judge's first run, as plain rows: a leaderboard reads few in full."""
 
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
+from workbench.core.traces import Trace
 from workbench.pairwise.matches import Preference
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db
 from workbench.store.pairs.comparisons import (
     Comparison,
@@ -23,20 +25,23 @@ _SHOWN = ("first_share", "cause", "detail", "critique")
 
 
 class Side(NamedTuple):
-    """What scoring needs of one output."""
+    """What a match needs of one output."""
 
     system: str
     question_id: str
     question: str
     answer: str | None
     group: str
-    row: Row[*tuple[Any, ...]]
+    dataset: Any
+
+    def as_trace(self) -> Trace:
+        return Trace("", self.question, self.answer, group=self.group, metadata={"dataset": self.dataset})
 
 
 class PairResults(NamedTuple):
     sides: Mapping[int, Side]  # by the output's id
     # A pair's key and two outputs, then the share, cause, detail and critique with A first, and with B first.
-    rows: Sequence[Row[*tuple[Any, ...]]]
+    rows: Sequence[Sequence[Any]]
 
     @property
     def keys(self) -> list[int]:
@@ -53,7 +58,7 @@ class PairResults(NamedTuple):
             first = first_share(share, cause, detail)
             if first is not None:
                 by_showing[Showing(key, swapped)] = Preference(first, critique)
-        return Pair(key, a.question_id, a.system, b.system, as_trace(a.row), as_trace(b.row)), by_showing
+        return Pair(key, a.question_id, a.system, b.system, a.as_trace(), b.as_trace()), by_showing
 
 
 def has_results(db: Db, comparison: Comparison) -> bool:
@@ -79,12 +84,14 @@ def results_of(db: Db, comparison: Comparison) -> PairResults:
 
 def _sides(db: Db, comparison: Comparison) -> dict[int, Side]:
     query = (
-        select(*TRACE_COLUMNS, outputs.c.id.label("side"), *outputs.c["system", "question_id"])
+        select(*outputs.c["id", "system", "question_id"], *traces.c["question", "answer", "details"])
         .join_from(outputs, traces, traces.c.key == outputs.c.trace_key)
         .where(outputs.c.comparison_id == comparison.id)
     )
     sides = {}
-    for row in db.execute(query).all():
-        _, question, answer, details, side, system, question_id = row
-        sides[side] = Side(system, question_id, question, answer, orjson.loads(details).get("group", ""), row)
+    for id_, *shared, answer, details in db.execute(query):
+        system, question_id, question = map(sys.intern, shared)
+        fields = orjson.loads(details)
+        dataset = fields.get("metadata", {}).get("dataset")
+        sides[id_] = Side(system, question_id, question, answer, fields.get("group", ""), dataset)
     return sides

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from workbench.core.errors import WorkbenchError
-from workbench.core.garbage import rare_collections
+from workbench.core.garbage import no_collections, rare_collections
 from workbench.core.labels import Part
 from workbench.core.lazy_list import LazyList
 from workbench.core.paths import File
@@ -67,7 +67,7 @@ def rank(
     return replace(board, repeated=sum(map(len, by_file.values())) - len(matches))
 
 
-@rare_collections()
+@no_collections()
 def leaderboard(
     store: Store,
     comparison: str | None = None,

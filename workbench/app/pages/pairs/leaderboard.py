@@ -61,6 +61,8 @@ def show(store: Store) -> None:
 
     def score(baseline: str | None, difficulty: Path | None) -> Leaderboard:
         with errors_naming_controls(), as_files(uploads) as paths:
+            for upload in uploads:
+                upload.close()  # frees the copy that Streamlit made for this run
             return rank(paths, baseline=baseline, difficulty=difficulty, winners=winners)
 
     board = _show_board("Leaderboard", [winners, *(upload.file_id for upload in uploads)], score, [])
