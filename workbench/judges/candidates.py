@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from workbench.core.traces import Trace
 from workbench.judges.kinds import judge_for
+from workbench.judges.short_questions import asking
 from workbench.judges.spec import Example, JudgeSpec
 from workbench.judges.thresholds import without_threshold
 from workbench.prompts.parts import PARTS, parts_in
 from workbench.prompts.phrasings import (
     ADVICE,
     QUESTIONS,
-    Question,
     split_advice,
     with_advice,
     without_references,
@@ -77,23 +77,17 @@ def prompts_key(spec: JudgeSpec) -> str:
 
 
 def _questions(spec: JudgeSpec, held: Collection[str]) -> list[Candidate]:
-    def asking(question: Question, parts: Collection[str]) -> JudgeSpec:
-        bare = spec.changed(
-            answers="probability",
-            template=question.template(spec.scope, is_plain=spec.provider == "hf"),
-            pass_label=question.pass_label,
-            fail_label=question.fail_label,
-            threshold=0.5,
-            examples=(),
-        )
-        return _showing(bare, parts)
-
+    blank = spec.changed(threshold=0.5, examples=())
     parts = [part for part in PARTS if part in held]
     fitting = [question for question in QUESTIONS if not question.needs or question.needs in held]
-    candidates = [Candidate(question.name, asking(question, parts)) for question in fitting]
-    if spec.provider == "hf":
+    # A new judge's question also shows the parts that no trace has, which changes no prompt.
+    others = [question for question in fitting if asking(blank, question, PARTS) != blank]
+    candidates = [Candidate(question.name, asking(blank, question, parts)) for question in others]
+    if spec.provider == "hf" and parts:
         bare = fitting[:_BARE_QUESTIONS]
-        candidates += [Candidate(f"{question.name} (shown less)", asking(question, ())) for question in bare]
+        candidates += [
+            Candidate(f"{question.name} (shown less)", asking(blank, question, ())) for question in bare
+        ]
     return distinct(candidates)
 
 

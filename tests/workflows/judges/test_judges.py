@@ -76,7 +76,7 @@ def test_new_wording_leaves_the_version_alone(bench):
     reword(bench, meaning=1)
     assert current_version(bench, "j") == add_judge(bench, "j") == import_judge(bench, text.encode()) == first
     assert add_judge(bench, "j", threshold=0.3).spec["definition"] != "NEW"
-    assert add_judge(bench, "j", examples=0).spec["definition"] == "NEW"
+    assert add_judge(bench, "j", examples=2).spec["definition"] == "NEW"
 
 
 def test_a_new_meaning_makes_the_next_version_with_relabelled_examples(bench):

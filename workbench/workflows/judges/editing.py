@@ -5,9 +5,12 @@ from typing import Any, Unpack
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Criteria, Mode
+from workbench.core.text import words_of
 from workbench.judges import functions, settings
 from workbench.judges.kinds import judge_for
+from workbench.judges.short_questions import FIRST_QUESTION, asking, asks_short_question
 from workbench.judges.spec import FAILING_RULES, RULE_MODEL, JudgeSettings, JudgeSpec
+from workbench.prompts.parts import PARTS, parts_in
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
@@ -27,6 +30,8 @@ from workbench.workflows.judges.versions import (
     under_new_meaning,
     with_criteria,
 )
+
+_PLAIN_LABELS = {"pass_label": "Pass", "fail_label": "Fail"}
 
 
 def add_judge(
@@ -81,7 +86,7 @@ def draft_judge(
         mode = modes.named(db, mode_name)
         spec = _with_settings(store, previous, model, changes).changed(scope=mode.scope)
         if judge_for(spec).has_prompt:
-            spec = _with_template(spec, changes, parts)
+            spec = _with_template(spec, previous, changes, parts)
             spec = _with_examples(db, mode, spec, previous, examples)
             # A new wording of the criteria is taken up only when the judge has to be asked again anyway.
             if wording is not None:
@@ -120,13 +125,37 @@ def _with_settings(
     return spec
 
 
-def _with_template(spec: JudgeSpec, changes: dict[str, Any], parts: Collection[str] | None) -> JudgeSpec:
+def _with_template(
+    spec: JudgeSpec, previous: JudgeSpec | None, changes: dict[str, Any], parts: Collection[str] | None
+) -> JudgeSpec:
+    """A default template suits the model and the way of answering. One that a user wrote stays."""
+    if previous and asks_short_question(previous) and not asks_short_question(spec):
+        spec = _leaving_question(spec, previous)
+    names_labels = any(changes.get(name, old) != old for name, old in _labels(previous).items())
+    is_small = spec.provider == "hf" and spec.answers == "probability"
+    if is_small and not spec.template.strip() and not names_labels and _labels(spec) == _PLAIN_LABELS:
+        return asking(spec, FIRST_QUESTION, PARTS if parts is None else parts)
     template = DEFAULT_TEMPLATES[spec.scope].template_for(spec.answers, spec.template, parts)
     if spec.answers == "verdict":
         plain = JudgeSpec(model=spec.model)
         unset = {"pass_label", "fail_label", "threshold"}.difference(changes)
         spec = spec.changed(**{name: getattr(plain, name) for name in unset})
     return spec.changed(template=template)
+
+
+def _leaving_question(spec: JudgeSpec, previous: JudgeSpec) -> JudgeSpec:
+    """Users chose neither a short question nor its Yes and No, so each gives way to what they do choose."""
+    keeps_labels = _labels(spec) == _labels(previous)
+    if spec.template == previous.template and (spec.answers == "verdict" or not keeps_labels):
+        default = DEFAULT_TEMPLATES[spec.scope].template_for(spec.answers, parts=parts_in(spec.template))
+        return spec.changed(template=default)
+    if keeps_labels and not {"yes", "no"} <= set(words_of(spec.template)):
+        return spec.changed(**_PLAIN_LABELS)
+    return spec
+
+
+def _labels(spec: JudgeSpec | None) -> dict[str, str | None]:
+    return {name: getattr(spec, name, None) for name in _PLAIN_LABELS}
 
 
 def _with_examples(
@@ -139,7 +168,8 @@ def _with_examples(
         )
     if previous and is_outdated(previous, mode):
         spec = under_new_meaning(db, mode, spec)
-    if choice is None and shown and not (spec.examples or (previous and _shows_examples(previous))):
+    had_none = not (spec.examples or (previous and _shows_examples(previous)))
+    if choice is None and shown and had_none and not asks_short_question(spec):
         return with_usual_examples(db, mode, spec)
     if choice is None:
         return spec

@@ -14,6 +14,7 @@ from workbench.judges import settings
 from workbench.judges.kinds import judge_for, kind_of
 from workbench.judges.kinds.cascade import CASCADE_MODEL
 from workbench.judges.kinds.panel import PANEL_MODEL
+from workbench.judges.short_questions import asks_short_question
 from workbench.judges.spec import JudgeSpec
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 from workbench.store.db.database import Store
@@ -100,7 +101,8 @@ def _drafted(
         with store.read() as db:
             failure_mode = modes.named(db, mode)
             changes["wording"] = _wording(db, failure_mode, spec)
-        if spec.scope is not failure_mode.scope and DEFAULT_TEMPLATES[spec.scope].includes(spec.template):
+        is_default = DEFAULT_TEMPLATES[spec.scope].includes(spec.template) or asks_short_question(spec)
+        if spec.scope is not failure_mode.scope and is_default:
             changes["template"] = ""  # for the default of this scope
     if examples is not None:
         changes["examples"] = examples
