@@ -3,9 +3,11 @@ import pytest
 from workbench.core.labels import LabelledTrace, Scope
 from workbench.core.traces import Message, Trace
 from workbench.core.verdicts import Verdict
-from workbench.judges.candidates import parts_held, phrasings, variations
+from workbench.judges.candidates import Candidate, distinct, parts_held, phrasings, variations
 from workbench.judges.kinds import judge_for
+from workbench.judges.short_questions import FIRST_QUESTION, asking
 from workbench.judges.spec import Example, JudgeSpec
+from workbench.prompts.parts import PARTS
 from workbench.prompts.templates import DEFAULT_TEMPLATES
 
 PLAIN = Trace("a", "QUESTION", "ANSWER")
@@ -46,6 +48,13 @@ def test_each_variation_changes_one_thing(at):
         for varied in variations(leader, held, [[], [EXAMPLE]])
     ]
     assert changed == [{"SHOWN"}, {"EARLIER"}, {"PASSAGE"}, {"GOLD"}]
+
+
+def test_no_two_phrasings_put_the_same_prompt():
+    first = asking(spec_of("hf:m/m"), FIRST_QUESTION, PARTS)
+    candidates = distinct([Candidate("A new judge", first), *phrasings(first, parts_held([PLAIN]))])
+    prompts = [judge_for(each.spec).calls(PLAIN, ())[0].request.prompt for each in candidates]
+    assert len(set(prompts)) == len(prompts)
 
 
 def test_nothing_is_asked_of_parts_that_the_traces_lack():

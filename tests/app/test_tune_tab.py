@@ -1,0 +1,36 @@
+from functools import partial
+
+from streamlit.testing.v1 import AppTest
+
+from tests.support.mock_model import MockModel
+from tests.support.runs import wait_until
+from tests.support.tunable import GOOD_ADVICE, JUDGE, add_model_judge, fill, needs_advice
+from workbench.app import session
+from workbench.store.db.database import Store
+from workbench.workflows.judges.tuning.job import latest_tuning
+
+
+def tab(project, judge):
+    from workbench.app.pages.judges import tune
+    from workbench.workflows.judges.dev_figures import dev_results
+
+    tune.show(project, dev_results(project, judge))
+
+
+def test_the_tab_quotes_tunes_in_the_background_and_shows_the_diff(tmp_path):
+    project = fill(Store(tmp_path / "project"), dev=24)
+    session.serve(project)
+    with MockModel(needs_advice) as model:
+        latest = partial(latest_tuning, project, add_model_judge(project, model))
+        app = AppTest.from_function(tab, args=(project, JUDGE), default_timeout=60).run()
+        app.number_input(f"most calls {JUDGE}").set_value(10).run()
+        assert "The cap is too low" in app.error[0].value
+        assert not app.button
+        app.number_input(f"most calls {JUDGE}").set_value(48).run()
+        assert any("at most 48 calls" in caption.value for caption in app.caption)
+        app.button[0].click().run()
+        wait_until(lambda: not latest()[0].active)
+    app.run()
+    assert GOOD_ADVICE in app.code[0].value
+    assert app.get("plotly_chart")
+    assert len(model.calls) == 48
