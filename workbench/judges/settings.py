@@ -1,5 +1,6 @@
 """Which settings a judge may have, and who may set them."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -57,15 +58,28 @@ def revised(previous: JudgeSpec | None, model: str, changes: Mapping[str, Any]) 
     if weights:
         spec = spec.changed(source=weights)
     changes = {name: value for name, value in changes.items() if name in kind.settings}
-    if "base_url" in changes and _host(changes["base_url"]) != _host(spec.base_url):
+    if "base_url" in changes and host_of(changes["base_url"]) != host_of(spec.base_url):
         spec = spec.changed(key_env=None)
     spec = spec.changed(**changes)
+    if previous and "key_env" not in changes and key_cleared_sentence(previous, spec):
+        logging.getLogger(__name__).warning(key_cleared_sentence(previous, spec))
     return spec.changed(
         base_url=(spec.base_url or "").strip().rstrip("/") or None,
         key_env=(spec.key_env or "").strip() or None,
         reasoning_effort=(spec.reasoning_effort or "").strip().lower() or None,
         template=spec.template.replace("\r\n", "\n").rstrip("\n") + "\n" if spec.template else "",
         **{name: [rule.strip() for rule in getattr(spec, name) if rule.strip()] for name in RULE_LISTS},
+    )
+
+
+def key_cleared_sentence(previous: JudgeSpec, spec: JudgeSpec) -> str:
+    """Say that a change of server has cleared the key variable. The text is empty if it has not."""
+    has_moved = (previous.provider, host_of(previous.base_url)) != (spec.provider, host_of(spec.base_url))
+    if not (has_moved and previous.key_env and spec.endpoint) or spec.key_env:
+        return ""
+    return (
+        f"The key variable {previous.key_env} is cleared, because a key never follows to another server. "
+        "If the new one needs a key, name its variable."
     )
 
 
@@ -93,7 +107,7 @@ def _destination(spec: JudgeSpec) -> tuple[str, str | None, str | None]:
     return spec.provider, spec.base_url, spec.key_env
 
 
-def _host(url: object) -> str | None:
+def host_of(url: object) -> str | None:
     try:
         return urlsplit(str(url or "").strip()).hostname
     except ValueError:

@@ -26,3 +26,13 @@ def releases_table(log: Sequence[Release]) -> Table:
         version = f"{release.version} (deleted)" if release.is_deleted else str(release.version)
         rows.append((version, release.author, f"{release.time[:10]} {release.time[11:16]} UTC"))
     return Table(("Released version", "By", "When"), rows)
+
+
+def saved_sentence(number: int, last_number: int) -> str:
+    """`last_number` is that of the judge's newest version before the save."""
+    if number > last_number:
+        return f"Saved as version {number}."
+    return (
+        f"These are the very settings of version {number}, so there is no new version. "
+        "That one is the current one, with its results, and any others stay in the history."
+    )

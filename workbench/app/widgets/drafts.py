@@ -51,6 +51,10 @@ def restore(draft: str, name: str) -> Typed | None:
     return typed
 
 
+def has_text_to_restore(draft: str) -> bool:
+    return any(box.startswith(_form_of(draft)) for box in _handed_over())
+
+
 def forget(draft: str) -> None:
     """Drop a draft that has been saved or discarded, here and in the browser."""
     for key in [key for key in st.session_state if str(key).startswith(f"{draft} ")]:

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.command import ModelOptions, Output, Store, as_text, command, table
+from workbench.cli.console import echo
 from workbench.cli.judges.dev_figures import app as dev_commands
 from workbench.cli.judges.tuning import commands as tuning_commands
 from workbench.cli.options import Show, VersionNumber, given, option
@@ -113,7 +114,10 @@ def add(
         cascade=cascade,
         dear_share=dear_share,
     )
+    last = versions.last_number(store, name)
     version = editing.add_judge(store, name, mode, model, **model_options, **changes)
+    if version.number <= last:
+        echo(release_words.saved_sentence(version.number, last), err=True)
     return _fitted(store, version) if version.spec.get("members") else _saved(store, version)
 
 

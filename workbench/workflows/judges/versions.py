@@ -31,6 +31,12 @@ def current_version(store: Store, name: str) -> Version:
         return judge_versions.named(db, name)
 
 
+def last_number(store: Store, name: str) -> int:
+    """Return the number of the judge's newest version, or 0 if there is no such judge."""
+    with store.read() as db:
+        return max((version.number for version in judge_versions.history(db, name)), default=0)
+
+
 def next_version(store: Store, name: str) -> Version:
     """Return the version that a run would use, without storing it.
 

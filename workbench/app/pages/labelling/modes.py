@@ -1,10 +1,13 @@
 """Failure modes: what can go wrong, and how the criteria have changed."""
 
+from typing import Any
+
 import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.labelling.mode_changes import show_changes
 from workbench.app.widgets.drafts import draft_key, forget, kept, restore
+from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import ask_scope, pick_mode, remember
 from workbench.app.widgets.text import literal, show_diff, user_errors
@@ -178,8 +181,10 @@ def _ask_kind(history: ModeHistory) -> str | None:
     )
 
 
-def _show_settings(store: Store, mode: Mode) -> None:
-    with st.form(f"settings {mode.id}", border=False):
+def _show_settings(store: Store, stored: Mode) -> None:
+    edit = Edit(f"settings {stored.id}", stored, _settings_in_words)
+    mode = edit.base
+    with st.form(edit.key, border=False):
         reason_on_fail = st.toggle("A Fail needs a reason", mode.reason_on_fail)
         percent = st.number_input(
             "Percentage of traces that go to several labellers",
@@ -194,16 +199,24 @@ def _show_settings(store: Store, mode: Mode) -> None:
         labellers = st.number_input(
             "Labellers for each of those", 2, MAX_LABELLERS_PER_OVERLAP, mode.labellers_per_overlap, width=360
         )
-        if st.form_submit_button("Save settings"):
-            overlap = percent / 100
-            edit_mode(
-                store,
-                mode.name,
-                reason_on_fail=reason_on_fail,
-                overlap=overlap,
-                labellers_per_overlap=labellers,
-            )
+        settings: dict[str, Any] = {
+            "reason_on_fail": reason_on_fail,
+            "overlap": percent / 100,
+            "labellers_per_overlap": labellers,
+        }
+        may_save = edit.may_save(settings)
+        if st.form_submit_button("Save settings") and may_save:
+            edit_mode(store, stored.name, **settings)
+            edit.close()
             _saved("Saved the settings.")
+
+
+def _settings_in_words(mode: Mode) -> str:
+    return (
+        f"A Fail needs a reason: {mode.reason_on_fail}\n"
+        f"Traces that go to several labellers: {mode.overlap * 100:g}%\n"
+        f"Labellers for each of those: {mode.labellers_per_overlap}"
+    )
 
 
 def _show_versions(store: Store, history: ModeHistory) -> None:

@@ -6,8 +6,11 @@ from typing import Any, Unpack
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.judges.fields import effort_field
+from workbench.app.pages.judges.fields import effort_field, tell_if_key_cleared
 from workbench.app.pages.pairs.pair_widgets import PICKER, errors_naming_controls, pick_comparison
+from workbench.app.widgets.drafts import draft_key, forget, kept
+from workbench.app.widgets.edits import Edit
+from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
@@ -15,6 +18,7 @@ from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import counted
 from workbench.core.users import Role
+from workbench.judges.description import described
 from workbench.judges.kinds import pair_judge_for
 from workbench.judges.spec import MAX_EXAMPLES, JudgeSpec
 from workbench.models.options import RunKeywords
@@ -74,9 +78,10 @@ def _run(store: Store, comparison: Comparison) -> None:
 
 def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
     taken = [comparison.name for comparison in list_comparisons(store)]
-    key = f"new {len(taken)}"
+    key, edit = draft_key("new comparison"), None
     if before:
-        key = f"comparison {before.id} {before.fingerprint} {len(systems)}"
+        edit = Edit(f"comparison {before.name}", (before, systems), _in_words)
+        key, (before, systems) = edit.key, edit.base
     # Outside the form, so that each file and batch gets a box for its name at once.
     uploads = st.file_uploader(
         "Outputs: one file for each system, answering the same questions",
@@ -97,11 +102,12 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
             if before
             else st.text_input("Name of the comparison", placeholder="New prompt against old")
         )
-        settings |= _judge_fields(store, before)
+        settings |= _judge_fields(store, before, key)
         with st.expander("Who meets whom"):
             settings |= _schedule_fields(before, systems)
-        if before:
-            submitted = st.form_submit_button("Save")
+        if edit:
+            may_save = edit.may_save(settings | {"uploads": uploads})
+            submitted = st.form_submit_button("Save") and may_save
         else:
             submitted = st.form_submit_button("Set up the comparison", type="primary")
     if submitted:
@@ -109,8 +115,26 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
             if not before and " ".join(name.split()) in taken:
                 raise WorkbenchError("A comparison has that name already. Choose another.")
             files = list(zip(file_names, paths, strict=True))
-            remember(PICKER, set_up_comparison(store, files, name=name, **settings).name)
+            saved = set_up_comparison(store, files, name=name, **settings)
+            if before:
+                tell_if_key_cleared(JudgeSpec.of(before.judge), JudgeSpec.of(saved.judge))
+            forget(key)
+            remember(PICKER, saved.name)
+            announce("Saved the comparison.")
             st.rerun()
+
+
+def _in_words(stored: tuple[Comparison, list[str]]) -> str:
+    comparison, systems = stored
+    lines = [
+        f"Systems: {', '.join(systems)}",
+        f"{_SCHEDULES[comparison.schedule]}. {_ORDERS[comparison.order]}.",
+        f"Baseline: {comparison.baseline}. Questions in a sample: {comparison.sample}.",
+        f"Criteria: {comparison.criteria}",
+        f"Examples: {len(comparison.examples)}",
+        described(JudgeSpec.of(comparison.judge)),
+    ]
+    return "\n".join(lines)
 
 
 def _name_field(source: str, key: str) -> str:
@@ -120,7 +144,7 @@ def _name_field(source: str, key: str) -> str:
     ).strip()
 
 
-def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
+def _judge_fields(store: Store, before: Comparison | None, key: str) -> dict[str, Any]:
     spec, criteria, shown = JudgeSpec(model=""), DEFAULT_CRITERIA, 0
     if before:
         spec, criteria, shown = JudgeSpec.of(before.judge), before.criteria, len(before.examples)
@@ -129,8 +153,9 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
         spec.model,
         placeholder="openai:gpt-6-luna",
         help="openai:ID, anthropic:ID or hf:ID. With no key: overlap (words shared with the reference).",
+        **kept(key, "model"),
     )
-    criteria = st.text_area("What makes an answer better?", criteria, height=68)
+    criteria = st.text_area("What makes an answer better?", criteria, height=68, **kept(key, "criteria"))
     same_meaning = None
     if before:
         same_meaning = st.selectbox(
@@ -151,7 +176,10 @@ def _judge_fields(store: Store, before: Comparison | None) -> dict[str, Any]:
             "key_env": st.text_input("Variable that holds the key", spec.key_env or "", disabled=locked),
             "reasoning_effort": effort_field(spec),
             "template": st.text_area(
-                "Your own prompt", template, placeholder="{{ question }} {{ answer_a }} {{ answer_b }}"
+                "Your own prompt",
+                template,
+                placeholder="{{ question }} {{ answer_a }} {{ answer_b }}",
+                **kept(key, "template"),
             ),
         }
         if before:

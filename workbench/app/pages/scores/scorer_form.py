@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from workbench.app.pages.judges.fields import effort_field, model_fields
+from workbench.app.pages.judges.fields import effort_field, model_fields, tell_if_key_cleared
 from workbench.app.widgets.drafts import draft_key, forget, kept
+from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
@@ -14,6 +15,7 @@ from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import checked_name
 from workbench.formats.scores import read_examples
+from workbench.judges.description import described
 from workbench.judges.spec import JudgeSpec
 from workbench.prompts.parts import PARTS, parts_in
 from workbench.scoring.geval import MIN_MASS
@@ -65,15 +67,17 @@ def new_scorer(store: Store) -> None:
 
 
 def edit_scorer(store: Store, scorer: Scorer) -> None:
-    key = draft_key("scorer", scorer.name, scorer.id)
-    with st.form(key, border=False):
-        settings = _model_settings(store, JudgeSpec.of(scorer.spec), key)
+    edit = Edit(f"scorer {scorer.name}", JudgeSpec.of(scorer.spec), described)
+    with st.form(edit.key, border=False):
+        settings = _model_settings(store, edit.base, edit.key)
+        may_save = edit.may_save(settings)
         st.caption("A changed scorer scores afresh. Change it back, and its earlier scores return.")
         submitted = st.form_submit_button("Save")
-    if submitted:
+    if submitted and may_save:
         with user_errors():
-            _save(store, scorer.name, settings)
-            forget(key)
+            saved = _save(store, scorer.name, settings)
+            tell_if_key_cleared(edit.base, JudgeSpec.of(saved.spec))
+            edit.close()
             announce("Saved the scorer.")
             st.rerun()
 
@@ -125,12 +129,12 @@ def _model_settings(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     return settings | {"scale": scale or None}
 
 
-def _save(store: Store, name: str, settings: dict[str, Any]) -> None:
+def _save(store: Store, name: str, settings: dict[str, Any]) -> Scorer:
     upload = settings.pop("examples", None)
     if upload:
         with as_files([upload]) as (file,):
             settings["examples"] = read_examples(file)
-    add_scorer(store, name, **settings)
+    return add_scorer(store, name, **settings)
 
 
 def _recorded_settings(store: Store) -> dict[str, Any]:
