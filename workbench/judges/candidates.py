@@ -79,10 +79,8 @@ def prompts_key(spec: JudgeSpec) -> str:
 def _questions(spec: JudgeSpec, held: Collection[str]) -> list[Candidate]:
     blank = spec.changed(threshold=0.5, examples=())
     fitting = [question for question in QUESTIONS if not question.needs or question.needs in held]
-    # A new judge's question also shows the parts that no trace has, which changes no prompt.
-    others = [question for question in fitting if asking(blank, question, PARTS) != blank]
-    candidates = [Candidate(question.name, asking(blank, question, PARTS)) for question in others]
-    if spec.provider == "hf" and parts:
+    candidates = [Candidate(question.name, asking(blank, question, PARTS)) for question in fitting]
+    if spec.provider == "hf" and any(part in held for part in PARTS):
         bare = fitting[:_BARE_QUESTIONS]
         candidates += [
             Candidate(f"{question.name} (shown less)", asking(blank, question, ())) for question in bare
