@@ -58,8 +58,7 @@ def _matches_in(table: Table, path: Path, winners: str | None) -> list[Match]:
     named = {part: table.first_named(names) for part, names in _COLUMNS.items()}
     columns = {part: column for part, column in named.items() if column}
     result = snake_case(columns.get("result", ""))
-    names_systems = {"model_a", "model_b"} <= columns.keys()
-    if result != "preference" and not (result and names_systems):
+    if result != "preference" and not (result and {"model_a", "model_b"} <= columns.keys()):
         raise WorkbenchError(
             f"{path.name} needs the columns model_a, model_b and winner, or AlpacaEval's preference. "
             f"Its columns are: {table.column_list}."
@@ -70,7 +69,8 @@ def _matches_in(table: Table, path: Path, winners: str | None) -> list[Match]:
     rows: list[Cells] = [
         default_names | {part: row.get(name) for part, name in columns.items()} for _, row in table.head
     ]
-    is_alpaca = result == "preference" and (not names_systems or bool(table.first_named(_ALPACA_COLUMNS)))
+    has_alpaca_columns = table.first_named(_ALPACA_COLUMNS) or columns.keys().isdisjoint(default_names)
+    is_alpaca = result == "preference" and bool(has_alpaca_columns)
     score = _result_reader(table, result, rows, winners, is_alpaca=is_alpaca)
     a_first = not is_alpaca and score is not match_results.alpaca_score
     matches = []

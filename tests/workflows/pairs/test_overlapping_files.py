@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from tests.support.pairs import better, outputs
 from workbench import WorkbenchError, rank, write_leaderboard
 from workbench.formats.scores import read_ratings
 from workbench.formats.writing import write_rows
@@ -71,6 +72,14 @@ def test_overlap_without_questions_is_refused(ranked):
             ranked(*files)
     one_sided = votes(1, 100, question_id="", winner="model_a")
     assert len(ranked(one_sided, one_sided[:50]).matches) == 150
+
+
+def test_a_copy_of_pair_labels_adds_none(sqlite_project, tmp_path):
+    sqlite_project.set_up_comparison({name: outputs(name, 4) for name in ("old", "new")}, better)
+    rows = [list(row.values()) for row in votes(1, 12)]
+    write_rows(first := tmp_path / "a.csv", list(votes(1)[0]), rows * 2)
+    write_rows(second := tmp_path / "b.jsonl", list(votes(1)[0]), rows[::-1])
+    assert [sqlite_project.import_pair_labels(file) for file in (first, second)] == [12, 0]
 
 
 def test_an_experts_repeated_rating_counts_once(tmp_path):
