@@ -11,6 +11,7 @@ from workbench.store.db.database import Store
 from workbench.workflows.data.importing import import_file
 from workbench.workflows.judges.dev_figures import dev_results, judge_history
 from workbench.workflows.judges.editing import add_judge
+from workbench.workflows.judges.releasing import release_judge, release_state
 from workbench.workflows.judges.tuning.tune import quote_tuning, tune_judge
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import add_mode
@@ -167,6 +168,15 @@ def test_an_edit_made_during_the_search_stays_current(small):
         tuned = tune_judge(small, JUDGE, max_calls=48, on_step=lambda _: add_judge(small, JUDGE, examples=0))
     assert "was changed during the search" in tuned.stopped
     assert current_version(small, JUDGE).spec["examples"] == []
+
+
+def test_a_released_version_stays_released(small):
+    with MockModel(needs_advice) as model:
+        add_model_judge(small, model)
+        release_judge(small, JUDGE)
+        tune_judge(small, JUDGE, max_calls=48)
+    state = release_state(small, JUDGE)
+    assert (state.released.number, state.current.number) == (1, 2)
 
 
 def test_too_few_dev_labels_and_judges_with_nothing_to_tune_are_refused(tmp_path):

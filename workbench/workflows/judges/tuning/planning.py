@@ -29,7 +29,7 @@ from workbench.workflows.judges.dev_figures import dev_cases, dev_result, dev_ro
 from workbench.workflows.judges.examples import chosen_examples
 from workbench.workflows.judges.tuning.options import TuneOptions
 from workbench.workflows.judges.tuning.writer import Writer, writer_for
-from workbench.workflows.judges.versions import next_version, with_criteria
+from workbench.workflows.judges.versions import current_version, next_version, with_criteria
 from workbench.workflows.runs.run import likely_cost
 
 MOST_TRACES = 400  # in each half: more would cost much, and seldom change the choice
@@ -108,8 +108,8 @@ def plan_search(store: Store, judge: str, options: TuneOptions) -> tuple[Search,
 
 
 def _whole_search(store: Store, judge: str, options: TuneOptions) -> Search:
-    version = next_version(store, judge)
-    tuned = judge_for(version.spec)
+    version = current_version(store, judge)
+    tuned = judge_for(next_version(store, judge).spec)  # under the present definition
     spec = tuned.spec
     with store.read() as db:
         _refuse_untunable(db, version)

@@ -68,7 +68,7 @@ def tune_judge(
     result = replace(tuner.result(), check=check, diff=diff)
     if check.gain.low <= 0:
         return result
-    if next_version(store, judge).fingerprint != search.version.fingerprint:
+    if JudgeSpec.of(next_version(store, judge).spec) != search.current:
         return replace(result, stopped="The judge or its definition was changed during the search.")
     version = _save(store, search, best.spec)
     return replace(result, improved=True, version=version.number, fingerprint=version.fingerprint)
@@ -168,7 +168,7 @@ def _save(store: Store, search: Search, spec: JudgeSpec) -> Version:
     with store.read() as db:
         refuse_leaks(db, search.mode, winner.prompt_texts())
     version = save_draft(store, search.version.judge, search.mode, spec)
-    for stored in (search.version, version):
-        if stored.id and winner.can_run:
+    if winner.can_run:
+        for stored in (search.version, version):
             read_stored_replies(work_on_part(store, stored, Part.DEV))
     return version
