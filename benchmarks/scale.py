@@ -99,7 +99,8 @@ def build(location, size):
         for n in range(size):
             seed = pick(seeds)
             row = {"id": f"big-{n}", "question": f"Order {n}. {seed.question}", "answer": seed.answer}
-            row |= {"reference": pick(seeds).answer, "model": seed.model, "time": seed.time, **seed.metadata}
+            row |= {"reference": pick(seeds).answer, "model": seed.model, **seed.metadata}
+            row["time"] = seed.time.replace("2026-12", "2027-01")  # so that pages open on this batch
             print(json.dumps(row), file=lines)
     steps = {
         "import": lambda: project.import_file(file),

@@ -82,6 +82,21 @@ def sqlite_project(tmp_path):
     return Project(tmp_path / "project")
 
 
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    """The demo, for tests that only read it."""
+    project = Project(tmp_path_factory.mktemp("demo"))
+    project.build_demo()
+    project.engine.dispose()
+    return project
+
+
+@pytest.fixture
+def demo(built_demo, tmp_path):
+    """A copy of the demo, for a test to change."""
+    return Project(shutil.copytree(built_demo.folder, tmp_path / "demo"))
+
+
 def pytest_generate_tests(metafunc):
     both = metafunc.definition.path.relative_to(TESTS).parts[0] in ("store", "workflows")
     chosen = any(mark.args[0] == "project" for mark in metafunc.definition.iter_markers("parametrize"))

@@ -42,7 +42,7 @@ def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source
         try:
             wait_for_port(port, server)
             page.goto(f"http://127.0.0.1:{port}/?tab=Next+steps")
-            button = page.get_by_role("button", name="Export the report")
+            button = page.get_by_role("button", name="Export the report").first
             expect(button).to_have_css("background-color", "rgb(15, 107, 98)")
             button.click()
             settle(page)

@@ -129,12 +129,11 @@ def test_peoples_labels_and_gpt4s_verdicts_give_the_published_counts(project, se
     assert [found[name] for name in ours] == [wanted[name] for name in ("tp", "fn", "fp", "tn", "left_out")]
 
 
-def test_the_batch_in_view_follows_from_page_to_page(project, serve, page):
-    project.build_demo()
-    page.goto(serve(project).url)
+def test_the_batch_in_view_follows_from_page_to_page(demo, serve, page):
+    page.goto(serve(demo).url)
     for tab in (None, "Report", None):
         go(page, "Pass rate", tab)
-        expect(page.get_by_role("combobox", name="Batch")).to_have_value("production")
+        expect(page.get_by_role("combobox", name="Batch")).to_have_value("release-2")
     choose(page, "Batch", "labelled")
     go(page, "Pass rate", "Report")
     expect(page.get_by_text("Pass rate of labelled", exact=True).last).to_be_visible()

@@ -3,6 +3,7 @@ from typer.testing import CliRunner
 from tests.support.projects import add_labels
 from tests.support.scorecards import standard_project
 from workbench.__main__ import app
+from workbench.workflows.admin.demo import DATA
 
 
 def test_the_overview_from_bounds_to_an_audit(cli, project, tmp_path):
@@ -32,7 +33,15 @@ def test_run_takes_a_judge_or_all_of_them(cli, project):
 
 
 def test_a_range_that_says_nothing_is_not_the_headline(cli, project, tmp_path):
-    project.build_demo()
+    project.add_mode("refunds", "Promises money back.")
+    project.import_file(DATA / "labelled.jsonl", label="refund_label")
+    project.import_file(DATA / "production.jsonl")
+    project.import_file(
+        DATA / "judges/refund-flan-t5.jsonl", judge="flan", verdict="verdict", critique="reply"
+    )
+    project.split("refunds")
+    project.validate("flan")
+    project.add_mode("unmeasured", "Has no judge.")
     cli("overview", "--batch", "production", "--out", out := tmp_path / "card.md")
     assert "It is not known yet how many traces are free of both" in out.read_text()
     assert "0% to 100%" not in out.read_text()

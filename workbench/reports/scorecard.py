@@ -227,7 +227,8 @@ def _by_the_audit(card: Scorecard, row: ModeRate, audit: AllModesAudit) -> list[
 def _flags(card: Scorecard, row: ModeRate, rate: PassRate) -> Iterator[str]:
     yield f"The judge {row.judge!r} flagged {counted(rate.tally.flagged, 'trace')}."
     for other in card:
-        if other.mode == row.mode and other is not row and isinstance(other.failure_rate, Estimate):
+        is_another_figure = other.failure_rate != row.failure_rate  # an audit gives every judge the same
+        if other.mode == row.mode and is_another_figure and isinstance(other.failure_rate, Estimate):
             yield (
                 f"Another judge, {other.judge!r}, puts the rate at {with_interval(other.failure_rate)}, "
                 "and is not counted again."

@@ -117,12 +117,11 @@ def test_a_copy_never_overwrites_a_project(filled, tmp_path):
     assert [mode.name for mode in other.list_modes()] == ["kept"]
 
 
-def test_the_demo_copies_into_postgres_and_takes_new_rows_there(sqlite_project, postgres_url):
-    sqlite_project.build_demo()
-    sqlite_project.copy_to(postgres_url)
+def test_the_demo_copies_into_postgres_and_takes_new_rows_there(demo, postgres_url):
+    demo.copy_to(postgres_url)
     shared = Project(postgres_url)
-    assert contents(shared) == contents(sqlite_project)
-    assert shared.add_mode("third", "Wrong.").id == 3
+    assert contents(shared) == contents(demo)
+    assert shared.add_mode("fourth", "Wrong.").id == 4
     shared.engine.dispose()
 
 
