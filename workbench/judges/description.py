@@ -3,7 +3,7 @@
 from difflib import unified_diff
 from textwrap import indent
 
-from workbench.judges.spec import RULE_LISTS, JudgeSpec
+from workbench.judges.spec import RULE_LISTS, JudgeSpec, Member
 
 _BLOCKS = ("definition", "exclusions", *RULE_LISTS, "examples", "template", "source")
 
@@ -16,6 +16,13 @@ _RULE_TITLES = {
     "tool_errors": "Fails on an error from",
     "exceptions": "Except",
 }
+
+
+def logic_in_words(spec: JudgeSpec) -> str:
+    """What decides its verdicts, without its examples or where its model is served."""
+    if not spec.members:
+        return spec.template or spec.source or rules_in_words(spec)
+    return "\n\n".join(_member_in_words(member, logic_in_words(member.spec)) for member in spec.members)
 
 
 def rules_in_words(spec: JudgeSpec) -> str:
@@ -42,9 +49,7 @@ def described(spec: JudgeSpec) -> str:
         text = given[name] if isinstance(given[name], str) else "\n".join(given[name])
         lines += ["", f"{_title(name)}:", text.rstrip()]
     for member in spec.members:
-        weights = [f"Weight of its {term.signal}: {term.weight}" for term in member.terms]
-        text = "\n".join([*weights, described(member.spec)])
-        lines += ["", f"Member {member.judge!r}, version {member.version}:", indent(text, "  ")]
+        lines += ["", _member_in_words(member, described(member.spec))]
     return "\n".join(lines)
 
 
@@ -56,6 +61,12 @@ def what_changed(old: JudgeSpec, new: JudgeSpec) -> str:
 
 def line_diff(old: str, new: str) -> str:
     return "\n".join(list(unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:])
+
+
+def _member_in_words(member: Member, details: str) -> str:
+    weights = [f"Weight of its {term.signal}: {term.weight}" for term in member.terms]
+    head = f"Member {member.judge!r}, version {member.version} ({member.spec.model})"
+    return "\n".join([head, indent("\n".join([*weights, details]), "  ")]).rstrip()
 
 
 def _title(name: str) -> str:

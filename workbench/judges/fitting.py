@@ -1,6 +1,7 @@
 """Fitting a panel or a cascade to labelled traces, and judging each of them with a fit that never saw it."""
 
 from collections.abc import Sequence
+from statistics import StatisticsError, correlation
 from typing import NamedTuple
 
 from workbench.calibration.cascade_bands import CascadeRow, fit_bands
@@ -59,7 +60,11 @@ def _fits(spec: JudgeSpec, rows: Sequence[Labelled], dear_shares: Sequence[float
 def _with_weights(spec: JudgeSpec, said: Sequence[Sequence[Outcome]], rows: Sequence[Labelled]) -> JudgeSpec:
     from workbench.calibration.panel_weights import fit_weights  # scikit-learn is slow to load
 
-    columns = [(position, signal) for position, outcomes in enumerate(said) for signal in _signals(outcomes)]
+    columns = [
+        (position, signal)
+        for position, outcomes in enumerate(said)
+        for signal in _worth_weighing(outcomes, rows)
+    ]
     fit = fit_weights(
         [[signal.of(said[position][row]) for position, signal in columns] for row in range(len(rows))],
         [row.label is Verdict.FAIL for row in rows],
@@ -88,6 +93,24 @@ def _bands(
         Bands(signal=signal, limit=limit, **band._asdict())
         for limit, band in zip(dear_shares, fit_bands(judged, dear_shares), strict=True)
     ]
+
+
+def _worth_weighing(outcomes: Sequence[Outcome], rows: Sequence[Labelled]) -> list[Signal]:
+    """A verdict only coarsens the number behind it, unless that is so skewed that its threshold says more."""
+
+    def strength(signal: Signal) -> float:
+        pairs = [(signal.of(outcome), row.label) for outcome, row in zip(outcomes, rows, strict=True)]
+        values = [value for value, _ in pairs if value is not None]
+        failed = [float(label is Verdict.FAIL) for value, label in pairs if value is not None]
+        try:
+            return abs(correlation(values, failed))
+        except StatisticsError:  # it never varies
+            return 0.0
+
+    signals = _signals(outcomes)
+    if len(signals) > 1 and strength(Signal.RISK) >= strength(Signal.VERDICT):
+        return [Signal.RISK]
+    return signals
 
 
 def _signals(outcomes: Sequence[Outcome]) -> list[Signal]:

@@ -1,6 +1,6 @@
 """Panels, cascades and the table of a failure mode's judges, in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.judge_table import JudgeRow, JudgeTable
@@ -10,7 +10,7 @@ from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
 from workbench.models.prices import dollars
 from workbench.reports.dev_figures import rate_cell, rates_table
-from workbench.reports.document import Block, Caution, Paragraph, Table
+from workbench.reports.document import Block, Paragraph, Table
 
 CROSS_VALIDATED = "Its dev figures are cross-validated: each trace is judged by a fit that never saw it."
 _ABSTAINING = (
@@ -19,16 +19,8 @@ _ABSTAINING = (
 )
 
 
-def member_blocks(spec: JudgeSpec, changed: Sequence[str]) -> list[Block]:
-    """`changed` names the members that have moved on to another version."""
-    blocks = _cascade_blocks(spec) if spec.bands else _panel_blocks(spec)
-    blocks.insert(0, Paragraph(CROSS_VALIDATED))
-    if changed:
-        names = ", ".join(map(repr, changed))
-        blocks.append(
-            Caution(f"It keeps an earlier version of {names}. Fit it again to use the current one.")
-        )
-    return blocks
+def member_blocks(spec: JudgeSpec) -> list[Block]:
+    return _cascade_blocks(spec) if spec.bands else _panel_blocks(spec)
 
 
 def curve_table(points: Iterable[tuple[float, Confusion]], scope: Scope) -> Table:

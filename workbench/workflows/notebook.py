@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, get_origin
 
 from workbench.calibration.difference import Difference
+from workbench.calibration.judge_table import JudgeTable
 from workbench.calibration.note_shares import GroupShares
 from workbench.calibration.panel import Agreement
 from workbench.calibration.pass_rate import PassRate
@@ -25,6 +26,7 @@ from workbench.pairwise.check import PairCheck
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports import agreement, dev_figures, notes, planning, scorecard, split, trends
 from workbench.reports.changed_tasks import ChangedTasks, changed_tasks_section
+from workbench.reports.combined_judges import judge_table_blocks
 from workbench.reports.difference import difference_section
 from workbench.reports.document import (
     Block,
@@ -129,6 +131,7 @@ SECTIONS: dict[type, Callable[[Any], Sequence[Section]]] = {
     Gate: lambda gate: _whole(gate_summary(gate, ())),
     GroupShares: lambda shares: _untitled(*notes.share_blocks(shares, chart=True)),
     Imported: lambda imported: _untitled(Headline(imported.summary), *map(Paragraph, imported.notes)),
+    JudgeTable: lambda table: _untitled(*judge_table_blocks(table)),
     Leaderboard: lambda board: _whole(leaderboard_document(board, "Leaderboard")),
     PairCheck: pair_check_sections,
     PassRate: pass_rate_sections,
@@ -151,6 +154,7 @@ SECTIONS: dict[type, Callable[[Any], Sequence[Section]]] = {
 ROWS: dict[type, Callable[[Any], Sequence[Any]]] = {
     ChangedTasks: attrgetter("tasks"),
     GroupShares: attrgetter("groups"),
+    JudgeTable: attrgetter("judges"),
     Leaderboard: attrgetter("systems"),
     NotePage: attrgetter("notes"),
     OwnLabels: attrgetter("labels"),

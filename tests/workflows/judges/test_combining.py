@@ -13,8 +13,11 @@ from workbench import NoVerdict, Project, Trace, Undefined, Verdict, WorkbenchEr
 from workbench.__main__ import app
 from workbench.calibration import panel_weights
 from workbench.core.labels import Part
-from workbench.core.verdicts import Cause
+from workbench.core.verdicts import Cause, Outcome
 from workbench.judges.spec import JudgeSpec
+from workbench.store.judges import outcomes
+from workbench.store.labelling import modes
+from workbench.workflows.judges.versions import recorded_version
 
 PRICED = {"input_price": 1000.0, "output_price": 1000.0}
 
@@ -142,6 +145,20 @@ def test_a_light_member_abstains_openly_and_a_heavy_one_leaves_no_verdict(filled
     assert (decided.verdict, decided.fail_probability > 0.5) == (Verdict.FAIL, True)
     assert "sloppy: No verdict" in decided.critique
     assert (undecided.verdict.cause, "'exact'" in undecided.verdict.detail) == (Cause.UNPARSED, True)
+
+
+def test_a_score_is_weighed_as_a_number_and_a_verdict_without_one_abstains(filled):
+    def record_scores(score_of):
+        with filled.write() as db:
+            version = recorded_version(db, "scored", modes.named(db, MODE), "owner")
+            outcomes.save(db, version, {f"t{n}": Outcome(Verdict.PASS, score=score_of[n]) for n in score_of})
+
+    record_scores({n: 80 - 60 * (n % 2) + n / 10 for n in DEV} | {100: 15, 101: 85, 102: None})
+    record(filled, "sloppy", [100, 101, 102])
+    filled.add_judge("panel", panel=["scored", "sloppy"])
+    low, high, none = filled.pinned_judge("panel", 1).judge_all(traces([100, 101, 102]))
+    assert (low.verdict, high.verdict, none.verdict.cause) == (Verdict.FAIL, Verdict.PASS, Cause.NOT_RECORDED)
+    assert "scored: No score" in none.critique
 
 
 def test_a_retry_asks_again_only_the_member_that_gave_no_verdict(filled, model):

@@ -244,12 +244,14 @@ def _show_trouble(job: Job | None) -> None:
 
 def _quote(plan: RunPlan, backlog: Backlog | None, job: Job | None) -> str:
     if backlog is None:  # with no causes of no verdict, which may be results on the sealed test split
-        return f"{calls_sentence(plan.calls, plan.cost)} {unasked_sentence(plan.unasked)}".strip()
+        return " ".join(
+            filter(None, [calls_sentence(plan.calls, plan.cost), plan.note, unasked_sentence(plan.unasked)])
+        )
     total = counted(plan.total, backlog.noun)
     sentences = [f"All {total} {backlog.done}."]
     if plan.to_judge:
         sentences = [f"{plan.to_judge:,} of {total} {backlog.to_do}.", estimate_sentence(plan.cost)]
-        sentences.append(unasked_sentence(plan.unasked))
+        sentences += [plan.note, unasked_sentence(plan.unasked)]
     if job and job.result and job.result.get("cost"):
         sentences.append(f"The last run cost {dollars(job.result['cost'])}.")
     return " ".join(filter(None, [*sentences, no_verdict_sentence(plan.causes)]))

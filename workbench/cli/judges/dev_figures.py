@@ -12,7 +12,7 @@ from workbench.cli.options import BaseUrl, DryRun, KeyEnv, VersionNumber, given,
 from workbench.core.plain import TPR, counted, jsonable, tnr_title
 from workbench.judges import description, spec
 from workbench.models.options import RunKeywords
-from workbench.reports import combined_judges
+from workbench.reports import combined_judges, document
 from workbench.reports import dev_figures as dev_words
 from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
@@ -45,8 +45,9 @@ def results(
         raise dev_figures.not_run(result.version)
     blocks = dev_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
     if result.version.spec.get("members"):
-        changed = combining.changed_members(store, result.version)
-        blocks += combined_judges.member_blocks(spec.JudgeSpec.of(result.version.spec), changed)
+        notes = f"{combined_judges.CROSS_VALIDATED} {combining.reason_to_refit(store, result.version)}"
+        blocks.append(document.Paragraph(notes.strip()))
+        blocks += combined_judges.member_blocks(spec.JudgeSpec.of(result.version.spec))
     listed, texts = [], [as_text([*blocks, *dev_words.step_agreement_blocks(result.step_agreement)])]
     if result.problem:
         texts.append(result.problem.in_terminal(name))

@@ -16,7 +16,7 @@ from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
 from workbench.judges import description, spec
 from workbench.prompts import parts
-from workbench.reports import combined_judges
+from workbench.reports import combined_judges, document
 from workbench.reports import dev_figures as dev_words
 from workbench.reports import releases as release_words
 from workbench.reports import runs as run_words
@@ -237,7 +237,8 @@ def _fitted(store: Store, version: judge_versions.Version) -> Output:
     settings, result = spec.JudgeSpec.of(version.spec), dev_figures.dev_results(store, version.judge)
     blocks = [
         dev_words.dev_headline(result.counts, result.scope),
-        *combined_judges.member_blocks(settings, ()),
+        document.Paragraph(combined_judges.CROSS_VALIDATED),
+        *combined_judges.member_blocks(settings),
     ]
     curve = combining.cascade_curve(store, version.judge) if settings.bands else []
     if curve:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from workbench.core.plain import CAUSES
 from workbench.core.traces import Trace
-from workbench.core.verdicts import NoVerdict, Outcome, Verdict, joined_models
+from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict, joined_models
 from workbench.judges.kinds.combined import CombinedJudge, is_unfinished, share_out
 from workbench.judges.protocol import Call, LikelyCall
 from workbench.models.calls import Reply
@@ -41,7 +41,7 @@ class PanelJudge(CombinedJudge):
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
         """A member with no verdict abstains. If those hold half the weight, the panel has none either."""
         votes = sorted(self._votes(item, replies), key=lambda vote: -vote.weight)
-        critique = "\n".join(f"{vote.name}: {_in_words(vote.outcome)}." for vote in votes)
+        critique = "\n".join(f"{vote.name}: {_in_words(vote)}." for vote in votes)
         model = joined_models(vote.outcome.model for vote in votes)
         for vote in votes:
             if is_unfinished(vote.outcome):
@@ -49,10 +49,10 @@ class PanelJudge(CombinedJudge):
         silent = [vote for vote in votes if vote.log_odds is None]
         if silent and 2 * sum(vote.weight for vote in silent) >= sum(vote.weight for vote in votes):
             reason = silent[0].outcome.verdict
-            assert isinstance(reason, NoVerdict)
+            cause = reason.cause if isinstance(reason, NoVerdict) else Cause.NOT_RECORDED
             names = ", ".join(repr(vote.name) for vote in silent)
             detail = f"Half of the panel's weight or more gave no verdict: {names}."
-            return Outcome(NoVerdict(reason.cause, detail), critique, model=model)
+            return Outcome(NoVerdict(cause, detail), critique, model=model)
 
         log_odds = self.spec.intercept + sum(vote.log_odds or 0 for vote in votes)
         probability = (1 + math.tanh(log_odds / 2)) / 2
@@ -74,9 +74,10 @@ class PanelJudge(CombinedJudge):
         return votes
 
 
-def _in_words(outcome: Outcome) -> str:
+def _in_words(vote: _Vote) -> str:
+    outcome = vote.outcome
     if isinstance(outcome.verdict, Verdict):
-        return outcome.verdict.value.title()
+        return "No score" if vote.log_odds is None else outcome.verdict.value.title()
     if outcome.score is not None:
         return f"Score {outcome.score:g}"
     return f"No verdict ({CAUSES[outcome.verdict.cause]})"

@@ -160,16 +160,20 @@ def cascade_curve(store: Store, judge: str) -> list[CascadePoint]:
     return [*sorted(points, key=lambda point: point.dear_share), CascadePoint(1.0, alone)]
 
 
-def changed_members(store: Store, version: Version) -> list[str]:
-    """Name the members whose current version is not the one that the panel or cascade uses."""
+def reason_to_refit(store: Store, version: Version) -> str:
+    """Say what has moved on since a panel or a cascade was fitted. The text is empty if nothing has."""
+    spec = JudgeSpec.of(version.spec)
     with store.read() as db:
-        current = {each.judge: each.fingerprint for each in judge_versions.listed(db)}
-    members = JudgeSpec.of(version.spec).members
-    return [
-        member.judge
-        for member in members
+        mode = modes.named(db, version.mode)
+        current = {other.judge: other.fingerprint for other in judge_versions.listed(db, mode)}
+    if spec.criteria_version != mode.criteria.meaning:
+        return f"It was fitted under an earlier definition of {mode.name!r}."
+    changed = [
+        repr(member.judge)
+        for member in spec.members
         if member.judge in current and current[member.judge] != member.spec.fingerprint
     ]
+    return f"It keeps an earlier version of {', '.join(changed)}." if changed else ""
 
 
 def _check_choice(name: str, model: str, judges: Sequence[str], dear_share: float | None) -> None:

@@ -9,7 +9,8 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Estimate
 from workbench.core.paths import File
 from workbench.core.period import Day
-from workbench.judges.description import rules_in_words
+from workbench.judges.description import logic_in_words
+from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
 from workbench.reports.files import file_text
@@ -116,8 +117,8 @@ def _facts(version: Version) -> JudgeFacts:
         fingerprint=version.fingerprint,
         model=spec.model,
         criteria_version=spec.criteria_version,
-        logic=spec.template or spec.source or rules_in_words(spec),
-        examples=len(spec.examples),
+        logic=logic_in_words(spec),
+        examples=len(spec.all_examples),
         threshold=threshold.value if threshold else None,
-        self_judging_allowed=spec.allow_self_judging,
+        self_judging_allowed=any(plain.spec.allow_self_judging for plain in judge_for(spec).plain_judges),
     )

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.judges import prompt, suggestion
+from workbench.app.pages.judges import members, prompt, suggestion
 from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.drafts import draft_key, forget
 from workbench.app.widgets.text import user_errors
@@ -30,6 +30,10 @@ def show(store: Store, result: DevResult) -> None:
         changes = prompt.fields(store, version, key)
     elif "keywords" in judge.settings:
         changes = rule_fields(spec, key)
+    elif judge.members:
+        fields = members.cascade_fields if spec.bands else members.panel_fields
+        changes = fields(store, version.mode, version, key)
+        st.caption("Saving fits it again, with the present labels and each member's current version.")
     else:
         st.caption("To change this judge, add it again from Python or the command line.")
         st.code(spec.source or described(spec))

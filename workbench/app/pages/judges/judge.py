@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from workbench.app.pages.judges import editor, history, new_judge, results, slices, stability, threshold, tune
+from workbench.app.pages.judges import (
+    all_judges,
+    editor,
+    history,
+    members,
+    new_judge,
+    results,
+    slices,
+    stability,
+    threshold,
+    tune,
+)
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
@@ -38,6 +49,8 @@ def show(store: Store) -> None:
         new_judge.dialog(store, mode)
     judge = judge_for(version.spec)
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
+    if judge.members:
+        members.show_state(store, version)
     if judge.can_run or threshold_of(judge.spec):
         release_bar(store, version.judge)
     else:
@@ -67,12 +80,14 @@ def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None
 def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: DevResult) -> None:
     parts = {
         "Results": (results.show, True),
+        "Members": (members.show, bool(judge.members)),
         "Edit": (editor.show, judge.can_run),
         "Tune": (tune.show, judge.shown_names is not None),
         "Threshold": (threshold.show, result.has_threshold),
         "Versions": (history.show, True),
         "Slices": (slices.show, True),
         "Stability": (stability.show, bool(judge.endpoints)),
+        "All judges": (all_judges.show, True),
     }
     shown = {title: part for title, (part, applies) in parts.items() if applies}
     # Keyed by the version, so that saving a new one leads back to its results, or to the tuning that made it.

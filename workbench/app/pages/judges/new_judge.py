@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import model_fields
+from workbench.app.pages.judges.members import cascade_fields, panel_fields
 from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.pickers import remember
@@ -20,10 +21,14 @@ from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.judge_files import import_judge
 
 _MODEL, _RULES, _FILE, _RECORDED = "A model", "Keywords", "From a file", "Recorded verdicts"
+_PANEL, _CASCADE = "Panel", "Cascade"
 
 
 def form(store: Store, mode: Mode) -> None:
-    kind = st.segmented_control("Kind", (_MODEL, _RULES, _FILE, _RECORDED), default=_MODEL, required=True)
+    kinds = [_MODEL, _RULES, _FILE, _RECORDED]
+    if len(list_judges(store, mode.name)) > 1:
+        kinds[2:2] = [_PANEL, _CASCADE]
+    kind = st.segmented_control("Kind", kinds, default=_MODEL, required=True)
     if kind == _RECORDED:
         st.write("Verdicts that a judge gave elsewhere come in with their traces, as a column of the file.")
         next_step("data", "Import recorded verdicts")
@@ -38,6 +43,10 @@ def form(store: Store, mode: Mode) -> None:
         file = st.file_uploader("A judge's TOML file", type="toml")
     elif kind == _RULES:
         fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), draft)
+    elif kind == _PANEL:
+        fields = panel_fields(store, mode.name, None, draft)
+    elif kind == _CASCADE:
+        fields = cascade_fields(store, mode.name, None, draft)
     else:
         fields = model_fields(store, JudgeSpec(model=""), draft)
         st.caption(
