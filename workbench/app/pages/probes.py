@@ -47,7 +47,7 @@ def show(store: Store) -> None:
         name, judge, items = subject.judge, judge_for(subject.spec), "traces"
     pairwise, key = isinstance(subject, Comparison), subject_of(f"probe {items} {name}", judge.spec)
     with st.popover("Options", icon=":material/settings:"):
-        limit = number_box(f"The most dev {items}", 1, MAX_LIMIT, USUAL_LIMIT)
+        limit = number_box(f"The most dev {items}", 1, MAX_LIMIT, USUAL_LIMIT, in_popover=True)
         family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)
     settings: dict[str, Any] = {"name": name, "pairwise": pairwise, "limit": limit, "family": family}
     run = Run(key, judge, partial(run_probes, **settings), partial(quote_probes, **settings))

@@ -18,7 +18,7 @@ Number = TypeVar("Number", int, float)
 def number_box(
     label: str, least: Number, most: Number | None, usual: Number | None = None, **options: Any
 ) -> Number:
-    """Ask for a number, which must be whole if `least` is an int. The options are `st.number_input`'s."""
+    """Ask for a number, which must be whole if `least` is an int. Say if the box is `in_popover`."""
     number = optional_number_box(label, least, most, least if usual is None else usual, **options)
     if number is None:
         raise _refusal(label, least, most)
@@ -26,13 +26,21 @@ def number_box(
 
 
 def optional_number_box(
-    label: str, least: Number, most: Number | None, usual: Number | None = None, **options: Any
+    label: str,
+    least: Number,
+    most: Number | None,
+    usual: Number | None = None,
+    *,
+    in_popover: bool = False,
+    **options: Any,
 ) -> Number | None:
     is_whole = isinstance(least, int)
     key = options.pop("key", f"{label} {least} {most} {usual}")
     step = float(options.pop("step", 1 if is_whole else 0.01))
     # Given as `value`, it would stand in for an empty box. It is rounded, since 0.07 * 100 is not quite 7.
     st.session_state.setdefault(key, usual and round(usual, 10))
+    if in_popover:  # the box is built only when that opens, and sees only a value that the latest run has set
+        st.session_state[key] = st.session_state[key]
     typed = st.number_input(label, value=None, step=step, format="%g", key=key, **options)
     if typed is None:
         return None

@@ -21,7 +21,7 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
 
     def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
         st.session_state.setdefault(f"{name} {scope}", last.get(name, getattr(RunOptions(), name)))
-        return {"key": f"{name} {scope}", "persist_state": "session"}
+        return {"key": f"{name} {scope}", "persist_state": "session", "in_popover": True}
 
     def limit(name: str) -> dict[str, Any]:
         return kept(name, series.of_work, limits)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from workbench.app.pages.judges.fields import effort_field, model_fields
 from workbench.app.widgets.drafts import kept
+from workbench.app.widgets.numbers import number_box, optional_number_box
 from workbench.app.widgets.text import user_errors
 from workbench.core.labels import Mode, Scope
 from workbench.judges.spec import Example, JudgeSpec
@@ -124,20 +125,21 @@ def _wording(mode: Mode, spec: JudgeSpec, key: str) -> dict[str, Any]:
 
 def _settings(spec: JudgeSpec, key: str) -> dict[str, Any]:
     left, right = st.columns(2)
-    settings: dict[str, Any] = {
-        "temperature": left.number_input(
+    settings: dict[str, Any] = {}
+    with left:
+        settings["temperature"] = optional_number_box(
             "Temperature",
             0.0,
             2.0,
             spec.temperature,
-            0.1,
+            step=0.1,
             placeholder="The model's own",
             **kept(key, "temperature"),
-        ),
-        "max_tokens": right.number_input(
-            "Longest reply, in tokens", 1, value=spec.max_tokens, step=256, **kept(key, "max_tokens")
-        ),
-    }
+        )
+    with right:
+        settings["max_tokens"] = number_box(
+            "Longest reply, in tokens", 1, None, spec.max_tokens, step=256, **kept(key, "max_tokens")
+        )
     settings["reasoning_effort"] = effort_field(spec, **kept(key, "effort"))
     by_probability = st.toggle(
         "Answer by probability",

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from workbench.app.widgets.drafts import kept
+from workbench.app.widgets.numbers import optional_number_box
 from workbench.core.labels import Scope
 from workbench.judges.spec import JudgeSpec
 
@@ -46,10 +47,11 @@ def rule_fields(spec: JudgeSpec, key: str) -> dict[str, Any]:
     is_used = bool(spec.max_steps) or any(getattr(spec, name) for name in _ABOUT_STEPS)
     with st.expander("Tools and steps", expanded=is_conversation or is_used):
         rules |= {name: _lines(spec, key, name, shown) for name, shown in _ABOUT_STEPS.items()}
-        max_steps = st.number_input(
+        max_steps = optional_number_box(
             "Fail if it has more steps than",
             1,
-            value=spec.max_steps or None,
+            None,
+            spec.max_steps or None,
             placeholder="No limit",
             help="Every message is a step, and so is the system prompt.",
             **kept(key, "max_steps"),

@@ -10,6 +10,7 @@ import streamlit as st
 
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, chart_text, show_chart
+from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.run_limits import ask_limits
 from workbench.app.widgets.run_panel import show_ending, show_job_under_way
 from workbench.app.widgets.text import literal, user_errors
@@ -55,16 +56,17 @@ def is_in_hand(store: Store, version: Version) -> bool:
 
 def _offer(store: Store, version: Version, last: Job | None, label: str) -> None:
     fields = st.container(horizontal=True, vertical_alignment="bottom")
-    max_calls = fields.number_input(
-        "Most calls",
-        0,
-        value=last.limits.get("max_calls") if last else None,
-        step=100,
-        placeholder="No cap",
-        key=f"most calls {version.judge}",
-        width=200,
-    )
     with fields:
+        max_calls = optional_number_box(
+            "Most calls",
+            0,
+            None,
+            last.limits.get("max_calls") if last else None,
+            step=100,
+            placeholder="No cap",
+            key=f"most calls {version.judge}",
+            width=200,
+        )
         options = asdict(ask_limits(store, tuning_subject(version)))
     options["max_calls"] = max_calls
     if judge_for(version.spec).shown_names is not None:

@@ -20,9 +20,11 @@ from workbench.app.pages.pairs.pair_widgets import (
 )
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import choose_row, stop_for
 from workbench.app.widgets.uploads import as_files
 from workbench.core.plain import counted
+from workbench.formats.exports import file_name
 from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports.document import Block, Caution, Paragraph
 from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
@@ -181,7 +183,7 @@ def _matches(board: Leaderboard, title: str) -> None:
     pages = (len(fitting) - 1) // _MOST_ROWS + 1
     page = 1
     if pages > 1:
-        page = st.number_input(f"Page, of {pages:,}", 1, pages, width=160)
+        page = number_box(f"Page, of {pages:,}", 1, pages, width=160)
     shown = fitting[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
     rows = [
         {
@@ -203,5 +205,9 @@ def _downloads(board: Leaderboard, title: str, whole: Callable[[], Leaderboard])
     with st.container(horizontal=True):
         for name in reversed(EXPORTS):
             st.download_button(
-                name, partial(content, name), name, on_click="ignore", icon=":material/download:"
+                name,
+                partial(content, name),
+                f"{file_name('', title)}-{name}",
+                on_click="ignore",
+                icon=":material/download:",
             )

@@ -13,12 +13,16 @@ from workbench.app.pages.pairs.pair_widgets import (
     show_match,
 )
 from workbench.app.widgets.blocks import show_blocks
+from workbench.app.widgets.long_writes import write_to_the_end
+from workbench.app.widgets.notices import announce
+from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import choose_row, stop_for
 from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.estimate import Undefined
 from workbench.core.plain import counted
+from workbench.formats.exports import file_name
 from workbench.judges.kinds import pair_judge_for
 from workbench.pairwise.check import PairCheck
 from workbench.reports.document import Table
@@ -75,7 +79,7 @@ def show(store: Store) -> None:
     st.download_button(
         "Labels, as CSV",
         partial(pair_labels_as_csv, store, comparison.name),
-        "pair-labels.csv",
+        file_name(".csv", comparison.name, "pair labels"),
         help="They include test, so this is logged as an opening.",
         on_click="ignore",
         icon=":material/download:",
@@ -113,7 +117,8 @@ def _test(store: Store, comparison: Comparison, split: PairSplit) -> None:
     else:
         _show(check)
         report = as_html(pair_check_document(check, probes_of(store, comparison.name, pairwise=True)))
-        st.download_button("Report", report, "pair-judge.html", on_click="ignore", icon=":material/download:")
+        name = file_name(".html", comparison.name, "pair judge")
+        st.download_button("Report", report, name, on_click="ignore", icon=":material/download:")
         _run(store, comparison, "test", "Open test again")
     if split.test_openings:
         with st.expander(f"Test was opened {counted(len(split.test_openings), 'time')}"):
@@ -134,7 +139,7 @@ def _show(check: PairCheck) -> None:
 
 
 def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
-    runs = st.number_input(
+    runs = number_box(
         "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
     )
     judge = pair_judge_for(comparison.judge)
@@ -154,7 +159,13 @@ def _import(store: Store, comparison: Comparison) -> None:
         winners = codes_field()
         drawn = st.checkbox("These pairs were drawn at random, so they can correct the win rates")
         if st.form_submit_button("Import") and upload:
-            with errors_naming_controls(), as_files([upload]) as (path,):
-                added = import_pair_labels(store, path, comparison.name, random_sample=drawn, winners=winners)
-            st.toast(f"Added {counted(added, 'label')}.")
+
+            def work() -> str:
+                with errors_naming_controls(), as_files([upload]) as (path,):
+                    added = import_pair_labels(
+                        store, path, comparison.name, random_sample=drawn, winners=winners
+                    )
+                return f"Added {counted(added, 'label')} to {comparison.name}."
+
+            announce(write_to_the_end(store, f"Importing the labels in {upload.name}", work))
             st.rerun()

@@ -27,7 +27,9 @@ def show(store: Store) -> None:
         hint = "An interval from 88% to 94% is 6 points wide."
         width = number_box("Target width, in points", 0.5, 50.0, 6.0, step=0.5, help=hint, width=240)
         with st.popover("Costs"):
-            judge_cost = number_box("One judged trace, in expert labels", 0.0, 10.0, JUDGE_COST)
+            judge_cost = number_box(
+                "One judged trace, in expert labels", 0.0, 10.0, JUDGE_COST, in_popover=True
+            )
     plan = plan_from(result, width / 100, judge_cost)
     advice, *details = plan_section(plan).blocks
     show_blocks([advice])

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from workbench.app.pages.judges.fields import effort_field, model_fields, tell_if_key_cleared
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.edits import Edit
+from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
@@ -160,5 +161,10 @@ def _import(store: Store, name: str, settings: dict[str, Any]) -> None:
     upload, batch = settings.pop("upload"), settings.pop("batch")
     if upload is None:
         raise WorkbenchError("Choose the file that holds the scores.")
-    with as_files([upload]) as (file,):
-        import_scores(store, name, batch, file, **settings)
+
+    def work() -> str:
+        with as_files([upload]) as (file,):
+            import_scores(store, name, batch, file, **settings)
+        return f"Imported the scores of {name}."
+
+    write_to_the_end(store, f"Importing the scores of {name}", work)
