@@ -21,5 +21,7 @@ def asking(spec: JudgeSpec, question: Question, parts: Collection[str]) -> Judge
 
 def asks_short_question(spec: JudgeSpec) -> bool:
     """Whether it asks one of them, unedited but for its parts, and reads the reply as that one needs."""
+    if spec.answers != "probability":
+        return False
     parts = parts_in(spec.template)
     return any(asking(spec, question, parts) == spec for question in QUESTIONS)

@@ -64,6 +64,19 @@ def test_a_column_of_words_is_no_column_of_scores(sqlite_project):
         fill(sqlite_project).import_file(scores("pass", "fail"), judge="j", score="grade")
 
 
+@pytest.mark.parametrize(
+    ("good", "bad"), [("12.5", "2,500"), ("12,5", "2.500"), ("1", "1 234,5"), ("1", "(3)")]
+)
+def test_a_score_that_could_be_misread_is_refused(sqlite_project, good, bad):
+    with pytest.raises(WorkbenchError, match="could be misread"):
+        fill(sqlite_project).import_file(scores(good, bad), judge="j", score="grade")
+
+
+def test_decimal_commas_are_read_where_the_column_shows_them(sqlite_project):
+    fill(sqlite_project).import_file(scores("3,125", "0,875"), judge="j", score="grade")
+    assert sqlite_project.fit_threshold("j").threshold == ("pass_from", 2)
+
+
 def test_a_recorded_scorer_where_lower_is_better_is_fitted(sqlite_project, tmp_path):
     def record(part):
         scores(0.1, 0.3, [part]).to_csv(tmp_path / "scores.csv")

@@ -1,5 +1,6 @@
 """A column of a judge's recorded verdicts or scores, read as outcomes."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +17,12 @@ from workbench.formats.labels.values import (
     judgements_in,
     score_in,
 )
+from workbench.formats.tables.json_values import plain_digits
 from workbench.formats.tables.sources import BadRowError, quoted
+
+_NUMBER_LIKE = re.compile(r"[-+(]?\d[\d.,' ]*[-)]?")
+# By whether the column has decimal commas.
+_GROUPED = {False: re.compile(r"-?[1-9]\d{0,2},\d{3}"), True: re.compile(r"-?[1-9]\d{0,2}\.\d{3}")}
 
 
 class VerdictColumn:
@@ -49,7 +55,7 @@ class VerdictColumn:
             # A judge's "error" or "unsure" is an outcome to count, where a person's is a cell to correct.
             return Outcome(NoVerdict(Cause.UNPARSED, f"The file says {quoted(scores[0].value)}."), critique)
         except WorkbenchError as error:
-            if not are_scores(self._cells.table.sample.get(self._values.column, [])):
+            if self._is_score or not are_scores(self._cells.table.sample.get(self._values.column, [])):
                 raise
             raise WorkbenchError(f"{error} To fit a threshold on dev, use --score for --verdict.") from None
         verdicts = {verdict for verdict in read if verdict is not None}
@@ -67,10 +73,23 @@ class VerdictColumn:
     def _meaning(self, value: Any) -> Verdict | float | None:
         if not self._is_score:
             return self._values.read(value)
-        score = score_in(value)
+        score, text = score_in(value), plain_digits(value)
+        is_grouped = _GROUPED[self._has_decimal_commas].fullmatch(text)
+        if is_grouped or (score is None and _NUMBER_LIKE.fullmatch(text)):
+            # As no verdict, these would leave out just the largest scores, or the negative ones.
+            raise WorkbenchError(
+                f"the column {self._values.column!r} holds {quoted(text)}, which could be misread. "
+                "Write scores with no thousands separator, and with a minus sign in front."
+            )
         if score is None and not is_empty(value):
             raise BadRowError(f"the column {self._values.column!r} holds {quoted(value)}, which is no score.")
         return score
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Tell whether the column has a number such as 0,75, whose comma cannot set off thousands."""
+        cells = map(plain_digits, self._cells.table.sample.get(self._values.column, []))
+        return any("," in text and score_in(text) and not _GROUPED[False].fullmatch(text) for text in cells)
 
     @cached_property
     def _is_readable(self) -> bool:
