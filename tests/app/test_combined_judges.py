@@ -6,8 +6,8 @@ def labelled(widgets, start):
     return next(widget for widget in widgets if widget.label.startswith(start))
 
 
-def on_tab(app, version, tab):
-    app.session_state[f"judge tabs {version.id}"] = tab
+def on_tab(app, tab):
+    app.query_params["section"] = tab
     assert not app.run().exception
     assert not app.error
     return app
@@ -21,12 +21,12 @@ def test_a_cascade_is_charted_compared_and_fitted_again(sqlite_project):
     app = open_page(project, "judge")
     labelled(app.selectbox, "Judge").set_value("thrifty").run()
     assert "keeps an earlier version" in app.info[0].value
-    assert on_tab(app, version, "Members").get("plotly_chart")
-    assert any("Audit labels are" in text.value for text in on_tab(app, version, "All judges").text)
+    assert on_tab(app, "Members").get("plotly_chart")
+    assert any("Audit labels are" in text.value for text in on_tab(app, "All judges").text)
 
-    labelled(on_tab(app, version, "Edit").selectbox, "Dear judge").set_value("gpt")
-    assert "40 new calls" in on_tab(app, version, "Edit").warning[-1].value
+    labelled(on_tab(app, "Edit").selectbox, "Dear judge").set_value("gpt")
+    assert "40 new calls" in on_tab(app, "Edit").warning[-1].value
     labelled(app.selectbox, "Dear judge").set_value("exact")
-    labelled(on_tab(app, version, "Edit").button, "Save").click()
-    on_tab(app, version, "Edit")
+    labelled(on_tab(app, "Edit").button, "Save").click()
+    on_tab(app, "Edit")
     assert project.dev_results("thrifty").asked_dear == 0

@@ -14,8 +14,8 @@ def labelled(widgets, start):
     return next(widget for widget in widgets if widget.label.startswith(start))
 
 
-def run(app, project, tab):
-    app.session_state[f"judge tabs {current_version(project, 'j').id}"] = tab
+def run(app, tab):
+    app.query_params["section"] = tab
     assert not app.run().exception
     return app
 
@@ -31,10 +31,10 @@ def test_a_rule_judge_is_made_run_and_edited(project):
     labelled(app.button, "Run on dev").click().run()
     assert [metric.value for metric in app.metric] == ["75%", "88%"]
     assert sum(button.label.startswith("Send back") for button in app.button) == 6
-    run(app, project, "Edit")
+    run(app, "Edit")
     labelled(app.text_area, "Exceptions").set_value("careful")
     labelled(app.button, "Save").click()
-    run(app, project, "Edit")
+    run(app, "Edit")
     assert current_version(project, "j").spec["exceptions"] == ["careful"]
 
 
@@ -53,17 +53,17 @@ def test_the_editor_saves_only_a_change_and_the_threshold_is_fitted(project):
         lambda call: chooses({"Fail": 0.3 if "sloppy" in call.prompt[-150:] else 0.1, "Pass": 0.7})
     ) as model:
         add_judge(fill(project), "j", MODE, "openai:m", base_url=model.url)
-        app = run(open_page(project, "judge"), project, "Edit")
+        app = run(open_page(project, "judge"), "Edit")
         labelled(app.button, "Save").click()
-        assert "Nothing has changed" in run(app, project, "Edit").info[0].value
+        assert "Nothing has changed" in run(app, "Edit").info[0].value
         labelled(app.toggle, "Answer by probability").set_value(True)
-        assert "Reply with one word, Pass or Fail." in run(app, project, "Edit").code[0].value
+        assert "Reply with one word, Pass or Fail." in run(app, "Edit").code[0].value
         labelled(app.button, "Save").click()
-        run(app, project, "Edit")
+        run(app, "Edit")
         run_judge(project, "j")
-    assert "default threshold" in run(app, project, "Results").info[0].value
-    labelled(run(app, project, "Threshold").button, "Use this threshold").click()
-    run(app, project, "Threshold")
+    assert "default threshold" in run(app, "Results").info[0].value
+    labelled(run(app, "Threshold").button, "Use this threshold").click()
+    run(app, "Threshold")
     assert current_version(project, "j").spec["threshold"] == 0.2
 
 
@@ -79,7 +79,7 @@ def test_every_tab_opens(project, kind):
         add_judge(project, "j", MODE, "hf:some/model")
     app = open_page(project, "judge")
     for tab in [tab.label for tab in app.tabs]:
-        assert not run(app, project, tab).error
+        assert not run(app, tab).error
         assert not any("test-1" in text.value for text in app.text)
 
 

@@ -59,6 +59,7 @@ def test_from_no_judge_to_a_compared_revision(project, serve, page):
     expect(page.get_by_text("fixed 6 traces and broke 0: better, by more than noise")).to_be_visible()
     press(page, "Go back to a version")
     press(page, "Make it current")
+    press(page, "Results", "tab")
     expect(page.get_by_text("caught 12 of 16 failures")).to_be_visible()
     assert current_version(project, "helper").number == 1
 

@@ -7,44 +7,52 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges import members, prompt, suggestion
 from workbench.app.pages.judges.rules import rule_fields
-from workbench.app.widgets.drafts import draft_key, forget
+from workbench.app.pages.judges.saving import save
+from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.text import user_errors
 from workbench.judges.description import described
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
+from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.dev_figures import DevResult
-from workbench.workflows.judges.editing import add_judge
 
 
 def show(store: Store, result: DevResult) -> None:
-    version, spec = result.version, JudgeSpec.of(result.version.spec)
-    key = draft_key("judge", version.id)
-    changes: dict[str, Any]
-    if spec.rubric:
+    judge = judge_for(result.version.spec)
+    if judge.spec.rubric:
         next_step("scores", "Change the scorer or its threshold")
         return
-    judge = judge_for(spec)
-    if "template" in judge.settings:
-        suggestion.show(store, result, key)
-        changes = prompt.fields(store, version, key)
-    elif "keywords" in judge.settings:
-        changes = rule_fields(spec, key)
-    elif judge.members:
-        fields = members.cascade_fields if spec.bands else members.panel_fields
-        changes = fields(store, version.mode, version, key)
-        st.caption("Saving fits it again, with the present labels and each member's current version.")
-    else:
+    if not (judge.members or judge.settings & {"template", "keywords"}):
         st.caption("To change this judge, add it again from Python or the command line.")
-        st.code(spec.source or described(spec))
+        st.code(judge.spec.source or described(judge.spec))
         return
+    edit = Edit(f"judge {result.version.judge}", result.version, _in_words)
+    if "template" in judge.settings:
+        suggestion.show(store, result, edit)
+    changes = _fields(store, edit.base, edit.key)
+    may_save = edit.may_save(changes)
     with st.container(horizontal=True):
-        save = st.button("Save as a new version", type="primary")
-        st.button("Discard changes", on_click=forget, args=(key,))
-    if save:
+        wants_to_save = st.button("Save as a new version", type="primary")
+        st.button("Discard changes", on_click=edit.close)
+    if wants_to_save and may_save:
         with user_errors():
-            if add_judge(store, version.judge, **changes).id == version.id:
-                st.info("Nothing has changed, so there is no new version.")
-            else:
-                forget(key)
+            if save(store, edit, changes):
                 st.rerun()
+            st.info("Nothing has changed, so there is no new version.")
+
+
+def _fields(store: Store, version: Version, key: str) -> dict[str, Any]:
+    judge = judge_for(version.spec)
+    if "template" in judge.settings:
+        return prompt.fields(store, version, key)
+    if not judge.members:
+        return rule_fields(judge.spec, key)
+    fields = members.cascade_fields if judge.spec.bands else members.panel_fields
+    changes = fields(store, version.mode, version, key)
+    st.caption("Saving fits it again, with the present labels and each member's current version.")
+    return changes
+
+
+def _in_words(version: Version) -> str:
+    return f"Version {version.number}\n{described(JudgeSpec.of(version.spec))}"

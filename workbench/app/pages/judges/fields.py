@@ -4,8 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from workbench.app.widgets.drafts import forget as forget
-from workbench.app.widgets.drafts import kept as kept
+from workbench.app.widgets.drafts import kept
 from workbench.app.widgets.notices import announce
 from workbench.app.widgets.text import literal
 from workbench.core.users import Role

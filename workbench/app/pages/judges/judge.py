@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.pages.judges import (
     all_judges,
     editor,
@@ -16,6 +17,7 @@ from workbench.app.pages.judges import (
     threshold,
     tune,
 )
+from workbench.app.pages.judges.saving import SECTION
 from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
@@ -82,7 +84,7 @@ def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: Dev
         "Results": (results.show, True),
         "Members": (members.show, bool(judge.members)),
         "Edit": (editor.show, judge.can_run),
-        "Tune": (tune.show, judge.shown_names is not None),
+        "Tune": (tune.show, judge.shown_names is not None and result.judged + result.unjudged > 0),
         "Threshold": (threshold.show, result.has_threshold),
         "Versions": (history.show, True),
         "Slices": (slices.show, True),
@@ -90,9 +92,8 @@ def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: Dev
         "All judges": (all_judges.show, True),
     }
     shown = {title: part for title, (part, applies) in parts.items() if applies}
-    # Keyed by the version, so that saving a new one leads back to its results, or to the tuning that made it.
     first = "Tune" if "Tune" in shown and tune.is_in_hand(store, version) else "Results"
-    tabs = st.tabs(list(shown), default=first, key=f"judge tabs {version.id}", on_change="rerun")
+    tabs = st.tabs(list(shown), **in_url(SECTION, list(shown), first, is_fixed=False))
     for tab, part in zip(tabs, shown.values(), strict=True):
         if tab.open:
             with tab, user_errors():

@@ -4,7 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import forget, model_fields
+from workbench.app.pages.judges.fields import model_fields
+from workbench.app.pages.judges.saving import save
+from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.plain import counted
@@ -14,20 +16,19 @@ from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs.jobs import Job, State
 from workbench.workflows.judges.dev_figures import DevResult
-from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.revising import Suggestion, quote_revision, suggest_revision
 from workbench.workflows.runs.background import forget_result, job_status, subject_of
 
 
-def show(store: Store, result: DevResult, key: str) -> None:
-    """`key` is the editor's, whose template box can take the draft."""
+def show(store: Store, result: DevResult, edit: Edit[Version]) -> None:
+    """`edit` is the editor's, whose template box can take the draft."""
     subject = subject_of(f"revise {result.version.judge}", JudgeSpec.of(result.version.spec))
     if show_job_under_way(store, subject):
         return
     job = job_status(store, subject)
     if job and job.result:
         with st.container(border=True):
-            _review(store, result.version.judge, job, key)
+            _review(store, job, edit)
     elif result.counts.failures_missed + result.counts.false_alarms:
         is_unfinished = job is not None and job.state is not State.FINISHED
         box = st.expander(
@@ -35,7 +36,7 @@ def show(store: Store, result: DevResult, key: str) -> None:
         )
         if box.open:
             with box, user_errors():
-                _ask(store, result.version, subject, job, key)
+                _ask(store, result.version, subject, job, edit.key)
 
 
 def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str) -> None:
@@ -51,13 +52,13 @@ def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str
         run_panel(store, run, "Draft a revision", is_primary=False, icon=None)
 
 
-def _review(store: Store, judge: str, job: Job, key: str) -> None:
+def _review(store: Store, job: Job, edit: Edit[Version]) -> None:
     draft = Suggestion(**job.result)
 
-    def close(*, edit: bool) -> None:
+    def close(*, to_editor: bool) -> None:
         forget_result(store, job)
-        if edit:
-            st.session_state[f"{key} template"] = draft.template
+        if to_editor:
+            st.session_state[f"{edit.key} template"] = draft.template
 
     st.markdown(f"**A suggested revision**, from {counted(draft.cases, 'disagreement')}")
     st.text(draft.explanation)
@@ -67,10 +68,9 @@ def _review(store: Store, judge: str, job: Job, key: str) -> None:
         st.warning(literal(f"This draft needs editing. {draft.problem}"))
     with st.container(horizontal=True):
         accept = st.button("Accept", type="primary", disabled=bool(draft.problem))
-        st.button("Edit it first", on_click=close, kwargs={"edit": True})
-        st.button("Reject", on_click=close, kwargs={"edit": False})
+        st.button("Edit it first", on_click=close, kwargs={"to_editor": True})
+        st.button("Reject", on_click=close, kwargs={"to_editor": False})
     if accept:
-        add_judge(store, judge, template=draft.template)
+        save(store, edit, {"template": draft.template})
         forget_result(store, job)
-        forget(key)
         st.rerun()

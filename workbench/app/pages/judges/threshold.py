@@ -8,6 +8,7 @@ import streamlit as st
 
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
+from workbench.app.widgets.notices import announce
 from workbench.app.widgets.numbers import number_box
 from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
@@ -56,7 +57,7 @@ def show(store: Store, result: DevResult) -> None:
             f"and passes {fit.best.tnr:.0%} of good {result.scope}s."
         )
         if st.button("Use this threshold", type="primary", disabled=fit.threshold == now):
-            fit_on_dev()
+            announce(f"Saved. The judge now {fit_on_dev().threshold}.")
             st.rerun()
     with chart:
         show_chart(_roc_chart(fit))
