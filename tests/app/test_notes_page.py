@@ -3,9 +3,8 @@ import pytest
 from tests.support.notes import REFUNDS, RUDENESS, note_in_group
 from tests.support.pages import open_page
 from tests.support.projects import add_traces, made_up
+from workbench.app.navigation import views_of
 from workbench.core.users import Role, User
-
-TABS = ("Sort into groups", "Edit groups", "How common", "Make a failure mode", "Spreadsheet")
 
 
 @pytest.fixture
@@ -14,16 +13,10 @@ def week(project):
     return project
 
 
-def at_tab(app, title):
-    app.session_state["step"] = title
-    assert not app.run().exception
-    return app
-
-
-def click(app, label, tab=TABS[0]):
+def click(app, label):
     [button] = (button for button in app.button if button.label == label)
-    button.click()
-    return at_tab(app, tab)
+    assert not button.click().run().exception
+    return app
 
 
 def likeliest(app):
@@ -37,8 +30,8 @@ def groups_of(project):
 def test_every_tab_opens_before_there_is_a_note(week):
     app = open_page(week, "notes")
     assert "no notes yet" in app.info[0].value
-    for title in TABS:
-        assert not at_tab(app, title).error
+    for name in views_of("notes"):
+        assert not open_page(week, name).error
 
 
 def test_notes_are_sorted_put_off_and_taken_back(week):
@@ -71,12 +64,12 @@ def test_a_labeller_is_offered_only_their_own_notes_to_sort(week, monkeypatch):
     ann = week.as_user(User("ann", Role.LABELLER))
     monkeypatch.setattr("workbench.app.navigation.current_store", lambda: ann)
     app = open_page(week, "notes")
-    assert [tab.label for tab in app.tabs] == ["Read", "Group", *TABS[:2]]
+    assert [tab.label for tab in app.tabs] == ["Read", "Group", "Edit groups"]
     assert "no notes yet" in app.info[0].value
 
 
 def test_a_group_needs_a_definition_to_become_a_failure_mode(week):
     note_in_group(week, "Refunds", {"a": REFUNDS[0]})
-    app = at_tab(open_page(week, "notes"), TABS[3])
-    assert "a definition" in click(app, "Make the failure mode", TABS[3]).error[0].value
+    app = open_page(week, "promotion")
+    assert "a definition" in click(app, "Make the failure mode").error[0].value
     assert week.list_modes() == []

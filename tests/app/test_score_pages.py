@@ -37,8 +37,9 @@ def test_making_a_scorer_scoring_and_setting_a_threshold(project):
     press(app, "Score the batch")
     assert "Mean score 0.500" in shown(app)
     assert ">side<" in shown(app)
+    app = open_page(project, "scores", Tab="Traces")
     assert [*app.dataframe[0].value["Score"]] == ["0"] * 4 + ["1"] * 4
-    press(app, "Make the judge")
+    press(open_page(project, "scores", Tab="Make a pass/fail judge"), "Make the judge")
     assert [version.spec["pass_from"] for version in list_judges(project, MODE)] == [0.5]
 
 

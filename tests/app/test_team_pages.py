@@ -107,7 +107,8 @@ def test_inviting_and_revoking(project):
     [
         (
             Role.LABELLER,
-            VIEWS.keys() - {"home", "scorecard", "read", "notes", "label", "label_pairs", "history"},
+            VIEWS.keys()
+            - {"home", "scorecard", "read", "notes", "note_groups", "label", "label_pairs", "history"},
         ),
         (Role.ENGINEER, {"invites"}),
     ],

@@ -103,7 +103,7 @@ def tour(page, odd):
         page.evaluate(GO_TO, f"/{view.page.removesuffix('home')}?{urlencode(tab_parameter(name))}")
         expect(page).to_have_title(PAGES[view.page].title)
         settle(page)
-        if name != "upkeep":  # which names nothing until a batch is picked
+        if name not in ("upkeep", "note_files"):  # which name nothing at first
             yield from tabs(page, name)
         if name in then_pick:
             choose(page, *then_pick[name])
@@ -117,8 +117,7 @@ def tabs(page, name):
     for tab in page.locator("[role=tab]:not(.st-key-page-tabs *)").all()[1:]:
         tab.click()
         settle(page)
-        if tab.inner_text() != "Spreadsheet":  # of notes, which names nothing
-            yield f"{name}: {tab.inner_text()}"
+        yield f"{name}: {tab.inner_text()}"
 
 
 def test_text_shows_as_written_and_fetches_nothing_anywhere(project, serve, page, tmp_path):

@@ -1,10 +1,13 @@
 """Keeps the visitor's choices in the URL, so that a reload, Back and a link all lead to the same place.
 
 The URL decides what a widget shows, and a change of the widget is written to the URL. Streamlit's own `bind`
-leaves a default out of the URL, though "the latest batch" is another one by the time a link is opened.
+serves for filters that start empty. It leaves any default out of the URL, though "the latest batch" may be
+another one by the time that a link is opened. `server/history.js` makes each change one step for Back.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 import streamlit as st
@@ -15,17 +18,45 @@ class Binding(TypedDict):
     on_change: Callable[[], None]
 
 
+@dataclass(slots=True)
+class Place:
+    """The view that is being drawn, and its choices so far, by their parameters."""
+
+    view: str
+    visit: int = 0  # goes up with each change of view
+    choices: dict[str, str | None] = field(default_factory=dict)
+
+
+def parameter_of(label: str) -> str:
+    return label.lower().replace(" ", "-")
+
+
+def here() -> Place:
+    place: Place = st.session_state["place"]
+    return place
+
+
+@contextmanager
+def drawing(view: str) -> Iterator[None]:
+    """Afterwards, the choices of widgets that are no longer drawn leave the URL."""
+    before = st.session_state.get("place", Place(""))
+    st.session_state["place"] = Place(view, before.visit + (before.view != view))
+    yield
+    if before.view == view:
+        for parameter in before.choices.keys() - here().choices.keys():
+            st.query_params.pop(parameter, None)
+
+
 def remember(label: str, name: str) -> None:
     """Choose for the visitor, from the next time that the widget with this label is drawn."""
-    st.session_state[f"to pick {parameter_of(label)}"] = name
+    st.session_state[f"to pick {label}"] = name
 
 
 def wanted(label: str, *, follows: bool = False) -> str | None:
     """Return the choice asked for. One that `follows` the visitor is else the last they made on any page."""
-    parameter = parameter_of(label)
-    asked = st.session_state.get(f"to pick {parameter}") or st.query_params.get(parameter)
+    asked = st.session_state.get(f"to pick {label}") or st.query_params.get(parameter_of(label))
     if asked is None and follows:
-        return st.session_state.get(f"last {parameter}")
+        return st.session_state.get(f"last {label}")
     return asked
 
 
@@ -36,12 +67,14 @@ def in_url(
 
     The default is left out of the URL if it `is_fixed`: the same for everyone, at any time.
     """
-    parameter = parameter_of(label)
-    key = f"picked {label}"
+    key, parameter = f"picked {label}", parameter_of(label)
 
     def write() -> None:
-        chosen = st.session_state[f"last {parameter}"] = st.session_state[key]
-        st.session_state.pop(f"to pick {parameter}", None)
+        chosen = st.session_state[key]
+        st.session_state.pop(f"to pick {label}", None)
+        here().choices[parameter] = chosen
+        if follows:
+            st.session_state[f"last {label}"] = chosen
         if chosen is None or (is_fixed and chosen == default):
             st.query_params.pop(parameter, None)
         elif st.query_params.get(parameter) != chosen:
@@ -51,7 +84,3 @@ def in_url(
     st.session_state[key] = name if name in names else default
     write()
     return {"key": key, "on_change": write}
-
-
-def parameter_of(label: str) -> str:
-    return label.lower().replace(" ", "-")

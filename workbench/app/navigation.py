@@ -11,10 +11,10 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from workbench.app.address import wanted
-from workbench.app.session import current_store
+from workbench.app.address import drawing
+from workbench.app.session import current_site, current_store, own_project, serve
 from workbench.app.widgets.long_writes import show_writes
-from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.text import literal, user_errors
 from workbench.core.users import Role, User
 from workbench.store.db.database import Store
 from workbench.workflows.rates.trends import has_judged_batch
@@ -61,7 +61,11 @@ VIEWS = {
     "data": View("data", "Data", "data.data"),
     "traces": View("traces", "Traces", "data.traces"),
     "read": View("notes", "Read", "notes.read", _EVERYONE),
-    "notes": View("notes", "Group", "notes.notes", _EVERYONE),
+    "notes": View("notes", "Group", "notes.sorting", _EVERYONE),
+    "note_groups": View("notes", "Edit groups", "notes.editing", _EVERYONE),
+    "note_shares": View("notes", "How common", "notes.shares"),
+    "promotion": View("notes", "Make a failure mode", "notes.promotion"),
+    "note_files": View("notes", "Spreadsheet", "notes.files"),
     "modes": View("modes", "Criteria", "labelling.modes"),
     "agreement": View("modes", "Agreement", "labelling.agreement"),
     "split": View("modes", "Split", "labelling.split"),
@@ -133,8 +137,9 @@ def _show_page(path: str) -> None:
     name = _asked_view(store, path)
     if may_open(store.user, name):
         _show_heading(store.user, name)
-        show_writes(store)
-        with user_errors():
+        _show_demo_notice(store)
+        with drawing(name), user_errors():
+            show_writes(store)
             import_module(f"workbench.app.pages.{VIEWS[name].module}").show(store)
     elif path == "home":
         go_to("label")
@@ -146,7 +151,7 @@ def _show_page(path: str) -> None:
 def _asked_view(store: Store, path: str) -> str:
     names = views_of(path)
     for name in names:
-        if VIEWS[name].title == wanted("Tab"):
+        if VIEWS[name].title == st.query_params.get("tab"):
             return name
     if path == "home" and may_open(store.user, "home") and not has_judged_batch(store):
         return "home"
@@ -166,5 +171,27 @@ def _show_heading(user: User, name: str) -> None:
         if len(tabs) > 1:
             st.session_state["page-tabs"] = view.title
             st.tabs(list(tabs), key="page-tabs", on_change=open_tab)
-            if wanted("Tab") is None:
+            if st.query_params.get("tab") is None:
                 st.query_params.update(tab_parameter(name))
+
+
+def _show_demo_notice(store: Store) -> None:
+    project = own_project()
+    if project is None:
+        return
+    notice = st.container(horizontal=True, vertical_alignment="center", key="demo-notice")
+    notice.caption(
+        "**This is a scratch demo.** Its traces are model-written and model-labelled. "
+        "Changes are thrown away when the app stops."
+    )
+    if store.user.role is not Role.OWNER:
+        return
+    if project.exists:
+        label, first_view = "Open your own project", "home"
+    else:
+        label, first_view = "Start your own project", "data"
+    if notice.button(label, help=f"It is kept in {literal(project.name)}"):
+        with user_errors():
+            project.create()
+            serve(project, current_site())
+            go_to(first_view)

@@ -89,7 +89,9 @@ def _step_from_notes(store: Store) -> Step:
         return Step("read", "Read traces", why)
     if shares.discovery.read and shares.discovery.advice in (Advice.READ_MORE, Advice.STILL_NEW):
         return Step("read", "Read more traces", "New problems may still come up.")
-    return Step("notes", "Make a failure mode of a group", f"The commonest is {shares.groups[0].group!r}.")
+    return Step(
+        "promotion", "Make a failure mode of a group", f"The commonest is {shares.groups[0].group!r}."
+    )
 
 
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:

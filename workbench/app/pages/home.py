@@ -1,4 +1,4 @@
-"""The Home page: where each failure mode stands, and the one next step."""
+"""Where each failure mode stands, and its next step. It is the home page until there is a scorecard."""
 
 import streamlit as st
 

@@ -6,11 +6,11 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from workbench.app import session
-from workbench.app.navigation import PAGES, go_to, may_open, page_at, views_of
+from workbench.app.navigation import PAGES, may_open, page_at, views_of
 from workbench.app.server.gate import LEAVE_PATH
 from workbench.app.widgets.drafts import keep_drafts
 from workbench.app.widgets.notices import show_notices
-from workbench.app.widgets.text import literal, show_error, user_errors
+from workbench.app.widgets.text import literal, show_error
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
 from workbench.store.db.database import Store
@@ -30,9 +30,6 @@ def show_app() -> None:
     show_notices()
     with st.sidebar:
         _show_sidebar(store)
-    own_project = session.own_project()
-    if own_project:
-        _show_demo_notice(store, own_project)
     current.run()
 
 
@@ -70,22 +67,3 @@ def _show_sidebar(store: Store) -> None:
                 st.page_link(page_at(path), width="stretch")
     if user.role is not Role.OWNER or session.current_site().needs_invites:
         st.html(f'<a href="{LEAVE_PATH}" style="color: inherit; font-size: 0.875rem">Sign out</a>')
-
-
-def _show_demo_notice(store: Store, own_project: Store) -> None:
-    notice, offer = st.container(border=True).columns([5, 2], vertical_alignment="center")
-    notice.caption(
-        "**This is a scratch demo.** Its traces are model-written and model-labelled. "
-        "Changes are thrown away when the app stops."
-    )
-    if store.user.role is not Role.OWNER:
-        return
-    if own_project.exists:
-        label, first_page = "Open your own project", "home"
-    else:
-        label, first_page = "Start your own project", "data"
-    if offer.button(label, help=f"It is kept in {literal(own_project.name)}", width="stretch"):
-        with user_errors():
-            own_project.create()
-            session.serve(own_project, session.current_site())
-            go_to(first_page)

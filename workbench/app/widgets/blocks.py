@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from workbench.app.widgets.page_words import with_page_phrases
 from workbench.app.widgets.text import literal
 from workbench.reports.document import Block, Caution, Headline, Intervals, Link, Table, Verbatim
 
@@ -28,11 +29,11 @@ def show_blocks(blocks: Iterable[Block]) -> None:
             case Link(text, url):
                 st.link_button(literal(text), url)
             case Caution(text):
-                st.warning(literal(text), icon=":material/warning:")
+                st.warning(literal(with_page_phrases(text)), icon=":material/warning:")
             case Headline(text):
                 st.html(f'<p style="font-size: 1.2rem; font-weight: 600; margin: 0">{escape(text)}</p>')
             case _:
-                st.text(block.text)
+                st.text(with_page_phrases(block.text))
 
 
 def _row(tag: str, cells: Sequence[str]) -> str:

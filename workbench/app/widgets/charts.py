@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from html import escape
+from textwrap import wrap
 from typing import Any
 
 import plotly.graph_objects as go
@@ -15,11 +16,21 @@ from workbench.reports.document import Intervals, axis_range
 ACCENT = "#1a9488"
 SECOND = "#d9822b"
 MUTED = "#8792a0"
+_LINE_LENGTH = 16
+_LONGEST_NAME = 36
 
 
 def chart_text(text: str) -> str:
     """Escape a label, since Plotly reads tags and entities in it."""
     return escape(text, quote=False)
+
+
+def tick_text(name: str) -> str:
+    """Fit a name beside an axis, on a phone too: on short lines, less its middle if it is very long."""
+    if len(name) > _LONGEST_NAME:
+        half = _LONGEST_NAME // 2
+        name = f"{name[:half]}…{name[-half:]}"
+    return "<br>".join(map(chart_text, wrap(name, _LINE_LENGTH)))
 
 
 def show_chart(figure: Any, *, key: str | None = None) -> None:
@@ -42,7 +53,7 @@ def marker_sizes(estimates: Collection[Estimate], size: int) -> list[int]:
 
 def interval_chart(chart: Intervals) -> Any:
     """Draw a row for each estimate, from the top, with its figures written above it."""
-    names = [chart_text(name) for name, _ in chart.rows]
+    names = [tick_text(name) for name, _ in chart.rows]
     estimates = [estimate for _, estimate in chart.rows]
     rows = list(range(len(names)))
     left, right = axis_range(chart)
@@ -58,9 +69,10 @@ def interval_chart(chart: Intervals) -> Any:
         hoverinfo="skip",
         cliponaxis=False,
     )
+    most_lines = max(name.count("<br>") + 1 for name in names)
     tick_format = ".1~%" if chart.spec.endswith("%") else None
     return go.Figure(points).update_layout(
-        height=70 + 52 * len(rows),
+        height=70 + max(52, 20 * most_lines) * len(rows),
         xaxis={"range": [left, right], "tickformat": tick_format, "showgrid": True},
         yaxis={
             "tickvals": rows,

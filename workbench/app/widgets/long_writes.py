@@ -6,11 +6,13 @@ job: those report through the database, whose write lock it holds until it ends.
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from uuid import UUID, uuid4
 
 import streamlit as st
 
-from workbench.app.widgets.text import literal
+from workbench.app.widgets.notices import is_news
+from workbench.app.widgets.text import literal, worded
 from workbench.core.errors import WorkbenchError
 from workbench.store.db.database import Store
 
@@ -22,6 +24,7 @@ class _Write:
     title: str
     outcome: Future[str]
     share_done: Callable[[], float] | None
+    id: UUID = field(default_factory=uuid4)
 
 
 _threads = ThreadPoolExecutor(thread_name_prefix="write")
@@ -54,6 +57,9 @@ def show_writes(store: Store) -> None:
         for write in list(_writes_of(store).values()):
             if not write.outcome.done():
                 _follow(write)
+                continue
+            if write.outcome.exception() is None and not is_news(f"write {write.id}"):
+                _forget(store, write.title)
                 continue
             with st.container(horizontal=True, vertical_alignment="center"):
                 _show_ending(write)
@@ -89,4 +95,4 @@ def _show_ending(write: _Write) -> None:
         st.success(literal(write.outcome.result()))
         return
     why = str(error) if isinstance(error, WorkbenchError) else f"Unexpected {type(error).__name__}: {error}"
-    st.error(literal(f"{write.title} failed. {why}"), icon=":material/error:")
+    st.error(worded(f"{write.title} failed. {why}"), icon=":material/error:")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from workbench.app.address import in_url, wanted
 from workbench.app.address import remember as remember
@@ -33,6 +34,17 @@ def pick(
     is_fixed = default == 0 and (len(names) == 1 or not follows)
     binding = in_url(label, names, names[default], follows=follows, is_fixed=is_fixed)
     return options[st.selectbox(label, names, **binding)]
+
+
+def pick_or_none(label: str, names: Sequence[str], placeholder: str) -> str | None:
+    """Draw a select box that starts empty, and whose choice is kept in the URL."""
+    return st.selectbox(label, names, index=None, placeholder=placeholder, **in_url(label, names, None))
+
+
+def pick_tab(titles: Sequence[str], first: str) -> tuple[str, DeltaGenerator]:
+    """Draw the tabs of a page that has none in `VIEWS`, and return the open one's title and container."""
+    tabs = st.tabs(titles, **in_url("Tab", titles, first, is_fixed=False))
+    return next((title, tab) for title, tab in zip(titles, tabs, strict=True) if tab.open)
 
 
 def _ask_again(label: str, gone: str, names: list[str]) -> None:
@@ -98,9 +110,7 @@ def narrow_to_batch(names: list[str]) -> str | None:
     """Offer to keep to one batch, if there are several."""
     if len(names) < 2:
         return None
-    return st.selectbox(
-        "From batch", names, index=None, placeholder="All batches", key="from-batch", bind="query-params"
-    )
+    return pick_or_none("From batch", names, "All batches")
 
 
 def choose_row(rows: list[dict[str, str]], key: str) -> int:

@@ -12,6 +12,7 @@ from html import escape
 
 import streamlit as st
 
+from workbench.app.widgets.page_words import in_page_words
 from workbench.core.diff import Change, word_diff
 from workbench.core.errors import WorkbenchError
 
@@ -55,8 +56,13 @@ def show_diff(old: str, new: str) -> None:
     st.html(f'<div style="white-space: pre-wrap; overflow-wrap: anywhere">{marked}</div>')
 
 
+def worded(message: str) -> str:
+    """Return Markdown for a workflow's message, line by line, with controls in place of options."""
+    return "  \n".join(map(literal, in_page_words(message).splitlines()))
+
+
 def show_error(error: WorkbenchError) -> None:
-    st.error(literal(str(error)), icon=":material/error:")
+    st.error(worded(str(error)), icon=":material/error:")
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """The Data page."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from workbench.app.navigation import link_to, next_step
-from workbench.app.pages.data.import_form import column_choices, in_page_words, label_choices, reading_choices
+from workbench.app.pages.data.import_form import column_choices, label_choices, reading_choices
 from workbench.app.widgets.exports import show_exports
 from workbench.app.widgets.long_writes import write_to_the_end
-from workbench.app.widgets.text import literal
-from workbench.core.errors import WorkbenchError
+from workbench.app.widgets.notices import is_news
+from workbench.app.widgets.text import literal, user_errors, worded
 from workbench.core.names import unused_name
 from workbench.core.users import Role
 from workbench.formats.exports import file_name
@@ -46,12 +44,12 @@ def show(store: Store) -> None:
         "Labels and verdicts can come along."
     )
     imports, outcome = _imports(), st.container()
-    with _refusals():
+    with user_errors():
         chosen = _chosen_file(store)
         if chosen:
             imports.result = None
             _offer_import(store, *chosen)
-    if imports.result:
+    if imports.result and is_news(f"import {imports.count}"):
         with outcome:
             _show_result(store, imports.result, imports.skipped)
     _show_batches(store)
@@ -123,7 +121,7 @@ def _offer_import(store: Store, file: str | Upload, key: str) -> None:
         ).strip()
         asked = st.button("Import", type="primary")
     if asked:
-        with refusal, _refusals():
+        with refusal, user_errors():
             _import(store, file, options | {"batch": batch or apart}, skip=skip)
 
 
@@ -161,7 +159,7 @@ def _preview(store: Store, file: str | Upload, key: str, options: dict[str, Any]
 
 def _show_preview(preview: Preview) -> None:
     if preview.problem:
-        _show_refusal(preview.problem)
+        st.error(worded(preview.problem), icon=":material/error:")
     elif preview.traces:
         st.caption(literal(f"The first traces. {how_it_was_read(preview.format, preview.roles)}"))
         rows = [
@@ -186,7 +184,7 @@ def _show_preview(preview: Preview) -> None:
     else:
         st.warning("No traces were recognised. Choose the columns of the question and the answer below.")
     for note in preview.notes:
-        st.caption(literal(in_page_words(note)))
+        st.caption(worded(note))
 
 
 def _import(store: Store, file: str | Upload, options: dict[str, Any], *, skip: bool) -> None:
@@ -199,10 +197,7 @@ def _import(store: Store, file: str | Upload, options: dict[str, Any], *, skip: 
 
     def work() -> str:
         skipped_file = scratch.skipped_file if skip else None
-        try:
-            result = import_file(store, file, skip_bad_rows=skipped_file, progress=note_progress, **options)
-        except WorkbenchError as error:
-            raise WorkbenchError(in_page_words(str(error))) from None
+        result = import_file(store, file, skip_bad_rows=skipped_file, progress=note_progress, **options)
         imports.result = result
         imports.skipped = scratch.skipped_file.read_bytes() if result.skipped else b""
         imports.count += 1
@@ -216,22 +211,10 @@ def _path(file: str | Upload) -> Path:
     return file.path if isinstance(file, Upload) else Path(file)
 
 
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except WorkbenchError as error:
-        _show_refusal(str(error))
-
-
-def _show_refusal(message: str) -> None:
-    st.error("  \n".join(map(literal, in_page_words(message).splitlines())), icon=":material/error:")
-
-
 def _show_result(store: Store, result: Imported, skipped: bytes) -> None:
     st.success(literal(result.summary))
     for note in result.notes:
-        st.caption(literal(in_page_words(note)))
+        st.caption(worded(note))
     if skipped:
         name = file_name(".jsonl", result.batch, "skipped rows")
         st.download_button("Download the skipped rows", skipped, name, on_click="ignore")

@@ -1,13 +1,13 @@
 """The choices of an import. Each function draws some controls and returns `import_file`'s options."""
 
 import math
-import re
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from workbench.app.widgets.numbers import optional_number_box
+from workbench.app.widgets.page_words import COLUMN_CONTROLS, IMPORT_CONTROLS
 from workbench.app.widgets.pickers import pick_mode
 from workbench.app.widgets.text import literal, user_errors
 from workbench.formats.labels.categories import NO_MODE, EmptyCells
@@ -21,47 +21,7 @@ from workbench.workflows.data.importing import Preview
 from workbench.workflows.data.listing import list_modes
 from workbench.workflows.labelling.failure_modes import add_mode
 
-_ROLES = {
-    "question": "Question",
-    "answer": "Answer",
-    "messages": "Whole chat",
-    "id": "Id",
-    "reference": "Reference answer",
-    "context": "Retrieved passages",
-    "system": "System prompt",
-    "history": "Earlier turns",
-    "group": "Group (kept together in a split)",
-    "model": "Model",
-    "time": "Time",
-}
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
-_CONTROLS = _ROLES | {
-    "label": "Column of people's labels",
-    "step": "Column of the first wrong step",
-    "categories": "Column of failure categories",
-    "category": "What each category means",
-    "empty": "An empty list of categories means",
-    "keep": "Also keep these columns",
-    "id-prefix": "Put before each id",
-    "labeller": "Who labelled",
-    "labeller-column": "Who labelled",
-    "relabel": "These replace that person's earlier labels",
-    "hunted": "These traces were picked for their content or for a judge's verdict, not at random",
-    "mode": "Failure mode",
-    "batch": "Batch name",
-    "verdict": "Column of a judge's verdicts",
-    "judge": "The judge's name",
-    "pass-value": "The value that passes",
-    "fail-value": "The values that fail",
-    "pass-from": "The lowest that passes",
-    "label-pass-from": "The lowest that passes",
-    "sheet": "Sheet",
-    "encoding": "Encoding",
-    "where": "Only rows whose column",
-    "day-first": "Day first",
-    "month-first": "Month first",
-    "skip-bad-rows": "Skip bad rows",
-}
 _EMPTY_MEANS = {
     "Somebody read it and found no failure": EmptyCells.PASS,
     "Nobody has read it": EmptyCells.UNLABELLED,
@@ -69,27 +29,14 @@ _EMPTY_MEANS = {
 _ONE_MODE = "Label only the failure mode above"
 _MOST_CATEGORIES = 40
 PreviewWith = Callable[[dict[str, Any]], Preview]
-_OPTION = re.compile(r"(?:\b([Pp])ass )?--([a-z-]+[a-z])(?: (?:NAME=MODE|NAME|FILE|TEXT|\S+=VALUE|COLUMN))?")
-
-
-def in_page_words(message: str) -> str:
-    """Reword a message with the page's controls in place of the command's options."""
-
-    def control(option: re.Match[str]) -> str:
-        verb = {"P": "Use ", "p": "use "}.get(option[1], "")
-        if option[2] in _CONTROLS:
-            return f"{verb}“{_CONTROLS[option[2]]}”"
-        return option[0]
-
-    return _OPTION.sub(control, message)
 
 
 def reading_choices(key: str) -> dict[str, Any]:
     with st.container(horizontal=True):
-        sheet = st.text_input(_CONTROLS["sheet"], placeholder="Recognised", key=f"{key} sheet")
-        encoding = st.text_input(_CONTROLS["encoding"], placeholder="Recognised", key=f"{key} encoding")
+        sheet = st.text_input(IMPORT_CONTROLS["sheet"], placeholder="Recognised", key=f"{key} sheet")
+        encoding = st.text_input(IMPORT_CONTROLS["encoding"], placeholder="Recognised", key=f"{key} encoding")
         order = st.selectbox("Dates like 01/02/2026", list(_DATE_ORDERS), key=f"{key} dates")
-        column = st.text_input(_CONTROLS["where"], key=f"{key} where").strip()
+        column = st.text_input(IMPORT_CONTROLS["where"], key=f"{key} where").strip()
         value = st.text_input("has the value", key=f"{key} equals")
     where = {column: value} if column else None
     return {
@@ -104,14 +51,14 @@ def column_choices(key: str, preview: Preview) -> dict[str, Any]:
     st.caption("Grey names were recognised. Choose another column, or type a path such as input.messages.")
     places = st.columns(4)
     chosen: dict[str, Any] = {}
-    for at, (role, title) in enumerate(_ROLES.items()):
+    for at, (role, title) in enumerate(COLUMN_CONTROLS.items()):
         with places[at % len(places)]:
             chosen[role] = _column(title, key, [NO_COLUMN, *preview.columns], preview.roles.get(role))
     with places[-1]:
-        chosen["id_prefix"] = st.text_input(_CONTROLS["id-prefix"], key=f"{key} prefix") or None
+        chosen["id_prefix"] = st.text_input(IMPORT_CONTROLS["id-prefix"], key=f"{key} prefix") or None
     why = "Columns that could give a label away are not kept, unless you choose them here."
     keep = st.multiselect(
-        _CONTROLS["keep"], list(preview.columns), key=f"{key} keep", help=why, accept_new_options=True
+        IMPORT_CONTROLS["keep"], list(preview.columns), key=f"{key} keep", help=why, accept_new_options=True
     )
     return chosen | {"keep": keep or None}
 
@@ -130,7 +77,7 @@ def label_choices(store: Store, key: str, preview: Preview, preview_with: Previe
         chosen = _label_column(key, preview, likely_first, column_for_mode(mode, preview.people_columns))
         chosen |= _category_choices(store, key, likely_first, preview_with, has_labels=bool(chosen))
         for_one_mode = "categories" not in chosen or st.checkbox(_ONE_MODE, key=f"{key} one mode")
-        step = _column(_CONTROLS["step"], key, likely_first, None)
+        step = _column(IMPORT_CONTROLS["step"], key, likely_first, None)
         if chosen or step:
             chosen |= {"step": step} | _labeller_choices(key, preview, chosen.get("label"))
     with machine:
@@ -148,12 +95,12 @@ def _mode_of_our_labels(store: Store, key: str, preview: Preview) -> dict[str, A
         return {}
     known = [mode.name for mode in list_modes(store)]
     hint = "Choose the one that the file was made for"
-    return {"mode": st.selectbox(_CONTROLS["mode"], known, None, placeholder=hint, key=f"{key} mode")}
+    return {"mode": st.selectbox(IMPORT_CONTROLS["mode"], known, None, placeholder=hint, key=f"{key} mode")}
 
 
 def _label_column(key: str, preview: Preview, columns: list[str], default: str | None) -> dict[str, Any]:
     offered = list(dict.fromkeys(filter(None, [default, *columns, NO_COLUMN])))
-    label = _column(_CONTROLS["label"], f"{key} {default}", offered, None, index=0 if default else None)
+    label = _column(IMPORT_CONTROLS["label"], f"{key} {default}", offered, None, index=0 if default else None)
     if not label or label == NO_COLUMN:
         return {}
     return {"label": label} | _what_passes(key, preview, label, "label_")
@@ -162,40 +109,40 @@ def _label_column(key: str, preview: Preview, columns: list[str], default: str |
 def _category_choices(
     store: Store, key: str, columns: list[str], preview_with: PreviewWith, *, has_labels: bool
 ) -> dict[str, Any]:
-    column = _column(_CONTROLS["categories"], key, columns, None)
+    column = _column(IMPORT_CONTROLS["categories"], key, columns, None)
     if not column:
         return {}
     st.caption("A trace fails each failure mode that it lists, and passes those that only other traces list.")
     chosen: dict[str, Any] = {"categories": column, "category": {}}
     unknown = preview_with({"categories": column}).unknown_categories
     if unknown:
-        st.write(f"**{_CONTROLS['category']}**")
+        st.write(f"**{IMPORT_CONTROLS['category']}**")
     modes = {mode.name: mode.name for mode in list_modes(store)} | {"None of the failure modes": NO_MODE}
     for name in unknown[:_MOST_CATEGORIES]:
         mode = st.selectbox(literal(quoted(name)), list(modes), index=None, key=f"{key} category {name}")
         if mode:
             chosen["category"][name] = modes[mode]
     if not has_labels:
-        meaning = st.radio(_CONTROLS["empty"], list(_EMPTY_MEANS), index=None, key=f"{key} empty")
+        meaning = st.radio(IMPORT_CONTROLS["empty"], list(_EMPTY_MEANS), index=None, key=f"{key} empty")
         chosen["empty"] = _EMPTY_MEANS.get(meaning or "")
     return chosen
 
 
 def _labeller_choices(key: str, preview: Preview, label: str | None) -> dict[str, Any]:
-    chosen: dict[str, Any] = {"hunted": st.checkbox(_CONTROLS["hunted"], key=f"{key} hunted")}
+    chosen: dict[str, Any] = {"hunted": st.checkbox(IMPORT_CONTROLS["hunted"], key=f"{key} hunted")}
     chosen["reason"] = _column("Column of their reasons", key, list(preview.columns), "Recognised, if any")
     hint = "Their name, or a column of names"
-    who = st.text_input(_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
+    who = st.text_input(IMPORT_CONTROLS["labeller"], placeholder=hint, key=f"{key} labeller").strip() or None
     if who in preview.columns and who != label:
         chosen["labeller_column"] = who
     else:
         chosen["labeller"] = who
-    chosen["relabel"] = st.checkbox(_CONTROLS["relabel"], key=f"{key} relabel")
+    chosen["relabel"] = st.checkbox(IMPORT_CONTROLS["relabel"], key=f"{key} relabel")
     return chosen
 
 
 def _judge_choices(key: str, preview: Preview, columns: list[str]) -> dict[str, Any]:
-    verdict = _column(_CONTROLS["verdict"], key, columns, None)
+    verdict = _column(IMPORT_CONTROLS["verdict"], key, columns, None)
     if not verdict:
         return {}
     chosen = {"verdict": verdict} | _what_passes(key, preview, verdict, "")
@@ -206,7 +153,7 @@ def _judge_choices(key: str, preview: Preview, columns: list[str]) -> dict[str, 
         chosen = {"score": verdict}
     chosen["critique"] = _column("Column of its critiques", key, list(preview.columns), "Recognised, if any")
     name = verdict.removeprefix("scores.")
-    chosen["judge"] = st.text_input(_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
+    chosen["judge"] = st.text_input(IMPORT_CONTROLS["judge"], placeholder=name, key=f"{key} judge") or name
     return chosen
 
 
@@ -230,7 +177,9 @@ def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[s
     if are_scores(cells):
         numbers = [number for number in map(small_number, values) if number is not None]
         st.caption(f"Its first rows run from {min(numbers, default=0):g} to {max(numbers, default=0):g}.")
-        return {f"{prefix}pass_from": optional_number_box(_CONTROLS["pass-from"], -math.inf, None, key=key)}
+        return {
+            f"{prefix}pass_from": optional_number_box(IMPORT_CONTROLS["pass-from"], -math.inf, None, key=key)
+        }
     if values:
         some = ", ".join(quoted(value, 20) for value in values[:6])
         if len(values) > 6:
@@ -239,12 +188,12 @@ def _what_passes(key: str, preview: Preview, column: str, prefix: str) -> dict[s
     if are_verdict_words(cells):
         return {}
     usual = "Yes, true or 1" if yes_passes(column) else "Choose one"
-    first = _column(_CONTROLS["pass-value"], key, values[:50], usual)
+    first = _column(IMPORT_CONTROLS["pass-value"], key, values[:50], usual)
     passing, failing = [first] if first else [], []
     if len(values) > 2:
         passing += _values("Other values that pass", key, values)
     if len(values) > 1:
-        failing = _values(_CONTROLS["fail-value"], key, values, "The one other value")
+        failing = _values(IMPORT_CONTROLS["fail-value"], key, values, "The one other value")
     return {f"{prefix}pass_value": passing or None, f"{prefix}fail_value": failing or None}
 
 

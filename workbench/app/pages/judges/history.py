@@ -6,6 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.pages.judges.results import PAGE, page_start, show_case
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, error_bars, show_chart
@@ -74,8 +75,9 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
     earlier = later | {f"{version.judge}, version {version.number}": version for version in others}
     position = versions.index(current)
     left, right = st.columns(2)
-    old_title = left.selectbox("From", earlier, position - 1 if position else 1, key=f"from {current.id}")
-    new_title = right.selectbox("To", later, position, key=f"to {current.id}")
+    usual_old, usual_new = list(earlier)[position - 1 if position else 1], list(later)[position]
+    old_title = left.selectbox("From", earlier, **in_url("From", list(earlier), usual_old, is_fixed=False))
+    new_title = right.selectbox("To", later, **in_url("To", list(later), usual_new, is_fixed=False))
     old, new = earlier[old_title], later[new_title]
     with st.expander("What changed", expanded=old.judge == new.judge), st.container(height=300, border=False):
         show_diff(*(described(JudgeSpec.of(version.spec)) for version in (old, new)))

@@ -6,7 +6,6 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from workbench.app.navigation import next_step
-from workbench.app.pages.notes.widgets import go_to_tab
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, chart_text, show_chart
 from workbench.app.widgets.pickers import narrow_to_batch
@@ -24,7 +23,7 @@ def show(store: Store) -> None:
     show_blocks(discovery_blocks(shares.discovery))
     with st.container(horizontal=True, vertical_alignment="center"):
         if shares.groups:
-            go_to_tab("Make a failure mode", "Make a failure mode of a group")
+            next_step("promotion", "Make a failure mode of a group")
         next_step("read", "Read more traces")
     show_blocks(share_blocks(shares, chart=True))
     if shares.discovery.first_seen:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.notes import model_help
-from workbench.app.pages.notes.widgets import go_to_tab, show_aside, show_note_form, show_noted_trace
+from workbench.app.pages.notes.widgets import show_aside, show_note_form, show_noted_trace
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.names import MAX_NAME_LENGTH
 from workbench.core.notes import Note
@@ -92,7 +92,7 @@ def _show_nothing_to_sort(store: Store, withheld: int) -> None:
         st.success("All your notes are in groups.")
     else:
         st.success("Every note that you can see is in a group." if withheld else "Every note is in a group.")
-        go_to_tab("How common", "See which problems are common")
+        next_step("note_shares", "See which problems are common")
     if withheld and not is_labeller:
         st.caption(f"Only their authors can sort the {counted(withheld, 'note')} on sealed test traces.")
     next_step("read", "Read traces")

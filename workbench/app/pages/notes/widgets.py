@@ -7,8 +7,9 @@ import streamlit as st
 
 from workbench.app.widgets.chat import bubble_html, show_chat_html, show_trace
 from workbench.app.widgets.drafts import draft_key, forget, kept
-from workbench.app.widgets.pickers import pick, remember
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.notices import announce
+from workbench.app.widgets.pickers import pick, remember, stop_for
+from workbench.app.widgets.text import user_errors
 from workbench.core.labels import Scope
 from workbench.core.notes import Note, NoteGroup
 from workbench.core.steps import steps_of
@@ -21,10 +22,7 @@ _LONGEST_STEP = 600  # characters shown above the trace
 
 def pick_group(groups: Sequence[NoteGroup]) -> NoteGroup:
     if not groups:
-        with st.container():
-            st.info("There is no group yet. Sort some notes first.")
-            go_to_tab("Sort into groups", "Sort notes")
-        st.stop()
+        stop_for("There is no group yet. Sort some notes first.", "notes", "Sort notes")
     return pick("Group", {group.name: group for group in groups})
 
 
@@ -32,20 +30,8 @@ def changed(message: str, group: NoteGroup | None = None) -> NoReturn:
     """Draw the page again, with this message and at this group."""
     if group:
         remember("Group", group.name)
-    st.session_state["notes changed"] = message
+    announce(message)
     st.rerun()
-
-
-def show_last_change() -> None:
-    message = st.session_state.pop("notes changed", None)
-    if message:
-        st.toast(literal(message), icon=":material/check:")
-
-
-def go_to_tab(title: str, label: str) -> None:
-    st.button(
-        label, icon=":material/arrow_forward:", on_click=st.session_state.update, kwargs={"step": title}
-    )
 
 
 def show_noted_trace(store: Store, note: Note) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.navigation import next_step
 from workbench.app.pages.rates.audit_panel import audit_panel
 from workbench.app.pages.rates.pooled_rate import POOLS
@@ -62,8 +63,13 @@ def _draft_if_tried(state: ReleaseState) -> Version | None:
     if not (state.draft and state.released):
         return None
     hint = f"Gates and reports keep to the released version {state.released.number}."
-    is_tried = st.toggle(f"Try the draft, version {state.draft.number}", help=hint)
-    return state.draft if is_tried else None
+    released, draft = str(state.released.number), str(state.draft.number)
+    titles = {released: f"Released, version {released}", draft: f"Try the draft, version {draft}"}
+    binding = in_url("Version", list(titles), released)
+    chosen = st.segmented_control(
+        "Version", titles, format_func=titles.__getitem__, required=True, help=hint, **binding
+    )
+    return state.draft if chosen == draft else None
 
 
 def _offer_run(store: Store, state: ReleaseState, draft: Version | None, result: PassRate) -> None:

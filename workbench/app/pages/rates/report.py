@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads, show_exports
 from workbench.app.widgets.numbers import optional_number_box
-from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode
+from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode, pick_or_none
 from workbench.app.widgets.text import literal
 from workbench.calibration.validation import ValidationResult
 from workbench.reports.judge_report import report_document
@@ -26,7 +26,7 @@ def show(store: Store) -> None:
         fields = slice_fields(store, batch)
         by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
         others = [other.name for other in list_batches(store) if other.name != batch]
-        baseline = st.selectbox("Compare with", others, index=None, placeholder="The batch before")
+        baseline = pick_or_none("Compare with", others, "The batch before")
         points = optional_number_box(
             "Plan for an interval of (points)", 1.0, 50.0, placeholder="Half as wide"
         )

@@ -1,4 +1,4 @@
-"""The Scorecard page."""
+"""The scorecard, which is the home page once a judge has run on a production batch."""
 
 from functools import partial
 from urllib.parse import urlsplit
@@ -25,7 +25,7 @@ from workbench.workflows.rates.auditing_all_modes import audit_all_modes
 from workbench.workflows.rates.scorecard import overview
 from workbench.workflows.rates.timeline import latest_batch
 from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
-from workbench.workflows.status import Step, step_to_headline
+from workbench.workflows.status import Step, status, step_to_headline
 
 _USUAL_TRACES = 160
 
@@ -48,9 +48,10 @@ def show(store: Store) -> None:
     if chart.rows:
         st.subheader(words.CHART_TITLE, anchor=False)
         show_blocks([chart])
+    steps = _next_steps(store, card)
     for row in card.modes:
         with st.container(border=True):
-            _show_mode(card, row, batch)
+            _show_mode(card, row, batch, steps[row.mode])
     with st.container(border=True):
         _show_audit(store, card, batch)
     with st.expander("How to read this"):
@@ -73,14 +74,19 @@ def _offer_run(store: Store, batch: str) -> None:
     run_panel(store, run, "Run all judges", backlog=backlog)
 
 
-def _show_mode(card: Scorecard, row: ModeRate, batch: str) -> None:
+def _next_steps(store: Store, card: Scorecard) -> dict[str, Step | None]:
+    """Give each mode the step to this batch's headline or, if it has no rate at all, its own next step."""
+    steps = {row.mode: step_to_headline(row.latest) for row in card.modes if isinstance(row.latest, PassRate)}
+    if len(steps) == len(card.modes):
+        return steps
+    return {mode.mode: mode.next for mode in status(store).modes} | steps
+
+
+def _show_mode(card: Scorecard, row: ModeRate, batch: str, step: Step | None) -> None:
     st.subheader(literal(row.mode), anchor=False)
     show_blocks(words.mode_blocks(card, row))
-    step: Step | None = Step("judge", "Make a judge", "")
-    if isinstance(row.latest, PassRate):
-        step = step_to_headline(row.latest)
-        if row.latest.tally.flagged:
-            traces_link("Read the flagged traces", **words.flagged_filters(row.latest))
+    if isinstance(row.latest, PassRate) and row.latest.tally.flagged:
+        traces_link("Read the flagged traces", **words.flagged_filters(row.latest))
     if step:
         step_button(step, f"step {row.mode}", {"Failure mode": row.mode, "Judge": row.judge, "Batch": batch})
 

@@ -1,5 +1,6 @@
 """Scores on a scale: their means, their link with experts' ratings, and the traces behind them."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,7 @@ from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, n
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import show_trace
 from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import choose_row, pick, remember, stop_for
+from workbench.app.widgets.pickers import choose_row, pick, pick_tab, remember, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
@@ -62,28 +63,29 @@ def show(store: Store) -> None:
     if right.button("New scorer", icon=":material/add:", width="stretch"):
         st.dialog("New scorer", width="large")(new_scorer)(store)
     _run(store, scorer, batch)
-    titles = ["Figures", "Traces", "Make a pass/fail judge"]
+    parts: dict[str, Callable[[], None]] = {
+        "Figures": partial(_all_figures, store, scorer, batch, scored),
+        "Traces": partial(_traces, store, scorer, batch),
+        "Make a pass/fail judge": partial(_threshold, store, scorer),
+    }
     if judge.endpoints:
-        titles.append("Settings")
-    tabs = st.tabs(titles)
+        parts["Settings"] = partial(edit_scorer, store, scorer)
+    title, tab = pick_tab(list(parts), "Figures")
+    with tab, user_errors():
+        parts[title]()
+
+
+def _all_figures(store: Store, scorer: Scorer, batch: Batch, scored: Sequence[str]) -> None:
     summary = None
-    with tabs[0], user_errors():
-        if batch.name in scored:
-            summary = _figures(store, scorer, batch)
-        else:
-            st.info("This batch has no scores from this scorer yet.")
-        if len(scored) > 1:
-            st.subheader("Across batches")
-            others = [name for name in scored[-_MOST_BATCHES:] if not (summary and name == batch.name)]
-            summaries = [score_summary(store, scorer.name, name) for name in others]
-            show_blocks(batch_blocks([*summaries, *filter(None, [summary])]))
-    with tabs[1]:
-        _traces(store, scorer, batch)
-    with tabs[2], user_errors():
-        _threshold(store, scorer)
-    if judge.endpoints:
-        with tabs[3]:
-            edit_scorer(store, scorer)
+    if batch.name in scored:
+        summary = _figures(store, scorer, batch)
+    else:
+        st.info("This batch has no scores from this scorer yet.")
+    if len(scored) > 1:
+        st.subheader("Across batches")
+        others = [name for name in scored[-_MOST_BATCHES:] if not (summary and name == batch.name)]
+        summaries = [score_summary(store, scorer.name, name) for name in others]
+        show_blocks(batch_blocks([*summaries, *filter(None, [summary])]))
 
 
 def _run(store: Store, scorer: Scorer, batch: Batch) -> None:
