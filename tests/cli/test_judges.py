@@ -58,3 +58,12 @@ def test_a_model_judge(project, cli, tmp_path):
         assert "+Sloppy?" in cli("judge", "suggest", "j")["diff"]
         assert cli("judge", "suggest", "j", "--accept")["version"] == 4
     cli("judge", "add", "j", "--template", tmp_path / "missing.txt", code=2)
+
+
+def test_a_judge_with_one_verdict_is_named_after_its_first_run_and_led_to_tuning(project, cli):
+    with MockModel(lambda call: "Fail") as model:
+        fill(project).add_judge("j", MODE, "openai:m", base_url=model.url)
+        assert cli("run", "j")["same_verdict"] == cli("judge", "results", "j")["same_verdict"] == "fail"
+    step = cli("status")["modes"][0]["next"]
+    assert "Tune the judge" in str(step)
+    assert "it fails 16 of the 16 that the experts passed" in str(step)

@@ -14,7 +14,7 @@ from workbench.cli.judges.dev_figures import app as dev_commands
 from workbench.cli.judges.tuning import commands as tuning_commands
 from workbench.cli.options import Show, VersionNumber, given, option
 from workbench.core.errors import WorkbenchError
-from workbench.judges import description, spec
+from workbench.judges import description, short_questions, spec
 from workbench.prompts import parts
 from workbench.reports import combined_judges, document
 from workbench.reports import dev_figures as dev_words
@@ -267,7 +267,7 @@ def _saved(store: Store, version: judge_versions.Version) -> Output:
         lines.append(release_words.release_sentence(version.number, latest))
     if settings.base_url:
         lines.append(f"Server: {settings.base_url}. Key variable: {settings.key_env or 'none'}.")
-    if "examples" in settings.template:
+    if "examples" in settings.template and (examples or not short_questions.asks_short_question(settings)):
         listed = ", ".join(examples) or "none. Once train has short ones of both classes, add --examples 4"
         lines.append(f"Examples: {listed}.")
     unseen = previews.unseen_parts(store, version)

@@ -13,6 +13,7 @@ from workbench.judges.parsing.steps import parse_step
 from workbench.judges.parsing.verdicts import MIN_LABEL_MASS, parse_reply
 from workbench.judges.protocol import NOTHING_TO_JUDGE, AsksOneModel, PassFailJudge, PromptTexts, with_step
 from workbench.judges.spec import MAX_EXAMPLES, ModelSettings
+from workbench.judges.thresholds import Threshold
 from workbench.models.calls import Reply, Request
 from workbench.prompts.leaks import said_in
 from workbench.prompts.renderer import Renderer
@@ -138,9 +139,5 @@ class ModelJudge(AsksOneModel[Trace, Outcome], PassFailJudge):
                 f"{passing + failing:.1%} together. Ask for one of the two words at the end of the template."
             )
             return Outcome(NoVerdict(Cause.UNPARSED, detail), reply.text, model=reply.model)
-        probability = failing / (passing + failing)
-        return Outcome(verdict_at(spec.threshold, probability), "", probability, reply.model)
-
-
-def verdict_at(threshold: float, fail_probability: float) -> Verdict:
-    return Verdict.FAIL if fail_probability >= threshold else Verdict.PASS
+        weighed = Outcome(NoVerdict(Cause.NO_THRESHOLD), "", failing / (passing + failing), reply.model)
+        return Threshold("threshold", spec.threshold).applied(weighed)

@@ -50,8 +50,9 @@ def form(store: Store, mode: Mode) -> None:
     else:
         fields = model_fields(store, JudgeSpec(model=""), draft)
         st.caption(
-            "Its first prompt holds the definition and examples from train. You can read and change it under "
-            "**Edit**. Nothing is sent, and no key is needed, until you run it."
+            "A chat model is asked for a critique and a verdict, with examples from train. A small local "
+            "model is asked a short Yes/No question. You can read and change the prompt under **Edit**. "
+            "Nothing is sent, and no key is needed, until you run it."
         )
     if st.button("Make the judge", type="primary", disabled=kind == _FILE and file is None):
         with user_errors():
