@@ -16,7 +16,7 @@ def on_tab(app, tab):
 def test_a_cascade_is_charted_compared_and_fitted_again(sqlite_project):
     project = fill(sqlite_project)
     project.add_judge("gpt", MODE, "openai:gpt")
-    version = project.add_judge("thrifty", cascade=["blatant", "exact"])
+    project.add_judge("thrifty", cascade=["blatant", "exact"])
     project.add_judge("blatant", keywords=["blatant", "subtle"])
     app = open_page(project, "judge")
     labelled(app.selectbox, "Judge").set_value("thrifty").run()
