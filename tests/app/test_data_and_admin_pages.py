@@ -6,6 +6,7 @@ import pytest
 from tests.support.pages import open_page
 from tests.support.projects import add_traces, made_up
 from tests.support.rates import JUDGE, MODE, standard_example
+from workbench import app as app_package
 
 
 def labelled(widgets, label):
@@ -28,6 +29,12 @@ def test_a_wrong_size_draws_nothing_and_the_planned_one_is_offered(project):
     assert link.query_string == "labels=153"
     labelled(open_page(project, "pass_rate", labels="153").button, "Start the audit").click().run()
     assert project.estimate(JUDGE, "live").audit.drawn == 153
+
+
+def test_streamlits_own_number_box_is_used_only_with_forms():
+    sources = {file.name: file.read_text() for file in Path(app_package.__file__).parent.rglob("*.py")}
+    loose = {name for name, code in sources.items() if ".number_input(" in code and "st.form(" not in code}
+    assert loose == {"numbers.py", "trace_filters.py"}  # a filter leads to no action
 
 
 @pytest.mark.parametrize(("joins", "expected"), [(False, {"log": 1, "log 2": 1}), (True, {"log": 2})])

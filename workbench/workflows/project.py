@@ -225,6 +225,7 @@ class Project(Store):
     # Upkeep
     backup = backups.backup
     restore = backups.restore
+    replace_with_backup = backups.replace_with_backup
     copy_to = backups.copy_to
     plan_deletion = deleting.plan_deletion
     delete_batch = deleting.delete_batch

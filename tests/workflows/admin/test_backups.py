@@ -9,6 +9,7 @@ from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from workbench import Project, WorkbenchError
 from workbench.store.db import migrating
 from workbench.store.db.schema import whole_schema
+from workbench.store.runs import jobs
 from workbench.workflows.admin.backups import list_backups
 from workbench.workflows.admin.invites import remember_site
 from workbench.workflows.admin.signing_in import is_owners_token, sign_owner_in
@@ -55,6 +56,14 @@ def test_a_restore_over_work_can_be_undone(filled, cli, tmp_path, monkeypatch):
     assert set(list_backups(filled)) == {Path(monday), Path(way_back)}
     cli("restore", way_back, "--replace")
     assert contents(filled) == after
+
+
+def test_no_restore_goes_over_a_running_job(filled, tmp_path):
+    saved = filled.backup(tmp_path / "backup")
+    with filled.write() as db:
+        jobs.add(db, "a run", "owner", {})
+    with pytest.raises(WorkbenchError, match="under way"):
+        filled.replace_with_backup(saved)
 
 
 def test_a_restore_changes_nobodys_access(filled, cli, tmp_path, monkeypatch):

@@ -37,6 +37,9 @@ class State(StrEnum):
     FINISHED = "finished"
 
 
+_ACTIVE = (State.STARTING, State.RUNNING, State.CANCELLING)
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     id: int
@@ -52,7 +55,7 @@ class Job:
 
     @property
     def active(self) -> bool:
-        return self.state in (State.STARTING, State.RUNNING, State.CANCELLING)
+        return self.state in _ACTIVE
 
 
 def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any]) -> int:
@@ -78,6 +81,11 @@ def latest_subject(db: Db, start: str) -> str | None:
         select(jobs.c.subject).where(is_under).order_by(jobs.c.id.desc()).limit(1)
     )
     return subject
+
+
+def active_subjects(db: Db) -> list[str]:
+    """Name the subjects of the jobs that have not reported an ending."""
+    return list(db.scalars(select(jobs.c.subject).where(jobs.c.state.in_(_ACTIVE)).distinct()))
 
 
 def change(db: Db, job_id: int, only_if: tuple[State, ...] = tuple(State), /, **values: Any) -> bool:

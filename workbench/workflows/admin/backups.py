@@ -10,6 +10,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.schema import is_empty
 from workbench.store.db.unfinished import clear_elsewhere
 from workbench.store.db.upgrade import DATABASE_FILE, backup_folder, backups_in
+from workbench.workflows.runs.background import active_jobs
 
 
 def backup(store: Store, out: File | None = None) -> str:
@@ -43,6 +44,8 @@ def replace_with_backup(store: Store, source: File) -> str | None:
     if saved.name == store.name:
         raise WorkbenchError("That is this project itself. Choose a backup of it.")
     store.create()
+    if active_jobs(store):  # its results would land on the restored judges
+        raise WorkbenchError("A run is under way. Let it finish or cancel it, then restore.")
     with saved.read() as old, store.write() as new:
         way_back = None
         if not is_empty(new):  # copied under the lock, so that no label falls between the two

@@ -97,6 +97,13 @@ def latest_job_under(store: Store, start: str) -> Job | None:
     return job_status(store, subject) if subject else None
 
 
+def active_jobs(store: Store) -> list[Job]:
+    with store.read() as db:
+        subjects = jobs.active_subjects(db)
+    latest = (job_status(store, subject) for subject in subjects)
+    return [job for job in latest if job and job.active]
+
+
 def cancel_job(store: Store, subject: str) -> None:
     """The job sends no more calls, keeps the replies that come within a few seconds, and ends."""
     with store.write() as db:

@@ -10,6 +10,7 @@ import streamlit as st
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.app.widgets.drafts import kept
+from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
 from workbench.calibration.confusion import Confusion
@@ -62,13 +63,12 @@ def cascade_fields(store: Store, mode: str, version: Version | None, draft: str)
         index = others.index(judge) if judge else None
         chosen.append(column.selectbox(title, others, index, **kept(draft, f"{title} {mode}")))
     limit = JudgeSpec.of(version.spec).dear_limit if version else None
-    percent = st.number_input(
+    percent = optional_number_box(
         "Most traces for the dear judge (%)",
         0.0,
         100.0,
         limit and 100 * limit,
-        5.0,
-        format="%g",
+        step=5,
         placeholder="30, or more if the cascade needs it",
         **kept(draft, "dear share"),
     )
