@@ -126,7 +126,7 @@ FEATURES = [
             f"score overlap --batch {BATCH} --by topic", "scores"),
     Feature("Set up a comparison", lambda p: p.set_up_comparison(OUTPUTS, "overlap", name=PAIRS),
             "",
-            "compare", {"Name": PAIRS, "Outputs": OUTPUTS, "Judge": "overlap", "Set up": CLICK}, needed=True),
+            "compare", {"Outputs": OUTPUTS, "Name": PAIRS, "Judge": "overlap", "Set up": CLICK}, needed=True),
     Feature("Judge the pairs", lambda p: p.run_comparison(), f"compare --name {PAIRS}",
             "compare", {"Run the judge": CLICK}),
     Feature("Comparison status", lambda p: p.plan_comparison(), f"compare --name {PAIRS} --dry-run",
