@@ -68,6 +68,7 @@ def test_a_run_stays_in_view_and_its_limits_stay_when_a_new_version_is_saved(pro
         version = set_up(project, model.endpoint(), 12)
         app = opened(project, version)
         app.number_input[0].set_value(5.0).run()
+        app = opened(project, version)  # a reload
         assert (app.button[0].disabled, "needs this model's prices" in app.warning[0].value) == (True, True)
         for field, value in zip(app.number_input, (5.0, 2, 60.0, 1.0, 3.0), strict=True):
             field.set_value(value)

@@ -12,7 +12,7 @@ from workbench.workflows.judges.dev_figures import dev_results, disagreements, s
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.pinning import pinned_judge
 from workbench.workflows.judges.previews import preview_prompt
-from workbench.workflows.judges.repeating import quote_repeat, repeat_run
+from workbench.workflows.judges.repeating import quote_repeat, repeat_run, stored_repeats
 from workbench.workflows.judges.revising import quote_revision, suggest_revision
 from workbench.workflows.judges.thresholds import fit_threshold
 from workbench.workflows.judges.validation import validate
@@ -90,7 +90,9 @@ def test_repeating_counts_flips_and_leaves_the_verdicts(bench, model):
         "Fail" if "deva2 " in call.prompt else "?" if "deva4 " in call.prompt else default_reply(call)
     )
     assert quote_repeat(bench, "j", 2).calls == 64
+    assert stored_repeats(bench, "j") == 0
     found = repeat_run(bench, "j", 2)
+    assert stored_repeats(bench, "j") == 2
     assert (found.runs, found.flipped, found.flip_rate.value, found.left_out) == (3, ["dev-2"], 1 / 31, 1)
     assert set(Counter(call.prompt for call in model.calls).values()) == {3}
     assert dev_results(bench, "j") == before

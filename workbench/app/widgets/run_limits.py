@@ -12,16 +12,21 @@ from workbench.workflows.runs.background import latest_job_under, series_of
 
 
 def ask_limits(store: Store, subject: str) -> RunOptions:
-    """Draw the limits behind one button. They start as those of the last job in the subject's series.
+    """Draw the limits behind one button. They start as the visitor left them, or else as in the last job.
 
     Prices belong to a model, so they follow only to versions that ask the same one.
     """
-    series = series_of(subject)
+    series, typed = series_of(subject), _typed_limits(store.location, store.user.name)
     limits, prices = _last_limits(store, series.of_work), _last_limits(store, series.of_model)
 
     def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
-        st.session_state.setdefault(f"{name} {scope}", last.get(name, getattr(RunOptions(), name)))
-        return {"key": f"{name} {scope}", "persist_state": "session", "in_popover": True}
+        key = f"{name} {scope}"
+        st.session_state.setdefault(key, typed.get(key, last.get(name, getattr(RunOptions(), name))))
+
+        def keep() -> None:
+            typed[key] = st.session_state[key]
+
+        return {"key": key, "on_change": keep, "persist_state": "session", "in_popover": True}
 
     def limit(name: str) -> dict[str, Any]:
         return kept(name, series.of_work, limits)
@@ -38,6 +43,12 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
     if input_price is None or output_price is None:  # the other is still being typed
         input_price = output_price = None
     return RunOptions(concurrency, cap, input_price, output_price, timeout=timeout)
+
+
+@st.cache_resource(show_spinner=False)
+def _typed_limits(location: str, user: str) -> dict[str, float | None]:
+    """Held by the server, so that a cap which no run has used yet does not vanish at a reload."""
+    return {}
 
 
 def _last_limits(store: Store, start: str) -> Mapping[str, Any]:
