@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from tests.support.browser import chromium, serving
+from tests.support.browser import CHROMIUM, chromium, serving
 from tests.support.databases import postgres_database, speed_up
 from workbench import Project
 from workbench.__main__ import app
@@ -128,7 +128,7 @@ def cli(project):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not shutil.which("chromium"):
+    if not CHROMIUM:
         pytest.skip("chromium is not on PATH")
     with chromium() as launched:
         yield launched

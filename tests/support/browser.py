@@ -12,6 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.forking import Forked
 
+# The headless build draws the same pages for half the CPU time.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 expect.set_options(timeout=30_000)
 # It waits a second at most, since an animation that is paused or out of sight never finishes.
 _AFTER_ANIMATIONS = """() => Promise.race([
@@ -63,7 +65,7 @@ def serving(project, *options, port=None, **popen):
 def chromium():
     with sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def settle(page):
