@@ -9,7 +9,7 @@ from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import pick, pick_judge, pick_mode
 from workbench.app.widgets.releases import release_bar
-from workbench.app.widgets.run_panel import Run, run_panel
+from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
 from workbench.app.widgets.steps import lead_to_labels, step_button
 from workbench.calibration.refutation import LASTING_REMEDY
 from workbench.calibration.validation import ValidationResult
@@ -43,6 +43,8 @@ def show(store: Store) -> None:
     version = released or next_version(store, judge)
     if judge_for(version.spec).can_run or version.number > 1:
         release_bar(store, judge)
+    if show_job_under_way(store, _subject(version)):
+        return
     split = split_status(store, mode.name)
     result = validation_of(store, judge, released.number if released else None)
     ready = all(split.counts[Part.TEST].values())
@@ -78,6 +80,10 @@ def _released_if_chosen(store: Store, judge: str) -> Version | None:
     return pick("Version", options, follows=False)
 
 
+def _subject(version: Version) -> str:
+    return subject_of(f"validate {version.judge}", judge_for(version.spec).spec)
+
+
 def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fixed: bool) -> None:
     number = version.number if is_fixed else None
     test, dev = split.counts[Part.TEST], dev_results(store, version.judge, number)
@@ -92,10 +98,9 @@ def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fix
     if any(split.test_needs.values()):
         needs = needs_sentence(split.test_needs, split.hunted_in_test)
         st.warning(f"{needs} With fewer, the intervals will be wide.")
-    judge = judge_for(version.spec)
     run = Run(
-        subject_of(f"validate {version.judge}", judge.spec),
-        judge,
+        _subject(version),
+        judge_for(version.spec),
         partial(validate, judge=version.judge, version=number),
         partial(plan_validation, judge=version.judge, version=number),
     )

@@ -8,7 +8,7 @@ import streamlit as st
 
 from workbench.app.pages.judges.fields import model_fields
 from workbench.app.pages.notes.widgets import changed
-from workbench.app.widgets.run_panel import Run, run_panel
+from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
 from workbench.app.widgets.text import literal, user_errors
 from workbench.core.notes import NoteGroup
 from workbench.core.plain import counted
@@ -55,6 +55,8 @@ def _offer(
     ask: Callable[..., Any],
     quote: Callable[..., RunPlan],
 ) -> None:
+    if show_job_under_way(store, subject):
+        return
     is_unfinished = job is not None and job.state is not State.FINISHED
     box = st.expander(
         f"{label} with a model", is_unfinished, icon=":material/lightbulb:", key=subject, on_change="rerun"
