@@ -34,7 +34,8 @@ def _advice(plan: Plan) -> Block:
         return Headline(f"The interval is already within {target}.")
     best = next((option for option in plan.options if option.lever is plan.cheapest), None)
     if best is None:
-        return Caution(f"No one of these ways reaches a width of {target}. Choose a wider target.")
+        narrowest = points(min(option.width for option in plan.options))
+        return Caution(f"No one of these ways reaches a width of {target}. The best gives about {narrowest}.")
     if best.more:
         return Headline(
             f"The cheapest way to a width of {target} is {best.more:,} more {LEVERS[best.lever]}."

@@ -129,7 +129,7 @@ def _cautions(result: ValidationResult) -> Iterator[str]:
         if really_dropped(on_dev, on_test):
             yield (
                 f"{name} fell from {with_interval(on_dev)} on dev to {with_interval(on_test)} on test, "
-                "which is more than chance explains. The prompt has probably learnt the dev traces: "
+                "which is more than chance explains. The judge has probably learnt the dev traces: "
                 "trust the test figure."
             )
     if result.validation.errors:

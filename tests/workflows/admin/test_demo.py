@@ -6,8 +6,10 @@ from statistics import fmean
 import pytest
 
 from workbench import read_traces
+from workbench.calibration.planning import Lever
 from workbench.core.labels import Part
 from workbench.core.verdicts import Verdict
+from workbench.reports.planning import plan_section
 from workbench.workflows.admin.demo import AUDIT_LABELS, DATA, JUDGES
 
 LABEL_COLUMNS = {
@@ -90,3 +92,9 @@ def test_it_leaves_a_visitor_something_to_do(demo):
     assert demo.next_to_label("wrong-action", batch="agent-pilot")
     assert demo.pairs_to_label()
     assert demo.disagreements("action-rule")
+
+
+def test_a_plan_that_cannot_reach_its_target_says_what_is_within_reach(built_demo):
+    plan = built_demo.plan("refund-check", "release-2", width=0.06)
+    by_audit = next(option for option in plan.options if option.lever is Lever.AUDIT_LABELS)
+    assert f"The best gives about {100 * by_audit.width:.1f} points." in str(plan_section(plan).blocks[0])
