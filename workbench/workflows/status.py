@@ -9,24 +9,27 @@ from workbench.calibration.headline import NextStep
 from workbench.calibration.note_shares import Advice
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
-from workbench.core.labels import Mode, Part, Sampling, Scope
+from workbench.core.labels import Mode, Sampling, Scope
 from workbench.core.plain import counted
+from workbench.judges.kinds import judge_for
 from workbench.reports.audit import seen_draws_sentence
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, releases, validations
+from workbench.store.judges import dev, judge_versions, releases, validations
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
-from workbench.workflows.judges.dev_figures import DevResult, dev_result
+from workbench.workflows.judges.dev_figures import dev_result
 from workbench.workflows.judges.releasing import ReleaseState, release_state
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
-from workbench.workflows.labelling.splitting import LabelGoal, label_goal, split_status
+from workbench.workflows.labelling.splitting import LabelGoal, label_goal
 from workbench.workflows.notes.grouping import list_notes
 from workbench.workflows.notes.shares import note_shares
 from workbench.workflows.rates.evidence import is_labelled_set
 from workbench.workflows.rates.trends import trend
+
+_DEV_SAMPLE = 1000  # enough to see that a judge gives nearly every trace one verdict, or none
 
 
 class Step(NamedTuple):
@@ -103,8 +106,6 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         state = state_of[version.judge] if version else None
         validation = version and current_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
-        production = any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
-        on_dev = dev_result(db, state.current) if state else None
     goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
@@ -120,14 +121,14 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         step = step_from_weak_validation(store, mode, validation)
     elif rate and (test or has_headline):
         step = step_to_headline(rate) or Step("report", "Export the report", "There is a pass rate to quote.")
-    elif test and not production:
+    elif test and not _has_production(store, mode):
         step = Step(
             "report", "Export the report", "The judge is validated. A pass rate needs a batch of new traces."
         )
     elif test:
         step = Step("pass_rate", "Measure the pass rate", "The judge is validated. Run it on a batch.")
     else:
-        step = _step_from_split(store, mode, goal) or _step_from_judge(on_dev)
+        step = _step_from_split(goal) or _step_from_judge(store, mode, state)
     result = ModeStatus(mode.name, mode.scope, goal.passes, goal.failures, tied, None, test, rate, step)
     if state is None:
         return result
@@ -136,12 +137,19 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
     return replace(result, judge=state.current.judge, released=released, draft=draft)
 
 
+def _has_production(store: Store, mode: Mode) -> bool:
+    with store.read() as db:
+        return any(not is_labelled_set(db, mode, batch) for batch in batches.listed(db))
+
+
 def _step_to_release(db: Db, state: ReleaseState, *, is_in_use: bool) -> Step | None:
     """Ask for a release where a gate waits for one, or a new draft is validated. A rollback is left alone."""
     current = state.current
     if state.latest and not state.released:
         return Step("judge", "Release a version", "The released one was deleted with a batch that it quoted.")
     history = judge_versions.history(db, current.judge)
+    if len(history) == 1:
+        return None
     validated = [each.number for each in history if isinstance(current_validation(db, each), Validation)]
     if is_in_use and state.latest is None and validated and current.number not in validated:
         why = f"The gate fails on version {current.number}, which is not validated. Look under Versions."
@@ -174,23 +182,23 @@ def _requested_labels(progress: LabellingProgress) -> Step | None:
     return None
 
 
-def _step_from_split(store: Store, mode: Mode, goal: LabelGoal) -> Step | None:
+def _step_from_split(goal: LabelGoal) -> Step | None:
     if not (goal.is_split or goal.reached):
         return Step("label", "Label traces", goal.in_words)
-    split = split_status(store, mode.name)
-    if split.waiting:
-        return Step("split", f"Split {counted(split.waiting, 'labelled trace')}", "They have no part yet.")
-    if not all(split.counts[Part.TEST].values()):
+    if goal.waiting:
+        return Step("split", f"Split {counted(goal.waiting, 'labelled trace')}", "They have no part yet.")
+    if not goal.test_has_both:
         return Step("label", "Label more traces", "The test split needs both failures and passes.")
     return None
 
 
-def _step_from_judge(on_dev: DevResult | None) -> Step:
-    if on_dev is None:
+def _step_from_judge(store: Store, mode: Mode, state: ReleaseState | None) -> Step:
+    if state is None:
         return Step("judge", "Make a judge", "The labels are split and ready.")
-    if on_dev.unjudged:
-        return Step("judge", "Run the judge on dev", "See where it disagrees with the experts.")
-    problem = on_dev.problem
+    with store.read() as db:
+        if judge_for(state.current.spec).can_run and dev.has_unjudged(db, mode, state.current):
+            return Step("judge", "Run the judge on dev", "See where it disagrees with the experts.")
+        problem = dev_result(db, state.current, most=_DEV_SAMPLE).problem
     if problem:
         return Step("judge", problem.action, problem.why)
     return Step("validate", "Validate the judge", "When dev looks good, measure it on the sealed test split.")

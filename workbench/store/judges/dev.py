@@ -35,13 +35,17 @@ class Case(NamedTuple):
     marked_step: int | None
 
 
-def rows(db: Db, mode: Mode, version: Version) -> list[DevRow]:
-    """Return all of dev without its text, in a fixed random order."""
+def rows(db: Db, mode: Mode, version: Version, most: int | None = None) -> list[DevRow]:
+    """Return dev without its text, in a fixed random order."""
     query, outcome_in = _with_outcomes(mode, version, splits.c.cluster), _outcome_reader(db, version)
     return [
         DevRow(row.trace_key, Verdict(row.verdict), row.cluster, outcome_in(row), row.marked_step)
-        for row in db.execute(query)
+        for row in db.execute(query.limit(most))
     ]
+
+
+def has_unjudged(db: Db, mode: Mode, version: Version) -> bool:
+    return bool(db.scalar(select(_with_outcomes(mode, version).where(outcomes.c.result.is_(None)).exists())))
 
 
 def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:

@@ -195,15 +195,15 @@ def sealed_elsewhere(db: Db, mode: Mode) -> dict[str, int]:
 
 def _overlaps(db: Db, mode: Mode, here: list[Part], there: list[Part]) -> dict[str, int]:
     other = splits.alias()
-    query = select(modes.c.name, func.count()).where(
+    overlap = select(func.count()).where(
         splits.c.mode_id == mode.id,
         splits.c.part.in_(here),
-        modes.c.id != mode.id,
         other.c.mode_id == modes.c.id,
         other.c.trace_key == splits.c.trace_key,
         other.c.part.in_(there),
     )
-    return dict(db.execute(query.group_by(modes.c.name).order_by(modes.c.name)).all())
+    query = select(modes.c.name, overlap.scalar_subquery()).where(modes.c.id != mode.id)
+    return {name: count for name, count in db.execute(query.order_by(modes.c.name)) if count}
 
 
 def saved_settings(db: Db, mode: Mode) -> SplitSettings:

@@ -137,8 +137,9 @@ def dev_confusion(db: Db, version: Version) -> Confusion:
     return _confusion(dev_rows(db, version))
 
 
-def dev_result(db: Db, version: Version) -> DevResult:
-    rows = dev_rows(db, version)
+def dev_result(db: Db, version: Version, most: int | None = None) -> DevResult:
+    """With `most`, the result is that of a fixed random sample of dev."""
+    rows = dev_rows(db, version, most)
     verdicts = [row.outcome.verdict for row in rows if row.outcome]
     causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
     scope, steps = modes.named(db, version.mode).scope, None
@@ -158,8 +159,8 @@ def dev_result(db: Db, version: Version) -> DevResult:
     return DevResult(version, _confusion(rows), dict(causes), unjudged, scope, steps, has_scores, asked_dear)
 
 
-def dev_rows(db: Db, version: Version) -> list[DevRow]:
-    rows = dev.rows(db, modes.named(db, version.mode), version)
+def dev_rows(db: Db, version: Version, most: int | None = None) -> list[DevRow]:
+    rows = dev.rows(db, modes.named(db, version.mode), version, most)
     if not judge_for(version.spec).can_run:  # no run can fill its gaps
         return [row._replace(outcome=row.outcome or NOT_RECORDED) for row in rows]
     return rows

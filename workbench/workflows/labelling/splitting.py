@@ -62,6 +62,8 @@ class LabelGoal(NamedTuple):
     wanted: int  # of each
     is_split: bool
     all_labelled: bool
+    waiting: int  # for the next split
+    test_has_both: bool  # failures and passes
 
     @property
     def reached(self) -> bool:
@@ -115,13 +117,13 @@ def retire_test_split(store: Store, mode: str) -> SplitStatus:
 
 def status_in(db: Db, mode: Mode) -> SplitStatus:
     counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
-    unplaced, left_out = sum(counts[None, label] for label in Verdict), held_out.count(db, mode)
+    left_out = held_out.count(db, mode)
     hunted, not_blind = splits.hunted_in_test(db, mode), splits.not_blind_in_test(db, mode)
     return SplitStatus(
         counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
         hunted_in_test={label: hunted[label] for label in Verdict},
         not_blind_in_test={label: not_blind[label] for label in Verdict},
-        waiting=unplaced - left_out,
+        waiting=_unplaced(counts) - left_out,
         held_out=left_out,
         shares=settings.shares,
         seed=settings.seed,
@@ -130,6 +132,10 @@ def status_in(db: Db, mode: Mode) -> SplitStatus:
         open_elsewhere=splits.open_elsewhere(db, mode),
         sealed_elsewhere=splits.sealed_elsewhere(db, mode),
     )
+
+
+def _unplaced(counts: Mapping[tuple[Part | None, Verdict], int]) -> int:
+    return sum(counts[None, label] for label in Verdict)
 
 
 def _split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
@@ -160,4 +166,6 @@ def label_goal(store: Store, mode: str) -> LabelGoal:
             wanted=splits.saved_settings(db, failure_mode).shares.labels_wanted,
             is_split=any(part for part, _ in counts),
             all_labelled=progress.trace_count(db, most=progress.labelled(db, failure_mode)) is not None,
+            waiting=_unplaced(counts) - held_out.count(db, failure_mode),
+            test_has_both=all(counts[Part.TEST, label] for label in Verdict),
         )
