@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from workbench.core.errors import WorkbenchError
 from workbench.core.plain import CAUSES
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict, joined_models
@@ -64,6 +65,11 @@ class PanelJudge(CombinedJudge):
         ][:1]
         step = next((vote.outcome.step for vote in agreeing if vote.outcome.step), None)
         return Outcome(verdict, "\n".join(lines), probability, model, step)
+
+    def check(self) -> None:
+        if self.spec.bands:
+            raise WorkbenchError("A panel has no bands. Leave them out.")
+        super().check()
 
     def _votes(self, trace: Trace, replies: Sequence[Reply]) -> list[_Vote]:
         votes = []

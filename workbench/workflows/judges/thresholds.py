@@ -61,6 +61,10 @@ def fit_threshold(
         version = judge_versions.named(db, judge)
         mode, rows = modes.named(db, version.mode), dev_rows(db, version)
         has_threshold = dev_result(db, version).has_threshold
+    if version.spec.get("members"):
+        raise WorkbenchError(
+            f"{judge!r} was fitted on dev when it was added, and has no threshold to change."
+        )
     if not has_threshold:
         raise WorkbenchError(
             f"{judge!r} has no threshold to fit, as it gives neither probabilities nor scores on dev. "
