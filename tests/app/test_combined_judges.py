@@ -7,7 +7,7 @@ def labelled(widgets, start):
 
 
 def on_tab(app, tab):
-    app.query_params["section"] = tab
+    app.query_params["tab"] = tab
     assert not app.run().exception
     assert not app.error
     return app

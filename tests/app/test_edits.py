@@ -11,7 +11,7 @@ MINE, THEIRS = "Mine {{ answer }}", "Theirs {{ answer }}"
 
 
 class Prompt:
-    page, box, button, place = "judge", "Template", "Save as a new version", {"section": "Edit"}
+    page, box, button, place = "judge", "Template", "Save as a new version", {"tab": "Edit"}
 
     def create(self, project):
         project.add_judge("j", MODE, "openai:m", **SERVER)

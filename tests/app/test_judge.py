@@ -15,7 +15,7 @@ def labelled(widgets, start):
 
 
 def run(app, tab):
-    app.query_params["section"] = tab
+    app.query_params["tab"] = tab
     assert not app.run().exception
     return app
 

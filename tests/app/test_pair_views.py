@@ -2,9 +2,8 @@ import pytest
 
 from tests.support.pages import open_page
 from tests.support.pairs import better, outputs
-from workbench.app.pages.pairs.leaderboard import _naming_controls
+from workbench.app.widgets.page_words import with_page_phrases
 from workbench.pairwise.unknown import RETRY
-from workbench.reports.document import Paragraph
 from workbench.workflows.pairs.comparing import compare
 from workbench.workflows.pairs.comparisons import compared_systems, comparison_named, set_up_comparison
 
@@ -64,4 +63,4 @@ def test_a_files_codes_are_asked_for_on_the_page(project):
 
 
 def test_the_leaderboard_names_controls_and_not_flags():
-    assert _naming_controls(Paragraph(RETRY)).text.endswith("again with Retry on the Compare page.")
+    assert with_page_phrases(RETRY).endswith("again with Retry on the Compare tab.")

@@ -47,7 +47,7 @@ def test_each_step_is_one_press_of_back_and_has_a_link_of_its_own(site, page):
         lambda: page.get_by_role("tab", name="Plan").click(),
         lambda: sidebar("Traces"),
         lambda: choose(page, "Batch", ODD),
-        lambda: sidebar("gavel Judge"),
+        lambda: sidebar("Judge"),
         lambda: page.get_by_role("tab", name="Edit").click(),
     ]
     trail = []

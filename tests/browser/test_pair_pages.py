@@ -42,6 +42,6 @@ def test_from_files_to_a_checked_judge(project, serve, page, tmp_path):
     assert {(each.pair.model_a, each.votes[0].score_a) for each in dev_pairs(project)} == {("new", 1)}
 
     page.goto(f"{url}/compare?tab=Check+the+judge")
-    page.get_by_role("tab", name="Test").click()
+    page.get_by_text("Test: the figures").click()
     page.get_by_role("button", name="Open test").click()
     expect(page.get_by_text("Test was opened 1 time")).to_be_attached()

@@ -242,7 +242,7 @@ def _way_to_flagged(row: ModeRate, app_url: str | None) -> list[Block]:
     if app_url:
         return [Link("Read the flagged traces", f"{app_url}/traces?{urlencode(flagged_filters(rate))}")]
     command = shlex.join(["workbench", "traces", "--batch", rate.batch, "--flagged-by", rate.judge])
-    return [Paragraph(f"The app's Scorecard page links to them, and this command lists them: {command}")]
+    return [Paragraph(f"The app's home page links to them, and this command lists them: {command}")]
 
 
 def _how_many(share: Estimate) -> str:

@@ -45,7 +45,8 @@ def kept(draft: str, name: str) -> dict[str, Any]:
 
 def restore(draft: str, name: str) -> Typed | None:
     """Put back the text that the browser has handed over for this box, if there is any."""
-    typed = _handed_over().pop(f"{_form_of(draft)}-{name}", None)
+    _, *parts = f"{draft} {name}".split(" ")  # the key of a part of a form goes on from the form's
+    typed = _handed_over().pop("-".join([_form_of(draft), *parts]), None)
     if typed:
         st.session_state[f"{draft} {name}"] = typed.text
     return typed

@@ -30,7 +30,7 @@ def step_button(
 
 
 def lead_to_labels(store: Store, mode: str, problem: str, split_label: str) -> None:
-    """Say that a part of the split lacks labels, and link to relabelling or else to the Split page."""
+    """Say that a part of the split lacks labels, and link to relabelling or else to the Split tab."""
     awaiting = mode_history(store, mode).drift.awaiting
     if awaiting:
         st.info(f"The definition has changed, so {counted(awaiting, 'trace')} must be labelled again.")

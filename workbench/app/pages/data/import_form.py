@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.page_words import COLUMN_CONTROLS, IMPORT_CONTROLS
 from workbench.app.widgets.pickers import pick_mode
@@ -204,11 +205,13 @@ def _values(title: str, key: str, values: list[str], usual: str = "None") -> lis
 
 
 def _offer_a_mode(store: Store) -> None:
-    with st.form("first mode", border=False):
+    draft = draft_key("new mode")
+    with st.form(draft, border=False):
         st.write("Labels and verdicts are about one failure mode. To bring them along, describe it first.")
-        name = st.text_input("Name of the failure mode")
-        definition = st.text_area("An answer fails when…")
+        name = st.text_input("Name of the failure mode", **kept(draft, "name"))
+        definition = st.text_area("An answer fails when…", **kept(draft, "definition"))
         if st.form_submit_button("Add the failure mode"):
             with user_errors():
                 add_mode(store, name, definition)
+                forget(draft)
                 st.rerun()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from workbench.app.address import in_url
 from workbench.app.pages.judges import (
     all_judges,
     editor,
@@ -17,8 +16,7 @@ from workbench.app.pages.judges import (
     threshold,
     tune,
 )
-from workbench.app.pages.judges.saving import SECTION
-from workbench.app.widgets.pickers import pick_judge, pick_mode, remember
+from workbench.app.widgets.pickers import pick_judge, pick_mode, pick_tab, remember
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import lead_to_labels
@@ -93,8 +91,6 @@ def _show_tabs(store: Store, version: Version, judge: PassFailJudge, result: Dev
     }
     shown = {title: part for title, (part, applies) in parts.items() if applies}
     first = "Tune" if "Tune" in shown and tune.is_in_hand(store, version) else "Results"
-    tabs = st.tabs(list(shown), **in_url(SECTION, list(shown), first, is_fixed=False))
-    for tab, part in zip(tabs, shown.values(), strict=True):
-        if tab.open:
-            with tab, user_errors():
-                part(store, result)
+    title, tab = pick_tab(list(shown), first)
+    with tab, user_errors():
+        shown[title](store, result)

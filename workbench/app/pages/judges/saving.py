@@ -13,8 +13,6 @@ from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.editing import add_judge
 from workbench.workflows.judges.versions import current_version, last_number
 
-SECTION = "Section"  # names the judge's tabs in the URL
-
 
 def save(store: Store, edit: Edit[Version], changes: dict[str, Any]) -> bool:
     """Save the judge's next version and lead to its results. Return False if nothing has changed."""
@@ -24,7 +22,7 @@ def save(store: Store, edit: Edit[Version], changes: dict[str, Any]) -> bool:
     if saved.id == before.id:
         return False
     edit.close()
-    remember(SECTION, "Results")
+    remember("Tab", "Results")
     announce(saved_sentence(saved.number, last))
     tell_if_key_cleared(JudgeSpec.of(before.spec), JudgeSpec.of(saved.spec))
     return True

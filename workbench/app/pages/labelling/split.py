@@ -1,4 +1,4 @@
-"""The Split page."""
+"""Split: deal the labelled traces into train, dev and test."""
 
 import streamlit as st
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import effort_field, tell_if_key_cleared
-from workbench.app.pages.pairs.pair_widgets import PICKER, errors_naming_controls, pick_comparison
+from workbench.app.pages.pairs.pair_widgets import PICKER, pick_comparison
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
@@ -111,7 +111,7 @@ def _form(store: Store, before: Comparison | None, systems: list[str]) -> None:
         else:
             submitted = st.form_submit_button("Set up the comparison", type="primary")
     if submitted:
-        with user_errors(), errors_naming_controls(), as_files(uploads) as paths:
+        with user_errors(), as_files(uploads) as paths:
             if not before and " ".join(name.split()) in taken:
                 raise WorkbenchError("A comparison has that name already. Choose another.")
             files = list(zip(file_names, paths, strict=True))

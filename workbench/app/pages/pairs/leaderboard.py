@@ -1,7 +1,6 @@
 """Win rates, ratings and matches, of a comparison or of recorded files."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,23 +9,21 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from workbench.app.address import in_url
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import (
     codes_field,
-    errors_naming_controls,
-    naming_controls,
     pick_comparison,
     show_match,
 )
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart
+from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart, tick_text
 from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import choose_row, stop_for
+from workbench.app.widgets.pickers import choose_row, pick_or_none, stop_for
 from workbench.app.widgets.uploads import as_files
 from workbench.core.plain import counted
 from workbench.formats.exports import file_name
 from workbench.pairwise.leaderboard import Leaderboard
-from workbench.reports.document import Block, Caution, Paragraph
 from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
 from workbench.store.db.database import Store
 from workbench.workflows.pairs.comparing import plan_comparison
@@ -40,12 +37,8 @@ _COMPARISON, _FILES = "A comparison", "Recorded files"
 
 
 def show(store: Store) -> None:
-    source = st.segmented_control(
-        "Matches from",
-        (_COMPARISON, _FILES),
-        default=_COMPARISON if list_comparisons(store) else _FILES,
-        required=True,
-    )
+    sources, usual = (_COMPARISON, _FILES), _COMPARISON if list_comparisons(store) else _FILES
+    source = st.segmented_control("Matches from", sources, required=True, **in_url("Source", sources, usual))
     if source == _COMPARISON:
         _of_comparison(store)
         return
@@ -62,7 +55,7 @@ def show(store: Store) -> None:
     winners = codes_field()
 
     def score(baseline: str | None, difficulty: Path | None) -> Leaderboard:
-        with errors_naming_controls(), as_files(uploads) as paths:
+        with as_files(uploads) as paths:
             for upload in uploads:
                 upload.close()  # frees the copy that Streamlit made for this run
             return rank(paths, baseline=baseline, difficulty=difficulty, winners=winners)
@@ -98,13 +91,12 @@ def _show_board(
     if last_board and not systems and last_state[0] == state:
         systems = sorted(last_board.head_to_head)
     top, options = st.container(), st.expander("Options, and how to read this")
-    baseline = options.selectbox(
-        "Give win rates against", systems, index=None, placeholder="The usual opponents"
-    )
+    with options:
+        baseline = pick_or_none("Give win rates against", systems, "The usual opponents")
     difficulty = options.file_uploader("Each instruction's difficulty, for length control")
     with top:
         board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
-        show_blocks(map(_naming_controls, standings_blocks(board)))
+        show_blocks(standings_blocks(board))
     if not systems:  # a file's systems are known only now
         st.rerun()
     with options:
@@ -120,12 +112,6 @@ def _show_board(
         st.caption("How often the system of each row beats that of each column.")
     _matches(board, title)
     return board
-
-
-def _naming_controls(block: Block) -> Block:
-    if isinstance(block, Paragraph | Caution):
-        return replace(block, text=naming_controls(block.text))
-    return block
 
 
 def _scored(
@@ -162,17 +148,22 @@ def _heat_map(board: Leaderboard) -> Any:
         xgap=2,
         ygap=2,
     )
-    axis = {"type": "category", "showgrid": False}
+    axis = {
+        "type": "category",
+        "showgrid": False,
+        "tickvals": labels,
+        "ticktext": list(map(tick_text, names)),
+    }
     return go.Figure(cells).update_layout(
-        height=min(70 + 52 * len(names), 900), xaxis=axis, yaxis=axis | {"autorange": "reversed"}
+        height=min(130 + 52 * len(names), 900), xaxis=axis, yaxis=axis | {"autorange": "reversed"}
     )
 
 
 def _matches(board: Leaderboard, title: str) -> None:
     st.subheader("Matches")
     with st.container(horizontal=True):
-        system = st.selectbox("System", list(board.head_to_head), index=None, placeholder="Any")
-        opponent = st.selectbox("Opponent", list(board.head_to_head), index=None, placeholder="Any")
+        system = pick_or_none("System", list(board.head_to_head), "Any")
+        opponent = pick_or_none("Opponent", list(board.head_to_head), "Any")
         text = st.text_input("Question has")
     fitting = board.find(system, text)
     if opponent:

@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import (
     codes_field,
-    errors_naming_controls,
     pick_comparison,
     show_match,
 )
@@ -66,14 +66,19 @@ def show(store: Store) -> None:
     st.caption(
         f"Labelled pairs: {split.train:,} in train, {split.dev:,} in dev, {split.test:,} sealed in test."
     )
-    dev, test = st.tabs(
-        ["Dev: tune the judge", "Test: the figures to quote"], key="pair check tabs", on_change="rerun"
+    parts = {"dev": "Dev: tune the judge", "test": "Test: the figures to quote"}
+    part = st.segmented_control(
+        "Part",
+        parts,
+        format_func=parts.__getitem__,
+        required=True,
+        label_visibility="collapsed",
+        **in_url("Part", list(parts), "dev"),
     )
-    if test.open:
-        with test, user_errors():
+    with st.container(), user_errors():
+        if part == "test":
             _test(store, comparison, split)
-    else:
-        with dev, user_errors():
+        else:
             _dev(store, comparison)
     _import(store, comparison)
     st.download_button(
@@ -161,7 +166,7 @@ def _import(store: Store, comparison: Comparison) -> None:
         if st.form_submit_button("Import") and upload:
 
             def work() -> str:
-                with errors_naming_controls(), as_files([upload]) as (path,):
+                with as_files([upload]) as (path,):
                     added = import_pair_labels(
                         store, path, comparison.name, random_sample=drawn, winners=winners
                     )

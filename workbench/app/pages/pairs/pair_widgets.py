@@ -1,40 +1,17 @@
 """What the pages of a comparison share."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import streamlit as st
 
 from workbench.app.widgets.chat import CHAT_CSS, bubble_html
 from workbench.app.widgets.pickers import pick, stop_for
-from workbench.core.errors import WorkbenchError
 from workbench.pairwise.matches import Match
 from workbench.store.db.database import Store
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.pairs.comparisons import list_comparisons
 
 PICKER = "Comparison"
-_CONTROLS = {
-    "(--retry)": "with Retry on the Compare page",
-    "rank with another --baseline": "give win rates against another system, under Options",
-    "(--winners)": "in the box for the file's codes",
-    "(NAME=FILE)": "in the box for its name",
-}
-
-
-def naming_controls(text: str) -> str:
-    """Name the pages' controls where a text names command-line flags."""
-    for flag, control in _CONTROLS.items():
-        text = text.replace(flag, control)
-    return text
-
-
-@contextmanager
-def errors_naming_controls() -> Iterator[None]:
-    try:
-        yield
-    except WorkbenchError as error:
-        raise WorkbenchError(naming_controls(str(error))) from None
 
 
 def codes_field() -> str:

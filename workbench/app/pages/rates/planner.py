@@ -1,4 +1,4 @@
-"""The Planner page."""
+"""Plan: the cheapest way to a narrower interval."""
 
 import streamlit as st
 

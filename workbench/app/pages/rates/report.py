@@ -1,4 +1,4 @@
-"""The Report page."""
+"""Report: one judge on one batch, as a page to share."""
 
 import streamlit as st
 
