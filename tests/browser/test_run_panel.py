@@ -11,7 +11,7 @@ from workbench.workflows.labelling.splitting import split
 from workbench.workflows.runs.background import cancel_job, subject_of
 
 
-def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
+def test_a_run_outlives_the_app_shows_on_every_page_and_can_be_cancelled_and_resumed(project, page):
     allowed = 5
 
     async def held_back(call):
@@ -32,12 +32,19 @@ def test_a_run_outlives_the_app_and_can_be_cancelled_and_resumed(project, page):
                 wait_until(lambda: len(model.calls) > 5)
             allowed = 10
             with serving(project) as server:
-                page.goto(f"{server.url}/judge")
-                expect(page.get_by_text("10 of 85")).to_be_visible()
+                page.goto(f"{server.url}/modes")
+                box, sidebar = page.get_by_role("textbox").first, page.get_by_test_id("stSidebar")
+                expect(sidebar.get_by_text("10 of 85")).to_be_visible()
+                box.fill("Half a")
+                allowed = 12
+                expect(sidebar.get_by_text("12 of 85")).to_be_visible()
+                page.keyboard.type(" sentence")
+                expect(box).to_have_value("Half a sentence")
+                sidebar.get_by_role("link", name="judge: Run on dev").click()
                 page.get_by_role("button", name="Cancel").click()
                 resume = page.get_by_role("button", name="Resume the run on dev")
                 expect(resume).to_be_visible()  # though the calls in flight never come back
-                allowed, dropped = 200, len(model.calls) - 10
+                allowed, dropped = 200, len(model.calls) - 12
                 resume.click()
                 expect(page.get_by_text("All 85 traces judged")).to_be_visible()
         finally:

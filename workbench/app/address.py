@@ -2,7 +2,8 @@
 
 The URL decides what a widget shows, and a change of the widget is written to the URL. Streamlit's own `bind`
 serves for filters that start empty. It leaves any default out of the URL, though "the latest batch" may be
-another one by the time that a link is opened. `server/history.js` makes each change one step for Back.
+another one by the time that a link is opened. It also erases its parameter from the next page's URL, so no
+other page may use that name. `server/history.js` makes each change one step for Back.
 """
 
 from collections.abc import Callable, Iterator, Sequence

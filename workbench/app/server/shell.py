@@ -10,6 +10,7 @@ from workbench.app.navigation import PAGES, may_open, page_at, views_of
 from workbench.app.server.gate import LEAVE_PATH
 from workbench.app.widgets.drafts import keep_drafts
 from workbench.app.widgets.notices import show_notices
+from workbench.app.widgets.running_jobs import show_running_jobs
 from workbench.app.widgets.text import literal, show_error
 from workbench.core.errors import WorkbenchError
 from workbench.core.users import Role
@@ -58,6 +59,7 @@ def _show_sidebar(store: Store) -> None:
     with st.container(gap=None):
         st.markdown(f"**{literal(project)}**", help=location)
         st.caption(who)
+    show_running_jobs(store)
     paths = [path for path in PAGES if any(may_open(user, name) for name in views_of(path))]
     with st.container(gap=None, key="pages"):
         for section, in_section in groupby(paths, key=lambda path: PAGES[path].section):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 import streamlit as st
 
 from workbench.app.widgets.run_limits import ask_limits
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.running_jobs import origin_here
+from workbench.app.widgets.text import literal, user_errors, worded
 from workbench.core.plain import counted
 from workbench.core.verdicts import Cause
 from workbench.judges.kinds import judge_for
@@ -124,7 +125,7 @@ def run_panel(
             disabled=not (is_sure and can_start),
             icon=icon,
         ):
-            _start(store, run, options, plan)
+            _start(store, run, label, options, plan)
         if backlog and retry_plan:
             if run.judge.endpoints:
                 st.caption(literal(f"A retry makes {calls_sentence(retry_plan.calls, retry_plan.cost)}"))
@@ -132,7 +133,7 @@ def run_panel(
             if retry_slot.button(
                 retry_label, key=f"retry {run.subject}", icon=":material/refresh:", disabled=not can_start
             ):
-                _start(store, run, retry_options, retry_plan)
+                _start(store, run, retry_label, retry_options, retry_plan)
         return plan
     return None
 
@@ -162,11 +163,11 @@ def _retriable(run: Run, plan: RunPlan) -> int:
     return sum(count for cause, count in plan.causes.items() if cause not in _FINAL)
 
 
-def _start(store: Store, run: Run, options: RunOptions, plan: RunPlan | None) -> None:
+def _start(store: Store, run: Run, label: str, options: RunOptions, plan: RunPlan | None) -> None:
     if run.judge.is_instant and (plan is None or plan.total <= _QUICK):
         run.workflow(store, progress=None, **asdict(options))
     else:
-        start_job(store, run.subject, run.workflow, **asdict(options))
+        start_job(store, run.subject, run.workflow, origin=origin_here(label), **asdict(options))
     st.session_state.pop(f"sure {run.subject}", None)
     st.rerun()
 
@@ -203,7 +204,7 @@ def show_ending(job: Job | None) -> None:
     if job is None:
         return
     if job.state is State.FAILED:
-        st.error(literal(job.note), icon=":material/error:")
+        st.error(worded(job.note), icon=":material/error:")
     elif job.state is not State.FINISHED:
         st.caption(f"The last run was {job.state.value}. Its replies are kept, and are not paid for again.")
 
@@ -229,17 +230,17 @@ def _watch(store: Store, subject: str) -> None:
         )
         st.caption("You can leave this page or close the app: the run goes on.")
     if trouble:
-        st.warning(literal(trouble), icon=":material/warning:")
+        st.warning(worded(trouble), icon=":material/warning:")
 
 
 def _show_trouble(job: Job | None) -> None:
     last = (job and job.result) or {}
     if last.get("stopped"):
-        st.warning(literal(f"The run stopped early. {last['stopped']}"), icon=":material/pause_circle:")
+        st.warning(worded(f"The run stopped early. {last['stopped']}"), icon=":material/pause_circle:")
     elif last.get("last_error"):
-        st.warning(literal(f"Some calls failed. {last['last_error']}"), icon=":material/warning:")
+        st.warning(worded(f"Some calls failed. {last['last_error']}"), icon=":material/warning:")
     elif last.get("problem"):
-        st.warning(literal(last["problem"]), icon=":material/warning:")
+        st.warning(worded(last["problem"]), icon=":material/warning:")
 
 
 def _quote(plan: RunPlan, backlog: Backlog | None, job: Job | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import JSON, Column, Integer, Table, Text, func, insert, select, update
 
@@ -24,6 +24,7 @@ jobs = Table(
     Column("note", Text, nullable=False),  # the progress in words, or why it failed
     Column("result", JSON),
     Column("limits", JSON, nullable=False),
+    Column("origin", JSON),
 )
 
 
@@ -40,6 +41,14 @@ class State(StrEnum):
 _ACTIVE = (State.STARTING, State.RUNNING, State.CANCELLING)
 
 
+class Origin(TypedDict):
+    """What a job is called in the app, and the place that shows it."""
+
+    title: str
+    view: str
+    parameters: dict[str, str]
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     id: int
@@ -52,15 +61,23 @@ class Job:
     note: str
     result: Any  # what the workflow returned, as JSON
     limits: Mapping[str, Any]  # the run options that it was given, such as its spending cap
+    origin: Origin | None = None
 
     @property
     def active(self) -> bool:
         return self.state in _ACTIVE
 
 
-def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any]) -> int:
+def add(db: Db, subject: str, actor: str, limits: Mapping[str, Any], origin: Origin | None = None) -> int:
     new = insert(jobs).values(
-        subject=subject, actor=actor, time=now(), state=State.STARTING, done=0, note="", limits=limits
+        subject=subject,
+        actor=actor,
+        time=now(),
+        state=State.STARTING,
+        done=0,
+        note="",
+        limits=limits,
+        origin=origin,
     )
     return int(db.execute(new.returning(jobs.c.id)).scalar_one())
 

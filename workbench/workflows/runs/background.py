@@ -18,7 +18,7 @@ from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
 from workbench.store.db.locks import try_lock
 from workbench.store.runs import jobs
-from workbench.store.runs.jobs import SEPARATOR, Job, State
+from workbench.store.runs.jobs import SEPARATOR, Job, Origin, State
 
 START_WITHIN = timedelta(seconds=60)
 _REPORT_EVERY_SECONDS = 0.5
@@ -46,7 +46,15 @@ def series_of(subject: str) -> Series:
     return Series(subject.rsplit(SEPARATOR, 2)[0], subject.rsplit(SEPARATOR, 1)[0])
 
 
-def start_job(store: Store, subject: str, workflow: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+def start_job(
+    store: Store,
+    subject: str,
+    workflow: Callable[..., Any],
+    /,
+    *args: Any,
+    origin: Origin | None = None,
+    **kwargs: Any,
+) -> None:
     """Call `workflow(store, *args, **kwargs, progress=...)` in the background, unless `subject` is under way.
 
     The workflow must be importable and its arguments picklable. To resume a job, start it again.
@@ -56,9 +64,8 @@ def start_job(store: Store, subject: str, workflow: Callable[..., Any], /, *args
         latest = jobs.latest(db, subject)
         if (before and before.active) or (latest and latest.id) != (before and before.id):
             return
-        job_id = jobs.add(
-            db, subject, store.user.name, {name: kwargs[name] for name in _LIMITS if name in kwargs}
-        )
+        limits = {name: kwargs[name] for name in _LIMITS if name in kwargs}
+        job_id = jobs.add(db, subject, store.user.name, limits, origin)
     # Through a pipe: a command line is visible to all, and the location may hold a password.
     order = pickle.dumps((store.location, store.user, job_id, partial(_call, workflow, args, kwargs)))
     process = subprocess.Popen(

@@ -5,12 +5,14 @@ from datetime import date
 
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.widgets.text import literal
 from workbench.core.search import MAX_SEARCH_LENGTH
 from workbench.reports.traces import NO_LONGER_BLIND
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_judges, list_modes
 from workbench.workflows.data.trace_filters import TraceFilters, filter_choices
+from workbench.workflows.judges.versions import last_number
 
 _VERDICTS = {"Fail": "fail", "Pass": "pass", "No verdict": "none"}
 _LABELS = {"Fail": "fail", "Pass": "pass", "No label": "none"}
@@ -43,7 +45,7 @@ def choose_filters(store: Store, batches: Sequence[str]) -> tuple[str | None, Tr
         with st.container(horizontal=True):
             filters |= _by_origin(store, batch)
         with st.container(horizontal=True):
-            filters["version"] = _version(disabled=judge is None)
+            filters["version"] = _version(store, judge)
             filters |= _by_people(store, judges.get(judge or ""))
     return batch, filters
 
@@ -85,6 +87,14 @@ def _choice(
             f"The link asks for **{literal(linked)}** under {label}, which is not there. That filter is off.",
             duration="long",
         )
+    if linked and linked not in options and is_open:
+        options = [*options, linked]
+    binding = in_url(key, options, None)
+
+    def choose() -> None:
+        binding["on_change"]()
+        go_to()
+
     chosen = st.selectbox(
         label,
         options,
@@ -92,9 +102,8 @@ def _choice(
         placeholder=placeholder,
         accept_new_options=is_open,
         disabled=disabled,
-        key=key,
-        bind="query-params",
-        on_change=go_to,
+        key=binding["key"],
+        on_change=choose,
     )
     return None if disabled else chosen
 
@@ -110,19 +119,11 @@ def _text(label: str, key: str, placeholder: str) -> str:
     )
 
 
-def _version(*, disabled: bool) -> int | None:
-    number = st.number_input(
-        "Judge's version",
-        min_value=1,
-        max_value=1_000_000,
-        value=None,
-        placeholder="The one in use",
-        disabled=disabled,
-        key="version",
-        bind="query-params",
-        on_change=go_to,
-    )
-    return None if disabled else number
+def _version(store: Store, judge: str | None) -> int | None:
+    last = last_number(store, judge) if judge else 0
+    numbers = [str(number) for number in range(1, last + 1)]
+    chosen = _choice("Judge's version", "version", numbers, "The one in use", disabled=not judge)
+    return int(chosen) if chosen else None
 
 
 def _day(label: str, key: str) -> date | None:

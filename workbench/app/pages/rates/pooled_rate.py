@@ -26,7 +26,7 @@ def _of_batches(store: Store, judge: str) -> None:
 
 def _of_days(store: Store, judge: str) -> None:
     with st.container(horizontal=True):
-        since, until = _day("First day", "since"), _day("Last day", "until")
+        since, until = _day("First day", "first-day"), _day("Last day", "last-day")
         names = _choose_batches(store, "Every production batch")
     if since or until:
         _show(store, judge, names, since, until)
