@@ -40,7 +40,7 @@ class Rule(Prompt):
 
 
 class Scorer:
-    page, box, button, place = "scores", "Criteria", "Save", {}
+    page, box, button, place = "scores", "Criteria", "Save", {"tab": "Settings"}
 
     def create(self, project):
         project.add_scorer("s", "openai:m", criteria="First.", **SERVER)

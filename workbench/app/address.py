@@ -33,14 +33,14 @@ def parameter_of(label: str) -> str:
 
 
 def here() -> Place:
-    place: Place = st.session_state["place"]
+    place: Place = st.session_state.setdefault("place", Place(""))
     return place
 
 
 @contextmanager
 def drawing(view: str) -> Iterator[None]:
     """Afterwards, the choices of widgets that are no longer drawn leave the URL."""
-    before = st.session_state.get("place", Place(""))
+    before = here()
     st.session_state["place"] = Place(view, before.visit + (before.view != view))
     yield
     if before.view == view:
