@@ -5,7 +5,8 @@ from tests.support.pairs import better, outputs
 from workbench.app.widgets.page_words import with_page_phrases
 from workbench.pairwise.unknown import RETRY
 from workbench.workflows.pairs.comparing import compare
-from workbench.workflows.pairs.comparisons import compared_systems, comparison_named, set_up_comparison
+from workbench.workflows.pairs.comparisons import set_up_comparison
+from workbench.workflows.pairs.listing import compared_systems, comparison_named
 
 SYSTEMS = {"old": outputs("old", 4), "new": outputs("new", 5)}
 

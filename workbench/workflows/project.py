@@ -46,6 +46,7 @@ from workbench.workflows.pairs import (
     pair_labelling,
     ranking,
 )
+from workbench.workflows.pairs import listing as pair_listing
 from workbench.workflows.probes import probing
 from workbench.workflows.rates import (
     auditing,
@@ -193,8 +194,8 @@ class Project(Store):
     compare = comparing.compare
     plan_compare = comparing.plan_compare
     set_up_comparison = comparisons.set_up_comparison
-    list_comparisons = comparisons.list_comparisons
-    compared_systems = comparisons.compared_systems
+    list_comparisons = pair_listing.list_comparisons
+    compared_systems = pair_listing.compared_systems
     plan_comparison = comparing.plan_comparison
     run_comparison = comparing.run_comparison
     judge_pairs = comparing.judge_pairs

@@ -9,8 +9,9 @@ from workbench.pairwise.matches import Match
 from workbench.store.pairs import pair_labels, pair_seal, pair_splits
 from workbench.workflows.labelling.leases import ClientState
 from workbench.workflows.pairs.comparing import compare
-from workbench.workflows.pairs.comparisons import comparison_named, set_up_comparison
+from workbench.workflows.pairs.comparisons import set_up_comparison
 from workbench.workflows.pairs.leaderboard_files import exported
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.pair_checking import check_pair_judge, standing_pair_check
 from workbench.workflows.pairs.pair_label_files import export_pair_labels, import_pair_labels
 from workbench.workflows.pairs.pair_labelling import (

@@ -9,7 +9,7 @@ from workbench.formats.tables.rows import read_rows
 from workbench.formats.writing import WRITABLE, write_rows
 from workbench.store.pairs import pair_labels
 from workbench.workflows.data.intake.staging import Upload
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.pair_label_files import pair_labels_as_csv
 
 

@@ -1,7 +1,7 @@
 from tests.support.pairs import better, outputs
 from workbench.core.users import Role, User
 from workbench.workflows.labelling.leases import ClientState, OutOfReach
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.pair_labelling import PairChoice, pairs_out_of_reach, pairs_to_label
 
 

@@ -19,7 +19,7 @@ from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.listing import list_judges
-from workbench.workflows.pairs.comparisons import list_comparisons
+from workbench.workflows.pairs.listing import list_comparisons
 from workbench.workflows.probes.probing import (
     MAX_LIMIT,
     USUAL_LIMIT,

@@ -14,7 +14,13 @@ from workbench.core.plain import counted, jsonable
 from workbench.models.options import RunKeywords
 from workbench.reports import html
 from workbench.reports import pair_check as pair_check_words
-from workbench.workflows.pairs import comparisons, pair_checking, pair_label_files, pair_labelling, ranking
+from workbench.workflows.pairs import (
+    listing,
+    pair_checking,
+    pair_label_files,
+    pair_labelling,
+    ranking,
+)
 from workbench.workflows.probes import probing
 
 app = typer.Typer()
@@ -27,8 +33,8 @@ Unseal = Annotated[bool, typer.Option("--unseal", help="Include the test pairs' 
 def list_(store: Store) -> Output:
     """List the comparisons."""
     listed, rows = [], []
-    for comparison in comparisons.list_comparisons(store):
-        systems = list(comparisons.compared_systems(store, comparison.name))
+    for comparison in listing.list_comparisons(store):
+        systems = list(listing.compared_systems(store, comparison.name))
         settings = {
             "judge": comparison.judge["model"],
             "schedule": comparison.schedule,

@@ -15,7 +15,8 @@ from workbench.store.db.database import Store
 from workbench.store.db.rehearsal import rehearsal
 from workbench.store.pairs import comparisons
 from workbench.store.pairs.comparisons import Comparison, Pair
-from workbench.workflows.pairs.comparisons import ComparisonSettings, comparison_named, set_up_comparison
+from workbench.workflows.pairs.comparisons import ComparisonSettings, set_up_comparison
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.pair_work import PairWork, judge_of
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import plan, run, run_to_the_end

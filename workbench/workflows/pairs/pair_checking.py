@@ -32,7 +32,7 @@ from workbench.store.pairs import comparisons, pair_labels, pair_seal
 from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import LabelledPair
 from workbench.store.pairs.pair_results import PairResults, results_of
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.matches import (
     Preferences,
     matches_of,

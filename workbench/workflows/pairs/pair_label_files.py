@@ -17,7 +17,7 @@ from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_spli
 from workbench.store.pairs.comparisons import Pair
 from workbench.store.pairs.pair_labels import PairLabel
 from workbench.workflows.data.intake.staging import readable_path
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.pair_labelling import MAX_REASON
 
 _COLUMNS = ("question_id", "question", "model_a", "model_b", "winner", "labeller", "reason", "part", LABEL_ID)

@@ -19,7 +19,7 @@ from workbench.store.pairs.comparisons import Comparison, Pair
 from workbench.store.pairs.pair_labels import SKIP, UNDO, LabelledPair, PairLabel
 from workbench.store.pairs.pair_seal import Opening
 from workbench.workflows.labelling.leases import ClientState, OutOfReach, lease
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 
 MAX_REASON = 5000
 _LEFT_SHARES = {"a": 1.0, "b": 0.0, "tie": DRAW}

@@ -24,7 +24,7 @@ from workbench.store.db.database import Store
 from workbench.store.pairs import pair_labels, pair_seal
 from workbench.store.pairs.pair_results import has_results, results_of
 from workbench.workflows.data.intake.staging import readable_path
-from workbench.workflows.pairs.comparisons import comparison_named
+from workbench.workflows.pairs.listing import comparison_named
 from workbench.workflows.pairs.matches import matches_of, score_pairs
 
 

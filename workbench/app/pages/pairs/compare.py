@@ -29,7 +29,8 @@ from workbench.store.db.database import Store
 from workbench.store.pairs.comparisons import Comparison
 from workbench.workflows.data.listing import list_batches
 from workbench.workflows.pairs.comparing import plan_comparison, run_comparison
-from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons, set_up_comparison
+from workbench.workflows.pairs.comparisons import set_up_comparison
+from workbench.workflows.pairs.listing import compared_systems, list_comparisons
 from workbench.workflows.runs.background import subject_of
 from workbench.workflows.runs.run import RunPlan
 

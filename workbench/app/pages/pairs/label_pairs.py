@@ -22,7 +22,7 @@ from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.store.db.database import Store
 from workbench.workflows.labelling.leases import ClientState, OutOfReach
-from workbench.workflows.pairs.comparisons import list_comparisons
+from workbench.workflows.pairs.listing import list_comparisons
 from workbench.workflows.pairs.pair_labelling import (
     BlindPair,
     PairChoice,

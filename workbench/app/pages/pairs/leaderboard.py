@@ -27,8 +27,8 @@ from workbench.pairwise.leaderboard import Leaderboard
 from workbench.reports.leaderboard import main_chart, method_blocks, standings_blocks
 from workbench.store.db.database import Store
 from workbench.workflows.pairs.comparing import plan_comparison
-from workbench.workflows.pairs.comparisons import compared_systems, list_comparisons
 from workbench.workflows.pairs.leaderboard_files import EXPORTS, exported
+from workbench.workflows.pairs.listing import compared_systems, list_comparisons
 from workbench.workflows.pairs.pair_labelling import pair_split_status
 from workbench.workflows.pairs.ranking import has_run, leaderboard, rank
 

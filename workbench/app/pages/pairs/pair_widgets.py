@@ -9,7 +9,7 @@ from workbench.app.widgets.pickers import pick, stop_for
 from workbench.pairwise.matches import Match
 from workbench.store.db.database import Store
 from workbench.store.pairs.comparisons import Comparison
-from workbench.workflows.pairs.comparisons import list_comparisons
+from workbench.workflows.pairs.listing import list_comparisons
 
 PICKER = "Comparison"
 
