@@ -91,13 +91,18 @@ def _show_board(
     if last_board and not systems and last_state[0] == state:
         systems = sorted(last_board.head_to_head)
     top, options = st.container(), st.expander("Options, and how to read this")
-    with options:
-        baseline = pick_or_none("Give win rates against", systems, "The usual opponents")
+    picker = options.container()
+
+    def pick_baseline(choices: Sequence[str]) -> str | None:
+        with picker:
+            return pick_or_none("Give win rates against", choices, "The usual opponents")
+
+    baseline = pick_baseline(systems) if systems else None
     difficulty = options.file_uploader("Each instruction's difficulty, for length control")
     with top:
         board = _scored([state, baseline, difficulty and difficulty.file_id], score, baseline, difficulty)
         show_blocks(standings_blocks(board))
-    if not systems:  # a file's systems are known only now
+    if not systems and pick_baseline(sorted(board.head_to_head)):  # a file's systems are known only now
         st.rerun()
     with options:
         show_blocks(method_blocks(board))
