@@ -36,12 +36,12 @@ def write_to_the_end(
 ) -> str:
     """Do the work, which draws nothing, and return its message. If the page stops, `show_writes` takes over.
 
-    While it is under way, asking for it again by the same title starts no second one.
+    While it is under way, another by the same title is refused.
     """
     writes = _writes_of(store)
-    write = writes.get(title)
-    if write is None or write.outcome.done():
-        write = writes[title] = _Write(title, _threads.submit(work), share_done)
+    if title in writes and not writes[title].outcome.done():
+        raise WorkbenchError(f"{title} is already under way. Wait until it has ended.")
+    write = writes[title] = _Write(title, _threads.submit(work), share_done)
     place = st.empty()
     while wait([write.outcome], _LOOK_EVERY_SECONDS).not_done:
         with place:
