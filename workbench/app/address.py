@@ -13,6 +13,8 @@ from typing import TypedDict
 
 import streamlit as st
 
+from workbench.app.widgets.text import literal
+
 
 class Binding(TypedDict):
     key: str
@@ -82,6 +84,13 @@ def in_url(
             st.query_params[parameter] = chosen
 
     name = wanted(label, follows=follows)
+    if key not in st.session_state and st.query_params.get(parameter) not in (None, *names):
+        _tell_of_missing(label, st.query_params[parameter])
     st.session_state[key] = name if name in names else default
     write()
     return {"key": key, "on_change": write}
+
+
+def _tell_of_missing(label: str, name: str) -> None:
+    message = f"The link asks for **{literal(name)}** as the {label.lower()}, which is not there."
+    st.toast(message, icon=":material/warning:", duration="long")

@@ -6,7 +6,6 @@ from datetime import date
 import streamlit as st
 
 from workbench.app.address import in_url
-from workbench.app.widgets.text import literal
 from workbench.core.search import MAX_SEARCH_LENGTH
 from workbench.reports.traces import NO_LONGER_BLIND
 from workbench.store.db.database import Store
@@ -82,11 +81,6 @@ def _choice(
 ) -> str | None:
     """Draw a select box that can be left empty. One that `is_open` also takes a value that is typed."""
     linked = st.query_params.get(key)
-    if linked and linked not in options and not is_open:
-        st.toast(
-            f"The link asks for **{literal(linked)}** under {label}, which is not there. That filter is off.",
-            duration="long",
-        )
     if linked and linked not in options and is_open:
         options = [*options, linked]
     binding = in_url(key, options, None)
