@@ -34,7 +34,7 @@ def test_a_wrong_size_draws_nothing_and_the_planned_one_is_offered(project):
 def test_streamlits_own_number_box_is_used_only_with_forms():
     sources = {file.name: file.read_text() for file in Path(app_package.__file__).parent.rglob("*.py")}
     loose = {name for name, code in sources.items() if ".number_input(" in code and "st.form(" not in code}
-    assert loose == {"numbers.py", "trace_filters.py"}  # a filter leads to no action
+    assert loose == {"numbers.py"}
 
 
 @pytest.mark.parametrize(("joins", "expected"), [(False, {"log": 1, "log 2": 1}), (True, {"log": 2})])

@@ -80,8 +80,8 @@ def test_inviting_labelling_and_revoking(project, serve, visitor, tmp_path):
         expect(ana.get_by_text(re.compile("The answer to [abc]")).first).to_be_visible()
         settle(ana)
         pages = ana.get_by_test_id("stSidebar").get_by_test_id("stPageLink")
-        expect(pages).to_contain_text(["Read", "Notes", "Label", "My labels", "Label pairs"])
-        expect(pages).to_have_count(5)
+        expect(pages).to_contain_text(["Notes", "Label", "Label pairs"])
+        expect(pages).to_have_count(3)
         for _ in range(60):  # a press too soon after a trace appears is ignored
             ana.keyboard.press("p")
             ana.wait_for_timeout(500)
