@@ -164,5 +164,6 @@ def _spending(tuning: Tuning) -> Paragraph:
     cost = "an unknown cost" if tuning.cost is None else f"a cost of {dollars(tuning.cost)}"
     return Paragraph(
         f"{counted(tuning.candidates, 'candidate')} took {counted(tuning.calls, 'call')}, where trying each "
-        f"on all of dev would take {tuning.exhaustive_calls:,}. It sent {tuning.new_calls:,} now, at {cost}."
+        f"on all of dev would take {tuning.exhaustive_calls:,}. "
+        f"This run sent {tuning.new_calls:,}, at {cost}."
     )

@@ -191,11 +191,10 @@ def _shrinking(whole: Search) -> Iterator[Search]:
     """The whole search, and then ever smaller ones, down to two candidates on a few traces."""
     yield whole
     share = 1.0
-    while share * max(len(whole.phrasings), MOST_TRACES / FEWEST_TRACES) > 1:
+    while math.sqrt(share) * MOST_TRACES > FEWEST_TRACES:
         share *= _SHRINK
-        choosing, checking = (
-            half[: max(FEWEST_TRACES, round(share * len(half)))] for half in (whole.choosing, whole.checking)
-        )
+        # The check shrinks more slowly: it takes few of the calls, and no gain is kept without it.
+        choosing, checking = _first(whole.choosing, share), _first(whole.checking, math.sqrt(share))
         if _has_enough(choosing) and _has_enough(checking):
             yield replace(
                 whole,
@@ -203,9 +202,13 @@ def _shrinking(whole: Search) -> Iterator[Search]:
                 checking=checking,
                 phrasings=whole.phrasings[: max(2, round(share * len(whole.phrasings)))],
                 most_variations=int(share * whole.most_variations),
-                train=whole.train[: max(FEWEST_TRACES, round(share * len(whole.train)))],
+                train=_first(whole.train, share),
                 revisions=int(share * whole.revisions),
             )
+
+
+def _first(traces: Sequence[DevTrace], share: float) -> Sequence[DevTrace]:
+    return traces[: max(FEWEST_TRACES, round(share * len(traces)))]
 
 
 class _Prices:
