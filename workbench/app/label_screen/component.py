@@ -28,9 +28,7 @@ _CSS = CHAT_CSS + (_FOLDER / "screen.css").read_text(encoding="utf-8")
 _SCRIPT = "".join(file.read_text(encoding="utf-8") for file in sorted(_FOLDER.glob("*.js")))
 # More room for the conversation, and no fading while the server works.
 _PAGE_STYLE = """<style>
-[data-testid="stMain"] [data-testid="stMainBlockContainer"] {
-  padding-inline: min(2rem, 2.5vw); padding-bottom: 1rem
-}
+[data-testid="stMain"] [data-testid="stMainBlockContainer"] { padding-bottom: 1rem }
 [data-stale="true"]:has(.stBidiComponent) { opacity: 1 }
 </style>"""
 # Writes wait for the database here, so the screen goes on serving while an import holds it.

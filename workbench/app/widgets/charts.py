@@ -16,8 +16,8 @@ from workbench.reports.document import Intervals, axis_range
 ACCENT = "#1a9488"
 SECOND = "#d9822b"
 MUTED = "#8792a0"
-_LINE_LENGTH = 16
-_LONGEST_NAME = 36
+_LINE_LENGTH = 18
+_LONGEST_NAME = 54
 
 
 def chart_text(text: str) -> str:
@@ -25,12 +25,19 @@ def chart_text(text: str) -> str:
     return escape(text, quote=False)
 
 
-def tick_text(name: str) -> str:
+def row_label(name: str) -> str:
     """Fit a name beside an axis, on a phone too: on short lines, less its middle if it is very long."""
     if len(name) > _LONGEST_NAME:
         half = _LONGEST_NAME // 2
         name = f"{name[:half]}…{name[-half:]}"
     return "<br>".join(map(chart_text, wrap(name, _LINE_LENGTH)))
+
+
+def column_label(name: str) -> str:
+    """Fit a name under an axis, where it may be turned on its side. Names of a series differ at the end."""
+    if len(name) > _LINE_LENGTH + 1:
+        name = f"…{name[-_LINE_LENGTH:]}"
+    return chart_text(name)
 
 
 def show_chart(figure: Any, *, key: str | None = None) -> None:
@@ -53,7 +60,7 @@ def marker_sizes(estimates: Collection[Estimate], size: int) -> list[int]:
 
 def interval_chart(chart: Intervals) -> Any:
     """Draw a row for each estimate, from the top, with its figures written above it."""
-    names = [tick_text(name) for name, _ in chart.rows]
+    names = [row_label(name) for name, _ in chart.rows]
     estimates = [estimate for _, estimate in chart.rows]
     rows = list(range(len(names)))
     left, right = axis_range(chart)

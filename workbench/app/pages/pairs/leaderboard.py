@@ -17,7 +17,7 @@ from workbench.app.pages.pairs.pair_widgets import (
     show_match,
 )
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, show_chart, tick_text
+from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, column_label, row_label, show_chart
 from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import choose_row, pick_or_none, stop_for
 from workbench.app.widgets.uploads import as_files
@@ -153,14 +153,11 @@ def _heat_map(board: Leaderboard) -> Any:
         xgap=2,
         ygap=2,
     )
-    axis = {
-        "type": "category",
-        "showgrid": False,
-        "tickvals": labels,
-        "ticktext": list(map(tick_text, names)),
-    }
+    axis = {"type": "category", "showgrid": False, "tickvals": labels}
     return go.Figure(cells).update_layout(
-        height=min(130 + 52 * len(names), 900), xaxis=axis, yaxis=axis | {"autorange": "reversed"}
+        height=min(160 + 56 * len(names), 900),
+        xaxis=axis | {"ticktext": list(map(column_label, names))},
+        yaxis=axis | {"ticktext": list(map(row_label, names)), "autorange": "reversed"},
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, error_bars, marker_sizes, tick_text
+from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, column_label, error_bars, marker_sizes
 from workbench.calibration.pass_rate import PassRate, observed_over_whole
 from workbench.calibration.planning import MOST_LABELS, Lever, Plan
 from workbench.core.estimate import Estimate, Statistic
@@ -39,7 +39,7 @@ def trend_chart(trend: Sequence[PassRate]) -> Any:
     for index in version_changes(trend):
         label = f"Judge version {trend[index].version}"
         figure.add_vline(index - 0.5, line={"color": SECOND, "dash": "dot"}, annotation_text=label)
-    ticks = {"tickvals": list(range(len(trend))), "ticktext": [tick_text(rate.batch) for rate in trend]}
+    ticks = {"tickvals": list(range(len(trend))), "ticktext": [column_label(rate.batch) for rate in trend]}
     xaxis = ticks | {"range": [-0.5, len(trend) - 0.5], "zeroline": False}
     return figure.update_layout(height=360, xaxis=xaxis, yaxis={"tickformat": ".1~%"}, legend=_LEGEND)
 
