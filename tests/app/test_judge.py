@@ -62,6 +62,7 @@ def test_the_editor_saves_only_a_change_and_the_threshold_is_fitted(project):
         run(app, "Edit")
         run_judge(project, "j")
     assert "default threshold" in run(app, "Results").info[0].value
+    assert "passes 16 of the 16 that the experts failed. Tune the judge" in app.warning[-1].value
     labelled(run(app, "Threshold").button, "Use this threshold").click()
     run(app, "Threshold")
     assert current_version(project, "j").spec["threshold"] == 0.2

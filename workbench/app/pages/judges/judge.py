@@ -24,7 +24,6 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.core.labels import Mode
 from workbench.judges.kinds import judge_for
 from workbench.judges.protocol import PassFailJudge
-from workbench.judges.thresholds import threshold_of
 from workbench.reports.runs import unseen_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -51,14 +50,14 @@ def show(store: Store) -> None:
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
     if judge.members:
         members.show_state(store, version)
-    if judge.can_run or threshold_of(judge.spec):
+    result = dev_results(store, version.judge)
+    if judge.can_run or result.has_threshold:
         release_bar(store, version.judge)
     else:
         _offer_editable(store, mode, judges)
     unseen = unseen_parts(store, version)
     if unseen:
         st.caption(f":material/visibility_off: {unseen_sentence(unseen)} You can add them under **Edit**.")
-    result = dev_results(store, version.judge)
     if not result.judged + result.unjudged:
         problem = "There are no dev traces to try the judge on yet."
         lead_to_labels(store, mode.name, problem, "Split the labelled traces")
