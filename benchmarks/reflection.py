@@ -1,6 +1,6 @@
 """Has SmolLM2-1.7B-Instruct write rules for a flan-t5-base judge, on the first 150 questions of nq301.
 
-Needs the `local` and `tune` extras, 8 GB of memory, and about 10 minutes of a CPU. Name a folder to keep the
+Needs the `local` and `tune` extras, 8 GB of memory, and about 7 minutes of a CPU. Name a folder to keep the
 project, and to resume.
 """
 
