@@ -18,9 +18,13 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def commands(page):
+def command_lines(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("workbench ")]
+    return [line for line in lines if line.startswith("workbench ")]
+
+
+def arguments(line):
+    return shlex.split(line, comments=True)[1:]
 
 
 def every_command(group=None, path=()):
@@ -36,13 +40,16 @@ def every_command(group=None, path=()):
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
-def test_the_commands_and_the_code_run_as_written(name, tmp_path, monkeypatch):
+def test_the_commands_and_the_code_run_as_written_and_print_what_is_quoted(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("WORKBENCH_PROJECT", raising=False)
     (tmp_path / "data").symlink_to(ROOT / "data")
-    for words in commands(ROOT / name):
-        result = CliRunner().invoke(app, words, catch_exceptions=False)
-        assert result.exit_code == 0, (words, result.output)
+    printed = ""
+    for line in command_lines(ROOT / name):
+        result = CliRunner().invoke(app, arguments(line), catch_exceptions=False)
+        assert result.exit_code == int(line.endswith("# exits with 1")), (line, result.output)
+        printed += result.output
+    assert [quote for quote in blocks(ROOT / name, "text") if quote.strip() not in printed] == []
     for code in blocks(ROOT / name, "python"):
         exec(code, {})
     assert "Failures caught (TPR)" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -51,7 +58,7 @@ def test_the_commands_and_the_code_run_as_written(name, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_name_real_commands_and_options_and_links_lead_somewhere(page):
     known = dict(every_command())
-    for words in commands(page):
+    for words in map(arguments, command_lines(page)):
         command = known.get(tuple(words[:2])) or known[words[0],]
         options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= options, words

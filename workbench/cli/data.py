@@ -110,7 +110,10 @@ def _modes_of_categories(pairs: list[str]) -> dict[str, str]:
 
 def _after_import(store: Store, result: import_options.Imported) -> str:
     if not listing.list_modes(store):
-        return "describe what can go wrong, with `workbench mode add NAME --definition TEXT`."
+        return (
+            "read traces with `workbench note next`, or describe what can go wrong "
+            "with `workbench mode add NAME --definition TEXT`."
+        )
     if result.labels:
         return "split the labelled traces, with `workbench split MODE`."
     if result.scores:
