@@ -78,6 +78,14 @@ def fill(project, odd, folder):
     project.run_scorer(odd, f"{odd} live")
 
 
+def is_as_written(shown, odd):
+    """A chart cuts the middle out of a long name, and breaks the rest into lines at its spaces."""
+    if "…" not in shown:
+        return shown == odd
+    start, end = shown.replace(" ", "").split("…", 1)
+    return odd.replace(" ", "").startswith(start) and odd.replace(" ", "").endswith(end)
+
+
 def faults(page, odd):
     """Each stretch between the guillemets that is not as written, and each element made of one."""
     expect(page.get_by_text("Loading…", exact=True).locator("visible=true")).to_have_count(0)
@@ -88,7 +96,7 @@ def faults(page, odd):
     if "fault of its own" in text or "«" not in text:
         return ["The page does not show the text."]
     made = page.locator("img[src*='127.0.0.1'], a[href$='/a'], i:text-is('c'), .katex")
-    altered = set(re.findall("«[^«»]*»", text)) - {odd}
+    altered = {shown for shown in re.findall("«[^«»]*»", text) if not is_as_written(shown, odd)}
     return [*altered, *made.evaluate_all("all => all.map((each) => each.outerHTML)")]
 
 

@@ -42,6 +42,7 @@ def column_label(name: str) -> str:
 
 def show_chart(figure: Any, *, key: str | None = None) -> None:
     figure.update_layout(margin={"l": 0, "r": 10, "t": 30, "b": 0}, dragmode=False)
+    figure.update_xaxes(autotickangles=[0, -45, -90])  # leaning right, the last labels would be dropped
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
