@@ -6,8 +6,7 @@ from typing import TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from workbench.app.address import in_url, wanted
-from workbench.app.address import remember as remember
+from workbench.app.address import in_url, remember, wanted
 from workbench.app.navigation import next_step
 from workbench.app.widgets.text import literal
 from workbench.core.labels import Mode, Scope

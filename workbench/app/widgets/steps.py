@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import go_to, next_step
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
 from workbench.core.plain import counted
 from workbench.store.db.database import Store

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.pages.judges import (
     all_judges,
     editor,
@@ -16,7 +17,7 @@ from workbench.app.pages.judges import (
     threshold,
     tune,
 )
-from workbench.app.widgets.pickers import pick_judge, pick_mode, pick_tab, remember
+from workbench.app.widgets.pickers import pick_judge, pick_mode, pick_tab
 from workbench.app.widgets.releases import release_bar
 from workbench.app.widgets.run_panel import verdict_run_panel
 from workbench.app.widgets.steps import lead_to_labels

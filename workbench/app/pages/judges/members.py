@@ -7,11 +7,11 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.app.widgets.drafts import kept
 from workbench.app.widgets.numbers import optional_number_box
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
 from workbench.calibration.confusion import Confusion
 from workbench.judges.spec import JudgeSpec

@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import model_fields
 from workbench.app.pages.judges.members import cascade_fields, panel_fields
 from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.drafts import draft_key, forget, kept
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode

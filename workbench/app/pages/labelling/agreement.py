@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import pick_mode, remember
+from workbench.app.widgets.pickers import pick_mode
 from workbench.reports.agreement import CONFLICTS, PAIRS, agreement_sections
 from workbench.store.db.database import Store
 from workbench.workflows.labelling.agreement import agreement

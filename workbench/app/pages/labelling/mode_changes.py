@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import literal
 from workbench.core.labels import Mode
 from workbench.core.users import Role

@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import next_step
 from workbench.app.pages.labelling.mode_changes import show_changes
 from workbench.app.widgets.drafts import draft_key, forget, kept, restore
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.pickers import ask_scope, pick_mode, remember
+from workbench.app.widgets.pickers import ask_scope, pick_mode
 from workbench.app.widgets.text import literal, show_diff, user_errors
 from workbench.core.labels import Criteria, Mode
 from workbench.core.plain import counted

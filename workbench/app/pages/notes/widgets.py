@@ -5,10 +5,11 @@ from typing import NoReturn
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.widgets.chat import bubble_html, show_chat_html, show_trace
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.pickers import pick, remember, stop_for
+from workbench.app.widgets.pickers import pick, stop_for
 from workbench.app.widgets.text import user_errors
 from workbench.core.labels import Scope
 from workbench.core.notes import Note, NoteGroup

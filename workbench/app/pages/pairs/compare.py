@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import next_step
 from workbench.app.pages.judges.fields import effort_field, tell_if_key_cleared
 from workbench.app.pages.pairs.pair_widgets import PICKER, pick_comparison
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files

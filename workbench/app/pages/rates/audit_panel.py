@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.looks import ROUNDS

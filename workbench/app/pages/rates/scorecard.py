@@ -5,12 +5,13 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import go_to
 from workbench.app.pages.rates.audit_panel import draw_button
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads
 from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import pick, pick_batch, remember, stop_for
+from workbench.app.widgets.pickers import pick, pick_batch, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, SeveralJudges, run_panel
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal, user_errors

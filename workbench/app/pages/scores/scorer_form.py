@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from workbench.app.address import remember
 from workbench.app.pages.judges.fields import effort_field, model_fields, tell_if_key_cleared
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.pickers import remember
 from workbench.app.widgets.text import user_errors
 from workbench.app.widgets.uploads import as_files
 from workbench.core.errors import WorkbenchError

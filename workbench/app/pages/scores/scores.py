@@ -8,12 +8,13 @@ from typing import Any
 
 import streamlit as st
 
+from workbench.app.address import remember
 from workbench.app.navigation import next_step
 from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, only_rows
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import show_trace
 from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import choose_row, pick, pick_tab, remember, stop_for
+from workbench.app.widgets.pickers import choose_row, pick, pick_tab, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
