@@ -30,16 +30,18 @@ def is_unchanged(project):
     return [result.version.number for result in judge_history(project, JUDGE)] == [1]
 
 
-def test_a_clearly_better_phrasing_becomes_a_draft_with_its_dev_results(project):
-    fill(project)
+def test_a_clearly_better_phrasing_becomes_a_draft_with_its_dev_results(tmp_path):
+    project = fill(Store(tmp_path / "project"))
     with MockModel(needs_advice) as model:
         add_model_judge(project, model)
+        release_judge(project, JUDGE)
         plan = quote_tuning(project, JUDGE)
         assert not model.calls
         tuned = tune_judge(project, JUDGE)
     assert (tuned.improved, tuned.version, tuned.check.gain.value) == (True, 2, 1)
     assert f"+In the critique, {GOOD_ADVICE}" in tuned.diff
     assert len(model.calls) == tuned.new_calls == tuned.calls <= plan.calls < tuned.exhaustive_calls
+    assert release_state(project, JUDGE).released.number == 1
     on_dev = dev_results(project, JUDGE)
     assert (on_dev.version.number, on_dev.unjudged, on_dev.counts.failures_caught) == (2, 0, 30)
 
@@ -168,15 +170,6 @@ def test_an_edit_made_during_the_search_stays_current(small):
         tuned = tune_judge(small, JUDGE, max_calls=48, on_step=lambda _: add_judge(small, JUDGE, examples=0))
     assert "was changed during the search" in tuned.stopped
     assert current_version(small, JUDGE).spec["examples"] == []
-
-
-def test_a_released_version_stays_released(small):
-    with MockModel(needs_advice) as model:
-        add_model_judge(small, model)
-        release_judge(small, JUDGE)
-        tune_judge(small, JUDGE, max_calls=48)
-    state = release_state(small, JUDGE)
-    assert (state.released.number, state.current.number) == (1, 2)
 
 
 def test_too_few_dev_labels_and_judges_with_nothing_to_tune_are_refused(tmp_path):
