@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from tests.support.pages import open_page
+from tests.support.projects import add_traces, made_up
 from tests.support.rates import JUDGE, add_batch, add_test_split, label_draws, standard_example
 from tests.support.tuning import fill
 from workbench.workflows.rates.auditing import audit
@@ -58,6 +59,14 @@ def test_two_batches_opens_with_the_latest_in_time_against_the_one_before(sqlite
         add_batch(sqlite_project, name, (9, 1, 83, 7), lambda trace, _, time=time: trace._replace(time=time))
     app = open_page(sqlite_project, "two_batches")
     assert [box.value for box in app.selectbox[2:4]] == ["latest", "between"]
+
+
+def test_two_batches_leads_to_the_run_that_is_missing(sqlite_project):
+    standard_example(sqlite_project)
+    assert "step" not in [button.key for button in open_page(sqlite_project, "two_batches").button]
+    add_traces(sqlite_project, "next", made_up(["n1", "n2"]))
+    app = open_page(sqlite_project, "two_batches", Batch="next", Baseline="live")
+    assert app.button(key="step").label == "Run the judge on the batch"
 
 
 def test_batches_are_pooled_on_the_page(sqlite_project):

@@ -4,6 +4,7 @@ from math import prod
 import numpy as np
 import pytest
 
+from tests.support.pairs import better, outputs
 from tests.support.projects import add_labels, add_traces, add_verdicts, made_up
 from tests.support.scorecards import (
     FAILING,
@@ -91,6 +92,14 @@ def test_the_change_from_a_baseline_is_that_of_each_judge(sqlite_project):
     assert "Worse than in 'live': 'tone'." in in_words(card)
     assert [latest_batch(sqlite_project, before=name) for name in ("next", "live")] == ["live", None]
     assert card.all_modes_in_baseline == sqlite_project.overview("live").all_modes
+
+
+def test_a_comparison_of_systems_does_not_displace_the_latest_batch(project):
+    add_traces(project, "march", made_up(["m1", "m2"]))
+    project.compare({name: outputs(name, quality) for name, quality in (("old", 1), ("new", 2))}, better)
+    assert latest_batch(project) == "march"
+    add_traces(project, "april", made_up(["a1", "a2"]))
+    assert latest_batch(project, before="april") == "march"
 
 
 def test_without_a_batch_a_judge_that_lags_keeps_its_row_and_bounds_nothing(sqlite_project):

@@ -162,6 +162,11 @@ def batch_name(comparison: Comparison, system: str) -> str:
     return f"{comparison.name}: {system}"
 
 
+def batch_names(db: Db) -> set[str]:
+    """Name the batches that comparisons make of their systems' files."""
+    return {batch_name(comparison, system) for comparison in listed(db) for system in sizes(db, comparison)}
+
+
 def outputs_in(batch: str) -> ColumnElement[bool]:
     """Select the outputs of the system whose batch has this name, if there is one."""
     name = select(comparisons.c.name).where(comparisons.c.id == outputs.c.comparison_id).scalar_subquery()

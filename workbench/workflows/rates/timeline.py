@@ -6,6 +6,7 @@ from workbench.store.data import batches
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
+from workbench.store.pairs import comparisons
 from workbench.store.rates import pools
 from workbench.workflows.data.listing import list_modes
 from workbench.workflows.rates.evidence import is_labelled_set
@@ -43,7 +44,8 @@ def latest_batch(store: Store, *, before: str | None = None) -> str | None:
     """Name the production batch that is last in time, of all or of those `before` the one named."""
     modes = list_modes(store)
     with store.read() as db:
-        ordered = in_time_order(db)
+        not_production = comparisons.batch_names(db) - {before}
+        ordered = [dated for dated in in_time_order(db) if dated.batch.name not in not_production]
         stored = [dated.batch for dated in ordered]
         if before is not None:
             stored = stored[: stored.index(batches.named(db, before))]
