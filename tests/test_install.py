@@ -1,5 +1,6 @@
 """The product as a stranger gets it: installed outside the checkout, with no source beside it."""
 
+import html
 import os
 import shutil
 import subprocess
@@ -9,10 +10,15 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import free_port, settle, wait_for_port
+from tests.support.browser import free_port, wait_for_port
 
 ROOT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
+WORSE = "Worse than in 'release-1': 'refund-policy'."
+
+
+def html_text(file):
+    return html.unescape(file.read_text(encoding="utf-8"))
 
 
 def from_wheel(folder):
@@ -27,7 +33,9 @@ def from_git(_):
 
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source, page, tmp_path):
+def test_the_installed_command_opens_the_themed_demo_and_exports_the_scorecard(
+    source, page, built_demo, tmp_path
+):
     site = tmp_path / "site"
     subprocess.run(
         [*PIP, "install", "--no-deps", "--no-compile", "--target", site, source(tmp_path)], check=True
@@ -41,16 +49,18 @@ def test_the_installed_command_opens_the_themed_demo_and_exports_a_report(source
     with subprocess.Popen(words, **outside) as server:
         try:
             wait_for_port(port, server)
-            page.goto(f"http://127.0.0.1:{port}/?tab=Next+steps")
-            button = page.get_by_role("button", name="Export the report").first
+            page.goto(f"http://127.0.0.1:{port}")
+            button = page.get_by_role("button", name="Download the report")
             expect(button).to_have_css("background-color", "rgb(15, 107, 98)")
-            button.click()
-            settle(page)
             with page.expect_download() as download:
-                page.get_by_role("button", name="Download the report").click()
-            assert "Judge report: refund-policy" in download.value.path().read_text(encoding="utf-8")
+                button.click()
+            assert WORSE in html_text(download.value.path())
             page.goto(f"http://127.0.0.1:{port}/label")
             expect(page.get_by_text("Final answer", exact=True)).to_be_visible()
         finally:
             server.terminate()
     assert not (tmp_path / "workbench-project").exists()
+
+    words = ["overview", "--batch", "release-2", "--baseline", "release-1", "--out", "scorecard.html"]
+    subprocess.run([site / "bin/workbench", *words, "--project", built_demo.location], check=True, **outside)
+    assert WORSE in html_text(tmp_path / "scorecard.html")
