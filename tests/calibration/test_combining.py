@@ -72,6 +72,12 @@ def test_a_cheap_judge_may_be_sure_of_one_verdict_only():
     assert fit_bands(rows, [None, 0.3]) == [Band(None, 0.5, 0.75), Band(0.5, 0.5, 0)]
 
 
+def test_a_band_doubts_a_graded_verdict_but_never_turns_it_round():
+    rows = rows_of((50, PASS, -1), (20, FAIL, -0.5), (30, FAIL, 2))
+    assert fit_bands(rows, [None]) == [Band(-0.75, -0.75, 0)]
+    assert fit_bands(rows, [None], keeps_verdicts=True) == [Band(-0.75, 0.75, 0.2)]
+
+
 def test_a_useless_cheap_judge_decides_nothing_and_a_perfect_one_everything():
     assert fit_bands(rows_of((50, FAIL, 0), (50, PASS, 0)), [None]) == [Band(None, None, 1)]
     assert fit_bands(rows_of((50, FAIL, 1), (50, PASS, 0)), [None]) == [Band(0.5, 0.5, 0)]

@@ -28,12 +28,17 @@ class Band(NamedTuple):
     dear_share: float  # of the rows that it was fitted on
 
 
-def fit_bands(rows: Sequence[CascadeRow], most_shares: Sequence[float | None]) -> list[Band]:
+def fit_bands(
+    rows: Sequence[CascadeRow], most_shares: Sequence[float | None], *, keeps_verdicts: bool = False
+) -> list[Band]:
     """Find the best band for each limit on the share of traces that the dear judge gets.
 
     A band scores its TPR + TNR against the labels, plus the same against the dear judge's verdicts, which
     steadies the choice where labels are few. The limit None is USUAL_DEAR_SHARE, unless that falls far short
     of the dear judge alone. Then it takes the narrowest band that comes close.
+
+    With `keeps_verdicts`, signals up to 0 are the cheap judge's passes and those from 1 its failures. A band
+    may doubt such a verdict, but never turns it round.
     """
     signals = np.array([row.signal for row in rows], dtype=float)
     failed = np.array([row.label is Verdict.FAIL for row in rows])
@@ -53,6 +58,8 @@ def fit_bands(rows: Sequence[CascadeRow], most_shares: Sequence[float | None]) -
     gain = total(weight * (~failed - dear_is_right), weight * (failed - dear_is_right))
     score = gain - total(weight * dear_fails, weight * (1 - dear_fails)) - _PRICE_OF_ASKING * share
     is_band = np.less_equal.outer(cuts, cuts) & np.logical_and.outer(cuts < np.inf, cuts > -np.inf)
+    if keeps_verdicts:
+        is_band &= np.logical_and.outer(cuts <= 1, cuts >= 0)
 
     def best(allowed: np.ndarray) -> tuple[np.intp, ...]:
         return np.unravel_index(np.where(is_band & allowed, score, -np.inf).argmax(), score.shape)

@@ -4,7 +4,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from workbench.core.verdicts import Outcome, Verdict
+from workbench.core.traces import Trace
+from workbench.core.verdicts import NoVerdict, Outcome, Verdict
+from workbench.scoring.overlap import overlap_score
 
 
 class Signal(StrEnum):
@@ -19,6 +21,19 @@ class Signal(StrEnum):
         if isinstance(outcome.verdict, Verdict):
             return float(outcome.verdict is Verdict.FAIL)
         return None
+
+    def graded(self, outcome: Outcome, trace: Trace) -> float | None:
+        """A verdict does not say how sure it is, so grade it by the words shared with a reference, if any.
+
+        Passes then run from -1 up to 0 and failures from 2 down to 1, the surest first.
+        """
+        value = self.of(outcome)
+        if self is Signal.RISK or value is None:
+            return value
+        overlap = overlap_score(trace).value
+        if isinstance(overlap, NoVerdict):
+            return value
+        return 2 * value - overlap
 
 
 class Term(BaseModel):
@@ -49,8 +64,18 @@ class Bands(BaseModel):
     dear_share: float = Field(ge=0, le=1)  # of dev, for quotes
     limit: float | None = Field(default=None, ge=0, le=1)  # on that share, if the user set one
 
-    def verdict_for(self, outcome: Outcome) -> Verdict | None:
-        value = self.signal.of(outcome)
+    @property
+    def uses_references(self) -> bool:
+        """Whether an end lies among the verdicts of one kind, which only their overlap tells apart."""
+        ends = [end for end in (self.pass_below, self.fail_above) if end is not None]
+        return self.signal is Signal.VERDICT and not all(0 < end < 1 for end in ends)
+
+    def chance_of_asking(self, trace: Trace) -> float:
+        """For quotes, before the cheap judge has had its say."""
+        return 1.0 if self.uses_references and not trace.references else self.dear_share
+
+    def verdict_for(self, outcome: Outcome, trace: Trace) -> Verdict | None:
+        value = self.signal.graded(outcome, trace)
         if value is None:
             return None
         if self.pass_below is not None and value < self.pass_below:

@@ -86,12 +86,13 @@ def _bands(
 ) -> list[Bands]:
     signal = _signals(cheap)[-1]
     judged = [
-        CascadeRow(row.label, signal.of(guess), answer.verdict)
+        CascadeRow(row.label, signal.graded(guess, row.trace), answer.verdict)
         for row, guess, answer in zip(rows, cheap, dear, strict=True)
     ]
+    bands = fit_bands(judged, dear_shares, keeps_verdicts=signal is Signal.VERDICT)
     return [
         Bands(signal=signal, limit=limit, **band._asdict())
-        for limit, band in zip(dear_shares, fit_bands(judged, dear_shares), strict=True)
+        for limit, band in zip(dear_shares, bands, strict=True)
     ]
 
 

@@ -172,6 +172,11 @@ class JudgeSpec(BaseModel):
         return [plain for member in self.members for plain in member.spec.plain_members or [member]]
 
     @property
+    def member_names(self) -> set[str]:
+        """At any depth."""
+        return {name for member in self.members for name in (member.judge, *member.spec.member_names)}
+
+    @property
     def all_examples(self) -> list[Example]:
         """With those of its members."""
         return [*self.examples, *(example for member in self.members for example in member.spec.all_examples)]

@@ -12,11 +12,20 @@ from workbench.models.prices import dollars
 from workbench.reports.dev_figures import rate_cell, rates_table
 from workbench.reports.document import Block, Paragraph, Table
 
-CROSS_VALIDATED = "Its dev figures are cross-validated: each trace is judged by a fit that never saw it."
+_BY_OVERLAP = (
+    "The cheap judge gives only verdicts. A Pass counts as surer the more words the answer shares with its "
+    "reference, and a Fail the fewer. Without a reference, a verdict counts as the least sure."
+)
 _ABSTAINING = (
     "A member with no verdict abstains, and the critique names it. Where half the weight abstains, or a "
     "member's call failed or its verdict is not imported yet, the panel gives no verdict."
 )
+
+
+def fit_sentence(is_cross_validated: bool) -> str:
+    if is_cross_validated:
+        return "Its dev figures are cross-validated: each trace is judged by a fit that never saw it."
+    return "It came from a file, and its dev figures flatter it if it was fitted on the same traces."
 
 
 def member_blocks(spec: JudgeSpec) -> list[Block]:
@@ -32,7 +41,7 @@ def curve_table(points: Iterable[tuple[float, Confusion]], scope: Scope) -> Tabl
 def judge_table_blocks(table: JudgeTable) -> list[Block]:
     header = ("Judge", "Kind", TPR, tnr_title(table.scope), "No verdict", "Cost", "Time", "Audit labels")
     notes = [
-        "The rates are from dev, and cross-validated for panels and cascades.",
+        "The rates are from dev, and cross-validated for panels and cascades that were fitted here.",
         "Cost and time are for 1,000 traces, with one call after another, from the replies on dev.",
     ]
     if table.failure_rate:
@@ -62,7 +71,8 @@ def _cascade_blocks(spec: JudgeSpec) -> list[Block]:
         (cheap.judge, str(cheap.version), f"Its surest {sure_of}" if sure_of else "Nothing"),
         (dear.judge, str(dear.version), f"The rest: {spec.bands.dear_share:.0%} of dev"),
     ]
-    return [Table(("Member", "Version", "Decides"), rows)]
+    table = Table(("Member", "Version", "Decides"), rows)
+    return [table, Paragraph(_BY_OVERLAP)] if spec.bands.uses_references else [table]
 
 
 def _judge_cells(row: JudgeRow) -> tuple[str, ...]:

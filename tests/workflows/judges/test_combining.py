@@ -118,6 +118,69 @@ def test_running_all_judges_leaves_out_the_dear_one_unless_it_alone_is_released(
     assert filled.plan_runs("new").calls == 0
 
 
+def test_a_draft_cascade_does_not_keep_a_validated_judge_from_running(filled, model):
+    add_gpt(filled, model)
+    filled.validate("gpt")
+    filled.add_judge("thrifty", cascade=["blatant", "gpt"])
+    assert filled.plan_runs("new").calls == 20
+    filled.validate("thrifty")
+    assert filled.plan_runs("new").calls == 15
+
+
+def test_a_dear_judge_that_no_test_trace_reached_is_not_a_new_model(filled, model):
+    add_gpt(filled, model)
+    add_gpt(filled, model, "mini")
+    filled.add_judge("thrifty", cascade=["mini", "gpt"])
+    model.respond = lambda call: "No idea." if is_hard_for_mini(call) else knows_best(call)
+    assert filled.run_judge("thrifty", "labelled").asked_dear == 0
+    assert filled.run_judge("thrifty", "new").asked_dear == 1
+    model.calls.clear()
+    assert (filled.validate("thrifty").validation.asked_dear, model.calls) == (0, [])
+    assert not isinstance(filled.estimate("thrifty", "new").validation, Undefined)
+    assert filled.pinned_judge("thrifty")("Question 100?", "Fine answer.").verdict is Verdict.PASS
+
+
+def is_hard_for_mini(call):
+    return call.body["model"] == "mini" and "Question 100?" in call.prompt
+
+
+def test_references_show_which_of_a_cheap_judges_verdicts_to_doubt(sqlite_project, model):
+    """The cheap judge misses the subtle failures, whose answers share fewer words with the reference."""
+    project = sqlite_project
+    project.add_mode(MODE, "The answer is wrong.")
+    add_traces(project, "dev", [trace._replace(references=("Fine answer.",)) for trace in traces(DEV)])
+    add_traces(project, "bare", traces(NEW))
+    add_labels(project, MODE, {f"t{n}": truth(n) for n in DEV})
+    with project.write() as db:
+        assign_parts(db, MODE, {f"t{n}": Part.DEV for n in DEV})
+    model.respond = lambda call: "Pass" if call.prompt.endswith("Fine answer.") else "Fail"
+    add_gpt(project, model, template="Judge: {{ answer }}")
+    model.respond = lambda call: "Fail" if "Blatant" in call.prompt else "Pass"
+    add_gpt(project, model, "mini")
+    project.add_judge("thrifty", cascade=["mini", "gpt"])
+    dev = project.dev_results("thrifty")
+    assert (dev.counts.failures_caught, dev.counts.passes_confirmed, dev.asked_dear) == (20, 20, 10)
+    assert "no reference" in project.plan_run("thrifty", "bare").note
+    assert project.run_judge("thrifty", "bare").asked_dear == 15
+
+
+def test_a_file_with_other_cut_offs_gets_its_own_dev_figures(filled):
+    filled.add_judge("thrifty", cascade=["blatant", "exact"])
+    edited = filled.judge_toml("thrifty").replace("fail_above", "pass_below = 0.5\nfail_above")
+    filled.import_judge(edited.encode(), name="edited")
+    filled.run_judge("edited")
+    dev = filled.dev_results("edited")
+    assert (dev.counts.failures_caught, dev.asked_dear, dev.is_cross_validated) == (10, 0, False)
+    assert "cross-validated" not in invoke(filled, "judge", "results", "edited").stdout
+
+
+def test_a_panel_cannot_come_to_contain_itself(filled):
+    filled.add_judge("inner", panel=["exact", "sloppy"])
+    filled.add_judge("outer", cascade=["blatant", "inner"])
+    with pytest.raises(WorkbenchError, match="'inner' is a member of 'outer'"):
+        filled.add_judge("inner", panel=["outer", "sloppy"])
+
+
 def test_a_call_that_a_panel_shares_with_its_member_is_quoted_once(filled, model):
     add_gpt(filled, model)
     filled.add_judge("both", panel=["blatant", "gpt"])

@@ -44,10 +44,12 @@ def results(
     if not result.judged:
         raise dev_figures.not_run(result.version)
     blocks = dev_words.dev_blocks(result.counts, result.scope, result.causes, result.unjudged)
-    if result.version.spec.get("members"):
-        notes = f"{combined_judges.CROSS_VALIDATED} {combining.reason_to_refit(store, result.version)}"
+    settings = spec.JudgeSpec.of(result.version.spec)
+    if settings.members:
+        fit = combined_judges.fit_sentence(result.is_cross_validated)
+        notes = f"{fit} {combining.reason_to_refit(store, result.version)}"
         blocks.append(document.Paragraph(notes.strip()))
-        blocks += combined_judges.member_blocks(spec.JudgeSpec.of(result.version.spec))
+        blocks += combined_judges.member_blocks(settings)
     listed, texts = [], [as_text([*blocks, *dev_words.step_agreement_blocks(result.step_agreement)])]
     if result.problem:
         texts.append(result.problem.in_terminal(name))

@@ -118,7 +118,7 @@ def add(
     version = editing.add_judge(store, name, mode, model, **model_options, **changes)
     if version.number <= last:
         echo(release_words.saved_sentence(version.number, last), err=True)
-    return _fitted(store, version) if version.spec.get("members") else _saved(store, version)
+    return _fitted(store, version) if spec.JudgeSpec.of(version.spec).members else _saved(store, version)
 
 
 @command(judge, "list")
@@ -237,7 +237,7 @@ def _fitted(store: Store, version: judge_versions.Version) -> Output:
     settings, result = spec.JudgeSpec.of(version.spec), dev_figures.dev_results(store, version.judge)
     blocks = [
         dev_words.dev_headline(result.counts, result.scope),
-        document.Paragraph(combined_judges.CROSS_VALIDATED),
+        document.Paragraph(combined_judges.fit_sentence(result.is_cross_validated)),
         *combined_judges.member_blocks(settings),
     ]
     curve = combining.cascade_curve(store, version.judge) if settings.bands else []

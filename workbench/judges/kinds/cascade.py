@@ -1,6 +1,6 @@
 """A cascade lets a cheap judge decide where it is sure, and asks a dear one about the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.traces import Trace
@@ -8,14 +8,18 @@ from workbench.core.verdicts import Outcome, Verdict, joined_models
 from workbench.judges.fitted import Bands
 from workbench.judges.kinds.combined import CombinedJudge, is_unfinished, share_out
 from workbench.judges.protocol import Call, LikelyCall
+from workbench.judges.spec import JudgeSpec
 from workbench.models.calls import Reply
 
 CASCADE_MODEL = "cascade:bands"
 ASKED_DEAR = "Put to the dear judge"  # starts the critique of such a trace, by which they are counted
 
 
-def went_to_dear(outcome: Outcome) -> bool:
-    return outcome.critique.startswith(ASKED_DEAR)
+def count_asked_dear(spec: JudgeSpec, outcomes: Iterable[Outcome]) -> int | None:
+    """It is None for any judge but a cascade."""
+    if not spec.bands:
+        return None
+    return sum(outcome.critique.startswith(ASKED_DEAR) for outcome in outcomes)
 
 
 class CascadeJudge(CombinedJudge):
@@ -34,10 +38,13 @@ class CascadeJudge(CombinedJudge):
     @property
     def quote_note(self) -> str:
         cheap, dear = self.named
-        return (
+        note = (
             f"{dear.name!r} is asked only where {cheap.name!r} is unsure, "
             f"which was {self.bands.dear_share:.0%} of dev."
         )
+        if self.bands.uses_references:
+            note += " It is asked about more of the traces that have no reference."
+        return note
 
     @property
     def member_shares(self) -> Sequence[float]:
@@ -48,7 +55,7 @@ class CascadeJudge(CombinedJudge):
         first = share_out([cheap], item, replies)
         if first.calls or not dear.judge.endpoints:
             return first.calls
-        if self._settled(cheap.read(item, first.replies[0])):
+        if self._settled(item, cheap.read(item, first.replies[0])):
             return ()
         return dear.calls(item, first.left_over)
 
@@ -67,14 +74,14 @@ class CascadeJudge(CombinedJudge):
         ]
         return [
             *cheap.judge.later_calls(item, first.replies[0]),
-            *(LikelyCall(call, chance * self.bands.dear_share) for call, chance in if_unsure),
+            *(LikelyCall(call, chance * self.bands.chance_of_asking(item)) for call, chance in if_unsure),
         ]
 
     def read(self, item: Trace, replies: Sequence[Reply]) -> Outcome:
         cheap, dear = self.named
         of_cheap, of_dear = self.replies_by_member(item, replies)
         guess = cheap.read(item, of_cheap)
-        settled = self._settled(guess)
+        settled = self._settled(item, guess)
         if settled:
             return settled
         answer = dear.read(item, of_dear)
@@ -88,11 +95,11 @@ class CascadeJudge(CombinedJudge):
             raise WorkbenchError("A cascade takes two judges: the cheap one, and then the dear one.")
         super().check()
 
-    def _settled(self, guess: Outcome) -> Outcome | None:
+    def _settled(self, trace: Trace, guess: Outcome) -> Outcome | None:
         """Give the outcome, unless it takes the dear judge."""
         if is_unfinished(guess):  # or else an outage would send everything to the dear judge
             return Outcome(guess.verdict)
-        verdict = self.bands.verdict_for(guess)
+        verdict = self.bands.verdict_for(guess, trace)
         if verdict is None:
             return None
         critique = f"Decided by the cheap judge, {self.named[0].name!r}.\n{guess.critique}".strip()

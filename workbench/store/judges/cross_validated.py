@@ -38,9 +38,12 @@ def save(db: Db, version: Version, by_trace: Mapping[str, Outcome]) -> None:
     replace_rows(db, cross_validated, rows)
 
 
+def has_any(db: Db, version: Version) -> bool:
+    rows = select(cross_validated).where(cross_validated.c.version_id == version.id)
+    return bool(db.scalar(select(rows.exists())))
+
+
 def by_key(db: Db, version: Version) -> dict[int, Outcome]:
-    if not version.spec.get("members"):
-        return {}
     found = {}
     for row in db.execute(select(cross_validated).where(cross_validated.c.version_id == version.id)):
         verdict = VERDICTS[row.result] if row.result in VERDICTS else NoVerdict(Cause(row.result), row.detail)

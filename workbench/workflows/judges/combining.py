@@ -9,14 +9,13 @@ from workbench.calibration.folds import FOLDS
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import counted
-from workbench.core.traces import Trace
 from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Cause, Verdict
 from workbench.judges import fitting
 from workbench.judges.fitted import Signal
 from workbench.judges.fitting import Labelled
 from workbench.judges.kinds import combined_judge_for, judge_for, kind_of
-from workbench.judges.kinds.cascade import CASCADE_MODEL, went_to_dear
+from workbench.judges.kinds.cascade import CASCADE_MODEL, count_asked_dear
 from workbench.judges.kinds.combined import MAX_MEMBERS, is_unfinished, with_outcomes
 from workbench.judges.kinds.panel import PANEL_MODEL
 from workbench.judges.reader import reader_fingerprint
@@ -32,7 +31,7 @@ from workbench.store.labelling import modes
 from workbench.store.runs import readers
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.members import refuse_outdated_fit, version_of
-from workbench.workflows.judges.versions import find_version, next_version, save_version
+from workbench.workflows.judges.versions import find_version, next_version, save_draft, save_version
 from workbench.workflows.runs.run import RunPlan, plan, run
 from workbench.workflows.runs.running import work_on_part
 from workbench.workflows.runs.verdict_work import VersionWork
@@ -86,7 +85,7 @@ def add_combined(store: Store, name: str, mode_name: str | None, combination: Co
         previous = find_version(db, name)
         mode = modes.named(db, mode_name or (previous or versions[0]).mode)
         for version in versions:
-            _check_member(mode, version)
+            _check_member(name, mode, version)
         _require_labels(mode, dev.rows(db, mode, versions[0]))
         members = [
             Member(judge=each.judge, version=each.number, spec=JudgeSpec.of(each.spec)) for each in versions
@@ -98,17 +97,27 @@ def add_combined(store: Store, name: str, mode_name: str | None, combination: Co
     _judge_dev(store, judges)
     with store.read() as db:
         rows = _rows(db, mode, spec)
-    return save_combined(store, name, mode, fitting.fitted(spec, rows, dear_share))
+    return _save_fit(store, name, mode, fitting.fitted(spec, rows, dear_share), rows)
 
 
-def save_combined(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
-    """Save it with its outcomes on dev, real and cross-validated, if its members have results there."""
+def save_imported(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Version:
+    """Save a file's panel or cascade. Cross-validation tells of it only if its numbers were fitted here."""
     try:
         with store.read() as db:
             rows = _rows(db, mode, spec)
-    except WorkbenchError:  # it was fitted in another project
-        with store.write() as db:
-            return save_version(db, name, mode, spec, store.user.name)
+            twins = [
+                each for each in judge_versions.every_version(db) if each.fingerprint == spec.fingerprint
+            ]
+            is_known_fit = any(cross_validated.has_any(db, twin) for twin in twins)
+    except WorkbenchError:  # its members have no results on dev here
+        return save_draft(store, name, mode, spec)
+    if is_known_fit or fitting.fitted(spec, rows, spec.dear_limit) == spec:
+        return _save_fit(store, name, mode, spec, rows)
+    return save_draft(store, name, mode, spec)
+
+
+def _save_fit(store: Store, name: str, mode: Mode, spec: JudgeSpec, rows: Sequence[Labelled]) -> Version:
+    """Save it with its outcomes on dev, real and cross-validated."""
     unseen, judge = fitting.cross_validate(spec, rows, [spec.dear_limit])[0], judge_for(spec)
     real = {row.trace.id: judge.read(row.trace, ()) for row in rows}
     with store.write() as db:
@@ -152,7 +161,7 @@ def cascade_curve(store: Store, judge: str) -> list[CascadePoint]:
     alone = confusion((row.label, dear.read(row.trace, ()).verdict, row.group) for row in rows)
     points = [
         CascadePoint(
-            dear_share=sum(map(went_to_dear, outcomes.values())) / len(rows),
+            dear_share=(count_asked_dear(spec, outcomes.values()) or 0) / len(rows),
             counts=confusion((row.label, outcomes[row.trace.id].verdict, row.group) for row in rows),
         )
         for outcomes in fitting.cross_validate(spec, rows, _CURVE)
@@ -189,7 +198,9 @@ def _check_choice(name: str, model: str, judges: Sequence[str], dear_share: floa
         raise WorkbenchError("The dear judge's share is a fraction from 0 to 1, such as 0.3.")
 
 
-def _check_member(mode: Mode, version: Version) -> None:
+def _check_member(name: str, mode: Mode, version: Version) -> None:
+    if name.strip() in JudgeSpec.of(version.spec).member_names:
+        raise WorkbenchError(f"{name!r} is a member of {version.judge!r}, so it cannot also contain it.")
     if version.mode != mode.name:
         raise WorkbenchError(f"{version.judge!r} looks for {version.mode!r}, and not for {mode.name!r}.")
     refuse_outdated_fit(version, mode)
@@ -238,16 +249,21 @@ def _judge_dev(store: Store, judges: Sequence[str]) -> None:
             run(work, RunOptions())
 
 
+def _stored_member(db: Db, mode: Mode, member: Member) -> Version:
+    version = version_of(db, member)
+    if version is None or version.mode != mode.name:
+        raise WorkbenchError(
+            f"Version {member.version} of {member.judge!r} is not in this project, so it has no results on "
+            "dev. Add it, and fit the judge that uses it again."
+        )
+    return version
+
+
 def _rows(db: Db, mode: Mode, spec: JudgeSpec) -> list[Labelled]:
     """List the dev traces that every member has finished with."""
     by_member = {}
     for member in spec.plain_members:
-        version = version_of(db, member)
-        if version is None or version.mode != mode.name:
-            raise WorkbenchError(
-                f"Version {member.version} of {member.judge!r} is not in this project, so it has no results "
-                f"on dev. Add it, and fit the {combined_judge_for(spec).kind} that uses it again."
-            )
+        version = _stored_member(db, mode, member)
         rows = dev.rows(db, mode, version)
         finished = {row.key: row.outcome for row in rows if row.outcome and not is_unfinished(row.outcome)}
         if all(signal.of(outcome) is None for outcome in finished.values() for signal in Signal):
@@ -257,15 +273,8 @@ def _rows(db: Db, mode: Mode, spec: JudgeSpec) -> list[Labelled]:
         by_member[version.fingerprint] = finished
     rows = [row for row in rows if all(row.key in finished for finished in by_member.values())]
     _require_labels(mode, rows, " that all the members have judged")
-    ids = dev.trace_ids(db, [row.key for row in rows])
-    return [
-        Labelled(
-            with_outcomes(
-                Trace(ids[row.key], "", None),
-                {fingerprint: finished[row.key] for fingerprint, finished in by_member.items()},
-            ),
-            row.label,
-            row.cluster,
-        )
-        for row in rows
-    ]
+    labelled = []
+    for row, case in zip(rows, dev.cases(db, mode, version, [row.key for row in rows]), strict=True):
+        known = {fingerprint: finished[row.key] for fingerprint, finished in by_member.items()}
+        labelled.append(Labelled(with_outcomes(case.trace, known), row.label, row.cluster))
+    return labelled

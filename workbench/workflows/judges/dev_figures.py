@@ -13,13 +13,13 @@ from workbench.core.labels import Scope
 from workbench.core.verdicts import NOT_RECORDED, Cause, NoVerdict, Verdict
 from workbench.judges.description import what_changed
 from workbench.judges.kinds import judge_for
-from workbench.judges.kinds.cascade import went_to_dear
+from workbench.judges.kinds.cascade import count_asked_dear
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
 from workbench.reports.dev_problems import DevProblem, Remedy, dev_problem
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import dev, judge_versions
+from workbench.store.judges import cross_validated, dev, judge_versions
 from workbench.store.judges.dev import Case, DevRow
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
@@ -36,6 +36,7 @@ class DevResult:
     step_agreement: StepAgreement | None  # None where the failure mode is about answers
     has_scores: bool = False
     asked_dear: int | None = None  # the traces that a cascade put to its dear judge
+    is_cross_validated: bool = False  # as a panel or a cascade is, if it was fitted in this project
 
     @property
     def has_threshold(self) -> bool:
@@ -60,7 +61,7 @@ class DevResult:
             "step_agreement": self.step_agreement,
         }
         rest |= {"same_verdict": self.counts.same_verdict}
-        rest |= {"cross_validated": bool(self.version.spec.get("members")), "asked_dear": self.asked_dear}
+        rest |= {"cross_validated": self.is_cross_validated, "asked_dear": self.asked_dear}
         return identity(self.version) | self.counts.as_json() | rest
 
 
@@ -140,7 +141,8 @@ def dev_confusion(db: Db, version: Version) -> Confusion:
 def dev_result(db: Db, version: Version, most: int | None = None) -> DevResult:
     """With `most`, the result is that of a fixed random sample of dev."""
     rows = dev_rows(db, version, most)
-    verdicts = [row.outcome.verdict for row in rows if row.outcome]
+    outcomes = [row.outcome for row in rows if row.outcome]
+    verdicts = [outcome.verdict for outcome in outcomes]
     causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
     scope, steps = modes.named(db, version.mode).scope, None
     if scope is Scope.CONVERSATION:
@@ -151,12 +153,17 @@ def dev_result(db: Db, version: Version, most: int | None = None) -> DevResult:
                 if row.marked_step and row.outcome
             ]
         )
-    has_scores = any(row.outcome and row.outcome.score is not None for row in rows)
-    unjudged = len(rows) - len(verdicts)
-    asked_dear = None
-    if version.spec.get("bands"):
-        asked_dear = sum(went_to_dear(row.outcome) for row in rows if row.outcome)
-    return DevResult(version, _confusion(rows), dict(causes), unjudged, scope, steps, has_scores, asked_dear)
+    return DevResult(
+        version,
+        counts=_confusion(rows),
+        causes=dict(causes),
+        unjudged=len(rows) - len(outcomes),
+        scope=scope,
+        step_agreement=steps,
+        has_scores=any(outcome.score is not None for outcome in outcomes),
+        asked_dear=count_asked_dear(JudgeSpec.of(version.spec), outcomes),
+        is_cross_validated=cross_validated.has_any(db, version),
+    )
 
 
 def dev_rows(db: Db, version: Version, most: int | None = None) -> list[DevRow]:

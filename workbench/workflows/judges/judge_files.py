@@ -22,7 +22,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.workflows.judges.combining import save_combined
+from workbench.workflows.judges.combining import save_imported
 from workbench.workflows.judges.editing import draft_judge
 from workbench.workflows.judges.members import version_of
 from workbench.workflows.judges.versions import save_draft
@@ -84,7 +84,7 @@ def import_judge(
         )
     failure_mode, spec = _drafted(store, name, mode, JudgeSpec.of(fields), examples)
     if spec.members:
-        return save_combined(store, name, failure_mode, spec)
+        return save_imported(store, name, failure_mode, spec)
     return save_draft(store, name, failure_mode, spec)
 
 

@@ -32,12 +32,9 @@ def refuse_outdated_fit(version: Version, mode: Mode) -> None:
         )
 
 
-def recorded_members(spec: JudgeSpec) -> list[Member]:
-    return [member for member in spec.plain_members if not judge_for(member.spec).can_run]
-
-
 def recorded_versions(db: Db, spec: JudgeSpec) -> list[Version]:
-    return list(filter(None, (version_of(db, member) for member in recorded_members(spec))))
+    recorded = [member for member in spec.plain_members if not judge_for(member.spec).can_run]
+    return list(filter(None, (version_of(db, member) for member in recorded)))
 
 
 def with_imported_verdicts(
@@ -61,7 +58,6 @@ def readers_of(db: Db, judge: str) -> list[tuple[Version, Version]]:
     return [
         (version, member)
         for version in judge_versions.every_version(db)
-        if version.spec.get("members")
         for member in recorded_versions(db, JudgeSpec.of(version.spec))
         if member.judge == judge
     ]

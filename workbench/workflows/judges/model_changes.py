@@ -5,7 +5,7 @@ from the model that gave the stored verdict is ignored, so nobody can redraw a r
 stay, because the batches that hold those traces were judged by the earlier model.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from workbench.calibration.validation import Validation
@@ -13,12 +13,14 @@ from workbench.core.hashing import digest
 from workbench.core.traces import Trace
 from workbench.core.unknown import SMALL_SHARE
 from workbench.core.verdicts import Outcome, models_in
+from workbench.judges.spec import JudgeSpec
 from workbench.models.budget import Cap
 from workbench.models.options import RunOptions
 from workbench.store.data import scopes
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.runs import pending
+from workbench.workflows.judges.members import version_of
 from workbench.workflows.judges.staleness import latest_validation
 from workbench.workflows.runs.judging import Progress
 from workbench.workflows.runs.run import run
@@ -43,6 +45,19 @@ def new_models(db: Db, version: Version) -> set[str]:
     return models_met(db, version).difference(validation.models, validation.known_models)
 
 
+def with_unasked_members(db: Db, version: Version, answered: Iterable[str]) -> tuple[str, ...]:
+    """Add to the models that answered on test those of a cascade's members that no test trace reached.
+
+    Otherwise the first trace that reaches one would look like a change of model, which no validation mends.
+    """
+    models = set(models_in(answered))
+    members = filter(None, (version_of(db, member) for member in JudgeSpec.of(version.spec).plain_members))
+    of_members = [set(models_in(pending.models_of(db, member))) for member in members]
+    if all(any(model in own for own in of_members) for model in models):  # or else it is unclear who answered
+        models = models.union(*(own for own in of_members if own.isdisjoint(models)))
+    return tuple(sorted(models))
+
+
 class ModelChange:
     """Make it before the test split is judged: verdicts that come after are by today's model anyway."""
 
@@ -58,7 +73,7 @@ class ModelChange:
             return 0
         with self._test.store.read() as db:
             met, previous = models_met(db, version), latest_validation(db, version)
-        known, repeat = set(models_in(self._judged_by.values())), 0
+            known, repeat = set(with_unasked_members(db, version, self._judged_by.values())), 0
         if isinstance(previous, Validation):
             known, repeat = {*previous.models, *previous.known_models}, previous.repeat
         return repeat if met <= known else int(digest(sorted(met), size=4), 16)

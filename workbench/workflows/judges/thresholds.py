@@ -61,7 +61,8 @@ def fit_threshold(
         version = judge_versions.named(db, judge)
         mode, rows = modes.named(db, version.mode), dev_rows(db, version)
         has_threshold = dev_result(db, version).has_threshold
-    if version.spec.get("members"):
+    spec = JudgeSpec.of(version.spec)
+    if spec.members:
         raise WorkbenchError(
             f"{judge!r} was fitted on dev when it was added, and has no threshold to change."
         )
@@ -70,7 +71,6 @@ def fit_threshold(
             f"{judge!r} has no threshold to fit, as it gives neither probabilities nor scores on dev. "
             "If its verdicts were imported from scores, import that file again."
         )
-    spec = JudgeSpec.of(version.spec)
     if spec.answers == "probability" and lower_is_better is not None:
         raise WorkbenchError(f"{judge!r} gives a probability of failure, which has only one direction.")
     judged = [(row.label, row.outcome) for row in rows if row.outcome]

@@ -11,9 +11,9 @@ from workbench.core.errors import WorkbenchError
 from workbench.core.estimate import Undefined
 from workbench.core.labels import Mode, Part
 from workbench.core.plain import causes_in_words, jsonable
-from workbench.core.verdicts import NoVerdict, Outcome, Verdict, models_in
+from workbench.core.verdicts import NoVerdict, Outcome, Verdict
 from workbench.judges.kinds import judge_for
-from workbench.judges.kinds.cascade import went_to_dear
+from workbench.judges.kinds.cascade import count_asked_dear
 from workbench.judges.spec import JudgeSpec
 from workbench.models.budget import Cap
 from workbench.models.lifetime import shutdown_date
@@ -26,7 +26,7 @@ from workbench.store.labelling import modes, splits
 from workbench.workflows.judges.dev_figures import dev_confusion
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.members import refuse_outdated_fit
-from workbench.workflows.judges.model_changes import ModelChange, models_met, new_models
+from workbench.workflows.judges.model_changes import ModelChange, models_met, new_models, with_unasked_members
 from workbench.workflows.judges.staleness import latest_validation, staleness
 from workbench.workflows.judges.versions import is_outdated, next_version, version_to_run
 from workbench.workflows.rates.refuting import refutation_of
@@ -149,7 +149,7 @@ def _open_test(db: Db, mode: Mode, version: Version, actor: str, fresh: Mapping[
             f"{version.judge!r} gave no verdict on any test trace ({causes_in_words(causes)}), so the split "
             "stays sealed. Run it on dev to see why."
         )
-    asked_dear = sum(went_to_dear(row.outcome) for row in scored if row.label is not None)
+    settled = [row.outcome for row in scored if row.label is not None]
     return Validation(
         judge=version.judge,
         version=version.number,
@@ -157,14 +157,14 @@ def _open_test(db: Db, mode: Mode, version: Version, actor: str, fresh: Mapping[
         criteria_version=mode.criteria.version,
         test=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if row.is_fair),
         hunted=confusion((row.label, row.outcome.verdict, row.cluster) for row in scored if not row.is_fair),
-        models=models_in(row.outcome.model for row in decided),
+        models=with_unasked_members(db, version, (row.outcome.model for row in decided)),
         failures_found_by=Counter(
             row.found_by for row in scored if row.found_by and row.label is Verdict.FAIL
         ),
         time=now(),
         test_round=mode.test_round,
         causes=causes,
-        asked_dear=asked_dear if version.spec.get("bands") else None,
+        asked_dear=count_asked_dear(JudgeSpec.of(version.spec), settled),
         known_models=sorted(models_met(db, version)),
     )
 

@@ -14,7 +14,7 @@ from workbench.models.options import RunKeywords, RunOptions
 from workbench.store.data import batches
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
-from workbench.store.judges import judge_versions
+from workbench.store.judges import judge_versions, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
 from workbench.workflows.judges.releasing import release_state_in, released_version
@@ -59,7 +59,7 @@ def run_judges(
 
     `max_cost` caps all of them together. A judge that cannot run is named in `failed`, and the rest go on.
     Judges whose verdicts come from files are left out. So is the dear judge of a cascade, which that asks
-    where it needs to, unless it is released and the cascade is not.
+    where it needs to, unless it is released or validated and the cascade has not come as far.
     """
     chosen = RunOptions(**options)
     cap, works = Cap(chosen.max_cost), works_on(store, on, version_to_run)
@@ -112,19 +112,22 @@ def works_on(
 
 
 def _dear_judges(store: Store) -> list[str]:
-    """Name the judges that would undo a cascade's saving. A gate needs one that is released in its stead."""
+    """Name the judges that would undo a cascade's saving, unless a gate or the scorecard reads them."""
     with store.read() as db:
         states = [release_state_in(db, version.judge) for version in judge_versions.listed(db)]
-    released = {state.current.judge for state in states if state.released}
+        validated = validations.validated_ids(db)
+    standing = {
+        state.current.judge: (state.released is not None, (state.released or state.current).id in validated)
+        for state in states
+        if judge_for(state.current.spec).can_run
+    }
     dear = set()
     for state in states:
         spec = JudgeSpec.of((state.released or state.current).spec)
         if spec.bands:
-            member = spec.members[1]
-            names = {member.judge, *(plain.judge for plain in member.spec.plain_members)}
-            dear |= names if state.released else names - released
-    runnable = {state.current.judge for state in states if judge_for(state.current.spec).can_run}
-    return sorted(dear & runnable)
+            names = {spec.members[1].judge, *spec.members[1].spec.member_names} & standing.keys()
+            dear |= {name for name in names if standing[name] <= standing[state.current.judge]}
+    return sorted(dear)
 
 
 def _as_part_of_all(progress: Progress, judge: str, position: int, judges: int, size: int) -> Progress:

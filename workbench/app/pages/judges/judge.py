@@ -49,9 +49,9 @@ def show(store: Store) -> None:
         new_judge.dialog(store, mode)
     judge = judge_for(version.spec)
     st.caption(literal(f"Version {version.number}. {judge.summary}"))
-    if judge.members:
-        members.show_state(store, version)
     result = dev_results(store, version.judge)
+    if judge.members:
+        members.show_state(store, result)
     if judge.can_run or result.has_threshold:
         release_bar(store, version.judge)
     else:

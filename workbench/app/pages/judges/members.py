@@ -15,7 +15,7 @@ from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.text import literal
 from workbench.calibration.confusion import Confusion
 from workbench.judges.spec import JudgeSpec
-from workbench.reports.combined_judges import CROSS_VALIDATED, member_blocks
+from workbench.reports.combined_judges import fit_sentence, member_blocks
 from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -35,9 +35,9 @@ def show(store: Store, result: DevResult) -> None:
         show_chart(_curve_chart(curve, result))
 
 
-def show_state(store: Store, version: Version) -> None:
-    st.caption(CROSS_VALIDATED)
-    reason = reason_to_refit(store, version)
+def show_state(store: Store, result: DevResult) -> None:
+    st.caption(fit_sentence(result.is_cross_validated))
+    reason = reason_to_refit(store, result.version)
     if reason:
         st.info(f"{literal(reason)} To fit it again, save it under **Edit**.", icon=":material/update:")
 
