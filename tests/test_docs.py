@@ -11,7 +11,7 @@ from workbench.__main__ import app
 from workbench.cli.main import COMMANDS, commands_in
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
