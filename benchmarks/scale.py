@@ -13,6 +13,7 @@ import math
 import os
 import random
 import resource
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -144,17 +145,20 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def command(folder, words):
+def command(location, words, cwd=None):
     """Its seconds and peak megabytes."""
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "workbench", *words.split(), "--project", folder],
-        cwd=folder,
+        [sys.executable, "-m", "workbench", *shlex.split(words), "--project", location],
+        cwd=cwd or location,
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
     )
+    said = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 1), words  # a gate may fail
+    allowed = (0, 1) if words.startswith("gate") else (0,)
+    assert os.waitstatus_to_exitcode(status) in allowed and "Traceback" not in said, (words, said)
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 

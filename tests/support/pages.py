@@ -17,10 +17,10 @@ def _script(name):
     pages[VIEWS[name].page]._page()
 
 
-def open_page(project, name, **picked):
+def open_page(project, name, *, timeout=60, **picked):
     project.create()
     session.serve(project)
-    app = AppTest.from_function(_script, args=(name,), default_timeout=60)
+    app = AppTest.from_function(_script, args=(name,), default_timeout=timeout)
     app.query_params.update(tab_parameter(name))
     for label, choice in picked.items():
         app.query_params[parameter_of(label)] = choice
