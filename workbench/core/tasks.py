@@ -1,7 +1,7 @@
 """A task: something that the product was asked in two batches, with its answers in each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -118,6 +118,15 @@ class Matching:
 class JoinedBatches:
     tasks: Sequence[Task]  # matched or not, in key order
     matching: Matching
+
+    def with_verdicts(self, by_key: Mapping[int, Verdict]) -> "JoinedBatches":
+        def judged(trials: Sequence[Trial]) -> tuple[Trial, ...]:
+            return tuple(
+                Trial(key, by_key.get(key), content, exchange) for key, _, content, exchange in trials
+            )
+
+        tasks = [task._replace(before=judged(task.before), after=judged(task.after)) for task in self.tasks]
+        return JoinedBatches(tasks, self.matching)
 
     def pairs(self) -> Iterator[TaskPair]:
         """Yield every pair of answers, in an order that is random and yet the same each time."""

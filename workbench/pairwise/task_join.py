@@ -8,7 +8,6 @@ from typing import NamedTuple
 from workbench.core.hashing import digest, trace_key
 from workbench.core.tasks import MAX_CONTEXTS_OF_A_QUESTION, JoinedBatches, Matching, Task, Trial
 from workbench.core.traces import Trace
-from workbench.core.verdicts import Verdict
 from workbench.pairwise.alignment import Output, identity
 
 
@@ -23,8 +22,8 @@ class Entry(NamedTuple):
     group: str
 
 
-def entry(trace: Trace, verdict: Verdict | None, task_id: str, *, is_numbered_trial: bool = False) -> Entry:
-    """Reduce a trace to an entry. `task_id` is empty where the file gave none."""
+def entry(trace: Trace, task_id: str, *, is_numbered_trial: bool = False) -> Entry:
+    """Reduce a trace to an entry, which has no verdict yet. `task_id` is empty where the file gave none."""
     bare = trace._replace(system="")
     # Spacing and the encoding of accents depend on what saved the file.
     asked = bare._replace(question=" ".join(unicodedata.normalize("NFC", trace.question).split()))
@@ -32,7 +31,7 @@ def entry(trace: Trace, verdict: Verdict | None, task_id: str, *, is_numbered_tr
     exchange = trace_key(bare.content_hash)
     content = trace_key(trace.content_hash) if trace.system else exchange
     return Entry(
-        Trial(trace_key(trace.id), verdict, content, exchange),
+        Trial(trace_key(trace.id), None, content, exchange),
         trace_key(task_id) if task_id else None,
         is_numbered_trial,
         question=trace_key(identity(Output(asked, task_id, attached)) or trace.id),

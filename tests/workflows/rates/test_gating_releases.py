@@ -137,8 +137,8 @@ def test_production_batches_that_share_a_few_questions_are_not_paired_or_read_wh
 
     for name in ("before", "after"):
         add_batch(team, name, (570, 30, 3332, 68), popular)
-    read, stream = [], task_pairs.with_verdicts
-    monkeypatch.setattr(task_pairs, "with_verdicts", lambda *given: read.append(given[-1]) or stream(*given))
+    read, stream = [], task_pairs.in_key_order
+    monkeypatch.setattr(task_pairs, "in_key_order", lambda *given: read.append(given[-1]) or stream(*given))
     gate = gated(team)
     assert gate
     assert (gate.difference.paired, gate.difference.broke) == (False, None)

@@ -7,6 +7,7 @@ from workbench.core.hashing import trace_key
 from workbench.core.tasks import Matching
 from workbench.core.traces import Trace
 from workbench.store.data import batches
+from workbench.store.rates import task_pairs
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import add_mode
 from workbench.workflows.rates.task_joining import join_batches
@@ -19,7 +20,8 @@ def joined(project, before, after, verdicts=None):
     add_verdicts(project, MODE, JUDGE, verdicts or {})
     version = current_version(project, JUDGE)
     with project.read() as db:
-        return join_batches(db, version, batches.named(db, "after"), batches.named(db, "before"))
+        sides = batches.named(db, "after"), batches.named(db, "before")
+        return join_batches(db, *sides).with_verdicts(task_pairs.verdicts_on(db, version, sides))
 
 
 def keys_of(join):

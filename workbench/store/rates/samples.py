@@ -27,12 +27,12 @@ from workbench.store.rates.pools import Pool
 
 class BatchProfile(NamedTuple):
     passed: Share
-    systems: Counter[str]  # in a sample of the batch
+    systems: Counter[str]  # in a sample of the batch, if it has verdicts
 
 
 def profile(db: Db, version: Version, pool: Pool, tally: Tally) -> BatchProfile:
     """Sum up the traces from a sample. That reads the verdicts of test traces too, so only totals leave."""
-    sample = _sample(db, version, pool, SAMPLE, shown=true())
+    sample = _sample(db, version, pool, SAMPLE, shown=true()) if tally.passed or tally.flagged else []
     return BatchProfile(passed_share(tally, sample), Counter(sampled.trace.model for sampled in sample))
 
 

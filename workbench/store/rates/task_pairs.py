@@ -1,6 +1,6 @@
 """The traces of two batches that are compared task by task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sqlalchemy import select
 
@@ -13,18 +13,24 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import VERDICTS, outcome_on, outcomes
 
 
-def with_verdicts(
-    db: Db, version: Version, batch: Batch, limit: int | None = None
-) -> Iterator[tuple[Trace, Verdict | None]]:
-    """Stream a batch in key order. That reads the verdicts of test traces too, so only totals may leave."""
+def in_key_order(db: Db, batch: Batch, limit: int | None = None) -> Iterator[Trace]:
     key = members.c.trace_key
     query = (
-        select(*TRACE_COLUMNS, outcomes.c.result)
+        select(*TRACE_COLUMNS)
         .join_from(members, traces, traces.c.key == key)
-        .outerjoin(outcomes, outcome_on(version.id, key))
         .where(members.c.batch_id == batch.id)
         .order_by(key)
         .limit(limit)
     )
-    for row in db.execute(query.execution_options(yield_per=TRACES_AT_ONCE)):
-        yield as_trace(row), VERDICTS.get(row.result)
+    return map(as_trace, db.execute(query.execution_options(yield_per=TRACES_AT_ONCE)))
+
+
+def verdicts_on(db: Db, version: Version, sides: Iterable[Batch]) -> dict[int, Verdict]:
+    """Read the verdicts by their traces' keys. Some are of test traces, so only totals may leave."""
+    key = members.c.trace_key
+    query = (
+        select(key, outcomes.c.result)
+        .join_from(members, outcomes, outcome_on(version.id, key))
+        .where(members.c.batch_id.in_([batch.id for batch in sides]), outcomes.c.result.in_(VERDICTS))
+    )
+    return {key: VERDICTS[result] for key, result in db.execute(query)}

@@ -9,6 +9,7 @@ from workbench.calibration.pair_strata import Frame, draw_pairs, frame_of
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.planning import checked_width, labels_for_change
 from workbench.core.errors import WorkbenchError
+from workbench.core.garbage import no_collections
 from workbench.core.hashing import digest
 from workbench.core.labels import Mode, Queue
 from workbench.reports.planning import points
@@ -17,7 +18,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes, seal
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import label_requests, modes, sightings
-from workbench.store.rates import paired_audits
+from workbench.store.rates import paired_audits, task_pairs
 from workbench.store.rates.audits import Design
 from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.rates.differences import difference_by, sides_named
@@ -97,14 +98,15 @@ def _draw(
         label_requests.add(db, mode, sorted(new, key=digest), Queue.AUDIT)
 
 
+@no_collections()
 def _frame(db: Db, version: Version, sides: Sides, sealed: set[int]) -> Frame:
-    joined = join_if_paired(db, version, sides.batch, sides.baseline)
+    joined = join_if_paired(db, sides.batch, sides.baseline)
     if joined is None:
         raise WorkbenchError(
             f"{sides.baseline.name!r} and {sides.batch.name!r} are not runs of the same tasks, so there are "
             "no pairs to draw. Audit each batch by itself."
         )
-    return frame_of(joined, sealed)
+    return frame_of(joined.with_verdicts(task_pairs.verdicts_on(db, version, sides)), sealed)
 
 
 def _guide(db: Db, design: Design) -> Version | None:

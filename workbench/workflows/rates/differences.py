@@ -1,15 +1,19 @@
 """How a batch differs from its baseline."""
 
+from collections.abc import Iterable
+from functools import cache
+
 from workbench.calibration.difference import Difference, difference
 from workbench.calibration.headline import NextStep
-from workbench.calibration.task_counts import count_tasks
+from workbench.calibration.task_counts import TaskCounts, count_tasks
 from workbench.core.errors import WorkbenchError
+from workbench.core.garbage import no_collections
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import paired_audits
+from workbench.store.rates import paired_audits, task_pairs
 from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
@@ -27,13 +31,31 @@ def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Diff
 
 def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Difference:
     """Compare by this version's verdicts. A baseline that it has not judged keeps its own version's rate."""
-    after, before = sides_named(db, batch, baseline)
+    return differences_by(db, [version], batch, baseline)[0]
+
+
+@no_collections()
+def differences_by(db: Db, versions: Iterable[Version], batch: str, baseline: str) -> list[Difference]:
+    """Compare by each version in turn. They share one join, since that reads every trace."""
+    sides = sides_named(db, batch, baseline)
+    joined = join_if_paired(db, sides.batch, sides.baseline)
+    without_verdicts = cache(lambda: count_tasks(joined) if joined else None)
+
+    def counts_by(version: Version) -> TaskCounts | None:
+        verdicts = task_pairs.verdicts_on(db, version, sides) if joined else {}
+        if joined and verdicts:
+            return count_tasks(joined.with_verdicts(verdicts))
+        return without_verdicts()
+
+    return [_difference(db, version, sides, counts_by(version)) for version in versions]
+
+
+def _difference(db: Db, version: Version, sides: Sides, tasks: TaskCounts | None) -> Difference:
+    after, before = sides
     rate_before = pass_rate_of(db, version, before)
     if rate_before.next_step is NextStep.RUN:
         rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
-    joined = join_if_paired(db, version, after, before)
-    audit = paired_audits.current(db, modes.named(db, version.mode), Sides(after, before))
-    tasks = count_tasks(joined) if joined else None
+    audit = paired_audits.current(db, modes.named(db, version.mode), sides)
     return difference(pass_rate_of(db, version, after), rate_before, tasks, audit)
 
 

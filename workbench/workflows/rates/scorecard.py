@@ -20,7 +20,8 @@ from workbench.store.db.database import Store
 from workbench.store.judges import releases
 from workbench.store.rates import all_mode_audits
 from workbench.workflows.data.listing import list_judges, list_modes
-from workbench.workflows.rates.differences import compare_batches, sides_named
+from workbench.workflows.judges.releasing import version_for_batch
+from workbench.workflows.rates.differences import differences_by, sides_named
 from workbench.workflows.rates.estimating import estimate
 from workbench.workflows.rates.timeline import in_time_order
 from workbench.workflows.rates.trends import trend
@@ -53,7 +54,8 @@ def overview(
 
 def mode_rates(store: Store, batch: str | None = None, baseline: str | None = None) -> list[ModeRate]:
     """List a row for each judge, and for each failure mode that has none, the worst first."""
-    return worst_first([row for mode in list_modes(store) for row in _rows_of(store, mode, batch, baseline)])
+    rows = _judges_rows(store, batch, baseline)
+    return worst_first([row for mode in list_modes(store) for row in _rows_of(store, mode, rows)])
 
 
 def rates_on(store: Store, batch: str) -> dict[str, PassRate | None]:
@@ -98,9 +100,9 @@ def _by_mode(rows: list[ModeRate]) -> dict[str, PassRate | None]:
     }
 
 
-def _rows_of(store: Store, mode: Mode, batch: str | None, baseline: str | None) -> list[ModeRate]:
+def _rows_of(store: Store, mode: Mode, of_all_judges: list[ModeRate]) -> list[ModeRate]:
     """Put first the judge that speaks for the mode. That is never chosen by the rate that it gives."""
-    rows = [_row(store, mode, version.judge, batch, baseline) for version in list_judges(store, mode.name)]
+    rows = [row for row in of_all_judges if row.mode == mode.name]
     if not rows:
         rows = [ModeRate(mode.name, "", Undefined("It has no judge yet."))]
     with store.read() as db:
@@ -114,11 +116,17 @@ def _rows_of(store: Store, mode: Mode, batch: str | None, baseline: str | None) 
     return [replace(row, speaks_for_mode=row is rows[0], definition=mode.criteria.definition) for row in rows]
 
 
-def _row(store: Store, mode: Mode, judge: str, batch: str | None, baseline: str | None) -> ModeRate:
+def _judges_rows(store: Store, batch: str | None, baseline: str | None) -> list[ModeRate]:
+    judges = list_judges(store)
     if batch is None:
-        latest = next(iter(trend(store, judge, last=1)), Undefined("Run the judge on a production batch."))
-        return ModeRate(mode.name, judge, latest)
+        return [ModeRate(judge.mode, judge.judge, _latest_rate(store, judge.judge)) for judge in judges]
     if baseline is None:
-        return ModeRate(mode.name, judge, estimate(store, judge, batch))
-    difference = compare_batches(store, judge, batch, baseline)
-    return ModeRate(mode.name, judge, difference.batch, difference)
+        return [ModeRate(judge.mode, judge.judge, estimate(store, judge.judge, batch)) for judge in judges]
+    with store.read() as db:
+        versions = [version_for_batch(db, judge.judge, batches.named(db, batch)) for judge in judges]
+        changes = differences_by(db, versions, batch, baseline)
+    return [ModeRate(change.batch.mode, change.batch.judge, change.batch, change) for change in changes]
+
+
+def _latest_rate(store: Store, judge: str) -> PassRate | Undefined:
+    return next(iter(trend(store, judge, last=1)), Undefined("Run the judge on a production batch."))
