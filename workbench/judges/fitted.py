@@ -59,6 +59,7 @@ class Bands(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     signal: Signal
+    is_reversed: bool = False  # where a higher score turned out to be worse
     pass_below: float | None = None
     fail_above: float | None = None
     dear_share: float = Field(ge=0, le=1)  # of dev, for quotes
@@ -78,6 +79,8 @@ class Bands(BaseModel):
         value = self.signal.graded(outcome, trace)
         if value is None:
             return None
+        if self.is_reversed:
+            value = -value
         if self.pass_below is not None and value < self.pass_below:
             return Verdict.PASS
         if self.fail_above is not None and value > self.fail_above:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from workbench.calibration.cascade_bands import CascadeRow, fit_bands
 from workbench.calibration.folds import folds_of
+from workbench.calibration.threshold import is_lower_better
 from workbench.core.verdicts import Outcome, Verdict
 from workbench.judges.fitted import Bands, Signal, Term
 from workbench.judges.kinds import combined_judge_for
@@ -89,9 +90,13 @@ def _bands(
         CascadeRow(row.label, signal.graded(guess, row.trace), answer.verdict)
         for row, guess, answer in zip(rows, cheap, dear, strict=True)
     ]
+    risks = [(row.label, row.signal) for row in judged if row.signal is not None]
+    is_reversed = signal is Signal.RISK and not is_lower_better(risks, presumed=True)
+    if is_reversed:
+        judged = [row._replace(signal=row.signal and -row.signal) for row in judged]
     bands = fit_bands(judged, dear_shares, keeps_verdicts=signal is Signal.VERDICT)
     return [
-        Bands(signal=signal, limit=limit, **band._asdict())
+        Bands(signal=signal, is_reversed=is_reversed, limit=limit, **band._asdict())
         for limit, band in zip(dear_shares, bands, strict=True)
     ]
 

@@ -254,8 +254,12 @@ def _modes_judged_by(db: Db, scorer: Scorer) -> set[str]:
     """Name the failure modes that any version of the scorer judges: its next version tunes that judge."""
     specs = db.scalars(select(scorers.c.spec).where(scorers.c.name == scorer.name))
     rubrics = [(spec["model"], spec["rubric"]) for spec in specs]
-    versions = judge_versions.every_version(db)
-    return {judge.mode for judge in versions if (judge.spec["model"], judge.spec.get("rubric")) in rubrics}
+
+    def uses_it(spec: Mapping[str, Any]) -> bool:
+        in_panel = any(uses_it(member["spec"]) for member in spec.get("members", ()))
+        return in_panel or (spec["model"], spec.get("rubric")) in rubrics
+
+    return {judge.mode for judge in judge_versions.every_version(db) if uses_it(judge.spec)}
 
 
 def _as_score(row: Row[*tuple[Any, ...]]) -> Score:

@@ -112,6 +112,9 @@ def test_running_all_judges_leaves_out_the_dear_one_unless_it_alone_is_released(
     filled.add_judge("thrifty", cascade=["blatant", "gpt"])
     assert filled.plan_runs("new").calls == 15
     assert (filled.run_judges("new").left_out, len(model.calls)) == (["gpt"], 15)
+    filled.add_judge("both", panel=["blatant", "gpt"])
+    filled.add_judge("thrifty", cascade=["blatant", "both"])
+    assert filled.run_judges("new").left_out == ["both", "gpt"]
     filled.release_judge("gpt")
     assert filled.plan_runs("new").calls == 5
     filled.release_judge("thrifty")
@@ -162,6 +165,28 @@ def test_references_show_which_of_a_cheap_judges_verdicts_to_doubt(sqlite_projec
     assert (dev.counts.failures_caught, dev.counts.passes_confirmed, dev.asked_dear) == (20, 20, 10)
     assert "no reference" in project.plan_run("thrifty", "bare").note
     assert project.run_judge("thrifty", "bare").asked_dear == 15
+
+
+def test_a_cascade_finds_out_that_a_higher_score_is_worse(filled):
+    with filled.write() as db:
+        version = recorded_version(db, "toxicity", modes.named(db, MODE), "owner")
+        unrated = NoVerdict(Cause.NOT_RECORDED)
+        outcomes.save(db, version, {f"t{n}": Outcome(unrated, score=n % 2 + n / 1000) for n in [*DEV, *TEST]})
+    filled.add_judge("thrifty", cascade=["toxicity", "sloppy"])
+    result = filled.validate("thrifty").validation
+    assert (result.test.failures_caught, result.test.passes_confirmed, result.asked_dear) == (10, 10, 0)
+
+
+def test_a_scorers_test_scores_stay_sealed_while_it_is_a_member(filled, model, tmp_path):
+    model.respond = lambda call: "Score: 5" if "Fine" in call.prompt else "Score: 1"
+    filled.add_scorer("helpful", "openai:gpt", scale="1-5", criteria="Is it right?", base_url=model.url)
+    filled.score("helpful", "labelled")
+    filled.threshold_scorer("helpful", MODE)
+    filled.add_judge("thrifty", cascade=["helpful", "exact"])
+    filled.remove_judge("helpful")
+    filled.export_scores("helpful", "labelled", tmp_path / "scores.csv")
+    exported = (tmp_path / "scores.csv").read_text()
+    assert ("t39" in exported, "t41" in exported) == (True, False)
 
 
 def test_a_file_with_other_cut_offs_gets_its_own_dev_figures(filled):

@@ -1,42 +1,31 @@
 """Making a panel or a cascade of other judges, fitted on dev. Nothing here reads the test split."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from workbench.calibration.confusion import Confusion, confusion
-from workbench.calibration.folds import FOLDS
 from workbench.core.errors import WorkbenchError
-from workbench.core.labels import Mode, Part
-from workbench.core.plain import counted
-from workbench.core.unknown import SMALL_SHARE
-from workbench.core.verdicts import Cause, Verdict
+from workbench.core.labels import Mode
 from workbench.judges import fitting
-from workbench.judges.fitted import Signal
 from workbench.judges.fitting import Labelled
 from workbench.judges.kinds import combined_judge_for, judge_for, kind_of
 from workbench.judges.kinds.cascade import CASCADE_MODEL, count_asked_dear
-from workbench.judges.kinds.combined import MAX_MEMBERS, is_unfinished, with_outcomes
+from workbench.judges.kinds.combined import MAX_MEMBERS
 from workbench.judges.kinds.panel import PANEL_MODEL
 from workbench.judges.reader import reader_fingerprint
 from workbench.judges.spec import JudgeSpec, Member
-from workbench.models.options import RunOptions
-from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
-from workbench.store.db.sql import Db
 from workbench.store.judges import cross_validated, dev, judge_versions
-from workbench.store.judges.dev import DevRow
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.runs import readers
 from workbench.workflows.judges.examples import refuse_leaks
-from workbench.workflows.judges.members import refuse_outdated_fit, version_of
+from workbench.workflows.judges.member_results import judge_dev, labelled_dev, require_labels
+from workbench.workflows.judges.members import refuse_outdated_fit
 from workbench.workflows.judges.versions import find_version, next_version, save_draft, save_version
-from workbench.workflows.runs.run import RunPlan, plan, run
-from workbench.workflows.runs.running import work_on_part
 from workbench.workflows.runs.verdict_work import VersionWork
 
-FEWEST_OF_A_CLASS = 10
 _CURVE = [step / 10 for step in range(10)]
 
 
@@ -86,7 +75,7 @@ def add_combined(store: Store, name: str, mode_name: str | None, combination: Co
         mode = modes.named(db, mode_name or (previous or versions[0]).mode)
         for version in versions:
             _check_member(name, mode, version)
-        _require_labels(mode, dev.rows(db, mode, versions[0]))
+        require_labels(mode, dev.rows(db, mode, versions[0]))
         members = [
             Member(judge=each.judge, version=each.number, spec=JudgeSpec.of(each.spec)) for each in versions
         ]
@@ -94,9 +83,9 @@ def add_combined(store: Store, name: str, mode_name: str | None, combination: Co
             model=model, scope=mode.scope, criteria_version=mode.criteria.meaning, members=tuple(members)
         )
         refuse_leaks(db, mode, judge_for(spec).prompt_texts())
-    _judge_dev(store, judges)
+    judge_dev(store, judges)
     with store.read() as db:
-        rows = _rows(db, mode, spec)
+        rows = labelled_dev(db, mode, spec)
     return _save_fit(store, name, mode, fitting.fitted(spec, rows, dear_share), rows)
 
 
@@ -104,7 +93,7 @@ def save_imported(store: Store, name: str, mode: Mode, spec: JudgeSpec) -> Versi
     """Save a file's panel or cascade. Cross-validation tells of it only if its numbers were fitted here."""
     try:
         with store.read() as db:
-            rows = _rows(db, mode, spec)
+            rows = labelled_dev(db, mode, spec)
             twins = [
                 each for each in judge_versions.every_version(db) if each.fingerprint == spec.fingerprint
             ]
@@ -133,19 +122,6 @@ def _save_fit(store: Store, name: str, mode: Mode, spec: JudgeSpec, rows: Sequen
     return version
 
 
-def members_to_run(store: Store, judges: Iterable[str]) -> list[tuple[Version, RunPlan]]:
-    """List the versions behind these judges that need calls on dev before a fit, each with its quote."""
-    lacking = []
-    for version in _plain_versions(store, judges):
-        work = work_on_part(store, version, Part.DEV)
-        tally = work.tally()
-        if tally.unjudged or tally.causes.get(Cause.ERROR, 0) > SMALL_SHARE * tally.size:
-            quote = plan(work, RunOptions())
-            if quote.calls or not version.id:
-                lacking.append((version, quote))
-    return lacking
-
-
 def cascade_curve(store: Store, judge: str) -> list[CascadePoint]:
     """Give a cascade's cross-validated TPR and TNR on dev, as more and more traces go to its dear judge.
 
@@ -156,7 +132,7 @@ def cascade_curve(store: Store, judge: str) -> list[CascadePoint]:
         spec = JudgeSpec.of(version.spec)
         if not spec.bands:
             raise WorkbenchError(f"{judge!r} is not a cascade.")
-        rows = _rows(db, modes.named(db, version.mode), spec)
+        rows = labelled_dev(db, modes.named(db, version.mode), spec)
     dear = combined_judge_for(spec).named[1]
     alone = confusion((row.label, dear.read(row.trace, ()).verdict, row.group) for row in rows)
     points = [
@@ -204,77 +180,3 @@ def _check_member(name: str, mode: Mode, version: Version) -> None:
     if version.mode != mode.name:
         raise WorkbenchError(f"{version.judge!r} looks for {version.mode!r}, and not for {mode.name!r}.")
     refuse_outdated_fit(version, mode)
-
-
-def _require_labels(mode: Mode, rows: Sequence[DevRow], which: str = "") -> None:
-    for label in Verdict:
-        groups = [row.cluster for row in rows if row.label is label]
-        if len(groups) < FEWEST_OF_A_CLASS or len(set(groups)) < FOLDS:
-            advice = (
-                "Run them on dev, or import their verdicts." if which else "Label more traces, then split."
-            )
-            raise WorkbenchError(
-                f"Dev has {counted(len(groups), 'trace')} labelled {label.value.title()} for {mode.name!r}"
-                f"{which}, in {counted(len(set(groups)), 'group')}. A fit needs {FEWEST_OF_A_CLASS} of each "
-                f"class, in {FOLDS} groups, so nothing was changed. {advice}"
-            )
-
-
-def _plain_versions(store: Store, judges: Iterable[str]) -> list[Version]:
-    """List the versions that can be run, with a panel's or cascade's members in its place."""
-    versions: list[Version] = []
-    for judge in judges:
-        version = next_version(store, judge)
-        with store.read() as db:
-            members = [version_of(db, member) for member in JudgeSpec.of(version.spec).plain_members]
-        versions += filter(None, members or [version])
-    distinct = {(version.judge, version.number): version for version in versions}
-    return [version for version in distinct.values() if judge_for(version.spec).can_run]
-
-
-def _judge_dev(store: Store, judges: Sequence[str]) -> None:
-    """Let the members judge dev where that takes no call. Calls are for the user to start, after a quote."""
-    lacking = members_to_run(store, judges)
-    if lacking:
-        quotes = [
-            f"{version.judge!r}, version {version.number}: {calls_sentence(quote.calls, quote.cost)}"
-            for version, quote in lacking
-        ]
-        raise WorkbenchError(
-            f"The fit needs every member's results on dev. Run these on dev first. {' '.join(quotes)}"
-        )
-    for version in _plain_versions(store, judges):
-        work = work_on_part(store, version, Part.DEV)
-        if not plan(work, RunOptions()).calls:
-            run(work, RunOptions())
-
-
-def _stored_member(db: Db, mode: Mode, member: Member) -> Version:
-    version = version_of(db, member)
-    if version is None or version.mode != mode.name:
-        raise WorkbenchError(
-            f"Version {member.version} of {member.judge!r} is not in this project, so it has no results on "
-            "dev. Add it, and fit the judge that uses it again."
-        )
-    return version
-
-
-def _rows(db: Db, mode: Mode, spec: JudgeSpec) -> list[Labelled]:
-    """List the dev traces that every member has finished with."""
-    by_member = {}
-    for member in spec.plain_members:
-        version = _stored_member(db, mode, member)
-        rows = dev.rows(db, mode, version)
-        finished = {row.key: row.outcome for row in rows if row.outcome and not is_unfinished(row.outcome)}
-        if all(signal.of(outcome) is None for outcome in finished.values() for signal in Signal):
-            raise WorkbenchError(
-                f"{member.judge!r} has no verdict on dev. Run it there, or import its verdicts."
-            )
-        by_member[version.fingerprint] = finished
-    rows = [row for row in rows if all(row.key in finished for finished in by_member.values())]
-    _require_labels(mode, rows, " that all the members have judged")
-    labelled = []
-    for row, case in zip(rows, dev.cases(db, mode, version, [row.key for row in rows]), strict=True):
-        known = {fingerprint: finished[row.key] for fingerprint, finished in by_member.items()}
-        labelled.append(Labelled(with_outcomes(case.trace, known), row.label, row.cluster))
-    return labelled

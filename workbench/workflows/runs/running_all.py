@@ -125,7 +125,8 @@ def _dear_judges(store: Store) -> list[str]:
     for state in states:
         spec = JudgeSpec.of((state.released or state.current).spec)
         if spec.bands:
-            names = {spec.members[1].judge, *spec.members[1].spec.member_names} & standing.keys()
+            cheap, behind = ({member.judge, *member.spec.member_names} for member in spec.members)
+            names = (behind - cheap) & standing.keys()
             dear |= {name for name in names if standing[name] <= standing[state.current.judge]}
     return sorted(dear)
 

@@ -20,8 +20,9 @@ from workbench.reports.runs import calls_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_judges
-from workbench.workflows.judges.combining import CascadePoint, cascade_curve, members_to_run, reason_to_refit
+from workbench.workflows.judges.combining import CascadePoint, cascade_curve, reason_to_refit
 from workbench.workflows.judges.dev_figures import DevResult
+from workbench.workflows.judges.member_results import members_to_run
 
 
 def show(store: Store, result: DevResult) -> None:
@@ -96,9 +97,8 @@ def _offer_runs(store: Store, judges: Sequence[str]) -> None:
 
 def _curve_chart(curve: Sequence[CascadePoint], result: DevResult) -> Any:
     def quality(counts: Confusion) -> float:
-        return counts.failures_caught / max(counts.failures, 1) + counts.passes_confirmed / max(
-            counts.passes, 1
-        )
+        tpr = counts.failures_caught / max(counts.failures, 1)
+        return tpr + counts.passes_confirmed / max(counts.passes, 1)
 
     *fits, dear_alone = curve
     hover = "%{x:.0%} to the dear judge<br>TPR + TNR %{y:.2f}<extra></extra>"
