@@ -11,7 +11,7 @@ def test_a_scorecard_from_the_run_to_the_audit_and_the_flagged_traces(page, proj
     page.goto(url)
     expect(page.get_by_text("The range is wide because")).to_be_visible()
     page.get_by_role("button", name="Run all judges").click()
-    expect(page.get_by_text("All 300 verdicts are in.")).to_be_visible()
+    expect(page.get_by_text("All 300 verdicts of the judges are in.")).to_be_visible()
     press(page, "Start the audit")
     press(page, "Label the audit's traces")
     expect(page.get_by_text("0 of 160")).to_be_visible()

@@ -40,18 +40,22 @@ HOW_TO_READ = [
     ),
     Paragraph(
         'A change is called "worse" or "better" only if it is too large to put down to chance. Among many '
-        "failure modes, one will still stand out by chance now and then."
+        "failure modes, one will still stand out by chance now and then. The release gate is the check that "
+        "stops a release from shipping unless a drop is ruled out."
     ),
 ]
 
 
 def scorecard_document(card: Scorecard, app_url: str | None = None) -> Document:
     """With the app's address, each failure mode links to its flagged traces. Otherwise it gives a command."""
-    sections, chart = [Section("Overall", overall_blocks(card))], failures_chart(card.modes)
+    overall = [*(worse_caution(row) for row in worse_modes(card)), *overall_blocks(card)]
+    sections, chart = [Section("Overall", overall)], failures_chart(card.modes)
     if chart.rows:
         sections.append(Section(CHART_TITLE, [chart]))
     for row in card.modes:
-        sections.append(Section(row.mode, [*mode_blocks(card, row), *_way_to_flagged(row, app_url)]))
+        definition = Paragraph(f"What it means: {row.definition}")
+        blocks = [*mode_blocks(card, row), *_way_to_flagged(row, app_url), definition]
+        sections.append(Section(row.mode, blocks))
     if card.all_modes.audit:
         sections.append(Section("Audit of all failure modes", audit_blocks(card.all_modes.audit)))
     sections.append(Section("How to read this", HOW_TO_READ))
@@ -63,11 +67,28 @@ def scorecard_document(card: Scorecard, app_url: str | None = None) -> Document:
     return Document(f"Scorecard of {card.batch}", subtitle, sections)
 
 
+def worse_modes(card: Scorecard) -> list[ModeRate]:
+    return [row for row in card.modes if _finding(row) == "worse"]
+
+
+def worse_caution(row: ModeRate) -> Caution:
+    """Say what a manager needs first: that this failure has grown, and by how much."""
+    assert row.difference
+    change = row.difference.drop_by_verdicts or row.difference.change
+    assert isinstance(change, Estimate)
+    return Caution(
+        f"Worse than in {row.difference.baseline.batch!r}: {row.mode!r}. It happens in about "
+        f"{-100 * change.value:.1f} more of every 100 traces, so this batch would fail the release gate."
+    )
+
+
 def overall_blocks(card: Scorecard) -> list[Block]:
     if not card:
         return [Paragraph("There is no failure mode yet.")]
     blocks = all_modes_blocks(card.all_modes, len(card.modes))
-    blocks += [Paragraph(text) for text in (_in_baseline(card), " ".join(_findings(card))) if text]
+    findings = " ".join(_findings(card))
+    if findings:
+        blocks.append(Paragraph(findings))
     if any(isinstance(row.latest, PassRate) and row.latest.labelled_set for row in card):
         blocks.append(
             Caution(
@@ -113,7 +134,7 @@ def failures_chart(modes: Sequence[ModeRate]) -> Intervals:
 
 
 def mode_blocks(card: Scorecard, row: ModeRate) -> list[Block]:
-    blocks: list[Block] = [Paragraph(f"What it means: {row.definition}"), _how_often(card, row)]
+    blocks = [_how_often(card, row)]
     if row.difference and isinstance(row.pass_rate, Estimate) and not row.overruled_by:
         blocks.append(_change(row.difference))
     if card.all_modes.audit:
@@ -150,31 +171,22 @@ def flagged_filters(rate: PassRate) -> dict[str, str]:
     return {"batch": rate.batch, "judge": rate.judge, "version": str(rate.version), "verdict": "Fail"}
 
 
-def _in_baseline(card: Scorecard) -> str:
-    before = card.all_modes_in_baseline
-    if before is None or isinstance(before.pass_rate, Undefined):
-        return ""
-    share = before.pass_rate
-    return f"In {card.baseline!r}, {_how_many(share)} were free of them{_range_after(share)}."
-
-
 def _findings(card: Scorecard) -> Iterator[str]:
-    rated = [row for row in card.modes if isinstance(row.pass_rate, Estimate)]
-    if len(rated) > 1:
-        yield f"The commonest failure measured is {rated[0].mode!r}."
-    compared = [
-        (row.mode, _finding(row.difference)) for row in rated if row.difference and not row.overruled_by
-    ]
-    for finding in ("worse", "better"):
-        modes = [mode for mode, found in compared if found == finding]
-        if modes:
-            yield f"{finding.capitalize()} than in {card.baseline!r}: {_listed(modes)}."
-    if {found for _, found in compared} - {None} == {"no clear difference"}:
-        yield f"None of those that can be compared has clearly changed since {card.baseline!r}."
+    before = card.all_modes_in_baseline
+    if before and isinstance(before.pass_rate, Estimate):
+        share = before.pass_rate
+        yield f"In {card.baseline!r}, {_how_many(share)} were free of them{_range_after(share)}."
+    better = [row.mode for row in card.modes if _finding(row) == "better"]
+    if better:
+        yield f"Better than in {card.baseline!r}: {_listed(better)}."
+    if {_finding(row) for row in card.modes} - {None} == {"no clear difference"}:
+        yield f"No failure mode that can be compared has clearly changed since {card.baseline!r}."
 
 
-def _finding(difference: Difference) -> str | None:
-    return "worse" if difference.drop_by_verdicts else difference.finding
+def _finding(row: ModeRate) -> str | None:
+    if row.difference is None or row.overruled_by or isinstance(row.pass_rate, Undefined):
+        return None
+    return "worse" if row.difference.drop_by_verdicts else row.difference.finding
 
 
 def _how_often(card: Scorecard, row: ModeRate) -> Block:
@@ -194,16 +206,16 @@ def _change(difference: Difference) -> Block:
         return Paragraph(f"It cannot be compared with {baseline} yet. {change.reason}")
     least, most = sorted((abs(100 * change.low), abs(100 * change.high)))
     size = f"in every 100 traces (very likely {least:.1f} to {most:.1f})"
-    tasks = f" {tasks_sentence(difference.tasks)}" if difference.tasks else ""
-    if difference.drop_by_verdicts:
-        tasks += " That is by the judge. The audits are too small to confirm or deny it."
     if change.high < 0:
-        return Caution(f"Worse than in {baseline}: about {-100 * change.value:.1f} more {size}.{tasks}")
+        text = f"Worse than in {baseline}: about {-100 * change.value:.1f} more {size}."
+        if difference.drop_by_verdicts:
+            text += " That is by the judge. The audits are too small to confirm or deny it."
+        return Caution(text)
     if change.low > 0:
-        return Paragraph(f"Better than in {baseline}: about {100 * change.value:.1f} fewer {size}.{tasks}")
+        return Paragraph(f"Better than in {baseline}: about {100 * change.value:.1f} fewer {size}.")
     return Paragraph(
         f"No clear change since {baseline}: anywhere from {abs(100 * change.high):.1f} fewer to "
-        f"{abs(100 * change.low):.1f} more in every 100 traces.{tasks}"
+        f"{abs(100 * change.low):.1f} more in every 100 traces."
     )
 
 
@@ -225,7 +237,15 @@ def _by_the_audit(card: Scorecard, row: ModeRate, audit: AllModesAudit) -> list[
 
 
 def _flags(card: Scorecard, row: ModeRate, rate: PassRate) -> Iterator[str]:
-    yield f"The judge {row.judge!r} flagged {counted(rate.tally.flagged, 'trace')}."
+    """Give the judge's own counts, and say why the rate is another number."""
+    yield f"The judge {row.judge!r} flagged {rate.tally.flagged:,} of {counted(rate.size, 'trace')}."
+    if row.difference and row.difference.tasks:
+        yield tasks_sentence(row.difference.tasks)
+    if rate.audit and rate.headline == "audited":
+        drawn = counted(rate.audit.quoted.drawn, "trace")
+        yield f"Judges make mistakes, so the rate comes from {drawn} that experts checked."
+    elif rate.headline == "corrected" and not row.overruled_by:
+        yield "Judges make mistakes, so the rate is corrected for those that this one made in its validation."
     for other in card:
         is_another_figure = other.failure_rate != row.failure_rate  # an audit gives every judge the same
         if other.mode == row.mode and is_another_figure and isinstance(other.failure_rate, Estimate):

@@ -89,7 +89,9 @@ def test_the_change_from_a_baseline_is_that_of_each_judge(sqlite_project):
     )
     card = sqlite_project.overview("next", baseline="live")
     assert card[0].change == sqlite_project.compare_batches("tone judge", "next", "live").change
-    assert "Worse than in 'live': 'tone'." in in_words(card)
+    first = scorecard_document(card).sections[0].blocks[0]
+    assert first.text.startswith("Worse than in 'live': 'tone'.")
+    assert "the rate is corrected for those that this one made in its validation" in in_words(card)
     assert [latest_batch(sqlite_project, before=name) for name in ("next", "live")] == ["live", None]
     assert card.all_modes_in_baseline == sqlite_project.overview("live").all_modes
 

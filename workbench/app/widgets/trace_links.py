@@ -7,13 +7,30 @@ import streamlit as st
 
 from workbench.app.navigation import link_to
 from workbench.app.widgets.text import literal
+from workbench.calibration.difference import Difference
 from workbench.calibration.pass_rate import PassRate
+from workbench.core.plain import counted
 
 
 def traces_link(text: str, **filters: str | None) -> None:
     """Link to the Traces page. The filters are its URL's parameters, such as batch, judge and verdict."""
     given = {name: value for name, value in filters.items() if value is not None}
     link_to("traces", literal(text), "manage_search", given)
+
+
+def broken_tasks_link(difference: Difference | None) -> None:
+    """Link to the Releases page, opened on the tasks that broke, if any did."""
+    if not (difference and difference.broke):
+        return
+    rate = difference.batch
+    parameters = {
+        "failure-mode": rate.mode,
+        "judge": rate.judge,
+        "batch": rate.batch,
+        "baseline": difference.baseline.batch,
+        "read": "broke",
+    }
+    link_to("two_batches", f"Read the {counted(difference.broke, 'task')} that broke", "compare", parameters)
 
 
 def flagged_links(judge: str, rates: Iterable[PassRate]) -> None:

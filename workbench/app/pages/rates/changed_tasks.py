@@ -27,6 +27,8 @@ def show_changed_tasks(store: Store, difference: Difference) -> None:
     }
     # Nothing is chosen at first, for any two batches, because reading verdicts is recorded.
     key = f"changes by {difference.batch.judge} from {difference.baseline.batch} to {difference.batch.batch}"
+    if st.query_params.pop("read", None) == "broke":  # a link asked for them
+        st.session_state[key] = "broke"
     change = st.segmented_control("Read the tasks", names, format_func=names.__getitem__, key=key)
     if change is None:
         st.caption(

@@ -15,7 +15,7 @@ from workbench.app.widgets.pickers import pick, pick_batch, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, SeveralJudges, run_panel
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal, user_errors
-from workbench.app.widgets.trace_links import traces_link
+from workbench.app.widgets.trace_links import broken_tasks_link, traces_link
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS
 from workbench.calibration.scorecard import ModeRate, Scorecard
@@ -44,6 +44,9 @@ def show(store: Store) -> None:
         _offer_run(store, batch)
     card = overview(store, batch, baseline=baseline)
     with st.container(border=True):
+        for row in words.worse_modes(card):
+            show_blocks([words.worse_caution(row)])
+            broken_tasks_link(row.difference)
         show_blocks(words.overall_blocks(card))
     chart = words.failures_chart(card.modes)
     if chart.rows:
@@ -71,7 +74,9 @@ def _pick_baseline(store: Store, batch: str) -> str | None:
 def _offer_run(store: Store, batch: str) -> None:
     judges = SeveralJudges.of([work.judge for work in works_on(store, batch)])
     run = Run(f"run all {batch!r}", judges, partial(run_judges, on=batch), partial(plan_runs, on=batch))
-    backlog = Backlog("verdict", "still to come", "are in", resume_label="Resume the run of all judges")
+    backlog = Backlog(
+        "verdict", "still to come", "of the judges are in", resume_label="Resume the run of all judges"
+    )
     run_panel(store, run, "Run all judges", backlog=backlog)
 
 
@@ -86,8 +91,12 @@ def _next_steps(store: Store, card: Scorecard) -> dict[str, Step | None]:
 def _show_mode(card: Scorecard, row: ModeRate, batch: str, step: Step | None) -> None:
     st.subheader(literal(row.mode), anchor=False)
     show_blocks(words.mode_blocks(card, row))
-    if isinstance(row.latest, PassRate) and row.latest.tally.flagged:
-        traces_link("Read the flagged traces", **words.flagged_filters(row.latest))
+    with st.container(horizontal=True):
+        if isinstance(row.latest, PassRate) and row.latest.tally.flagged:
+            traces_link("Read the flagged traces", **words.flagged_filters(row.latest))
+        broken_tasks_link(row.difference)
+    with st.expander("What counts as this failure", type="compact"):
+        st.text(row.definition)
     if step:
         step_button(step, f"step {row.mode}", {"Failure mode": row.mode, "Judge": row.judge, "Batch": batch})
 
