@@ -28,6 +28,7 @@ class Place:
     view: str
     visit: int = 0  # goes up with each change of view
     choices: dict[str, str | None] = field(default_factory=dict)
+    charts: int = 0  # drawn so far
 
 
 def parameter_of(label: str) -> str:

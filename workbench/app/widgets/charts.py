@@ -8,6 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.app.address import here
 from workbench.core.estimate import Bound, Estimate
 from workbench.core.plain import with_interval
 from workbench.reports.document import Intervals, axis_range
@@ -43,7 +44,8 @@ def column_label(name: str) -> str:
 def show_chart(figure: Any, *, key: str | None = None) -> None:
     figure.update_layout(margin={"l": 0, "r": 10, "t": 30, "b": 0}, dragmode=False)
     figure.update_xaxes(autotickangles=[0, -45, -90])  # leaning right, the last labels would be dropped
-    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+    here().charts += 1  # Streamlit refuses two equal charts unless their keys differ
+    st.plotly_chart(figure, key=key or f"chart {here().charts}", config={"displayModeBar": False})
 
 
 def error_bars(estimates: Collection[Estimate]) -> dict[str, Any]:
