@@ -98,11 +98,11 @@ def pick_batch(store: Store) -> Batch:
     return pick_among("Batch", batches, latest_batch(store))
 
 
-def pick_among(label: str, batches: Sequence[Batch], usual: str | None) -> Batch:
+def pick_among(label: str, batches: Sequence[Batch], usual: str | None, *, follows: bool = True) -> Batch:
     """Offer the batches in the order of their import. With no `usual` one, the last is chosen at first."""
     by_name = {batch.name: batch for batch in batches}
     names = list(by_name)
-    return pick(label, by_name, default=names.index(usual or names[-1]) - len(names))
+    return pick(label, by_name, default=names.index(usual or names[-1]) - len(names), follows=follows)
 
 
 def narrow_to_batch(names: list[str]) -> str | None:

@@ -25,7 +25,7 @@ def show(store: Store) -> None:
         others = [other for other in list_batches(store) if other.name != batch]
         if not others:
             stop_for("There is only one batch.", "data", "Import another batch")
-        baseline = pick_among("Baseline", others, latest_batch(store, before=batch)).name
+        baseline = pick_among("Baseline", others, latest_batch(store, before=batch), follows=False).name
     difference = compare_batches(store, judge, batch, baseline)
     show_blocks([*difference_section(difference).blocks, *ruling_section(difference).blocks])
     if isinstance(difference.change, Undefined):
