@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 import workbench
 from workbench.__main__ import app
 from workbench.cli.main import COMMANDS, commands_in
+from workbench.store.db.migrating import known_formats
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,7 +40,7 @@ def every_command(group=None, path=()):
             yield (*path, name), command
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "tests/tutorial-0.2.0.md"])
 def test_the_commands_and_the_code_run_as_written_and_print_what_is_quoted(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("WORKBENCH_PROJECT", raising=False)
@@ -75,3 +76,7 @@ def test_the_reference_lists_every_command_and_public_name():
     methods = [name for name in vars(workbench.Project) if not name.startswith("_")]
     names = [*(" ".join(path) for path, _ in every_command()), *workbench.__all__, *methods]
     assert [name for name in names if f"`{name}`" not in reference] == []
+
+
+def test_the_changelog_names_the_newest_format():
+    assert f"format {known_formats()[-1]}" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")

@@ -1,6 +1,5 @@
 """Projects in format 0001 that hold what later formats store differently."""
 
-import gzip
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,11 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.projects import add_labels, parts_of
+from tests.support.released import copy_to_postgres, unpack
 from workbench import Project
-from workbench.store.db.copying import copy_rows
-from workbench.store.db.engines import postgres_engine, sqlite_engine
 
-FORMAT_0001 = Path(__file__).with_name("released") / "0001.db.gz"
 THREE_TEST_FAILURES = """(
     SELECT trace_key FROM splits JOIN final_labels USING (mode_id, trace_key)
     WHERE part = 'test' AND verdict = 'fail' LIMIT 3
@@ -27,15 +24,11 @@ def stored_after(request, tmp_path, monkeypatch):
     project = Project(location)
 
     def open_changed(script):
-        file = tmp_path / "workbench.db"
-        file.write_bytes(gzip.decompress(FORMAT_0001.read_bytes()))
+        file = unpack("0001", tmp_path)
         with closing(sqlite3.connect(file)) as db:
             db.executescript(script)
         if request.param == "postgres":
-            engines = sqlite_engine(file), postgres_engine(location)
-            copy_rows(*engines)
-            for engine in engines:
-                engine.dispose()
+            copy_to_postgres(file, location)
         return project
 
     yield open_changed

@@ -1,21 +1,17 @@
 """Importing a file again that release 0.2.0 imported. Each case holds a row and what 0.2.0 stored for it."""
 
-import gzip
 import json
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
+from tests.support.released import copy_to_postgres, unpack
 from workbench import Project, WorkbenchError, read_traces
 from workbench.core.traces import Message, Trace
 from workbench.store.data import batches, traces
-from workbench.store.db.copying import copy_rows
-from workbench.store.db.engines import postgres_engine, sqlite_engine
 from workbench.store.judges import judge_versions, outcomes
 
-FORMAT_0001 = Path(__file__).parents[2] / "store" / "released" / "0001.db.gz"
 Q, A, TIME = "Can I return a lamp?", "Yes, within 30 days.", "2026-05-01T10:00:00+00:00"
 LANGFUSE = {"id": "t1", "projectId": "p", "timestamp": TIME, "input": Q}
 AS_REPR = repr({"role": "assistant", "content": A})
@@ -65,9 +61,8 @@ def upgraded(request, tmp_path, monkeypatch):
     project = Project(request.getfixturevalue("postgres_url") if on_postgres else tmp_path)
 
     def open_with(trace):
-        row, file = traces.encode(trace), tmp_path / "workbench.db"
+        row, file = traces.encode(trace), unpack("0001", tmp_path)
         result = "no_answer" if trace.answer is None else "pass"
-        file.write_bytes(gzip.decompress(FORMAT_0001.read_bytes()))
         with closing(sqlite3.connect(file)) as db, db:
             db.execute("INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?)", row)
             db.execute("INSERT INTO members VALUES (2, ?)", row[:1])
@@ -80,10 +75,7 @@ def upgraded(request, tmp_path, monkeypatch):
                 (result,),
             )
         if on_postgres:
-            engines = sqlite_engine(file), postgres_engine(project.location)
-            copy_rows(*engines)
-            for engine in engines:
-                engine.dispose()
+            copy_to_postgres(file, project.location)
         return project, row[1]
 
     yield open_with
