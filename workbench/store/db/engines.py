@@ -11,6 +11,7 @@ from sqlalchemy.exc import DatabaseError
 
 from workbench.core.errors import WorkbenchError
 from workbench.store.db.sql import Db
+from workbench.store.db.statistics import refresh_statistics
 
 WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn and never fails
 _WRITER_LOCK = 0x4A554447
@@ -64,6 +65,8 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
         else:
             db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield db
+        if writes:
+            refresh_statistics(db)
 
 
 @contextmanager
