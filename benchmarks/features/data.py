@@ -11,6 +11,7 @@ from tests.support.mock_model import FAILS
 SYSTEMS = ("alder", "birch", "cedar", "elm", "fir")
 FAILURE_RATE, SLIP_RATE, CHANGED_IN_RELEASE = 0.25, 0.1, 0.3
 NOTE_GROUPS = 30
+TEMPLATE = "Does the agent give up too soon? Answer Pass or Fail.\n\n{{ steps }}"
 
 
 class Writer(random.Random):
@@ -118,6 +119,7 @@ def write_agents(size):
     write("runs", map(labelled, range(size)))
     failing = (writer.random() < FAILURE_RATE for _ in range(size))
     write("live", ({"id": f"live-{n}", "messages": agent_run(writer, f)} for n, f in enumerate(failing)))
+    Path("template.txt").write_text(TEMPLATE)
     write("notes", map(reading, range(size // 2)))
 
 

@@ -90,7 +90,7 @@ def work_through(run, names, files):
     folder = files / f"{run.story}-{run.database}-{run.interface}"
     folder.mkdir()
     os.chdir(folder)
-    for file in files.glob("*.jsonl"):
+    for file in files.glob("*.*"):
         (folder / file.name).symlink_to(file)
     if run.interface != "command":
         warm_up(run.interface)

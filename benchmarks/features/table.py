@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import workbench
-from benchmarks.features.data import SYSTEMS, write_agents, write_chats, write_pairs
+from benchmarks.features.data import SYSTEMS, TEMPLATE, write_agents, write_chats, write_pairs
 
 MODE, JUDGE, BATCH, RELEASE, COMPARISON = "refunds", "rule", "production", "release", "bots"
 OUTPUTS = [f"{system}.jsonl" for system in SYSTEMS]
@@ -237,6 +237,8 @@ AGENTS = [
     needed("Judge a batch of conversations", lambda p: p.run_judge(JUDGE, "live"), f"run {JUDGE} --on live",
            "pass_rate?batch=live", {"Run on": CLICK}),
     prepare(add_model_judge),
+    Feature("Save a template, checked for leaks", lambda p: p.add_judge("llm", template=TEMPLATE),
+            "judge add llm --template template.txt"),
     Feature("Price a batch of conversations", lambda p: p.plan_run("llm", "live"),
             "run llm --on live --dry-run"),
     Feature("List traces", lambda p: p.list_traces("live"), "traces --batch live",

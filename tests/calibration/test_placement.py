@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from tests.support.projects import made_up
 from workbench import Verdict
+from workbench.calibration.groups import outline
 from workbench.calibration.placement import Pick, SharedSplit, SplitSettings, in_reserve, new_places
 from workbench.calibration.split import Shares
 from workbench.core.labels import Part, Queue, Sampling
@@ -15,7 +16,7 @@ def picks(*found):
     ids = [f"t{at}" for at in range(len(found))]
     following = [id_ if pick else None for id_, pick in zip(ids[1:], found[1:], strict=True)] + [None]
     return [
-        Pick(trace, *pick, True, None, Verdict.FAIL, True, {1: after})
+        Pick(outline(trace), *pick, True, None, Verdict.FAIL, True, {1: after})
         for trace, pick, after in zip(made_up(ids), found, following, strict=True)
         if pick
     ]

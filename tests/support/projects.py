@@ -1,7 +1,7 @@
 """Fills projects with made-up traces, labels and verdicts."""
 
 from workbench.calibration.placement import Place
-from workbench.core.labels import Choice, Label, Queue, Sampling
+from workbench.core.labels import Choice, Label, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NoVerdict, Outcome, Verdict
 from workbench.store.data import batches, traces
@@ -51,4 +51,4 @@ def assign_parts(db, mode, part_of):
 
 def parts_of(project, mode):
     with project.read() as db:
-        return {trace.id: part for trace, part, _ in splits.assigned(db, modes.named(db, mode))}
+        return {trace.id: part for part, trace in splits.traces_in(db, modes.named(db, mode), *Part)}

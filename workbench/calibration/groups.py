@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from workbench.core.hashing import digest
 from workbench.core.tasks import MAX_CONTEXTS_OF_A_QUESTION
 from workbench.core.traces import Trace
 
@@ -35,37 +37,55 @@ def connected(marks: Iterable[Iterable[Hashable]]) -> list[list[int]]:
     return list(groups.values())
 
 
-def trace_groups(traces: Sequence[Trace]) -> list[list[int]]:
-    """Group by a named group, the same conversation or question, or a duplicate long answer."""
-    conversations = [_user_turns(trace) for trace in traces]
-    contexts, next_turns = defaultdict(set), defaultdict(set)
-    for turns, trace in zip(conversations, traces, strict=True):
-        contexts[turns].add(trace.context)
-        for length in range(1, min(len(turns), _LONGEST_GREETING + 1)):
-            next_turns[turns[:length]].add(turns[length])
+class Outline(NamedTuple):
+    """What grouping needs of a trace. It holds hashes for texts, so that many fit in memory."""
 
-    def opening(turns: tuple[str, ...]) -> tuple[str, ...]:
+    id: str
+    group: str
+    turns: tuple[int, ...]  # the user's
+    context: int
+    answer: int | None  # None where it is too short to tell a duplicate
+    coin: float  # from 0 to 1, and the same for every trace of one question, in any process
+
+
+def outline(trace: Trace) -> Outline:
+    turns = _user_turns(trace)
+    answer = None
+    if trace.answer and len(trace.answer) >= MIN_DUPLICATE_ANSWER:
+        answer = hash(_plain(trace.answer))
+    coin = int(digest((turns, trace.context), size=4), 16) / 2**32
+    return Outline(trace.id, trace.group, tuple(map(hash, turns)), hash(trace.context), answer, coin)
+
+
+def trace_groups(traces: Iterable[Trace]) -> list[list[int]]:
+    return outline_groups(list(map(outline, traces)))
+
+
+def outline_groups(traces: Sequence[Outline]) -> list[list[int]]:
+    """Group by a named group, the same conversation or question, or a duplicate long answer."""
+    contexts, next_turns = defaultdict(set), defaultdict(set)
+    for trace in traces:
+        contexts[trace.turns].add(trace.context)
+        for length in range(1, min(len(trace.turns), _LONGEST_GREETING + 1)):
+            next_turns[trace.turns[:length]].add(trace.turns[length])
+
+    def opening(turns: tuple[int, ...]) -> tuple[int, ...]:
         """The first turns that tell one conversation from the others."""
         lengths = range(1, min(len(turns), _LONGEST_GREETING + 1))
         greeting = max((n for n in lengths if len(next_turns[turns[:n]]) > MAX_BRANCHES), default=0)
         return turns[: greeting + 1]
 
-    def marks(turns: tuple[str, ...], trace: Trace) -> Iterator[Hashable]:
-        if len(contexts[turns]) > MAX_CONTEXTS_OF_A_QUESTION:
-            yield "task", turns, trace.context
+    def marks(trace: Outline) -> Iterator[Hashable]:
+        if len(contexts[trace.turns]) > MAX_CONTEXTS_OF_A_QUESTION:
+            yield "task", trace.turns, trace.context
         else:
-            yield "opening", opening(turns)
+            yield "opening", opening(trace.turns)
         if trace.group:
             yield "group", trace.group
-        if trace.answer and len(trace.answer) >= MIN_DUPLICATE_ANSWER:
-            yield "answer", _plain(trace.answer)
+        if trace.answer is not None:
+            yield "answer", trace.answer
 
-    return connected(map(marks, conversations, traces))
-
-
-def question_of(trace: Trace) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What was asked, and about which passages. Traces that share it are always in one group."""
-    return _user_turns(trace), trace.context
+    return connected(map(marks, traces))
 
 
 def _user_turns(trace: Trace) -> tuple[str, ...]:

@@ -12,12 +12,10 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from workbench.calibration.groups import question_of, trace_groups
+from workbench.calibration.groups import Outline, outline_groups
 from workbench.calibration.other_modes import AllLabels, balanced, shares_taken, surplus
 from workbench.calibration.split import Group, Shares, place_groups
-from workbench.core.hashing import digest
 from workbench.core.labels import Part, Queue, Sampling
-from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 
 
@@ -40,7 +38,7 @@ class SplitSettings(NamedTuple):
 class Pick:
     """A trace that came before the experts."""
 
-    trace: Trace
+    trace: Outline
     found_by: Queue
     order: int  # where the label log ended when it was picked
     was_requested: bool  # a queue asked for it, so a label that came in a file is of a trace that was here
@@ -55,7 +53,7 @@ class SharedSplit:
     """The parts that traces have in the whole project."""
 
     places: Mapping[str, Place] = field(default_factory=dict)  # by trace id
-    unpicked: Sequence[Trace] = ()  # have a part, and are no picks of this mode
+    unpicked: Sequence[Outline] = ()  # have a part, and are no picks of this mode
     thinned: Collection[int] = ()  # the batches in which any mode has placed a hunted trace
     labels: AllLabels = field(default_factory=AllLabels)
 
@@ -69,9 +67,9 @@ class _Joining(NamedTuple):
     cluster: str
 
 
-def in_reserve(trace: Trace, share: float) -> bool:
+def in_reserve(trace: Outline, share: float) -> bool:
     """The coin. It falls the same way for every trace of one question."""
-    return int(digest(question_of(trace), size=4), 16) < share * 2**32
+    return trace.coin < share
 
 
 def new_places(
@@ -121,7 +119,7 @@ def _joining_groups(
     disputed = {id_: place for id_, place in shared.places.items() if place.part is None}
     place_of = {**shared.places, **own, **disputed}
     groups = []
-    for positions in trace_groups(traces):
+    for positions in outline_groups(traces):
         ids = [traces[at].id for at in positions]
         related = [candidates[id_] for id_ in ids if id_ in candidates]
         joining = [pick for pick in related if not pick.place]

@@ -1,7 +1,7 @@
 """Traces. What a stored one says changes only where an earlier release misread its file."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -103,6 +103,14 @@ def by_id(db: Db, ids: Iterable[str]) -> dict[str, Trace]:
         for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)))
     )
     return {trace.id: trace for trace in stored}
+
+
+def stream(db: Db, keys: Iterable[int]) -> Iterator[tuple[int, Trace]]:
+    """Yield traces with their keys, in key order. Only a few are held at a time, and no query stays open."""
+    query = select(*TRACE_COLUMNS, traces.c.key).order_by(traces.c.key)
+    for chunk in chunks(sorted(keys), TRACES_AT_ONCE):
+        for row in db.execute(query.where(traces.c.key.in_(chunk))).all():
+            yield row.key, as_trace(row)
 
 
 def ids_of(db: Db, keys: Iterable[int]) -> dict[int, str]:

@@ -1,13 +1,13 @@
 """The part that a trace has for life, whichever failure modes label it. `splits` copies it from here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from sqlalchemy import Boolean, Column, ColumnElement, Float, Table, Text, exists, select
 
 from workbench.calibration.placement import Place
 from workbench.core.labels import Part, Sampling
 from workbench.core.traces import Trace
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, TRACES_AT_ONCE, as_trace, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, trace_column
 
 parts = Table(
@@ -45,7 +45,8 @@ def outside_shared_test(key: ColumnElement[int]) -> ColumnElement[bool]:
     return ~exists().where(parts.c.trace_key == key, parts.c.part.is_(None) | (parts.c.part == Part.TEST))
 
 
-def sealed_traces(db: Db) -> list[Trace]:
-    """List the traces that `outside_shared_test` leaves out."""
+def sealed_traces(db: Db) -> Iterator[Trace]:
+    """Stream the traces that `outside_shared_test` leaves out."""
     query = select(*TRACE_COLUMNS).where(traces.c.key.in_(select(parts.c.trace_key)))
-    return [as_trace(row) for row in db.execute(query.where(~outside_shared_test(traces.c.key)))]
+    sealed = query.where(~outside_shared_test(traces.c.key))
+    return map(as_trace, db.execute(sealed.execution_options(yield_per=TRACES_AT_ONCE)))

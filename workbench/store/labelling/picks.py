@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import func, select, tuple_
 
+from workbench.calibration.groups import outline
 from workbench.calibration.hunts_elsewhere import BatchSize, Hunt, with_hunts_elsewhere
 from workbench.calibration.other_modes import AllLabels, ModeClass
 from workbench.calibration.placement import Pick, SharedSplit
@@ -12,7 +13,7 @@ from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Part, Queue, Sampling
 from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import batches, members
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import stream, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.store.judges.outcomes import VERDICTS
 from workbench.store.labelling.labels import (
@@ -47,7 +48,6 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
     )
     query = (
         select(
-            *TRACE_COLUMNS,
             key,
             first.c.entry,
             func.coalesce(found_by.scalar_subquery(), labels.c.queue).label("found_by"),
@@ -55,15 +55,15 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
             (finals.c.trace_key.is_not(None) | is_skipped(mode, key)).label("seen"),
             *splits.c["part", "cluster", "sampling"],
         )
-        .join_from(first, traces, traces.c.key == key)
-        .join(labels, labels.c.id == first.c.entry)
+        .join_from(first, labels, labels.c.id == first.c.entry)
         .outerjoin(finals, current_finals(mode) & (finals.c.trace_key == key))
         .outerjoin(splits, (splits.c.mode_id == mode.id) & (splits.c.trace_key == key))
         .where(splits.c.trace_key.is_not(None) | ~never_labelled(mode, key) | is_skipped(mode, key))
         .order_by(key)
     )
     rows = db.execute(query).all()
-    id_of = {row.trace_key: row.id for row in rows}
+    outlines = {key: outline(trace) for key, trace in stream(db, (row.trace_key for row in rows))}
+    id_of = {key: trace.id for key, trace in outlines.items()}
     hunts_elsewhere = _hunts_elsewhere(db, mode)
     any_hunt = any(Queue(row.found_by).is_hunt or row.sampling not in (None, Sampling.FAIR) for row in rows)
     following = _following(db, mode, id_of) if any_hunt or hunts_elsewhere else {}
@@ -72,7 +72,7 @@ def listed(db: Db, mode: Mode) -> list[Pick]:
     for row in rows:
         place = as_place(row.part, row.cluster, row.sampling) if row.sampling else None
         pick = Pick(
-            as_trace(row),
+            outlines[row.trace_key],
             Queue(row.found_by),
             order=min(row.entry, asked_at.get((row.trace_key, row.found_by), row.entry)),
             was_requested=(row.trace_key, row.found_by) in asked_at,
@@ -100,15 +100,11 @@ def shared_split(db: Db, picks: Sequence[Pick]) -> SharedSplit:
     placed = select(traces.c.id, *parts.c["part", "cluster", "sampling", "is_surplus"])
     rows = db.execute(placed.join_from(parts, traces, traces.c.key == parts.c.trace_key))
     places = {id_: as_place(*place) for id_, *place in rows}
-    unpicked = sorted(map(trace_key, places.keys() - {pick.trace.id for pick in picks}))
+    unpicked = map(trace_key, places.keys() - {pick.trace.id for pick in picks})
     hunted = select(parts.c.trace_key).where(parts.c.sampling != Sampling.FAIR)
     return SharedSplit(
         places,
-        unpicked=[
-            as_trace(row)
-            for keys in chunks(unpicked)
-            for row in db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key))
-        ],
+        unpicked=[outline(trace) for _, trace in stream(db, unpicked)],
         thinned=set(db.scalars(select(members.c.batch_id).where(members.c.trace_key.in_(hunted)).distinct())),
         labels=_all_labels(db),
     )

@@ -1,7 +1,7 @@
 """Which traces each failure mode has in each part, and the labels of the parts that are open to tuning."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from typing import Any
 
@@ -29,8 +29,9 @@ from workbench.core.labels import LabelledTrace, Mode, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Verdict
 from workbench.store.data.batches import members
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, stream, traces
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, replace_rows, trace_column
+from workbench.store.db.statistics import refresh_statistics
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.modes import modes
 from workbench.store.labelling.parts import parts, settle
@@ -106,15 +107,12 @@ def class_counts(db: Db, mode: Mode) -> Counter[tuple[Part | None, Verdict]]:
     return Counter({(part and Part(part), Verdict(verdict)): n for part, verdict, n in rows})
 
 
-def assigned(db: Db, mode: Mode) -> list[tuple[Trace, Part, str]]:
-    """List every trace that has a part, with its part and cluster, and without its label."""
-    query = (
-        select(*TRACE_COLUMNS, splits.c.part, splits.c.cluster)
-        .join_from(splits, traces, traces.c.key == splits.c.trace_key)
-        .where(splits.c.mode_id == mode.id, splits.c.part.is_not(None))
-        .order_by(splits.c.trace_key)
-    )
-    return [(as_trace(row), Part(row.part), row.cluster) for row in db.execute(query)]
+def traces_in(db: Db, mode: Mode, *wanted: Part) -> Iterator[tuple[Part, Trace]]:
+    """Stream the traces of these parts, one part after the other, without their labels."""
+    for part in wanted:
+        keys = select(splits.c.trace_key).where(splits.c.mode_id == mode.id, splits.c.part == part)
+        for _, trace in stream(db, db.scalars(keys)):
+            yield part, trace
 
 
 def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
@@ -123,6 +121,7 @@ def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
     part_of_key = settle(db, by_key, saved_settings(db, mode).reserve)
     rows = [(mode.id, key, part_of_key[key], place.cluster, place.sampling) for key, place in by_key.items()]
     insert_rows(db, splits, rows, on_conflict="UPDATE SET sampling = excluded.sampling")
+    refresh_statistics(db)
 
 
 def hunted_in_test(db: Db, mode: Mode) -> Counter[Verdict]:

@@ -26,7 +26,7 @@ def drawn(db: Db, batch: Batch | None) -> list[DrawnTrace]:
     )
     query = select(*TRACE_COLUMNS, first).join_from(first, traces, traces.c.key == first.c.trace_key)
     rows = db.execute(query.order_by(first.c.read_at)).all()
-    clusters = trace_groups(list(map(as_trace, rows)))
+    clusters = trace_groups(map(as_trace, rows))
     cluster_of = {position: number for number, positions in enumerate(clusters) for position in positions}
     groups_of = _groups_by_trace(db)
     return [

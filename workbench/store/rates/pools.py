@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, exists, false, func, literal, select
+from sqlalchemy import ColumnElement, Select, and_, exists, false, func, literal, select
 
 from workbench.core.labels import Mode
 from workbench.core.period import Period
@@ -29,16 +29,20 @@ class Pool:
         keys = select(key).where(members.c.batch_id.in_([batch.id for batch in self.batches]))
         if len(self.batches) > 1:
             keys = keys.distinct()
-        return keys.where(*self._limits(db, key))
+        if self.period:
+            # Given EXISTS, Postgres would parse every trace of the project, even for a small sample.
+            is_inside = select(and_(*in_period(db, self.period))).where(traces.c.key == key)
+            keys = keys.where(is_inside.scalar_subquery())
+        return keys.where(*self._not_left_out(key))
 
     def holds(self, db: Db, key: ColumnElement[int]) -> list[ColumnElement[bool]]:
-        return [in_any(self.batches, key), *self._limits(db, key)]
-
-    def _limits(self, db: Db, key: ColumnElement[int]) -> list[ColumnElement[bool]]:
-        limits = [~in_any(self.without, key)] if self.without else []
+        conditions = [in_any(self.batches, key), *self._not_left_out(key)]
         if self.period:
-            limits.append(exists().where(traces.c.key == key, *in_period(db, self.period)))
-        return limits
+            conditions.append(exists().where(traces.c.key == key, *in_period(db, self.period)))
+        return conditions
+
+    def _not_left_out(self, key: ColumnElement[int]) -> list[ColumnElement[bool]]:
+        return [~in_any(self.without, key)] if self.without else []
 
 
 class OutcomeCount(NamedTuple):

@@ -1,6 +1,6 @@
 """What a judge may read before it judges: examples from train, and no text of dev or test."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import LabelledTrace, Mode, Part
@@ -82,6 +82,15 @@ def relabelled(db: Db, mode: Mode, examples: Sequence[Example]) -> list[Example]
     return [Example.of(train[example.trace_id]) for example in examples if example.trace_id in train]
 
 
+def _free_texts(db: Db, mode: Mode, texts: PromptTexts) -> Iterator[str]:
+    """Yield what a prompt may quote. It is read only if the prompt shares words with a dev or test trace."""
+    yield from (*texts.criteria, *_DEFAULT_TEXTS)
+    for part, trace in splits.traces_in(db, mode, *Part):
+        yield trace.system
+        if part is Part.TRAIN:
+            yield from (*said_in(trace), *trace.context)
+
+
 def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
     """Refuse a prompt that quotes a dev or test trace, since the judge could not be measured on it."""
     in_train: set[str] = set()
@@ -95,15 +104,9 @@ def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
     written = {where: text for where, text in prompts.items() if text not in ("", *_DEFAULT_TEXTS)}
     if not written:
         return
-    placed = [(trace, part) for trace, part, _ in splits.assigned(db, mode)]
-    train = [trace for trace, part in placed if part is Part.TRAIN]
-    free = [*texts.criteria, *_DEFAULT_TEXTS]
-    free += [trace.system for trace, _ in placed]
-    free += [text for trace in train for text in (*said_in(trace), *trace.context)]
-    held_out = [(trace, part) for wanted in (Part.DEV, Part.TEST) for trace, part in placed if part is wanted]
     for where, prompt in written.items():
-        find = leak_finder(prompt, free)
-        for trace, part in held_out:
+        find = leak_finder(prompt, _free_texts(db, mode, texts))
+        for part, trace in splits.traces_in(db, mode, Part.DEV, Part.TEST):
             words = find(trace)
             if words:
                 whose = "a test trace"
@@ -113,4 +116,4 @@ def refuse_leaks(db: Db, mode: Mode, texts: PromptTexts) -> None:
                     f"{where} contains text of {whose}, so the judge's score would flatter it. "
                     "Describe the case in general words, or use an example from train."
                 )
-        refuse_sealed_notes(db, where, prompt, free)
+        refuse_sealed_notes(db, where, prompt, _free_texts(db, mode, texts))

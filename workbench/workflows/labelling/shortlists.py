@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from workbench.calibration.groups import trace_groups
+from workbench.calibration.groups import outline, outline_groups
 from workbench.calibration.placement import in_reserve
 from workbench.core.labels import Mode
 from workbench.core.traces import Trace
@@ -33,15 +33,15 @@ def flagged(
     A twin's flag would give a test verdict away, and it fits no part.
     Those that can serve dev come first. The others get no part until the random order reaches them.
     """
-    test = parts.sealed_traces(db)
+    test = list(map(outline, parts.sealed_traces(db)))
     reserve = splits.saved_settings(db, mode).reserve
     first: list[str] = []
     last: list[str] = []
     for chunk in chunks(hunting.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
-        apart = (group for group in trace_groups([*test, *chunk]) if min(group) >= len(test))
+        apart = (group for group in outline_groups([*test, *map(outline, chunk)]) if min(group) >= len(test))
         for trace in (chunk[index - len(test)] for index in sorted(i for group in apart for i in group)):
             # A conversation has one coin for all its turns, so choosing among them by theirs would load it.
-            waits = not (trace.group or trace.history) and in_reserve(trace, reserve)
+            waits = not (trace.group or trace.history) and in_reserve(outline(trace), reserve)
             if waits:
                 last.append(trace.id)
             else:

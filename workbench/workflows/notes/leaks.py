@@ -1,6 +1,7 @@
 """Keeps notes on test traces out of definitions and prompts, where they would flatter a judge."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.notes import Note
@@ -21,20 +22,19 @@ def copied_words(db: Db, text: str, notes: Sequence[Note], free: Iterable[str] =
     return next(filter(None, map(leak_finder(text, free), sources)), None)
 
 
-def refuse_sealed_notes(db: Db, where: str, text: str, free: Sequence[str] = ()) -> None:
+def refuse_sealed_notes(db: Db, where: str, text: str, free: Iterable[str] = ()) -> None:
     """`where` names the text, as in "The template". What open notes and traces also say is no one trace's."""
     sealed = listing.sealed(db)
-    if not (sealed and copied_words(db, text, sealed, free)):
-        return
-    unsealed = listing.unsealed(db, listing.NoteFilter())
-    noted = traces.by_id(db, {note.trace_id for note in unsealed}).values()
-    also_free = [
-        *free,
-        *(note.text for note in unsealed),
-        *(said for trace in noted for said in said_in(trace)),
-    ]
-    if copied_words(db, text, sealed, also_free):
+    if sealed and copied_words(db, text, sealed, chain(free, _open_texts(db))):
         raise WorkbenchError(
             f"{where} quotes a test trace or a note on one, so a judge's score would flatter it. "
             "Describe the problem in general words."
         )
+
+
+def _open_texts(db: Db) -> Iterator[str]:
+    """Yield the notes that are not sealed, and what their traces say. They are read only if words match."""
+    unsealed = listing.unsealed(db, listing.NoteFilter())
+    yield from (note.text for note in unsealed)
+    for trace in traces.by_id(db, {note.trace_id for note in unsealed}).values():
+        yield from said_in(trace)
