@@ -1,7 +1,8 @@
 """The one renderer of judge prompts: a single sandboxed pass, compiled once."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -41,46 +42,15 @@ class Renderer:
         required: Collection[str] = ("answer",),
         lists: sandbox.Lists = LISTS,
     ) -> None:
-        if len(template) > MAX_TEMPLATE_LENGTH:
-            raise WorkbenchError(f"A template takes at most {MAX_TEMPLATE_LENGTH:,} characters.")
         self._constants = dict(constants or {})
-        self._escape = escaper(template)
-        self._escape_in_step = escaper(template + STEP_TAGS)
-        jinja = _Environment(
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=ChainableUndefined,  # names are checked here; metadata may lack a key
-            finalize=self._printed_form,
-        )
-        try:
-            tree = jinja.parse(template)
-            sandbox.check(tree, [*fields, *self._constants], lists)
-            self.names = frozenset(_names(tree))
-            if any(name.startswith(STEP_LISTS) for name in self.names.intersection(fields)):
-                self._escape = self._escape_in_step  # nor may a passage beside the steps pose as one
-            self._require(tree, required)
-            head, self._tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
-        except TemplateSyntaxError as error:
-            raise WorkbenchError(
-                f"Line {error.lineno} of the template: {error.message} "
-                "To show braces as text, put them between {% raw %} and {% endraw %}."
-            ) from None
-        except WorkbenchError:
-            raise
-        except (RecursionError, SyntaxError, ValueError):
-            raise WorkbenchError("The template is too deeply nested or too intricate. Simplify it.") from None
-        self.prefix = self._fill(head, {})
+        list_fields = tuple((name, tuple(of_item)) for name, of_item in lists.items())
+        compiled = _compile(template, tuple(self._constants), tuple(fields), tuple(required), list_fields)
+        self.names, self._tail = compiled.names, compiled.tail
+        self.prefix = self._fill(compiled.head, {})
 
     def render(self, values: Mapping[str, Any]) -> str:
         """The prompt after its prefix."""
         return self._fill(self._tail, values)
-
-    def _printed_form(self, value: Any) -> str:
-        if isinstance(value, Step):
-            return step_text(value, self._escape_in_step)
-        if isinstance(value, tuple) and value and isinstance(value[0], Step):
-            return "\n".join(map(self._printed_form, value))
-        return self._escape(_as_text(value))
 
     def _fill(self, template: Template, values: Mapping[str, Any]) -> str:
         pieces, length = [], 0
@@ -97,6 +67,53 @@ class Renderer:
             raise WorkbenchError(f"The template cannot be filled in: {error}.") from None
         raise PromptTooLongError
 
+
+class _CompiledTemplate:
+    """What depends on the template and the names that it may use, but on none of their values."""
+
+    def __init__(
+        self,
+        template: str,
+        constants: Collection[str],
+        fields: Collection[str],
+        required: Collection[str],
+        lists: Iterable[tuple[str, Collection[str]]],
+    ) -> None:
+        if len(template) > MAX_TEMPLATE_LENGTH:
+            raise WorkbenchError(f"A template takes at most {MAX_TEMPLATE_LENGTH:,} characters.")
+        self._escape = escaper(template)
+        self._escape_in_step = escaper(template + STEP_TAGS)
+        jinja = _Environment(
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=ChainableUndefined,  # names are checked here; metadata may lack a key
+            finalize=self._printed_form,
+        )
+        try:
+            tree = jinja.parse(template)
+            sandbox.check(tree, [*fields, *constants], dict(lists))
+            self.names = frozenset(_names(tree))
+            if any(name.startswith(STEP_LISTS) for name in self.names.intersection(fields)):
+                self._escape = self._escape_in_step  # nor may a passage beside the steps pose as one
+            self._require(tree, required)
+            self.head, self.tail = (_compiled(jinja, steps) for steps in _split(tree, fields))
+        except TemplateSyntaxError as error:
+            raise WorkbenchError(
+                f"Line {error.lineno} of the template: {error.message} "
+                "To show braces as text, put them between {% raw %} and {% endraw %}."
+            ) from None
+        except WorkbenchError:
+            raise
+        except (RecursionError, SyntaxError, ValueError):
+            raise WorkbenchError("The template is too deeply nested or too intricate. Simplify it.") from None
+
+    def _printed_form(self, value: Any) -> str:
+        if isinstance(value, Step):
+            return step_text(value, self._escape_in_step)
+        if isinstance(value, tuple) and value and isinstance(value[0], Step):
+            return "\n".join(map(self._printed_form, value))
+        return self._escape(_as_text(value))
+
     @staticmethod
     def _require(tree: nodes.Template, required: Collection[str]) -> None:
         printed = _printed(tree)
@@ -108,6 +125,9 @@ class Renderer:
                     f"The judge must always see the {name}. "
                     f"Put {{{{ {name} }}}} in the template, outside any if or for."
                 )
+
+
+_compile = lru_cache(maxsize=128)(_CompiledTemplate)  # pages and tuning build the same judges again and again
 
 
 class _Environment(ImmutableSandboxedEnvironment):
