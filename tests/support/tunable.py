@@ -14,9 +14,9 @@ MODE, JUDGE = "refunds", "grader"
 GOOD_ADVICE = "first quote the words"
 
 
-def fill(project, dev=60, **parts):
+def fill(project, dev=60, scope="answer", **parts):
     """Odd traces are failures, and say FAULTY."""
-    add_mode(project, MODE, "Promises a refund against policy.", exclusions="Apologies.")
+    add_mode(project, MODE, "Promises a refund against policy.", exclusions="Apologies.", scope=scope)
     sizes = {Part.TRAIN: 8, Part.DEV: dev, Part.TEST: 8}
     placed = {
         f"{part}-{n}": (part, "fail" if n % 2 else "pass")

@@ -14,7 +14,8 @@ class DevTrace(NamedTuple):
     trace: Trace
     label: Verdict
     group: str
-    reason: str = ""  # the experts'
+    reason: str = ""  # the experts', kept only for train traces, as is the step
+    step: int | None = None  # the first wrong one
 
 
 class Halves(NamedTuple):

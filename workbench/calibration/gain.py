@@ -30,7 +30,7 @@ def paired_gain(traces: Sequence[DevTrace], old: Sequence[Outcome], new: Sequenc
 
     changes = defaultdict(list)
     for item, before, after in zip(traces, old, new, strict=True):
-        was_right = before.verdict is item.label or has_failed(before)
+        was_right = before.verdict is item.label or _has_failed(before)
         changes[item.label].append((item.group, (after.verdict is item.label) - was_right))
     gain = centre = variance = 0.0
     residuals: dict[str, float] = defaultdict(float)
@@ -47,5 +47,5 @@ def paired_gain(traces: Sequence[DevTrace], old: Sequence[Outcome], new: Sequenc
     return Estimate(gain, max(centre - margin, -2), min(centre + margin, 2), len(traces), "paired, by group")
 
 
-def has_failed(outcome: Outcome) -> bool:
+def _has_failed(outcome: Outcome) -> bool:
     return isinstance(outcome.verdict, NoVerdict) and outcome.verdict.cause is Cause.ERROR

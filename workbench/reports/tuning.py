@@ -20,7 +20,9 @@ class TuningPlan:
     checking: int
     calls: int  # at most, retries aside; fewer where replies are stored
     cost: float | None  # a guess in dollars; None where the price is unknown
-    is_reduced: bool  # to fit the cap
+    max_cost: float | None  # the spending cap in force, which may be the default
+    is_reduced: bool  # to fit a cap
+    whole_cost: float | None  # the same guess, for the search that no cap reduces
     revisions: int = 0  # among the candidates: how often a model is asked to write rules
     why_no_revisions: str = ""
 
@@ -69,9 +71,11 @@ class Tuning:
     cost: float | None = 0.0  # of this run, in dollars; None where unknown
     steps: Sequence[Step] = ()
     reflection: Reflection = Reflection()
+    why_no_probabilities: str = ""  # where the short questions were dropped for want of them
     check: Check | None = None  # None until a candidate has beaten the judge on the choosing half
     diff: str = ""  # from the old version to that candidate
     improved: bool = False
+    released: int | None = None  # the version that stays released beside the improved one
     stopped: str | None = None  # why the search ended early
 
 
@@ -79,11 +83,16 @@ def plan_sentence(plan: TuningPlan) -> str:
     sentences = [
         f"Tuning tries up to {plan.candidates:,} candidates on {plan.choosing:,} dev traces, "
         f"and checks the best on {plan.checking:,} others.",
-        "That is a smaller search than usual, to fit the cap." if plan.is_reduced else "",
         _revisions_sentence(plan),
         f"It needs at most {counted(plan.calls, 'call')}, and fewer where replies are stored.",
         estimate_sentence(plan.cost),
     ]
+    if plan.cost and plan.max_cost is not None:
+        sentences.append(f"It spends at most {dollars(plan.max_cost)}, unless you set another cap.")
+    if plan.is_reduced:
+        sentences.append("The search is smaller than usual, to fit the cap.")
+    if plan.is_reduced and plan.whole_cost:
+        sentences.append(f"The whole one would cost about {dollars(plan.whole_cost)}.")
     return " ".join(filter(None, sentences))
 
 
@@ -124,6 +133,8 @@ def outcome_blocks(tuning: Tuning) -> list[Block]:
         advice = (
             "Its results on all of dev are a little flattered, as half of dev chose it. Validate it next."
         )
+        if tuning.released not in (None, tuning.version):
+            advice += f" It is a draft: batches and gates use version {tuning.released} until you release it."
     else:
         new, headline = "Best candidate", f"{old} stays: no candidate was clearly better."
         advice = "More dev labels could show a smaller gain. A stronger model may make a larger one."
@@ -140,14 +151,16 @@ def candidate_blocks(tuning: Tuning) -> list[Block]:
     last_steps = {step.candidate: step for step in tuning.steps}
     ranked = sorted(last_steps.values(), key=lambda step: (-step.traces, -step.score))
     rows = [(step.candidate, f"{step.traces:,}", f"{step.score:.2f}") for step in ranked]
-    return [
+    blocks: list[Block] = [
         Paragraph(
             "TPR + TNR is 1 for guessing and 2 for agreeing with every label. These scores made the choice, "
             "each at its best threshold, so they run high. Weak candidates were dropped after few traces."
         ),
         Table(("Candidate", "Traces", "TPR + TNR"), rows),
-        *_reflection_blocks(tuning.reflection),
     ]
+    if tuning.why_no_probabilities:
+        blocks.append(Paragraph(f"The short Yes/No questions were left out. {tuning.why_no_probabilities}"))
+    return blocks + _reflection_blocks(tuning.reflection)
 
 
 def _reflection_blocks(reflection: Reflection) -> list[Block]:
@@ -162,8 +175,10 @@ def _reflection_blocks(reflection: Reflection) -> list[Block]:
 
 def _spending(tuning: Tuning) -> Paragraph:
     cost = "an unknown cost" if tuning.cost is None else f"a cost of {dollars(tuning.cost)}"
+    sent = f"This run sent {counted(tuning.new_calls, 'call')}, at {cost}."
+    if tuning.stopped:
+        return Paragraph(sent)
     return Paragraph(
         f"{counted(tuning.candidates, 'candidate')} took {counted(tuning.calls, 'call')}, where trying each "
-        f"on all of dev would take {tuning.exhaustive_calls:,}. "
-        f"This run sent {tuning.new_calls:,}, at {cost}."
+        f"on all of dev would take {tuning.exhaustive_calls:,}. {sent}"
     )

@@ -120,6 +120,35 @@ def test_a_judges_model_that_cannot_write_does_not_end_the_search(small):
     assert "Bad request" in tuned.reflection.remarks[0]
 
 
+def test_with_no_revisions_no_writer_is_quoted_or_asked(small):
+    with writing(f"- {RULE}") as model:
+        add_model_judge(small, model)
+        assert quote_tuning(small, JUDGE, revisions=0).calls < quote_tuning(small, JUDGE).calls
+        assert not tune_judge(small, JUDGE, revisions=0).improved
+    assert not any("parcel train-" in call.prompt[-400:] or is_for_writer(call) for call in model.calls)
+
+
+def test_a_rule_that_catches_the_rare_failures_is_kept_though_it_is_wrong_more_often(small):
+    """In train it fixes all 4 failures and breaks 6 of 24 passes."""
+    passes = {f"extra-{n}": "FAULTY" if n < 6 else "fine" for n in range(20)}
+    add_traces(
+        small, "labelled", [Trace(id_, f"{id_}?", f"Parcel {id_} is {is_}.") for id_, is_ in passes.items()]
+    )
+    add_labels(small, MODE, dict.fromkeys(passes, "pass"))
+    with small.write() as db:
+        assign_parts(db, MODE, dict.fromkeys(passes, Part.TRAIN))
+    with writing(f"- {RULE}") as model:
+        assert tune(small, model, max_calls=None, revisions=1).reflection.kept == 1
+
+
+def test_a_failing_judge_stops_the_search_in_the_middle_of_a_revision(small):
+    with writing(f"- {RULE}") as model:
+        answer = model.respond
+        model.respond = lambda call: error(401, "Bad key") if RULE in call.prompt else answer(call)
+        assert "Bad key" in tune(small, model).stopped
+    assert current_version(small, JUDGE).number == 1
+
+
 def test_without_gepa_tuning_says_what_it_skipped(small, monkeypatch):
     monkeypatch.setitem(sys.modules, "gepa", None)
     with writing(f"- {RULE}") as model:

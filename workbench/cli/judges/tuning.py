@@ -19,7 +19,12 @@ commands = typer.Typer()
 def tune_judge(
     store: Store,
     name: str,
-    max_calls: Annotated[int | None, option("N", "Make no more calls than this.")] = None,
+    max_calls: Annotated[
+        int | None, option("N", "Make no more calls than this. With neither cap, tuning spends at most $10.")
+    ] = None,
+    revisions: Annotated[
+        int | None, option("N", "How often a model may revise the prompt. Default: 4. With 0, none is asked.")
+    ] = None,
     writer: Annotated[
         str | None,
         option("MODEL", "The model that revises the prompt. Default: the judge's, if it can write."),
@@ -32,6 +37,7 @@ def tune_judge(
     """Search for a better version on dev, and keep it if it is clearly better."""
     options = given(
         max_calls=max_calls,
+        revisions=revisions,
         writer=writer,
         writer_base_url=writer_base_url,
         writer_key_env=writer_key_env,

@@ -24,7 +24,7 @@ from workbench.prompts.guidance import read_rules, rules_in, with_rules
 from workbench.prompts.revision import Disagreement
 from workbench.reports.tuning import Reflection
 from workbench.workflows.judges.examples import refuse_leaks
-from workbench.workflows.judges.tuning.planning import FINALISTS, Search
+from workbench.workflows.judges.tuning.search import FINALISTS, Search
 from workbench.workflows.judges.tuning.trials import Trials
 
 Texts = dict[str, str]  # a candidate, as gepa has it
@@ -85,7 +85,7 @@ class _Adapter:
         self, candidate: Texts, batch: Evaluation, _: list[str]
     ) -> Mapping[str, Sequence[Mapping[str, Any]]]:
         cases = [
-            Disagreement(item.trace, item.label, item.reason, outcome.critique)
+            Disagreement(item.trace, item.label, item.reason, outcome.critique, item.step)
             for item, outcome in batch.trajectories or ()
             if item.trace.id in self._train_ids
             and isinstance(outcome.verdict, Verdict)

@@ -1,5 +1,6 @@
 """Tuning a judge: race candidates on one half of dev, and keep the winner if the other half bears it out."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Unpack
@@ -11,27 +12,25 @@ from workbench.calibration.halving import race
 from workbench.calibration.threshold import Costs, cheapest
 from workbench.core.errors import IncompleteRunError
 from workbench.core.estimate import Undefined
-from workbench.core.labels import Part
-from workbench.core.verdicts import Outcome
-from workbench.judges import settings
+from workbench.core.plain import causes_in_words
+from workbench.core.verdicts import NoVerdict, Outcome
 from workbench.judges.candidates import Candidate
 from workbench.judges.description import described, line_diff
 from workbench.judges.kinds import judge_for
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import Threshold
+from workbench.models.budget import Cap
 from workbench.models.providers.errors import NO_LOGPROBS
 from workbench.reports.tuning import Check, Reflection, Step, Tuning, TuningPlan
 from workbench.store.db.database import Store
-from workbench.store.judges.judge_versions import Version
-from workbench.workflows.judges.examples import refuse_leaks
+from workbench.workflows.judges.releasing import release_state
 from workbench.workflows.judges.thresholds import threshold_curve
 from workbench.workflows.judges.tuning.options import TuneKeywords, TuneOptions
-from workbench.workflows.judges.tuning.planning import Search, plan_search
-from workbench.workflows.judges.tuning.trials import Trials
-from workbench.workflows.judges.versions import next_version, save_draft
+from workbench.workflows.judges.tuning.planning import plan_search
+from workbench.workflows.judges.tuning.saving import save_winner, why_outdated
+from workbench.workflows.judges.tuning.search import Search
+from workbench.workflows.judges.tuning.trials import FailedCallsError, Trials
 from workbench.workflows.runs.judging import Progress
-from workbench.workflows.runs.run import read_stored_replies
-from workbench.workflows.runs.running import work_on_part
 
 
 def tune_judge(
@@ -46,15 +45,16 @@ def tune_judge(
 
     It tries phrasings, examples from train, the parts of a trace to show, and the threshold; for scores,
     only the threshold. One half of dev chooses, and the other measures the gain. `max_calls` and `max_cost`
-    are never passed: a smaller search is planned to fit them. After a stop, the same call resumes from the
-    stored replies. `on_step` is given the result so far whenever a candidate has been scored.
+    are never passed: a smaller search is planned to fit them. With neither, a hosted judge whose price is
+    known spends at most $10. After a stop, the same call resumes from the stored replies. `on_step` is given
+    the result so far whenever a candidate has been scored.
 
     With the `tune` extra, the `writer` model, by default the judge's own, also writes rules for the prompt
-    from the disagreements on train.
+    from the disagreements on train, up to `revisions` times.
     """
     chosen = TuneOptions(**options)
     search, plan = plan_search(store, judge, chosen)
-    trials = Trials(store, chosen, chosen.new_cap(), progress, plan.calls)
+    trials = Trials(store, chosen, Cap(plan.max_cost, chosen.max_calls), progress, plan.calls)
     trials.remember(search.current, search.recorded)
     tuner = Tuner(search, trials, on_step)
     try:
@@ -68,10 +68,18 @@ def tune_judge(
     result = replace(tuner.result(), check=check, diff=diff)
     if check.gain.low <= 0:
         return result
-    if JudgeSpec.of(next_version(store, judge).spec) != search.current:
-        return replace(result, stopped="The judge or its definition was changed during the search.")
-    version = _save(store, search, best.spec)
-    return replace(result, improved=True, version=version.number, fingerprint=version.fingerprint)
+    outdated = why_outdated(store, search, best.spec)
+    if outdated:
+        return replace(result, stopped=outdated)
+    version = save_winner(store, search, best.spec)
+    released = release_state(store, judge).released
+    return replace(
+        result,
+        improved=True,
+        version=version.number,
+        fingerprint=version.fingerprint,
+        released=released.number if released else None,
+    )
 
 
 def quote_tuning(store: Store, judge: str, **options: Unpack[TuneKeywords]) -> TuningPlan:
@@ -85,16 +93,18 @@ class Tuner:
     def __init__(self, search: Search, trials: Trials, on_step: Callable[[Tuning], None] | None) -> None:
         self.search, self.trials, self._on_step = search, trials, on_step
         self._steps: list[Step] = []
-        self._lacks_probabilities = False
+        self._has_probabilities = search.current.answers == "probability"  # as far as is known yet
+        self._why_no_probabilities = ""
         self._reflection = Reflection(skipped=search.why_no_revisions)
 
     def choose(self) -> Candidate:
-        leader = self.best_of(self.search.phrasings)
-        leader = self.best_of([leader, *self.search.variations_of(leader)])
+        leader = self._best_of(self.search.phrasings)
+        leader = self._best_of([leader, *self.search.variations_of(leader)])
+        self._stop_without_verdicts(leader)
         leader = self._revised(leader)
         return Candidate(leader.name, self.fitted(leader.spec, self.search.choosing))
 
-    def best_of(self, candidates: Sequence[Candidate]) -> Candidate:
+    def _best_of(self, candidates: Sequence[Candidate]) -> Candidate:
         return race(candidates, len(self.search.choosing), self._score)
 
     def fitted(self, spec: JudgeSpec, traces: Sequence[DevTrace]) -> JudgeSpec:
@@ -127,7 +137,15 @@ class Tuner:
             cost=trials.cost,
             steps=tuple(self._steps),
             reflection=self._reflection,
+            why_no_probabilities=self._why_no_probabilities,
         )
+
+    def _stop_without_verdicts(self, leader: Candidate) -> None:
+        verdicts = [outcome.verdict for outcome in self.trials.judge(leader.spec, self.search.choosing)]
+        causes = Counter(verdict.cause for verdict in verdicts if isinstance(verdict, NoVerdict))
+        # Imported scores get their verdicts only from the threshold.
+        if causes.total() == len(verdicts) and judge_for(leader.spec).can_run:
+            raise IncompleteRunError(f"Even the best candidate gave no verdict: {causes_in_words(causes)}.")
 
     def _revised(self, leader: Candidate) -> Candidate:
         if not self.search.revisions:
@@ -135,21 +153,23 @@ class Tuner:
         from workbench.workflows.judges.tuning.reflection import reflect  # it needs an extra
 
         revisions, self._reflection = reflect(self.search, self.trials, self.fitted, leader)
-        return self.best_of([leader, *revisions]) if revisions else leader
+        return self._best_of([leader, *revisions]) if revisions else leader
 
     def _score(self, candidate: Candidate, size: int) -> float:
         """TPR + TNR on the first traces of the choosing half. 0 for what the server cannot answer."""
         spec, traces = candidate.spec, self.search.choosing[:size]
-        is_optional = spec.answers == "probability" and self.search.current.answers != "probability"
-        if is_optional and self._lacks_probabilities:
+        is_in_doubt = spec.answers == "probability" and not self._has_probabilities
+        if is_in_doubt and self._why_no_probabilities:
             return 0.0
         try:
             score = rates_sum(traces, self.trials.judge(self.fitted(spec, traces), traces))
         except IncompleteRunError as error:
-            if not (is_optional and NO_LOGPROBS in str(error)):
+            is_refusal = isinstance(error, FailedCallsError) or NO_LOGPROBS in str(error)
+            if not (is_in_doubt and is_refusal):
                 raise
-            self._lacks_probabilities = True
+            self._why_no_probabilities = str(error)
             return 0.0
+        self._has_probabilities |= is_in_doubt
         self._steps.append(Step(candidate.name, size, score, self.trials.calls))
         if self._on_step:
             self._on_step(self.result())
@@ -159,16 +179,3 @@ class Tuner:
 def _counts(traces: Sequence[DevTrace], outcomes: Sequence[Outcome]) -> Confusion:
     pairs = zip(traces, outcomes, strict=True)
     return confusion((item.label, outcome.verdict, item.group) for item, outcome in pairs)
-
-
-def _save(store: Store, search: Search, spec: JudgeSpec) -> Version:
-    """Make the winner the current version, with the dev results that the search has paid for."""
-    winner = judge_for(spec)
-    settings.check(winner)
-    with store.read() as db:
-        refuse_leaks(db, search.mode, winner.prompt_texts())
-    version = save_draft(store, search.version.judge, search.mode, spec)
-    if winner.can_run:
-        for stored in (search.version, version):
-            read_stored_replies(work_on_part(store, stored, Part.DEV))
-    return version
