@@ -34,8 +34,10 @@ def restore(
 ) -> Output:
     """Fill a new or empty project from a backup."""
     if replace:
+        warnings = backups.restore_warnings(store, backup)
         way_back = backups.replace_with_backup(store, backup)
-        return Output({"project": store.name, "backup": way_back}, backups.restored_sentence(way_back))
+        text = "\n".join([backups.restored_sentence(way_back), *warnings])
+        return Output({"project": store.name, "backup": way_back, "warnings": warnings}, text)
     place = backups.restore(store, backup)
     return Output({"project": place}, f"Restored to {place}.")
 

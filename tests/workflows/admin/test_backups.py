@@ -10,7 +10,7 @@ from workbench import Project, WorkbenchError
 from workbench.store.db import migrating
 from workbench.store.db.schema import whole_schema
 from workbench.store.runs import jobs
-from workbench.workflows.admin.backups import list_backups
+from workbench.workflows.admin.backups import list_backups, restore_warnings
 from workbench.workflows.admin.invites import remember_site
 from workbench.workflows.admin.signing_in import is_owners_token, sign_owner_in
 
@@ -45,12 +45,15 @@ def test_a_restore_over_work_can_be_undone(filled, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     filled.list_traces("b", search="question")
     monday, before = filled.backup(), contents(filled)
-    filled.delete_batch("b")
+    assert Path(monday).name in filled.delete_batch("b").what_stays
     add_traces(filled, "later", made_up(["late"]))
     assert filled.list_traces("later", search="late").total == 1
     after = contents(filled)
     assert "already holds" in cli("restore", monday, code=2)["error"]
-    way_back = cli("restore", monday, "--replace")["backup"]
+    restored = cli("restore", monday, "--replace")
+    way_back, (returning, leaving) = restored["backup"], restored["warnings"]
+    assert "brings back 'b' (40 traces)" in returning
+    assert "lacks 'later' (1 trace)" in leaving
     assert contents(filled) == before
     assert filled.list_traces("b", search="t39").total == 1
     assert set(list_backups(filled)) == {Path(monday), Path(way_back)}
@@ -74,7 +77,7 @@ def test_a_restore_changes_nobodys_access(filled, cli, tmp_path, monkeypatch):
     filled.revoke_invite("Ana")
     filled.revoke_invite("owner")
     token = sign_owner_in(filled)
-    cli("restore", saved, "--replace")
+    assert cli("restore", saved, "--replace")["warnings"] == []
     assert filled.list_invites()[0].revoked
     assert is_owners_token(filled, token)
     assert not is_owners_token(filled, old_token)
@@ -86,7 +89,9 @@ def test_a_project_that_has_only_been_served_takes_a_backup(filled, tmp_path):
     served = Project(tmp_path / "served")
     served.create()
     remember_site(served, "https://judge.example.com")
-    served.restore(filled.backup(tmp_path / "backup"))
+    saved = filled.backup(tmp_path / "backup")
+    assert "links let in Ana" in restore_warnings(served, saved)[-1]
+    served.restore(saved)
     assert [person.name for person in served.list_invites()] == ["Ana"]
 
 

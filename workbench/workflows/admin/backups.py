@@ -5,8 +5,13 @@ from pathlib import Path
 from workbench.core.errors import WorkbenchError
 from workbench.core.names import unused_name
 from workbench.core.paths import File
+from workbench.core.plain import counted
+from workbench.store.admin import invites
+from workbench.store.data import batches
+from workbench.store.data.batches import Batch
 from workbench.store.db.copying import copy_to_file, is_sound, overwrite_rows
 from workbench.store.db.database import Store
+from workbench.store.db.engines import transaction
 from workbench.store.db.schema import is_empty
 from workbench.store.db.unfinished import clear_elsewhere
 from workbench.store.db.upgrade import DATABASE_FILE, backup_folder, backups_in
@@ -21,8 +26,12 @@ def backup(store: Store, out: File | None = None) -> str:
 
 
 def list_backups(store: Store) -> list[Path]:
-    """List the backups that were taken with no place named, or before an upgrade, newest first."""
     store.user.require_owner("see the backups")
+    return backups_near(store)
+
+
+def backups_near(store: Store) -> list[Path]:
+    """List the backups that were taken with no place named, or before an upgrade, newest first."""
     folders = {*backups_in(Path.cwd()), *backups_in(store.folder or Path.cwd())}
     whole = [folder for folder in folders if (folder / DATABASE_FILE).exists()]
     return sorted(whole, key=lambda folder: folder.name, reverse=True)
@@ -36,6 +45,27 @@ def holds_work(store: Store) -> bool:
 def restore(store: Store, source: File) -> str:
     """Fill this project, which must be new or empty, from a backup."""
     return copy_to(_opened_backup(store, source), store.location)
+
+
+def restore_warnings(store: Store, source: File) -> list[str]:
+    """Say which batches a restore would bring back or remove, and whose links it would let in."""
+    saved = _opened_backup(store, source)
+    # Not `read`, which would upgrade an older backup that is only being looked at.
+    with transaction(saved.engine, writes=False) as old:
+        then, invited = batches.listed(old), invites.listed(old)
+    store.create()
+    with store.read() as db:
+        now, has_invites = batches.listed(db), bool(invites.listed(db))
+    returning, leaving = _only_in(then, now), _only_in(now, then)
+    let_in = ", ".join(invite.name for invite in invited if not invite.revoked)
+    warnings = []
+    if returning:
+        warnings.append(f"The backup brings back {returning}. Delete again any that was erased for privacy.")
+    if leaving:
+        warnings.append(f"The backup lacks {leaving}, which a restore removes.")
+    if let_in and not has_invites:
+        warnings.append(f"The backup's invite links let in {let_in}. Revoke any that should no longer work.")
+    return warnings
 
 
 def replace_with_backup(store: Store, source: File) -> str | None:
@@ -77,6 +107,13 @@ def copy_to(store: Store, location: File) -> str:
     finally:
         target.engine.dispose()
     return target.name
+
+
+def _only_in(these: list[Batch], others: list[Batch]) -> str:
+    """Name the batches that the others lack. Times tell a batch from a later one of the same name."""
+    known = {(batch.name, batch.time) for batch in others}
+    lacking = [batch for batch in these if (batch.name, batch.time) not in known]
+    return ", ".join(f"{batch.name!r} ({counted(batch.size, 'trace')})" for batch in lacking)
 
 
 def _opened_backup(store: Store, source: File) -> Store:

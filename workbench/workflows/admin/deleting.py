@@ -13,9 +13,10 @@ from workbench.store.db import deletion, quotations, unfinished
 from workbench.store.db.database import Store
 from workbench.store.db.quotations import Quotations
 from workbench.store.db.sql import Db
-from workbench.store.db.upgrade import DATABASE_FILE, backups_in
+from workbench.store.db.upgrade import backups_in
 from workbench.store.judges import judge_versions
 from workbench.store.judges.judge_versions import Version
+from workbench.workflows.admin.backups import backups_near
 from workbench.workflows.rates.refuting import keep_refutations
 from workbench.workflows.runs.verdict_work import VersionWork
 
@@ -42,7 +43,7 @@ class Deletion:
     comparisons: list[str]  # whose judges lose examples, and so have to judge again
     other_preferences: int  # of judges that were, or may have been, shown these traces as examples
     other_replies: int  # not stored under these traces, but able to quote them
-    backups: list[str]  # in the project's folder, where an upgrade leaves them; these stay
+    backups: list[str]  # in the project's folder and the working directory; these stay
 
     @property
     def rows(self) -> list[tuple[str, str]]:
@@ -67,7 +68,7 @@ class Deletion:
             sentences.append(f"To erase those, delete {', '.join(map(repr, self.kept_by))} too.")
         sentences.append("Validations that used these traces go stale. Backups and exports are not changed.")
         if self.backups:
-            sentences.append(f"The project's own folder holds backups: {', '.join(self.backups)}.")
+            sentences.append(f"These backups may still hold its text: {', '.join(self.backups)}.")
         return " ".join(sentences)
 
 
@@ -108,9 +109,6 @@ def _quotations(store: Store, db: Db, batch: Batch, quoting: list[Version]) -> Q
 def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Quotations) -> Deletion:
     rows = deletion.rows_about(db, batch)
     kept = batch.size - rows["members"]
-    backups = []
-    if store.folder:
-        backups = [folder.name for folder in backups_in(store.folder) if (folder / DATABASE_FILE).exists()]
     return Deletion(
         batch.name,
         traces=rows["members"],
@@ -121,7 +119,7 @@ def _plan(store: Store, db: Db, batch: Batch, versions: list[Version], quoted: Q
         comparisons=[change.comparison.name for change in quoted.comparisons if change.loses_examples],
         other_preferences=quoted.preferences,
         other_replies=len(quoted.requests),
-        backups=backups,
+        backups=[folder.name for folder in backups_near(store)],
     )
 
 

@@ -16,6 +16,7 @@ from workbench.workflows.admin.backups import (
     holds_work,
     list_backups,
     replace_with_backup,
+    restore_warnings,
     restored_sentence,
 )
 from workbench.workflows.admin.deleting import delete_batch, plan_deletion
@@ -47,12 +48,17 @@ def _restore(store: Store) -> None:
     chosen = st.selectbox("Backup to restore", folders, index=None, placeholder=hint, accept_new_options=True)
     if not chosen:
         return
+    source = folders.get(chosen, chosen)
+    for warning in restore_warnings(store, source):
+        st.warning(literal(warning), icon=":material/warning:")
     is_sure = True
     if holds_work(store):
-        st.caption("The present work is backed up first, so you can undo this. Invites stay as they are.")
+        st.caption(
+            "Labels, notes, judges and the log of the test split go back to what they were then. "
+            "The present work is backed up first, so you can undo this. Invites stay as they are."
+        )
         is_sure = st.checkbox(f"Replace everything in this project with {literal(chosen)}")
     if st.button("Restore", type="primary", disabled=not is_sure):
-        source = folders.get(chosen, chosen)
         _carry_out(
             store, f"Restoring {chosen}", lambda: restored_sentence(replace_with_backup(store, source))
         )
