@@ -12,6 +12,8 @@ from workbench.reports.dev_figures import rates_table
 from workbench.reports.document import Block, Caution, Headline, Paragraph, Section, Table, Verbatim
 from workbench.reports.runs import estimate_sentence
 
+HOW_TO_RESUME = "The replies so far are kept, so tuning again goes on from here."
+
 
 @dataclass(frozen=True, slots=True)
 class TuningPlan:
@@ -116,8 +118,8 @@ def tuning_sections(tuning: Tuning) -> list[Section]:
 def outcome_blocks(tuning: Tuning) -> list[Block]:
     old, check = f"Version {tuning.old_version}", tuning.check
     if tuning.stopped:
-        kept = "The judge is unchanged. Its replies are kept, so tuning again goes on from here."
-        return [Caution(f"Tuning stopped early. {tuning.stopped} {kept}"), _spending(tuning)]
+        why = Caution(f"Tuning stopped early, and left the judge as it was. {tuning.stopped}")
+        return [why, Paragraph(HOW_TO_RESUME), _spending(tuning)]
     if check is None:
         return [Headline(f"{old} stays: no candidate did better."), _spending(tuning)]
     gain = check.gain

@@ -179,11 +179,11 @@ def test_with_no_cap_a_hosted_judge_spends_at_most_ten_dollars(small):
 def test_a_smaller_search_is_planned_to_fit_the_cap(small, cap):
     with MockModel(needs_advice) as model:
         add_model_judge(small, model)
-        assert quote_tuning(small, JUDGE, **cap, **PRICES).is_reduced
+        plan = quote_tuning(small, JUDGE, **cap, **PRICES)
         tuned = tune_judge(small, JUDGE, **cap, **PRICES)
-    assert tuned.improved
-    assert len(model.calls) <= cap.get("max_calls", math.inf)
-    assert 0 < tuned.cost <= cap.get("max_cost", math.inf)
+    assert (plan.is_reduced, tuned.improved) == (True, True)
+    assert len(model.calls) <= plan.calls <= cap.get("max_calls", math.inf)
+    assert 0 < tuned.cost <= plan.cost <= cap.get("max_cost", math.inf)
 
 
 def test_a_cap_that_fits_no_search_spends_nothing_and_says_what_would_do(small):

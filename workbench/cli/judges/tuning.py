@@ -47,6 +47,10 @@ def tune_judge(
     if dry_run:
         return Output(plan, tuning_words.plan_sentence(plan))
     echo(tuning_words.plan_sentence(plan), err=True)
-    with progress_bar("Tuning") as report:
-        result = tune.tune_judge(store, name, progress=report, **options)
+    try:
+        with progress_bar("Tuning") as report:
+            result = tune.tune_judge(store, name, progress=report, **options)
+    except KeyboardInterrupt:
+        echo(f"Tuning was cancelled. {tuning_words.HOW_TO_RESUME}", err=True)
+        raise
     return Output(result, text.sections_text(tuning_words.tuning_sections(result)), ok=not result.stopped)
