@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import DatabaseError
 
 from workbench.core.errors import WorkbenchError
@@ -47,11 +48,18 @@ def postgres_engine(url: str) -> Engine:
     """Open connections without a limit, since a waiting writer and a held lock each keep one for long."""
     try:
         with_driver = make_url(url).set(drivername="postgresql+psycopg")
-        return create_engine(with_driver, pool_pre_ping=True, max_overflow=-1)
+        engine = create_engine(with_driver, pool_pre_ping=True, max_overflow=-1)
     except ImportError:
         raise WorkbenchError(
             'Postgres needs the extra: run pip install ".[postgres]" in the checkout.'
         ) from None
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: DBAPIConnection, _: object) -> None:
+        connection.cursor().execute("SET jit = off")  # compiling our queries takes longer than they run
+        connection.commit()
+
+    return engine
 
 
 @contextmanager
