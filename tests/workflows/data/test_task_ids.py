@@ -148,3 +148,14 @@ def test_a_file_with_stored_ids_means_them_whichever_batch_is_named(project, bri
     bring([{"id": "a", "label": "pass"}, {"id": "b@after", "label": "fail"}], label="label", batch="after")
     assert said(project, None, "label", mode="tone") == {"Yes": "pass", "Always": "fail"}
     assert [batch.size for batch in project.list_batches()] == [3, 3]
+
+
+@pytest.mark.parametrize("batch", [None, "after"])
+def test_a_stored_id_in_the_last_row_tells_what_the_first_rows_mean(project, bring, batch):
+    first = {f"t{at}": "Yes" for at in range(101)}
+    bring(answers(first), batch="before")
+    bring(answers(dict.fromkeys(first, "No")), batch="after")
+    rows = [*({"id": id_, "says": "pass"} for id_ in first), {"id": "t0@after", "says": "fail"}]
+    bring(rows, judge="j", verdict="says", batch=batch)
+    before, after = (project.estimate("j", name).tally for name in ("before", "after"))
+    assert (before.passed, after.passed, after.flagged) == (101, 0, 1)

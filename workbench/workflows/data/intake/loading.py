@@ -47,7 +47,7 @@ class Loader:
         self._batch = FileBatch(db, batch, is_wanted=bool(options.batch))
         self._deduplicator = Deduplicator(db, self._batch)
         self._rereader = Rereader(db, self._batch, self.result)
-        self._task_ids = TaskIds(db, self._batch, batch, is_named=bool(options.batch))
+        self._task_ids = TaskIds(db, self._batch, batch, files, options)
         self._copies_left: list[tuple[str, str]] = []
         self._verdicts = self._categories = None
         self._scope = Scope.ANSWER

@@ -1,6 +1,6 @@
 """What an import is told, and what it reports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ from workbench.formats.labels.options import LabelOptions
 from workbench.formats.labels.values import Values
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import ColumnOptions, TraceReader
+from workbench.formats.traces.reading import ColumnOptions, Files, TraceReader
 
 _FIELDS_NAMED = 6
 
@@ -93,6 +93,11 @@ class Options(LabelOptions):
             keep=[self.keep] if isinstance(self.keep, str) else self.keep,
             id_prefix=self.id_prefix,
         )
+
+    def first_look(self, files: Files) -> Iterator[TraceReader]:
+        """Open the files once more, for what only all their rows can tell. Bad rows are passed over."""
+        for file, companions in files.items():
+            yield self.reader(Source(file, self.encoding, self.sheet, skipped=[], companions=companions))
 
 
 @dataclass

@@ -6,6 +6,7 @@ another batch, is stored under `id_in_batch`. Each row gets the id of the trace 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from workbench.core.hashing import trace_key
 from workbench.core.tasks import id_in_batch
@@ -13,23 +14,24 @@ from workbench.core.traces import Trace
 from workbench.formats.tables.sources import Source, quoted
 from workbench.formats.traces.comparison import describes, is_the_same_exchange, loose
 from workbench.formats.traces.key_set import KeySet
-from workbench.formats.traces.reading import TraceRow
+from workbench.formats.traces.reading import Files, TraceRow
 from workbench.store.data import batches, reruns, traces
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.batching import FileBatch
+from workbench.workflows.data.intake.options import Options
 
 _CHUNK = 100
 _FEWEST_KNOWN_TASKS = 10  # among its first rows, for a file with no batch named to be taken for a rerun
 
 
 class TaskIds:
-    def __init__(self, db: Db, batch: FileBatch, name: str, *, is_named: bool) -> None:
-        self._db, self._batch, self._name, self._is_named = db, batch, name, is_named
+    def __init__(self, db: Db, batch: FileBatch, name: str, files: Files, options: Options) -> None:
+        self._db, self._batch, self._name, self._is_named = db, batch, name, bool(options.batch)
+        self._files, self._options = files, options
         self._has_other_batches = any(other.name != name for other in batches.listed(db))
         self._shared = KeySet()  # the tasks that this import answers as another batch did
         self._renamed = KeySet()  # and those that it answers otherwise
-        self._is_rerun = is_named
-        self._has_stored_ids = False  # the file names some reruns by their own ids, and so every trace
+        self._is_rerun = self._is_named
 
     @property
     def has_other_answers(self) -> bool:
@@ -118,7 +120,6 @@ class TaskIds:
 
     def _answers_meant(self, ids: set[str]) -> dict[str, str]:
         """Say which trace each id stands for, where the other ids, the batch's name or an audit tells."""
-        self._has_stored_ids = self._has_stored_ids or bool(reruns.among(self._db, ids))
         if self._has_stored_ids:
             if self._stored_here(ids):  # the batch must not gain another batch's answers to its tasks
                 self._batch.is_wanted = False
@@ -127,6 +128,15 @@ class TaskIds:
             first = {id_: id_ for id_ in reruns.inside(self._db, self._batch.before, ids)}
             return first | {task: id_in_batch(task, self._name) for task in self._stored_here(ids)}
         return {id_: id_ for id_ in reruns.drawn_for_audit(self._db, ids)}
+
+    @cached_property
+    def _has_stored_ids(self) -> bool:
+        """Whether any row names a rerun by its own id. If so, each id is a trace's, and not a task's."""
+        for reader in self._options.first_look(self._files):
+            ids = (row.id for _, _, row in reader if "@" in row.id)
+            if any(reruns.among(self._db, some) for some in chunks(ids)):
+                return True
+        return False
 
 
 def _asks_the_same(row: Trace, stored: Trace) -> bool:
