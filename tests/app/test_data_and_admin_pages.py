@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from tests.support.pages import open_page
 from tests.support.projects import add_traces, made_up
 from tests.support.rates import JUDGE, MODE, standard_example
 from workbench import app as app_package
+
+CALL = {"tool_calls": [{"id": "1", "type": "function", "function": {"name": "cancel", "arguments": "{}"}}]}
 
 
 def labelled(widgets, label):
@@ -78,3 +81,18 @@ def test_a_backup_is_restored_over_work_only_once_confirmed(project, tmp_path, m
     labelled(app.button, "Restore").click().run()
     assert sizes(project) == {"monday": 1}
     assert "To undo that" in app.success[0].value
+
+
+@pytest.mark.parametrize(("earlier", "scope"), [({"content": "Hi"}, "answer"), (CALL, "conversation")])
+def test_a_failure_mode_made_for_an_agents_runs_is_about_whole_conversations(
+    project, tmp_path, earlier, scope
+):
+    turns = [{"role": "user", "content": "Cancel it."}, {"role": "assistant", **earlier}]
+    turns += [{"role": "user", "content": "Done?"}, {"role": "assistant", "content": "Yes."}]
+    (file := tmp_path / "runs.jsonl").write_text(json.dumps({"messages": turns}))
+    app = open_page(project, "data")
+    labelled(app.text_input, "Or name a file").set_value(str(file)).run()
+    labelled(app.text_input, "Name of the failure mode").set_value("wrong")
+    labelled(app.text_area, "An answer fails").set_value("It does the wrong thing.")
+    labelled(app.button, "Add the failure mode").click().run()
+    assert [mode.scope for mode in project.list_modes()] == [scope]

@@ -9,8 +9,9 @@ import streamlit as st
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.page_words import COLUMN_CONTROLS, IMPORT_CONTROLS
-from workbench.app.widgets.pickers import pick_mode
+from workbench.app.widgets.pickers import ask_scope, pick_mode
 from workbench.app.widgets.text import literal, user_errors
+from workbench.core.labels import Scope
 from workbench.formats.labels.categories import NO_MODE, EmptyCells
 from workbench.formats.labels.columns import column_for_mode
 from workbench.formats.labels.values import are_scores, are_verdict_words, judgements_in, yes_passes
@@ -66,7 +67,7 @@ def column_choices(key: str, preview: Preview) -> dict[str, Any]:
 
 def label_choices(store: Store, key: str, preview: Preview, preview_with: PreviewWith) -> dict[str, Any]:
     if not list_modes(store):
-        _offer_a_mode(store)
+        _offer_a_mode(store, preview)
         return {}
     likely_first = list(dict.fromkeys([*preview.label_columns, *preview.columns]))
     if preview.is_our_labels:
@@ -204,14 +205,17 @@ def _values(title: str, key: str, values: list[str], usual: str = "None") -> lis
     )
 
 
-def _offer_a_mode(store: Store) -> None:
+def _offer_a_mode(store: Store, preview: Preview) -> None:
+    # A judge of last answers would never see what an agent did in earlier turns.
+    is_agent = any(message.role == "tool_call" for trace in preview.traces for message in trace.history)
     draft = draft_key("new mode")
     with st.form(draft, border=False):
         st.write("Labels and verdicts are about one failure mode. To bring them along, describe it first.")
         name = st.text_input("Name of the failure mode", **kept(draft, "name"))
         definition = st.text_area("An answer fails when…", **kept(draft, "definition"))
+        scope = ask_scope(Scope.CONVERSATION if is_agent else Scope.ANSWER)
         if st.form_submit_button("Add the failure mode"):
             with user_errors():
-                add_mode(store, name, definition)
+                add_mode(store, name, definition, scope=scope)
                 forget(draft)
                 st.rerun()
