@@ -1,12 +1,15 @@
 import asyncio
 
+import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from tests.support.mock_model import FAILS, MockModel
 from tests.support.runs import set_up, wait_until
 from workbench.app import session
+from workbench.judges.spec import JudgeSpec
+from workbench.store.runs import jobs
 from workbench.workflows.judges.editing import add_judge
-from workbench.workflows.runs.background import latest_job_under
+from workbench.workflows.runs.background import latest_job_under, subject_of
 from workbench.workflows.runs.running import run_judge
 
 
@@ -14,6 +17,12 @@ def panel(project, version):
     from workbench.app.widgets.run_panel import verdict_run_panel
 
     verdict_run_panel(project, version.judge, "prod")
+
+
+def limits_of(project, subject):
+    from workbench.app.widgets.run_limits import ask_limits
+
+    ask_limits(project, subject)
 
 
 def opened(project, version):
@@ -78,10 +87,17 @@ def test_a_run_stays_in_view_and_its_limits_stay_when_a_new_version_is_saved(pro
         app.button[0].click().run()
         wait_for_the_end(project)
     assert limits(opened(project, version)) == [5, 2, 60, 1, 3]
-    assert limits(opened(project, add_judge(project, "judge", model="openai:other"))) == [
-        5,
-        2,
-        60,
-        None,
-        None,
-    ]
+    st.cache_resource.clear()  # as at a restart
+    validation = subject_of("validate judge", JudgeSpec.of(version.spec))
+    assert limits(AppTest.from_function(limits_of, args=(project, validation)).run(timeout=60))[3:] == [1, 3]
+    other_model = add_judge(project, "judge", model="openai:other")
+    assert limits(opened(project, other_model)) == [5, 2, 60, None, None]
+
+
+def test_a_cancelled_run_still_says_why_its_calls_failed(project):
+    with MockModel() as model:
+        version = set_up(project, model.endpoint(), 2)
+    with project.write() as db:
+        job = jobs.add(db, subject_of("run judge 'prod'", JudgeSpec.of(version.spec)), "owner", {}, None)
+        jobs.change(db, job, state=jobs.State.CANCELLED, note="$0.00 spent\nLast error: HTTP 500")
+    assert "HTTP 500" in opened(project, version).warning[0].value

@@ -6,6 +6,7 @@ from tests.support.mock_model import MockModel
 from tests.support.runs import wait_until
 from tests.support.tunable import GOOD_ADVICE, JUDGE, add_model_judge, fill, needs_advice
 from workbench.app import session
+from workbench.app.pages.judges import tune
 from workbench.store.db.database import Store
 from workbench.workflows.judges.tuning.job import latest_tuning
 
@@ -34,3 +35,16 @@ def test_the_tab_quotes_tunes_in_the_background_and_shows_the_diff(tmp_path):
     assert GOOD_ADVICE in app.code[0].value
     assert app.get("plotly_chart")
     assert len(model.calls) == 48
+
+
+def test_the_writer_can_be_at_an_address_of_its_own(tmp_path, monkeypatch):
+    project, started = fill(Store(tmp_path / "project"), dev=24), {}
+    monkeypatch.setattr(tune, "start_tuning", lambda store, version, **options: started.update(options))
+    session.serve(project)
+    with MockModel() as model, MockModel() as writer:
+        add_model_judge(project, model)
+        app = AppTest.from_function(tab, args=(project, JUDGE), default_timeout=60).run()
+        app.text_input[0].set_value("openai:large")
+        app.text_input[1].set_value(writer.url)
+        app.button[0].click().run()
+    assert (started["writer"], started["writer_base_url"]) == ("openai:large", writer.url)

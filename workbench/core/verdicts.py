@@ -31,6 +31,11 @@ class Cause(StrEnum):
     NO_THRESHOLD = "no_threshold"
     ERROR = "error"
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it lies in the trace or the file, so that asking again is no use."""
+        return self in (Cause.ATTACHMENT, Cause.NO_ANSWER, Cause.NOT_RECORDED)
+
 
 @dataclass(frozen=True, slots=True)
 class NoVerdict:

@@ -14,7 +14,7 @@ from workbench.workflows.runs.background import latest_job_under, series_of
 def ask_limits(store: Store, subject: str) -> RunOptions:
     """Draw the limits behind one button. They start as the visitor left them, or else as in the last job.
 
-    Prices belong to a model, so they follow only to versions that ask the same one.
+    Prices belong to a model, so they follow it from run to run: to tuning, validation and batches.
     """
     series, typed = series_of(subject), _typed_limits(store.location, store.user.name)
     limits, prices = _last_limits(store, series.of_work), _last_limits(store, series.of_model)
@@ -51,6 +51,6 @@ def _typed_limits(location: str, user: str) -> dict[str, float | None]:
     return {}
 
 
-def _last_limits(store: Store, start: str) -> Mapping[str, Any]:
-    job = latest_job_under(store, start)
+def _last_limits(store: Store, part: str) -> Mapping[str, Any]:
+    job = latest_job_under(store, part)
     return job.limits if job else {}

@@ -34,8 +34,6 @@ from workbench.workflows.runs.run import RunPlan
 from workbench.workflows.runs.running import plan_run, run_judge
 
 _QUICK = 5000  # an instant judge gets through this many items sooner than a process starts
-# Asking again is automatic, or no use.
-_FINAL = (Cause.ERROR, Cause.ATTACHMENT, Cause.NO_ANSWER, Cause.NOT_RECORDED)
 
 
 class SeveralJudges(NamedTuple):
@@ -160,7 +158,8 @@ def verdict_run_panel(store: Store, judge_name: str, batch: str | None, fixed: V
 def _retriable(run: Run, plan: RunPlan) -> int:
     if run.judge.is_instant:  # it would give the same results again
         return 0
-    return sum(count for cause, count in plan.causes.items() if cause not in _FINAL)
+    # After an error, any run asks again.
+    return sum(count for cause, count in plan.causes.items() if not (cause.is_final or cause is Cause.ERROR))
 
 
 def _start(store: Store, run: Run, label: str, options: RunOptions, plan: RunPlan | None) -> None:
@@ -207,6 +206,7 @@ def show_ending(job: Job | None) -> None:
         st.error(worded(job.note), icon=":material/error:")
     elif job.state is not State.FINISHED:
         st.caption(f"The last run was {job.state.value}. Its replies are kept, and are not paid for again.")
+        _show_warning_of(job)
 
 
 @st.fragment(run_every=1)
@@ -214,7 +214,7 @@ def _watch(store: Store, subject: str) -> None:
     job = job_status(store, subject)
     if job is None or not job.active:
         st.rerun()
-    note, _, trouble = job.note.partition("\n")
+    note = job.note.partition("\n")[0]
     share, words = 0.0, [note]
     if job.total:
         share, words = min(1.0, job.done / job.total), [f"{job.done:,} of {job.total:,}", note]
@@ -229,6 +229,12 @@ def _watch(store: Store, subject: str) -> None:
             "Cancel", key=f"cancel {subject}", disabled=cancelling, on_click=cancel_job, args=(store, subject)
         )
         st.caption("You can leave this page or close the app: the run goes on.")
+    _show_warning_of(job)
+
+
+def _show_warning_of(job: Job) -> None:
+    """Show failed calls or silence, which follow the first line of a job's note."""
+    trouble = job.note.partition("\n")[2]
     if trouble:
         st.warning(worded(trouble), icon=":material/warning:")
 

@@ -9,7 +9,7 @@ from sqlalchemy import JSON, Column, Integer, Table, Text, func, insert, select,
 
 from workbench.store.db.sql import Db, metadata, now
 
-SEPARATOR = " @@ "  # between the parts of a subject, from the widest to the narrowest
+SEPARATOR = " @@ "  # between the parts of a subject
 
 jobs = Table(
     "jobs",
@@ -90,13 +90,11 @@ def latest(db: Db, subject: str) -> Job | None:
     return Job(**{**row, "state": State(row["state"])})
 
 
-def latest_subject(db: Db, start: str) -> str | None:
-    """Name the subject of the latest job on this subject, or on one that goes on from it with SEPARATOR."""
-    prefix = start + SEPARATOR
-    is_under = (jobs.c.subject == start) | (func.substr(jobs.c.subject, 1, len(prefix)) == prefix)
-    subject: str | None = db.scalar(
-        select(jobs.c.subject).where(is_under).order_by(jobs.c.id.desc()).limit(1)
-    )
+def latest_subject(db: Db, part: str) -> str | None:
+    """Name the subject of the latest job that has this part."""
+    parts = SEPARATOR + jobs.c.subject + SEPARATOR
+    has_it = func.replace(parts, SEPARATOR + part + SEPARATOR, "") != parts  # LIKE ignores case in SQLite
+    subject: str | None = db.scalar(select(jobs.c.subject).where(has_it).order_by(jobs.c.id.desc()).limit(1))
     return subject
 
 

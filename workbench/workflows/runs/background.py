@@ -31,19 +31,23 @@ class _CancelledError(Exception):
 
 
 class Series(NamedTuple):
-    """The starts of a subject that it shares with other jobs."""
+    """The parts of a subject that it shares with other jobs."""
 
     of_work: str  # the same work by any version of the judge
-    of_model: str  # by any version that asks the same model
+    of_model: str  # any work that asks the same model at the same address, and so pays the same prices
 
 
-def subject_of(work: str, spec: JudgeSpec) -> str:
+def subject_of(work: str, spec: JudgeSpec, *, asks_its_model: bool = True) -> str:
     """Name one version's work. `work`, such as "validate refunds", must not depend on the version."""
-    return SEPARATOR.join([work, spec.model, spec.fingerprint])
+    model = f"{work} {spec.model}"
+    if asks_its_model and spec.endpoint:
+        model = f"{spec.model} {spec.base_url or ''}"
+    return SEPARATOR.join([work, model, spec.fingerprint])
 
 
 def series_of(subject: str) -> Series:
-    return Series(subject.rsplit(SEPARATOR, 2)[0], subject.rsplit(SEPARATOR, 1)[0])
+    parts = subject.rsplit(SEPARATOR, 2)
+    return Series(*parts[:2]) if parts[1:] else Series(subject, subject)
 
 
 def start_job(
@@ -97,10 +101,10 @@ def job_status(store: Store, subject: str) -> Job | None:
     return now
 
 
-def latest_job_under(store: Store, start: str) -> Job | None:
+def latest_job_under(store: Store, part: str) -> Job | None:
     """The latest job of a series."""
     with store.read() as db:
-        subject = jobs.latest_subject(db, start)
+        subject = jobs.latest_subject(db, part)
     return job_status(store, subject) if subject else None
 
 

@@ -49,6 +49,11 @@ def model_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
     return {"model": model, "base_url": base_url, "key_env": key_env}
 
 
+def writer_fields(store: Store, spec: JudgeSpec, key: str) -> dict[str, Any]:
+    """Ask for a model to write this judge's prompt. It starts as the judge's own, if that can write."""
+    return model_fields(store, JudgeSpec(model="") if spec.provider == "hf" else spec, key)
+
+
 def _clear_key_for_another_host(spec: JudgeSpec, base_url: str, key: str) -> None:
     """Empty the box once for each new host, so that the stored variable goes there only if typed again."""
     state, host, stored_host = st.session_state, host_of(base_url), host_of(spec.base_url)

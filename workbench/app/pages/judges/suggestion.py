@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from workbench.app.pages.judges.fields import model_fields
+from workbench.app.pages.judges.fields import writer_fields
 from workbench.app.pages.judges.saving import save
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
@@ -22,7 +22,8 @@ from workbench.workflows.runs.background import forget_result, job_status, subje
 
 def show(store: Store, result: DevResult, edit: Edit[Version]) -> None:
     """`edit` is the editor's, whose template box can take the draft."""
-    subject = subject_of(f"revise {result.version.judge}", JudgeSpec.of(result.version.spec))
+    spec = JudgeSpec.of(result.version.spec)
+    subject = subject_of(f"revise {result.version.judge}", spec, asks_its_model=False)
     if show_job_under_way(store, subject):
         return
     job = job_status(store, subject)
@@ -42,8 +43,7 @@ def show(store: Store, result: DevResult, edit: Edit[Version]) -> None:
 def _ask(store: Store, version: Version, subject: str, job: Job | None, key: str) -> None:
     st.caption("A model reads dev disagreements and the experts' reasons, and drafts a new template.")
     spec = JudgeSpec.of(version.spec)
-    reviser = JudgeSpec(model="") if spec.provider == "hf" else spec  # a small local model cannot draft
-    asked = model_fields(store, reviser, f"{key} reviser")
+    asked = writer_fields(store, spec, f"{key} reviser")
     if asked["model"]:
         asked |= {"judge": version.judge, "attempt": job.id + 1 if job else 1}
         run = Run(

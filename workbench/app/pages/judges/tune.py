@@ -8,13 +8,15 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.app.pages.judges.fields import writer_fields
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, chart_text, show_chart
+from workbench.app.widgets.drafts import draft_key
 from workbench.app.widgets.numbers import optional_number_box
 from workbench.app.widgets.run_limits import ask_limits
 from workbench.app.widgets.run_panel import show_ending, show_job_under_way
 from workbench.app.widgets.text import literal, user_errors
-from workbench.judges.kinds import judge_for
+from workbench.judges.spec import JudgeSpec
 from workbench.reports.tuning import Step, Tuning, candidate_blocks, outcome_blocks, plan_sentence
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
@@ -67,21 +69,26 @@ def _offer(store: Store, version: Version, last: Job | None, label: str) -> None
             key=f"most calls {version.judge}",
             width=200,
         )
-        options = asdict(ask_limits(store, tuning_subject(version)))
-    options["max_calls"] = max_calls
-    if judge_for(version.spec).shown_names is not None:
-        writer = fields.text_input(
-            "Writer",
-            placeholder="The judge's model",
-            help="The chat model that writes rules for the prompt, such as openai:ID or anthropic:ID.",
-            key=f"writer {version.judge}",
-            width=260,
-        )
-        options["writer"] = writer.strip() or None
+        writer = _ask_writer(store, version)
+        limits = ask_limits(store, tuning_subject(version, asks_its_model=not writer))
+    options: dict[str, Any] = {**asdict(limits), **writer, "max_calls": max_calls}
     st.caption(literal(plan_sentence(quote_tuning(store, version.judge, **options))))
     if st.button(label, type="primary", icon=":material/auto_fix_high:"):
         start_tuning(store, version, **options)
         st.rerun()
+
+
+def _ask_writer(store: Store, version: Version) -> dict[str, Any]:
+    """Return the options that name a writer, or none if it is the judge's own model."""
+    spec = JudgeSpec.of(version.spec)
+    with st.popover("Writer", icon=":material/edit_note:"):
+        st.caption("The chat model that writes rules for the prompt.")
+        typed = writer_fields(
+            store, spec, draft_key("writer", version.judge, spec.model, spec.base_url or "")
+        )
+    if not typed["model"] or all(value == (getattr(spec, name) or "") for name, value in typed.items()):
+        return {}
+    return {"writer": typed.pop("model")} | {f"writer_{name}": value for name, value in typed.items()}
 
 
 def _show_outcome(tuning: Tuning, version: Version) -> None:

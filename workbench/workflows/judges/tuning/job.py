@@ -24,8 +24,9 @@ from workbench.workflows.runs.judging import Progress
 _STORED_TUNING = TypeAdapter(Tuning)
 
 
-def tuning_subject(version: Version) -> str:
-    return subject_of(f"tune {version.judge}", JudgeSpec.of(version.spec))
+def tuning_subject(version: Version, *, asks_its_model: bool = False) -> str:
+    """Prices that are stated for a tuning may be those of its writer, so a job keeps them apart."""
+    return subject_of(f"tune {version.judge}", JudgeSpec.of(version.spec), asks_its_model=asks_its_model)
 
 
 def start_tuning(store: Store, version: Version, **options: Unpack[TuneKeywords]) -> None:
