@@ -56,6 +56,11 @@ class Confusion:
         return self.unsettled_flagged + self.unsettled_passed + self.unsettled_without_verdict
 
     @property
+    def is_above_chance(self) -> bool:
+        """TPR + TNR > 1, in whole numbers so that rounding cannot tip it."""
+        return self.failures_caught * self.passes_confirmed > self.failures_missed * self.false_alarms
+
+    @property
     def same_verdict(self) -> Verdict | None:
         """The verdict of nearly every trace, even of those labelled otherwise. Rare failures are no sign."""
         flagged = self.failures_caught + self.false_alarms

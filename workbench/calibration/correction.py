@@ -80,7 +80,7 @@ def beats_chance(test: Confusion) -> bool:
     """Whether the test split shows that TPR + TNR is above 1."""
     rng = np.random.default_rng(0)
     skill = caught(test).draws(rng) + confirmed(test).draws(rng) - 1
-    return _above_chance(test) and bool(np.mean(skill <= 0) <= MOST_AT_CHANCE)
+    return test.is_above_chance and bool(np.mean(skill <= 0) <= MOST_AT_CHANCE)
 
 
 def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
@@ -104,7 +104,7 @@ def corrected_pass_rate(test: Confusion, observed: Share) -> Statistic:
 
 def unsettled_gap(test: Confusion, observed: Share) -> float:
     """How far the corrected rate can move once the test split's ties and skips have labels."""
-    rates = [clipped(unclipped(way, observed)) for way in test.settlements() if _above_chance(way)]
+    rates = [clipped(unclipped(way, observed)) for way in test.settlements() if way.is_above_chance]
     return max(rates) - min(rates) if len(rates) == len(test.settlements()) else 1.0
 
 
@@ -124,7 +124,7 @@ def outlook(test: Confusion, observed: Share) -> Outlook:
     The forecast stays that far in, and the judge's rate that this bears on is moved to fit.
     """
     passing, tpr, tnr = (share.forecast for share in (observed, caught(test), confirmed(test)))
-    if not (observed.n and _above_chance(test) and tpr + tnr > 1):
+    if not (observed.n and test.is_above_chance and tpr + tnr > 1):
         return Outlook(passing, tpr, tnr, 1 - passing)
 
     def margin(share: Share) -> float:
@@ -186,17 +186,12 @@ def estimate_success_rate(
     test = Confusion(*(int(cell.sum()) for cell in cells))
     if not (test.failures and test.passes):
         raise WorkbenchError("test_labels must contain both positive and negative examples (1 and 0).")
-    if not _above_chance(test):
+    if not test.is_above_chance:
         total = caught(test).value + confirmed(test).value
         raise WorkbenchError(f"Judge accuracy too low for correction: TPR + TNR = {total:.3f}, not above 1.")
     observed = Share(int(batch.sum()), len(batch))
     draws = correction_draws(test, observed, size=bootstrap_iterations)
     return draws.around(clipped(unclipped(test, observed)), confidence_level)
-
-
-def _above_chance(test: Confusion) -> bool:
-    """TPR + TNR > 1, in whole numbers so that rounding cannot tip it."""
-    return test.failures_caught * test.passes_confirmed > test.failures_missed * test.false_alarms
 
 
 def clipped(rate: float) -> float:

@@ -8,6 +8,7 @@ from workbench.calibration.confusion import Confusion
 from workbench.core.verdicts import Cause, Verdict
 
 Remedy = Literal["tune", "threshold", "change"]
+_FEWEST_OF_EACH = 5  # failures and passes, to call a judge no better than guessing
 _ACTIONS = {"tune": "Tune the judge", "threshold": "Fit the judge's threshold", "change": "Change the judge"}
 
 
@@ -35,7 +36,11 @@ def dev_problem(counts: Confusion, causes: Mapping[Cause, int], remedy: Remedy) 
     if Cause.NO_THRESHOLD in causes:
         return DevProblem("The judge's scores give no verdicts until they have a threshold.", "threshold")
     if counts.same_verdict is None:
-        return None
+        if counts.is_above_chance or min(counts.failures, counts.passes) < _FEWEST_OF_EACH:
+            return None
+        return DevProblem(
+            "On dev the judge does no better than guessing, so it corrects no pass rate.", remedy
+        )
     if counts.same_verdict is Verdict.FAIL:
         seen = f"it fails {counts.false_alarms:,} of the {counts.passes:,} that the experts passed"
     else:

@@ -45,10 +45,14 @@ def validation_blocks(result: ValidationResult) -> list[Block]:
 def score_in_words(counts: Confusion, scope: Scope) -> str:
     """Say what the judge got right out of all the labelled traces, with a verdict or not."""
     failures = counts.failures + counts.failures_without_verdict
-    return (
-        f"caught {counts.failures_caught:,} of {counted(failures, 'failure')} and passed "
-        f"{counts.passes_confirmed:,} of {counted(counts.size - failures, f'good {scope}')}"
-    )
+    passes = counts.size - failures
+    caught = f"caught {counts.failures_caught:,} of {counted(failures, 'failure')}"
+    passed = f"passed {counts.passes_confirmed:,} of {counted(passes, f'good {scope}')}"
+    if failures and not passes:
+        return caught
+    if passes and not failures:
+        return passed
+    return f"{caught} and {passed}"
 
 
 def _left_open(validation: Validation, scope: Scope) -> Iterator[str]:

@@ -16,11 +16,11 @@ from workbench.reports.audit import seen_draws_sentence
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import dev, judge_versions, releases, validations
+from workbench.store.judges import dev, judge_versions, releases
 from workbench.store.labelling import splits, votes
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
 from workbench.workflows.judges.dev_figures import dev_result
-from workbench.workflows.judges.releasing import ReleaseState, release_state
+from workbench.workflows.judges.releasing import ReleaseState, leading_version, release_state
 from workbench.workflows.judges.staleness import current_validation
 from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal
@@ -98,12 +98,12 @@ def _step_from_notes(store: Store) -> Step:
 
 
 def _mode_status(store: Store, mode: Mode) -> ModeStatus:
-    states = [release_state(store, current.judge) for current in list_judges(store, mode.name)]
-    state_of = {state.current.judge: state for state in states}
-    judges = [state.released for state in states if state.released] or [state.current for state in states]
+    judges = list_judges(store, mode.name)
+    version = state = None
+    if judges:
+        version = leading_version(store, judges)
+        state = release_state(store, version.judge)
     with store.read() as db:
-        version = validations.last_validated(db, judges) or (judges[-1] if judges else None)
-        state = state_of[version.judge] if version else None
         validation = version and current_validation(db, version)
         tied = votes.conflicts(db, mode)["tied"]
     goal = label_goal(store, mode.name)

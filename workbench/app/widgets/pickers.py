@@ -14,6 +14,7 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
+from workbench.workflows.judges.releasing import leading_version
 from workbench.workflows.rates.timeline import latest_batch
 
 T = TypeVar("T")
@@ -88,7 +89,9 @@ def pick_judge(store: Store, mode: Mode) -> Version:
     judges = list_judges(store, mode.name)
     if not judges:
         stop_for("This failure mode has no judge yet.", "judge", "Make a judge")
-    return pick("Judge", {version.judge: version for version in judges})
+    by_name = {version.judge: version for version in judges}
+    usual = list(by_name).index(leading_version(store, judges).judge)
+    return pick("Judge", by_name, default=usual)
 
 
 def pick_batch(store: Store) -> Batch:

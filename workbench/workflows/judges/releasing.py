@@ -10,7 +10,7 @@ from workbench.core.unknown import SMALL_SHARE
 from workbench.store.data.batches import Batch
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
-from workbench.store.judges import judge_versions, outcomes, releases
+from workbench.store.judges import judge_versions, outcomes, releases, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.workflows.judges.staleness import current_validation
 
@@ -50,6 +50,19 @@ def list_releases(store: Store, judge: str) -> list[Release]:
     """List who released which version of the judge and when, oldest first."""
     with store.read() as db:
         return releases.log(db, judge_versions.named(db, judge).judge)
+
+
+def is_validated(store: Store, version: Version) -> bool:
+    with store.read() as db:
+        return not isinstance(current_validation(db, version), Undefined)
+
+
+def leading_version(store: Store, judges: Sequence[Version]) -> Version:
+    """Choose among a failure mode's judges, the released ones first: the last validated, else the newest."""
+    with store.read() as db:
+        states = [release_state_in(db, current.judge) for current in judges]
+        candidates = [state.released for state in states if state.released] or judges
+        return validations.last_validated(db, candidates) or candidates[-1]
 
 
 def release_state(store: Store, judge: str) -> ReleaseState:

@@ -1,7 +1,7 @@
 """Judging dev again, to see how often verdicts flip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 from workbench.core.errors import WorkbenchError
@@ -59,7 +59,9 @@ def repeat_run(
 
 def quote_repeat(store: Store, judge: str, times: int = 1, **options: Unpack[RunKeywords]) -> RunPlan:
     """Say what `repeat_run` would pay for."""
-    return plan(_repeats(store, judge, times), RunOptions(**options))
+    quote = plan(_repeats(store, judge, times), RunOptions(**options))
+    traces_unasked = {cause: round(count / (times + 1)) for cause, count in quote.unasked.items()}
+    return replace(quote, unasked=traces_unasked)
 
 
 def stored_repeats(store: Store, judge: str) -> int:

@@ -27,6 +27,7 @@ from workbench.reports.validation import confusion_table
 from workbench.store.db.database import Store
 from workbench.store.judges.dev import Case
 from workbench.workflows.judges.dev_figures import DevResult, disagreements
+from workbench.workflows.judges.releasing import is_validated
 from workbench.workflows.labelling.labelling import request_second_look
 
 PAGE = 10
@@ -52,11 +53,17 @@ def show(store: Store, result: DevResult) -> None:
         column.caption(rate_in_words(rate))
     with matrix:
         show_blocks([confusion_table(counts)])
-    st.caption("Aim for about 90% on both. A weaker judge still gives a pass rate, with a wider range.")
+    st.caption("Aim for about 90% on both. The weaker the judge, the wider the range of its pass rate.")
     show_blocks(step_agreement_blocks(result.step_agreement))
-    if not result.problem:
-        next_step("validate", "Good enough? Validate it on the test split")
+    _lead_on(store, result)
     _show_disagreements(store, result)
+
+
+def _lead_on(store: Store, result: DevResult) -> None:
+    if is_validated(store, result.version):
+        next_step("validate", "This version is validated. See its figures on the test split")
+    elif not result.problem:
+        next_step("validate", "Good enough? Validate it on the test split")
 
 
 def has_run(result: DevResult) -> bool:

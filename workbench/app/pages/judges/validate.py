@@ -65,7 +65,8 @@ def show(store: Store) -> None:
             st.write(LASTING_REMEDY)
         next_step("pass_rate", "Measure the pass rate")
         if ready:
-            has_reason = result.stale or result.new_models or result.validation.causes
+            can_gain = any(not cause.is_final for cause in result.validation.causes)
+            has_reason = result.stale or result.new_models or can_gain
             with st.expander("Validate again", expanded=bool(has_reason)):
                 st.caption("This asks again where a reply held no verdict. A verdict is never redrawn.")
                 _offer_opening(store, version, split, is_fixed=bool(released))

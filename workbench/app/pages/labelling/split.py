@@ -25,12 +25,13 @@ def show(store: Store) -> None:
     has_table = status.placed or status.held_out or status.retired
     if not has_table and not status.waiting:
         stop_for("No trace has a label for this failure mode yet.", "label", "Label some traces")
-    if status.waiting:
-        _offer_split(store, mode, status)
+    short = any(status.test_needs.values())
+    few = words.few_groups_sentence(status.test_groups, status.counts[Part.TEST])
+    wants_labels = bool(short or few or status.lacking)
+    if status.waiting and wants_labels:
+        _offer_split(store, mode, status, is_needed=True)
     if has_table:
         show_blocks([words.counts_table(status.counts)])
-        short = any(status.test_needs.values())
-        few = words.few_groups_sentence(status.test_groups, status.counts[Part.TEST])
         needs = f"{words.needs_sentence(status.test_needs, status.hunted_in_test)} {few}"
         if short or few:
             st.warning(needs)
@@ -47,18 +48,25 @@ def show(store: Store) -> None:
             st.caption(words.retired_sentence(status.retired))
         if status.held_out:
             st.caption(words.held_out_sentence(status.held_out))
-        if short or few or status.lacking:
+        if wants_labels:
             next_step("label", "Label more traces")
         next_step("judge", "Tune a judge on dev")
+    if status.waiting and not wants_labels:
+        _offer_split(store, mode, status, is_needed=False)
 
 
-def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
+def _offer_split(store: Store, mode: str, status: SplitStatus, *, is_needed: bool) -> None:
     with st.container(border=True):
         st.write(f"Not in a part yet: **{counted(status.waiting, 'labelled trace')}**.")
         if not status.placed:
             st.caption(
                 f"A good test takes about {status.shares.labels_wanted} failures and as many passes in all. "
                 "You can split fewer now, and add to the split later."
+            )
+        if not is_needed:
+            st.caption(
+                "The split is large enough without them, and those of an audit count there already. "
+                "Adding them gives more to tune on, and narrower ranges at the next validation."
             )
         hint = "A trace that has a part in another failure mode keeps it, whatever these say."
         with st.expander("Shares and seed"), st.container(horizontal=True):
@@ -68,6 +76,7 @@ def _offer_split(store: Store, mode: str, status: SplitStatus) -> None:
             st.text_input("Dev, % (the rest)", f"{dev:g}", disabled=True)
             seed = number_box("Seed", 0, None, status.seed)
             st.caption(hint)
-        if st.button("Add them to the split" if status.placed else "Split them", type="primary"):
+        label = "Add them to the split" if status.placed else "Split them"
+        if st.button(label, type="primary" if is_needed else "secondary"):
             split(store, mode, seed=seed, shares=(train / 100, dev / 100, test / 100))
             st.rerun()
