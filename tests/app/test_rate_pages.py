@@ -1,4 +1,5 @@
 from datetime import date
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -29,6 +30,23 @@ def test_an_audit_from_the_page_needs_no_validation(project):
     assert "waiting for 160 labels" in words(app)
     label_draws(project, audit(project, JUDGE, "live"), truth)
     assert "pass, by the audit" in words(app.run())
+
+
+def test_the_planners_link_opens_the_top_up_at_its_number(sqlite_project):
+    standard_example(sqlite_project)
+    audit(sqlite_project, JUDGE, "live", labels=40)
+    app = open_page(sqlite_project, "pass_rate", batch="live", labels="101")
+    fold = next(fold for fold in app.expander if fold.label == "Top up the audit")
+    assert fold.proto.expanded
+    assert fold.number_input[0].value == 101
+
+
+def test_the_scorecards_link_opens_the_broken_tasks_of_that_failure_mode_only(demo):
+    link = open_page(demo, "scorecard").get("page_link")[0].proto
+    assert link.label == "Read the 16 tasks that broke"
+    app = open_page(demo, "two_batches", **dict(parse_qsl(link.query_string)))
+    assert "Showing 5 of 16 tasks." in words(app)
+    assert "Showing" not in words(app.selectbox[0].set_value("missed-question").run())
 
 
 def test_the_planner_follows_the_target(project):

@@ -53,7 +53,9 @@ def ruling_section(difference: Difference) -> Section:
     decision = decide(difference, MAX_DROP)
     needed = needed_to_decide(difference, MAX_DROP) if decision is Decision.UNDECIDED else None
     outcome = "pass" if decision is Decision.DROP_RULED_OUT else "fail"
-    sentences = [f"Against this baseline, the batch would {outcome} the gate."]
+    sentences = [
+        f"Against this baseline, the batch would {outcome} the gate, the check before a release ships."
+    ]
     sentences += _ruling(difference, decision, MAX_DROP, needed)
     return Section("The gate", [Paragraph(" ".join(sentences))])
 

@@ -85,7 +85,10 @@ def report_document(report: Report) -> Document:
     sections += probe_sections(report.probes)
     if report.judge.logic:
         sections.append(Section("How the judge decides", list(_logic(report.judge))))
-    return Document(f"Judge report: {report.mode.name}", f"{report.judge.name}, {report.date}", sections)
+    subject = report.judge.name
+    if report.pass_rate:
+        subject += f" on {report.pass_rate.batch}"
+    return Document(f"Judge report: {report.mode.name}", f"{subject}, {report.date}", sections)
 
 
 def _summary(report: Report) -> list[Block]:

@@ -168,6 +168,11 @@ def _explanations(result: PassRate) -> Iterator[Block]:
         yield from _about_the_correction(result)
     elif result.headline and result.shift:
         yield Paragraph(" ".join(map(shift_sentence, result.shift)))
+    elif result.headline and not result.pooled and isinstance(result.trusted_correction, Estimate):
+        yield Paragraph(
+            "With no audit, correcting that count for the judge's mistakes on the test split would give "
+            f"{with_interval(result.trusted_correction)}. Quote the audit, which assumes less."
+        )
     if result.audit and not result.audit.finished:
         meanwhile = ""
         if result.headline == "audited":

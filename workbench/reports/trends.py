@@ -86,8 +86,12 @@ def slices_section(sliced: Slices, *, table: bool = True) -> Section:
 
 
 def overview_section(modes: Sequence[ModeRate]) -> Section:
+    """Give each failure mode once, and a further judge only if its rate is another."""
     rows, rates = [], []
+    main_rates = {row.mode: row.pass_rate for row in modes if row.speaks_for_mode}
     for row in modes:
+        if not row.speaks_for_mode and row.pass_rate == main_rates[row.mode]:
+            continue
         if isinstance(row.latest, Undefined):
             rows.append((row.mode, row.judge, "", row.latest.reason))
         else:

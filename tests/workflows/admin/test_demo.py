@@ -8,7 +8,10 @@ import pytest
 from workbench import read_traces
 from workbench.calibration.planning import Lever
 from workbench.core.labels import Part
+from workbench.core.plain import with_interval
 from workbench.core.verdicts import Verdict
+from workbench.reports.judge_report import report_document
+from workbench.reports.pass_rate import summary_blocks
 from workbench.reports.planning import plan_section
 from workbench.workflows.admin.demo import AUDIT_LABELS, DATA, JUDGES
 
@@ -59,6 +62,21 @@ def test_the_difference_between_the_releases_holds_the_truth(built_demo, mode, f
     assert_holds_and_is_near(difference.change, truth)
     assert difference.finding == finding
     assert difference.broke > 0
+
+
+@pytest.mark.parametrize("batch", AUDIT_LABELS)
+def test_the_correction_beside_each_audit_holds_the_truth(built_demo, batch):
+    rate = built_demo.estimate("refund-check", batch)
+    corrected = rate.trusted_correction
+    assert corrected.low <= true_pass_rate(batch, "refund-policy") <= corrected.high
+    assert f"would give {with_interval(corrected)}" in str(summary_blocks(rate))
+
+
+def test_a_report_names_its_batch_and_lists_each_failure_mode_once(built_demo):
+    document = report_document(built_demo.report("refund-check", "release-2"))
+    assert "release-2" in document.subtitle
+    table = next(section for section in document.sections if section.title == "All failure modes").blocks[-1]
+    assert sorted(mode for mode, *_ in table.rows) == sorted(JUDGES)
 
 
 def test_the_win_rates_hold_the_truth(built_demo):

@@ -65,10 +65,10 @@ def _show_mode(mode: ModeStatus) -> None:
 def _show_figure(title: str, figure: Statistic | None, missing: str = "None to quote yet") -> None:
     if isinstance(figure, Bound):
         st.metric(title, f"{100 * figure.low:.0f}–{figure.high:.0%}")
-        st.caption(f"Likely {with_interval(figure, '.0%')}")
+        st.caption(f"Very likely {with_interval(figure, '.0%')}")
     elif isinstance(figure, Estimate):
         st.metric(title, f"{figure.value:.0%}")
-        st.caption(f"Likely {figure.low:.0%} to {figure.high:.0%}")
+        st.caption(f"Very likely {figure.low:.0%} to {figure.high:.0%}")
     else:
         st.metric(title, "–")
         st.caption("None to quote yet" if figure else missing)

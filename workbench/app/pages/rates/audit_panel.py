@@ -19,7 +19,7 @@ from workbench.reports.planning import points
 from workbench.store.db.database import Store
 from workbench.workflows.rates.auditing import audit, audit_sheet_bytes
 
-USUAL_LABELS = 160
+_USUAL_LABELS = 160
 _USUAL_LIMIT = 0.85
 _BY_LABELS, _BY_WIDTH, _BY_LIMIT = "Number of labels", "Width of the interval", "A pass rate to decide"
 
@@ -36,8 +36,15 @@ def audit_panel(store: Store, result: PassRate) -> None:
             return
         _show_progress(store, result, result.audit)
         title = "Top up the audit" if result.audit.limit is None else "Change the limit, or top up the audit"
-        with st.expander(title, expanded=bool(result.audit.late)):
+        with st.expander(title, expanded=bool(result.audit.late or _planned_labels(result.audit.drawn))):
             _offer_draw(store, result)
+
+
+def ask_for_size(label: str, drawn: int, *, traces: int = MOST_LABELS, usual: int | None = None) -> int:
+    """Ask how large an audit should be in all. It cannot shrink, and the box offers no more than `traces`."""
+    least = min(max(drawn, FEWEST_AUDIT_LABELS), MOST_LABELS)
+    offered = max(min(usual or drawn + _USUAL_LABELS, traces, MOST_LABELS), least)
+    return number_box(label, least, MOST_LABELS, offered, step=10, width=240)
 
 
 def draw_button(action: str, draw: Callable[[], object], drawn: int, *, primary: bool) -> None:
@@ -95,9 +102,8 @@ def _offer_draw(store: Store, result: PassRate) -> None:
     labels = width = limit = None
     action = "Top up" if result.audit else "Start the audit"
     if way == _BY_LABELS:
-        least = min(max(so_far.drawn, FEWEST_AUDIT_LABELS), MOST_LABELS)
-        usual = max(min(_usual_labels(so_far.drawn), result.size, MOST_LABELS), least)
-        labels = number_box("Labels in all", least, MOST_LABELS, usual, step=10, width=240)
+        planned = _planned_labels(so_far.drawn)
+        labels = ask_for_size("Labels in all", so_far.drawn, traces=result.size, usual=planned)
         st.caption(f"Expect an interval about {points(audit_width(so_far, labels - so_far.drawn))} wide.")
     elif way == _BY_WIDTH:
         width = number_box("Width, in points", 0.5, 50.0, 8.0, step=0.5, width=240) / 100
@@ -113,12 +119,12 @@ def _offer_draw(store: Store, result: PassRate) -> None:
     )
 
 
-def _usual_labels(drawn: int) -> int:
-    """Offer the size that the Plan tab's link asks for, until the audit has it."""
+def _planned_labels(drawn: int) -> int | None:
+    """Return the size that the Plan tab's link asks for, until the audit has it."""
     planned = st.query_params.get("labels", "")
     if planned.isdecimal() and int(planned) > drawn:
         return int(planned)
-    return drawn + USUAL_LABELS
+    return None
 
 
 def _ask_for_limit(usual: float) -> float:

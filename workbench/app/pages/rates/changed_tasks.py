@@ -33,7 +33,7 @@ def show_changed_tasks(store: Store, difference: Difference) -> None:
     if change is None:
         st.caption(
             "Once you have read the judge's verdict on an answer, an audit needs someone else to label it. "
-            "If you label alone, draw the audit first."
+            "If you label alone, draw the audit below first."
         )
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

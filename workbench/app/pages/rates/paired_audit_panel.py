@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from workbench.app.pages.rates.audit_panel import USUAL_LABELS, draw_button, ways_to_label
+from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button, ways_to_label
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.numbers import number_box
 from workbench.calibration.difference import Difference
 from workbench.calibration.paired_audit import PairedAudit
-from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS
 from workbench.formats.exports import file_name
 from workbench.reports.paired_audit import NOTHING_TO_LABEL, paired_audit_blocks
 from workbench.reports.planning import points
@@ -53,8 +51,7 @@ def _show_progress(store: Store, difference: Difference, state: PairedAudit) -> 
 def _offer_draw(store: Store, difference: Difference) -> None:
     batch, state = difference.batch, difference.audit
     drawn = state.drawn if state else 0
-    least, usual = max(drawn, FEWEST_AUDIT_LABELS), min(drawn + USUAL_LABELS, MOST_LABELS)
-    labels = number_box("Labels in all, two for each task", least, MOST_LABELS, usual, step=10, width=240)
+    labels = ask_for_size("Labels in all, two for each task", drawn)
     if state and not state.late:
         st.caption(f"Expect an interval about {points(state.forecast(labels).width)} wide.")
     draw_button(

@@ -7,17 +7,16 @@ import streamlit as st
 
 from workbench.app.address import remember
 from workbench.app.navigation import go_to
-from workbench.app.pages.rates.audit_panel import draw_button
+from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads
-from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import pick, pick_batch, stop_for
 from workbench.app.widgets.run_panel import Backlog, Run, SeveralJudges, run_panel
 from workbench.app.widgets.steps import step_button
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.trace_links import broken_tasks_link, traces_link
 from workbench.calibration.pass_rate import PassRate
-from workbench.calibration.planning import FEWEST_AUDIT_LABELS, MOST_LABELS
+from workbench.calibration.planning import FEWEST_AUDIT_LABELS
 from workbench.calibration.scorecard import ModeRate, Scorecard
 from workbench.reports import scorecard as words
 from workbench.store.db.database import Store
@@ -27,8 +26,6 @@ from workbench.workflows.rates.scorecard import overview
 from workbench.workflows.rates.timeline import latest_batch
 from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
 from workbench.workflows.status import Step, status, step_to_headline
-
-_USUAL_TRACES = 160
 
 
 def show(store: Store) -> None:
@@ -126,7 +123,5 @@ def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
 
 
 def _offer_draw(store: Store, card: Scorecard, batch: str, drawn: int, action: str) -> None:
-    least = max(drawn, FEWEST_AUDIT_LABELS)
-    usual = max(min(drawn + _USUAL_TRACES, card.size, MOST_LABELS), least)
-    labels = number_box("Traces to read, in all", least, MOST_LABELS, usual, step=10, width=240)
+    labels = ask_for_size("Traces to read, in all", drawn, traces=card.size)
     draw_button(action, lambda: audit_all_modes(store, batch, labels=labels), drawn, primary=False)

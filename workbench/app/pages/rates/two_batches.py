@@ -27,11 +27,12 @@ def show(store: Store) -> None:
             stop_for("There is only one batch.", "data", "Import another batch")
         baseline = pick_among("Baseline", others, latest_batch(store, before=batch), follows=False).name
     difference = compare_batches(store, judge, batch, baseline)
-    show_blocks([*difference_section(difference).blocks, *ruling_section(difference).blocks])
+    finding, *details = difference_section(difference).blocks
+    show_blocks([finding, *ruling_section(difference).blocks, *details])
     if isinstance(difference.change, Undefined):
         _lead_to_a_headline(difference)
-    paired_audit_panel(store, difference)
     show_changed_tasks(store, difference)
+    paired_audit_panel(store, difference)
 
 
 def _lead_to_a_headline(difference: Difference) -> None:
