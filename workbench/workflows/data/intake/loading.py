@@ -171,7 +171,8 @@ class Loader:
         joiner = Joiner(
             self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
         )
-        rows = chain(head, rows)
+        rows = chain(iter(head), rows)
+        del head  # so that its rows are freed once they are stored
         if may_add and label_columns.columns.keys() <= {"verdict", "critique"}:
             rows = self._load_new_judged_rows(source, label_columns, joiner, rows)
         for chunk in source.chunks(rows, _LARGE_CHUNK):
