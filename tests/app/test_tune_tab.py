@@ -37,7 +37,7 @@ def test_the_tab_quotes_tunes_in_the_background_and_shows_the_diff(tmp_path):
     assert len(model.calls) == 48
 
 
-def test_the_writer_can_be_at_an_address_of_its_own(tmp_path, monkeypatch):
+def test_the_writer_can_be_at_an_address_of_its_own_or_turned_off(tmp_path, monkeypatch):
     project, started = fill(Store(tmp_path / "project"), dev=24), {}
     monkeypatch.setattr(tune, "start_tuning", lambda store, version, **options: started.update(options))
     session.serve(project)
@@ -48,3 +48,5 @@ def test_the_writer_can_be_at_an_address_of_its_own(tmp_path, monkeypatch):
         app.text_input[1].set_value(writer.url)
         app.button[0].click().run()
     assert (started["writer"], started["writer_base_url"]) == ("openai:large", writer.url)
+    app.checkbox[0].uncheck().run().button[0].click().run()
+    assert started["revisions"] == 0

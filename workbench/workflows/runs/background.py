@@ -22,7 +22,7 @@ from workbench.store.runs.jobs import SEPARATOR, Job, Origin, State
 
 START_WITHIN = timedelta(seconds=60)
 _REPORT_EVERY_SECONDS = 0.5
-_LIMITS = ("concurrency", "max_cost", "input_price", "output_price", "timeout", "max_calls")
+_LIMITS = ("concurrency", "max_cost", "input_price", "output_price", "timeout", "max_calls", "revisions")
 _GOING = (State.STARTING, State.RUNNING)
 
 

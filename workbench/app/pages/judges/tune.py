@@ -69,9 +69,16 @@ def _offer(store: Store, version: Version, last: Job | None, label: str) -> None
             key=f"most calls {version.judge}",
             width=200,
         )
-        writer = _ask_writer(store, version)
+        with st.popover("Writer", icon=":material/edit_note:"):
+            was_off = last is not None and last.limits.get("revisions") == 0
+            revises = st.checkbox(
+                "Let a model write rules for the prompt", not was_off, key=f"revises {version.judge}"
+            )
+            writer = _ask_writer(store, version) if revises else {}
         limits = ask_limits(store, tuning_subject(version, asks_its_model=not writer))
     options: dict[str, Any] = {**asdict(limits), **writer, "max_calls": max_calls}
+    if not revises:
+        options["revisions"] = 0
     st.caption(literal(plan_sentence(quote_tuning(store, version.judge, **options))))
     if st.button(label, type="primary", icon=":material/auto_fix_high:"):
         start_tuning(store, version, **options)
@@ -81,11 +88,7 @@ def _offer(store: Store, version: Version, last: Job | None, label: str) -> None
 def _ask_writer(store: Store, version: Version) -> dict[str, Any]:
     """Return the options that name a writer, or none if it is the judge's own model."""
     spec = JudgeSpec.of(version.spec)
-    with st.popover("Writer", icon=":material/edit_note:"):
-        st.caption("The chat model that writes rules for the prompt.")
-        typed = writer_fields(
-            store, spec, draft_key("writer", version.judge, spec.model, spec.base_url or "")
-        )
+    typed = writer_fields(store, spec, draft_key("writer", version.judge, spec.model, spec.base_url or ""))
     if not typed["model"] or all(value == (getattr(spec, name) or "") for name, value in typed.items()):
         return {}
     return {"writer": typed.pop("model")} | {f"writer_{name}": value for name, value in typed.items()}
