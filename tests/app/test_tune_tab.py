@@ -3,6 +3,7 @@ from functools import partial
 from streamlit.testing.v1 import AppTest
 
 from tests.support.mock_model import MockModel
+from tests.support.pages import open_page
 from tests.support.runs import wait_until
 from tests.support.tunable import GOOD_ADVICE, JUDGE, add_model_judge, fill, needs_advice
 from workbench.app import session
@@ -50,3 +51,16 @@ def test_the_writer_can_be_at_an_address_of_its_own_or_turned_off(tmp_path, monk
     assert (started["writer"], started["writer_base_url"]) == ("openai:large", writer.url)
     app.checkbox[0].uncheck().run().button[0].click().run()
     assert started["revisions"] == 0
+
+
+def test_the_tab_and_the_run_on_dev_above_it_share_the_models_prices(project):
+    def input_prices():
+        return [box for box in app.number_input if box.label.startswith("Input price")]
+
+    with MockModel() as model:
+        add_model_judge(fill(project, dev=24), model)
+    app = open_page(project, "judge")
+    app.query_params["tab"] = "Tune"
+    assert not app.run().exception
+    input_prices()[1].set_value(2.0).run()
+    assert [box.value for box in input_prices()] == [2, 2]

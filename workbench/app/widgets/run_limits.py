@@ -20,11 +20,14 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
     limits, prices = _last_limits(store, series.of_work), _last_limits(store, series.of_model)
 
     def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
-        key = f"{name} {scope}"
-        st.session_state.setdefault(key, typed.get(key, last.get(name, getattr(RunOptions(), name))))
+        kept_as = f"{name} {scope}"
+        key = f"{kept_as} for {series.of_work}"  # one page may ask twice for the prices of a model
+        st.session_state.setdefault(key, typed.get(kept_as, last.get(name, getattr(RunOptions(), name))))
+        if name.endswith("price") and kept_as in typed:
+            st.session_state[key] = typed[kept_as]
 
         def keep() -> None:
-            typed[key] = st.session_state[key]
+            typed[kept_as] = st.session_state[key]
 
         return {"key": key, "on_change": keep, "persist_state": "session", "in_popover": True}
 
