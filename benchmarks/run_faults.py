@@ -3,7 +3,7 @@
 import tempfile
 
 from tests.support.mock_model import MockModel
-from tests.support.runs import Faults, finish, kill_when, run_command, set_up, stored_results
+from tests.support.runs import Faults, finish, kill_when, run_words, set_up, stored_results
 from workbench import Project
 
 TRACES, CONCURRENCY = 20_000, 32
@@ -14,9 +14,9 @@ def trial(provider):
     with tempfile.TemporaryDirectory() as folder, MockModel(faults, record=False) as model:
         project = Project(folder)
         set_up(project, model.endpoint(provider), TRACES)
-        command = run_command(project, "--concurrency", CONCURRENCY, "--timeout", 3)
-        kill_when(lambda: faults.billed >= TRACES // 2, command)
-        finish(command)
+        words = run_words(project, "--concurrency", CONCURRENCY, "--timeout", 3)
+        kill_when(lambda: faults.billed >= TRACES // 2, words)
+        finish(words)
         right = len(stored_results(project, TRACES).items() & Faults.expected(TRACES).items())
     print(
         f"{provider}: {right:,} of {TRACES:,} traces have their one right outcome (target all); "

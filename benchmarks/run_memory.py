@@ -1,6 +1,7 @@
 """Peak memory of `workbench run` as the batch grows, for a model judge on a mock and for a rule judge."""
 
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -8,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from tests.support.mock_model import FAILS, base_url, mock_process
-from tests.support.runs import run_command, set_up
+from tests.support.runs import run_words, set_up
 from workbench import Project
 from workbench.models.calls import Endpoint
 from workbench.workflows.judges.editing import add_judge
@@ -21,7 +22,7 @@ def peak_megabytes(port, traces, *, by_rule):
         if by_rule:
             add_judge(project, "judge", model="rule", keywords=[FAILS])
         peak, started = 0, time.perf_counter()
-        command = run_command(project, "--concurrency", 32)
+        command = [sys.executable, "-m", "workbench", *run_words(project, "--concurrency", 32)]
         with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             while run.poll() is None:
                 time.sleep(0.05)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -10,8 +11,10 @@ from typer.testing import CliRunner
 
 from tests.support.browser import CHROMIUM, chromium, serving
 from tests.support.databases import postgres_database, speed_up
+from tests.support.pages import skip_component_search
 from workbench import Project
 from workbench.__main__ import app
+from workbench.core.garbage import RARELY
 
 TESTS = Path(__file__).parent
 SHARED = TESTS.parents[1] / "shared"
@@ -22,6 +25,12 @@ settings.load_profile("suite")
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failed one")
+
+
+def pytest_collection_finish():
+    skip_component_search()
+    gc.freeze()  # or every collection would walk the libraries that the test modules have imported
+    gc.set_threshold(RARELY, 2, 2)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.mock_model import MockModel, default_reply, error
-from tests.support.runs import Faults, dask_cluster, finish, kill_when, run_command, set_up, stored_results
+from tests.support.runs import Faults, dask_cluster, finish, kill_when, run_words, set_up, stored_results
 from workbench import Verdict
 from workbench.__main__ import app
 
@@ -40,9 +40,9 @@ def test_after_every_fault_and_a_kill_only_calls_in_flight_are_repeated(project,
     faults = Faults()
     with MockModel(faults, record=False) as model:
         set_up(project, model.endpoint(provider), 600)
-        command = run_command(project, "--concurrency", 8, "--timeout", 3)
-        kill_when(lambda: faults.billed >= 300, command)
-        result = finish(command)
+        words = run_words(project, "--concurrency", 8, "--timeout", 3)
+        kill_when(lambda: faults.billed >= 300, words)
+        result = finish(words)
     assert stored_results(project, 600) == Faults.expected(600)
     assert (result["judged"] + result["cached"], result["no_verdict"], result["errors"]) == (600, 18, 0)
     assert faults.repeated <= 8
@@ -72,7 +72,7 @@ def test_a_cluster_survives_a_killed_worker_and_a_killed_coordinator(project, cl
         assert "spending cap" in capped["stopped"]
         assert 0.5 < capped["cost"] <= 1
         assert model.most_in_flight <= 16
-        kill_when(lambda: faults.billed >= 300, run_command(project, *options))
+        kill_when(lambda: faults.billed >= 300, run_words(project, *options))
         cli("run", "judge", "--on", "prod", *options)
     assert stored_results(project, 500) == Faults.expected(500)  # as the local run above gives
     assert faults.repeated <= 2 * 16

@@ -1,24 +1,44 @@
-"""Runs the `workbench` command in a process that is forked with its libraries loaded, which saves seconds."""
+"""Processes that are forked with the libraries loaded, which saves a second or two on each."""
 
+import json
 import multiprocessing
 import os
+import runpy
+import sys
+import tempfile
 from pathlib import Path
+from types import ModuleType
+
+import pytest
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, "tests.support.preloaded"])
 
 
 class Forked:
-    """The part of `subprocess.Popen` that tests use."""
+    """Runs `python -m workbench WORDS`, after the code in `script`. It stands in for a Popen."""
 
-    def __init__(self, args):
-        self.args = args
-        self._process = _context.Process(target=_run, args=(args, dict(os.environ), Path.cwd()))
-        self._process.start()
-        self.kill, self.terminate, self.wait = self._process.kill, self._process.terminate, self._process.join
+    def __init__(self, words=(), script=""):
+        self.args = [*map(str, words)]
+        self._output = tempfile.NamedTemporaryFile("r")  # noqa: SIM115 - it goes with this object
+        surroundings = (dict(os.environ), Path.cwd(), self._output.name)
+        self._process = _context.Process(target=_run, args=(self.args, script, *surroundings))
+        # The child would run the main module again, and AppTest leaves its script there.
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+            self._process.start()
+        self.kill, self.terminate = self._process.kill, self._process.terminate
 
     def poll(self):
         return self._process.exitcode
+
+    def wait(self):
+        self._process.join(timeout=600)
+        return self.poll()
+
+    def printed_json(self):
+        self.wait()
+        return json.load(self._output)
 
     def __enter__(self):
         return self
@@ -27,10 +47,12 @@ class Forked:
         self.wait()
 
 
-def _run(args, environment, folder):
-    from workbench.__main__ import app
-
+def _run(words, script, environment, folder, output):
     os.environ.clear()
     os.environ.update(environment)
+    tempfile.tempdir = None  # so that TMPDIR is read again
     os.chdir(folder)
-    app(args, prog_name="workbench")
+    sys.argv[1:] = words
+    with Path(output).open("w") as sys.stdout:
+        exec(script, {})
+        runpy.run_module("workbench", run_name="__main__")

@@ -1,10 +1,16 @@
 """Runs one page without a browser."""
 
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 
 from workbench.app import session
 from workbench.app.address import parameter_of
 from workbench.app.navigation import tab_parameter
+
+
+def skip_component_search():
+    """Each new app reads every installed package's metadata for components, and we use none of theirs."""
+    manifest_scanner.scan_component_manifests = list
 
 
 def _script(name):

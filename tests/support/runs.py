@@ -1,7 +1,6 @@
 """Model judges on the mock, and a run that meets every fault and is killed halfway."""
 
 import asyncio
-import json
 import re
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 
 from tests.support.browser import free_port, wait_for_port
+from tests.support.forking import Forked
 from tests.support.mock_model import FAILS, Raw, Says, default_reply, error
 from tests.support.projects import add_traces
 from workbench.core.traces import Trace
@@ -55,9 +55,8 @@ def stored_results(project, n):
     return {id_: v.cause if isinstance(v, NoVerdict) else v for id_, v in verdicts.items()}
 
 
-def run_command(project, *options):
-    words = ["run", "judge", "--on", "prod", "--project", project.location, "--json", *map(str, options)]
-    return [sys.executable, "-m", "workbench", *words]
+def run_words(project, *options):
+    return ["run", "judge", "--on", "prod", "--project", project.location, "--json", *map(str, options)]
 
 
 def wait_until(condition, seconds=120):
@@ -110,8 +109,8 @@ class Faults:
         return {f"t{i}": causes.get(i % 100, Verdict.PASS if i % 5 else Verdict.FAIL) for i in range(n)}
 
 
-def kill_when(condition, command):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+def kill_when(condition, words):
+    with Forked(words) as process:
         try:
             wait_until(lambda: condition() or process.poll() is not None, 600)
             assert process.poll() is None, "the run ended before it could be killed"
@@ -119,10 +118,10 @@ def kill_when(condition, command):
             process.kill()
 
 
-def finish(command):
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads(done.stdout)
+def finish(words):
+    process = Forked(words)
+    assert process.wait() == 0
+    return process.printed_json()
 
 
 @contextmanager

@@ -1,29 +1,25 @@
 """Several processes on one project, and processes that die or run out of disk."""
 
 import json
-import resource
 import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 
+from tests.support.forking import Forked
 from tests.support.mock_model import MockModel
 from tests.support.projects import add_labels, add_traces, made_up
 from workbench.store.db.locks import try_lock
 
 
-def start(project, *words, **popen):
-    command = [sys.executable, "-m", "workbench", *map(str, words), "--project", project.location, "--json"]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, **popen)
+def start(project, *words, script=""):
+    return Forked([*words, "--project", project.location, "--json"], script)
 
 
 def outcome(process):
-    printed = json.loads(process.communicate(timeout=180)[0])
-    return process.returncode, printed
+    return process.wait(), process.printed_json()
 
 
 @pytest.fixture
@@ -69,23 +65,22 @@ def test_sixteen_writers_that_each_hold_a_lock_all_succeed(project):
 
 def test_a_split_that_is_killed_before_it_commits_places_nothing(labelled):
     script = (
-        "import os, signal, sys, workbench, workbench.store.labelling.splits as splits\n"
-        "splits.save_settings = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)\n"
-        "workbench.Project(sys.argv[1]).split('m')"
+        "import os, signal, workbench.store.labelling.splits as splits\n"
+        "splits.save_settings = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)"
     )
-    assert subprocess.run([sys.executable, "-c", script, labelled.location]).returncode == -signal.SIGKILL
+    assert start(labelled, "split", "m", script=script).wait() == -signal.SIGKILL
     assert labelled.split_status("m").waiting == 3000
     assert labelled.split("m").placed == 3000
 
 
 def full_at(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
 
 
 @pytest.mark.parametrize("project", ["sqlite"], indirect=True)
 def test_a_full_disk_stops_a_split_or_a_run_and_keeps_what_was_saved(labelled, project):
     project.engine.dispose()  # empties the log, so that the limit falls on new writes only
-    code, printed = outcome(start(project, "split", "m", preexec_fn=full_at(64_000)))
+    code, printed = outcome(start(project, "split", "m", script=full_at(64_000)))
     assert (code, "unchanged" in printed["error"]) == (2, True)
     assert project.split_status("m").waiting == 3000
 
@@ -93,7 +88,7 @@ def test_a_full_disk_stops_a_split_or_a_run_and_keeps_what_was_saved(labelled, p
         project.add_judge("j", "m", "openai:mock", base_url=model.url)
         project.engine.dispose()
         code, printed = outcome(
-            start(project, "run", "j", "--on", "b", "--concurrency", 8, preexec_fn=full_at(900_000))
+            start(project, "run", "j", "--on", "b", "--concurrency", 8, script=full_at(900_000))
         )
         assert (code, "unchanged" in printed["error"]) == (2, True)
         resumed = project.run_judge("j", "b")

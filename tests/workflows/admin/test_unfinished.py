@@ -3,12 +3,11 @@
 import io
 import json
 import signal
-import subprocess
-import sys
 import tempfile
 
 import pytest
 
+from tests.support.forking import Forked
 from workbench import Project
 from workbench.store.db.unfinished import unfinished_folder
 from workbench.workflows.data.intake.staging import Upload
@@ -24,8 +23,7 @@ project = workbench.Project(sys.argv[1])
 
 
 def killed(project, statement):
-    command = [sys.executable, "-c", KILLED_AT_THE_END + statement, project.location]
-    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert Forked([project.location], KILLED_AT_THE_END + statement).wait() == -signal.SIGKILL
 
 
 @pytest.fixture(autouse=True)
@@ -88,8 +86,7 @@ def test_the_folders_of_live_work_stay(sqlite_project, tmp_path, leftovers):
     upload = Upload([("a.jsonl", io.BytesIO(b"{}"))])
     with unfinished_folder(sqlite_project.folder, "copy") as folder:
         sqlite_project.delete_batch("private")
-        command = [sys.executable, "-m", "workbench", "import", "private.jsonl", "--project", "project"]
-        subprocess.run(command, check=True)
+        assert Forked(["import", "private.jsonl", "--project", "project"]).wait() == 0
         assert folder.exists()
     assert upload.path.exists()
     del upload

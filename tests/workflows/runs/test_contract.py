@@ -1,7 +1,6 @@
 """What holds for every kind of run."""
 
 import json
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -121,7 +120,7 @@ def test_the_cap_holds_and_a_higher_one_goes_on(sqlite_project, model, kind):
 def test_a_killed_run_resumes_and_repeats_only_the_call_in_flight(sqlite_project, model, kind):
     subject, model.latency = kind(sqlite_project, model), 0.02
     words = [*subject.words, "--project", sqlite_project.location, "--concurrency", "1"]
-    kill_when(lambda: len(model.calls) >= 10, [sys.executable, "-m", "workbench", *words])
+    kill_when(lambda: len(model.calls) >= 10, words)
     subject.run()
     assert subject.calls <= len(model.calls) <= subject.calls + subject.models
 
