@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.support.mock_model import MockModel
 from tests.support.runs import set_up, wait_until
 from workbench.core.users import Role, User
-from workbench.store.runs import replies
+from workbench.store.runs import jobs, replies
 from workbench.store.runs.jobs import State
 from workbench.workflows.runs.background import cancel_job, job_status, start_job
 from workbench.workflows.runs.running import run_judge
@@ -58,3 +58,12 @@ def test_a_refusal_is_kept_for_the_page(sqlite_project):
     job = ended(sqlite_project)
     assert job.state is State.FAILED
     assert "no judge named 'nobody'" in job.note
+
+
+def test_a_series_is_found_by_a_whole_part_of_its_subject(project):
+    project.create()
+    with project.write() as db:
+        for subject in ("run a @@ big @@ 1", "run A @@ bigger @@ 2"):
+            jobs.add(db, subject, "owner", {}, None)
+        assert {jobs.latest_subject(db, part) for part in ("run a", "big")} == {"run a @@ big @@ 1"}
+        assert jobs.latest_subject(db, "run") is None
