@@ -15,6 +15,7 @@ from workbench.formats.traces.key_set import KeySet
 from workbench.store.data import batches, exports, traces
 from workbench.store.db import deletion
 from workbench.store.judges import judge_versions, outcomes
+from workbench.workflows.data.intake import loading
 
 
 def row(answer="A", day=None, **columns):
@@ -234,8 +235,20 @@ def test_a_row_for_each_labeller_is_one_trace_whenever_they_labelled(project, lo
         for day, name in enumerate(("ann", "bo"), 1)
         for answer in "AB"
     ]
-    assert (load("long", long, label="label").labels, sizes(project)) == (4, {"long": 2})
+    result = load("long", long, label="label")
+    assert (result.added, result.labels, sizes(project)) == (0 if stored else 2, 4, {"long": 2})
     assert load("long", long[::-1], label="label").labels_known == 4
+
+
+def test_the_rows_of_two_labellers_are_one_trace_however_far_apart(project, load, monkeypatch):
+    monkeypatch.setattr(loading, "_LARGE_CHUNK", 3)
+    long = [
+        row(answer, day, annotator=name, label="fail")
+        for day, name in enumerate(("ann", "bo"), 1)
+        for answer in "ABCD"
+    ]
+    result = load("long", long, label="label")
+    assert (result.added, result.labels, sizes(project)) == (4, 8, {"long": 4})
 
 
 def test_a_row_for_each_criterion_is_still_one_trace(project, load):

@@ -1,7 +1,7 @@
 """Joins each row of labels or verdicts to its trace."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from workbench.core.chunks import sized_chunks
@@ -160,13 +160,12 @@ def _check_steps(trace: Trace, labels: Sequence[GivenLabel]) -> None:
         )
 
 
-def times_are_the_labels(rows: Sequence[tuple[Trace, str]]) -> bool:
+def times_are_the_labels(rows: Iterable[tuple[Trace, str]]) -> bool:
     """Tell whether times are those of labelling: most exchanges have several labellers and times."""
     times: dict[str, list[str]] = defaultdict(list)
     labellers = defaultdict(set)
     for row, labeller in rows:
-        if labeller and row.time and not row.id:
-            times[row.content_hash].append(row.time)
-            labellers[row.content_hash].add(labeller)
+        times[row.content_hash].append(row.time)
+        labellers[row.content_hash].add(labeller)
     shared = [times[content] for content, names in labellers.items() if len(names) > 1]
     return 2 * sum(len(set(stamps)) == len(stamps) for stamps in shared) > len(times)

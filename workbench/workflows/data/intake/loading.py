@@ -1,6 +1,6 @@
 """Files into the store, a chunk at a time, inside one transaction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -232,12 +232,18 @@ class Loader:
     ) -> set[str]:
         """Name the attributes that describe a row's label or verdict, and so never tell traces apart."""
         ignored = {METADATA + reader.column(name).removeprefix(METADATA) for name in self._options.where}
-        if times_are_the_labels([(trace, label_columns.labeller_in(row)) for _, row, trace in head]):
+        # A file that is sorted by labeller shows only one at first, so all its rows decide.
+        if any(_signed_times(head, label_columns)) and self._are_times_of_labels(reader, label_columns):
             ignored.add("time")
             reader.source.notes.add(
                 "Each labeller's row has its own time, so times do not tell traces apart."
             )
         return ignored
+
+    def _are_times_of_labels(self, reader: TraceReader, label_columns: LabelColumns) -> bool:
+        source = reader.source
+        rows = chain.from_iterable(self._options.first_look({source.path: list(source.companions)}))
+        return times_are_the_labels(_signed_times(rows, label_columns))
 
     def _merge_waiting(self, source: Source, label_columns: LabelColumns, joiner: Joiner) -> None:
         for joined in joiner.join_waiting(source, label_columns):
@@ -262,7 +268,9 @@ class Loader:
     def _add_traces(self, source: Source, records: Sequence[TraceRow]) -> Added:
         added = traces.add(self._db, [trace for _, _, trace in records])
         self.result.known += len(added.known)
-        self._count_new(source, _records_of(added.new, records))
+        # Several labellers' rows may hold one new trace.
+        new = {trace.id: (number, row, trace) for number, row, trace in _records_of(added.new, records)}
+        self._count_new(source, list(new.values()))
         for trace in added.new:
             self._batch.ids.take(trace.id)
         return added
@@ -298,6 +306,14 @@ class Loader:
             raise BadRowError(f"{source.name}, " + "\n".join(lines))
         for conflict in conflicts:
             source.reject(conflict.number, f"{conflict.cause} {conflict.advice}", conflict.row)
+
+
+def _signed_times(rows: Iterable[TraceRow], label_columns: LabelColumns) -> Iterator[tuple[Trace, str]]:
+    """Yield the rows that have a time and a labeller but no id, each with that labeller."""
+    for _, cells, trace in rows:
+        labeller = label_columns.labeller_in(cells)
+        if labeller and trace.time and not trace.id:
+            yield trace, labeller
 
 
 def _records_of(some: Sequence[Trace], records: Sequence[TraceRow]) -> list[TraceRow]:
