@@ -57,6 +57,15 @@ def test_a_race_finds_the_best_at_the_quoted_price(candidates):
     assert race(range(candidates), 300, lambda *_: 1) == 0
 
 
+def test_a_leader_is_not_dropped_on_a_few_traces():
+    def score(candidate, size):
+        """The first is the worst on a few traces, and the best on all."""
+        return -candidate if size == 300 else candidate
+
+    assert race(range(4), 300, score) == 2
+    assert race(range(4), 300, score, keep_first=True) == 0
+
+
 def test_the_gain_by_hand():
     """Of 50 failures 20 are fixed, and of 50 passes 5 break. Each class adds n p q / n^2 + 1 / 51^2."""
     traces = [DevTrace(Trace(str(n), "", ""), FAIL if n < 50 else PASS, str(n)) for n in range(100)]

@@ -25,12 +25,22 @@ def rounds(candidates: int, traces: int) -> list[Round]:
 
 
 def race(
-    candidates: Sequence[CandidateT], traces: int, score: Callable[[CandidateT, int], float]
+    candidates: Sequence[CandidateT],
+    traces: int,
+    score: Callable[[CandidateT, int], float],
+    *,
+    keep_first: bool = False,
 ) -> CandidateT:
-    """Find the best candidate, given `score(candidate, n)` on the first n traces. The earlier wins a tie."""
+    """Find the best candidate, given `score(candidate, n)` on the first n traces. The earlier wins a tie.
+
+    With `keep_first` the first goes through to the last round, so that a few traces cannot unseat a leader.
+    """
     ranked = list(range(len(candidates)))
     for count, size in rounds(len(candidates), traces):
-        scores = {at: score(candidates[at], size) for at in sorted(ranked[:count])}
+        going_on = ranked[:count]
+        if keep_first and 0 not in going_on:
+            going_on[-1] = 0
+        scores = {at: score(candidates[at], size) for at in sorted(going_on)}
         ranked = sorted(scores, key=lambda at: -scores[at])
     return candidates[ranked[0]]
 

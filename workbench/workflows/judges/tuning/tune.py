@@ -62,16 +62,18 @@ def tune_judge(
         if best.spec == search.current:
             return tuner.result()
         check = tuner.check(best)
+        # Once the gain is measured, the other half may steady the threshold too.
+        winner = tuner.fitted(best.spec, [*search.choosing, *search.checking])
     except IncompleteRunError as error:
         return replace(tuner.result(), stopped=str(error))
-    diff = line_diff(described(search.current), described(best.spec))
+    diff = line_diff(described(search.current), described(winner))
     result = replace(tuner.result(), check=check, diff=diff)
     if check.gain.low <= 0:
         return result
-    outdated = why_outdated(store, search, best.spec)
+    outdated = why_outdated(store, search, winner)
     if outdated:
         return replace(result, stopped=outdated)
-    version = save_winner(store, search, best.spec)
+    version = save_winner(store, search, winner)
     released = release_state(store, judge).released
     return replace(
         result,
@@ -88,7 +90,7 @@ def quote_tuning(store: Store, judge: str, **options: Unpack[TuneKeywords]) -> T
 
 
 class Tuner:
-    """One search under way. Only `check` reads the checking half."""
+    """One search under way. Nothing reads the checking half before `check`."""
 
     def __init__(self, search: Search, trials: Trials, on_step: Callable[[Tuning], None] | None) -> None:
         self.search, self.trials, self._on_step = search, trials, on_step
@@ -98,14 +100,14 @@ class Tuner:
         self._reflection = Reflection(skipped=search.why_no_revisions)
 
     def choose(self) -> Candidate:
-        leader = self._best_of(self.search.phrasings)
-        leader = self._best_of([leader, *self.search.variations_of(leader)])
+        leader = race(self.search.phrasings, len(self.search.choosing), self._score)
+        leader = self._challenged(leader, self.search.variations_of(leader))
         self._stop_without_verdicts(leader)
         leader = self._revised(leader)
         return Candidate(leader.name, self.fitted(leader.spec, self.search.choosing))
 
-    def _best_of(self, candidates: Sequence[Candidate]) -> Candidate:
-        return race(candidates, len(self.search.choosing), self._score)
+    def _challenged(self, leader: Candidate, others: Sequence[Candidate]) -> Candidate:
+        return race([leader, *others], len(self.search.choosing), self._score, keep_first=True)
 
     def fitted(self, spec: JudgeSpec, traces: Sequence[DevTrace]) -> JudgeSpec:
         """The judge with the threshold that gives the highest TPR + TNR, if that beats its own."""
@@ -153,7 +155,7 @@ class Tuner:
         from workbench.workflows.judges.tuning.reflection import reflect  # it needs an extra
 
         revisions, self._reflection = reflect(self.search, self.trials, self.fitted, leader)
-        return self._best_of([leader, *revisions]) if revisions else leader
+        return self._challenged(leader, revisions) if revisions else leader
 
     def _score(self, candidate: Candidate, size: int) -> float:
         """TPR + TNR on the first traces of the choosing half. 0 for what the server cannot answer."""
