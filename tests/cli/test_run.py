@@ -20,6 +20,7 @@ def test_exit_codes_and_keys(project, cli):
             "calls": 10,
             "unasked": {},
             "cost": None,
+            "note": "",
         }
         assert "Bad key." in cli("run", "judge", "--on", "prod", code=1)["stopped"]
         model.respond = lambda _: "Verdict: Pass"
