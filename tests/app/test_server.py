@@ -195,3 +195,11 @@ def test_a_taken_port_is_explained(sqlite_project):
     assert result.exit_code == 2
     assert f"Port {port} is in use" in result.stderr
     assert not sqlite_project.exists
+
+
+def test_the_addresses_of_pages_that_became_tabs_lead_to_them(local):
+    assert get(local, "/report?batch=a%26b").headers["location"] == "/pass-rate?batch=a%26b&tab=Report"
+    assert get(local, "/pair-check").headers["location"] == "/compare?tab=Check+the+judge"
+    for path in ("history", "split", "trends", "planner", "leaderboard", "probes", "agreement", "upkeep"):
+        assert get(local, f"/{path}").status == 307
+    assert get(local, "/notes").status == 200

@@ -7,6 +7,7 @@ from tests.support.browser import choose, press, serving, settle
 from tests.support.labelling import Screen, label_log
 from tests.support.projects import add_traces, made_up
 from workbench import Project
+from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import mode_history
 
 ODD = "Q&A 返金 100% #1+"
@@ -93,6 +94,41 @@ def test_text_that_never_lost_the_focus_survives_a_reload_until_it_is_saved(site
     screen.saved()
     assert [label.reason for label in label_log(project, "rude")] == ["Too curt"]
     assert "Too curt" not in page.evaluate(STORED)
+
+
+def test_a_draft_that_is_restored_after_anothers_save_asks_before_replacing_it(site, page):
+    project, url = site
+    box, question = page.get_by_role("textbox", name="Keywords"), page.get_by_text("I have read it.")
+    page.goto(f"{url}/judge?failure-mode=rude&tab=Edit")
+    box.fill("mine")
+    page.reload()
+    expect(box).to_have_value("mine")
+    settle(page)
+    expect(question).to_have_count(0)
+
+    project.add_judge("rude judge", keywords=["sorry", "theirs"])
+    page.reload()
+    expect(box).to_have_value("mine")
+    expect(page.get_by_test_id("stCode").filter(has_text="theirs")).to_be_visible()
+    press(page, "Save as a new version")
+    assert current_version(project, "rude judge").spec["keywords"] == ["sorry", "theirs"]
+    question.click()
+    settle(page)
+    press(page, "Save as a new version")
+    assert current_version(project, "rude judge").spec["keywords"] == ["mine"]
+
+
+def test_on_a_phone_the_sidebar_gives_way_and_the_tabs_can_be_reached(site, page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{site[1]}/validate")
+    page.get_by_test_id("stExpandSidebarButton").click()
+    sidebar = page.get_by_test_id("stSidebar")
+    sidebar.locator("a[href$=label]").click()
+    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    tab = page.get_by_role("tab", name="My labels")
+    expect(tab).not_to_be_in_viewport()
+    page.get_by_role("button", name="Options").click()
+    expect(tab).to_be_in_viewport()
 
 
 def test_a_form_keeps_its_text_on_another_page_and_loses_it_at_sign_out(site, page):

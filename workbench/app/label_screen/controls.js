@@ -4,19 +4,22 @@ const LEAST_AREA = 800 * 450;
 const NARROW_REM = 40; // as in screen.css
 const TOOLBAR_HEIGHT = 64;
 
+const scrollingPage = () => document.querySelector("[data-testid=stMain]");
+
 class Controls {
   constructor(screen) {
     this.screen = screen;
     this.parts = screen.parts;
+    this.parts.options.onclick = () => scrollingPage().scrollTo({ top: 0, behavior: "smooth" });
   }
 
   // Fill the window below the page's own controls. Where that leaves too little, fill all of it.
   fit() {
     const { root, pane } = this.screen;
-    const page = document.querySelector("[data-testid=stMain]");
-    const above = Math.round(root.getBoundingClientRect().top + (page?.scrollTop ?? 0));
+    const above = Math.round(root.getBoundingClientRect().top + (scrollingPage()?.scrollTop ?? 0));
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     this.cramped = (document.documentElement.clientHeight - above) * root.clientWidth < LEAST_AREA;
+    this.parts.options.hidden = !this.cramped; // the way back to the tabs and pickers, which are then out of sight
     root.style.setProperty("--above", `${this.cramped ? TOOLBAR_HEIGHT : above}px`);
     pane.placePassages(root.clientWidth < NARROW_REM * rem);
   }

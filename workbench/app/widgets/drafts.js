@@ -6,6 +6,7 @@ const VISITOR = "workbench visitor";
 
 const boxOf = (input) => input.closest("[class*=st-key-draft-]:is(.stElementContainer):has(> .stTextArea, > .stTextInput)");
 const nameOf = (input) => boxOf(input)?.className.match(/st-key-(draft-\w+)-\d+(\S+)/).slice(1).join("");
+const baseOf = (name) => document.querySelector(`[data-base-of=${name.match(/draft-\w+/)[0]}]`)?.dataset.base ?? "";
 const stored = (name) => JSON.parse(sessionStorage.getItem(PREFIX + name));
 const storedNames = (start) =>
   Object.keys(sessionStorage)
@@ -32,8 +33,8 @@ class Drafts {
   keep(input) {
     const name = nameOf(input);
     if (!name) return;
-    const before = stored(name)?.before ?? this.textAtFocus ?? "";
-    sessionStorage.setItem(PREFIX + name, JSON.stringify({ text: input.value, before }));
+    const start = stored(name) ?? { before: this.textAtFocus ?? "", base: baseOf(name) };
+    sessionStorage.setItem(PREFIX + name, JSON.stringify({ ...start, text: input.value }));
     this.typedInto.set(name, input);
   }
 

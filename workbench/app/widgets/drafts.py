@@ -11,6 +11,7 @@ The browser's tab holds the text, from each key press on (`drafts.js`), and hand
 
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 from uuid import uuid4
 
 import streamlit as st
@@ -20,12 +21,12 @@ from workbench.store.db.database import Store
 
 _SCRIPT = Path(__file__).with_name("drafts.js").read_text(encoding="utf-8")
 _COMPONENT = "unsaved-text"
-_NO_ROOM = f"<style>[data-testid=stLayoutWrapper]:has(.st-key-{_COMPONENT}) {{ display: none }}</style>"
 
 
 class Typed(NamedTuple):
     text: str
     before: str  # what the box held when the typing began
+    base: str  # what `base_of` gave then, URL-quoted
 
 
 def draft_key(*what: str | int) -> str:
@@ -53,21 +54,30 @@ def restore(draft: str, name: str) -> Typed | None:
 
 
 def has_text_to_restore(draft: str) -> bool:
-    return any(box.startswith(_form_of(draft)) for box in _handed_over())
+    return bool(_boxes_to_restore(draft))
+
+
+def base_of(draft: str, stored: str) -> str:
+    """Return what was stored when the draft was begun. The browser keeps that with the text, for a reload."""
+    key = f"{draft} begun from"
+    for box in _boxes_to_restore(draft):
+        st.session_state[key] = unquote(_handed_over()[box].base)
+    base: str = st.session_state.setdefault(key, stored)
+    st.html(f'<span data-base-of="{_form_of(draft)}" data-base="{quote(base)}"></span>')
+    return base
 
 
 def forget(draft: str) -> None:
     """Drop a draft that has been saved or discarded, here and in the browser."""
     for key in [key for key in st.session_state if str(key).startswith(f"{draft} ")]:
         del st.session_state[key]
-    for box in [box for box in _handed_over() if box.startswith(_form_of(draft))]:
+    for box in _boxes_to_restore(draft):
         del _handed_over()[box]
     _forgotten().append(_form_of(draft))
 
 
 @st.fragment  # so that handing text over does not cut a run of the page short
 def keep_drafts(store: Store) -> None:
-    st.html(_NO_ROOM)
     session = st.session_state.setdefault("drafts session", uuid4().hex)
     data = {
         "visitor": digest([store.name, store.user.name]),
@@ -85,6 +95,10 @@ def keep_drafts(store: Store) -> None:
 
 def _form_of(draft: str) -> str:
     return draft.rsplit("-", 1)[0]
+
+
+def _boxes_to_restore(draft: str) -> list[str]:
+    return [box for box in _handed_over() if box.startswith(_form_of(draft))]
 
 
 def _forgotten() -> list[str]:

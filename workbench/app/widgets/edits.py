@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from workbench.app.widgets.drafts import draft_key, forget, has_text_to_restore
+from workbench.app.widgets.drafts import base_of, draft_key, forget, has_text_to_restore
 from workbench.core.hashing import digest
 from workbench.judges.description import line_diff
 
@@ -21,7 +21,8 @@ class Edit(Generic[T]):
     def __init__(self, name: str, stored: T, in_words: Callable[[T], str]) -> None:
         self.key = draft_key(name)
         self.base: T = st.session_state.setdefault(f"{self.key} base", stored)
-        self._base_words, self._stored_words = in_words(self.base), in_words(stored)
+        self._stored_words = in_words(stored)
+        self._base_words = base_of(self.key, self._stored_words)
         if has_text_to_restore(self.key):
             st.session_state[f"{self.key} untouched"] = None
 

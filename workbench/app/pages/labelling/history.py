@@ -45,7 +45,8 @@ def _show_list(store: Store) -> None:
     listing = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
     hidden = "" if only else _sealed_note(store, mode, listing.total)
     if not listing.total:
-        st.info(f"You have no such labels to list for this failure mode.{hidden}")
+        kind = f"{only.capitalize()} labels" if only else "labels"
+        st.info(f"You have no {kind} to list for this failure mode.{hidden}")
         next_step("label", "Start labelling")
         return
     st.caption(f"{listing.total:,} listed, newest first.{hidden}")

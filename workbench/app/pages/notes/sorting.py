@@ -87,7 +87,8 @@ def _show_undo(store: Store) -> None:
 def _show_nothing_to_sort(store: Store, withheld: int) -> None:
     is_labeller = store.user.role is Role.LABELLER
     if not list_notes(store, size=0).total:
-        st.info("There are no notes yet. Read some traces, and write down what goes wrong in them.")
+        lack = "You have written no notes yet" if is_labeller else "There are no notes yet"
+        st.info(f"{lack}. Read some traces, and write down what goes wrong in them.")
     elif is_labeller:
         st.success("All your notes are in groups.")
     else:
