@@ -1,6 +1,8 @@
 // What a labeller can do, by key or by click. An action returns what reverses it, where there is anything to reverse.
 
-const HOW_TO_MARK = "Click the number of a step to mark it, or go there with J and K and press M.";
+const HOW_TO_MARK = matchMedia("(hover: none) and (pointer: coarse)").matches
+  ? "Tap the number of a step to mark it."
+  : "Click the number of a step to mark it, or go there with J and K and press M.";
 
 class Actions {
   chosenAt = -Infinity;
