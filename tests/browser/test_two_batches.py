@@ -9,7 +9,7 @@ def test_the_tasks_that_broke_are_shown_side_by_side_only_when_asked_for(page, p
     page.goto(f"{serve(project).url}/releases")
     expect(page.get_by_text("'after' is worse than 'before'")).to_be_visible()
     page.reload()
-    expect(page.get_by_text("draw the audit first")).to_be_visible()
+    expect(page.get_by_text("draw the audit below first")).to_be_visible()
     expect(page.get_by_text("answer to task")).to_have_count(0)
     page.get_by_text("Broke (12)").click()
     expect(page.get_by_text("answer to task")).to_have_count(10)
