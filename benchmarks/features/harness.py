@@ -37,7 +37,7 @@ def on_page(project, feature, meter):
 
     view, _, query = feature.page.partition("?")
     picks = USUAL_PICKS | dict(parse_qsl(query, keep_blank_values=True))
-    app = open_page(project, view, timeout=600, **{name: pick for name, pick in picks.items() if pick})
+    app = open_page(project, view, timeout=3600, **{name: pick for name, pick in picks.items() if pick})
     for label, value in (feature.inputs or {}).items():
         widgets = [widget for widget in app.main if isinstance(widget, Widget)]
         widget = next((widget for widget in widgets if widget.label.startswith(label)), None)

@@ -245,6 +245,8 @@ AGENTS = [
             "traces?batch=live&judge="),
     Feature("List flagged traces", lambda p: p.list_traces("live", flagged_by=JUDGE),
             f"traces --batch live --flagged-by {JUDGE}", "traces?batch=live&verdict=Fail"),
+]
+SEARCHES = [
     searching("First search, which indexes", "transfer")._replace(needed=True),
     searching("Search for a common word", "transfer"),
     searching("Search in vain", "no such phrase"),
@@ -286,6 +288,6 @@ PAIRS = [
 # fmt: on
 STORIES = {
     "chats": Story(write_chats, LABELLING + JUDGING + RATES + SCORES + BETTER_JUDGES + UPKEEP),
-    "agents": Story(write_agents, AGENTS + NOTES),
+    "agents": Story(write_agents, AGENTS + NOTES + SEARCHES),
     "pairs": Story(write_pairs, PAIRS),
 }

@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from sqlalchemy import case, func, select
 
-from workbench.calibration.groups import trace_groups
+from workbench.calibration.groups import outline, outline_groups
 from workbench.calibration.note_shares import DrawnTrace
 from workbench.store.data.batches import Batch
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import stream
 from workbench.store.db.sql import Db
 from workbench.store.labelling.queues import in_batch
 from workbench.store.notes.groups import groups
@@ -24,9 +24,9 @@ def drawn(db: Db, batch: Batch | None) -> list[DrawnTrace]:
         .group_by(key)
         .subquery()
     )
-    query = select(*TRACE_COLUMNS, first).join_from(first, traces, traces.c.key == first.c.trace_key)
-    rows = db.execute(query.order_by(first.c.read_at)).all()
-    clusters = trace_groups(map(as_trace, rows))
+    rows = db.execute(select(first).order_by(first.c.read_at)).all()
+    outlines = {key: outline(trace) for key, trace in stream(db, (row.trace_key for row in rows))}
+    clusters = outline_groups([outlines[row.trace_key] for row in rows])
     cluster_of = {position: number for number, positions in enumerate(clusters) for position in positions}
     groups_of = _groups_by_trace(db)
     return [
