@@ -102,6 +102,7 @@ def test_a_label_is_corrected_from_the_history(ready):
         app.run()
 
     run()
+    assert any('class="chat steps numbered"' in html.proto.body for html in app.get("html"))
     app.radio[0].set_value("fail")
     app.button[0].click()
     run()

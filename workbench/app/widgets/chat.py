@@ -25,11 +25,20 @@ _LONGEST_UNFOLDED = 160  # characters of a call's arguments or of a result
 
 
 def show_trace(
-    trace: Trace, *, scope: Scope = Scope.ANSWER, marks: Marks = _NO_MARKS, search: str = ""
+    trace: Trace,
+    *,
+    scope: Scope = Scope.ANSWER,
+    marks: Marks = _NO_MARKS,
+    search: str = "",
+    numbered: bool = False,
 ) -> None:
     """Draw a trace on a page. Earlier turns are folded where they are neither judged nor marked."""
     fold_history = scope is Scope.ANSWER and not marks
-    show_chat_html(trace_html(trace, scope=scope, marks=marks, fold_history=fold_history, search=search))
+    show_chat_html(
+        trace_html(
+            trace, scope=scope, marks=marks, fold_history=fold_history, search=search, numbered=numbered
+        )
+    )
 
 
 def show_chat_html(html: str) -> None:
@@ -44,17 +53,19 @@ def trace_html(
     raw: bool = False,
     fold_history: bool = False,
     search: str = "",
+    numbered: bool = False,
 ) -> str:
     """Draw the conversation and its references, without metadata. It needs CHAT_CSS.
 
-    The hits of a `search` are highlighted, and the folds that hold them are open.
+    The hits of a `search` are highlighted, and the folds that hold them are open. A short chat shows
+    the numbers of its steps only if it is `numbered` or has a mark.
     """
     timeline = _Timeline(trace, raw=raw, marks=marks, search=search)
     parts = [timeline.lead_up(fold_history=fold_history), timeline.ending(scope)]
     if not scope.covers(trace):
         parts.append(bubble_html("note", "No final answer", "The conversation ends without one."))
     parts.append(reference_html(trace.references, [trace.answer], raw=raw))
-    kind = "chat steps numbered" if timeline.is_long else "chat steps"
+    kind = "chat steps numbered" if numbered or timeline.is_long else "chat steps"
     return highlighted(f'<div class="{kind}">{"".join(parts)}</div>')
 
 

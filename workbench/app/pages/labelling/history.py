@@ -105,7 +105,8 @@ def _show_label(
     with row:
         conversation, verdict = st.columns([3, 2], gap="medium")
     with conversation:
-        show_trace(trace, scope=mode.scope, marks={label.step: FIRST_WRONG_STEP} if label.step else {})
+        marks = {label.step: FIRST_WRONG_STEP} if label.step else {}
+        show_trace(trace, scope=mode.scope, marks=marks, numbered=True)  # the form asks for a step's number
     with verdict:
         if overruled_by:
             st.warning(_overruling(label, overruled_by))
