@@ -124,7 +124,7 @@ def test_on_a_phone_the_sidebar_gives_way_and_the_tabs_can_be_reached(site, page
     page.get_by_test_id("stExpandSidebarButton").click()
     sidebar = page.get_by_test_id("stSidebar")
     sidebar.locator("a[href$=label]").click()
-    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    expect(sidebar).to_have_attribute("data-collapsed", "true")
     tab = page.get_by_role("tab", name="My labels")
     page.locator("#choices").scroll_into_view_if_needed()
     expect(tab).not_to_be_in_viewport()
