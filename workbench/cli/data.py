@@ -115,7 +115,7 @@ def _after_import(store: Store, result: import_options.Imported) -> str:
             "with `workbench mode add NAME --definition TEXT`."
         )
     if result.labels:
-        return "split the labelled traces, with `workbench split MODE`."
+        return "split the labelled traces with `workbench split MODE`. An audit's labels need no split."
     if result.scores:
         return "fit the judge's threshold on dev, unless it has one, with `workbench judge threshold JUDGE`."
     return "`workbench status` shows where each failure mode stands, and `workbench ui` opens the app."

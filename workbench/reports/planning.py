@@ -34,8 +34,12 @@ def _advice(plan: Plan) -> Block:
         return Headline(f"The interval is already within {target}.")
     best = next((option for option in plan.options if option.lever is plan.cheapest), None)
     if best is None:
-        narrowest = points(min(option.width for option in plan.options))
-        return Caution(f"No one of these ways reaches a width of {target}. The best gives about {narrowest}.")
+        narrowest = min(option.width for option in plan.options)
+        if isinstance(plan.now, Estimate) and narrowest >= plan.now.width:
+            return Caution(f"None of these ways is likely to narrow the interval, let alone to {target}.")
+        return Caution(
+            f"No one of these ways reaches a width of {target}. The best gives about {points(narrowest)}."
+        )
     if best.more:
         return Headline(
             f"The cheapest way to a width of {target} is {best.more:,} more {LEVERS[best.lever]}."

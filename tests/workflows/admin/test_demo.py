@@ -1,6 +1,7 @@
 """The demo is a stranger's first evidence, so its figures are held to the truth in `data/truth/`."""
 
 import csv
+from dataclasses import replace
 from statistics import fmean
 
 import pytest
@@ -116,3 +117,5 @@ def test_a_plan_that_cannot_reach_its_target_says_what_is_within_reach(built_dem
     plan = built_demo.plan("refund-check", "release-2", width=0.06)
     by_audit = next(option for option in plan.options if option.lever is Lever.AUDIT_LABELS)
     assert f"The best gives about {100 * by_audit.width:.1f} points." in str(plan_section(plan).blocks[0])
+    no_better = replace(plan, options=[replace(by_audit, width=plan.now.width + 0.01)])
+    assert "None of these ways is likely to narrow" in str(plan_section(no_better).blocks[0])
