@@ -1,5 +1,7 @@
 """Backing up, restoring and moving a project. A backup is itself a project folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from workbench.core.errors import WorkbenchError
@@ -44,14 +46,14 @@ def holds_work(store: Store) -> bool:
 
 def restore(store: Store, source: File) -> str:
     """Fill this project, which must be new or empty, from a backup."""
-    return copy_to(_opened_backup(store, source), store.location)
+    with _opened_backup(store, source) as saved:
+        return copy_to(saved, store.location)
 
 
 def restore_warnings(store: Store, source: File) -> list[str]:
     """Say which batches a restore would bring back or remove, and whose links it would let in."""
-    saved = _opened_backup(store, source)
     # Not `read`, which would upgrade an older backup that is only being looked at.
-    with transaction(saved.engine, writes=False) as old:
+    with _opened_backup(store, source) as saved, transaction(saved.engine, writes=False) as old:
         then, invited = batches.listed(old), invites.listed(old)
     store.create()
     with store.read() as db:
@@ -70,17 +72,17 @@ def restore_warnings(store: Store, source: File) -> list[str]:
 
 def replace_with_backup(store: Store, source: File) -> str | None:
     """Restore a backup over this project, whose invites stay. Its work is backed up first: return where."""
-    saved = _opened_backup(store, source)
-    if saved.name == store.name:
-        raise WorkbenchError("That is this project itself. Choose a backup of it.")
-    store.create()
-    if active_jobs(store):  # its results would land on the restored judges
-        raise WorkbenchError("A run is under way. Let it finish or cancel it, then restore.")
-    with saved.read() as old, store.write() as new:
-        way_back = None
-        if not is_empty(new):  # copied under the lock, so that no label falls between the two
-            way_back = copy_to(store, _new_backup_folder("-before-restore"))
-        overwrite_rows(old, new)
+    with _opened_backup(store, source) as saved:
+        if saved.name == store.name:
+            raise WorkbenchError("That is this project itself. Choose a backup of it.")
+        store.create()
+        if active_jobs(store):  # its results would land on the restored judges
+            raise WorkbenchError("A run is under way. Let it finish or cancel it, then restore.")
+        with saved.read() as old, store.write() as new:
+            way_back = None
+            if not is_empty(new):  # copied under the lock, so that no label falls between the two
+                way_back = copy_to(store, _new_backup_folder("-before-restore"))
+            overwrite_rows(old, new)
     return way_back
 
 
@@ -116,14 +118,18 @@ def _only_in(these: list[Batch], others: list[Batch]) -> str:
     return ", ".join(f"{batch.name!r} ({counted(batch.size, 'trace')})" for batch in lacking)
 
 
-def _opened_backup(store: Store, source: File) -> Store:
+@contextmanager
+def _opened_backup(store: Store, source: File) -> Iterator[Store]:
     store.user.require_owner("restore a backup")
     saved = Store(source)
     if not saved.exists:
         raise WorkbenchError(f"There is no backup at {saved.name}. Name the folder that a backup made.")
-    if not is_sound(saved.engine):
-        raise WorkbenchError(f"The backup at {saved.name} is damaged or empty. Try an earlier one.")
-    return saved
+    try:
+        if not is_sound(saved.engine):
+            raise WorkbenchError(f"The backup at {saved.name} is damaged or empty. Try an earlier one.")
+        yield saved
+    finally:
+        saved.engine.dispose()  # or its cache would stay in a server's memory
 
 
 def _new_backup_folder(occasion: str = "") -> str:
