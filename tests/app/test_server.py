@@ -80,7 +80,7 @@ def public(tmp_path_factory):
 def test_the_local_owner_needs_no_set_up(local):
     assert "default-src 'self'" in get(local).headers["content-security-policy"]
     with stream(local, origin=local.url) as websocket:
-        page = drawn(websocket, "invites")
+        page = drawn(websocket, "admin")
     assert "Make a link" in page
     assert "gather_usage_stats" not in page  # false is left out
 
@@ -127,7 +127,7 @@ def test_with_invites_on_there_is_no_session_without_one(public):
 def test_the_owner_signs_in_with_the_printed_link(public):
     cookie = cookie_for(public, public.owner_link)
     with stream(public, cookie=cookie, origin=PUBLIC) as websocket:
-        assert "Make a link" in drawn(websocket, "invites")
+        assert "Make a link" in drawn(websocket, "admin")
     assert public.asked_of_the_internet == []
 
 
@@ -151,7 +151,7 @@ def test_a_labeller_reaches_no_other_page_and_no_files(public):
     assert "labelling only" in get(public, "/media/a.csv", cookie=cookie).text
     assert "labelling only" in get(public, "/_stcore/upload_file/a/b", "PUT", cookie=cookie).text
     with stream(public, cookie=cookie, x_workbench_visitor="owner owner") as websocket:
-        page = drawn(websocket, "invites")
+        page = drawn(websocket, "admin")
     assert "not part of your invite" in page
     assert "Make a link" not in page
 

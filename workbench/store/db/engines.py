@@ -73,7 +73,7 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
         else:
             db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield db
-        if writes:
+        if writes and db.in_transaction():  # a rehearsal has rolled back by now
             refresh_statistics(db)
 
 
