@@ -27,6 +27,12 @@ def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failed one")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests of browsers, servers and retries spend much time waiting."""
+    return (yield) + 1
+
+
 def pytest_collection_finish():
     skip_component_search()
     gc.freeze()  # or every collection would walk the libraries that the test modules have imported
