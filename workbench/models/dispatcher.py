@@ -53,7 +53,8 @@ class Dispatcher:
         self.failed_attempts = 0
         self.last_failure = ""
         self._heard_at = time.monotonic()  # when the model last answered, or the wait for it began
-        self._in_flight = 0  # requests
+        self.in_flight = 0  # requests
+        self._others_in_flight = False
         self._shards = 0  # in flight
         self._unsent: deque[_Call] = deque()
         self._retries: list[_Call] = []
@@ -78,10 +79,14 @@ class Dispatcher:
     @property
     def silence(self) -> float:
         """The seconds for which calls have been in flight, with nothing coming back."""
-        return time.monotonic() - self._heard_at if self._in_flight else 0.0
+        return time.monotonic() - self._heard_at if self.in_flight else 0.0
 
-    def step(self, patience: float = 0.2) -> dict[str, Reply]:
-        """Send what may be sent, and return the replies and final errors that arrive next."""
+    def step(self, patience: float = 0.2, *, others_in_flight: bool = False) -> dict[str, Reply]:
+        """Send what may be sent, and return the replies and final errors that arrive next.
+
+        Other models' calls in flight hold back some of the cap, so a full cap is then no reason to stop.
+        """
+        self._others_in_flight = others_in_flight
         self._send()
         if not self.busy:
             return {}
@@ -92,7 +97,7 @@ class Dispatcher:
             while True:
                 calls, future = self._finished_shards.get(timeout=patience)
                 patience = 0
-                self._in_flight -= len(calls)
+                self.in_flight -= len(calls)
                 self._shards -= 1
                 results = future.result()
                 if len(results) != len(calls):
@@ -106,14 +111,14 @@ class Dispatcher:
         return finished
 
     def _send(self) -> None:
-        while not self.stopped and (self._has_result or not self._in_flight):
+        while not self.stopped and (self._has_result or not self.in_flight):
             size = min(self.backend.shard_size, int(self._limit)) if self._has_result else 1
-            if self._in_flight + size > self._limit:
+            if self.in_flight + size > self._limit:
                 return
             calls: list[_Call] = []
             for call in islice(iter(self._take_next_call, None), size):
                 calls.append(call)
-                self._in_flight += 1
+                self.in_flight += 1
             if not calls:
                 return
             future = self.backend.submit([call.request for call in calls])
@@ -139,7 +144,7 @@ class Dispatcher:
             return None
         held = self.budget.hold(call.request)
         if held is None:
-            if not self._in_flight:
+            if not (self.in_flight or self._others_in_flight):
                 self._stop_at_cap()
             return None
         call.held, call.sent = held, time.monotonic()

@@ -1,5 +1,7 @@
 """A kind of judge needs only its class and its entry in the table, even if it calls several models."""
 
+import asyncio
+
 import pytest
 
 from tests.support.mock_model import MockModel, Says
@@ -54,6 +56,14 @@ def test_it_is_validated_with_each_model_asked_only_where_it_is_needed(sqlite_pr
 
 
 def test_one_cap_covers_all_its_models(sqlite_project, model):
+    """Slow calls to one model hold back much of the cap, while the other waits for room."""
+
+    async def respond(call):
+        is_slow = call.body["model"] == "cheap" and int(call.prompt[1:]) % 2 == 0
+        await asyncio.sleep(0.5 if is_slow else 0)
+        return fails_odd_traces(call)
+
+    model.respond = respond
     result = sqlite_project.run_judge("twice", BATCH, max_cost=10, **PRICED)
     assert "spending cap of $10.00" in result.stopped
     assert 9 < result.cost == pytest.approx(0.2 * len(model.calls))

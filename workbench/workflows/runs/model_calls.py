@@ -124,7 +124,8 @@ class ModelCalls(Generic[TagT]):
             return self._look_up()
         finished: dict[str, Reply] = {}
         for dispatcher in busy:
-            finished |= dispatcher.step(_PATIENCE_SECONDS / len(busy))
+            others_in_flight = any(other.in_flight for other in busy if other is not dispatcher)
+            finished |= dispatcher.step(_PATIENCE_SECONDS / len(busy), others_in_flight=others_in_flight)
             if dispatcher.stopped:
                 self.stop(dispatcher.stopped)
         return self._keep(finished)
