@@ -39,7 +39,7 @@ RUNS = Path(__file__).parents[2] / "shared/data/agentrx/tau_dataset_full.json"
 STOPWATCH = """() => {
   const answer = () => {
     const parts = document.querySelectorAll(".stBidiComponent, .stBidiComponent *");
-    const host = [...parts].find((part) => part.shadowRoot);
+    const host = [...parts].find((part) => part.shadowRoot?.querySelector("#item"));
     if (host) return host.shadowRoot.querySelector("#item").dataset.id || undefined;
     return document.body.textContent.match(/The answer to t\\d+/)?.[0];
   };
