@@ -42,6 +42,8 @@ def test_from_no_judge_to_a_compared_revision(project, serve, page):
 
         model.respond = lambda call: "<revised_template>Is it SLOPPY? {{ answer }}</revised_template>"
         page.get_by_text("Suggest a revision").click()
+        expect(page.get_by_text("1 new call")).to_be_visible()
+        settle(page)  # the fold moves its button while it fills and opens
         press(page, "Draft a revision")
         expect(page.locator("ins", has_text="SLOPPY")).to_be_visible()
         page.reload()
