@@ -11,18 +11,20 @@ from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.validation import Validation
 from workbench.core.labels import Mode, Sampling, Scope
 from workbench.core.plain import counted
+from workbench.core.users import User
 from workbench.judges.kinds import judge_for
 from workbench.reports.audit import seen_draws_sentence
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import dev, judge_versions, releases
-from workbench.store.labelling import splits, votes
+from workbench.store.labelling import counts, progress, queues, splits
+from workbench.store.notes import confirming
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
 from workbench.workflows.judges.dev_figures import dev_result
 from workbench.workflows.judges.releasing import ReleaseState, leading_version, release_state
 from workbench.workflows.judges.staleness import current_validation
-from workbench.workflows.labelling.queues import LabellingProgress, labelling_progress
+from workbench.workflows.labelling.label_session import Source
 from workbench.workflows.labelling.splitting import LabelGoal, label_goal
 from workbench.workflows.notes.grouping import list_notes
 from workbench.workflows.notes.shares import note_shares
@@ -105,13 +107,13 @@ def _mode_status(store: Store, mode: Mode) -> ModeStatus:
         state = release_state(store, version.judge)
     with store.read() as db:
         validation = version and current_validation(db, version)
-        tied = votes.conflicts(db, mode)["tied"]
+        tied = counts.of(db, mode).tied
     goal = label_goal(store, mode.name)
     test = validation.test if isinstance(validation, Validation) else None
     rate = next(iter(trend(store, version.judge, last=1)), None) if version else None
     has_headline = bool(rate and rate.headline)
-    requested = _requested_labels(labelling_progress(store, mode.name))
     with store.read() as db:
+        requested = _requested_labels(db, mode, store.user)
         release = state and _step_to_release(db, state, is_in_use=has_headline)
     if requested:
         step = requested
@@ -161,25 +163,26 @@ def _step_to_release(db: Db, state: ReleaseState, *, is_in_use: bool) -> Step | 
     return None
 
 
-def _requested_labels(progress: LabellingProgress) -> Step | None:
-    if progress.to_relabel:
-        return Step(
-            "label", f"Relabel {counted(progress.to_relabel, 'trace')}", "The definition has changed."
-        )
-    if progress.to_confirm:
-        action = f"Confirm {counted(progress.to_confirm, 'noted trace')}"
+def _requested_labels(db: Db, mode: Mode, user: User) -> Step | None:
+    to_relabel = counts.of(db, mode).to_relabel
+    if to_relabel:
+        return Step("label", f"Relabel {counted(to_relabel, 'trace')}", "The definition has changed.")
+    to_confirm = queues.length(db, confirming.to_confirm(mode, user.name))
+    if to_confirm:
+        action = f"Confirm {counted(to_confirm, 'noted trace')}"
         return Step("label", action, "Each comes with its note as a draft reason.")
-    waiting = progress.audit_drawn - progress.audit_labelled
-    if 0 < waiting <= (progress.conflicts or 0):
+    labelled, drawn = progress.audit(db, mode)
+    waiting = drawn - labelled
+    if not waiting:
+        return None
+    if Source.ADJUDICATION.open_to(user) and waiting <= queues.length(db, queues.conflicts(mode)):
         return Step(
             "label", "Settle the experts' ties", "The audit is waiting for final labels.", "Adjudication"
         )
-    if 0 < waiting <= progress.left_to_others:
+    if waiting <= queues.length(db, queues.left_to_others(mode, user.name)):
         action = f"Have a colleague label {counted(waiting, 'audit trace')}"
         return Step("label", action, seen_draws_sentence(waiting))
-    if waiting:
-        return Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
-    return None
+    return Step("label", f"Label {counted(waiting, 'audit trace')}", "The audit is waiting for them.")
 
 
 def _step_from_split(goal: LabelGoal) -> Step | None:

@@ -20,8 +20,7 @@ from workbench.formats.traces.reading import ColumnOptions
 from workbench.store.data import batches, scopes, traces
 from workbench.store.data.scopes import Scope
 from workbench.store.judges import judge_versions, outcomes
-from workbench.store.labelling import modes
-from workbench.store.labelling.splits import class_counts
+from workbench.store.labelling import counts, modes
 from workbench.workflows.data.exporting import export
 from workbench.workflows.data.importing import import_file, preview_file
 from workbench.workflows.data.intake.options import ImportOptions, Options
@@ -345,11 +344,9 @@ def test_mtrag_comes_in_with_its_peoples_labels_and_its_judge(project, shared):
     import_file(project, folder / "labels.csv", judge="ragas", verdict="rl_f", pass_from=0.8)
     assert (first.added, again.labels, again.labels_known) == (477, 0, first.labels)
     with project.read() as db:
-        counts = {
-            verdict.value: n for (_, verdict), n in class_counts(db, modes.named(db, "faithfulness")).items()
-        }
+        classes = counts.of(db, modes.named(db, "faithfulness")).classes
         sample = scopes.sample(db, Scope.of_batch(batches.named(db, "all")), 477)
-    assert counts == {"pass": 319, "fail": 155}
+    assert {verdict.value: n for (_, verdict), n in classes.items()} == {"pass": 319, "fail": 155}
     assert len({trace.group for trace in sample}) == 20
     assert any(trace.history and trace.context and trace.references for trace in sample)
 

@@ -26,6 +26,7 @@ from sqlalchemy import (
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import trace_key
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
+from workbench.store.labelling import counts
 
 batches = Table(
     "batches",
@@ -114,16 +115,18 @@ def join_keys(db: Db, batch: Batch, keys: Iterable[int]) -> None:
         if outside:
             enrol(db, batch, outside)
             count_in_tallies(db, +1, outside, batch_id=batch.id)
+            counts.discard_all(db)
 
 
 def fill(db: Db, batch: Batch, keys: Iterable[int]) -> None:
     """Put traces in an empty batch, and count their outcomes in one pass."""
     enrol(db, batch, keys)
     _count_chosen(db, +1, members.c.batch_id == batch.id)
+    counts.discard_all(db)
 
 
 def enrol(db: Db, batch: Batch, keys: Iterable[int]) -> None:
-    """Add the keys of traces that are not in the batch, and count no outcomes. Rising keys are fastest."""
+    """Add the keys and count nothing, which is enough only for new traces. Rising keys are fastest."""
     for chunk in chunks(keys):
         insert_rows(db, members, list(zip(repeat(batch.id), chunk)))
         _resize(db, batch, len(chunk))
@@ -135,6 +138,7 @@ def leave(db: Db, batch: Batch, keys: Iterable[int]) -> None:
         count_in_tallies(db, -1, chunk, batch_id=batch.id)
         db.execute(delete(members).where(members.c.batch_id == batch.id, members.c.trace_key.in_(chunk)))
         _resize(db, batch, -len(chunk))
+        counts.discard_all(db)
 
 
 def count_in_tallies(
@@ -147,9 +151,9 @@ def count_in_tallies(
         _count_chosen(db, sign, (_outcomes.c.version_id == version_id) & _outcomes.c.trace_key.in_(keys))
 
 
-def add_to_tallies(db: Db, batch: Batch, version_id: int, counts: Mapping[str, int]) -> None:
-    """Add recorded verdicts that are already counted, by their result. They name no model."""
-    _change_tallies(db, [(version_id, batch.id, result, "", count) for result, count in counts.items()])
+def add_to_tallies(db: Db, batch: Batch, version_id: int, by_result: Mapping[str, int]) -> None:
+    """Add recorded verdicts that are already counted. They name no model."""
+    _change_tallies(db, [(version_id, batch.id, result, "", n) for result, n in by_result.items()])
 
 
 def _count_chosen(db: Db, sign: int, chosen: ColumnElement[bool]) -> None:

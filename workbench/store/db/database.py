@@ -1,7 +1,8 @@
 """A project's database, opened on first use. The workflows that can start a project call `create`."""
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from workbench.core.users import OWNER, User
 from workbench.store.db.engines import postgres_engine, sqlite_engine, transaction
 from workbench.store.db.sql import Db
 from workbench.store.db.upgrade import DATABASE_FILE, bring_up_to_date
+from workbench.store.labelling import counts
 
 
 class Store:
@@ -59,9 +61,13 @@ class Store:
     def read(self) -> AbstractContextManager[Db]:
         return self._open(writes=False)
 
-    def write(self) -> AbstractContextManager[Db]:
+    @contextmanager
+    def write(self) -> Iterator[Db]:
         """Open a write transaction. Processes take turns, so keep slow work outside and never nest two."""
-        return self._open(writes=True)
+        with self._open(writes=True) as db:
+            yield db
+            if db.in_transaction():  # a rehearsal has rolled back by now
+                counts.refresh(db)
 
     def _open(self, *, writes: bool) -> AbstractContextManager[Db]:
         if not self.exists:

@@ -14,6 +14,7 @@ from workbench.store.db.quotations import Quotations
 from workbench.store.db.schema import whole_schema
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version, judges, versions
+from workbench.store.labelling import counts
 from workbench.store.notes import notes
 from workbench.store.pairs.comparisons import outputs, outputs_in
 from workbench.store.runs import replies
@@ -65,6 +66,7 @@ def delete_batch(db: Db, batch: Batch) -> None:
     for table in whole_schema().sorted_tables:
         if "trace_key" in table.c and table is not members:
             db.execute(delete(table).where(_doomed_in(table, batch)))
+    counts.discard_all(db)
     notes.drop_empty_groups(db)
     search_index.purge(db)
     db.execute(delete(traces).where(traces.c.key.in_(doomed)))

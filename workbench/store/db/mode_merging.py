@@ -10,6 +10,7 @@ from workbench.core.labels import Mode, Part, Queue, Sampling
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import judges
 from workbench.store.judges.seal import openings
+from workbench.store.labelling import counts
 from workbench.store.labelling.labels import finals, labels, offers, requests
 from workbench.store.labelling.modes import criteria
 from workbench.store.labelling.parts import parts
@@ -39,6 +40,7 @@ def move(db: Db, source: Mode, target: Mode) -> None:
     for table in (*changes, splits, requests, offers, sightings, judges, groups):
         moved = update(table).where(table.c.mode_id == source.id)
         db.execute(moved.values(mode_id=target.id, **changes.get(table, {})))
+    counts.discard_all(db)
 
 
 def set_found_by(db: Db, mode: Mode, queue_of: Mapping[str, Queue]) -> None:

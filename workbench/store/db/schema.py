@@ -15,7 +15,7 @@ from workbench.store.judges import (
     validations,
     worn_tests,
 )
-from workbench.store.labelling import held_out, item_tokens, labels, modes, parts, sightings, splits
+from workbench.store.labelling import counts, held_out, item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
 from workbench.store.rates import all_mode_audits, audits, paired_audits
@@ -27,6 +27,7 @@ TABLE_MODULES = (
     audits,
     batches,
     comparisons,
+    counts,
     cross_validated,
     earlier_traces,
     groups,

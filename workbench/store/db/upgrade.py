@@ -10,6 +10,7 @@ from workbench.store.db.engines import transaction
 from workbench.store.db.migrating import known_formats, migrate, stored_format
 from workbench.store.db.sql import now
 from workbench.store.db.unfinished import clear_elsewhere
+from workbench.store.labelling import counts
 
 DATABASE_FILE = "workbench.db"
 
@@ -42,3 +43,4 @@ def bring_up_to_date(engine: Engine, backups: Path) -> None:
         )
     with transaction(engine, writes=True) as db:
         migrate(db)
+        counts.refresh(db)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, select
+from sqlalchemy import ColumnElement, Row, Select, exists, select
 
 from workbench.core.labels import Mode, Part
 from workbench.core.traces import Trace
@@ -13,7 +13,7 @@ from workbench.store.db.sql import Db, chunks
 from workbench.store.judges import cross_validated
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import OUTCOME_COLUMNS, joined_outcome, outcome_on, outcomes
-from workbench.store.labelling.labels import finals
+from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.splits import finals_with_parts, splits
 
 
@@ -45,7 +45,13 @@ def rows(db: Db, mode: Mode, version: Version, most: int | None = None) -> list[
 
 
 def has_unjudged(db: Db, mode: Mode, version: Version) -> bool:
-    return bool(db.scalar(select(_with_outcomes(mode, version).where(outcomes.c.result.is_(None)).exists())))
+    key = splits.c.trace_key
+    is_judged = exists().where(outcome_on(version.id, key))
+    is_labelled = exists().where(
+        current_finals(mode), finals.c.trace_key == key, finals.c.verdict.is_not(None)
+    )
+    in_dev = exists().where(splits.c.mode_id == mode.id, splits.c.part == Part.DEV)
+    return bool(db.scalar(select(in_dev.where(~is_judged, is_labelled))))
 
 
 def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:

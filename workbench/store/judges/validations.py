@@ -21,7 +21,8 @@ from workbench.core.labels import Mode, Part, Sampling
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import outcomes
-from workbench.store.labelling.labels import current_finals, finals
+from workbench.store.labelling import counts
+from workbench.store.labelling.labels import finals
 from workbench.store.labelling.splits import finals_with_parts, splits
 
 validations = Table(
@@ -69,6 +70,7 @@ def save(db: Db, mode: Mode, version: Version, result: Mapping[str, Any]) -> Non
     labels = finals_with_parts(mode, literal(db.scalar(saved)), finals.c.trace_key, finals.c.verdict)
     fair = labels.where(splits.c.part == Part.TEST, splits.c.sampling == Sampling.FAIR, finals.c.blind)
     db.execute(insert(evidence).from_select(list(evidence.c), fair))
+    counts.discard(db, mode)
 
 
 def of_version(db: Db, version: Version) -> list[Mapping[str, Any]]:
@@ -82,22 +84,6 @@ def latest_id(version: Version) -> ColumnElement[int]:
     return select(func.max(other.c.id)).where(other.c.version_id == version.id).scalar_subquery()
 
 
-def evidence_left(db: Db, mode: Mode, validation_id: int) -> int:
-    """Count the validation's labels that are not deleted or withdrawn, and have not changed sides."""
-    same = func.coalesce(finals.c.verdict, evidence.c.label) == evidence.c.label  # a tie is on no side
-    stands = select(finals).where(current_finals(mode), finals.c.trace_key == evidence.c.trace_key, same)
-    query = select(func.count()).where(evidence.c.validation_id == validation_id, stands.exists())
-    return db.execute(query).scalar_one()
-
-
-def fair_evidence(db: Db, mode: Mode, validation_id: int) -> int:
-    """Count the validation's labels that were picked fairly."""
-    placed = (splits.c.mode_id == mode.id) & (splits.c.trace_key == evidence.c.trace_key)
-    query = select(func.count()).join_from(evidence, splits, placed)
-    query = query.where(evidence.c.validation_id == validation_id, splits.c.sampling == Sampling.FAIR)
-    return db.execute(query).scalar_one()
-
-
 def mark_if_verdicts_changed(db: Db, version: Version) -> None:
     """Note on each validation if the version's outcomes on its traces no longer give its counts."""
     cell = (evidence.c.label, outcomes.c.result)
@@ -107,8 +93,8 @@ def mark_if_verdicts_changed(db: Db, version: Version) -> None:
             .join_from(evidence, outcomes, outcomes.c.trace_key == evidence.c.trace_key)
             .where(evidence.c.validation_id == result["id"], outcomes.c.version_id == version.id)
         )
-        counts = {(label, verdict): n for label, verdict, n in db.execute(query.group_by(*cell))}
-        if any(counts.get(pair, 0) != result["test"][name] for name, pair in _CELLS.items()):
+        now = {(label, verdict): n for label, verdict, n in db.execute(query.group_by(*cell))}
+        if any(now.get(pair, 0) != result["test"][name] for name, pair in _CELLS.items()):
             _amend(db, result, is_reread=True)
 
 

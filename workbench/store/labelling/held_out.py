@@ -5,14 +5,12 @@ Finding them takes every labelled trace's text, so the split notes them for the 
 
 from collections.abc import Iterable
 
-from sqlalchemy import Table, delete, select
+from sqlalchemy import Table, delete
 
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Mode
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
-from workbench.store.labelling.labels import finals
-from workbench.store.labelling.queues import length
-from workbench.store.labelling.splits import finals_with_parts, splits
+from workbench.store.labelling import counts
 
 held_out = Table(
     "held_out",
@@ -30,10 +28,4 @@ def save(db: Db, mode: Mode, trace_ids: Iterable[str]) -> None:
 
 def clear(db: Db, mode: Mode) -> None:
     db.execute(delete(held_out).where(held_out.c.mode_id == mode.id))
-
-
-def count(db: Db, mode: Mode) -> int:
-    """Count those that still have a label and no part."""
-    keys = select(held_out.c.trace_key).where(held_out.c.mode_id == mode.id)
-    unplaced = finals_with_parts(mode, finals.c.trace_key).where(splits.c.trace_key.is_(None))
-    return length(db, unplaced.where(finals.c.trace_key.in_(keys)))
+    counts.discard(db, mode)

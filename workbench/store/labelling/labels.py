@@ -26,7 +26,7 @@ from sqlalchemy import (
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, final_label, standing
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, now, owned_by, trace_column
-from workbench.store.labelling import sightings
+from workbench.store.labelling import counts, sightings
 
 CARRIED = "carried-"  # opens the uid of an entry that `carry_over` gave again
 
@@ -233,5 +233,6 @@ def _settle(db: Db, mode: Mode, keys: list[int], found_by: dict[int, str]) -> No
             summary = (verdict, final.reason, final.passes, final.fails, final.adjudicated)
             picked_by = found_by.get(key) or _picked_by(log).value
             rows.append((mode.id, meaning, key, *summary, picked_by, final.step, final.blind))
-    db.execute(delete(finals).where(current_finals(mode), finals.c.trace_key.in_(keys)))
-    insert_rows(db, finals, rows)
+    with counts.adjusting(db, mode, keys):
+        db.execute(delete(finals).where(current_finals(mode), finals.c.trace_key.in_(keys)))
+        insert_rows(db, finals, rows)

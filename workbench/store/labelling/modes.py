@@ -8,6 +8,7 @@ from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, delete, ins
 from workbench.core.errors import NotFoundError
 from workbench.core.labels import Criteria, Mode, Scope
 from workbench.store.db.sql import Db, metadata, now, owned_by
+from workbench.store.labelling import counts
 
 modes = Table(
     "modes",
@@ -92,8 +93,10 @@ def rename(db: Db, mode: Mode, name: str) -> None:
     db.execute(insert(former_names).values(name=mode.name, mode_id=mode.id))
     db.execute(delete(former_names).where(former_names.c.name == name))
     configure(db, mode, name=name)
+    counts.discard_all(db)  # the other modes' counts may name it
 
 
 def remove(db: Db, mode: Mode) -> None:
     """Delete the mode, with every row that it owns."""
     db.execute(delete(modes).where(modes.c.id == mode.id))
+    counts.discard_all(db)

@@ -10,6 +10,7 @@ from workbench.core.users import Role, User
 from workbench.core.verdicts import Verdict
 from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db
+from workbench.store.labelling import counts
 from workbench.store.labelling.labels import (
     append,
     as_label,
@@ -27,7 +28,7 @@ _later = labels.alias("later")
 
 
 def labelled(db: Db, mode: Mode) -> int:
-    return length(db, select(finals.c.trace_key).where(current_finals(mode)))
+    return counts.of(db, mode).labelled
 
 
 def trace_count(db: Db, most: int) -> int | None:

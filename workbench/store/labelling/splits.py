@@ -1,9 +1,8 @@
 """Which traces each failure mode has in each part, and the labels of the parts that are open to tuning."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -16,7 +15,6 @@ from sqlalchemy import (
     Text,
     case,
     exists,
-    func,
     select,
     update,
 )
@@ -32,6 +30,8 @@ from workbench.store.data.batches import members
 from workbench.store.data.traces import TRACE_COLUMNS, as_trace, stream, traces
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, replace_rows, trace_column
 from workbench.store.db.statistics import refresh_statistics
+from workbench.store.labelling import counts
+from workbench.store.labelling.count_cells import has_overlaps
 from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.modes import modes
 from workbench.store.labelling.parts import parts, settle
@@ -56,6 +56,13 @@ settings = Table(
     Column("test", Float, nullable=False),
     Column("seed", BigInteger, nullable=False),
 )
+
+
+class Choices(NamedTuple):
+    """What the user chose for a split."""
+
+    shares: Shares
+    seed: int
 
 
 def in_test(mode: Mode) -> ColumnElement[bool]:
@@ -100,13 +107,6 @@ def labelled(db: Db, mode: Mode, part: Part | None) -> list[LabelledTrace]:
     ]
 
 
-def class_counts(db: Db, mode: Mode) -> Counter[tuple[Part | None, Verdict]]:
-    query = finals_with_parts(mode, splits.c.part, finals.c.verdict, func.count())
-    not_retired = splits.c.trace_key.is_(None) | splits.c.part.is_not(None)
-    rows = db.execute(query.where(not_retired).group_by(splits.c.part, finals.c.verdict))
-    return Counter({(part and Part(part), Verdict(verdict)): n for part, verdict, n in rows})
-
-
 def traces_in(db: Db, mode: Mode, *wanted: Part) -> Iterator[tuple[Part, Trace]]:
     """Stream the traces of these parts, one part after the other, without their labels."""
     for part in wanted:
@@ -118,24 +118,13 @@ def traces_in(db: Db, mode: Mode, *wanted: Part) -> Iterator[tuple[Part, Trace]]
 def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
     """Store places by trace id. A trace that has a part in any mode keeps it; only its sampling changes."""
     by_key = {trace_key(id_): place for id_, place in places.items()}
-    part_of_key = settle(db, by_key, saved_settings(db, mode).reserve)
+    part_of_key = settle(db, by_key, settings_for(db, mode, *saved_choices(db, mode)).reserve)
     rows = [(mode.id, key, part_of_key[key], place.cluster, place.sampling) for key, place in by_key.items()]
     insert_rows(db, splits, rows, on_conflict="UPDATE SET sampling = excluded.sampling")
     refresh_statistics(db)
-
-
-def hunted_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
-    return _count_in_test(db, mode, splits.c.sampling != Sampling.FAIR)
-
-
-def not_blind_in_test(db: Db, mode: Mode) -> Counter[Verdict]:
-    """Count the labels that would be fair if they had been given blind."""
-    return _count_in_test(db, mode, (splits.c.sampling == Sampling.FAIR) & ~finals.c.blind)
-
-
-def _count_in_test(db: Db, mode: Mode, which: ColumnElement[bool]) -> Counter[Verdict]:
-    query = finals_with_parts(mode, finals.c.verdict, func.count()).where(splits.c.part == Part.TEST, which)
-    return Counter({Verdict(verdict): n for verdict, n in db.execute(query.group_by(finals.c.verdict))})
+    counts.discard(db, mode)
+    if has_overlaps(db, mode.id):  # which the other modes count too
+        counts.discard_all(db)
 
 
 def holds(db: Db, mode: Mode, sampling: Sampling) -> bool:
@@ -152,6 +141,7 @@ def retire(db: Db, mode: Mode) -> int:
         tested = parts.c.trace_key.in_(select(splits.c.trace_key).where(in_test(mode)))
         opened = {"part": part, "sampling": _lost_unless_fair(parts), "is_surplus": False}
         db.execute(update(parts).where(tested).values(opened))
+    counts.discard_all(db)
     retired = {"part": part, "sampling": _lost_unless_fair(splits)}
     return db.execute(update(splits).where(in_test(mode)).values(retired)).rowcount
 
@@ -177,39 +167,14 @@ def shares_test(db: Db, mode: Mode) -> bool:
 
 
 def retired_count(db: Db, mode: Mode) -> int:
-    """Count the retired traces that stay sealed for other modes."""
-    query = select(func.count()).where(splits.c.mode_id == mode.id, splits.c.part.is_(None))
-    return db.execute(query).scalar_one()
+    return counts.of(db, mode).retired
 
 
-def open_elsewhere(db: Db, mode: Mode) -> dict[str, int]:
-    """Count the test traces that are in train or dev of each other mode. Only old projects have any."""
-    return _overlaps(db, mode, [Part.TEST], [Part.TRAIN, Part.DEV])
-
-
-def sealed_elsewhere(db: Db, mode: Mode) -> dict[str, int]:
-    """Count the traces of train and dev that are in test for each other mode."""
-    return _overlaps(db, mode, [Part.TRAIN, Part.DEV], [Part.TEST])
-
-
-def _overlaps(db: Db, mode: Mode, here: list[Part], there: list[Part]) -> dict[str, int]:
-    other = splits.alias()
-    overlap = select(func.count()).where(
-        splits.c.mode_id == mode.id,
-        splits.c.part.in_(here),
-        other.c.mode_id == modes.c.id,
-        other.c.trace_key == splits.c.trace_key,
-        other.c.part.in_(there),
-    )
-    query = select(modes.c.name, overlap.scalar_subquery()).where(modes.c.id != mode.id)
-    return {name: count for name, count in db.execute(query.order_by(modes.c.name)) if count}
-
-
-def saved_settings(db: Db, mode: Mode) -> SplitSettings:
+def saved_choices(db: Db, mode: Mode) -> Choices:
     row = db.execute(select(settings).where(settings.c.mode_id == mode.id)).first()
     if row is None:
-        return settings_for(db, mode, Shares(), seed=0)
-    return settings_for(db, mode, Shares(row.train, row.dev, row.test), row.seed)
+        return Choices(Shares(), seed=0)
+    return Choices(Shares(row.train, row.dev, row.test), row.seed)
 
 
 def settings_for(db: Db, mode: Mode, shares: Shares, seed: int) -> SplitSettings:
@@ -229,10 +194,6 @@ def part_of(db: Db, mode: Mode, trace_id: str) -> Part | None:
     this = (splits.c.mode_id == mode.id) & (splits.c.trace_key == trace_key(trace_id))
     part = db.scalar(select(splits.c.part).where(this))
     return Part(part) if part else None
-
-
-def groups_in_test(db: Db, mode: Mode) -> int:
-    return db.execute(select(func.count(splits.c.cluster.distinct())).where(in_test(mode))).scalar_one()
 
 
 def in_any_test(key: ColumnElement[int], *which_modes: ColumnElement[bool]) -> ColumnElement[bool]:

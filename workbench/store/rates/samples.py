@@ -19,9 +19,10 @@ from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import RISK, VERDICTS, outcome_on, outcomes
 from workbench.store.judges.validations import evidence, latest_id
+from workbench.store.labelling import counts
 from workbench.store.labelling.labels import blind_finals, current_finals, finals
 from workbench.store.labelling.queues import has_label, in_batch, is_skipped
-from workbench.store.labelling.splits import finals_with_parts, in_test, outside_test, splits
+from workbench.store.labelling.splits import finals_with_parts, outside_test, splits
 from workbench.store.rates.pools import Pool
 
 
@@ -54,8 +55,7 @@ def _sample(db: Db, version: Version, pool: Pool, size: int, shown: ColumnElemen
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
-    query = select(func.count()).select_from(splits).where(in_test(mode), in_batch(batch, splits.c.trace_key))
-    return db.execute(query).scalar_one()
+    return counts.of(db, mode).tested_in(batch.id)
 
 
 def systems_in_test(db: Db, version: Version) -> Counter[str]:
@@ -98,9 +98,9 @@ def expert_labels(db: Db, mode: Mode, pool: Pool) -> ExpertLabels:
     query = select(*cell, func.count()).where(
         current_finals(mode), finals.c.verdict.is_not(None), *pool.holds(db, key), outside_test(mode, key)
     )
-    counts = Counter({(verdict, queue): n for verdict, queue, n in db.execute(query.group_by(*cell))})
-    failures = sum(n for (verdict, _), n in counts.items() if verdict == Verdict.FAIL.value)
-    passed, failed = (counts[verdict.value, Queue.RANDOM] for verdict in (Verdict.PASS, Verdict.FAIL))
+    labelled = Counter({(verdict, queue): n for verdict, queue, n in db.execute(query.group_by(*cell))})
+    failures = sum(n for (verdict, _), n in labelled.items() if verdict == Verdict.FAIL.value)
+    passed, failed = (labelled[verdict.value, Queue.RANDOM] for verdict in (Verdict.PASS, Verdict.FAIL))
     return ExpertLabels(failures, Share(failed, passed + failed))
 
 

@@ -16,7 +16,7 @@ from workbench.store.data import scopes
 from workbench.store.data.scopes import Scope
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
-from workbench.store.labelling import modes, splits
+from workbench.store.labelling import counts, modes
 from workbench.workflows.judges.dev_figures import dev_result
 from workbench.workflows.runs.model_calls import ModelCalls
 
@@ -46,7 +46,7 @@ def compare_judges(
         failure_mode = modes.named(db, mode)
         results = [dev_result(db, version) for version in judge_versions.listed(db, failure_mode)]
         sample = scopes.sample(db, Scope.of_part(failure_mode, Part.DEV), _SAMPLE)
-        labels = splits.class_counts(db, failure_mode)
+        labels = counts.of(db, failure_mode).classes
     failures, passes = labels[Part.DEV, Verdict.FAIL], labels[Part.DEV, Verdict.PASS]
     if failure_rate is None and failures and passes:
         failure_rate = failures / (failures + passes)

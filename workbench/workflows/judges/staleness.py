@@ -11,7 +11,7 @@ from workbench.core.unknown import SMALL_SHARE
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, releases, seal, validations
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import modes
+from workbench.store.labelling import counts, modes
 
 
 def current_validation(db: Db, version: Version, models: Collection[str] = ()) -> Validation | Undefined:
@@ -67,13 +67,14 @@ def staleness(db: Db, mode: Mode, validation: Validation) -> str:
             "The validation is stale: this release reads some of the judge's replies differently. "
             "Validate again, which needs no new call."
         )
-    gone = validation.test.size - validations.evidence_left(db, mode, validation.id)
+    mode_counts = counts.of(db, mode)
+    gone = validation.test.size - mode_counts.evidence_left(validation.id)
     if gone:
         return (
             f"The validation is stale: {gone:,} of the test labels behind it changed sides or are gone. "
             "Validate again."
         )
-    hunted = validation.test.size - validations.fair_evidence(db, mode, validation.id)
+    hunted = validation.test.size - mode_counts.fair_evidence(validation.id)
     if hunted > 0:
         return (
             f"The validation is stale: it counted {counted(hunted, 'test label')} on traces that were "

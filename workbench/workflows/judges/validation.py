@@ -22,7 +22,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db, now
 from workbench.store.judges import judge_versions, seal, validations
 from workbench.store.judges.judge_versions import Version
-from workbench.store.labelling import modes, splits
+from workbench.store.labelling import counts, modes
 from workbench.workflows.judges.dev_figures import dev_confusion
 from workbench.workflows.judges.examples import refuse_leaks
 from workbench.workflows.judges.members import refuse_outdated_fit
@@ -127,12 +127,14 @@ def _version_to_validate(store: Store, judge: str, number: int | None) -> Versio
 
 
 def _require_both_classes(db: Db, mode: Mode) -> None:
-    counts = splits.class_counts(db, mode)
-    if counts and not any(part for part, _ in counts):
+    classes = counts.of(db, mode).classes
+    if classes and not any(part for part, _ in classes):
         raise WorkbenchError(f"The labelled traces of {mode.name!r} are not split yet. Split them first.")
     for label in Verdict:
-        if not counts[Part.TEST, label]:
-            advice = "Split the labelled traces." if counts[None, label] else "Label more traces, then split."
+        if not classes[Part.TEST, label]:
+            advice = (
+                "Split the labelled traces." if classes[None, label] else "Label more traces, then split."
+            )
             raise WorkbenchError(
                 f"The test split of {mode.name!r} has no trace labelled {label.value.title()}, so it cannot "
                 f"measure a judge. {advice}"
@@ -173,7 +175,7 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
     log = seal.log(db, replace(mode, test_round=validation.test_round))
     openings = sum(opening.purpose is seal.Purpose.VALIDATION for opening in log)
     stale = staleness(db, mode, validation)
-    counts = splits.class_counts(db, mode)
+    mode_counts = counts.of(db, mode)
     refutation = None if stale else refutation_of(db, mode, version, validation)
     return ValidationResult(
         validation,
@@ -181,10 +183,10 @@ def _result(db: Db, mode: Mode, version: Version, validation: Validation) -> Val
         test_openings=openings,
         versions_scored=validation.test.versions_scored,
         exports=len(log) - openings,
-        test_size_now=sum(counts[Part.TEST, label] for label in Verdict),
+        test_size_now=sum(mode_counts.classes[Part.TEST, label] for label in Verdict),
         stale=stale,
         refuted=refutation.reason if refutation else "",
-        open_elsewhere=splits.open_elsewhere(db, mode),
+        open_elsewhere=mode_counts.open_elsewhere,
         scope=mode.scope,
         new_models=sorted(new_models(db, version)),
     )

@@ -6,7 +6,7 @@ from workbench.core.errors import NotFoundError, WorkbenchError
 from workbench.core.labels import Mode, Queue
 from workbench.store.data import batches
 from workbench.store.db.database import Store
-from workbench.store.labelling import label_requests, modes, progress, queues
+from workbench.store.labelling import counts, label_requests, modes, progress, queues
 from workbench.store.notes import confirming
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.labelling import shortlists
@@ -82,19 +82,19 @@ def labelling_progress(store: Store, mode: str) -> LabellingProgress:
     with store.read() as db:
         failure_mode = modes.named(db, mode)
         audit_labelled, audit_drawn = progress.audit(db, failure_mode)
-        conflicts = None
+        mode_counts, conflicts = counts.of(db, failure_mode), None
         if Source.ADJUDICATION.open_to(user):
             conflicts = queues.length(db, queues.conflicts(failure_mode))
         return LabellingProgress(
             failure_mode,
             own=progress.own_count(db, failure_mode, user.name),
-            labelled=progress.labelled(db, failure_mode),
+            labelled=mode_counts.labelled,
             traces=progress.trace_count(db, _MOST_TRACES_COUNTED),
             audit_labelled=audit_labelled,
             audit_drawn=audit_drawn,
             to_confirm=queues.length(db, confirming.to_confirm(failure_mode, user.name)),
             left_to_others=queues.length(db, queues.left_to_others(failure_mode, user.name)),
-            to_relabel=queues.length(db, queues.to_relabel(failure_mode)),
+            to_relabel=mode_counts.to_relabel,
             skipped=queues.length(db, queues.skipped(failure_mode, user.name)),
             conflicts=conflicts,
         )

@@ -13,7 +13,7 @@ from workbench.core.verdicts import Verdict
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import worn_tests
-from workbench.store.labelling import held_out, modes, picks, progress, splits
+from workbench.store.labelling import counts, held_out, modes, picks, progress, splits
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +86,9 @@ def split(
         raise WorkbenchError("The seed must be a whole number from 0 to 2**63 - 1.")
     with store.write() as db:
         failure_mode = modes.named(db, mode)
-        if not splits.class_counts(db, failure_mode):
+        if not counts.of(db, failure_mode).classes:
             raise WorkbenchError(f"No trace has a label for {mode!r} yet. Label or import some first.")
-        last = splits.saved_settings(db, failure_mode)
+        last = splits.saved_choices(db, failure_mode)
         chosen = Shares(*shares) if shares else last.shares
         settings = splits.settings_for(db, failure_mode, chosen, last.seed if seed is None else seed)
         _split_in(db, failure_mode, settings)
@@ -116,26 +116,21 @@ def retire_test_split(store: Store, mode: str) -> SplitStatus:
 
 
 def status_in(db: Db, mode: Mode) -> SplitStatus:
-    counts, settings = splits.class_counts(db, mode), splits.saved_settings(db, mode)
-    left_out = held_out.count(db, mode)
-    hunted, not_blind = splits.hunted_in_test(db, mode), splits.not_blind_in_test(db, mode)
+    counted, settings = counts.of(db, mode), splits.saved_choices(db, mode)
+    classes = counted.classes
     return SplitStatus(
-        counts={part: {label: counts[part, label] for label in Verdict} for part in Part},
-        hunted_in_test={label: hunted[label] for label in Verdict},
-        not_blind_in_test={label: not_blind[label] for label in Verdict},
-        waiting=_unplaced(counts) - left_out,
-        held_out=left_out,
+        counts={part: {label: classes[part, label] for label in Verdict} for part in Part},
+        hunted_in_test={label: counted.hunted_in_test(label) for label in Verdict},
+        not_blind_in_test={label: counted.not_blind_in_test(label) for label in Verdict},
+        waiting=counted.waiting,
+        held_out=counted.held_out,
         shares=settings.shares,
         seed=settings.seed,
-        test_groups=splits.groups_in_test(db, mode),
-        retired=splits.retired_count(db, mode),
-        open_elsewhere=splits.open_elsewhere(db, mode),
-        sealed_elsewhere=splits.sealed_elsewhere(db, mode),
+        test_groups=counted.groups_in_test,
+        retired=counted.retired,
+        open_elsewhere=counted.open_elsewhere,
+        sealed_elsewhere=counted.sealed_elsewhere,
     )
-
-
-def _unplaced(counts: Mapping[tuple[Part | None, Verdict], int]) -> int:
-    return sum(counts[None, label] for label in Verdict)
 
 
 def _split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
@@ -150,22 +145,24 @@ def _split_in(db: Db, mode: Mode, settings: SplitSettings) -> None:
 
 def _filled(db: Db, mode: Mode) -> dict[tuple[Part, Hashable], int]:
     """Count the labels in each part. Hunted ones do not fill test, so that it gets the fair ones first."""
-    counts = splits.class_counts(db, mode)
-    counts.subtract({(Part.TEST, label): n for label, n in splits.hunted_in_test(db, mode).items()})
-    return {(part, label): n for (part, label), n in counts.items() if part}
+    counted = counts.of(db, mode)
+    classes = counted.classes
+    classes.subtract({(Part.TEST, label): counted.hunted_in_test(label) for label in Verdict})
+    return {(part, label): n for (part, label), n in classes.items() if part}
 
 
 def label_goal(store: Store, mode: str) -> LabelGoal:
     """Say how far the labelling is from enough."""
     with store.read() as db:
         failure_mode = modes.named(db, mode)
-        counts = splits.class_counts(db, failure_mode)
+        counted = counts.of(db, failure_mode)
+        classes = counted.classes
         return LabelGoal(
-            passes=sum(n for (_, label), n in counts.items() if label is Verdict.PASS),
-            failures=sum(n for (_, label), n in counts.items() if label is Verdict.FAIL),
-            wanted=splits.saved_settings(db, failure_mode).shares.labels_wanted,
-            is_split=any(part for part, _ in counts),
-            all_labelled=progress.trace_count(db, most=progress.labelled(db, failure_mode)) is not None,
-            waiting=_unplaced(counts) - held_out.count(db, failure_mode),
-            test_has_both=all(counts[Part.TEST, label] for label in Verdict),
+            passes=sum(n for (_, label), n in classes.items() if label is Verdict.PASS),
+            failures=sum(n for (_, label), n in classes.items() if label is Verdict.FAIL),
+            wanted=splits.saved_choices(db, failure_mode).shares.labels_wanted,
+            is_split=any(part for part, _ in classes),
+            all_labelled=progress.trace_count(db, most=counted.labelled) is not None,
+            waiting=counted.waiting,
+            test_has_both=all(classes[Part.TEST, label] for label in Verdict),
         )
