@@ -118,7 +118,7 @@ def traces_in(db: Db, mode: Mode, *wanted: Part) -> Iterator[tuple[Part, Trace]]
 def assign(db: Db, mode: Mode, places: Mapping[str, Place]) -> None:
     """Store places by trace id. A trace that has a part in any mode keeps it; only its sampling changes."""
     by_key = {trace_key(id_): place for id_, place in places.items()}
-    part_of_key = settle(db, by_key, settings_for(db, mode, *saved_choices(db, mode)).reserve)
+    part_of_key = settle(db, by_key, reserve_of(db, mode))
     rows = [(mode.id, key, part_of_key[key], place.cluster, place.sampling) for key, place in by_key.items()]
     insert_rows(db, splits, rows, on_conflict="UPDATE SET sampling = excluded.sampling")
     refresh_statistics(db)
@@ -184,6 +184,10 @@ def settings_for(db: Db, mode: Mode, shares: Shares, seed: int) -> SplitSettings
     hunted = select(parts.c.reserve).where(parts.c.sampling == Sampling.HUNTED)
     reserve = db.scalar(hunted.order_by(is_own.desc(), parts.c.trace_key).limit(1))
     return SplitSettings(shares, seed, shares.test if reserve is None else reserve)
+
+
+def reserve_of(db: Db, mode: Mode) -> float:
+    return settings_for(db, mode, *saved_choices(db, mode)).reserve
 
 
 def save_settings(db: Db, mode: Mode, chosen: SplitSettings) -> None:

@@ -34,7 +34,7 @@ def flagged(
     Those that can serve dev come first. The others get no part until the random order reaches them.
     """
     test = list(map(outline, parts.sealed_traces(db)))
-    reserve = splits.saved_settings(db, mode).reserve
+    reserve = splits.reserve_of(db, mode)
     first: list[str] = []
     last: list[str] = []
     for chunk in chunks(hunting.flagged_by(db, mode, labeller, batch, judge), SHORTLIST):
