@@ -1,4 +1,7 @@
+import json
+
 from tests.support.projects import add_traces, made_up
+from workbench.store.labelling import labels
 
 
 def traces_known_to_the_planner(project):
@@ -11,4 +14,24 @@ def test_postgres_learns_of_a_large_write_as_it_ends_and_not_of_a_small_one(post
     assert traces_known_to_the_planner(postgres_project) < 1
     add_traces(postgres_project, "many", made_up(map(str, range(600))))
     assert traces_known_to_the_planner(postgres_project) == 601
+    postgres_project.engine.dispose()
+
+
+def test_postgres_learns_of_a_files_first_labels_before_it_takes_the_next(
+    postgres_project, tmp_path, monkeypatch
+):
+    """Otherwise it reads all the labels so far for each chunk of the file."""
+    known, append = [], labels.append
+
+    def watched(db, *arguments):
+        known.append(db.exec_driver_sql("SELECT reltuples FROM pg_class WHERE relname = 'labels'").scalar())
+        return append(db, *arguments)
+
+    monkeypatch.setattr(labels, "append", watched)
+    rows = ({"id": n, "question": f"Q{n}", "answer": "A", "label": "pass"} for n in range(1001))
+    file = tmp_path / "labelled.jsonl"
+    file.write_text("\n".join(map(json.dumps, rows)))
+    postgres_project.add_mode("curt", "The answer is curt.")
+    postgres_project.import_file(file, label="label", labeller="ann")
+    assert known[-1] == 1000
     postgres_project.engine.dispose()

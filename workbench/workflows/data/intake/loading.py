@@ -16,6 +16,7 @@ from workbench.formats.traces.row_ids import METADATA
 from workbench.store.data import traces
 from workbench.store.data.traces import Added
 from workbench.store.db.sql import Db
+from workbench.store.db.statistics import refresh_statistics
 from workbench.store.labelling import modes
 from workbench.workflows.data.intake.backfill import backfill
 from workbench.workflows.data.intake.batching import FileBatch
@@ -49,6 +50,7 @@ class Loader:
         self._rereader = Rereader(db, self._batch, self.result)
         self._task_ids = TaskIds(db, self._batch, batch, files, options)
         self._copies_left: list[tuple[str, str]] = []
+        self._merges = 0
         self._verdicts = self._categories = None
         self._scope = Scope.ANSWER
         self._router = LabelRouter(db, options, self.result)
@@ -264,6 +266,9 @@ class Loader:
             conflicts += self._verdicts.merge(source, labelled, self._task_ids.shared_with_other_batches)
         self.skipped_labels += len(conflicts) - len(refused)
         self._reject_conflicts(source, conflicts)
+        self._merges += 1
+        if self._merges.bit_count() == 1:  # the rows have doubled, and the next merge queries them
+            refresh_statistics(self._db)
 
     def _add_traces(self, source: Source, records: Sequence[TraceRow]) -> Added:
         added = traces.add(self._db, [trace for _, _, trace in records])
