@@ -9,6 +9,8 @@ import pytest
 from tests.support.projects import add_labels, parts_of
 from tests.support.released import copy_to_postgres, unpack
 from workbench import Project
+from workbench.store.db.engines import sqlite_engine, transaction
+from workbench.store.db.migrating import migrate
 
 THREE_TEST_FAILURES = """(
     SELECT trace_key FROM splits JOIN final_labels USING (mode_id, trace_key)
@@ -23,8 +25,13 @@ def stored_after(request, tmp_path, monkeypatch):
     location = request.getfixturevalue("postgres_url") if request.param == "postgres" else tmp_path
     project = Project(location)
 
-    def open_changed(script):
+    def open_changed(script, stored_format=None):
         file = unpack("0001", tmp_path)
+        if stored_format:
+            engine = sqlite_engine(file)
+            with transaction(engine, writes=True) as db:
+                migrate(db, stored_format)
+            engine.dispose()
         with closing(sqlite3.connect(file)) as db:
             db.executescript(script)
         if request.param == "postgres":
@@ -95,3 +102,14 @@ def test_modes_that_were_split_apart_keep_their_parts_and_show_the_overlap(store
     status = project.split("third")
     assert (status.held_out, status.open_elsewhere) == (5, {})
     assert parts_of(project, "third") == {id_: part for id_, part in first.items() if id_ not in second}
+
+
+def test_traces_in_the_databases_own_search_index_are_indexed_again(stored_after):
+    project = stored_after(
+        """
+        INSERT INTO search_texts (trace_key, text) SELECT "key", question FROM traces;
+        DELETE FROM search_backlog;
+        """,
+        stored_format="0018",
+    )
+    assert [trace.id for trace in project.list_traces(search="注文")] == ["007"]

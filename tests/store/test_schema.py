@@ -3,17 +3,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy import Table, inspect
 
 from workbench.store.db.schema import TABLE_MODULES, whole_schema
-from workbench.store.db.sql import TRIGRAMS
-
-
-def is_declared(name, *_):
-    return not (name or "").startswith(TRIGRAMS)
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(project):
     project.create()
     with project.write() as db:
-        context = MigrationContext.configure(db, opts={"include_name": is_declared})
+        context = MigrationContext.configure(db)
         assert compare_metadata(context, whole_schema()) == []
 
 
@@ -21,5 +16,5 @@ def test_the_listed_modules_hold_every_table_so_that_deletion_misses_none(sqlite
     """Whatever else this process has imported."""
     sqlite_project.create()
     listed = {each.name for module in TABLE_MODULES for each in vars(module).values() if type(each) is Table}
-    stored = filter(is_declared, inspect(sqlite_project.engine).get_table_names())
+    stored = inspect(sqlite_project.engine).get_table_names()
     assert listed == set(stored) - {"alembic_version"}

@@ -1,13 +1,15 @@
 """The search index follows the traces, through imports, deletion and copies."""
 
+import random
 from uuid import uuid4
 
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, select
 
 from tests.support.projects import add_traces, made_up
 from workbench import Project
-from workbench.core import chunks
+from workbench.core import chunks, trigrams
+from workbench.core.search import first_hit
 from workbench.core.traces import Message, Trace
 from workbench.store.data import search_backlog, search_index, traces
 
@@ -66,8 +68,31 @@ def test_two_letters_are_found_wherever_they_stand(project):
     assert {search: found(project, search) for search in expected} == expected
 
 
+def test_the_index_finds_what_reading_every_trace_finds(project, monkeypatch):
+    """Over several blocks, some of which have lost traces. 😀 and 😁 start with the same UTF-16 code unit."""
+    monkeypatch.setattr(search_backlog, "_AT_ONCE", 7)
+    draw = random.Random(0)
+
+    def text(most):
+        return "".join(draw.choices("abÉ ж退\uffff😀😁", k=draw.randint(1, most)))
+
+    kept = [Trace(f"kept-{n}", text(20), text(20)) for n in range(30)]
+    add_traces(project, "gone", [Trace(f"gone-{n}", text(20), text(20)) for n in range(10)])
+    add_traces(project, "kept", kept)
+    project.update_search_index()
+    project.delete_batch("gone")
+    kept[:5] = [trace._replace(answer=text(20)) for trace in kept[:5]]
+    with project.write() as db:
+        traces.replace_text(db, kept[:5])
+    project.update_search_index()
+    with project.read() as db:
+        for search in filter(str.strip, (text(5) for _ in range(80))):
+            hits = traces.ids_of(db, db.scalars(search_index.hits(db, search)).all())
+            assert set(hits.values()) == {trace.id for trace in kept if first_hit(trace, search)}, search
+
+
 def test_only_new_traces_are_indexed_and_a_stopped_build_goes_on(project, monkeypatch):
-    monkeypatch.setattr(search_backlog, "_ENTRY_SIZE", 2)
+    monkeypatch.setattr(search_backlog, "_AT_ONCE", 2)
     add_traces(project, "first", made_up("abcde"))
 
     def stop_at_four(done, total):
@@ -107,6 +132,20 @@ def test_a_batch_that_is_deleted_while_it_is_read_does_not_enter_the_index(proje
         assert db.exec_driver_sql("SELECT count(*) FROM search_texts").scalar() == 0
 
 
+def test_two_searches_at_once_index_each_trace_once(project):
+    add_traces(project, "first", made_up("ab"))
+
+    def index_elsewhere(done, total):
+        if not done:
+            add_traces(project, "second", made_up("c"))
+            project.update_search_index()
+
+    project.update_search_index(index_elsewhere)
+    with project.read() as db:
+        assert db.scalars(select(search_index.texts.c.id).order_by("id")).all() == [1, 2, 3]
+    assert found(project, "answer to") == list("abc")
+
+
 def test_deleting_a_batch_leaves_no_piece_of_its_text_in_the_file(sqlite_project):
     project = sqlite_project
     add_traces(project, "private", [Trace("p", "жщю", "Shared words")])
@@ -116,6 +155,9 @@ def test_deleting_a_batch_leaves_no_piece_of_its_text_in_the_file(sqlite_project
     assert found(project, "shared") == ["k"]
     stored = b"".join(file.read_bytes() for file in project.folder.glob("workbench.db*"))
     assert "жщю".encode() not in stored
+    with project.read() as db:
+        indexed = db.scalars(select(search_index.postings.c.trigram)).all()
+    assert set(indexed) == trigrams.trigrams_of("hello\nshared words\n\n")
 
 
 def test_a_copy_searches_as_its_source_does(project, postgres_url, tmp_path):

@@ -1,41 +1,61 @@
-"""The search index: each conversation as folded text, and the runs of three characters in that text.
+"""The search index: each conversation as folded text, and for each trigram the texts that have it.
 
-The database keeps the runs in step with the table: SQLite in an FTS5 table, Postgres in a GIN index. They
-narrow a search to a few candidates, whose text then decides.
+Trigrams narrow a search to a few candidates, whose text then decides. Texts that are indexed together form
+a block, with one row for each trigram in it. An entry for each text and trigram, as in FTS5 or a GIN index,
+takes many times as long to write.
 """
 
-import re
-from collections.abc import Collection, Iterable, Mapping
-from itertools import chain
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby
 
-from sqlalchemy import Column, Integer, Select, Table, Text, column, delete, false, func, select, table
+import orjson
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Column,
+    Integer,
+    LargeBinary,
+    Select,
+    Table,
+    Text,
+    delete,
+    func,
+    literal,
+    select,
+)
 
+from workbench.core import trigrams
 from workbench.core.hashing import trace_key
 from workbench.core.search import folded
 from workbench.store.data.traces import TRACE_COLUMNS, first_page, traces
-from workbench.store.db.sql import TRIGRAMS, Db, metadata, placeholders, trace_column
+from workbench.store.db.sql import Db, chunks, insert_rows, metadata, trace_column
 
 texts = Table(
     "search_texts",
     metadata,
-    Column("id", Integer, primary_key=True),  # rising ids make a far smaller index than random keys
+    Column("id", Integer, primary_key=True, autoincrement=False),  # its block, plus its position there
+    Column("block", Integer, nullable=False, index=True),
     trace_column(unique=True),
     Column("text", Text, nullable=False),
 )
-_fts = table(TRIGRAMS, column("rowid"), column(TRIGRAMS))
-_vocabulary = table(f"{TRIGRAMS}_vocabulary", column("term"))
-# Chinese, Japanese, Korean and emoji, where one or two characters are a word.
-_WORD_CHARACTERS = re.compile("[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]+")
+postings = Table(
+    "search_postings",
+    metadata,
+    Column("trigram", BigInteger, primary_key=True, autoincrement=False),
+    Column("block", Integer, primary_key=True, autoincrement=False),
+    Column("positions", LargeBinary, nullable=False),
+)
+_BLOCKS_AT_ONCE, _CANDIDATES_AT_ONCE = 10, 1000
 
 
 def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[int]]:
     """Fold as many of these traces as it is safe to hold. Return their texts by key, and the keys left over.
 
-    Each message ends its line, so that no phrase runs into the next, and every two letters start a run.
+    Each message has its own line, so that no phrase runs into the next.
     """
     query = select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key)
     by_key = {
-        trace_key(trace.id): "".join(f"{_as_indexed(message.text)}\n" for message in trace.messages)
+        trace_key(trace.id): "\n".join(folded(message.text) for message in trace.messages)
         for trace in first_page(db, query, len(keys))
     }
     if not by_key:
@@ -45,47 +65,66 @@ def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[
 
 
 def save(db: Db, by_key: Mapping[int, str]) -> None:
-    """Replace what the index holds of these traces, less any that were deleted since they were read."""
-    db.execute(delete(texts).where(texts.c.trace_key.in_(by_key)))
-    kept = select(traces.c.key).where(traces.c.key.in_(by_key)).order_by(traces.c.key)
-    rows = [(key, by_key[key]) for key in db.scalars(kept)]
-    if rows:
-        # One statement, since FTS5 writes to the file after each.
-        values = ", ".join([f"({placeholders(db, 2)})"] * len(rows))
-        db.exec_driver_sql(f"INSERT INTO {texts.name} (trace_key, text) VALUES {values}", tuple(chain(*rows)))
+    """Index these traces anew, as one block, less any that were deleted since they were read."""
+    forget(db, by_key)
+    kept = db.scalars(select(traces.c.key).where(traces.c.key.in_(by_key)).order_by(traces.c.key)).all()
+    block = (db.scalar(select(func.max(texts.c.id))) or 0) + 1
+    insert_rows(db, texts, [(id_, block, key, by_key[key]) for id_, key in enumerate(kept, block)])
+    _add_postings(db, block, {position: by_key[key] for position, key in enumerate(kept)})
+
+
+def forget(db: Db, keys: Collection[int] | Select[int]) -> None:
+    """Take traces out. Their blocks are indexed again, so that no piece of their text stays."""
+    doomed = texts.c.trace_key.in_(keys)
+    blocks = db.scalars(select(texts.c.block).where(doomed).distinct()).all()
+    for some in chunks(blocks):
+        db.execute(delete(texts).where(doomed))
+        db.execute(delete(postings).where(postings.c.block.in_(some)))
+    for block in blocks:
+        others = select(texts.c.id - block, texts.c.text).where(texts.c.block == block)
+        _add_postings(db, block, dict(db.execute(others).all()))
 
 
 def hits(db: Db, search: str) -> Select[int]:
     """Select the keys of the indexed traces that say this text, in no order."""
-    wanted = _as_indexed(search)
-    position = func.instr if db.dialect.name == "sqlite" else func.strpos
-    query = select(texts.c.trace_key).where(position(texts.c.text, wanted) > 0)
-    trigrams = {wanted[start : start + 3] for start in range(len(wanted) - 2)}
-    if db.dialect.name == "sqlite" and len(wanted) == 2:
-        starting = select(_vocabulary).where(_vocabulary.c.term.between(wanted, f"{wanted}\U0010ffff"))
-        return _matching(query, "OR", db.scalars(starting))
-    if not trigrams:
-        return query
-    if db.dialect.name == "sqlite":
-        return _matching(query, "AND", trigrams)
-    return query.where(func.trigrams(texts.c.text).op("@>", is_comparison=True)(func.trigrams(wanted)))
+    wanted = folded(search)
+    return _saying(db, wanted, list(_candidates(db, wanted)))
 
 
-def purge(db: Db) -> None:
-    """Rewrite the index, which otherwise keeps pieces of deleted text."""
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql(f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}) VALUES ('optimize')")
+def hits_as_needed(db: Db, search: str) -> Iterator[Sequence[int]]:
+    """Yield the same keys in lists, for a caller that may want only the first few."""
+    wanted = folded(search)
+    for ids in chunks(_candidates(db, wanted), _CANDIDATES_AT_ONCE):
+        yield db.scalars(_saying(db, wanted, ids)).all()
+
+
+def _add_postings(db: Db, block: int, by_position: Mapping[int, str]) -> None:
+    for chunk in chunks(trigrams.postings(by_position)):
+        insert_rows(db, postings, [(trigram, block, positions) for trigram, positions in chunk])
+
+
+def _candidates(db: Db, wanted: str) -> Iterator[int]:
+    """Yield the ids of the texts that have every trigram of this text, or one that starts with all of it."""
+    needed = trigrams.trigrams_of(wanted)
+    if needed:
+        count, is_wanted = len(needed), postings.c.trigram.in_(needed)
     else:
-        db.exec_driver_sql(f"REINDEX INDEX {TRIGRAMS}")
+        count, is_wanted = 1, postings.c.trigram.between(*trigrams.starting_with(wanted))
+    blocks = select(postings.c.block).where(is_wanted).order_by(postings.c.block)
+    with_enough = db.scalars(blocks.group_by(postings.c.block).having(func.count() >= count)).all()
+    for some in chunks(with_enough, _BLOCKS_AT_ONCE):
+        rows = db.execute(blocks.add_columns(postings.c.positions).where(postings.c.block.in_(some))).all()
+        for block, of_block in groupby(rows, lambda row: row.block):
+            for position in trigrams.in_at_least(count, (row.positions for row in of_block)):
+                yield block + position
 
 
-def _matching(query: Select[int], operator: str, trigrams: Iterable[str]) -> Select[int]:
-    expression = f" {operator} ".join('"' + trigram.replace('"', '""') + '"' for trigram in sorted(trigrams))
-    if not expression:
-        return query.where(false())
-    return query.join(_fts, _fts.c.rowid == texts.c.id).where(_fts.c[TRIGRAMS].match(expression))
-
-
-def _as_indexed(text: str) -> str:
-    """Fold the text. A character that can be a word is written three times, so that the index finds it."""
-    return _WORD_CHARACTERS.sub(lambda run: "".join(character * 3 for character in run[0]), folded(text))
+def _saying(db: Db, wanted: str, ids: list[int]) -> Select[int]:
+    """The ids are sent as one value, since there may be a million."""
+    if db.dialect.name == "sqlite":
+        listed = select(func.json_each(orjson.dumps(ids).decode()).table_valued("value"))
+        position = func.instr
+    else:
+        listed = select(func.unnest(literal(ids, ARRAY(Integer))))
+        position = func.strpos
+    return select(texts.c.trace_key).where(texts.c.id.in_(listed), position(texts.c.text, wanted) > 0)

@@ -10,10 +10,11 @@ from workbench.store.admin.invites import invites, site
 from workbench.store.admin.sign_ins import sign_ins
 from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
-from workbench.store.db.sql import TRIGRAMS, Db
+from workbench.store.db.sql import Db
 from workbench.store.db.unfinished import clear_project, unfinished_folder
 
 _ROWS_AT_ONCE = 200  # a trace or a reply can take megabytes
+_NOT_COPIED = ("alembic_version", "search_trigrams")  # SQLite fills the second itself, in formats before 0019
 
 
 def copy_to_file(source: Engine, file: Path) -> None:
@@ -53,7 +54,7 @@ def overwrite_rows(old: Db, new: Db) -> None:
     """Replace the new database's rows with the old one's, but leave alone who may sign in to it."""
     migrate(new, stored_format(old) or "head")
     schema = MetaData()
-    schema.reflect(new, only=lambda name, _: not name.startswith(("alembic_version", TRIGRAMS)))
+    schema.reflect(new, only=lambda name, _: not name.startswith(_NOT_COPIED))
     kept = {sign_ins.name}
     kept |= {table.name for table in (invites, site) if new.scalar(select(select(table).exists()))}
     tables = [table for table in schema.sorted_tables if table.name not in kept]

@@ -63,12 +63,12 @@ def quotations_of(db: Db, batch: Batch, quoting_versions: Sequence[Version]) -> 
 def delete_batch(db: Db, batch: Batch) -> None:
     doomed = _only_in(batch)
     replies.forget(db, doomed)
+    search_index.forget(db, doomed)
     for table in whole_schema().sorted_tables:
         if "trace_key" in table.c and table is not members:
             db.execute(delete(table).where(_doomed_in(table, batch)))
     counts.discard_all(db)
     notes.drop_empty_groups(db)
-    search_index.purge(db)
     db.execute(delete(traces).where(traces.c.key.in_(doomed)))
     db.execute(delete(batches).where(batches.c.id == batch.id))
 

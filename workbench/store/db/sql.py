@@ -9,7 +9,6 @@ from sqlalchemy import BigInteger, Column, Connection, ForeignKey, MetaData, Tab
 
 T = TypeVar("T")
 Db = Connection  # an open transaction, from Store.read or Store.write
-TRIGRAMS = "search_trigrams"  # the database fills this index by itself; SQLite keeps it in tables named so
 
 metadata = MetaData(
     naming_convention={

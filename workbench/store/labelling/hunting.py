@@ -17,16 +17,13 @@ from workbench.store.labelling.labels import current_finals, finals
 from workbench.store.labelling.queues import Query, fresh, in_batch
 from workbench.store.labelling.splits import outside_test
 
-_HITS_AT_ONCE = 1000
-
 
 def containing(db: Db, mode: Mode, labeller: str, batch: Batch | None, text: str) -> Iterator[str]:
     """Yield the ids of the unlabelled traces that say this text. Bring the search index up to date first."""
     unlabelled = fresh(mode, labeller, None).where(in_batch(batch, traces.c.key))
-    with db.scalars(search_index.hits(db, text).execution_options(yield_per=_HITS_AT_ONCE)) as hits:
-        for keys in hits.partitions():
-            among_hits = unlabelled.where(traces.c.key.in_(keys)).order_by(traces.c.key)
-            yield from db.scalars(among_hits.with_only_columns(traces.c.id)).all()
+    for keys in search_index.hits_as_needed(db, text):
+        among_hits = unlabelled.where(traces.c.key.in_(keys)).order_by(traces.c.key)
+        yield from db.scalars(among_hits.with_only_columns(traces.c.id)).all()
 
 
 def flagged_by(db: Db, mode: Mode, labeller: str, batch: Batch | None, judge: Version) -> Iterator[Trace]:

@@ -18,14 +18,14 @@ def update_search_index(store: Store, progress: IndexProgress | None = None) -> 
     done = 0
     while True:
         with store.read() as db:
-            entry = search_backlog.oldest(db)
-            if entry is None:
+            entries = search_backlog.oldest(db)
+            if not entries.keys:
                 return done
             if progress:
-                progress(done, max(total, done + len(entry.keys)))  # an import may have added more
-            texts, left_over = search_index.texts_to_index(db, entry.keys)
+                progress(done, max(total, done + len(entries.keys)))  # an import may have added more
+            texts, left_over = search_index.texts_to_index(db, entries.keys)
         with store.write() as db:
-            if search_backlog.take(db, entry):
+            if search_backlog.take(db, entries):
                 search_index.save(db, texts)
                 search_backlog.add(db, left_over)
-        done += len(entry.keys) - len(left_over)
+        done += len(entries.keys) - len(left_over)
