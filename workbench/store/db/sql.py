@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from sqlalchemy import BigInteger, Column, Connection, ForeignKey, MetaData, Table
+from sqlalchemy import JSON, BigInteger, Column, Connection, ForeignKey, MetaData, Table
 
 T = TypeVar("T")
 Db = Connection  # an open transaction, from Store.read or Store.write
+_POSTGRES_TYPES = {bool: "boolean", bytes: "bytea", float: "float8", int: "bigint", str: "text"}
 
 metadata = MetaData(
     naming_convention={
@@ -56,12 +58,29 @@ def insert_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]], on_confli
     if not rows:
         return
     names = ", ".join(f'"{column.name}"' for column in table.columns)
-    marks = placeholders(db, len(table.columns))
     keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
-    statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks}) ON CONFLICT ({keys}) DO {on_conflict}"
-    db.exec_driver_sql(statement, list(rows))
+    start, end = f"INSERT INTO {table.name} ({names})", f"ON CONFLICT ({keys}) DO {on_conflict}"
+    # Postgres takes whole columns several times as fast as rows, but one statement cannot update a row twice.
+    if db.dialect.name == "postgresql" and not _repeats_a_key(table, rows):
+        arrays, values = zip(*map(_as_array, table.columns, zip(*rows, strict=True)), strict=True)
+        db.exec_driver_sql(f"{start} SELECT * FROM unnest({', '.join(arrays)}) {end}", values)
+    else:
+        db.exec_driver_sql(f"{start} VALUES ({placeholders(db, len(table.columns))}) {end}", list(rows))
 
 
 def replace_rows(db: Db, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
     updates = ", ".join(f'"{c.name}" = excluded."{c.name}"' for c in table.columns if not c.primary_key)
     insert_rows(db, table, rows, on_conflict=f"UPDATE SET {updates}")
+
+
+def _repeats_a_key(table: Table, rows: Sequence[tuple[Any, ...]]) -> bool:
+    key_of = itemgetter(*(at for at, column in enumerate(table.columns) if column.primary_key))
+    return len(set(map(key_of, rows))) < len(rows)
+
+
+def _as_array(column: Column[Any], values: Iterable[Any]) -> tuple[str, list[Any]]:
+    """Return a placeholder for a binary array, and the values, which must all be of one class."""
+    if isinstance(column.type, JSON):
+        return "%b::text[]::json[]", list(values)
+    kind = int if column.foreign_keys else column.type.python_type  # its target may not be imported
+    return f"%b::{_POSTGRES_TYPES[kind]}[]", [None if value is None else kind(value) for value in values]
