@@ -78,7 +78,7 @@ def test_text_that_never_lost_the_focus_survives_a_reload_until_it_is_saved(site
     project.edit_mode("rude", definition="Their words.")
     page.reload()
     expect(box).to_have_value("My words.")
-    page.get_by_text("I have read it. Replace version 2 with my text.").click()
+    page.get_by_text("I have read it.").click()
     settle(page)
     press(page, "Save as a new version")
     assert mode_history(project, "rude").mode.criteria.definition == "My words."

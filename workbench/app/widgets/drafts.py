@@ -25,8 +25,7 @@ _COMPONENT = "unsaved-text"
 
 class Typed(NamedTuple):
     text: str
-    before: str  # what the box held when the typing began
-    base: str  # what `base_of` gave then, URL-quoted
+    base: str  # what `base_of` gave when the typing began, URL-quoted
 
 
 def draft_key(*what: str | int) -> str:
@@ -40,17 +39,11 @@ def draft_key(*what: str | int) -> str:
 
 def kept(draft: str, name: str) -> dict[str, Any]:
     """Return the arguments that make a widget part of a draft. Its state is under "{draft} {name}"."""
-    restore(draft, name)
-    return {"key": f"{draft} {name}", "persist_state": "session"}
-
-
-def restore(draft: str, name: str) -> Typed | None:
-    """Put back the text that the browser has handed over for this box, if there is any."""
     _, *parts = f"{draft} {name}".split(" ")  # the key of a part of a form goes on from the form's
     typed = _handed_over().pop("-".join([_form_of(draft), *parts]), None)
     if typed:
         st.session_state[f"{draft} {name}"] = typed.text
-    return typed
+    return {"key": f"{draft} {name}", "persist_state": "session"}
 
 
 def has_text_to_restore(draft: str) -> bool:
@@ -89,7 +82,9 @@ def keep_drafts(store: Store) -> None:
     parcel = mount(key=_COMPONENT, data=data, on_parcel_change=lambda: None).parcel
     if parcel and parcel["session"] == session and parcel["time"] != st.session_state.get("drafts time"):
         st.session_state["drafts time"] = parcel["time"]
-        _handed_over().update({box: Typed(**typed) for box, typed in parcel["boxes"].items()})
+        _handed_over().update(
+            {box: Typed(typed["text"], typed["base"]) for box, typed in parcel["boxes"].items()}
+        )
         st.rerun()
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from workbench.app.address import remember
 from workbench.app.navigation import next_step
 from workbench.app.pages.labelling.mode_changes import show_changes
-from workbench.app.widgets.drafts import draft_key, forget, kept, restore
+from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.edits import Edit
 from workbench.app.widgets.notices import announce
 from workbench.app.widgets.pickers import ask_scope, pick_mode
@@ -98,25 +98,30 @@ def _show_drift(history: ModeHistory) -> None:
 
 def _show_editor(store: Store, history: ModeHistory) -> None:
     mode, now = history.mode, history.mode.criteria
-    draft = draft_key("mode", mode.id)
-    base = _base_of_draft(draft, history)
     st.caption(f"Experts and judges apply this to {mode.scope.in_words}.")
-    definition = st.text_area(_DEFINITION, height="content", **kept(draft, "definition")).strip()
-    exclusions = st.text_area(_EXCLUSIONS, height="content", **kept(draft, "exclusions")).strip()
+    edit = Edit(f"criteria {mode.id}", now, _criteria_in_words)
+    definition = _ask_text(edit, _DEFINITION, "definition")
+    exclusions = _ask_text(edit, _EXCLUSIONS, "exclusions")
+    may_save = edit.may_save({"definition": definition, "exclusions": exclusions})
+    # A box that was not edited leaves another's change to it alone.
+    if definition == edit.base.definition:
+        definition = now.definition
+    if exclusions == edit.base.exclusions:
+        exclusions = now.exclusions
     changed = (definition, exclusions) != (now.definition, now.exclusions)
-    may_save = base == now or _ask_to_replace(mode, base)
     kind: str | None = _NEW_MEANING
     if changed:
         with st.container(border=True):
             _show_change(now, definition, exclusions)
             if history.labelled:
                 kind = _ask_kind(history)
-    if not st.button("Save as a new version", type="primary"):
+    with st.container(horizontal=True):
+        wants_to_save = st.button("Save as a new version", type="primary")
+        st.button("Discard changes", on_click=edit.close)
+    if not (wants_to_save and may_save):
         return
     if not changed:
         st.info("Nothing has changed yet. Edit the text above first.")
-    elif not may_save:
-        st.info(f"Not saved yet. Read version {now.version} above, and tick the box under it to replace it.")
     elif kind is None:
         st.info("Say above what kind of change this is, then save.")
     else:
@@ -128,44 +133,20 @@ def _show_editor(store: Store, history: ModeHistory) -> None:
             wording_only=kind == _WORDING_ONLY,
             based_on=now.version,
         )
-        forget(draft)
+        edit.close()
         _saved(f"Saved version {saved.criteria.version}.")
 
 
-def _base_of_draft(draft: str, history: ModeHistory) -> Criteria:
-    """Return the version that the draft started from. A box that was not edited follows the latest one."""
-    state, now = st.session_state, history.mode.criteria
-    base: Criteria = state.get(f"{draft} base", now)
-    drawn: Criteria = state.get(f"{draft} drawn", now)
-    has_draft = False
-    for box in ("definition", "exclusions"):
-        typed = restore(draft, box)
-        if typed and typed.before != getattr(base, box):  # it was begun before a reload, on an older version
-            alike = [past for past in history.versions if getattr(past, box) == typed.before]
-            base = max(alike, key=lambda past: past.version, default=base)
-        key = f"{draft} {box}"
-        if key not in state or state[key].strip() in (getattr(drawn, box), getattr(now, box)):
-            state[key] = getattr(now, box)
-        else:
-            has_draft = True
-    if not has_draft:
-        base = now
-    state[f"{draft} base"], state[f"{draft} drawn"] = base, now
-    return base
+def _ask_text(edit: Edit[Criteria], label: str, box: str) -> str:
+    typed: str = st.text_area(label, getattr(edit.base, box), height="content", **kept(edit.key, box))
+    return typed.strip()
 
 
-def _ask_to_replace(mode: Mode, base: Criteria) -> bool:
-    now = mode.criteria
-    with st.container(border=True):
-        st.error(
-            f"{literal(now.author)} saved version {now.version} while you were editing. Your text is still "
-            "above, and this is their change:"
-        )
-        _show_change(base, now.definition, now.exclusions)
-        return st.checkbox(
-            f"I have read it. Replace version {now.version} with my text.",
-            key=f"replace {mode.id} {now.version}",
-        )
+def _criteria_in_words(criteria: Criteria) -> str:
+    return (
+        f"Version {criteria.version}, by {criteria.author}\n{criteria.definition}\n"
+        f"What does not count: {criteria.exclusions}"
+    )
 
 
 def _ask_kind(history: ModeHistory) -> str | None:
