@@ -27,6 +27,7 @@ def test_a_wrong_size_draws_nothing_and_the_planned_one_is_offered(project):
         labelled(app.number_input, "Labels in all").set_value(typed)
         labelled(app.button, "Start the audit").click().run()
         assert "takes a whole number from 10 to" in app.error[0].value
+        assert not labelled(app.button, "Start the audit").disabled
     assert project.estimate(JUDGE, "live").audit is None
     link = open_page(project, "planner").get("page_link")[0].proto
     assert link.query_string == "labels=153"

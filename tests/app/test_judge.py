@@ -33,7 +33,9 @@ def test_a_rule_judge_is_made_run_and_edited(project):
     assert "keyword" in app.error[0].value
     labelled(app.text_area, "Keywords").set_value("faulty")
     labelled(app.button, "Make the judge").click().run()
+    assert "Release it" not in [button.label for button in app.button]
     labelled(app.button, "Run on dev").click().run()
+    assert "Release it" in [button.label for button in app.button]
     assert [metric.value for metric in app.metric] == ["75%", "88%"]
     assert sum(button.label.startswith("Send back") for button in app.button) == 6
     run(app, "Edit")
@@ -48,9 +50,11 @@ def test_disagreements_are_paged(project):
     run_judge(project, "j")
     app, seen = open_page(project, "judge"), set()
     for page in range(1, 5):
-        app.session_state[f"disagreements {current_version(project, 'j').id} all of 32"] = page
+        app.query_params["page"] = str(page)
         seen |= {button.key for button in app.run().button if button.label.startswith("Send back")}
     assert seen == {f"second look dev-{n}" for n in range(32)}
+    app.segmented_control[0].set_value("missed").run()
+    assert (app.query_params["show"], "page" in app.query_params) == ("missed", False)
 
 
 def test_the_editor_saves_only_a_change_and_the_threshold_is_fitted(project):

@@ -88,16 +88,36 @@ def test_a_run_stays_in_view_and_its_limits_stay_when_a_new_version_is_saved(pro
         wait_for_the_end(project)
     assert limits(opened(project, version)) == [5, 2, 60, 1, 3]
     st.cache_resource.clear()  # as at a restart
-    validation = subject_of("validate judge", JudgeSpec.of(version.spec))
-    assert limits(AppTest.from_function(limits_of, args=(project, validation)).run(timeout=60))[3:] == [1, 3]
+    validation = subject_of("validate judge", JudgeSpec.of(version.spec), "judge judge")
+    assert limits(AppTest.from_function(limits_of, args=(project, validation)).run(timeout=60)) == [
+        5,
+        2,
+        60,
+        1,
+        3,
+    ]
     other_model = add_judge(project, "judge", model="openai:other")
     assert limits(opened(project, other_model)) == [5, 2, 60, None, None]
+
+
+def test_a_cap_follows_its_judge_and_no_other_tab_lifts_it(sqlite_project):
+    def opened_for(work, judge):
+        subject = subject_of(work, JudgeSpec(model="openai:m"), judge)
+        return AppTest.from_function(limits_of, args=(sqlite_project, subject)).run(timeout=60)
+
+    sqlite_project.create()
+    dev = opened_for("run j None", "judge j").number_input[0].set_value(2.0).run()
+    tuning, other = opened_for("tune j", "judge j"), opened_for("tune k", "judge k")
+    assert (limits(tuning)[0], limits(other)[0]) == (2, None)
+    tuning.number_input[0].set_value(None).run()
+    assert limits(dev.run())[0] == 2
 
 
 def test_a_cancelled_run_still_says_why_its_calls_failed(project):
     with MockModel() as model:
         version = set_up(project, model.endpoint(), 2)
     with project.write() as db:
-        job = jobs.add(db, subject_of("run judge 'prod'", JudgeSpec.of(version.spec)), "owner", {}, None)
+        subject = subject_of("run judge 'prod'", JudgeSpec.of(version.spec), "judge judge")
+        job = jobs.add(db, subject, "owner", {}, None)
         jobs.change(db, job, state=jobs.State.CANCELLED, note="$0.00 spent\nLast error: HTTP 500")
     assert "HTTP 500" in opened(project, version).warning[0].value

@@ -27,7 +27,8 @@ def test_the_tab_quotes_tunes_in_the_background_and_shows_the_diff(tmp_path):
         app = AppTest.from_function(tab, args=(project, JUDGE), default_timeout=60).run()
         app.number_input(f"most calls {JUDGE}").set_value(10).run()
         assert "The cap is too low" in app.error[0].value
-        assert not app.button
+        app.button[0].click().run()
+        assert latest()[0] is None
         app.number_input(f"most calls {JUDGE}").set_value(48).run()
         assert any("at most 48 calls" in caption.value for caption in app.caption)
         app.button[0].click().run()
@@ -36,6 +37,7 @@ def test_the_tab_quotes_tunes_in_the_background_and_shows_the_diff(tmp_path):
     assert GOOD_ADVICE in app.code[0].value
     assert app.get("plotly_chart")
     assert len(model.calls) == 48
+    assert latest()[0].origin["title"] == "Tuning"  # which the sidebar lists
 
 
 def test_the_writer_can_be_at_an_address_of_its_own_or_turned_off(tmp_path, monkeypatch):

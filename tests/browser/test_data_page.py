@@ -103,7 +103,6 @@ def test_no_click_loses_a_write_or_makes_a_wrong_one(project, serve, page, tmp_p
     page.get_by_role("button", name="Start the audit").click()
     expect(page.get_by_text("takes a whole number from 10")).to_be_visible()
     page.get_by_label("Labels in all").fill("101")
-    page.keyboard.press("Enter")
     press(page, "Start the audit")
     expect(page.get_by_text("waiting for 101 labels").first).to_be_visible()
     assert project.estimate(JUDGE, "live").audit.drawn == 101

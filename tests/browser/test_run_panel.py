@@ -53,5 +53,5 @@ def test_a_run_outlives_the_app_shows_on_every_page_and_can_be_cancelled_and_res
                 resume.click()
                 expect(page.get_by_text("All 85 traces judged")).to_be_visible()
         finally:
-            cancel_job(project, subject_of("run judge None", JudgeSpec.of(version.spec)))
+            cancel_job(project, subject_of("run judge None", JudgeSpec.of(version.spec), "judge judge"))
     assert len(model.calls) == 85 + dropped

@@ -9,11 +9,13 @@ other page may use that name. `server/history.js` makes each change one step for
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 import streamlit as st
 
 from workbench.app.widgets.text import literal
+
+T = TypeVar("T")
 
 
 class Binding(TypedDict):
@@ -28,6 +30,7 @@ class Place:
     view: str
     visit: int = 0  # goes up with each change of view
     choices: dict[str, str | None] = field(default_factory=dict)
+    details: set[str] = field(default_factory=set)  # choices that end when one above them changes
     charts: int = 0  # drawn so far
 
 
@@ -65,7 +68,13 @@ def wanted(label: str, *, follows: bool = False) -> str | None:
 
 
 def in_url(
-    label: str, names: Sequence[str], default: str | None, *, follows: bool = False, is_fixed: bool = True
+    label: str,
+    names: Sequence[str],
+    default: str | None,
+    *,
+    follows: bool = False,
+    is_fixed: bool = True,
+    is_detail: bool = False,
 ) -> Binding:
     """Return the arguments that keep a select box, tabs or a segmented control in the URL.
 
@@ -76,20 +85,62 @@ def in_url(
     def write() -> None:
         chosen = st.session_state[key]
         st.session_state.pop(f"to pick {label}", None)
-        here().choices[parameter] = chosen
         if follows:
             st.session_state[f"last {label}"] = chosen
-        if chosen is None or (is_fixed and chosen == default):
-            st.query_params.pop(parameter, None)
-        elif st.query_params.get(parameter) != chosen:
-            st.query_params[parameter] = chosen
+        _write(parameter, chosen, is_shown=not (is_fixed and chosen == default))
 
     name = wanted(label, follows=follows)
     if key not in st.session_state and st.query_params.get(parameter) not in (None, *names):
         _tell_of_missing(label, st.query_params[parameter])
     st.session_state[key] = name if name in names else default
+    return _bound(key, parameter, write, is_detail=is_detail)
+
+
+def value_in_url(
+    parameter: str,
+    usual: T,
+    read: Callable[[str], T],
+    as_text: Callable[[T], str] = str,
+    *,
+    is_detail: bool = False,
+) -> Binding:
+    """Do the same for a widget with any other value. `read` raises ValueError for text that it cannot use."""
+    key = f"value of {parameter}"
+
+    def write() -> None:
+        value = st.session_state[key]
+        _write(parameter, None if value == usual else as_text(value))
+
+    try:
+        value = read(st.query_params[parameter])
+    except (KeyError, ValueError):
+        value = usual
+    if key not in st.session_state or st.session_state[key] != value:  # setting it would undo any typing
+        st.session_state[key] = value
+    return _bound(key, parameter, write, is_detail=is_detail)
+
+
+def _bound(key: str, parameter: str, write: Callable[[], None], *, is_detail: bool) -> Binding:
+    """A detail, such as the page of a list, goes back to its default when a choice above it changes."""
+
+    def on_change() -> None:
+        write()
+        drawn = list(here().choices)
+        for detail in here().details.intersection(drawn[drawn.index(parameter) + 1 :]):
+            st.query_params.pop(detail, None)
+
     write()
-    return {"key": key, "on_change": write}
+    if is_detail:
+        here().details.add(parameter)
+    return {"key": key, "on_change": on_change}
+
+
+def _write(parameter: str, text: str | None, *, is_shown: bool = True) -> None:
+    here().choices[parameter] = text
+    if text is None or not is_shown:
+        st.query_params.pop(parameter, None)
+    elif st.query_params.get(parameter) != text:
+        st.query_params[parameter] = text
 
 
 def _tell_of_missing(label: str, name: str) -> None:

@@ -101,7 +101,8 @@ def plan_sentence(plan: TuningPlan) -> str:
 def _revisions_sentence(plan: TuningPlan) -> str:
     if plan.revisions:
         return (
-            f"A model revises the prompt up to {counted(plan.revisions, 'time')}, from its mistakes on train."
+            f"A model writes up to {counted(plan.revisions, 'revision')} of the prompt, from its mistakes on "
+            "train."
         )
     return plan.why_no_revisions and f"No model revises the prompt. {plan.why_no_revisions}"
 

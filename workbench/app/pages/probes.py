@@ -45,7 +45,10 @@ def show(store: Store) -> None:
         name, judge, items = subject.name, pair_judge_for(subject.judge), "pairs"
     else:
         name, judge, items = subject.judge, judge_for(subject.spec), "traces"
-    pairwise, key = isinstance(subject, Comparison), subject_of(f"probe {items} {name}", judge.spec)
+    pairwise = isinstance(subject, Comparison)
+    key = subject_of(
+        f"probe {items} {name}", judge.spec, f"comparison {name}" if pairwise else f"judge {name}"
+    )
     with st.popover("Options", icon=":material/settings:"):
         limit = number_box(f"The most dev {items}", 1, MAX_LIMIT, USUAL_LIMIT, in_popover=True)
         family = st.text_input("The judge's model family", placeholder="From the model's name", key=key)

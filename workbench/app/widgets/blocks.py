@@ -1,6 +1,6 @@
 """Draws report blocks in a page, so that page, terminal and report say the same thing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 
 import streamlit as st
@@ -9,7 +9,7 @@ from workbench.app.widgets.page_words import with_page_phrases
 from workbench.app.widgets.text import literal
 from workbench.reports.document import Block, Caution, Headline, Intervals, Link, Table, Verbatim
 
-_CELL = "padding: .35rem 1rem .35rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #8884"
+_MOST_COLUMNS_ON_A_PHONE = 4
 
 
 def show_blocks(blocks: Iterable[Block]) -> None:
@@ -20,10 +20,8 @@ def show_blocks(blocks: Iterable[Block]) -> None:
 
                 if rows:
                     show_chart(interval_chart(block))
-            case Table(header, rows):
-                body = "".join([_row("th", header), *(_row("td", row) for row in rows)])
-                style = "border-collapse: collapse; min-width: min(100%, 36rem); white-space: pre-wrap"
-                st.html(f'<div style="overflow-x: auto"><table style="{style}">{body}</table></div>')
+            case Table():
+                st.html(_table_html(block))
             case Verbatim(text):
                 st.code(text, language=None, wrap_lines=True)
             case Link(text, url):
@@ -31,10 +29,18 @@ def show_blocks(blocks: Iterable[Block]) -> None:
             case Caution(text):
                 st.warning(literal(with_page_phrases(text)), icon=":material/warning:")
             case Headline(text):
-                st.html(f'<p style="font-size: 1.2rem; font-weight: 600; margin: 0">{escape(text)}</p>')
+                st.html(f'<p class="headline">{escape(text)}</p>')
             case _:
                 st.text(with_page_phrases(block.text))
 
 
-def _row(tag: str, cells: Sequence[str]) -> str:
-    return "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+def _table_html(table: Table) -> str:
+    """On a phone, `shell.css` turns each row of a wide table into a list of its cells, with their titles."""
+    titles = list(map(escape, table.header))
+    rows = ["".join(f"<th>{title}</th>" for title in titles)]
+    for row in table.rows:
+        cells = zip(titles, row, strict=False)
+        rows.append("".join(f'<td data-title="{title}">{escape(cell)}</td>' for title, cell in cells))
+    kind = "figures wide" if len(titles) > _MOST_COLUMNS_ON_A_PHONE else "figures"
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<div class="{kind}"><table>{body}</table></div>'

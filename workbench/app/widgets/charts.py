@@ -43,6 +43,8 @@ def column_label(name: str) -> str:
 
 def show_chart(figure: Any, *, key: str | None = None) -> None:
     figure.update_layout(margin={"l": 0, "r": 10, "t": 30, "b": 0}, dragmode=False)
+    # Anchored at its foot, so that on a phone its further lines do not cover the plot.
+    figure.update_layout(legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"})
     figure.update_xaxes(autotickangles=[0, -45, -90])  # leaning right, the last labels would be dropped
     here().charts += 1  # Streamlit refuses two equal charts unless their keys differ
     st.plotly_chart(figure, key=key or f"chart {here().charts}", config={"displayModeBar": False})

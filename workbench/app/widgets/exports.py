@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.numbers import button_below, number_box
+from workbench.app.widgets.text import literal
 from workbench.formats.exports import file_name
 from workbench.formats.writing import WRITABLE
 from workbench.reports.document import Document
@@ -31,25 +31,25 @@ _KINDS = {  # the first is the default, so it must leave the test split sealed
 
 def show_exports(store: Store, mode: str | None) -> None:
     """Offer the exports. Without a failure mode, there are only traces."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        kinds = list(_KINDS) if mode else [Kind.TRACES]
-        kind = st.selectbox("What to export", kinds, format_func=lambda option: _KINDS[option][0])
-        batch, size, usual_suffix = None, SHEET_SIZE, ".csv"
-        if kind not in (Kind.LABELS, Kind.SPLIT):
-            names = [known.name for known in list_batches(store)]
-            batch = st.selectbox("From the batch", names, index=None, placeholder="All batches")
-        if kind is Kind.SHEET:
-            size = number_box("Rows", 1, 100_000, SHEET_SIZE, step=50)
-            usual_suffix = ".xlsx"
-        suffix = st.selectbox("File type", WRITABLE, index=WRITABLE.index(usual_suffix))
-        asked = st.button("Make the file")
-    st.caption(_KINDS[kind][1])
-    if asked:
-        with user_errors(), st.spinner("Writing the file"):
-            content, result = export_bytes(store, kind, suffix, mode=mode, batch=batch, size=size)
+    with button_below("Make the file") as is_pressed:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            kinds = list(_KINDS) if mode else [Kind.TRACES]
+            kind = st.selectbox("What to export", kinds, format_func=lambda option: _KINDS[option][0])
+            batch, size, usual_suffix = None, SHEET_SIZE, ".csv"
+            if kind not in (Kind.LABELS, Kind.SPLIT):
+                names = [known.name for known in list_batches(store)]
+                batch = st.selectbox("From the batch", names, index=None, placeholder="All batches")
+            if kind is Kind.SHEET:
+                size = number_box("Rows", 1, 100_000, SHEET_SIZE, step=50)
+                usual_suffix = ".xlsx"
+            suffix = st.selectbox("File type", WRITABLE, index=WRITABLE.index(usual_suffix))
+        st.caption(_KINDS[kind][1])
+        if is_pressed:
+            with st.spinner("Writing the file"):
+                content, result = export_bytes(store, kind, suffix, mode=mode, batch=batch, size=size)
             name = result.out.name
-            st.download_button(literal(f"Download {name}"), content, name, on_click="ignore", type="primary")
             st.caption(literal(result.summary))
+            st.download_button(literal(f"Download {name}"), content, name, on_click="ignore", type="primary")
 
 
 def report_downloads(about: Sequence[str | None], data: Any, to_document: Callable[[Any], Document]) -> None:

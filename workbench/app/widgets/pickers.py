@@ -1,12 +1,14 @@
 """Choices that follow the visitor from page to page. Where there is nothing to choose, they lead on."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from math import ceil
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from workbench.app.address import in_url, remember, wanted
+from workbench.app.address import in_url, parameter_of, remember, value_in_url, wanted
 from workbench.app.navigation import next_step
 from workbench.app.widgets.text import literal
 from workbench.core.labels import Mode, Scope
@@ -39,6 +41,37 @@ def pick(
 def pick_or_none(label: str, names: Sequence[str], placeholder: str) -> str | None:
     """Draw a select box that starts empty, and whose choice is kept in the URL."""
     return st.selectbox(label, names, index=None, placeholder=placeholder, **in_url(label, names, None))
+
+
+def pick_several(label: str, names: Sequence[str], usual: Sequence[str], placeholder: str) -> list[str]:
+    def read(text: str) -> list[str]:
+        return [name for name in map(unquote, text.split(",")) if name in names]
+
+    def as_text(chosen: list[str]) -> str:
+        return ",".join(map(quote, chosen))
+
+    binding = value_in_url(parameter_of(label), list(usual), read, as_text, is_detail=True)
+    return st.multiselect(label, names, placeholder=placeholder, **binding)
+
+
+def pick_filter(
+    label: str, titles: Mapping[str, str], default: str | None = None, **options: Any
+) -> str | None:
+    """Offer what to list, as a row of buttons with these titles. With no default, none need be chosen."""
+    binding = in_url(label, list(titles), default, is_detail=True)
+    chosen: str | None = st.segmented_control(
+        label, titles, format_func=titles.__getitem__, required=default is not None, **binding, **options
+    )
+    return chosen
+
+
+def pick_page(total: int, size: int) -> int:
+    """Draw page numbers if the rows fill several pages, and return the position of the first row to show."""
+    pages = ceil(total / size)
+    if pages <= 1:
+        return 0
+    binding = value_in_url("page", 1, lambda text: min(max(int(text), 1), pages), is_detail=True)
+    return (st.pagination(pages, **binding) - 1) * size
 
 
 def pick_tab(titles: Sequence[str], first: str) -> tuple[str, DeltaGenerator]:
@@ -115,14 +148,25 @@ def narrow_to_batch(names: list[str]) -> str | None:
     return pick_or_none("From batch", names, "All batches")
 
 
-def choose_row(rows: list[dict[str, str]], key: str) -> int:
+def choose_row(rows: list[dict[str, str]]) -> int:
     """Draw a table in which one row is always chosen, and return that row's position."""
+
+    def selection_of(number: str) -> Any:
+        position = min(max(int(number), 1), len(rows)) - 1
+        return {"selection": {"rows": [position], "columns": [], "cells": []}}
+
+    def position_in(state: Any) -> int:
+        return int(next(iter(state["selection"]["rows"]), 0))
+
+    binding = value_in_url(
+        "row", selection_of("1"), selection_of, lambda state: str(position_in(state) + 1), is_detail=True
+    )
     table = st.dataframe(
         rows,
-        key=key,
-        on_select="rerun",
+        key=binding["key"],
+        on_select=binding["on_change"],
         selection_mode="single-row-required",
         hide_index=True,
         height=min(38 + 35 * len(rows), 283),
     )
-    return min(next(iter(table["selection"]["rows"]), 0), len(rows) - 1)
+    return position_in(table)

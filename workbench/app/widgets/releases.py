@@ -6,13 +6,15 @@ from workbench.app.widgets.text import literal
 from workbench.core.estimate import Undefined
 from workbench.reports.releases import NOT_VALIDATED, release_sentence
 from workbench.store.db.database import Store
-from workbench.workflows.judges.releasing import ReleaseState, release_judge, release_state
+from workbench.workflows.judges.releasing import has_judged, release_judge, release_state
 from workbench.workflows.judges.validation import validation_of
 
 
-def release_bar(store: Store, judge: str) -> ReleaseState:
-    """Say what is released, and offer to release the current version if it is not."""
+def release_bar(store: Store, judge: str) -> None:
+    """Say what is released, and offer to release the current version. A new judge must run first."""
     state = release_state(store, judge)
+    if not (state.latest or has_judged(store, state.current)):
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         if state.released:
             st.badge(
@@ -24,7 +26,6 @@ def release_bar(store: Store, judge: str) -> ReleaseState:
             with st.popover(f"Release version {state.current.number}", icon=":material/publish:"):
                 confirm_release(store, judge, state.current.number, key="current")
         st.caption(literal(release_sentence(state.current.number, state.latest)), width="content")
-    return state
 
 
 def confirm_release(store: Store, judge: str, number: int, key: str) -> None:

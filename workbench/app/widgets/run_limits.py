@@ -14,25 +14,26 @@ from workbench.workflows.runs.background import latest_job_under, series_of
 def ask_limits(store: Store, subject: str) -> RunOptions:
     """Draw the limits behind one button. They start as the visitor left them, or else as in the last job.
 
-    Prices belong to a model, so they follow it from run to run: to tuning, validation and batches.
+    They follow the judge from run to run: to tuning, validation and batches. Prices follow its model.
     """
     series, typed = series_of(subject), _typed_limits(store.location, store.user.name)
-    limits, prices = _last_limits(store, series.of_work), _last_limits(store, series.of_model)
+    limits, prices = _last_limits(store, series.of_judge), _last_limits(store, series.of_model)
+    # A run gets the limits that this tab shows, whatever has been typed in another since.
+    shown: dict[str, float | None] = st.session_state.setdefault(f"limits in {store.name}", {})
 
     def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
         kept_as = f"{name} {scope}"
-        key = f"{kept_as} for {series.of_work}"  # one page may ask twice for the prices of a model
-        st.session_state.setdefault(key, typed.get(kept_as, last.get(name, getattr(RunOptions(), name))))
-        if name.endswith("price") and kept_as in typed:
-            st.session_state[key] = typed[kept_as]
+        key = f"{kept_as} for {series.of_work}"  # one page may ask twice for the same limits
+        at_first = typed.get(kept_as, last.get(name, getattr(RunOptions(), name)))
+        st.session_state[key] = shown.setdefault(kept_as, at_first)
 
         def keep() -> None:
-            typed[kept_as] = st.session_state[key]
+            typed[kept_as] = shown[kept_as] = st.session_state[key]
 
-        return {"key": key, "on_change": keep, "persist_state": "session", "in_popover": True}
+        return {"key": key, "on_change": keep}
 
     def limit(name: str) -> dict[str, Any]:
-        return kept(name, series.of_work, limits)
+        return kept(name, series.of_judge, limits)
 
     def price(label: str, name: str) -> float | None:
         label, field = f"{label} ($ a million tokens)", kept(name, series.of_model, prices)

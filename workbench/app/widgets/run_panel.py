@@ -147,7 +147,7 @@ def verdict_run_panel(store: Store, judge_name: str, batch: str | None, fixed: V
         st.caption(f"The definition has changed, so the next run makes version {version.number}.")
     judge = judge_for(version.spec)
     run = Run(
-        subject_of(f"run {version.judge} {batch!r}", judge.spec),
+        subject_of(f"run {version.judge} {batch!r}", judge.spec, f"judge {version.judge}"),
         judge,
         partial(run_judge, **target),
         partial(plan_run, **target),

@@ -28,7 +28,7 @@ def broken_tasks_link(difference: Difference | None) -> None:
         "judge": rate.judge,
         "batch": rate.batch,
         "baseline": difference.baseline.batch,
-        "read": "broke",
+        "read-the-tasks": "broke",
     }
     link_to("two_batches", f"Read the {counted(difference.broke, 'task')} that broke", "compare", parameters)
 

@@ -107,6 +107,10 @@ def forget(db: Db, version: Version, keys: Sequence[int]) -> None:
     db.execute(delete(outcomes).where(outcomes.c.version_id == version.id, outcomes.c.trace_key.in_(keys)))
 
 
+def has_any(db: Db, version: Version) -> bool:
+    return bool(db.scalar(select(select(outcomes).where(outcomes.c.version_id == version.id).exists())))
+
+
 def tally(db: Db, version: Version, batch: Batch) -> Tally:
     query = select(tallies.c.result, tallies.c.model, tallies.c.n).where(
         tallies.c.version_id == version.id, tallies.c.batch_id == batch.id, tallies.c.n > 0

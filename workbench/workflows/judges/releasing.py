@@ -57,6 +57,11 @@ def is_validated(store: Store, version: Version) -> bool:
         return not isinstance(current_validation(db, version), Undefined)
 
 
+def has_judged(store: Store, version: Version) -> bool:
+    with store.read() as db:
+        return outcomes.has_any(db, version)
+
+
 def leading_version(store: Store, judges: Sequence[Version]) -> Version:
     """Choose among a failure mode's judges, the released ones first: the last validated, else the newest."""
     with store.read() as db:

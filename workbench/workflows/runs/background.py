@@ -13,6 +13,7 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from workbench.core.errors import WorkbenchError
+from workbench.core.hashing import digest
 from workbench.core.plain import jsonable
 from workbench.judges.spec import JudgeSpec
 from workbench.store.db.database import Store
@@ -33,21 +34,24 @@ class _CancelledError(Exception):
 class Series(NamedTuple):
     """The parts of a subject that it shares with other jobs."""
 
+    of_judge: str  # any work by the same judge, scorer or comparison
     of_work: str  # the same work by any version of the judge
     of_model: str  # any work that asks the same model at the same address, and so pays the same prices
 
 
-def subject_of(work: str, spec: JudgeSpec, *, asks_its_model: bool = True) -> str:
-    """Name one version's work. `work`, such as "validate refunds", must not depend on the version."""
+def subject_of(work: str, spec: JudgeSpec, judge: str, *, asks_its_model: bool = True) -> str:
+    """Name one version's work, such as "validate refunds" by "judge refunds". Neither names the version."""
     model = f"{work} {spec.model}"
     if asks_its_model and spec.endpoint:
         model = f"{spec.model} {spec.base_url or ''}"
-    return SEPARATOR.join([work, model, spec.fingerprint])
+    return SEPARATOR.join([digest(judge), work, model, spec.fingerprint])
 
 
 def series_of(subject: str) -> Series:
-    parts = subject.rsplit(SEPARATOR, 2)
-    return Series(*parts[:2]) if parts[1:] else Series(subject, subject)
+    if SEPARATOR not in subject:
+        return Series(subject, subject, subject)
+    of_judge, rest = subject.split(SEPARATOR, 1)  # a digest, since a name may hold the separator
+    return Series(of_judge, *rest.rsplit(SEPARATOR, 2)[:2])
 
 
 def start_job(

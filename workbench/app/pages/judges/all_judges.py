@@ -13,10 +13,17 @@ from workbench.workflows.judges.judge_table import USUAL_WIDTH, compare_judges
 def show(store: Store, result: DevResult) -> None:
     table, inputs = st.container(), st.columns(3)
     with inputs[0]:
-        points = number_box("Width of the audit's interval (points)", 1, 50, round(100 * USUAL_WIDTH))
+        points = number_box(
+            "Width of the audit's interval (points)", 1, 50, round(100 * USUAL_WIDTH), parameter="width"
+        )
     with inputs[1]:
         percent = optional_number_box(
-            "Failures expected in production (%)", 0.1, 99.9, step=5, placeholder="As in dev"
+            "Failures expected in production (%)",
+            0.1,
+            99.9,
+            step=5,
+            placeholder="As in dev",
+            parameter="failures",
         )
     judges = compare_judges(
         store, result.version.mode, width=points / 100, failure_rate=percent and percent / 100

@@ -30,13 +30,13 @@ def show(store: Store, result: DevResult) -> None:
     edit = Edit(f"judge {result.version.judge}", result.version, _in_words)
     if "template" in judge.settings:
         suggestion.show(store, result, edit)
-    changes = _fields(store, edit.base, edit.key)
-    may_save = edit.may_save(changes)
+    above_the_buttons = st.container()
     with st.container(horizontal=True):
         wants_to_save = st.button("Save as a new version", type="primary")
         st.button("Discard changes", on_click=edit.close)
-    if wants_to_save and may_save:
-        with user_errors():
+    with above_the_buttons, user_errors():
+        changes = _fields(store, edit.base, edit.key)
+        if edit.may_save(changes) and wants_to_save:
             if save(store, edit, changes):
                 st.rerun()
             st.info("Nothing has changed, so there is no new version.")
@@ -55,4 +55,11 @@ def _fields(store: Store, version: Version, key: str) -> dict[str, Any]:
 
 
 def _in_words(version: Version) -> str:
-    return f"Version {version.number}\n{described(JudgeSpec.of(version.spec))}"
+    spec = JudgeSpec.of(version.spec)
+    if not spec.members:
+        return f"Version {version.number}\n{described(spec)}"
+    # Only what can be edited here: the fitted weights and the members' own settings would bury it.
+    lines = [f"Version {version.number}", *(f"Member: {member.judge}" for member in spec.members)]
+    if spec.dear_limit is not None:
+        lines.append(f"Most traces for the dear judge: {spec.dear_limit:.0%}")
+    return "\n".join(lines)

@@ -7,9 +7,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from workbench.app.address import in_url
-from workbench.app.pages.judges.results import PAGE, page_start, show_case
+from workbench.app.pages.judges.results import PAGE, show_case
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, error_bars, show_chart
+from workbench.app.widgets.pickers import pick_filter, pick_page
 from workbench.app.widgets.releases import confirm_release
 from workbench.app.widgets.text import show_diff, user_errors
 from workbench.core.estimate import Estimate
@@ -88,15 +89,12 @@ def _compare(store: Store, versions: Sequence[Version], others: Sequence[Version
                 change.overall, change.on_failures, change.on_good_answers, change.left_out, change.new.scope
             )
         )
-        lists = {
-            f"Broke ({len(change.broke):,})": change.broke,
-            f"Fixed ({len(change.fixed):,})": change.fixed,
-        }
-        titles = [title for title in lists if lists[title]]
-        chosen = st.segmented_control("Show the traces", titles) if titles else None
+        lists = {"broke": change.broke, "fixed": change.fixed}
+        titles = {name: f"{name.title()} ({len(ids):,})" for name, ids in lists.items() if ids}
+        chosen = pick_filter("Show the traces", titles) if titles else None
         if chosen:
             cases = st.container()
-            start = page_start(len(lists[chosen]), f"changes {old.id} {new.id} {chosen}")
+            start = pick_page(len(lists[chosen]), PAGE)
             for before, after in changed_cases(store, change, lists[chosen][start : start + PAGE]):
                 with cases.container(border=True):
                     outcomes = [(old_title, before.outcome), (new_title, after.outcome)]
@@ -122,5 +120,4 @@ def _chart(history: Sequence[DevResult]) -> Any:
         height=280,
         xaxis={"title": "Version", "tickvals": [past.version.number for past in history]},
         yaxis={"range": [0, 1.03], "tickformat": ".0%"},
-        legend={"orientation": "h", "y": 1.15},
     )

@@ -68,7 +68,8 @@ def show(store: Store) -> None:
 
 
 def _offer_editable(store: Store, mode: Mode, judges: Sequence[Version]) -> None:
-    editable = [version.judge for version in judges if judge_for(version.spec).can_run]
+    by_name = {version.judge: judge_for(version.spec) for version in judges}
+    editable = [name for name, judge in by_name.items() if judge.can_run and not judge.members]
     with st.container(horizontal=True):
         if editable:
             label = f"Tune {literal(editable[-1])} instead"

@@ -130,5 +130,4 @@ def _curve_chart(curve: Sequence[CascadePoint], result: DevResult) -> Any:
         height=380,
         xaxis={"title": "Traces put to the dear judge", "range": [-0.03, 1.03], "tickformat": ".0%"},
         yaxis={"title": "TPR + TNR (2 is perfect)", "tickformat": ".2f"},
-        legend={"orientation": "h", "y": 1.12},
     )

@@ -10,7 +10,7 @@ from workbench.app.pages.judges.fields import model_fields
 from workbench.app.pages.judges.members import cascade_fields, panel_fields
 from workbench.app.pages.judges.rules import rule_fields
 from workbench.app.widgets.drafts import draft_key, forget, kept
-from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.numbers import button_below
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Mode
 from workbench.core.names import checked_name
@@ -37,34 +37,38 @@ def form(store: Store, mode: Mode) -> None:
     name = st.text_input(
         "Name", placeholder="As in the file" if kind == _FILE else None, **kept(draft, "name")
     )
-    file = None
-    fields: dict[str, Any] = {}
-    if kind == _FILE:
-        file = st.file_uploader("A judge's TOML file", type="toml")
-    elif kind == _RULES:
-        fields = {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), draft)
-    elif kind == _PANEL:
-        fields = panel_fields(store, mode.name, None, draft)
-    elif kind == _CASCADE:
-        fields = cascade_fields(store, mode.name, None, draft)
-    else:
-        fields = model_fields(store, JudgeSpec(model=""), draft)
-        st.caption(
-            "A chat model is asked for a critique and a verdict, with examples from train. A small local "
-            "model is asked a short Yes/No question. You can read and change the prompt under **Edit**. "
-            "Nothing is sent, and no key is needed, until you run it."
-        )
-    if st.button("Make the judge", type="primary", disabled=kind == _FILE and file is None):
-        with user_errors():
-            if file:
-                version = import_judge(store, file.getvalue(), name=name or None, mode=mode.name)
-            elif checked_name(name, "judge") in (other.judge for other in list_judges(store)):
-                raise WorkbenchError(f"There is already a judge named {name!r}. Choose another name.")
-            else:
-                version = add_judge(store, name, mode.name, **fields)
-            remember("Judge", version.judge)
-            forget(draft)
-            st.rerun()
+    file = st.file_uploader("A judge's TOML file", type="toml") if kind == _FILE else None
+    with button_below(
+        "Make the judge", type="primary", disabled=kind == _FILE and file is None
+    ) as is_pressed:
+        fields = {} if kind == _FILE else _fields(store, mode, kind, draft)
+        if not is_pressed:
+            return
+        if file:
+            version = import_judge(store, file.getvalue(), name=name or None, mode=mode.name)
+        elif checked_name(name, "judge") in (other.judge for other in list_judges(store)):
+            raise WorkbenchError(f"There is already a judge named {name!r}. Choose another name.")
+        else:
+            version = add_judge(store, name, mode.name, **fields)
+        remember("Judge", version.judge)
+        forget(draft)
+        st.rerun()
+
+
+def _fields(store: Store, mode: Mode, kind: str, draft: str) -> dict[str, Any]:
+    if kind == _RULES:
+        return {"model": RULE_MODEL} | rule_fields(JudgeSpec(model=RULE_MODEL, scope=mode.scope), draft)
+    if kind == _PANEL:
+        return panel_fields(store, mode.name, None, draft)
+    if kind == _CASCADE:
+        return cascade_fields(store, mode.name, None, draft)
+    fields = model_fields(store, JudgeSpec(model=""), draft)
+    st.caption(
+        "A chat model is asked for a critique and a verdict, with examples from train. A small local "
+        "model is asked a short Yes/No question. You can read and change the prompt under **Edit**. "
+        "Nothing is sent, and no key is needed, until you run it."
+    )
+    return fields
 
 
 dialog = st.dialog("New judge", width="medium")(form)

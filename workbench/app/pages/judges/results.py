@@ -1,6 +1,5 @@
 """A version's figures on dev, and every disagreement with the experts."""
 
-import math
 from collections.abc import Sequence
 
 import streamlit as st
@@ -8,6 +7,7 @@ import streamlit as st
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_trace
+from workbench.app.widgets.pickers import pick_filter, pick_page
 from workbench.app.widgets.text import literal
 from workbench.core.estimate import Estimate
 from workbench.core.labels import Scope
@@ -72,13 +72,6 @@ def has_run(result: DevResult) -> bool:
     return bool(result.judged)
 
 
-def page_start(total: int, key: str) -> int:
-    """Draw page numbers where there is more than one page, and return the position of the first row."""
-    if total <= PAGE:
-        return 0
-    return (st.pagination(math.ceil(total / PAGE), key=f"{key} of {total}") - 1) * PAGE
-
-
 def show_case(case: Case, judges: Sequence[tuple[str, Outcome | None]], scope: Scope) -> None:
     """Show the expert's reason beside each judge's critique, and under them the trace."""
     label = at_step(case.label.value.title(), case.marked_step)
@@ -116,16 +109,11 @@ def _show_disagreements(store: Store, result: DevResult) -> None:
         return
     st.subheader("Disagreements")
     st.caption("Where the judge is wrong, improve it. Where the label may be, send it back to the experts.")
-    only = st.segmented_control(
-        "Show",
-        kinds,
-        default=next(iter(kinds)),
-        required=True,
-        format_func=lambda kind: "{} ({:,})".format(*kinds[kind]),
-        label_visibility="collapsed",
-    )
+    titles = {kind: f"{title} ({count:,})" for kind, (title, count) in kinds.items()}
+    only = pick_filter("Show", titles, next(iter(kinds)), label_visibility="collapsed")
+    assert only is not None
     cases = st.container()
-    offset = page_start(kinds[only][1], f"disagreements {version.id} {only}")
+    offset = pick_page(kinds[only][1], PAGE)
     wanted = None if only == "all" else only
     for case in disagreements(store, version.judge, only=wanted, offset=offset, limit=PAGE):
         with cases.container(border=True):

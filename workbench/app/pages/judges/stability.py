@@ -6,7 +6,6 @@ import streamlit as st
 
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.run_panel import Run, run_panel, show_job_under_way
 from workbench.core.estimate import Estimate, Undefined
 from workbench.judges.kinds import judge_for
@@ -20,7 +19,7 @@ from workbench.workflows.runs.background import job_status, subject_of
 
 def show(store: Store, result: DevResult) -> None:
     name, judge = result.version.judge, judge_for(result.version.spec)
-    subject = subject_of(f"repeat {name}", judge.spec)
+    subject = subject_of(f"repeat {name}", judge.spec, f"judge {name}")
     if show_job_under_way(store, subject) or not has_run(result):
         return
     st.caption(
@@ -36,7 +35,7 @@ def show(store: Store, result: DevResult) -> None:
         if flipped:
             show_blocks([Verbatim(", ".join(flipped))])
     stored_runs = min(stored_repeats(store, name), MAX_REPEATS - 1)
-    times = stored_runs + number_box("Extra runs", 1, MAX_REPEATS - stored_runs, width=160)
+    times = stored_runs + st.selectbox("Extra runs", range(1, MAX_REPEATS - stored_runs + 1), width=160)
     workflow, plan = (
         partial(repeat_run, judge=name, times=times),
         partial(quote_repeat, judge=name, times=times),

@@ -23,7 +23,8 @@ from workbench.workflows.runs.background import forget_result, job_status, subje
 def show(store: Store, result: DevResult, edit: Edit[Version]) -> None:
     """`edit` is the editor's, whose template box can take the draft."""
     spec = JudgeSpec.of(result.version.spec)
-    subject = subject_of(f"revise {result.version.judge}", spec, asks_its_model=False)
+    name = result.version.judge
+    subject = subject_of(f"revise {name}", spec, f"judge {name}", asks_its_model=False)
     if show_job_under_way(store, subject):
         return
     job = job_status(store, subject)

@@ -6,6 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from workbench.app.address import in_url
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.app.widgets.notices import announce
@@ -29,19 +30,21 @@ def show(store: Store, result: DevResult) -> None:
     )
     inputs, chart = st.columns([2, 3], gap="large")
     with inputs:
-        miss = number_box("Cost of a missed failure", 0.01, None, 1.0, step=1.0)
-        alarm = number_box("Cost of a false alarm", 0.01, None, 1.0, step=1.0)
+        miss = number_box("Cost of a missed failure", 0.01, None, 1.0, step=1.0, parameter="miss")
+        alarm = number_box("Cost of a false alarm", 0.01, None, 1.0, step=1.0, parameter="alarm")
         percent = number_box(
             "Failures expected in production (%)",
             0.1,
             99.9,
             50.0,
             step=5,
+            parameter="failures",
             help="At 50% and equal costs, both rates weigh the same, which suits correcting a pass rate.",
         )
         direction = None
         if result.has_scores:
-            direction = _DIRECTIONS[st.radio("Better scores are", _DIRECTIONS, horizontal=True)]
+            binding = in_url("Better scores", list(_DIRECTIONS), next(iter(_DIRECTIONS)))
+            direction = _DIRECTIONS[st.radio("Better scores are", _DIRECTIONS, horizontal=True, **binding)]
         fit_on_dev = partial(
             fit_threshold,
             store,
@@ -92,5 +95,4 @@ def _roc_chart(fit: ThresholdFit) -> Any:
         height=400,
         xaxis={"title": tnr_title(fit.result.scope), "range": [1.03, -0.03], "tickformat": ".0%"},
         yaxis={"title": TPR, "range": [-0.03, 1.03], "tickformat": ".0%"},
-        legend={"orientation": "h", "y": 1.1},
     )

@@ -12,10 +12,11 @@ from workbench.app.pages.judges.fields import writer_fields
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, chart_text, show_chart
 from workbench.app.widgets.drafts import draft_key
-from workbench.app.widgets.numbers import optional_number_box
+from workbench.app.widgets.numbers import button_below, optional_number_box
 from workbench.app.widgets.run_limits import ask_limits
 from workbench.app.widgets.run_panel import show_ending, show_job_under_way
-from workbench.app.widgets.text import literal, user_errors
+from workbench.app.widgets.running_jobs import origin_here
+from workbench.app.widgets.text import literal
 from workbench.judges.spec import JudgeSpec
 from workbench.reports.tuning import Step, Tuning, candidate_blocks, outcome_blocks, plan_sentence
 from workbench.store.db.database import Store
@@ -41,8 +42,12 @@ def show(store: Store, result: DevResult) -> None:
     if tuning and not is_unfinished:
         _show_outcome(tuning, version)
     label = "Resume tuning" if is_unfinished or (tuning and tuning.stopped) else "Tune the judge"
-    with user_errors():
-        _offer(store, version, job, label)
+    with button_below(label, type="primary", icon=":material/auto_fix_high:") as is_pressed:
+        options = _ask_options(store, version, job)
+        st.caption(literal(plan_sentence(quote_tuning(store, version.judge, **options))))
+        if is_pressed:
+            start_tuning(store, version, origin=origin_here("Tuning"), **options)
+            st.rerun()
     if tuning and tuning.steps:
         show_chart(_progress_chart(tuning.steps))
         with st.expander("Every candidate"):
@@ -56,7 +61,7 @@ def is_in_hand(store: Store, version: Version) -> bool:
     return has_made_it or (job is not None and job.active)
 
 
-def _offer(store: Store, version: Version, last: Job | None, label: str) -> None:
+def _ask_options(store: Store, version: Version, last: Job | None) -> dict[str, Any]:
     fields = st.container(horizontal=True, vertical_alignment="bottom")
     with fields:
         max_calls = optional_number_box(
@@ -79,10 +84,7 @@ def _offer(store: Store, version: Version, last: Job | None, label: str) -> None
     options: dict[str, Any] = {**asdict(limits), **writer, "max_calls": max_calls}
     if not revises:
         options["revisions"] = 0
-    st.caption(literal(plan_sentence(quote_tuning(store, version.judge, **options))))
-    if st.button(label, type="primary", icon=":material/auto_fix_high:"):
-        start_tuning(store, version, **options)
-        st.rerun()
+    return options
 
 
 def _ask_writer(store: Store, version: Version) -> dict[str, Any]:
@@ -118,6 +120,8 @@ def _progress_chart(steps: Sequence[Step]) -> Any:
         by_candidate[step.candidate].append(step)
     start, leader = steps[0].candidate, max(steps, key=lambda step: (step.traces, step.score)).candidate
     colours = {leader: ACCENT, start: SECOND}
+    titles = {leader: f"Best: {leader}", start: start}
+    first_other = next((name for name in by_candidate if name not in titles), None)
     figure = go.Figure()
     for name, scored in by_candidate.items():
         figure.add_scatter(
@@ -125,8 +129,9 @@ def _progress_chart(steps: Sequence[Step]) -> Any:
             y=[step.score for step in scored],
             text=[f"{chart_text(name)}<br>{step.score:.2f} on {step.traces:,} traces" for step in scored],
             hoverinfo="text",
-            name=chart_text(name if name == start else f"Best: {name}"),
-            showlegend=name in colours,
+            name=chart_text(titles.get(name, "Other candidates")),
+            legendgroup=titles.get(name, "others"),
+            showlegend=name in titles or name == first_other,
             mode="lines+markers",
             line={"color": colours.get(name, MUTED), "width": 3 if name in colours else 1},
             marker={"size": 10 if name in colours else 6},
@@ -137,5 +142,4 @@ def _progress_chart(steps: Sequence[Step]) -> Any:
         showlegend=True,
         xaxis={"title": "Calls so far", "rangemode": "tozero"},
         yaxis={"title": "TPR + TNR (1 is guessing)", "range": [lowest - 0.05, 2.05]},
-        legend={"orientation": "h", "y": 1.15},
     )

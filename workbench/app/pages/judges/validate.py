@@ -82,7 +82,7 @@ def _released_if_chosen(store: Store, judge: str) -> Version | None:
 
 
 def _subject(version: Version) -> str:
-    return subject_of(f"validate {version.judge}", judge_for(version.spec).spec)
+    return subject_of(f"validate {version.judge}", judge_for(version.spec).spec, f"judge {version.judge}")
 
 
 def _offer_opening(store: Store, version: Version, split: SplitStatus, *, is_fixed: bool) -> None:
@@ -122,9 +122,9 @@ def _show_false_alarms(store: Store, result: ValidationResult) -> None:
     known = [100 * rate.likely_failure_rate for rate in latest if rate.likely_failure_rate is not None]
     usual, source = 5.0, "your guess"
     if known:
-        usual, source = known[0], "from the latest batch"
+        usual, source = round(known[0], 1), "from the latest batch"
     percent = number_box(
-        f"Failures in production, % ({source})", 0.0, 100.0, round(usual, 1), step=1, width=340
+        f"Failures in production, % ({source})", 0.0, 100.0, usual, step=1, width=340, parameter="failures"
     )
     show_blocks([false_alarm_block(result.validation.test, percent / 100)])
 

@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, criteria_html, show_chat_html, show_trace
 from workbench.app.widgets.drafts import draft_key, forget, kept
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.pickers import pick_mode
+from workbench.app.widgets.pickers import pick_filter, pick_mode, pick_page
 from workbench.app.widgets.text import literal, show_error
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Choice, FinalLabel, Label, Mode, Queue, Scope
@@ -15,7 +15,7 @@ from workbench.core.traces import Trace
 from workbench.core.users import Role
 from workbench.store.db.database import Store
 from workbench.workflows.data.listing import list_modes
-from workbench.workflows.labelling.history import own_labels
+from workbench.workflows.labelling.history import PAGE_SIZE, own_labels
 from workbench.workflows.labelling.labelling import MAX_REASON_LENGTH, correct_label
 from workbench.workflows.labelling.queues import labelling_progress
 
@@ -40,9 +40,8 @@ def _show_list(store: Store) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         mode = pick_mode(store)
-        only = st.segmented_control("Show only", list(_BADGES), format_func=str.capitalize)
-    page_key = f"history page {mode.id} {only}"
-    listing = own_labels(store, mode.name, choice=only, page=st.session_state.get(page_key, 1))
+        only = pick_filter("Show only", {choice.value: choice.capitalize() for choice in _BADGES})
+    listing = own_labels(store, mode.name, choice=only)
     hidden = "" if only else _sealed_note(store, mode, listing.total)
     if not listing.total:
         kind = f"{only.capitalize()} labels" if only else "labels"
@@ -50,10 +49,13 @@ def _show_list(store: Store) -> None:
         next_step("label", "Start labelling")
         return
     st.caption(f"{listing.total:,} listed, newest first.{hidden}")
-    for label, trace in listing.labels:
-        _show_label(store, mode, label, trace, listing.overruled.get(label.uid))
-    if listing.pages > 1 or not listing.labels:
-        st.pagination(listing.pages, key=page_key)
+    rows = st.container()
+    start = pick_page(listing.total, PAGE_SIZE)
+    if start:
+        listing = own_labels(store, mode.name, choice=only, page=start // PAGE_SIZE + 1)
+    with rows:
+        for label, trace in listing.labels:
+            _show_label(store, mode, label, trace, listing.overruled.get(label.uid))
 
 
 def _sealed_note(store: Store, mode: Mode, listed: int) -> str:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.numbers import number_box
+from workbench.app.widgets.numbers import button_below, number_box
 from workbench.app.widgets.pickers import pick_mode, stop_for
 from workbench.core.labels import Part
 from workbench.core.plain import counted
@@ -69,14 +69,15 @@ def _offer_split(store: Store, mode: str, status: SplitStatus, *, is_needed: boo
                 "Adding them gives more to tune on, and narrower ranges at the next validation."
             )
         hint = "A trace that has a part in another failure mode keeps it, whatever these say."
-        with st.expander("Shares and seed"), st.container(horizontal=True):
-            train = number_box("Train, %", 0.0, 100.0, status.shares.train * 100, step=2.5)
-            test = number_box("Test, %", 0.0, 100.0, status.shares.test * 100, step=2.5)
-            dev = 100 - train - test
-            st.text_input("Dev, % (the rest)", f"{dev:g}", disabled=True)
-            seed = number_box("Seed", 0, None, status.seed)
-            st.caption(hint)
         label = "Add them to the split" if status.placed else "Split them"
-        if st.button(label, type="primary" if is_needed else "secondary"):
-            split(store, mode, seed=seed, shares=(train / 100, dev / 100, test / 100))
-            st.rerun()
+        with button_below(label, type="primary" if is_needed else "secondary") as is_pressed:
+            with st.expander("Shares and seed"), st.container(horizontal=True):
+                train = number_box("Train, %", 0.0, 100.0, status.shares.train * 100, step=2.5)
+                test = number_box("Test, %", 0.0, 100.0, status.shares.test * 100, step=2.5)
+                dev = 100 - train - test
+                st.text_input("Dev, % (the rest)", f"{dev:g}", disabled=True)
+                seed = number_box("Seed", 0, None, status.seed)
+                st.caption(hint)
+            if is_pressed:
+                split(store, mode, seed=seed, shares=(train / 100, dev / 100, test / 100))
+                st.rerun()

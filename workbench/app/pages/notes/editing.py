@@ -1,10 +1,9 @@
 """One group's notes: move some to split it, change or delete one, and rename or merge the group."""
 
-from math import ceil
-
 import streamlit as st
 
 from workbench.app.pages.notes.widgets import changed, pick_group, show_note_form, show_noted_trace
+from workbench.app.widgets.pickers import pick_page
 from workbench.app.widgets.text import user_errors
 from workbench.core.names import MAX_NAME_LENGTH
 from workbench.core.notes import Note, NoteGroup
@@ -51,16 +50,18 @@ def _show_merge(store: Store, group: NoteGroup, others: list[str]) -> None:
 
 
 def _choose_notes(store: Store, group: NoteGroup) -> list[Note]:
-    page_key = f"notes page {group.id} {ceil(group.notes / _PAGE_SIZE)}"
-    start = (st.session_state.get(page_key, 1) - 1) * _PAGE_SIZE
-    page = grouping.list_notes(store, group=group.name, start=start, size=_PAGE_SIZE)
+    page = grouping.list_notes(store, group=group.name, size=_PAGE_SIZE)
     hint = "Tick notes to move them, which splits the group. Tick one to see its trace."
     if page.withheld:
         whose = "by others" if store.user.role is Role.LABELLER else "on sealed test traces"
         hint += f" Not listed: {counted(page.withheld, 'note')} {whose}."
     st.caption(hint)
+    above_the_pages = st.container()
+    start = pick_page(page.total, _PAGE_SIZE)
+    if start:
+        page = grouping.list_notes(store, group=group.name, start=start, size=_PAGE_SIZE)
     rows = [{"Note": note.text, "Step": str(note.step or ""), "By": note.author} for note in page.notes]
-    table = st.dataframe(
+    table = above_the_pages.dataframe(
         rows,
         key=f"notes {[note.id for note in page.notes]}",  # ticks are positions, so they go when the rows move
         on_select="rerun",
@@ -68,8 +69,6 @@ def _choose_notes(store: Store, group: NoteGroup) -> list[Note]:
         column_config={name: st.column_config.Column(width=60) for name in ("Step", "By")},
         height=min(38 + 35 * max(len(rows), 1), 353),
     )
-    if page.total > _PAGE_SIZE:
-        st.pagination(ceil(page.total / _PAGE_SIZE), key=page_key)
     return [page.notes[at] for at in table["selection"]["rows"]]
 
 

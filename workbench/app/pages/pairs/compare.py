@@ -71,7 +71,10 @@ def _run(store: Store, comparison: Comparison) -> None:
 
     workflow = partial(run_comparison, comparison=comparison.name)
     judge = pair_judge_for(comparison.judge)
-    run = Run(subject_of(f"compare {comparison.id} {comparison.name}", judge.spec), judge, workflow, plan)
+    subject = subject_of(
+        f"compare {comparison.id} {comparison.name}", judge.spec, f"comparison {comparison.name}"
+    )
+    run = Run(subject, judge, workflow, plan)
     ahead = run_panel(store, run, "Run the judge", backlog=Backlog("verdict", "to get", "are in"))
     if ahead and (ahead.to_judge < ahead.total or not ahead.total):
         next_step("leaderboard", "See the leaderboard")

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from workbench.app.address import in_url
+from workbench.app.address import in_url, value_in_url
 from workbench.app.navigation import next_step
 from workbench.app.pages.pairs.pair_widgets import (
     codes_field,
@@ -18,8 +18,7 @@ from workbench.app.pages.pairs.pair_widgets import (
 )
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.charts import ACCENT, SECOND, chart_text, column_label, row_label, show_chart
-from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import choose_row, pick_or_none, stop_for
+from workbench.app.widgets.pickers import choose_row, pick_or_none, pick_page, stop_for
 from workbench.app.widgets.uploads import as_files
 from workbench.core.plain import counted
 from workbench.formats.exports import file_name
@@ -60,7 +59,7 @@ def show(store: Store) -> None:
                 upload.close()  # frees the copy that Streamlit made for this run
             return rank(paths, baseline=baseline, difficulty=difficulty, winners=winners)
 
-    board = _show_board("Leaderboard", [winners, *(upload.file_id for upload in uploads)], score, [])
+    board = _show_board([winners, *(upload.file_id for upload in uploads)], score, [])
     _downloads(board, "Leaderboard", lambda: board)
 
 
@@ -73,7 +72,7 @@ def _of_comparison(store: Store) -> None:
     state = [name, comparison.revision, systems, split.test]
     unseal = st.session_state.get("unsealed") == state
     score = partial(leaderboard, store, name, unseal=unseal)
-    board = _show_board(name, [state, unseal], score, list(systems))
+    board = _show_board([state, unseal], score, list(systems))
     if board.sealed:
         st.caption(
             f"{counted(board.sealed, 'match', 'matches')} of the test split count in the scores, and are not "
@@ -84,9 +83,7 @@ def _of_comparison(store: Store) -> None:
     next_step("pair_check", "Check the judge against your experts")
 
 
-def _show_board(
-    title: str, state: object, score: Callable[..., Leaderboard], systems: Sequence[str]
-) -> Leaderboard:
+def _show_board(state: object, score: Callable[..., Leaderboard], systems: Sequence[str]) -> Leaderboard:
     last_state, last_board = st.session_state.get("board", ([], None))
     if last_board and not systems and last_state[0] == state:
         systems = sorted(last_board.head_to_head)
@@ -115,7 +112,7 @@ def _show_board(
         st.subheader("Head to head")
         show_chart(_heat_map(board))
         st.caption("How often the system of each row beats that of each column.")
-    _matches(board, title)
+    _matches(board)
     return board
 
 
@@ -161,23 +158,20 @@ def _heat_map(board: Leaderboard) -> Any:
     )
 
 
-def _matches(board: Leaderboard, title: str) -> None:
+def _matches(board: Leaderboard) -> None:
     st.subheader("Matches")
     with st.container(horizontal=True):
         system = pick_or_none("System", list(board.head_to_head), "Any")
         opponent = pick_or_none("Opponent", list(board.head_to_head), "Any")
-        text = st.text_input("Question has")
+        text = st.text_input("Question has", **value_in_url("question", "", str))
     fitting = board.find(system, text)
     if opponent:
         fitting = [match for match in fitting if opponent in (match.model_a, match.model_b)]
     if not fitting:
         st.info("No match fits.")
         return
-    pages = (len(fitting) - 1) // _MOST_ROWS + 1
-    page = 1
-    if pages > 1:
-        page = number_box(f"Page, of {pages:,}", 1, pages, width=160)
-    shown = fitting[(page - 1) * _MOST_ROWS : page * _MOST_ROWS]
+    start = pick_page(len(fitting), _MOST_ROWS)
+    shown = fitting[start : start + _MOST_ROWS]
     rows = [
         {
             "Question": (match.question or match.question_id)[:120],
@@ -186,7 +180,7 @@ def _matches(board: Leaderboard, title: str) -> None:
         }
         for match in shown
     ]
-    show_match(shown[choose_row(rows, f"matches {title} {system} {opponent} {text} {page}")])
+    show_match(shown[choose_row(rows)])
 
 
 def _downloads(board: Leaderboard, title: str, whole: Callable[[], Leaderboard]) -> None:

@@ -15,7 +15,6 @@ from workbench.app.pages.pairs.pair_widgets import (
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.long_writes import write_to_the_end
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.numbers import number_box
 from workbench.app.widgets.pickers import choose_row, stop_for
 from workbench.app.widgets.run_panel import Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
@@ -107,7 +106,7 @@ def _dev(store: Store, comparison: Comparison) -> None:
             {"Question": case.match.question[:120], "Judge": case.match.result, "Experts": choice}
             for case, choice in zip(cases, choices, strict=True)
         ]
-        row = choose_row(rows, f"disagreements {comparison.id}")
+        row = choose_row(rows)
         show_match(
             cases[row].match, [("The experts' choice", "\n\n".join([choices[row], *cases[row].reasons]))]
         )
@@ -144,12 +143,14 @@ def _show(check: PairCheck) -> None:
 
 
 def _run(store: Store, comparison: Comparison, on: str, verb: str) -> None:
-    runs = number_box(
-        "Runs", 1, MAX_RUNS, key=f"runs {on}", width=140, help="Several show bias and variance."
+    runs = st.selectbox(
+        "Runs", range(1, MAX_RUNS + 1), key=f"runs {on}", width=140, help="Several show bias and variance."
     )
     judge = pair_judge_for(comparison.judge)
     target: dict[str, Any] = {"comparison": comparison.name, "on": on, "runs": runs}
-    subject = subject_of(f"pair check {comparison.id} {comparison.name} {on}", judge.spec)
+    subject = subject_of(
+        f"pair check {comparison.id} {comparison.name} {on}", judge.spec, f"comparison {comparison.name}"
+    )
     run = Run(subject, judge, partial(check_in_background, **target), partial(plan_pair_check, **target))
     run_panel(store, run, verb, retries=True, is_primary=False)
 

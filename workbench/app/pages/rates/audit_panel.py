@@ -1,14 +1,14 @@
 """Starting an audit, following it and topping it up."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import streamlit as st
 
 from workbench.app.address import remember
 from workbench.app.navigation import go_to, next_step
 from workbench.app.widgets.blocks import show_blocks
-from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.text import user_errors
+from workbench.app.widgets.numbers import button_below, number_box
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.looks import ROUNDS
 from workbench.calibration.pass_rate import PassRate
@@ -47,13 +47,15 @@ def ask_for_size(label: str, drawn: int, *, traces: int = MOST_LABELS, usual: in
     return number_box(label, least, MOST_LABELS, offered, step=10, width=240)
 
 
-def draw_button(action: str, draw: Callable[[], object], drawn: int, *, primary: bool) -> None:
+def draw_button(action: str, drawn: int, *, primary: bool) -> AbstractContextManager[bool]:
     # A new button after each draw, so that a double click cannot top up twice.
-    if st.button(action, f"{action} from {drawn}", type="primary" if primary else "secondary"):
-        with user_errors():
-            with st.spinner("Drawing the sample"):
-                draw()
-            st.rerun()
+    return button_below(action, key=f"{action} from {drawn}", type="primary" if primary else "secondary")
+
+
+def draw_sample(draw: Callable[[], object]) -> None:
+    with st.spinner("Drawing the sample"):
+        draw()
+    st.rerun()
 
 
 def ways_to_label(waiting: int, tied: int, skipped: int, sheet: Callable[[], bytes], name: str) -> None:
@@ -81,12 +83,9 @@ def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
         st.progress(1 - state.waiting / sum(state.column("drawn")))
     show_blocks(audit_blocks(state))
     if state.next_round:  # new labels draw it by themselves, but a new limit or new traces make one due too
-        draw_button(
-            "Draw the next round",
-            lambda: audit(store, result.judge, result.batch, decide=state.limit),
-            state.drawn,
-            primary=True,
-        )
+        with draw_button("Draw the next round", state.drawn, primary=True) as is_pressed:
+            if is_pressed:
+                draw_sample(lambda: audit(store, result.judge, result.batch, decide=state.limit))
     ways_to_label(
         state.waiting,
         state.tied,
@@ -99,24 +98,23 @@ def _show_progress(store: Store, result: PassRate, state: Audit) -> None:
 def _offer_draw(store: Store, result: PassRate) -> None:
     so_far, ways = result.planned_audit, (_BY_LABELS, _BY_WIDTH, _BY_LIMIT)
     way = st.radio("Size it by", ways, ways.index(_BY_LIMIT if so_far.limit else _BY_LABELS), horizontal=True)
-    labels = width = limit = None
-    action = "Top up" if result.audit else "Start the audit"
-    if way == _BY_LABELS:
-        planned = _planned_labels(so_far.drawn)
-        labels = ask_for_size("Labels in all", so_far.drawn, traces=result.size, usual=planned)
-        st.caption(f"Expect an interval about {points(audit_width(so_far, labels - so_far.drawn))} wide.")
-    elif way == _BY_WIDTH:
-        width = number_box("Width, in points", 0.5, 50.0, 8.0, step=0.5, width=240) / 100
-    else:
-        limit = _ask_for_limit(so_far.limit or _USUAL_LIMIT)
-        if result.audit:
-            action = "Decide at this limit"
-    draw_button(
-        action,
-        lambda: audit(store, result.judge, result.batch, labels=labels, width=width, decide=limit),
-        so_far.drawn,
-        primary=not (result.headline or result.audit),
-    )
+    action = "Start the audit"
+    if result.audit:
+        action = "Decide at this limit" if way == _BY_LIMIT else "Top up"
+    with draw_button(action, so_far.drawn, primary=not (result.headline or result.audit)) as is_pressed:
+        labels = width = limit = None
+        if way == _BY_LABELS:
+            planned = _planned_labels(so_far.drawn)
+            labels = ask_for_size("Labels in all", so_far.drawn, traces=result.size, usual=planned)
+            st.caption(f"Expect an interval about {points(audit_width(so_far, labels - so_far.drawn))} wide.")
+        elif way == _BY_WIDTH:
+            width = number_box("Width, in points", 0.5, 50.0, 8.0, step=0.5, width=240) / 100
+        else:
+            limit = _ask_for_limit(so_far.limit or _USUAL_LIMIT)
+        if is_pressed:
+            draw_sample(
+                lambda: audit(store, result.judge, result.batch, labels=labels, width=width, decide=limit)
+            )
 
 
 def _planned_labels(drawn: int) -> int | None:

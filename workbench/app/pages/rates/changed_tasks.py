@@ -1,11 +1,11 @@
 """The tasks that a release broke or fixed, with both answers side by side."""
 
-import math
+from typing import cast
 
 import streamlit as st
 
 from workbench.app.widgets.chat import FIRST_WRONG_STEP, show_trace
-from workbench.app.widgets.numbers import number_box
+from workbench.app.widgets.pickers import pick_filter, pick_page
 from workbench.app.widgets.text import literal
 from workbench.calibration.difference import Difference
 from workbench.reports.changed_tasks import Change, ChangedTask, ChangedTasks, JudgedAnswer, count_sentence
@@ -21,28 +21,18 @@ def show_changed_tasks(store: Store, difference: Difference) -> None:
     """A fragment, so that turning a page does not join the batches again."""
     if not (difference.broke or difference.fixed):
         return
-    names: dict[Change, str] = {
-        "broke": f"Broke ({difference.broke:,})",
-        "fixed": f"Fixed ({difference.fixed:,})",
-    }
+    titles = {"broke": f"Broke ({difference.broke:,})", "fixed": f"Fixed ({difference.fixed:,})"}
     # Nothing is chosen at first, for any two batches, because reading verdicts is recorded.
-    key = f"changes by {difference.batch.judge} from {difference.baseline.batch} to {difference.batch.batch}"
-    if st.query_params.pop("read", None) == "broke":  # a link asked for them
-        st.session_state[key] = "broke"
-    change = st.segmented_control("Read the tasks", names, format_func=names.__getitem__, key=key)
+    change = cast(Change | None, pick_filter("Read the tasks", titles))
     if change is None:
         st.caption(
             "Once you have read the judge's verdict on an answer, an audit needs someone else to label it. "
             "If you label alone, draw the audit below first."
         )
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        pages = math.ceil(changed_tasks(store, difference, change, size=0).total / _PAGE_SIZE)
-        number = 1
-        if pages > 1:
-            number = number_box(f"Page, of {pages:,}", 1, pages, key=f"{key} {change}", width=160)
-        page = changed_tasks(store, difference, change, start=(number - 1) * _PAGE_SIZE, size=_PAGE_SIZE)
-        st.text(count_sentence(page))
+    start = pick_page(changed_tasks(store, difference, change, size=0).total, _PAGE_SIZE)
+    page = changed_tasks(store, difference, change, start=start, size=_PAGE_SIZE)
+    st.text(count_sentence(page))
     for task in page.tasks:
         _show_task(task, page)
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button, ways_to_label
+from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button, draw_sample, ways_to_label
 from workbench.app.widgets.blocks import show_blocks
 from workbench.calibration.difference import Difference
 from workbench.calibration.paired_audit import PairedAudit
@@ -51,12 +51,10 @@ def _show_progress(store: Store, difference: Difference, state: PairedAudit) -> 
 def _offer_draw(store: Store, difference: Difference) -> None:
     batch, state = difference.batch, difference.audit
     drawn = state.drawn if state else 0
-    labels = ask_for_size("Labels in all, two for each task", drawn)
-    if state and not state.late:
-        st.caption(f"Expect an interval about {points(state.forecast(labels).width)} wide.")
-    draw_button(
-        "Top up" if state else "Start the audit",
-        lambda: audit(store, batch.judge, batch.batch, baseline=difference.baseline.batch, labels=labels),
-        drawn,
-        primary=False,
-    )
+    with draw_button("Top up" if state else "Start the audit", drawn, primary=False) as is_pressed:
+        labels = ask_for_size("Labels in all, two for each task", drawn)
+        if state and not state.late:
+            st.caption(f"Expect an interval about {points(state.forecast(labels).width)} wide.")
+        if is_pressed:
+            baseline = difference.baseline.batch
+            draw_sample(lambda: audit(store, batch.judge, batch.batch, baseline=baseline, labels=labels))

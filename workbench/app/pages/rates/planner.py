@@ -25,10 +25,12 @@ def show(store: Store) -> None:
         stop_for("The judge has not run on this batch yet.", "pass_rate", "Run the judge")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "An interval from 88% to 94% is 6 points wide."
-        width = number_box("Target width, in points", 0.5, 50.0, 6.0, step=0.5, help=hint, width=240)
+        width = number_box(
+            "Target width, in points", 0.5, 50.0, 6.0, step=0.5, help=hint, width=240, parameter="width"
+        )
         with st.popover("Costs"):
             judge_cost = number_box(
-                "One judged trace, in expert labels", 0.0, 10.0, JUDGE_COST, in_popover=True
+                "One judged trace, in expert labels", 0.0, 10.0, JUDGE_COST, in_popover=True, parameter="cost"
             )
     plan = plan_from(result, width / 100, judge_cost)
     advice, *details = plan_section(plan).blocks

@@ -13,7 +13,6 @@ from workbench.core.plain import with_interval
 from workbench.reports.planning import LEVERS
 from workbench.reports.trends import version_changes
 
-_LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
 _FROM = 30  # labels; the far wider intervals before that would flatten the rest
 _STROKES = {
     Lever.AUDIT_LABELS: (ACCENT, "solid"),
@@ -41,7 +40,7 @@ def trend_chart(trend: Sequence[PassRate]) -> Any:
         figure.add_vline(index - 0.5, line={"color": SECOND, "dash": "dot"}, annotation_text=label)
     ticks = {"tickvals": list(range(len(trend))), "ticktext": [column_label(rate.batch) for rate in trend]}
     xaxis = ticks | {"range": [-0.5, len(trend) - 0.5], "zeroline": False}
-    return figure.update_layout(height=360, xaxis=xaxis, yaxis={"tickformat": ".1~%"}, legend=_LEGEND)
+    return figure.update_layout(height=360, xaxis=xaxis, yaxis={"tickformat": ".1~%"})
 
 
 def width_chart(plan: Plan) -> Any:
@@ -65,7 +64,6 @@ def width_chart(plan: Plan) -> Any:
     return figure.update_layout(
         height=400,
         showlegend=True,
-        legend=_LEGEND,
         xaxis={"type": "log", "title": "How many more", "dtick": 1, "tickformat": ","},
         yaxis={"title": "Width of the interval, in points", "rangemode": "tozero"},
     )

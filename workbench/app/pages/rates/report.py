@@ -6,7 +6,7 @@ from workbench.app.navigation import next_step
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads, show_exports
 from workbench.app.widgets.numbers import optional_number_box
-from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode, pick_or_none
+from workbench.app.widgets.pickers import pick_batch, pick_judge, pick_mode, pick_or_none, pick_several
 from workbench.app.widgets.text import literal
 from workbench.calibration.validation import ValidationResult
 from workbench.reports.judge_report import report_document
@@ -24,11 +24,11 @@ def show(store: Store) -> None:
         batch = pick_batch(store).name
     with st.expander("Change the slices, the baseline or the plan"), st.container(horizontal=True):
         fields = slice_fields(store, batch)
-        by = st.multiselect("Slice by", fields, fields[:USUAL_SLICES], placeholder="Nothing")
+        by = pick_several("Slice by", fields, fields[:USUAL_SLICES], "Nothing")
         others = [other.name for other in list_batches(store) if other.name != batch]
         baseline = pick_or_none("Compare with", others, "The batch before")
         points = optional_number_box(
-            "Plan for an interval of (points)", 1.0, 50.0, placeholder="Half as wide"
+            "Plan for an interval of (points)", 1.0, 50.0, placeholder="Half as wide", parameter="width"
         )
     result = report(store, judge, batch, baseline=baseline, by=by, width=points and points / 100)
     if not isinstance(result.validation, ValidationResult) or result.validation.stale:

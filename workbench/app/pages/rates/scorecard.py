@@ -7,7 +7,7 @@ import streamlit as st
 
 from workbench.app.address import remember
 from workbench.app.navigation import go_to
-from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button
+from workbench.app.pages.rates.audit_panel import ask_for_size, draw_button, draw_sample
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.exports import report_downloads
 from workbench.app.widgets.pickers import pick, pick_batch, stop_for
@@ -123,5 +123,7 @@ def _show_audit(store: Store, card: Scorecard, batch: str) -> None:
 
 
 def _offer_draw(store: Store, card: Scorecard, batch: str, drawn: int, action: str) -> None:
-    labels = ask_for_size("Traces to read, in all", drawn, traces=card.size)
-    draw_button(action, lambda: audit_all_modes(store, batch, labels=labels), drawn, primary=False)
+    with draw_button(action, drawn, primary=False) as is_pressed:
+        labels = ask_for_size("Traces to read, in all", drawn, traces=card.size)
+        if is_pressed:
+            draw_sample(lambda: audit_all_modes(store, batch, labels=labels))

@@ -8,13 +8,19 @@ from typing import Any
 
 import streamlit as st
 
-from workbench.app.address import remember
+from workbench.app.address import in_url, remember, value_in_url
 from workbench.app.navigation import next_step
 from workbench.app.pages.scores.scorer_form import SCORER_PICKER, edit_scorer, new_scorer, only_rows
 from workbench.app.widgets.blocks import show_blocks
 from workbench.app.widgets.chat import show_trace
-from workbench.app.widgets.numbers import number_box
-from workbench.app.widgets.pickers import choose_row, pick, pick_tab, stop_for
+from workbench.app.widgets.pickers import (
+    choose_row,
+    pick,
+    pick_filter,
+    pick_page,
+    pick_tab,
+    stop_for,
+)
 from workbench.app.widgets.run_panel import Backlog, Run, run_panel
 from workbench.app.widgets.text import literal, user_errors
 from workbench.app.widgets.uploads import as_files
@@ -92,7 +98,7 @@ def _all_figures(store: Store, scorer: Scorer, batch: Batch, scored: Sequence[st
 def _run(store: Store, scorer: Scorer, batch: Batch) -> None:
     judge = scorer_for(scorer.spec)
     run = Run(
-        subject_of(f"score {scorer.name} {batch.id}", judge.spec),
+        subject_of(f"score {scorer.name} {batch.id}", judge.spec, f"scorer {scorer.name}"),
         judge,
         partial(run_scorer, scorer=scorer.name, batch=batch.name),
         partial(quote_scorer, scorer=scorer.name, batch=batch.name),
@@ -103,12 +109,15 @@ def _run(store: Store, scorer: Scorer, batch: Batch) -> None:
 
 def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
     columns, top = score_columns(store, batch.name), st.container()
-    usual = next((columns.index(name) for name in slice_fields(store, batch.name) if name in columns), None)
+    usual = next((name for name in slice_fields(store, batch.name) if name in columns), None)
     by = None
     if columns:
-        by = st.selectbox("Means by", columns, usual, placeholder="Choose a column", width=320)
+        binding = in_url("Means by", columns, usual)
+        by = st.selectbox("Means by", columns, None, placeholder="Choose a column", width=320, **binding)
     categories = st.container()
-    whole = batch.size > SAMPLE and st.toggle(f"Break down all {batch.size:,} traces, which takes longer")
+    whole = batch.size > SAMPLE and st.toggle(
+        f"Break down all {batch.size:,} traces, which takes longer", **value_in_url("whole", False, bool)
+    )
     experts = st.expander("Check the scores against experts' ratings")
     upload = experts.file_uploader(
         "A table of ratings with the traces' ids, unless they came with the traces"
@@ -135,8 +144,10 @@ def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str,
         columns = [column for _, row in islice(read_rows(file), 1) for column in row]
     left, right = st.columns(2)
     wanted: dict[str, Any] = {
-        "rating": left.selectbox("Column of ratings", columns, None),
-        "rating_scale": right.text_input("The experts' scale", placeholder=str(rubric_of(scorer).scale)),
+        "rating": left.selectbox("Column of ratings", columns, None, **in_url("Ratings", columns, None)),
+        "rating_scale": right.text_input(
+            "The experts' scale", placeholder=str(rubric_of(scorer).scale), **value_in_url("scale", "", str)
+        ),
     }
     if file:
         ids = left.selectbox(
@@ -151,11 +162,8 @@ def _ratings(file: Path | None, columns: list[str], scorer: Scorer) -> dict[str,
 @st.fragment
 def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        listing = st.segmented_control(
-            "Show", list(Listing), default=Listing.LOWEST, format_func=str.capitalize, required=True
-        )
-        key = f"scored {scorer.id} {batch.id} {listing}"
-        page = number_box("Page", 1, max(1, -(-batch.size // _PAGE)), key=f"page {key}", width=140)
+        titles = {listing.value: listing.capitalize() for listing in Listing}
+        listing = Listing(pick_filter("Show", titles, Listing.LOWEST.value) or "")
         st.download_button(
             "Download all",
             partial(scores_as_csv, store, scorer.name, batch.name),
@@ -163,9 +171,10 @@ def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
             "text/csv",
             icon=":material/download:",
         )
-    scored = scored_traces(store, scorer.name, batch.name, listing, start=(page - 1) * _PAGE, size=_PAGE)
+    start = pick_page(batch.size, _PAGE)
+    scored = scored_traces(store, scorer.name, batch.name, listing, start=start, size=_PAGE)
     if not scored:
-        st.caption("There are no such traces." if page == 1 else "There are no more.")
+        st.caption("There are no more." if start else "There are no such traces.")
         return
     rows = [
         {
@@ -175,7 +184,7 @@ def _traces(store: Store, scorer: Scorer, batch: Batch) -> None:
         }
         for trace, score in scored
     ]
-    trace, score = scored[choose_row(rows, f"{key} {page}")]
+    trace, score = scored[choose_row(rows)]
     show_trace(trace)
     detail = score.value.detail if isinstance(score.value, NoVerdict) else ""
     said = "\n".join(filter(None, [detail, score.critique]))

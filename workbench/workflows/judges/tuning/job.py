@@ -9,7 +9,7 @@ from workbench.judges.spec import JudgeSpec
 from workbench.reports.tuning import Tuning
 from workbench.store.db.database import Store
 from workbench.store.judges.judge_versions import Version
-from workbench.store.runs.jobs import Job
+from workbench.store.runs.jobs import Job, Origin
 from workbench.workflows.judges.tuning.options import TuneKeywords
 from workbench.workflows.judges.tuning.tune import tune_judge
 from workbench.workflows.runs.background import (
@@ -26,12 +26,15 @@ _STORED_TUNING = TypeAdapter(Tuning)
 
 def tuning_subject(version: Version, *, asks_its_model: bool = False) -> str:
     """Prices that are stated for a tuning may be those of its writer, so a job keeps them apart."""
-    return subject_of(f"tune {version.judge}", JudgeSpec.of(version.spec), asks_its_model=asks_its_model)
+    name, spec = version.judge, JudgeSpec.of(version.spec)
+    return subject_of(f"tune {name}", spec, f"judge {name}", asks_its_model=asks_its_model)
 
 
-def start_tuning(store: Store, version: Version, **options: Unpack[TuneKeywords]) -> None:
+def start_tuning(
+    store: Store, version: Version, *, origin: Origin | None = None, **options: Unpack[TuneKeywords]
+) -> None:
     subject = tuning_subject(version)
-    start_job(store, subject, _tune, version.judge, subject, **options)
+    start_job(store, subject, _tune, version.judge, subject, origin=origin, **options)
 
 
 def latest_tuning(store: Store, version: Version) -> tuple[Job | None, Tuning | None]:
