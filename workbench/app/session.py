@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 import streamlit as st
 from starlette.types import Scope
 
+from workbench.app.widgets.uploads import share_uploaded_bytes
 from workbench.core.site import Site
 from workbench.core.users import Role, User
 from workbench.store.db.database import Store
@@ -25,6 +26,7 @@ def serve(store: Store, site: Site | None = None, *, own_project: Store | None =
     """
     global _served, _site, _own_project
     _served, _site, _own_project = store, site, own_project
+    share_uploaded_bytes()
 
 
 def served_store() -> Store:

@@ -1,13 +1,28 @@
 """Uploads as files, for the readers that take a path."""
 
+import copyreg
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from workbench.core.errors import WorkbenchError
 from workbench.workflows.data.intake.staging import upload_folder
+
+
+def share_uploaded_bytes() -> None:
+    """Streamlit deep-copies a widget's value in each run. Let an upload's copies share its bytes."""
+    copyreg.pickle(UploadedFile, lambda upload: (_upload_of, (upload.getvalue(), vars(upload))))
+
+
+def _upload_of(content: bytes, attributes: dict[str, Any]) -> UploadedFile:
+    upload = UploadedFile.__new__(UploadedFile)
+    io.BytesIO.__init__(upload, content)  # copied only if it is written to
+    vars(upload).update(attributes)
+    return upload
 
 
 @contextmanager

@@ -23,6 +23,7 @@ T = TypeVar("T")
 Row = tuple[int, dict[str, Any]]  # a row's number as an editor or a spreadsheet shows it, and its cells
 _ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "gb18030", "cp949", "big5hkscs"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]
+_ROWS_SIZE = CHUNK_SIZE // 4  # rows are held several times over, on their way into the store
 _REPLACED = "NUL characters or halves of Unicode characters were replaced with �."
 
 
@@ -165,20 +166,20 @@ class Source:
     def check_archive(self, archive: zipfile.ZipFile) -> None:
         self.check_unpacked(sum(member.file_size for member in archive.infolist()), whole=True)
 
-    def chunks(self, rows: Iterable[T], count: int) -> Iterator[list[T]]:
+    def chunks(self, rows: Iterable[T], count: int, size: int = _ROWS_SIZE) -> Iterator[list[T]]:
         """Split this file's rows into lists of `count`, or of fewer where the rows are large."""
-        chunk, full_at = [], self.size_read + CHUNK_SIZE
+        chunk, full_at = [], self.size_read + size
         for row in rows:
             chunk.append(row)
             if len(chunk) == count or self.size_read > full_at:
                 yield chunk
-                chunk, full_at = [], self.size_read + CHUNK_SIZE
+                chunk, full_at = [], self.size_read + size
         if chunk:
             yield chunk
 
     def head(self, rows: Iterator[T], count: int) -> list[T]:
         """Take the first chunk of this file's rows, and leave the rest in the iterator."""
-        return next(self.chunks(rows, count), [])
+        return next(self.chunks(rows, count, CHUNK_SIZE), [])
 
     def lines(self) -> Iterator[str]:
         """Yield the lines with their line ends. Checks are made on blocks of lines, which is faster."""

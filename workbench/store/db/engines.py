@@ -16,12 +16,13 @@ from workbench.store.db.statistics import refresh_statistics
 
 WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn and never fails
 _WRITER_LOCK = 0x4A554447
+# A large write comes back to its indexes' pages. A reader seldom does, and a server has many readers.
+_WRITER_CACHE_KB, _READER_CACHE_KB = 32768, 8192
 _PRAGMAS = """
     PRAGMA page_size = 8192;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
-    PRAGMA cache_size = -65536;
     PRAGMA journal_size_limit = 67108864;
 """
 _ADVICE = {
@@ -67,6 +68,7 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
     """Open a transaction that commits on leaving, and rolls back on any error."""
     with _outages_explained(), engine.begin() as db:
         if engine.name == "sqlite":
+            db.exec_driver_sql(f"PRAGMA cache_size = -{_WRITER_CACHE_KB if writes else _READER_CACHE_KB}")
             db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
         elif writes:
             db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")

@@ -204,6 +204,13 @@ def labelled_pairs(db: Db, comparison: Comparison, part: Part | None = None) -> 
     return pairs_of(db, comparison, pairs.c.key.in_(_current(comparison, labels.c.pair_key)), *inside)
 
 
+def labelled_questions(db: Db, comparison: Comparison) -> list[str]:
+    """List the question's id of each pair in `labelled_pairs`, without reading any answer."""
+    is_labelled = pairs.c.key.in_(_current(comparison, labels.c.pair_key))
+    of_comparison = (pairs.c.comparison_id == comparison.id, pairs.c.scheduled)
+    return list(db.scalars(select(pairs.c.question_id).where(*of_comparison, is_labelled)))
+
+
 def labelled_keys(db: Db, comparison: Comparison, part: Part) -> set[int]:
     is_labelled = pairs.c.key.in_(_current(comparison, labels.c.pair_key))
     return set(db.scalars(select(pairs.c.key).where(is_labelled, in_part(comparison, part))))

@@ -118,7 +118,7 @@ def pair_split_status(store: Store, comparison: str | None = None) -> PairSplit:
     compared = comparison_named(store, comparison)
     with store.read() as db:
         placed = pair_splits.parts_of(db, compared)
-        counts = Counter(placed.get(pair.question_id) for pair in pair_labels.labelled_pairs(db, compared))
+        counts = Counter(map(placed.get, pair_labels.labelled_questions(db, compared)))
         log = [opening._replace(result=None) for opening in pair_seal.log(db, compared)]
     return PairSplit(counts[Part.TRAIN], counts[Part.DEV], counts[Part.TEST], counts[None], log)
 
