@@ -75,8 +75,10 @@ def test_a_backup_is_restored_over_work_only_once_confirmed(project, tmp_path, m
     add_traces(project, "monday", made_up(["a"]))
     saved = Path(project.backup())
     add_traces(project, "tuesday", made_up(["b"]))
+    project.add_note("a", "It is curt.")
     app = open_page(project, "upkeep")
     labelled(app.selectbox, "Backup to restore").set_value(saved.name).run()
+    assert "including 1 note" in app.warning[1].value
     assert labelled(app.button, "Restore").disabled
     app.checkbox[0].check().run()
     labelled(app.button, "Restore").click().run()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import METHOD, difference_draws, unclipped
 from workbench.calibration.draws import Draws, Share, confidence_at_look
-from workbench.calibration.headline import NextStep, headline_draws
+from workbench.calibration.headline import NextStep, headline_draws, lost_audit_sentence
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.pass_rate import PassRate
 from workbench.calibration.task_counts import TaskCounts
@@ -56,9 +56,16 @@ class Difference:
 
 
 def difference(
-    batch: PassRate, baseline: PassRate, tasks: TaskCounts | None = None, audit: PairedAudit | None = None
+    batch: PassRate,
+    baseline: PassRate,
+    tasks: TaskCounts | None = None,
+    audit: PairedAudit | None = None,
+    lost_labels: int = 0,
 ) -> Difference:
     """An audit of the difference outranks the two rates once it is labelled, or once it shows a drop."""
+    if lost_labels:
+        reason = f"{lost_audit_sentence(lost_labels)} Audit the difference."
+        return Difference(batch, baseline, Undefined(reason), tasks, audit=audit)
     if audit and (audit.quoted.is_conclusive or audit.change.high < 0):
         return _by_audit(batch, baseline, tasks, audit)
     return replace(_by_rates(batch, baseline, tasks), audit=audit)

@@ -47,6 +47,7 @@ class Evidence:
     sources: Mapping[str, "Evidence"] = field(default_factory=dict)  # of a pool: that on each of its batches
     parts: "Parts | None" = None  # of a pool
     can_validate: bool = True  # False where the model that gave these verdicts no longer answers
+    lost_labels: int = 0  # of an audit that a restore took away, until `audit` has as many
 
     @property
     def unknown_share(self) -> float:
@@ -99,6 +100,8 @@ def headline(evidence: Evidence) -> HeadlineRate:
     """
     if evidence.parts:
         return _pooled(evidence.parts)
+    if evidence.lost_labels:
+        return _audit_lost(evidence)
     audit = evidence.audit
     if audit and audit.quoted.is_conclusive:
         return _audited(audit)
@@ -251,8 +254,24 @@ def _spoilt_by_skips(audit: Audit) -> HeadlineRate:
     return _none(f"{reason}.", NextStep.SETTLE)
 
 
+def lost_audit_sentence(labels: int) -> str:
+    return (
+        f"An audit had {counted(labels, 'label')} before a backup was restored, and what they showed is "
+        "lost. There is no figure until it has as many again."
+    )
+
+
+def _audit_lost(evidence: Evidence) -> HeadlineRate:
+    step = NextStep.AUDIT
+    if evidence.audit:
+        step = NextStep.LABEL_AUDIT if evidence.audit.drawn >= evidence.lost_labels else NextStep.TOP_UP
+    return _none(lost_audit_sentence(evidence.lost_labels), step)
+
+
 def _objection(evidence: Evidence) -> HeadlineRate | None:
     """Look for evidence that the judge errs otherwise here than it did on the test split."""
+    if evidence.lost_labels:
+        return _audit_lost(evidence)
     if evidence.audit_disagrees:
         return _none("The audit shows that the correction does not hold for this batch.", NextStep.AUDIT)
     refutation = evidence.refutation

@@ -9,7 +9,7 @@ from workbench.cli.options import option
 from workbench.core.errors import WorkbenchError
 from workbench.core.plain import jsonable
 from workbench.core.users import OWNER
-from workbench.workflows.admin import backups, deleting, invites
+from workbench.workflows.admin import backups, deleting, invites, restoring
 
 app = typer.Typer()
 
@@ -34,11 +34,16 @@ def restore(
 ) -> Output:
     """Fill a new or empty project from a backup."""
     if replace:
-        warnings = backups.restore_warnings(store, backup)
-        way_back = backups.replace_with_backup(store, backup)
-        text = "\n".join([backups.restored_sentence(way_back), *warnings])
-        return Output({"project": store.name, "backup": way_back, "warnings": warnings}, text)
-    place = backups.restore(store, backup)
+        warnings = restoring.restore_warnings(store, backup)
+        restored = restoring.replace_with_backup(store, backup)
+        text = "\n".join([*warnings, restored.in_words])
+        return Output({"project": store.name, **jsonable(restored), "warnings": warnings}, text)
+    if restoring.holds_work(store):
+        refusal = f"{store.name} already holds a project. Choose a new place, or add --replace."
+        raise WorkbenchError(
+            "\n".join([refusal, *restoring.restore_warnings(store, backup), restoring.WHAT_STAYS])
+        )
+    place = restoring.restore(store, backup)
     return Output({"project": place}, f"Restored to {place}.")
 
 

@@ -5,7 +5,7 @@ import inspect
 from workbench.core.keywords import with_listed_options
 from workbench.store.db.database import Store
 from workbench.workflows import status
-from workbench.workflows.admin import backups, deleting, demo, invites
+from workbench.workflows.admin import backups, deleting, demo, invites, restoring
 from workbench.workflows.data import browsing, exporting, importing, indexing, listing
 from workbench.workflows.judges import (
     combining,
@@ -225,8 +225,8 @@ class Project(Store):
 
     # Upkeep
     backup = backups.backup
-    restore = backups.restore
-    replace_with_backup = backups.replace_with_backup
+    restore = restoring.restore
+    replace_with_backup = restoring.replace_with_backup
     copy_to = backups.copy_to
     plan_deletion = deleting.plan_deletion
     delete_batch = deleting.delete_batch

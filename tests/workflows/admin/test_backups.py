@@ -10,8 +10,9 @@ from workbench import Project, WorkbenchError
 from workbench.store.db import migrating
 from workbench.store.db.schema import whole_schema
 from workbench.store.runs import jobs
-from workbench.workflows.admin.backups import list_backups, restore_warnings
+from workbench.workflows.admin.backups import list_backups
 from workbench.workflows.admin.invites import remember_site
+from workbench.workflows.admin.restoring import restore_warnings
 from workbench.workflows.admin.signing_in import is_owners_token, sign_owner_in
 
 

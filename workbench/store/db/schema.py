@@ -18,7 +18,7 @@ from workbench.store.judges import (
 from workbench.store.labelling import counts, held_out, item_tokens, labels, modes, parts, sightings, splits
 from workbench.store.notes import groups, notes, readings
 from workbench.store.pairs import comparisons, pair_labels, pair_seal, pair_splits
-from workbench.store.rates import all_mode_audits, audits, paired_audits
+from workbench.store.rates import all_mode_audits, audits, lost_audits, paired_audits
 from workbench.store.runs import jobs, readers, replies
 
 # Importing a module registers its tables. A test holds this list against the tables that the migrations make.
@@ -35,6 +35,7 @@ TABLE_MODULES = (
     invites,
     judge_versions,
     labels,
+    lost_audits,
     modes,
     notes,
     outcomes,

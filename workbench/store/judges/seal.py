@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text, exists, func, insert, select
 
@@ -38,6 +38,7 @@ openings = Table(
     Column("actor", Text, nullable=False),
     Column("time", Text, nullable=False),
 )
+REMOVED = " (for a failure mode that was removed)"  # ends the `judge` of an opening that was handed down
 
 
 class Purpose(StrEnum):
@@ -70,6 +71,18 @@ def log(db: Db, mode: Mode) -> list[Opening]:
     return [Opening(Purpose(purpose), *rest) for purpose, *rest in db.execute(query.order_by(openings.c.id))]
 
 
+def rows_of(db: Db, mode: Mode) -> list[dict[str, Any]]:
+    """List the openings of all the mode's test splits, as rows without their ids."""
+    columns = (column for column in openings.c if not column.primary_key)
+    query = select(*columns).where(openings.c.mode_id == mode.id).order_by(openings.c.id)
+    return [row._asdict() for row in db.execute(query)]
+
+
+def identity(row: Mapping[str, Any]) -> Opening:
+    """Give what an opening is known by in any log that it has been copied to."""
+    return Opening(Purpose(row["purpose"]), row["judge"].removesuffix(REMOVED), row["actor"], row["time"])
+
+
 def versions_scored(db: Db, mode: Mode, test_round: int) -> int:
     """Count the judge versions that a test split has scored. Each opening by one that was removed counts."""
     scored = func.count(func.coalesce(openings.c.version_id, -openings.c.id).distinct())
@@ -99,7 +112,7 @@ def open_for_validation(
     The `fresh` outcomes, by trace id, stand in for the stored ones.
     """
     fresh_by_key = {trace_key(trace_id): outcome for trace_id, outcome in fresh.items()}
-    _record(db, mode, Purpose.VALIDATION, actor, version)
+    record(db, mode, Purpose.VALIDATION, actor, version)
     key = splits.c.trace_key
     query = (
         select(key, *finals.c["verdict", "found_by"], *splits.c["cluster", "sampling"], *OUTCOME_COLUMNS)
@@ -123,7 +136,7 @@ def open_for_validation(
 def open_for_label_export(db: Db, mode: Mode, actor: str) -> Iterator[Label]:
     """Return the whole label log, trace by trace, and in order within each."""
     if db.scalar(select(exists().where(in_test(mode)))):
-        _record(db, mode, Purpose.LABEL_EXPORT, actor)
+        record(db, mode, Purpose.LABEL_EXPORT, actor)
     query = log_of(mode).order_by(None).order_by(labels.c.trace_key, labels.c.id)
     return map(as_label, db.execute(query.execution_options(yield_per=2000)))
 
@@ -136,7 +149,7 @@ def open_for_verdict_export(
     of_test = [(id_, as_outcome(row)) for id_, *row in db.execute(query)]
     if not of_test or not has_validated(db, mode, version):
         return [], len(of_test)
-    _record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
+    record(db, mode, Purpose.VERDICT_EXPORT, actor, version)
     return of_test, 0
 
 
@@ -147,10 +160,10 @@ def open_for_audit(db: Db, mode: Mode, traces: int, actor: str) -> None:
     not.
     """
     if 0 < traces < db.execute(select(func.count()).where(in_test(mode))).scalar_one():
-        _record(db, mode, Purpose.LABEL_EXPORT, actor, about="Totals only, for an audit")
+        record(db, mode, Purpose.LABEL_EXPORT, actor, about="Totals only, for an audit")
 
 
-def _record(
+def record(
     db: Db, mode: Mode, purpose: Purpose, actor: str, version: Version | None = None, about: str = ""
 ) -> None:
     db.execute(

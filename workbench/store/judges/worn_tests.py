@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
+from typing import NamedTuple
 
-from sqlalchemy import JSON, Column, Integer, Table, Text, insert, literal, select
+from sqlalchemy import JSON, Column, Integer, Table, Text, insert, select
 
 from workbench.core.labels import Mode, Part
-from workbench.store.db.sql import Db, metadata, owned_by, trace_column
-from workbench.store.judges.seal import Opening, openings
+from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
+from workbench.store.judges.seal import REMOVED, Opening, identity, openings, rows_of
 from workbench.store.judges.validations import is_refuted_for_good, refute_for_good
 from workbench.store.labelling.splits import in_test, retired_count, splits
 
@@ -26,28 +27,45 @@ worn_traces = Table(
     trace_column(primary_key=True),
     sqlite_with_rowid=False,
 )
-_MARK = " (for a failure mode that was removed)"
+
+
+class WornTest(NamedTuple):
+    openings: list[dict[str, str]]
+    refuted_mode: str | None
+    trace_keys: set[int]
+
+
+def of_mode(db: Db, mode: Mode, *, is_refuted: bool) -> WornTest:
+    """Gather what the removal of this mode would leave."""
+    # Retired traces that stay sealed can be another mode's test too.
+    first_round = 1 if retired_count(db, mode) else mode.test_round
+    log = [identity(row) for row in rows_of(db, mode) if row["test_round"] >= first_round]
+    sealed = select(splits.c.trace_key).where(
+        splits.c.mode_id == mode.id, splits.c.part.is_(None) | (splits.c.part == Part.TEST)
+    )
+    return WornTest(list(map(_marked, log)), mode.name if is_refuted else None, set(db.scalars(sealed)))
 
 
 def keep(db: Db, mode: Mode, *, is_refuted: bool) -> None:
     """Keep the log of a mode that is about to be removed, and whether an audit refuted its test."""
-    # Retired traces that stay sealed can be another mode's test too.
-    first_round = 1 if retired_count(db, mode) else mode.test_round
-    query = select(*openings.c["purpose", "judge", "actor", "time"]).where(
-        openings.c.mode_id == mode.id, openings.c.test_round >= first_round
-    )
-    log = [
-        row._asdict() | {"judge": (row.judge.removesuffix(_MARK) + _MARK)}
-        for row in db.execute(query.order_by(openings.c.id))
+    worn = of_mode(db, mode, is_refuted=is_refuted)
+    if worn.openings:
+        save(db, worn)
+
+
+def save(db: Db, worn: WornTest) -> int:
+    saved = insert(worn_tests).values(openings=worn.openings, refuted_mode=worn.refuted_mode)
+    worn_test_id: int = db.execute(saved.returning(worn_tests.c.id)).scalar_one()
+    insert_rows(db, worn_traces, [(worn_test_id, key) for key in worn.trace_keys])
+    return worn_test_id
+
+
+def listed(db: Db) -> list[WornTest]:
+    keys, of_test = select(worn_traces.c.trace_key), worn_traces.c.worn_test_id
+    return [
+        WornTest(row.openings, row.refuted_mode, set(db.scalars(keys.where(of_test == row.id))))
+        for row in db.execute(select(worn_tests).order_by(worn_tests.c.id)).all()
     ]
-    if not log:
-        return
-    worn = insert(worn_tests).values(openings=log, refuted_mode=mode.name if is_refuted else None)
-    worn_test_id = db.scalar(worn.returning(worn_tests.c.id))
-    sealed = select(literal(worn_test_id), splits.c.trace_key).where(
-        splits.c.mode_id == mode.id, splits.c.part.is_(None) | (splits.c.part == Part.TEST)
-    )
-    db.execute(insert(worn_traces).from_select(list(worn_traces.c), sealed))
 
 
 def used_by(db: Db, mode: Mode) -> set[int]:
@@ -64,9 +82,14 @@ def take_on(db: Db, mode: Mode, worn_test_ids: Collection[int]) -> None:
     log: Counter[Opening] = Counter()
     query = select(worn_tests).where(worn_tests.c.id.in_(worn_test_ids)).order_by(worn_tests.c.id)
     for worn in db.execute(query).all():
-        log |= Counter(Opening(**opening) for opening in worn.openings)
+        log |= Counter(map(identity, worn.openings))
         if worn.refuted_mode == mode.name and not is_refuted_for_good(db, mode, mode.test_round):
             refute_for_good(db, mode, mode.test_round)
+    log -= Counter(identity(row) for row in rows_of(db, mode) if row["test_round"] == mode.test_round)
     if log:
-        rows = [asdict(opening) for opening in log.elements()]
+        rows = list(map(_marked, log.elements()))
         db.execute(insert(openings).values(mode_id=mode.id, test_round=mode.test_round), rows)
+
+
+def _marked(opening: Opening) -> dict[str, str]:
+    return asdict(opening) | {"judge": opening.judge + REMOVED}

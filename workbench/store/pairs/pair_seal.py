@@ -43,9 +43,13 @@ def open_test(db: Db, comparison: Comparison, purpose: str, actor: str) -> list[
     """Return the test labels, and log the opening if there are any. There is no other way to them."""
     labelled = with_votes(db, comparison, Part.TEST)
     if labelled:
-        entry = {"test_round": comparison.test_round, "purpose": purpose, "actor": actor, "time": now()}
-        db.execute(insert(openings).values(comparison_id=comparison.id, **entry))
+        record(db, comparison, purpose, actor)
     return labelled
+
+
+def record(db: Db, comparison: Comparison, purpose: str, actor: str) -> None:
+    entry = {"test_round": comparison.test_round, "purpose": purpose, "actor": actor, "time": now()}
+    db.execute(insert(openings).values(comparison_id=comparison.id, **entry))
 
 
 def keep_result(db: Db, comparison: Comparison, result: Mapping[str, Any]) -> None:

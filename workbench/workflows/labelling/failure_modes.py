@@ -172,7 +172,7 @@ def remove_mode(store: Store, name: str) -> Dependants:
     with store.write() as db:
         mode = modes.named(db, name)
         removed = dependants.of(db, mode)
-        worn_tests.keep(db, mode, is_refuted=is_test_refuted(db, mode))
+        worn_tests.keep(db, mode, is_refuted=is_test_refuted(db, mode, mode.test_round))
         modes.remove(db, mode)
     return removed
 

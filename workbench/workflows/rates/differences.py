@@ -13,7 +13,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import paired_audits, task_pairs
+from workbench.store.rates import lost_audits, paired_audits, task_pairs
 from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
@@ -55,8 +55,10 @@ def _difference(db: Db, version: Version, sides: Sides, tasks: TaskCounts | None
     rate_before = pass_rate_of(db, version, before)
     if rate_before.next_step is NextStep.RUN:
         rate_before = pass_rate_of(db, version_for_batch(db, version.judge, before), before)
-    audit = paired_audits.current(db, modes.named(db, version.mode), sides)
-    return difference(pass_rate_of(db, version, after), rate_before, tasks, audit)
+    mode = modes.named(db, version.mode)
+    audit = paired_audits.current(db, mode, sides)
+    lost_labels = lost_audits.labels_owed(db, mode, *sides.as_stored, audit)
+    return difference(pass_rate_of(db, version, after), rate_before, tasks, audit, lost_labels)
 
 
 def sides_named(db: Db, batch: str, baseline: str) -> Sides:

@@ -19,7 +19,7 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, samples
+from workbench.store.rates import audits, lost_audits, samples
 from workbench.store.rates.pools import Pool
 from workbench.workflows.judges.model_changes import new_models
 from workbench.workflows.judges.releasing import release_state_in
@@ -50,7 +50,9 @@ class RateReader:
     def of_batch(self, batch: Batch) -> PassRate:
         db, mode = self._db, self._mode
         evidence = self.evidence(Pool((batch,)), outcomes.tally(db, self.version, batch))
-        rate = self.rate(batch.name, replace(evidence, audit=audits.current(db, mode, batch)))
+        audit = audits.current(db, mode, batch)
+        lost_labels = lost_audits.labels_owed(db, mode, batch, batch, audit)
+        rate = self.rate(batch.name, replace(evidence, audit=audit, lost_labels=lost_labels))
         if is_labelled_set(db, mode, batch):
             return replace(rate, labelled_set=True, by_experts=samples.passed_by_experts(db, mode, batch))
         return rate

@@ -17,7 +17,7 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, pools
+from workbench.store.rates import audits, lost_audits, pools
 from workbench.store.rates.pools import Pool
 from workbench.workflows.judges.releasing import version_for_batches
 from workbench.workflows.rates.evidence import RateReader, is_labelled_set
@@ -71,10 +71,12 @@ class Pooler:
         self, label: str, chosen: Sequence[Batch], period: Period, left_out: Sequence[str] = ()
     ) -> PassRate:
         """Audits speak for the traces of audited batches, and one version's correction for the rest."""
-        finished = {batch: audits.current(self._db, self._mode, batch) for batch in chosen}
-        audit_of = {
-            batch: audit.quoted for batch, audit in finished.items() if audit and audit.quoted.is_conclusive
-        }
+        audit_of = {}
+        for batch in chosen:
+            audit = audits.current(self._db, self._mode, batch)
+            is_lost = lost_audits.labels_owed(self._db, self._mode, batch, batch, audit)
+            if audit and audit.quoted.is_conclusive and not is_lost:
+                audit_of[batch] = audit.quoted
         unaudited = tuple(batch for batch in chosen if batch not in audit_of)
         number = version_for_batches(self._db, self._judge, unaudited or chosen, self._number).number
         whole_pool = self._pool(tuple(chosen), period)

@@ -39,11 +39,19 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     return None
 
 
-def is_test_refuted(db: Db, mode: Mode) -> bool:
-    """Whether an audit has refuted any validation on the mode's present test split."""
-    if validations.is_refuted_for_good(db, mode, mode.test_round):
-        return True
-    return any(refutation_of(db, mode, *pair) for pair in _validated_on(db, mode, mode.test_round))
+def is_test_refuted(db: Db, mode: Mode, test_round: int) -> bool:
+    """Whether an audit has refuted any validation on this test split."""
+    is_for_good = validations.is_refuted_for_good(db, mode, test_round)
+    return is_for_good or bool(refuted_versions(db, mode, test_round))
+
+
+def refuted_versions(db: Db, mode: Mode, test_round: int) -> set[tuple[str, str]]:
+    """Give the judge and fingerprint of each version whose validation on this test split is refuted."""
+    return {
+        (version.judge, version.fingerprint)
+        for version, validation in _validated_on(db, mode, test_round)
+        if refutation_of(db, mode, version, validation)
+    }
 
 
 def keep_refutations(db: Db, doomed: Batch) -> None:

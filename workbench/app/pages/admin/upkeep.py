@@ -11,15 +11,9 @@ from workbench.app.widgets.text import literal, user_errors
 from workbench.core.plain import counted
 from workbench.reports.document import Table
 from workbench.store.db.database import Store
-from workbench.workflows.admin.backups import (
-    backup,
-    holds_work,
-    list_backups,
-    replace_with_backup,
-    restore_warnings,
-    restored_sentence,
-)
+from workbench.workflows.admin.backups import backup, list_backups
 from workbench.workflows.admin.deleting import delete_batch, plan_deletion
+from workbench.workflows.admin.restoring import WHAT_STAYS, holds_work, replace_with_backup, restore_warnings
 from workbench.workflows.data.listing import list_batches, list_judges, list_modes
 from workbench.workflows.judges.removing import remove_judge
 from workbench.workflows.labelling.retracting import list_labellers, withdraw_labels
@@ -53,15 +47,10 @@ def _restore(store: Store) -> None:
         st.warning(literal(warning), icon=":material/warning:")
     is_sure = True
     if holds_work(store):
-        st.caption(
-            "Labels, notes, judges and the log of the test split go back to what they were then. "
-            "The present work is backed up first, so you can undo this. Invites stay as they are."
-        )
+        st.write(f"The present work is backed up first, so you can undo this. {WHAT_STAYS}")
         is_sure = st.checkbox(f"Replace everything in this project with {literal(chosen)}")
     if st.button("Restore", type="primary", disabled=not is_sure):
-        _carry_out(
-            store, f"Restoring {chosen}", lambda: restored_sentence(replace_with_backup(store, source))
-        )
+        _carry_out(store, f"Restoring {chosen}", lambda: replace_with_backup(store, source).in_words)
 
 
 def _delete_batch(store: Store) -> None:
