@@ -34,10 +34,8 @@ def restore(
 ) -> Output:
     """Fill a new or empty project from a backup."""
     if replace:
-        warnings = restoring.restore_warnings(store, backup)
         restored = restoring.replace_with_backup(store, backup)
-        text = "\n".join([*warnings, restored.in_words])
-        return Output({"project": store.name, **jsonable(restored), "warnings": warnings}, text)
+        return Output({"project": store.name, **jsonable(restored)}, restored.in_words)
     if restoring.holds_work(store):
         refusal = f"{store.name} already holds a project. Choose a new place, or add --replace."
         raise WorkbenchError(

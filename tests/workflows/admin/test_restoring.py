@@ -96,6 +96,7 @@ def test_a_batch_has_no_rate_until_its_audit_is_as_large_again(sqlite_project, l
         audit(labels_in_backup)
     monday = project.backup()
     audited = audit(80)
+    project.edit_mode(MODE, definition="Promises anything at all.")
     for _ in range(2):
         (sentence,) = project.replace_with_backup(monday).kept
         assert "'live' has no figure until it is audited again, with 80 labels" in sentence

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.paired_audit import PairedAudit
@@ -79,6 +80,8 @@ def _keep_refutations(before: Db, old: Mode, after: Db, restored: Mode) -> Itera
 
 
 def _mark_lost_audits(before: Db, old: Mode, after: Db, restored: Mode) -> Iterator[str]:
+    if restored.criteria in modes.history(before, old.id):  # count the labels given under those criteria
+        old = replace(old, criteria=restored.criteria)
     restored_batches = {batch.name: batch for batch in batches.listed(after)}
     for old_sides in _audited(before, old):
         if not all(batch.name in restored_batches for batch in old_sides):

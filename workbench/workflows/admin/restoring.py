@@ -28,12 +28,13 @@ WHAT_STAYS = (
 @dataclass(frozen=True, slots=True)
 class Restored:
     backup: str | None  # of the work that was replaced
+    warnings: list[str]  # those of `restore_warnings`
     kept: list[str]  # in sentences, the evidence that has outlived the restore
 
     @property
     def in_words(self) -> str:
         undo = [f"To undo that, restore {self.backup}"] if self.backup else []
-        return " ".join(["Restored the backup.", *self.kept, *undo])
+        return " ".join(["Restored the backup.", *self.warnings, *self.kept, *undo])
 
 
 def holds_work(store: Store) -> bool:
@@ -84,13 +85,14 @@ def replace_with_backup(store: Store, source: File) -> Restored:
         store.create()
         if active_jobs(store):  # its results would land on the restored judges
             raise WorkbenchError("A run is under way. Let it finish or cancel it, then restore.")
+        warnings = restore_warnings(store, source)
         # `before` sees the project as it was until `after` commits.
         with saved.read() as old, store.write() as after, store.read() as before:
             way_back = None
             if not is_empty(before):  # copied under the lock, so that no label falls between the two
                 way_back = copy_to(store, new_backup_folder("-before-restore"))
             overwrite_rows(old, after)
-            return Restored(way_back, keep_evidence(before, after, store.user.name))
+            return Restored(way_back, warnings, keep_evidence(before, after, store.user.name))
 
 
 def _only_in(these: list[Batch], others: list[Batch]) -> str:
