@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from workbench.core.hashing import digest
 
+CONTENT_HASH_BYTES = 10
+
 
 class Message(NamedTuple):
     """A call's text is `name(arguments)`. A `tool_error` is a result that its tool marked as an error.
@@ -68,7 +70,7 @@ class Trace(NamedTuple):
         content: list[object] = [self.system, turns, answer, self.references, self.context]
         if self.attachments:
             content.append([[attached.message, attached.source] for attached in self.attachments])
-        return digest(content, size=10)
+        return digest(content, size=CONTENT_HASH_BYTES)
 
 
 def _hashed(messages: tuple[Message, ...]) -> list[list[str]]:

@@ -12,7 +12,7 @@ No id holds a row's number, so a reordered or grown file finds its traces again.
 from collections.abc import Container, Iterator
 
 from workbench.core.hashing import digest, trace_key
-from workbench.core.traces import Trace
+from workbench.core.traces import CONTENT_HASH_BYTES, Trace
 from workbench.formats.tables.json_values import as_text
 from workbench.formats.traces.key_set import KeySet
 
@@ -40,7 +40,8 @@ def contradictions(row: Attributes, stored: Attributes) -> list[str]:
 
 def has_own_id(trace: Trace) -> bool:
     """Tell whether a file gave the trace's id, which was otherwise made here."""
-    return trace.id.partition("-")[0] != trace.content_hash
+    stem = trace.id.partition("-")[0]
+    return len(stem) != 2 * CONTENT_HASH_BYTES or stem != trace.content_hash  # hashing is slow
 
 
 def second_id(row: Trace, content_hash: str) -> str:

@@ -11,7 +11,8 @@ from workbench.core.labels import Mode, Part
 from workbench.store.db.sql import Db, insert_rows, metadata, owned_by, trace_column
 from workbench.store.judges.seal import REMOVED, Opening, identity, openings, rows_of
 from workbench.store.judges.validations import is_refuted_for_good, refute_for_good
-from workbench.store.labelling.splits import in_test, retired_count, splits
+from workbench.store.labelling import counts
+from workbench.store.labelling.splits import in_test, splits
 
 worn_tests = Table(
     "worn_tests",
@@ -38,7 +39,7 @@ class WornTest(NamedTuple):
 def of_mode(db: Db, mode: Mode, *, is_refuted: bool) -> WornTest:
     """Gather what the removal of this mode would leave."""
     # Retired traces that stay sealed can be another mode's test too.
-    first_round = 1 if retired_count(db, mode) else mode.test_round
+    first_round = 1 if counts.of(db, mode).retired else mode.test_round
     log = [identity(row) for row in rows_of(db, mode) if row["test_round"] >= first_round]
     sealed = select(splits.c.trace_key).where(
         splits.c.mode_id == mode.id, splits.c.part.is_(None) | (splits.c.part == Part.TEST)

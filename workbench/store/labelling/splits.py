@@ -166,10 +166,6 @@ def shares_test(db: Db, mode: Mode) -> bool:
     return bool(db.scalar(select(in_batches | in_groups)))
 
 
-def retired_count(db: Db, mode: Mode) -> int:
-    return counts.of(db, mode).retired
-
-
 def saved_choices(db: Db, mode: Mode) -> Choices:
     row = db.execute(select(settings).where(settings.c.mode_id == mode.id)).first()
     if row is None:

@@ -46,6 +46,7 @@ def show(store: Store) -> None:
         accept_multiple_files=True,
     )
     if not uploads:
+        st.session_state.pop("board", None)  # or it would stay in memory beside the next upload
         stop_for(
             "Upload matches that were judged elsewhere, or have a judge compare your systems.",
             "compare",
@@ -55,8 +56,6 @@ def show(store: Store) -> None:
 
     def score(baseline: str | None, difficulty: Path | None) -> Leaderboard:
         with as_files(uploads) as paths:
-            for upload in uploads:
-                upload.close()  # frees the copy that Streamlit made for this run
             return rank(paths, baseline=baseline, difficulty=difficulty, winners=winners)
 
     board = _show_board([winners, *(upload.file_id for upload in uploads)], score, [])
