@@ -1,8 +1,8 @@
-"""A batch's audit: its design, its draws, and the labels that those have so far."""
+"""A batch's audit for one failure mode: its draws, and the labels that those have so far."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import (
@@ -11,13 +11,10 @@ from sqlalchemy import (
     Index,
     Integer,
     Row,
-    Select,
     Table,
     Text,
     UniqueConstraint,
-    case,
     delete,
-    func,
     insert,
     select,
     update,
@@ -25,22 +22,15 @@ from sqlalchemy import (
 
 from workbench.calibration.audit_state import Audit, StratumCounts
 from workbench.calibration.looks import error_in_rounds, error_outside_rounds
-from workbench.calibration.strata import Mistakes, Stratum
-from workbench.core.errors import WorkbenchError
-from workbench.core.hashing import trace_key
+from workbench.calibration.strata import Stratum
 from workbench.core.labels import Mode
-from workbench.core.traces import Trace
-from workbench.core.verdicts import Verdict
-from workbench.store.data.batches import Batch, batches, members
-from workbench.store.data.trace_details import day_of_trace
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.batches import Batch, batches
+from workbench.store.data.traces import traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
-from workbench.store.judges.outcomes import RISK, outcome_on, outcomes
 from workbench.store.labelling.labels import blind_finals, finals, labels
 from workbench.store.labelling.modes import modes
-from workbench.store.labelling.splits import outside_test
-from workbench.store.rates.drawing import DrawState, Look, draw_from, sizes_of, states_of, stratum_counts
-from workbench.store.rates.pools import in_any
+from workbench.store.rates.audit_design import Design, as_design
+from workbench.store.rates.drawing import Look, states_of, stratum_counts
 
 audits = Table(
     "audits",
@@ -62,26 +52,6 @@ draws = Table(
     Index(None, "trace_key"),
     sqlite_with_rowid=False,
 )
-_PASS, _FAIL = Verdict.PASS.value, Verdict.FAIL.value
-
-
-@dataclass(frozen=True, slots=True)
-class Design:
-    """What decides the draws, apart from the budget. A top-up keeps it."""
-
-    guide: str
-    version_id: int
-    seed: int
-    mistakes: Mistakes
-    cutoffs: tuple[float, float] | None = None  # see `doubt_cutoffs`
-    second_version_id: int | None = None  # a verdict is in doubt where this judge gives the other one
-    test_round: int = 1  # the audit can refute validations on this test split, and on earlier ones
-    limit: float | None = None  # see `Audit.limit`
-    first_round: int = 1  # the first look that was drawn with a limit
-
-    def check_seed(self, seed: int | None) -> None:
-        if seed not in (None, self.seed):
-            raise WorkbenchError(f"This audit keeps its seed, {self.seed}. Leave the seed out.")
 
 
 def design_of(db: Db, mode: Mode, batch: Batch) -> Design | None:
@@ -124,16 +94,6 @@ def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
         if design["version_id"] in version_ids or design["second_version_id"] in version_ids:
             return str(batch)
     return None
-
-
-def stratum_sizes(db: Db, mode: Mode, batch: Batch, design: Design) -> dict[Stratum, int]:
-    return sizes_of(db, _stratified(mode, batch, design).subquery())
-
-
-def draw(
-    db: Db, mode: Mode, batch: Batch, design: Design, plan: Mapping[Stratum, int]
-) -> list[tuple[int, str]]:
-    return draw_from(db, _stratified(mode, batch, design).subquery(), design.seed, plan)
 
 
 def save(
@@ -195,69 +155,10 @@ def current(db: Db, mode: Mode, batch: Batch) -> Audit | None:
     return audit
 
 
-def by_slice(
-    db: Db, mode: Mode, batch: Batch, look: int, sample: Sequence[Trace], slice_of: Callable[[Trace], str]
-) -> dict[str, Audit]:
-    """Count one look's draws in each slice, with the strata's sizes as in this random sample of the batch.
-
-    Test traces are a stratum with no draws, since their labels stay sealed.
-    """
-    design, open_draws = _open_draws(db, mode, batch, look)
-    drawn = defaultdict(list)
-    for trace, stratum, state in open_draws:
-        drawn[slice_of(trace), stratum].append(state)
-    name_of = {trace_key(trace.id): slice_of(trace) for trace in sample}
-    sampled = _stratified(mode, batch, design).where(members.c.trace_key.in_(name_of))
-    sizes = Counter((name_of[key], Stratum(stratum)) for key, stratum in db.execute(sampled))
-    strata = defaultdict(list)
-    for name, stratum in sorted(sizes.keys() | drawn.keys()):
-        in_slice = drawn[name, stratum]
-        strata[name].append(stratum_counts(stratum, max(sizes[name, stratum], len(in_slice)), in_slice))
-    return {name: Audit(design.guide, design.seed, design.mistakes, tuple(strata[name])) for name in strata}
-
-
-def by_day(
-    db: Db, mode: Mode, batch: Batch, look: int, without: Sequence[Batch]
-) -> list[tuple[str, StratumCounts]]:
-    """Count each day's traces and draws by stratum, as `by_slice` does, leaving out other batches' traces."""
-    design, open_draws = _open_draws(db, mode, batch, look)
-    key, drawn = members.c.trace_key, defaultdict(list)
-    kept = _stratified(mode, batch, design)
-    if without:
-        kept = kept.where(~in_any(without, key))
-    for chunk in chunks(open_draws):
-        keys = [trace_key(trace.id) for trace, _, _ in chunk]
-        kept_keys = set(db.scalars(kept.where(key.in_(keys))))
-        for trace, stratum, state in chunk:
-            if trace_key(trace.id) in kept_keys:
-                drawn[trace.time[:10], stratum].append(state)
-    dated = kept.join(traces, traces.c.key == key).add_columns(day_of_trace(db).label("day")).subquery()
-    cell = dated.c["day", "stratum"]
-    rows = db.execute(select(*cell, func.count().label("size")).group_by(*cell))
-    sizes = Counter({(row.day, Stratum(row.stratum)): row.size for row in rows})
-    return [
-        (
-            day,
-            stratum_counts(stratum, max(sizes[day, stratum], len(drawn[day, stratum])), drawn[day, stratum]),
-        )
-        for day, stratum in sorted(sizes.keys() | drawn.keys())
-    ]
-
-
-def _open_draws(
-    db: Db, mode: Mode, batch: Batch, look: int
-) -> tuple[Design, list[tuple[Trace, Stratum, DrawState]]]:
-    """Fetch one look's draws that are outside the test split."""
+def looks_of(db: Db, mode: Mode, batch: Batch) -> list[Look]:
+    """List the audit's looks, up to the present one."""
     row = db.execute(select(audits).where(*_of(mode, batch))).one()
-    keys = [*row.earlier_looks, _present_look(db, row)][look - 1]["keys"]
-    stratum_of = {key: Stratum(name) for name in keys if name != Stratum.TEST for key in keys[name]}
-    state, drawn = states_of(db, mode, stratum_of), []
-    for chunk in chunks(stratum_of):
-        for trace in map(as_trace, db.execute(select(*TRACE_COLUMNS).where(traces.c.key.in_(chunk)))):
-            key = trace_key(trace.id)
-            if state[key].outside_test:
-                drawn.append((trace, stratum_of[key], state[key]))
-    return as_design(row.design), drawn
+    return [*row.earlier_looks, _present_look(db, row)]
 
 
 def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
@@ -271,10 +172,6 @@ def drawn_ids(db: Db, mode: Mode, batch: Batch) -> dict[str, bool]:
         .where(*_of(mode, batch), unlabelled | (draws.c.stratum != Stratum.TEST.value))
     )
     return dict(db.execute(query).all())
-
-
-def as_design(stored: Mapping[str, Any]) -> Design:
-    return Design(**{**stored, "mistakes": Mistakes(*stored["mistakes"])})
 
 
 def _errors(design: Design, looks: Sequence[Look]) -> list[float]:
@@ -300,23 +197,3 @@ def _present_look(db: Db, audit: Row[*tuple[Any, ...]]) -> Look:
 
 def _of(mode: Mode, batch: Batch) -> tuple[Any, ...]:
     return audits.c.mode_id == mode.id, audits.c.batch_id == batch.id
-
-
-def _stratified(mode: Mode, batch: Batch, design: Design) -> Select[*tuple[Any, ...]]:
-    key, second = members.c.trace_key, outcomes.alias()
-    source = members.outerjoin(outcomes, outcome_on(design.version_id, key))
-    passed, flagged = outcomes.c.result == _PASS, outcomes.c.result == _FAIL
-    rules = [(~outside_test(mode, key), Stratum.TEST)]
-    if design.second_version_id:
-        source = source.outerjoin(
-            second, (second.c.trace_key == key) & (second.c.version_id == design.second_version_id)
-        )
-        rules.append((passed & (second.c.result == _FAIL), Stratum.PASSED_IN_DOUBT))
-        rules.append((flagged & (second.c.result == _PASS), Stratum.FLAGGED_IN_DOUBT))
-    if design.cutoffs:
-        of_passes, of_flags = design.cutoffs
-        rules.append((passed & (of_passes < RISK), Stratum.PASSED_IN_DOUBT))
-        rules.append((flagged & (of_flags > RISK), Stratum.FLAGGED_IN_DOUBT))
-    rules += [(passed, Stratum.PASSED), (flagged, Stratum.FLAGGED)]
-    stratum = case(*((rule, name.value) for rule, name in rules), else_=Stratum.NO_VERDICT.value)
-    return select(key, stratum.label("stratum")).select_from(source).where(members.c.batch_id == batch.id)

@@ -19,7 +19,7 @@ from workbench.store.data.traces import ids_of
 from workbench.store.db.sql import Db, metadata, owned_by
 from workbench.store.judges.outcomes import VERDICTS
 from workbench.store.labelling.splits import in_test, splits
-from workbench.store.rates.audits import Design, as_design
+from workbench.store.rates.audit_design import Design, as_design
 from workbench.store.rates.drawing import DrawState, states_of
 
 paired_audits = Table(

@@ -10,8 +10,8 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges import seal
 from workbench.store.labelling import label_requests, modes
-from workbench.store.rates import audits
-from workbench.store.rates.audits import Design
+from workbench.store.rates import audit_design, audits
+from workbench.store.rates.audit_design import Design
 
 
 def store_draws(
@@ -40,8 +40,10 @@ def draw_rounds(store: Store, mode: Mode, batch: Batch) -> None:
             so_far, design = audits.current(db, mode, batch), audits.design_of(db, mode, batch)
             if so_far is None or design is None or so_far.next_round is None:
                 return
-            sizes = audits.stratum_sizes(db, mode, batch, design)
-            drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, so_far.next_round))
+            sizes = audit_design.stratum_sizes(db, mode, batch, design)
+            drawn = audit_design.draw(
+                db, mode, batch, design, allocate(sizes, design.mistakes, so_far.next_round)
+            )
         with store.write() as db:
             if audits.current(db, mode, batch) == so_far:  # else someone has drawn or labelled meanwhile
                 store_draws(db, mode, batch, design, sizes, drawn, store.user.name)

@@ -29,8 +29,8 @@ from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions, outcomes
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, samples
-from workbench.store.rates.audits import Design
+from workbench.store.rates import audit_design, audits, samples
+from workbench.store.rates.audit_design import Design
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.audit_rounds import draw_rounds, store_draws
 from workbench.workflows.rates.auditing_differences import DrawnPairs, audit_difference
@@ -150,12 +150,12 @@ def _draw(
             design = _design(db, mode, version, batch, result, seed or 0, finer=finer_strata and enough)
         elif labels is None and width is None:
             return _drawn(db, mode, version, batch)
-        sizes = audits.stratum_sizes(db, mode, batch, design)
+        sizes = audit_design.stratum_sizes(db, mode, batch, design)
         basis = so_far if so_far.drawn and not so_far.late else undrawn(sizes, design.mistakes)
         budget = max(labels or _labels_for(width, basis), so_far.drawn)
         if budget == so_far.drawn > 0 and not so_far.late:
             return _drawn(db, mode, version, batch)
-        drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, budget))
+        drawn = audit_design.draw(db, mode, batch, design, allocate(sizes, design.mistakes, budget))
     with store.write() as db:
         store_draws(db, mode, batch, design, sizes, drawn, store.user.name)
         return _drawn(db, mode, version, batch)
@@ -174,8 +174,10 @@ def _draw_until_decided(
             design = replace(
                 _design(db, mode, version, batch, result, seed or 0, finer=finer_strata), limit=limit
             )
-            sizes = audits.stratum_sizes(db, mode, batch, design)
-            drawn = audits.draw(db, mode, batch, design, allocate(sizes, design.mistakes, ROUNDS[0].labels))
+            sizes = audit_design.stratum_sizes(db, mode, batch, design)
+            drawn = audit_design.draw(
+                db, mode, batch, design, allocate(sizes, design.mistakes, ROUNDS[0].labels)
+            )
     with store.write() as db:
         if drawn is not None and audits.design_of(db, mode, batch) is None:
             store_draws(db, mode, batch, design, sizes, drawn, store.user.name)

@@ -19,7 +19,7 @@ from workbench.store.judges import judge_versions, outcomes, seal
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import label_requests, modes, sightings
 from workbench.store.rates import paired_audits, task_pairs
-from workbench.store.rates.audits import Design
+from workbench.store.rates.audit_design import Design
 from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.rates.differences import difference_by, sides_named
 from workbench.workflows.rates.estimating import pass_rate_of

@@ -17,7 +17,7 @@ from workbench.store.data.batches import Batch
 from workbench.store.db.sql import Db
 from workbench.store.judges import judge_versions
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, lost_audits, pools
+from workbench.store.rates import audit_slices, audits, lost_audits, pools
 from workbench.store.rates.pools import Pool
 from workbench.workflows.judges.releasing import version_for_batches
 from workbench.workflows.rates.evidence import RateReader, is_labelled_set
@@ -30,7 +30,7 @@ class Pooler:
         self._db, self._judge, self._number = db, judge, version
         self._mode = modes.named(db, judge_versions.named(db, judge).mode)
         self.days_in = cache(partial(pools.days_in, db))
-        self._audit_by_day = cache(partial(audits.by_day, db, self._mode))
+        self._audit_by_day = cache(partial(audit_slices.by_day, db, self._mode))
         self._reader = cache(lambda number: RateReader(db, judge_versions.named(db, judge, number)))
         self._own_rate = cache(lambda number, batch: self._reader(number).of_batch(batch))
         self._outcomes = cache(

@@ -17,7 +17,7 @@ from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import audits, samples
+from workbench.store.rates import audit_slices, samples
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
 
@@ -72,7 +72,7 @@ def slices_of(db: Db, version: Version, whole: PassRate, fields: Sequence[str]) 
         if isinstance(whole.trusted_correction, Estimate) and _rests_on_stored_verdicts(whole):
             tests = samples.validation_by_slice(db, mode, version, slice_of)
         if whole.audit and whole.headline == "audited":
-            audited = audits.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
+            audited = audit_slices.by_slice(db, mode, batch, whole.audit.quoted.look, traces, slice_of)
         in_order = sorted(members)
         if not _is_dated(traces, by):
             in_order.sort(key=lambda name: -len(members[name]))
