@@ -19,8 +19,8 @@ from tests.formats.test_shapes import ANSWERED
 from tests.formats.test_tracing_exports import AGENT_RUNS
 from workbench import NoVerdict, Verdict, WorkbenchError, parse_verdict, read_traces
 from workbench.formats import exports
-from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.reading import LabelReader
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 from workbench.formats.writing import WRITABLE, write_rows
@@ -136,9 +136,9 @@ def damaged(name, data, dice):
 def read_all(file, dice):
     reading = TraceReader(Source(file, skipped=dice.choice([None, []])), {})
     column = {dice.choice(["label", "verdict"]): dice.choice([*reading.likely_label_columns, None])}
-    label_columns = LabelColumns(reading, LabelOptions(mode="m", pass_value="1", **column))
+    label_reader = LabelReader(reading, LabelOptions(mode="m", pass_value="1", **column))
     for _, row, trace in reading:
-        label_columns.labels(row), label_columns.outcome(row)
+        label_reader.labels(row), label_reader.outcome(row)
         assert all(
             isinstance(text, str) for text in (trace.id, trace.question, trace.answer or "", trace.group)
         )

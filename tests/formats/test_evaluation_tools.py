@@ -5,8 +5,8 @@ import json
 import pytest
 
 from workbench import WorkbenchError, read_traces
-from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.reading import LabelReader
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 
@@ -26,7 +26,7 @@ def write(tmp_path):
 
 def columns_and_rows(path, **options):
     reader = TraceReader(Source(path), {})
-    columns = LabelColumns(reader, LabelOptions(mode="refunds", **options))
+    columns = LabelReader(reader, LabelOptions(mode="refunds", **options))
     return columns, [row for _, row, _ in reader]
 
 

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from workbench import WorkbenchError, read_traces
-from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.reading import LabelReader
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 
@@ -164,7 +164,7 @@ def test_observations_of_one_trace_keep_their_ids_and_share_a_group(tmp_path):
 def test_a_promptfoo_test_with_no_assertions_is_no_pass(tmp_path):
     result = promptfoo("A", gradingResult={"pass": True, "reason": "No assertions"})
     with pytest.raises(WorkbenchError, match="no column 'success'"):
-        LabelColumns(TraceReader(Source(jsonl(tmp_path, result)), {}), LabelOptions(verdict="success"))
+        LabelReader(TraceReader(Source(jsonl(tmp_path, result)), {}), LabelOptions(verdict="success"))
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 
 from workbench import WorkbenchError, read_traces
 from workbench.core.traces import Message
-from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.reading import LabelReader
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 
@@ -39,8 +39,8 @@ PROBLEMS = {
 
 def labelled(name, **options):
     reading = TraceReader(Source(SAMPLES / name), {})
-    label_columns = LabelColumns(reading, LabelOptions(mode="refund policy", **options))
-    return [(label_columns.labels(row), label_columns.outcome(row)) for _, row, _ in reading]
+    label_reader = LabelReader(reading, LabelOptions(mode="refund policy", **options))
+    return [(label_reader.labels(row), label_reader.outcome(row)) for _, row, _ in reading]
 
 
 def jsonl(path, *records):

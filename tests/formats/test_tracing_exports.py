@@ -7,8 +7,8 @@ import pytest
 
 from workbench import Project, WorkbenchError, read_traces
 from workbench.core.traces import Message
-from workbench.formats.labels.columns import LabelColumns
 from workbench.formats.labels.options import LabelOptions
+from workbench.formats.labels.reading import LabelReader
 from workbench.formats.tables.sources import Source
 from workbench.formats.traces.reading import TraceReader
 
@@ -82,7 +82,7 @@ def notes_on(path):
 
 def labels_in(path, **options):
     reader = TraceReader(Source(path), {})
-    columns = LabelColumns(reader, LabelOptions(mode="refunds", **options))
+    columns = LabelReader(reader, LabelOptions(mode="refunds", **options))
     return [(trace.id, *label[:3]) for _, row, trace in reader for label in columns.labels(row)]
 
 

@@ -16,7 +16,8 @@ from workbench.formats.tables.column_names import snake_case
 from workbench.formats.tables.json_values import as_dict, as_text, first_of, listed
 from workbench.formats.tables.sources import Source
 from workbench.formats.tables.table import ORIGINAL, Table, value_at
-from workbench.formats.traces.reading import TraceReader, files_in
+from workbench.formats.traces.files import files_in
+from workbench.formats.traces.reading import TraceReader
 from workbench.formats.traces.row_ids import has_own_id
 from workbench.formats.traces.tools.leaderboards import recognises_flexeval
 from workbench.pairwise.alignment import Output, identity

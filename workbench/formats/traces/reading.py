@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
@@ -11,29 +10,25 @@ from workbench.core.paths import File
 from workbench.core.traces import Trace
 from workbench.formats.tables.column_names import ROLES, snake_case
 from workbench.formats.tables.json_values import as_list, as_text
-from workbench.formats.tables.rows import READERS, rows_of
-from workbench.formats.tables.sources import BadRowError, Row, Source, suffix_of
+from workbench.formats.tables.sources import BadRowError, Source
 from workbench.formats.tables.table import ORIGINAL, PROBLEM, Table, TableRow, fields_in, value_at
 from workbench.formats.traces.building import Builder, Layout, builder
 from workbench.formats.traces.columns import (
     NO_COLUMN,
-    are_the_users_own,
     looks_like_labels,
     recognise,
     ruled_out_by,
-    speakers_in,
     trial_column,
 )
+from workbench.formats.traces.files import files_in
+from workbench.formats.traces.flat_rows import flat_rows
 from workbench.formats.traces.messages import Turn
 from workbench.formats.traces.metadata import SpareColumns
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.traces.times import day_comes_first
-from workbench.formats.traces.tools import A_TABLE, batches, flattened
-from workbench.formats.traces.tools.mt_bench import is_companion
+from workbench.formats.traces.tools import batches
 from workbench.formats.traces.unknown_shapes import unread_fields
-from workbench.formats.traces.wrapped_cells import with_parsed_cells
 
-Files = dict[Path, list[Path]]  # each to read, with those that are read with it, as a batch's results are
 TraceRow = tuple[int, dict[str, Any], Trace]  # a row's number, its cells and its trace, which may lack an id
 
 
@@ -84,63 +79,6 @@ def read_traces(
     return traces
 
 
-def files_in(*paths: Path) -> Files:
-    files = list(dict.fromkeys(file for path in paths for file in _tables_in(path)))
-    batch = batches.files_of_batch(files)
-    return {file: batch[1:] if file in batch else [] for file in files if file not in batch[1:]}
-
-
-def _tables_in(path: Path) -> list[Path]:
-    """List the file named, or a folder's tables, less hidden and lock files."""
-    if not path.is_dir():
-        return [path]
-    files = sorted(
-        file
-        for file in path.rglob("*")
-        if file.is_file()
-        and suffix_of(file) in READERS
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        and not is_companion(file, path)
-    )
-    if not files:
-        raise WorkbenchError(f"The folder {path.name} holds no traces in {', '.join(READERS)} files.")
-    return files
-
-
-def _rows_for(
-    source: Source, named: Mapping[str, str | None], of_labels: Collection[str]
-) -> tuple[str, Iterator[Row]]:
-    """Return the format's name and the rows. No tool's reader stands between a user and a named column."""
-    rows = rows_of(source)
-    first = list(islice(rows, 2))
-    rows = chain(first, rows)
-    is_one_row = len(first) == 1 and _lists_its_failures(first[0][1], of_labels)
-    if is_one_row or any(are_the_users_own(named, row) for _, row in first):
-        return A_TABLE, rows
-    format_, rows = flattened(source, rows)
-    if format_ == A_TABLE:
-        return format_, with_parsed_cells(source, rows, named)
-    columns = [column for role, column in named.items() if column and role != "id"]
-    if columns:
-        return format_, ((number, _with_own_cells(row, columns)) for number, row in rows)
-    return format_, rows
-
-
-def _lists_its_failures(row: dict[str, Any], of_labels: Collection[str]) -> bool:
-    """Tell one row of labels, such as {"id": 1, "failures": [...]}, from a document that wraps its rows."""
-    lists = [name for name, cell in row.items() if isinstance(cell, list)]
-    return any(path.startswith(f"{name}.") and name != "scores" for name in lists for path in of_labels)
-
-
-def _with_own_cells(row: dict[str, Any], columns: list[str]) -> dict[str, Any]:
-    """Put back the named cells of a record, where its tool's reader made others of the same name."""
-    record = row.get(ORIGINAL) or {}
-    own = {name: record[name] for name in columns if name in row and name in record}
-    if "messages" in own and speakers_in(own["messages"]) == speakers_in(row["messages"])[:-1]:
-        del own["messages"]  # they are a request, to which the reader only added the reply
-    return row | own
-
-
 def _says_something(row: TableRow) -> bool:
     if ORIGINAL not in row.cells or row.cells.get(PROBLEM):
         return True
@@ -162,7 +100,7 @@ class TraceReader:
         id_prefix: str = "",
     ) -> None:
         self.source = source
-        self.format, rows = _rows_for(source, named, hidden)
+        self.format, rows = flat_rows(source, named, hidden)
         self.table = table = Table.stream(source, rows)
         table.require_rows()
         for name, value in (where or {}).items():

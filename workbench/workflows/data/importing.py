@@ -18,7 +18,7 @@ from workbench.formats.tables.json_values import as_text
 from workbench.formats.tables.sources import BadRowError, Notes, Skipped, Source
 from workbench.formats.tables.table import ORIGINAL
 from workbench.formats.traces.columns import NO_COLUMN
-from workbench.formats.traces.reading import Files, files_in
+from workbench.formats.traces.files import Files, files_in
 from workbench.formats.traces.row_ids import RowIds
 from workbench.formats.writing import check_writable, write_rows
 from workbench.store.db.database import Store

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from workbench.formats.labels.categories import Categories
 from workbench.formats.tables.nested_lists import values_in
-from workbench.formats.traces.reading import Files
+from workbench.formats.traces.files import Files
 from workbench.workflows.data.intake.options import Options
 
 

@@ -10,7 +10,7 @@ from workbench.core.plain import counted
 from workbench.core.steps import steps_of
 from workbench.core.traces import Trace
 from workbench.formats.exports import FOR_THE_READER
-from workbench.formats.labels.columns import GivenLabel, LabelColumns
+from workbench.formats.labels.reading import GivenLabel, LabelReader
 from workbench.formats.tables.sources import BadRowError, Source, quoted
 from workbench.formats.traces.comparison import describes, is_the_same_exchange, left_out
 from workbench.formats.traces.reading import TraceRow
@@ -59,15 +59,15 @@ class Joiner:
         return sized_chunks(chunk, lambda record: sizes.get(record[2].id, 0), len(chunk))
 
     def join(
-        self, source: Source, label_columns: LabelColumns, chunk: Sequence[TraceRow], *, may_wait: bool = True
+        self, source: Source, label_reader: LabelReader, chunk: Sequence[TraceRow], *, may_wait: bool = True
     ) -> Joined:
         self._by_id = traces.by_id(self._db, {given.id for _, _, given in chunk if given.id})
         self._index.load([given for _, _, given in chunk if not given.id])
         result = Joined()
         for number, row, given in chunk:
             try:
-                labels, outcome = label_columns.labels(row, number), label_columns.outcome(row)
-                labeller = label_columns.labeller_in(row)
+                labels, outcome = label_reader.labels(row, number), label_reader.outcome(row)
+                labeller = label_reader.labeller_in(row)
                 stored = self._stored(given, labeller)
                 if not (stored or given.id) and (self._waiting or not self.makes_batch):
                     stored = self._index.repeated(given, labeller)
@@ -90,16 +90,16 @@ class Joiner:
                 result.differing.append((number, row, given._replace(id=stored.id)))
                 if given.id or stored.metadata:  # a recurring exchange comes without its metadata
                     self.further_columns |= given.metadata.keys() - stored.metadata.keys()
-                if label_columns.is_our_export:
+                if label_reader.columns.is_our_export:
                     self.further_columns -= FOR_THE_READER
                 for part in left_out(given, stored)[:1]:
                     source.note(f"What a stored trace says never changes, so it gained no {part}", number)
         return result
 
-    def join_waiting(self, source: Source, label_columns: LabelColumns) -> Iterator[Joined]:
+    def join_waiting(self, source: Source, label_reader: LabelReader) -> Iterator[Joined]:
         """Join the rows that waited. Call it once the file is known to make a batch, or has ended."""
         waiting, self._waiting = self._waiting, []
-        return (self.join(source, label_columns, chunk, may_wait=False) for chunk in chunks(waiting))
+        return (self.join(source, label_reader, chunk, may_wait=False) for chunk in chunks(waiting))
 
     def without_known_content(self, records: list[TraceRow]) -> list[TraceRow]:
         """Leave out the rows that have no id and may be about a stored trace."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.core.labels import Mode
-from workbench.formats.labels.columns import GivenLabel
+from workbench.formats.labels.reading import GivenLabel
 from workbench.formats.tables.sources import Source, quoted
 from workbench.store.db.sql import Db
 from workbench.store.labelling import modes

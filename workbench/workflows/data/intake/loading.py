@@ -1,20 +1,17 @@
 """Files into the store, a chunk at a time, inside one transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
 from workbench.core.errors import WorkbenchError
 from workbench.core.labels import Scope
 from workbench.core.traces import Trace
-from workbench.formats.labels.columns import LabelColumns
-from workbench.formats.tables.sources import BadRowError, Notes, Source, quoted
-from workbench.formats.tables.table import find_column
-from workbench.formats.traces.comparison import differences
-from workbench.formats.traces.reading import Files, TraceReader, TraceRow
+from workbench.formats.labels.reading import LabelReader
+from workbench.formats.tables.sources import Notes, Source
+from workbench.formats.traces.files import Files
+from workbench.formats.traces.reading import TraceReader, TraceRow
 from workbench.formats.traces.row_ids import METADATA
-from workbench.store.data import traces
-from workbench.store.data.traces import Added
 from workbench.store.db.sql import Db
 from workbench.store.db.statistics import refresh_statistics
 from workbench.store.labelling import modes
@@ -23,19 +20,18 @@ from workbench.workflows.data.intake.batching import FileBatch
 from workbench.workflows.data.intake.blind_ids import with_own_ids
 from workbench.workflows.data.intake.categories import survey_categories
 from workbench.workflows.data.intake.deduplication import Deduplicator
+from workbench.workflows.data.intake.describing import describe
 from workbench.workflows.data.intake.joining import Joined, Joiner, times_are_the_labels
 from workbench.workflows.data.intake.label_routing import LabelRouter
-from workbench.workflows.data.intake.merging import Conflict
 from workbench.workflows.data.intake.options import Imported, Options
 from workbench.workflows.data.intake.rereading import Rereader
+from workbench.workflows.data.intake.storing import TraceWriter, records_of, reject_conflicts
 from workbench.workflows.data.intake.task_ids import TaskIds
 from workbench.workflows.data.intake.verdicts import VerdictMerger
 from workbench.workflows.data.listing import only_mode
 
-_CONFLICTS_SHOWN = 10
 _CHUNK = 100  # small, so that its rows are freed before the garbage collector walks them again
 _LARGE_CHUNK = 1000  # for repeats, labels and verdicts, which take several queries a chunk
-_NO_ANSWER = "There is no final answer, so only a failure mode about the whole conversation can judge it"
 _BESIDE_LABELS = "came with labels or verdicts for stored traces"
 _REPEATED_ID = "An earlier row has this id and content, so they are one trace (--id none keeps both)"
 
@@ -52,34 +48,35 @@ class Loader:
         self._copies_left: list[tuple[str, str]] = []
         self._merges = 0
         self._verdicts = self._categories = None
-        self._scope = Scope.ANSWER
+        scope = Scope.ANSWER
         self._router = LabelRouter(db, options, self.result)
         # Among several failure modes, a file of labels may name its own.
         has_default = options.names_labels and not options.categories and len(modes.names(db)) < 2
         if options.mode or options.verdict or has_default:
             mode = only_mode(db, options.mode)
             self._options, self.result.mode = replace(options, mode=mode.name), mode.name
-            self._scope = mode.scope
+            scope = mode.scope
             if options.judge:
                 self._verdicts = VerdictMerger(db, options.judge, mode, author, self.result)
+        self._writer = TraceWriter(db, self._batch, scope, self.result)
         if options.categories:
             self._categories = survey_categories(files, options, modes.names(db))
             self._categories.settle(self.result.mode, options.empty, has_labels=bool(options.label))
 
     def load(self, source: Source) -> None:
         reader = self._options.reader(source)
-        label_columns = LabelColumns(reader, self._options, self._categories)
-        self._describe(reader, label_columns)
-        if label_columns.has_labels or label_columns.verdict:
-            self._load_labelled_rows(reader, label_columns)
+        label_reader = LabelReader(reader, self._options, self._categories)
+        describe(self.result, reader, label_reader.columns, self._options)
+        if label_reader.columns.has_labels or label_reader.columns.verdict:
+            self._load_labelled_rows(reader, label_reader)
         else:
-            self._load_traces(reader, label_columns)
+            self._load_traces(reader, label_reader)
         self.result.withheld |= reader.withheld
 
-    def _load_traces(self, reader: TraceReader, label_columns: LabelColumns) -> None:
+    def _load_traces(self, reader: TraceReader, label_reader: LabelReader) -> None:
         source = reader.source
         if reader.likely_label_columns and (
-            label_columns.is_our_export or ("id" in reader.roles and not reader.has_traces)
+            label_reader.columns.is_our_export or ("id" in reader.roles and not reader.has_traces)
         ):
             raise source.error(
                 "seems to hold labels or verdicts. Name the column with --label, or with --judge and "
@@ -109,87 +106,65 @@ class Loader:
         if self._verdicts:
             self._verdicts.pass_on_scores()
 
-    def _describe(self, reader: TraceReader, label_columns: LabelColumns) -> None:
-        result, notes = self.result, reader.source.notes
-        result.format, result.columns = reader.format, result.columns | reader.roles | label_columns.columns
-        unread = [name for name in reader.likely_label_columns if name not in label_columns.columns.values()]
-        result.label_columns = list(dict.fromkeys(result.label_columns + unread))
-        namesake = find_column(result.mode or "", unread)
-        if unread and not (label_columns.has_labels or label_columns.verdict):
-            notes.add(
-                f"These columns look like labels or verdicts, and were not imported: {', '.join(unread)}. "
-                "Name people's labels with --label, and a machine's with --judge and --verdict."
-            )
-        elif label_columns.label and not self._options.label:
-            notes.add(
-                f"The file says that people gave {label_columns.label!r}, so it was read as the labels."
-            )
-        elif label_columns.label and namesake:
-            notes.add(
-                f"The labels were read from {label_columns.label!r}, though {namesake!r} is named like "
-                "the failure mode. If that is wrong, withdraw them: under Backup and privacy, or with "
-                "`workbench withdraw`."
-            )
-
     def _load_plain_rows(self, reader: TraceReader) -> Iterator[TraceRow]:
         """Store the rows that are plainly new, and yield those that need a closer look."""
         placed = self._task_ids.of_answers(reader.source, self._rereader.other_rows(reader), has_marks=False)
         for chunk in reader.source.chunks(placed, _CHUNK):
             rows = self._deduplicator.store_plain_rows(chunk)
             self.result.known += len(rows.unchanged)
-            self._count_new(reader.source, rows.new)
+            self._writer.count_new(reader.source, rows.new)
             yield from rows.unresolved
 
     def _load_unresolved_rows(self, source: Source, chunk: list[TraceRow]) -> None:
         records = self._deduplicator.with_ids(chunk)
-        added = self._add_traces(source, records)
-        known = _records_of(added.known, records)
+        added = self._writer.add(source, records)
+        known = records_of(added.known, records)
         given_ids = {trace.id for _, _, trace in chunk}
         for number, _, trace in known:
             if not self._batch.ids.take(trace.id) and trace.id in given_ids:
                 source.note(_REPEATED_ID, number)
         backfill(self._db, self._batch.before, source, known)
-        self._reject_conflicts(source, self._conflicts(added, records))
+        reject_conflicts(source, self._writer.conflicts(added, records))
 
-    def _load_labelled_rows(self, reader: TraceReader, label_columns: LabelColumns) -> None:
+    def _load_labelled_rows(self, reader: TraceReader, label_reader: LabelReader) -> None:
         source = reader.source
         skipped_before = len(source.skipped or ())
         if "id" not in reader.roles:
             reader.require_traces()
         has_content = reader.has_traces and bool(reader.roles.keys() & {"answer", "messages"})
-        may_add = has_content and not label_columns.is_our_export
+        may_add = has_content and not label_reader.columns.is_our_export
         if may_add and self._batch.before:
             self._batch.is_wanted = True
-        rows = label_columns.with_passed_over_as_skips(reader)
+        rows = label_reader.with_passed_over_as_skips(reader)
         if may_add:
             rows = self._rereader.with_stored_ids(
-                reader, rows, label_columns.labeller_in, has_labels=label_columns.has_labels
+                reader, rows, label_reader.labeller_in, has_labels=label_reader.columns.has_labels
             )
         else:
             rows = with_own_ids(self._db, rows)
-        if not label_columns.is_our_export:
-            rows = self._with_task_ids(source, rows, label_columns, may_add=may_add)
+        if not label_reader.columns.is_our_export:
+            rows = self._with_task_ids(source, rows, label_reader, may_add=may_add)
         head = source.head(rows, _LARGE_CHUNK)
         joiner = Joiner(
-            self._db, self._batch, self._attributes_of_labels(reader, label_columns, head), may_add=may_add
+            self._db, self._batch, self._attributes_of_labels(reader, label_reader, head), may_add=may_add
         )
         rows = chain(iter(head), rows)
         del head  # so that its rows are freed once they are stored
-        if may_add and label_columns.columns.keys() <= {"verdict", "critique"}:
-            rows = self._load_new_judged_rows(source, label_columns, joiner, rows)
+        if may_add and label_reader.columns.by_role.keys() <= {"verdict", "critique"}:
+            rows = self._load_new_judged_rows(source, label_reader, joiner, rows)
         for chunk in source.chunks(rows, _LARGE_CHUNK):
             for piece in joiner.pieces(chunk):
-                self._merge(source, label_columns, joiner, joiner.join(source, label_columns, piece))
+                self._merge(source, label_reader, joiner, joiner.join(source, label_reader, piece))
             if self._batch.is_wanted:
-                self._merge_waiting(source, label_columns, joiner)
-        self._merge_waiting(source, label_columns, joiner)
-        label_columns.check()
-        label_columns.account_for_skipped([bad.content for bad in (source.skipped or [])[skipped_before:]])
+                self._merge_waiting(source, label_reader, joiner)
+        self._merge_waiting(source, label_reader, joiner)
+        label_reader.check()
+        label_reader.account_for_skipped([bad.content for bad in (source.skipped or [])[skipped_before:]])
         joiner.report(source, expects_new_traces=self._task_ids.has_other_answers)
-        if label_columns.has_labels or not joiner.makes_batch:
+        if label_reader.columns.has_labels or not joiner.makes_batch:
             self.result.withheld |= dict.fromkeys(sorted(joiner.further_columns), _BESIDE_LABELS)
         if (
-            label_columns.has_labels
+            label_reader.columns.has_labels
             and joiner.joined
             and self._options.named.keys() & {"group", "model", "time"}
         ):
@@ -198,30 +173,30 @@ class Loader:
             self._copies_left += joiner.copies_left()
 
     def _with_task_ids(
-        self, source: Source, rows: Iterator[TraceRow], label_columns: LabelColumns, *, may_add: bool
+        self, source: Source, rows: Iterator[TraceRow], label_reader: LabelReader, *, may_add: bool
     ) -> Iterator[TraceRow]:
         """Unless a batch is named, rows are about stored answers first, and a labeller's never make a run."""
         is_named = bool(self._options.batch)
         if not (may_add and is_named):
             rows = self._task_ids.of_labels(source, rows)
-        if may_add and (is_named or not label_columns.has_labels):
+        if may_add and (is_named or not label_reader.columns.has_labels):
             rows = iter(self._task_ids.of_answers(source, rows, has_marks=True))
         return rows
 
     def _load_new_judged_rows(
-        self, source: Source, label_columns: LabelColumns, joiner: Joiner, rows: Iterator[TraceRow]
+        self, source: Source, label_reader: LabelReader, joiner: Joiner, rows: Iterator[TraceRow]
     ) -> Iterator[TraceRow]:
         """Store the plainly new rows with their verdicts, which can conflict with none. Yield the rest."""
         assert self._verdicts is not None
         for chunk in source.chunks(rows, _CHUNK):
             try:
-                outcomes = {id(record): label_columns.recorded.outcome(record[1]) for record in chunk}
+                outcomes = {id(record): label_reader.recorded.outcome(record[1]) for record in chunk}
             except WorkbenchError:  # the joiner finds the bad row; from here on, it keeps the rows in order
                 yield from chain(chunk, rows)
                 return
             stored = self._deduplicator.store_plain_rows(joiner.without_known_content(chunk))
             joiner.count_new(stored.new)
-            self._count_new(source, stored.new)
+            self._writer.count_new(source, stored.new)
             new = [
                 (record[0], key, outcomes.pop(id(record)))
                 for record, key in zip(stored.new, stored.new_keys, strict=True)
@@ -230,98 +205,50 @@ class Loader:
             yield from (record for record in chunk if id(record) in outcomes)
 
     def _attributes_of_labels(
-        self, reader: TraceReader, label_columns: LabelColumns, head: list[TraceRow]
+        self, reader: TraceReader, label_reader: LabelReader, head: list[TraceRow]
     ) -> set[str]:
         """Name the attributes that describe a row's label or verdict, and so never tell traces apart."""
         ignored = {METADATA + reader.column(name).removeprefix(METADATA) for name in self._options.where}
         # A file that is sorted by labeller shows only one at first, so all its rows decide.
-        if any(_signed_times(head, label_columns)) and self._are_times_of_labels(reader, label_columns):
+        if any(_signed_times(head, label_reader)) and self._are_times_of_labels(reader, label_reader):
             ignored.add("time")
             reader.source.notes.add(
                 "Each labeller's row has its own time, so times do not tell traces apart."
             )
         return ignored
 
-    def _are_times_of_labels(self, reader: TraceReader, label_columns: LabelColumns) -> bool:
+    def _are_times_of_labels(self, reader: TraceReader, label_reader: LabelReader) -> bool:
         source = reader.source
         rows = chain.from_iterable(self._options.first_look({source.path: list(source.companions)}))
-        return times_are_the_labels(_signed_times(rows, label_columns))
+        return times_are_the_labels(_signed_times(rows, label_reader))
 
-    def _merge_waiting(self, source: Source, label_columns: LabelColumns, joiner: Joiner) -> None:
-        for joined in joiner.join_waiting(source, label_columns):
-            self._merge(source, label_columns, joiner, joined)
+    def _merge_waiting(self, source: Source, label_reader: LabelReader, joiner: Joiner) -> None:
+        for joined in joiner.join_waiting(source, label_reader):
+            self._merge(source, label_reader, joiner, joined)
 
-    def _merge(self, source: Source, label_columns: LabelColumns, joiner: Joiner, joined: Joined) -> None:
-        added = self._add_traces(source, joined.records)
+    def _merge(self, source: Source, label_reader: LabelReader, joiner: Joiner, joined: Joined) -> None:
+        added = self._writer.add(source, joined.records)
         for trace in added.known:
             self._batch.ids.take(trace.id)
         # Only a production file says more about a trace: a labeller's columns could give the label away.
-        if joiner.makes_batch and not label_columns.has_labels:
+        if joiner.makes_batch and not label_reader.columns.has_labels:
             backfill(self._db, self._batch.before, source, joined.differing)
-        conflicts = self._conflicts(added, joined.records)
+        conflicts = self._writer.conflicts(added, joined.records)
         refused = {id(conflict.row) for conflict in conflicts}
         labelled = [row for row in joined.labelled if id(row.row) not in refused]
         conflicts += self._router.merge(source, labelled)
         if self._verdicts:
             conflicts += self._verdicts.merge(source, labelled, self._task_ids.shared_with_other_batches)
         self.skipped_labels += len(conflicts) - len(refused)
-        self._reject_conflicts(source, conflicts)
+        reject_conflicts(source, conflicts)
         self._merges += 1
         if self._merges.bit_count() == 1:  # the rows have doubled, and the next merge queries them
             refresh_statistics(self._db)
 
-    def _add_traces(self, source: Source, records: Sequence[TraceRow]) -> Added:
-        added = traces.add(self._db, [trace for _, _, trace in records])
-        self.result.known += len(added.known)
-        # Several labellers' rows may hold one new trace.
-        new = {trace.id: (number, row, trace) for number, row, trace in _records_of(added.new, records)}
-        self._count_new(source, list(new.values()))
-        for trace in added.new:
-            self._batch.ids.take(trace.id)
-        return added
 
-    def _count_new(self, source: Source, records: Sequence[TraceRow]) -> None:
-        self.result.added += len(records)
-        for number, _, trace in records:
-            if trace.answer is None and not self._scope.covers(trace):
-                self.result.no_answer += 1
-                source.note(_NO_ANSWER, number)
-
-    def _conflicts(self, added: Added, records: Sequence[TraceRow]) -> list[Conflict]:
-        stored = traces.by_id(self._db, [trace.id for trace in added.conflicting])
-        advice = (
-            "If the column is no unique id, pass --id none, name it with --group, or add a second column, as "
-            "in task+trial. If this file is another run of the same tasks, name a new batch for it with "
-            "--batch NAME. If it has other tasks, keep its ids apart with --id-prefix TEXT."
-        )
-        conflicts = []
-        for number, row, trace in _records_of(added.conflicting, records):
-            parts = " and ".join(differences(trace, stored[trace.id]))
-            cause = f"the id {quoted(trace.id)} already belongs to a trace that differs in its {parts}."
-            conflicts.append(Conflict(number, f"conflict: {cause}", advice, row))
-        return conflicts
-
-    def _reject_conflicts(self, source: Source, conflicts: list[Conflict]) -> None:
-        conflicts.sort(key=lambda conflict: conflict.number)
-        if source.skipped is None and conflicts:
-            lines = [f"row {conflict.number}: {conflict.cause}" for conflict in conflicts[:_CONFLICTS_SHOWN]]
-            if len(conflicts) > len(lines):
-                lines.append(f"And at least {len(conflicts) - len(lines):,} more.")
-            lines += dict.fromkeys(conflict.advice for conflict in conflicts)
-            raise BadRowError(f"{source.name}, " + "\n".join(lines))
-        for conflict in conflicts:
-            source.reject(conflict.number, f"{conflict.cause} {conflict.advice}", conflict.row)
-
-
-def _signed_times(rows: Iterable[TraceRow], label_columns: LabelColumns) -> Iterator[tuple[Trace, str]]:
+def _signed_times(rows: Iterable[TraceRow], label_reader: LabelReader) -> Iterator[tuple[Trace, str]]:
     """Yield the rows that have a time and a labeller but no id, each with that labeller."""
     for _, cells, trace in rows:
-        labeller = label_columns.labeller_in(cells)
+        labeller = label_reader.labeller_in(cells)
         if labeller and trace.time and not trace.id:
             yield trace, labeller
-
-
-def _records_of(some: Sequence[Trace], records: Sequence[TraceRow]) -> list[TraceRow]:
-    """Pick the records that hold these very traces, and not their equals."""
-    wanted = set(map(id, some))
-    return [(number, row, trace) for number, row, trace in records if id(trace) in wanted]

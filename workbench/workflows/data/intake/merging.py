@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from workbench.core.hashing import trace_key
 from workbench.core.labels import Choice, Label, Mode, Queue, standing
 from workbench.core.verdicts import Outcome
-from workbench.formats.labels.columns import GivenLabel
+from workbench.formats.labels.reading import GivenLabel
 from workbench.formats.labels.values import are_scores, look_like_verdicts
 from workbench.formats.tables.json_values import cell_text
 from workbench.formats.tables.sources import Source, quoted

@@ -11,7 +11,8 @@ from workbench.formats.labels.options import LabelOptions
 from workbench.formats.labels.values import Values
 from workbench.formats.tables.column_names import ROLES
 from workbench.formats.tables.sources import Source
-from workbench.formats.traces.reading import ColumnOptions, Files, TraceReader
+from workbench.formats.traces.files import Files
+from workbench.formats.traces.reading import ColumnOptions, TraceReader
 
 _FIELDS_NAMED = 6
 

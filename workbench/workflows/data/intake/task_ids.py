@@ -13,8 +13,9 @@ from workbench.core.tasks import id_in_batch
 from workbench.core.traces import Trace
 from workbench.formats.tables.sources import Source, quoted
 from workbench.formats.traces.comparison import describes, is_the_same_exchange, loose
+from workbench.formats.traces.files import Files
 from workbench.formats.traces.key_set import KeySet
-from workbench.formats.traces.reading import Files, TraceRow
+from workbench.formats.traces.reading import TraceRow
 from workbench.store.data import batches, reruns, traces
 from workbench.store.db.sql import Db, chunks
 from workbench.workflows.data.intake.batching import FileBatch
