@@ -29,8 +29,8 @@ def postings(texts: Mapping[int, str]) -> Iterator[tuple[int, bytes]]:
     positions = pairs.astype(_UNIT)
     pairs >>= _BITS
     starts = np.flatnonzero(_starts_a_run(pairs))
-    for trigram, (start, end) in zip(pairs[starts], pairwise([*starts, len(pairs)]), strict=True):
-        yield int(trigram), positions[start:end].tobytes()
+    for start, end in pairwise(np.append(starts, len(pairs))):
+        yield int(pairs[start]), positions[start:end].tobytes()
 
 
 def in_at_least(count: int, packed: Iterable[bytes]) -> list[int]:
