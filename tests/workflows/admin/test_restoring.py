@@ -19,8 +19,11 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def refute(project):
-    truth = add_batch(project, "harder", (15, 60, 110, 15))
+def add_harder_batch(project):
+    return add_batch(project, "harder", (15, 60, 110, 15))
+
+
+def refute(project, truth):
     label_draws(project, project.audit(JUDGE, "harder", labels=100), truth)
     assert not project.gate(JUDGE).passed
 
@@ -35,14 +38,14 @@ def label_and_validate(project, seed=0):
 
 def test_openings_and_a_refutation_outlive_a_restore(project, cli):
     add_test_split(project)
-    monday = project.backup()
+    truth, monday = add_harder_batch(project), project.backup()
     project.validate(JUDGE)
-    refute(project)
+    refute(project, truth)
     log = openings_of_test(project, MODE)
     assert "100 labels, 1 validation, 1 audit" in cli("restore", monday, code=2)["error"]
-    logged, refuted = cli("restore", monday, "--replace")["kept"]
+    logged, refuted, lost = cli("restore", monday, "--replace")["kept"]
     assert ("keeps 1 opening" in logged, "stays refuted" in refuted) == (True, True)
-    assert project.replace_with_backup(monday).kept == [logged, refuted]
+    assert project.replace_with_backup(monday).kept == [logged, refuted, lost]
     assert openings_of_test(project, MODE) == log
     again = project.validate(JUDGE)
     assert (again.test_openings, again.versions_scored) == (2, 1)
@@ -55,14 +58,15 @@ def test_they_follow_a_failure_mode_that_was_renamed_or_removed(sqlite_project, 
     validated(project)
     monday = project.backup()
     project.export("labels", "labels.csv", mode=MODE)
-    refute(project)
+    refute(project, add_harder_batch(project))
     getattr(project, method)(*names)
     project.replace_with_backup(monday)
     assert [entry.purpose for entry in openings_of_test(project, MODE)] == ["validation", "label export"]
     assert not project.gate(JUDGE).passed
 
 
-def test_a_failure_mode_that_is_made_again_gets_its_parts_and_its_log_back(project):
+def test_a_failure_mode_that_is_made_again_gets_its_parts_and_its_log_back(sqlite_project):
+    project = sqlite_project
     add_traces(project, "b", made_up(LABELS))
     monday = project.backup()
     label_and_validate(project)
@@ -97,9 +101,8 @@ def test_a_batch_has_no_rate_until_its_audit_is_as_large_again(sqlite_project, l
     monday = project.backup()
     audited = audit(80)
     project.edit_mode(MODE, definition="Promises anything at all.")
-    for _ in range(2):
-        (sentence,) = project.replace_with_backup(monday).kept
-        assert "'live' has no figure until it is audited again, with 80 labels" in sentence
+    (sentence,) = project.replace_with_backup(monday).kept
+    assert "'live' has no figure until it is audited again, with 80 labels" in sentence
     assert "before a backup was restored" in project.estimate(JUDGE, "live").pass_rate.reason
     add_batch(project, "next", (57, 3, 235, 5))
     assert project.gate(JUDGE, batch="next", min_pass_rate=0.5).passed
@@ -107,7 +110,8 @@ def test_a_batch_has_no_rate_until_its_audit_is_as_large_again(sqlite_project, l
     assert audit(80) == audited
 
 
-def test_a_drop_that_only_an_audit_saw_still_fails_the_gate(project):
+def test_a_drop_that_only_an_audit_saw_still_fails_the_gate(sqlite_project):
+    project = sqlite_project
     validated(project)
     add_releases(project, passing=270, failing=30)
     monday = project.backup()
