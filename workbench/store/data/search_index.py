@@ -77,8 +77,8 @@ def forget(db: Db, keys: Collection[int] | Select[int]) -> None:
     """Take traces out. Their blocks are indexed again, so that no piece of their text stays."""
     doomed = texts.c.trace_key.in_(keys)
     blocks = db.scalars(select(texts.c.block).where(doomed).distinct()).all()
+    db.execute(delete(texts).where(doomed))
     for some in chunks(blocks):
-        db.execute(delete(texts).where(doomed))
         db.execute(delete(postings).where(postings.c.block.in_(some)))
     for block in blocks:
         others = select(texts.c.id - block, texts.c.text).where(texts.c.block == block)
