@@ -8,7 +8,7 @@ from sqlalchemy import make_url, select
 
 from tests.support.projects import add_traces, made_up
 from workbench import Project
-from workbench.core import chunks, trigrams
+from workbench.core import trigrams
 from workbench.core.search import first_hit
 from workbench.core.traces import Message, Trace
 from workbench.store.data import search_backlog, search_index, traces
@@ -116,7 +116,7 @@ def test_the_index_follows_a_trace_that_is_read_again(project):
 
 def test_long_traces_are_indexed_a_few_at_a_time(project, monkeypatch):
     add_traces(project, "long", made_up("abc"))
-    monkeypatch.setattr(chunks, "CHUNK_SIZE", 10)
+    monkeypatch.setattr(search_index, "_BLOCK_SIZE", 10)
     reports = []
     project.update_search_index(lambda *report: reports.append(report))
     assert (reports, found(project, "answer to")) == ([(0, 3), (1, 3), (2, 3)], list("abc"))

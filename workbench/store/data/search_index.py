@@ -25,9 +25,8 @@ from sqlalchemy import (
 )
 
 from workbench.core import trigrams
-from workbench.core.hashing import trace_key
 from workbench.core.search import folded
-from workbench.store.data.traces import TRACE_COLUMNS, first_page, traces
+from workbench.store.data.traces import stream, traces
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, trace_column
 
 texts = Table(
@@ -45,23 +44,22 @@ postings = Table(
     Column("block", Integer, primary_key=True, autoincrement=False),
     Column("positions", LargeBinary, nullable=False),
 )
+_BLOCK_SIZE = 4 << 20  # characters; indexing a block takes about 25 bytes of memory for each
 _BLOCKS_AT_ONCE, _CANDIDATES_AT_ONCE = 10, 1000
 
 
 def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[int]]:
-    """Fold as many of these traces as it is safe to hold. Return their texts by key, and the keys left over.
+    """Fold as many of these traces as fill a block. Return their texts by key, and the keys left over.
 
     Each message has its own line, so that no phrase runs into the next.
     """
-    query = select(*TRACE_COLUMNS).where(traces.c.key.in_(keys)).order_by(traces.c.key)
-    by_key = {
-        trace_key(trace.id): "\n".join(folded(message.text) for message in trace.messages)
-        for trace in first_page(db, query, len(keys))
-    }
-    if not by_key:
-        return {}, []
-    last = max(by_key)
-    return by_key, [key for key in keys if key > last]
+    by_key, size = {}, 0
+    for key, trace in stream(db, set(keys)):
+        by_key[key] = "\n".join(folded(message.text) for message in trace.messages)
+        size += len(by_key[key])
+        if size > _BLOCK_SIZE:
+            return by_key, [other for other in keys if other > key]
+    return by_key, []
 
 
 def save(db: Db, by_key: Mapping[int, str]) -> None:
