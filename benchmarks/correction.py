@@ -37,9 +37,11 @@ def coverage_and_width(setting, repeats, resamples=2000):
     return np.mean((low <= setting[0]) & (setting[0] <= high)), np.mean(high - low)
 
 
-def cpu_seconds(function, arguments, runs):
+def cpu_seconds(function, runs):
+    """Each run has a batch of its own, so that none is answered from a cache."""
+    inputs = [as_lists(27, 30, 46, 50, 1699 - run, 2000) for run in range(runs)]
     start = time.process_time()
-    for _ in range(runs):
+    for arguments in inputs:
         function(*arguments, bootstrap_iterations=20_000)
     return (time.process_time() - start) / runs
 
@@ -49,10 +51,7 @@ def main():
 
     example = as_lists(27, 30, 46, 50, 1700, 2000)
     print(f"27/30, 46/50 and 1,700/2,000: {estimate_success_rate(*example)[0]:.6f} (target 0.914634)")
-    theirs, ours = (
-        cpu_seconds(judgy.estimate_success_rate, example, 3),
-        cpu_seconds(estimate_success_rate, example, 100),
-    )
+    theirs, ours = cpu_seconds(judgy.estimate_success_rate, 3), cpu_seconds(estimate_success_rate, 100)
     print(
         f"20,000 resamples: {ours * 1000:.1f} ms, judgy {theirs * 1000:.0f} ms: {theirs / ours:.0f}x (target "
         "50x)"

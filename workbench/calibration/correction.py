@@ -1,6 +1,7 @@
 """A batch's pass rate, corrected for the errors that the judge made on the test split."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,8 @@ def corrected_draws(observed: Floats, tpr: Floats, tnr: Floats) -> Draws:
     return Draws(np.where(useful, rate, 0), np.where(useful, rate, 1))
 
 
-def resampled(
-    test: Confusion, observed: Share, seed: int = 0, size: int = RESAMPLES
-) -> tuple[Floats, Floats, Floats]:
+@lru_cache(maxsize=8)  # the checks of one rate ask for the same draws
+def resampled(test: Confusion, observed: Share, seed: int, size: int) -> tuple[Floats, Floats, Floats]:
     """Draw the observed pass rate, TPR and TNR, which are the three sources of sampling error."""
     rng = np.random.default_rng(seed)
     tpr, tnr = caught(test).draws(rng, size), confirmed(test).draws(rng, size)
@@ -76,6 +76,7 @@ def _resampled_rate(test: Confusion, observed: Share, seed: int, size: int) -> D
     return Draws(low.clip(0, 1), high.clip(0, 1))
 
 
+@lru_cache
 def beats_chance(test: Confusion) -> bool:
     """Whether the test split shows that TPR + TNR is above 1."""
     rng = np.random.default_rng(0)
@@ -151,7 +152,7 @@ def difference_draws(
     half_step = (1 / first.n + 1 / second.n) / 2  # Yates: without it small batches differ too often
     lows, highs = [], []
     for settled in test.settlements():
-        rate, tpr, tnr = resampled(settled, first)
+        rate, tpr, tnr = resampled(settled, first, 0, RESAMPLES)
         gap = weights[0] * (rate + tpr - 1) - weights[1] * (other + tpr - 1)
         skill = np.maximum(tpr + tnr - 1, 1e-9)
         lows.append((gap - half_step) / skill)

@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.calibration.confusion import Confusion
 from workbench.calibration.correction import clipped, correction_draws, resampled, unclipped
-from workbench.calibration.draws import Draws, Share
+from workbench.calibration.draws import RESAMPLES, Draws, Share
 from workbench.core.unknown import SMALL_SHARE
 
 SURE = 0.99
@@ -54,7 +54,7 @@ def new_systems(in_test: Counter[str], in_batch: Counter[str]) -> list[Sign]:
 
 def impossible_rate(test: Confusion, observed: Share) -> list[Sign]:
     """With its TPR and TNR, a judge passes between 1 - TPR and TNR of any batch."""
-    ways = [resampled(settled, observed) for settled in test.settlements()]
+    ways = [resampled(settled, observed, 0, RESAMPLES) for settled in test.settlements()]
     if all(np.mean(rate > tnr) > SURE for rate, _, tnr in ways):
         return [Sign(Aspect.RATE, "most", observed.value, test.passes_confirmed / test.passes)]
     if all(np.mean(rate < 1 - tpr) > SURE for rate, tpr, _ in ways):

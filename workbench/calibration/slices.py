@@ -50,9 +50,8 @@ def slice_rate(
     versions = of_whole.versions_scored if isinstance(of_whole, Confusion) else 1
     if audit and sum(audit.column("labelled")) < FEWEST_AUDIT_LABELS:
         audit = None
-    evidence = Evidence(
-        tally, passed_share(tally, sample), replace(test or NOTHING_SCORED, versions_scored=versions), audit
-    )
+    passed = passed_share(tally, [sampled.judged for sampled in sample])
+    evidence = Evidence(tally, passed, replace(test or NOTHING_SCORED, versions_scored=versions), audit)
     decided, corrected = headline(evidence), trusted_correction(evidence)
     none = TOO_FEW_LABELS if whole.headline else whole.pass_rate
     return Slice(

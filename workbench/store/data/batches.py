@@ -14,6 +14,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    bindparam,
     column,
     delete,
     func,
@@ -57,6 +58,7 @@ tallies = Table(
 _outcomes = table(
     "outcomes", column("trace_key", BigInteger), *map(column, ("version_id", "result", "model"))
 )
+_NAMED = select(batches).where(batches.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,7 @@ def listed(db: Db) -> list[Batch]:
 
 
 def find(db: Db, name: str) -> Batch | None:
-    row = db.execute(select(batches).where(batches.c.name == name)).first()
+    row = db.execute(_NAMED, {"name": name}).first()
     if row is None:
         return None
     return Batch(*row)

@@ -153,6 +153,12 @@ def as_trace(row: Row[*tuple[Any, ...]]) -> Trace:
     return Trace(row[0], row[1], row[2], **details)
 
 
+def group_and_model(details: str) -> tuple[str, str]:
+    """Read these two from a trace's stored details, which is far quicker than making the trace."""
+    fields = orjson.loads(details)
+    return fields.get("group", ""), fields.get("model", "")
+
+
 def _details(trace: Trace) -> str:
     details = {name: value for name, value in zip(_DETAILS, trace[3:]) if value}  # noqa: B905
     return orjson.dumps(details, _plain).decode()

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import (
     JSON,
     Column,
-    ColumnElement,
     Integer,
+    Select,
     Table,
     Text,
     UniqueConstraint,
@@ -45,6 +45,17 @@ versions = Table(
     UniqueConstraint("judge_id", "fingerprint"),
 )
 _FINGERPRINT = select(versions.c.fingerprint).where(versions.c.id == bindparam("id"))
+_EVERY = (
+    select(versions.c.id, judges.c.name, modes.c.name)
+    .add_columns(*versions.c["number", "fingerprint", "spec", "author", "time"])
+    .select_from(versions.join(judges).join(modes))
+    .order_by(judges.c.id, versions.c.number)
+)
+_CURRENT = _EVERY.where(versions.c.number == judges.c.current_number)
+_CURRENT_OF_MODE = _CURRENT.where(judges.c.mode_id == bindparam("mode_id"))
+_CURRENT_OF_JUDGE = _CURRENT.where(judges.c.name == bindparam("judge"))
+_OF_JUDGE = _EVERY.where(judges.c.name == bindparam("judge"))
+_NUMBERED = _OF_JUDGE.where(versions.c.number == bindparam("number"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +70,19 @@ class Version:
     time: str
 
 
-def _versions(db: Db, *where: ColumnElement[bool]) -> list[Version]:
-    details = versions.c["number", "fingerprint", "spec", "author", "time"]
-    joined = versions.join(judges).join(modes)
-    query = select(versions.c.id, judges.c.name, modes.c.name, *details).select_from(joined)
-    return [Version(*row) for row in db.execute(query.where(*where).order_by(judges.c.id, versions.c.number))]
+def _versions(db: Db, query: Select[*tuple[Any, ...]], **values: str | int) -> list[Version]:
+    return [Version(*row) for row in db.execute(query, values)]
 
 
 def listed(db: Db, mode: Mode | None = None) -> list[Version]:
     """List each judge's current version."""
-    of_mode = [judges.c.mode_id == mode.id] if mode else []
-    return _versions(db, versions.c.number == judges.c.current_number, *of_mode)
+    if mode:
+        return _versions(db, _CURRENT_OF_MODE, mode_id=mode.id)
+    return _versions(db, _CURRENT)
 
 
 def history(db: Db, name: str) -> list[Version]:
-    return _versions(db, judges.c.name == name)
+    return _versions(db, _OF_JUDGE, judge=name)
 
 
 def exists(db: Db, version: Version) -> bool:
@@ -81,13 +90,15 @@ def exists(db: Db, version: Version) -> bool:
 
 
 def every_version(db: Db) -> list[Version]:
-    return _versions(db)
+    return _versions(db, _EVERY)
 
 
 def named(db: Db, name: str, number: int | None = None) -> Version:
     """Return a judge's current version, or the one with this number."""
-    wanted = judges.c.current_number if number is None else number
-    matching = _versions(db, judges.c.name == name, versions.c.number == wanted)
+    if number is None:
+        matching = _versions(db, _CURRENT_OF_JUDGE, judge=name)
+    else:
+        matching = _versions(db, _NUMBERED, judge=name, number=number)
     if matching:
         return matching[0]
     known = history(db, name)

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, delete, insert, select, update
+from sqlalchemy import Boolean, Column, Float, Integer, Table, Text, bindparam, delete, insert, select, update
 
 from workbench.core.errors import NotFoundError
 from workbench.core.labels import Criteria, Mode, Scope
@@ -39,6 +39,14 @@ former_names = Table(
     Column("name", Text, primary_key=True),
     owned_by("mode_id", "modes.id"),
 )
+# Nearly every workflow runs these, and building one costs more than running it.
+_NAMED = select(modes).where(modes.c.name == bindparam("name"))
+_ONCE_NAMED = select(modes).join(former_names).where(former_names.c.name == bindparam("name"))
+_HISTORY = (
+    select(*(criteria.c[field.name] for field in fields(Criteria)))
+    .where(criteria.c.mode_id == bindparam("mode_id"))
+    .order_by(criteria.c.version)
+)
 
 
 def names(db: Db) -> list[str]:
@@ -54,8 +62,7 @@ def named(db: Db, name: str) -> Mode:
 
 def find(db: Db, name: str) -> Mode | None:
     """Return the mode that has this name, or had it before it was renamed."""
-    row = db.execute(select(modes).where(modes.c.name == name)).first()
-    row = row or db.execute(select(modes).join(former_names).where(former_names.c.name == name)).first()
+    row = db.execute(_NAMED, {"name": name}).first() or db.execute(_ONCE_NAMED, {"name": name}).first()
     if row is None:
         return None
     settings = row._asdict()
@@ -64,9 +71,7 @@ def find(db: Db, name: str) -> Mode | None:
 
 
 def history(db: Db, mode_id: int) -> list[Criteria]:
-    columns = [criteria.c[field.name] for field in fields(Criteria)]
-    query = select(*columns).where(criteria.c.mode_id == mode_id).order_by(criteria.c.version)
-    return [Criteria(*row) for row in db.execute(query)]
+    return [Criteria(*row) for row in db.execute(_HISTORY, {"mode_id": mode_id})]
 
 
 def add(

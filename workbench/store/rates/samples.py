@@ -8,20 +8,20 @@ from sqlalchemy import ColumnElement, exists, func, select, true
 
 from workbench.calibration.confusion import Confusion, confusion
 from workbench.calibration.draws import Share
-from workbench.calibration.observed import SAMPLE, Sampled, passed_share
+from workbench.calibration.observed import SAMPLE, Judged, Sampled, passed_share
 from workbench.calibration.shift import ExpertLabels
 from workbench.core.labels import Mode, Part, Queue, Sampling
 from workbench.core.traces import Trace
 from workbench.core.verdicts import NOT_RECORDED, Tally, Verdict
 from workbench.store.data.batches import Batch, members
-from workbench.store.data.traces import TRACE_COLUMNS, as_trace, traces
+from workbench.store.data.traces import TRACE_COLUMNS, as_trace, group_and_model, traces
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import RISK, VERDICTS, outcome_on, outcomes
 from workbench.store.judges.validations import evidence, latest_id
 from workbench.store.labelling import counts
 from workbench.store.labelling.labels import blind_finals, current_finals, finals
-from workbench.store.labelling.queues import has_label, in_batch, is_skipped
+from workbench.store.labelling.queues import Query, has_label, in_batch, is_skipped
 from workbench.store.labelling.splits import finals_with_parts, outside_test, splits
 from workbench.store.rates.pools import Pool
 
@@ -33,25 +33,34 @@ class BatchProfile(NamedTuple):
 
 def profile(db: Db, version: Version, pool: Pool, tally: Tally) -> BatchProfile:
     """Sum up the traces from a sample. That reads the verdicts of test traces too, so only totals leave."""
-    sample = _sample(db, version, pool, SAMPLE, shown=true()) if tally.passed or tally.flagged else []
-    return BatchProfile(passed_share(tally, sample), Counter(sampled.trace.model for sampled in sample))
+    columns = (traces.c.id, traces.c.content_hash, traces.c.details, outcomes.c.result)
+    size = SAMPLE if tally.passed or tally.flagged else 0
+    rows = db.execute(_sample(db, version, pool, size, shown=true()).add_columns(*columns))
+    sample, systems = [], Counter[str]()
+    for id_, content_hash, details, result in rows:
+        group, system = group_and_model(details)
+        sample.append(Judged(group or id_, content_hash, VERDICTS.get(result)))
+        systems[system] += 1
+    return BatchProfile(passed_share(tally, sample), systems)
 
 
 def with_verdicts(db: Db, mode: Mode, version: Version, batch: Batch, size: int) -> list[Sampled]:
     """Take a fixed random sample of the batch. Its test traces come without their verdicts."""
-    return _sample(db, version, Pool((batch,)), size, shown=outside_test(mode, outcomes.c.trace_key))
+    sample = _sample(db, version, Pool((batch,)), size, shown=outside_test(mode, outcomes.c.trace_key))
+    rows = db.execute(sample.add_columns(*TRACE_COLUMNS, outcomes.c.result, RISK.label("risk")))
+    return [Sampled(as_trace(row), VERDICTS.get(row.result), row.risk) for row in rows]
 
 
-def _sample(db: Db, version: Version, pool: Pool, size: int, shown: ColumnElement[bool]) -> list[Sampled]:
+def _sample(db: Db, version: Version, pool: Pool, size: int, shown: ColumnElement[bool]) -> Query:
+    """Join the first traces to their outcomes. The caller adds the columns."""
     keys = pool.keys(db).order_by(members.c.trace_key).limit(size).subquery()
     key = keys.c.trace_key
-    query = (
-        select(*TRACE_COLUMNS, outcomes.c.result, RISK.label("risk"))
+    return (
+        select()
         .join_from(keys, traces, traces.c.key == key)
         .outerjoin(outcomes, outcome_on(version.id, key) & shown)
         .order_by(key)
     )
-    return [Sampled(as_trace(row), VERDICTS.get(row.result), row.risk) for row in db.execute(query)]
 
 
 def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
@@ -61,13 +70,13 @@ def count_in_test(db: Db, mode: Mode, batch: Batch) -> int:
 def systems_in_test(db: Db, version: Version) -> Counter[str]:
     """Count the traces that the version was validated on, by the system that wrote them."""
     query = (
-        select(*TRACE_COLUMNS)
+        select(traces.c.details)
         .join_from(evidence, traces, traces.c.key == evidence.c.trace_key)
         .where(evidence.c.validation_id == latest_id(version))
         .order_by(evidence.c.trace_key)
         .limit(SAMPLE)
     )
-    return Counter(as_trace(row).model for row in db.execute(query))
+    return Counter(model for _, model in map(group_and_model, db.scalars(query)))
 
 
 def validation_by_slice(
