@@ -6,6 +6,9 @@ BIN := .venv/bin
 run: .venv/app-installed
 	$(BIN)/workbench
 
+# The tests start hundreds of processes, and keep every core busy without numpy's threads.
+test: export PYTHONDONTWRITEBYTECODE =
+test: export OMP_NUM_THREADS = 1
 test: .venv/dev-installed
 	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
 

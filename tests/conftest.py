@@ -2,19 +2,19 @@ import gc
 import json
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from tests.support.browser import CHROMIUM, chromium, serving
-from tests.support.databases import postgres_database, speed_up
+from tests.support.databases import empty_postgres_projects, postgres_database, speed_up
 from tests.support.pages import skip_component_search
 from workbench import Project
 from workbench.__main__ import app
 from workbench.core.garbage import RARELY
+from workbench.workflows.labelling import labelling, leases
 
 TESTS = Path(__file__).parent
 SHARED = TESTS.parents[1] / "shared"
@@ -39,6 +39,14 @@ def pytest_collection_finish():
     gc.set_threshold(RARELY, 2, 2)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def survivors_frozen():
+    """What outlives a module's tests is mostly libraries and caches, so collections skip that too."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -55,9 +63,9 @@ def shared():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def quick_databases():
+def quick_databases(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
-        speed_up(monkeypatch)
+        speed_up(monkeypatch, tmp_path_factory.mktemp("migrated"))
         yield
 
 
@@ -86,15 +94,25 @@ def postgres_template(postgres_server):
         yield migrated.engine.url.database
 
 
+@pytest.fixture(scope="session")
+def postgres_projects(postgres_server, postgres_template):
+    with closing(empty_postgres_projects(postgres_server, postgres_template)) as projects:
+        yield projects
+
+
 @pytest.fixture
-def postgres_project(postgres_server, postgres_template):
-    with postgres_database(postgres_server, postgres_template) as url:
-        yield Project(url)
+def postgres_project(postgres_projects):
+    # The process keeps these under the project's name, which the last test had too.
+    leases._leases.clear()
+    labelling._offered.clear()
+    return next(postgres_projects)
 
 
 @pytest.fixture
 def sqlite_project(tmp_path):
-    return Project(tmp_path / "project")
+    opened = Project(tmp_path / "project")
+    yield opened
+    opened.engine.dispose()
 
 
 @pytest.fixture(scope="session")
@@ -120,12 +138,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def project(request, sqlite_project):
+def project(request):
     """An empty project. Tests of the store and the workflows get one on each database."""
-    on_postgres = getattr(request, "param", None) == "postgres"
-    opened = request.getfixturevalue("postgres_project") if on_postgres else sqlite_project
-    yield opened
-    opened.engine.dispose()
+    return request.getfixturevalue(f"{getattr(request, 'param', 'sqlite')}_project")
 
 
 @pytest.fixture
@@ -139,24 +154,3 @@ def cli(project):
         return json.loads(result.stdout)
 
     return run
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on PATH")
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        yield context.new_page()
-
-
-@pytest.fixture
-def serve():
-    """Starts `workbench ui` on a project, and returns the Server."""
-    with ExitStack() as servers:
-        yield lambda project, *options, **more: servers.enter_context(serving(project, *options, **more))

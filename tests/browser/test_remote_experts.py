@@ -3,7 +3,7 @@
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -51,9 +51,8 @@ def nginx(folder, port, upstream):
 @pytest.fixture
 def visitor(browser):
     """Opens a tab with cookies of its own."""
-    yield lambda: browser.new_context(ignore_https_errors=True).new_page()
-    for context in browser.contexts:
-        context.close()
+    with ExitStack() as contexts:
+        yield lambda: contexts.enter_context(browser.new_context(ignore_https_errors=True)).new_page()
 
 
 def test_inviting_labelling_and_revoking(project, serve, visitor, tmp_path):

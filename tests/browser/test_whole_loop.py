@@ -22,6 +22,7 @@ def go(page, name, tab=None):
 
 
 def upload(page, file):
+    settle(page)  # an import's message comes before its uploader is replaced
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("The first traces")).to_be_visible()
     settle(page)

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -20,6 +21,25 @@ _AFTER_ANIMATIONS = """() => Promise.race([
     Promise.allSettled(document.getAnimations().map(animation => animation.finished)),
     new Promise(done => setTimeout(done, 1000)),
 ]).then(() => null)"""
+# Streamlit looks idle from a click until the server's first reply, which on a busy machine takes long.
+WATCH_THE_SOCKET = """{
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+  window.awaitsReply = true;
+  this.addEventListener("message", () => (window.awaitsReply = false), { once: true });
+  send.call(this, message);
+};
+}"""
+_UNTIL_SETTLED = """async () => {
+  const has = (selector) => document.querySelector(selector);
+  const isIdle = () => !window.awaitsReply
+    && has("[data-testid=stApp][data-test-script-state=notRunning]") && !has("[data-testid=stSkeleton]");
+  for (let looks = 0, idleLooks = 0; idleLooks < 8; looks++) {
+    if (looks > 1200) throw new Error("The page did not settle.");
+    await new Promise((done) => setTimeout(done, 25));
+    idleLooks = isIdle() ? idleLooks + 1 : 0;
+  }
+}"""
 
 
 @dataclass
@@ -32,9 +52,26 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+def free_port(wanted=0):
+    try:
+        with socket.create_server(("127.0.0.1", wanted)) as listener:
+            return listener.getsockname()[1]
+    except OSError:
+        return free_port()
+
+
+def usual_port():
+    """Servers take this port when it is free, since a browser caches the app's scripts by their address."""
+    return _reservation().getsockname()[1]
+
+
+@cache
+def _reservation():
+    """It never listens, so our servers can bind its port, but the system hands that to no one else."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
 
 
 def wait_for_port(port, process, seconds=90):
@@ -50,7 +87,7 @@ def wait_for_port(port, process, seconds=90):
 @contextmanager
 def serving(project, *options, port=None, **popen):
     """With any of Popen's options, the server starts afresh, as a user's does. Otherwise it is forked."""
-    port = port or free_port()
+    port = port or free_port(usual_port())
     words = ["ui", "--project", project.location, "--port", str(port), "--no-browser", *options]
     command = [sys.executable, "-m", "workbench", *words]
     with subprocess.Popen(command, **popen) if popen else Forked(words) as process:
@@ -62,17 +99,15 @@ def serving(project, *options, port=None, **popen):
 
 
 @contextmanager
-def chromium():
+def chromium(*more_flags):
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", *more_flags]
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def settle(page):
     """Wait until Streamlit has finished drawing the page."""
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
+    page.evaluate(_UNTIL_SETTLED)
 
 
 def choose(page, label, option):
