@@ -155,7 +155,7 @@ def _resampled_wins(
     cell: Codes, mirror: Codes, scores: Floats, question: Codes | None, size: int, resamples: int
 ) -> Iterator[Floats]:
     """Stacks of win matrices. A unit is a question, or all the matches with one pair and score."""
-    if question is None:
+    if question is None or np.bincount(question).max() == 1:  # a question with one match is that match
         ahead = cell < mirror
         shares, share = np.unique(np.where(ahead, scores, 1 - scores), return_inverse=True)
         question = np.minimum(cell, mirror) * len(shares) + share

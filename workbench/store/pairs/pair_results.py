@@ -1,7 +1,7 @@
 """Every pair of a comparison with its judge's first run, as plain rows: a leaderboard reads few in full."""
 
-import sys
 from collections.abc import Collection, Mapping, Sequence
+from sys import intern
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from workbench.core.traces import Trace
 from workbench.pairwise.matches import Preference
-from workbench.store.data.traces import traces
+from workbench.store.data.traces import TRACES_AT_ONCE, traces
 from workbench.store.db.sql import Db
 from workbench.store.pairs.comparisons import (
     Comparison,
@@ -89,9 +89,15 @@ def _sides(db: Db, comparison: Comparison) -> dict[int, Side]:
         .where(outputs.c.comparison_id == comparison.id)
     )
     sides = {}
-    for id_, *shared, answer, details in db.execute(query):
-        system, question_id, question = map(sys.intern, shared)
-        fields = orjson.loads(details)
-        dataset = fields.get("metadata", {}).get("dataset")
-        sides[id_] = Side(system, question_id, question, answer, fields.get("group", ""), dataset)
+    for rows in db.execute(query).partitions(TRACES_AT_ONCE):
+        for id_, system, question_id, question, answer, details in rows:
+            group, dataset = _group_and_dataset(details)
+            sides[id_] = Side(intern(system), intern(question_id), intern(question), answer, group, dataset)
     return sides
+
+
+def _group_and_dataset(details: str) -> tuple[str, Any]:
+    if '"group"' not in details and '"dataset"' not in details:  # far quicker than parsing
+        return "", None
+    fields = orjson.loads(details)
+    return fields.get("group", ""), fields.get("metadata", {}).get("dataset")
