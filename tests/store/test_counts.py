@@ -206,7 +206,7 @@ def check(project):
             assert found == expected, name
 
 
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", [1])
 def test_the_counts_follow_every_kind_of_change(project, tmp_path, monkeypatch, seed):
     monkeypatch.chdir(tmp_path)  # a restore backs up into the working directory
     team = Team(seed, project, tmp_path)

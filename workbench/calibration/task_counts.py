@@ -69,7 +69,7 @@ def sum_of(units: Units) -> Unit:
 def count_tasks(joined: JoinedBatches) -> TaskCounts:
     """A task broke if a smaller share of its trials passes than before. With a larger one it was fixed."""
     tasks = joined.tasks
-    changes = list(map(_change, tasks))
+    changes = _changes(tasks)
     units, known_units = Units(), Units()
     for together in independent_units(tasks):
         units[_total([changes[at].bounded for at in together])] += 1
@@ -103,6 +103,26 @@ class _Change(NamedTuple):
     bounded: Unit
     known: Unit
     judge_flips: int = 0
+
+
+def _changes(tasks: Sequence[Task]) -> list[_Change]:
+    """A task with one trial in each batch can change in few ways, and each is worked out once."""
+    changes, known = [], {}
+    for task in tasks:
+        if len(task.before) != 1 or len(task.after) != 1:
+            changes.append(_change(task))
+            continue
+        before, after = task.before[0], task.after[0]
+        way = (
+            before.verdict,
+            after.verdict,
+            before.content == after.content,
+            before.exchange == after.exchange,
+        )
+        if way not in known:
+            known[way] = _change(task)
+        changes.append(known[way])
+    return changes
 
 
 def _change(task: Task) -> _Change:

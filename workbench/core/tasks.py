@@ -122,10 +122,13 @@ class JoinedBatches:
     def with_verdicts(self, by_key: Mapping[int, Verdict]) -> "JoinedBatches":
         def judged(trials: Sequence[Trial]) -> tuple[Trial, ...]:
             return tuple(
-                Trial(key, by_key.get(key), content, exchange) for key, _, content, exchange in trials
+                [Trial(key, by_key.get(key), content, exchange) for key, _, content, exchange in trials]
             )
 
-        tasks = [task._replace(before=judged(task.before), after=judged(task.after)) for task in self.tasks]
+        tasks = [
+            Task(task.key, task.unit, task.group, judged(task.before), judged(task.after))
+            for task in self.tasks
+        ]
         return JoinedBatches(tasks, self.matching)
 
     def pairs(self) -> Iterator[TaskPair]:

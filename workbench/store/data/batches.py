@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from workbench.core.errors import NotFoundError
 from workbench.core.hashing import trace_key
+from workbench.store.data import editions
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, owned_by, trace_column
 from workbench.store.labelling import counts
 
@@ -173,3 +174,4 @@ def _change_tallies(db: Db, changes: Sequence[tuple[Any, ...]]) -> None:
 
 def _resize(db: Db, batch: Batch, change: int) -> None:
     db.execute(update(batches).where(batches.c.id == batch.id).values(size=batches.c.size + change))
+    editions.renew(db, batch.id)

@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Column, Row, Select, Table, Text, bindparam, 
 from workbench.core.chunks import sized_chunks
 from workbench.core.hashing import trace_key
 from workbench.core.traces import Attachment, Message, Trace
-from workbench.store.data import search_backlog
+from workbench.store.data import editions, search_backlog
 from workbench.store.db.sql import Db, chunks, insert_rows, metadata, placeholders
 
 traces = Table(
@@ -84,6 +84,7 @@ def replace_details(db: Db, changed: Sequence[Trace]) -> None:
     if changed:
         rows = [{"trace": trace_key(trace.id), "details": _details(trace)} for trace in changed]
         db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
+        editions.renew_all(db)
 
 
 def replace_text(db: Db, changed: Sequence[Trace]) -> None:
@@ -92,6 +93,7 @@ def replace_text(db: Db, changed: Sequence[Trace]) -> None:
         names = ("trace", "id", "content_hash", "question", "answer", "details")
         rows = [dict(zip(names, encode(trace), strict=True)) for trace in changed]
         db.execute(update(traces).where(traces.c.key == bindparam("trace")), rows)
+        editions.renew_all(db)
         search_backlog.add(db, [trace_key(trace.id) for trace in changed])
 
 

@@ -4,7 +4,15 @@ from sqlalchemy import MetaData, select
 
 from workbench.store import probes, scores
 from workbench.store.admin import invites, sign_ins
-from workbench.store.data import batches, earlier_traces, reruns, search_backlog, search_index, traces
+from workbench.store.data import (
+    batches,
+    earlier_traces,
+    editions,
+    reruns,
+    search_backlog,
+    search_index,
+    traces,
+)
 from workbench.store.db.sql import Db, metadata
 from workbench.store.judges import (
     cross_validated,
@@ -30,6 +38,7 @@ TABLE_MODULES = (
     counts,
     cross_validated,
     earlier_traces,
+    editions,
     groups,
     held_out,
     invites,

@@ -1,23 +1,21 @@
 """How a batch differs from its baseline."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Sequence
 
 from workbench.calibration.difference import Difference, difference
 from workbench.calibration.headline import NextStep
-from workbench.calibration.task_counts import TaskCounts, count_tasks
+from workbench.calibration.task_counts import TaskCounts
 from workbench.core.errors import WorkbenchError
-from workbench.core.garbage import no_collections
 from workbench.store.data import batches
 from workbench.store.db.database import Store
 from workbench.store.db.sql import Db
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
-from workbench.store.rates import lost_audits, paired_audits, task_pairs
+from workbench.store.rates import lost_audits, paired_audits
 from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.judges.releasing import version_for_batch
 from workbench.workflows.rates.estimating import pass_rate_of
-from workbench.workflows.rates.task_joining import join_if_paired
+from workbench.workflows.rates.task_counting import task_counts
 
 
 def compare_batches(store: Store, judge: str, batch: str, baseline: str) -> Difference:
@@ -34,20 +32,11 @@ def difference_by(db: Db, version: Version, batch: str, baseline: str) -> Differ
     return differences_by(db, [version], batch, baseline)[0]
 
 
-@no_collections()
-def differences_by(db: Db, versions: Iterable[Version], batch: str, baseline: str) -> list[Difference]:
+def differences_by(db: Db, versions: Sequence[Version], batch: str, baseline: str) -> list[Difference]:
     """Compare by each version in turn. They share one join, since that reads every trace."""
     sides = sides_named(db, batch, baseline)
-    joined = join_if_paired(db, sides.batch, sides.baseline)
-    without_verdicts = cache(lambda: count_tasks(joined) if joined else None)
-
-    def counts_by(version: Version) -> TaskCounts | None:
-        verdicts = task_pairs.verdicts_on(db, version, sides) if joined else {}
-        if joined and verdicts:
-            return count_tasks(joined.with_verdicts(verdicts))
-        return without_verdicts()
-
-    return [_difference(db, version, sides, counts_by(version)) for version in versions]
+    counts = task_counts(db, versions, sides)
+    return [_difference(db, version, sides, tasks) for version, tasks in zip(versions, counts, strict=True)]
 
 
 def _difference(db: Db, version: Version, sides: Sides, tasks: TaskCounts | None) -> Difference:
