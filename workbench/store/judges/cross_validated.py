@@ -3,13 +3,14 @@
 Dev figures show these in place of its real outcomes, which would flatter it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from sqlalchemy import Column, Float, Integer, Table, Text, select
 
 from workbench.core.hashing import trace_key
 from workbench.core.verdicts import Cause, NoVerdict, Outcome, Verdict
-from workbench.store.db.sql import Db, metadata, owned_by, replace_rows, trace_column
+from workbench.store.db.sql import Db, chunks, metadata, owned_by, replace_rows, trace_column
 from workbench.store.judges.judge_versions import Version
 from workbench.store.judges.outcomes import VERDICTS
 
@@ -43,9 +44,13 @@ def has_any(db: Db, version: Version) -> bool:
     return bool(db.scalar(select(rows.exists())))
 
 
-def by_key(db: Db, version: Version) -> dict[int, Outcome]:
+def by_key(db: Db, version: Version, keys: Iterable[int]) -> dict[int, Outcome]:
+    if not has_any(db, version):
+        return {}
+    query = select(cross_validated).where(cross_validated.c.version_id == version.id)
+    results = (db.execute(query.where(cross_validated.c.trace_key.in_(chunk))) for chunk in chunks(keys))
     found = {}
-    for row in db.execute(select(cross_validated).where(cross_validated.c.version_id == version.id)):
+    for row in chain.from_iterable(results):
         verdict = VERDICTS[row.result] if row.result in VERDICTS else NoVerdict(Cause(row.result), row.detail)
         found[row.trace_key] = Outcome(verdict, row.critique, row.fail_probability, step=row.step)
     return found

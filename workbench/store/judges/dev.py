@@ -1,6 +1,6 @@
 """The dev split's labels beside a judge version's outcomes. Nothing here can reach the test split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, Select, exists, select
@@ -37,10 +37,11 @@ class Case(NamedTuple):
 
 def rows(db: Db, mode: Mode, version: Version, most: int | None = None) -> list[DevRow]:
     """Return dev without its text, in a fixed random order."""
-    query, outcome_in = _with_outcomes(mode, version, splits.c.cluster), _outcome_reader(db, version)
+    found = db.execute(_with_outcomes(mode, version, splits.c.cluster).limit(most)).all()
+    outcome_in = _outcome_reader(db, version, (row.trace_key for row in found))
     return [
         DevRow(row.trace_key, Verdict(row.verdict), row.cluster, outcome_in(row), row.marked_step)
-        for row in db.execute(query.limit(most))
+        for row in found
     ]
 
 
@@ -58,7 +59,7 @@ def cases(db: Db, mode: Mode, version: Version, keys: list[int]) -> list[Case]:
     """Return these rows with their text, in the order given."""
     columns = (*TRACE_COLUMNS, finals.c.reason)
     query = _with_outcomes(mode, version, *columns).join(traces, traces.c.key == finals.c.trace_key)
-    outcome_in = _outcome_reader(db, version)
+    outcome_in = _outcome_reader(db, version, keys)
     by_key = {
         row.trace_key: Case(as_trace(row), Verdict(row.verdict), row.reason, outcome_in(row), row.marked_step)
         for chunk in chunks(keys)
@@ -74,9 +75,11 @@ def trace_ids(db: Db, keys: list[int]) -> dict[int, str]:
     }
 
 
-def _outcome_reader(db: Db, version: Version) -> Callable[[Row[*tuple[Any, ...]]], Outcome | None]:
+def _outcome_reader(
+    db: Db, version: Version, keys: Iterable[int]
+) -> Callable[[Row[*tuple[Any, ...]]], Outcome | None]:
     """On a trace that a panel or a cascade was fitted on, only its cross-validated outcome is a fair one."""
-    fair = cross_validated.by_key(db, version)
+    fair = cross_validated.by_key(db, version, keys)
     return lambda row: fair.get(row.trace_key) or joined_outcome(row)
 
 

@@ -104,8 +104,11 @@ def validation_by_slice(
 def expert_labels(db: Db, mode: Mode, pool: Pool) -> ExpertLabels:
     key = finals.c.trace_key
     cell = (finals.c.verdict, finals.c.found_by)
+    in_pool = pool.holds(db, key)
+    if sum(batch.size for batch in pool.batches) < counts.of(db, mode).labelled:
+        in_pool = [key.in_(pool.keys(db))]  # SQLite then walks the pool, which is the shorter
     query = select(*cell, func.count()).where(
-        current_finals(mode), finals.c.verdict.is_not(None), *pool.holds(db, key), outside_test(mode, key)
+        current_finals(mode), finals.c.verdict.is_not(None), *in_pool, outside_test(mode, key)
     )
     labelled = Counter({(verdict, queue): n for verdict, queue, n in db.execute(query.group_by(*cell))})
     failures = sum(n for (verdict, _), n in labelled.items() if verdict == Verdict.FAIL.value)
