@@ -36,7 +36,7 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_finish():
     skip_component_search()
     gc.freeze()  # or every collection would walk the libraries that the test modules have imported
-    gc.set_threshold(RARELY, 2, 2)
+    gc.set_threshold(10 * RARELY, 2, 2)
 
 
 @pytest.fixture(scope="module", autouse=True)

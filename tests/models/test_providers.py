@@ -1,5 +1,8 @@
 """Both SDKs against the mock: what is sent, and what each kind of reply and error becomes."""
 
+import shutil
+import ssl
+import subprocess
 from contextlib import closing
 from dataclasses import replace
 
@@ -316,3 +319,20 @@ def test_openrouter_is_told_to_leave_a_long_prompt_whole():
         {"id": "context-compression", "enabled": False}
     ]
     assert "plugins" not in settings("http://127.0.0.1/v1")
+
+
+@both
+def test_a_private_certificate_is_refused_until_the_environment_trusts_it(provider, tmp_path, monkeypatch):
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout key -out certificate"
+    names = "-subj /CN=model -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), *names.split()], cwd=tmp_path, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    with MockModel(lambda _: "Fine.", tls=tls) as model:
+        plain = model.endpoint(provider)
+        endpoint = replace(plain, base_url=plain.base_url.replace("http:", "https:"))
+        assert "certificate verify failed" in attempt(endpoint).message
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate"))
+        assert attempt(endpoint).text == "Fine."

@@ -84,8 +84,10 @@ def default_reply(call):
 
 
 class MockModel:
-    def __init__(self, respond=default_reply, *, latency=0.0, port=0, record=True, shutdown_dates=None):
-        self.respond, self.latency, self.record = respond, latency, record
+    def __init__(
+        self, respond=default_reply, *, latency=0.0, port=0, record=True, shutdown_dates=None, tls=None
+    ):
+        self.respond, self.latency, self.record, self.tls = respond, latency, record, tls
         self.shutdown_dates = shutdown_dates or {}  # by model id
         self.calls = []
         self.lookups = []  # the paths asked of the models endpoint, which are not calls
@@ -105,7 +107,7 @@ class MockModel:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._on_loop(self._runner.setup())
-        self._on_loop(web.SockSite(self._runner, self._socket, backlog=4096).start())
+        self._on_loop(web.SockSite(self._runner, self._socket, ssl_context=self.tls, backlog=4096).start())
         return self
 
     def __exit__(self, *_):

@@ -1,5 +1,7 @@
 """Sends JSON through either official SDK, and limits the size of what comes back."""
 
+import os
+import ssl
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -57,11 +59,18 @@ def client_options(sdk: Any, access: Access) -> Json:
     """The arguments for the client of `sdk`, which is the module `openai` or `anthropic`."""
     http_client = type("HttpClient", (_LimitedClient, sdk.DefaultAioHttpClient), {})
     limits = httpx2.Limits(max_connections=0, keepalive_expiry=5)  # 0 is no limit: the dispatcher sets that
+    certificates = _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
     return {
         "api_key": access.key or "unused",  # with none, the SDK would look for the default key
         "base_url": access.url,
-        "http_client": http_client(limits=limits),
+        "http_client": http_client(limits=limits, verify=certificates),
     }
+
+
+@lru_cache(maxsize=1)
+def _certificates(*_where_from: str | None) -> ssl.SSLContext:
+    """Load the trusted certificates once, since that costs as much as fifty calls."""
+    return httpx2.create_ssl_context()
 
 
 class Connection:
