@@ -13,6 +13,7 @@ OWED_A_HEADLINE = {
     "imported_labels",
     "random_queue",
     "plain_audit",
+    "audit_of_a_difference",
     "twelve_weekly_audits",
     "hunt_by_search",
     "hunt_by_likeness",

@@ -529,6 +529,26 @@ def audited_release_is_worse(team):
     return Result(difference.change, truth, gate.passed)
 
 
+def audit_a_release(team, product):
+    """The release answers the baseline's questions, and only the difference is audited."""
+    team.calibrate(PLAIN)
+    before = team.produce(PLAIN, 400)
+    team.add_batch("before", before)
+    team.add_batch("after", [replace(product.answer(team.rng), question=each.question) for each in before])
+    team.label(team.project.audit(JUDGE, "after", baseline="before", labels=160).unlabelled_ids)
+    return team.result("after")
+
+
+@world
+def audit_of_a_difference(team):
+    return replace(audit_a_release(team, PLAIN.but(failing=0.3)), refuted=not team.project.gate(JUDGE).passed)
+
+
+@world
+def only_the_audit_of_a_difference_sees_a_drop(team):
+    return audit_a_release(team, PLAIN.but(failing=0.6, subtle=0.9, subtle_caught=0.2))
+
+
 @world
 def slice_with_a_weaker_judge(team):
     def bilingual(n):

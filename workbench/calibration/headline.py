@@ -276,7 +276,8 @@ def _objection(evidence: Evidence) -> HeadlineRate | None:
         return _none("The audit shows that the correction does not hold for this batch.", NextStep.AUDIT)
     refutation = evidence.refutation
     if refutation and refutation.unchecked:
-        why = f"{refutation.reason} Run this version on {refutation.batch!r} too, or audit this batch."
+        audited = " and ".join(repr(name) for name in (refutation.batch, refutation.baseline) if name)
+        why = f"{refutation.reason} Run this version on {audited} too, or audit this batch."
         return HeadlineRate(Undefined(why), step=NextStep.RUN_ON_AUDITED, why=why)
     if refutation:
         return _none(f"{refutation.reason} {LASTING_REMEDY}", NextStep.AUDIT)

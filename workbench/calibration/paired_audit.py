@@ -13,7 +13,7 @@ from workbench.calibration.audited_change import (
     traces_by_stratum,
     typical_task_size,
 )
-from workbench.calibration.draws import confidence_at_look
+from workbench.calibration.draws import Draws, confidence_at_look
 from workbench.calibration.pair_strata import Makeup, PairStratum, allocate_pairs, expected_pass_rates
 from workbench.calibration.strata import Mistakes
 from workbench.core.estimate import Estimate
@@ -81,11 +81,13 @@ class PairedAudit:
             return self.before_top_up.quoted
         return self
 
+    def draws(self) -> Draws:
+        return change_draws(self.makeups, Counter(self.tasks))
+
     @cached_property
     def change(self) -> Estimate:
         """Each top-up is another chance to show a change, so the interval asks for more after each."""
-        draws = change_draws(self.makeups, Counter(self.tasks))
-        ends = draws.around(known_change(self.makeups, self._pairs), confidence_at_look(self.look))
+        ends = self.draws().around(known_change(self.makeups, self._pairs), confidence_at_look(self.look))
         return Estimate(*ends, self.drawn - self.waiting - self.skipped, METHOD)
 
     @property

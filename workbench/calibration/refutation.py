@@ -7,8 +7,15 @@ import numpy as np
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import beats_chance, caught, confirmed, correction_draws
-from workbench.calibration.draws import Draws, Share
+from workbench.calibration.correction import (
+    beats_chance,
+    caught,
+    confirmed,
+    correction_draws,
+    difference_draws,
+)
+from workbench.calibration.draws import Draws, Share, confidence_at_look
+from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.strata import Stratum
 from workbench.core.means import Floats
 
@@ -24,10 +31,13 @@ class Refutation:
     batch: str | None  # whose audit it is; None once the audit is gone, with its batch or its failure mode
     # It refutes another version on the same test split, and this one has not judged the batch.
     unchecked: bool = False
+    baseline: str | None = None  # if the audit is of the batch's difference from this one
 
     @property
     def reason(self) -> str:
         audit = f"The audit of {self.batch!r}" if self.batch else "An audit that is now deleted"
+        if self.baseline:
+            audit += f" against {self.baseline!r}"
         judge = "another judge version" if self.unchecked else "the judge"
         return (
             f"{audit} shows that {judge} makes other mistakes on real traffic than it did in "
@@ -44,6 +54,19 @@ def contradicts(
         return False
     corrected = correction_draws(test, passed, seed=1).with_unknown(unknown_share)
     error = 1 - max(confidence, audit.confidence)
+    least, most = audit.draws().minus(corrected).ends(1 - error / test.versions_scored)
+    return bool(least > 0 or most < 0)
+
+
+def contradicts_change(
+    audit: PairedAudit, test: Confusion, after: Share, before: Share, unknown_share: float, confidence: float
+) -> bool:
+    """Whether chance cannot explain the gap between the audited change and that of the corrected rates."""
+    if not (after.n and before.n and beats_chance(test)):
+        return False
+    known = difference_draws(test, after, before)
+    corrected = Draws(known.low - unknown_share, known.high + unknown_share)
+    error = 1 - max(confidence, confidence_at_look(audit.look))
     least, most = audit.draws().minus(corrected).ends(1 - error / test.versions_scored)
     return bool(least > 0 or most < 0)
 

@@ -63,6 +63,27 @@ def test_the_audit_finds_a_drop_that_the_judge_misses(project):
     assert project.audit(JUDGE, "before", baseline="after", labels=120).ids == drawn.ids
 
 
+@pytest.mark.parametrize("deleted", ["before", "after"])
+def test_a_drop_that_the_judge_missed_refutes_its_validation_for_good(project, deleted):
+    truth = unseen_drop(project)
+    add_release(project, "next", ["pass"] * 360 + ["fail"] * 40)
+    drawn = draw(project, labels=120)
+    assert project.gate(JUDGE, batch="after", min_pass_rate=0.8).passed
+    label_draws(project, drawn, truth)
+    assert not project.gate(JUDGE, batch="after", min_pass_rate=0.8).passed  # its true rate is 65%
+    assert "The audit of 'after' against 'before' shows" in project.estimate(JUDGE, "next").pass_rate.reason
+    project.delete_batch(deleted)
+    assert "An audit that is now deleted" in project.estimate(JUDGE, "next").pass_rate.reason
+
+
+def test_a_drop_that_the_judge_saw_leaves_its_validation_standing(sqlite_project):
+    validated(sqlite_project)
+    add_releases(sqlite_project, broke=100, passing=260, failing=40)
+    truth = truth_of(["pass"] * 360 + ["fail"] * 40, ["fail"] * 100 + ["pass"] * 260 + ["fail"] * 40)
+    label_draws(sqlite_project, draw(sqlite_project, labels=120), truth)
+    assert (compare(sqlite_project).finding, sqlite_project.gate(JUDGE).passed) == ("worse", True)
+
+
 def test_identical_answers_are_never_drawn(sqlite_project):
     validated(sqlite_project)
     add_releases(sqlite_project, broke=6, fixed=2, passing=92, reworded=False)

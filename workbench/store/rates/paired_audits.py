@@ -63,16 +63,15 @@ def design_of(db: Db, mode: Mode, sides: Sides) -> Design | None:
 
 
 def names(db: Db, mode: Mode) -> list[tuple[str, str]]:
-    """Name the batch and the baseline of each of the mode's audits."""
+    """Name the batch and the baseline of each of the mode's audits, oldest first."""
     baselines = batches.alias()
     query = (
         select(batches.c.name, baselines.c.name)
         .join_from(paired_audits, batches, batches.c.id == paired_audits.c.batch_id)
         .join(baselines, baselines.c.id == paired_audits.c.baseline_id)
     )
-    return [
-        (batch, baseline) for batch, baseline in db.execute(query.where(paired_audits.c.mode_id == mode.id))
-    ]
+    of_mode = query.where(paired_audits.c.mode_id == mode.id).order_by(paired_audits.c.id)
+    return [(batch, baseline) for batch, baseline in db.execute(of_mode)]
 
 
 def sealed_keys(db: Db, mode: Mode) -> set[int]:
