@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
@@ -18,6 +18,7 @@ WRITER_WAIT_SECONDS = 3600  # longer than any import, so a writer waits its turn
 _WRITER_LOCK = 0x4A554447
 # A large write comes back to its indexes' pages. A reader seldom does, and a server has many readers.
 _WRITER_CACHE_KB, _READER_CACHE_KB = 32768, 8192
+_LONG_LOG = 10 << 20  # bytes; small writes reuse the log from its start at 8 MB
 _PRAGMAS = """
     PRAGMA page_size = 8192;
     PRAGMA journal_mode = WAL;
@@ -77,6 +78,16 @@ def transaction(engine: Engine, *, writes: bool) -> Iterator[Db]:
         yield db
         if writes and db.in_transaction():  # a rehearsal has rolled back by now
             refresh_statistics(db)
+    if writes and engine.name == "sqlite":
+        _empty_a_long_log(str(engine.url.database))
+
+
+def _empty_a_long_log(file: str) -> None:
+    """Each new process would read all of it. If someone is using it, that is left to a later write."""
+    with suppress(OSError, sqlite3.OperationalError):  # the write itself is safe by now
+        if Path(f"{file}-wal").stat().st_size > _LONG_LOG:
+            with closing(sqlite3.connect(file, timeout=0)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
