@@ -56,6 +56,16 @@ def test_the_commands_and_the_code_run_as_written_and_print_what_is_quoted(name,
     assert "Failures caught (TPR)" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("name", ["methods.md", "pass-rate.md", "releases.md"])
+def test_the_demo_prints_what_the_manual_quotes(name, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WORKBENCH_PROJECT", demo.location)
+    page = ROOT / "docs" / name
+    [quote] = blocks(page, "text")
+    outputs = (CliRunner().invoke(app, arguments(line)).output for line in command_lines(page))
+    assert any(quote.strip() in output for output in outputs)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_name_real_commands_and_options_and_links_lead_somewhere(page):
     known = dict(every_command())
