@@ -83,7 +83,7 @@ def test_a_backup_is_restored_over_work_only_once_confirmed(project, tmp_path, m
     app.checkbox[0].check().run()
     labelled(app.button, "Restore").click().run()
     assert sizes(project) == {"monday": 1}
-    assert "To undo that" in app.success[0].value
+    assert "To undo the restore" in app.success[0].value
 
 
 @pytest.mark.parametrize(("earlier", "scope"), [({"content": "Hi"}, "answer"), (CALL, "conversation")])

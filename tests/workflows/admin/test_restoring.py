@@ -65,6 +65,32 @@ def test_they_follow_a_failure_mode_that_was_renamed_or_removed(sqlite_project, 
     assert not project.gate(JUDGE).passed
 
 
+@pytest.mark.parametrize("change", ["definition", "test label"])
+def test_a_refutation_outlives_a_restore_that_makes_its_validation_hold_again(sqlite_project, change):
+    project = sqlite_project
+    validated(project)
+    monday = project.backup()
+    refute(project, add_harder_batch(project))
+    if change == "definition":
+        project.edit_mode(MODE, definition="Promises anything at all.")
+    else:
+        add_labels(project, MODE, {"labelled-0": "pass"})
+    restored = project.replace_with_backup(monday)
+    assert "of 'harder' goes with its batch" in restored.in_words
+    add_harder_batch(project)
+    assert not project.gate(JUDGE, batch="harder", min_pass_rate=0.5).passed
+
+
+def test_undoing_a_restore_holds_nothing_against_a_later_definition(sqlite_project):
+    project = sqlite_project
+    validated(project)
+    refute(project, add_harder_batch(project))
+    monday = project.backup()
+    project.edit_mode(MODE, definition="Promises anything at all.")
+    way_back = project.replace_with_backup(monday).backup
+    assert project.replace_with_backup(way_back).kept == []
+
+
 def test_a_failure_mode_that_is_made_again_gets_its_parts_and_its_log_back(sqlite_project):
     project = sqlite_project
     add_traces(project, "b", made_up(LABELS))
@@ -120,6 +146,7 @@ def test_a_drop_that_only_an_audit_saw_still_fails_the_gate(sqlite_project):
     label_draws(project, drawn, {id_: "fail" if id_.endswith("after") else "pass" for id_ in drawn.ids})
     way_back = project.replace_with_backup(monday).backup
     assert not project.gate(JUDGE, batch="after", baseline="before").passed
+    assert "An audit that is now deleted" in project.estimate(JUDGE, "before").pass_rate.reason
     assert project.replace_with_backup(way_back).kept == []
     assert project.compare_batches(JUDGE, "after", "before").finding == "worse"
 
@@ -146,6 +173,14 @@ def test_the_openings_of_a_comparison_stay_and_their_results_go(project):
     check, retirement = pair_split_status(project).test_openings
     assert (check.purpose, "Retired" in retirement.purpose) == ("check", True)
     assert "not been checked" in standing_pair_check(project).reason
+
+
+def test_the_text_that_a_restore_removes_leaves_the_project_s_files(sqlite_project):
+    add_traces(sqlite_project, "b", made_up(LABELS))
+    monday = sqlite_project.backup()
+    add_traces(sqlite_project, "private", made_up(["Ann Smith"]))
+    sqlite_project.replace_with_backup(monday)
+    assert not any(b"Ann Smith" in file.read_bytes() for file in sqlite_project.folder.glob("*.db*"))
 
 
 def test_the_backup_of_another_project_takes_nothing_over(sqlite_project, tmp_path):

@@ -5,6 +5,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.paired_audit import PairedAudit
@@ -14,12 +15,17 @@ from workbench.store.data import batches
 from workbench.store.data.batches import Batch
 from workbench.store.db import outliving
 from workbench.store.db.sql import Db
-from workbench.store.judges import validations, worn_tests
+from workbench.store.judges import judge_versions, validations, worn_tests
 from workbench.store.labelling import modes
 from workbench.store.pairs import comparisons
 from workbench.store.rates import audits, lost_audits, paired_audits
 from workbench.store.rates.paired_audits import Sides
-from workbench.workflows.rates.refuting import is_test_refuted, refuted_versions
+from workbench.workflows.rates.refuting import is_test_refuted, refutation_of, refuted_versions, validated_on
+
+
+class _SameMode(NamedTuple):
+    old: Mode
+    restored: Mode
 
 
 def keep_evidence(before: Db, after: Db, actor: str) -> list[str]:
@@ -31,8 +37,9 @@ def keep_evidence(before: Db, after: Db, actor: str) -> list[str]:
     for old, restored in same_modes:
         outliving.keep_sightings(before, old, after, restored)
         sentences += _logged(outliving.keep_openings(before, old, after, restored, actor), restored.name)
-        sentences += _keep_refutations(before, old, after, restored)
-        sentences += _mark_lost_audits(before, old, after, restored)
+        earlier = _shared_criteria(before, old, after, restored)
+        sentences += _keep_refutations(before, earlier.old, after, earlier.restored)
+        sentences += _mark_lost_audits(before, earlier.old, after, earlier.restored)
     made_since = [mode for mode in _modes(before) if all(mode != old for old, _ in same_modes)]
     removed_since = [mode for mode in _modes(after) if all(mode != restored for _, restored in same_modes)]
     _keep_worn_tests(before, made_since, after, removed_since)
@@ -62,6 +69,15 @@ def _same_modes(before: Db, after: Db) -> list[tuple[Mode, Mode]]:
     return list(dict.fromkeys((old, restored) for old, restored in pairs if old and restored))
 
 
+def _shared_criteria(before: Db, old: Mode, after: Db, restored: Mode) -> _SameMode:
+    """Take both back to their last shared criteria, since an audit counts the labels of one meaning."""
+    shared = set(modes.history(before, old.id)).intersection(modes.history(after, restored.id))
+    if not shared:
+        return _SameMode(old, restored)
+    criteria = max(shared, key=lambda criteria: criteria.version)
+    return _SameMode(replace(old, criteria=criteria), replace(restored, criteria=criteria))
+
+
 def _logged(added: int, name: str) -> list[str]:
     if not added:
         return []
@@ -71,24 +87,43 @@ def _logged(added: int, name: str) -> list[str]:
 def _keep_refutations(before: Db, old: Mode, after: Db, restored: Mode) -> Iterator[str]:
     for old_round in range(1, old.test_round + 1):
         test_round = min(old_round, restored.test_round)
-        if not is_test_refuted(before, old, old_round):
+        refuted = refuted_versions(before, old, old_round)
+        refuted |= _refuted_in_backup(before, old, after, restored, old_round)
+        if not (refuted or validations.is_refuted_for_good(before, old, old_round)):
             continue
-        is_known = refuted_versions(before, old, old_round) <= refuted_versions(after, restored, test_round)
+        is_known = refuted <= refuted_versions(after, restored, test_round)
         if not (is_known and is_test_refuted(after, restored, test_round)):
             validations.refute_for_good(after, restored, test_round)
-            yield f"An audit has refuted the test split of {restored.name!r}, and it stays refuted."
+            yield (
+                f"An audit showed that the test split of {restored.name!r} misleads about its judges, and it "
+                "stays refuted. Audit each batch, or retire the test split and validate on a new one."
+            )
+
+
+def _refuted_in_backup(
+    before: Db, old: Mode, after: Db, restored: Mode, test_round: int
+) -> set[tuple[str, str]]:
+    """Hold the backup's validations against the project's audits, since they may have gone stale there."""
+    versions = {(v.judge, v.fingerprint): v for v in judge_versions.every_version(before)}
+    validated = {(v.judge, v.fingerprint): result for v, result in validated_on(after, restored, test_round)}
+    both = versions.keys() & validated.keys()
+    return {name for name in both if refutation_of(before, old, versions[name], validated[name])}
 
 
 def _mark_lost_audits(before: Db, old: Mode, after: Db, restored: Mode) -> Iterator[str]:
-    if restored.criteria in modes.history(before, old.id):  # count the labels given under those criteria
-        old = replace(old, criteria=restored.criteria)
     restored_batches = {batch.name: batch for batch in batches.listed(after)}
     for old_sides in _audited(before, old):
-        if not all(batch.name in restored_batches for batch in old_sides):
-            continue
-        sides = Sides(*(restored_batches[batch.name] for batch in old_sides)).as_stored
         audit = _audit_of(before, old, old_sides)
         labels = max(lost_audits.labels_in(audit), lost_audits.labels_owed(before, old, *old_sides, audit))
+        if not labels:
+            continue
+        if not all(batch.name in restored_batches for batch in old_sides):
+            yield (
+                f"For {restored.name!r}, the audit of {_subject(*old_sides)} goes with its batch. "
+                "If you import that again, audit it again."
+            )
+            continue
+        sides = Sides(*(restored_batches[batch.name] for batch in old_sides)).as_stored
         if not lost_audits.is_made_up_by(_audit_of(after, restored, sides), labels):
             lost_audits.save(after, restored, *sides, labels)
             yield (

@@ -12,6 +12,7 @@ from workbench.store.data import batches
 from workbench.store.data.batches import Batch
 from workbench.store.db.copying import is_sound, overwrite_rows
 from workbench.store.db.database import Store
+from workbench.store.db.deletion import scrub
 from workbench.store.db.engines import transaction
 from workbench.store.db.losses import lost_work
 from workbench.store.db.schema import is_empty
@@ -20,8 +21,9 @@ from workbench.workflows.admin.lasting_evidence import keep_evidence
 from workbench.workflows.runs.background import active_jobs
 
 WHAT_STAYS = (
-    "Openings of a test split stay in its log, and a refuted test split stays refuted. A batch whose audit "
-    "loses labels has no pass rate until it is audited again. Invites stay as they are."
+    "Every look at a test split stays in its log, and a test split that an audit found misleading stays "
+    "refuted. A batch whose audit loses labels has no pass rate until it is audited again. Invites stay as "
+    "they are."
 )
 
 
@@ -33,8 +35,8 @@ class Restored:
 
     @property
     def in_words(self) -> str:
-        undo = [f"To undo that, restore {self.backup}"] if self.backup else []
-        return " ".join(["Restored the backup.", *self.warnings, *self.kept, *undo])
+        undo = [f"To undo the restore, restore {self.backup}"] if self.backup else []
+        return "\n".join(["Restored the backup.", *self.warnings, *self.kept, *undo])
 
 
 def holds_work(store: Store) -> bool:
@@ -92,7 +94,9 @@ def replace_with_backup(store: Store, source: File) -> Restored:
             if not is_empty(before):  # copied under the lock, so that no label falls between the two
                 way_back = copy_to(store, new_backup_folder("-before-restore"))
             overwrite_rows(old, after)
-            return Restored(way_back, warnings, keep_evidence(before, after, store.user.name))
+            kept = keep_evidence(before, after, store.user.name)
+    scrub(store.engine)
+    return Restored(way_back, warnings, kept)
 
 
 def _only_in(these: list[Batch], others: list[Batch]) -> str:

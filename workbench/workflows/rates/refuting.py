@@ -11,7 +11,7 @@ from workbench.store.judges import judge_versions, validations
 from workbench.store.judges.judge_versions import Version
 from workbench.store.labelling import modes
 from workbench.store.rates import all_mode_audits, audits, paired_audits
-from workbench.workflows.judges.staleness import current_validation
+from workbench.workflows.judges.staleness import latest_validation, staleness
 from workbench.workflows.rates.audit_checks import checks_since
 
 
@@ -24,7 +24,7 @@ def refutation_of(db: Db, mode: Mode, version: Version, validation: Validation) 
     if validations.is_refuted_for_good(db, mode, validation.test_round):
         return Refutation(batch=None)
     checks = checks_since(db, mode, validation.test_round)
-    others = _validated_on(db, mode, validation.test_round) if checks else []
+    others = validated_on(db, mode, validation.test_round) if checks else []
     for check in checks:
         refuted = check.refutes(version, validation)
         if refuted:
@@ -44,7 +44,7 @@ def refuted_versions(db: Db, mode: Mode, test_round: int) -> set[tuple[str, str]
     """Give the judge and fingerprint of each version whose validation on this test split is refuted."""
     return {
         (version.judge, version.fingerprint)
-        for version, validation in _validated_on(db, mode, test_round)
+        for version, validation in validated_on(db, mode, test_round)
         if refutation_of(db, mode, version, validation)
     }
 
@@ -57,19 +57,21 @@ def keep_refutations(db: Db, doomed: Batch) -> None:
         if not (is_paired or audits.design_of(db, mode, doomed) or all_mode_audits.design_of(db, doomed)):
             continue
         for test_round in range(1, mode.test_round + 1):
-            refutations = (refutation_of(db, mode, *pair) for pair in _validated_on(db, mode, test_round))
+            refutations = (refutation_of(db, mode, *pair) for pair in validated_on(db, mode, test_round))
             if any(doomed.name in (refuted.batch, refuted.baseline) for refuted in filter(None, refutations)):
                 validations.refute_for_good(db, mode, test_round)
 
 
-def _validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
-    """List each version's validations, one for each model that has answered for it."""
+def validated_on(db: Db, mode: Mode, test_round: int) -> list[tuple[Version, Validation]]:
+    """List each version's validations under the mode's criteria, one for each model that has answered."""
     validated_ids, validated = validations.validated_ids(db), []
     for version in judge_versions.every_version(db):
         if version.mode != mode.name or version.id not in validated_ids:
             continue
         for models in {tuple(result["models"]) for result in validations.of_version(db, version)}:
-            validation = current_validation(db, version, models)
-            if isinstance(validation, Validation) and validation.test_round == test_round:
+            validation = latest_validation(db, version, models)
+            if not isinstance(validation, Validation) or validation.test_round != test_round:
+                continue
+            if not staleness(db, mode, validation):
                 validated.append((version, validation))
     return validated

@@ -22,7 +22,7 @@ from workbench.workflows.labelling.retracting import list_labellers, withdraw_la
 def show(store: Store) -> None:
     done = st.session_state.pop("upkeep done", None)
     if done:
-        st.success(literal(done))
+        st.success("\n\n".join(map(literal, done.splitlines())))
     st.subheader("Back up", anchor=False)
     st.write("People can go on labelling meanwhile. The copy opens as a project of its own.")
     if st.button("Take a backup"):
