@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from tests.support.mock_model import FAILS, MockModel
+from tests.support.projects import add_traces, made_up
 from tests.support.runs import set_up, wait_until
 from workbench.app import session
 from workbench.judges.spec import JudgeSpec
@@ -111,6 +112,36 @@ def test_a_cap_follows_its_judge_and_no_other_tab_lifts_it(sqlite_project):
     assert (limits(tuning)[0], limits(other)[0]) == (2, None)
     tuning.number_input[0].set_value(None).run()
     assert limits(dev.run())[0] == 2
+    tuning.number_input[0].set_value(1.0).run()
+    assert limits(dev.run())[0] == 1
+
+
+def test_running_all_judges_keeps_to_its_own_cap_on_any_batch_and_to_each_judge_s(sqlite_project):
+    def all_judges(project, batch):
+        from workbench.app.pages.rates.scorecard import _offer_run
+
+        _offer_run(project, batch)
+
+    def opened_on(batch):
+        return AppTest.from_function(all_judges, args=(sqlite_project, batch)).run(timeout=60)
+
+    with MockModel() as model:
+        version = set_up(sqlite_project, model.endpoint(model="gpt-4o"), 3)
+    add_traces(sqlite_project, "next", made_up(["n1"]))
+    judge_page = opened(sqlite_project, version)
+    opened_on("prod").number_input[0].set_value(5.0).run()
+    assert "at most $5.00" in opened_on("next").caption[-1].value.replace("\\", "")
+    judge_page.number_input[0].set_value(2.0).run()
+    assert "at most $2.00" in opened_on("next").caption[-1].value.replace("\\", "")
+
+
+def test_a_refused_limit_leaves_the_button_but_starts_nothing(sqlite_project):
+    with MockModel() as model:
+        app = opened(sqlite_project, set_up(sqlite_project, model.endpoint(), 3))
+    app.number_input[0].set_value(-1.0)
+    app.button[0].click().run()
+    assert ("Spending cap" in app.error[0].value, app.button[0].label) == (True, "Run on prod")
+    assert latest_job_under(sqlite_project, "run judge 'prod'") is None
 
 
 def test_a_cancelled_run_still_says_why_its_calls_failed(project):

@@ -18,14 +18,17 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
     """
     series, typed = series_of(subject), _typed_limits(store.location, store.user.name)
     limits, prices = _last_limits(store, series.of_judge), _last_limits(store, series.of_model)
-    # A run gets the limits that this tab shows, whatever has been typed in another since.
+    # A run gets the limits that this tab shows. Another tab can lower its cap, and change nothing else.
     shown: dict[str, float | None] = st.session_state.setdefault(f"limits in {store.name}", {})
 
     def kept(name: str, scope: str, last: Mapping[str, Any]) -> dict[str, Any]:
         kept_as = f"{name} {scope}"
         key = f"{kept_as} for {series.of_work}"  # one page may ask twice for the same limits
         at_first = typed.get(kept_as, last.get(name, getattr(RunOptions(), name)))
-        st.session_state[key] = shown.setdefault(kept_as, at_first)
+        shown.setdefault(kept_as, at_first)
+        if name == "max_cost":
+            shown[kept_as] = _lowest(shown[kept_as], typed.get(kept_as))
+        st.session_state[key] = shown[kept_as]
 
         def keep() -> None:
             typed[kept_as] = shown[kept_as] = st.session_state[key]
@@ -47,6 +50,17 @@ def ask_limits(store: Store, subject: str) -> RunOptions:
     if input_price is None or output_price is None:  # the other is still being typed
         input_price = output_price = None
     return RunOptions(concurrency, cap, input_price, output_price, timeout=timeout)
+
+
+def cap_of(store: Store, subject: str) -> float | None:
+    """Give the cap that a new tab would show for this work."""
+    of_judge = series_of(subject).of_judge
+    last = _last_limits(store, of_judge).get("max_cost")
+    return _typed_limits(store.location, store.user.name).get(f"max_cost {of_judge}", last)
+
+
+def _lowest(*caps: float | None) -> float | None:
+    return min((cap for cap in caps if cap is not None), default=None)
 
 
 @st.cache_resource(show_spinner=False)

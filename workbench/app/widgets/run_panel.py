@@ -1,13 +1,13 @@
 """Starting, watching and cancelling work that goes on in its own process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import streamlit as st
 
-from workbench.app.widgets.run_limits import ask_limits
+from workbench.app.widgets.run_limits import ask_limits, cap_of
 from workbench.app.widgets.running_jobs import origin_here
 from workbench.app.widgets.text import literal, user_errors, worded
 from workbench.core.plain import counted
@@ -42,11 +42,13 @@ class SeveralJudges(NamedTuple):
     can_run: bool
     is_instant: bool
     endpoints: Sequence[Endpoint]
+    subjects: Mapping[str, str]  # of each judge that calls a model, by its name
 
     @classmethod
-    def of(cls, judges: Sequence[Judge[Any, Any]]) -> Self:
-        endpoints = [endpoint for judge in judges for endpoint in judge.endpoints]
-        return cls(bool(judges), all(judge.is_instant for judge in judges), endpoints)
+    def of(cls, judges: Mapping[str, Judge[Any, Any]]) -> Self:
+        endpoints = [endpoint for judge in judges.values() for endpoint in judge.endpoints]
+        subjects = {name: _run_subject(name, judge) for name, judge in judges.items() if judge.endpoints}
+        return cls(bool(judges), all(judge.is_instant for judge in judges.values()), endpoints, subjects)
 
 
 class Run(NamedTuple):
@@ -97,10 +99,12 @@ def run_panel(
         if backlog and run.plan:
             plan = run.plan(store)
             has_work, retriable = plan.to_judge > 0, _retriable(run, plan)
-        options = RunOptions()
+        options, is_refused = RunOptions(), False
         if run.judge.endpoints and (has_work or retriable):
-            with buttons:
-                options = replace(ask_limits(store, run.subject), retry=retries)
+            is_refused = True
+            with words, user_errors(), buttons:  # the buttons stay, for a click straight after a correction
+                options = replace(_ask_options(store, run), retry=retries)
+                is_refused = False
             if run.plan and (plan is None or options.input_price is not None):
                 plan = run.plan(store, **asdict(options))
         retry_options, retry_plan = replace(options, retry=True), None
@@ -116,21 +120,23 @@ def run_panel(
             is_sure = not confirmation or st.checkbox(confirmation, key=f"sure {run.subject}")
         if backlog and plan and job and 0 < plan.to_judge < plan.total:
             label = backlog.resume_label or label
-        if has_work and start_slot.button(
+        is_pressed = has_work and start_slot.button(
             literal(label),
             key=f"start {run.subject}",
             type="primary" if is_primary else "secondary",
             disabled=not (is_sure and can_start),
             icon=icon,
-        ):
+        )
+        if is_pressed and can_start and not is_refused:
             _start(store, run, label, options, plan)
         if backlog and retry_plan:
             if run.judge.endpoints:
                 st.caption(literal(f"A retry makes {calls_sentence(retry_plan.calls, retry_plan.cost)}"))
             retry_label = backlog.retry_label.format(retriable)
-            if retry_slot.button(
+            is_pressed = retry_slot.button(
                 retry_label, key=f"retry {run.subject}", icon=":material/refresh:", disabled=not can_start
-            ):
+            )
+            if is_pressed and can_start and not is_refused:
                 _start(store, run, retry_label, retry_options, retry_plan)
         return plan
     return None
@@ -147,12 +153,29 @@ def verdict_run_panel(store: Store, judge_name: str, batch: str | None, fixed: V
         st.caption(f"The definition has changed, so the next run makes version {version.number}.")
     judge = judge_for(version.spec)
     run = Run(
-        subject_of(f"run {version.judge} {batch!r}", judge.spec, f"judge {version.judge}"),
+        _run_subject(version.judge, judge, batch),
         judge,
         partial(run_judge, **target),
         partial(plan_run, **target),
     )
     run_panel(store, run, f"Run on {scope}", backlog=Backlog(resume_label=f"Resume the run on {scope}"))
+
+
+def _run_subject(name: str, judge: Judge[Any, Any], batch: str | None = None) -> str:
+    return subject_of(f"run {name} {batch!r}", judge.spec, f"judge {name}")
+
+
+def _ask_options(store: Store, run: Run) -> RunOptions:
+    """Ask for the limits. Judges that run together share one cap, no higher than any of their own."""
+    options = ask_limits(store, run.subject)
+    if not isinstance(run.judge, SeveralJudges):
+        return options
+    caps = {name: cap_of(store, subject) for name, subject in run.judge.subjects.items()}
+    lowest, name = min(((cap, name) for name, cap in caps.items() if cap is not None), default=(None, ""))
+    if lowest is None or (options.max_cost is not None and options.max_cost <= lowest):
+        return options
+    st.caption(literal(f"The cap of the judge {name!r} holds here too. Change it under Limits on Judge."))
+    return replace(options, max_cost=lowest)
 
 
 def _retriable(run: Run, plan: RunPlan) -> int:

@@ -47,6 +47,11 @@ def subject_of(work: str, spec: JudgeSpec, judge: str, *, asks_its_model: bool =
     return SEPARATOR.join([digest(judge), work, model, spec.fingerprint])
 
 
+def subject_of_all(work: str) -> str:
+    """Name work by every judge at once."""
+    return SEPARATOR.join([digest("all judges"), work, "all models", ""])
+
+
 def series_of(subject: str) -> Series:
     if SEPARATOR not in subject:
         return Series(subject, subject, subject)

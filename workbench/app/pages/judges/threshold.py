@@ -10,7 +10,7 @@ from workbench.app.address import in_url
 from workbench.app.pages.judges.results import has_run
 from workbench.app.widgets.charts import ACCENT, MUTED, SECOND, show_chart
 from workbench.app.widgets.notices import announce
-from workbench.app.widgets.numbers import number_box
+from workbench.app.widgets.numbers import button_below, number_box
 from workbench.core.plain import TPR, tnr_title
 from workbench.judges.spec import JudgeSpec
 from workbench.judges.thresholds import threshold_of
@@ -29,41 +29,40 @@ def show(store: Store, result: DevResult) -> None:
         f"The judge now {now or 'has its scores as they were imported'}. Changing that makes no calls."
     )
     inputs, chart = st.columns([2, 3], gap="large")
-    with inputs:
-        miss = number_box("Cost of a missed failure", 0.01, None, 1.0, step=1.0, parameter="miss")
-        alarm = number_box("Cost of a false alarm", 0.01, None, 1.0, step=1.0, parameter="alarm")
-        percent = number_box(
-            "Failures expected in production (%)",
-            0.1,
-            99.9,
-            50.0,
-            step=5,
-            parameter="failures",
-            help="At 50% and equal costs, both rates weigh the same, which suits correcting a pass rate.",
-        )
-        direction = None
-        if result.has_scores:
-            binding = in_url("Better scores", list(_DIRECTIONS), next(iter(_DIRECTIONS)))
-            direction = _DIRECTIONS[st.radio("Better scores are", _DIRECTIONS, horizontal=True, **binding)]
-        fit_on_dev = partial(
-            fit_threshold,
-            store,
-            result.version.judge,
-            miss_cost=miss,
-            false_alarm_cost=alarm,
-            failure_rate=percent / 100,
-            lower_is_better=direction,
-        )
+    with inputs, button_below("Use this threshold", type="primary") as is_pressed:
+        fit_on_dev = partial(fit_threshold, store, result.version.judge, **_ask_costs(result))
         fit = fit_on_dev(save=False)
         st.markdown(
             f"The cheapest threshold **{fit.threshold}**. On dev it catches {fit.best.tpr:.0%} of failures "
             f"and passes {fit.best.tnr:.0%} of good {result.scope}s."
         )
-        if st.button("Use this threshold", type="primary", disabled=fit.threshold == now):
+        if fit.threshold == now:
+            st.caption("The judge already uses it.")
+        elif is_pressed:
             announce(f"Saved. The judge now {fit_on_dev().threshold}.")
             st.rerun()
-    with chart:
-        show_chart(_roc_chart(fit))
+        with chart:
+            show_chart(_roc_chart(fit))
+
+
+def _ask_costs(result: DevResult) -> dict[str, Any]:
+    miss = number_box("Cost of a missed failure", 0.01, None, 1.0, step=1.0, parameter="miss")
+    alarm = number_box("Cost of a false alarm", 0.01, None, 1.0, step=1.0, parameter="alarm")
+    percent = number_box(
+        "Failures expected in production (%)",
+        0.1,
+        99.9,
+        50.0,
+        step=5,
+        parameter="failures",
+        help="At 50% and equal costs, both rates weigh the same, which suits correcting a pass rate.",
+    )
+    costs: dict[str, Any] = {"miss_cost": miss, "false_alarm_cost": alarm, "failure_rate": percent / 100}
+    if result.has_scores:
+        binding = in_url("Better scores", list(_DIRECTIONS), next(iter(_DIRECTIONS)))
+        direction = st.radio("Better scores are", _DIRECTIONS, horizontal=True, **binding)
+        costs["lower_is_better"] = _DIRECTIONS[direction]
+    return costs
 
 
 def _roc_chart(fit: ThresholdFit) -> Any:

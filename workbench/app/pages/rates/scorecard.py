@@ -24,6 +24,7 @@ from workbench.workflows.data.listing import list_batches, list_modes
 from workbench.workflows.rates.auditing_all_modes import audit_all_modes
 from workbench.workflows.rates.scorecard import overview
 from workbench.workflows.rates.timeline import latest_batch
+from workbench.workflows.runs.background import subject_of_all
 from workbench.workflows.runs.running_all import plan_runs, run_judges, works_on
 from workbench.workflows.status import Step, status, step_to_headline
 
@@ -69,8 +70,9 @@ def _pick_baseline(store: Store, batch: str) -> str | None:
 
 
 def _offer_run(store: Store, batch: str) -> None:
-    judges = SeveralJudges.of([work.judge for work in works_on(store, batch)])
-    run = Run(f"run all {batch!r}", judges, partial(run_judges, on=batch), partial(plan_runs, on=batch))
+    judges = SeveralJudges.of({work.version.judge: work.judge for work in works_on(store, batch)})
+    subject = subject_of_all(f"run all {batch!r}")
+    run = Run(subject, judges, partial(run_judges, on=batch), partial(plan_runs, on=batch))
     backlog = Backlog(
         "verdict", "still to come", "of the judges are in", resume_label="Resume the run of all judges"
     )
