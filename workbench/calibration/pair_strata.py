@@ -39,6 +39,8 @@ _BY_VERDICTS: dict[tuple[Verdict | None, Verdict | None], PairStratum] = {
     (Verdict.FAIL, Verdict.FAIL): PairStratum.BOTH_FLAGGED,
     (Verdict.PASS, Verdict.PASS): PairStratum.BOTH_PASSED,
 }
+JUDGED = (*_BY_VERDICTS.values(), PairStratum.IDENTICAL)  # the strata that tell the change in the verdicts
+MATCHED = (*JUDGED, PairStratum.NO_VERDICT, PairStratum.TEST)
 
 # One independent task, as the number of traces that it has in each stratum.
 Makeup = tuple[tuple[PairStratum, float], ...]

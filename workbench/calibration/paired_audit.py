@@ -14,8 +14,9 @@ from workbench.calibration.audited_change import (
     typical_task_size,
 )
 from workbench.calibration.draws import Draws, confidence_at_look
-from workbench.calibration.pair_strata import Makeup, PairStratum, allocate_pairs, expected_pass_rates
+from workbench.calibration.pair_strata import JUDGED, Makeup, PairStratum, allocate_pairs, expected_pass_rates
 from workbench.calibration.strata import Mistakes
+from workbench.calibration.task_counts import Unit, Units
 from workbench.core.estimate import Estimate
 from workbench.core.verdicts import Verdict
 
@@ -95,10 +96,25 @@ class PairedAudit:
         """The change as if the unmatched tasks, and the pairs that lack a label, had never been there."""
         tasks = [tuple(pair for pair in task if pair.is_known) for task in self.tasks]
         known = {PairStratum.IDENTICAL, *(pair.stratum for task in tasks for pair in task)}
+        return replace(self, tasks=tasks, skipped=0).only(*known).change
+
+    def only(self, *strata: PairStratum) -> "PairedAudit":
+        """Return the audit as if the batches had no other pairs."""
         makeups = Counter[Makeup]()
         for makeup, count in self.makeups.items():
-            makeups[tuple(part for part in makeup if part[0] in known)] += count
-        return replace(self, makeups=makeups, tasks=tasks, skipped=0).change
+            makeups[tuple(part for part in makeup if part[0] in strata)] += count
+        tasks = [tuple(pair for pair in task if pair.stratum in strata) for task in self.tasks]
+        return replace(self, makeups=makeups, tasks=tasks)
+
+    @property
+    def units_by_guide(self) -> Units:
+        """The tasks as they were at the draw, with the change that the guide's verdicts showed."""
+        units = Units()
+        for makeup, count in self.only(*JUDGED).makeups.items():
+            traces = defaultdict(float, makeup)
+            size, gained = sum(traces.values()), traces[PairStratum.FIXED] - traces[PairStratum.BROKE]
+            units[Unit(size, size - traces[PairStratum.IDENTICAL], gained)] += count
+        return units
 
     @property
     def unknown_share(self) -> float:

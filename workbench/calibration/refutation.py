@@ -7,16 +7,12 @@ import numpy as np
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.confusion import Confusion
-from workbench.calibration.correction import (
-    beats_chance,
-    caught,
-    confirmed,
-    correction_draws,
-    difference_draws,
-)
+from workbench.calibration.correction import beats_chance, caught, confirmed, correction_draws
 from workbench.calibration.draws import Draws, Share, confidence_at_look
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.strata import Stratum
+from workbench.calibration.task_counts import Units, sum_of
+from workbench.calibration.task_difference import paired_draws
 from workbench.core.means import Floats
 
 PASSED = (Stratum.PASSED, Stratum.PASSED_IN_DOUBT)
@@ -59,12 +55,12 @@ def contradicts(
 
 
 def contradicts_change(
-    audit: PairedAudit, test: Confusion, after: Share, before: Share, unknown_share: float, confidence: float
+    audit: PairedAudit, test: Confusion, units: Units, unknown_share: float, confidence: float
 ) -> bool:
-    """Whether chance cannot explain the gap between the audited change and that of the corrected rates."""
-    if not (after.n and before.n and beats_chance(test)):
+    """Whether chance cannot explain the gap between the audited change and the judge's on the same tasks."""
+    if not (sum_of(units).changed and beats_chance(test)):
         return False
-    known = difference_draws(test, after, before)
+    known = paired_draws(test, units)
     corrected = Draws(known.low - unknown_share, known.high + unknown_share)
     error = 1 - max(confidence, confidence_at_look(audit.look))
     least, most = audit.draws().minus(corrected).ends(1 - error / test.versions_scored)

@@ -38,7 +38,7 @@ def paired_change(test: Confusion, units: Units, known_units: Units, growth: flo
     known = sum_of(known_units)
     skill = caught(test).value + confirmed(test).value - 1
     value = float(np.clip(known.passes_gained / skill, -known.changed, known.changed) / max(known.size, 1))
-    draws = _corrected(test, _resampled(units, growth))
+    draws = paired_draws(test, units, growth)
     return Estimate(*draws.around(value, test.confidence), units.total(), METHOD)
 
 
@@ -48,8 +48,8 @@ def most_change(units: Units) -> Floats:
     return shares.changed + shares.unseen
 
 
-def _corrected(test: Confusion, shares: _Shares) -> Draws:
-    lows, highs = [], []
+def paired_draws(test: Confusion, units: Units, growth: float = 1) -> Draws:
+    shares, lows, highs = _resampled(units, growth), [], []
     for settled in test.settlements():
         rng = np.random.default_rng(1)
         tpr, tnr = caught(settled).draws(rng), confirmed(settled).draws(rng)

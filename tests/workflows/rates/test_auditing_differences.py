@@ -84,6 +84,53 @@ def test_a_drop_that_the_judge_saw_leaves_its_validation_standing(sqlite_project
     assert (compare(sqlite_project).finding, sqlite_project.gate(JUDGE).passed) == ("worse", True)
 
 
+def is_refuted(project, judge=JUDGE):
+    return bool(project.validation_of(judge).refuted)
+
+
+def add_twin(project, verdicts):
+    """Validate a second judge that agrees with the first on test. It guides no audit."""
+    on_test = ["fail"] * 57 + ["pass"] * (3 + 98) + ["fail"] * 2
+    add_verdicts(project, MODE, "twin", {f"labelled-{at}": v for at, v in enumerate(on_test)} | verdicts)
+    project.validate("twin")
+
+
+def test_a_refutation_outlasts_later_traces_and_holds_for_other_versions(sqlite_project):
+    project, truth = sqlite_project, unseen_drop(sqlite_project)
+    label_draws(project, draw(project, labels=120), truth)
+    add_twin(project, truth_of(*[["pass"] * 360 + ["fail"] * 40] * 2))
+    assert is_refuted(project, "twin")
+    add_release(project, "after", ["pass"] * 150, first=400)
+    assert is_refuted(project) and is_refuted(project, "twin")
+    with pytest.raises(WorkbenchError, match="The audit of 'after' follows the verdicts of 'judge'"):
+        project.remove_judge(JUDGE)
+
+
+def test_tasks_in_one_batch_only_do_not_hide_a_missed_drop(sqlite_project):
+    truth = unseen_drop(sqlite_project)
+    add_release(sqlite_project, "after", ["pass"] * 150, first=400)
+    label_draws(sqlite_project, draw(sqlite_project, labels=120), truth)
+    assert is_refuted(sqlite_project)
+
+
+def test_more_trials_of_the_hard_tasks_refute_no_faultless_judge(sqlite_project):
+    project, truth = sqlite_project, {}
+    validated(project)
+    for batch, hard_trials in (("before", 1), ("after", 5)):
+        trials = [(task, n) for task in range(200) for n in range(hard_trials if task < 40 else 1)]
+        traces = [Trace(f"{batch}-{task}-{n}", f"Task {task}?", f"Try {n}, {batch}") for task, n in trials]
+        add_traces(project, batch, traces)
+        truth |= {t.id: "fail" if task < 40 else "pass" for t, (task, _) in zip(traces, trials, strict=True)}
+    add_verdicts(project, MODE, JUDGE, truth)
+    add_twin(project, truth)
+    label_draws(project, draw(project, labels=200), truth)
+    assert (compare(project).change.value, is_refuted(project), is_refuted(project, "twin")) == (
+        0,
+        False,
+        False,
+    )
+
+
 def test_identical_answers_are_never_drawn(sqlite_project):
     validated(sqlite_project)
     add_releases(sqlite_project, broke=6, fixed=2, passing=92, reworded=False)

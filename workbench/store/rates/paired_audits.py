@@ -4,7 +4,7 @@ It is stored once for both directions, with the batch that was made first as the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple, TypedDict
 
@@ -72,6 +72,12 @@ def names(db: Db, mode: Mode) -> list[tuple[str, str]]:
     )
     of_mode = query.where(paired_audits.c.mode_id == mode.id).order_by(paired_audits.c.id)
     return [(batch, baseline) for batch, baseline in db.execute(of_mode)]
+
+
+def batch_guided_by(db: Db, version_ids: Collection[int]) -> str | None:
+    """Name a batch whose audit against another follows the verdicts of any of these versions."""
+    query = select(batches.c.name, paired_audits.c.design).where(batches.c.id == paired_audits.c.batch_id)
+    return next((batch for batch, design in db.execute(query) if design["version_id"] in version_ids), None)
 
 
 def sealed_keys(db: Db, mode: Mode) -> set[int]:

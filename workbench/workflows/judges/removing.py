@@ -4,7 +4,7 @@ from workbench.core.errors import WorkbenchError
 from workbench.store.db import deletion
 from workbench.store.db.database import Store
 from workbench.store.judges import judge_versions
-from workbench.store.rates import audits
+from workbench.store.rates import audits, paired_audits
 from workbench.workflows.judges.members import readers_of
 
 
@@ -16,7 +16,8 @@ def remove_judge(store: Store, judge: str) -> int:
     store.user.require_owner("remove a judge")
     with store.write() as db:
         versions = judge_versions.history(db, judge_versions.named(db, judge).judge)
-        batch = audits.batch_guided_by(db, [version.id for version in versions])
+        ids = [version.id for version in versions]
+        batch = audits.batch_guided_by(db, ids) or paired_audits.batch_guided_by(db, ids)
         if batch:
             raise WorkbenchError(f"The audit of {batch!r} follows the verdicts of {judge!r}, so it stays.")
         readers = [reader.judge for reader, _ in readers_of(db, judge)]

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workbench.calibration.audit_state import Audit
+from workbench.calibration.correction import beats_chance, unclipped
 from workbench.calibration.draws import Share, confidence_at_look
+from workbench.calibration.pair_strata import JUDGED, MATCHED, PairStratum
 from workbench.calibration.paired_audit import PairedAudit
 from workbench.calibration.refutation import (
     FLAGGED,
@@ -25,6 +27,7 @@ from workbench.store.judges.judge_versions import Version
 from workbench.store.rates import all_mode_audits, audits, paired_audits, samples
 from workbench.store.rates.paired_audits import Sides
 from workbench.store.rates.pools import Pool
+from workbench.workflows.rates.task_counting import task_counts
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,7 @@ class DifferenceCheck:
 
     db: Db
     sides: Sides
+    guide_id: int | None  # the version whose verdicts are the strata
     audit: PairedAudit
     confidence: float
 
@@ -84,21 +88,25 @@ class DifferenceCheck:
 
     def refutes(self, version: Version, validation: Validation) -> bool | None:
         """Say whether the audit refutes the validation. None means that the two cannot be compared."""
-        tallies = {side: outcomes.tally(self.db, version, side) for side in self.sides}
-        unknown = sum(1 - (tally.passed + tally.flagged) / max(tally.size, 1) for tally in tallies.values())
-        models = {model for tally in tallies.values() for model in tally.models}
-        if unknown > 2 * SMALL_SHARE or not models <= set(validation.models):
+        test, audit = validation.test, self.audit
+        tallies = [outcomes.tally(self.db, version, side) for side in self.sides]
+        if not {model for tally in tallies for model in tally.models} <= set(validation.models):
             return None
-
-        def contradicts_shares(after: Share, before: Share) -> bool:
-            return contradicts_change(self.audit, validation.test, after, before, unknown, self.confidence)
-
-        counted = (Share(tally.passed, tally.passed + tally.flagged) for tally in tallies.values())
-        # These allow for traces that are alike. They are costly, so they come second.
-        profiled = (
-            samples.profile(self.db, version, Pool((side,)), tallies[side]).passed for side in self.sides
-        )
-        return contradicts_shares(*counted) and contradicts_shares(*profiled)
+        unjudged = audit.sizes.get(PairStratum.NO_VERDICT, 0)
+        if version.id == self.guide_id and unjudged <= SMALL_SHARE * sum(audit.sizes.values()):
+            return contradicts_change(audit.only(*JUDGED), test, audit.units_by_guide, 0.0, self.confidence)
+        after, before = (Share(tally.passed, tally.passed + tally.flagged) for tally in tallies)
+        decided = (after.n + before.n - audit.late) / max(self.sides.traces, 1)
+        unknown = 2 * (1 - decided)  # as a share of one batch
+        if unknown > 2 * SMALL_SHARE or not (after.n and before.n and beats_chance(test)):
+            return None
+        audit = audit.only(*MATCHED)
+        if audit.change.low <= unclipped(test, after) - unclipped(test, before) <= audit.change.high:
+            return False
+        (tasks,) = task_counts(self.db, [version], self.sides)  # costly, so not sooner
+        if tasks is None:
+            return None
+        return contradicts_change(audit, test, tasks.known_units, unknown, self.confidence)
 
 
 def checks_since(db: Db, mode: Mode, test_round: int) -> list[BatchCheck | DifferenceCheck]:
@@ -106,8 +114,8 @@ def checks_since(db: Db, mode: Mode, test_round: int) -> list[BatchCheck | Diffe
     checks: list[BatchCheck | DifferenceCheck] = []
     for look, (batch, guide_id, audit) in enumerate(_audits_since(db, mode, test_round), 1):
         checks.append(BatchCheck(db, batch, guide_id, audit.quoted, confidence_at_look(look)))
-    for look, (sides, paired) in enumerate(_paired_audits_since(db, mode, test_round), 1):
-        checks.append(DifferenceCheck(db, sides, paired.quoted, confidence_at_look(look)))
+    for look, (sides, guide_id, paired) in enumerate(_paired_audits_since(db, mode, test_round), 1):
+        checks.append(DifferenceCheck(db, sides, guide_id, paired.quoted, confidence_at_look(look)))
     return checks
 
 
@@ -125,9 +133,11 @@ def _audits_since(db: Db, mode: Mode, test_round: int) -> Iterator[tuple[Batch, 
             yield batch, None, shared.by_mode[mode.name]
 
 
-def _paired_audits_since(db: Db, mode: Mode, test_round: int) -> Iterator[tuple[Sides, PairedAudit]]:
+def _paired_audits_since(
+    db: Db, mode: Mode, test_round: int
+) -> Iterator[tuple[Sides, int | None, PairedAudit]]:
     for batch, baseline in paired_audits.names(db, mode):
         sides = Sides(batches.named(db, batch), batches.named(db, baseline))
         design, audit = paired_audits.design_of(db, mode, sides), paired_audits.current(db, mode, sides)
         if design and audit and design.test_round >= test_round:
-            yield sides, audit
+            yield sides, design.version_id, audit
