@@ -1,6 +1,6 @@
 import json
 
-from tests.support.projects import add_traces, made_up
+from tests.support.projects import add_labels, add_traces, made_up
 from workbench.store.labelling import labels
 
 
@@ -35,3 +35,16 @@ def test_postgres_learns_of_a_files_first_labels_before_it_takes_the_next(
     postgres_project.import_file(file, label="label", labeller="ann")
     assert known[-1] == 1000
     postgres_project.engine.dispose()
+
+
+def test_postgres_learns_of_a_new_mode_that_is_small_beside_the_others(postgres_project):
+    project, ids = postgres_project, list(map(str, range(600)))
+    add_traces(project, "all", made_up(ids))
+    project.add_mode("curt", "The answer is curt.")
+    with project.write() as db:  # as if other modes had a million labels
+        db.exec_driver_sql("UPDATE pg_class SET reltuples = 1e6 WHERE relname = 'final_labels'")
+    add_labels(project, "curt", dict.fromkeys(ids, "pass"))
+    with project.read() as db:
+        known = db.exec_driver_sql("SELECT reltuples FROM pg_class WHERE relname = 'final_labels'")
+        assert known.scalar() == 600
+    project.engine.dispose()

@@ -7,10 +7,14 @@ one of a single row, and picks joins whose time grows with the square of the row
 from workbench.store.db.sql import Db
 
 # The tables that this transaction has added to, and that have changed much since they were last sampled.
+# A new failure mode can be a small share of its tables, and yet too large to be taken for one row.
 _OUTDATED = """
     SELECT oid::regclass::text FROM pg_class, pg_stat_get_xact_tuples_inserted(oid) AS added
     WHERE relkind = 'r' AND relnamespace != 'pg_catalog'::regnamespace AND added > 0
-    AND added + pg_stat_get_mod_since_analyze(oid) > 500 + reltuples / 10
+    AND added + pg_stat_get_mod_since_analyze(oid) > 500 + CASE
+        WHEN EXISTS (SELECT FROM pg_attribute WHERE attrelid = oid AND attname = 'mode_id') THEN 0
+        ELSE reltuples / 10
+    END
 """
 
 
