@@ -71,6 +71,7 @@ def test_two_letters_are_found_wherever_they_stand(project):
 def test_the_index_finds_what_reading_every_trace_finds(project, monkeypatch):
     """Over several blocks, some of which have lost traces. 😀 and 😁 start with the same UTF-16 code unit."""
     monkeypatch.setattr(search_backlog, "_AT_ONCE", 7)
+    monkeypatch.setattr(search_index, "_MOST_POSTINGS", 15)  # so that some single letters are too common
     draw = random.Random(0)
 
     def text(most):

@@ -46,6 +46,7 @@ postings = Table(
 )
 _BLOCK_SIZE = 4 << 20  # characters; indexing a block takes about 25 bytes of memory for each
 _BLOCKS_AT_ONCE, _CANDIDATES_AT_ONCE = 10, 1000
+_MOST_POSTINGS = 2000  # a common Chinese character starts more, and a block's texts are then quicker to read
 
 
 def texts_to_index(db: Db, keys: Collection[int]) -> tuple[dict[int, str], list[int]]:
@@ -102,15 +103,21 @@ def _add_postings(db: Db, block: int, by_position: Mapping[int, str]) -> None:
 
 
 def _candidates(db: Db, wanted: str) -> Iterator[int]:
-    """Yield the ids of the texts that have every trigram of this text, or one that starts with all of it."""
+    """Yield the ids of the texts that may say this: with all its trigrams, or one that starts with it."""
     needed = trigrams.trigrams_of(wanted)
     if needed:
         count, is_wanted = len(needed), postings.c.trigram.in_(needed)
     else:
         count, is_wanted = 1, postings.c.trigram.between(*trigrams.starting_with(wanted))
     blocks = select(postings.c.block).where(is_wanted).order_by(postings.c.block)
-    with_enough = db.scalars(blocks.group_by(postings.c.block).having(func.count() >= count)).all()
-    for some in chunks(with_enough, _BLOCKS_AT_ONCE):
+    with_enough = blocks.add_columns(func.count()).group_by(postings.c.block).having(func.count() >= count)
+    narrow = []
+    for block, found in db.execute(with_enough).all():
+        if found > _MOST_POSTINGS:
+            yield from db.scalars(select(texts.c.id).where(texts.c.block == block)).all()
+        else:
+            narrow.append(block)
+    for some in chunks(narrow, _BLOCKS_AT_ONCE):
         rows = db.execute(blocks.add_columns(postings.c.positions).where(postings.c.block.in_(some))).all()
         for block, of_block in groupby(rows, lambda row: row.block):
             for position in trigrams.in_at_least(count, (row.positions for row in of_block)):
