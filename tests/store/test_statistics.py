@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.projects import add_labels, add_traces, made_up
 from workbench.store.labelling import labels
 
@@ -48,3 +50,22 @@ def test_postgres_learns_of_a_new_mode_that_is_small_beside_the_others(postgres_
         known = db.exec_driver_sql("SELECT reltuples FROM pg_class WHERE relname = 'final_labels'")
         assert known.scalar() == 600
     project.engine.dispose()
+
+
+@pytest.mark.parametrize("kept", ["", "abc"])
+def test_deleted_text_does_not_stay_in_the_planners_samples(postgres_project, kept):
+    def quoting_tables():
+        with postgres_project.read() as db:
+            quoting = "SELECT tablename FROM pg_stats WHERE strpos(histogram_bounds::text, 'private') > 0"
+            return set(db.exec_driver_sql(f"{quoting} AND schemaname = 'public'").scalars())
+
+    add_traces(postgres_project, "kept", made_up(kept))
+    add_traces(postgres_project, "gone", made_up(f"private-{n}" for n in range(600)))
+    postgres_project.update_search_index()
+    assert quoting_tables() == {"traces", "search_texts"}
+    postgres_project.delete_batch("gone")
+    assert quoting_tables() == set()
+    with postgres_project.read() as db:
+        storage = "SELECT attstorage FROM pg_attribute WHERE attrelid = 'search_texts'::regclass"
+        assert db.exec_driver_sql(f"{storage} AND attname = 'text'").scalar() == "e"
+    postgres_project.engine.dispose()

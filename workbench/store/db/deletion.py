@@ -13,6 +13,7 @@ from workbench.store.db.engines import autocommit
 from workbench.store.db.quotations import Quotations
 from workbench.store.db.schema import whole_schema
 from workbench.store.db.sql import Db
+from workbench.store.db.statistics import forget_deleted_text
 from workbench.store.judges.judge_versions import Version, judges, versions
 from workbench.store.labelling import counts
 from workbench.store.notes import notes
@@ -81,6 +82,7 @@ def delete_versions(db: Db, doomed: Iterable[Version]) -> None:
     latest = select(func.max(versions.c.number)).where(of_judge).scalar_subquery()
     orphaned = ~exists().where(of_judge, versions.c.number == judges.c.current_number)
     db.execute(update(judges).where(orphaned).values(current_number=latest))
+    counts.discard_all(db)  # their validations went too
 
 
 def scrub(engine: Engine) -> None:
@@ -91,6 +93,7 @@ def scrub(engine: Engine) -> None:
             db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
         else:
             db.exec_driver_sql(f"VACUUM {', '.join(whole_schema().tables)}")
+            forget_deleted_text(db, whole_schema().tables)
 
 
 def keepers(db: Db, batch: Batch) -> list[str]:

@@ -4,6 +4,10 @@ By itself it learns of them a minute or more later. Until then it takes a new mo
 one of a single row, and picks joins whose time grows with the square of the rows.
 """
 
+from collections.abc import Collection
+
+from sqlalchemy import text
+
 from workbench.store.db.sql import Db
 
 # The tables that this transaction has added to, and that have changed much since they were last sampled.
@@ -16,6 +20,16 @@ _OUTDATED = """
         ELSE reltuples / 10
     END
 """
+# ANALYZE keeps an empty table's old samples. Setting a column's type drops them, and resets its storage.
+_DROPS_OF_OLD_SAMPLES = text("""
+    SELECT format(
+        'ALTER TABLE %1$I ALTER %2$I TYPE text, ALTER %2$I SET STORAGE %3$s',
+        relname, attname, CASE attstorage WHEN 'e' THEN 'EXTERNAL' ELSE 'EXTENDED' END
+    )
+    FROM pg_class JOIN pg_attribute ON attrelid = oid JOIN pg_stats USING (attname)
+    WHERE oid = ANY(CAST(:tables AS regclass[])) AND tablename = relname AND schemaname = current_schema()
+    AND reltuples = 0 AND atttypid = 'text'::regtype AND pg_has_role(relowner, 'USAGE')
+""")
 
 
 def refresh_statistics(db: Db) -> None:
@@ -26,3 +40,10 @@ def refresh_statistics(db: Db) -> None:
     if tables:
         db.exec_driver_sql("SET LOCAL default_statistics_target = 20")  # 6,000 rows, a fifth of the usual
         db.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
+def forget_deleted_text(db: Db, tables: Collection[str]) -> None:
+    """Sample these tables again, since `pg_stats` quotes the rows that it sampled."""
+    db.exec_driver_sql(f"ANALYZE {', '.join(tables)}")
+    for statement in db.scalars(_DROPS_OF_OLD_SAMPLES, {"tables": list(tables)}).all():
+        db.exec_driver_sql(statement)

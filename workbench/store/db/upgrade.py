@@ -43,4 +43,5 @@ def bring_up_to_date(engine: Engine, backups: Path) -> None:
         )
     with transaction(engine, writes=True) as db:
         migrate(db)
+        counts.discard_all(db)  # a revision may change the rows, and a release what is counted
         counts.refresh(db)
