@@ -144,5 +144,5 @@ def _write(parameter: str, text: str | None, *, is_shown: bool = True) -> None:
 
 
 def _tell_of_missing(label: str, name: str) -> None:
-    message = f"The link asks for **{literal(name)}** as the {label.lower()}, which is not there."
+    message = f"The link asks for **{literal(name)}**, which is not among the choices for “{literal(label)}”."
     st.toast(message, icon=":material/warning:", duration="long")

@@ -47,7 +47,12 @@ class SeveralJudges(NamedTuple):
     @classmethod
     def of(cls, judges: Mapping[str, Judge[Any, Any]]) -> Self:
         endpoints = [endpoint for judge in judges.values() for endpoint in judge.endpoints]
-        subjects = {name: _run_subject(name, judge) for name, judge in judges.items() if judge.endpoints}
+        subjects = {
+            name: _run_subject(name, judge)
+            for own_name, judge in judges.items()
+            for name in (own_name, *judge.spec.member_names)  # a cascade's dear judge runs only as a member
+            if judge.endpoints
+        }
         return cls(bool(judges), all(judge.is_instant for judge in judges.values()), endpoints, subjects)
 
 
@@ -174,7 +179,7 @@ def _ask_options(store: Store, run: Run) -> RunOptions:
     lowest, name = min(((cap, name) for name, cap in caps.items() if cap is not None), default=(None, ""))
     if lowest is None or (options.max_cost is not None and options.max_cost <= lowest):
         return options
-    st.caption(literal(f"The cap of the judge {name!r} holds here too. Change it under Limits on Judge."))
+    st.caption(literal(f"The cap of the judge {name!r} holds here too. It is under that judge's Limits."))
     return replace(options, max_cost=lowest)
 
 

@@ -116,7 +116,8 @@ def _figures(store: Store, scorer: Scorer, batch: Batch) -> ScoreSummary:
         by = st.selectbox("Means by", columns, None, placeholder="Choose a column", width=320, **binding)
     categories = st.container()
     whole = batch.size > SAMPLE and st.toggle(
-        f"Break down all {batch.size:,} traces, which takes longer", **value_in_url("whole", False, bool)
+        f"Break down all {batch.size:,} traces, which takes longer",
+        **value_in_url("whole", False, lambda text: text == "True"),
     )
     experts = st.expander("Check the scores against experts' ratings")
     upload = experts.file_uploader(
