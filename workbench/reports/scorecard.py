@@ -175,7 +175,8 @@ def _findings(card: Scorecard) -> Iterator[str]:
     before = card.all_modes_in_baseline
     if before and isinstance(before.pass_rate, Estimate):
         share = before.pass_rate
-        yield f"In {card.baseline!r}, {_how_many(share)} were free of them{_range_after(share)}."
+        them = "it" if len(card.modes) == 1 else "them"
+        yield f"In {card.baseline!r}, {_how_many(share)} were free of {them}{_range_after(share)}."
     better = [row.mode for row in card.modes if _finding(row) == "better"]
     if better:
         yield f"Better than in {card.baseline!r}: {_listed(better)}."
@@ -206,16 +207,19 @@ def _change(difference: Difference) -> Block:
         return Paragraph(f"It cannot be compared with {baseline} yet. {change.reason}")
     least, most = sorted((abs(100 * change.low), abs(100 * change.high)))
     size = f"in every 100 traces (very likely {least:.1f} to {most:.1f})"
+    basis = ""
+    if difference.audited:
+        basis = " Experts found that by reading both batches' answers, so it can differ from the two rates."
     if change.high < 0:
         text = f"Worse than in {baseline}: about {-100 * change.value:.1f} more {size}."
         if difference.drop_by_verdicts:
             text += " That is by the judge. The audits are too small to confirm or deny it."
-        return Caution(text)
+        return Caution(text + basis)
     if change.low > 0:
-        return Paragraph(f"Better than in {baseline}: about {100 * change.value:.1f} fewer {size}.")
+        return Paragraph(f"Better than in {baseline}: about {100 * change.value:.1f} fewer {size}.{basis}")
     return Paragraph(
         f"No clear change since {baseline}: anywhere from {abs(100 * change.high):.1f} fewer to "
-        f"{abs(100 * change.low):.1f} more in every 100 traces."
+        f"{abs(100 * change.low):.1f} more in every 100 traces.{basis}"
     )
 
 

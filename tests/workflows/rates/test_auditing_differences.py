@@ -12,6 +12,7 @@ from workbench.core.plain import jsonable
 from workbench.core.traces import Trace
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.reports.paired_audit import paired_audit_blocks
+from workbench.reports.scorecard import mode_blocks
 from workbench.reports.text import as_text
 
 
@@ -82,6 +83,8 @@ def test_a_drop_that_the_judge_saw_leaves_its_validation_standing(sqlite_project
     truth = truth_of(["pass"] * 360 + ["fail"] * 40, ["fail"] * 100 + ["pass"] * 260 + ["fail"] * 40)
     label_draws(sqlite_project, draw(sqlite_project, labels=120), truth)
     assert (compare(sqlite_project).finding, sqlite_project.gate(JUDGE).passed) == ("worse", True)
+    card = sqlite_project.overview("after", baseline="before")
+    assert "Experts found that" in as_text(mode_blocks(card, card.modes[0]))
 
 
 def is_refuted(project, judge=JUDGE):

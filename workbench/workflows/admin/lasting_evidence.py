@@ -5,7 +5,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from workbench.calibration.audit_state import Audit
 from workbench.calibration.paired_audit import PairedAudit
@@ -23,11 +22,6 @@ from workbench.store.rates.paired_audits import Sides
 from workbench.workflows.rates.refuting import is_test_refuted, refutation_of, refuted_versions, validated_on
 
 
-class _SameMode(NamedTuple):
-    old: Mode
-    restored: Mode
-
-
 def keep_evidence(before: Db, after: Db, actor: str) -> list[str]:
     """Carry the evidence over, and say in sentences what that has added to the backup."""
     if _origins(before).isdisjoint(_origins(after)):  # another project, whose names and ids mean other things
@@ -37,9 +31,7 @@ def keep_evidence(before: Db, after: Db, actor: str) -> list[str]:
     for old, restored in same_modes:
         outliving.keep_sightings(before, old, after, restored)
         sentences += _logged(outliving.keep_openings(before, old, after, restored, actor), restored.name)
-        earlier = _shared_criteria(before, old, after, restored)
-        sentences += _keep_refutations(before, earlier.old, after, earlier.restored)
-        sentences += _mark_lost_audits(before, earlier.old, after, earlier.restored)
+        sentences += _keep_audits(before, old, after, restored)
     made_since = [mode for mode in _modes(before) if all(mode != old for old, _ in same_modes)]
     removed_since = [mode for mode in _modes(after) if all(mode != restored for _, restored in same_modes)]
     _keep_worn_tests(before, made_since, after, removed_since)
@@ -69,13 +61,14 @@ def _same_modes(before: Db, after: Db) -> list[tuple[Mode, Mode]]:
     return list(dict.fromkeys((old, restored) for old, restored in pairs if old and restored))
 
 
-def _shared_criteria(before: Db, old: Mode, after: Db, restored: Mode) -> _SameMode:
-    """Take both back to their last shared criteria, since an audit counts the labels of one meaning."""
+def _keep_audits(before: Db, old: Mode, after: Db, restored: Mode) -> Iterator[str]:
+    """Compare them under the last shared criteria, since an audit counts the labels of one meaning."""
     shared = set(modes.history(before, old.id)).intersection(modes.history(after, restored.id))
-    if not shared:
-        return _SameMode(old, restored)
-    criteria = max(shared, key=lambda criteria: criteria.version)
-    return _SameMode(replace(old, criteria=criteria), replace(restored, criteria=criteria))
+    if shared:
+        criteria = max(shared, key=lambda criteria: criteria.version)
+        old, restored = replace(old, criteria=criteria), replace(restored, criteria=criteria)
+    yield from _keep_refutations(before, old, after, restored)
+    yield from _mark_lost_audits(before, old, after, restored)
 
 
 def _logged(added: int, name: str) -> list[str]:
