@@ -3,14 +3,16 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Engine, MetaData, Table, delete, func, insert, inspect, select
+from sqlalchemy import JSON, Engine, MetaData, Table, Text, cast, delete, func, inspect, select
 
+from workbench.core.chunks import sized_chunks
 from workbench.store.admin.invites import invites, site
 from workbench.store.admin.sign_ins import sign_ins
 from workbench.store.db.engines import sqlite_engine, transaction
 from workbench.store.db.migrating import migrate, stored_format
-from workbench.store.db.sql import Db
+from workbench.store.db.sql import Db, insert_rows
 from workbench.store.db.unfinished import clear_project, unfinished_folder
 
 _ROWS_AT_ONCE = 200  # a trace or a reply can take megabytes
@@ -65,10 +67,15 @@ def overwrite_rows(old: Db, new: Db) -> None:
 
 
 def _copy_table(old: Db, new: Db, table: Table) -> None:
-    rows = old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings()
-    for chunk in rows.partitions():
-        new.execute(insert(table), [dict(row) for row in chunk])
+    columns = (cast(column, Text) if isinstance(column.type, JSON) else column for column in table.columns)
+    rows = old.execute(select(*columns).execution_options(yield_per=_ROWS_AT_ONCE))
+    for chunk in sized_chunks(map(tuple, rows), _size_of, 5000):
+        insert_rows(new, table, chunk)
     serial = table.autoincrement_column
     if new.dialect.name == "postgresql" and serial is not None:
         sequence = func.pg_get_serial_sequence(table.name, serial.name)
         new.execute(select(func.setval(sequence, func.max(serial))))
+
+
+def _size_of(row: tuple[Any, ...]) -> int:
+    return sum([len(value) for value in row if isinstance(value, str | bytes)])
