@@ -26,6 +26,7 @@ from sqlalchemy import (
 )
 
 from workbench.core.errors import NotFoundError
+from workbench.core.garbage import no_collections
 from workbench.core.hashing import digest, trace_key
 from workbench.core.text import storable
 from workbench.core.traces import Trace
@@ -218,6 +219,7 @@ def schedule(db: Db, comparison: Comparison, pairings: Iterable[tuple[Pairing, b
     insert_rows(db, pairs, rows, on_conflict="UPDATE SET scheduled = excluded.scheduled")
 
 
+@no_collections()
 def pairs_of(
     db: Db,
     comparison: Comparison,
@@ -267,6 +269,7 @@ def preferences_of(db: Db, comparison: Comparison, keys: Collection[int]) -> dic
     return by_showing
 
 
+@no_collections()
 def shares_of(db: Db, comparison: Comparison) -> dict[Showing, float | NoVerdict]:
     """Return every preference of the present judge, without the critiques and the rest."""
     query = select(*preferences.c["pair_key", "swapped", "run", "first_share", "cause"]).join(pairs)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
+from workbench.core.garbage import no_collections
 from workbench.core.verdicts import Cause, NoVerdict
 from workbench.judges.kinds import pair_judge_for
 from workbench.judges.kinds.model_pair import PairExample
@@ -22,6 +23,7 @@ def judge_of(store: Store, comparison: Comparison) -> PairJudge:
 
 
 class PairWork(Work[Showing, TwoAnswers, Preference]):
+    @no_collections()
     def __init__(self, store: Store, comparison: Comparison, pairs: Sequence[Pair], runs: int = 1) -> None:
         examples = _examples(store, comparison)
         super().__init__(store, pair_judge_for(comparison.judge, examples))
