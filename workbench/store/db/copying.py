@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -78,4 +79,4 @@ def _copy_table(old: Db, new: Db, table: Table) -> None:
 
 
 def _size_of(row: tuple[Any, ...]) -> int:
-    return sum([len(value) for value in row if isinstance(value, str | bytes)])
+    return sum(map(length_hint, row))  # which is 0 for a number
