@@ -3,10 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import choose, press, serving, settle
+from tests.support.browser import choose, press, settle
 from tests.support.labelling import Screen, label_log
 from tests.support.projects import add_traces, made_up
-from workbench import Project
 from workbench.workflows.judges.versions import current_version
 from workbench.workflows.labelling.failure_modes import mode_history
 
@@ -15,16 +14,14 @@ DEFINITION = "What does a failing answer do?"
 STORED = "Object.values(sessionStorage).join()"
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("place"))
+@pytest.fixture
+def site(project, serve):
     for name in ("rude", ODD):
         project.add_mode(name, f"It is {name}.")
         project.add_judge(f"{name} judge", name, keywords=["sorry"])
     add_traces(project, "old", made_up("abc"))
     add_traces(project, ODD, made_up("def"))
-    with serving(project) as server:
-        yield project, server.url
+    return project, serve(project).url
 
 
 def place(page):

@@ -46,6 +46,7 @@ def notes_on(project, *trace_ids):
 
 def test_notes_are_written_changed_and_undone_and_wait_out_a_reload(site, page):
     project, url = site
+    read_before = project.reading_progress().own  # in the other tests, which may have run first
     screen = Screen(page, f"{url}/notes")
     fine, noted = screen.press("p"), screen.shown()
     page.keyboard.type("jjm\nLooks twice.\n")
@@ -68,7 +69,7 @@ def test_notes_are_written_changed_and_undone_and_wait_out_a_reload(site, page):
         assert screen.shown() not in (fine, noted, typed)
     screen.saved()
     assert notes_on(project, typed) == [(typed, "Promises too much.", None)]
-    expect(page.locator("#meters")).to_contain_text("You have read 3")
+    expect(page.locator("#meters")).to_contain_text(f"You have read {read_before + 3}")
 
 
 def test_keys_and_clicks_move_through_a_run_and_mark_its_first_wrong_step(site, page):
